@@ -1,0 +1,1 @@
+"""The Kinetiq generator: model, server, training and command line."""

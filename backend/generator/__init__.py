@@ -1,0 +1,1 @@
+"""Text to motion at run time, without torch."""

@@ -1,0 +1,1 @@
+"""Training the generator. Needs the train extra."""

@@ -1,0 +1,1 @@
+"""The Kinetiq engine: motion, rigs, refinement and formats, on numpy alone."""

@@ -1,0 +1,1 @@
+"""Armatures, meshes and actions to and from the engine. The only engine code that imports bpy."""

@@ -1,0 +1,1 @@
+"""Skinned surfaces, characters and the mannequin."""

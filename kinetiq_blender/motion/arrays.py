@@ -1,0 +1,39 @@
+"""Array types and small vector helpers. Vectors lie along the last axis, and everything broadcasts."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, DTypeLike, NDArray
+
+Array = NDArray[Any]
+
+EPSILON = 1e-12
+
+
+def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
+    """A read-only copy, so that a frozen dataclass is frozen all the way down."""
+    array = np.array(values, dtype=dtype)
+    array.setflags(write=False)
+    return array
+
+
+LEFT, UP, FORWARD = frozen(np.eye(3))
+
+
+def dot(a: Array, b: Array) -> Array:
+    return np.einsum("...i,...i->...", a, b)
+
+
+def cross(a: Array, b: Array) -> Array:
+    """Several times quicker than np.cross on arrays the size of a clip."""
+    ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
+    return np.stack([ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx], axis=-1)
+
+
+def length(vectors: Array) -> Array:
+    return np.sqrt(dot(vectors, vectors))
+
+
+def unit(vectors: Array) -> Array:
+    """Scaled to length one; a zero vector stays zero."""
+    return vectors / np.maximum(length(vectors), EPSILON)[..., None]

@@ -1,0 +1,1 @@
+"""MMCP messages and the client."""

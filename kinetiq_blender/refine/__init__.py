@@ -1,0 +1,1 @@
+"""Passes that clean a clip, and the pipeline that orders them."""

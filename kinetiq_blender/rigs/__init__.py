@@ -1,0 +1,1 @@
+"""Humanoid roles, and how a rig's bones are matched to them."""
