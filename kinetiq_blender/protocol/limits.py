@@ -1,0 +1,55 @@
+"""What may be asked of the generator. The add-on, the command line and the server all check with these."""
+
+import unicodedata
+from collections.abc import Sequence
+
+from ..errors import KinetiqError
+
+MIN_SECONDS = 0.5
+MAX_SECONDS = 45.0
+DEFAULT_SECONDS = 4.0
+MAX_PROMPT_LENGTH = 1000
+MAX_SEED = 2**31 - 1  # the largest integer that a Blender property holds
+MAX_TAKES = 16
+
+
+def check_prompt(prompt: str) -> str:
+    """The prompt in one normal form, so that text which looks the same moves the same."""
+    if len(prompt) > MAX_PROMPT_LENGTH:
+        raise KinetiqError(f"The prompt has {len(prompt)} characters. Shorten it to {MAX_PROMPT_LENGTH} or fewer.")
+    words = unicodedata.normalize("NFKC", prompt).split()
+    visible = ("".join(letter for letter in word if not unicodedata.category(letter).startswith("C")) for word in words)
+    text = " ".join(word for word in visible if word)
+    if not any(letter.isalpha() for letter in text):
+        cause = "has no words" if text else "is empty"
+        raise KinetiqError(f"The prompt {cause}. Describe the motion, such as 'a person walks forward'.")
+    return text
+
+
+def check_seconds(seconds: float) -> float:
+    if not MIN_SECONDS <= seconds <= MAX_SECONDS:
+        raise KinetiqError(f"The length is {seconds:g} s. Choose one from {MIN_SECONDS:g} to {MAX_SECONDS:g} s.")
+    return seconds
+
+
+def check_seed(seed: int) -> int:
+    if not 0 <= seed <= MAX_SEED:
+        raise KinetiqError(f"The seed is {seed}. Choose a whole number from 0 to {MAX_SEED}.")
+    return seed
+
+
+def check_takes(takes: int) -> int:
+    if not 1 <= takes <= MAX_TAKES:
+        raise KinetiqError(f"The number of takes is {takes}. Ask for 1 to {MAX_TAKES}.")
+    return takes
+
+
+def timed_prompts(prompts: Sequence[str], seconds: float, fps: float) -> list[tuple[str, int]]:
+    """Check the prompts and the whole length, and give each prompt an even share of the frames."""
+    texts = [check_prompt(prompt) for prompt in prompts or [""]]
+    if check_seconds(seconds) < MIN_SECONDS * len(texts):
+        raise KinetiqError(
+            f"{len(texts)} prompts do not fit in {seconds:g} s. Allow at least {MIN_SECONDS:g} s for each."
+        )
+    share, spare = divmod(round(seconds * fps), len(texts))
+    return [(text, share + (index < spare)) for index, text in enumerate(texts)]

@@ -1,0 +1,1 @@
+"""Thin operators over the engine, one topic a file."""

@@ -1,0 +1,1 @@
+"""The sidebar, its properties, the preferences and the viewport overlays."""
