@@ -1,0 +1,163 @@
+"""Reading a motion corpus onto the model's skeleton."""
+
+import json
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from zipfile import BadZipFile
+
+import numpy as np
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import Array, length
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.filters import runs
+from kinetiq_blender.motion.kinematics import local_rotations, world_pose, world_positions
+from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.motion.skeleton import Skeleton
+
+from ..generator.features import ROTATION_OF_JOINT, TURNING_JOINTS
+from ..generator.skeleton import FPS, SKELETON
+
+INDEX = "index.jsonl"
+# CMU's "baby styled walk". No model may learn it, so that training a new style can be measured on it.
+HELD_OUT_SUBJECT = 133
+UNUSABLE_FLAGS = {"bad_conversion", "source_says_bad", "calibration", "very_short", "in_place"}
+ROOT_STEPS_PER_M = 2000
+ROTATION_STEPS_PER_DEGREE = 10
+POP_MARGIN_FRAMES = 3
+T_POSE_FRAMES = 45
+MIN_FRAMES = 15
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One line of the corpus's index."""
+
+    id: str
+    file: str
+    description: str
+    captions: tuple[str, ...]
+    tags: frozenset[str]
+    flags: frozenset[str]
+    pop_frames: tuple[int, ...]
+    split: str
+    subject: int | None
+
+
+def read_index(folder: Path) -> list[Entry]:
+    path = folder / INDEX
+    try:
+        lines = path.read_text(encoding="utf-8-sig").splitlines()
+    except (OSError, UnicodeError) as error:
+        raise KinetiqError(f"{path} cannot be read. Name a corpus folder, which holds {INDEX} in UTF-8.") from error
+    entries = []
+    for number, line in enumerate(lines, 1):
+        try:
+            entries += [_entry(json.loads(line))] if line.strip() else []
+        except (ValueError, KeyError, TypeError) as error:
+            raise KinetiqError(f"Line {number} of {path} is no corpus entry ({error}). Repair or remove it.") from error
+    return entries
+
+
+def _entry(row: dict) -> Entry:
+    return Entry(
+        row["id"],
+        row["file"],
+        row["description"],
+        tuple(caption["text"] for caption in row["captions"]),
+        frozenset(row["tags"]),
+        frozenset(row["flags"]),
+        tuple(row["pop_frames"]),
+        row["split"],
+        row.get("subject"),
+    )
+
+
+def select(entries: Sequence[Entry], split: str) -> list[Entry]:
+    """The usable entries of "train", "val" or "test". The held-out performer is in none of them."""
+    return [
+        entry
+        for entry in entries
+        if entry.split == split and entry.subject != HELD_OUT_SUBJECT and not entry.flags & UNUSABLE_FLAGS
+    ]
+
+
+def by_file(entries: Sequence[Entry]) -> list[list[Entry]]:
+    files: dict[str, list[Entry]] = {}
+    for entry in entries:
+        files.setdefault(entry.file, []).append(entry)
+    return list(files.values())
+
+
+def read_clips(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Clip]]:
+    """Each entry's motion on SKELETON, in as many pieces as remain when capture faults are cut out."""
+    for group in by_file(entries):
+        path = folder / group[0].file
+        try:
+            recorded = _read_file(path, group)
+        except (OSError, ValueError, KeyError, BadZipFile) as error:
+            raise KinetiqError(f"The corpus file {path} is missing or damaged ({error}). Copy it again.") from error
+        for entry, clip in zip(group, recorded, strict=True):
+            copied = _onto_model(clip)
+            for start, stop in runs(_sound_frames(entry, clip.frames)):
+                if stop - start >= MIN_FRAMES:
+                    yield entry, crop(copied, start, stop)
+
+
+def _read_file(path: Path, entries: Sequence[Entry]) -> list[Clip]:
+    with np.load(path, allow_pickle=False) as archive:
+        arrays = dict(archive)
+    rest = arrays["offsets"].astype(float)
+    rest[0] = arrays["tpose_root"]
+    for joint, parent in enumerate(arrays["parents"][1:], 1):
+        rest[joint] += rest[parent]
+    roles = {str(role): joint for joint, role in enumerate(arrays["humanoid"]) if role}
+    skeleton = Skeleton(tuple(arrays["names"]), tuple(arrays["parents"]), rest, roles)
+    root = np.cumsum(arrays["root"], axis=-1).T / ROOT_STEPS_PER_M
+    steps = np.cumsum(arrays["rot"], axis=-1).transpose(2, 0, 1)
+    clips = []
+    for entry in entries:
+        number = list(arrays["clips"]).index(entry.id)
+        frames = slice(*arrays["starts"][number : number + 2])
+        rotations = quat.from_rotvec(np.radians(steps[frames] / ROTATION_STEPS_PER_DEGREE))
+        clips.append(Clip(skeleton, FPS, rotations, root[frames]))
+    return clips
+
+
+def _onto_model(clip: Clip) -> Clip:
+    """Corpus skeletons all rest in one T-pose, so world rotations carry over as they are."""
+    roles = dict(clip.skeleton.roles)
+    roles["chest"] = roles.get("upperChest", roles["chest"])
+    pose = world_pose(clip)
+    turns = pose.rotations[:, [roles[SKELETON.names[joint]] for joint in TURNING_JOINTS]][:, ROTATION_OF_JOINT]
+    rotations = quat.unroll(local_rotations(SKELETON, turns))
+    scale = _leg_length(SKELETON) / _leg_length(clip.skeleton)
+    # Rigs put the hips joint anywhere, so the point between the thighs is what is scaled.
+    at_origin = world_positions(Clip(SKELETON, FPS, rotations, np.zeros((clip.frames, 3))))
+    root = scale * _between_thighs(clip.skeleton, pose.positions) - _between_thighs(SKELETON, at_origin)
+    root[:, 1] += (
+        _between_thighs(SKELETON, SKELETON.rest)[1] - scale * _between_thighs(clip.skeleton, clip.skeleton.rest)[1]
+    )
+    return Clip(SKELETON, FPS, rotations, root)
+
+
+def _between_thighs(skeleton: Skeleton, positions: Array) -> Array:
+    return positions[..., [skeleton.roles["leftUpperLeg"], skeleton.roles["rightUpperLeg"]], :].mean(axis=-2)
+
+
+def _leg_length(skeleton: Skeleton) -> float:
+    joints = [skeleton.roles[role] for role in ("leftUpperLeg", "leftLowerLeg", "leftFoot")]
+    return float(length(np.diff(skeleton.rest[joints], axis=0)).sum())
+
+
+def _sound_frames(entry: Entry, frames: int) -> Array:
+    sound = np.ones(frames, bool)
+    for frame in entry.pop_frames:
+        sound[max(0, frame - POP_MARGIN_FRAMES) : frame + POP_MARGIN_FRAMES + 1] = False
+    if "starts_in_tpose" in entry.flags:
+        sound[:T_POSE_FRAMES] = False
+    if "ends_in_tpose" in entry.flags:
+        sound[-T_POSE_FRAMES:] = False
+    return sound
