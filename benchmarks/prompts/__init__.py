@@ -1,0 +1,1 @@
+"""The prompt-following test: sentences kept out of training, each with a kinematic test."""
