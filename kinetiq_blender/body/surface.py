@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import Array, frozen
+from ..motion.arrays import Array, cross, frozen, unit
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
 
@@ -39,3 +39,11 @@ def skin(body: Body, skeleton: Skeleton, pose: Pose, vertices: Array | slice = s
     turns = quat.to_matrix(pose.rotations[:, joints]).swapaxes(-1, -2)
     transforms = np.concatenate([turns, pose.positions[:, joints, None]], axis=-2)
     return (local * shares[..., None]).reshape(len(rest), len(joints) * 4) @ transforms.reshape(len(turns), -1, 3)
+
+
+def vertex_normals(vertices: Array, triangles: Array) -> Array:
+    """(V, 3) unit normals, to which each triangle contributes by its area."""
+    a, b, c = vertices[triangles.T]
+    normals = np.zeros_like(vertices)
+    np.add.at(normals, triangles, cross(b - a, c - a)[:, None])
+    return unit(normals)

@@ -1,0 +1,52 @@
+"""A skeleton with the surface that it moves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..motion.arrays import UP, Array, length
+from ..motion.skeleton import Skeleton
+from .surface import Body
+
+_SHORTEST_BONE_M = 0.005
+
+
+@dataclass(frozen=True)
+class Material:
+    """A plain surface. The colour is linear RGB."""
+
+    name: str
+    colour: tuple[float, float, float]
+    roughness: float
+
+
+@dataclass(frozen=True, eq=False)
+class Look:
+    """How to draw a body that has no file of its own: smooth-shaded, with one of `materials` for each triangle."""
+
+    materials: tuple[Material, ...]
+    triangle_materials: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Character:
+    """`tails` (joints, 3), where known, are the far ends of the bones at rest, in world space."""
+
+    skeleton: Skeleton
+    body: Body | None = None
+    name: str = "Character"
+    look: Look | None = None
+    tails: Array | None = None
+
+
+def bone_tails(character: Character) -> Array:
+    """The character's tails, or a guess: each bone ends amid its children, and a last one carries straight on."""
+    if character.tails is not None:
+        return character.tails
+    skeleton = character.skeleton
+    spans = np.tile(_SHORTEST_BONE_M * UP, (len(skeleton), 1))
+    for joint, (parent, children) in enumerate(zip(skeleton.parents, skeleton.children, strict=True)):
+        guesses = [skeleton.offsets[list(children)].mean(axis=0)] if children else []
+        guesses += [spans[parent] / 2] if parent >= 0 else []
+        spans[joint] = next((guess for guess in guesses if length(guess) > _SHORTEST_BONE_M), spans[joint])
+    return skeleton.rest + spans

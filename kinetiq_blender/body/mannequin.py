@@ -1,0 +1,62 @@
+"""The default character: a jointed studio figure, 1.75 m tall, in a T-pose with its soles on the floor."""
+
+from functools import cache
+
+import numpy as np
+
+from ..motion.arrays import Array, dot, frozen
+from ..motion.skeleton import Skeleton
+from ..rigs.roles import FINGERS, PARENT_ROLE, ROLES, mirrored, sided
+from .character import Character, Look, Material
+from .mannequin_parts import CHAINS, DIGITS, JOINT, SHELL, Part, left_parts, middle_parts
+from .surface import Body
+
+_MATERIALS = {
+    SHELL: Material("Mannequin Shell", (0.80, 0.62, 0.42), 0.45),
+    JOINT: Material("Mannequin Joints", (0.085, 0.045, 0.028), 0.4),
+}
+_INFLUENCES = 2
+
+
+@cache
+def mannequin() -> Character:
+    """Its bones are named after their humanoid roles, as Unity's and Godot's are: Hips, LeftUpperArm."""
+    skeleton, tails = _bones()
+    left = left_parts()
+    right = [part._replace(shape=part.shape.mirrored(), roles=tuple(map(mirrored, part.roles))) for part in left]
+    parts = [*middle_parts(), *left, *right]
+    starts = np.cumsum([0, *(len(part.shape.vertices) for part in parts)])
+    joints, weights = zip(*(_influences(part, skeleton, tails) for part in parts), strict=True)
+    body = Body(
+        np.concatenate([part.shape.vertices for part in parts]),
+        np.concatenate([part.shape.triangles + start for part, start in zip(parts, starts, strict=False)]),
+        np.concatenate(joints),
+        np.concatenate(weights),
+    )
+    materials = np.concatenate([np.full(len(part.shape.triangles), part.material) for part in parts])
+    look = Look(tuple(_MATERIALS[slot] for slot in sorted(_MATERIALS)), frozen(materials, int))
+    return Character(skeleton, body, "Mannequin", look, tails)
+
+
+def _bones() -> tuple[Skeleton, Array]:
+    chains = CHAINS | {sided("left", roles): digit.points for roles, digit in zip(FINGERS, DIGITS, strict=True)}
+    ends = {role: np.array(points[at : at + 2]) for roles, points in chains.items() for at, role in enumerate(roles)}
+    ends = {mirrored(role): pair * (-1, 1, 1) for role, pair in ends.items()} | ends
+    heads, tails = np.stack([ends[role] for role in ROLES], axis=1)
+    roles = {role: joint for joint, role in enumerate(ROLES)}
+    parents = tuple(roles.get(PARENT_ROLE[role] or "", -1) for role in ROLES)
+    return Skeleton(tuple(role[0].upper() + role[1:] for role in ROLES), parents, heads, roles), frozen(tails)
+
+
+def _influences(part: Part, skeleton: Skeleton, tails: Array) -> tuple[Array, Array]:
+    """Each vertex follows the bone that it lies along, and hands over smoothly to the next at their joint."""
+    chain = np.array([skeleton.roles[role] for role in part.roles])
+    place = np.zeros(len(part.shape.vertices))
+    for joint in chain[1:]:
+        along = tails[joint] - skeleton.rest[joint]
+        past = dot(part.shape.vertices - skeleton.rest[joint], along / np.linalg.norm(along))
+        share = np.clip(0.5 + past / part.blend_m, 0.0, 1.0)
+        place += share * share * (3 - 2 * share)
+    first = place.astype(int)
+    joints = chain[np.minimum(first[:, None] + np.arange(_INFLUENCES), len(chain) - 1)]
+    return joints, np.stack([1 - (place - first), place - first], axis=-1)
