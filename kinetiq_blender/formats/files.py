@@ -1,0 +1,71 @@
+"""Reading and writing whole files, with messages for the user."""
+
+import uuid
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+
+from ..errors import KinetiqError
+from .reading import MAX_FILE_BYTES
+
+
+def read_bytes(path: Path) -> bytes:
+    try:
+        if not path.is_file():
+            raise KinetiqError("It is not a file. Name a file." if path.exists() else "No such file. Check the path.")
+        size = path.stat().st_size
+        if size > MAX_FILE_BYTES:
+            raise KinetiqError(f"It is {size >> 20:,} MB, and the limit is {MAX_FILE_BYTES >> 20} MB. Export less.")
+        if not size:
+            raise KinetiqError("It is empty. Export it again.")
+        return path.read_bytes()
+    except OSError as error:
+        raise KinetiqError(f"It cannot be read: {error.strerror}. Check the path and its permissions.") from error
+
+
+def read_within(folder: Path, name: str) -> bytes:
+    """A file that another one names. It must lie in that one's folder, lest a model pull in the user's other files."""
+    path = (folder / name.replace("\\", "/")).resolve()
+    if "://" in name or not path.is_relative_to(folder.resolve()):
+        raise KinetiqError(f"It refers to '{name}', outside its own folder. Export it as a single .glb.")
+    try:
+        return read_bytes(path)
+    except KinetiqError as error:
+        raise KinetiqError(f"It needs '{name}' beside it. {error}") from error
+
+
+def check_writable(path: Path) -> None:
+    """Raise now what writing this file later would, and leave nothing behind. Its folder need not exist yet."""
+    try:
+        if path.is_dir():
+            raise KinetiqError(f"Cannot write {path}: it is a folder. Name a file.")
+        trial = _scratch(next(folder for folder in path.absolute().parents if folder.exists()))
+        trial.touch()
+        trial.unlink()
+    except OSError as error:
+        raise _write_error(path, error) from error
+
+
+def write_files(contents: Mapping[Path, bytes]) -> None:
+    """Write each file under a scratch name, and rename them only once all are whole."""
+    drafts = {path: _scratch(path.parent) for path in contents}
+    try:
+        for path, draft in drafts.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            draft.write_bytes(contents[path])
+        for path, draft in drafts.items():
+            draft.replace(path)
+    except OSError as error:
+        raise _write_error(path, error) from error
+    finally:
+        for draft in drafts.values():
+            with suppress(OSError):
+                draft.unlink()
+
+
+def _scratch(folder: Path) -> Path:
+    return folder / f".kinetiq-{uuid.uuid4().hex}.tmp"
+
+
+def _write_error(path: Path, error: OSError) -> KinetiqError:
+    return KinetiqError(f"Cannot write {path}: {error.strerror}. Choose another place or name.")

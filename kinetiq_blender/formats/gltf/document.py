@@ -1,0 +1,172 @@
+"""A glTF document: its JSON, its binary data, and the accessors between the two."""
+
+import base64
+import json
+import struct
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+
+from ...errors import KinetiqError
+from ...motion.arrays import Array
+from ..reading import refusing_damage
+
+Json = dict[str, Any]
+Loader = Callable[[str], bytes]
+"""Gives the contents of a file that the document names, or raises KinetiqError."""
+
+VERTEX_BUFFER, INDEX_BUFFER = 34962, 34963
+
+_COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
+_WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
+_MAX_ELEMENTS = 20_000_000
+_MAGIC, _JSON_CHUNK, _BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
+_HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
+_ALIGNMENT = 4
+
+
+def _empty() -> Json:
+    return {"asset": {"version": "2.0", "generator": "Kinetiq"}}
+
+
+@dataclass(eq=False)
+class Document:
+    """`views` holds the bytes of each of the JSON's bufferViews. Buffers and offsets are laid out only on writing."""
+
+    json: Json = field(default_factory=_empty)
+    views: list[bytes | memoryview] = field(default_factory=list)
+
+    def add(self, collection: str, item: Json) -> int:
+        """Append to a top-level list such as "nodes", and return the new index."""
+        items = self.json.setdefault(collection, [])
+        items.append(item)
+        return len(items) - 1
+
+    def add_view(self, data: bytes, target: int | None = None) -> int:
+        self.views.append(data)
+        return self.add("bufferViews", {} if target is None else {"target": target})
+
+    def add_accessor(self, values: Array, target: int | None = None, bounds: bool = False) -> int:
+        """Store (count,) or (count, width) values. Floats become float32; integers keep their type."""
+        rows = values.reshape(len(values), -1).astype("<f4" if values.dtype.kind == "f" else values.dtype)
+        accessor = {
+            "bufferView": self.add_view(rows.tobytes(), target),
+            "componentType": next(code for code, dtype in _COMPONENTS.items() if rows.dtype == dtype),
+            "count": len(rows),
+            "type": next(name for name, width in _WIDTHS.items() if width == rows.shape[1]),
+        }
+        if bounds:
+            accessor |= {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
+        return self.add("accessors", accessor)
+
+    def accessor(self, index: int) -> Array:
+        """(count, width) values: float64 if the accessor is of floats or normalised, else int64."""
+        accessor = self.json["accessors"][index]
+        dtype, count = np.dtype(_COMPONENTS[accessor["componentType"]]), accessor["count"]
+        shape = (count, _WIDTHS[accessor["type"]])
+        if count > _MAX_ELEMENTS:
+            raise KinetiqError(
+                f"One of its arrays has {count:,} elements; the limit is {_MAX_ELEMENTS:,}. Simplify it."
+            )
+        stored = self._rows(accessor, shape, dtype) if "bufferView" in accessor else np.zeros(shape, dtype)
+        with np.errstate(invalid="ignore"):  # what is not a number is refused later, with the name of its bone
+            values = stored.astype(float if dtype.kind == "f" else np.int64)
+        if sparse := accessor.get("sparse"):
+            index_type = np.dtype(_COMPONENTS[sparse["indices"]["componentType"]])
+            rows = self._rows(sparse["indices"], (sparse["count"], 1), index_type)[:, 0]
+            values[rows] = self._rows(sparse["values"], (sparse["count"], shape[1]), dtype)
+        if accessor.get("normalized") and dtype.kind != "f":
+            return np.maximum(values / np.iinfo(dtype).max, -1.0)
+        return values
+
+    def _rows(self, source: Json, shape: tuple[int, int], dtype: np.dtype[Any]) -> Array:
+        view = source["bufferView"]
+        stride = self.json["bufferViews"][view].get("byteStride") or shape[1] * dtype.itemsize
+        offset = source.get("byteOffset", 0)
+        end = offset + (shape[0] - 1) * stride + shape[1] * dtype.itemsize
+        if offset < 0 or stride < 0 or end > len(self.views[view]):
+            raise ValueError("an accessor runs past the end of its data")
+        return np.ndarray(shape, dtype, self.views[view], offset, (stride, dtype.itemsize))
+
+    def to_json(self) -> Json:
+        """A self-contained .gltf document, with its one buffer as a data URI."""
+        document, binary = self._packed()
+        if binary:
+            document["buffers"][0]["uri"] = "data:application/octet-stream;base64," + base64.b64encode(binary).decode()
+        return document
+
+    def to_glb(self) -> bytes:
+        document, binary = self._packed()
+        text = _padded(json.dumps(document, separators=(",", ":")).encode(), b" ")
+        chunks = _CHUNK_HEADER.pack(len(text), _JSON_CHUNK) + text
+        if binary:
+            chunks += _CHUNK_HEADER.pack(len(binary), _BINARY_CHUNK) + binary
+        return _HEADER.pack(_MAGIC, 2, _HEADER.size + len(chunks)) + chunks
+
+    def _packed(self) -> tuple[Json, bytes]:
+        binary, views = bytearray(), []
+        for view, data in zip(self.json.get("bufferViews", []), self.views, strict=True):
+            views.append(view | {"buffer": 0, "byteOffset": len(binary), "byteLength": len(data)})
+            binary += _padded(bytes(data), b"\0")
+        document = self.json | {"bufferViews": views, "buffers": [{"byteLength": len(binary)}] if binary else []}
+        return {key: value for key, value in document.items() if value != []}, bytes(binary)
+
+
+def parse(data: bytes, load: Loader | None = None) -> Document:
+    """From the bytes of a .glb or a .gltf. Without `load`, the document may name no other file."""
+    with refusing_damage("glTF"):
+        text, binary = _chunks(data) if data[: len(_MAGIC)] == _MAGIC else (data, None)
+        return from_json(json.loads(text), load, binary)
+
+
+def from_json(document: Json, load: Loader | None = None, binary: memoryview | None = None) -> Document:
+    """From parsed JSON, which the result goes on to use."""
+    with refusing_damage("glTF"):
+        if not str(document["asset"]["version"]).startswith("2."):
+            raise KinetiqError(f"It is glTF {document['asset']['version']}. Export it as glTF 2.0.")
+        if compressions := _COMPRESSIONS.intersection(document.get("extensionsRequired", ())):
+            raise KinetiqError(f"It is compressed with {min(compressions)}. Export it again without compression.")
+        buffers = [
+            memoryview(fetch(buffer["uri"], load)) if "uri" in buffer else binary
+            for buffer in document.get("buffers", [])
+        ]
+        return Document(document, [_view_bytes(view, buffers) for view in document.get("bufferViews", [])])
+
+
+def fetch(uri: str, load: Loader | None) -> bytes:
+    """The bytes of a data URI, or of the file that a relative URI names."""
+    if uri.startswith("data:"):
+        return base64.b64decode(uri.partition(",")[2])
+    if load is None:
+        raise KinetiqError(f"It needs another file, '{uri}'. Export it as a single .glb.")
+    return load(unquote(uri))
+
+
+def _view_bytes(view: Json, buffers: list[memoryview | None]) -> memoryview:
+    buffer, start = buffers[view["buffer"]], view.get("byteOffset", 0)
+    if buffer is None or not 0 <= start <= start + view["byteLength"] <= len(buffer):
+        raise ValueError("its binary data is cut short")
+    return buffer[start : start + view["byteLength"]]
+
+
+def _chunks(data: bytes) -> tuple[bytes, memoryview | None]:
+    _, version, size = _HEADER.unpack_from(data)
+    if version != 2:
+        raise KinetiqError(f"It is glTF {version}. Export it as glTF 2.0.")
+    if size > len(data):
+        raise ValueError(f"it ends after {len(data):,} of its {size:,} bytes")
+    chunks: dict[bytes, memoryview] = {}
+    start = _HEADER.size
+    while start + _CHUNK_HEADER.size <= size and _BINARY_CHUNK not in chunks:
+        length, kind = _CHUNK_HEADER.unpack_from(data, start)
+        start += _CHUNK_HEADER.size + length
+        chunks.setdefault(kind, memoryview(data)[start - length : start])
+    return bytes(chunks[_JSON_CHUNK]).rstrip(b"\0"), chunks.get(_BINARY_CHUNK)
+
+
+def _padded(data: bytes, filler: bytes) -> bytes:
+    return data + filler * (-len(data) % _ALIGNMENT)

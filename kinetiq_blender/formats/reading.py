@@ -1,0 +1,78 @@
+"""What every reader returns, and the limits that they share."""
+
+import struct
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+from ..body.character import Character
+from ..errors import KinetiqError
+from ..motion.clip import Clip
+
+MAX_FILE_BYTES = 512 * 2**20
+MAX_JOINTS = 4096
+MAX_JOINT_FRAMES = 4_000_000
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """A file's motion, its own character if it has one, and sentences on what was assumed or left out.
+
+    `action` is the animation's name, in formats that name them.
+    """
+
+    clip: Clip
+    character: Character | None = None
+    notes: tuple[str, ...] = ()
+    action: str | None = None
+
+
+def check_size(frames: int, joints: int) -> None:
+    """Refuse a motion that would not fit in a laptop's memory, before any of it is built."""
+    if joints > MAX_JOINTS:
+        raise KinetiqError(f"It has {joints:,} bones, and the limit is {MAX_JOINTS:,}. Export one character alone.")
+    if frames * joints > MAX_JOINT_FRAMES:
+        raise KinetiqError(
+            f"It has {frames:,} frames, and the limit for {joints} bones is {MAX_JOINT_FRAMES // joints:,}. "
+            "Split it into shorter clips."
+        )
+
+
+@contextmanager
+def refusing_damage(kind: str) -> Iterator[None]:
+    """Turn the errors of following a file's own indices and sizes into one message for the user."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error) as error:
+        detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
+        raise KinetiqError(f"It is damaged, or is not {kind} ({detail}). Export it again.") from error
+
+
+def unique_names(names: Iterable[str]) -> tuple[str, ...]:
+    """Repeats get Blender's suffixes: Bone, Bone.001, Bone.002."""
+    taken: dict[str, None] = {}
+    for name in names:
+        candidate, count = name, 0
+        while candidate in taken:
+            count += 1
+            candidate = f"{name}.{count:03}"
+        taken[candidate] = None
+    return tuple(taken)
+
+
+def pick_action(names: list[str], action: str | None) -> tuple[int, tuple[str, ...]]:
+    """The index of the named animation and any note on the choice. Part of a name will do if only one has it."""
+    if action is None:
+        others = f"It holds {len(names)} animations; took the first, '{names[0]}'."
+        return 0, (others,) if len(names) > 1 else ()
+    if action in names:
+        return names.index(action), ()
+    wanted = action.casefold()
+    # Exporters put the armature's name before a bar: "Armature|Walk".
+    whole = [index for index, name in enumerate(names) if wanted in (name.casefold(), name.casefold().split("|")[-1])]
+    matches = whole or [index for index, name in enumerate(names) if wanted in name.casefold()]
+    if len(matches) == 1:
+        return matches[0], ()
+    problem = "Several of its animations match" if matches else "It has no animation named"
+    choices = ", ".join(names[index] for index in matches or range(len(names)))
+    raise KinetiqError(f"{problem} '{action}'. Choose one of: {choices}.")
