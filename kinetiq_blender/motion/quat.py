@@ -118,6 +118,19 @@ def to_euler(q: Array, order: str) -> Array:
     return np.stack([first, middle, last], axis=-1)
 
 
+def to_euler_curves(q: Array, order: str) -> Array:
+    """to_euler with no jumps along the first axis, so that a player can interpolate between frames."""
+
+    def wrapped(radians: Array) -> Array:
+        return (radians + np.pi) % (2 * np.pi) - np.pi
+
+    angles = to_euler(q, order)
+    twins = angles * (1.0, -1.0, 1.0) + np.pi  # the other three angles that give the same rotation
+    before = np.concatenate([np.zeros_like(angles[:1]), angles[:-1]])
+    swaps = np.abs(wrapped(twins - before)).sum(axis=-1) < np.abs(wrapped(angles - before)).sum(axis=-1)
+    return np.unwrap(wrapped(np.where(np.logical_xor.accumulate(swaps)[..., None], twins, angles)), axis=0)
+
+
 def between(start: Array, end: Array) -> Array:
     """The smallest rotation that takes one direction to another. Identity if either is zero."""
     start, end = np.broadcast_arrays(unit(start), unit(end))
