@@ -21,6 +21,24 @@ def blur(values: Array, sigma_frames: float) -> Array:
     return np.convolve(_held(values, radius), kernel / kernel.sum(), mode="valid")
 
 
+def weighted_blur(values: Array, weights: Array, sigma_frames: float) -> Array:
+    """One smooth curve through several sources (sources, frames, ...) with weights (sources, frames), not all zero."""
+    total = weights.sum(axis=0)
+    known = total > 0
+    mean = (np.einsum("sf,sf...->f...", weights, values).T / np.where(known, total, 1.0)).T
+    spread = blur(total, sigma_frames)
+    local = (blur((mean.T * total).T, sigma_frames).T / np.where(known, spread, 1.0)).T
+    return blur(fill(local, known), sigma_frames / 2)
+
+
+def inside(flags: Array, ramp_frames: float) -> Array:
+    """Weights that rise from near 0 at the edges of each stretch of flags to 1, `ramp_frames` inside it."""
+    frames = np.arange(len(flags))
+    since = frames - np.maximum.accumulate(np.where(flags, -np.inf, frames))
+    until = np.minimum.accumulate(np.where(flags, np.inf, frames)[::-1])[::-1] - frames
+    return smoothstep(np.minimum(since, until), 0.0, ramp_frames + 1)
+
+
 def widen(values: Array, radius: int) -> Array:
     """The largest value within `radius` frames."""
     return np.lib.stride_tricks.sliding_window_view(_held(values, radius), 2 * radius + 1, axis=0).max(axis=-1)

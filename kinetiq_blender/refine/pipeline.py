@@ -10,7 +10,7 @@ from .drift import remove_drift
 from .figure import figure_of
 from .floor import settle
 from .lock import lock
-from .roll import bend_toes
+from .roll import bend_toes, level_sole
 from .smooth import smooth
 from .touch import touch
 
@@ -34,11 +34,12 @@ def refine(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEF
         return clip, RefineReport()
     pose = world_pose(smooth(clip) if settings.smooth else clip)
     for foot in figure.feet:
+        level_sole(figure, foot, pose, fps)
         bend_toes(figure, foot, pose, fps)
-    settle(figure, pose, fps)
     stances = find_stances(figure, pose, fps, clip.contacts)
+    settle(figure, pose, fps, stances)
     remove_drift(figure, pose, fps, stances)
-    lock(figure, pose, fps, stances)
+    stances = lock(figure, pose, fps, stances)
     contacts = {}
     for foot in figure.feet:
         contacts |= heel_and_ball(figure, foot, touch(figure, foot.probes, pose, fps), stances[foot.role])

@@ -6,9 +6,17 @@ import numpy as np
 
 from ..motion.arrays import Array, length
 from ..motion.kinematics import Pose
+from .curves import to_steps
 from .figure import Figure, Probes
 
 LEVEL = np.array([1.0, 0.0, 1.0])
+# Nearer the floor than this, a sole that moves looks as if it slid.
+SKIMMING_M = 0.025
+# A stance that is firm for this share of its time was planted on purpose.
+FIRM_SHARE = 0.5
+
+_FIRM_HEIGHT_M = 0.004
+_FIRM_SPEED_M_S = 0.04
 
 # A point's claim to be the pivot falls by 1/e with each of these steps of height and of speed.
 _PIVOT_HEIGHT_M = 0.002
@@ -18,10 +26,14 @@ _JOINT_PIVOT_CEILING_M = 0.012
 
 
 class Touch(NamedTuple):
-    """`heights` (frames, probes) above the floor; `slip` (frames - 1, 3), the pivot's level move on each step."""
+    """`heights` (frames, probes) above the floor; `slip` (frames - 1, 3), the pivot's level move on each step.
+
+    `firm` (frames - 1,) is true on the steps that are already on the floor and still.
+    """
 
     heights: Array
     slip: Array
+    firm: Array
 
     @property
     def lowest(self) -> Array:
@@ -39,7 +51,9 @@ def touch(figure: Figure, probes: Probes, pose: Pose, fps: float) -> Touch:
     cost = np.maximum(above - ceiling, 0.0) / _PIVOT_HEIGHT_M + length(moves) * (fps / figure.size / _PIVOT_SPEED_M_S)
     claims = np.exp(cost.min(axis=1, keepdims=True) - cost)
     claims /= claims.sum(axis=1, keepdims=True)
-    return Touch(heights, (claims[:, None] @ moves)[:, 0])
+    slip = (claims[:, None] @ moves)[:, 0]
+    down = to_steps(np.abs(heights.min(axis=1)) < _FIRM_HEIGHT_M * figure.size)
+    return Touch(heights, slip, down & (length(slip) * fps < _FIRM_SPEED_M_S * figure.size))
 
 
 def copied(pose: Pose) -> Pose:
