@@ -30,13 +30,17 @@ class Look:
 
 @dataclass(frozen=True, eq=False)
 class Character:
-    """`tails` (joints, 3), where known, are the far ends of the bones at rest, in world space."""
+    """`tails` (joints, 3), where known, are the far ends of the bones at rest, in world space.
+
+    `notes` say what was assumed or left out in reading it.
+    """
 
     skeleton: Skeleton
     body: Body | None = None
     name: str = "Character"
     look: Look | None = None
     tails: Array | None = None
+    notes: tuple[str, ...] = ()
 
 
 def bone_tails(character: Character) -> Array:

@@ -4,6 +4,7 @@ import struct
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 
 from ..body.character import Character
 from ..errors import KinetiqError
@@ -16,13 +17,13 @@ MAX_JOINT_FRAMES = 4_000_000
 
 @dataclass(frozen=True, eq=False)
 class Reading:
-    """A file's motion, its own character if it has one, and sentences on what was assumed or left out.
+    """A file's motion, the character or bare skeleton that it is on, and notes on what was assumed or left out.
 
     `action` is the animation's name, in formats that name them.
     """
 
     clip: Clip
-    character: Character | None = None
+    character: Character
     notes: tuple[str, ...] = ()
     action: str | None = None
 
@@ -46,6 +47,15 @@ def refusing_damage(kind: str) -> Iterator[None]:
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error) as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise KinetiqError(f"It is damaged, or is not {kind} ({detail}). Export it again.") from error
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Put the file's path before any message about it."""
+    try:
+        yield
+    except KinetiqError as error:
+        raise KinetiqError(f"{path}: {error}") from error
 
 
 def unique_names(names: Iterable[str]) -> tuple[str, ...]:
@@ -76,3 +86,9 @@ def pick_action(names: list[str], action: str | None) -> tuple[int, tuple[str, .
     problem = "Several of its animations match" if matches else "It has no animation named"
     choices = ", ".join(names[index] for index in matches or range(len(names)))
     raise KinetiqError(f"{problem} '{action}'. Choose one of: {choices}.")
+
+
+def refuse_action(action: str | None) -> None:
+    """For formats that hold one motion with no name."""
+    if action is not None:
+        raise KinetiqError(f"It holds one motion, with no name, so '{action}' cannot be chosen. Leave the action out.")

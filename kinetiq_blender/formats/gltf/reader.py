@@ -21,7 +21,6 @@ class GltfCharacter(Character):
     """A character that keeps its document, so that it can be written back with its materials and morph targets."""
 
     rig: Rig
-    notes: tuple[str, ...]
 
 
 def read_character(data: bytes, load: Loader | None = None) -> GltfCharacter:

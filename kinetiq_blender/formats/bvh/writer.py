@@ -1,0 +1,74 @@
+"""A clip as BVH: metres, Y up, ZXY rotations, and position channels only on joints that move."""
+
+import io
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from ...body.character import Character, bone_tails
+from ...motion import quat
+from ...motion.arrays import Array
+from ...motion.clip import Clip
+from ...motion.kinematics import Pose, clip_from_world, world_pose
+from ...motion.skeleton import Skeleton
+from ..reading import unique_names
+
+_ORDER = "ZXY"
+_POSITIONS, _ROTATIONS = [f"{axis}position" for axis in "XYZ"], [f"{axis}rotation" for axis in _ORDER]
+_UNMOVED_M = 2e-5
+
+
+def write_motion(clip: Clip, character: Character | None = None) -> bytes:
+    tails = bone_tails(replace(character, skeleton=clip.skeleton) if character else Character(clip.skeleton))
+    if clip.skeleton.parents.count(-1) > 1:
+        clip, tails = _under_one_root(clip), np.vstack([np.zeros(3), tails])
+    skeleton = clip.skeleton
+    # Most readers end a name at a space.
+    names = unique_names(re.sub(r"[\s{}]", "_", name) for name in skeleton.names)
+    angles = np.degrees(quat.to_euler_curves(clip.rotations, _ORDER))
+    moves = np.zeros_like(angles) if clip.translations is None else clip.translations
+    lines, columns = ["HIERARCHY"], []
+    pending: list[tuple[int | None, int]] = [(0, 0)]
+    while pending:
+        joint, depth = pending.pop()
+        indent = "\t" * depth
+        if joint is None:
+            lines.append(indent + "}")
+            continue
+        placed = joint == 0 or np.abs(moves[:, joint]).max() > _UNMOVED_M
+        if placed:
+            columns.append(clip.root if joint == 0 else skeleton.offsets[joint] + moves[:, joint])
+        columns.append(angles[:, joint])
+        channels = _POSITIONS + _ROTATIONS if placed else _ROTATIONS
+        body = [_offset(skeleton.offsets[joint]), f"CHANNELS {len(channels)} {' '.join(channels)}"]
+        if not skeleton.children[joint]:
+            body += ["End Site", "{", "\t" + _offset(tails[joint] - skeleton.rest[joint]), "}"]
+        lines += [f"{indent}{'JOINT' if joint else 'ROOT'} {names[joint]}", indent + "{"]
+        lines += [f"{indent}\t{line}" for line in body]
+        pending += [(None, depth), *((child, depth + 1) for child in reversed(skeleton.children[joint]))]
+    lines += ["MOTION", f"Frames: {clip.frames}", f"Frame Time: {1 / clip.fps:.9f}"]
+    text = io.StringIO()
+    np.savetxt(text, _tidy(np.hstack(columns)), fmt="%.6f", header="\n".join(lines), comments="")
+    return text.getvalue().encode()
+
+
+def _tidy(values: Array) -> Array:
+    """Rounded, with no negative zeros."""
+    return values.round(6) + 0.0
+
+
+def _offset(vector: Array) -> str:
+    return "OFFSET " + " ".join(f"{value:.6f}" for value in _tidy(vector))
+
+
+def _under_one_root(clip: Clip) -> Clip:
+    """Few programs read a second ROOT, so several are given a still parent at the origin."""
+    old, pose = clip.skeleton, world_pose(clip)
+    names = unique_names([*old.names, "Root"])
+    parents = (-1, *(parent + 1 for parent in old.parents))
+    skeleton = Skeleton((names[-1], *names[:-1]), parents, np.vstack([np.zeros(3), old.rest]))
+    rotations, positions = (
+        np.insert(values, 0, still, axis=1) for values, still in zip(pose, (quat.identity(), 0.0), strict=True)
+    )
+    return clip_from_world(skeleton, clip.fps, Pose(rotations, positions))
