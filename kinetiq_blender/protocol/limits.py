@@ -26,9 +26,12 @@ def check_prompt(prompt: str) -> str:
     return text
 
 
-def check_seconds(seconds: float) -> float:
+def check_seconds(seconds: float, prompts: int = 1) -> float:
+    """The whole length, which so many prompts share."""
     if not MIN_SECONDS <= seconds <= MAX_SECONDS:
         raise KinetiqError(f"The length is {seconds:g} s. Choose one from {MIN_SECONDS:g} to {MAX_SECONDS:g} s.")
+    if seconds < MIN_SECONDS * prompts:
+        raise KinetiqError(f"{prompts} prompts do not fit in {seconds:g} s. Allow at least {MIN_SECONDS:g} s for each.")
     return seconds
 
 
@@ -47,9 +50,6 @@ def check_takes(takes: int) -> int:
 def timed_prompts(prompts: Sequence[str], seconds: float, fps: float) -> list[tuple[str, int]]:
     """Check the prompts and the whole length, and give each prompt an even share of the frames."""
     texts = [check_prompt(prompt) for prompt in prompts or [""]]
-    if check_seconds(seconds) < MIN_SECONDS * len(texts):
-        raise KinetiqError(
-            f"{len(texts)} prompts do not fit in {seconds:g} s. Allow at least {MIN_SECONDS:g} s for each."
-        )
+    check_seconds(seconds, len(texts))
     share, spare = divmod(round(seconds * fps), len(texts))
     return [(text, share + (index < spare)) for index, text in enumerate(texts)]

@@ -1,0 +1,111 @@
+"""The JSON messages of MMCP, the Motion Model Context Protocol, to and from the engine's types."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion.skeleton import Skeleton
+from ..rigs.roles import ROLES
+from . import limits
+
+Json = dict[str, Any]
+
+VERSION = "1.4"
+GLTF_JSON = "model/gltf+json"
+COORDINATE_SYSTEM = "right_handed_y_up"
+UNITS = "meters"
+MAX_FPS = 240
+
+
+@dataclass(frozen=True)
+class Model:
+    """What a client needs from one entry of a server's capabilities."""
+
+    id: str
+    fps: float
+    skeleton: Json  # as the server sent it, because it has to go back unchanged
+    max_seconds: float
+
+
+@contextmanager
+def understood(what: str) -> Iterator[None]:
+    """Turn the errors of reading a message of the wrong shape into one that blames its sender."""
+    try:
+        yield
+    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, KinetiqError) as error:
+        cause = f"no {error}" if isinstance(error, KeyError) else str(error).split(". ")[0]
+        raise KinetiqError(
+            f"The backend's {what} cannot be read ({cause}). Check that the address is that of an MMCP server."
+        ) from error
+
+
+def skeleton_to_json(skeleton: Skeleton) -> Json:
+    joints = [
+        {
+            "name": name,
+            "parent": skeleton.names[parent] if parent >= 0 else None,
+            "rest_translation": offset,
+            "rest_rotation": [0.0, 0.0, 0.0, 1.0],
+        }
+        for name, parent, offset in zip(skeleton.names, skeleton.parents, skeleton.offsets.tolist(), strict=True)
+    ]
+    return {"joints": joints, "coordinate_system": COORDINATE_SYSTEM, "units": UNITS}
+
+
+def skeleton_from_json(message: Json) -> Skeleton:
+    """Roles are filled in only where every joint is named after one, as on the model's own skeleton."""
+    index: dict[str, int] = {}
+    parents: list[int] = []
+    rest = np.zeros((len(message["joints"]), 3))
+    for joint, entry in enumerate(message["joints"]):
+        name, parent = entry["name"], entry.get("parent")
+        if name in index:
+            raise KinetiqError(f"Two joints are named '{name}'. Give each a name of its own.")
+        if parent is None and index:
+            raise KinetiqError(f"Joint '{name}' is a second root. Give it a parent.")
+        if parent is not None and parent not in index:
+            raise KinetiqError(f"Joint '{name}' has the parent '{parent}'. List that joint before it.")
+        parents.append(index.get(parent, -1))
+        rest[joint] = rest[index.get(parent, joint)] + entry["rest_translation"]
+        index[name] = joint
+    return Skeleton(tuple(index), tuple(parents), rest, index if index.keys() <= set(ROLES) else {})
+
+
+def first_model(capabilities: Json) -> Model:
+    with understood("list of models"):
+        version = str(capabilities["protocol_version"])
+    if version.partition(".")[0] != VERSION.partition(".")[0]:
+        raise KinetiqError(f"The backend speaks MMCP {version}, and Kinetiq {VERSION}. Update the older of the two.")
+    with understood("list of models"):
+        if not capabilities["models"]:
+            raise ValueError("it is empty")
+        entry = capabilities["models"][0]
+        skeleton_from_json(entry["canonical_skeleton"])
+        if not 1 <= entry["fps"] <= MAX_FPS:
+            raise ValueError(f"the frame rate is {entry['fps']}")
+        longest = (entry.get("limits") or {}).get("max_duration_seconds") or limits.MAX_SECONDS
+        return Model(str(entry["id"]), float(entry["fps"]), entry["canonical_skeleton"], float(longest))
+
+
+def generate_request(model: Model, prompts: Sequence[str], seconds: float, seed: int, takes: int) -> Json:
+    """Ask for raw motion on the model's own skeleton and at its own rate, which every server can give."""
+    if seconds > model.max_seconds:
+        raise KinetiqError(f"The backend makes at most {model.max_seconds:g} s at a time. Choose a shorter length.")
+    return {
+        "protocol_version": VERSION,
+        "model": model.id,
+        "skeleton": model.skeleton,
+        "segments": [
+            {"type": "text", "prompt": prompt, "duration_frames": frames}
+            for prompt, frames in limits.timed_prompts(prompts, seconds, model.fps)
+        ],
+        "options": {
+            "seed": limits.check_seed(seed),
+            "num_samples": limits.check_takes(takes),
+            "post_processing": False,
+        },
+    }

@@ -1,0 +1,93 @@
+"""MMCP's answer: a glTF document with one animation for each take.
+
+Its nodes have no axes of their own, so a channel holds a Clip's values just as they are.
+"""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..formats.gltf.animation import Channel, add_animation, read_channels
+from ..formats.gltf.document import Document, parse
+from ..formats.reading import check_size
+from ..motion import quat
+from ..motion.clip import Clip
+from ..motion.skeleton import Skeleton
+from .messages import VERSION, Json, skeleton_from_json, understood
+
+EXTENSION = "MMCP_motion"
+
+
+def write_response(takes: Sequence[Clip], model: str) -> Json:
+    """The takes share a skeleton, which has one root, and a rate."""
+    skeleton, document = takes[0].skeleton, Document()
+    for name, offset, children in zip(skeleton.names, skeleton.offsets.tolist(), skeleton.children, strict=True):
+        node = {"name": name, "translation": offset, "rotation": quat.identity().tolist()}
+        document.add("nodes", node | ({"children": list(children)} if children else {}))
+    document.add("skins", {"joints": list(range(len(skeleton)))})
+    document.json["scene"] = document.add("scenes", {"nodes": [0]})
+    samples = []
+    for index, clip in enumerate(takes):
+        name = f"sample_{index}"
+        add_animation(document, name, _channels(clip))
+        roles = clip.skeleton.roles
+        contacts = {
+            skeleton.names[roles[role]]: flags.tolist() for role, flags in clip.contacts.items() if role in roles
+        }
+        samples.append({"name": name, "num_frames": clip.frames, "chunk_boundaries": [], "foot_contacts": contacts})
+    document.json["extensionsUsed"] = [EXTENSION]
+    document.json["extensions"] = {
+        EXTENSION: {"version": VERSION, "model": model, "fps": takes[0].fps, "samples": samples}
+    }
+    return document.to_json()
+
+
+def read_response(data: bytes) -> list[Clip]:
+    """From JSON or GLB. Contacts are kept where joints are named after roles; refinement finds the others anew."""
+    with understood("motion"):
+        document = parse(data)
+        extension = document.json["extensions"][EXTENSION]
+        skeleton = _skeleton(document.json["nodes"])
+        samples = extension["samples"]
+        check_size(sum(abs(sample["num_frames"]) for sample in samples), len(skeleton))
+        return [
+            _clip(skeleton, float(extension["fps"]), sample, read_channels(document, index))
+            for index, sample in enumerate(samples)
+        ]
+
+
+def _channels(clip: Clip) -> Iterator[Channel]:
+    times, rotations = np.arange(clip.frames) / clip.fps, quat.unroll(clip.rotations)
+    yield Channel(0, "translation", times, clip.root)
+    for joint, offset in enumerate(clip.skeleton.offsets):
+        yield Channel(joint, "rotation", times, rotations[:, joint])
+        if joint and clip.translations is not None and clip.translations[:, joint].any():
+            yield Channel(joint, "translation", times, offset + clip.translations[:, joint])
+
+
+def _skeleton(nodes: list[Json]) -> Skeleton:
+    parents = {child: node["name"] for node in nodes for child in node.get("children", ())}
+    joints = [
+        {"name": node["name"], "parent": parents.get(index), "rest_translation": node.get("translation", (0, 0, 0))}
+        for index, node in enumerate(nodes)
+    ]
+    return skeleton_from_json({"joints": joints})
+
+
+def _clip(skeleton: Skeleton, fps: float, sample: Json, channels: list[Channel]) -> Clip:
+    frames = sample["num_frames"]
+    if not channels or not fps > 0:
+        raise ValueError("it has no keys, or no frame rate")
+    values = {
+        "rotation": quat.identity(frames, len(skeleton)),
+        "translation": np.tile(skeleton.offsets, (frames, 1, 1)),
+    }
+    for channel in channels:
+        if channel.path in values:
+            values[channel.path][:, channel.node] = channel.sample(np.arange(frames) / fps)
+    translations = values["translation"] - skeleton.offsets
+    translations[:, 0] = 0.0
+    flags = sample.get("foot_contacts") or {}
+    contacts = {role: flags[role] for role in skeleton.roles if len(flags.get(role, ())) == frames}
+    root = values["translation"][:, 0]
+    return Clip(skeleton, fps, values["rotation"], root, translations if translations.any() else None, contacts)
