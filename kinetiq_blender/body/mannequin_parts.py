@@ -64,11 +64,11 @@ DIGITS = (
 
 
 def middle_parts() -> list[Part]:
-    waist = [(1.00, 0.118, -0.078, 0.078), (1.08, 0.110, -0.068, 0.080), (1.16, 0.112, -0.074, 0.084)]
-    neck = [(1.45, 0.052, -0.076, 0.024), (1.51, 0.043, -0.064, 0.026), (1.60, 0.043, -0.052, 0.038)]
+    waist = [(1.00, 0.122, -0.078, 0.078), (1.09, 0.108, -0.067, 0.080), (1.18, 0.116, -0.078, 0.088)]
+    neck = [(1.45, 0.058, -0.080, 0.026), (1.52, 0.046, -0.066, 0.028), (1.60, 0.047, -0.052, 0.038)]
     return [
         Part(_pelvis(), SHELL, ("hips",)),
-        Part(loft("y", _centred(waist), 20, caps=(0.03, 0.05), steps=3, squareness=2.2), JOINT, SPINE[:3], 0.1),
+        Part(loft("y", _centred(waist), 20, caps=(0.03, 0.035), steps=3, squareness=2.2), JOINT, SPINE[:3], 0.1),
         Part(_chest(), SHELL, ("chest", "upperChest"), 0.2),
         Part(loft("y", _centred(neck), 14, caps=(0.01, 0.02), steps=3), JOINT, SPINE[3:], 0.06),
         *(Part(shape, SHELL, ("head",)) for shape in _head()),
@@ -91,7 +91,7 @@ def _pelvis() -> Shape:
         (0.930, 0.135, -0.106, 0.082),
         (0.975, 0.155, -0.104, 0.090),
         (1.020, 0.143, -0.090, 0.090),
-        (1.052, 0.130, -0.080, 0.087),
+        (1.056, 0.125, -0.077, 0.087),
     ]
     shape = loft("y", _centred(rows), 24, caps=(0.012, 0.012), squareness=2.3)
     return shape.swollen((0.07, 0.93, -0.10), (0.05, 0.055, 0.05), (0, -0.004, -0.016))
@@ -99,25 +99,25 @@ def _pelvis() -> Shape:
 
 def _chest() -> Shape:
     rows = [
-        (1.140, 0.122, -0.084, 0.090),
-        (1.200, 0.134, -0.096, 0.102),
-        (1.275, 0.147, -0.112, 0.106),
-        (1.345, 0.156, -0.120, 0.096),
+        (1.128, 0.117, -0.079, 0.089),
+        (1.200, 0.131, -0.092, 0.102),
+        (1.275, 0.149, -0.112, 0.106),
+        (1.345, 0.160, -0.120, 0.096),
         (1.410, 0.166, -0.114, 0.070),
-        (1.452, 0.150, -0.098, 0.042),
-        (1.480, 0.090, -0.084, 0.022),
+        (1.456, 0.152, -0.099, 0.044),
+        (1.490, 0.076, -0.084, 0.016),
     ]
     shape = loft("y", _centred(rows), 28, caps=(0.012, 0.016), steps=3, squareness=2.4)
-    shape = shape.swollen((0.072, 1.325, 0.10), (0.052, 0.05, 0.05), (0, -0.006, 0.017))  # pectorals
+    shape = shape.swollen((0.078, 1.340, 0.095), (0.062, 0.06, 0.05), (0, -0.004, 0.014))  # pectorals
     shape = shape.swollen((0.08, 1.36, -0.115), (0.045, 0.065, 0.04), (0, 0, -0.009))  # shoulder blades
-    return shape.swollen((0.0, 1.135, 0.09), (0.075, 0.07, 0.07), (0, 0.019, 0.002))  # the arch of the ribs
+    return shape.swollen((0.0, 1.125, 0.09), (0.075, 0.07, 0.07), (0, 0.019, 0.002))  # the arch of the ribs
 
 
 def _head() -> list[Shape]:
     rows = [
-        (1.532, 0.026, 0.030, 0.082),
-        (1.558, 0.052, -0.024, 0.090),
-        (1.592, 0.065, -0.064, 0.093),
+        (1.534, 0.032, 0.022, 0.084),
+        (1.558, 0.057, -0.028, 0.090),
+        (1.592, 0.068, -0.064, 0.093),
         (1.630, 0.072, -0.091, 0.093),
         (1.668, 0.076, -0.101, 0.094),
         (1.702, 0.072, -0.095, 0.086),
@@ -138,7 +138,7 @@ def _along_arm(rows: list[Section]) -> list[Section]:
 
 def _arm() -> list[Part]:
     upper = [
-        (0.212, 0.042, 0.053, 0.051, 0.051),
+        (0.204, 0.043, 0.054, 0.052, 0.052),
         (0.260, 0.044, 0.052, 0.051, 0.050),
         (0.325, 0.044, 0.042, 0.047, 0.048),
         (0.390, 0.039, 0.037, 0.040, 0.043),
@@ -188,18 +188,20 @@ def _leg() -> list[Part]:
         (0.590, 0.055, 0.053, -0.054, 0.062),
         (0.690, 0.066, 0.069, -0.070, 0.079),
         (0.790, 0.076, 0.078, -0.081, 0.084),
-        (0.868, 0.072, 0.077, -0.078, 0.076),
+        (0.868, 0.068, 0.074, -0.076, 0.074),
     ]
     shin = [
-        (0.108, 0.029, 0.029, -0.052, 0.013),
+        (0.102, 0.029, 0.029, -0.052, 0.013),
         (0.180, 0.031, 0.032, -0.056, 0.015),
         (0.280, 0.046, 0.047, -0.074, 0.027),
         (0.370, 0.055, 0.057, -0.080, 0.040),
         (0.462, 0.044, 0.045, -0.049, 0.045),
     ]
+    upper = loft("y", _down_leg(thigh), 20, caps=(0.010, 0.024))
+    upper = upper.swollen((0.17, 0.885, 0.0), (0.09, 0.09, 0.2), (0, 0.036, 0))  # it rises to meet the hip
     return [
         Part(ball(_HIP, 0.069, "y"), JOINT, ("leftUpperLeg",)),
-        Part(loft("y", _down_leg(thigh), 18, caps=(0.010, 0.024)), SHELL, ("leftUpperLeg",)),
+        Part(upper, SHELL, ("leftUpperLeg",)),
         Part(ball(_KNEE, 0.047, "y"), JOINT, ("leftLowerLeg",)),
         Part(loft("y", _down_leg(shin), 16, caps=(0.008, 0.010)), SHELL, ("leftLowerLeg",)),
         Part(ball(_ANKLE, 0.032, "y", 12), JOINT, ("leftFoot",)),
@@ -207,25 +209,25 @@ def _leg() -> list[Part]:
 
 
 def _foot() -> list[Part]:
-    """The foot ends in a round edge about the toe joint, so that it rolls on the floor without cutting into it."""
+    """Only the foot and the toes reach the floor, and both are rigid, so that a planted sole stays flat."""
     foot = [
-        (-0.056, 0.029, 0.029, 0.056),
-        (-0.015, 0.034, 0.035, 0.070),
-        (0.030, 0.037, 0.041, 0.071),
+        (-0.054, 0.030, 0.030, 0.064),
+        (-0.015, 0.036, 0.037, 0.078),
+        (0.030, 0.038, 0.042, 0.073),
         (0.072, 0.044, 0.046, 0.052),
         (0.104, 0.047, 0.047, 0.039),
     ]
-    toes = [(0.124, 0.047, 0.047, 0.035), (0.158, 0.045, 0.038, 0.028)]
-    hinge = [(_LEG_X + x, 0.003, 0.035, 0.096, 0.132) for x in (-0.036, 0.036)]
+    toes = [(0.121, 0.047, 0.047, 0.035), (0.158, 0.045, 0.038, 0.028)]
+    hinge = [(0.100, 0.042, 0.042, 0.034), (0.128, 0.042, 0.042, 0.031)]
     return [
-        Part(_on_sole(foot, (0.022, 0.008)), SHELL, ("leftFoot",)),
-        Part(loft("x", hinge, 10, caps=(0.007, 0.007), steps=1), JOINT, ("leftToes",)),
-        Part(_on_sole(toes, (0.008, 0.026)), SHELL, ("leftToes",)),
+        Part(_on_sole(foot, (0.022, 0.005)), SHELL, ("leftFoot",)),
+        Part(_on_sole(hinge, (0.006, 0.006), sole=0.003), JOINT, ("leftFoot", "leftToes"), 0.02),
+        Part(_on_sole(toes, (0.005, 0.026)), SHELL, ("leftToes",)),
     ]
 
 
-def _on_sole(rows: list[tuple[float, float, float, float]], caps: tuple[float, float]) -> Shape:
+def _on_sole(rows: list[tuple[float, float, float, float]], caps: tuple[float, float], sole: float = 0.0) -> Shape:
     """From rows of z, inner and outer extent, and height. It is lofted deeper than the floor, then planed flat."""
     sections = [(z, _LEG_X - inner, _LEG_X + outer, -0.3 * top, top) for z, inner, outer, top in rows]
     shape = loft("z", sections, 18, caps=caps, squareness=2.5)
-    return shape._replace(vertices=np.maximum(shape.vertices, (-np.inf, 0.0, -np.inf)))
+    return shape._replace(vertices=np.maximum(shape.vertices, (-np.inf, sole, -np.inf)))

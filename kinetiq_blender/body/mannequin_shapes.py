@@ -12,7 +12,9 @@ from ..motion.resample import interpolate
 Section = tuple[float, float, float, float, float]
 """A place along the axis, then the least and greatest extent on each of the other two axes, in XYZ order."""
 
-_CAP_RINGS = (0.55, 0.85)  # the size of the rings that round an end off, as shares of its last section
+# The size of the rings that round an end off, as shares of its last section. A tall dome needs more of them.
+_FLAT_CAP_RINGS, _TALL_CAP_RINGS = (0.6, 0.9), (0.26, 0.5, 0.71, 0.87, 0.97)
+_TALL_CAP_M = 0.04
 
 
 class Shape(NamedTuple):
@@ -68,7 +70,7 @@ def ball(centre: ArrayLike, radius: float, axis: str, sides: int = 16) -> Shape:
 
 def _dome(section: Array, height: float) -> Array:
     """Sections from the tip of a dome towards the section that it stands on."""
-    shares = np.array([0.0, *_CAP_RINGS])[:, None]
+    shares = np.array([0.0, *(_TALL_CAP_RINGS if abs(height) > _TALL_CAP_M else _FLAT_CAP_RINGS)])[:, None]
     middle = np.repeat((section[1::2] + section[2::2]) / 2, 2)
     return np.hstack([section[0] + height * np.sqrt(1 - shares**2), middle + shares * (section[1:] - middle)])
 
