@@ -14,6 +14,8 @@ MAX_FILE_BYTES = 512 * 2**20
 MAX_JOINTS = 4096
 MAX_JOINT_FRAMES = 4_000_000
 
+_DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error)
+
 
 @dataclass(frozen=True, eq=False)
 class Reading:
@@ -40,11 +42,11 @@ def check_size(frames: int, joints: int) -> None:
 
 
 @contextmanager
-def refusing_damage(kind: str) -> Iterator[None]:
+def refusing_damage(kind: str, *others: type[Exception]) -> Iterator[None]:
     """Turn the errors of following a file's own indices and sizes into one message for the user."""
     try:
         yield
-    except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error) as error:
+    except _DAMAGE + others as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
         raise KinetiqError(f"It is damaged, or is not {kind} ({detail}). Export it again.") from error
 

@@ -9,6 +9,7 @@ from typing import TypeVar
 from ..body.character import Character
 from ..errors import KinetiqError
 from ..motion.clip import Clip
+from .arrays import reader as array_reader
 from .bvh import reader as bvh_reader
 from .bvh import writer as bvh_writer
 from .files import read_bytes, read_within, write_files
@@ -28,6 +29,8 @@ _GLTF = (".glb", ".gltf", ".vrm", ".vrma")
 READERS: dict[str, Reader] = {
     **dict.fromkeys(_GLTF, gltf.read_motion),
     ".bvh": lambda data, action, _: bvh_reader.read_motion(data, action),
+    ".npy": lambda data, action, _: array_reader.read_npy(data, action),
+    ".npz": lambda data, action, _: array_reader.read_npz(data, action),
 }
 WRITERS: dict[str, Writer] = {
     ".glb": lambda clip, character, name: animated_document(clip, character, name).to_glb(),
