@@ -1,0 +1,102 @@
+"""Limbs found by their bones' names, and checked against the hierarchy.
+
+The same word means different bones in different conventions: "leg" is Mixamo's shin and SOMA's thigh, and "shoulder"
+is Mixamo's clavicle and SMPL's upper arm. So the knee and the elbow are found first, and the rest from them.
+"""
+
+from collections.abc import Iterable
+
+from ..motion.skeleton import Skeleton
+from .names import meaning
+from .roles import ARM, LEG, sided
+from .tree import distance
+
+FOREARM_PER_UPPER_ARM = 0.9
+
+
+def named(skeleton: Skeleton, joints: Iterable[int], side: str | None, *parts: str) -> list[int]:
+    """Those of the joints that are named as the first of the parts that any is named as, parents first."""
+    meanings = {joint: meaning(skeleton.names[joint]) for joint in sorted(joints)}
+    usable = {
+        joint: said.part for joint, said in meanings.items() if said.side == side and not (said.helper or said.tip)
+    }
+    for part in parts:
+        if found := [joint for joint in usable if usable[joint] == part]:
+            return found
+    return []
+
+
+def leg_by_name(skeleton: Skeleton, side: str) -> dict[str, int]:
+    """As much of the leg as is named, from the thigh down."""
+    pairs = _upper_and_lower(skeleton, side, ("thigh", "leg", "hip"), ("shin", "leg"))
+    if not pairs:
+        return {}
+    legs = [[*pair, *_foot(skeleton, side, *pair)] for pair in pairs]
+    return dict(zip(sided(side, LEG), max(legs, key=len), strict=False))
+
+
+def arm_by_name(skeleton: Skeleton, side: str) -> dict[str, int]:
+    pairs = _upper_and_lower(skeleton, side, ("upperarm", "arm", "shoulder"), ("forearm",))
+    if not pairs:
+        return {}
+    upper, lower = max(pairs, key=lambda pair: len(skeleton.subtree(pair[1])))
+    shoulder_role, upper_role, lower_role, hand_role = sided(side, ARM)
+    roles = {upper_role: upper, lower_role: lower}
+    if shoulders := named(skeleton, skeleton.ancestors(upper), side, "clavicle", "shoulder"):
+        roles[shoulder_role] = shoulders[0]
+    below = skeleton.subtree(lower)[1:]
+    hands = sorted(named(skeleton, below, side, "hand") + named(skeleton, below, side, "palm"))
+    hands = hands or _detached(skeleton, side, upper, lower, "hand")
+    if hands:  # where there is both a wrist and a hand, either may be the one at the end of the forearm
+        forearm = FOREARM_PER_UPPER_ARM * distance(skeleton, upper, lower)
+        roles[hand_role] = min(hands[:2], key=lambda hand: abs(distance(skeleton, lower, hand) - forearm))
+    return roles
+
+
+def _upper_and_lower(
+    skeleton: Skeleton, side: str, uppers: tuple[str, ...], lowers: tuple[str, ...]
+) -> list[tuple[int, int]]:
+    """Each lower bone with the upper bone above it. Of a limb in several segments, the first stands for it."""
+    for part in lowers:
+        candidates = named(skeleton, range(len(skeleton)), side, part)
+        pairs = [
+            (_start_of_limb(skeleton, above), lower)
+            for lower in candidates
+            if set(candidates).isdisjoint(skeleton.ancestors(lower))
+            and (above := named(skeleton, skeleton.ancestors(lower), side, *uppers))
+        ]
+        if pairs:
+            return pairs
+    return []
+
+
+def _start_of_limb(skeleton: Skeleton, segments: list[int]) -> int:
+    """The first of a limb's segments, but not a link from the body's centre that shares their name (a hip, say)."""
+    links = meaning(skeleton.names[segments[0]]).part in ("hip", "shoulder")
+    return segments[-1] if links else segments[0]
+
+
+def _foot(skeleton: Skeleton, side: str, thigh: int, shin: int) -> list[int]:
+    """The foot, then the toes, as far as there are any."""
+    feet = named(skeleton, skeleton.subtree(shin), side, "ankle", "foot")
+    feet = feet or _detached(skeleton, side, thigh, shin, "ankle", "foot")
+    if not feet:
+        return []
+    below = skeleton.subtree(feet[0])[1:]
+    # Under an ankle, "foot" is the ball of the foot (SMPL, Second Life).
+    parts = ("foot", "toe") if meaning(skeleton.names[feet[0]]).part == "ankle" else ("toe",)
+    toes = named(skeleton, below, side, *parts)
+    if not toes and len(below) > 0 and len(skeleton.children[feet[0]]) == 1:
+        said = meaning(skeleton.names[below[0]])
+        toes = [] if said.helper or said.tip else below
+    # Separate toes with no common bone cannot bend as one.
+    if toes and not set(toes) <= set(skeleton.subtree(toes[0])):
+        toes = []
+    return feet[:1] + toes[:1]
+
+
+def _detached(skeleton: Skeleton, side: str, upper: int, lower: int, *parts: str) -> list[int]:
+    """The hand or foot of a rig made for IK, which hangs from the root or from nothing."""
+    outside = set(range(len(skeleton))) - {*skeleton.subtree(upper), *skeleton.ancestors(upper)}
+    ends = named(skeleton, outside, side, *parts)
+    return [end for end in ends if distance(skeleton, upper, end) > distance(skeleton, upper, lower)][:1]

@@ -1,0 +1,121 @@
+"""Which joint plays each humanoid role: by name, then by structure and geometry."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion import quat
+from ..motion.arrays import FORWARD, dot, unit
+from ..motion.skeleton import Skeleton
+from .by_name import arm_by_name, leg_by_name
+from .fingers import finger_roles
+from .roles import LEG, SIDES, mirrored, sided
+from .stance import leg_length, middle, pair, upright
+from .torso import torso_roles
+from .tree import distance, regrown
+
+REQUIRED_ROLES = (*(role for side in SIDES for role in sided(side, LEG[:3])), "hips")
+
+_DEFORM_PREFIX, _ORIGINAL_PREFIX = "DEF-", "ORG-"
+# How far the toes, or else the knees, must point backwards to overrule names, as shares of the leg's length.
+TOES_BEHIND = 0.04
+KNEES_BEHIND = 0.01
+SHORTEST_BONE_M = 1e-6
+
+
+def map_roles(skeleton: Skeleton) -> Skeleton:
+    """The skeleton with its roles filled in. One that has roles keeps them, once they have been checked."""
+    mapped = skeleton if skeleton.roles else replace(skeleton, roles=guess_roles(skeleton))
+    check_roles(mapped)
+    return mapped
+
+
+def guess_roles(skeleton: Skeleton) -> dict[str, int]:
+    """Every role that can be found, even if that is too few to animate: a start for the rigger to correct."""
+    guesses = []
+    for view, joints in (*_deform_view(skeleton), (skeleton, list(range(len(skeleton))))):
+        guesses.append({role: joints[joint] for role, joint in _guess(view).items()})
+        if not missing_roles(guesses[-1]):
+            break
+    return guesses[-1]
+
+
+def missing_roles(roles: Mapping[str, int]) -> list[str]:
+    return [role for role in REQUIRED_ROLES if role not in roles]
+
+
+def role_label(role: str) -> str:
+    """A role in words: "left upper leg"."""
+    return re.sub(r"[A-Z]", lambda capital: " " + capital[0].lower(), role)
+
+
+def check_roles(skeleton: Skeleton) -> None:
+    """Raise unless the roles are enough to animate."""
+    if missing := missing_roles(skeleton.roles):
+        legs = [role for role in missing if role != "hips"]
+        raise KinetiqError(
+            f"No bone was found for: {', '.join(map(role_label, legs or missing))}. Kinetiq animates humanoids, with "
+            "hips and two legs of thigh, shin and foot. Choose these bones in the Bone Map panel, give them "
+            "usual names (such as thigh.L, shin.L, foot.L), or use another rig."
+        )
+    players: dict[int, str] = {}
+    for role, joint in skeleton.roles.items():
+        if players.setdefault(joint, role) != role:
+            raise KinetiqError(
+                f"Bone '{skeleton.names[joint]}' is both the {role_label(players[joint])} and the {role_label(role)}. "
+                "Give it one role in the Bone Map panel."
+            )
+    for side in SIDES:
+        thigh, shin, foot = (skeleton.roles[role] for role in sided(side, LEG[:3]))
+        for upper, lower in ((thigh, shin), (shin, foot)):
+            if distance(skeleton, upper, lower) < SHORTEST_BONE_M:
+                raise KinetiqError(
+                    f"Bone '{skeleton.names[upper]}' has no length: '{skeleton.names[lower]}' starts at the same "
+                    "point. Move them apart in the rest pose, or choose other bones in the Bone Map panel."
+                )
+
+
+def _guess(skeleton: Skeleton) -> dict[str, int]:
+    roles: dict[str, int] = {}
+    for side in SIDES:
+        roles |= leg_by_name(skeleton, side) | arm_by_name(skeleton, side)
+    if missing_roles(roles) != ["hips"]:
+        return roles
+    limbs = replace(skeleton, roles=roles)
+    roles |= torso_roles(limbs)
+    for side in SIDES:
+        roles |= finger_roles(limbs, side)
+    return {mirrored(role): joint for role, joint in roles.items()} if _sides_are_swapped(limbs) else roles
+
+
+def _deform_view(skeleton: Skeleton) -> list[tuple[Skeleton, list[int]]]:
+    """A control rig's deform bones as one tree, if it has any. Rigify hangs them from the bones that they copy."""
+    deform = {name: joint for joint, name in enumerate(skeleton.names) if name.startswith(_DEFORM_PREFIX)}
+    parents = {}
+    for joint in deform.values():
+        twins = (
+            deform.get(skeleton.names[above].replace(_ORIGINAL_PREFIX, _DEFORM_PREFIX, 1), joint)
+            for above in skeleton.ancestors(joint)
+        )
+        parents[joint] = next((twin for twin in twins if twin != joint), -1)
+    try:
+        return [regrown(skeleton, parents)] if parents else []
+    except ValueError:  # the twins are not nested as their originals are, so this is some other scheme
+        return []
+
+
+def _sides_are_swapped(limbs: Skeleton) -> bool:
+    """Whether the bones called left are on the right, as on a mirrored rig or one named from the front."""
+    turn, leg = upright(limbs), leg_length(limbs)
+    hip, knee, ankle = (quat.rotate(turn, middle(limbs, part)) / leg for part in LEG[:3])
+    down = unit(ankle - hip)
+    if np.linalg.norm(ankle - hip) < 0.8 or down[1] > -0.9:  # not a standing pose, so its shape proves nothing
+        return False
+    if pair(limbs, "Toes"):
+        return bool(quat.rotate(turn, middle(limbs, "Toes"))[2] / leg - ankle[2] < -TOES_BEHIND)
+    # Knees are weaker evidence, and count only where they agree with the custom of facing +Z.
+    bend = knee - hip - down * dot(knee - hip, down)
+    return bool(bend[2] < -KNEES_BEHIND and quat.rotate(turn, FORWARD)[2] < 0)

@@ -1,0 +1,82 @@
+"""What a bone's name says about it, in any of the common conventions."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+# Each word that a convention uses, under the word that the mapper knows it by.
+_SYNONYMS = {
+    "hips": "hips pelvis",
+    "hip": "hip",
+    "spine": "spine abdomen waist torso chest thorax lowerback upperback ribs belly",
+    "neck": "neck lowerneck upperneck",
+    "head": "head",
+    "clavicle": "clavicle collar collarbone clav",
+    "shoulder": "shoulder shldr",
+    "upperarm": "upperarm uparm armupper humerus bicep",
+    "arm": "arm",
+    "forearm": "forearm lowerarm lowarm loarm armlower elbow radius",
+    "hand": "hand wrist",
+    "palm": "palm metacarpal carpal inhand",
+    "thigh": "thigh upperleg upleg legupper femur",
+    "leg": "leg",
+    "shin": "shin calf knee lowerleg lowleg loleg leglower foreleg tibia",
+    "ankle": "ankle",
+    "foot": "foot",
+    "toe": "toe toes toebase ball",
+    "thumb": "thumb",
+    "index": "index pointer",
+    "middle": "middle mid",
+    "ring": "ring",
+    "little": "little pinky pinkie",
+}
+_PARTS = {word: part for part, words in _SYNONYMS.items() for word in words.split()}
+FINGER_PARTS = ("thumb", "index", "middle", "ring", "little")
+_SIDES = {"l": "left", "left": "left", "lf": "left", "r": "right", "right": "right", "rt": "right"}
+_TIPS = {"end", "nub", "leaf", "tip", "site", "top"}
+_HELPERS = {
+    *("ik", "fk", "ctrl", "ctl", "control", "pole", "target", "mch", "org", "vis", "tweak", "parent"),
+    *("twist", "roll", "share", "corrective", "helper", "socket", "slot", "attach", "adj", "sec"),
+}
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_LONGEST_PHRASE = 2
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """`helper` marks controls, twist bones and the like, and `tip` a bone that only shows where its parent ends."""
+
+    part: str | None
+    side: str | None
+    helper: bool
+    tip: bool
+
+
+@lru_cache(maxsize=4096)
+def meaning(name: str) -> Meaning:
+    words = [piece for word in _WORD.findall(re.split(r"[:|]", name)[-1]) for piece in _split_side(word.lower())]
+    side = next((_SIDES[word] for word in words if word in _SIDES), None)
+    words = [word for word in words if word not in _SIDES]
+    return Meaning(_part(words), side, not _HELPERS.isdisjoint(words), not _TIPS.isdisjoint(words))
+
+
+def _split_side(word: str) -> tuple[str, ...]:
+    """Part a side from the word it is run into: "lfemur", "lefthand", "thighl"."""
+    if word not in _PARTS:
+        for side in _SIDES:
+            for rest in (word.removeprefix(side), word.removesuffix(side)):
+                if rest in _PARTS:
+                    return side, rest
+    return (word,)
+
+
+def _part(words: list[str]) -> str | None:
+    """The last part named, since names run from the general to the particular: "LeftHandIndex1"."""
+    for stop in range(len(words), 0, -1):
+        for start in range(max(0, stop - _LONGEST_PHRASE), stop):
+            part = _PARTS.get("".join(words[start:stop]))
+            if part == "palm":  # "index_metacarpal" belongs to the palm, but "ThumbMetacarpal" to the thumb
+                return "thumb" if "thumb" in words else part
+            if part:
+                return part
+    return None
