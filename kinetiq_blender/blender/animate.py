@@ -1,0 +1,41 @@
+"""Any motion onto an armature, as a new action: the one call behind Generate and Retarget."""
+
+from dataclasses import dataclass
+
+import bpy
+
+from ..motion.clip import Clip
+from ..retarget.pipeline import RetargetReport, RetargetSettings, retarget
+from ..retarget.placement import placement as place_of
+from .action import play
+from .armature import check_writable
+from .keying import key_clip
+from .rig import read_rig
+from .standing import present_pose, scene_fps
+
+
+@dataclass(frozen=True)
+class Result:
+    action: bpy.types.Action
+    report: RetargetReport
+    warnings: tuple[str, ...]
+
+
+def check(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    """Raise now what `animate` would raise about this armature, before time is spent on making a motion."""
+    check_writable(context, armature)
+    read_rig(context, armature, with_body=False)
+
+
+def animate(
+    context: bpy.types.Context, armature: bpy.types.Object, source: Clip, name: str, raw: bool = False
+) -> Result:
+    """The action starts at the playhead, from where the character stands and faces. On failure nothing has changed."""
+    check_writable(context, armature)
+    rig = read_rig(context, armature)
+    now, placement = present_pose(context, armature, rig)
+    settings = RetargetSettings(fps=scene_fps(context.scene), raw=raw, start=place_of(now))
+    clip, report = retarget(source, rig.skeleton, rig.body, settings)
+    curves, warnings = key_clip(context, armature, rig, clip, placement, name)
+    warnings += play(armature, curves)
+    return Result(curves.action, report, (*report.notes, *warnings))

@@ -1,0 +1,59 @@
+"""Finding the armature to work on, and whether it can be worked on."""
+
+import bpy
+import numpy as np
+
+from ..errors import KinetiqError
+from .mesh import deforming_armature
+
+
+def find_armature(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The active armature, or the one that moves the active object or hangs from it."""
+    active = context.view_layer.objects.active
+    if not active or active.type == "ARMATURE":
+        return active
+    if active.type == "MESH" and (skinned_to := deforming_armature(active)):
+        return skinned_to
+    ancestor = active.parent
+    while ancestor and ancestor.type != "ARMATURE":
+        ancestor = ancestor.parent
+    if ancestor:
+        return ancestor
+    below = [child for child in active.children_recursive if child.type == "ARMATURE"] if active.type == "EMPTY" else []
+    return below[0] if len(below) == 1 else None
+
+
+def active_armature(context: bpy.types.Context) -> bpy.types.Object:
+    if armature := find_armature(context):
+        return armature
+    active = context.view_layer.objects.active
+    if active and active.instance_collection:
+        raise KinetiqError(
+            f"'{active.name}' is a collection instance. Use Object > Library Override > Make, then select its armature."
+        )
+    raise KinetiqError("No armature is selected. Select your character, or press Add Mannequin.")
+
+
+def check_readable(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    if context.mode.startswith("EDIT") or armature.data.is_editmode:
+        raise KinetiqError("Kinetiq cannot work in Edit Mode. Press Tab to leave it, and try again.")
+    if armature.data.pose_position == "REST":
+        raise KinetiqError(
+            f"'{armature.name}' is shown in Rest Position, where no action plays. "
+            "Choose Pose Position in its Armature properties."
+        )
+    context.view_layer.update()
+    world = np.array(armature.matrix_world)
+    if not np.isfinite(world).all() or np.linalg.matrix_rank(world[:3, :3]) < 3:
+        raise KinetiqError(
+            f"'{armature.name}' has a scale of zero, or a transform that is not a number. Repair it in the Item tab."
+        )
+
+
+def check_writable(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    if armature.library or (armature.override_library and armature.override_library.is_system_override):
+        raise KinetiqError(
+            f"'{armature.name}' is linked from another file and cannot take an action. "
+            "Use Object > Library Override > Make on it, and try again."
+        )
+    check_readable(context, armature)

@@ -1,0 +1,60 @@
+"""A clip as a new action."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import bpy
+import numpy as np
+
+from ..motion.arrays import Array
+from ..motion.clip import Clip
+from .action import action_name, object_holds
+from .bones import Basis
+from .channels import bone_channels
+from .curves import Curves
+from .posing import astray, carried, control_bones, solve
+from .rig import Rig
+from .stage import open_stage
+
+
+def key_clip(
+    context: bpy.types.Context, armature: bpy.types.Object, rig: Rig, clip: Clip, placement: Array, name: str
+) -> tuple[Curves, list[str]]:
+    """An action, not yet assigned, that plays a clip on the rig's own skeleton from the playhead; and any warnings."""
+    frames = context.scene.frame_current + np.arange(clip.frames)
+    holds = object_holds(armature, frames)
+
+    def write(basis: Basis) -> Curves:
+        with discarded_on_failure(Curves.new(action_name(name), armature)) as curves:
+            curves.add([*holds, *bone_channels(rig.bones, basis, rig.held, frames)])
+        return curves
+
+    moves = rig.to_moves(clip, placement)
+    targets = carried(rig, moves) @ rig.bones.rest[control_bones(rig)]
+    basis, poses = solve(rig, targets, rig.bones.rest[None], rehearsal(context, armature, frames, write))
+    return write(basis), astray(rig, moves, poses)
+
+
+def rehearsal(
+    context: bpy.types.Context, armature: bpy.types.Object, frames: Array, write: Callable[[Basis], Curves]
+) -> Callable[[Basis], Array]:
+    """A function that tells how the armature would play some channels, and leaves nothing behind."""
+
+    def play(basis: Basis) -> Array:
+        curves = write(basis)
+        try:
+            with open_stage(context.scene) as stage:
+                return stage.play(stage.add_playing(armature, curves), frames).poses
+        finally:
+            bpy.data.actions.remove(curves.action)
+
+    return play
+
+
+@contextmanager
+def discarded_on_failure(curves: Curves) -> Iterator[Curves]:
+    try:
+        yield curves
+    except BaseException:
+        bpy.data.actions.remove(curves.action)
+        raise

@@ -1,0 +1,92 @@
+"""The channels that make a rig play a clip, found with Blender's own evaluation where the rig has constraints."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from ..motion.arrays import Array, length
+from .bones import Basis, basis_for
+from .controls import control_moves
+from .rig import Rig
+from .space import apply, invert
+
+MAX_ROUNDS = 6
+_SETTLED = 2e-4
+"""A round that changes no quaternion by more than this, nor any location by this share of the height, is the last."""
+_ASTRAY = 0.03
+"""A joint further from its place than this share of the character's height is not following."""
+
+
+def carried(rig: Rig, moves: Array) -> Array:
+    """The joints' moves (frames, joints, 4, 4) as those of the controls."""
+    heads = rig.bones.heads
+    joint_heads = heads[rig.joints]
+    return np.stack([control_moves(c, rig.skeleton, joint_heads, heads[c.bone], moves) for c in rig.controls], axis=1)
+
+
+def control_bones(rig: Rig) -> Array:
+    return np.array([control.bone for control in rig.controls])
+
+
+def solve(rig: Rig, targets: Array, poses: Array, play: Callable[[Basis], Array]) -> tuple[Basis, Array | None]:
+    """The channels that bring the controls to `targets` (frames, controls, 4, 4), and the poses last played, if any.
+
+    `poses` (frames or 1, bones, 4, 4) is a pose that the rig is known to take, and `play` gives the pose for some
+    channels. A control's parent may be moved by constraints on other controls, so each round settles another layer.
+    """
+    targets = _with_hips_free(rig, targets)
+    basis = basis_against(rig, targets, poses)
+    if not rig.bones.constrained.any():
+        return basis, None
+    for _ in range(MAX_ROUNDS):
+        poses = play(basis)
+        before, basis = basis, basis_against(rig, targets, poses)
+        turned = np.minimum(length(basis.rotations - before.rotations), length(basis.rotations + before.rotations))
+        moved = length(basis.locations - before.locations) * length(rig.upright[:3, 0]) / rig.height
+        if max(turned.max(), moved.max()) < _SETTLED:
+            break
+    return basis, poses
+
+
+def basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
+    """Each control's parent is taken to move with the nearest control above it, from where `poses` has the two."""
+    chosen = control_bones(rig)
+    parents = rig.bones.parents[chosen]
+    anchors = np.where(parents >= 0, rig.bones.nearest(chosen)[parents], -1)
+    parent_poses = targets[:, anchors]
+    loose, between = anchors < 0, (anchors >= 0) & (chosen[anchors] != parents)
+    parent_poses[:, loose] = poses[:, parents[loose]]
+    parent_poses[:, between] = (
+        parent_poses[:, between] @ invert(poses[:, chosen[anchors[between]]]) @ poses[:, parents[between]]
+    )
+    return basis_for(rig.bones, chosen, targets, parent_poses)
+
+
+def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
+    """A warning if constraints keep the body from where `moves` would put it."""
+    if poses is None:
+        return []
+    joints = np.array(sorted(rig.skeleton.roles.values()))
+    bones = rig.joints[joints]
+    gaps = length(apply(moves[:, joints], rig.bones.heads[bones]) - poses[:, bones, :3, 3]).max(axis=0)
+    gaps = gaps * length(rig.upright[:3, 0])
+    is_astray = gaps > _ASTRAY * rig.height
+    if not is_astray.any():
+        return []
+    first = is_astray.argmax()
+    return [
+        f"Constraints hold bone '{rig.bones.names[bones[first]]}' up to {100 * gaps[first]:.0f} cm from the motion. "
+        "Point its role at the rig's controls in the Bone Map panel, or turn the constraints off."
+    ]
+
+
+def _with_hips_free(rig: Rig, targets: Array) -> Array:
+    """Hips that are connected to their parent cannot be moved, so the parent carries them."""
+    bones, column = rig.bones, {control.bone: column for column, control in enumerate(rig.controls)}
+    bone = rig.joints[rig.skeleton.roles["hips"]]
+    targets = targets.copy()
+    while bones.connected[bone] and bone in column and (parent := bones.parents[bone]) in column:
+        reached = apply(targets[:, column[parent]] @ invert(bones.rest[parent]), bones.heads[bone])
+        targets[:, column[parent], :3, 3] += targets[:, column[bone], :3, 3] - reached
+        bone = parent
+    return targets

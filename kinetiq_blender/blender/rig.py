@@ -1,0 +1,138 @@
+"""An armature as the engine sees it, and how the two correspond."""
+
+from dataclasses import dataclass, replace
+
+import bpy
+import numpy as np
+
+from ..body.surface import Body
+from ..motion import quat
+from ..motion.arrays import Array, length, unit
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, clip_from_world, world_pose
+from ..motion.skeleton import Skeleton
+from ..rigs.mapping import map_roles
+from ..rigs.stance import POSTURE_RAD, ankle_height, body_axis, leg_length, middle, stands_up
+from . import rigify
+from .bones import Bones, read_bones
+from .controls import Control, constraint_controls
+from .mesh import read_body
+from .space import apply, compose, invert, rotations_of, to_engine
+
+_AXES = np.concatenate([np.eye(3), -np.eye(3)])
+NEAR_FLOOR = 0.05
+"""Levels that differ by less than this share of the character's height are the same floor."""
+
+
+@dataclass(frozen=True, eq=False)
+class Rig:
+    """`skeleton` and `body` stand upright on y = 0, at the size they have in the scene.
+
+    Joint j is bone `joints[j]`, and `upright` (4, 4) takes the rest pose from the armature's space to the engine's.
+    `controls` are the bones to key, and `held` all those that an action must pin down.
+    """
+
+    bones: Bones
+    joints: Array
+    skeleton: Skeleton
+    body: Body | None
+    upright: Array
+    controls: tuple[Control, ...]
+    held: Array
+
+    @property
+    def height(self) -> float:
+        return _height(self.skeleton)
+
+    def to_clip(self, poses: Array, placement: Array, fps: float) -> Clip:
+        """From every bone's matrix (frames, bones, 4, 4). `placement` takes the armature's space to the engine's."""
+        posed = placement[..., None, :, :] @ poses[:, self.joints]
+        rest = rotations_of(self.upright @ self.bones.rest[self.joints])
+        pose = Pose(quat.multiply(rotations_of(posed), quat.inverse(rest)), posed[..., :3, 3])
+        return clip_from_world(self.skeleton, fps, pose)
+
+    def to_moves(self, clip: Clip, placement: Array) -> Array:
+        """Transforms (frames, joints, 4, 4), in the armature's space, that take each joint from rest to the clip."""
+        pose = world_pose(clip)
+        moves = compose(quat.to_matrix(pose.rotations), pose.positions)
+        moves[..., :3, 3] = apply(moves, -self.skeleton.rest)
+        return invert(placement)[..., None, :, :] @ moves @ self.upright
+
+
+def read_skeleton(armature: bpy.types.Object, bones: Bones) -> tuple[Array, Skeleton]:
+    """The bones that make up the body, and those as a skeleton without roles, on the axis nearest to the world's up."""
+    hierarchy = rigify.body_hierarchy(bones) if rigify.is_rigify(armature, bones) else _body_hierarchy(bones)
+    joints = np.array(list(hierarchy))
+    joint_of = {bone: joint for joint, bone in enumerate(hierarchy)}
+    world_up = np.array(armature.matrix_world)[2, :3]
+    rest = apply(to_engine(_nearest_axis(world_up) * length(world_up), 0.0), bones.heads[joints])
+    parents = tuple(joint_of.get(parent, -1) for parent in hierarchy.values())
+    return joints, Skeleton(tuple(bones.names[bone] for bone in joints), parents, rest)
+
+
+def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: bool = True) -> Rig:
+    bones = read_bones(armature)
+    joints, skeleton = read_skeleton(armature, bones)
+    skeleton = map_roles(skeleton)
+    body = read_body(context, armature, bones) if with_body else None
+    if body:
+        body = replace(body, joints=np.maximum(bones.nearest(joints), 0)[body.joints])
+    upright, skeleton, body = _stood_up(armature, bones.heads[joints], skeleton, body)
+
+    if rigify.is_rigify(armature, bones):
+        controls, held = rigify.rigify_controls(bones, skeleton), rigify.animator_bones(bones)
+    else:
+        in_roles = set(skeleton.roles.values())
+        controls = [Control(bone, j) for j, bone in enumerate(joints) if j in in_roles or not bones.constrained[bone]]
+        controls += constraint_controls(armature, bones, skeleton)
+        held = np.arange(len(bones))
+    last_for_each_bone = {control.bone: control for control in controls}
+    return Rig(bones, joints, skeleton, body, upright, tuple(last_for_each_bone.values()), held)
+
+
+def _body_hierarchy(bones: Bones) -> dict[int, int]:
+    """Every bone; or, where constraints suggest a control rig, the deform bones and what they hang from."""
+    kept = bones.deforms.copy() if bones.constrained.any() and bones.deforms.any() else np.ones(len(bones), bool)
+    for bone in reversed(range(len(bones))):
+        if kept[bone] and bones.parents[bone] >= 0:
+            kept[bones.parents[bone]] = True
+    return {int(bone): int(bones.parents[bone]) for bone in np.flatnonzero(kept)}
+
+
+def _nearest_axis(direction: Array) -> Array:
+    return _AXES[(_AXES @ direction).argmax()]
+
+
+def _stood_up(
+    armature: bpy.types.Object, heads: Array, skeleton: Skeleton, body: Body | None
+) -> tuple[Array, Skeleton, Body | None]:
+    """From the armature's space to an upright rest pose on y = 0, and the skeleton and body so placed."""
+
+    def placed(upright: Array) -> tuple[Array, Skeleton, Body | None]:
+        moved = body and replace(body, vertices=apply(upright, body.vertices))
+        return upright, replace(skeleton, rest=apply(upright, heads)), moved
+
+    world_up = np.array(armature.matrix_world)[2, :3]
+    up = _rest_up(body_axis(replace(skeleton, rest=heads)), world_up) * length(world_up)
+    _, standing, surface = on_origin = placed(to_engine(up, 0.0))
+    sole = middle(standing, "Foot")[1] - ankle_height(standing, surface)
+    # Most characters are built on their origin, and a rest pose that leans says nothing about the floor.
+    if abs(sole) < NEAR_FLOOR * _height(standing) or not stands_up(standing):
+        return on_origin
+    return placed(to_engine(up, -sole))
+
+
+def _rest_up(stature: Array, world_up: Array) -> Array:
+    """The object may be tilted, by the user or by its action, so the rest pose itself says which way is up."""
+
+    def lean(up: Array) -> float:
+        return float(quat.angle(quat.between(up, stature)))
+
+    axis = _nearest_axis(stature)
+    if lean(axis) > POSTURE_RAD:
+        return unit(world_up) if lean(world_up) < POSTURE_RAD else _nearest_axis(world_up)
+    return axis
+
+
+def _height(skeleton: Skeleton) -> float:
+    return max(float(np.ptp(skeleton.rest[list(skeleton.roles.values()), 1])), leg_length(skeleton))

@@ -1,0 +1,71 @@
+"""A private scene in which copies of objects are evaluated.
+
+The user's playhead, unkeyed changes and simulations stay as they are, and a rig plays without its meshes, which
+is many times quicker.
+"""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ..motion.arrays import Array
+from .curves import Curves
+from .space import read_matrices
+
+
+class Samples(NamedTuple):
+    """The object's world matrix (frames, 4, 4), and its bones' matrices in its own space (frames, bones, 4, 4)."""
+
+    worlds: Array
+    poses: Array
+
+
+class Stage:
+    def __init__(self, scene: bpy.types.Scene) -> None:
+        self._scene = scene
+
+    def add(self, original: bpy.types.Object) -> bpy.types.Object:
+        """A copy that shares the original's data. Constraints that target the original now target the copy."""
+        copy = original.copy()
+        self._scene.collection.objects.link(copy)
+        copy.hide_viewport = False
+        return copy
+
+    def add_playing(self, armature: bpy.types.Object, curves: Curves) -> bpy.types.Object:
+        """A copy that plays these curves alone, without its NLA tracks."""
+        copy = self.add(armature)
+        data = copy.animation_data_create()
+        data.use_tweak_mode, data.use_nla = False, False
+        data.action_blend_type, data.action_influence = "REPLACE", 1.0
+        curves.assign_to(data)
+        return copy
+
+    def evaluate(self, frame: float) -> bpy.types.Depsgraph:
+        whole, part = divmod(frame, 1)
+        self._scene.frame_set(int(whole), subframe=part)
+        return self._scene.view_layers[0].depsgraph
+
+    def play(self, armature: bpy.types.Object, frames: Iterable[float]) -> Samples:
+        samples = [sample(armature.evaluated_get(self.evaluate(frame))) for frame in frames]
+        return Samples(*(np.concatenate(parts) for parts in zip(*samples, strict=True)))
+
+
+def sample(armature: bpy.types.Object) -> Samples:
+    """The armature as Blender last evaluated it, as one frame."""
+    return Samples(np.array(armature.matrix_world)[None], read_matrices(armature.pose.bones, "matrix")[None])
+
+
+@contextmanager
+def open_stage(like: bpy.types.Scene) -> Iterator[Stage]:
+    scene = bpy.data.scenes.new("Kinetiq Stage")
+    try:
+        scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
+        yield Stage(scene)
+    finally:
+        copies = list(scene.collection.objects)
+        bpy.data.scenes.remove(scene)
+        for copy in copies:
+            bpy.data.objects.remove(copy)

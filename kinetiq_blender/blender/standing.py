@@ -1,0 +1,69 @@
+"""Where a character stands in the scene, and so where the engine's floor is."""
+
+import bpy
+import numpy as np
+
+from ..body.surface import skin
+from ..motion.arrays import Array
+from ..motion.clip import Clip
+from ..motion.kinematics import world_pose
+from ..rigs.stance import foot_joints
+from .action import is_animated
+from .rig import NEAR_FLOOR, Rig
+from .space import invert, to_engine
+from .stage import Samples, open_stage, sample
+
+_AROUND_S = np.linspace(-0.6, 0.6, 9)
+"""Times around the playhead that reach the ground on either side of a jump."""
+_UPRIGHT_SHARE = 0.9
+"""A character stands when its hips are this high above its soles, as a share of their height at rest."""
+
+
+def scene_fps(scene: bpy.types.Scene) -> float:
+    return float(scene.render.fps / scene.render.fps_base)
+
+
+def world_to_engine(reference: Array, floor: float) -> Array:
+    """The engine's origin is below the object as the world matrix `reference` places it, at the height `floor`."""
+    return to_engine(reference[2, :3], reference[2, 3] - floor) @ invert(reference)
+
+
+def present_pose(context: bpy.types.Context, armature: bpy.types.Object, rig: Rig) -> tuple[Clip, Array]:
+    """The pose on screen as a clip of one frame, and the placement (4, 4) that puts its floor at y = 0."""
+    scene, now = context.scene, sample(armature)
+    now = now._replace(poses=np.where(np.isfinite(now.poses), now.poses, rig.bones.rest))
+    nearby = now
+    if is_animated(armature):
+        with open_stage(scene) as stage:
+            played = stage.play(stage.add(armature), scene.frame_current + _AROUND_S * scene_fps(scene))
+        sound = np.isfinite(played.poses).all(axis=(1, 2, 3)) & np.isfinite(played.worlds).all(axis=(1, 2))
+        nearby = Samples(*(np.concatenate([first, rest[sound]]) for first, rest in zip(now, played, strict=True)))
+    placement = world_to_engine(now.worlds[0], find_floor(rig, nearby)) @ now.worlds[0]
+    return rig.to_clip(now.poses, placement, scene_fps(scene)), placement
+
+
+def find_floor(rig: Rig, samples: Samples) -> float:
+    """The world height of the floor under some poses.
+
+    It is the level of the rest pose's soles, or the world's own floor, if the feet come to either. It is somewhere
+    else only if the character stands there, so a jump or a leftover pose does not move it.
+    """
+    reference = samples.worlds[0]
+    tolerance = NEAR_FLOOR * rig.height
+    rest_level = float(samples.worlds[:, 2, 3].min() - rig.upright[1, 3])
+    stands_on_origin = not rig.upright[1, 3]
+    levels = (rest_level, 0.0) if stands_on_origin else (0.0, rest_level)
+
+    pose = world_pose(rig.to_clip(samples.poses, world_to_engine(reference, 0.0) @ samples.worlds, fps=1.0))
+    feet = foot_joints(rig.skeleton)
+    vertices = np.flatnonzero(np.isin(rig.body.joints[:, 0], feet) if rig.body else [])
+    if rig.body and len(vertices):
+        soles = skin(rig.body, rig.skeleton, pose, vertices)[..., 1].min(axis=1)
+    else:
+        soles = pose.positions[:, feet, 1].min(axis=1) - rig.skeleton.rest[feet, 1].min()
+    for level in levels:
+        if (np.abs(soles - level) < tolerance).any():
+            return level
+    hips = rig.skeleton.roles["hips"]
+    standing = pose.positions[:, hips, 1] - soles > _UPRIGHT_SHARE * rig.skeleton.rest[hips, 1]
+    return float(soles[standing].min()) if standing.any() else levels[0]
