@@ -42,10 +42,15 @@ def _bones() -> tuple[Skeleton, Array]:
     chains = CHAINS | {sided("left", roles): digit.points for roles, digit in zip(FINGERS, DIGITS, strict=True)}
     ends = {role: np.array(points[at : at + 2]) for roles, points in chains.items() for at, role in enumerate(roles)}
     ends = {mirrored(role): pair * (-1, 1, 1) for role, pair in ends.items()} | ends
-    heads, tails = np.stack([ends[role] for role in ROLES], axis=1)
-    roles = {role: joint for joint, role in enumerate(ROLES)}
-    parents = tuple(roles.get(PARENT_ROLE[role] or "", -1) for role in ROLES)
-    return Skeleton(tuple(role[0].upper() + role[1:] for role in ROLES), parents, heads, roles), frozen(tails)
+    order = _depth_first("hips")  # the order of BVH and of Blender
+    heads, tails = np.stack([ends[role] for role in order], axis=1)
+    roles = {role: joint for joint, role in enumerate(order)}
+    parents = tuple(roles.get(PARENT_ROLE[role] or "", -1) for role in order)
+    return Skeleton(tuple(role[0].upper() + role[1:] for role in order), parents, heads, roles), frozen(tails)
+
+
+def _depth_first(role: str) -> list[str]:
+    return [role, *(below for child in ROLES if PARENT_ROLE[child] == role for below in _depth_first(child))]
 
 
 def _influences(part: Part, skeleton: Skeleton, tails: Array) -> tuple[Array, Array]:
