@@ -10,6 +10,7 @@ from ..body.character import Character
 from ..errors import KinetiqError
 from ..motion.clip import Clip
 from .arrays import reader as array_reader
+from .arrays import writer as array_writer
 from .bvh import reader as bvh_reader
 from .bvh import writer as bvh_writer
 from .files import read_bytes, read_within, write_files
@@ -36,6 +37,7 @@ WRITERS: dict[str, Writer] = {
     ".glb": lambda clip, character, name: animated_document(clip, character, name).to_glb(),
     ".gltf": lambda clip, character, name: json.dumps(animated_document(clip, character, name).to_json()).encode(),
     ".bvh": lambda clip, character, _: bvh_writer.write_motion(clip, character),
+    ".npy": lambda clip, *_: array_writer.write_motion(clip),
 }
 
 

@@ -1,0 +1,184 @@
+import json
+
+import numpy as np
+import pytest
+from support.files import AWKWARD_ARMS, arm_document, stepping, turned
+
+from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.gltf import reader
+from kinetiq_blender.formats.gltf.animation import Channel, add_animation, frame_rate
+from kinetiq_blender.formats.gltf.document import Document, parse
+from kinetiq_blender.formats.gltf.writer import animated_document
+from kinetiq_blender.formats.registry import load_motion, read_character, read_motion, write_motion
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.kinematics import world_pose, world_positions
+
+PNG = b"\x89PNG\r\n\x1a\n and the rest"
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".gltf", ".GLB"])
+@pytest.mark.parametrize("frames", [1, 24])
+def test_mannequin_comes_back_as_written(tmp_path, suffix, frames):
+    clip, path = stepping(frames=frames), tmp_path / f"out{suffix}"
+    write_motion(path, clip, mannequin(), 'She "walks" \u2192')
+    back = load_motion(path)
+    assert (back.action, back.notes, back.clip.fps) == ('She "walks" \u2192', (), 30)
+    assert back.clip.skeleton.names == clip.skeleton.names
+    assert len(back.character.body.vertices) == len(mannequin().body.vertices)
+    np.testing.assert_allclose(world_positions(back.clip), world_positions(clip), atol=1e-5)
+
+
+@pytest.mark.parametrize("arm", AWKWARD_ARMS.values(), ids=AWKWARD_ARMS)
+def test_own_file_keeps_all_but_its_animations(arm):
+    source = arm_document(**arm)
+    reading = reader.read_motion(source.to_glb(), "bend")
+    data = animated_document(reading.clip, reading.character, "New").to_glb()
+    assert data == animated_document(reading.clip, reading.character, "New").to_glb()
+    written, back = parse(data), reader.read_motion(data)
+    assert [animation["name"] for animation in written.json["animations"]] == ["New"]
+    assert (written.json["materials"], written.json["nodes"]) == (source.json["materials"], source.json["nodes"])
+    np.testing.assert_array_equal(back.character.body.vertices, reading.character.body.vertices)
+    before, after = world_pose(reading.clip), world_pose(back.clip)
+    np.testing.assert_allclose(after.positions, before.positions, atol=1e-3)
+    assert quat.angle(quat.multiply(quat.inverse(before.rotations), after.rotations)).max() < 1e-5
+
+
+def test_travel_keyed_on_a_parent_node_moves_the_bones():
+    clip = reader.read_motion(arm_document().to_glb(), "Bend").clip
+    assert clip.skeleton.names == ("Shoulder", "Elbow")
+    np.testing.assert_allclose(clip.root[[0, -1]], [[0, 0.25, 0], [0, 0.25, 3]], atol=1e-6)
+
+
+def test_rest_is_the_bind_pose_even_if_the_root_was_posed_at_export():
+    document = arm_document(elbow={"rotation": turned("x", 70).tolist()})
+    document.json["nodes"][1] |= {"rotation": turned("z", 30).tolist(), "translation": [2, 0, 0]}
+    posed, plain = (reader.read_character(each.to_glb()) for each in (document, arm_document()))
+    np.testing.assert_allclose(posed.skeleton.rest, plain.skeleton.rest, atol=1e-6)
+    np.testing.assert_allclose(posed.body.vertices, plain.body.vertices, atol=1e-6)
+
+
+def test_action_is_chosen_by_name_or_the_choice_is_reported():
+    data = arm_document().to_glb()
+    assert "took the first, 'Other'" in reader.read_motion(data).notes[0]
+    with pytest.raises(KinetiqError, match="no animation named 'Run'. Choose one of: Other, Bend"):
+        reader.read_motion(data, "Run")
+    with pytest.raises(KinetiqError, match="Several"):
+        reader.read_motion(data, "e")
+
+
+def test_interpolations():
+    times, at = np.array([0.0, 2.0]), np.array([-1, 0.5, 1, 2, 3])
+    values = np.array([[0.0], [8.0]])
+    assert Channel(0, "scale", times, values, "STEP").sample(at)[:, 0].tolist() == [0, 0, 0, 8, 8]
+    assert Channel(0, "scale", times, values).sample(at)[:, 0].tolist() == [0, 2, 4, 8, 8]
+    cubed = np.array([[99.0, 0, 0], [12, 8, 99]])[..., None]
+    np.testing.assert_allclose(Channel(0, "scale", times, cubed, "CUBICSPLINE").sample(at)[:, 0], [0, 0.125, 1, 8, 8])
+    flipped = turned("y", [0, 80]) * [[1], [-1]]
+    np.testing.assert_allclose(np.degrees(quat.angle(Channel(0, "rotation", times, flipped).sample(at)))[1], 20)
+
+
+@pytest.mark.parametrize("fps", [12, 20, 24, 25, 30000 / 1001, 30, 60, 120])
+def test_frame_rate_of_baked_keys(fps):
+    assert frame_rate((np.arange(1, 200) / fps).astype(np.float32).astype(float)) == pytest.approx(fps, abs=1e-6)
+
+
+def test_frame_rate_of_sparse_keys():
+    assert frame_rate(np.array([0, 5, 7, 31]) / 24) == 24
+    assert frame_rate(np.array([0, 0.1234, 2.777])) == 30
+
+
+def test_sparse_interleaved_and_normalised_accessors():
+    document = Document()
+    view = document.add_view(np.array([[7, 32767], [7, -32768], [7, 0]], "<i2").tobytes())
+    document.json["bufferViews"][view]["byteStride"] = 4
+    sparse = {
+        "count": 1,
+        "indices": {"bufferView": document.add_view(b"\2"), "componentType": 5121},
+        "values": {"bufferView": document.add_view(np.int16(16384).tobytes())},
+    }
+    accessor = {"componentType": 5122, "normalized": True, "count": 3, "type": "SCALAR", "sparse": sparse}
+    document.json["accessors"] = [accessor | {"bufferView": view, "byteOffset": 2}, accessor]
+    document = parse(document.to_glb())
+    np.testing.assert_allclose(document.accessor(0)[:, 0], [1, -1, 0.5], atol=1e-4)
+    np.testing.assert_allclose(document.accessor(1)[:, 0], [0, 0, 0.5], atol=1e-4)
+
+
+def test_vrm_0_thumbs_take_their_current_names():
+    document = arm_document()
+    bones = [{"bone": "leftThumbProximal", "node": 1}, {"bone": "leftThumbIntermediate", "node": 2}]
+    document.json["extensions"] = {"VRM": {"humanoid": {"humanBones": bones}}}
+    assert reader.read_character(document.to_glb()).skeleton.roles == {"leftThumbMetacarpal": 0, "leftThumbProximal": 1}
+
+
+def save_with_links(folder, buffer, image):
+    document = arm_document().to_json()
+    folder.mkdir()
+    (folder / "my data.bin").write_bytes(arm_document().to_glb()[-document["buffers"][0]["byteLength"] :])
+    (folder / "skin.png").write_bytes(PNG)
+    document["buffers"][0]["uri"], document["images"] = buffer, [{"uri": image}]
+    (folder / "arm.gltf").write_text(json.dumps(document), encoding="utf-8-sig")
+    return folder / "arm.gltf"
+
+
+def test_files_beside_it_are_read_and_embedded(tmp_path):
+    reading = load_motion(save_with_links(tmp_path / "in", "my%20data.bin", "skin.png"))
+    write_motion(tmp_path / "out.glb", reading.clip, reading.character)
+    written = parse((tmp_path / "out.glb").read_bytes())
+    assert written.views[written.json["images"][0]["bufferView"]] == PNG
+
+
+@pytest.mark.parametrize("link", ["../private", "..%2Fprivate", "..\\private", "{folder}/private", "shortcut"])
+def test_files_outside_its_folder_are_never_read(tmp_path, link):
+    (tmp_path / "private").write_bytes(PNG)
+    link = link.format(folder=tmp_path)
+    as_buffer, as_image = (
+        save_with_links(tmp_path / "a", link, ""),
+        save_with_links(tmp_path / "b", "my data.bin", link),
+    )
+    for path in (as_buffer, as_image):
+        path.with_name("shortcut").symlink_to(tmp_path / "private")
+    with pytest.raises(KinetiqError, match="outside its own folder"):
+        read_character(as_buffer)
+    character = read_character(as_image)
+    assert "stays a link" in character.notes[0]
+    assert PNG not in character.rig.document.to_glb()
+
+
+def add_broken_animation(document, times, values):
+    del document.json["animations"]
+    add_animation(document, "Broken", [Channel(2, "translation", np.array(times), np.array(values))])
+
+
+@pytest.mark.parametrize(
+    ("damage", "message"),
+    [
+        (lambda d: d.json.pop("animations"), "no animation"),
+        (lambda d: [d.json.pop(key) for key in ("animations", "skins")], "no skeleton"),
+        (lambda d: d.json["nodes"][3].update(children=[0]), "circle"),
+        (lambda d: d.json["accessors"][1].update(count=999), "past the end"),
+        (lambda d: d.json["accessors"][1].update(count=10**10), "the limit is"),
+        (lambda d: d.json["skins"][0].update(joints=[1, 77]), "damaged"),
+        (lambda d: d.json.update(extensionsRequired=["KHR_draco_mesh_compression"]), "without compression"),
+        (lambda d: add_broken_animation(d, [0.0, 1], [[0, 0, 0], [0, np.nan, 0]]), "'Elbow' is not a number at 1.00 s"),
+        (lambda d: add_broken_animation(d, [0.0, 1e9], np.zeros((2, 3))), "shorter clips"),
+    ],
+)
+def test_bad_documents_are_refused_with_the_cause(damage, message):
+    document = arm_document()
+    damage(document)
+    with pytest.raises(KinetiqError, match=message):
+        reader.read_motion(document.to_glb())
+
+
+def test_any_cut_is_refused():
+    data = arm_document().to_glb()
+    for size in range(1, len(data), 37):
+        with pytest.raises(KinetiqError):
+            reader.read_motion(data[:size])
+
+
+@pytest.mark.shared
+def test_vrm_animation_has_roles_but_no_skin(shared):
+    clip = read_motion(shared / "samples/motions/gltf/simpletext2motion_1.vrma")
+    assert (clip.frames, clip.fps, len(clip.skeleton.roles)) == (90, 30, 22)
