@@ -1,1 +1,42 @@
-"""The kinetiq command."""
+"""The kinetiq command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from typing import NoReturn
+
+from kinetiq_blender.errors import KinetiqError
+
+COMMANDS = ("generate", "retarget", "convert", "serve")
+BAD_INPUT, INTERRUPTED = 2, 130
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise KinetiqError(f"{message[0].upper()}{message[1:]}. See '{self.prog} --help'.")
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    try:
+        args = _parser().parse_args(arguments)
+        args.run(args)
+    except KinetiqError as error:
+        print(f"kinetiq: {error}", file=sys.stderr)
+        return BAD_INPUT
+    except KeyboardInterrupt:
+        print("kinetiq: Interrupted.", file=sys.stderr)
+        return INTERRUPTED
+    return 0
+
+
+def _parser() -> argparse.ArgumentParser:
+    # Without abbreviations, a new option cannot change what an old script means.
+    parser = _Parser(prog="kinetiq", description="Character animation from a sentence, offline.", allow_abbrev=False)
+    commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    for name in COMMANDS:
+        module = import_module(f".{name}", __name__)
+        command = commands.add_parser(name, help=module.__doc__, description=module.__doc__, allow_abbrev=False)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    return parser
