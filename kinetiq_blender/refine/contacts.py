@@ -1,81 +1,114 @@
-"""When each foot is planted, from its height and speed."""
+"""When each foot is planted, from its height and speed, and when a hand or a knee carries the body."""
 
 from collections.abc import Mapping
 
 import numpy as np
 
+from ..motion import quat
 from ..motion.arrays import Array, dot, length
 from ..motion.filters import runs
 from ..motion.kinematics import Pose
 from .curves import blur, hysteresis, to_frames, to_steps, weighted_blur, widen, without_short
 from .figure import Extremity, Figure
-from .touch import FIRM_SHARE, LEVEL, SKIMMING_M, Touch, touch
+from .settings import ContactSettings
+from .stage import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances, Touch
 
 GRAVITY_M_S2 = 9.81
 
-_HEIGHT_M = 0.03
-_SPEED_M_S = 0.25
-_SPEED_SHARE_OF_TRAVEL = 0.25
+# Doubt is the larger of height and speed, each over its limit. A stance begins under _SURE and lasts until 1.
 _SURE = 0.6
 _HINT_TRUST = 0.6
+_SPEED_SHARE_OF_TRAVEL = 0.25
+_TRAVEL_BLUR_S = 0.15
+_NOISE_S = 0.017
 _SHORTEST_STANCE_S = 0.07
 _SHORTEST_STEP_S = 0.12
 _SHORTEST_STEP_M = 0.02
 _LOWEST_STEP_M = 0.015
 _LEVEL_S = 0.2
-_LIMP_M = 0.03
-_FLOAT_M = 0.10
+_LEVEL_RISE_M = 0.01
+_MOST_LIMP_M = 0.03
 _FLIGHT_GRAVITY = 0.7
 _LONGEST_SLIDE_M = 0.25
 _MOST_SLIDE_EVIDENCE = 0.5
 _END_DOWN_M = 0.012
+_BEARING_HEIGHT_M = 0.06
+_SHORTEST_BEARING_S = 0.15
+_LOW_PELVIS_M = 0.3
+_UPRIGHT_SOLE_COSINE = np.cos(np.radians(45))
 
 
-def find_stances(figure: Figure, pose: Pose, fps: float, hints: Mapping[str, Array]) -> dict[str, Array]:
-    """For each foot, (frames,) flags that are true where some part of it is planted."""
-    touches = [touch(figure, foot.probes, pose, fps) for foot in figure.feet]
-    travel = length(blur(np.diff(pose.positions[:, figure.pelvis], axis=0) * LEVEL, 0.15 * fps)) * fps
-    speeds = np.array([length(blur(each.slip, 0.015 * fps)) * fps for each in touches])
-    hurry = speeds / (_SPEED_M_S * figure.stride + _SPEED_SHARE_OF_TRAVEL * travel)
-    trust = np.ones_like(hurry)
-    for row, foot in zip(trust, figure.feet, strict=True):
-        if (hint := stance_of(foot, hints)) is not None:
-            row[to_steps(hint)] = _HINT_TRUST
-    heights = np.array([np.maximum(each.lowest[1:], each.lowest[:-1]) for each in touches])
-    clear = heights - _levels(figure, heights, hurry * trust, fps)
-    doubts = np.maximum(clear / (_HEIGHT_M * figure.stride), hurry) * trust
+def find_stances(stage: Stage, pose: Pose, hints: Mapping[str, Array], settings: ContactSettings) -> Stances:
+    figure, fps = stage.figure, stage.fps
+    if settings.given:
+        return _given(figure, hints, len(pose.positions))
+    travel = length(blur(np.diff(pose.positions[:, figure.pelvis], axis=0) * LEVEL, _TRAVEL_BLUR_S * fps)) * fps
+    speed_limit = settings.speed_m_s * figure.stride + _SPEED_SHARE_OF_TRAVEL * travel
+    soles = [stage.touch(foot.probes, pose) for foot in figure.feet]
+    speeds = np.array([length(blur(sole.slip, _NOISE_S * fps)) * fps for sole in soles])
+    heights = np.array([_on_steps(sole.lowest) for sole in soles])
+    hinted = np.array([to_steps(_stance(foot, hints, len(pose.positions))) for foot in figure.feet])
+    trust = np.where(hinted, _HINT_TRUST, 1.0)
+    clear = heights - _resting_heights(stage, heights, speeds / speed_limit * trust)
+    doubts = np.maximum(clear / (settings.height_m * figure.stride), speeds / speed_limit) * trust
 
-    planted = np.array([without_short(hysteresis(each < _SURE, each < 1), _SHORTEST_STANCE_S * fps) for each in doubts])
-    for steps, each in zip(planted, touches, strict=True):
-        _keep_to_firm(steps, each.firm)
-    _bear_weight(figure, planted, doubts, np.minimum(clear, heights), speeds / fps, _falling(figure, pose, fps))
-    for steps, each, rise in zip(planted, touches, clear, strict=True):
-        for start, stop in runs(~steps):
-            moved = max(
-                length(each.slip[start:stop].sum(axis=0)) / _SHORTEST_STEP_M, rise[start:stop].max() / _LOWEST_STEP_M
-            )
-            brief = stop - start < _SHORTEST_STEP_S * fps
-            if stop - start == 1 or moved < figure.stride * (2 if brief else 1):
-                steps[start:stop] = True
-    return {foot.role: to_frames(each) for foot, each in zip(figure.feet, planted, strict=True)}
+    planted = np.array([_sure_of(doubt, _SHORTEST_STANCE_S * fps) for doubt in doubts])
+    for steps, sole in zip(planted, soles, strict=True):
+        _keep_to_firm(steps, sole.firm)
+    others = _hands_and_knees(stage, pose, planted, speed_limit)
+    lying = _on_steps(stage.lowest(figure.torso, pose)) < _BEARING_HEIGHT_M * figure.stride
+    borne = np.any([*planted, *others.values(), lying], axis=0)
+    _bear_weight(stage, pose, planted, borne, doubts, np.minimum(clear, heights), speeds)
+    for steps, sole, rise in zip(planted, soles, clear, strict=True):
+        _drop_twitches(stage, steps, sole.slip, rise)
+    feet = {foot.role: steps for foot, steps in zip(figure.feet, planted, strict=True)}
+    return {role: to_frames(steps) for role, steps in (feet | others).items()}
 
 
-def _levels(figure: Figure, heights: Array, hurry: Array, fps: float) -> Array:
-    """(feet, steps) the height at which each foot comes to rest. Captured and generated feet miss the floor."""
-    near = heights < _FLOAT_M * figure.stride
-    lower = heights < heights.min(axis=0) + _LIMP_M * 2 * figure.stride
-    rise = heights + widen(-heights.T, round(_LEVEL_S * fps)).T
-    weights = (near & lower & (hurry < 2)) / (hurry + 0.2) ** 4 * np.exp(-np.minimum(rise / figure.stride / 0.01, 20))
-    if not weights.any():
+def as_contacts(stage: Stage, pose: Pose, stances: Stances) -> dict[str, Array]:
+    """Stances in a clip's terms: heel and ball apart, and a hand or a knee only if it is ever down."""
+    figure = stage.figure
+    contacts = {role: stance for role, stance in stances.items() if stance.any()}
+    for foot in figure.feet:
+        ahead = dot(foot.probes.points.vertices, figure.forward)
+        middle = (ahead.min() + ahead.max()) / 2
+        heights = stage.above_ground(stage.place(foot.probes, pose))
+        down = heights < heights.min(axis=1, keepdims=True) + _END_DOWN_M * figure.size
+        for role, end in ((foot.role, ahead <= middle), (f"{foot.side}Toes", ahead >= middle)):
+            contacts[role] = down[:, end].any(axis=1) & stances[foot.role]
+    return contacts
+
+
+def _given(figure: Figure, contacts: Mapping[str, Array], frames: int) -> Stances:
+    knees = {foot.middle_role: contacts.get(foot.middle_role, np.zeros(frames, bool)) for foot in figure.feet}
+    return knees | {extremity.role: _stance(extremity, contacts, frames) for extremity in figure.extremities}
+
+
+def _stance(extremity: Extremity, contacts: Mapping[str, Array], frames: int) -> Array:
+    roles = (extremity.role, f"{extremity.side}Toes") if extremity.is_foot else (extremity.role,)
+    return np.any([contacts.get(role, np.zeros(frames, bool)) for role in roles], axis=0)
+
+
+def _on_steps(heights: Array) -> Array:
+    return np.maximum(heights[1:], heights[:-1])
+
+
+def _sure_of(doubt: Array, shortest_steps: float) -> Array:
+    return without_short(hysteresis(doubt < _SURE, doubt < 1), shortest_steps)
+
+
+def _resting_heights(stage: Stage, heights: Array, hurry: Array) -> Array:
+    """(feet, steps) the height at which each foot comes to rest: captured and generated feet miss the floor."""
+    stride, reach = stage.figure.stride, _LEVEL_S * stage.fps
+    lower = heights.min(axis=0)
+    may_rest = (heights < FLOATING_M * stride) & (heights < lower + 2 * _MOST_LIMP_M * stride) & (hurry < 2)
+    if not may_rest.any():
         return np.zeros_like(heights)
-    own = np.array(
-        [
-            weighted_blur(heights[[foot]], weights[[foot]], _LEVEL_S * fps) if weights[foot].any() else heights[foot]
-            for foot in range(len(heights))
-        ]
-    )
-    common = weighted_blur(heights.min(axis=0)[None], weights.sum(axis=0)[None], _LEVEL_S * fps)
-    return np.minimum(own, common + _LIMP_M * figure.stride)
+    rise = (heights + widen(-heights.T, round(reach)).T) / stride
+    weights = may_rest * np.exp(-np.minimum(rise, FLOATING_M) / _LEVEL_RISE_M) / (hurry + 0.2) ** 4
+    common = weighted_blur(lower[None], weights.sum(axis=0)[None], reach)
+    own = [weighted_blur(h[None], w[None], reach) if w.any() else common for h, w in zip(heights, weights, strict=True)]
+    return np.minimum(own, common + _MOST_LIMP_M * stride)
 
 
 def _keep_to_firm(planted: Array, firm: Array) -> None:
@@ -86,37 +119,55 @@ def _keep_to_firm(planted: Array, firm: Array) -> None:
             planted[start : steps[0]] = planted[steps[-1] + 1 : stop] = False
 
 
-def _bear_weight(figure: Figure, planted: Array, doubts: Array, heights: Array, slips: Array, falling: Array) -> None:
+def _hands_and_knees(stage: Stage, pose: Pose, feet_planted: Array, speed_limit: Array) -> Stances:
+    """Flags on steps. A hand that comes to the floor while the feet stand is picking something up, not bearing."""
+    figure = stage.figure
+    soles_up = quat.rotate(pose.rotations[1:, [foot.limb.end for foot in figure.feet]], figure.up)[..., 1].T
+    crouched = stage.above_ground(pose.positions[1:, figure.pelvis]) < _LOW_PELVIS_M * figure.stride
+    stands = (feet_planted & (soles_up > _UPRIGHT_SOLE_COSINE)).all(axis=0) & ~crouched
+    # Bare joints say little of how thick a hand or a knee is.
+    height_limit = _BEARING_HEIGHT_M * figure.stride * (1.0 if figure.has_skin else 1.5)
+
+    def bearing(part: Touch, possible: Array) -> Array:
+        speed = length(blur(part.slip, _NOISE_S * stage.fps)) * stage.fps
+        doubt = np.where(possible, np.maximum(_on_steps(part.lowest) / height_limit, speed / speed_limit), np.inf)
+        steps = _sure_of(doubt, _SHORTEST_BEARING_S * stage.fps)
+        _keep_to_firm(steps, part.firm)
+        return steps
+
+    parts = [(hand.role, hand.probes, hand.limb.end, ~stands) for hand in figure.hands]
+    for foot, sole_up in zip(figure.feet, soles_up, strict=True):
+        parts.append((foot.middle_role, foot.middle, foot.limb.middle, sole_up < _UPRIGHT_SOLE_COSINE))
+    never = np.zeros(len(speed_limit), bool)
+    return {
+        role: bearing(stage.touch(probes, pose), possible) if stage.comes_low(pose, joint) else never.copy()
+        for role, probes, joint, possible in parts
+    }
+
+
+def _bear_weight(
+    stage: Stage, pose: Pose, planted: Array, borne: Array, doubts: Array, heights: Array, speeds: Array
+) -> None:
     """A body that is near the floor and not in flight stands on something: plant the likelier foot."""
-    for start, stop in runs(~planted.any(axis=0)):
+    figure, fps = stage.figure, stage.fps
+    pelvis = blur(pose.positions[:, figure.pelvis, 1], _NOISE_S * fps) / figure.stride
+    falling = np.pad(-np.diff(pelvis, 2), 1, mode="edge")
+    for start, stop in runs(~borne):
         steps = np.arange(start, stop)
-        rise, slide = heights[:, steps].min(axis=0).max(), slips[:, steps].min(axis=0).sum()
-        evidence = rise / figure.stride / _FLOAT_M + min(slide / figure.stride / _LONGEST_SLIDE_M, _MOST_SLIDE_EVIDENCE)
-        flies = evidence + max(falling[start : stop + 1].mean(), 0.0) / _FLIGHT_GRAVITY > 1
-        ceiling = (
-            (SKIMMING_M if figure.has_skin else SKIMMING_M / 2) * figure.size if flies else _FLOAT_M * figure.stride
-        )
-        choice = np.where(heights[:, steps] < ceiling, doubts[:, steps], np.inf)
+        rise = heights[:, steps].min(axis=0).max() / figure.stride
+        slide = speeds[:, steps].min(axis=0).sum() / fps / figure.stride
+        fall = max(falling[start : stop + 1].mean(), 0.0) * fps**2 / GRAVITY_M_S2
+        flies = rise / FLOATING_M + min(slide / _LONGEST_SLIDE_M, _MOST_SLIDE_EVIDENCE) + fall / _FLIGHT_GRAVITY > 1
+        skimming = SKIMMING_M * figure.size * (1.0 if figure.has_skin else 0.5)
+        choice = np.where(heights[:, steps] < (skimming if flies else np.inf), doubts[:, steps], np.inf)
         planted[choice.argmin(axis=0), steps] = np.isfinite(choice.min(axis=0))
 
 
-def _falling(figure: Figure, pose: Pose, fps: float) -> Array:
-    """(frames,) the body's downward acceleration as a share of gravity."""
-    height = blur(pose.positions[:, figure.pelvis, 1], 0.02 * fps)
-    return np.pad(-np.diff(height, 2), 1, mode="edge") * fps**2 / (GRAVITY_M_S2 * figure.stride)
-
-
-def stance_of(extremity: Extremity, contacts: Mapping[str, Array]) -> Array | None:
-    """Where a clip's contacts have heel or ball planted, or None if they say nothing of either."""
-    roles = (extremity.role, f"{extremity.side}Toes") if extremity.is_foot else (extremity.role,)
-    flags = [contacts[role] for role in roles if role in contacts]
-    return np.any(flags, axis=0) if flags else None
-
-
-def heel_and_ball(figure: Figure, foot: Extremity, sole: Touch, stance: Array) -> dict[str, Array]:
-    """A stance as a clip's contacts: which end of the foot is down on each of its frames."""
-    ahead = dot(foot.probes.points.vertices, figure.forward)
-    middle = (ahead.min() + ahead.max()) / 2
-    down = sole.heights < sole.lowest[:, None] + _END_DOWN_M * figure.size
-    heel, ball = (down[:, end].any(axis=1) & stance for end in (ahead <= middle, ahead >= middle))
-    return {foot.role: heel, f"{foot.side}Toes": ball}
+def _drop_twitches(stage: Stage, planted: Array, slip: Array, rise: Array) -> None:
+    """A break in a stance that takes the foot nowhere is noise, not a step."""
+    for start, stop in runs(~planted):
+        moved = max(length(slip[start:stop].sum(axis=0)) / _SHORTEST_STEP_M, rise[start:stop].max() / _LOWEST_STEP_M)
+        brief = stop - start < _SHORTEST_STEP_S * stage.fps
+        between = start > 0 and stop < len(planted)
+        if (between and stop - start == 1) or moved < stage.figure.stride * (2 if brief and between else 1):
+            planted[start:stop] = True

@@ -1,18 +1,18 @@
 """What refinement needs to know of a character: its size, its limbs, and the points that can meet the ground."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
 
-from ..body.surface import Body, skin
+from ..body.surface import Body
 from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import UP, Array, cross, dot, length, unit
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
 from ..rigs.roles import LEG, SIDES, sided
-from ..solve.limb import Limb, make_limb
+from ..solve.limb import Limb, bones, make_limb
 
 # Lengths in settings are those of this figure, and are scaled to the character.
 STANDARD_HEIGHT_M = 1.7
@@ -20,6 +20,9 @@ STANDARD_LEG_M = 0.85
 _SKULL_BASE_SHARE = 1 / 1.1
 _UPRIGHT_COSINE = np.cos(np.radians(12))
 _REST_FOOT_HEIGHTS_M = (-0.02, 0.14)
+_TELLING_BEND_SINE = np.sin(np.radians(15))
+_ELBOW_AGREEMENT = np.cos(np.radians(100))
+_STANDING_LEG_COSINE = np.cos(np.radians(35))
 _TORSO_RADIUS_M = 0.03
 _KNEE_RADIUS_M = 0.04
 _HAND_RADIUS_M = 0.01
@@ -54,6 +57,10 @@ class Extremity:
     def is_foot(self) -> bool:
         return self.role.endswith("Foot")
 
+    @property
+    def middle_role(self) -> str:
+        return self.side + ("LowerLeg" if self.is_foot else "LowerArm")
+
 
 @dataclass(frozen=True, eq=False)
 class Figure:
@@ -69,6 +76,7 @@ class Figure:
     stride: float
     up: Array
     forward: Array
+    rest_stands: bool
     flat_feet: bool
     pelvis: int
     body_joints: Array
@@ -76,15 +84,37 @@ class Figure:
     hands: tuple[Extremity, ...]
     torso: Probes
 
-    def place(self, probes: Probes, pose: Pose) -> Array:
-        """Where the probes' undersides are, (frames, probes, 3)."""
-        points = skin(probes.points, self.skeleton, pose)
-        points[..., 1] -= probes.radii
-        return points
+    @property
+    def extremities(self) -> tuple[Extremity, ...]:
+        return (*self.feet, *self.hands)
+
+    @property
+    def bearers(self) -> dict[str, Probes]:
+        """The feet, hands and knees, by role."""
+        ends = {each.role: each.probes for each in self.extremities}
+        return ends | {foot.middle_role: foot.middle for foot in self.feet}
+
+
+def figure_for(skeleton: Skeleton, body: Body | None, pose: Pose) -> Figure:
+    """The character's figure, with hinges that suit how this motion bends its limbs."""
+    figure = _figure_at_rest(skeleton, body)
+    feet = tuple(_with_hinge(foot, pose, -np.inf) if not figure.rest_stands else foot for foot in figure.feet)
+    agreement = _ELBOW_AGREEMENT if figure.rest_stands else -np.inf
+    return replace(figure, feet=feet, hands=tuple(_with_hinge(hand, pose, agreement) for hand in figure.hands))
+
+
+def _with_hinge(extremity: Extremity, pose: Pose, least_agreement: float) -> Extremity:
+    """A straight limb at rest does not show which way it folds, and rigs differ in that, above all at the elbow."""
+    limb = extremity.limb
+    upper, lower = bones(pose, limb)
+    usual = quat.rotate(quat.inverse(pose.rotations[:, limb.upper]), cross(unit(upper), unit(lower))).mean(axis=0)
+    if length(usual) < _TELLING_BEND_SINE or dot(unit(usual), limb.hinge) < least_agreement:
+        return extremity
+    return replace(extremity, limb=replace(limb, hinge=unit(usual)))
 
 
 @lru_cache(maxsize=2)
-def figure_of(skeleton: Skeleton, body: Body | None) -> Figure:
+def _figure_at_rest(skeleton: Skeleton, body: Body | None) -> Figure:
     roles, rest = skeleton.roles, skeleton.rest
     legs = _leg_joints(skeleton)
     hips, knees, ankles = rest[legs.T]
@@ -125,8 +155,22 @@ def figure_of(skeleton: Skeleton, body: Body | None) -> Figure:
     height = np.ptp(dot(body.vertices, up)) if body else _joint_height(skeleton, body_joints, up, leg)
     size = float(height) / STANDARD_HEIGHT_M
     flat_feet = body is not None or stands
+    trunk_axis = unit(rest[trunk_roles].mean(axis=0) - hips.mean(axis=0))
+    rest_stands = bool(body) or min(*dot(unit(hips - ankles), up), dot(trunk_axis, up)) > _STANDING_LEG_COSINE
     return Figure(
-        skeleton, bool(body), size, stride, up, forward, flat_feet, pelvis, body_joints, (*feet,), (*hands,), torso
+        skeleton,
+        bool(body),
+        size,
+        stride,
+        up,
+        forward,
+        bool(rest_stands),
+        flat_feet,
+        pelvis,
+        body_joints,
+        (*feet,),
+        (*hands,),
+        torso,
     )
 
 
@@ -152,7 +196,9 @@ def _limb(skeleton: Skeleton, roles: tuple[str, ...], flexes_toward: Array) -> L
     first, second = np.diff(skeleton.rest[[upper, middle, ends[0]]], axis=0)
     if min(length(first), length(second)) <= 1e-3 * length(first + second):
         return None
-    return make_limb(skeleton, upper, middle, ends, unit(cross(first, flexes_toward)))
+    bent = cross(unit(first), unit(second))
+    hinge = bent if length(bent) > 2 * _TELLING_BEND_SINE else cross(first, flexes_toward)
+    return make_limb(skeleton, upper, middle, ends, unit(hinge))
 
 
 def _common_ancestor(skeleton: Skeleton, joints: list[int]) -> int:

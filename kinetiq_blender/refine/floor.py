@@ -1,24 +1,28 @@
 """Stand the body on the floor: no sinking and no floating, while a jump keeps its flight."""
 
-from collections.abc import Mapping
-
 import numpy as np
 
-from ..motion.arrays import Array
 from ..motion.kinematics import Pose
 from .curves import envelope, inside, weighted_blur
-from .figure import Figure
+from .settings import FloorSettings
+from .stage import FLOATING_M, Stage, Stances
 
-_SETTLE_S = 0.25
 _EDGE_S = 0.1
-_LIFT_S = 0.15
+_LIFT_S = 0.2
 
 
-def settle(figure: Figure, pose: Pose, fps: float, stances: Mapping[str, Array]) -> None:
-    """Raise or lower the body until its planted feet are, on the whole, at the floor."""
-    heights = np.array([figure.place(foot.probes, pose)[..., 1].min(axis=1) for foot in figure.feet])
-    weights = np.array([inside(stances[foot.role], _EDGE_S * fps) for foot in figure.feet])
-    if weights.any():
-        pose.positions[:, figure.body_joints, 1] -= weighted_blur(heights, weights, _SETTLE_S * fps)[:, None]
-    sunk = np.maximum(-figure.place(figure.torso, pose)[..., 1].min(axis=1), 0.0)
-    pose.positions[:, figure.body_joints, 1] += envelope(sunk, _LIFT_S * fps)[:, None]
+def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) -> None:
+    """Raise or lower the body until what carries it is, on the whole, at the floor."""
+    bearers = {role: probes for role, probes in stage.figure.bearers.items() if stances[role].any()}
+    if bearers:
+        heights = np.array([stage.lowest(probes, pose) for probes in bearers.values()])
+        weights = np.array([inside(stances[role], _EDGE_S * stage.fps) for role in bearers])
+        weights *= heights < 2 * FLOATING_M * stage.figure.stride
+        if weights.any():
+            stage.raise_body(pose, -weighted_blur(heights, weights, settings.ease_s * stage.fps))
+    lift_trunk(stage, pose)
+
+
+def lift_trunk(stage: Stage, pose: Pose) -> None:
+    """Raise the body wherever a part that no limb can move is under the floor."""
+    stage.raise_body(pose, envelope(np.maximum(-stage.lowest(stage.figure.torso, pose), 0.0), _LIFT_S * stage.fps))

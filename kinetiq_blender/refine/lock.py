@@ -1,113 +1,192 @@
-"""Hold planted feet still on the floor, and carry swinging ones clear of it."""
+"""Hold planted feet, hands and knees still on the ground, and carry the others clear of it."""
 
-from collections.abc import Mapping
+from dataclasses import dataclass
 
 import numpy as np
 
+from ..motion import quat
 from ..motion.arrays import Array, length, unit
 from ..motion.filters import runs
 from ..motion.kinematics import Pose
-from ..solve.limb import Limb, bones, reach
+from ..solve.limb import Limb, bones, reach, turn
 from .curves import accumulate, blur, bridge, envelope, smoothstep, widen
-from .figure import Extremity, Figure
-from .roll import steady_foot
-from .touch import LEVEL, touch
+from .figure import Extremity, Probes
+from .settings import LockSettings
+from .stage import FLOATING_M, LEVEL, Stage, Stances
 
-_FADE_S = 0.3
-_CLEARANCE_M = 0.012
 _PELVIS_EASE_S = 0.2
+_MOST_PELVIS_DROP_M = 0.15
 _STRAIGHTENING = 0.5
+_EASY_REACH = 0.985
+_SWING_EASE_S = 0.07
+_LIFT_OFF_S = 0.03
+_SWING_SPEED_M_S = 0.2
 _STEP_S = 0.25
 _MOST_HELD_M = 0.09
 _MOST_HELD_ALONE_M = 0.25
-_EASY_REACH = 0.985
 _EDGE_DROP_M = 0.015
-_MOST_PELVIS_DROP_M = 0.15
 
 
-def lock(figure: Figure, pose: Pose, fps: float, stances: Mapping[str, Array]) -> dict[str, Array]:
-    stances = _with_steps(figure, pose, fps, stances)
-    for foot in figure.feet:
-        steady_foot(figure, foot, pose, fps, stances[foot.role])
-    spans = [_longest_span(pose, foot.limb) for foot in figure.feet]
-    stances = _within_reach(figure, pose, fps, stances, spans)
-    for _ in range(2 if figure.has_skin else 1):
-        targets = [_target(figure, foot, pose, fps, stances[foot.role]) for foot in figure.feet]
-        drops = [
-            _drop_to_reach(pose, foot.limb, target, span) * stances[foot.role]
-            for foot, target, span in zip(figure.feet, targets, spans, strict=True)
-        ]
-        drop = np.minimum(np.max(drops, axis=0), _MOST_PELVIS_DROP_M * figure.stride)
-        pose.positions[:, figure.body_joints, 1] -= envelope(drop, _PELVIS_EASE_S * fps)[:, None]
-        for foot, target, span in zip(figure.feet, targets, spans, strict=True):
-            out = target - pose.positions[:, foot.limb.upper]
-            excess = envelope(np.maximum(length(out) - span, 0.0), 0.05 * fps) * ~stances[foot.role]
-            reach(pose, foot.limb, target - unit(out) * excess[:, None])
-    return stances
+@dataclass(frozen=True, eq=False)
+class Lock:
+    """`holds` is false to correct heights alone, and `moves_pelvis` false to leave all but the `extremities` be.
 
+    A stance keeps its place on the frames that `anchored` marks. Without one, it is held amid its slide.
+    """
 
-def _with_steps(figure: Figure, pose: Pose, fps: float, stances: Mapping[str, Array]) -> dict[str, Array]:
-    """Where a planted foot slides too far to be held in one place, make a step of the quickest part of the slide."""
-    kept, half = {role: stance.copy() for role, stance in stances.items()}, max(1, round(_STEP_S * fps / 2))
-    for foot, other in zip(figure.feet, figure.feet[::-1], strict=True):
-        slip = touch(figure, foot.probes, pose, fps).slip / figure.stride
-        path, speed = accumulate(slip), length(blur(slip, half / 2))
-        alone = widen(~kept[other.role], half + 1)[1:]
-        waiting = runs(kept[foot.role])
+    stage: Stage
+    settings: LockSettings
+    extremities: tuple[Extremity, ...]
+    anchored: Array
+    holds: bool = True
+    moves_pelvis: bool = True
+
+    def apply(self, pose: Pose, stances: Stances) -> None:
+        stage = self.stage
+        busy = [each for each in self.extremities if each.is_foot or stage.comes_low(pose, each.limb.end)]
+        spans = [longest_span(pose, each.limb) for each in busy]
+        kneeling = [each for each in busy if each.is_foot and stage.comes_low(pose, each.limb.middle)]
+        # Skin near a joint follows both bones, so a second round takes up what the first one's turns disturbed.
+        for _ in range(2 if stage.figure.has_skin or kneeling or not stage.ground.is_level else 1):
+            targets = [self._target(pose, each, stances[each.role]) for each in busy]
+            knees = [self._knee_target(pose, each, stances[each.middle_role]) for each in kneeling]
+            if self.moves_pelvis:
+                self._rest_on_knees(pose, kneeling, knees, stances)
+                lower_to_reach(stage, pose, busy, targets, spans, stances)
+            for each, target, span in zip(busy, targets, spans, strict=True):
+                reach_softly(stage, pose, each.limb, target, span, stances[each.role])
+            for each, knee in zip(kneeling, knees, strict=True):
+                self._kneel(pose, each, knee, stances[each.middle_role])
+
+    def feasible(self, pose: Pose, stances: Stances) -> Stances:
+        """The stances, less what the legs could not hold without straining."""
+        kept = {role: stance.copy() for role, stance in stances.items()}
+        feet = self.stage.figure.feet
+        for foot, other in zip(feet, feet[::-1], strict=True):
+            self._insert_steps(pose, foot, kept[foot.role], kept[other.role])
+            self._release_strain(pose, foot, kept[foot.role], kept[other.role])
+        return kept
+
+    def _offset(self, pose: Pose, probes: Probes, stance: Array) -> tuple[Array, Array]:
+        """The move (frames, 3) that plants the probes during each stance, and their height (frames,) after it."""
+        part = self.stage.touch(probes, pose)
+        offset = -accumulate(part.slip) * self.holds
+        offset[:, 1] = -part.lowest
+        for start, stop in runs(stance):
+            held, anchors = offset[start:stop], self.anchored[start:stop]
+            held -= LEVEL * (held[anchors] if anchors.any() else held).mean(axis=0)
+            if (height := np.median(part.lowest[start:stop])) > 2 * FLOATING_M * self.stage.figure.stride:
+                held[:, 1] += height  # a contact that the animator set on a prop
+        offset = bridge(offset, stance, self.settings.fade_s * self.stage.fps)
+        return offset, part.lowest + offset[:, 1]
+
+    def _target(self, pose: Pose, extremity: Extremity, stance: Array) -> Array:
+        figure, fps = self.stage.figure, self.stage.fps
+        offset, height = self._offset(pose, extremity.probes, stance)
+        target = pose.positions[:, extremity.limb.end] + offset
+        swing = smoothstep(blur(1.0 * ~stance, _LIFT_OFF_S * fps), 0.4, 1.0) * ~stance
+        speed = length(np.gradient(target * LEVEL, axis=0)) * fps / figure.stride
+        clearance = self.settings.clearance_m * figure.size * swing * smoothstep(speed, 0.0, _SWING_SPEED_M_S)
+        short = np.maximum(clearance - height, 0.0)
+        target[:, 1] += np.maximum(short, envelope(short, _SWING_EASE_S * fps) * swing)
+        return target
+
+    def _knee_target(self, pose: Pose, foot: Extremity, stance: Array) -> Array:
+        offset, height = self._offset(pose, foot.middle, stance)
+        offset[:, 1] += np.maximum(-height, 0.0)
+        return pose.positions[:, foot.limb.middle] + offset
+
+    def _rest_on_knees(self, pose: Pose, feet: list[Extremity], knees: list[Array], stances: Stances) -> None:
+        """A thigh cannot shorten, so the pelvis rises until no knee is pressed into the ground."""
+        rises = [np.zeros(len(pose.positions))]
+        for foot, knee in zip(feet, knees, strict=True):
+            thigh = bones(pose, foot.limb)[0]
+            steep = smoothstep(-unit(thigh)[:, 1], 0.3, 0.6)
+            pressed = stances[foot.middle_role] | (self.stage.lowest(foot.middle, pose) < 0)
+            rises.append(-_height_to_spare(pose.positions[:, foot.limb.upper] - knee, length(thigh)) * steep * pressed)
+        self.stage.raise_body(pose, envelope(np.max(rises, axis=0), _SWING_EASE_S * self.stage.fps))
+
+    def _kneel(self, pose: Pose, foot: Extremity, knee: Array, stance: Array) -> None:
+        """Aim the thigh at the knee's place, and the shin back at the ankle's."""
+        limb, stage = foot.limb, self.stage
+        pull = bridge(knee - pose.positions[:, limb.middle], stance, self.settings.fade_s * stage.fps)
+        sunk = np.maximum(-stage.lowest(foot.middle, pose) - pull[:, 1], 0.0)
+        pull[:, 1] += envelope(sunk, _SWING_EASE_S * stage.fps)
+        thigh, shin = bones(pose, limb)
+        swing = quat.between(thigh, thigh + pull)
+        moved = quat.rotate(swing, thigh) - thigh
+        aim = quat.between(shin, shin - moved)
+        turn(pose, limb.upper_joints, limb.upper, swing)
+        pose.positions[:, limb.middle_joints] += moved[:, None]
+        turn(pose, limb.middle_joints, limb.middle, aim)
+        pose.positions[:, limb.end_joints] += (moved + quat.rotate(aim, shin) - shin)[:, None]
+
+    def _insert_steps(self, pose: Pose, foot: Extremity, stance: Array, other: Array) -> None:
+        """Where a planted foot slides too far to be held in one place, make a step of the quickest part."""
+        half = max(1, round(_STEP_S * self.stage.fps / 2))
+        slip = self.stage.touch(foot.probes, pose).slip / self.stage.figure.stride
+        path, speed, alone = accumulate(slip), length(blur(slip, half / 2)), widen(~other, half + 1)[1:]
+        waiting = runs(stance)
         while waiting:
             start, stop = waiting.pop()
             strayed = length(path[start:stop] - path[start:stop].mean(axis=0)).max()
-            choice = (speed * (~alone | (strayed > _MOST_HELD_ALONE_M)))[start : stop - 1]
+            choice = speed[start : stop - 1] * (~alone[start : stop - 1] | (strayed > _MOST_HELD_ALONE_M))
             if strayed > _MOST_HELD_M and choice.any():
                 middle = start + int(choice.argmax())
                 lift, land = max(start, middle - half + 1), min(stop, middle + half + 1)
-                kept[foot.role][lift:land] = False
+                stance[lift:land] = False
                 waiting += [part for part in ((start, lift), (land, stop)) if part[1] - part[0] > 1]
-    return kept
 
-
-def _within_reach(
-    figure: Figure, pose: Pose, fps: float, stances: Mapping[str, Array], spans: list[Array]
-) -> dict[str, Array]:
-    """Let a foot land later or leave sooner where holding it would drag the pelvis down."""
-    kept = {role: stance.copy() for role, stance in stances.items()}
-    for foot, other, span in zip(figure.feet, figure.feet[::-1], spans, strict=True):
-        stance, helped = kept[foot.role], kept[other.role]
-        drop = _drop_to_reach(pose, foot.limb, _target(figure, foot, pose, fps, stance), span)
+    def _release_strain(self, pose: Pose, foot: Extremity, stance: Array, other: Array) -> None:
+        """Let a foot land later or leave sooner where holding it would drag the pelvis down."""
+        figure = self.stage.figure
+        out = pose.positions[:, foot.limb.upper] - self._target(pose, foot, stance)
+        drop = np.maximum(_height_to_spare(out, longest_span(pose, foot.limb)), 0.0)
         for start, stop in runs(stance):
-            strained = drop > np.median(drop[start:stop]) + _EDGE_DROP_M * figure.stride
+            strain = np.median(drop[start:stop]) + _EDGE_DROP_M * figure.stride
             for edge, inward in ((start, 1), (stop - 1, -1)):
-                flies = not helped[edge] and 0 < edge < len(stance) - 1 and not figure.has_skin
+                flies = not other[edge] and 0 < edge < len(stance) - 1 and not figure.has_skin
                 for frame in range(edge, edge + inward * ((stop - start) // 3), inward):
-                    if not strained[frame] or not (flies or helped[frame + inward]):
+                    if drop[frame] <= strain or not (flies or other[frame + inward]):
                         break
                     stance[frame] = False
-    return kept
 
 
-def _target(figure: Figure, foot: Extremity, pose: Pose, fps: float, stance: Array) -> Array:
-    sole = touch(figure, foot.probes, pose, fps)
-    offset = -accumulate(sole.slip)
-    for start, stop in runs(stance):
-        offset[start:stop] -= offset[start:stop].mean(axis=0)
-    offset[:, 1] = -sole.lowest
-    offset = bridge(offset, stance, _FADE_S * fps)
-    swing = smoothstep(blur(1.0 * ~stance, 0.03 * fps), 0.4, 1.0) * ~stance
-    speed = length(np.gradient((pose.positions[:, foot.limb.end] + offset) * LEVEL, axis=0)) * fps / figure.stride
-    clearance = _CLEARANCE_M * figure.size * swing * smoothstep(speed, 0.0, 0.2)
-    short = np.maximum(clearance - sole.lowest - offset[:, 1], 0.0)
-    offset[:, 1] += np.maximum(short, envelope(short, 0.07 * fps) * swing)
-    return pose.positions[:, foot.limb.end] + offset
-
-
-def _longest_span(pose: Pose, limb: Limb) -> Array:
-    """How far the limb may reach: part of the way to straight, since the last of it makes the knee snap."""
+def longest_span(pose: Pose, limb: Limb) -> Array:
+    """How far the limb may reach: part of the way to straight, since the last of it makes a knee snap."""
     upper, lower = bones(pose, limb)
-    span = length(upper + lower)
-    full = length(upper) + length(lower)
+    span, full = length(upper + lower), length(upper) + length(lower)
     return np.maximum(span + _STRAIGHTENING * (full - span), _EASY_REACH * full)
 
 
-def _drop_to_reach(pose: Pose, limb: Limb, target: Array, span: Array) -> Array:
-    out = pose.positions[:, limb.upper] - target
-    return np.maximum(out[:, 1] - np.sqrt(np.maximum(span**2 - out[:, 0] ** 2 - out[:, 2] ** 2, 0.0)), 0.0)
+def lower_to_reach(
+    stage: Stage,
+    pose: Pose,
+    extremities: list[Extremity],
+    targets: list[Array],
+    spans: list[Array],
+    stances: Stances,
+    most_m: float = _MOST_PELVIS_DROP_M,
+) -> None:
+    """Lower the body smoothly until each planted limb reaches its target within its span."""
+    drops = [
+        _height_to_spare(pose.positions[:, each.limb.upper] - target, span) * stances[each.role]
+        for each, target, span in zip(extremities, targets, spans, strict=True)
+    ]
+    drop = np.clip(np.max(drops, axis=0), 0.0, most_m * stage.figure.stride)
+    if drop.any():
+        room = np.maximum(stage.lowest(stage.figure.torso, pose), 0.0)
+        stage.raise_body(pose, -np.minimum(envelope(drop, _PELVIS_EASE_S * stage.fps), room))
+
+
+def reach_softly(stage: Stage, pose: Pose, limb: Limb, target: Array, span: Array, stance: Array) -> None:
+    """Between stances, a target beyond the limb's span is given up gradually."""
+    out = target - pose.positions[:, limb.upper]
+    excess = envelope(np.maximum(length(out) - span, 0.0) * ~stance, _SWING_EASE_S * stage.fps)
+    excess *= smoothstep(blur(1.0 * ~stance, _LIFT_OFF_S * stage.fps), 0.4, 1.0) * ~stance
+    reach(pose, limb, target - unit(out) * excess[:, None])
+
+
+def _height_to_spare(out: Array, span: Array) -> Array:
+    """How far a hip at `out` from its target could come down before it is within `span` of it."""
+    return out[:, 1] - np.sqrt(np.maximum(span**2 - out[:, 0] ** 2 - out[:, 2] ** 2, 0.0))

@@ -6,11 +6,13 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, cross, dot, length, unit
+from ..motion.filters import runs
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
 
 # The plane that a limb is bent in outweighs its hinge from a bend of about 13 degrees: 1 / sin(13)^2.
 _BEND_PLANE_TRUST = 20.0
+_UNCHANGED_BEND = np.radians(1.5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,6 +29,10 @@ class Limb:
     upper_joints: Array
     middle_joints: Array
     end_joints: Array
+
+    @property
+    def joints(self) -> Array:
+        return np.concatenate([self.upper_joints, self.middle_joints, self.end_joints])
 
 
 def make_limb(skeleton: Skeleton, upper: int, middle: int, ends: list[int], hinge: Array) -> Limb:
@@ -61,6 +67,7 @@ def reach(pose: Pose, limb: Limb, target: Array) -> None:
     sine, cosine = dot(axis, cross(upper, lower)), dot(upper, lower) - along
     wanted = (dot(to_target, to_target) - dot(upper, upper) - dot(lower, lower)) / 2 - along
     bend = np.arccos(np.clip(wanted / np.maximum(np.hypot(sine, cosine), EPSILON), -1.0, 1.0))
+    bend *= _kept_backward(np.arctan2(sine, cosine), bend)
     flex = quat.from_axis_angle(axis, bend - np.arctan2(sine, cosine))
     span = upper + quat.rotate(flex, lower)
     swing = quat.between(span, to_target)
@@ -68,6 +75,15 @@ def reach(pose: Pose, limb: Limb, target: Array) -> None:
     pose.positions[:, limb.end_joints] += (unit(to_target) * length(span)[:, None] - upper - lower)[:, None]
     turn(pose, limb.middle_joints, limb.middle, flex)
     turn(pose, np.concatenate([limb.upper_joints, limb.middle_joints]), limb.upper, swing)
+
+
+def _kept_backward(bend: Array, wanted: Array) -> Array:
+    """-1 through each stretch in which a joint is bent backwards and is asked for no change, and 1 elsewhere."""
+    signs = np.ones(len(bend))
+    for start, stop in runs(bend < 0):
+        if np.abs(wanted + bend)[start:stop].max() < _UNCHANGED_BEND:
+            signs[start:stop] = -1.0
+    return signs
 
 
 def _flexion_axis(hinge: Array, upper: Array, lower: Array) -> Array:

@@ -1,0 +1,77 @@
+"""Recognise what a clip stands on: a floor and its height, a floor that moves, or nothing."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import Array, length
+from ..motion.kinematics import Pose
+from .curves import blur
+from .settings import Footing
+from .stage import FLOATING_M, LEVEL, SKIMMING_M, Stage
+
+_LEAST_SHARE = 0.15
+_STANDING_SPEED_M_S = 0.15
+_STANDING_TILT_COSINE = np.cos(np.radians(20))
+_SLOWEST_BELT_M_S = 0.15
+_MOST_TRAVEL_IN_PLACE = 0.1
+_LEAST_SHARE_ON_BELT = 0.5
+_SPEED_BLUR_S = 0.03
+
+
+class Stand(NamedTuple):
+    """`level` is how far above the ground the clip's own floor is, where that is too far to be floating.
+
+    `belt` (3,) is the velocity of the floor under a clip made in place.
+    """
+
+    footing: Footing
+    level: float
+    belt: Array
+
+
+def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand:
+    """`footing`, where given, overrules what the motion suggests."""
+    figure, no_belt = stage.figure, np.zeros(3)
+    soles = [stage.touch(foot.probes, pose) for foot in figure.feet]
+    heights = np.array([sole.lowest for sole in soles])
+    lower, steps = heights[:, 1:].argmin(axis=0), np.arange(len(pose.positions) - 1)
+    velocity = np.array([blur(sole.slip, _SPEED_BLUR_S * stage.fps) for sole in soles])[lower, steps] * stage.fps
+    height = heights[lower, steps + 1]
+
+    level, floating = 0.0, FLOATING_M * figure.stride
+    if (np.abs(height) < floating).mean() < _LEAST_SHARE:
+        upright = quat.rotate(pose.rotations[1:, [foot.limb.end for foot in figure.feet]], figure.up)[steps, lower, 1]
+        flat = (upright > _STANDING_TILT_COSINE) | (not figure.flat_feet)
+        standing = flat & (length(velocity) < _STANDING_SPEED_M_S * figure.stride)
+        parts = [figure.torso, *(each.probes for each in figure.extremities), *(foot.middle for foot in figure.feet)]
+        lowest = np.min([stage.lowest(probes, pose) for probes in parts], axis=0)
+        if (np.abs(lowest) < floating).mean() < _LEAST_SHARE:
+            level = float(np.percentile(lowest, 10))
+            # A standing foot is still in height too, which one that hangs from a falling body is not.
+            borne = standing & (np.abs(height - level) < floating) & _steady(stage, height)
+            if borne.mean() < _LEAST_SHARE and footing is None:
+                return Stand(Footing.NONE, 0.0, no_belt)
+    if footing in (Footing.NONE, Footing.FLOOR):
+        return Stand(footing, level, no_belt)
+
+    on_floor = velocity[height <= np.percentile(height, 20) + SKIMMING_M * figure.stride]
+    belt = np.median(on_floor, axis=0)
+    speed, pelvis = length(belt), pose.positions[:, figure.pelvis]
+    in_place = (
+        speed > _SLOWEST_BELT_M_S * figure.stride
+        and length((pelvis[-1] - pelvis[0]) * LEVEL) * stage.fps / len(steps) < _MOST_TRAVEL_IN_PLACE * speed
+        and (length(on_floor - belt) < speed / 2).mean() >= _LEAST_SHARE_ON_BELT
+    )
+    return Stand(Footing.IN_PLACE, level, belt) if in_place or footing else Stand(Footing.FLOOR, level, no_belt)
+
+
+def _steady(stage: Stage, height: Array) -> Array:
+    rising = np.diff(blur(height, _SPEED_BLUR_S * stage.fps), append=height[-1]) * stage.fps
+    return np.abs(rising) < _STANDING_SPEED_M_S * stage.figure.stride
+
+
+def carry(stage: Stage, pose: Pose, velocity: Array) -> None:
+    """Add a steady velocity to everything: on a floor that stands still, a clip made in place travels."""
+    pose.positions[:] += (np.arange(len(pose.positions)) / stage.fps)[:, None, None] * velocity

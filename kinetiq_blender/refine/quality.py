@@ -1,0 +1,126 @@
+"""The quality report: how much of each artefact a clip has, and on which frames."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..body.surface import Body
+from ..motion.arrays import Array, length
+from ..motion.clip import Clip
+from ..motion.filters import runs
+from ..motion.kinematics import Pose, world_pose
+from .contacts import as_contacts, find_stances
+from .curves import to_steps
+from .drift import find_drift
+from .figure import Figure, figure_for
+from .footing import carry, recognise
+from .limits import excess
+from .settings import Footing, RefineSettings
+from .smooth import pop_sizes
+from .stage import Stage, Stances
+
+SHORTEST_FRAMES = 4
+_WORST_FRAMES = 5
+_CM = 100.0
+_JERK_SPIKE_OVER_MEAN = 3.0
+_DEFAULTS = RefineSettings()
+
+
+@dataclass(frozen=True)
+class Artefact:
+    """`worst_frames` count from 0, worst first, one for each stretch in which the artefact shows.
+
+    `tolerance` is the value up to which it goes unnoticed, or None where that depends on the motion.
+    """
+
+    name: str
+    label: str
+    unit: str
+    value: float
+    tolerance: float | None
+    worst_frames: tuple[int, ...]
+
+    @property
+    def shows(self) -> bool:
+        return self.tolerance is not None and self.value > self.tolerance
+
+
+@dataclass(frozen=True)
+class Quality:
+    """Lengths are scaled to a figure 1.7 m tall. Every clip lists the same artefacts, in the same order."""
+
+    footing: Footing
+    artefacts: tuple[Artefact, ...]
+
+    def __getitem__(self, name: str) -> Artefact:
+        return {artefact.name: artefact for artefact in self.artefacts}[name]
+
+
+def assess(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> Quality:
+    """Measure a clip on a skeleton with roles. Of the settings, the ground, footing and contacts count."""
+    pose = world_pose(clip)
+    return measure(figure_for(clip.skeleton, body, pose), clip, pose, settings)
+
+
+def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:
+    """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
+    pose = world_pose(clip)
+    stage = Stage(figure_for(clip.skeleton, body, pose), clip.fps, settings.ground)
+    return as_contacts(stage, pose, _stand(stage, clip, pose, settings)[2])
+
+
+def measure(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> Quality:
+    stage, scale = Stage(figure, clip.fps, settings.ground), _CM / figure.size
+    pose = Pose(pose.rotations, pose.positions.copy())
+    footing, level, stances = _stand(stage, clip, pose, settings)
+    slide, sunk, floating, drift = np.zeros((4, clip.frames))
+    planted = np.any(list(stances.values()), axis=0)
+    if footing is not Footing.NONE:
+        floating[planted] = np.inf
+        sunk = -stage.lowest(figure.torso, pose) - level
+        for role, probes in figure.bearers.items():
+            if stances[role].any():
+                part = stage.touch(probes, pose)
+                slide[1:] = np.maximum(slide[1:], length(part.slip) * clip.fps * to_steps(stances[role]))
+            lowest = (part.lowest if stances[role].any() else stage.lowest(probes, pose)) + level
+            sunk, floating = np.maximum(sunk, -lowest), np.minimum(floating, np.maximum(lowest, 0.0))
+        drift = length(find_drift(stage, pose, stances, _DEFAULTS.drift))
+    slide, sunk, floating, drift = (np.maximum(series, 0.0) * scale for series in (slide, sunk, floating, drift))
+
+    jerk, pops = np.zeros((2, clip.frames))
+    if clip.frames >= SHORTEST_FRAMES:
+        positions = pose.positions[:, list(figure.skeleton.roles.values())]
+        jerk[2:-1] = length(np.diff(positions, 3, axis=0)).mean(axis=1) * clip.fps**3 / figure.size
+        pops = pop_sizes(clip, figure.size)
+    mean_jerk = jerk.sum() / max(clip.frames - 3, 1)
+    beyond = np.degrees(excess(figure, pose))
+    supported = max(int(planted.sum()), 1)
+    drifting = np.abs(np.diff(drift, prepend=0.0)) * clip.fps
+    artefacts = (
+        Artefact("slide", "Foot slide", "cm/s", float(slide.sum() / supported), 2.0, _worst(slide, 10.0)),
+        Artefact("sinking", "Sinking", "cm", float(sunk.max()), 1.0, _worst(sunk, 1.0)),
+        Artefact("floating", "Floating", "cm", float(floating.sum() / supported), 0.5, _worst(floating, 1.0)),
+        Artefact("drift", "Root drift", "cm", float(drift.max()), 3.0, _worst(drifting, 2.0)),
+        Artefact("limits", "Past joint limits", "degrees", float(beyond.max()), 10.0, _worst(beyond, 10.0)),
+        Artefact("pops", "Pops", "", float(len(runs(pops > 0))), 0.0, _worst(pops, 0.0)),
+        Artefact("jerk", "Jerk", "m/s³", float(mean_jerk), None, _worst(jerk, _JERK_SPIKE_OVER_MEAN * mean_jerk + 1)),
+    )
+    return Quality(footing, artefacts)
+
+
+def _stand(stage: Stage, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, float, Stances]:
+    """Put the pose on its own floor, at rest, and find its stances. Also gives that floor's height."""
+    nowhere = {role: np.zeros(clip.frames, bool) for role in stage.figure.bearers}
+    if clip.frames < SHORTEST_FRAMES:
+        return settings.footing or Footing.FLOOR, 0.0, nowhere
+    stand = recognise(stage, pose, settings.footing)
+    if stand.footing is Footing.NONE:
+        return stand.footing, 0.0, nowhere
+    pose.positions[..., 1] -= stand.level
+    carry(stage, pose, -stand.belt)
+    return stand.footing, stand.level, find_stances(stage, pose, clip.contacts, settings.contacts)
+
+
+def _worst(series: Array, visible: float) -> tuple[int, ...]:
+    peaks = [start + int(series[start:stop].argmax()) for start, stop in runs(series > visible)]
+    return tuple(sorted(peaks, key=lambda frame: -series[frame])[:_WORST_FRAMES])

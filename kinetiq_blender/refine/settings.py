@@ -1,0 +1,120 @@
+"""What each pass may be told. Lengths are those of a figure 1.7 m tall, and are scaled to the character."""
+
+import math
+from dataclasses import dataclass, field, replace
+from enum import Enum
+
+from ..errors import KinetiqError
+from .ground import Ground
+
+PASSES = ("smooth", "limits", "floor", "drift", "lock")
+
+
+class Footing(Enum):
+    """What a clip stands on. One made in place walks on a floor that moves under it, like a treadmill."""
+
+    FLOOR = "floor"
+    IN_PLACE = "in place"
+    NONE = "no floor"
+
+
+def _check(name: str, value: float, least: float, most: float = math.inf) -> None:
+    if not (least <= value <= most and math.isfinite(value)):
+        span = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
+        raise KinetiqError(f"The {name} is {value:g}. Set a value {span}.")
+
+
+@dataclass(frozen=True)
+class SmoothSettings:
+    """Shaking quicker than `cutoff_hz` goes. `snap` is the share kept of moves that stand out from it."""
+
+    cutoff_hz: float = 5.0
+    snap: float = 1.0
+
+    def __post_init__(self) -> None:
+        _check("smoothing cutoff", self.cutoff_hz, 0.5)
+        _check("snap", self.snap, 0.0, 1.0)
+
+
+@dataclass(frozen=True)
+class LimitSettings:
+    """`slack_deg` widens every joint's range, for a cartoon or a contortionist."""
+
+    slack_deg: float = 0.0
+
+    def __post_init__(self) -> None:
+        _check("joint slack", self.slack_deg, 0.0, 90.0)
+
+
+@dataclass(frozen=True)
+class FloorSettings:
+    """The body follows errors of height that are slower than `ease_s`, and the legs take up the rest."""
+
+    ease_s: float = 0.25
+
+    def __post_init__(self) -> None:
+        _check("floor's easing time", self.ease_s, 0.01, 10.0)
+
+
+@dataclass(frozen=True)
+class DriftSettings:
+    """Sliding that lasts longer than `ease_s` is taken out of the body's travel."""
+
+    ease_s: float = 0.25
+
+    def __post_init__(self) -> None:
+        _check("drift's easing time", self.ease_s, 0.01, 10.0)
+
+
+@dataclass(frozen=True)
+class LockSettings:
+    """A lock lets go over `fade_s`, and a swinging foot passes at least `clearance_m` above the floor."""
+
+    fade_s: float = 0.3
+    clearance_m: float = 0.012
+
+    def __post_init__(self) -> None:
+        _check("lock's fading time", self.fade_s, 0.01, 10.0)
+        _check("foot clearance", self.clearance_m, 0.0, 0.5)
+
+
+@dataclass(frozen=True)
+class ContactSettings:
+    """A foot is planted below `height_m` and `speed_m_s`; the limit of speed grows as the body travels faster.
+
+    With `given`, the clip's own contacts are used exactly as they are. Otherwise they are a hint.
+    """
+
+    height_m: float = 0.03
+    speed_m_s: float = 0.25
+    given: bool = False
+
+    def __post_init__(self) -> None:
+        _check("contact height", self.height_m, 0.001)
+        _check("contact speed", self.speed_m_s, 0.001)
+
+
+@dataclass(frozen=True)
+class RefineSettings:
+    """A pass that is None does not run, and a `footing` of None is recognised from the motion.
+
+    `frames` is the first and last frame that may change, counted from 0. `joints` names those that may change.
+    """
+
+    smooth: SmoothSettings | None = SmoothSettings()
+    limits: LimitSettings | None = LimitSettings()
+    floor: FloorSettings | None = FloorSettings()
+    drift: DriftSettings | None = DriftSettings()
+    lock: LockSettings | None = LockSettings()
+    contacts: ContactSettings = ContactSettings()
+    ground: Ground = field(default_factory=Ground)
+    footing: Footing | None = None
+    frames: tuple[int, int] | None = None
+    joints: tuple[str, ...] | None = None
+
+    def only(self, *passes: str) -> "RefineSettings":
+        """These settings with every other pass turned off."""
+        if unknown := set(passes) - set(PASSES):
+            raise KinetiqError(f"There is no pass called '{unknown.pop()}'. Use one of: {', '.join(PASSES)}.")
+        off: dict = {name: None for name in PASSES if name not in passes}
+        return replace(self, **off)
