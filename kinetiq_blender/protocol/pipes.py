@@ -72,7 +72,8 @@ class Child:
         """End the child now. Gives the last line of its error output."""
         self._process.kill()
         self._process.wait()
-        with self._input, self._output, self._log:
+        self.release()
+        with self._output, self._log:
             self._log.seek(max(0, self._log.seek(0, os.SEEK_END) - LOG_TAIL_BYTES))
             return self._log.read().decode(errors="replace").strip().rpartition("\n")[2]
 

@@ -1,0 +1,30 @@
+"""Runs a module's `main` on Blender's Python, straight from the extension's folder.
+
+    python -I bootstrap.py [WHEEL_FOLDER...] MODULE
+
+Nothing is installed there, and a child process does not see the folders into which Blender unpacks wheels.
+"""
+
+import importlib
+import importlib.util
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+PACKAGES = {"kinetiq_blender": ROOT / "kinetiq_blender", "kinetiq_backend": ROOT / "backend"}
+
+
+def main() -> None:
+    *folders, module = sys.argv[1:]
+    sys.path[:0] = folders
+    for name, folder in PACKAGES.items():
+        spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
+        if spec is None or spec.loader is None:
+            raise ImportError(f"{folder} is not a package")
+        sys.modules[name] = importlib.util.module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
+    importlib.import_module(module).main()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,166 @@
+"""From a request's body to an order that is known to be possible, so that a refusal never waits in the queue."""
+
+import math
+import secrets
+from dataclasses import dataclass
+from itertools import accumulate, pairwise
+
+import numpy as np
+from kinetiq_blender.rigs.mapping import map_roles
+from pydantic import ValidationError
+
+from kinetiq_blender.motion.skeleton import Skeleton
+from kinetiq_blender.protocol import limits
+from kinetiq_blender.protocol.messages import MAX_FPS, VERSION, Json, skeleton_from_json
+
+from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS, Request, Segment
+from ..generator.skeleton import FPS, SKELETON
+from . import schema
+from .capabilities import CONSTRAINTS, MODEL_ID, SEGMENTS, WEIGHTS_BY_GUIDANCE
+from .errors import ProtocolError, refused_as
+
+MAX_STEPS = 500
+MAX_GUIDANCE = 20.0
+MAX_JOINT_FRAMES = 1_000_000  # over all takes; holds a job's arrays to a few hundred MB
+MAX_LISTED = 10
+SAME_REST_M = 1e-5
+
+Timed = schema.TextSegment | schema.UnconditionedSegment
+
+
+@dataclass(frozen=True)
+class Order:
+    """`request` is at the model's rate. The answer is on `skeleton`, with `frames` frames at `fps`."""
+
+    request: Request
+    skeleton: Skeleton
+    fps: float
+    frames: int
+    refine: bool
+    notes: list[Json]
+
+
+def read_order(body: bytes) -> Order:
+    message = _parse(body)
+    segments = _supported_segments(message)
+    options = message.options or schema.Options()
+    _refuse_unadvertised(options, segments)
+    fps = _within("timing.fps", message.timing.fps if message.timing else FPS, 1, MAX_FPS)
+    frames = sum(segment.duration_frames for segment in segments)
+    steps = DEFAULT_STEPS if options.diffusion_steps is None else options.diffusion_steps
+    with refused_as("invalid_options"):
+        limits.check_seconds(frames / fps, len(segments))
+        request = Request(
+            _at_model_rate(segments, fps),
+            seed=secrets.randbelow(limits.MAX_SEED) if options.seed is None else limits.check_seed(options.seed),
+            takes=limits.check_takes(options.num_samples),
+            steps=int(_within("diffusion_steps", steps, 1, MAX_STEPS)),
+            guidance=_guidance(options.guidance),
+        )
+    size = request.takes * max(frames, frames * FPS / fps) * len(message.skeleton.joints)
+    if size > MAX_JOINT_FRAMES:
+        raise ProtocolError(
+            "invalid_options", f"Samples times frames times joints is {size:.0f}. Keep it to {MAX_JOINT_FRAMES}."
+        )
+    return Order(request, _skeleton(message.skeleton), fps, frames, options.post_processing, _notes(message, options))
+
+
+def _parse(body: bytes) -> schema.GenerateRequest:
+    try:
+        message = schema.GenerateRequest.model_validate_json(body)
+    except ValidationError as error:
+        faults = [
+            {"loc": list(fault["loc"]), "msg": fault["msg"], "type": fault["type"]}
+            for fault in error.errors()[:MAX_LISTED]
+        ]
+        where = ".".join(map(str, faults[0]["loc"])) or "the body"
+        raise ProtocolError("schema_validation", f"Correct {where}: {faults[0]['msg']}.", errors=faults) from error
+    major = VERSION.partition(".")[0]
+    if message.protocol_version.partition(".")[0] != major:
+        raise ProtocolError(
+            "version_unsupported",
+            f"This server speaks MMCP {VERSION}. Use a client that does.",
+            supported_majors=[major],
+        )
+    if message.model != MODEL_ID:
+        raise ProtocolError(
+            "unknown_model", f"There is no such model. Ask for '{MODEL_ID}'.", available_models=[MODEL_ID]
+        )
+    return message
+
+
+def _supported_segments(message: schema.GenerateRequest) -> list[Timed]:
+    if message.constraints:
+        raise ProtocolError(
+            "unsupported_constraint",
+            f"This model takes no '{message.constraints[0].type}' constraint. Leave it out.",
+            supported_constraints=CONSTRAINTS,
+        )
+    if not message.segments or message.duration_frames is not None:
+        raise ProtocolError("schema_validation", "Send at least one segment, and give lengths only in segments.")
+    segments = []
+    for segment in message.segments:
+        if isinstance(segment, schema.OtherSegment):
+            raise ProtocolError(
+                "unsupported_segment",
+                f"This model takes no '{segment.type}' segment. Use {' or '.join(SEGMENTS)}.",
+                supported_segments=SEGMENTS,
+            )
+        segments.append(segment)
+    return segments
+
+
+def _refuse_unadvertised(options: schema.Options, segments: list[Timed]) -> None:
+    asked = {
+        "loop": options.loop,
+        "keyframe_budget": options.keyframe_budget is not None,
+        "model_options": options.model_options,
+        "a seed for each segment": any(segment.seed is not None for segment in segments),
+    }
+    for name, present in asked.items():
+        if present:
+            raise ProtocolError("invalid_options", f"This model does not support {name}. Leave it out.")
+
+
+def _within(name: str, value: float, lowest: float, highest: float) -> float:
+    if not lowest <= value <= highest:
+        raise ProtocolError("invalid_options", f"{name} is {value}. Choose from {lowest:g} to {highest:g}.")
+    return value
+
+
+def _guidance(guidance: schema.Guidance | None) -> float:
+    if guidance is None:
+        return DEFAULT_GUIDANCE
+    count = WEIGHTS_BY_GUIDANCE[guidance.type]
+    if len(guidance.weight) != count:
+        raise ProtocolError("schema_validation", f"Give '{guidance.type}' guidance {count} weights.")
+    return _within("The guidance weight", guidance.weight[0], 0, MAX_GUIDANCE) if count else 1.0
+
+
+def _at_model_rate(segments: list[Timed], fps: float) -> tuple[Segment, ...]:
+    """Each boundary moves to the nearest of the model's frames, and the end far enough to cover the last one asked."""
+    *starts, total = accumulate((segment.duration_frames for segment in segments), initial=0)
+    bounds = [*(round(start * FPS / fps) for start in starts), math.ceil((total - 1) * FPS / fps) + 1]
+    return tuple(
+        Segment(limits.check_prompt(segment.prompt) if segment.type == "text" else "", max(1, stop - start))
+        for segment, (start, stop) in zip(segments, pairwise(bounds), strict=True)
+    )
+
+
+def _skeleton(message: schema.Skeleton) -> Skeleton:
+    with refused_as("invalid_skeleton"):
+        skeleton = skeleton_from_json(message.model_dump())
+        same_tree = (skeleton.names, skeleton.parents) == (SKELETON.names, SKELETON.parents)
+        if same_tree and np.allclose(skeleton.rest, SKELETON.rest, atol=SAME_REST_M):
+            return SKELETON
+        return map_roles(skeleton)
+
+
+def _notes(message: schema.GenerateRequest, options: schema.Options) -> list[Json]:
+    """Name what was accepted and had no effect."""
+    unused = list(dict.fromkeys(message.unknown_fields()))[:MAX_LISTED]
+    if options.transition_frames is not None:
+        unused.append("options.transition_frames")
+    if any(s.type == "text" and s.language.lower().partition("-")[0] != "en" for s in message.segments):
+        unused.append("segments.language")
+    return [{"code": "field_ignored", "severity": "warning", "message": f"'{name}' had no effect."} for name in unused]

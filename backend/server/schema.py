@@ -1,0 +1,93 @@
+"""The shape of a generate request. What the values must be, beyond their types, is for `orders` to say."""
+
+from collections.abc import Iterator
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+MAX_JOINTS = 1024
+MAX_COORDINATE_M = 1e6
+
+Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
+Frames = Annotated[int, Field(gt=0, lt=2**31)]
+
+
+class Message(BaseModel):
+    """MMCP asks servers to accept fields that they do not know. They are kept, so that the answer can name them."""
+
+    model_config = ConfigDict(extra="allow", strict=True, allow_inf_nan=False, protected_namespaces=())
+
+    def unknown_fields(self, prefix: str = "") -> Iterator[str]:
+        yield from (prefix + name for name in self.model_extra or ())
+        for name, value in self:
+            for member in value if isinstance(value, list) else [value]:
+                if isinstance(member, Message):
+                    yield from member.unknown_fields(f"{prefix}{name}.")
+
+
+class Joint(Message):
+    name: str = Field(min_length=1, max_length=128)
+    parent: str | None = None
+    rest_translation: tuple[Coordinate, Coordinate, Coordinate]
+    rest_rotation: tuple[float, float, float, float]
+    display_name: str | None = None
+
+
+class Skeleton(Message):
+    joints: list[Joint] = Field(min_length=1, max_length=MAX_JOINTS)
+    coordinate_system: Literal["right_handed_y_up"] = "right_handed_y_up"
+    units: Literal["meters"] = "meters"
+
+
+class UnconditionedSegment(Message):
+    type: Literal["unconditioned"]
+    duration_frames: Frames
+    seed: int | None = None
+
+
+class TextSegment(Message):
+    type: Literal["text"]
+    duration_frames: Frames
+    seed: int | None = None
+    prompt: str
+    language: str = "en"
+
+
+class OtherSegment(Message):
+    type: Literal["pose", "motion_reference", "video_reference"]
+
+
+class Constraint(Message):
+    type: Literal["root_path", "effector_target", "pose_keyframe", "ground_height"]
+
+
+class Timing(Message):
+    fps: float
+
+
+class Guidance(Message):
+    type: Literal["nocfg", "regular", "separated"]
+    weight: list[float] = []
+
+
+class Options(Message):
+    diffusion_steps: int | None = None
+    num_samples: int = 1
+    seed: int | None = None
+    post_processing: bool = True
+    transition_frames: int | None = None
+    guidance: Guidance | None = None
+    loop: bool = False
+    keyframe_budget: float | None = None
+    model_options: dict[str, Any] | None = None
+
+
+class GenerateRequest(Message):
+    protocol_version: str = Field(pattern=r"^\d+\.\d+$")
+    model: str
+    skeleton: Skeleton
+    segments: list[Annotated[TextSegment | UnconditionedSegment | OtherSegment, Field(discriminator="type")]] = []
+    constraints: list[Constraint] = []
+    duration_frames: Frames | None = None
+    timing: Timing | None = None
+    options: Options | None = None

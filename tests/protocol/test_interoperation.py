@@ -1,0 +1,47 @@
+"""Our server with the reference client, and our client with the reference server."""
+
+import numpy as np
+import pytest
+from kinetiq_backend.server import app
+from motionmcp import ModelSpec
+from motionmcp import client as sdk
+from motionmcp.null_backbone import NullBackbone
+from motionmcp.server import build_app as build_sdk_app
+from support.servers import HeldSource, request_body, running, swaying_clip
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.protocol.client import Client
+
+
+@pytest.mark.parametrize("direct_answer_s", [app.DIRECT_ANSWER_S, 0], ids=["directly", "as a job"])
+def test_the_reference_client_gets_our_motion(monkeypatch, direct_answer_s):
+    monkeypatch.setattr(app, "DIRECT_ANSWER_S", direct_answer_s)
+    with running(app.build_app(HeldSource(), "sesame")) as url:
+        model = sdk.pick_model(sdk.get_capabilities(url, use_cache=False, access_token="sesame"))
+        body = request_body() | {"model": model["id"], "skeleton": model["canonical_skeleton"]}
+        motion = sdk.parse_gltf(sdk.generate(url, body, access_token="sesame"))
+    assert ModelSpec.model_validate(model).supports_async
+    expected = swaying_clip(30, 1)
+    assert motion["joint_names"] == list(expected.skeleton.names)
+    assert np.allclose(motion["local_rot_mats"], quat.to_matrix(expected.rotations), atol=1e-5)
+    assert np.allclose(motion["posed_joints"][:, 0], expected.root, atol=1e-5)
+    assert (motion["foot_contacts"][:, expected.skeleton.roles["leftFoot"]] == expected.contacts["leftFoot"]).all()
+
+
+def test_the_reference_client_understands_our_errors():
+    with running(app.build_app(HeldSource())) as url, pytest.raises(sdk.MmcpError) as caught:
+        sdk.generate(url, request_body(model="other"))
+    assert (caught.value.code, caught.value.details["available_models"]) == ("unknown_model", ["kinetiq"])
+
+
+def test_our_client_gets_the_reference_servers_motion():
+    with running(build_sdk_app(NullBackbone())) as url:
+        client = Client(url)
+        model, takes = client.model(), client.generate(["walk", "stop"], 2, seed=1, takes=2)
+        with pytest.raises(KinetiqError, match=f"at most {model.max_seconds:g} s"):
+            client.generate(["walk"], model.max_seconds + 1, seed=1)
+    assert [take.frames for take in takes] == [2 * model.fps] * 2
+    assert list(takes[0].skeleton.names) == [joint["name"] for joint in model.skeleton["joints"]]
+    assert np.allclose(world_positions(takes[0]), takes[0].skeleton.rest, atol=1e-6)

@@ -1,0 +1,103 @@
+"""The child processes, for real."""
+
+import subprocess
+import sys
+
+import numpy as np
+import psutil
+import pytest
+import requests
+from kinetiq_backend import bootstrap
+from kinetiq_backend.server.app import build_app
+from support.servers import HeldSource, closed_address, eventually, running, swaying_clip
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.protocol.link import BACKEND_MODULE, RELAY_MODULE, Link, Local, Remote, wait
+
+COMMAND = [sys.executable, "-I", bootstrap.__file__]
+WALK = ["a person walks forward"]
+
+
+@pytest.fixture
+def link():
+    before = set(psutil.Process().children())
+    link = Link(lambda: COMMAND)
+    yield link
+    link.close()
+    assert set(psutil.Process().children()) <= before
+
+
+def newest_child(module):
+    children = (child for child in psutil.Process().children() if not is_gone(child) and module in child.cmdline())
+    return max(children, key=lambda child: child.create_time())
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+def test_the_local_backend_is_private_and_restarts_after_dying(link):
+    first = wait(link.generate(Local(), WALK, 1, 5))
+    backend = newest_child(BACKEND_MODULE)
+    (listener,) = [each.laddr for each in backend.net_connections() if each.status == psutil.CONN_LISTEN]
+    assert listener.ip == "127.0.0.1"
+    assert requests.get(f"http://127.0.0.1:{listener.port}/capabilities", proxies={"http": ""}).status_code == 401
+    assert backend.cmdline()[1:] == [*COMMAND[1:], BACKEND_MODULE]
+
+    call = link.generate(Local(), WALK, 45, 5)
+    eventually(lambda: next(call).share > 0)
+    backend.kill()
+    with pytest.raises(KinetiqError, match="local backend stopped"):
+        wait(call)
+    assert np.array_equal(wait(link.generate(Local(), WALK, 1, 5)).rotations, first.rotations)
+
+
+def test_the_children_exit_when_their_parent_is_killed():
+    script = (
+        "from kinetiq_blender.protocol.link import *\n"
+        f"link = Link(lambda: {COMMAND!r}); wait(link.model(Local())); print(flush=True); input()"
+    )
+    with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
+        parent.stdout.readline()
+        children = psutil.Process(parent.pid).children()
+        parent.kill()
+    assert len(children) == 2
+    eventually(lambda: all(map(is_gone, children)))
+
+
+def test_missing_weights_are_explained(link, tmp_path):
+    with pytest.raises(KinetiqError, match=r"no model at .*absent"):
+        wait(link.model(Local(str(tmp_path / "absent"))))
+
+
+def test_a_backend_that_cannot_start_is_quoted():
+    link = Link(lambda: [sys.executable, "-c", "import a_missing_wheel"])
+    with pytest.raises(KinetiqError, match="a_missing_wheel"):
+        wait(link.model(Local()))
+    link.close()
+
+
+def test_after_cancelling_only_the_second_result_arrives(link):
+    source = HeldSource()
+    source.go.clear()
+    with running(build_app(source)) as url:
+        first = link.generate(Remote(url), WALK, 1, 1)
+        eventually(lambda: next(first).share > 0)
+        first.close()
+        second = link.generate(Remote(url), WALK, 1, 2)
+        next(second)
+        eventually(lambda: source.cancelled)
+        source.go.set()
+        assert np.allclose(wait(second).rotations, swaying_clip(30, 2).rotations, atol=1e-6)
+
+
+def test_a_dead_relay_is_replaced_and_an_absent_server_explained(link):
+    for _ in range(2):
+        with pytest.raises(KinetiqError, match="cannot be reached"):
+            wait(link.model(Remote(closed_address())))
+        relay = newest_child(RELAY_MODULE)
+        relay.kill()
+        eventually(lambda relay=relay: is_gone(relay))
