@@ -1,0 +1,62 @@
+"""This Blender's link to the backend that the preferences name."""
+
+import os
+import sys
+from pathlib import Path
+
+import bpy
+
+from ..errors import KinetiqError
+from ..protocol.address import TOKEN_VARIABLE, check_token, check_url, is_local
+from ..protocol.link import Link, Local, Remote
+
+EXTENSION = __package__.rsplit(".", 2)[0]
+BOOTSTRAP = Path(__file__).resolve().parents[2] / "backend" / "bootstrap.py"
+
+
+def _python_command() -> list[str]:
+    """Blender's own Python, told where the extensions' wheels are unpacked."""
+    extensions = Path(bpy.utils.user_resource("EXTENSIONS"))
+    wheels = [folder for folder in sys.path if Path(folder).is_relative_to(extensions)]
+    return [sys.executable, *bpy.app.python_args, str(BOOTSTRAP), *wheels]
+
+
+link = Link(_python_command)
+
+
+def preferences(context: bpy.types.Context) -> bpy.types.AddonPreferences:
+    return context.preferences.addons[EXTENSION].preferences
+
+
+def chosen_backend(context: bpy.types.Context) -> Local | Remote:
+    settings = preferences(context)
+    if settings.backend == "LOCAL":
+        return Local(bpy.path.abspath(settings.model) if settings.model else "")
+    url = check_url(settings.url)
+    if not bpy.app.online_access and not is_local(url):
+        raise KinetiqError(
+            f"Blender may not go online, so {url} is out of reach. Turn on Allow Online Access in Preferences > "
+            "System > Network, or use the local backend."
+        )
+    return Remote(url, check_token(read_token() or os.environ.get(TOKEN_VARIABLE, "")))
+
+
+def read_token() -> str:
+    try:
+        return _token_file().read_text(encoding="utf-8", errors="replace")
+    except OSError:
+        return ""
+
+
+def write_token(token: str) -> None:
+    """The token has a private file of its own, because Blender saves preferences in a .blend that people pass on."""
+    path = _token_file()
+    path.unlink(missing_ok=True)
+    if token:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.touch(mode=0o600)
+        path.write_text(token, encoding="utf-8")
+
+
+def _token_file() -> Path:
+    return Path(bpy.utils.extension_path_user(EXTENSION)) / "token"

@@ -1,0 +1,29 @@
+"""Pieces of layout that several panels draw."""
+
+import textwrap
+
+import bpy
+
+from ..operators.job import Job
+
+LETTER_PX = 6.5
+MARGIN_PX = 70
+MIN_LETTERS = 12
+
+
+def draw_job_button(layout: bpy.types.UILayout, operator: str, icon: str) -> None:
+    """The operator's button, or a progress bar while a job runs."""
+    row = layout.row(align=True)
+    if Job.running is None:
+        row.operator(operator, icon=icon)
+    else:
+        row.progress(factor=Job.running.progress.share, type="BAR", text=Job.running.progress.stage)
+        row.operator("kinetiq.cancel", text="", icon="X")
+
+
+def draw_paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str = "NONE") -> None:
+    """Labels do not wrap by themselves."""
+    width_px = context.region.width / (context.preferences.system.ui_scale or 1) - MARGIN_PX
+    column = layout.column(align=True)
+    for index, line in enumerate(textwrap.wrap(text, max(MIN_LETTERS, int(width_px / LETTER_PX)))):
+        column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon)
