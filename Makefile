@@ -1,0 +1,51 @@
+# Each target does all of its own set-up. The tests need Python 3.11, for which Blender 4.5 is built as a module.
+PYTHON ?= $(shell command -v python3.11 >/dev/null && python3.11 -c '' 2>/dev/null && echo python3.11 || echo python3)
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
+RUNTIME := $(VENV)/.installed
+DEVELOPMENT := $(VENV)/.installed-for-tests
+BENCHMARKS = $(subst /,.,$(basename $(shell grep -l '^if __name__' benchmarks/*.py) $(wildcard benchmarks/*/__main__.py)))
+
+.PHONY: demo test lint test-module test-installed zip bench
+.NOTPARALLEL:
+
+demo: $(RUNTIME)
+	"$(BIN)/kinetiq" generate "a person walks forward" --seconds 4 --seed 1 -o out/walk.glb
+	@echo "To watch it: in Blender choose File > Import > glTF 2.0, pick out/walk.glb and press Space."
+	@echo "Any other glTF viewer plays it too. For the add-on, run 'make zip'."
+
+test: lint test-module test-installed
+
+lint: $(DEVELOPMENT)
+	"$(BIN)/ruff" check . .ci
+	"$(BIN)/ruff" format --check . .ci
+	.ci/typecheck "$(BIN)/mypy"
+
+test-module: $(DEVELOPMENT)
+	"$(BIN)/pytest" -q
+
+test-installed: $(DEVELOPMENT)
+	zip=$$("$(BIN)/python" .ci/build_zip.py) && .ci/test-installed "$(BIN)/python" "$$zip"
+
+zip: $(RUNTIME)
+	@zip=$$("$(BIN)/python" .ci/build_zip.py) && echo "Built $$zip. To install it, drag it into Blender."
+
+bench: $(DEVELOPMENT)
+	@failed=; for module in $(BENCHMARKS:.__main__=); do \
+		"$(BIN)/python" -m $$module || failed="$$failed $$module"; \
+	done; [ -z "$$failed" ] || { echo "Missed a target or could not run:$$failed"; exit 1; }
+
+$(VENV)/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Run make with PYTHON= a Python of 3.11 or later.")'
+	$(PYTHON) -m venv "$(VENV)"
+
+$(RUNTIME): pyproject.toml | $(VENV)/pyvenv.cfg
+	$(PIP) --editable . packaging
+	@touch "$@"
+
+$(DEVELOPMENT): pyproject.toml | $(VENV)/pyvenv.cfg
+	@"$(BIN)/python" -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11) and "The tests need Python 3.11. Delete $(VENV) and run make with PYTHON=python3.11.")'
+	$(PIP) torch==2.13.0
+	$(PIP) --editable ".[train,test]"
+	@touch "$@" "$(RUNTIME)"

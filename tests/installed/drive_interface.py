@@ -1,0 +1,156 @@
+"""Run in a Blender with a window. Each scenario is a generator, and Blender handles events between its steps."""
+
+import os
+import sys
+import time
+import traceback
+from functools import partial
+
+import bpy
+
+PATIENCE_S = 120
+STEP_S = 0.02
+Job = sys.modules["bl_ext.user_default.kinetiq.operators.job"].Job
+
+
+def window():
+    return bpy.context.window_manager.windows[0]
+
+
+def viewport():
+    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+
+
+def click(operator, **arguments):
+    """Run an operator as a button does."""
+    with bpy.context.temp_override(window=window(), area=viewport()):
+        return operator("INVOKE_DEFAULT", True, **arguments)
+
+
+def press(key, **modifiers):
+    area = viewport()
+    place = {"x": area.x + area.width // 4, "y": area.y + area.height // 2}
+    window().event_simulate("MOUSEMOVE", "NOTHING", **place)
+    yield
+    for value in ("PRESS", "RELEASE"):
+        window().event_simulate(key, value, **place, **modifiers)
+        yield
+
+
+def until(condition):
+    deadline = time.monotonic() + PATIENCE_S
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        yield
+
+
+def idle():
+    yield from until(lambda: Job.running is None and not window().modal_operators)
+    yield from press("ESC")  # closes the report of an error
+
+
+def start(prompt, seconds=2):
+    assert click(bpy.ops.kinetiq.generate, prompt=prompt, seconds=seconds) == {"RUNNING_MODAL"}
+
+
+def rig():
+    return next(each for each in bpy.data.objects if each.type == "ARMATURE")
+
+
+def generate_is_one_undo_step():
+    start("a person walks forward")
+    yield from idle()
+    assert rig().animation_data.action.name == "a person walks forward"
+    yield from press("Z", ctrl=True)
+    yield from until(lambda: not bpy.data.actions)
+    assert rig()
+    yield from press("Z", ctrl=True, shift=True)
+    yield from until(lambda: rig().animation_data and rig().animation_data.action)
+
+
+def escape_cancels_and_only_the_next_result_arrives():
+    start("a person runs", seconds=45)
+    yield from until(lambda: Job.running.progress.share > 0)
+    yield from press("ESC")
+    yield from until(lambda: Job.running is None)
+    start("a person jumps")
+    yield from idle()
+    assert bpy.data.actions.keys() == ["a person jumps"]
+
+
+def the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead():
+    start("a person waves")
+    rig().name = "Renamed"
+    bpy.context.scene.frame_set(50)
+    bpy.context.view_layer.objects.active = None
+    yield from idle()
+    assert rig().animation_data.action.frame_range[0] == 1
+
+
+def the_rig_is_deleted_during_a_job():
+    start("a person waves")
+    bpy.data.objects.remove(rig())
+    yield from idle()
+    assert not bpy.data.actions
+
+
+def undo_removes_the_rig_during_a_job():
+    start("a person waves", seconds=45)
+    yield from press("Z", ctrl=True)
+    yield from idle()
+    assert not bpy.data.armatures
+    assert not bpy.data.actions
+
+
+def another_file_is_opened_during_a_job():
+    start("a person waves", seconds=45)
+    yield
+    bpy.ops.wm.read_homefile()
+    yield from idle()
+    assert not bpy.data.actions
+
+
+def the_extension_is_disabled_during_a_job():
+    start("a person waves", seconds=45)
+    yield
+    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.kinetiq")
+    yield from idle()
+    assert not bpy.data.actions
+
+
+def scenarios():
+    for scenario in (
+        generate_is_one_undo_step,
+        escape_cancels_and_only_the_next_result_arrives,
+        the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead,
+        the_rig_is_deleted_during_a_job,
+        undo_removes_the_rig_during_a_job,
+        another_file_is_opened_during_a_job,
+        the_extension_is_disabled_during_a_job,
+    ):
+        print(scenario.__name__, flush=True)
+        bpy.ops.wm.read_homefile()
+        yield
+        viewport().spaces.active.show_region_ui = True
+        yield from idle()
+        sidebar = next(region for region in viewport().regions if region.type == "UI")
+        sidebar.active_panel_category = "Kinetiq"  # so that the panels are drawn in every state
+        click(bpy.ops.kinetiq.add_mannequin)
+        yield
+        yield from scenario()
+
+
+def step(steps):
+    try:
+        next(steps)
+    except StopIteration:
+        print("All scenarios passed", flush=True)
+        os._exit(0)
+    except Exception:
+        traceback.print_exc()
+        os._exit(1)
+    return STEP_S
+
+
+bpy.context.preferences.view.show_splash = False
+bpy.app.timers.register(partial(step, scenarios()), first_interval=1, persistent=True)

@@ -1,0 +1,72 @@
+"""Run by pytest-blender inside a real Blender, in whose fresh profile the built zip is installed."""
+
+import shutil
+import subprocess
+import sys
+import threading
+from pathlib import Path
+
+import bpy
+import pytest
+
+WALK = "a person walks forward"
+INTERFACE_TIMEOUT_S = 600
+
+
+@pytest.fixture(autouse=True)
+def empty_scene():
+    bpy.ops.wm.read_homefile(use_empty=True)
+
+
+def travel(armature):
+    scene, places = bpy.context.scene, []
+    for frame in armature.animation_data.action.frame_range:
+        scene.frame_set(int(frame))
+        places.append(armature.matrix_world @ armature.pose.bones[-1].head)
+    return (places[1] - places[0]).xy.length
+
+
+def generates_a_walk(armature):
+    assert bpy.ops.kinetiq.generate(prompt=WALK, seconds=4, seed=1) == {"FINISHED"}
+    assert armature.animation_data.action.name == WALK
+    assert travel(armature) > 1.5
+
+
+def test_the_mannequin_walks_with_no_network_and_no_thread(monkeypatch):
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
+    threads = threading.active_count()
+    bpy.ops.kinetiq.add_mannequin()
+    armature = bpy.context.object
+    generates_a_walk(armature)
+    assert threading.active_count() == threads
+    assert not {"onnxruntime", "fastapi"} & set(sys.modules)
+    bpy.ops.kinetiq.push_to_nla()
+    assert armature.animation_data.nla_tracks[0].strips[0].action.name == WALK
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["sintel_slim.glb", "rocketbox_male04_biped.fbx"])
+def test_imported_characters_walk(shared, name):
+    importer = bpy.ops.import_scene.fbx if name.endswith(".fbx") else bpy.ops.import_scene.gltf
+    importer(filepath=str(shared / "samples" / "characters" / name))
+    armature = next(each for each in bpy.context.scene.objects if each.type == "ARMATURE")
+    bpy.context.view_layer.objects.active = armature
+    generates_a_walk(armature)
+
+
+def test_the_licences_and_credits_are_inside():
+    folder = Path(sys.modules["bl_ext.user_default.kinetiq"].__file__).parent
+    assert "GNU GENERAL PUBLIC LICENSE" in (folder / "LICENSE").read_text()
+    assert "onnxruntime" in (folder / "licences" / "README.md").read_text()
+    manual = " ".join(page.read_text(encoding="utf-8") for page in folder.glob("docs/*.md"))
+    assert all(source in manual for source in ("mocap.cs.cmu.edu", "ACCAD", "100STYLE", "2020 Microsoft"))
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs xvfb-run for a virtual screen")
+def test_jobs_started_from_the_interface():
+    script = Path(__file__).with_name("drive_interface.py")
+    command = ["xvfb-run", "-a", bpy.app.binary_path, "--enable-event-simulate", "--python", str(script)]
+    run = subprocess.run(command, capture_output=True, text=True, timeout=INTERFACE_TIMEOUT_S)
+    assert run.returncode == 0, run.stdout + run.stderr
+    assert "All scenarios passed" in run.stdout
+    assert "Traceback" not in run.stdout + run.stderr
