@@ -4,7 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from ..motion.arrays import Array, dot, frozen
+from ..motion.arrays import Array, dot, frozen, length, unit
+from ..motion.filters import smoothstep
 from ..motion.skeleton import Skeleton
 from ..rigs.roles import FINGERS, PARENT_ROLE, ROLES, mirrored, sided
 from .character import Character, Look, Material
@@ -15,7 +16,7 @@ _MATERIALS = {
     SHELL: Material("Mannequin Shell", (0.80, 0.62, 0.42), 0.45),
     JOINT: Material("Mannequin Joints", (0.085, 0.045, 0.028), 0.4),
 }
-_INFLUENCES = 2
+_SOCKET_M = (0.02, 0.19)  # a socket's pull is whole within the first distance, and gone at the second
 
 
 @cache
@@ -59,9 +60,13 @@ def _influences(part: Part, skeleton: Skeleton, tails: Array) -> tuple[Array, Ar
     place = np.zeros(len(part.shape.vertices))
     for joint in chain[1:]:
         along = tails[joint] - skeleton.rest[joint]
-        past = dot(part.shape.vertices - skeleton.rest[joint], along / np.linalg.norm(along))
-        share = np.clip(0.5 + past / part.blend_m, 0.0, 1.0)
-        place += share * share * (3 - 2 * share)
+        past = dot(part.shape.vertices - skeleton.rest[joint], unit(along))
+        place += smoothstep(past, -part.blend_m / 2, part.blend_m / 2)
     first = place.astype(int)
-    joints = chain[np.minimum(first[:, None] + np.arange(_INFLUENCES), len(chain) - 1)]
-    return joints, np.stack([1 - (place - first), place - first], axis=-1)
+    socket, pull = chain[first], np.zeros(len(place))
+    if part.sockets:
+        sockets = np.array([skeleton.roles[role] for role in part.sockets])
+        distances = length(part.shape.vertices[:, None] - tails[sockets])
+        socket, pull = sockets[distances.argmin(axis=1)], 1 - smoothstep(distances.min(axis=1), *_SOCKET_M)
+    joints = np.stack([chain[first], chain[np.minimum(first + 1, len(chain) - 1)], socket], axis=-1)
+    return joints, np.stack([(1 - pull) * (1 - (place - first)), (1 - pull) * (place - first), pull], axis=-1)

@@ -14,12 +14,16 @@ SHELL, JOINT = 0, 1
 
 
 class Part(NamedTuple):
-    """A rigid piece follows one role. A supple one follows a chain, and bends over `blend_m` at each joint."""
+    """A rigid piece follows one role. A supple one follows a chain, and bends over `blend_m` at each joint.
+
+    Around the tail of each of `sockets`, it follows that bone instead.
+    """
 
     shape: Shape
     material: int
     roles: tuple[str, ...]
     blend_m: float = 0.0
+    sockets: tuple[str, ...] = ()
 
 
 class Digit(NamedTuple):
@@ -69,7 +73,7 @@ def middle_parts() -> list[Part]:
     return [
         Part(_pelvis(), SHELL, ("hips",)),
         Part(loft("y", _centred(waist), 20, caps=(0.03, 0.035), steps=3, squareness=2.2), JOINT, SPINE[:3], 0.1),
-        Part(_chest(), SHELL, ("chest", "upperChest"), 0.2),
+        Part(_chest(), SHELL, ("chest", "upperChest"), 0.2, ("leftShoulder", "rightShoulder")),
         Part(loft("y", _centred(neck), 14, caps=(0.01, 0.02), steps=3), JOINT, SPINE[3:], 0.06),
         *(Part(shape, SHELL, ("head",)) for shape in _head()),
     ]

@@ -19,3 +19,9 @@ def runs(flags: Array) -> list[tuple[int, int]]:
     """The start and stop (one past the end) of each stretch of true flags."""
     edges = np.flatnonzero(np.diff(np.concatenate([[False], flags, [False]]).astype(np.int8)))
     return [(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+
+
+def smoothstep(values: Array, start: float, end: float) -> Array:
+    """0 up to `start`, 1 from `end`, and level at both."""
+    share = np.clip((values - start) / (end - start), 0.0, 1.0)
+    return share * share * (3 - 2 * share)
