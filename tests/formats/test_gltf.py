@@ -61,7 +61,7 @@ def test_rest_is_the_bind_pose_even_if_the_root_was_posed_at_export():
 def test_action_is_chosen_by_name_or_the_choice_is_reported():
     data = arm_document().to_glb()
     assert "took the first, 'Other'" in reader.read_motion(data).notes[0]
-    with pytest.raises(KinetiqError, match="no animation named 'Run'. Choose one of: Other, Bend"):
+    with pytest.raises(KinetiqError, match=r"no animation named 'Run'\. Choose one of: Other, Bend"):
         reader.read_motion(data, "Run")
     with pytest.raises(KinetiqError, match="Several"):
         reader.read_motion(data, "e")

@@ -11,13 +11,12 @@ import numpy as np
 from ...motion import quat
 from ...motion.arrays import FORWARD, UP, Array, cross, dot, length, unit
 from ...motion.clip import Clip
-from ...motion.filters import gaussian
+from ...motion.filters import gaussian, smoothstep
 from ...motion.kinematics import local_rotations, world_positions
 from ...motion.skeleton import Skeleton
 from ...rigs.roles import SIDES, mirrored
 
-# A limb's plane is noise while it is nearly straight, and trusted fully once it is bent this much further.
-_STRAIGHT, _BEND_TO_TRUST = np.radians(5), np.radians(20)
+_TRUSTED_BEND = np.radians([5, 25])  # a limb's plane is noise up to the first angle, and sure from the second
 _OVERSTRETCH = np.radians(20)  # a backward bend up to this is a stretched joint, not a limb twisted half round
 _TWIST_SMOOTHING_S = 0.05
 _FOLDS = {"UpperArm": FORWARD, "UpperLeg": -FORWARD}  # where the lower half of each limb goes, from a T-pose
@@ -55,8 +54,8 @@ def _world_rotations(template: Skeleton, bones: Array, fps: float) -> Array:
     world = quat.identity(len(bones), len(template))
     forks = [joint for joint, children in enumerate(template.children) if len(children) > 1]
     for fork in forks:
-        children = list(template.children[fork])
-        world[:, fork] = _best_rotation(template.offsets[children], bones[:, children])
+        branches = list(template.children[fork])
+        world[:, fork] = _best_rotation(template.offsets[branches], bones[:, branches])
     hips, chest = forks
     spine = template.ancestors(chest)[-2::-1]
     folds = {template.roles[side + part]: fold for side in SIDES for part, fold in _FOLDS.items()}
@@ -90,7 +89,7 @@ def _twist(upper: Array, lower: Array, hinge: Array, fps: float) -> Array:
     bend = np.arctan2(length(normal), dot(upper, lower))
     wanted = np.arctan2(dot(cross(hinge, normal), upper), dot(hinge, normal))
     backwards = np.maximum(-np.cos(wanted), 0.0)
-    share = np.clip((bend - _STRAIGHT - _OVERSTRETCH * backwards) / _BEND_TO_TRUST, 0.0, 1.0)
-    twist = np.unwrap(share * share * (3 - 2 * share) * wanted)
+    share = smoothstep(bend - _OVERSTRETCH * backwards, *_TRUSTED_BEND)
+    twist = np.unwrap(share * wanted)
     # Smoothing would pull a well bent limb off its hinge, so it acts only as far as the plane is in doubt.
     return twist + (1 - share) * (gaussian(twist, _TWIST_SMOOTHING_S * fps) - twist)

@@ -68,7 +68,6 @@ def _under_one_root(clip: Clip) -> Clip:
     names = unique_names([*old.names, "Root"])
     parents = (-1, *(parent + 1 for parent in old.parents))
     skeleton = Skeleton((names[-1], *names[:-1]), parents, np.vstack([np.zeros(3), old.rest]))
-    rotations, positions = (
-        np.insert(values, 0, still, axis=1) for values, still in zip(pose, (quat.identity(), 0.0), strict=True)
-    )
+    rotations = np.insert(pose.rotations, 0, quat.identity(), axis=1)
+    positions = np.insert(pose.positions, 0, 0.0, axis=1)
     return clip_from_world(skeleton, clip.fps, Pose(rotations, positions))

@@ -10,7 +10,7 @@ from ...motion.arrays import Array, unit
 from ...motion.clip import Clip
 from ...motion.kinematics import Pose, clip_from_world, world_pose
 from ..reading import check_size
-from .document import Document
+from .document import Document, Json
 from .nodes import Transforms, mirror_signs, read_transforms
 from .rig import Rig
 
@@ -68,7 +68,8 @@ def read_channels(document: Document, index: int) -> list[Channel]:
 
 def add_animation(document: Document, name: str, channels: Iterable[Channel]) -> int:
     inputs: dict[bytes, int] = {}
-    samplers, targets = [], []
+    samplers: list[Json] = []
+    targets: list[Json] = []
     for channel in channels:
         key = channel.times.tobytes()
         if key not in inputs:
