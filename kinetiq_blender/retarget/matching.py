@@ -37,11 +37,12 @@ def matching_pose(skeleton: Skeleton, body: Body | None = None, adjustments: Adj
         _match_arm(skeleton, turns, side, body)
     adjusted = [(skeleton.roles[role], xyz) for role, xyz in (adjustments or {}).items() if role in skeleton.roles]
     for joint, degrees in sorted(adjusted, reverse=True):
-        _turn(skeleton, turns, joint, quat.from_euler(np.radians(degrees[::-1]), "ZYX"))
+        turn_branch(skeleton, turns, joint, quat.from_euler(np.radians(degrees[::-1]), "ZYX"))
     return turns
 
 
-def _turn(skeleton: Skeleton, turns: Array, joint: int, turn: Array) -> None:
+def turn_branch(skeleton: Skeleton, turns: Array, joint: int, turn: Array) -> None:
+    """Add a turn to the world rotations of a joint and all it carries, in place."""
     carried = skeleton.subtree(joint)
     turns[carried] = quat.multiply(turn, turns[carried])
 
@@ -51,8 +52,9 @@ def _toward(skeleton: Skeleton, turns: Array, joint: int, point: Array) -> Array
     return unit(quat.rotate(turns[joint], point - skeleton.rest[joint]))
 
 
-def _aim(skeleton: Skeleton, turns: Array, joint: int, point: Array, direction: Array) -> None:
-    _turn(skeleton, turns, joint, quat.between(_toward(skeleton, turns, joint, point), direction))
+def aim(skeleton: Skeleton, turns: Array, joint: int, point: Array, direction: Array) -> None:
+    """Swing a joint until a point of the rest pose that turns with it lies in the given direction."""
+    turn_branch(skeleton, turns, joint, quat.between(_toward(skeleton, turns, joint, point), direction))
 
 
 def _roll(axis: Array, start: Array, end: Array) -> float:
@@ -60,30 +62,28 @@ def _roll(axis: Array, start: Array, end: Array) -> float:
     return float(np.arctan2(dot(cross(start, end), axis), dot(start, end) - dot(start, axis) * dot(end, axis)))
 
 
-def _straighten(
-    skeleton: Skeleton, turns: Array, upper: int, lower: int, end: Array, along: Array, flex: Array
-) -> None:
+def straighten(skeleton: Skeleton, turns: Array, upper: int, lower: int, end: Array, along: Array, flex: Array) -> None:
     """Lay a limb along a direction, rolled so that it bends towards `flex`."""
-    _aim(skeleton, turns, upper, skeleton.rest[lower], along)
+    aim(skeleton, turns, upper, skeleton.rest[lower], along)
     bent = _toward(skeleton, turns, lower, end)
     trust = np.interp(np.arctan2(length(cross(bent, along)), dot(bent, along)), HINGE_SHOWS_RAD, (0.0, 1.0))
     roll = _roll(along, bent, flex)
     if abs(roll) < 0.75 * np.pi:  # otherwise it bends backwards by design, like a bird's leg
-        _turn(skeleton, turns, upper, quat.from_axis_angle(along, trust * roll))
-    _aim(skeleton, turns, lower, end, along)
+        turn_branch(skeleton, turns, upper, quat.from_axis_angle(along, trust * roll))
+    aim(skeleton, turns, lower, end, along)
 
 
 def _match_leg(skeleton: Skeleton, turns: Array, side: str) -> None:
     thigh, shin, foot = (skeleton.roles[role] for role in sided(side, LEG[:3]))
     flat = turns[foot].copy()
     is_stood_on = dot(_toward(skeleton, turns, thigh, skeleton.rest[foot]), -UP) > np.cos(STANDING_LEG_RAD)
-    _straighten(skeleton, turns, thigh, shin, skeleton.rest[foot], -UP, -FORWARD)
+    straighten(skeleton, turns, thigh, shin, skeleton.rest[foot], -UP, -FORWARD)
     if is_stood_on:
         turns[skeleton.subtree(foot)] = flat
     if (toes := skeleton.roles.get(f"{side}Toes")) is not None:
         toe_out = _roll(UP, _toward(skeleton, turns, foot, skeleton.rest[toes]), FORWARD)
         if abs(toe_out) < WIDEST_TOE_OUT_RAD:
-            _turn(skeleton, turns, foot, quat.from_heading(toe_out))
+            turn_branch(skeleton, turns, foot, quat.from_heading(toe_out))
 
 
 def _match_arm(skeleton: Skeleton, turns: Array, side: str, body: Body | None) -> None:
@@ -91,7 +91,7 @@ def _match_arm(skeleton: Skeleton, turns: Array, side: str, body: Body | None) -
     if upper is None or lower is None:
         return
     wrist = skeleton.rest[hand] if hand is not None else _end_of(skeleton, upper, lower, body)
-    _straighten(skeleton, turns, upper, lower, wrist, OUTWARD[side], FORWARD)
+    straighten(skeleton, turns, upper, lower, wrist, OUTWARD[side], FORWARD)
     if hand is not None:
         _match_hand(skeleton, turns, side, hand)
 
@@ -111,10 +111,10 @@ def _match_hand(skeleton: Skeleton, turns: Array, side: str, hand: int) -> None:
     fingers = [[skeleton.roles[role] for role in sided(side, parts) if role in skeleton.roles] for parts in FINGERS[1:]]
     knuckles = skeleton.rest[[finger[0] for finger in fingers if finger]]
     if len(knuckles) > 1:
-        _aim(skeleton, turns, hand, knuckles.mean(axis=0), outward)
+        aim(skeleton, turns, hand, knuckles.mean(axis=0), outward)
         across = quat.rotate(turns[hand], knuckles[0] - knuckles[-1])
-        _turn(skeleton, turns, hand, quat.from_axis_angle(outward, _roll(outward, across, FORWARD)))
+        turn_branch(skeleton, turns, hand, quat.from_axis_angle(outward, _roll(outward, across, FORWARD)))
     for finger in fingers:
         for joint in finger:
             if skeleton.children[joint]:
-                _aim(skeleton, turns, joint, skeleton.rest[skeleton.children[joint][0]], outward)
+                aim(skeleton, turns, joint, skeleton.rest[skeleton.children[joint][0]], outward)

@@ -1,6 +1,6 @@
 """From any clip to finished motion on a character: the one path that every host takes."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..body.surface import Body
 from ..motion.clip import Clip
@@ -8,16 +8,20 @@ from ..motion.resample import resample
 from ..motion.skeleton import Skeleton
 from ..refine.pipeline import RefineReport, refine
 from ..rigs.mapping import map_roles
+from ..rigs.roles import SIDES
 from .matching import Adjustments
 from .placement import place
+from .source import prepare_source
 from .transfer import transfer
+from .twist import spread_twist
 
 
 @dataclass(frozen=True)
 class RetargetSettings:
     """`fps` is the rate of the result, and `start` its placement on the first frame; None keeps the source's.
 
-    The adjustments are those of the target's and the source's bone maps.
+    The adjustments are those of the target's and the source's bone maps. `spread_twist` is for twist bones that are
+    keyed; a control rig turns its own.
     """
 
     fps: float | None = None
@@ -25,6 +29,7 @@ class RetargetSettings:
     start: tuple[float, float, float] | None = None
     adjustments: Adjustments = field(default_factory=dict)
     source_adjustments: Adjustments = field(default_factory=dict)
+    spread_twist: bool = True
 
 
 @dataclass(frozen=True)
@@ -43,12 +48,23 @@ def retarget(
 ) -> tuple[Clip, RetargetReport]:
     """The clip on the skeleton's own joints, standing on y = 0. Either skeleton is mapped if it has no roles."""
     target = map_roles(skeleton)
-    clip = replace(clip, skeleton=map_roles(clip.skeleton))
+    clip, notes = prepare_source(clip)
     clip = resample(clip, clip.fps if settings.fps is None else settings.fps)
     clip = transfer(clip, target, body, settings.adjustments, settings.source_adjustments)
     if settings.start is not None:
         clip = place(clip, settings.start)
-    if settings.raw:
-        return clip, RetargetReport((), None)
-    clip, refinement = refine(clip, body)
-    return clip, RetargetReport(refinement.notes, refinement)
+    refinement = None
+    if not settings.raw:
+        clip, refinement = refine(clip, body)
+        notes += refinement.notes
+    if settings.spread_twist:
+        clip = spread_twist(clip)
+    return clip, RetargetReport(notes + _lacks(target), refinement)
+
+
+def _lacks(target: Skeleton) -> tuple[str, ...]:
+    return tuple(
+        f"No {side} arm was found, so it is not animated. If there is one, choose its bones in the Bone Map panel."
+        for side in SIDES
+        if f"{side}UpperArm" not in target.roles
+    )

@@ -11,6 +11,7 @@ from ..motion import quat
 from ..motion.arrays import FORWARD, dot, unit
 from ..motion.skeleton import Skeleton
 from .by_name import arm_by_name, leg_by_name
+from .by_structure import limbs_by_structure
 from .fingers import finger_roles
 from .roles import LEG, SIDES, mirrored, sided
 from .stance import leg_length, middle, pair, upright
@@ -79,16 +80,36 @@ def check_roles(skeleton: Skeleton) -> None:
 
 
 def _guess(skeleton: Skeleton) -> dict[str, int]:
-    roles: dict[str, int] = {}
-    for side in SIDES:
-        roles |= leg_by_name(skeleton, side) | arm_by_name(skeleton, side)
+    roles = _limbs(skeleton)
     if missing_roles(roles) != ["hips"]:
         return roles
     limbs = replace(skeleton, roles=roles)
     roles |= torso_roles(limbs)
     for side in SIDES:
         roles |= finger_roles(limbs, side)
-    return {mirrored(role): joint for role, joint in roles.items()} if _sides_are_swapped(limbs) else roles
+    return roles
+
+
+def _limbs(skeleton: Skeleton) -> dict[str, int]:
+    """By name where names tell all, and otherwise by structure."""
+    roles: dict[str, int] = {}
+    for side in SIDES:
+        roles |= leg_by_name(skeleton, side) | arm_by_name(skeleton, side)
+    if missing_roles(roles) != ["hips"]:
+        return limbs_by_structure(skeleton) or roles
+    if _sides_are_swapped(replace(skeleton, roles=roles)):
+        roles = _swapped(roles)
+    if all(f"{side}UpperArm" in roles for side in SIDES):
+        return roles
+    shaped = limbs_by_structure(skeleton)
+    for candidate in (shaped, _swapped(shaped)):
+        if candidate.get("leftLowerLeg") == roles["leftLowerLeg"]:
+            return {role: joint for role, joint in candidate.items() if joint not in roles.values()} | roles
+    return roles
+
+
+def _swapped(roles: dict[str, int]) -> dict[str, int]:
+    return {mirrored(role): joint for role, joint in roles.items()}
 
 
 def _deform_view(skeleton: Skeleton) -> list[tuple[Skeleton, list[int]]]:

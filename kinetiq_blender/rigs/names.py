@@ -52,9 +52,18 @@ class Meaning:
     tip: bool
 
 
+def without_namespace(name: str) -> str:
+    return re.split(r"[:|]", name)[-1]
+
+
+def is_twist(name: str) -> bool:
+    words = {word.lower() for word in _WORD.findall(without_namespace(name))}
+    return not words.isdisjoint(("twist", "roll")) and words.isdisjoint(("cor", *_TIPS))
+
+
 @lru_cache(maxsize=4096)
 def meaning(name: str) -> Meaning:
-    words = [piece for word in _WORD.findall(re.split(r"[:|]", name)[-1]) for piece in _split_side(word.lower())]
+    words = [piece for word in _WORD.findall(without_namespace(name)) for piece in _split_side(word.lower())]
     side = next((_SIDES[word] for word in words if word in _SIDES), None)
     words = [word for word in words if word not in _SIDES]
     return Meaning(_part(words), side, not _HELPERS.isdisjoint(words), not _TIPS.isdisjoint(words))

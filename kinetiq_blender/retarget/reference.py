@@ -1,0 +1,114 @@
+"""A standing pose for a skeleton whose rest pose is none, worked out from its motion."""
+
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import FORWARD, UP, Array, cross, dot, unit
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, clip_from_world, local_rotations, with_pose, world_pose, world_rotations
+from ..motion.skeleton import Skeleton
+from ..rigs.anatomy import anatomy_of
+from ..rigs.roles import LEG, SIDES, SPINE, sided
+from ..rigs.stance import HIGHEST_ANKLE, USUAL_ANKLE_HEIGHT, leg_length, middle, pair
+from ..rigs.tree import lineage
+from .matching import aim, straighten, turn_branch
+
+# A frame counts towards the standing pose less as its trunk and legs lean, by a bell curve of this width.
+LEAN_WIDTH_RAD = np.radians(10)
+# With no frame that leans less than this, the motion never stands.
+STANDING_LEAN_RAD = np.radians(30)
+# A foot counts as flat less as its ankle rises, by a bell curve of this share of the leg's length.
+FLAT_FOOT_WIDTH = 0.03
+
+
+def standing_reference(clip: Clip) -> Pose:
+    """One frame: the average of the clip's most upright poses, facing +Z with straight legs and flat feet."""
+    anatomy = anatomy_of(clip.skeleton)
+    body, whole = anatomy.skeleton, world_pose(clip)
+    pose = anatomy.pose(whole)
+    leans = _leans(body, pose.positions)
+    weights = _bell(leans, LEAN_WIDTH_RAD)
+
+    local = local_rotations(body, pose.rotations)
+    local[:, 0] = quat.multiply(_trunk_frames(body, pose.positions, level=leans.min() < STANDING_LEAN_RAD), local[:, 0])
+    shifts = clip_from_world(body, clip.fps, pose).translations
+    offsets = body.offsets + (0.0 if shifts is None else np.tensordot(weights, shifts, 1))
+    body = replace(body, rest=np.array([offsets[lineage(body, joint)].sum(axis=0) for joint in range(len(body))]))
+    turns = world_rotations(body, _mean(local, weights))
+
+    if leans.min() >= STANDING_LEAN_RAD:
+        _straighten_trunk(body, turns)
+    for side in SIDES:
+        thigh, shin, foot = (body.roles[role] for role in sided(side, LEG[:3]))
+        straighten(body, turns, thigh, shin, body.rest[foot], -UP, -FORWARD)
+        if leans.min() < STANDING_LEAN_RAD:
+            _flatten_foot(body, turns, pose, weights, side)
+
+    stood = world_pose(Clip(body, clip.fps, local_rotations(body, turns)[None], np.zeros((1, 3))))
+    reference = Pose(whole.rotations[:1].copy(), whole.positions[:1].copy())
+    reference.rotations[:, anatomy.joints], reference.positions[:, anatomy.joints] = stood
+    return reference
+
+
+def rebased(clip: Clip, reference: Pose) -> Clip:
+    """The same motion, with a one-frame pose as its rest pose. That is stood over the origin, facing +Z."""
+    pose = world_pose(clip)
+    posed = replace(clip.skeleton, rest=reference.positions[0])
+    left, right = posed.rest[pair(posed, "UpperLeg")]
+    turn = quat.from_heading(np.arctan2((left - right)[2], (left - right)[0]))
+    ankles = float(np.quantile(pose.positions[:, pair(posed, "Foot"), 1].min(axis=1), 0.1))
+    if not 0 < ankles < HIGHEST_ANKLE * leg_length(posed) / 2:
+        ankles = USUAL_ANKLE_HEIGHT * leg_length(posed)
+    origin = middle(posed, "UpperLeg") * (1, 0, 1) + (middle(posed, "Foot")[1] - ankles) * UP
+    skeleton = replace(posed, rest=quat.rotate(turn, posed.rest - origin))
+    rotations = quat.multiply(pose.rotations, quat.inverse(quat.multiply(turn, reference.rotations)))
+    return with_pose(replace(clip, skeleton=skeleton), Pose(rotations, pose.positions))
+
+
+def _bell(values: Array, width: float) -> Array:
+    """Weights that add up to one, and favour the least values however large those are."""
+    weights = np.exp(-(values**2 - values.min() ** 2) / width**2)
+    return weights / weights.sum()
+
+
+def _mean(rotations: Array, weights: Array) -> Array:
+    signs = np.sign(dot(rotations, rotations[weights.argmax()]))
+    return unit(np.tensordot(weights, rotations * signs[..., None], 1))
+
+
+def _trunk(body: Skeleton, positions: Array) -> Array:
+    top = next(body.roles[role] for role in ("neck", "head", *SPINE[::-1]) if role in body.roles)
+    return unit(positions[:, top] - positions[:, pair(body, "UpperLeg")].mean(axis=1))
+
+
+def _leans(body: Skeleton, positions: Array) -> Array:
+    """(frames,) how far from the vertical the trunk, thighs and shins are on average."""
+    legs = positions[:, [pair(body, part) for part in LEG[:3]]]
+    bones = np.concatenate([unit(-np.diff(legs, axis=1)).mean(axis=1), _trunk(body, positions)[:, None]], axis=1)
+    return np.arccos(np.clip(bones[..., 1].mean(axis=1), -1, 1))
+
+
+def _trunk_frames(body: Skeleton, positions: Array, level: bool) -> Array:
+    """(frames, 4) rotations that turn each pose to face +Z: about the vertical if `level`, or else as needed."""
+    left, right = np.moveaxis(positions[:, pair(body, "UpperLeg")], 1, 0)
+    up = np.broadcast_to(UP, left.shape) if level else _trunk(body, positions)
+    forward = unit(cross(left - right, up))
+    return quat.from_matrix(np.stack([cross(up, forward), up, forward], axis=-2))
+
+
+def _straighten_trunk(body: Skeleton, turns: Array) -> None:
+    column = lineage(body, next(body.roles[role] for role in SPINE[::-1] if role in body.roles))
+    for joint, above in pairwise(column):
+        aim(body, turns, joint, body.rest[above], UP)
+
+
+def _flatten_foot(body: Skeleton, turns: Array, pose: Pose, weights: Array, side: str) -> None:
+    """Tilt the foot and toes as they are tilted when the motion stands on them."""
+    heights = pose.positions[:, body.roles[f"{side}Foot"], 1]
+    weights = np.sqrt(weights) * _bell(heights - heights.min(), FLAT_FOOT_WIDTH * leg_length(body))
+    for joint in (body.roles[role] for role in sided(side, LEG[2:]) if role in body.roles):
+        own_up = weights @ quat.rotate(quat.inverse(pose.rotations[:, joint]), UP)
+        turn_branch(body, turns, joint, quat.between(quat.rotate(turns[joint], own_up), UP))
