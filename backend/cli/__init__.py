@@ -1,6 +1,7 @@
 """The kinetiq command. Each subcommand is a module with `add_arguments(parser)` and `run(args)`."""
 
 import argparse
+import io
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -8,7 +9,7 @@ from typing import NoReturn
 
 from kinetiq_blender.errors import KinetiqError
 
-COMMANDS = ("generate", "retarget", "convert", "serve")
+COMMANDS = ("generate", "refine", "retarget", "convert", "inspect", "serve", "train")
 BAD_INPUT, INTERRUPTED = 2, 130
 
 
@@ -18,6 +19,8 @@ class _Parser(argparse.ArgumentParser):
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the terminal's encoding
     try:
         args = _parser().parse_args(arguments)
         args.run(args)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import check_writable, write_files
-from kinetiq_blender.formats.reading import Reading
+from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import writer_for
 
 
@@ -23,7 +23,9 @@ def save(outputs: Sequence[Path], results: Iterable[Reading]) -> None:
     """Print the notes only once all is written, so that a failure gives one message and nothing else."""
     contents, summaries = {}, []
     for output, result in zip(outputs, results, strict=True):
-        contents[output] = writer_for(output)(result.clip, result.character, result.action or output.stem)
+        write = writer_for(output)
+        with naming(output):
+            contents[output] = write(result.clip, result.character, result.action or output.stem)
         summaries.append(result.notes)
     write_files(contents)
     for output, notes in zip(outputs, summaries, strict=True):

@@ -1,0 +1,178 @@
+import json
+import os
+import subprocess
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pytest
+from kinetiq_backend.cli import COMMANDS, main
+from kinetiq_backend.server.app import build_app
+from support.files import arm_document, stepping
+from support.servers import HeldSource, closed_address, running
+
+from kinetiq_blender.body.character import Character
+from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.formats.registry import load_motion, read_motion, write_motion
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.kinematics import rest_clip, world_positions
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    """The working folder, with a walk in two formats, a giant, and a rig that is only an arm."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("KINETIQ_TOKEN", raising=False)
+    small = mannequin()
+    giant = Character(
+        replace(small.skeleton, rest=small.skeleton.rest * 2), replace(small.body, vertices=small.body.vertices * 2)
+    )
+    write_motion("walk.bvh", stepping())
+    write_motion("walk.glb", stepping(), small, "Stroll")
+    write_motion("giant.glb", rest_clip(giant.skeleton), giant)
+    Path("arm.glb").write_bytes(arm_document().to_glb())
+
+
+@pytest.fixture
+def server():
+    source = HeldSource()
+    with running(build_app(source, "")) as url:
+        yield source, url
+
+
+def contents():
+    return {path: path.is_file() and path.read_bytes() for path in Path().rglob("*")}
+
+
+def inspect(capsys, path):
+    capsys.readouterr()
+    assert main(["inspect", path, "--json"]) == 0
+    return json.loads(capsys.readouterr().out)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ([], "required: COMMAND"),
+        (["generate", "walk"], "required: -o"),
+        (["generate", " ", "-o", "a.glb"], "prompt is empty"),
+        (["generate", "walk", "-o", "a.glb", "--seconds", "nan"], "Choose one from"),
+        (["generate", "walk", "-o", "a.glb", "--seconds", "long"], "invalid float"),
+        (["generate", "walk", "-o", "a.glb", "--seed", "-1"], "The seed"),
+        (["generate", "walk", "-o", "a.glb", "--takes", "0"], "number of takes"),
+        (["generate", "walk", "-o", "a.mp4"], ".glb, .gltf, .bvh, .npy"),
+        (["generate", "walk", "-o", "."], "it is a folder"),
+        (["generate", "walk", "-o", "walk.bvh/a.glb"], "Cannot write"),
+        (["generate", "walk", "-o", "a" * 300 + ".glb"], "Cannot write"),
+        (["generate", "walk", "-o", "a.glb", "--character", "nobody.glb"], "nobody.glb: No such file"),
+        (["generate", "walk", "-o", "a.glb", "--character", "arm.glb"], "arm.glb: "),
+        (["generate", "walk", "-o", "giant.glb", "--character", "giant.glb"], "also an input"),
+        (["generate", "walk", "-o", "a.glb", "--model", "walk.bvh"], "walk.bvh"),
+        (["generate", "walk", "-o", "a.glb", "--model", "m", "--backend", "b"], "its own model"),
+        (["convert", "walk.fbx", "-o", "a.glb"], "convert in Blender"),
+        (["convert", "walk.bvh", "-o", "a.fbx"], "convert in Blender"),
+        (["convert", "walk.bvh", "-o", "a"], "no extension"),
+        (["convert", "walk.bvh", "-o", "a.glb", "--action", "Run"], "one motion"),
+        (["convert", "walk.bvh", "-o", "a.glb", "--format", "bvh"], "does not match"),
+        (["convert", "walk.bvh", "walk.glb", "-o", "a.glb"], "Give a folder"),
+        (["convert", "walk.bvh", "missing.bvh", "-o", "new"], "missing.bvh: No such file"),
+        (["convert", "walk.glb", "-o", "."], "also an input"),
+        (["convert", "walk.bvh", "arm.glb", "-o", "new", "--format", "npy"], "arm"),
+        (["refine", "arm.glb", "-o", "giant.glb"], "arm.glb: "),
+        (["retarget", "walk.bvh", "-o", "a.glb"], "required: --character"),
+        (["inspect", "."], "."),
+    ],
+)
+def test_bad_input_gives_one_message_and_changes_nothing(capsys, arguments, message):
+    before = contents()
+    assert main(arguments) == 2
+    printed = capsys.readouterr()
+    assert message in printed.err
+    assert (printed.out, printed.err.count("\n")) == ("", 1)
+    assert contents() == before
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help(capsys, command):
+    with pytest.raises(SystemExit, match="0"):
+        main([command, "--help"])
+    assert f"kinetiq {command}" in capsys.readouterr().out
+
+
+def test_runs_as_a_module_in_any_locale_without_loading_the_model():
+    write_motion("named.glb", stepping(), name="歩く")
+    command = [sys.executable, "-X", "importtime", "-m", "kinetiq_backend", "inspect", "named.glb"]
+    done = subprocess.run(command, capture_output=True, env=os.environ | {"PYTHONIOENCODING": "ascii"}, check=True)
+    assert b"Foot slide" in done.stdout
+    assert not any(name in done.stderr for name in (b"torch", b"onnxruntime", b"fastapi"))
+
+
+def test_convert_keeps_the_motion_the_mesh_and_the_name():
+    assert main(["convert", "walk.glb", "-o", "new/copy.gltf"]) == 0
+    copy = load_motion("new/copy.gltf")
+    assert (copy.action, len(copy.character.body.vertices)) == ("Stroll", len(mannequin().body.vertices))
+    np.testing.assert_allclose(world_positions(copy.clip), world_positions(stepping()), atol=1e-5)
+
+
+def test_inputs_of_one_name_do_not_overwrite_each_other(capsys):
+    for name, frames in (("a", 5), ("b", 9)):
+        write_motion(f"{name}/motion.glb", stepping(frames=frames))
+    assert main(["convert", "a/motion.glb", "b/motion.glb", "walk.glb", "-o", "out", "--format", "bvh"]) == 0
+    frames = {Path(line).name: read_motion(line).frames for line in capsys.readouterr().out.splitlines()}
+    assert frames == {"a-motion.bvh": 5, "b-motion.bvh": 9, "walk.bvh": 24}
+
+
+def test_retarget_scales_the_travel_and_refines_unless_raw(capsys):
+    for name, flags in (("raw.glb", ["--raw"]), ("refined.glb", [])):
+        assert main(["retarget", "walk.bvh", "--character", "giant.glb", "-o", name, *flags]) == 0
+    assert np.ptp(read_motion("raw.glb").root[:, 2]) == pytest.approx(2 * np.ptp(stepping().root[:, 2]), rel=0.05)
+    raw, refined = (inspect(capsys, name)["artefacts"]["slide"]["before"] for name in ("raw.glb", "refined.glb"))
+    assert refined < raw / 2
+
+
+def test_refine_removes_the_drift_that_inspect_finds(capsys):
+    idle = rest_clip(mannequin().skeleton, frames=60)
+    write_motion("idle.glb", replace(idle, root=idle.root + np.linspace((0, 0, 0), (0.1, 0, 0), 60)), mannequin())
+    found = inspect(capsys, "idle.glb")
+    assert (found["frames"], found["roles"]["leftFoot"]) == (60, "LeftFoot")
+    assert found["artefacts"]["slide"]["before"] == pytest.approx(5, rel=0.1)
+    assert main(["refine", "idle.glb", "-o", "still.glb"]) == 0
+    assert inspect(capsys, "still.glb")["artefacts"]["slide"]["before"] < 0.5
+
+
+def test_refine_leaves_out_a_calibration_frame(capsys):
+    clip = stepping()
+    write_motion("take.bvh", replace(clip, rotations=np.vstack([quat.identity(1, 52), clip.rotations[1:]])))
+    assert main(["refine", "take.bvh", "-o", "out.bvh"]) == 0
+    assert "calibration pose" in capsys.readouterr().err
+    assert read_motion("out.bvh").frames == clip.frames - 1
+
+
+def test_inspect_describes_a_rig_that_it_cannot_measure(capsys):
+    found = inspect(capsys, "arm.glb")
+    assert (found["bones"], found["artefacts"]) == (2, {})
+    assert "not measured" in found["notes"][-1]
+
+
+def test_generate_asks_the_backend_and_numbers_the_takes(server):
+    source, url = server
+    flags = ["--seconds", "2", "--seed", "7", "--takes", "2", "--backend", url]
+    assert main(["generate", "walk", "sit", "-o", "a.glb", *flags]) == 0
+    (request,) = source.requests
+    assert ([(each.prompt, each.frames) for each in request.segments], request.seed) == ([("walk", 30), ("sit", 30)], 7)
+    first, second = load_motion("a-1.glb"), load_motion("a-2.glb")
+    assert (first.action, first.clip.frames) == ("walk, then sit", 60)
+    assert first.clip.skeleton.names == mannequin().skeleton.names
+    assert not np.allclose(first.clip.rotations, second.clip.rotations)
+
+
+def test_generate_writes_humanml3d(server):
+    assert main(["generate", "walk", "-o", "a.npy", "--seconds", "3", "--backend", server[1]]) == 0
+    assert np.load("a.npy").shape == (60, 22, 3)
+
+
+def test_an_unreachable_backend_leaves_no_file(capsys):
+    assert main(["generate", "walk", "-o", "a.glb", "--backend", closed_address()]) == 2
+    assert "127.0.0.1" in capsys.readouterr().err
+    assert not Path("a.glb").exists()
