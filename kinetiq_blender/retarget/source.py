@@ -19,7 +19,7 @@ from .reference import rebased, standing_reference
 # A first frame is a calibration pose if some joint then jumps this far, as a share of the skeleton's extent,
 # and this many times as far as any does in the frames that follow.
 CALIBRATION_JUMP = 0.15
-CALIBRATION_JUMP_RATIO = 4.0
+CALIBRATION_JUMP_RATIO = 2.5
 FRAMES_COMPARED = 6
 # Limits of a standing pose. Lengths are shares of the leg's.
 STANDING_LEGS = np.cos(np.radians(30))

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..body.surface import Body
 from ..motion import quat
-from ..motion.arrays import EPSILON, UP, Array, length, unit
+from ..motion.arrays import EPSILON, UP, Array, cross, length, unit
 from ..motion.clip import Clip
-from ..motion.filters import gaussian
+from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import Pose, clip_from_world, local_rotations, world_pose
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import Anatomy, anatomy_of
@@ -20,6 +20,7 @@ from .matching import Adjustments, matching_pose
 
 # The root bone follows the hips' path without their sway, which is quicker than this.
 ROOT_SMOOTHING_S = 0.25
+STEEPEST_SMOOTHSTEP = 1.5  # a lift eased in over this many times itself never outruns the drop
 _FLAT = np.array([1.0, 0.0, 1.0])
 
 
@@ -71,6 +72,7 @@ def _limb_turns(source: Skeleton, given: Pose, from_match: Array, target: Skelet
         if f"{side}Hand" in motion:
             motion |= finger_motion(motion, side, animates_fingers(source, given.rotations, side))
         _refit_leg(motion, source, target, side)
+        _ease_clavicle(motion, from_match, source, target, side)
     return {joint: motion[role] for role, joint in target.roles.items() if role in motion and role.startswith(SIDES)}
 
 
@@ -93,6 +95,26 @@ def _refit_leg(motion: dict[str, Array], source: Skeleton, target: Skeleton, sid
     aim = quat.between(new[0] * thigh + new[1] * quat.rotate(extra, shin), old[0] * thigh + old[1] * shin)
     motion[thigh_role] = quat.multiply(aim, motion[thigh_role])
     motion[shin_role] = quat.multiply(aim, quat.multiply(extra, motion[shin_role]))
+
+
+def _ease_clavicle(motion: dict[str, Array], from_match: Array, source: Skeleton, target: Skeleton, side: str) -> None:
+    """A source that shrugs at rest lowers its clavicles just to stand at ease. The target's need not drop so far."""
+    roles = role, _ = sided(side, ARM[:2])
+    if not all(part in skeleton.roles for part in roles for skeleton in (source, target)):
+        return
+    given, taken = (
+        unit(
+            quat.rotate(upright(skeleton), np.diff(skeleton.rest[[skeleton.roles[part] for part in roles]], axis=0)[0])
+        )
+        for skeleton in (source, target)
+    )
+    shrug = np.arcsin(given[1]) - np.arcsin(taken[1])
+    if shrug > EPSILON:
+        chest = from_match[:, source.parents[source.roles[role]]]
+        posed = quat.rotate(quat.multiply(quat.inverse(chest), motion[role]), given)
+        drop = np.arcsin(given[1]) - np.arcsin(np.clip(posed[:, 1], -1, 1))
+        lift = shrug * smoothstep(drop, 0.0, STEEPEST_SMOOTHSTEP * shrug)
+        motion[role] = quat.multiply(motion[role], quat.from_axis_angle(unit(cross(given, UP)), lift))
 
 
 def _column_turns(source: Skeleton, from_match: Array, target: Skeleton) -> dict[int, Array]:
