@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import BadZipFile
 
@@ -26,7 +26,10 @@ HELD_OUT_SUBJECT = 133
 UNUSABLE_FLAGS = {"bad_conversion", "source_says_bad", "calibration", "very_short", "in_place"}
 ROOT_STEPS_PER_M = 2000
 ROTATION_STEPS_PER_DEGREE = 10
-POP_MARGIN_FRAMES = 3
+POP_MARGIN_FRAMES = 1
+MAX_BRIDGE_FRAMES = 8
+MAX_BRIDGE_TURN_A_FRAME = np.radians(40)
+MAX_BRIDGE_ROOT_STEP_M = 0.15
 T_POSE_FRAMES = 45
 MIN_FRAMES = 15
 
@@ -100,10 +103,12 @@ def read_clips(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, 
         except (OSError, ValueError, KeyError, BadZipFile) as error:
             raise KinetiqError(f"The corpus file {path} is missing or damaged ({error}). Copy it again.") from error
         for entry, clip in zip(group, recorded, strict=True):
-            copied = _onto_model(clip)
-            for start, stop in runs(_sound_frames(entry, clip.frames)):
+            repaired, sound = _bridge_pops(_onto_model(clip), entry.pop_frames)
+            sound[: T_POSE_FRAMES * ("starts_in_tpose" in entry.flags)] = False
+            sound[clip.frames - T_POSE_FRAMES * ("ends_in_tpose" in entry.flags) :] = False
+            for start, stop in runs(sound):
                 if stop - start >= MIN_FRAMES:
-                    yield entry, crop(copied, start, stop)
+                    yield entry, crop(repaired, start, stop)
 
 
 def _read_file(path: Path, entries: Sequence[Entry]) -> list[Clip]:
@@ -152,12 +157,23 @@ def _leg_length(skeleton: Skeleton) -> float:
     return float(length(np.diff(skeleton.rest[joints], axis=0)).sum())
 
 
-def _sound_frames(entry: Entry, frames: int) -> Array:
-    sound = np.ones(frames, bool)
-    for frame in entry.pop_frames:
-        sound[max(0, frame - POP_MARGIN_FRAMES) : frame + POP_MARGIN_FRAMES + 1] = False
-    if "starts_in_tpose" in entry.flags:
-        sound[:T_POSE_FRAMES] = False
-    if "ends_in_tpose" in entry.flags:
-        sound[-T_POSE_FRAMES:] = False
-    return sound
+def _bridge_pops(clip: Clip, pop_frames: Sequence[int]) -> tuple[Clip, Array]:
+    """The clip with short capture faults interpolated over, and flags that are false where that cannot be done."""
+    faulty = np.zeros(clip.frames, bool)
+    for frame in pop_frames:
+        faulty[max(0, frame - POP_MARGIN_FRAMES) : frame + POP_MARGIN_FRAMES + 1] = True
+    rotations, root = clip.rotations.copy(), clip.root.copy()
+    for start, stop in runs(faulty):
+        before, steps = start - 1, stop - start + 1
+        if before < 0 or stop == clip.frames or steps > MAX_BRIDGE_FRAMES:
+            continue
+        turn = quat.angle(quat.multiply(quat.inverse(rotations[before]), rotations[stop])).max()
+        if (
+            turn < steps * MAX_BRIDGE_TURN_A_FRAME
+            and length(root[stop] - root[before]) < steps * MAX_BRIDGE_ROOT_STEP_M
+        ):
+            share = np.arange(1, steps)[:, None] / steps
+            rotations[start:stop] = quat.slerp(rotations[before], rotations[stop], share)
+            root[start:stop] = root[before] + share * (root[stop] - root[before])
+            faulty[start:stop] = False
+    return replace(clip, rotations=rotations, root=root), ~faulty

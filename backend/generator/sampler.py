@@ -1,0 +1,70 @@
+"""From noise to one window of motion."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from kinetiq_blender.motion.arrays import Array
+
+from .denoiser import Denoiser
+from .features import FEATURES, HINTS
+from .text import padded
+
+# Above 1, steps crowd toward high noise, where the action is decided.
+SCHEDULE_SHIFT = 3.0
+# Below this noise level only detail is left. Guidance there costs a second pass and makes the feet slide.
+GUIDED_ABOVE_LEVEL = 0.6
+
+
+@dataclass(frozen=True, eq=False)
+class Hints:
+    """What is known of a window beforehand: standardised `values` (frames, HINTS), where `known` is true."""
+
+    values: Array
+    known: Array
+
+    @classmethod
+    def none(cls, frames: int) -> "Hints":
+        return cls(np.zeros((frames, HINTS), np.float32), np.zeros((frames, HINTS), bool))
+
+
+def noise_levels(steps: int) -> Array:
+    """steps + 1 levels, from pure noise (1) to none (0)."""
+    even = np.linspace(1, 0, steps + 1)
+    return (SCHEDULE_SHIFT * even / (1 + (SCHEDULE_SHIFT - 1) * even)).astype(np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class Sampler:
+    """`no_words` is the encoded empty prompt, and `on_step` is called after each step."""
+
+    denoiser: Denoiser
+    no_words: Array
+    steps: int
+    guidance: float
+    on_step: Callable[[], None]
+
+    def sample(self, words: Array, hints: Hints, random: np.random.Generator) -> Array:
+        """Standardised features (frames, FEATURES)."""
+        motion = random.standard_normal((len(hints.known), FEATURES), np.float32)
+        levels = noise_levels(self.steps)
+        for level, following in zip(levels, levels[1:], strict=False):
+            clean = self._estimate(motion, level, words, hints)
+            motion = clean + (motion - clean) * (following / level)
+            self.on_step()
+        return motion
+
+    def _estimate(self, noisy: Array, level: float, words: Array, hints: Hints) -> Array:
+        guided = level > GUIDED_ABOVE_LEVEL and self.guidance != 1
+        texts, real_words = padded([words, self.no_words] if guided else [words])
+        motion = {
+            "noisy": noisy,
+            "level": np.float32(level),
+            "frames": np.float32(len(noisy)),
+            "hints": hints.values,
+            "known": hints.known.astype(np.float32),
+        }
+        batch = {name: np.stack([value] * len(texts)) for name, value in motion.items()}
+        estimates = self.denoiser(**batch, words=texts, real_words=real_words)
+        return estimates[-1] + self.guidance * (estimates[0] - estimates[-1])

@@ -1,0 +1,68 @@
+"""The weights file: one safetensors file that holds all that is needed to run a model, or to train it further.
+
+Besides the parameters it holds the network as an ONNX graph that refers to them by name. So a file keeps running
+when the network's source changes, and parameters can be altered with numpy before they are handed to the runtime.
+"""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+from safetensors.numpy import save
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion.arrays import Array
+
+from .features import LAYOUT, WORLD_LAYOUT
+from .skeleton import FPS, SKELETON
+
+BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "kinetiq.safetensors"
+FORMAT_VERSION = 1
+MAX_BYTES = 1 << 30
+_METADATA_KEY = "kinetiq_model"
+_PARAMETER = "network."
+_MOTION = {"fps": FPS, "joints": list(SKELETON.names), "features": LAYOUT, "world_hints": WORLD_LAYOUT}
+
+
+@dataclass(frozen=True, eq=False)
+class Weights:
+    """`mean` and `spread` standardise the features. `record` says how the model was trained."""
+
+    architecture: dict[str, int]
+    parameters: dict[str, Array]
+    graph: bytes
+    mean: Array
+    spread: Array
+    record: dict[str, Any]
+
+
+def to_bytes(weights: Weights) -> bytes:
+    tensors = {_PARAMETER + name: values.astype(np.float16) for name, values in weights.parameters.items()}
+    tensors |= {"graph": np.frombuffer(weights.graph, np.uint8), "mean": weights.mean, "spread": weights.spread}
+    header = {"version": FORMAT_VERSION, "motion": _MOTION, "architecture": weights.architecture}
+    return save(tensors, {_METADATA_KEY: json.dumps(header | {"record": weights.record})})
+
+
+def read_weights(path: Path | None = None) -> Weights:
+    path = path or BUNDLED
+    remedy = "Choose a weights file made by `kinetiq train`, or install Kinetiq again for the bundled one."
+    if not path.is_file():
+        raise KinetiqError(f"There is no model at {path}. {remedy}")
+    if path.stat().st_size > MAX_BYTES:
+        raise KinetiqError(f"{path.name} is over {MAX_BYTES >> 30} GB, too large for a Kinetiq model. {remedy}")
+    try:
+        with safe_open(path, "numpy") as file:
+            header = json.loads((file.metadata() or {})[_METADATA_KEY])
+            if header["version"] > FORMAT_VERSION or header["motion"] != _MOTION:
+                raise KinetiqError(f"{path.name} was made by a newer Kinetiq. Update Kinetiq to use it.")
+            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a mapping
+        parameters = {
+            name.removeprefix(_PARAMETER): values for name, values in tensors.items() if name.startswith(_PARAMETER)
+        }
+        graph, mean, spread = tensors["graph"].tobytes(), tensors["mean"], tensors["spread"]
+        return Weights(header["architecture"], parameters, graph, mean, spread, header["record"])
+    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise KinetiqError(f"{path.name} is damaged, or is no Kinetiq model. {remedy}") from error

@@ -1,0 +1,124 @@
+"""Turning clauses and labels into sentences, in the many forms that people type."""
+
+import re
+import tomllib
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache
+from pathlib import Path
+from random import Random
+from typing import Any
+
+from .describe import Clause
+
+DATA = Path(__file__).resolve().parents[1] / "data"
+_CHOICE = re.compile(r"\{([^{}]*)\}")
+_MIRRORED = {"left": "right", "clockwise": "counterclockwise"}
+_MIRRORED |= {right: left for left, right in _MIRRORED.items()} | {"anticlockwise": "clockwise"}
+_SIDED_WORD = re.compile(rf"\b({'|'.join(_MIRRORED)})(?=\b|wards?\b)(?![ -]angle)")
+_IRREGULAR_STEMS = {"is": "be", "has": "have", "does": "do", "goes": "go", "lies": "lie", "dies": "die", "ties": "tie"}
+_DOUBLES_ITS_END = re.compile(r"(^|-|side|back|un|re)(squ|[^aeiou-]*)[aeiou][bdgmnpt]$")
+_BEFORE_A_VERB = {"and", "then", "that", "or"}
+_ABOUT_A_DIRECTION = re.compile(r"straight|ahead|toward|down |across|along|up to|to work|away|through")
+# How often a caption is a full sentence, an order, an -ing phrase, a sentence with one, and a clip's name.
+_FORM_SHARES = {"sentence": 0.5, "order": 0.17, "gerund": 0.13, "progressive": 0.1, "name": 0.1}
+
+
+@cache
+def wordings() -> dict[str, Any]:
+    return tomllib.loads((DATA / "wordings.toml").read_text(encoding="utf-8"))
+
+
+def mirror_text(text: str) -> str:
+    return _SIDED_WORD.sub(lambda word: _MIRRORED[word[0]], text)
+
+
+def stem(verb: str) -> str:
+    """From the third person: "crouches" gives "crouch"."""
+    if verb in _IRREGULAR_STEMS:
+        return _IRREGULAR_STEMS[verb]
+    if verb.endswith("ies"):
+        return verb[:-3] + "y"
+    return verb[:-2] if verb.endswith(("ches", "shes", "sses", "xes", "tzes", "zzes")) else verb.removesuffix("s")
+
+
+def gerund(verb: str) -> str:
+    """From the third person: "runs" gives "running"."""
+    base = stem(verb)
+    if base.endswith("ie"):
+        return base[:-2] + "ying"
+    if base.endswith("e") and not base.endswith(("ee", "oe", "be")):
+        return base[:-1] + "ing"
+    return base + (base[-1] if _DOUBLES_ITS_END.search(base) else "") + "ing"
+
+
+class Writer:
+    """`phrases` are those of the labels; their first words teach it which words are verbs."""
+
+    def __init__(self, phrases: Iterable[str], random: Random) -> None:
+        self._random, self._wordings = random, wordings()
+        own = (self._filled(text, "left") for kind in self._wordings["kinds"].values() for text in kind["says"] * 20)
+        self._verbs = {phrase.split()[0] for phrase in (*phrases, *own)} | {"veers", "bears", "curves", "returns"}
+
+    def from_clauses(self, clauses: Sequence[Clause], manners: Sequence[str]) -> str:
+        text = self._phrase(clauses[0])
+        for clause in clauses[1:]:
+            phrase = self._phrase(clause)
+            if clause.meanwhile:
+                text += self._random.choice([f" while {self._inflected(phrase, gerund)}", f" and {phrase}"])
+            else:
+                text += f"{self._random.choice(self._wordings['joins'])} {phrase}"
+        if manners:
+            return self.sentence(f"{text} {self._random.choice(manners)}")
+        first = clauses[0]
+        bare = len(clauses) == 1 and not first.turn
+        names = self._usable(self._wordings["kinds"][first.kind].get("names", []), first.side) if bare else []
+        return self.sentence(text, [self._filled(name, first.side) for name in names])
+
+    def sentence(self, phrase: str, names: Sequence[str] = ()) -> str:
+        """A verb phrase in the third person, in a form picked by chance."""
+        form = self._random.choices(list(_FORM_SHARES), list(_FORM_SHARES.values()))[0]
+        subject = self._random.choice(self._wordings["subjects"])
+        if form == "name" and names:
+            return self._random.choice(names) + self._random.choice(["", "", "", " animation"])
+        if form == "order":
+            return self._inflected(phrase.replace("their ", self._random.choice(["your ", "the ", ""])), stem)
+        if form == "gerund":
+            return self._inflected(phrase, gerund)
+        if form == "progressive":
+            phrase = self._random.choice(["is ", "is ", ""]) + self._inflected(phrase, gerund)
+        own = {"a man": "his", "he": "his", "a guy": "his", "a woman": "her", "she": "her"}.get(subject)
+        return f"{subject} {phrase.replace('their ', f'{own} ') if own else phrase}"
+
+    def _phrase(self, clause: Clause) -> str:
+        kind = self._wordings["kinds"][clause.kind]
+        if clause.times > 1 and "often" in kind and self._random.random() < (0.4 if clause.side else 0.8):
+            return self._pick(kind["often"], clause.side)
+        says = [text for text in kind["says"] if not (clause.turn and _ABOUT_A_DIRECTION.search(text))]
+        parts = [self._pick(says or kind["says"], clause.side)]
+        if clause.times > 1:
+            parts.append(self._random.choice(self._wordings["twice" if clause.times == 2 else "often"]))
+        if clause.turn:
+            parts.append(self._pick(self._wordings["turns"][clause.turn], clause.turn_side))
+        return " ".join(filter(None, parts))
+
+    def _pick(self, texts: Sequence[str], side: str) -> str:
+        texts = self._usable(texts, side) or texts
+        return self._filled(self._random.choices(texts, [2] + [1] * (len(texts) - 1))[0], side)
+
+    @staticmethod
+    def _usable(texts: Sequence[str], side: str) -> list[str]:
+        return [text for text in texts if side or not ("{side}" in text or "{spin}" in text)]
+
+    def _filled(self, text: str, side: str) -> str:
+        text = text.replace("{side}", side).replace("{spin}", "counterclockwise" if side == "left" else "clockwise")
+        while _CHOICE.search(text):
+            text = _CHOICE.sub(lambda options: self._random.choice(options[1].split("|")), text)
+        return text
+
+    def _inflected(self, phrase: str, form: Callable[[str], str]) -> str:
+        words = phrase.split()
+        for place, (before, word) in enumerate(zip(["and", *words], words, strict=False)):
+            verb = word.rstrip(",")
+            if verb in self._verbs and verb.endswith("s") and (before in _BEFORE_A_VERB or before.endswith(",")):
+                words[place] = form(verb) + word[len(verb) :]
+        return " ".join(words)

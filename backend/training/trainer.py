@@ -1,0 +1,151 @@
+"""The training loop, and its checkpoints."""
+
+import io
+import pickle
+import time
+from collections.abc import Callable
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import torch
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.files import write_files
+
+from .batches import Batches
+from .dataset import Dataset
+from .network import Network
+from .objective import Objective
+from .optimiser import optimisers_for
+
+CHECKPOINT_VERSION = 1
+CHECKPOINT_EVERY_S = 120
+REPORT_EVERY_S = 20
+WARM_UP_STEPS = 150
+DECAY_SHARE = 0.7
+MAX_GRADIENT_NORM = 1.0
+VALIDATION_BATCHES = 4
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A run ends at `steps` or after `minutes` of training, whichever comes first, however often it is resumed."""
+
+    steps: int | None
+    minutes: float | None
+    batch: int
+    rate_scale: float = 1.0
+
+
+@dataclass
+class Progress:
+    steps: int = 0
+    windows: int = 0
+    seconds: float = 0.0
+
+    def share_of(self, plan: Plan) -> float:
+        return max(
+            self.steps / plan.steps if plan.steps else 0, self.seconds / 60 / plan.minutes if plan.minutes else 0
+        )
+
+
+def fastest_precision(device: torch.device) -> torch.dtype:
+    """bfloat16 only where the hardware has it, since emulating it is slower than float32."""
+    native = torch.cuda.is_bf16_supported(False) if device.type == "cuda" else torch.cpu._is_avx512_bf16_supported()
+    return torch.bfloat16 if native and device.type in ("cuda", "cpu") else torch.float32
+
+
+class Trainer:
+    """Resumes from `checkpoint` if that file exists."""
+
+    def __init__(self, network: Network, dataset: Dataset, device: torch.device, checkpoint: Path) -> None:
+        self.network, self.progress = network.to(device), Progress()
+        self._device, self._checkpoint, self._precision = device, checkpoint, fastest_precision(device)
+        self._batches = Batches(dataset, network.shape, device)
+        self.objective = Objective(dataset.mean, dataset.spread).to(device)
+        self._optimisers = optimisers_for(network, self._precision)
+        if checkpoint.exists():
+            self._resume()
+
+    def compile(self) -> None:
+        """Worth its half minute on a GPU. The blocks share one compilation."""
+        for block in self.network.blocks:
+            block.compile(dynamic=False)
+        self.objective.terms = torch.compile(self.objective.terms, dynamic=False)  # type: ignore[method-assign]
+
+    def run(self, plan: Plan, report: Callable[[str], None]) -> None:
+        """Train until the plan is met. A checkpoint is left however the run ends, unless the loss diverged."""
+        self.network.train()
+        clock = reported = saved = time.monotonic()
+        first_step = self.progress.steps
+        try:
+            while (share := self.progress.share_of(plan)) < 1:
+                terms = self._step(plan, share)
+                now = time.monotonic()
+                # The first step's time goes on compiling and allocating, not on learning.
+                self.progress.seconds += (now - clock) * (self.progress.steps > first_step + 1)
+                clock = now
+                if now - reported > REPORT_EVERY_S:
+                    losses = ", ".join(f"{name} {float(term):.3f}" for name, term in terms.items())
+                    report(f"{share:4.0%}  step {self.progress.steps}  {losses}")
+                    reported = now
+                if now - saved > CHECKPOINT_EVERY_S:
+                    self._save()
+                    report(f"Checkpoint saved. Validation loss {self.validation_loss()}")
+                    saved = now
+        finally:
+            self._save()
+
+    def validation_loss(self, batch: int = 64) -> float | None:
+        """On the same windows and noise every time. None if the corpus has no validation split."""
+        if not self._batches.can_validate:
+            return None
+        devices = [self._device] if self._device.type == "cuda" else []
+        self.network.eval()
+        with torch.no_grad(), torch.random.fork_rng(devices), torch.compiler.set_stance("force_eager"):
+            torch.manual_seed(0)
+            batches = (self._batches.draw(batch, validation=True) for _ in range(VALIDATION_BATCHES))
+            total = sum(float(sum(self.objective(self.network, each, self._precision).values())) for each in batches)
+        self.network.train()
+        return round(total / VALIDATION_BATCHES, 4)
+
+    def _step(self, plan: Plan, share: float) -> dict[str, torch.Tensor]:
+        rate = plan.rate_scale * min((self.progress.steps + 1) / WARM_UP_STEPS, 1, (1 - share) / DECAY_SHARE)
+        terms = self.objective(self.network, self._batches.draw(plan.batch), self._precision)
+        self.network.zero_grad()
+        torch.stack(list(terms.values())).sum().backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
+        for optimiser in self._optimisers:
+            for group in optimiser.param_groups:
+                group["lr"] = rate * group["peak_lr"]
+            optimiser.step()
+        self.progress.steps += 1
+        self.progress.windows += plan.batch
+        return {name: term.detach() for name, term in terms.items()}
+
+    def _save(self) -> None:
+        if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
+            raise KinetiqError("Training diverged. The last sound checkpoint is kept: resume with a larger --batch.")
+        state = {
+            "version": CHECKPOINT_VERSION,
+            "network": self.network.state_dict(),
+            "optimisers": [optimiser.state_dict() for optimiser in self._optimisers],
+            "progress": asdict(self.progress),
+        }
+        buffer = io.BytesIO()
+        torch.save(state, buffer)
+        write_files({self._checkpoint: buffer.getvalue()})
+
+    def _resume(self) -> None:
+        try:
+            state = torch.load(self._checkpoint, self._device, weights_only=True)
+            if state["version"] > CHECKPOINT_VERSION:
+                raise KinetiqError(f"{self._checkpoint} was made by a newer Kinetiq. Update Kinetiq to resume it.")
+            self.network.load_state_dict(state["network"])
+            for optimiser, own in zip(self._optimisers, state["optimisers"], strict=True):
+                optimiser.load_state_dict(own)
+            self.progress = Progress(**state["progress"])
+        except (OSError, EOFError, RuntimeError, KeyError, TypeError, ValueError, pickle.UnpicklingError) as error:
+            raise KinetiqError(
+                f"{self._checkpoint} is damaged, or belongs to another network. Delete it to start the run again."
+            ) from error
