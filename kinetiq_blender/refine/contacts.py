@@ -9,7 +9,7 @@ from ..motion.arrays import Array, dot, length
 from ..motion.filters import runs
 from ..motion.kinematics import Pose
 from .curves import blur, hysteresis, to_frames, to_steps, weighted_blur, widen, without_short
-from .figure import Extremity, Figure
+from .figure import Extremity, Figure, Foot
 from .settings import ContactSettings
 from .stage import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances, Touch
 
@@ -56,7 +56,7 @@ def find_stances(stage: Stage, pose: Pose, hints: Mapping[str, Array], settings:
     for steps, sole in zip(planted, soles, strict=True):
         _keep_to_firm(steps, sole.firm)
     others = _hands_and_knees(stage, pose, planted, speed_limit)
-    lying = _on_steps(stage.lowest(figure.torso, pose)) < _BEARING_HEIGHT_M * figure.stride
+    lying = _on_steps(stage.clearance(figure.torso, pose)) < _BEARING_HEIGHT_M * figure.stride
     borne = np.any([*planted, *others.values(), lying], axis=0)
     _bear_weight(stage, pose, planted, borne, doubts, np.minimum(clear, heights), speeds)
     for steps, sole, rise in zip(planted, soles, clear, strict=True):
@@ -70,9 +70,9 @@ def as_contacts(stage: Stage, pose: Pose, stances: Stances) -> dict[str, Array]:
     figure = stage.figure
     contacts = {role: stance for role, stance in stances.items() if stance.any()}
     for foot in figure.feet:
-        ahead = dot(foot.probes.points.vertices, figure.forward)
+        ahead = dot(foot.probes.rest, figure.forward)
         middle = (ahead.min() + ahead.max()) / 2
-        heights = stage.above_ground(stage.place(foot.probes, pose))
+        heights = stage.above_ground(foot.probes.place(pose))
         down = heights < heights.min(axis=1, keepdims=True) + _END_DOWN_M * figure.size
         for role, end in ((foot.role, ahead <= middle), (f"{foot.side}Toes", ahead >= middle)):
             contacts[role] = down[:, end].any(axis=1) & stances[foot.role]
@@ -80,12 +80,12 @@ def as_contacts(stage: Stage, pose: Pose, stances: Stances) -> dict[str, Array]:
 
 
 def _given(figure: Figure, contacts: Mapping[str, Array], frames: int) -> Stances:
-    knees = {foot.middle_role: contacts.get(foot.middle_role, np.zeros(frames, bool)) for foot in figure.feet}
+    knees = {foot.knee_role: contacts.get(foot.knee_role, np.zeros(frames, bool)) for foot in figure.feet}
     return knees | {extremity.role: _stance(extremity, contacts, frames) for extremity in figure.extremities}
 
 
 def _stance(extremity: Extremity, contacts: Mapping[str, Array], frames: int) -> Array:
-    roles = (extremity.role, f"{extremity.side}Toes") if extremity.is_foot else (extremity.role,)
+    roles = (extremity.role, f"{extremity.side}Toes") if isinstance(extremity, Foot) else (extremity.role,)
     return np.any([contacts.get(role, np.zeros(frames, bool)) for role in roles], axis=0)
 
 
@@ -135,13 +135,15 @@ def _hands_and_knees(stage: Stage, pose: Pose, feet_planted: Array, speed_limit:
         _keep_to_firm(steps, part.firm)
         return steps
 
-    parts = [(hand.role, hand.probes, hand.limb.end, ~stands) for hand in figure.hands]
+    parts = [(hand.role, hand.probes, ~stands) for hand in figure.hands]
     for foot, sole_up in zip(figure.feet, soles_up, strict=True):
-        parts.append((foot.middle_role, foot.middle, foot.limb.middle, sole_up < _UPRIGHT_SOLE_COSINE))
+        parts.append((foot.knee_role, foot.knee, sole_up < _UPRIGHT_SOLE_COSINE))
     never = np.zeros(len(speed_limit), bool)
     return {
-        role: bearing(stage.touch(probes, pose), possible) if stage.comes_low(pose, joint) else never.copy()
-        for role, probes, joint, possible in parts
+        role: bearing(stage.touch(probes, pose), possible)
+        if possible.any() and stage.comes_low(probes, pose)
+        else never.copy()
+        for role, probes, possible in parts
     }
 
 

@@ -3,13 +3,7 @@
 import numpy as np
 
 from ..motion.arrays import Array
-from ..motion.filters import runs
-
-
-def smoothstep(values: Array, start: float, end: float) -> Array:
-    """0 up to `start`, 1 from `end`, and level at both."""
-    share = np.clip((values - start) / (end - start), 0.0, 1.0)
-    return share * share * (3 - 2 * share)
+from ..motion.filters import runs, smoothstep
 
 
 def blur(values: Array, sigma_frames: float) -> Array:

@@ -1,28 +1,35 @@
 """What refinement needs to know of a character: its size, its limbs, and the points that can meet the ground."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
+from typing import TypeVar
 
 import numpy as np
 
 from ..body.surface import Body
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import UP, Array, cross, dot, length, unit
-from ..motion.kinematics import Pose
+from ..motion.arrays import FORWARD, UP, Array, cross, dot, length, unit
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, world_pose
 from ..motion.skeleton import Skeleton
-from ..rigs.roles import LEG, SIDES, sided
-from ..solve.limb import Limb, bones, make_limb
+from ..rigs.anatomy import Anatomy, anatomy_of
+from ..rigs.roles import ARM, LEG, SIDES, SPINE, sided
+from ..rigs.stance import ankle_height, leg_length, pair, stands_on_origin, upright
+from ..solve.limb import Limb, bones
+from .probes import Probes, fan, joint_probes, owners_of, skin_probes
 
 # Lengths in settings are those of this figure, and are scaled to the character.
 STANDARD_HEIGHT_M = 1.7
 STANDARD_LEG_M = 0.85
 _SKULL_BASE_SHARE = 1 / 1.1
-_UPRIGHT_COSINE = np.cos(np.radians(12))
-_REST_FOOT_HEIGHTS_M = (-0.02, 0.14)
+_SHORTEST_BONE_SHARE = 1e-3
+_BENT_AT_REST_SINE = np.sin(np.radians(30))
 _TELLING_BEND_SINE = np.sin(np.radians(15))
 _ELBOW_AGREEMENT = np.cos(np.radians(100))
-_STANDING_LEG_COSINE = np.cos(np.radians(35))
+_STANDING_COSINE = np.cos(np.radians(35))
+_HINGE_SAMPLES = 24
 _TORSO_RADIUS_M = 0.03
 _KNEE_RADIUS_M = 0.04
 _HAND_RADIUS_M = 0.01
@@ -31,35 +38,26 @@ _ALL_TILTS = np.radians([25, 65, 115, 155])
 
 
 @dataclass(frozen=True, eq=False)
-class Probes:
-    """Points that stand for part of the surface: vertices of the skin, or joints with a radius."""
-
-    points: Body
-    radii: Array
-
-    @property
-    def owners(self) -> Array:
-        return _owners(self.points)
-
-
-@dataclass(frozen=True, eq=False)
 class Extremity:
-    """A foot or a hand, with the limb that places it. `middle` probes its knee or elbow."""
+    """A hand or a foot, with the limb that places it."""
 
     side: str
     role: str
     limb: Limb
     probes: Probes
-    middle: Probes
+
+
+@dataclass(frozen=True, eq=False)
+class Foot(Extremity):
+    knee: Probes
     toes: int | None
 
     @property
-    def is_foot(self) -> bool:
-        return self.role.endswith("Foot")
+    def knee_role(self) -> str:
+        return f"{self.side}LowerLeg"
 
-    @property
-    def middle_role(self) -> str:
-        return self.side + ("LowerLeg" if self.is_foot else "LowerArm")
+
+_Extremity = TypeVar("_Extremity", bound=Extremity)
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +66,7 @@ class Figure:
 
     `up` and `forward` are the body's own at rest. `flat_feet` tells whether its soles are level there.
     `body_joints` are those that move with the pelvis, which leaves out a root bone on the ground.
+    `arm_parts` are the forearms and hands, each with the joint that can swing it clear of the floor.
     """
 
     skeleton: Skeleton
@@ -79,10 +78,16 @@ class Figure:
     rest_stands: bool
     flat_feet: bool
     pelvis: int
+    anatomy: Anatomy
     body_joints: Array
-    feet: tuple[Extremity, ...]
+    feet: tuple[Foot, ...]
     hands: tuple[Extremity, ...]
+    arm_parts: tuple[tuple[Probes, int], ...]
     torso: Probes
+
+    def carried(self, joint: int) -> Array:
+        """The joint and all that would turn with it in a real body, whatever their parents in the rig."""
+        return _carried(self.anatomy, joint)
 
     @property
     def extremities(self) -> tuple[Extremity, ...]:
@@ -92,18 +97,21 @@ class Figure:
     def bearers(self) -> dict[str, Probes]:
         """The feet, hands and knees, by role."""
         ends = {each.role: each.probes for each in self.extremities}
-        return ends | {foot.middle_role: foot.middle for foot in self.feet}
+        return ends | {foot.knee_role: foot.knee for foot in self.feet}
 
 
-def figure_for(skeleton: Skeleton, body: Body | None, pose: Pose) -> Figure:
+def figure_for(clip: Clip, body: Body | None) -> Figure:
     """The character's figure, with hinges that suit how this motion bends its limbs."""
-    figure = _figure_at_rest(skeleton, body)
+    figure = _figure_at_rest(clip.skeleton, body)
+    some = slice(None, None, max(1, clip.frames // _HINGE_SAMPLES))
+    translations = None if clip.translations is None else clip.translations[some]
+    pose = world_pose(Clip(clip.skeleton, clip.fps, clip.rotations[some], clip.root[some], translations))
     feet = tuple(_with_hinge(foot, pose, -np.inf) if not figure.rest_stands else foot for foot in figure.feet)
     agreement = _ELBOW_AGREEMENT if figure.rest_stands else -np.inf
     return replace(figure, feet=feet, hands=tuple(_with_hinge(hand, pose, agreement) for hand in figure.hands))
 
 
-def _with_hinge(extremity: Extremity, pose: Pose, least_agreement: float) -> Extremity:
+def _with_hinge(extremity: _Extremity, pose: Pose, least_agreement: float) -> _Extremity:
     """A straight limb at rest does not show which way it folds, and rigs differ in that, above all at the elbow."""
     limb = extremity.limb
     upper, lower = bones(pose, limb)
@@ -115,142 +123,137 @@ def _with_hinge(extremity: Extremity, pose: Pose, least_agreement: float) -> Ext
 
 @lru_cache(maxsize=2)
 def _figure_at_rest(skeleton: Skeleton, body: Body | None) -> Figure:
-    roles, rest = skeleton.roles, skeleton.rest
-    legs = _leg_joints(skeleton)
-    hips, knees, ankles = rest[legs.T]
-    leg = float(np.mean(length(knees - hips) + length(ankles - knees)))
-    stride = leg / STANDARD_LEG_M
-    up = unit((hips - ankles).mean(axis=0))
-    up = UP if up[1] > _UPRIGHT_COSINE else up
-    forward = unit(cross(hips[0] - hips[1], up))
-    body = body if body is not None and len(body.vertices) else None
-
-    pelvis = _common_ancestor(skeleton, [*legs[:, 0], roles.get("hips", legs[0, 0])])
-    body_joints = np.array(sorted({joint for top in {pelvis, *roles.values()} for joint in skeleton.subtree(top)}))
-    leg_limbs = [_limb(skeleton, sided(side, LEG), -forward) for side in SIDES]
-    lowest = min(float(rest[limb.end_joints, 1].min()) for limb in leg_limbs if limb)
-    stands = up is UP and _REST_FOOT_HEIGHTS_M[0] < lowest / stride < _REST_FOOT_HEIGHTS_M[1]
-    surface = _Surface(skeleton, body, up, forward, stride)
-
-    feet, hands = [], []
-    for side, limb in zip(SIDES, leg_limbs, strict=True):
-        assert limb is not None
-        toes = roles.get(f"{side}Toes")
-        heights = dot(rest[limb.end_joints], up)
-        radii = np.maximum(heights - (0.0 if stands else heights.min()), 0.0)
-        at_toes = np.isin(limb.end_joints, [] if toes is None else skeleton.subtree(toes))
-        sole = surface.probes([limb.end_joints[~at_toes], limb.end_joints[at_toes]], _SOLE_TILTS)
-        sole = sole or surface.joint_probes(limb.end_joints, radii)
-        feet.append(Extremity(side, f"{side}Foot", limb, sole, surface.middle_probes(limb), toes))
-        if arm := _limb(skeleton, sided(side, ("UpperArm", "LowerArm", "Hand")), forward):
-            palm = surface.probes([np.array([joint]) for joint in arm.end_joints], _ALL_TILTS, around=3)
-            palm = palm or surface.joint_probes(arm.end_joints, _HAND_RADIUS_M * stride)
-            hands.append(Extremity(side, f"{side}Hand", arm, palm, surface.middle_probes(arm), None))
-
-    limbs = [extremity.limb for extremity in (*feet, *hands)]
-    trunk = np.setdiff1d(body_joints, np.concatenate([[*limb.middle_joints, *limb.end_joints] for limb in limbs]))
-    trunk_roles = np.intersect1d(trunk, list(roles.values()))
-    torso = surface.probes(_by_role(skeleton, trunk), _ALL_TILTS)
-    torso = torso or surface.joint_probes(trunk_roles, _TORSO_RADIUS_M * stride)
-    height = np.ptp(dot(body.vertices, up)) if body else _joint_height(skeleton, body_joints, up, leg)
-    size = float(height) / STANDARD_HEIGHT_M
-    flat_feet = body is not None or stands
-    trunk_axis = unit(rest[trunk_roles].mean(axis=0) - hips.mean(axis=0))
-    rest_stands = bool(body) or min(*dot(unit(hips - ankles), up), dot(trunk_axis, up)) > _STANDING_LEG_COSINE
+    _check_legs(skeleton)
+    builder = _Builder(skeleton, body if body is not None and len(body.vertices) else None)
+    feet = tuple(builder.foot(side) for side in SIDES)
+    hands = tuple(hand for side in SIDES if (hand := builder.hand(side)))
+    trunk = skeleton.rest[[skeleton.roles[role] for role in SPINE if role in skeleton.roles]]
+    lines = [*(skeleton.rest[pair(skeleton, "UpperLeg")] - skeleton.rest[pair(skeleton, "Foot")]), trunk[-1] - trunk[0]]
+    rest_stands = builder.body is not None or dot(unit(np.array(lines)), builder.up).min() > _STANDING_COSINE
     return Figure(
-        skeleton,
-        bool(body),
-        size,
-        stride,
-        up,
-        forward,
-        bool(rest_stands),
-        flat_feet,
-        pelvis,
-        body_joints,
-        (*feet,),
-        (*hands,),
-        torso,
+        skeleton=skeleton,
+        has_skin=builder.body is not None,
+        size=builder.height() / STANDARD_HEIGHT_M,
+        stride=builder.stride,
+        up=builder.up,
+        forward=builder.forward,
+        rest_stands=bool(rest_stands),
+        flat_feet=builder.body is not None or (bool(rest_stands) and stands_on_origin(skeleton)),
+        pelvis=skeleton.roles["hips"],
+        anatomy=builder.anatomy,
+        body_joints=np.array(builder.anatomy.joints),
+        feet=feet,
+        hands=hands,
+        arm_parts=(*builder.forearms(), *((hand.probes, hand.limb.end) for hand in hands)),
+        torso=builder.torso(),
     )
 
 
-def _leg_joints(skeleton: Skeleton) -> Array:
-    """(sides, 3) hip, knee and ankle."""
+def _check_legs(skeleton: Skeleton) -> None:
     needed = [role for side in SIDES for role in sided(side, LEG[:3])]
-    if missing := [role for role in needed if role not in skeleton.roles]:
+    if missing := [role for role in ("hips", *needed) if role not in skeleton.roles]:
         raise KinetiqError(
-            f"Refinement needs two legs, and no bone is mapped to {', '.join(missing)}. Set them in the bone map."
+            f"Refinement needs hips and two legs, and no bone is mapped to {', '.join(missing)}. "
+            "Set them in the bone map."
         )
     legs = np.array([skeleton.roles[role] for role in needed]).reshape(2, 3)
     lengths = length(np.diff(skeleton.rest[legs], axis=1))
-    if (empty := lengths <= 1e-3 * lengths.max()).any():
+    if (empty := lengths <= _SHORTEST_BONE_SHARE * lengths.max()).any():
         name = skeleton.names[legs[:, :2][empty][0]]
         raise KinetiqError(f"The leg bone '{name}' has no length. Lengthen it, or map another in its place.")
-    return legs
 
 
-def _limb(skeleton: Skeleton, roles: tuple[str, ...], flexes_toward: Array) -> Limb | None:
-    if any(role not in skeleton.roles for role in roles[:3]):
-        return None
-    upper, middle, *ends = (skeleton.roles[role] for role in roles if role in skeleton.roles)
-    first, second = np.diff(skeleton.rest[[upper, middle, ends[0]]], axis=0)
-    if min(length(first), length(second)) <= 1e-3 * length(first + second):
-        return None
-    bent = cross(unit(first), unit(second))
-    hinge = bent if length(bent) > 2 * _TELLING_BEND_SINE else cross(first, flexes_toward)
-    return make_limb(skeleton, upper, middle, ends, unit(hinge))
+def _carried(anatomy: Anatomy, joint: int) -> Array:
+    return np.array(anatomy.joints)[anatomy.skeleton.subtree(anatomy.joints.index(joint))]
 
 
-def _common_ancestor(skeleton: Skeleton, joints: list[int]) -> int:
-    lines = [{joint, *skeleton.ancestors(joint)} for joint in joints]
-    return int(max(set.intersection(*lines), default=joints[-1]))
+class _Builder:
+    """Takes probes from the skin, and makes them of joints for any part that has none."""
 
+    def __init__(self, skeleton: Skeleton, body: Body | None) -> None:
+        self.skeleton, self.body, self.anatomy = skeleton, body, anatomy_of(skeleton)
+        self.up, self.forward = quat.rotate(quat.inverse(upright(skeleton)), np.array([UP, FORWARD]))
+        self.stride = leg_length(skeleton) / STANDARD_LEG_M
+        self._vertices = body.vertices if body else np.zeros((0, 3))
+        self._owners = owners_of(body.joints, body.weights) if body else np.zeros(0, int)
+        self._all_round = fan(self.up, self.forward, _ALL_TILTS, 8)
 
-def _by_role(skeleton: Skeleton, joints: Array) -> list[Array]:
-    """The joints in groups, each under its nearest ancestor that has a role."""
-    with_roles, leaders = set(skeleton.roles.values()), list(range(len(skeleton)))
-    for joint, parent in enumerate(skeleton.parents):
-        if joint not in with_roles and parent >= 0:
-            leaders[joint] = leaders[parent]
-    led_by = np.array(leaders)[joints]
-    return [joints[led_by == leader] for leader in np.unique(led_by)]
+    def height(self) -> float:
+        if self.body:
+            return float(np.ptp(self._vertices @ self.up))
+        # A rest pose may be collapsed, and nobody is shorter than one and a half of their legs.
+        to_skull = float(np.ptp(self.anatomy.skeleton.rest @ self.up))
+        return max(to_skull / _SKULL_BASE_SHARE, 1.5 * leg_length(self.skeleton))
 
+    def foot(self, side: str) -> Foot:
+        """Heels are often skinned to the shin, and some feet wholly, so the shin's lower end counts as foot."""
+        skeleton, limb = self.skeleton, self._limb(sided(side, LEG[:3]), -self.forward)
+        toes = skeleton.roles.get(f"{side}Toes")
+        groups = self._groups(
+            [limb.end_joints, [] if toes is None else _carried(self.anatomy, toes), limb.middle_joints]
+        )
+        on_shin = np.flatnonzero(groups == 2)
+        knee, ankle = skeleton.rest[[limb.middle, limb.end]]
+        at_knee = on_shin[(self._vertices[on_shin] - (knee + ankle) / 2) @ (knee - ankle) > 0]
+        knee_groups = np.full(len(groups), -1)
+        groups[at_knee], knee_groups[at_knee] = -1, 0
 
-def _joint_height(skeleton: Skeleton, joints: Array, up: Array, leg: float) -> float:
-    """A rest pose may be collapsed, and nobody is shorter than one and a half of their legs."""
-    return max(float(np.ptp(dot(skeleton.rest[joints], up))) / _SKULL_BASE_SHARE, 1.5 * leg)
+        heights = skeleton.rest[limb.end_joints] @ self.up
+        floor = skeleton.rest[limb.end] @ self.up - ankle_height(skeleton)
+        sole = self._probes(
+            groups, fan(self.up, self.forward, _SOLE_TILTS, 8), limb.end_joints, (heights - floor).clip(0)
+        )
+        cap = self._probes(knee_groups, self._all_round, np.array([limb.middle]), _KNEE_RADIUS_M * self.stride)
+        return Foot(side, f"{side}Foot", limb, sole, cap, toes)
 
-
-def _owners(body: Body) -> Array:
-    """The joint that each vertex follows most."""
-    return body.joints[np.arange(len(body.joints)), body.weights.argmax(axis=1)]
-
-
-class _Surface:
-    """Picks probes from a skin, or makes them of joints."""
-
-    def __init__(self, skeleton: Skeleton, body: Body | None, up: Array, forward: Array, stride: float) -> None:
-        self._skeleton, self._body, self._up, self._forward, self._stride = skeleton, body, up, forward, stride
-        self._owners = _owners(body) if body else np.zeros(0, int)
-
-    def probes(self, parts: list[Array], tilts: Array, around: int = 8) -> Probes | None:
-        """The outermost vertices of each group of joints, in directions tilted from straight down by `tilts`."""
-        turns = (np.arange(around) + np.arange(len(tilts))[:, None] / 2) * 2 * np.pi / around
-        level = quat.rotate(quat.from_axis_angle(self._up, turns), self._forward)
-        directions = (np.sin(tilts)[:, None, None] * level - np.cos(tilts)[:, None, None] * self._up).reshape(-1, 3)
-        owned = [np.flatnonzero(np.isin(self._owners, joints)) for joints in parts]
-        if self._body is None or not any(map(len, owned)):
+    def hand(self, side: str) -> Extremity | None:
+        roles = sided(side, ARM[1:])
+        if any(role not in self.skeleton.roles for role in roles):
             return None
-        body = self._body
-        outermost = [part[(directions @ body.vertices[part].T).argmax(axis=1)] for part in owned if len(part)]
-        chosen = np.unique(np.concatenate(outermost))
-        points = Body(body.vertices[chosen], np.zeros((0, 3)), body.joints[chosen], body.weights[chosen])
-        return Probes(points, np.zeros(len(chosen)))
+        lengths = length(np.diff(self.skeleton.rest[[self.skeleton.roles[role] for role in roles]], axis=0))
+        if lengths.min() <= _SHORTEST_BONE_SHARE * lengths.max():
+            return None
+        limb, radius = self._limb(roles, self.forward), _HAND_RADIUS_M * self.stride
+        groups = self._groups([[joint] for joint in limb.end_joints])
+        palm = self._probes(groups, self._all_round, limb.end_joints, radius)
+        return Extremity(side, roles[-1], limb, palm)
 
-    def joint_probes(self, joints: Array, radii: Array | float) -> Probes:
-        points = Body(self._skeleton.rest[joints], np.zeros((0, 3)), joints[:, None], np.ones((len(joints), 1)))
-        return Probes(points, np.broadcast_to(radii, len(joints)))
+    def forearms(self) -> Iterator[tuple[Probes, int]]:
+        """Each with its shoulder joint. An arm need not have a hand."""
+        for side in SIDES:
+            shoulder, elbow, wrist = (self.skeleton.roles.get(role) for role in sided(side, ARM[1:]))
+            if shoulder is not None and elbow is not None:
+                joints = np.setdiff1d(
+                    _carried(self.anatomy, elbow), [] if wrist is None else _carried(self.anatomy, wrist)
+                )
+                radius = _HAND_RADIUS_M * self.stride
+                yield self._probes(self._groups([joints]), self._all_round, joints, radius), shoulder
 
-    def middle_probes(self, limb: Limb) -> Probes:
-        knee = self.probes([limb.middle_joints], _ALL_TILTS)
-        return knee or self.joint_probes(np.array([limb.middle]), _KNEE_RADIUS_M * self._stride)
+    def torso(self) -> Probes:
+        """All above the knees and elbows, in one group for each role."""
+        middles = [self.skeleton.roles.get(side + part) for side in SIDES for part in ("LowerArm", "LowerLeg")]
+        in_limbs = {joint for middle in middles if middle is not None for joint in _carried(self.anatomy, middle)}
+        leaders = [
+            joint for joint in self.anatomy.joints if joint in self.skeleton.roles.values() and joint not in in_limbs
+        ]
+        parts = [[joint for joint in _carried(self.anatomy, leader) if joint not in in_limbs] for leader in leaders]
+        return self._probes(self._groups(parts), self._all_round, np.array(leaders), _TORSO_RADIUS_M * self.stride)
+
+    def _limb(self, roles: tuple[str, ...], flexes_toward: Array) -> Limb:
+        upper, middle, end = (self.skeleton.roles[role] for role in roles)
+        first, second = unit(np.diff(self.skeleton.rest[[upper, middle, end]], axis=0))
+        bent = cross(first, second)
+        hinge = unit(bent if length(bent) > _BENT_AT_REST_SINE else cross(first, flexes_toward))
+        whole, lower, tip = (_carried(self.anatomy, joint) for joint in (upper, middle, end))
+        return Limb(upper, middle, end, hinge, np.setdiff1d(whole, lower), np.setdiff1d(lower, tip), tip)
+
+    def _groups(self, parts: list) -> Array:
+        """For each vertex, the last of the parts that holds its joint, or -1."""
+        of_joint = np.full(len(self.skeleton), -1)
+        for number, joints in enumerate(parts):
+            of_joint[joints] = number
+        return of_joint[self._owners]
+
+    def _probes(self, groups: Array, directions: Array, joints: Array, radii: Array | float) -> Probes:
+        from_skin = self.body and skin_probes(self.skeleton, self.body, groups, directions)
+        return from_skin or joint_probes(self.skeleton, joints, radii)

@@ -2,13 +2,20 @@
 
 import numpy as np
 
+from ..motion import quat
+from ..motion.arrays import EPSILON, UP, Array, cross, length, unit
 from ..motion.kinematics import Pose
-from .curves import envelope, inside, weighted_blur
+from ..solve.limb import turn
+from .curves import blur, envelope, inside, weighted_blur
+from .probes import Probes
 from .settings import FloorSettings
 from .stage import FLOATING_M, Stage, Stances
 
 _EDGE_S = 0.1
-_LIFT_S = 0.2
+_LIFT_S = 0.3
+_GRAZE_M = 0.005
+_ARM_EASE_S = 0.35
+_MOST_ARM_TURN = np.radians(30)
 
 
 def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) -> None:
@@ -20,9 +27,23 @@ def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) 
         weights *= heights < 2 * FLOATING_M * stage.figure.stride
         if weights.any():
             stage.raise_body(pose, -weighted_blur(heights, weights, settings.ease_s * stage.fps))
-    lift_trunk(stage, pose)
+    stage.raise_body(pose, envelope(np.maximum(-stage.clearance(stage.figure.torso, pose), 0.0), _LIFT_S * stage.fps))
 
 
-def lift_trunk(stage: Stage, pose: Pose) -> None:
-    """Raise the body wherever a part that no limb can move is under the floor."""
-    stage.raise_body(pose, envelope(np.maximum(-stage.lowest(stage.figure.torso, pose), 0.0), _LIFT_S * stage.fps))
+def lift_arms(stage: Stage, pose: Pose, joints: Array) -> None:
+    """Turn a shoulder or a wrist where the forearm, long fingers or a held prop would go through the floor."""
+    for probes, joint in stage.figure.arm_parts:
+        if joints[joint] and stage.clearance(probes, pose).min() < -_GRAZE_M * stage.figure.size:
+            for _ in range(2):
+                _tip_up(stage, pose, probes, joint)
+
+
+def _tip_up(stage: Stage, pose: Pose, probes: Probes, joint: int) -> None:
+    points, ease = probes.place(pose), _ARM_EASE_S * stage.fps
+    sunk, out = np.maximum(-stage.above_ground(points), 0.0), points - pose.positions[:, joint, None]
+    if sunk.any():
+        sines = np.clip(np.array([out[..., 1] + sunk, out[..., 1]]) / np.maximum(length(out), EPSILON), -1.0, 0.0)
+        angle = np.minimum((np.arcsin(sines[0]) - np.arcsin(sines[1])).max(axis=1), _MOST_ARM_TURN)
+        toward = weighted_blur(np.einsum("fp,fpi->fi", sunk, out)[None], sunk.max(axis=1)[None], ease)
+        rotation = quat.from_axis_angle(unit(cross(toward, UP)), blur(envelope(angle, ease), ease / 4))
+        turn(pose, stage.figure.carried(joint), joint, rotation)

@@ -45,7 +45,7 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
         upright = quat.rotate(pose.rotations[1:, [foot.limb.end for foot in figure.feet]], figure.up)[steps, lower, 1]
         flat = (upright > _STANDING_TILT_COSINE) | (not figure.flat_feet)
         standing = flat & (length(velocity) < _STANDING_SPEED_M_S * figure.stride)
-        parts = [figure.torso, *(each.probes for each in figure.extremities), *(foot.middle for foot in figure.feet)]
+        parts = [figure.torso, *(each.probes for each in figure.extremities), *(foot.knee for foot in figure.feet)]
         lowest = np.min([stage.lowest(probes, pose) for probes in parts], axis=0)
         if (np.abs(lowest) < floating).mean() < _LEAST_SHARE:
             level = float(np.percentile(lowest, 10))

@@ -6,10 +6,10 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, cross, dot, length, unit
+from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
 from ..rigs.roles import PARENT_ROLE, SIDES
 from ..solve.limb import Limb, bones, turn
-from .curves import smoothstep
 from .figure import Figure
 from .settings import LimitSettings
 
@@ -43,7 +43,7 @@ def limit(figure: Figure, pose: Pose, settings: LimitSettings, joints: Array) ->
             _hinge(pose, limb, slack, may_turn_upper=joints[limb.upper])
     for joint, fix in _ball_fixes(figure, pose, slack):
         if joints[joint]:
-            turn(pose, _carried(figure, joint), joint, fix)
+            turn(pose, figure.carried(joint), joint, fix)
 
 
 def excess(figure: Figure, pose: Pose) -> Array:
@@ -102,12 +102,13 @@ def _ball_fixes(figure: Figure, pose: Pose, slack: float) -> Iterator[tuple[int,
     for role, span in _RANGES.items():
         if role not in roles or not figure.rest_stands:
             continue
-        parent, (swing_range, twist_range) = PARENT_ROLE[role], np.radians(span) + slack
+        parent, ranges = PARENT_ROLE[role], np.radians(span) + slack
         while parent is not None and parent not in roles:
-            swing_range, twist_range = np.radians(_RANGES.get(parent, (0, 0))) + (swing_range, twist_range)
+            ranges += np.radians(_RANGES.get(parent, (0, 0)))
             parent = PARENT_ROLE[parent]
         if parent is None:
             continue
+        swing_range, twist_range = ranges
         above, own = pose.rotations[:, roles[parent]], pose.rotations[:, roles[role]]
         axis, centre = _axis_and_centre(figure, role, parent)
         frame = quat.multiply(above, centre)
@@ -133,15 +134,3 @@ def _axis_and_centre(figure: Figure, role: str, parent: str) -> tuple[Array, Arr
 def _at_most(rotation: Array, radians: float) -> Array:
     vector = quat.to_rotvec(rotation)
     return quat.from_rotvec(vector * (radians / np.maximum(length(vector), radians))[:, None])
-
-
-def _carried(figure: Figure, joint: int) -> Array:
-    """What turns with a joint as a body would: a foot wherever it is parented, but no leg that hangs from the spine."""
-    carried = set(figure.skeleton.subtree(joint))
-    for limb in (foot.limb for foot in figure.feet):
-        leg = {*limb.upper_joints, *limb.middle_joints, *limb.end_joints}
-        if joint not in leg:
-            carried -= leg
-        elif joint == limb.upper:
-            carried |= leg
-    return np.array(sorted(carried))

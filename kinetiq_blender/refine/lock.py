@@ -6,13 +6,14 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import Array, length, unit
-from ..motion.filters import runs
+from ..motion.filters import runs, smoothstep
 from ..motion.kinematics import Pose
 from ..solve.limb import Limb, bones, reach, turn
-from .curves import accumulate, blur, bridge, envelope, smoothstep, widen
-from .figure import Extremity, Probes
+from .curves import accumulate, blur, bridge, envelope, inside, widen
+from .figure import Extremity, Foot
+from .probes import Probes
 from .settings import LockSettings
-from .stage import FLOATING_M, LEVEL, Stage, Stances
+from .stage import FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances
 
 _PELVIS_EASE_S = 0.2
 _MOST_PELVIS_DROP_M = 0.15
@@ -25,6 +26,14 @@ _STEP_S = 0.25
 _MOST_HELD_M = 0.09
 _MOST_HELD_ALONE_M = 0.25
 _EDGE_DROP_M = 0.015
+_MOST_ROUNDS = 3
+_HEIGHT_TOLERANCE_M = 0.003
+_SLIP_TOLERANCE_M_S = 0.005
+_FLIGHT_CLEARANCE_M = 1.1 * SKIMMING_M
+_TAKE_OFF_S = 0.033
+_LIFT_ROUNDS = 4
+_LIFT_EASE_S = 0.04
+_LIFT_OVERSHOOT = 1.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,20 +52,24 @@ class Lock:
 
     def apply(self, pose: Pose, stances: Stances) -> None:
         stage = self.stage
-        busy = [each for each in self.extremities if each.is_foot or stage.comes_low(pose, each.limb.end)]
+        busy = [each for each in self.extremities if isinstance(each, Foot) or stage.comes_low(each.probes, pose)]
         spans = [longest_span(pose, each.limb) for each in busy]
-        kneeling = [each for each in busy if each.is_foot and stage.comes_low(pose, each.limb.middle)]
-        # Skin near a joint follows both bones, so a second round takes up what the first one's turns disturbed.
-        for _ in range(2 if stage.figure.has_skin or kneeling or not stage.ground.is_level else 1):
-            targets = [self._target(pose, each, stances[each.role]) for each in busy]
-            knees = [self._knee_target(pose, each, stances[each.middle_role]) for each in kneeling]
+        kneeling = [each for each in busy if isinstance(each, Foot) and self._kneels(pose, each, stances)]
+        flying = inside(~np.any(list(stances.values()), axis=0), _TAKE_OFF_S * stage.fps - 1) * stage.figure.has_skin
+        # Skin near a joint follows both bones, so a further round takes up what the last one's turns disturbed.
+        for _ in range(_MOST_ROUNDS):
+            targets = [self._target(pose, each, stances[each.role], flying) for each in busy]
+            moves = [target - pose.positions[:, each.limb.end] for each, target in zip(busy, targets, strict=True)]
+            if not kneeling and all(self._is_done(move) for move in moves):
+                break
+            knees = [self._knee_target(pose, each, stances[each.knee_role]) for each in kneeling]
             if self.moves_pelvis:
                 self._rest_on_knees(pose, kneeling, knees, stances)
                 lower_to_reach(stage, pose, busy, targets, spans, stances)
             for each, target, span in zip(busy, targets, spans, strict=True):
                 reach_softly(stage, pose, each.limb, target, span, stances[each.role])
             for each, knee in zip(kneeling, knees, strict=True):
-                self._kneel(pose, each, knee, stances[each.middle_role])
+                self._kneel(pose, each, knee, stances[each.knee_role])
 
     def feasible(self, pose: Pose, stances: Stances) -> Stances:
         """The stances, less what the legs could not hold without straining."""
@@ -66,6 +79,10 @@ class Lock:
             self._insert_steps(pose, foot, kept[foot.role], kept[other.role])
             self._release_strain(pose, foot, kept[foot.role], kept[other.role])
         return kept
+
+    def _is_done(self, move: Array) -> bool:
+        size, speed = self.stage.figure.size, length(np.diff(move * LEVEL, axis=0)) * self.stage.fps
+        return bool(np.abs(move[:, 1]).max() < _HEIGHT_TOLERANCE_M * size and speed.mean() < _SLIP_TOLERANCE_M_S * size)
 
     def _offset(self, pose: Pose, probes: Probes, stance: Array) -> tuple[Array, Array]:
         """The move (frames, 3) that plants the probes during each stance, and their height (frames,) after it."""
@@ -80,37 +97,40 @@ class Lock:
         offset = bridge(offset, stance, self.settings.fade_s * self.stage.fps)
         return offset, part.lowest + offset[:, 1]
 
-    def _target(self, pose: Pose, extremity: Extremity, stance: Array) -> Array:
+    def _target(self, pose: Pose, extremity: Extremity, stance: Array, flying: Array | float = 0.0) -> Array:
         figure, fps = self.stage.figure, self.stage.fps
         offset, height = self._offset(pose, extremity.probes, stance)
         target = pose.positions[:, extremity.limb.end] + offset
         swing = smoothstep(blur(1.0 * ~stance, _LIFT_OFF_S * fps), 0.4, 1.0) * ~stance
         speed = length(np.gradient(target * LEVEL, axis=0)) * fps / figure.stride
         clearance = self.settings.clearance_m * figure.size * swing * smoothstep(speed, 0.0, _SWING_SPEED_M_S)
-        short = np.maximum(clearance - height, 0.0)
-        target[:, 1] += np.maximum(short, envelope(short, _SWING_EASE_S * fps) * swing)
+        clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * flying)
+        target[:, 1] += _lift(clearance - height, stance, fps)
         return target
 
-    def _knee_target(self, pose: Pose, foot: Extremity, stance: Array) -> Array:
-        offset, height = self._offset(pose, foot.middle, stance)
+    def _kneels(self, pose: Pose, foot: Foot, stances: Stances) -> bool:
+        return bool(stances[foot.knee_role].any() or self.stage.clearance(foot.knee, pose).min() < 0)
+
+    def _knee_target(self, pose: Pose, foot: Foot, stance: Array) -> Array:
+        offset, height = self._offset(pose, foot.knee, stance)
         offset[:, 1] += np.maximum(-height, 0.0)
         return pose.positions[:, foot.limb.middle] + offset
 
-    def _rest_on_knees(self, pose: Pose, feet: list[Extremity], knees: list[Array], stances: Stances) -> None:
+    def _rest_on_knees(self, pose: Pose, feet: list[Foot], knees: list[Array], stances: Stances) -> None:
         """A thigh cannot shorten, so the pelvis rises until no knee is pressed into the ground."""
         rises = [np.zeros(len(pose.positions))]
         for foot, knee in zip(feet, knees, strict=True):
             thigh = bones(pose, foot.limb)[0]
             steep = smoothstep(-unit(thigh)[:, 1], 0.3, 0.6)
-            pressed = stances[foot.middle_role] | (self.stage.lowest(foot.middle, pose) < 0)
+            pressed = stances[foot.knee_role] | (self.stage.lowest(foot.knee, pose) < 0)
             rises.append(-_height_to_spare(pose.positions[:, foot.limb.upper] - knee, length(thigh)) * steep * pressed)
         self.stage.raise_body(pose, envelope(np.max(rises, axis=0), _SWING_EASE_S * self.stage.fps))
 
-    def _kneel(self, pose: Pose, foot: Extremity, knee: Array, stance: Array) -> None:
+    def _kneel(self, pose: Pose, foot: Foot, knee: Array, stance: Array) -> None:
         """Aim the thigh at the knee's place, and the shin back at the ankle's."""
         limb, stage = foot.limb, self.stage
         pull = bridge(knee - pose.positions[:, limb.middle], stance, self.settings.fade_s * stage.fps)
-        sunk = np.maximum(-stage.lowest(foot.middle, pose) - pull[:, 1], 0.0)
+        sunk = np.maximum(-stage.lowest(foot.knee, pose) - pull[:, 1], 0.0)
         pull[:, 1] += envelope(sunk, _SWING_EASE_S * stage.fps)
         thigh, shin = bones(pose, limb)
         swing = quat.between(thigh, thigh + pull)
@@ -121,7 +141,7 @@ class Lock:
         turn(pose, limb.middle_joints, limb.middle, aim)
         pose.positions[:, limb.end_joints] += (moved + quat.rotate(aim, shin) - shin)[:, None]
 
-    def _insert_steps(self, pose: Pose, foot: Extremity, stance: Array, other: Array) -> None:
+    def _insert_steps(self, pose: Pose, foot: Foot, stance: Array, other: Array) -> None:
         """Where a planted foot slides too far to be held in one place, make a step of the quickest part."""
         half = max(1, round(_STEP_S * self.stage.fps / 2))
         slip = self.stage.touch(foot.probes, pose).slip / self.stage.figure.stride
@@ -137,7 +157,7 @@ class Lock:
                 stance[lift:land] = False
                 waiting += [part for part in ((start, lift), (land, stop)) if part[1] - part[0] > 1]
 
-    def _release_strain(self, pose: Pose, foot: Extremity, stance: Array, other: Array) -> None:
+    def _release_strain(self, pose: Pose, foot: Foot, stance: Array, other: Array) -> None:
         """Let a foot land later or leave sooner where holding it would drag the pelvis down."""
         figure = self.stage.figure
         out = pose.positions[:, foot.limb.upper] - self._target(pose, foot, stance)
@@ -145,11 +165,20 @@ class Lock:
         for start, stop in runs(stance):
             strain = np.median(drop[start:stop]) + _EDGE_DROP_M * figure.stride
             for edge, inward in ((start, 1), (stop - 1, -1)):
-                flies = not other[edge] and 0 < edge < len(stance) - 1 and not figure.has_skin
+                flies = not other[edge] and 0 < edge < len(stance) - 1
                 for frame in range(edge, edge + inward * ((stop - start) // 3), inward):
                     if drop[frame] <= strain or not (flies or other[frame + inward]):
                         break
                     stance[frame] = False
+
+
+def _lift(short: Array, stance: Array, fps: float) -> Array:
+    """A smooth rise that makes up every shortfall, and is nothing during a stance."""
+    lift = np.zeros(len(short))
+    for _ in range(_LIFT_ROUNDS):
+        if (missing := np.maximum(short - lift, 0.0) * ~stance).any():
+            lift += blur(missing, _LIFT_EASE_S * fps) * ~stance * _LIFT_OVERSHOOT
+    return np.maximum(lift, short * ~stance)
 
 
 def longest_span(pose: Pose, limb: Limb) -> Array:
@@ -175,7 +204,7 @@ def lower_to_reach(
     ]
     drop = np.clip(np.max(drops, axis=0), 0.0, most_m * stage.figure.stride)
     if drop.any():
-        room = np.maximum(stage.lowest(stage.figure.torso, pose), 0.0)
+        room = np.maximum(stage.clearance(stage.figure.torso, pose), 0.0)
         stage.raise_body(pose, -np.minimum(envelope(drop, _PELVIS_EASE_S * stage.fps), room))
 
 

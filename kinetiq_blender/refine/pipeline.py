@@ -1,6 +1,8 @@
 """All the passes, in the order in which none undoes another: smooth, limits, floor, drift, lock."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -12,14 +14,14 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
 from .contacts import as_contacts, find_stances
 from .drift import find_drift, remove_drift
-from .figure import Figure, figure_for
-from .floor import settle
+from .figure import Figure, Foot, figure_for
+from .floor import lift_arms, settle
 from .footing import carry, recognise
 from .ground import Ground
 from .limits import limit
 from .lock import Lock
-from .quality import SHORTEST_FRAMES, Quality, measure
-from .roll import bend_toes, level_sole, steady_foot
+from .quality import SHORTEST_FRAMES, Quality, assess
+from .roll import bend_toes, fit_roll, level_sole, steady_foot
 from .scope import Scope, scope_of
 from .settings import Footing, LockSettings, RefineSettings
 from .smooth import smooth
@@ -33,33 +35,35 @@ _FOOTING_NOTES = {
 }
 
 
-@dataclass(frozen=True)
 class RefineReport:
-    """`notes` say what was recognised or left undone, in sentences for the animator."""
+    """`notes` say what was recognised or left undone. The quality before and after is measured when first read."""
 
-    before: Quality
-    after: Quality
-    notes: tuple[str, ...]
+    def __init__(self, notes: tuple[str, ...], before: Callable[[], Quality], after: Callable[[], Quality]) -> None:
+        self.notes, self._before, self._after = notes, before, after
+
+    @cached_property
+    def before(self) -> Quality:
+        return self._before()
+
+    @cached_property
+    def after(self) -> Quality:
+        return self._after()
 
 
 def refine(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> tuple[Clip, RefineReport]:
     """The clip, on a skeleton with roles, cleaned and with the contacts that were locked."""
-    pose = world_pose(clip)
-    figure = figure_for(clip.skeleton, body, pose)
-    before = measure(figure, clip, pose, settings)
-    refined, pose, notes = _run(figure, clip, settings)
-    return refined, RefineReport(before, measure(figure, refined, pose, settings), notes)
+    refined, notes = _run(figure_for(clip, body), clip, settings)
+    return refined, RefineReport(notes, partial(assess, clip, body, settings), partial(assess, refined, body, settings))
 
 
 def plant_feet(clip: Clip) -> Clip:
     """Motion capture with its feet planted and their four contacts marked, and nothing smoothed or limited."""
-    settings = RefineSettings(smooth=None, limits=None)
-    planted = _run(figure_for(clip.skeleton, None, world_pose(clip)), clip, settings)[0]
+    planted = refine(clip, settings=RefineSettings(smooth=None, limits=None))[0]
     roles = ("leftFoot", "leftToes", "rightFoot", "rightToes")
     return replace(planted, contacts={role: planted.contacts.get(role, np.zeros(clip.frames, bool)) for role in roles})
 
 
-def _run(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, Pose, tuple[str, ...]]:
+def _run(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, tuple[str, ...]]:
     scope = scope_of(clip, settings)
     if settings.contacts.given and not clip.contacts:
         raise KinetiqError("The motion has no contacts to lock. Detect contacts first, then correct them.")
@@ -67,9 +71,8 @@ def _run(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, Po
         # Too short to have speeds: each pose is refined as one that is held.
         held = [sample(clip, np.full(SHORTEST_FRAMES, float(frame))) for frame in range(clip.frames)]
         results = [_run(figure, each, replace(settings, frames=None)) for each in held]
-        pose = Pose(*(np.stack([result[1][part][0] for result in results]) for part in range(2)))
-        refined = scope.blend(clip, with_pose(clip, pose), every_joint=True)
-        return refined, world_pose(refined), results[0][2]
+        pose = Pose(*(np.array(part)[:, 0] for part in zip(*(world_pose(each) for each, _ in results), strict=True)))
+        return scope.blend(clip, with_pose(clip, pose), every_joint=True), results[0][1]
 
     refined = scope.blend(clip, smooth(clip, figure.size, settings.smooth)) if settings.smooth else clip
     pose = world_pose(refined)
@@ -79,7 +82,7 @@ def _run(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, Po
     if settings.floor or settings.drift or settings.lock:
         notes = _ground(Stage(figure, clip.fps, settings.ground), pose, contacts, settings, scope)
     refined = replace(scope.blend(refined, with_pose(clip, pose), every_joint=True), contacts=contacts)
-    return refined, pose if scope.is_whole else world_pose(refined), tuple(notes)
+    return refined, tuple(notes)
 
 
 def _ground(stage: Stage, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope) -> list[str]:
@@ -108,11 +111,13 @@ def _ground(stage: Stage, pose: Pose, contacts: dict[str, Array], settings: Refi
     stage.raise_body(pose, shift)
     carry(stage, pose, -stand.belt)
 
-    feet = [each for each in limbs if each.is_foot]
+    feet = [each for each in limbs if isinstance(each, Foot)]
     firm = [stage.touch(foot.probes, pose).firm for foot in feet]
-    for foot in feet:
-        if settings.lock and stage.ground.is_level:
+    if settings.lock and stage.ground.is_level:
+        for foot in feet:
             level_sole(stage, foot, pose)
+        fit_roll(stage, feet, pose)
+    for foot in feet:
         bend_toes(stage, foot, pose)
     stances = find_stances(stage, pose, contacts, settings.contacts)
     if settings.floor:
@@ -127,6 +132,7 @@ def _ground(stage: Stage, pose: Pose, contacts: dict[str, Array], settings: Refi
         if holds and stage.ground.is_level:
             for foot, was_firm in zip(feet, firm, strict=True):
                 steady_foot(stage, foot, pose, stances[foot.role], was_firm)
+        lift_arms(stage, pose, scope.joints)
         lock.apply(pose, stances)
     if not settings.contacts.given:
         contacts.clear()

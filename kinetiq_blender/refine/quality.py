@@ -58,31 +58,30 @@ class Quality:
 
 def assess(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> Quality:
     """Measure a clip on a skeleton with roles. Of the settings, the ground, footing and contacts count."""
-    pose = world_pose(clip)
-    return measure(figure_for(clip.skeleton, body, pose), clip, pose, settings)
+    return _measure(figure_for(clip, body), clip, settings)
 
 
 def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:
     """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
     pose = world_pose(clip)
-    stage = Stage(figure_for(clip.skeleton, body, pose), clip.fps, settings.ground)
+    stage = Stage(figure_for(clip, body), clip.fps, settings.ground)
     return as_contacts(stage, pose, _stand(stage, clip, pose, settings)[2])
 
 
-def measure(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> Quality:
+def _measure(figure: Figure, clip: Clip, settings: RefineSettings) -> Quality:
     stage, scale = Stage(figure, clip.fps, settings.ground), _CM / figure.size
-    pose = Pose(pose.rotations, pose.positions.copy())
+    pose = world_pose(clip)
     footing, level, stances = _stand(stage, clip, pose, settings)
     slide, sunk, floating, drift = np.zeros((4, clip.frames))
     planted = np.any(list(stances.values()), axis=0)
     if footing is not Footing.NONE:
         floating[planted] = np.inf
-        sunk = -stage.lowest(figure.torso, pose) - level
+        sunk = -stage.clearance(figure.torso, pose) - level
         for role, probes in figure.bearers.items():
             if stances[role].any():
                 part = stage.touch(probes, pose)
                 slide[1:] = np.maximum(slide[1:], length(part.slip) * clip.fps * to_steps(stances[role]))
-            lowest = (part.lowest if stances[role].any() else stage.lowest(probes, pose)) + level
+            lowest = (part.lowest if stances[role].any() else stage.clearance(probes, pose)) + level
             sunk, floating = np.maximum(sunk, -lowest), np.minimum(floating, np.maximum(lowest, 0.0))
         drift = length(find_drift(stage, pose, stances, _DEFAULTS.drift))
     slide, sunk, floating, drift = (np.maximum(series, 0.0) * scale for series in (slide, sunk, floating, drift))

@@ -3,12 +3,12 @@
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import UP, Array, cross, dot, length
-from ..motion.filters import runs
+from ..motion.arrays import EPSILON, UP, Array, cross, dot, length
+from ..motion.filters import runs, smoothstep
 from ..motion.kinematics import Pose
 from ..solve.limb import turn
-from .curves import accumulate, blur, bridge, envelope, hysteresis, smoothstep, to_frames, without_short
-from .figure import Extremity
+from .curves import accumulate, blur, bridge, envelope, hysteresis, to_frames, without_short
+from .figure import Foot
 from .stage import FIRM_SHARE, Stage
 
 _NOISE_S = 0.03
@@ -27,9 +27,14 @@ _MOST_HELD_TURN = np.radians(12)
 _MOST_TOE_BEND = np.radians(60)
 _TOE_GIVE_M = 0.002
 _TOE_EASE_S = 0.07
+_NEAR_FLOOR_FOOT_LENGTHS = (1.5, 3.0)
+_OVERTURNED = (-0.6, -0.1)
+_FLATTENINGS = np.linspace(0.0, 0.8, 5)
+_DEEPEST_PERCENT = 4
+_DIGGING_M = 0.02
 
 
-def level_sole(stage: Stage, foot: Extremity, pose: Pose) -> None:
+def level_sole(stage: Stage, foot: Foot, pose: Pose) -> None:
     """Take out a tilt that the foot has whenever it rests: the mark of a rest pose that was matched badly."""
     figure, fps = stage.figure, stage.fps
     sole, rotation = stage.touch(foot.probes, pose), pose.rotations[:, foot.limb.end]
@@ -45,7 +50,37 @@ def level_sole(stage: Stage, foot: Extremity, pose: Pose) -> None:
         turn(pose, foot.limb.end_joints, foot.limb.end, in_world)
 
 
-def steady_foot(stage: Stage, foot: Extremity, pose: Pose, stance: Array, firm: Array) -> None:
+def fit_roll(stage: Stage, feet: list[Foot], pose: Pose) -> None:
+    """Tilt feet less near the floor if they are too big for the roll that they were given, as on a cartoon.
+
+    Lifting the ankle over such a foot would fold the leg at every step.
+    """
+    if not stage.figure.has_skin or not feet:
+        return
+    to_flat, lowest = zip(*(_flattened(stage, foot, pose) for foot in feet), strict=True)
+    depths = -np.percentile(np.concatenate(lowest, axis=1), _DEEPEST_PERCENT, axis=1)
+    tolerated = max(depths[-1], 0.0) + _DIGGING_M * stage.figure.stride
+    if depths[0] > tolerated:
+        share = np.interp(-tolerated, np.maximum.accumulate(-depths), _FLATTENINGS)
+        for foot, rotvec in zip(feet, to_flat, strict=True):
+            turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(share * rotvec))
+
+
+def _flattened(stage: Stage, foot: Foot, pose: Pose) -> tuple[Array, Array]:
+    """The turn (frames, 3) that lays a low foot flat, and its height (flattenings, frames) after each share of it."""
+    figure, rest = stage.figure, stage.figure.skeleton.rest
+    sole = foot.probes.rest
+    if foot.toes is not None:  # toes can bend out of the way
+        sole = np.vstack([sole[~np.isin(foot.probes.owners, figure.carried(foot.toes))], rest[foot.toes]])
+    sole, rotation = sole - rest[foot.limb.end], pose.rotations[:, foot.limb.end]
+    height, sole_up = stage.above_ground(pose.positions[:, foot.limb.end]), quat.rotate(rotation, figure.up)
+    near = 1 - smoothstep(height / max(length(sole).max(), EPSILON), *_NEAR_FLOOR_FOOT_LENGTHS)
+    to_flat = quat.to_rotvec(quat.between(sole_up, UP)) * (near * smoothstep(sole_up[:, 1], *_OVERTURNED))[:, None]
+    turned = quat.multiply(quat.from_rotvec(_FLATTENINGS[:, None, None] * to_flat), rotation)
+    return to_flat, height + (quat.rotate(quat.inverse(turned), UP) @ sole.T).min(axis=-1)
+
+
+def steady_foot(stage: Stage, foot: Foot, pose: Pose, stance: Array, firm: Array) -> None:
     """Level the sole and stop it wavering where it is nearly flat. A deliberate pivot stays.
 
     `firm` (steps,) marks where the foot was well planted to begin with.
@@ -70,17 +105,17 @@ def steady_foot(stage: Stage, foot: Extremity, pose: Pose, stance: Array, firm: 
     turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(bridge(tilt, flat, _FADE_S * fps)))
 
 
-def bend_toes(stage: Stage, foot: Extremity, pose: Pose) -> None:
+def bend_toes(stage: Stage, foot: Foot, pose: Pose) -> None:
     """Bend the toes up where their tips would be under both the floor and the ball of the foot."""
     if foot.toes is None:
         return
-    figure, skeleton = stage.figure, stage.figure.skeleton
-    joints, from_ball = np.array(skeleton.subtree(foot.toes)), foot.probes.points.vertices - skeleton.rest[foot.toes]
+    figure = stage.figure
+    joints, from_ball = figure.carried(foot.toes), foot.probes.rest - figure.skeleton.rest[foot.toes]
     ahead = dot(from_ball, figure.forward)
     tips = np.isin(foot.probes.owners, joints) & (ahead > max(ahead.max() / 2, _TOE_GIVE_M * figure.size))
     if not tips.any() or tips.all():
         return
-    heights = stage.above_ground(stage.place(foot.probes, pose))
+    heights = stage.above_ground(foot.probes.place(pose))
     thickness = -(dot(from_ball, figure.up) - foot.probes.radii).min()
     ball = stage.above_ground(pose.positions[:, foot.toes]) - thickness
     sunk = np.minimum(ball, 0.0)[:, None] - heights[:, tips] - _TOE_GIVE_M * figure.size
@@ -88,7 +123,7 @@ def bend_toes(stage: Stage, foot: Extremity, pose: Pose) -> None:
     sine = np.clip(-quat.rotate(rotation, figure.forward)[:, 1], 0.0, 1.0)
     bend = np.arcsin(sine) - np.arcsin(np.clip(sine - (sunk / ahead[tips]).max(axis=1), 0.0, sine))
     # Toes that lie on their backs, as in kneeling, would be bent further into the floor.
-    bend *= smoothstep(quat.rotate(rotation, figure.up)[:, 1], -0.5, 0.0)
+    bend *= smoothstep(quat.rotate(rotation, figure.up)[:, 1], *_OVERTURNED)
     bend = blur(envelope(np.minimum(bend, _MOST_TOE_BEND), _TOE_EASE_S * stage.fps / 2), _TOE_EASE_S * stage.fps / 3)
     axis = quat.rotate(pose.rotations[:, foot.limb.end], cross(figure.forward, figure.up))
     turn(pose, joints, foot.toes, quat.from_axis_angle(axis, np.minimum(bend, np.arcsin(sine))))

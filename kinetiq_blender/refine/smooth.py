@@ -12,8 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, length, unit
 from ..motion.clip import Clip
-from ..motion.filters import gaussian
-from .curves import accumulate, smoothstep, widen
+from ..motion.filters import gaussian, smoothstep
+from .curves import accumulate, widen
 from .settings import SmoothSettings
 
 # Errors of position count as the turn that would cause them at the end of a bone this long.

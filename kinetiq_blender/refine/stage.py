@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.surface import skin
 from ..motion.arrays import Array, length
 from ..motion.kinematics import Pose
 from .curves import to_steps
-from .figure import Figure, Probes
+from .figure import Figure
 from .ground import Ground
+from .probes import Probes
 
 LEVEL = np.array([1.0, 0.0, 1.0])
 # Nearer the floor than this, a sole that moves looks as if it slid.
@@ -23,7 +23,6 @@ FLOATING_M = 0.10
 # A stance that is firm for this share of its time was planted on purpose.
 FIRM_SHARE = 0.5
 
-_LOW_JOINT_M = 0.3
 _FIRM_HEIGHT_M = 0.004
 _FIRM_SPEED_M_S = 0.04
 # Above its ceiling, a point's claim to be the pivot falls by 1/e with each of these steps of height and of speed.
@@ -54,36 +53,37 @@ class Stage:
     fps: float
     ground: Ground
 
-    def place(self, probes: Probes, pose: Pose) -> Array:
-        """Where the probes' undersides are, (frames, probes, 3)."""
-        points = skin(probes.points, self.figure.skeleton, pose)
-        points[..., 1] -= probes.radii
-        return points
-
     def above_ground(self, points: Array) -> Array:
-        return points[..., 1] - self.ground.under(points)
+        return points[..., 1] - (self.ground.height_m if self.ground.is_level else self.ground.under(points))
 
     def lowest(self, probes: Probes, pose: Pose) -> Array:
-        return self.above_ground(self.place(probes, pose)).min(axis=1)
+        return self.above_ground(probes.place(pose)).min(axis=1)
 
     def touch(self, probes: Probes, pose: Pose) -> Touch:
         """The pivot is the slowest of the lowest points, so a sole that rolls or turns on the spot does not slip."""
-        size, points = self.figure.size, self.place(probes, pose)
+        size, points = self.figure.size, probes.place(pose)
         heights = self.above_ground(points)
         lowest = heights.min(axis=1)
-        moves = np.diff(points, axis=0) * LEVEL
+        moves = np.diff(points.transpose(2, 0, 1)[::2], axis=1)
         above = (heights - lowest[:, None]) / size
         ceiling = _PIVOT_CEILING_M if self.figure.has_skin else _JOINT_PIVOT_CEILING_M
         cost = np.maximum(np.maximum(above[1:], above[:-1]) - ceiling, 0.0) / _PIVOT_HEIGHT_M
-        cost += length(moves) * (self.fps / size / _PIVOT_SPEED_M_S)
+        cost += np.sqrt(moves[0] ** 2 + moves[1] ** 2) * (self.fps / size / _PIVOT_SPEED_M_S)
         claims = np.exp(cost.min(axis=1, keepdims=True) - cost)
-        slip = (claims[:, None] @ moves)[:, 0] / claims.sum(axis=1, keepdims=True)
+        slip = np.zeros((len(claims), 3))
+        slip[:, ::2] = np.einsum("sp,asp->sa", claims, moves) / claims.sum(axis=1, keepdims=True)
         firm = to_steps(np.abs(lowest) < _FIRM_HEIGHT_M * size) & (length(slip) * self.fps < _FIRM_SPEED_M_S * size)
         return Touch(heights, lowest, slip, firm)
 
     def raise_body(self, pose: Pose, heights: Array) -> None:
         pose.positions[:, self.figure.body_joints, 1] += heights[:, None]
 
-    def comes_low(self, pose: Pose, joint: int) -> bool:
-        """A cheap test that spares the work on hands and knees in most clips."""
-        return bool(self.above_ground(pose.positions[:, joint]).min() < _LOW_JOINT_M * self.figure.size)
+    def comes_low(self, probes: Probes, pose: Pose) -> bool:
+        """Whether the probes ever come near the ground. It spares the work on hands and knees in most clips."""
+        return bool(self.clearance(probes, pose).min() < FLOATING_M * self.figure.stride)
+
+    def clearance(self, probes: Probes, pose: Pose) -> Array:
+        """As `lowest`, but only a quick lower bound if the probes stay well clear of a level floor."""
+        bound = self.above_ground(probes.bounds(pose)).min(axis=1)
+        clear = self.ground.is_level and bound.min() > FLOATING_M * self.figure.stride
+        return bound if clear else self.lowest(probes, pose)

@@ -6,11 +6,11 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import UP, Array, dot, length, unit
-from ..motion.filters import gaussian, runs
+from ..motion.filters import gaussian, runs, smoothstep
 from ..motion.kinematics import Pose
 from ..solve.limb import turn
-from .curves import blur, bridge, envelope, smoothstep
-from .figure import Extremity
+from .curves import blur, bridge, envelope
+from .figure import Extremity, Foot
 from .ground import Ground
 from .lock import longest_span, lower_to_reach, reach_softly
 from .stage import LEVEL, Stage, Stances
@@ -40,7 +40,7 @@ def follows_ground(stage: Stage, pose: Pose) -> bool:
 def drape(stage: Stage, pose: Pose, stances: Stances) -> None:
     """Move a pose from the floor at height 0 to the stage's ground. A footprint moves rigidly, so its lock holds."""
     figure = stage.figure
-    extremities = [each for each in figure.extremities if each.is_foot or stances[each.role].any()]
+    extremities = [each for each in figure.extremities if isinstance(each, Foot) or stances[each.role].any()]
     spans = [longest_span(pose, each.limb) for each in extremities]
     under_body = gaussian(stage.ground.under(pose.positions[:, figure.pelvis]), _BODY_EASE_S * stage.fps)
     targets = [_carry(stage, pose, each, stances[each.role], under_body) for each in extremities]
@@ -52,7 +52,7 @@ def drape(stage: Stage, pose: Pose, stances: Stances) -> None:
 
 def _carry(stage: Stage, pose: Pose, extremity: Extremity, stance: Array, under_body: Array) -> Array:
     """Tilt the foot to the ground, and return where its ankle (frames, 3) belongs."""
-    ankle, points = pose.positions[:, extremity.limb.end].copy(), stage.place(extremity.probes, pose)
+    ankle, points = pose.positions[:, extremity.limb.end].copy(), extremity.probes.place(pose)
     tilts, offsets = np.zeros_like(ankle), np.zeros_like(ankle)
     for start, stop in runs(stance):
         flattest = start + int(points[start:stop, :, 1].mean(axis=1).argmin())
@@ -65,7 +65,7 @@ def _carry(stage: Stage, pose: Pose, extremity: Extremity, stance: Array, under_
     offsets = body + bridge(offsets - body, stance, fade)
     turn(pose, extremity.limb.end_joints, extremity.limb.end, quat.from_rotvec(bridge(tilts, stance, fade)))
 
-    sunk = -stage.above_ground(stage.place(extremity.probes, pose) + offsets[:, None]).min(axis=1)
+    sunk = -stage.above_ground(extremity.probes.place(pose) + offsets[:, None]).min(axis=1)
     sunk = np.maximum(sunk + np.minimum(points[..., 1].min(axis=1), 2 * _EVEN_M * stage.figure.size), 0.0) * ~stance
     swing = smoothstep(blur(1.0 * ~stance, _CLEAR_EASE_S * stage.fps / 3), 0.4, 1.0) * ~stance
     offsets[:, 1] += np.maximum(sunk, envelope(sunk, _CLEAR_EASE_S * stage.fps) * swing)

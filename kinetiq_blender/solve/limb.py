@@ -8,7 +8,6 @@ from ..motion import quat
 from ..motion.arrays import EPSILON, Array, cross, dot, length, unit
 from ..motion.filters import runs
 from ..motion.kinematics import Pose
-from ..motion.skeleton import Skeleton
 
 # The plane that a limb is bent in outweighs its hinge from a bend of about 13 degrees: 1 / sin(13)^2.
 _BEND_PLANE_TRUST = 20.0
@@ -33,15 +32,6 @@ class Limb:
     @property
     def joints(self) -> Array:
         return np.concatenate([self.upper_joints, self.middle_joints, self.end_joints])
-
-
-def make_limb(skeleton: Skeleton, upper: int, middle: int, ends: list[int], hinge: Array) -> Limb:
-    """`ends` is the end joint, then any others that go with it, such as toes, whatever their parents."""
-    at_end = {joint for end in ends for joint in skeleton.subtree(end)}
-    at_middle = set(skeleton.subtree(middle)) - at_end
-    at_upper = set(skeleton.subtree(upper)) - at_middle - at_end
-    upper_joints, middle_joints, end_joints = (np.array(sorted(part), int) for part in (at_upper, at_middle, at_end))
-    return Limb(upper, middle, ends[0], hinge, upper_joints, middle_joints, end_joints)
 
 
 def bones(pose: Pose, limb: Limb) -> tuple[Array, Array]:
