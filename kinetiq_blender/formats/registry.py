@@ -77,6 +77,8 @@ def _handler(handlers: Mapping[str, _Handler], path: Path, verb: str) -> _Handle
     if suffix in handlers:
         return handlers[suffix]
     if suffix in (".fbx", ".blend"):
-        raise KinetiqError(f"Kinetiq does not {verb} {suffix} files itself. Use .glb, and convert in Blender.")
+        raise KinetiqError(
+            f"Kinetiq does not {verb} {suffix} files itself. Use .glb, and convert to or from {suffix} in Blender."
+        )
     problem = f"Kinetiq does not {verb} {suffix} files" if suffix else "The name has no extension to give its format"
     raise KinetiqError(f"{problem}. Use one of: {', '.join(handlers)}.")

@@ -159,6 +159,8 @@ def add_broken_animation(document, times, values):
         (lambda d: d.json["accessors"][1].update(count=999), "past the end"),
         (lambda d: d.json["accessors"][1].update(count=10**10), "the limit is"),
         (lambda d: d.json["skins"][0].update(joints=[1, 77]), "damaged"),
+        (lambda d: d.json.update(images=[{"bufferView": 999}]), "damaged"),
+        (lambda d: d.json["nodes"][2].update(scale=[1, np.nan, 1]), "scale of node 'Elbow' is not a number"),
         (lambda d: d.json.update(extensionsRequired=["KHR_draco_mesh_compression"]), "without compression"),
         (lambda d: add_broken_animation(d, [0.0, 1], [[0, 0, 0], [0, np.nan, 0]]), "'Elbow' is not a number at 1.00 s"),
         (lambda d: add_broken_animation(d, [0.0, 1e9], np.zeros((2, 3))), "shorter clips"),

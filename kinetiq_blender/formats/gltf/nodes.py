@@ -83,6 +83,8 @@ def read_transforms(nodes: list[Json]) -> Transforms:
         given = decompose(np.reshape(node["matrix"], (4, 4)).T)._asdict() if "matrix" in node else node
         for path, values in transforms._asdict().items():
             values[index] = given.get(path, values[index])
+            if not np.isfinite(values[index]).all():
+                raise ValueError(f"the {path} of node '{node.get('name', index)}' is not a number")
     return transforms._replace(rotation=unit(transforms.rotation))
 
 

@@ -10,6 +10,7 @@ from ..reading import Reading, pick_action, refusing_damage, unique_names
 from .animation import Channel, clip_of, read_channels
 from .document import Document, Loader, fetch, parse
 from .meshes import read_body
+from .pruning import without_animations
 from .rig import Rig, read_rig
 
 _IMAGE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg", b"RIFF": "image/webp", b"\xabKTX": "image/ktx2"}
@@ -24,6 +25,11 @@ class GltfCharacter(Character):
 
 
 def read_character(data: bytes, load: Loader | None = None) -> GltfCharacter:
+    return _read(data, load)[0]
+
+
+def _read(data: bytes, load: Loader | None) -> tuple[GltfCharacter, Rig]:
+    """The character, and its rig with the file's animations still in it."""
     document = parse(data, load)
     with refusing_damage("glTF"):
         notes = _embed_images(document, load)
@@ -32,12 +38,11 @@ def read_character(data: bytes, load: Loader | None = None) -> GltfCharacter:
             notes.append(
                 f"It holds several armatures; took the largest, whose first bone is '{rig.skeleton.names[0]}'."
             )
-        return GltfCharacter(rig.skeleton, read_body(rig), rig=rig, notes=tuple(notes))
+        return GltfCharacter(rig.skeleton, read_body(rig), rig=without_animations(rig), notes=tuple(notes)), rig
 
 
 def read_motion(data: bytes, action: str | None = None, load: Loader | None = None) -> Reading:
-    character = read_character(data, load)
-    rig = character.rig
+    character, rig = _read(data, load)
     with refusing_damage("glTF"):
         animations, movers = rig.document.json.get("animations", []), set(rig.chain)
         names = unique_names(str(each.get("name") or f"Anim_{index}") for index, each in enumerate(animations))
