@@ -6,7 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender import animate
+from ..kinetiq_blender.blender import animate, record
 from ..kinetiq_blender.blender.armature import active_armature
 from ..kinetiq_blender.blender.backend import chosen_backend, link
 from ..kinetiq_blender.errors import KinetiqError
@@ -65,6 +65,8 @@ class KINETIQ_OT_generate(JobOperator, bpy.types.Operator):
         if context.scene.frame_current != self._frame:
             context.scene.frame_set(self._frame)
         outcome = animate.animate(context, armature, result, self._prompt)
+        if refinement := outcome.report.refinement:
+            record.store_quality(outcome.action, refinement.after, self._frame, record.values_of(refinement.before))
         self.report({"INFO"}, f"Generated '{outcome.action.name}'")
         for warning in outcome.warnings:
             self.report({"WARNING"}, warning)

@@ -9,6 +9,13 @@ from ..operators.job import Job
 LETTER_PX = 6.5
 MARGIN_PX = 70
 MIN_LETTERS = 12
+MAIN_BUTTON_SCALE = 1.4
+
+
+def settings_column(layout: bpy.types.UILayout) -> bpy.types.UILayout:
+    column = layout.column()
+    column.use_property_split, column.use_property_decorate = True, False
+    return column
 
 
 def draw_job_button(layout: bpy.types.UILayout, operator: str, icon: str) -> None:

@@ -1,0 +1,96 @@
+"""Looking at an action: its quality and its contacts. No key is changed."""
+
+import bpy
+from bpy.props import IntProperty
+
+from ..kinetiq_blender.blender import record
+from ..kinetiq_blender.blender.standing import scene_fps
+from ..kinetiq_blender.blender.take import read_take
+from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.refine.quality import assess, detect_contacts
+from .choices import read_choices, refine_settings, sidebar_floor, tuning_properties
+from .revise import ActionOperator
+
+NEW_CONTACT_S = 0.25
+
+
+class KINETIQ_OT_measure(ActionOperator, bpy.types.Operator):
+    """Measure the action's sliding, sinking, pops and other artefacts as it is now"""
+
+    bl_idname = "kinetiq.measure"
+    bl_label = "Measure"
+    bl_options = {"UNDO"}
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        take, action = read_take(context, armature), record.playing(armature)
+        quality = assess(take.clip, take.rig.body, refine_settings(context, armature, take, sidebar_floor(context)))
+        record.store_quality(action, quality, take.first_frame, record.stored_before(action))
+
+
+class KINETIQ_OT_go_to_frame(bpy.types.Operator):
+    """Move the playhead to this frame"""
+
+    bl_idname = "kinetiq.go_to_frame"
+    bl_label = "Go to Frame"
+    bl_options = {"INTERNAL"}
+
+    frame: IntProperty()
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        context.scene.frame_set(self.frame)
+        return {"FINISHED"}
+
+
+class KINETIQ_OT_detect_contacts(ActionOperator, bpy.types.Operator):
+    """List when feet, hands and knees are planted, in place of the present list"""
+
+    bl_idname = "kinetiq.detect_contacts"
+    bl_label = "Detect Contacts"
+    __annotations__ = tuning_properties("contacts")
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        take, action = read_take(context, armature), record.playing(armature)
+        settings = refine_settings(context, armature, take, sidebar_floor(context) | read_choices(self, context))
+        record.store_contacts(action, take.clip, detect_contacts(take.clip, take.rig.body, settings), take.first_frame)
+        context.scene.kinetiq.show_contacts = True
+        self.report({"INFO"}, f"Found {len(action.kinetiq.contacts)} contacts")
+
+
+class KINETIQ_OT_add_contact(ActionOperator, bpy.types.Operator):
+    """Add a contact that starts at the playhead"""
+
+    bl_idname = "kinetiq.add_contact"
+    bl_label = "Add Contact"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        kept, scene = record.editable_record(record.with_contacts(armature)), context.scene
+        place = sum(span.first <= scene.frame_current for span in kept.contacts)
+        span = kept.contacts.add()
+        span.first, span.last = scene.frame_current, scene.frame_current + round(NEW_CONTACT_S * scene_fps(scene))
+        kept.contacts.move(len(kept.contacts) - 1, place)
+        kept.active_contact = place
+
+
+class KINETIQ_OT_remove_contact(ActionOperator, bpy.types.Operator):
+    """Remove the highlighted contact"""
+
+    bl_idname = "kinetiq.remove_contact"
+    bl_label = "Remove Contact"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        kept = record.editable_record(record.with_contacts(armature))
+        if not 0 <= kept.active_contact < len(kept.contacts):
+            raise KinetiqError("No contact is highlighted. Click one in the list.")
+        kept.contacts.remove(kept.active_contact)
+        kept.active_contact = max(0, min(kept.active_contact, len(kept.contacts) - 1))
+
+
+classes = (
+    KINETIQ_OT_measure,
+    KINETIQ_OT_go_to_frame,
+    KINETIQ_OT_detect_contacts,
+    KINETIQ_OT_add_contact,
+    KINETIQ_OT_remove_contact,
+)

@@ -1,0 +1,49 @@
+"""The quality report."""
+
+import bpy
+
+from .sidebar import ActionPanel, shown_action
+
+LABEL_SHARE = 0.62
+
+
+class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
+    bl_label = "Quality"
+    bl_order = 3
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, kept = self.layout, shown_action(context).kinetiq
+        layout.operator(
+            "kinetiq.measure", text="Measure Again" if kept.artefacts else "Measure", icon="DRIVER_DISTANCE"
+        )
+        if not kept.artefacts:
+            return
+        column = layout.column(align=True)
+        _draw_row(column, f"Footing: {kept.footing}", "NONE", ["Before", "After"] if kept.has_before else [""])
+        for row in kept.artefacts:
+            values = (row.before, row.after) if kept.has_before else (row.after,)
+            label = f"{row.label} ({row.unit})" if row.unit else row.label
+            _draw_row(column, label, "ERROR" if row.shows else "BLANK1", [_rounded(value) for value in values])
+            if row.worst:
+                frames = column.row(align=True)
+                frames.label(icon="BLANK1")
+                for worst in row.worst:
+                    frames.operator("kinetiq.go_to_frame", text=str(worst.frame)).frame = worst.frame
+
+
+def _draw_row(layout: bpy.types.UILayout, label: str, icon: str, cells: list[str]) -> None:
+    split = layout.split(factor=LABEL_SHARE, align=True)
+    split.label(text=label, icon=icon)
+    row = split.row(align=True)
+    for cell in cells:
+        place = row.row()
+        place.alignment = "RIGHT"
+        place.label(text=cell)
+
+
+def _rounded(value: float) -> str:
+    return f"{value:.0f}" if value >= 10 or value.is_integer() else f"{value:.1f}"
+
+
+classes = (KINETIQ_PT_quality,)

@@ -1,0 +1,64 @@
+"""The properties in which an action keeps its record; see `kinetiq_blender/blender/record.py`."""
+
+import bpy
+from bpy.props import (
+    BoolProperty,
+    CollectionProperty,
+    EnumProperty,
+    FloatProperty,
+    IntProperty,
+    PointerProperty,
+    StringProperty,
+)
+
+from ..kinetiq_blender.blender.record import PARTS
+from .settings import format_version
+
+
+class KINETIQ_PG_contact(bpy.types.PropertyGroup):
+    part: EnumProperty(name="Part", items=[(part, label, "") for part, label in PARTS.items()], options=set())
+    first: IntProperty(name="First", description="First frame on which the part is planted", options=set())
+    last: IntProperty(name="Last", description="Last frame on which the part is planted", options=set())
+
+
+class KINETIQ_PG_part(bpy.types.PropertyGroup):
+    bone: StringProperty()
+
+
+class KINETIQ_PG_frame(bpy.types.PropertyGroup):
+    frame: IntProperty()
+
+
+class KINETIQ_PG_artefact(bpy.types.PropertyGroup):
+    label: StringProperty()
+    unit: StringProperty()
+    before: FloatProperty()
+    after: FloatProperty()
+    shows: BoolProperty()
+    worst: CollectionProperty(type=KINETIQ_PG_frame)
+
+
+class KINETIQ_PG_record(bpy.types.PropertyGroup):
+    version: format_version()
+    original: PointerProperty(type=bpy.types.Action, description="The action before any refinement")
+    turn: IntProperty(description="Highest for the refinement that was played last")
+    unlocked: PointerProperty(type=bpy.types.Action, description="The action whose contacts were locked to make this")
+    recipe: StringProperty(description="The choices with which they were locked, as JSON")
+    checksum: StringProperty(description="Of the keys as they were then")
+    parts: CollectionProperty(type=KINETIQ_PG_part)
+    contacts: CollectionProperty(type=KINETIQ_PG_contact)
+    active_contact: IntProperty(name="Active Contact", options=set())
+    footing: StringProperty()
+    has_before: BoolProperty()
+    artefacts: CollectionProperty(type=KINETIQ_PG_artefact)
+
+
+classes = (KINETIQ_PG_contact, KINETIQ_PG_part, KINETIQ_PG_frame, KINETIQ_PG_artefact, KINETIQ_PG_record)
+
+
+def register() -> None:
+    bpy.types.Action.kinetiq = PointerProperty(type=KINETIQ_PG_record)
+
+
+def unregister() -> None:
+    del bpy.types.Action.kinetiq

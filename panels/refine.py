@@ -1,0 +1,83 @@
+"""The Refine panel, with its single passes and the list of contacts."""
+
+from typing import Any
+
+import bpy
+
+from ..kinetiq_blender.blender.record import counterpart
+from ..operators.choices import draw_floor, draw_scope
+from ..operators.refine import PASS_OPERATORS
+from .sidebar import ActionPanel, shown_action
+from .widgets import MAIN_BUTTON_SCALE, settings_column
+
+
+class KINETIQ_PT_refine(ActionPanel, bpy.types.Panel):
+    bl_label = "Refine"
+    bl_order = 1
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, action = self.layout, shown_action(context)
+        row = layout.row()
+        row.scale_y = MAIN_BUTTON_SCALE
+        row.operator("kinetiq.refine", icon="SHADERFX")
+        if counterpart(action):
+            text = "Show Before" if action.kinetiq.original else "Show After"
+            layout.operator("kinetiq.flip", text=text, icon="ARROW_LEFTRIGHT", depress=not action.kinetiq.original)
+        column = settings_column(layout)
+        draw_floor(column, context, context.scene.kinetiq)
+        draw_scope(column, context.scene.kinetiq)
+
+
+class KINETIQ_PT_passes(ActionPanel, bpy.types.Panel):
+    bl_label = "Single Passes"
+    bl_parent_id = "KINETIQ_PT_refine"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        column = self.layout.column(align=True)
+        for operator in PASS_OPERATORS:
+            column.operator(operator.bl_idname)
+
+
+class KINETIQ_UL_contacts(bpy.types.UIList):
+    def draw_item(
+        self,
+        context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        _record: Any,
+        span: Any,
+        _icon: int,
+        _holder: Any,
+        _active: str,
+    ) -> None:
+        row = layout.row(align=True)
+        row.alert = span.last < span.first
+        is_down = span.first <= context.scene.frame_current <= span.last
+        row.label(icon="RADIOBUT_ON" if is_down else "RADIOBUT_OFF")
+        split = row.split(factor=0.55, align=True)
+        split.prop(span, "part", text="")
+        frames = split.row(align=True)
+        frames.prop(span, "first", text="")
+        frames.prop(span, "last", text="")
+
+
+class KINETIQ_PT_contacts(ActionPanel, bpy.types.Panel):
+    bl_label = "Contacts"
+    bl_parent_id = "KINETIQ_PT_refine"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, kept = self.layout, shown_action(context).kinetiq
+        row = layout.row(align=True)
+        row.operator("kinetiq.detect_contacts", icon="VIEWZOOM")
+        if not kept.parts:
+            return
+        row.prop(context.scene.kinetiq, "show_contacts", text="", icon="OVERLAY")
+        layout.template_list("KINETIQ_UL_contacts", "", kept, "contacts", kept, "active_contact")
+        row = layout.row(align=True)
+        row.operator("kinetiq.lock_again", icon="LOCKED")
+        row.operator("kinetiq.add_contact", text="", icon="ADD")
+        row.operator("kinetiq.remove_contact", text="", icon="REMOVE")
+
+
+classes = (KINETIQ_PT_refine, KINETIQ_PT_passes, KINETIQ_UL_contacts, KINETIQ_PT_contacts)
