@@ -1,0 +1,1 @@
+"""Edits to finished motion: loops, blends, mirroring, root motion and key reduction."""

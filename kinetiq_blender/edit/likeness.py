@@ -1,0 +1,47 @@
+"""How alike two frames are, wherever on the floor they happen."""
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import Array
+from ..motion.clip import Clip
+from ..motion.kinematics import world_pose
+from ..retarget.placement import ground_track
+from ..rigs.roles import ARM, LEG, SIDES, SPINE, sided
+
+# A difference of velocity counts as the distance that it makes in this time.
+LOOK_AHEAD_S = 0.1
+
+_COMPARED = (*SPINE, *(role for side in SIDES for role in sided(side, ARM[1:] + LEG)))
+
+
+def compared_joints(clip: Clip) -> list[int]:
+    return [clip.skeleton.roles[role] for role in _COMPARED if role in clip.skeleton.roles]
+
+
+def features(clip: Clip) -> tuple[Array, Array]:
+    """Poses and velocities (frames, n) as the character sees them. Distances between rows are RMS metres a joint."""
+    pose = world_pose(clip)
+    points, headings = ground_track(clip.skeleton, pose)
+    positions = pose.positions[:, compared_joints(clip)]
+    ahead = np.gradient(positions, axis=0) * clip.fps * LOOK_AHEAD_S if clip.frames > 1 else 0 * positions
+    to_own = quat.from_heading(-headings)[:, None]
+    poses, velocities = (
+        quat.rotate(to_own, vectors).reshape(clip.frames, -1) / np.sqrt(positions.shape[1])
+        for vectors in (positions - points[:, None], ahead)
+    )
+    return poses, velocities
+
+
+def distances(a: Array, b: Array) -> Array:
+    """(len(a), len(b)) between every row of one and every row of the other."""
+    squares = (a * a).sum(axis=1)[:, None] + (b * b).sum(axis=1) - 2 * a @ b.T
+    return np.sqrt(np.maximum(squares, 0.0))
+
+
+def strain(clip: Clip) -> Array:
+    """(frames,) from 0 to 1: how near any joint comes on each frame to its greatest acceleration in the clip."""
+    if clip.frames < 3:
+        return np.zeros(clip.frames)
+    pushes = np.linalg.norm(np.diff(world_pose(clip).positions[:, compared_joints(clip)], 2, axis=0), axis=-1)
+    return np.pad((pushes / np.maximum(pushes.max(axis=0), np.finfo(float).eps)).max(axis=1), 1, mode="edge")

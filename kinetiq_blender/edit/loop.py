@@ -1,0 +1,202 @@
+"""Finding the best cycle in a clip, and making it seamless."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..body.surface import Body
+from ..errors import KinetiqError
+from ..motion import quat
+from ..motion.arrays import Array, length
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
+from ..motion.resample import crop
+from ..refine.pipeline import refine
+from ..refine.settings import RefineSettings
+from ..retarget.placement import ground_track, moved
+from ..rigs.stance import leg_length
+from .likeness import distances, features, strain
+from .rehung import Rehung
+
+SHORTEST_S = 0.5
+FEWEST_STEPS = 4
+# A cycle that turns less than this is meant to go straight, and is straightened. One that turns more keeps its turn.
+WIDEST_VEER_RAD = np.radians(45)
+# A jump in velocity at the seam is eased away over this long on either side.
+EASE_S = 0.3
+# Feet are planted with at least this much of the repeating motion before and after the cycle.
+CONTEXT_S = 1.5
+
+# Candidates are ranked by their seam over the motion that they hold, so that a pause does not beat a stride.
+# Lengths are shares of the leg's.
+UNSEEN_SEAM = 0.015
+VEER_COST = 0.05  # a radian
+STRAIN_COST = 0.5
+LENGTH_PREFERENCE = 0.15
+MOST_CANDIDATES = 1200
+
+_AROUND_SEAM = [-3, -2, 0, 1, 2]
+
+
+@dataclass(frozen=True)
+class Loop:
+    """A cycle from frame `first` to frame `last`, counted from 0, and the seam that playing it as it is would show.
+
+    `seam_m` is how far joints jump (RMS), and `turn_rad` how far the character turns in one cycle.
+    """
+
+    first: int
+    last: int
+    seam_m: float
+    turn_rad: float
+
+
+def find_loop(clip: Clip, shortest_s: float = SHORTEST_S) -> Loop:
+    """The cycle of at least this length that closes best, in a clip on a mapped skeleton."""
+    if not 0 <= shortest_s < np.inf:
+        raise KinetiqError(f"The shortest loop is {shortest_s:g} s. Set a length of zero or more.")
+    shortest = max(FEWEST_STEPS, round(shortest_s * clip.fps))
+    if clip.frames <= shortest:
+        raise KinetiqError(
+            f"The motion has {clip.frames} frames, too few for a loop of {shortest + 1}. "
+            "Use a longer clip, or allow a shorter loop."
+        )
+    ranking = _Ranking(clip, shortest)
+    stride = -(-clip.frames // MOST_CANDIDATES)
+    frames = np.union1d(np.arange(0, clip.frames, stride), [clip.frames - 1])
+    first, last = ranking.best(frames, frames)
+    near = np.arange(-stride, stride + 1)
+    return measure_loop(clip, *ranking.best(*(np.clip(frame + near, 0, clip.frames - 1) for frame in (first, last))))
+
+
+def measure_loop(clip: Clip, first: int, last: int) -> Loop:
+    """The seam of a chosen cycle."""
+    if first < 0 or last >= clip.frames or last - first < FEWEST_STEPS:
+        raise KinetiqError(
+            f"A loop needs {FEWEST_STEPS + 1} or more of the motion's {clip.frames} frames, and none outside it. "
+            "Choose another range."
+        )
+    cycle = crop(clip, first, last + 1)
+    poses, headings = features(cycle)[0], ground_track(clip.skeleton, world_pose(cycle))[1]
+    return Loop(first, last, float(length(poses[-1] - poses[0])), float(headings[-1] - headings[0]))
+
+
+def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, plant_feet: bool = True) -> Clip:
+    """One cycle, the best by default, whose last frame repeats its first. It starts where the clip does.
+
+    With `plant_feet`, the sliding that closing the seam would cause is taken out again.
+    """
+    loop = loop or find_loop(clip)
+    rehung = Rehung(clip.skeleton)
+    cycle = rehung.take(crop(clip, loop.first, loop.last + 1))
+    cycle = rehung.give_back(_closed(_straightened(cycle)))
+    if plant_feet:
+        steps = cycle.frames - 1
+        around = int(np.ceil(CONTEXT_S * clip.fps / steps))
+        planted = refine(repeat(cycle, 2 * around + 1), body, RefineSettings().only("floor", "drift", "lock"))[0]
+        cycle = crop(planted, around * steps, (around + 1) * steps + 1)
+        cycle = rehung.give_back(_closed(rehung.take(cycle)))
+    pose = world_pose(cycle)
+    here, start = (ground_track(clip.skeleton, each)[0][0] for each in (pose, world_pose(crop(clip, 0, 1))))
+    return with_pose(cycle, moved(pose, quat.identity(), here, start))
+
+
+def repeat(clip: Clip, times: int) -> Clip:
+    """A seamless cycle played several times, each starting where the last one ends."""
+    pose, steps = world_pose(clip), clip.frames - 1
+    points, headings = ground_track(clip.skeleton, pose)
+    turn, later = quat.from_heading(headings[-1] - headings[0]), Pose(pose.rotations[1:], pose.positions[1:])
+    parts = [pose]
+    for _ in range(times - 1):
+        parts.append(later := moved(later, turn, points[0], points[-1]))
+    frames = np.r_[0, np.tile(np.arange(1, steps + 1), times)]
+    whole = clip_from_world(clip.skeleton, clip.fps, Pose(*(np.concatenate(part) for part in zip(*parts, strict=True))))
+    return replace(whole, contacts={role: flags[frames] for role, flags in clip.contacts.items()})
+
+
+class _Ranking:
+    def __init__(self, clip: Clip, shortest: int) -> None:
+        self._shortest = shortest
+        self._states = np.concatenate(features(clip), axis=1) / leg_length(clip.skeleton)
+        self._headings = ground_track(clip.skeleton, world_pose(clip))[1]
+        self._strain = strain(clip)
+        self._sums = np.cumsum(self._states, axis=0)
+        self._squares = np.cumsum((self._states**2).sum(axis=1))
+
+    def best(self, firsts: Array, lasts: Array) -> tuple[int, int]:
+        steps = lasts - firsts[:, None]
+        count = np.maximum(steps, 1)
+        seam = distances(self._states[firsts], self._states[lasts])
+        seam += VEER_COST * np.abs(_within_half_turn(self._headings[lasts] - self._headings[firsts, None]))
+        mean_square = (self._squares[lasts] - self._squares[firsts, None]) / count
+        variance = mean_square - (distances(self._sums[firsts], self._sums[lasts]) / count) ** 2
+        cost = (seam + UNSEEN_SEAM) / (np.sqrt(np.maximum(variance, 0.0)) + UNSEEN_SEAM) / count**LENGTH_PREFERENCE
+        cost *= 1 + STRAIN_COST * np.maximum(self._strain[lasts], self._strain[firsts, None]) ** 2
+        first, last = np.unravel_index(np.where(steps >= self._shortest, cost, np.inf).argmin(), cost.shape)
+        return int(firsts[first]), int(lasts[last])
+
+
+def _within_half_turn(radians: Array) -> Array:
+    return (radians + np.pi) % (2 * np.pi) - np.pi
+
+
+def _straightened(cycle: Clip) -> Clip:
+    """A slight veer taken out of the heading and the path alike, so that the steps still agree with the travel."""
+    pose = world_pose(cycle)
+    points, headings = ground_track(cycle.skeleton, pose)
+    veer = _within_half_turn(headings[-1] - headings[0])
+    if abs(veer) > WIDEST_VEER_RAD:
+        return cycle
+    back = -veer * np.linspace(0, 1, cycle.frames)
+    steps = quat.rotate(quat.from_heading((back[1:] + back[:-1]) / 2), np.diff(points, axis=0))
+    path = np.cumsum(np.concatenate([points[:1], steps]), axis=0)
+    return with_pose(cycle, moved(pose, quat.from_heading(back), points, path))
+
+
+def _closed(cycle: Clip) -> Clip:
+    """A rehung cycle bent so that its end runs into its start, in pose and in velocity.
+
+    The work is done in a frame that travels and turns steadily with the cycle, in which the motion should repeat.
+    """
+    pose, progress = world_pose(cycle), np.linspace(0, 1, cycle.frames)
+    points, headings = ground_track(cycle.skeleton, pose)
+    turn = headings[-1] - headings[0]
+    veer = _within_half_turn(turn)
+    turn -= veer if abs(veer) < WIDEST_VEER_RAD else 0.0
+    turning, path = quat.from_heading(turn * progress), _arc(points[0], points[-1], turn, progress)
+    still = with_pose(cycle, moved(pose, quat.inverse(turning), path, points[0]))
+
+    rotations = quat.unroll(still.rotations)
+    gap = quat.to_rotvec(quat.multiply(quat.inverse(rotations[-1]), rotations[0]))
+    rotations = quat.multiply(rotations, quat.from_rotvec(gap * (progress[:, None, None] - 0.5)))
+    around = quat.to_rotvec(quat.multiply(quat.inverse(rotations[0]), rotations[_AROUND_SEAM]))
+    rotations = quat.multiply(rotations, quat.from_rotvec(_easing(around, cycle)))
+
+    places = np.zeros_like(pose.positions) if still.translations is None else still.translations.copy()
+    places[:, 0] = still.root
+    places += (places[0] - places[-1]) * (progress[:, None, None] - 0.5)
+    places += _easing(places[_AROUND_SEAM], cycle)
+    root = places[:, 0].copy()
+    places[:, 0] = 0.0
+
+    contacts = {role: np.r_[flags[:-1], flags[0]] for role, flags in cycle.contacts.items()}
+    still = Clip(cycle.skeleton, cycle.fps, rotations, root, places, contacts, (0, cycle.frames - 1))
+    return with_pose(still, moved(world_pose(still), turning, points[0], path))
+
+
+def _arc(start: Array, end: Array, turn: float, progress: Array) -> Array:
+    """The steady path (frames, 3) from one point to another that turns by an angle, less any whole turns."""
+    bend = _within_half_turn(np.asarray(turn))
+    chords = progress * np.sinc(bend * progress / (2 * np.pi)) / np.sinc(bend / (2 * np.pi))
+    return start + chords[:, None] * quat.rotate(quat.from_heading(bend * (progress - 1) / 2), end - start)
+
+
+def _easing(around: Array, cycle: Clip) -> Array:
+    """What to add to a channel whose ends meet, so that it accelerates at the seam as it does on either side."""
+    before, at_seam, after = np.diff(around, 2, axis=0)
+    steps = cycle.frames - 1
+    reach = np.clip(EASE_S * cycle.fps, 2, steps / 2)
+    away = np.minimum(np.arange(cycle.frames), steps - np.arange(cycle.frames))
+    bump = away * np.maximum(1 - away / reach, 0.0) ** 2
+    at_seam_of_bump, beside = 2 * bump[1], bump[2] - 2 * bump[1]
+    return bump[:, None, None] * ((before + after) / 2 - at_seam) / (at_seam_of_bump - beside)

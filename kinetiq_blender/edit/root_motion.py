@@ -1,0 +1,80 @@
+"""Between motion that travels and motion made in place."""
+
+import numpy as np
+
+from ..body.surface import Body
+from ..errors import KinetiqError
+from ..motion.arrays import Array, length
+from ..motion.clip import Clip
+from ..motion.filters import gaussian
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..refine.figure import figure_for
+from ..refine.footing import recognise
+from ..refine.ground import Ground
+from ..refine.stage import Stage
+from ..retarget.placement import ground_track
+from ..retarget.transfer import ROOT_SMOOTHING_S
+from ..rigs.anatomy import anatomy_of
+from ..rigs.stance import leg_length
+from .likeness import features
+
+# As shares of the leg's length: a root that moves less is still, and ends that differ less are those of a cycle.
+STILL_ROOT = 0.01
+CLOSED_SEAM = 0.005
+
+_FLAT = np.array([1.0, 0.0, 1.0])
+
+
+def in_place(clip: Clip) -> Clip:
+    """The clip on a mapped rig without its travel. Turns, bounce and the sway of the hips stay."""
+    pose = world_pose(clip)
+    travel = _root_travel(clip, pose)
+    if travel is not None:
+        return with_pose(clip, Pose(pose.rotations, pose.positions - travel[:, None]))
+    pose.positions[:, anatomy_of(clip.skeleton).joints] -= _body_travel(clip, pose)[:, None]
+    return with_pose(clip, pose)
+
+
+def root_motion(clip: Clip, body: Body | None = None) -> Clip:
+    """The clip travelling, with the travel on its root bone if the rig has one.
+
+    A clip made in place is given the steady travel that its steps ask for.
+    """
+    pose, grounded = world_pose(clip), anatomy_of(clip.skeleton).grounded
+    belt = np.zeros(3)
+    if clip.frames > 2:
+        belt = recognise(Stage(figure_for(clip.skeleton, body, pose), clip.fps, Ground()), pose).belt
+    if belt.any():
+        pose.positions[:] -= (np.arange(clip.frames) / clip.fps)[:, None, None] * belt
+    elif _root_bone(clip) is None:
+        raise KinetiqError(
+            "The motion is not a walk or run made in place, and the rig has no root bone to take its travel. "
+            "Add a bone on the floor as the parent of the hips, or leave the travel on the hips."
+        )
+    elif _root_travel(clip, pose) is None:
+        pose.positions[:, grounded] += _body_travel(clip, pose)[:, None]
+    return with_pose(clip, pose)
+
+
+def _root_bone(clip: Clip) -> int | None:
+    grounded = anatomy_of(clip.skeleton).grounded
+    return next((joint for joint in clip.skeleton.ancestors(clip.skeleton.roles["hips"]) if joint in grounded), None)
+
+
+def _root_travel(clip: Clip, pose: Pose) -> Array | None:
+    """(frames, 3) the way that the root bone has come, if there is one and it moves."""
+    root = _root_bone(clip)
+    if root is None:
+        return None
+    travel = (pose.positions[:, root] - pose.positions[0, root]) * _FLAT
+    return travel if length(travel).max() > STILL_ROOT * leg_length(clip.skeleton) else None
+
+
+def _body_travel(clip: Clip, pose: Pose) -> Array:
+    """The same for the body. A straight cycle travels steadily, as a game will move it."""
+    points, headings = ground_track(clip.skeleton, pose)
+    poses = features(clip)[0]
+    seam = length(poses[-1] - poses[0]) / leg_length(clip.skeleton) + abs(np.sin((headings[-1] - headings[0]) / 2))
+    if seam < CLOSED_SEAM:
+        return np.linspace(0, 1, clip.frames)[:, None] * (points[-1] - points[0])
+    return gaussian(points, ROOT_SMOOTHING_S * clip.fps) - points[0]
