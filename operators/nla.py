@@ -3,7 +3,7 @@
 import bpy
 
 from ..kinetiq_blender.blender.action import push_to_nla
-from ..kinetiq_blender.blender.armature import active_armature, find_armature
+from ..kinetiq_blender.blender.armature import active_armature, find_armature, is_editable
 from ..kinetiq_blender.errors import KinetiqError
 
 
@@ -18,7 +18,7 @@ class KINETIQ_OT_push_to_nla(bpy.types.Operator):
     def poll(cls, context: bpy.types.Context) -> bool:
         cls.poll_message_set("Select a character that has an action")
         armature = find_armature(context)
-        return bool(armature and not armature.library and armature.animation_data and armature.animation_data.action)
+        return bool(armature and is_editable(armature) and armature.animation_data and armature.animation_data.action)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         try:

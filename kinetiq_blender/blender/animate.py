@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import bpy
 
 from ..motion.clip import Clip
+from ..retarget.matching import Adjustments
 from ..retarget.pipeline import RetargetReport, RetargetSettings, retarget
 from ..retarget.placement import placement as place_of
 from .action import play
@@ -28,13 +29,25 @@ def check(context: bpy.types.Context, armature: bpy.types.Object) -> None:
 
 
 def animate(
-    context: bpy.types.Context, armature: bpy.types.Object, source: Clip, name: str, raw: bool = False
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    source: Clip,
+    name: str,
+    raw: bool = False,
+    source_adjustments: Adjustments | None = None,
 ) -> Result:
     """The action starts at the playhead, from where the character stands and faces. On failure nothing has changed."""
     check_writable(context, armature)
     rig = read_rig(context, armature)
     now, placement = present_pose(context, armature, rig)
-    settings = RetargetSettings(fps=scene_fps(context.scene), raw=raw, start=place_of(now))
+    settings = RetargetSettings(
+        fps=scene_fps(context.scene),
+        raw=raw,
+        start=place_of(now),
+        adjustments=rig.adjustments,
+        source_adjustments=source_adjustments or {},
+        spread_twist=rig.keys_own_limbs,
+    )
     clip, report = retarget(source, rig.skeleton, rig.body, settings)
     curves, warnings = key_clip(context, armature, rig, clip, placement, name)
     warnings += play(armature, curves)

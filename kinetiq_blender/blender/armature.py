@@ -50,10 +50,14 @@ def check_readable(context: bpy.types.Context, armature: bpy.types.Object) -> No
         )
 
 
+def is_editable(armature: bpy.types.Object) -> bool:
+    return not (armature.library or (armature.override_library and armature.override_library.is_system_override))
+
+
 def check_writable(context: bpy.types.Context, armature: bpy.types.Object) -> None:
-    if armature.library or (armature.override_library and armature.override_library.is_system_override):
+    if not is_editable(armature):
         raise KinetiqError(
-            f"'{armature.name}' is linked from another file and cannot take an action. "
+            f"'{armature.name}' is linked from another file and cannot be changed. "
             "Use Object > Library Override > Make on it, and try again."
         )
     check_readable(context, armature)

@@ -1,5 +1,6 @@
 """An armature's bones as arrays, and Blender's rules for how a bone's channels place it."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -42,6 +43,10 @@ class Bones:
     def tails(self) -> Array:
         return self.heads + self.rest[:, :3, 1] * self.lengths[:, None]
 
+    def ancestors(self, bone: int) -> Iterator[int]:
+        while (bone := int(self.parents[bone])) >= 0:
+            yield bone
+
     def nearest(self, chosen: Array) -> Array:
         """For each bone, where in `chosen` it or its nearest ancestor is found, or -1."""
         places = np.full(len(self), -1)
@@ -54,11 +59,12 @@ class Bones:
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """The channels of some bones: `rotations` (frames, bones, 4) and `locations` (frames, bones, 3)."""
+    """The channels of some bones: `rotations` (frames, bones, 4), `locations` (frames, bones, 3), even `scales`."""
 
     bones: Array
     rotations: Array
     locations: Array
+    scales: Array
 
 
 def read_bones(armature: bpy.types.Object) -> Bones:
@@ -111,4 +117,4 @@ def basis_for(bones: Bones, chosen: Array, poses: Array, parent_poses: Array) ->
     carried[:, in_parent_axes, :3, :3] = parent_poses[:, in_parent_axes, :3, :3]
     locations = apply(invert(carried), poses[..., :3, 3])
     locations[:, bones.connected[chosen] & (parents >= 0)] = 0.0
-    return Basis(chosen, rotations, locations)
+    return Basis(chosen, rotations, locations, np.ones(locations.shape[:2]))

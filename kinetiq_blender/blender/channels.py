@@ -39,8 +39,7 @@ def bone_channels(bones: Bones, basis: Basis, held: Array, frames: Array) -> Ite
     Keying all of it is what keeps a leftover pose, or an NLA track underneath, from showing through.
     """
     resting = np.setdiff1d(held, basis.bones)
-    at_rest = Basis(resting, quat.identity(1, len(resting)), np.zeros((1, len(resting), 3)))
-    unscaled = np.ones((1, 3))
+    at_rest = Basis(resting, quat.identity(1, len(resting)), np.zeros((1, len(resting), 3)), np.ones((1, len(resting))))
     for part in (basis, at_rest):
         modes = np.array(bones.rotation_modes)[part.bones]
         turns: dict[int, Array] = {}
@@ -55,7 +54,7 @@ def bone_channels(bones: Bones, basis: Basis, held: Array, frames: Array) -> Ite
             locations = locations if np.abs(locations).max() > still_location else np.zeros((1, 3))
             yield _channel(f"{path}.location", name, frames, locations)
             yield _channel(f"{path}.{rotation_property(modes[column])}", name, frames, turns[column])
-            yield _channel(f"{path}.scale", name, frames, unscaled)
+            yield _channel(f"{path}.scale", name, frames, np.repeat(part.scales[:, column, None], 3, axis=1))
 
 
 def _channel(path: str, group: str, frames: Array, values: Array) -> Channel:

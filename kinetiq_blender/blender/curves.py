@@ -56,12 +56,9 @@ class Curves:
             return cls(action, data.action_slot_handle if HAS_SLOTS else 0)
         wanted = (data.last_slot_identifier if data else "", f"OB{owner.name}")
 
-        def fit(curves: Curves) -> tuple[int, bool]:
-            on_bones = any(curve.data_path.startswith("pose.bones") for curve in curves.all())
-            return on_bones, curves.slot.identifier in wanted
-
         slots = [slot for slot in action.slots if slot.target_id_type in {"OBJECT", "UNSPECIFIED"}]
-        return max((cls(action, slot.handle) for slot in slots), key=fit, default=cls(action))
+        choices = (cls(action, slot.handle) for slot in slots)
+        return max(choices, key=lambda each: (each.moves_bones(), each.slot.identifier in wanted), default=cls(action))
 
     def copy(self, name: str) -> "Curves":
         action = self.action.copy()
@@ -76,6 +73,9 @@ class Curves:
     def all(self) -> list[bpy.types.FCurve]:
         holder = self._holder()
         return list(holder.fcurves) if holder else []
+
+    def moves_bones(self) -> bool:
+        return any(curve.data_path.startswith("pose.bones") for curve in self.all())
 
     def remove(self, curve: bpy.types.FCurve) -> None:
         self._holder().fcurves.remove(curve)

@@ -1,6 +1,6 @@
 """A clip as a new action."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 
 import bpy
@@ -13,8 +13,8 @@ from .bones import Basis
 from .channels import bone_channels
 from .curves import Curves
 from .posing import astray, carried, control_bones, solve
+from .rehearsal import rehearsal
 from .rig import Rig
-from .stage import open_stage
 
 
 def key_clip(
@@ -31,24 +31,8 @@ def key_clip(
 
     moves = rig.to_moves(clip, placement)
     targets = carried(rig, moves) @ rig.bones.rest[control_bones(rig)]
-    basis, poses = solve(rig, targets, rig.bones.rest[None], rehearsal(context, armature, frames, write))
+    basis, poses = solve(rig, targets, rig.bones.rest[None], rehearsal(context, armature, rig, frames, write))
     return write(basis), astray(rig, moves, poses)
-
-
-def rehearsal(
-    context: bpy.types.Context, armature: bpy.types.Object, frames: Array, write: Callable[[Basis], Curves]
-) -> Callable[[Basis], Array]:
-    """A function that tells how the armature would play some channels, and leaves nothing behind."""
-
-    def play(basis: Basis) -> Array:
-        curves = write(basis)
-        try:
-            with open_stage(context.scene) as stage:
-                return stage.play(stage.add_playing(armature, curves), frames).poses
-        finally:
-            bpy.data.actions.remove(curves.action)
-
-    return play
 
 
 @contextmanager

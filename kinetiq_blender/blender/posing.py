@@ -1,18 +1,20 @@
 """The channels that make a rig play a clip, found with Blender's own evaluation where the rig has constraints."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import numpy as np
 
 from ..motion.arrays import Array, length
 from .bones import Basis, basis_for
-from .controls import control_moves
+from .controls import Follow, control_moves
 from .rig import Rig
 from .space import apply, invert
 
 MAX_ROUNDS = 6
 _SETTLED = 2e-4
 """A round that changes no quaternion by more than this, nor any location by this share of the height, is the last."""
+_SQUASH_RANGE = (0.8, 1.2)
 _ASTRAY = 0.03
 """A joint further from its place than this share of the character's height is not following."""
 
@@ -41,6 +43,7 @@ def solve(rig: Rig, targets: Array, poses: Array, play: Callable[[Basis], Array]
     for _ in range(MAX_ROUNDS):
         poses = play(basis)
         before, basis = basis, basis_against(rig, targets, poses)
+        basis = replace(basis, scales=_unsquashed(rig, before.scales, poses))
         turned = np.minimum(length(basis.rotations - before.rotations), length(basis.rotations + before.rotations))
         moved = length(basis.locations - before.locations) * length(rig.upright[:3, 0]) / rig.height
         if max(turned.max(), moved.max()) < _SETTLED:
@@ -53,6 +56,10 @@ def basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
     chosen = control_bones(rig)
     parents = rig.bones.parents[chosen]
     anchors = np.where(parents >= 0, rig.bones.nearest(chosen)[parents], -1)
+    # IK controls hang from bones that follow the root by a constraint, so guessing that saves a round.
+    is_root = chosen == rig.joints[0]
+    if is_root.any():
+        anchors[(anchors < 0) & (parents >= 0) & rig.bones.constrained[parents]] = is_root.argmax()
     parent_poses = targets[:, anchors]
     loose, between = anchors < 0, (anchors >= 0) & (chosen[anchors] != parents)
     parent_poses[:, loose] = poses[:, parents[loose]]
@@ -68,7 +75,7 @@ def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
         return []
     joints = np.array(sorted(rig.skeleton.roles.values()))
     bones = rig.joints[joints]
-    gaps = length(apply(moves[:, joints], rig.bones.heads[bones]) - poses[:, bones, :3, 3]).max(axis=0)
+    gaps = length(apply(moves[:, joints], rig.bones.heads[bones]) - poses[..., :3, 3][:, bones]).max(axis=0)
     gaps = gaps * length(rig.upright[:3, 0])
     is_astray = gaps > _ASTRAY * rig.height
     if not is_astray.any():
@@ -78,6 +85,14 @@ def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
         f"Constraints hold bone '{rig.bones.names[bones[first]]}' up to {100 * gaps[first]:.0f} cm from the motion. "
         "Point its role at the rig's controls in the Bone Map panel, or turn the constraints off."
     ]
+
+
+def _unsquashed(rig: Rig, scales: Array, poses: Array) -> Array:
+    """A stretchy IK chain shortens as it bends. Like Rigify's own snapping, make up for that on its first control."""
+    chains = [column for column, control in enumerate(rig.controls) if control.follow is Follow.BEND]
+    scales = scales.copy()
+    scales[:, chains] /= np.clip(length(poses[..., :3, 1][:, control_bones(rig)[chains]]), *_SQUASH_RANGE)
+    return scales
 
 
 def _with_hips_free(rig: Rig, targets: Array) -> Array:

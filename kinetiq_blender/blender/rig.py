@@ -1,21 +1,26 @@
 """An armature as the engine sees it, and how the two correspond."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 
 import bpy
 import numpy as np
 
 from ..body.surface import Body
+from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, clip_from_world, world_pose
 from ..motion.skeleton import Skeleton
+from ..retarget.matching import Adjustments
+from ..rigs.bone_map import BoneMap
 from ..rigs.mapping import map_roles
 from ..rigs.stance import POSTURE_RAD, ankle_height, body_axis, leg_length, middle, stands_up
 from . import rigify
+from .bone_map import check_names, mapped_controls, saved_map
 from .bones import Bones, read_bones
-from .controls import Control, constraint_controls
+from .controls import Control, constraint_controls, limb_of
 from .mesh import read_body
 from .space import apply, compose, invert, rotations_of, to_engine
 
@@ -35,10 +40,17 @@ class Rig:
     bones: Bones
     joints: Array
     skeleton: Skeleton
-    body: Body | None
     upright: Array
-    controls: tuple[Control, ...]
-    held: Array
+    body: Body | None = None
+    controls: tuple[Control, ...] = ()
+    held: Array = field(default_factory=lambda: np.zeros(0, int))
+    adjustments: Adjustments = field(default_factory=dict)
+
+    @property
+    def keys_own_limbs(self) -> bool:
+        """False for a control rig, whose limbs are moved through other bones."""
+        on_limbs = (control for control in self.controls if limb_of(self.skeleton, control.joint))
+        return all(control.bone == self.joints[control.joint] for control in on_limbs)
 
     @property
     def height(self) -> float:
@@ -59,21 +71,29 @@ class Rig:
         return invert(placement)[..., None, :, :] @ moves @ self.upright
 
 
-def read_skeleton(armature: bpy.types.Object, bones: Bones) -> tuple[Array, Skeleton]:
-    """The bones that make up the body, and those as a skeleton without roles, on the axis nearest to the world's up."""
-    hierarchy = rigify.body_hierarchy(bones) if rigify.is_rigify(armature, bones) else _body_hierarchy(bones)
+def unmapped_rig(armature: bpy.types.Object, also: Iterable[str] = ()) -> Rig:
+    """The bones that make up the body, and those named, without roles and on the axis nearest to the world's up."""
+    bones = read_bones(armature)
+    hierarchy = rigify.body_hierarchy(bones) if rigify.is_rigify(armature, bones) else _body_hierarchy(bones, also)
     joints = np.array(list(hierarchy))
     joint_of = {bone: joint for joint, bone in enumerate(hierarchy)}
     world_up = np.array(armature.matrix_world)[2, :3]
-    rest = apply(to_engine(_nearest_axis(world_up) * length(world_up), 0.0), bones.heads[joints])
+    upright = to_engine(_nearest_axis(world_up) * length(world_up), 0.0)
     parents = tuple(joint_of.get(parent, -1) for parent in hierarchy.values())
-    return joints, Skeleton(tuple(bones.names[bone] for bone in joints), parents, rest)
+    skeleton = Skeleton(tuple(bones.names[bone] for bone in joints), parents, apply(upright, bones.heads[joints]))
+    return Rig(bones, joints, skeleton, upright)
 
 
 def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: bool = True) -> Rig:
-    bones = read_bones(armature)
-    joints, skeleton = read_skeleton(armature, bones)
-    skeleton = map_roles(skeleton)
+    """By the armature's bone map if it has one. Raises if the rig cannot be animated."""
+    saved = saved_map(armature)
+    bone_map = saved or BoneMap()
+    bare = unmapped_rig(armature, bone_map.bones.values())
+    bones, joints = bare.bones, bare.joints
+    check_names(bone_map, bones)
+    if strays := sorted(set(bone_map.bones.values()) - set(bare.skeleton.names)):
+        raise KinetiqError(f"On a Rigify rig a role takes a DEF- bone, not '{strays[0]}'. Correct the Bone Map panel.")
+    skeleton = saved.apply(bare.skeleton) if saved else map_roles(bare.skeleton)
     body = read_body(context, armature, bones) if with_body else None
     if body:
         body = replace(body, joints=np.maximum(bones.nearest(joints), 0)[body.joints])
@@ -82,17 +102,20 @@ def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: 
     if rigify.is_rigify(armature, bones):
         controls, held = rigify.rigify_controls(bones, skeleton), rigify.animator_bones(bones)
     else:
-        in_roles = set(skeleton.roles.values())
-        controls = [Control(bone, j) for j, bone in enumerate(joints) if j in in_roles or not bones.constrained[bone]]
+        direct = {joint for joint, bone in enumerate(joints) if not bones.constrained[bone]}
+        direct = (direct | set(skeleton.roles.values())) - {skeleton.roles[role] for role in bone_map.fk}
+        controls = [Control(joints[joint], joint) for joint in sorted(direct)]
         controls += constraint_controls(armature, bones, skeleton)
         held = np.arange(len(bones))
-    last_for_each_bone = {control.bone: control for control in controls}
-    return Rig(bones, joints, skeleton, body, upright, tuple(last_for_each_bone.values()), held)
+    controls += mapped_controls(bone_map, bones, skeleton)
+    last_for_each_bone = tuple({control.bone: control for control in controls}.values())
+    return Rig(bones, joints, skeleton, upright, body, last_for_each_bone, held, bone_map.adjustments)
 
 
-def _body_hierarchy(bones: Bones) -> dict[int, int]:
+def _body_hierarchy(bones: Bones, also: Iterable[str]) -> dict[int, int]:
     """Every bone; or, where constraints suggest a control rig, the deform bones and what they hang from."""
     kept = bones.deforms.copy() if bones.constrained.any() and bones.deforms.any() else np.ones(len(bones), bool)
+    kept[[bones.index[name] for name in also if name in bones.index]] = True
     for bone in reversed(range(len(bones))):
         if kept[bone] and bones.parents[bone] >= 0:
             kept[bones.parents[bone]] = True

@@ -47,7 +47,9 @@ def rigify_controls(bones: Bones, skeleton: Skeleton) -> list[Control]:
     spine = [joint for joint in (top, *skeleton.ancestors(top)) if joint >= roles["hips"]]
     for joint in spine:
         name = skeleton.names[joint].removeprefix(_DEFORM)
-        wanted += [(_derived(name, "_fk"), joint, Follow.JOINT), (f"tweak_{name}", joint, Follow.JOINT)]
+        wanted += [(_derived(name, "_fk"), joint, Follow.JOINT)]
+        if roles.get("neck") not in (joint, *skeleton.ancestors(joint)):  # Rigify bends the neck by itself
+            wanted += [(f"tweak_{name}", joint, Follow.JOINT)]
     wanted += [(role, roles[role], Follow.JOINT) for role in ("neck", "head") if role in roles]
     for joint in set(roles.values()) - set(spine):
         name = skeleton.names[joint].removeprefix(_DEFORM)
@@ -68,13 +70,11 @@ def _derived(name: str, suffix: str) -> str:
 
 def _deform_parent(bones: Bones, bone: int, root: int) -> int:
     """Rigify hangs a deform chain from the original bone that its parent was made from."""
-    ancestor = bones.parents[bone]
-    while ancestor >= 0:
+    for ancestor in bones.ancestors(bone):
         name = bones.names[ancestor]
         twin = bones.index.get(_DEFORM + name.removeprefix(_ORIGINAL), -1) if name.startswith(_ORIGINAL) else -1
         if name.startswith(_DEFORM):
-            return int(ancestor)
+            return ancestor
         if twin not in (-1, bone):
             return twin
-        ancestor = bones.parents[ancestor]
     return root

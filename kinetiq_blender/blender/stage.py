@@ -26,10 +26,16 @@ class Samples(NamedTuple):
 class Stage:
     def __init__(self, scene: bpy.types.Scene) -> None:
         self._scene = scene
+        self._armatures: list[bpy.types.Armature] = []
 
     def add(self, original: bpy.types.Object) -> bpy.types.Object:
-        """A copy that shares the original's data. Constraints that target the original now target the copy."""
+        """A copy, in which constraints and drivers that targeted the original target the copy."""
         copy = original.copy()
+        if copy.type == "ARMATURE" and copy.data.animation_data:
+            # Drivers on the data, which only bend and hide bones, would have the original evaluated as well.
+            copy.data = copy.data.copy()
+            copy.data.animation_data_clear()
+            self._armatures.append(copy.data)
         self._scene.collection.objects.link(copy)
         copy.hide_viewport = False
         return copy
@@ -52,6 +58,9 @@ class Stage:
         samples = [sample(armature.evaluated_get(self.evaluate(frame))) for frame in frames]
         return Samples(*(np.concatenate(parts) for parts in zip(*samples, strict=True)))
 
+    def close(self) -> None:
+        bpy.data.batch_remove([self._scene, *self._scene.collection.objects, *self._armatures])
+
 
 def sample(armature: bpy.types.Object) -> Samples:
     """The armature as Blender last evaluated it, as one frame."""
@@ -61,11 +70,9 @@ def sample(armature: bpy.types.Object) -> Samples:
 @contextmanager
 def open_stage(like: bpy.types.Scene) -> Iterator[Stage]:
     scene = bpy.data.scenes.new("Kinetiq Stage")
+    scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
+    stage = Stage(scene)
     try:
-        scene.render.fps, scene.render.fps_base = like.render.fps, like.render.fps_base
-        yield Stage(scene)
+        yield stage
     finally:
-        copies = list(scene.collection.objects)
-        bpy.data.scenes.remove(scene)
-        for copy in copies:
-            bpy.data.objects.remove(copy)
+        stage.close()

@@ -4,10 +4,11 @@ import bpy
 import numpy as np
 
 from ..body.surface import skin
-from ..motion.arrays import Array
+from ..motion import quat
+from ..motion.arrays import UP, Array
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
-from ..rigs.stance import foot_joints
+from ..rigs.stance import foot_joints, pair
 from .action import is_animated
 from .rig import NEAR_FLOOR, Rig
 from .space import invert, to_engine
@@ -17,6 +18,8 @@ _AROUND_S = np.linspace(-0.6, 0.6, 9)
 """Times around the playhead that reach the ground on either side of a jump."""
 _UPRIGHT_SHARE = 0.9
 """A character stands when its hips are this high above its soles, as a share of their height at rest."""
+_MOST_POSES = 40
+_FLAT_FOOT_RAD = np.radians(5)
 
 
 def scene_fps(scene: bpy.types.Scene) -> float:
@@ -48,6 +51,8 @@ def find_floor(rig: Rig, samples: Samples) -> float:
     It is the level of the rest pose's soles, or the world's own floor, if the feet come to either. It is somewhere
     else only if the character stands there, so a jump or a leftover pose does not move it.
     """
+    step = max(1, len(samples.worlds) // _MOST_POSES)
+    samples = Samples(samples.worlds[::step], samples.poses[::step])
     reference = samples.worlds[0]
     tolerance = NEAR_FLOOR * rig.height
     rest_level = float(samples.worlds[:, 2, 3].min() - rig.upright[1, 3])
@@ -66,4 +71,6 @@ def find_floor(rig: Rig, samples: Samples) -> float:
             return level
     hips = rig.skeleton.roles["hips"]
     standing = pose.positions[:, hips, 1] - soles > _UPRIGHT_SHARE * rig.skeleton.rest[hips, 1]
+    tilts = quat.angle(quat.swing_twist(pose.rotations[:, pair(rig.skeleton, "Foot")], UP)[0])
+    standing &= (tilts < _FLAT_FOOT_RAD).any(axis=1)
     return float(soles[standing].min()) if standing.any() else levels[0]

@@ -1,0 +1,67 @@
+"""Changing some frames of a property's curves, so that it plays as before on all the others."""
+
+from collections.abc import Callable
+
+import bpy
+import numpy as np
+
+from ..motion.arrays import Array
+from ..motion.filters import runs
+from .curves import append_keys
+from .space import read_array
+
+_FLOATS = ("amplitude", "back", "period")
+_CHOICES = ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")
+_POINTS = ("co", "handle_left", "handle_right")
+_FREE_HANDLE = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["FREE"].value
+
+
+def is_plain(curve: bpy.types.FCurve) -> bool:
+    """Whether its keys alone say what it plays."""
+    return bool(len(curve.keyframe_points) and curve.extrapolation == "CONSTANT") and not (
+        curve.modifiers or curve.mute
+    )
+
+
+def patch(curve: bpy.types.FCurve, frames: Array, values: Array, changed: Array) -> None:
+    """Key the changed ones of some consecutive frames.
+
+    Keys outside those stretches stay. Between a stretch and the nearest such key the old curve is sampled on every
+    frame, which keeps its shape whatever its interpolation.
+    """
+    points = curve.keyframe_points
+    old = _read_keys(points)
+    times = old["co"][:, 0]
+    keyed, kept = changed.copy(), np.ones(len(times), bool)
+    for start, stop in runs(changed):
+        low = _nearest(times[times <= frames[start] - 1], np.max, frames[start] - 2)
+        high = _nearest(times[times >= frames[stop - 1] + 1], np.min, frames[stop - 1] + 2)
+        kept &= (times <= low) | (times >= high)
+        keyed |= (frames > low) & (frames < high)
+        # An automatic handle would turn towards its new neighbour, and bend the curve on its other side too.
+        for side in ("handle_left_type", "handle_right_type"):
+            old[side][np.isin(times, (low, high))] = _FREE_HANDLE
+    values = values.copy()
+    values[keyed & ~changed] = [curve.evaluate(frame) for frame in frames[keyed & ~changed]]
+
+    points.clear()
+    append_keys(curve, np.column_stack([frames[keyed], values[keyed]]).astype(np.float32))
+    if kept.any():
+        new = _read_keys(points)
+        order = np.argsort(np.concatenate([new["co"][:, 0], times[kept]]))
+        points.add(int(kept.sum()))
+        for name, column in new.items():
+            points.foreach_set(name, np.concatenate([column, old[name][kept]])[order].reshape(-1))
+        points.handles_recalc()
+
+
+def _nearest(times: Array, pick: Callable[[Array], float], otherwise: float) -> float:
+    return pick(times) if len(times) else otherwise
+
+
+def _read_keys(points: bpy.types.FCurveKeyframePoints) -> dict[str, Array]:
+    return (
+        {name: read_array(points, name, 2) for name in _POINTS}
+        | {name: read_array(points, name) for name in _FLOATS}
+        | {name: read_array(points, name, dtype=np.int32) for name in _CHOICES}
+    )

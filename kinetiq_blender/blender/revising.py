@@ -1,0 +1,137 @@
+"""A changed clip as a changed copy of the action that it was read from."""
+
+from collections.abc import Callable
+
+import bpy
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion import quat
+from ..motion.arrays import Array, dot, length
+from ..motion.clip import Clip
+from .action import OBJECT_TRANSFORMS, TRANSFORMS, action_name, object_holds, play
+from .armature import check_writable
+from .bones import Basis
+from .channels import bone_channels, bone_path, rotation_property, rotation_values
+from .curves import Channel, Curves
+from .keying import discarded_on_failure
+from .patching import is_plain, patch
+from .posing import astray, basis_against, carried, control_bones, solve
+from .rehearsal import rehearsal
+from .rig import Rig
+from .space import invert
+from .take import Take
+
+_UNCHANGED = 2e-5
+"""Radians, or a share of the character's height."""
+_NEW_PATH = 0.1
+"""Hips that end up further than this share of the height from where they were have been given another path."""
+
+
+def write_take(
+    context: bpy.types.Context, armature: bpy.types.Object, take: Take, clip: Clip, name: str
+) -> tuple[bpy.types.Action, list[str]]:
+    """Play a copy of the take's action that has this clip in it, and keep the original. Returns it, and any warnings.
+
+    With a clip of the same length, only the properties and frames that differ are keyed. Otherwise the body's
+    curves are written anew from the take's first frame. Either way all other curves are carried over.
+    """
+    check_writable(context, armature)
+    original = bpy.data.actions.get(take.action_name)
+    if not original or tuple(armature.pose.bones.keys()) != take.rig.bones.names:
+        raise KinetiqError(f"'{armature.name}' or its action '{take.action_name}' changed meanwhile. Try again.")
+    rig, source = take.rig, Curves.of(original, armature)
+    frames = take.first_frame + np.arange(clip.frames)
+
+    def copy_with(change: Callable[[Curves, Basis], None]) -> Callable[[Basis], Curves]:
+        def write(basis: Basis) -> Curves:
+            with discarded_on_failure(source.copy(action_name(name))) as curves:
+                change(curves, basis)
+            return curves
+
+        return write
+
+    if _can_patch(take, clip):
+        placement, known = take.to_engine @ take.samples.worlds, take.samples.poses
+        moves, posed = rig.to_moves(clip, placement), known[:, control_bones(rig)]
+        change = carried(rig, moves) @ invert(carried(rig, rig.to_moves(take.clip, placement)))
+        targets, before = change @ posed, basis_against(rig, posed, known)
+        write = copy_with(lambda curves, basis: _patch_bones(curves, armature, take, before, basis))
+    else:
+        known, moves = rig.bones.rest[None], rig.to_moves(clip, take.to_engine @ np.array(armature.matrix_world))
+        targets = carried(rig, moves) @ rig.bones.rest[control_bones(rig)]
+        write = copy_with(lambda curves, basis: _rewrite_body(curves, armature, rig, basis, frames))
+    basis, poses = solve(rig, targets, known, rehearsal(context, armature, rig, frames, write))
+    revised = write(basis)
+    return revised.action, astray(rig, moves, poses) + play(armature, revised)
+
+
+def _can_patch(take: Take, clip: Clip) -> bool:
+    """A new path replaces travel that was keyed on the object, as bones that cancel it would be no use in a game."""
+    if clip.frames != take.clip.frames:
+        return False
+    object_moves = np.ptp(take.samples.worlds, axis=0).max() > _UNCHANGED
+    return not (object_moves and length(clip.root - take.clip.root).max() > _NEW_PATH * take.rig.height)
+
+
+def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before: Basis, after: Basis) -> None:
+    rig = take.rig
+    turns = quat.angle(quat.multiply(quat.inverse(before.rotations), after.rotations))
+    shifts = length(after.locations - before.locations) * length(rig.upright[:3, 0]) / rig.height
+    existing = {(curve.data_path, curve.array_index): curve for curve in curves.all()}
+    for column, bone in enumerate(after.bones):
+        name, mode = rig.bones.names[bone], rig.bones.rotation_modes[bone]
+        for attribute, changed in (
+            ("location", shifts[:, column] > _UNCHANGED),
+            (rotation_property(mode), turns[:, column] > _UNCHANGED),
+        ):
+            if not changed.any():
+                continue
+            path, unkeyed = f"{bone_path(name)}.{attribute}", getattr(armature.pose.bones[name], attribute)
+            components = [existing.get((path, index)) for index in range(len(unkeyed))]
+            if attribute == "location":
+                values = after.locations[:, column]
+            else:
+                values = rotation_values(after.rotations[:, [column]], mode)[:, 0]
+            if all(curve and is_plain(curve) for curve in components):
+                if attribute != "location" and turns[:, column].max() < np.pi / 2:
+                    values = _spelled_like(values, components, take.frames, mode)
+                for curve, component in zip(components, values.T, strict=True):
+                    patch(curve, take.frames, component, changed)
+            else:
+                for curve in filter(None, components):
+                    curves.remove(curve)
+                curves.add([Channel(path, name, take.frames, values)])
+
+
+def _spelled_like(values: Array, components: list[bpy.types.FCurve], frames: Array, mode: str) -> Array:
+    """Of the values that mean the same rotations, those nearest to the old curves, so that old and new keys join."""
+    old = np.array([[curve.evaluate(frame) for frame in frames.tolist()] for curve in components]).T
+    if mode == "QUATERNION":
+        return values * np.where(dot(values, old) < 0, -1.0, 1.0)[:, None]
+    if mode == "AXIS_ANGLE":
+        twins, angles = -values, np.array([True, False, False, False])
+    else:
+        twins, angles = np.where(np.arange(3) == "XYZ".index(mode[1]), -values, values) + np.pi, np.ones(3, bool)
+    spellings = np.stack([values, twins])
+    spellings += 2 * np.pi * np.round((old - spellings) / (2 * np.pi)) * angles
+    return spellings[np.abs(spellings - old).sum(axis=-1).argmin(axis=0), np.arange(len(frames))]
+
+
+def _rewrite_body(curves: Curves, armature: bpy.types.Object, rig: Rig, basis: Basis, frames: Array) -> None:
+    bones, roles = rig.bones, rig.skeleton.roles
+    # The clip does not hold a control rig's face, nor the scale that shows or hides a prop.
+    neck = rig.skeleton.rest[roles.get("neck", roles.get("head", roles["hips"])), 1] if "head" in roles else np.inf
+    held = rig.held[bones.heads[rig.held] @ rig.upright[1, :3] + rig.upright[1, 3] <= neck]
+    scaled = {f"{bone_path(bones.names[leaf])}.scale" for leaf in np.setdiff1d(np.arange(len(bones)), bones.parents)}
+    body = np.union1d(held, basis.bones)
+    replaced = {f"{bone_path(bones.names[bone])}.{attribute}" for bone in body for attribute in TRANSFORMS}
+    holds = object_holds(armature, frames)
+    for curve in curves.all():
+        if curve.data_path in OBJECT_TRANSFORMS or (curve.data_path in replaced and curve.data_path not in scaled):
+            curves.remove(curve)
+    curves.add(
+        [*holds, *(channel for channel in bone_channels(bones, basis, held, frames) if channel.path not in scaled)]
+    )
+    if curves.action.use_frame_range:
+        curves.action.frame_range = frames[0], frames[-1]
