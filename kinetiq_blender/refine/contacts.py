@@ -31,6 +31,9 @@ _MOST_LIMP_M = 0.03
 _FLIGHT_GRAVITY = 0.7
 _LONGEST_SLIDE_M = 0.25
 _MOST_SLIDE_EVIDENCE = 0.5
+_LONGEST_HOP_S = 0.35
+_ON_A_PROP_M_S = 0.15
+_LOWEST_FLIGHT_M = 0.06
 _END_DOWN_M = 0.012
 _BEARING_HEIGHT_M = 0.06
 _SHORTEST_BEARING_S = 0.15
@@ -160,6 +163,11 @@ def _bear_weight(
         slide = speeds[:, steps].min(axis=0).sum() / fps / figure.stride
         fall = max(falling[start : stop + 1].mean(), 0.0) * fps**2 / GRAVITY_M_S2
         flies = rise / FLOATING_M + min(slide / _LONGEST_SLIDE_M, _MOST_SLIDE_EVIDENCE) + fall / _FLIGHT_GRAVITY > 1
+        lasts = (stop - start) / fps
+        if lasts > _LONGEST_HOP_S and fall < _FLIGHT_GRAVITY / 3 and rise < 2 * FLOATING_M:
+            flies &= slide / lasts < _ON_A_PROP_M_S  # too long for flight: on a prop if still, floating if not
+        elif start > 0 and stop < len(borne) and rise < _LOWEST_FLIGHT_M and slide < _LONGEST_SLIDE_M:
+            flies &= (planted[:, start - 1] & planted[:, stop]).any()  # a jog that barely leaves the floor
         skimming = SKIMMING_M * figure.size * (1.0 if figure.has_skin else 0.5)
         choice = np.where(heights[:, steps] < (skimming if flies else np.inf), doubts[:, steps], np.inf)
         planted[choice.argmin(axis=0), steps] = np.isfinite(choice.min(axis=0))

@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..motion.arrays import EPSILON, Array, dot, length
+from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
 from .curves import accumulate, inside, to_steps, weighted_blur
 from .settings import DriftSettings
@@ -11,10 +12,13 @@ from .stage import LEVEL, Stage, Stances
 _EDGE_S = 0.12
 _STILL_M_S = 0.02
 _DOUBTFUL_M_S = 0.15
+_NEGLIGIBLE_M_S = (0.003, 0.008)
+_LEAST_TRAVEL_M = 0.25
+_MOST_SHARE_KEPT = 0.05
 _TRAVELLING_ROOT_M = 0.01
 
 
-def find_drift(stage: Stage, pose: Pose, stances: Stances, settings: DriftSettings) -> Array:
+def find_drift(stage: Stage, pose: Pose, stances: Stances, settings: DriftSettings | None = None) -> Array:
     """(frames, 3) how far the body has been carried by sliding on what bears it."""
     bearers = {role: probes for role, probes in stage.figure.bearers.items() if to_steps(stances[role]).any()}
     if not bearers:
@@ -25,7 +29,8 @@ def find_drift(stage: Stage, pose: Pose, stances: Stances, settings: DriftSettin
     squares = dot(slips, slips) * (stage.fps / stage.figure.stride) ** 2
     shares = planted / (squares + _STILL_M_S**2)
     weights = planted * shares / np.maximum(shares.max(axis=0), EPSILON) / (squares + _DOUBTFUL_M_S**2)
-    return accumulate(weighted_blur(slips, weights, settings.ease_s * stage.fps))
+    steps = weighted_blur(slips, weights, (settings or DriftSettings()).ease_s * stage.fps)
+    return accumulate(steps * smoothstep(length(steps) * stage.fps / stage.figure.stride, *_NEGLIGIBLE_M_S)[:, None])
 
 
 def remove_drift(stage: Stage, pose: Pose, drift: Array) -> None:
@@ -35,3 +40,16 @@ def remove_drift(stage: Stage, pose: Pose, drift: Array) -> None:
         if length(np.ptp(pose.positions[:, joint], axis=0) * LEVEL) > _TRAVELLING_ROOT_M * figure.size:
             joints = np.union1d(joints, figure.skeleton.subtree(joint))
     pose.positions[:, joints] -= drift[:, None]
+
+
+def is_travel_left_out(stage: Stage, pose: Pose, drift: Array) -> bool:
+    """Whether the steps go somewhere while the body ends exactly where it began, as in a lunge made in place."""
+    pelvis, stepped = pose.positions[:, stage.figure.pelvis], length(drift[-1])
+    travelled = length((pelvis[-1] - pelvis[0]) * LEVEL)
+    stays = length((pelvis - pelvis[0]) * LEVEL).max() < stepped
+    return bool(stays and stepped > _LEAST_TRAVEL_M * stage.figure.stride and travelled < _MOST_SHARE_KEPT * stepped)
+
+
+def carry(pose: Pose, path: Array) -> None:
+    """Move everything along a path (frames, 3): on a floor that stands still, a clip made in place travels."""
+    pose.positions[:] += path[:, None]

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import TypeVar
 
 import numpy as np
 
@@ -15,8 +14,8 @@ from ..motion.clip import Clip
 from ..motion.kinematics import Pose, world_pose
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import Anatomy, anatomy_of
-from ..rigs.roles import ARM, LEG, SIDES, SPINE, sided
-from ..rigs.stance import ankle_height, leg_length, pair, stands_on_origin, upright
+from ..rigs.roles import ARM, LEG, SIDES, sided
+from ..rigs.stance import ankle_height, leg_length, upright
 from ..solve.limb import Limb, bones
 from .probes import Probes, fan, joint_probes, owners_of, skin_probes
 
@@ -28,7 +27,6 @@ _SHORTEST_BONE_SHARE = 1e-3
 _BENT_AT_REST_SINE = np.sin(np.radians(30))
 _TELLING_BEND_SINE = np.sin(np.radians(15))
 _ELBOW_AGREEMENT = np.cos(np.radians(100))
-_STANDING_COSINE = np.cos(np.radians(35))
 _HINGE_SAMPLES = 24
 _TORSO_RADIUS_M = 0.03
 _KNEE_RADIUS_M = 0.04
@@ -57,14 +55,11 @@ class Foot(Extremity):
         return f"{self.side}LowerLeg"
 
 
-_Extremity = TypeVar("_Extremity", bound=Extremity)
-
-
 @dataclass(frozen=True, eq=False)
 class Figure:
     """`size` and `stride` are the character's height and leg length, as multiples of the standard figure's.
 
-    `up` and `forward` are the body's own at rest. `flat_feet` tells whether its soles are level there.
+    `up` and `forward` are the body's own at rest.
     `body_joints` are those that move with the pelvis, which leaves out a root bone on the ground.
     `arm_parts` are the forearms and hands, each with the joint that can swing it clear of the floor.
     """
@@ -75,8 +70,6 @@ class Figure:
     stride: float
     up: Array
     forward: Array
-    rest_stands: bool
-    flat_feet: bool
     pelvis: int
     anatomy: Anatomy
     body_joints: Array
@@ -101,35 +94,29 @@ class Figure:
 
 
 def figure_for(clip: Clip, body: Body | None) -> Figure:
-    """The character's figure, with hinges that suit how this motion bends its limbs."""
+    """The character's figure, with elbows hinged the way that this motion bends them."""
     figure = _figure_at_rest(clip.skeleton, body)
     some = slice(None, None, max(1, clip.frames // _HINGE_SAMPLES))
     translations = None if clip.translations is None else clip.translations[some]
     pose = world_pose(Clip(clip.skeleton, clip.fps, clip.rotations[some], clip.root[some], translations))
-    feet = tuple(_with_hinge(foot, pose, -np.inf) if not figure.rest_stands else foot for foot in figure.feet)
-    agreement = _ELBOW_AGREEMENT if figure.rest_stands else -np.inf
-    return replace(figure, feet=feet, hands=tuple(_with_hinge(hand, pose, agreement) for hand in figure.hands))
+    return replace(figure, hands=tuple(_with_hinge(hand, pose) for hand in figure.hands))
 
 
-def _with_hinge(extremity: _Extremity, pose: Pose, least_agreement: float) -> _Extremity:
-    """A straight limb at rest does not show which way it folds, and rigs differ in that, above all at the elbow."""
+def _with_hinge(extremity: Extremity, pose: Pose) -> Extremity:
+    """A straight arm at rest does not show which way it folds, and rigs differ in that."""
     limb = extremity.limb
     upper, lower = bones(pose, limb)
     usual = quat.rotate(quat.inverse(pose.rotations[:, limb.upper]), cross(unit(upper), unit(lower))).mean(axis=0)
-    if length(usual) < _TELLING_BEND_SINE or dot(unit(usual), limb.hinge) < least_agreement:
+    if length(usual) < _TELLING_BEND_SINE or dot(unit(usual), limb.hinge) < _ELBOW_AGREEMENT:
         return extremity
     return replace(extremity, limb=replace(limb, hinge=unit(usual)))
 
 
 @lru_cache(maxsize=2)
 def _figure_at_rest(skeleton: Skeleton, body: Body | None) -> Figure:
-    _check_legs(skeleton)
     builder = _Builder(skeleton, body if body is not None and len(body.vertices) else None)
     feet = tuple(builder.foot(side) for side in SIDES)
     hands = tuple(hand for side in SIDES if (hand := builder.hand(side)))
-    trunk = skeleton.rest[[skeleton.roles[role] for role in SPINE if role in skeleton.roles]]
-    lines = [*(skeleton.rest[pair(skeleton, "UpperLeg")] - skeleton.rest[pair(skeleton, "Foot")]), trunk[-1] - trunk[0]]
-    rest_stands = builder.body is not None or dot(unit(np.array(lines)), builder.up).min() > _STANDING_COSINE
     return Figure(
         skeleton=skeleton,
         has_skin=builder.body is not None,
@@ -137,8 +124,6 @@ def _figure_at_rest(skeleton: Skeleton, body: Body | None) -> Figure:
         stride=builder.stride,
         up=builder.up,
         forward=builder.forward,
-        rest_stands=bool(rest_stands),
-        flat_feet=builder.body is not None or (bool(rest_stands) and stands_on_origin(skeleton)),
         pelvis=skeleton.roles["hips"],
         anatomy=builder.anatomy,
         body_joints=np.array(builder.anatomy.joints),
@@ -149,7 +134,7 @@ def _figure_at_rest(skeleton: Skeleton, body: Body | None) -> Figure:
     )
 
 
-def _check_legs(skeleton: Skeleton) -> None:
+def check_legs(skeleton: Skeleton) -> None:
     needed = [role for side in SIDES for role in sided(side, LEG[:3])]
     if missing := [role for role in ("hips", *needed) if role not in skeleton.roles]:
         raise KinetiqError(
@@ -181,9 +166,7 @@ class _Builder:
     def height(self) -> float:
         if self.body:
             return float(np.ptp(self._vertices @ self.up))
-        # A rest pose may be collapsed, and nobody is shorter than one and a half of their legs.
-        to_skull = float(np.ptp(self.anatomy.skeleton.rest @ self.up))
-        return max(to_skull / _SKULL_BASE_SHARE, 1.5 * leg_length(self.skeleton))
+        return float(np.ptp(self.anatomy.skeleton.rest @ self.up)) / _SKULL_BASE_SHARE
 
     def foot(self, side: str) -> Foot:
         """Heels are often skinned to the shin, and some feet wholly, so the shin's lower end counts as foot."""

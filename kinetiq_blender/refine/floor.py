@@ -4,6 +4,7 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import EPSILON, UP, Array, cross, length, unit
+from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
 from ..solve.limb import turn
 from .curves import blur, envelope, inside, weighted_blur
@@ -13,6 +14,7 @@ from .stage import FLOATING_M, Stage, Stances
 
 _EDGE_S = 0.1
 _LIFT_S = 0.3
+_NEGLIGIBLE_M = (0.001, 0.006)
 _GRAZE_M = 0.005
 _ARM_EASE_S = 0.35
 _MOST_ARM_TURN = np.radians(30)
@@ -26,7 +28,8 @@ def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) 
         weights = np.array([inside(stances[role], _EDGE_S * stage.fps) for role in bearers])
         weights *= heights < 2 * FLOATING_M * stage.figure.stride
         if weights.any():
-            stage.raise_body(pose, -weighted_blur(heights, weights, settings.ease_s * stage.fps))
+            error = weighted_blur(heights, weights, settings.ease_s * stage.fps)
+            stage.raise_body(pose, -error * smoothstep(np.abs(error) / stage.figure.size, *_NEGLIGIBLE_M))
     stage.raise_body(pose, envelope(np.maximum(-stage.clearance(stage.figure.torso, pose), 0.0), _LIFT_S * stage.fps))
 
 

@@ -9,7 +9,7 @@ from ..motion.arrays import Array, length
 from ..motion.kinematics import Pose
 from .curves import blur
 from .settings import Footing
-from .stage import FLOATING_M, LEVEL, SKIMMING_M, Stage
+from .stage import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage
 
 _LEAST_SHARE = 0.15
 _STANDING_SPEED_M_S = 0.15
@@ -17,6 +17,7 @@ _STANDING_TILT_COSINE = np.cos(np.radians(20))
 _SLOWEST_BELT_M_S = 0.15
 _MOST_TRAVEL_IN_PLACE = 0.1
 _LEAST_SHARE_ON_BELT = 0.5
+_DANGLING_M = 0.04
 _SPEED_BLUR_S = 0.03
 
 
@@ -41,9 +42,12 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
     height = heights[lower, steps + 1]
 
     level, floating = 0.0, FLOATING_M * figure.stride
+    upright = quat.rotate(pose.rotations[1:, [foot.limb.end for foot in figure.feet]], figure.up)[steps, lower, 1]
+    flat = upright > _STANDING_TILT_COSINE
+    dangles = not flat.any() and height.max() < -_DANGLING_M * figure.stride
+    if dangles and footing is None:
+        return Stand(Footing.NONE, 0.0, no_belt)
     if (np.abs(height) < floating).mean() < _LEAST_SHARE:
-        upright = quat.rotate(pose.rotations[1:, [foot.limb.end for foot in figure.feet]], figure.up)[steps, lower, 1]
-        flat = (upright > _STANDING_TILT_COSINE) | (not figure.flat_feet)
         standing = flat & (length(velocity) < _STANDING_SPEED_M_S * figure.stride)
         parts = [figure.torso, *(each.probes for each in figure.extremities), *(foot.knee for foot in figure.feet)]
         lowest = np.min([stage.lowest(probes, pose) for probes in parts], axis=0)
@@ -72,6 +76,9 @@ def _steady(stage: Stage, height: Array) -> Array:
     return np.abs(rising) < _STANDING_SPEED_M_S * stage.figure.stride
 
 
-def carry(stage: Stage, pose: Pose, velocity: Array) -> None:
-    """Add a steady velocity to everything: on a floor that stands still, a clip made in place travels."""
-    pose.positions[:] += (np.arange(len(pose.positions)) / stage.fps)[:, None, None] * velocity
+def has_loose_feet(stage: Stage, pose: Pose) -> bool:
+    """Whether the clip stands on a floor, and for much of the time has a foot near it but none firmly on it."""
+    soles = [stage.touch(foot.probes, pose) for foot in stage.figure.feet]
+    near = np.any([sole.lowest[1:] < SKIMMING_M * stage.figure.size for sole in soles], axis=0)
+    firm = np.any([sole.firm for sole in soles], axis=0)
+    return firm.sum() <= FIRM_SHARE * near.sum() and recognise(stage, pose).footing is Footing.FLOOR

@@ -15,9 +15,9 @@ from .settings import LimitSettings
 
 # Degrees of swing and of twist from a relaxed standing pose: those of a supple body, so that no real pose is cut.
 _RANGES = {
-    "spine": (75, 50),
-    "chest": (50, 45),
-    "upperChest": (45, 35),
+    "spine": (85, 70),
+    "chest": (80, 70),
+    "upperChest": (80, 70),
     "neck": (70, 65),
     "head": (70, 70),
     **{
@@ -29,7 +29,7 @@ _RANGES = {
 _HIP_CONE_AHEAD = np.radians(45)
 _MOST_BACKWARD = np.radians(5)
 _MOST_FLEXION = np.radians(165)
-_MOST_SIDEWAYS = np.radians(12)
+_MOST_SIDEWAYS = np.radians(15)
 _MIRRORED_FROM = np.radians(30)
 _MOST_ROLL = np.radians(70)
 _ROLL_GIVES_WAY = np.radians([100, 160])
@@ -38,6 +38,9 @@ _ROLL_GIVES_WAY = np.radians([100, 160])
 def limit(figure: Figure, pose: Pose, settings: LimitSettings, joints: Array) -> None:
     """Bring the chosen joints within range. `joints` is a flag for each."""
     slack = np.radians(settings.slack_deg)
+    for foot in figure.feet:
+        if joints[foot.limb.upper]:
+            _untwist_thigh(figure, pose, foot.limb, slack)
     for limb in (each.limb for each in figure.extremities):
         if joints[limb.middle]:
             _hinge(pose, limb, slack, may_turn_upper=joints[limb.upper])
@@ -64,6 +67,21 @@ def _hinge_angles(pose: Pose, limb: Limb) -> tuple[Array, Array, Array]:
     # Angles wrap at three quarters of a turn: a limb folded past its limit is not one bent backwards.
     flexion = (np.arctan2(forward, along) + 0.75 * np.pi) % (2 * np.pi) - 0.75 * np.pi
     return flexion, np.arcsin(np.clip(aside, -1.0, 1.0)), axes
+
+
+def _untwist_thigh(figure: Figure, pose: Pose, limb: Limb, slack: float) -> None:
+    """Roll a thigh whose twist is nonsense, as fitted ones can be, where the knee bends soundly as the hips see it."""
+    flexion, sideways, axes = _hinge_angles(pose, limb)
+    if flexion.min() > -_MOST_BACKWARD - slack and np.abs(sideways).max() < _MIRRORED_FROM + slack:
+        return
+    hips, rest = pose.rotations[:, figure.pelvis], figure.skeleton.rest
+    at_rest = quat.rotate(hips, rest[limb.middle] - rest[limb.upper])
+    untwisted = quat.rotate(quat.multiply(quat.between(at_rest, axes[0]), hips), limb.hinge)
+    normal = cross(axes[0], unit(bones(pose, limb)[1]))
+    sound = smoothstep(dot(unit(normal), untwisted), 0.0, 0.5) * smoothstep(length(normal), 0.05, 0.25)
+    roll = np.arctan2(dot(cross(axes[2], normal), axes[0]), dot(axes[2], normal))
+    roll *= sound * smoothstep(np.abs(roll), _MOST_ROLL / 2, _MOST_ROLL)
+    turn(pose, limb.upper_joints, limb.upper, quat.from_axis_angle(axes[0], roll))
 
 
 def _hinge(pose: Pose, limb: Limb, slack: float, may_turn_upper: bool) -> None:
@@ -100,7 +118,7 @@ def _ball_fixes(figure: Figure, pose: Pose, slack: float) -> Iterator[tuple[int,
     """Each joint that is ever out of range, parents first, with the world rotation (frames, 4) that brings it in."""
     roles = figure.skeleton.roles
     for role, span in _RANGES.items():
-        if role not in roles or not figure.rest_stands:
+        if role not in roles:
             continue
         parent, ranges = PARENT_ROLE[role], np.radians(span) + slack
         while parent is not None and parent not in roles:

@@ -26,6 +26,8 @@ _STEP_S = 0.25
 _MOST_HELD_M = 0.09
 _MOST_HELD_ALONE_M = 0.25
 _EDGE_DROP_M = 0.015
+_LANDING_S = 0.07
+_LANDING_M = 0.01
 _MOST_ROUNDS = 3
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
@@ -94,8 +96,20 @@ class Lock:
             held -= LEVEL * (held[anchors] if anchors.any() else held).mean(axis=0)
             if (height := np.median(part.lowest[start:stop])) > 2 * FLOATING_M * self.stage.figure.stride:
                 held[:, 1] += height  # a contact that the animator set on a prop
-        offset = bridge(offset, stance, self.settings.fade_s * self.stage.fps)
+        fade = self.settings.fade_s * self.stage.fps
+        offset[:, ::2] = bridge(offset[:, ::2], stance, fade)
+        offset[:, 1:2] = bridge(offset[:, 1:2], self._down(part.lowest, stance), fade)
         return offset, part.lowest + offset[:, 1]
+
+    def _down(self, heights: Array, stance: Array) -> Array:
+        """The stance less its first and last moments, where a foot that is still in the air is held but not pulled."""
+        down, edge = stance.copy(), round(_LANDING_S * self.stage.fps)
+        for start, stop in runs(stance):
+            low = np.flatnonzero(
+                heights[start:stop] < np.median(heights[start:stop]) + _LANDING_M * self.stage.figure.size
+            )
+            down[start : start + min(low[0], edge)] = down[max(start + low[-1] + 1, stop - edge) : stop] = False
+        return down
 
     def _target(self, pose: Pose, extremity: Extremity, stance: Array, flying: Array | float = 0.0) -> Array:
         figure, fps = self.stage.figure, self.stage.fps
@@ -178,7 +192,7 @@ def _lift(short: Array, stance: Array, fps: float) -> Array:
     for _ in range(_LIFT_ROUNDS):
         if (missing := np.maximum(short - lift, 0.0) * ~stance).any():
             lift += blur(missing, _LIFT_EASE_S * fps) * ~stance * _LIFT_OVERSHOOT
-    return np.maximum(lift, short * ~stance)
+    return np.maximum(lift, short)
 
 
 def longest_span(pose: Pose, limb: Limb) -> Array:

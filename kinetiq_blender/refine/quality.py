@@ -11,10 +11,11 @@ from ..motion.filters import runs
 from ..motion.kinematics import Pose, world_pose
 from .contacts import as_contacts, find_stances
 from .curves import to_steps
-from .drift import find_drift
+from .drift import carry, find_drift, is_travel_left_out
 from .figure import Figure, figure_for
-from .footing import carry, recognise
+from .footing import recognise
 from .limits import excess
+from .rest import on_standing_rest
 from .settings import Footing, RefineSettings
 from .smooth import pop_sizes
 from .stage import Stage, Stances
@@ -58,11 +59,13 @@ class Quality:
 
 def assess(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> Quality:
     """Measure a clip on a skeleton with roles. Of the settings, the ground, footing and contacts count."""
+    clip = on_standing_rest(clip, body)
     return _measure(figure_for(clip, body), clip, settings)
 
 
 def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:
     """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
+    clip = on_standing_rest(clip, body)
     pose = world_pose(clip)
     stage = Stage(figure_for(clip, body), clip.fps, settings.ground)
     return as_contacts(stage, pose, _stand(stage, clip, pose, settings)[2])
@@ -83,7 +86,7 @@ def _measure(figure: Figure, clip: Clip, settings: RefineSettings) -> Quality:
                 slide[1:] = np.maximum(slide[1:], length(part.slip) * clip.fps * to_steps(stances[role]))
             lowest = (part.lowest if stances[role].any() else stage.clearance(probes, pose)) + level
             sunk, floating = np.maximum(sunk, -lowest), np.minimum(floating, np.maximum(lowest, 0.0))
-        drift = length(find_drift(stage, pose, stances, _DEFAULTS.drift))
+        drift = length(find_drift(stage, pose, stances))
     slide, sunk, floating, drift = (np.maximum(series, 0.0) * scale for series in (slide, sunk, floating, drift))
 
     jerk, pops = np.zeros((2, clip.frames))
@@ -116,8 +119,13 @@ def _stand(stage: Stage, clip: Clip, pose: Pose, settings: RefineSettings) -> tu
     if stand.footing is Footing.NONE:
         return stand.footing, 0.0, nowhere
     pose.positions[..., 1] -= stand.level
-    carry(stage, pose, -stand.belt)
-    return stand.footing, stand.level, find_stances(stage, pose, clip.contacts, settings.contacts)
+    carry(pose, -np.arange(clip.frames)[:, None] / clip.fps * stand.belt)
+    stances = find_stances(stage, pose, clip.contacts, settings.contacts)
+    drift = find_drift(stage, pose, stances)
+    if stand.footing is Footing.IN_PLACE or (settings.footing is None and is_travel_left_out(stage, pose, drift)):
+        carry(pose, -drift)
+        return Footing.IN_PLACE, stand.level, stances
+    return stand.footing, stand.level, stances
 
 
 def _worst(series: Array, visible: float) -> tuple[int, ...]:

@@ -42,7 +42,7 @@ def level_sole(stage: Stage, foot: Foot, pose: Pose) -> None:
     steady = length(np.diff(blur(floor_up, _NOISE_S * fps), axis=0)) * fps < _FLAT_TILT_RATE
     low = sole.lowest[1:] < _RESTING_HEIGHT_M * figure.stride
     resting = steady & low & (length(sole.slip) * fps < _RESTING_SPEED_M_S * figure.stride)
-    if not figure.flat_feet or resting.sum() < _SHORTEST_FLAT_S * fps or sole.firm[resting].mean() > FIRM_SHARE:
+    if resting.sum() < _SHORTEST_FLAT_S * fps or sole.firm[resting].mean() > FIRM_SHARE:
         return
     bias = quat.between(figure.up, np.median(floor_up[1:][resting], axis=0))
     if quat.angle(bias) < _MOST_BIAS:
@@ -91,7 +91,7 @@ def steady_foot(stage: Stage, foot: Foot, pose: Pose, stance: Array, firm: Array
     rate = length(np.gradient(blur(tilt, _NOISE_S * fps), axis=0)) * fps
     doubt = np.maximum(length(tilt) / _FLAT_TILT, rate / _FLAT_TILT_RATE)
     flat = without_short(hysteresis(doubt < _SURELY_FLAT, stance & (doubt < 1)), _SHORTEST_FLAT_S * fps)
-    if not figure.flat_feet or not flat.any():
+    if not flat.any():
         return
     ahead = quat.rotate(rotation, figure.forward)
     turning = np.diff(np.unwrap(np.arctan2(ahead[:, 0], ahead[:, 2])))

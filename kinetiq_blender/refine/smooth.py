@@ -22,24 +22,43 @@ _KERNEL_CYCLES = 2.0
 _SNAP_S = 0.05
 _SNAP_OVER_JITTER = (3.0, 6.0)
 _VISIBLE_JITTER = np.radians([0.06, 0.12])
+_STILL = 1e-6
+_HISS_OVER_CUTOFF = 1.6
+_HISS_OF_A_BODY = (0.24, 0.3)
+_HISS_OF_A_JOINT = (0.45, 0.55)
 _SMALLEST_POP = np.radians(5)
 _POP_OVER_USUAL = 5.0
-_POP_OVER_NEXT = 3.0
+_POP_OVER_NEXT = 5.0
 _POP_EASE_S = 0.07
 
 
-def smooth(clip: Clip, size: float, settings: SmoothSettings) -> Clip:
+def smooth(clip: Clip, size: float, settings: SmoothSettings, always: bool = False) -> Clip:
+    """The clip itself if it has neither pops nor, unless `always`, the hiss that tells noise from quick movement."""
     channels = _channels(clip, size)
-    moving = np.flatnonzero(np.ptp(channels, axis=0).max(axis=-1) > EPSILON)
+    moving = np.flatnonzero(np.ptp(channels, axis=0).max(axis=-1) > _STILL)
     if not len(moving):
         return clip
-    values = _without_pops(channels[:, moving], clip.fps)
+    given = channels[:, moving]
+    values = _without_pops(given, clip.fps)
     detail = values - _least_jerk(values, settings.cutoff_hz / clip.fps)
     loudness = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
     jitter = np.maximum(np.median(loudness, axis=0), EPSILON)
+    shares = smoothstep(jitter, *_VISIBLE_JITTER)
+    if not always:
+        shares *= _noisiness(detail, shares, settings.cutoff_hz / clip.fps)
+    if values is given and not shares.any():
+        return clip
     snap = settings.snap * smoothstep(loudness / jitter, *_SNAP_OVER_JITTER)
-    channels[:, moving] = values - detail * ((1 - snap) * smoothstep(jitter, *_VISIBLE_JITTER))[..., None]
+    channels[:, moving] = values - detail * ((1 - snap) * shares)[..., None]
     return _with_channels(clip, channels, size)
+
+
+def _noisiness(detail: Array, weights: Array, cutoff_per_frame: float) -> Array:
+    """From 0 to 1 for each channel. Movement fades quickly above the cutoff, and noise does not."""
+    hiss = detail - _least_jerk(detail, _HISS_OVER_CUTOFF * cutoff_per_frame)
+    shares = np.median(length(hiss), axis=0) / np.maximum(np.median(length(detail), axis=0), EPSILON)
+    overall = np.array((shares @ weights) / max(weights.sum(), 1.0))
+    return np.maximum(smoothstep(overall, *_HISS_OF_A_BODY), smoothstep(shares, *_HISS_OF_A_JOINT))
 
 
 def pop_sizes(clip: Clip, size: float) -> Array:

@@ -75,8 +75,8 @@ class Stage:
         firm = to_steps(np.abs(lowest) < _FIRM_HEIGHT_M * size) & (length(slip) * self.fps < _FIRM_SPEED_M_S * size)
         return Touch(heights, lowest, slip, firm)
 
-    def raise_body(self, pose: Pose, heights: Array) -> None:
-        pose.positions[:, self.figure.body_joints, 1] += heights[:, None]
+    def raise_body(self, pose: Pose, heights: Array | float) -> None:
+        pose.positions[:, self.figure.body_joints, 1] += np.reshape(heights, (-1, 1))
 
     def comes_low(self, probes: Probes, pose: Pose) -> bool:
         """Whether the probes ever come near the ground. It spares the work on hands and knees in most clips."""

@@ -1,0 +1,38 @@
+"""Refinement measures from a standing rest pose. A bare skeleton that has none is lent one."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.surface import Body
+from ..motion import quat
+from ..motion.arrays import unit
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, with_pose, world_pose, world_rotations
+from ..retarget.reference import rebased, standing_reference
+from ..retarget.source import is_standing
+from ..rigs.stance import pair, upright
+from .figure import check_legs
+
+# With legs spread further than this, the soles at rest are not level.
+_PLUMB_COSINE = np.cos(np.radians(12))
+
+
+def on_standing_rest(clip: Clip, body: Body | None) -> Clip:
+    """The same motion. The clip itself if it has a skin, which is bound to the rest pose as it is."""
+    skeleton = clip.skeleton
+    check_legs(skeleton)
+    legs = unit(skeleton.rest[pair(skeleton, "UpperLeg")] - skeleton.rest[pair(skeleton, "Foot")])
+    if body is not None or (is_standing(skeleton) and quat.rotate(upright(skeleton), legs)[:, 1].min() > _PLUMB_COSINE):
+        return clip
+    return rebased(clip, standing_reference(clip))
+
+
+def on_own_rest(refined: Clip, standing: Clip, original: Clip) -> Clip:
+    """Undo on_standing_rest, which made `standing` of `original`, for a refined copy of it."""
+    if standing is original:
+        return refined
+    lent, own = (world_rotations(clip.skeleton, clip.rotations[0]) for clip in (standing, original))
+    pose = world_pose(refined)
+    rotations = quat.multiply(pose.rotations, quat.multiply(quat.inverse(lent), own))
+    return with_pose(replace(refined, skeleton=original.skeleton), Pose(rotations, pose.positions))
