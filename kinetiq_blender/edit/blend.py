@@ -1,6 +1,8 @@
 """Two clips joined or mixed by a weight curve."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,13 +13,13 @@ from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import with_pose, world_pose
-from ..motion.resample import resample, sample
+from ..motion.resample import crop, resample, sample
 from ..refine.pipeline import refine
 from ..refine.settings import RefineSettings
 from ..retarget.placement import ground_track, moved
 from ..rigs.stance import leg_length
-from .likeness import distances, features
-from .rehung import Rehung
+from .likeness import accelerations, distances, features, strain
+from .rehung import Rehung, from_places, places_of
 
 # To bring the clips' steps into phase, up to this much of each may be left out.
 LONGEST_SHIFT_S = 1.2
@@ -27,24 +29,34 @@ SWAY_S = 0.3
 # Feet may be moved this long before and after the overlap.
 SETTLING_S = 0.5
 
+# The joins that are tried: each length, at a few phases that differ by more than SAME_PHASE_S.
+AUTOMATIC_S = (0.5, 0.8, 1.2)
+PHASES_TRIED = 5
+SAME_PHASE_S = 0.07
+MOST_FINISHED = 6
+GENTLE = 0.97  # a strain that leaves room for planting the feet
+ROUNDING = 1e-6
+
 
 @dataclass(frozen=True)
 class BlendSettings:
     """The clips overlap for `seconds`, from frame `start` of the first (counted from 0), or else at its end.
+
+    With no `seconds`, the overlap is the shortest in which no joint accelerates more than it does in the clips.
 
     `curve` is the second clip's weight, at even spaces through the overlap; None eases from 0 to 1. A curve that
     starts at 0 keeps the first clip before the overlap. One that ends at 1 goes on with the second clip, and one that
     ends at 0 with the first. `match_steps` shifts the clips against each other until their poses agree best.
     """
 
-    seconds: float = 0.5
+    seconds: float | None = None
     curve: tuple[float, ...] | None = None
     start: int | None = None
     match_steps: bool = True
     plant_feet: bool = True
 
     def __post_init__(self) -> None:
-        if not 0 < self.seconds < np.inf:
+        if self.seconds is not None and not 0 < self.seconds < np.inf:
             raise KinetiqError(f"The blend lasts {self.seconds:g} s. Set a length above zero.")
         if self.curve is not None and not (self.curve and all(0 <= weight <= 1 for weight in self.curve)):
             raise KinetiqError("The blend's curve needs weights from 0 to 1. Correct the curve.")
@@ -52,11 +64,15 @@ class BlendSettings:
 
 @dataclass(frozen=True)
 class BlendReport:
-    """The first and last frame of the overlap in the result, and the frames of each clip at which it begins."""
+    """The first and last frame of the overlap in the result, and the frames of each clip at which it begins.
+
+    `strain` is the greatest acceleration of any joint in the blend, as a share of its own greatest in the clips.
+    """
 
     overlap: tuple[int, int]
     first_start: int
     second_start: int
+    strain: float
 
 
 _DEFAULTS = BlendSettings()
@@ -69,97 +85,135 @@ def blend(
     if first.skeleton.names != second.skeleton.names:
         raise KinetiqError("The two motions are on different rigs. Retarget one onto the other's rig first.")
     second = resample(replace(second, skeleton=first.skeleton), first.fps)
-    weights = _weights(settings, first, second)
-    first_start, second_start = _starts(first, second, len(weights), settings)
-
-    before = first_start if weights[0] == 0 else 0
-    tails = {0.0: first.frames - first_start - len(weights), 1.0: second.frames - second_start - len(weights)}
-    after = tails.get(float(weights[-1]), 0)
-    offsets = np.arange(-before, len(weights) + after)
     rehung = Rehung(first.skeleton)
-    blended = rehung.give_back(
-        _mixed(
-            _Travel(rehung.take(first), first_start + offsets),
-            _Travel(rehung.take(second), second_start + offsets),
-            np.pad(weights, (before, after), mode="edge"),
-        )
-    )
-    overlap = (before, before + len(weights) - 1)
-    if settings.plant_feet:
-        margin = round(SETTLING_S * first.fps)
-        frames = (max(overlap[0] - margin, 0), min(overlap[1] + margin, blended.frames - 1))
-        blended = refine(blended, body, RefineSettings(frames=frames).only("floor", "drift", "lock"))[0]
-    return blended, BlendReport(overlap, first_start, second_start)
+    travels = _Travel(rehung.take(first)), _Travel(rehung.take(second))
+    usual = np.maximum(accelerations(first).max(axis=0), accelerations(second).max(axis=0))
+
+    def unplanted_strain(join: _Join) -> float:
+        offsets = np.arange(-min(1, join.before), len(join.weights) + min(1, join.after))
+        return float(strain(accelerations(_mixed(*travels, join, offsets)), usual).max())
+
+    def finished(join: _Join) -> tuple[Clip, BlendReport]:
+        clip = rehung.give_back(_mixed(*travels, join, np.arange(-join.before, len(join.weights) + join.after)))
+        overlap = (join.before, join.before + len(join.weights) - 1)
+        margin = round(SETTLING_S * clip.fps) if settings.plant_feet else 0
+        frames = (max(overlap[0] - margin, 0), min(overlap[1] + margin, clip.frames - 1))
+        if settings.plant_feet:
+            clip = refine(clip, body, RefineSettings(frames=frames).only("floor", "drift", "lock"))[0]
+        peak = strain(accelerations(clip), usual)[frames[0] : frames[1] + 1].max()
+        return clip, BlendReport(overlap, join.first_start, join.second_start, float(peak))
+
+    # Joins come shortest and best matched first. Planting the feet is slow, so few are taken that far.
+    joins = [join for count in _counts(first, second, settings) for join in _joins(first, second, count, settings)]
+    joins.sort(key=lambda join: max(unplanted_strain(join), GENTLE))
+    results = []
+    for join in joins[:MOST_FINISHED]:
+        results.append(finished(join))
+        if results[-1][1].strain <= 1 + ROUNDING:
+            break
+    return min(results, key=lambda result: result[1].strain)
 
 
-def _weights(settings: BlendSettings, first: Clip, second: Clip) -> Array:
-    count = max(round(settings.seconds * first.fps), 1) + 1
+class _Join(NamedTuple):
+    """Where the overlap begins in each clip, its weights, and how many frames are kept before and after it."""
+
+    first_start: int
+    second_start: int
+    weights: Array
+    before: int
+    after: int
+
+
+def _counts(first: Clip, second: Clip, settings: BlendSettings) -> list[int]:
+    """The numbers of frames that the overlap may have."""
     if settings.start is not None and not 0 <= settings.start < first.frames:
         raise KinetiqError("The blend starts outside the first motion. Choose one of its frames.")
     room = min(first.frames - (settings.start or 0), second.frames)
-    if count > room:
+    lengths = AUTOMATIC_S if settings.seconds is None else (settings.seconds,)
+    counts = [max(round(seconds * first.fps), 1) + 1 for seconds in lengths]
+    if room < (2 if settings.seconds is None else counts[0]):
         raise KinetiqError(
-            f"The blend lasts {settings.seconds:g} s, but the motions have only {(room - 1) / first.fps:.2f} s to "
-            "overlap. Shorten the blend, or start it earlier."
+            f"The motions have only {(room - 1) / first.fps:.2f} s to overlap, which is too little for this blend. "
+            "Shorten the blend, start it earlier, or use longer motions."
         )
+    return sorted({min(count, room) for count in counts})
+
+
+def _joins(first: Clip, second: Clip, count: int, settings: BlendSettings) -> Iterator[_Join]:
     progress = np.linspace(0, 1, count)
     if settings.curve is None:
-        return smoothstep(progress, 0.0, 1.0)
-    return np.interp(progress, np.linspace(0, 1, len(settings.curve)), settings.curve)
-
-
-def _starts(first: Clip, second: Clip, count: int, settings: BlendSettings) -> tuple[int, int]:
+        weights = smoothstep(progress, 0.0, 1.0)
+    else:
+        weights = np.interp(progress, np.linspace(0, 1, len(settings.curve)), settings.curve)
     latest = first.frames - count if settings.start is None else settings.start
-    if not settings.match_steps:
-        return latest, 0
-    most = round(LONGEST_SHIFT_S * first.fps)
-    earlier = np.arange(min(most, latest) + 1 if settings.start is None else 1)
-    later = np.arange(min(most, second.frames - count) + 1)
-    lowest = latest - earlier[-1]
+    starts = [(latest, 0)]
+    if settings.match_steps:
+        most = round(LONGEST_SHIFT_S * first.fps)
+        earliest = max(latest - most, 0) if settings.start is None else latest
+        starts = _in_step(crop(first, earliest, latest + count), crop(second, 0, most + count), count)
+        starts = [(earliest + ours, theirs) for ours, theirs in starts]
+    for ours, theirs in starts:
+        tails = {0.0: first.frames - ours - count, 1.0: second.frames - theirs - count}
+        yield _Join(ours, theirs, weights, ours if weights[0] == 0 else 0, tails.get(float(weights[-1]), 0))
+
+
+def _in_step(first: Clip, second: Clip, count: int) -> list[tuple[int, int]]:
+    """A few different frames of each clip from which the two agree for `count` frames, the best first."""
     ours, theirs = (np.concatenate(features(clip), axis=1) for clip in (first, second))
-    gaps = distances(ours[lowest : latest + count], theirs[: later[-1] + count]) / leg_length(first.skeleton)
-    costs = np.mean([gaps[latest - lowest - earlier + step][:, later + step] for step in range(count)], axis=0)
-    costs += SHIFT_COST * (earlier[:, None] + later) / first.fps
-    back, on = np.unravel_index(costs.argmin(), costs.shape)
-    return latest - int(back), int(on)
+    gaps = distances(ours, theirs) / leg_length(first.skeleton)
+    rows, columns = first.frames - count + 1, second.frames - count + 1
+    costs = sum(gaps[step : step + rows, step : step + columns] for step in range(count)) / count
+    costs = costs + SHIFT_COST * (np.arange(rows)[::-1, None] + np.arange(columns)) / first.fps
+    starts: list[tuple[int, int]] = []
+    near = round(SAME_PHASE_S * first.fps)
+    while len(starts) < PHASES_TRIED and np.isfinite(costs.min()):
+        row, column = divmod(int(costs.argmin()), columns)
+        costs[max(row - near, 0) : row + near + 1, max(column - near, 0) : column + near + 1] = np.inf
+        starts.append((row, column))
+    return starts
 
 
 class _Travel:
-    """Some frames of a clip, split into a smooth path over the floor and the pose as seen from that path."""
+    """A rehung clip, split into a smooth path over the floor and the poses as seen from that path."""
 
-    def __init__(self, clip: Clip, frames: Array) -> None:
+    def __init__(self, clip: Clip) -> None:
         pose = world_pose(clip)
-        points, headings = (gaussian(track, SWAY_S * clip.fps) for track in ground_track(clip.skeleton, pose))
-        frames = np.clip(frames, 0, clip.frames - 1)
-        own = with_pose(clip, moved(pose, quat.from_heading(-headings), points, np.zeros(3)))
-        self.poses = sample(own, frames.astype(float))
-        self.start, self.heading = points[frames[0]], headings[frames[0]]
-        self.turns = np.diff(headings[frames])
-        self.steps = quat.rotate(quat.from_heading(-headings[frames[:-1]]), np.diff(points[frames], axis=0))
+        self.points, self.headings = (gaussian(track, SWAY_S * clip.fps) for track in ground_track(clip.skeleton, pose))
+        self.poses = with_pose(clip, moved(pose, quat.from_heading(-self.headings), self.points, np.zeros(3)))
+
+    def at(self, frames: Array) -> tuple[Clip, Array, Array]:
+        """The poses on some frames, and the steps and turns from each to the next. The ends are held."""
+        frames = np.clip(frames, 0, self.poses.frames - 1)
+        steps = quat.rotate(quat.from_heading(-self.headings[frames[:-1]]), np.diff(self.points[frames], axis=0))
+        return sample(self.poses, frames.astype(float)), steps, np.diff(self.headings[frames])
 
 
-def _mixed(first: _Travel, second: _Travel, weights: Array) -> Clip:
-    """Poses and velocities are mixed, rather than places, so that neither clip drags the other across the floor."""
+def _mixed(first: _Travel, second: _Travel, join: _Join, offsets: Array) -> Clip:
+    """The blend at some frames, counted from the start of the overlap.
+
+    Poses and velocities are mixed, rather than places, so that neither clip drags the other across the floor.
+    """
 
     def mix(a: Array, b: Array, shares: Array) -> Array:
         return a + (b - a) * shares.reshape(-1, *[1] * (a.ndim - 1))
 
-    a, b = first.poses, second.poses
-    shifts = [np.zeros((a.frames, len(a.skeleton), 3)) if c.translations is None else c.translations for c in (a, b)]
+    weights = join.weights[np.clip(offsets, 0, len(join.weights) - 1)]
+    (a, a_steps, a_turns), (b, b_steps, b_turns) = (
+        first.at(join.first_start + offsets),
+        second.at(join.second_start + offsets),
+    )
     absent = np.zeros(a.frames, bool)
     contacts = {
-        role: mix(1.0 * a.contacts.get(role, absent), 1.0 * b.contacts.get(role, absent), weights) >= 0.5
+        role: np.where(weights < 0.5, a.contacts.get(role, absent), b.contacts.get(role, absent))
         for role in (*a.contacts, *b.contacts)
     }
-    rotations = _mixed_rotations(a.rotations, b.rotations, weights)
-    poses = Clip(
-        a.skeleton, a.fps, rotations, mix(a.root, b.root, weights), mix(shifts[0], shifts[1], weights), contacts
-    )
+    places = mix(places_of(a), places_of(b), weights)
+    poses = from_places(replace(a, contacts=contacts), _mixed_rotations(a.rotations, b.rotations, weights), places)
 
-    between = (weights[1:] + weights[:-1]) / 2
-    headings = first.heading + np.r_[0.0, np.cumsum(mix(first.turns, second.turns, between))]
-    steps = quat.rotate(quat.from_heading(headings[:-1]), mix(first.steps, second.steps, between))
-    path = np.cumsum(np.concatenate([first.start[None], steps]), axis=0)
+    between, start = (weights[1:] + weights[:-1]) / 2, join.first_start + offsets[0]
+    headings = first.headings[start] + np.r_[0.0, np.cumsum(mix(a_turns, b_turns, between))]
+    steps = quat.rotate(quat.from_heading(headings[:-1]), mix(a_steps, b_steps, between))
+    path = np.cumsum(np.concatenate([first.points[[start]], steps]), axis=0)
     return with_pose(poses, moved(world_pose(poses), quat.from_heading(headings), np.zeros(3), path))
 
 

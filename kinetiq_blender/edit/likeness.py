@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import Array
+from ..motion.arrays import EPSILON, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
 from ..retarget.placement import ground_track
@@ -39,9 +39,13 @@ def distances(a: Array, b: Array) -> Array:
     return np.sqrt(np.maximum(squares, 0.0))
 
 
-def strain(clip: Clip) -> Array:
-    """(frames,) from 0 to 1: how near any joint comes on each frame to its greatest acceleration in the clip."""
-    if clip.frames < 3:
-        return np.zeros(clip.frames)
-    pushes = np.linalg.norm(np.diff(world_pose(clip).positions[:, compared_joints(clip)], 2, axis=0), axis=-1)
-    return np.pad((pushes / np.maximum(pushes.max(axis=0), np.finfo(float).eps)).max(axis=1), 1, mode="edge")
+def accelerations(clip: Clip) -> Array:
+    """(frames, joints) in metres a frame squared, for the compared joints; zero on the first and last frame."""
+    pushes = np.zeros((clip.frames, len(compared_joints(clip))))
+    pushes[1:-1] = length(np.diff(world_pose(clip).positions[:, compared_joints(clip)], 2, axis=0))
+    return pushes
+
+
+def strain(pushes: Array, usual: Array) -> Array:
+    """(frames,) the greatest of the joints' accelerations, each as a share of its usual peak."""
+    return (pushes / np.maximum(usual, EPSILON)).max(axis=1)

@@ -15,8 +15,8 @@ from ..refine.pipeline import refine
 from ..refine.settings import RefineSettings
 from ..retarget.placement import ground_track, moved
 from ..rigs.stance import leg_length
-from .likeness import distances, features, strain
-from .rehung import Rehung
+from .likeness import accelerations, distances, features, strain
+from .rehung import Rehung, from_places, places_of
 
 SHORTEST_S = 0.5
 FEWEST_STEPS = 4
@@ -89,13 +89,13 @@ def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, pl
     loop = loop or find_loop(clip)
     rehung = Rehung(clip.skeleton)
     cycle = rehung.take(crop(clip, loop.first, loop.last + 1))
-    cycle = rehung.give_back(_closed(_straightened(cycle)))
+    cycle = rehung.give_back(_closed(_straightened(cycle), EASE_S))
     if plant_feet:
         steps = cycle.frames - 1
         around = int(np.ceil(CONTEXT_S * clip.fps / steps))
         planted = refine(repeat(cycle, 2 * around + 1), body, RefineSettings().only("floor", "drift", "lock"))[0]
         cycle = crop(planted, around * steps, (around + 1) * steps + 1)
-        cycle = rehung.give_back(_closed(rehung.take(cycle)))
+        cycle = rehung.give_back(_closed(rehung.take(cycle), ease_s=0.0))  # it all but repeats already
     pose = world_pose(cycle)
     here, start = (ground_track(clip.skeleton, each)[0][0] for each in (pose, world_pose(crop(clip, 0, 1))))
     return with_pose(cycle, moved(pose, quat.identity(), here, start))
@@ -119,7 +119,8 @@ class _Ranking:
         self._shortest = shortest
         self._states = np.concatenate(features(clip), axis=1) / leg_length(clip.skeleton)
         self._headings = ground_track(clip.skeleton, world_pose(clip))[1]
-        self._strain = strain(clip)
+        pushes = accelerations(clip)
+        self._strain = np.pad(strain(pushes, pushes.max(axis=0))[1:-1], 1, mode="edge")
         self._sums = np.cumsum(self._states, axis=0)
         self._squares = np.cumsum((self._states**2).sum(axis=1))
 
@@ -153,8 +154,8 @@ def _straightened(cycle: Clip) -> Clip:
     return with_pose(cycle, moved(pose, quat.from_heading(back), points, path))
 
 
-def _closed(cycle: Clip) -> Clip:
-    """A rehung cycle bent so that its end runs into its start, in pose and in velocity.
+def _closed(cycle: Clip, ease_s: float) -> Clip:
+    """A rehung cycle bent so that its end runs into its start, in pose and, given time to ease, in velocity.
 
     The work is done in a frame that travels and turns steadily with the cycle, in which the motion should repeat.
     """
@@ -170,17 +171,14 @@ def _closed(cycle: Clip) -> Clip:
     gap = quat.to_rotvec(quat.multiply(quat.inverse(rotations[-1]), rotations[0]))
     rotations = quat.multiply(rotations, quat.from_rotvec(gap * (progress[:, None, None] - 0.5)))
     around = quat.to_rotvec(quat.multiply(quat.inverse(rotations[0]), rotations[_AROUND_SEAM]))
-    rotations = quat.multiply(rotations, quat.from_rotvec(_easing(around, cycle)))
+    rotations = quat.multiply(rotations, quat.from_rotvec(_easing(around, cycle.frames, ease_s * cycle.fps)))
 
-    places = np.zeros_like(pose.positions) if still.translations is None else still.translations.copy()
-    places[:, 0] = still.root
+    places = places_of(still)
     places += (places[0] - places[-1]) * (progress[:, None, None] - 0.5)
-    places += _easing(places[_AROUND_SEAM], cycle)
-    root = places[:, 0].copy()
-    places[:, 0] = 0.0
+    places += _easing(places[_AROUND_SEAM], cycle.frames, ease_s * cycle.fps)
 
     contacts = {role: np.r_[flags[:-1], flags[0]] for role, flags in cycle.contacts.items()}
-    still = Clip(cycle.skeleton, cycle.fps, rotations, root, places, contacts, (0, cycle.frames - 1))
+    still = from_places(replace(cycle, contacts=contacts, loop=(0, cycle.frames - 1)), rotations, places)
     return with_pose(still, moved(world_pose(still), turning, points[0], path))
 
 
@@ -191,12 +189,13 @@ def _arc(start: Array, end: Array, turn: float, progress: Array) -> Array:
     return start + chords[:, None] * quat.rotate(quat.from_heading(bend * (progress - 1) / 2), end - start)
 
 
-def _easing(around: Array, cycle: Clip) -> Array:
+def _easing(around: Array, frames: int, ease_frames: float) -> Array:
     """What to add to a channel whose ends meet, so that it accelerates at the seam as it does on either side."""
+    if not ease_frames:
+        return np.zeros((frames, *around.shape[1:]))
     before, at_seam, after = np.diff(around, 2, axis=0)
-    steps = cycle.frames - 1
-    reach = np.clip(EASE_S * cycle.fps, 2, steps / 2)
-    away = np.minimum(np.arange(cycle.frames), steps - np.arange(cycle.frames))
+    reach = np.clip(ease_frames, 2, (frames - 1) / 2)
+    away = np.minimum(np.arange(frames), np.arange(frames)[::-1])
     bump = away * np.maximum(1 - away / reach, 0.0) ** 2
     at_seam_of_bump, beside = 2 * bump[1], bump[2] - 2 * bump[1]
     return bump[:, None, None] * ((before + after) / 2 - at_seam) / (at_seam_of_bump - beside)

@@ -12,7 +12,7 @@ from ..retarget.matching import matching_pose
 from ..rigs.roles import mirrored
 from ..rigs.stance import leg_length, middle, rest_heading, upright
 from ..rigs.tree import lineage
-from .rehung import Rehung
+from .rehung import Rehung, from_places, places_of
 
 # Joints are twins if each is this near the other's mirror image, as a share of the leg's length.
 TWIN_TOLERANCE = 0.05
@@ -35,8 +35,8 @@ def mirror(clip: Clip) -> Clip:
     to_match = np.where(parents[:, None] < 0, quat.from_heading(-rest_heading(skeleton)), matching[parents])
 
     turns = quat.multiply(quat.multiply(to_match, given.rotations), quat.inverse(matching))
-    shifts = np.zeros((clip.frames, len(skeleton), 3)) if given.translations is None else given.translations.copy()
-    shifts[:, 0] = given.root - skeleton.rest[0]
+    shifts = places_of(given)
+    shifts[:, 0] -= skeleton.rest[0]
     shifts = quat.rotate(to_match, shifts)
     twins = _twins(skeleton)
     joints, others = list(twins), list(twins.values())
@@ -44,10 +44,9 @@ def mirror(clip: Clip) -> Clip:
 
     rotations = quat.multiply(quat.multiply(quat.inverse(to_match), turns), matching)
     shifts = quat.rotate(quat.inverse(to_match), shifts)
-    root = skeleton.rest[0] + shifts[:, 0]
-    shifts[:, 0] = 0.0
+    shifts[:, 0] += skeleton.rest[0]
     contacts = {mirrored(role): flags for role, flags in clip.contacts.items()}
-    return rehung.give_back(replace(given, rotations=rotations, root=root, translations=shifts, contacts=contacts))
+    return rehung.give_back(from_places(replace(given, contacts=contacts), rotations, shifts))
 
 
 def _twins(skeleton: Skeleton) -> dict[int, int]:

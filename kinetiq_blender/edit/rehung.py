@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.skeleton import Skeleton
@@ -29,6 +30,19 @@ class Rehung:
 
     def give_back(self, clip: Clip) -> Clip:
         return _reordered(clip, self.rig, np.argsort(self._joints).tolist())
+
+
+def places_of(clip: Clip) -> Array:
+    """(frames, joints, 3) all of a clip's position channels as one: the root's path, then the others' translations."""
+    places = np.zeros((clip.frames, len(clip.skeleton), 3)) if clip.translations is None else clip.translations.copy()
+    places[:, 0] = clip.root
+    return places
+
+
+def from_places(clip: Clip, rotations: Array, places: Array) -> Clip:
+    """The clip with other channels."""
+    translations = np.concatenate([np.zeros_like(places[:, :1]), places[:, 1:]], axis=1)
+    return replace(clip, rotations=rotations, root=places[:, 0], translations=translations)
 
 
 def _reordered(clip: Clip, skeleton: Skeleton, joints: list[int]) -> Clip:
