@@ -23,6 +23,8 @@ from ..kinetiq_blender.refine.settings import (
 
 Choices = Mapping[str, Any]
 
+CM_PER_M = 100
+
 # For each group of RefineSettings, its class and its operator properties: field, label, description, unit, soft range.
 TUNING: dict[str, tuple[type, dict[str, tuple[str, str, str, str, float, float]]]] = {
     "smooth": (
@@ -77,7 +79,6 @@ TUNING: dict[str, tuple[type, dict[str, tuple[str, str, str, str, float, float]]
         },
     ),
 }
-# A script that gives one of these values has no need to turn on its switch as well.
 _SWITCHES = {
     "floor_height": ("floor", "HEIGHT"),
     "ground": ("floor", "MESH"),
@@ -132,14 +133,25 @@ def scope_properties(**options: Any) -> dict[str, Any]:
     }
 
 
+def plant_feet_property() -> Any:
+    return BoolProperty(name="Plant Feet", description="Take out the sliding that this edit causes", default=True)
+
+
+def turn_on_switches(operator: bpy.types.Operator, switches: Mapping[str, tuple[str, Any]]) -> None:
+    """A script that gives a value has no need to give, as well, the switch that makes it count."""
+    given = operator.properties.is_property_set
+    for name, (switch, position) in switches.items():
+        if not given(switch) and given(name):
+            setattr(operator, switch, position)
+
+
 def read_choices(operator: bpy.types.Operator, context: bpy.types.Context) -> dict[str, Any]:
     """The operator's properties. Those of the floor and scope that its caller left out are set from the sidebar."""
     names, sidebar = type(operator).__annotations__, context.scene.kinetiq
-    given = {name for name in names if operator.properties.is_property_set(name)}
-    choices = {name: getattr(sidebar, name) for name in (*floor_properties(), *scope_properties()) if name in names}
-    choices |= dict(switch for name, switch in _SWITCHES.items() if name in given)
-    for name in choices.keys() - given:
-        setattr(operator, name, choices[name])  # where the redo panel shows it
+    turn_on_switches(operator, {name: switch for name, switch in _SWITCHES.items() if name in names})
+    for name in (*floor_properties(), *scope_properties()):
+        if name in names and not operator.properties.is_property_set(name):
+            setattr(operator, name, getattr(sidebar, name))  # where the redo panel shows it
     return {name: getattr(operator, name) for name in names}
 
 

@@ -82,6 +82,8 @@ class PassOperator(ActionOperator):
         action.kinetiq.original = original
         record.mark_latest(action)
         record.store_quality(action, report.after, take.first_frame, before or record.values_of(report.before))
+        if original == (source or current) and not original.library:  # so that its worst frames show after a flip
+            record.store_quality(original, report.before, take.first_frame, record.stored_before(original))
         if refined.contacts:
             record.store_contacts(action, refined, refined.contacts, take.first_frame)
         if "lock" in passes and settings.frames is None and settings.joints is None:

@@ -1,5 +1,7 @@
 """What the operators on the active action share."""
 
+import re
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -12,6 +14,8 @@ from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.motion.clip import Clip
 
 MAX_NAME_BYTES = 63
+MAX_NAMED_CHANGES = 3
+_CHANGED_NAME = re.compile(r"(.+) \(([a-z, ]+)\)(\.\d+)?")
 
 
 class ActionOperator:
@@ -34,8 +38,11 @@ class ActionOperator:
     def write(
         self, context: bpy.types.Context, armature: bpy.types.Object, take: Take, clip: Clip, name: str
     ) -> bpy.types.Action:
-        """Play the clip as a new action with an empty record, and keep the take's own."""
-        action, warnings = write_take(context, armature, take, clip, name)
+        """Play the clip as a new action, and keep the take's own."""
+        return self.made(*write_take(context, armature, take, clip, name))
+
+    def made(self, action: bpy.types.Action, warnings: Iterable[str]) -> bpy.types.Action:
+        """Clear the record of a new action, and pass on the warnings about it."""
         record.forget(action)
         for warning in warnings:
             self.report({"WARNING"}, warning)
@@ -43,7 +50,10 @@ class ActionOperator:
 
 
 def named_after(name: str, change: str) -> str:
-    """Blender cuts a name at 63 bytes, which must not cost it the part that tells it from the original."""
-    suffix = f" ({change})"
-    room = MAX_NAME_BYTES - len(suffix.encode()) - len(".001")
+    """Such as "Walk (mirrored, loop)". Blender cuts a long name, which must not cost it what tells it from others."""
+    changes = [change]
+    if earlier := _CHANGED_NAME.fullmatch(name):
+        name, changes = earlier[1], [*earlier[2].split(", "), change][-MAX_NAMED_CHANGES:]
+    suffix = f" ({', '.join(changes)})"
+    room = max(0, MAX_NAME_BYTES - len(suffix) - len(".001"))
     return name.encode()[:room].decode(errors="ignore").rstrip() + suffix

@@ -19,7 +19,7 @@ class KINETIQ_PT_generate(SidebarPanel, bpy.types.Panel):
             box.operator("kinetiq.add_mannequin", icon="OUTLINER_OB_ARMATURE")
         else:
             layout.label(text=armature.name, icon="ARMATURE_DATA", translate=False)
-        layout.prop(settings, "prompt", text="", placeholder="a person walks forward")
+        layout.prop(settings, "prompt", text="", placeholder="Describe a motion…")
         column = settings_column(layout)
         column.prop(settings, "seconds")
         row = column.row(align=True)

@@ -5,6 +5,7 @@ import bpy
 from .sidebar import ActionPanel, shown_action
 
 LABEL_SHARE = 0.62
+SHORT_UNITS = {"degrees": "°"}
 
 
 class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
@@ -23,11 +24,12 @@ class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
         _draw_row(column, f"Footing: {kept.footing}", "NONE", ["Before", "After"] if kept.has_before else [""])
         for row in kept.artefacts:
             values = (row.before, row.after) if kept.has_before else (row.after,)
-            label = f"{row.label} ({row.unit})" if row.unit else row.label
+            label = f"{row.label} ({SHORT_UNITS.get(row.unit, row.unit)})" if row.unit else row.label
             _draw_row(column, label, "ERROR" if row.shows else "BLANK1", [_rounded(value) for value in values])
             if row.worst:
                 frames = column.row(align=True)
-                frames.label(icon="BLANK1")
+                frames.alignment = "LEFT"
+                frames.label(text="Worst:", icon="BLANK1")
                 for worst in row.worst:
                     frames.operator("kinetiq.go_to_frame", text=str(worst.frame)).frame = worst.frame
 

@@ -18,7 +18,8 @@ def _python_command() -> list[str]:
     """Blender's own Python, told where the extensions' wheels are unpacked."""
     extensions = Path(bpy.utils.user_resource("EXTENSIONS"))
     wheels = [folder for folder in sys.path if Path(folder).is_relative_to(extensions)]
-    return [sys.executable, *bpy.app.python_args, str(BOOTSTRAP), *wheels]
+    options = getattr(bpy.app, "python_args", ("-I",))  # Blender 4.2.0 does not state them
+    return [sys.executable, *options, str(BOOTSTRAP), *wheels]
 
 
 link = Link(_python_command)

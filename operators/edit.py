@@ -1,0 +1,74 @@
+"""Edits of a whole action: in place, root motion, mirror and fewer keys. Each makes a new action."""
+
+import bpy
+from bpy.props import FloatProperty
+
+from ..kinetiq_blender.blender import record
+from ..kinetiq_blender.blender.reducing import reduce_action
+from ..kinetiq_blender.blender.take import read_take
+from ..kinetiq_blender.edit.mirror import mirror
+from ..kinetiq_blender.edit.root_motion import in_place, root_motion
+from .choices import CM_PER_M
+from .revise import ActionOperator, named_after
+
+
+class KINETIQ_OT_in_place(ActionOperator, bpy.types.Operator):
+    """Take the travel out of the action, for a game that moves the character itself"""
+
+    bl_idname = "kinetiq.in_place"
+    bl_label = "In Place"
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        take = read_take(context, armature)
+        self.write(context, armature, take, in_place(take.clip), named_after(take.action_name, "in place"))
+
+
+class KINETIQ_OT_root_motion(ActionOperator, bpy.types.Operator):
+    """Put the travel on the root bone, or give an action made in place the travel of its steps"""
+
+    bl_idname = "kinetiq.root_motion"
+    bl_label = "Root Motion"
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        take = read_take(context, armature)
+        clip = root_motion(take.clip, take.rig.body)
+        self.write(context, armature, take, clip, named_after(take.action_name, "root motion"))
+
+
+class KINETIQ_OT_mirror(ActionOperator, bpy.types.Operator):
+    """Exchange left and right in the action"""
+
+    bl_idname = "kinetiq.mirror"
+    bl_label = "Mirror"
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        take = read_take(context, armature)
+        self.write(context, armature, take, mirror(take.clip), named_after(take.action_name, "mirrored"))
+
+
+class KINETIQ_OT_reduce_keys(ActionOperator, bpy.types.Operator):
+    """Keep only the keys that the motion needs, so that its curves can be edited by hand"""
+
+    bl_idname = "kinetiq.reduce_keys"
+    bl_label = "Reduce Keys"
+
+    error: FloatProperty(
+        name="Error",
+        description="No bone strays further than this on any frame",
+        default=0.005,
+        soft_min=0.0005,
+        soft_max=0.05,
+        step=0.1,
+        precision=4,
+        unit="LENGTH",
+    )
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        action = record.playing(armature)
+        reduced = reduce_action(context, armature, self.error, named_after(action.name if action else "", "reduced"))
+        self.made(reduced.action, reduced.warnings)
+        kept = f"Kept {reduced.keys_after} of {reduced.keys_before} keys"
+        self.report({"INFO"}, f"{kept}; no bone strays more than {CM_PER_M * reduced.error_m:.2f} cm")
+
+
+classes = (KINETIQ_OT_in_place, KINETIQ_OT_root_motion, KINETIQ_OT_mirror, KINETIQ_OT_reduce_keys)
