@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -48,8 +49,7 @@ class Sampler:
     def sample(self, words: Array, hints: Hints, random: np.random.Generator) -> Array:
         """Standardised features (frames, FEATURES)."""
         motion = random.standard_normal((len(hints.known), FEATURES), np.float32)
-        levels = noise_levels(self.steps)
-        for level, following in zip(levels, levels[1:], strict=False):
+        for level, following in pairwise(noise_levels(self.steps)):
             clean = self._estimate(motion, level, words, hints)
             motion = clean + (motion - clean) * (following / level)
             self.on_step()

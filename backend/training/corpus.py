@@ -137,7 +137,7 @@ def _onto_model(clip: Clip) -> Clip:
     roles["chest"] = roles.get("upperChest", roles["chest"])
     pose = world_pose(clip)
     turns = pose.rotations[:, [roles[SKELETON.names[joint]] for joint in TURNING_JOINTS]][:, ROTATION_OF_JOINT]
-    rotations = quat.unroll(local_rotations(SKELETON, turns))
+    rotations = quat.unroll(local_rotations(SKELETON, _with_level_collars(turns)))
     scale = _leg_length(SKELETON) / _leg_length(clip.skeleton)
     # Rigs put the hips joint anywhere, so the point between the thighs is what is scaled.
     at_origin = world_positions(Clip(SKELETON, FPS, rotations, np.zeros((clip.frames, 3))))
@@ -146,6 +146,15 @@ def _onto_model(clip: Clip) -> Clip:
         _between_thighs(SKELETON, SKELETON.rest)[1] - scale * _between_thighs(clip.skeleton, clip.skeleton.rest)[1]
     )
     return Clip(SKELETON, FPS, rotations, root)
+
+
+def _with_level_collars(turns: Array) -> Array:
+    """Some rigs shrug in their T-pose, so their collars droop in every clip. Each is centred on its usual angle."""
+    collars = [SKELETON.roles["leftShoulder"], SKELETON.roles["rightShoulder"]]
+    usual = np.median(quat.to_rotvec(local_rotations(SKELETON, turns)[:, collars]), axis=0)
+    turns = turns.copy()
+    turns[:, collars] = quat.multiply(turns[:, collars], quat.from_rotvec(-usual))
+    return turns
 
 
 def _between_thighs(skeleton: Skeleton, positions: Array) -> Array:

@@ -85,9 +85,9 @@ def _captioned(
     recordings = _flat(_map(pool, partial(_read, corpus), by_file(entries), "Cleaning motion"))
     shards = [(recordings[shard::COMBINING_SHARDS], random.getrandbits(32)) for shard in range(COMBINING_SHARDS)]
     recordings += _flat(_map(pool, _combine, shards, "Combining actions"))
-    recordings += [mirror(recording) for recording in recordings]
     tasks = [(recording, random.getrandbits(32)) for recording in recordings]
-    windows = _map(pool, partial(_windows, window_frames), tasks, "Finding events", chunk=16)
+    windows = _flat(_map(pool, partial(_windows, window_frames), tasks, "Finding events", chunk=16))
+    recordings = _flat([[recording, mirror(recording)] for recording in recordings])
     count = EXAMPLES_PER_FRAME * sum(len(recording.features) for recording in recordings)
     return recordings, draw_examples(recordings, windows, round(count), random)
 
@@ -108,8 +108,10 @@ def _combine(task: tuple[list[Recording], int]) -> list[Recording]:
     return combinations(task[0], len(task[0]) // RECORDINGS_PER_COMBINATION, Random(task[1]))
 
 
-def _windows(window_frames: int, task: tuple[Recording, int]) -> list[Window]:
-    return windows_of(task[0], window_frames, Random(task[1]))
+def _windows(window_frames: int, task: tuple[Recording, int]) -> list[list[Window]]:
+    """Those of the recording, and those of its mirror image."""
+    recording, random = task[0], Random(task[1])
+    return [windows_of(each, window_frames, random) for each in (recording, mirror(recording))]
 
 
 @cache

@@ -19,6 +19,11 @@ class Decoded(NamedTuple):
     world_hints: Tensor
 
 
+def sum_before(values: Tensor) -> Tensor:
+    """For each frame of (batch, frames), the sum of the earlier ones. torch 2.11 cannot compile cumsum here."""
+    return values @ values.new_ones(values.shape[1], values.shape[1]).triu(1)
+
+
 def _turned(x: Tensor, z: Tensor, headings: Tensor) -> tuple[Tensor, Tensor]:
     cos, sin = headings.cos(), headings.sin()
     return x * cos + z * sin, z * cos - x * sin
@@ -45,9 +50,8 @@ class Decoder(nn.Module):
         local = (columns.mT @ self.arms).mT + features[..., None, POSITIONS][..., :3]
 
         left, forward, turn = (features[..., ROOT] / FPS).unbind(-1)
-        headings = turn.cumsum(dim=1) - turn
-        steps = torch.stack(_turned(left, forward, headings), dim=-1)
-        path = steps.cumsum(dim=1) - steps
+        headings = sum_before(turn)
+        path = torch.stack([sum_before(steps) for steps in _turned(left, forward, headings)], dim=-1)
         ground = torch.stack(_turned(local[..., 0], local[..., 2], headings[..., None]), dim=-1) + path[..., None, :]
         world = torch.stack([ground[..., 0], local[..., 1], ground[..., 1]], dim=-1)
         facing = torch.stack([headings.sin(), headings.cos()], dim=-1)

@@ -1,5 +1,6 @@
 """The denoising transformer."""
 
+import math
 from dataclasses import dataclass
 
 import torch
@@ -26,7 +27,7 @@ class Architecture:
 
 
 def _angles(values: Tensor, count: int, longest_period: float) -> Tensor:
-    return values[..., None] * longest_period ** -torch.linspace(0, 1, count, device=values.device)
+    return values[..., None] * torch.linspace(0, -math.log(longest_period), count, device=values.device).exp()
 
 
 def _waves(values: Tensor, longest_period: float) -> Tensor:

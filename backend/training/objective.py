@@ -9,7 +9,7 @@ from kinetiq_blender.motion.arrays import Array
 from ..generator.features import CONTACT_JOINTS, CONTACTS, FEATURES, POSITIONS, ROOT, ROTATIONS, WORLD_UNIT_M
 from ..generator.skeleton import FPS
 from .batches import Batch
-from .decoding import Decoded, Decoder
+from .decoding import Decoded, Decoder, sum_before
 from .hints import draw_known
 
 # The noise level is the sigmoid of a normal variable.
@@ -32,6 +32,7 @@ class Objective(nn.Module):
     mean: Tensor
     spread: Tensor
     channel_weights: Tensor
+    feet: Tensor
 
     def __init__(self, mean: Array, spread: Array) -> None:
         super().__init__()
@@ -39,6 +40,7 @@ class Objective(nn.Module):
         self.register_buffer("mean", torch.tensor(mean))
         self.register_buffer("spread", torch.tensor(spread))
         self.register_buffer("channel_weights", torch.ones(FEATURES))
+        self.register_buffer("feet", torch.tensor(CONTACT_JOINTS))
         self.channel_weights[ROOT] = ROOT_WEIGHT
 
     def forward(self, network: nn.Module, batch: Batch, precision: torch.dtype) -> dict[str, Tensor]:
@@ -62,8 +64,8 @@ class Objective(nn.Module):
         detail = 1 / (0.3 + level)
         # Under heavy noise the best estimate is an average of motions, which need not hold together as a body.
         settled = (1 - level).sqrt()
-        drift = (miss[..., ROOT][..., 2:] * self.spread[ROOT][2] / FPS).cumsum(dim=1)
-        feet, true_feet = (FPS * pose.world[:, :, CONTACT_JOINTS].diff(dim=1) for pose in (decoded, truth))
+        drift = sum_before(miss[..., ROOT][..., 2] * self.spread[ROOT][2] / FPS)[..., None]
+        feet, true_feet = (FPS * pose.world[:, :, self.feet].diff(dim=1) for pose in (decoded, truth))
         planted = (batch.features[:, 1:, CONTACTS] * batch.features[:, :-1, CONTACTS] * real[:, 1:])[..., None]
         terms = {
             "features": detail * _mean(miss.square() * self.channel_weights, real),

@@ -33,10 +33,10 @@ class Muon(torch.optim.Optimizer):
             gradients = torch.stack([matrix.grad for matrix in matrices])
             velocity = self.state[matrices[0]].setdefault("velocity", torch.zeros_like(gradients))
             velocity.lerp_(gradients, 1 - MOMENTUM)
-            updates = _orthogonalised(gradients.lerp(velocity, MOMENTUM).to(self._precision)).float().contiguous()
+            updates = _orthogonalised(gradients.lerp(velocity, MOMENTUM).to(self._precision)).float()
             size = ADAM_UPDATE_RMS * max(matrices[0].shape) ** 0.5
-            torch._foreach_mul_(matrices, 1 - group["lr"] * WEIGHT_DECAY)
-            torch._foreach_add_(matrices, updates.unbind(), alpha=-group["lr"] * size)
+            changes = group["lr"] * (size * updates + WEIGHT_DECAY * torch.stack(matrices))
+            torch._foreach_sub_(matrices, changes.contiguous().unbind())
 
 
 def _orthogonalised(matrices: Tensor) -> Tensor:
@@ -51,12 +51,23 @@ def _orthogonalised(matrices: Tensor) -> Tensor:
 
 
 def optimisers_for(network: nn.Module, precision: torch.dtype) -> list[torch.optim.Optimizer]:
-    matrices, others = [], []
+    """Each group's rate is a tensor, so that `set_rate` reaches into a recorded CUDA graph."""
+    device = next(network.parameters()).device
+    matrices: list[nn.Parameter] = []
+    others: list[nn.Parameter] = []
     for name, parameter in network.named_parameters():
         (matrices if "blocks." in name and name.endswith("weight") else others).append(parameter)
-    adam = torch.optim.AdamW(others, ADAM_RATE, (0.9, 0.98), weight_decay=0.01, fused=True)
+    adam = torch.optim.AdamW(
+        others, ADAM_RATE, (0.9, 0.98), weight_decay=0.01, fused=True, capturable=device.type == "cuda"
+    )
     optimisers: list[torch.optim.Optimizer] = [Muon(matrices, precision), adam]
     for optimiser in optimisers:
         for group in optimiser.param_groups:
-            group["peak_lr"] = group["lr"]
+            group["peak_lr"], group["lr"] = group["lr"], torch.zeros((), device=device)
     return optimisers
+
+
+def set_rate(optimisers: Iterable[torch.optim.Optimizer], share_of_peak: float) -> None:
+    for optimiser in optimisers:
+        for group in optimiser.param_groups:
+            group["lr"].fill_(share_of_peak * group["peak_lr"])

@@ -23,7 +23,7 @@ from .trainer import Plan, Trainer
 
 RUN_VERSION = 1
 DROPOUT = 0.1
-BATCH_SIZES = {"cpu": 16, "cuda": 384}
+BATCH_SIZES = {"cpu": 16, "cuda": 256}
 FINE_TUNING_RATE = 0.1
 
 
@@ -59,8 +59,6 @@ def train(settings: RunSettings, report: Callable[[str], None]) -> None:
         dataset = replace(dataset, mean=start.mean, spread=start.spread)
     trainer = Trainer(network, dataset, device, settings.folder / "checkpoint.pt")
     torch.manual_seed(settings.seed + trainer.progress.steps)  # a resumed run must not see the same batches again
-    if device.type == "cuda":
-        trainer.compile()
     batch = settings.batch or BATCH_SIZES[device.type]
     report(f"Training on {len(dataset.train):,} examples from step {trainer.progress.steps}, on {device.type}")
     trainer.run(Plan(settings.steps, settings.minutes, batch, FINE_TUNING_RATE if start else 1.0), report)

@@ -5,6 +5,7 @@ import pickle
 import time
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
+from functools import partial
 from pathlib import Path
 
 import torch
@@ -16,7 +17,7 @@ from .batches import Batches
 from .dataset import Dataset
 from .network import Network
 from .objective import Objective
-from .optimiser import optimisers_for
+from .optimiser import optimisers_for, set_rate
 
 CHECKPOINT_VERSION = 1
 CHECKPOINT_EVERY_S = 120
@@ -25,6 +26,9 @@ WARM_UP_STEPS = 150
 DECAY_SHARE = 0.7
 MAX_GRADIENT_NORM = 1.0
 VALIDATION_BATCHES = 4
+REHEARSALS = 3
+
+Terms = dict[str, torch.Tensor]
 
 
 @dataclass(frozen=True)
@@ -67,23 +71,22 @@ class Trainer:
         if checkpoint.exists():
             self._resume()
 
-    def compile(self) -> None:
-        """Worth its half minute on a GPU. The blocks share one compilation."""
-        for block in self.network.blocks:
-            block.compile(dynamic=False)
-        self.objective.terms = torch.compile(self.objective.terms, dynamic=False)  # type: ignore[method-assign]
-
     def run(self, plan: Plan, report: Callable[[str], None]) -> None:
         """Train until the plan is met. A checkpoint is left however the run ends, unless the loss diverged."""
         self.network.train()
+        update: Callable[[], Terms] = partial(self._update, plan.batch)
+        if self._device.type == "cuda":
+            update = self._recorded(update)
         clock = reported = saved = time.monotonic()
-        first_step = self.progress.steps
         try:
             while (share := self.progress.share_of(plan)) < 1:
-                terms = self._step(plan, share)
+                warmth = (self.progress.steps + 1) / WARM_UP_STEPS
+                set_rate(self._optimisers, plan.rate_scale * min(warmth, 1, (1 - share) / DECAY_SHARE))
+                terms = update()
                 now = time.monotonic()
-                # The first step's time goes on compiling and allocating, not on learning.
-                self.progress.seconds += (now - clock) * (self.progress.steps > first_step + 1)
+                self.progress.steps += 1
+                self.progress.windows += plan.batch
+                self.progress.seconds += now - clock
                 clock = now
                 if now - reported > REPORT_EVERY_S:
                     losses = ", ".join(f"{name} {float(term):.3f}" for name, term in terms.items())
@@ -109,19 +112,37 @@ class Trainer:
         self.network.train()
         return round(total / VALIDATION_BATCHES, 4)
 
-    def _step(self, plan: Plan, share: float) -> dict[str, torch.Tensor]:
-        rate = plan.rate_scale * min((self.progress.steps + 1) / WARM_UP_STEPS, 1, (1 - share) / DECAY_SHARE)
-        terms = self.objective(self.network, self._batches.draw(plan.batch), self._precision)
+    def _update(self, batch: int) -> Terms:
         self.network.zero_grad()
+        terms = self.objective(self.network, self._batches.draw(batch), self._precision)
         torch.stack(list(terms.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
         for optimiser in self._optimisers:
-            for group in optimiser.param_groups:
-                group["lr"] = rate * group["peak_lr"]
             optimiser.step()
-        self.progress.steps += 1
-        self.progress.windows += plan.batch
         return {name: term.detach() for name, term in terms.items()}
+
+    def _recorded(self, update: Callable[[], Terms]) -> Callable[[], Terms]:
+        """The update compiled and recorded as one CUDA graph: launched one by one, its kernels leave a GPU idle."""
+        for block in self.network.blocks:
+            block.compile(dynamic=False)
+        self.objective.terms = torch.compile(self.objective.terms, dynamic=False)  # type: ignore[method-assign]
+        set_rate(self._optimisers, 0)
+        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        stream.wait_stream(torch.cuda.current_stream())
+        with torch.cuda.stream(stream):
+            for _ in range(REHEARSALS):
+                update()
+        torch.cuda.synchronize()
+        self.network.zero_grad()
+        with torch.cuda.graph(graph, stream=stream):
+            terms = update()
+
+        def replay() -> Terms:
+            graph.replay()
+            torch.cuda.synchronize()  # or the clock would run ahead of the work
+            return terms
+
+        return replay
 
     def _save(self) -> None:
         if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
@@ -143,7 +164,8 @@ class Trainer:
                 raise KinetiqError(f"{self._checkpoint} was made by a newer Kinetiq. Update Kinetiq to resume it.")
             self.network.load_state_dict(state["network"])
             for optimiser, own in zip(self._optimisers, state["optimisers"], strict=True):
-                optimiser.load_state_dict(own)
+                # Only the state: the settings depend on the device, which may have changed.
+                optimiser.load_state_dict(optimiser.state_dict() | {"state": own["state"]})
             self.progress = Progress(**state["progress"])
         except (OSError, EOFError, RuntimeError, KeyError, TypeError, ValueError, pickle.UnpicklingError) as error:
             raise KinetiqError(

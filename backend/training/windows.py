@@ -23,6 +23,8 @@ CANDIDATES_PER_EVENT = 5
 LIVELY_SHARE = 0.55
 # An event in a clip that is about something else, such as a jump within a dance, is a poor example of itself.
 OFF_TOPIC_WEIGHT = 0.06
+# A window counts in full once this share of it is spent doing something.
+ACTIVE_SHARE = 0.7
 # The kinds that keep the promise of a cue, by the start of their names.
 _KEPT_BY = {
     "walk_forward": ("walk", "crouch_walk", "run"),
@@ -79,13 +81,19 @@ def windows_of(recording: Recording, longest: int, random: Random) -> list[Windo
     events = find_events(body)
     in_clip = _kinds(body, events, 0, len(body.speed))
     lively = LIVELY_SHARE * np.percentile(body.energy, 70)
+    active = np.char.find(body.activity, " ") >= 0
+    for event in events:
+        active[event.start : event.stop] = True
     windows = []
     for start, stop in _candidates(len(body.speed), events, longest, random):
         clauses = () if body.on_a_prop[start:stop].mean() > 0.1 else describe(body, events, start, stop)
         label = _fitting(recording.label, in_clip, _kinds(body, events, start, stop))
         if np.percentile(body.energy[start:stop], 60) < lively and stop - start < 0.6 * len(body.speed):
             label = replace(label, says=(), names=())
-        windows.append(Window(start, stop - start, clauses, _clause_weight(body, recording.label, clauses), label))
+        weight = _clause_weight(body, recording.label, clauses)
+        if any(active[start:stop]):  # whoever asks for a wave wants more waving than waiting
+            weight *= min(1.0, active[start:stop].mean() / ACTIVE_SHARE)
+        windows.append(Window(start, stop - start, clauses, weight, label))
     return windows
 
 

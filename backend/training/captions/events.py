@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -142,7 +143,7 @@ def _jumps(body: Body) -> Iterator[Event]:
 def _dips(body: Body) -> Iterator[Event]:
     """Down from standing and straight up again."""
     standing = _held(body.posture == "standing", 3)
-    for (_, start), (stop, _) in zip(standing, standing[1:], strict=False):
+    for (_, start), (stop, _) in pairwise(standing):
         postures = set(body.posture[start:stop]) - {"between"}
         if not postures or not postures <= {"bent", "crouching", "kneeling"} or stop - start > 100:
             continue
