@@ -1,13 +1,12 @@
 """Detecting, clearing, importing and exporting the active armature's bone map."""
 
 from pathlib import Path
-from typing import Any
 
 import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..kinetiq_blender.blender.armature import active_armature, check_writable
+from ..kinetiq_blender.blender.armature import check_writable
 from ..kinetiq_blender.blender.bone_map import PROPERTY, check_names, save_map, saved_map
 from ..kinetiq_blender.blender.bones import read_bones
 from ..kinetiq_blender.blender.rig import unmapped_rig
@@ -15,25 +14,10 @@ from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.formats.files import write_files
 from ..kinetiq_blender.rigs.bone_map import BoneMap
 from ..kinetiq_blender.rigs.mapping import missing_roles, role_label
+from .revise import ActionOperator
 
 
-class _BoneMapOperator:
-    bl_options = {"UNDO"}
-    report: Any
-
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        raise NotImplementedError
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            self.run(context, active_armature(context))
-        except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
-
-
-class KINETIQ_OT_detect_bone_map(_BoneMapOperator, bpy.types.Operator):
+class KINETIQ_OT_detect_bone_map(ActionOperator, bpy.types.Operator):
     """Find the bone for each role, and show them for correction. Controls and rest pose adjustments are cleared"""
 
     bl_idname = "kinetiq.detect_bone_map"
@@ -49,7 +33,7 @@ class KINETIQ_OT_detect_bone_map(_BoneMapOperator, bpy.types.Operator):
             self.report({"INFO"}, f"Found bones for {len(bone_map.bones)} roles")
 
 
-class KINETIQ_OT_clear_bone_map(_BoneMapOperator, bpy.types.Operator):
+class KINETIQ_OT_clear_bone_map(ActionOperator, bpy.types.Operator):
     """Forget this map, and go back to finding the bones automatically"""
 
     bl_idname = "kinetiq.clear_bone_map"
@@ -60,7 +44,7 @@ class KINETIQ_OT_clear_bone_map(_BoneMapOperator, bpy.types.Operator):
         save_map(armature, None)
 
 
-class KINETIQ_OT_import_bone_map(_BoneMapOperator, bpy.types.Operator, ImportHelper):
+class KINETIQ_OT_import_bone_map(ActionOperator, bpy.types.Operator, ImportHelper):
     """Use a bone map preset for this armature"""
 
     bl_idname = "kinetiq.import_bone_map"
@@ -81,17 +65,17 @@ class KINETIQ_OT_import_bone_map(_BoneMapOperator, bpy.types.Operator, ImportHel
             self.report({"WARNING"}, str(error))
 
 
-class KINETIQ_OT_export_bone_map(_BoneMapOperator, bpy.types.Operator, ExportHelper):
+class KINETIQ_OT_export_bone_map(ActionOperator, bpy.types.Operator, ExportHelper):
     """Save this armature's bone map as a preset, for other characters with the same bones"""
 
     bl_idname = "kinetiq.export_bone_map"
     bl_label = "Export Bone Map"
-    bl_options = set()
+    bl_options = {"REGISTER"}
     filename_ext = ".json"
 
     __annotations__ = {"filter_glob": StringProperty(default="*.json", options={"HIDDEN"})}
 
-    def run(self, _context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
         bone_map = saved_map(armature) or BoneMap.guess(unmapped_rig(armature).skeleton)
         write_files({Path(bpy.path.abspath(self.filepath)): bone_map.to_json().encode()})
 

@@ -3,16 +3,15 @@
 import bpy
 
 from ..kinetiq_blender.blender.action import push_to_nla
-from ..kinetiq_blender.blender.armature import active_armature, find_armature, is_editable
-from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.blender.armature import find_armature, is_editable
+from .revise import ActionOperator
 
 
-class KINETIQ_OT_push_to_nla(bpy.types.Operator):
+class KINETIQ_OT_push_to_nla(ActionOperator, bpy.types.Operator):
     """Move the character's action to a new NLA track, above its other tracks"""
 
     bl_idname = "kinetiq.push_to_nla"
     bl_label = "Push to NLA"
-    bl_options = {"REGISTER", "UNDO"}
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
@@ -20,14 +19,8 @@ class KINETIQ_OT_push_to_nla(bpy.types.Operator):
         armature = find_armature(context)
         return bool(armature and is_editable(armature) and armature.animation_data and armature.animation_data.action)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            strip = push_to_nla(active_armature(context))
-        except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        self.report({"INFO"}, f"Pushed '{strip.name}' to a new NLA track")
-        return {"FINISHED"}
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        self.report({"INFO"}, f"Pushed '{push_to_nla(armature).name}' to a new NLA track")
 
 
 classes = (KINETIQ_OT_push_to_nla,)

@@ -6,10 +6,10 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..kinetiq_blender.blender import animate, source
-from ..kinetiq_blender.blender.armature import active_armature
+from ..kinetiq_blender.blender import animate, record, source
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.formats.registry import READERS
+from .revise import ActionOperator
 
 
 def _shared_properties() -> dict[str, Any]:
@@ -26,29 +26,25 @@ def _shared_properties() -> dict[str, Any]:
     }
 
 
-class _Retarget:
+class _Retarget(ActionOperator):
     action: str
     filepath: str
     raw: bool
-    report: Any
 
     def read(self, context: bpy.types.Context, target: bpy.types.Object) -> source.Source:
         return source.from_file(context, Path(bpy.path.abspath(self.filepath)), self.action or None)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            target = active_armature(context)
-            animate.check(context, target)
-            motion = self.read(context, target)
-            name = f"{motion.name} on {target.name}"
-            result = animate.animate(context, target, motion.clip, name, self.raw, motion.adjustments)
-        except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        animate.check(context, armature)
+        motion = self.read(context, armature)
+        name = f"{motion.name} on {armature.name}"
+        result = animate.animate(context, armature, motion.clip, name, self.raw, motion.adjustments)
+        if refinement := result.report.refinement:
+            before = record.values_of(refinement.before)
+            record.store_quality(result.action, refinement.after, context.scene.frame_current, before)
         self.report({"INFO"}, f"Retargeted as '{result.action.name}'")
         for warning in (*motion.notes, *result.warnings):
             self.report({"WARNING"}, warning)
-        return {"FINISHED"}
 
 
 class KINETIQ_OT_retarget(_Retarget, bpy.types.Operator):
@@ -56,7 +52,6 @@ class KINETIQ_OT_retarget(_Retarget, bpy.types.Operator):
 
     bl_idname = "kinetiq.retarget"
     bl_label = "Retarget"
-    bl_options = {"REGISTER", "UNDO"}
 
     __annotations__ = _shared_properties() | {
         "source": StringProperty(name="Source", description="The armature to take from", options={"SKIP_SAVE"})

@@ -18,6 +18,7 @@ from .standing import present_pose, scene_fps
 @dataclass(frozen=True)
 class Result:
     action: bpy.types.Action
+    clip: Clip
     report: RetargetReport
     warnings: tuple[str, ...]
 
@@ -51,4 +52,4 @@ def animate(
     clip, report = retarget(source, rig.skeleton, rig.body, settings)
     curves, warnings = key_clip(context, armature, rig, clip, placement, name)
     warnings += play(armature, curves)
-    return Result(curves.action, report, (*report.notes, *warnings))
+    return Result(curves.action, clip, report, (*report.notes, *warnings))

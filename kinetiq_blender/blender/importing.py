@@ -1,5 +1,6 @@
 """Borrowing Blender's FBX importer, and leaving the file as it was found."""
 
+import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,15 +9,18 @@ import bpy
 
 from ..errors import KinetiqError
 from ..formats.files import read_bytes
+from ..formats.reading import refusing_damage
 
 _BINARY_MAGIC = b"Kaydara FBX Binary"
+_VERSION_AT, _FIRST_RECORD_AT = 23, 27
+_FIRST_WIDE_VERSION = 7500
 _HAS_NATIVE_IMPORTER = bpy.app.version >= (4, 5)
 
 
 @contextmanager
 def imported_fbx(context: bpy.types.Context, path: Path) -> Iterator[list[bpy.types.ID]]:
     """The data that the file holds, for as long as the block runs. The scene has the file's frame rate meanwhile."""
-    is_binary = read_bytes(path).startswith(_BINARY_MAGIC)
+    is_binary = _is_sound_binary(read_bytes(path))
     before = set(_all_data())
     with _interface_kept(context):
         try:
@@ -28,6 +32,27 @@ def imported_fbx(context: bpy.types.Context, path: Path) -> Iterator[list[bpy.ty
             # Shape keys cannot be removed by themselves, and go with their meshes.
             added = [block for block in _all_data() if block not in before and not isinstance(block, bpy.types.Key)]
             bpy.data.batch_remove(added)
+
+
+def _is_sound_binary(data: bytes) -> bool:
+    """False for text. Raises for a binary file whose records do not fit in it.
+
+    The importer trusts their counts, and a damaged one can make it take all memory, and the user's work with it.
+    """
+    if not data.startswith(_BINARY_MAGIC):
+        return False
+    with refusing_damage("FBX"):
+        (version,) = struct.unpack_from("<I", data, _VERSION_AT)
+        header = struct.Struct("<QQQB" if version >= _FIRST_WIDE_VERSION else "<IIIB")
+        at, open_until = _FIRST_RECORD_AT, 0
+        while True:
+            end, count, size, name_size = header.unpack_from(data, at)
+            if not end and at >= open_until:
+                return True
+            at += header.size + name_size + size  # its children, or the next record
+            if end and not (count <= size and at <= end <= len(data)):
+                raise ValueError("a record does not fit in the file")
+            open_until = max(open_until, end)
 
 
 def _import(path: Path, is_binary: bool) -> None:

@@ -88,7 +88,7 @@ def test_from_fbx_leaves_nothing_but_the_action(performer, tmp_path):
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("cut.fbx", b"Kaydara FBX Binary  \x00\x1a\x00\xe8\x1c\x00\x00" + b"\xff" * 40, "cannot import"),
+        ("cut.fbx", b"Kaydara FBX Binary  \x00\x1a\x00\xe8\x1c\x00\x00" + b"\xff" * 40, "damaged"),
         ("words.fbx", b"hello", "cannot import|not binary|no skeleton"),
         ("empty.fbx", b"", "empty"),
         ("scene.blend", b"BLENDER", "Append"),
