@@ -2,6 +2,7 @@
 
 import tempfile
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,14 +10,16 @@ import numpy as np
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.edit.blend import blend
-from kinetiq_blender.edit.loop import find_loop, make_loop, repeat
+from kinetiq_blender.edit.loop import find_loop, make_loop
 from kinetiq_blender.edit.mirror import mirror
 from kinetiq_blender.formats.registry import read_character, read_motion, write_motion
+from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.motion.kinematics import Pose, clip_from_world, world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.retarget.placement import ground_track, moved
 
 from .judging import SHARED, Figures, faults, judge, require_shared
 from .table import at_most, print_table, report
@@ -34,6 +37,19 @@ BLENDS = (("walk", "run"), ("run", "stroll"), ("stroll", "dance"), ("gestures", 
 FPS = 30
 REPEATS = 3
 SEAM_FRAMES = 1  # on either side
+
+
+def repeat(clip: Clip, times: int) -> Clip:
+    """A seamless cycle played several times, each starting where the last one ends."""
+    pose, steps = world_pose(clip), clip.frames - 1
+    points, headings = ground_track(clip.skeleton, pose)
+    turn, later = quat.from_heading(headings[-1] - headings[0]), Pose(pose.rotations[1:], pose.positions[1:])
+    parts = [pose]
+    for _ in range(times - 1):
+        parts.append(later := moved(later, turn, points[0], points[-1]))
+    frames = np.r_[0, np.tile(np.arange(1, steps + 1), times)]
+    whole = clip_from_world(clip.skeleton, clip.fps, Pose(*(np.concatenate(part) for part in zip(*parts, strict=True))))
+    return replace(whole, contacts={role: flags[frames] for role, flags in clip.contacts.items()})
 
 
 def accelerations(clip: Clip) -> Array:

@@ -1,6 +1,5 @@
 """Two clips joined or mixed by a weight curve."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,26 +12,20 @@ from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import with_pose, world_pose
-from ..motion.resample import crop, resample, sample
+from ..motion.resample import interpolate, resample, sample
 from ..refine.pipeline import refine
 from ..refine.settings import RefineSettings
 from ..retarget.placement import ground_track, moved
-from ..rigs.stance import leg_length
-from .likeness import accelerations, distances, features, strain
+from .likeness import accelerations, strain
 from .rehung import Rehung, from_places, places_of
+from .timing import timings_in_step
 
-# To bring the clips' steps into phase, up to this much of each may be left out.
-LONGEST_SHIFT_S = 1.2
-SHIFT_COST = 0.02  # a second left out, as a share of the leg's length
 # Paths are blended without the sway of the hips, which is quicker than this.
 SWAY_S = 0.3
 # Feet may be moved this long before and after the overlap.
 SETTLING_S = 0.5
 
-# The joins that are tried: each length, at a few phases that differ by more than SAME_PHASE_S.
-AUTOMATIC_S = (0.5, 0.8, 1.2)
-PHASES_TRIED = 5
-SAME_PHASE_S = 0.07
+AUTOMATIC_S = (0.5, 0.8, 1.2)  # the lengths of overlap that are tried
 MOST_FINISHED = 6
 GENTLE = 0.97  # a strain that leaves room for planting the feet
 ROUNDING = 1e-6
@@ -46,7 +39,8 @@ class BlendSettings:
 
     `curve` is the second clip's weight, at even spaces through the overlap; None eases from 0 to 1. A curve that
     starts at 0 keeps the first clip before the overlap. One that ends at 1 goes on with the second clip, and one that
-    ends at 0 with the first. `match_steps` shifts the clips against each other until their poses agree best.
+    ends at 0 with the first. `match_steps` shifts the clips, and eases from one cadence to the other, so that
+    their steps agree.
     """
 
     seconds: float | None = None
@@ -101,7 +95,7 @@ def blend(
         if settings.plant_feet:
             clip = refine(clip, body, RefineSettings(frames=frames).only("floor", "drift", "lock"))[0]
         peak = strain(accelerations(clip), usual)[frames[0] : frames[1] + 1].max()
-        return clip, BlendReport(overlap, join.first_start, join.second_start, float(peak))
+        return clip, BlendReport(overlap, round(join.ours[0]), round(join.theirs[0]), float(peak))
 
     # Joins come shortest and best matched first. Planting the feet is slow, so few are taken that far.
     joins = [join for count in _counts(first, second, settings) for join in _joins(first, second, count, settings)]
@@ -115,10 +109,10 @@ def blend(
 
 
 class _Join(NamedTuple):
-    """Where the overlap begins in each clip, its weights, and how many frames are kept before and after it."""
+    """Each clip's frame and the weight on every frame of the overlap, and how many frames are kept around it."""
 
-    first_start: int
-    second_start: int
+    ours: Array
+    theirs: Array
     weights: Array
     before: int
     after: int
@@ -139,38 +133,24 @@ def _counts(first: Clip, second: Clip, settings: BlendSettings) -> list[int]:
     return sorted({min(count, room) for count in counts})
 
 
-def _joins(first: Clip, second: Clip, count: int, settings: BlendSettings) -> Iterator[_Join]:
+def _joins(first: Clip, second: Clip, count: int, settings: BlendSettings) -> list[_Join]:
+    """The ways to overlap the clips for `count` frames that are worth trying, the best matched first."""
     progress = np.linspace(0, 1, count)
     if settings.curve is None:
         weights = smoothstep(progress, 0.0, 1.0)
     else:
         weights = np.interp(progress, np.linspace(0, 1, len(settings.curve)), settings.curve)
-    latest = first.frames - count if settings.start is None else settings.start
-    starts = [(latest, 0)]
     if settings.match_steps:
-        most = round(LONGEST_SHIFT_S * first.fps)
-        earliest = max(latest - most, 0) if settings.start is None else latest
-        starts = _in_step(crop(first, earliest, latest + count), crop(second, 0, most + count), count)
-        starts = [(earliest + ours, theirs) for ours, theirs in starts]
-    for ours, theirs in starts:
-        tails = {0.0: first.frames - ours - count, 1.0: second.frames - theirs - count}
-        yield _Join(ours, theirs, weights, ours if weights[0] == 0 else 0, tails.get(float(weights[-1]), 0))
-
-
-def _in_step(first: Clip, second: Clip, count: int) -> list[tuple[int, int]]:
-    """A few different frames of each clip from which the two agree for `count` frames, the best first."""
-    ours, theirs = (np.concatenate(features(clip), axis=1) for clip in (first, second))
-    gaps = distances(ours, theirs) / leg_length(first.skeleton)
-    rows, columns = first.frames - count + 1, second.frames - count + 1
-    costs = sum(gaps[step : step + rows, step : step + columns] for step in range(count)) / count
-    costs = costs + SHIFT_COST * (np.arange(rows)[::-1, None] + np.arange(columns)) / first.fps
-    starts: list[tuple[int, int]] = []
-    near = round(SAME_PHASE_S * first.fps)
-    while len(starts) < PHASES_TRIED and np.isfinite(costs.min()):
-        row, column = divmod(int(costs.argmin()), columns)
-        costs[max(row - near, 0) : row + near + 1, max(column - near, 0) : column + near + 1] = np.inf
-        starts.append((row, column))
-    return starts
+        timings = timings_in_step(first, second, weights, settings.start)
+    else:
+        start = first.frames - count if settings.start is None else settings.start
+        timings = [(start + np.arange(count), np.arange(count))]
+    joins = []
+    for ours, theirs in timings:
+        tails = {0.0: first.frames - 1 - ours[-1], 1.0: second.frames - 1 - theirs[-1]}
+        before, after = ours[0] if weights[0] == 0 else 0, tails.get(float(weights[-1]), 0)
+        joins.append(_Join(ours, theirs, weights, round(before), round(after)))
+    return joins
 
 
 class _Travel:
@@ -182,10 +162,10 @@ class _Travel:
         self.poses = with_pose(clip, moved(pose, quat.from_heading(-self.headings), self.points, np.zeros(3)))
 
     def at(self, frames: Array) -> tuple[Clip, Array, Array]:
-        """The poses on some frames, and the steps and turns from each to the next. The ends are held."""
-        frames = np.clip(frames, 0, self.poses.frames - 1)
-        steps = quat.rotate(quat.from_heading(-self.headings[frames[:-1]]), np.diff(self.points[frames], axis=0))
-        return sample(self.poses, frames.astype(float)), steps, np.diff(self.headings[frames])
+        """The poses at some times, and the steps and turns from each to the next. The ends are held."""
+        points, headings = interpolate(self.points, frames), interpolate(self.headings, frames)
+        steps = quat.rotate(quat.from_heading(-headings[:-1]), np.diff(points, axis=0))
+        return sample(self.poses, frames), steps, np.diff(headings)
 
 
 def _mixed(first: _Travel, second: _Travel, join: _Join, offsets: Array) -> Clip:
@@ -197,11 +177,10 @@ def _mixed(first: _Travel, second: _Travel, join: _Join, offsets: Array) -> Clip
     def mix(a: Array, b: Array, shares: Array) -> Array:
         return a + (b - a) * shares.reshape(-1, *[1] * (a.ndim - 1))
 
-    weights = join.weights[np.clip(offsets, 0, len(join.weights) - 1)]
-    (a, a_steps, a_turns), (b, b_steps, b_turns) = (
-        first.at(join.first_start + offsets),
-        second.at(join.second_start + offsets),
-    )
+    within = np.clip(offsets, 0, len(join.weights) - 1)
+    weights, beyond = join.weights[within], offsets - within
+    ours, theirs = join.ours[within] + beyond, join.theirs[within] + beyond
+    (a, a_steps, a_turns), (b, b_steps, b_turns) = first.at(ours), second.at(theirs)
     absent = np.zeros(a.frames, bool)
     contacts = {
         role: np.where(weights < 0.5, a.contacts.get(role, absent), b.contacts.get(role, absent))
@@ -210,7 +189,7 @@ def _mixed(first: _Travel, second: _Travel, join: _Join, offsets: Array) -> Clip
     places = mix(places_of(a), places_of(b), weights)
     poses = from_places(replace(a, contacts=contacts), _mixed_rotations(a.rotations, b.rotations, weights), places)
 
-    between, start = (weights[1:] + weights[:-1]) / 2, join.first_start + offsets[0]
+    between, start = (weights[1:] + weights[:-1]) / 2, round(ours[0])
     headings = first.headings[start] + np.r_[0.0, np.cumsum(mix(a_turns, b_turns, between))]
     steps = quat.rotate(quat.from_heading(headings[:-1]), mix(a_steps, b_steps, between))
     path = np.cumsum(np.concatenate([first.points[[start]], steps]), axis=0)

@@ -9,7 +9,7 @@ from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
+from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop
 from ..refine.pipeline import refine
 from ..refine.settings import RefineSettings
@@ -24,8 +24,6 @@ FEWEST_STEPS = 4
 WIDEST_VEER_RAD = np.radians(45)
 # A jump in velocity at the seam is eased away over this long on either side.
 EASE_S = 0.3
-# Feet are planted with at least this much of the repeating motion before and after the cycle.
-CONTEXT_S = 1.5
 
 # Candidates are ranked by their seam over the motion that they hold, so that a pause does not beat a stride.
 # Lengths are shares of the leg's.
@@ -89,29 +87,12 @@ def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, pl
     loop = loop or find_loop(clip)
     rehung = Rehung(clip.skeleton)
     cycle = rehung.take(crop(clip, loop.first, loop.last + 1))
-    cycle = rehung.give_back(_closed(_straightened(cycle), EASE_S))
+    cycle = rehung.give_back(_closed(_straightened(cycle)))
     if plant_feet:
-        steps = cycle.frames - 1
-        around = int(np.ceil(CONTEXT_S * clip.fps / steps))
-        planted = refine(repeat(cycle, 2 * around + 1), body, RefineSettings().only("floor", "drift", "lock"))[0]
-        cycle = crop(planted, around * steps, (around + 1) * steps + 1)
-        cycle = rehung.give_back(_closed(rehung.take(cycle), ease_s=0.0))  # it all but repeats already
+        cycle = refine(cycle, body, RefineSettings().only("floor", "drift", "lock"))[0]
     pose = world_pose(cycle)
     here, start = (ground_track(clip.skeleton, each)[0][0] for each in (pose, world_pose(crop(clip, 0, 1))))
     return with_pose(cycle, moved(pose, quat.identity(), here, start))
-
-
-def repeat(clip: Clip, times: int) -> Clip:
-    """A seamless cycle played several times, each starting where the last one ends."""
-    pose, steps = world_pose(clip), clip.frames - 1
-    points, headings = ground_track(clip.skeleton, pose)
-    turn, later = quat.from_heading(headings[-1] - headings[0]), Pose(pose.rotations[1:], pose.positions[1:])
-    parts = [pose]
-    for _ in range(times - 1):
-        parts.append(later := moved(later, turn, points[0], points[-1]))
-    frames = np.r_[0, np.tile(np.arange(1, steps + 1), times)]
-    whole = clip_from_world(clip.skeleton, clip.fps, Pose(*(np.concatenate(part) for part in zip(*parts, strict=True))))
-    return replace(whole, contacts={role: flags[frames] for role, flags in clip.contacts.items()})
 
 
 class _Ranking:
@@ -154,8 +135,8 @@ def _straightened(cycle: Clip) -> Clip:
     return with_pose(cycle, moved(pose, quat.from_heading(back), points, path))
 
 
-def _closed(cycle: Clip, ease_s: float) -> Clip:
-    """A rehung cycle bent so that its end runs into its start, in pose and, given time to ease, in velocity.
+def _closed(cycle: Clip) -> Clip:
+    """A rehung cycle bent so that its end runs into its start, in pose and in velocity.
 
     The work is done in a frame that travels and turns steadily with the cycle, in which the motion should repeat.
     """
@@ -171,11 +152,11 @@ def _closed(cycle: Clip, ease_s: float) -> Clip:
     gap = quat.to_rotvec(quat.multiply(quat.inverse(rotations[-1]), rotations[0]))
     rotations = quat.multiply(rotations, quat.from_rotvec(gap * (progress[:, None, None] - 0.5)))
     around = quat.to_rotvec(quat.multiply(quat.inverse(rotations[0]), rotations[_AROUND_SEAM]))
-    rotations = quat.multiply(rotations, quat.from_rotvec(_easing(around, cycle.frames, ease_s * cycle.fps)))
+    rotations = quat.multiply(rotations, quat.from_rotvec(_easing(around, cycle.frames, EASE_S * cycle.fps)))
 
     places = places_of(still)
     places += (places[0] - places[-1]) * (progress[:, None, None] - 0.5)
-    places += _easing(places[_AROUND_SEAM], cycle.frames, ease_s * cycle.fps)
+    places += _easing(places[_AROUND_SEAM], cycle.frames, EASE_S * cycle.fps)
 
     contacts = {role: np.r_[flags[:-1], flags[0]] for role, flags in cycle.contacts.items()}
     still = from_places(replace(cycle, contacts=contacts, loop=(0, cycle.frames - 1)), rotations, places)
@@ -191,8 +172,6 @@ def _arc(start: Array, end: Array, turn: float, progress: Array) -> Array:
 
 def _easing(around: Array, frames: int, ease_frames: float) -> Array:
     """What to add to a channel whose ends meet, so that it accelerates at the seam as it does on either side."""
-    if not ease_frames:
-        return np.zeros((frames, *around.shape[1:]))
     before, at_seam, after = np.diff(around, 2, axis=0)
     reach = np.clip(ease_frames, 2, (frames - 1) / 2)
     away = np.minimum(np.arange(frames), np.arange(frames)[::-1])

@@ -43,7 +43,7 @@ def root_motion(clip: Clip, body: Body | None = None) -> Clip:
     pose, grounded = world_pose(clip), anatomy_of(clip.skeleton).grounded
     belt = np.zeros(3)
     if clip.frames > 2:
-        belt = recognise(Stage(figure_for(clip.skeleton, body, pose), clip.fps, Ground()), pose).belt
+        belt = recognise(Stage(figure_for(clip, body), clip.fps, Ground()), pose).belt
     if belt.any():
         pose.positions[:] -= (np.arange(clip.frames) / clip.fps)[:, None, None] * belt
     elif _root_bone(clip) is None:

@@ -12,7 +12,7 @@ from ..motion.kinematics import Pose, clip_from_world, local_rotations, with_pos
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import anatomy_of
 from ..rigs.roles import LEG, SIDES, SPINE, sided
-from ..rigs.stance import HIGHEST_ANKLE, USUAL_ANKLE_HEIGHT, leg_length, middle, pair
+from ..rigs.stance import HIGHEST_ANKLE, USUAL_ANKLE_HEIGHT, leg_length, middle, pair, rest_heading
 from ..rigs.tree import lineage
 from .matching import aim, straighten, turn_branch
 
@@ -22,6 +22,8 @@ LEAN_WIDTH_RAD = np.radians(10)
 STANDING_LEAN_RAD = np.radians(30)
 # A foot counts as flat less as its ankle rises, by a bell curve of this share of the leg's length.
 FLAT_FOOT_WIDTH = 0.03
+# The lower ankle is at its standing height on at least this share of the frames.
+STANCE_QUANTILE = 0.15
 
 
 def standing_reference(clip: Clip) -> Pose:
@@ -57,9 +59,8 @@ def rebased(clip: Clip, reference: Pose) -> Clip:
     """The same motion, with a one-frame pose as its rest pose. That is stood over the origin, facing +Z."""
     pose = world_pose(clip)
     posed = replace(clip.skeleton, rest=reference.positions[0])
-    left, right = posed.rest[pair(posed, "UpperLeg")]
-    turn = quat.from_heading(np.arctan2((left - right)[2], (left - right)[0]))
-    ankles = float(np.quantile(pose.positions[:, pair(posed, "Foot"), 1].min(axis=1), 0.1))
+    turn = quat.from_heading(-rest_heading(posed))
+    ankles = float(np.quantile(pose.positions[:, pair(posed, "Foot"), 1].min(axis=1), STANCE_QUANTILE))
     if not 0 < ankles < HIGHEST_ANKLE * leg_length(posed) / 2:
         ankles = USUAL_ANKLE_HEIGHT * leg_length(posed)
     origin = middle(posed, "UpperLeg") * (1, 0, 1) + (middle(posed, "Foot")[1] - ankles) * UP

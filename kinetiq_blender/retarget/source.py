@@ -14,7 +14,7 @@ from ..motion.skeleton import Skeleton
 from ..rigs.mapping import guess_roles, map_roles, missing_roles
 from ..rigs.roles import LEG, SIDES, mirrored, sided
 from ..rigs.stance import ankle_height, leg_length, middle, pair, upright
-from .reference import rebased, standing_reference
+from .reference import STANCE_QUANTILE, rebased, standing_reference
 
 # A first frame is a calibration pose if some joint then jumps this far, as a share of the skeleton's extent,
 # and this many times as far as any does in the frames that follow.
@@ -27,7 +27,6 @@ STANDING_TRUNK = np.cos(np.radians(25))
 STANDING_ASYMMETRY = 0.15
 STRETCH = 0.05
 DEEPEST_STANCE = 0.1
-STANCE_QUANTILE = 0.25
 POSES_TRIED = 5
 
 

@@ -1,6 +1,7 @@
 """A clip's motion on another skeleton."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -62,10 +63,8 @@ def _limb_turns(source: Skeleton, given: Pose, from_match: Array, target: Skelet
     """Rotations (frames, 4) from the matching pose for the target's limbs and fingers, by joint."""
     motion = {role: from_match[:, joint] for role, joint in source.roles.items()}
     for side in SIDES:
-        # An upper limb in several segments has all its twist only in the last.
-        for upper, lower in (sided(side, ARM[1:3]), sided(side, LEG[:2])):
-            if upper in source.roles and lower in source.roles:
-                motion[upper] = from_match[:, source.parents[source.roles[lower]]]
+        for limb in (sided(side, ARM[1:]), sided(side, LEG[:3])):
+            motion |= _bone_turns(source, given, from_match, limb)
         for role in sided(side, LEG[3:]) + sided(side, ARM[3:]):
             if role not in motion and (above := PARENT_ROLE[role]) in motion:
                 motion[role] = motion[above]
@@ -74,6 +73,20 @@ def _limb_turns(source: Skeleton, given: Pose, from_match: Array, target: Skelet
         _refit_leg(motion, source, target, side)
         _ease_clavicle(motion, from_match, source, target, side)
     return {joint: motion[role] for role, joint in target.roles.items() if role in motion and role.startswith(SIDES)}
+
+
+def _bone_turns(source: Skeleton, given: Pose, from_match: Array, limb: tuple[str, ...]) -> dict[str, Array]:
+    """The turns of a limb's two bones, which point where its joints are, even if position channels put them there."""
+    turns = {}
+    for role, next_role in pairwise(limb):
+        if role in source.roles and next_role in source.roles:
+            start, end = source.roles[role], source.roles[next_role]
+            # An upper bone in several links has all its twist only in the last.
+            link = source.parents[end] if role == limb[0] else start
+            at_rest = quat.rotate(given.rotations[:, link], source.rest[end] - source.rest[start])
+            swing = quat.between(at_rest, given.positions[:, end] - given.positions[:, start])
+            turns[role] = quat.multiply(swing, from_match[:, link])
+    return turns
 
 
 def _refit_leg(motion: dict[str, Array], source: Skeleton, target: Skeleton, side: str) -> None:

@@ -32,6 +32,8 @@ SKIPPED_JOINT_COST = 0.15
 CROOKED_BONE_COST = 3.0
 UNCOVERED_COST = 3.0
 USUAL_COVER = 0.55  # the share of a branch from clavicle to fingertip that is arm, at the least
+NARROW_COST = 4.0
+USUAL_WIDTH = 0.25  # the distance between the shoulders as a share of the arm, at the least
 NO_HAND_COST = 0.6
 NO_FINGERS_COST = 0.5
 
@@ -155,7 +157,8 @@ def _loose_foot(skeleton: Skeleton, thigh: int, shin: int) -> Path:
 def _arms(skeleton: Skeleton, paths: tuple[Path, Path]) -> _Limbs | None:
     count = min(map(len, paths))
     choices = [*combinations(range(count), 3), (count - 2, count - 1)]
-    costs = np.mean([_arm_costs(skeleton, path, choices) for path in paths], axis=0)
+    widths = length(skeleton.rest[paths[0][:count]] - skeleton.rest[paths[1][:count]]).tolist()
+    costs = np.mean([_arm_costs(skeleton, path, widths, choices) for path in paths], axis=0)
     if not np.isfinite(costs.min()):
         return None
     choice = choices[int(costs.argmin())]
@@ -165,7 +168,7 @@ def _arms(skeleton: Skeleton, paths: tuple[Path, Path]) -> _Limbs | None:
     return _Limbs(joints, starts, ends, float(costs.min()))
 
 
-def _arm_costs(skeleton: Skeleton, path: Path, choices: list[tuple[int, ...]]) -> list[float]:
+def _arm_costs(skeleton: Skeleton, path: Path, widths: list[float], choices: list[tuple[int, ...]]) -> list[float]:
     points = skeleton.rest[path]
     gaps = length(points[:, None] - points).tolist()
     along = np.r_[0.0, np.cumsum(length(np.diff(points, axis=0)))].tolist()
@@ -179,6 +182,7 @@ def _arm_costs(skeleton: Skeleton, path: Path, choices: list[tuple[int, ...]]) -
         cost = SKIPPED_JOINT_COST * (choice[-1] - choice[0] - len(bones))
         cost += CROOKED_BONE_COST * ((along[choice[-1]] - along[choice[0]]) / sum(bones) - 1)
         cost += UNCOVERED_COST * max(0.0, USUAL_COVER - sum(bones) / along[-1])
+        cost += NARROW_COST * max(0.0, USUAL_WIDTH - widths[choice[0]] / sum(bones))
         cost += abs(np.log(bones[1] / bones[0] / FOREARM_PER_UPPER_ARM)) if len(bones) == 2 else NO_HAND_COST
         costs.append(cost + NO_FINGERS_COST * (not fingered[choice[-1]]))
     return costs

@@ -1,0 +1,89 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.files import stepping
+from support.rigs import anonymous, figure, fingerless, without
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.registry import read_motion
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import LEFT, UP, length, unit
+from kinetiq_blender.motion.kinematics import Pose, clip_from_world, rest_clip, world_pose, world_positions
+from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.retarget.source import prepare_source
+from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
+
+FIGURE = fingerless(figure())
+WALK = stepping(FIGURE, frames=31)
+RAW = RetargetSettings(raw=True)
+
+
+def with_bones_along_x(clip):
+    """The same motion from a file in which each bone lies along its own X, so that zero rotations collapse it."""
+    skeleton, pose = clip.skeleton, world_pose(clip)
+    axes = np.array([skeleton.offsets[children[0]] if children else UP for children in skeleton.children])
+    turns, rest = quat.between(axes, LEFT), np.zeros((len(skeleton), 3))
+    for joint, parent in list(enumerate(skeleton.parents))[1:]:
+        rest[joint] = rest[parent] + quat.rotate(turns[parent], skeleton.offsets[joint])
+    collapsed = replace(skeleton, rest=rest)
+    return clip_from_world(
+        collapsed, clip.fps, Pose(quat.multiply(pose.rotations, quat.inverse(turns)), pose.positions)
+    )
+
+
+def bone_errors_deg(clip, source):
+    def bones(each):
+        positions = world_positions(each)
+        limbs = [sided(side, parts) for side in SIDES for parts in (ARM[1:3], LEG[:3:2])]
+        return unit(np.diff(positions[:, [[each.skeleton.roles[role] for role in limb] for limb in limbs]], axis=2))
+
+    return np.degrees(length(bones(clip) - bones(source)))
+
+
+@pytest.mark.parametrize("named", [True, False])
+def test_a_collapsed_rest_pose_is_replaced_from_the_motion(named):
+    source = with_bones_along_x(WALK)
+    if not named:
+        source = replace(source, skeleton=replace(source.skeleton, names=anonymous(FIGURE)[0].names, roles={}))
+    clip, report = retarget(source, FIGURE, settings=RAW)
+    assert "not a standing pose" in report.notes[0]
+    assert length(world_positions(clip) - world_positions(WALK)).mean() < 0.03
+    assert bone_errors_deg(clip, WALK).max() < 1
+
+
+def test_a_t_pose_on_the_first_frame_is_left_out():
+    rest = rest_clip(FIGURE)
+    source = replace(
+        WALK, rotations=np.vstack([rest.rotations, WALK.rotations]), root=np.vstack([rest.root, WALK.root])
+    )
+    clip, report = retarget(source, FIGURE, settings=RAW)
+    assert clip.frames == WALK.frames and "calibration" in report.notes[0]
+    assert length(world_positions(clip) - world_positions(WALK)).max() < 0.03
+
+
+def test_a_sound_source_is_left_as_it_is():
+    clip, notes = prepare_source(WALK)
+    assert not notes and np.array_equal(world_positions(clip), world_positions(WALK))
+
+
+def test_a_clip_recorded_about_its_hips_ends_on_the_floor():
+    lowered = replace(
+        WALK, skeleton=replace(FIGURE, rest=FIGURE.rest - FIGURE.rest[0]), root=WALK.root - FIGURE.rest[0]
+    )
+    ankles = [FIGURE.roles["leftFoot"], FIGURE.roles["rightFoot"]]
+    heights = [world_positions(clip)[:, ankles, 1].min() for clip in (retarget(lowered, FIGURE, settings=RAW)[0], WALK)]
+    assert heights[0] == pytest.approx(heights[1], abs=0.04)
+
+
+def test_a_source_with_no_legs_is_blamed_rather_than_the_character():
+    torso = replace(without(FIGURE, "Leg", "Foot", "Toes"), roles={})
+    with pytest.raises(KinetiqError, match=r"source motion.*left upper leg"):
+        retarget(rest_clip(torso), FIGURE)
+
+
+@pytest.mark.shared
+def test_the_limbs_of_every_sample_capture_point_the_same_way_on_another_rig(shared):
+    for path in sorted(shared.glob("samples/motions/*/*.bvh")):
+        source = prepare_source(read_motion(path))[0]
+        assert np.quantile(bone_errors_deg(retarget(source, FIGURE, settings=RAW)[0], source), 0.95) < 6, path.name
