@@ -5,7 +5,7 @@ import numpy as np
 from ..motion.arrays import EPSILON, Array, dot, length
 from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
-from .curves import accumulate, inside, to_steps, weighted_blur
+from .curves import accumulate, blur, inside, to_steps, weighted_blur
 from .settings import DriftSettings
 from .stage import LEVEL, Stage, Stances
 
@@ -13,8 +13,10 @@ _EDGE_S = 0.12
 _STILL_M_S = 0.02
 _DOUBTFUL_M_S = 0.15
 _NEGLIGIBLE_M_S = (0.003, 0.008)
+_LYING_M = (0.2, 0.35)
 _LEAST_TRAVEL_M = 0.25
-_MOST_SHARE_KEPT = 0.05
+_MOST_SHARE_KEPT = 0.12
+_ENOUGH_STANCE = (0.06, 0.22)
 _TRAVELLING_ROOT_M = 0.01
 
 
@@ -25,11 +27,16 @@ def find_drift(stage: Stage, pose: Pose, stances: Stances, settings: DriftSettin
         return np.zeros((len(pose.positions), 3))
     slips = np.array([stage.touch(probes, pose).slip for probes in bearers.values()])
     planted = np.array([inside(to_steps(stances[role]), _EDGE_S * stage.fps) for role in bearers])
+    # A body that lies on the floor may be pulled along by any part of it, with its feet dragging.
+    planted *= smoothstep(stage.above_ground(pose.positions[1:, stage.figure.pelvis]) / stage.figure.stride, *_LYING_M)
+    if not planted.any():
+        return np.zeros((len(pose.positions), 3))
     # The stillest part bears the weight, and a foot that is landing or leaving says little about travel.
     squares = dot(slips, slips) * (stage.fps / stage.figure.stride) ** 2
     shares = planted / (squares + _STILL_M_S**2)
     weights = planted * shares / np.maximum(shares.max(axis=0), EPSILON) / (squares + _DOUBTFUL_M_S**2)
-    steps = weighted_blur(slips, weights, (settings or DriftSettings()).ease_s * stage.fps)
+    ease = (settings or DriftSettings()).ease_s * stage.fps
+    steps = weighted_blur(slips, weights, ease) * smoothstep(blur(planted.max(axis=0), ease), *_ENOUGH_STANCE)[:, None]
     return accumulate(steps * smoothstep(length(steps) * stage.fps / stage.figure.stride, *_NEGLIGIBLE_M_S)[:, None])
 
 

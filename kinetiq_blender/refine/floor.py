@@ -7,7 +7,7 @@ from ..motion.arrays import EPSILON, UP, Array, cross, length, unit
 from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
 from ..solve.limb import turn
-from .curves import blur, envelope, inside, weighted_blur
+from .curves import blur, envelope, inside, weighted_blur, widen
 from .probes import Probes
 from .settings import FloorSettings
 from .stage import FLOATING_M, Stage, Stances
@@ -15,6 +15,7 @@ from .stage import FLOATING_M, Stage, Stances
 _EDGE_S = 0.1
 _LIFT_S = 0.3
 _NEGLIGIBLE_M = (0.001, 0.006)
+_RISE_M = 0.01
 _GRAZE_M = 0.005
 _ARM_EASE_S = 0.35
 _MOST_ARM_TURN = np.radians(30)
@@ -26,7 +27,9 @@ def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) 
     if bearers:
         heights = np.array([stage.lowest(probes, pose) for probes in bearers.values()])
         weights = np.array([inside(stances[role], _EDGE_S * stage.fps) for role in bearers])
-        weights *= heights < 2 * FLOATING_M * stage.figure.stride
+        # A foot that is landing or leaving is above its own lowest, and one far above the floor is on a prop.
+        rise = (heights + widen(-heights.T, round(_EDGE_S * stage.fps)).T) / stage.figure.stride
+        weights *= np.exp(-np.minimum(rise, FLOATING_M) / _RISE_M) * (heights < 2 * FLOATING_M * stage.figure.stride)
         if weights.any():
             error = weighted_blur(heights, weights, settings.ease_s * stage.fps)
             stage.raise_body(pose, -error * smoothstep(np.abs(error) / stage.figure.size, *_NEGLIGIBLE_M))

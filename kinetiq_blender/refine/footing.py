@@ -17,7 +17,9 @@ _STANDING_TILT_COSINE = np.cos(np.radians(20))
 _SLOWEST_BELT_M_S = 0.15
 _MOST_TRAVEL_IN_PLACE = 0.1
 _LEAST_SHARE_ON_BELT = 0.5
-_DANGLING_M = 0.04
+_DANGLING_M = 0.07
+_DANGLING_SWAY_M = 0.05
+_UPRIGHT_M = 0.7
 _SPEED_BLUR_S = 0.03
 
 
@@ -44,8 +46,7 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
     level, floating = 0.0, FLOATING_M * figure.stride
     upright = quat.rotate(pose.rotations[1:, [foot.limb.end for foot in figure.feet]], figure.up)[steps, lower, 1]
     flat = upright > _STANDING_TILT_COSINE
-    dangles = not flat.any() and height.max() < -_DANGLING_M * figure.stride
-    if dangles and footing is None:
+    if footing is None and flat.mean() < 2 * _LEAST_SHARE and _dangles(stage, pose, height):
         return Stand(Footing.NONE, 0.0, no_belt)
     if (np.abs(height) < floating).mean() < _LEAST_SHARE:
         standing = flat & (length(velocity) < _STANDING_SPEED_M_S * figure.stride)
@@ -69,6 +70,14 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
         and (length(on_floor - belt) < speed / 2).mean() >= _LEAST_SHARE_ON_BELT
     )
     return Stand(Footing.IN_PLACE, level, belt) if in_place or footing else Stand(Footing.FLOOR, level, no_belt)
+
+
+def _dangles(stage: Stage, pose: Pose, height: Array) -> bool:
+    """Whether pointed feet hang through the floor from an upright body, as in treading water or a held jump."""
+    figure, pelvis = stage.figure, pose.positions[:, stage.figure.pelvis]
+    stays = length(np.ptp(pelvis, axis=0) * LEVEL) < _DANGLING_SWAY_M * figure.stride
+    upright = np.median(stage.above_ground(pelvis) - height.mean()) > _UPRIGHT_M * figure.stride
+    return bool(stays and upright and np.median(height) < -_DANGLING_M * figure.size)
 
 
 def _steady(stage: Stage, height: Array) -> Array:

@@ -21,7 +21,7 @@ from .stage import Stage, Stances
 from .terrain import drape, follows_ground
 
 _NO_FLOOR = "The clip stands on no floor, so its feet and its height were left alone."
-_IN_PLACE = "The clip was made in place, so its feet were planted on a floor that moves under it."
+_IN_PLACE = "The clip was made in place, so its feet still move with the floor under it."
 _NO_HIPS = "Height and drift were left alone, as the hips are not chosen."
 _NO_LIMBS = "Nothing was locked, as no bone of an arm or a leg is chosen."
 
@@ -45,9 +45,9 @@ def put_on_ground(
     stage.raise_body(pose, -stand.level)
     belt = np.arange(len(pose.positions))[:, None] / stage.fps * stand.belt
     carry(pose, -belt)
-    stances, left_out = _plant(stage, pose, contacts, settings, scope, stand.footing)
+    stances, footing, left_out = _plant(stage, pose, contacts, settings, scope, stand.footing)
     carry(pose, belt + left_out)
-    in_place = bool(belt.any() or left_out.any())
+    in_place = footing is Footing.IN_PLACE
 
     if not settings.floor:
         stage.raise_body(pose, stand.level)
@@ -72,8 +72,8 @@ def _terrain_to_cross(stage: Stage, pose: Pose, settings: RefineSettings) -> Sta
 
 def _plant(
     stage: Stage, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
-) -> tuple[Stances, Array]:
-    """Returns the stances, and the travel (frames, 3) that was lent to a clip made in place and must be taken back."""
+) -> tuple[Stances, Footing, Array]:
+    """Returns the stances, the footing, and the travel (frames, 3) lent to a clip made in place, to be taken back."""
     lock = _lock(stage, settings, scope)
     feet = [each for each in lock.extremities if isinstance(each, Foot)]
     shapes_feet = lock.holds and stage.ground.is_level
@@ -90,9 +90,12 @@ def _plant(
         settle(stage, pose, stances, settings.floor)
     drift = find_drift(stage, pose, stances, settings.drift)
     left_out = np.zeros_like(drift)
-    if footing is Footing.IN_PLACE or (settings.footing is None and is_travel_left_out(stage, pose, drift)):
+    if footing is Footing.IN_PLACE:
         left_out = drift
         carry(pose, -left_out)
+    elif settings.footing is None and is_travel_left_out(stage, pose, drift):
+        # Nothing tells how fast its floor was meant to move, so there is no place to hold a foot to.
+        footing, lock, shapes_feet = Footing.IN_PLACE, replace(lock, holds=False), False
     elif settings.drift:
         remove_drift(stage, pose, scope.within_range(drift))
 
@@ -104,7 +107,7 @@ def _plant(
                 steady_foot(stage, foot, pose, stances[foot.role], was_firm)
         lift_arms(stage, pose, scope.joints)
         lock.apply(pose, stances)
-    return stances, left_out
+    return stances, footing, left_out
 
 
 def _lock(stage: Stage, settings: RefineSettings, scope: Scope) -> Lock:

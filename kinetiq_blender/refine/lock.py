@@ -5,15 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import Array, length, unit
-from ..motion.filters import runs, smoothstep
+from ..motion.arrays import EPSILON, Array, length, unit
+from ..motion.filters import gaussian, runs, smoothstep
 from ..motion.kinematics import Pose
 from ..solve.limb import Limb, bones, reach, turn
 from .curves import accumulate, blur, bridge, envelope, inside, widen
 from .figure import Extremity, Foot
 from .probes import Probes
 from .settings import LockSettings
-from .stage import FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances
+from .stage import FLOATING_M, KINK_S, LEVEL, SKIMMING_M, Stage, Stances
 
 _PELVIS_EASE_S = 0.2
 _MOST_PELVIS_DROP_M = 0.15
@@ -28,6 +28,9 @@ _MOST_HELD_ALONE_M = 0.25
 _EDGE_DROP_M = 0.015
 _LANDING_S = 0.07
 _LANDING_M = 0.01
+_KNEE_EASE_S = 0.04
+_STANCE_GIVE_M = 0.002
+_SWING_GIVE_M = 0.005
 _MOST_ROUNDS = 3
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
@@ -119,8 +122,8 @@ class Lock:
         speed = length(np.gradient(target * LEVEL, axis=0)) * fps / figure.stride
         clearance = self.settings.clearance_m * figure.size * swing * smoothstep(speed, 0.0, _SWING_SPEED_M_S)
         clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * flying)
-        target[:, 1] += _lift(clearance - height, stance, fps)
-        return target
+        offset[:, 1] += _lift(clearance - height, stance, fps)
+        return pose.positions[:, extremity.limb.end] + gaussian(offset, KINK_S * fps)
 
     def _kneels(self, pose: Pose, foot: Foot, stances: Stances) -> bool:
         return bool(stances[foot.knee_role].any() or self.stage.clearance(foot.knee, pose).min() < 0)
@@ -227,7 +230,16 @@ def reach_softly(stage: Stage, pose: Pose, limb: Limb, target: Array, span: Arra
     out = target - pose.positions[:, limb.upper]
     excess = envelope(np.maximum(length(out) - span, 0.0) * ~stance, _SWING_EASE_S * stage.fps)
     excess *= smoothstep(blur(1.0 * ~stance, _LIFT_OFF_S * stage.fps), 0.4, 1.0) * ~stance
-    reach(pose, limb, target - unit(out) * excess[:, None])
+    upper, lower = (length(bone) for bone in bones(pose, limb))
+    distance = length(out) - excess
+
+    # Near straight, a millimetre of reach is degrees of bend. Giving up that millimetre keeps a knee from popping.
+    moved = envelope(length(target - pose.positions[:, limb.end]), _SWING_EASE_S * stage.fps)
+    give = np.minimum(moved, np.where(stance, _STANCE_GIVE_M, _SWING_GIVE_M) * stage.figure.size)
+    bend = np.arccos(np.clip((distance**2 - upper**2 - lower**2) / (2 * upper * lower), -1.0, 1.0))
+    eased = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(gaussian(bend, _KNEE_EASE_S * stage.fps)))
+    distance += give * np.tanh((eased - distance) / np.maximum(give, EPSILON))
+    reach(pose, limb, pose.positions[:, limb.upper] + unit(out) * distance[:, None])
 
 
 def _height_to_spare(out: Array, span: Array) -> Array:

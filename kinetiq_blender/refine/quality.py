@@ -86,6 +86,7 @@ def _measure(figure: Figure, clip: Clip, settings: RefineSettings) -> Quality:
                 slide[1:] = np.maximum(slide[1:], length(part.slip) * clip.fps * to_steps(stances[role]))
             lowest = (part.lowest if stances[role].any() else stage.clearance(probes, pose)) + level
             sunk, floating = np.maximum(sunk, -lowest), np.minimum(floating, np.maximum(lowest, 0.0))
+    if footing is Footing.FLOOR:
         drift = length(find_drift(stage, pose, stances))
     slide, sunk, floating, drift = (np.maximum(series, 0.0) * scale for series in (slide, sunk, floating, drift))
 

@@ -9,7 +9,7 @@ from ..motion.kinematics import Pose
 from ..solve.limb import turn
 from .curves import accumulate, blur, bridge, envelope, hysteresis, to_frames, without_short
 from .figure import Foot
-from .stage import FIRM_SHARE, Stage
+from .stage import FIRM_SHARE, KINK_S, Stage
 
 _NOISE_S = 0.03
 _FLAT_TILT = np.radians(9)
@@ -102,7 +102,8 @@ def steady_foot(stage: Stage, foot: Foot, pose: Pose, stance: Array, firm: Array
         held = waver[start:stop] - waver[start:stop].mean()
         tilt[start:stop, 1] = -held * _MOST_HELD_TURN / max(np.abs(held).max(), _MOST_HELD_TURN)
         tilt[start:stop] *= firm[start:stop].mean() < _ALREADY_STEADY
-    turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(bridge(tilt, flat, _FADE_S * fps)))
+    tilt = blur(bridge(tilt, flat, _FADE_S * fps), KINK_S * fps)
+    turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(tilt))
 
 
 def bend_toes(stage: Stage, foot: Foot, pose: Pose) -> None:

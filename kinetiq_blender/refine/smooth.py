@@ -13,6 +13,7 @@ from ..motion import quat
 from ..motion.arrays import EPSILON, Array, length, unit
 from ..motion.clip import Clip
 from ..motion.filters import gaussian, smoothstep
+from ..motion.kinematics import local_rotations, world_rotations
 from .curves import accumulate, widen
 from .settings import SmoothSettings
 
@@ -22,6 +23,7 @@ _KERNEL_CYCLES = 2.0
 _SNAP_S = 0.05
 _SNAP_OVER_JITTER = (3.0, 6.0)
 _VISIBLE_JITTER = np.radians([0.06, 0.12])
+_QUIETEST_JITTER = np.radians(0.15)
 _STILL = 1e-6
 _HISS_OVER_CUTOFF = 1.6
 _HISS_OF_A_BODY = (0.24, 0.3)
@@ -43,22 +45,22 @@ def smooth(clip: Clip, size: float, settings: SmoothSettings, always: bool = Fal
     detail = values - _least_jerk(values, settings.cutoff_hz / clip.fps)
     loudness = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
     jitter = np.maximum(np.median(loudness, axis=0), EPSILON)
-    shares = smoothstep(jitter, *_VISIBLE_JITTER)
-    if not always:
-        shares *= _noisiness(detail, shares, settings.cutoff_hz / clip.fps)
+    usual = np.maximum(jitter, _QUIETEST_JITTER)
+    shares = np.ones(len(moving)) if always else _noisiness(detail, jitter, settings.cutoff_hz / clip.fps)
     if values is given and not shares.any():
         return clip
-    snap = settings.snap * smoothstep(loudness / jitter, *_SNAP_OVER_JITTER)
+    snap = settings.snap * smoothstep(loudness / usual, *_SNAP_OVER_JITTER)
     channels[:, moving] = values - detail * ((1 - snap) * shares)[..., None]
     return _with_channels(clip, channels, size)
 
 
-def _noisiness(detail: Array, weights: Array, cutoff_per_frame: float) -> Array:
+def _noisiness(detail: Array, jitter: Array, cutoff_per_frame: float) -> Array:
     """From 0 to 1 for each channel. Movement fades quickly above the cutoff, and noise does not."""
     hiss = detail - _least_jerk(detail, _HISS_OVER_CUTOFF * cutoff_per_frame)
     shares = np.median(length(hiss), axis=0) / np.maximum(np.median(length(detail), axis=0), EPSILON)
+    weights = smoothstep(jitter, *_VISIBLE_JITTER)
     overall = np.array((shares @ weights) / max(weights.sum(), 1.0))
-    return np.maximum(smoothstep(overall, *_HISS_OF_A_BODY), smoothstep(shares, *_HISS_OF_A_JOINT))
+    return np.maximum(smoothstep(overall, *_HISS_OF_A_BODY), weights * smoothstep(shares, *_HISS_OF_A_JOINT))
 
 
 def pop_sizes(clip: Clip, size: float) -> Array:
@@ -68,19 +70,27 @@ def pop_sizes(clip: Clip, size: float) -> Array:
 
 
 def _channels(clip: Clip, size: float) -> Array:
-    """(frames, channels, 4) rotations, then the root and any translations, all in about radians."""
+    """(frames, channels, 4) world rotations, then the root and any translations, all in about radians.
+
+    In the world, a head that is held steady over a shaking body stays steady, whatever is done to the body.
+    """
     moves = clip.root[:, None]
     if clip.translations is not None:
         moves = np.concatenate([moves, clip.translations], axis=1)
     moves = np.pad(moves / (_LEVER_M * size), ((0, 0), (0, 0), (0, 1)))
-    return np.concatenate([2 * quat.unroll(clip.rotations), moves], axis=1)
+    return np.concatenate([2 * quat.unroll(world_rotations(clip.skeleton, clip.rotations)), moves], axis=1)
 
 
 def _with_channels(clip: Clip, channels: Array, size: float) -> Clip:
     joints = len(clip.skeleton)
     moves = channels[:, joints:, :3] * (_LEVER_M * size)
     translations = None if clip.translations is None else moves[:, 1:]
-    return replace(clip, rotations=unit(channels[:, :joints]), root=moves[:, 0], translations=translations)
+    return replace(
+        clip,
+        rotations=local_rotations(clip.skeleton, unit(channels[:, :joints])),
+        root=moves[:, 0],
+        translations=translations,
+    )
 
 
 def _least_jerk(values: Array, cutoff_per_frame: float) -> Array:

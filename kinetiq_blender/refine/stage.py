@@ -23,6 +23,9 @@ FLOATING_M = 0.10
 # A stance that is firm for this share of its time was planted on purpose.
 FIRM_SHARE = 0.5
 
+# Corrections are rounded off over this time, which at high frame rates keeps their corners from being felt.
+KINK_S = 0.011
+
 _FIRM_HEIGHT_M = 0.004
 _FIRM_SPEED_M_S = 0.04
 # Above its ceiling, a point's claim to be the pivot falls by 1/e with each of these steps of height and of speed.
