@@ -18,6 +18,7 @@ from kinetiq_blender.retarget.pipeline import RetargetSettings
 from ..generator.request import Request, Segment
 from ..generator.skeleton import FPS
 from .characters import onto, read_humanoid
+from .loops import add_loop_argument, looped
 from .outputs import check_outputs, save
 
 
@@ -31,6 +32,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="another seed gives another take (default: %(default)s)")
     add("--takes", type=int, default=1, metavar="N", help="several are written as OUT-1, OUT-2 and so on")
     add("--character", type=Path, metavar="FILE", help="rigged character to animate (default: the mannequin)")
+    add_loop_argument(parser)
     add("--raw", action="store_true", help="skip refinement")
     add("--backend", metavar="URL", help=f"MMCP server to ask; its token is read from {TOKEN_VARIABLE}")
     add("--model", type=Path, metavar="FILE", help="weights to use in place of the bundled ones")
@@ -49,7 +51,8 @@ def run(args: argparse.Namespace) -> None:
     takes = _generate_here(args, timed) if args.backend is None else _ask_server(args)
     settings, action = RetargetSettings(raw=args.raw), ", then ".join(prompt for prompt, _ in timed)
     sources = (Reading(take, Character(take.skeleton), action=action) for take in takes)
-    save(outputs, (onto(character, source, settings) for source in sources))
+    results = (onto(character, source, settings) for source in sources)
+    save(outputs, (looped(result, plant_feet=not args.raw) if args.loop else result for result in results))
 
 
 def _take_paths(output: Path, takes: int) -> list[Path]:

@@ -10,6 +10,7 @@ from kinetiq_blender.retarget.pipeline import RetargetSettings
 
 from .batch import add_file_arguments, process
 from .characters import onto, read_humanoid, ready_to_refine
+from .loops import add_loop_argument, looped
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -17,13 +18,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--character", type=Path, metavar="FILE", help="character to refine it on (default: the file's own)"
     )
+    add_loop_argument(parser)
 
 
 def run(args: argparse.Namespace) -> None:
     character = read_humanoid(args.character) if args.character else None
 
     def refined(source: Reading) -> Reading:
-        return onto(character, source, RetargetSettings()) if character else _on_its_own(source)
+        result = onto(character, source, RetargetSettings()) if character else _on_its_own(source)
+        return looped(result) if args.loop else result
 
     process(args, refined, args.character)
 

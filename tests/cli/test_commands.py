@@ -149,6 +149,16 @@ def test_refine_leaves_out_a_calibration_frame(capsys):
     assert read_motion("out.bvh").frames == clip.frames - 1
 
 
+@pytest.mark.parametrize("command", ["refine", "generate"])
+def test_a_loop_ends_in_the_pose_that_it_starts_in(server, command):
+    write_motion("long.glb", stepping(frames=80), mannequin())
+    source = ["long.glb"] if command == "refine" else ["walk", "--seconds", "2.7", "--backend", server[1]]
+    assert main([command, *source, "-o", "loop.glb", "--loop"]) == 0
+    clip = read_motion("loop.glb")
+    assert clip.seconds > 1.3
+    assert quat.angle(quat.multiply(quat.inverse(clip.rotations[0]), clip.rotations[-1]))[1:].max() < 0.01
+
+
 def test_inspect_describes_a_rig_that_it_cannot_measure(capsys):
     found = inspect(capsys, "arm.glb")
     assert (found["bones"], found["artefacts"]) == (2, {})
