@@ -12,7 +12,16 @@ from ..motion.kinematics import Pose, clip_from_world, local_rotations, with_pos
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import anatomy_of
 from ..rigs.roles import LEG, SIDES, SPINE, sided
-from ..rigs.stance import HIGHEST_ANKLE, USUAL_ANKLE_HEIGHT, leg_length, middle, pair, rest_heading
+from ..rigs.stance import (
+    HIGHEST_ANKLE,
+    LOWEST_FOOT,
+    USUAL_ANKLE_HEIGHT,
+    USUAL_TOE_HEIGHT,
+    leg_length,
+    middle,
+    pair,
+    rest_heading,
+)
 from ..rigs.tree import lineage
 from .matching import aim, straighten, turn_branch
 
@@ -22,7 +31,7 @@ LEAN_WIDTH_RAD = np.radians(10)
 STANDING_LEAN_RAD = np.radians(30)
 # A foot counts as flat less as its ankle rises, by a bell curve of this share of the leg's length.
 FLAT_FOOT_WIDTH = 0.03
-# The lower ankle is at its standing height on at least this share of the frames.
+# The lower foot is at its standing height on at least this share of the frames.
 STANCE_QUANTILE = 0.15
 
 
@@ -60,10 +69,12 @@ def rebased(clip: Clip, reference: Pose) -> Clip:
     pose = world_pose(clip)
     posed = replace(clip.skeleton, rest=reference.positions[0])
     turn = quat.from_heading(-rest_heading(posed))
-    ankles = float(np.quantile(pose.positions[:, pair(posed, "Foot"), 1].min(axis=1), STANCE_QUANTILE))
-    if not 0 < ankles < HIGHEST_ANKLE * leg_length(posed) / 2:
-        ankles = USUAL_ANKLE_HEIGHT * leg_length(posed)
-    origin = middle(posed, "UpperLeg") * (1, 0, 1) + (middle(posed, "Foot")[1] - ankles) * UP
+    # Toes tell where the floor is better than ankles do, which in a run never come all the way down.
+    part, usual = ("Toes", USUAL_TOE_HEIGHT) if pair(posed, "Toes") else ("Foot", USUAL_ANKLE_HEIGHT)
+    height = float(np.quantile(pose.positions[:, pair(posed, part), 1].min(axis=1), STANCE_QUANTILE))
+    if not LOWEST_FOOT < height / leg_length(posed) < HIGHEST_ANKLE / 2:
+        height = usual * leg_length(posed)
+    origin = middle(posed, "UpperLeg") * (1, 0, 1) + (middle(posed, part)[1] - height) * UP
     skeleton = replace(posed, rest=quat.rotate(turn, posed.rest - origin))
     rotations = quat.multiply(pose.rotations, quat.inverse(quat.multiply(turn, reference.rotations)))
     return with_pose(replace(clip, skeleton=skeleton), Pose(rotations, pose.positions))
