@@ -29,7 +29,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _findings(reading: Reading) -> dict[str, Any]:
     clip, body = reading.clip, reading.character.body
-    findings = {
+    findings: dict[str, Any] = {
         "version": _JSON_VERSION,
         "action": reading.action,
         "frames": clip.frames,

@@ -63,7 +63,8 @@ def _influences(part: Part, skeleton: Skeleton, tails: Array) -> tuple[Array, Ar
         past = dot(part.shape.vertices - skeleton.rest[joint], unit(along))
         place += smoothstep(past, -part.blend_m / 2, part.blend_m / 2)
     first = place.astype(int)
-    socket, pull = chain[first], np.zeros(len(place))
+    socket: Array = chain[first]
+    pull: Array = np.zeros(len(place))
     if part.sockets:
         sockets = np.array([skeleton.roles[role] for role in part.sockets])
         distances = length(part.shape.vertices[:, None] - tails[sockets])
