@@ -5,11 +5,12 @@ import numpy as np
 from ..motion.arrays import EPSILON, Array, dot, length
 from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
-from .curves import accumulate, blur, inside, to_steps, weighted_blur
+from .curves import accumulate, blur, inside, to_steps, weighted_blur, without_short
 from .settings import DriftSettings
 from .stage import LEVEL, Stage, Stances
 
 _EDGE_S = 0.12
+_SHORTEST_STANCE_S = 0.13
 _STILL_M_S = 0.02
 _DOUBTFUL_M_S = 0.15
 _NEGLIGIBLE_M_S = (0.003, 0.008)
@@ -22,15 +23,17 @@ _TRAVELLING_ROOT_M = 0.01
 
 def find_drift(stage: Stage, pose: Pose, stances: Stances, settings: DriftSettings | None = None) -> Array:
     """(frames, 3) how far the body has been carried by sliding on what bears it."""
-    bearers = {role: probes for role, probes in stage.figure.bearers.items() if to_steps(stances[role]).any()}
-    if not bearers:
-        return np.zeros((len(pose.positions), 3))
-    slips = np.array([stage.touch(probes, pose).slip for probes in bearers.values()])
-    planted = np.array([inside(to_steps(stances[role]), _EDGE_S * stage.fps) for role in bearers])
+    bearers, shortest = stage.figure.bearers, _SHORTEST_STANCE_S * stage.fps
+    lasting = {role: without_short(np.pad(to_steps(stances[role]), 1), shortest)[1:-1] for role in bearers}
+    roles = [role for role in bearers if lasting[role].any()]
+    planted = np.array([inside(lasting[role], _EDGE_S * stage.fps) for role in roles]).reshape(
+        -1, len(pose.positions) - 1
+    )
     # A body that lies on the floor may be pulled along by any part of it, with its feet dragging.
     planted *= smoothstep(stage.above_ground(pose.positions[1:, stage.figure.pelvis]) / stage.figure.stride, *_LYING_M)
     if not planted.any():
         return np.zeros((len(pose.positions), 3))
+    slips = np.array([stage.touch(bearers[role], pose).slip for role in roles])
     # The stillest part bears the weight, and a foot that is landing or leaving says little about travel.
     squares = dot(slips, slips) * (stage.fps / stage.figure.stride) ** 2
     shares = planted / (squares + _STILL_M_S**2)

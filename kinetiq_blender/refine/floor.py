@@ -17,7 +17,7 @@ _LIFT_S = 0.3
 _NEGLIGIBLE_M = (0.001, 0.006)
 _RISE_M = 0.01
 _GRAZE_M = 0.005
-_ARM_EASE_S = 0.35
+_ARM_EASE_S = 0.5
 _MOST_ARM_TURN = np.radians(30)
 
 
@@ -50,6 +50,6 @@ def _tip_up(stage: Stage, pose: Pose, probes: Probes, joint: int) -> None:
     if sunk.any():
         sines = np.clip(np.array([out[..., 1] + sunk, out[..., 1]]) / np.maximum(length(out), EPSILON), -1.0, 0.0)
         angle = np.minimum((np.arcsin(sines[0]) - np.arcsin(sines[1])).max(axis=1), _MOST_ARM_TURN)
-        toward = weighted_blur(np.einsum("fp,fpi->fi", sunk, out)[None], sunk.max(axis=1)[None], ease)
-        rotation = quat.from_axis_angle(unit(cross(toward, UP)), blur(envelope(angle, ease), ease / 4))
+        toward = weighted_blur(unit(np.einsum("fp,fpi->fi", sunk, out))[None], sunk.max(axis=1)[None], ease)
+        rotation = quat.from_rotvec(blur(unit(cross(toward, UP)) * envelope(angle, ease)[:, None], ease / 4))
         turn(pose, stage.figure.carried(joint), joint, rotation)

@@ -49,13 +49,12 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
     if footing is None and flat.mean() < 2 * _LEAST_SHARE and _dangles(stage, pose, height):
         return Stand(Footing.NONE, 0.0, no_belt)
     if (np.abs(height) < floating).mean() < _LEAST_SHARE:
-        standing = flat & (length(velocity) < _STANDING_SPEED_M_S * figure.stride)
         parts = [figure.torso, *(each.probes for each in figure.extremities), *(foot.knee for foot in figure.feet)]
         lowest = np.min([stage.lowest(probes, pose) for probes in parts], axis=0)
         if (np.abs(lowest) < floating).mean() < _LEAST_SHARE:
             level = float(np.percentile(lowest, 10))
             # A standing foot is still in height too, which one that hangs from a falling body is not.
-            borne = standing & (np.abs(height - level) < floating) & _steady(stage, height)
+            borne = flat & (np.abs(height - level) < floating) & _steady(stage, height)
             if borne.mean() < _LEAST_SHARE and footing is None:
                 return Stand(Footing.NONE, 0.0, no_belt)
     if footing in (Footing.NONE, Footing.FLOOR):
