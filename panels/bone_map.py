@@ -1,13 +1,12 @@
 """The Bone Map panel. Its fields store nothing: they are views of the map saved with the active armature."""
 
-import math
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 import bpy
-from bpy.props import EnumProperty, FloatVectorProperty, PointerProperty, StringProperty
+from bpy.props import EnumProperty, IntVectorProperty, PointerProperty, StringProperty
 
 from ..kinetiq_blender.blender.armature import find_armature, is_editable
 from ..kinetiq_blender.blender.bone_map import save_map, saved_map
@@ -28,7 +27,7 @@ TABLES = (
 HINTS = {
     "fk": "Rigify, and controls behind Copy constraints, need no entry.",
     "ik": "Rigify, and targets of IK constraints, need no entry.",
-    "adjustments": "Turn roles until the figure in the viewport stands in a T-pose.",
+    "adjustments": "Degrees about X, Y and Z. The figure in the viewport should stand in a T-pose.",
 }
 PARTS = {
     "Body": {"Trunk": SPINE}
@@ -37,7 +36,8 @@ PARTS = {
 }
 IK_LABELS = {role: label for limb in LIMBS for role, label in zip(limb[1:], ("Pole", "Target"), strict=True)}
 LABEL_SHARE = 0.4
-NO_TURN = (0.0, 0.0, 0.0)
+NO_TURN = (0, 0, 0)
+HALF_TURN_DEG = 180
 
 
 def _entry(table: str, role: str, default: Any) -> Any:
@@ -66,20 +66,14 @@ def _name_field(table: str, description: str, role: str) -> Any:
 
 
 def _turn_field(role: str) -> Any:
-    def store(_: Any, radians: tuple[float, ...]) -> None:
-        degrees = tuple(round(math.degrees(angle), 3) for angle in radians)
-        _enter("adjustments", role, degrees if any(degrees) else None)
-
-    return FloatVectorProperty(
+    return IntVectorProperty(
         name=role_label(role).title(),
-        description="Turns the role and all it carries: about the character's left, then up, then forward",
-        subtype="EULER",
-        min=-math.pi,
-        max=math.pi,
-        step=100,
-        precision=0,
-        get=lambda _: [math.radians(angle) for angle in _entry("adjustments", role, NO_TURN)],
-        set=store,
+        description="Degrees by which to turn the role and all it carries: about left, then up, then forward",
+        subtype="XYZ",
+        min=-HALF_TURN_DEG,
+        max=HALF_TURN_DEG,
+        get=lambda _: [round(angle) for angle in _entry("adjustments", role, NO_TURN)],
+        set=lambda _, degrees: _enter("adjustments", role, tuple(degrees) if any(degrees) else None),
         options=set(),
     )
 
@@ -143,15 +137,16 @@ def _draw_rows(
         split = column.split(factor=LABEL_SHARE, align=True)
         split.active = view.table == "bones" or role in bone_map.bones
         words = role_label(role).removeprefix("left ").removeprefix("right ").title()
-        split.label(text=IK_LABELS[role] if view.table == "ik" else words)
-        row = split.row(align=True)
+        label = IK_LABELS[role] if view.table == "ik" else words
         if view.table == "adjustments":
-            row.prop(view, f"adjustments_{role}", text="")
+            split.label(text=label)
+            split.row(align=True).prop(view, f"adjustments_{role}", text="")
             continue
         name = getattr(bone_map, view.table).get(role)
         is_wrong_role = view.table == "bones" and (uses[name] > 1 if name else role in REQUIRED_ROLES)
-        row.alert = is_wrong_role or (name is not None and name not in armature.data.bones)
-        row.prop_search(view, f"{view.table}_{role}", armature.data, "bones", text="")
+        split.alert = is_wrong_role or (name is not None and name not in armature.data.bones)
+        split.label(text=label, icon="ERROR" if split.alert else "NONE")
+        split.prop_search(view, f"{view.table}_{role}", armature.data, "bones", text="")
 
 
 classes = (KINETIQ_PG_bone_map, KINETIQ_PT_bone_map)

@@ -8,6 +8,7 @@ import numpy as np
 from ..errors import KinetiqError
 from ..motion.arrays import Array
 from .curves import Channel, Curves
+from .unkeyed import restore_unkeyed
 
 TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
 OBJECT_TRANSFORMS = (*TRANSFORMS, "delta_location", "delta_rotation_quaternion", "delta_rotation_euler", "delta_scale")
@@ -26,14 +27,19 @@ def play(armature: bpy.types.Object, curves: Curves) -> list[str]:
     for action in (data.action, curves.action):
         if action and not action.library:
             action.use_fake_user = True
+    warnings = []
+    if any(_strips(data)) and (data.action_blend_type, data.action_influence) != ("REPLACE", 1.0):
+        warnings.append("The action's NLA blending is now Replace at full influence, so that it plays in full.")
+    restore_unkeyed(armature)
     curves.assign_to(data)
     data.action_blend_type, data.action_influence = "REPLACE", 1.0
     # Strips that come earlier keep their time, so that takes can be laid one after another.
     data.action_extrapolation = "HOLD_FORWARD" if any(_strips(data)) else "HOLD"
-    soloed = [track for track in data.nla_tracks if track.is_solo]
-    for track in soloed:
-        track.is_solo = False
-    return [f"The NLA track '{track.name}' is no longer solo, as it would hide the new action." for track in soloed]
+    for track in data.nla_tracks:
+        if track.is_solo:
+            track.is_solo = False
+            warnings.append(f"The NLA track '{track.name}' is no longer solo, as it would hide the new action.")
+    return warnings
 
 
 def is_animated(armature: bpy.types.Object) -> bool:

@@ -12,7 +12,7 @@ from .action import play
 from .armature import check_writable
 from .keying import key_clip
 from .rig import read_rig
-from .standing import present_pose, scene_fps
+from .standing import carried_away, present_pose, scene_fps
 
 
 @dataclass(frozen=True)
@@ -51,5 +51,5 @@ def animate(
     )
     clip, report = retarget(source, rig.skeleton, rig.body, settings)
     curves, warnings = key_clip(context, armature, rig, clip, placement, name)
-    warnings += play(armature, curves)
+    warnings += play(armature, curves) + carried_away(context, armature, rig, clip.frames)
     return Result(curves.action, clip, report, (*report.notes, *warnings))

@@ -1,5 +1,6 @@
 """An armature's bones as arrays, and Blender's rules for how a bone's channels place it."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,10 +13,15 @@ from ..motion import quat
 from ..motion.arrays import Array
 from .space import apply, invert, read_array, read_matrices, rotations_of
 
+_TRANSFORM_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.(?:location|rotation_\w+|scale)')
+
 
 @dataclass(frozen=True, eq=False)
 class Bones:
-    """Every bone, parents first, in the order of `pose.bones`. `rest` is (bones, 4, 4), in the armature's space."""
+    """Every bone, parents first, in the order of `pose.bones`. `rest` is (bones, 4, 4), in the armature's space.
+
+    A bone is `constrained` if a constraint or a driver has a say in its pose.
+    """
 
     names: tuple[str, ...]
     parents: Array
@@ -84,6 +90,7 @@ def read_bones(armature: bpy.types.Object) -> Bones:
         raise KinetiqError(
             f"The rest position of bone '{names[broken.argmax()]}' is not a number. Repair it in Edit Mode."
         )
+    driven = _driven_bones(armature)
     return Bones(
         names=names,
         parents=np.array([index[bone.parent.name] if bone.parent else -1 for bone in posed]),
@@ -93,9 +100,15 @@ def read_bones(armature: bpy.types.Object) -> Bones:
         connected=flags("use_connect"),
         inherits_rotation=flags("use_inherit_rotation"),
         local_location=flags("use_local_location"),
-        constrained=np.array([any(c.enabled for c in bone.constraints) for bone in posed]),
+        constrained=np.array([bone.name in driven or any(c.enabled for c in bone.constraints) for bone in posed]),
         rotation_modes=tuple(bone.rotation_mode for bone in posed),
     )
+
+
+def _driven_bones(armature: bpy.types.Object) -> set[str]:
+    drivers = armature.animation_data.drivers if armature.animation_data else ()
+    matches = (_TRANSFORM_PATH.fullmatch(driver.data_path) for driver in drivers)
+    return {bpy.utils.unescape_identifier(match[1]) for match in matches if match}
 
 
 def basis_for(bones: Bones, chosen: Array, poses: Array, parent_poses: Array) -> Basis:

@@ -82,8 +82,8 @@ def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
         return []
     first = is_astray.argmax()
     return [
-        f"Constraints hold bone '{rig.bones.names[bones[first]]}' up to {100 * gaps[first]:.0f} cm from the motion. "
-        "Point its role at the rig's controls in the Bone Map panel, or turn the constraints off."
+        f"Constraints or drivers hold bone '{rig.bones.names[bones[first]]}' up to {100 * gaps[first]:.0f} cm from "
+        "the motion. Turn them off, or point its role at the rig's controls in the Bone Map panel."
     ]
 
 

@@ -21,6 +21,7 @@ from .rehearsal import rehearsal
 from .rig import Rig
 from .space import invert
 from .take import Take
+from .unkeyed import remember_unkeyed
 
 _UNCHANGED = 2e-5
 """Radians, or a share of the character's height."""
@@ -63,6 +64,7 @@ def write_take(
         write = copy_with(lambda curves, basis: _rewrite_body(curves, armature, rig, basis, frames))
     basis, poses = solve(rig, targets, known, rehearsal(context, armature, rig, frames, write))
     revised = write(basis)
+    remember_unkeyed(armature, source, revised)
     return revised.action, astray(rig, moves, poses) + play(armature, revised)
 
 

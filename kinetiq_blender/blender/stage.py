@@ -14,6 +14,7 @@ import numpy as np
 from ..motion.arrays import Array
 from .curves import Curves
 from .space import read_matrices
+from .unkeyed import restore_unkeyed
 
 
 class Samples(NamedTuple):
@@ -46,6 +47,7 @@ class Stage:
         data = copy.animation_data_create()
         data.use_tweak_mode, data.use_nla = False, False
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
+        restore_unkeyed(copy)
         curves.assign_to(data)
         return copy
 

@@ -11,7 +11,7 @@ from ..motion.kinematics import world_pose
 from ..rigs.stance import foot_joints, pair
 from .action import is_animated
 from .rig import NEAR_FLOOR, Rig
-from .space import invert, to_engine
+from .space import apply, invert, to_engine
 from .stage import Samples, open_stage, sample
 
 _AROUND_S = np.linspace(-0.6, 0.6, 9)
@@ -43,6 +43,18 @@ def present_pose(context: bpy.types.Context, armature: bpy.types.Object, rig: Ri
         nearby = Samples(*(np.concatenate([first, rest[sound]]) for first, rest in zip(now, played, strict=True)))
     placement = world_to_engine(now.worlds[0], find_floor(rig, nearby)) @ now.worlds[0]
     return rig.to_clip(now.poses, placement, scene_fps(scene)), placement
+
+
+def carried_away(context: bpy.types.Context, armature: bpy.types.Object, rig: Rig, frames: int) -> list[str]:
+    """A warning if something other than its own action moves the object in the frames from the playhead on."""
+    if not (armature.parent or armature.constraints):
+        return []
+    with open_stage(context.scene) as stage:
+        times = context.scene.frame_current + np.linspace(0, frames - 1, len(_AROUND_S))
+        worlds = stage.play(stage.add(armature), times).worlds
+    if np.ptp(apply(worlds[:, None], rig.bones.heads), axis=0).max() < NEAR_FLOOR * rig.height:
+        return []
+    return [f"A parent or constraint also moves '{armature.name}', so its feet are planted only relative to that."]
 
 
 def find_floor(rig: Rig, samples: Samples) -> float:

@@ -88,6 +88,36 @@ def test_the_object_stays_where_its_old_action_had_taken_it(mannequin_rig):
     assert hips(mannequin_rig, 11, 41)[:, :2] == pytest.approx(np.array([(5, 0), (5, -1)]), abs=0.02)
 
 
+def test_the_pose_changes_without_moving_the_playhead(mannequin_rig):
+    go(mannequin_rig, "跳" * 200)
+    bpy.context.view_layer.update()
+    assert mannequin_rig.pose.bones["LeftLowerLeg"].matrix_basis.to_quaternion().angle > 0.2
+    assert set(mannequin_rig.animation_data.action.name) == {"跳"}
+
+
+def test_a_moving_parent_is_pointed_out(mannequin_rig):
+    mannequin_rig.parent = bpy.data.objects.new("Train", None)
+    bpy.context.collection.objects.link(mannequin_rig.parent)
+    assert not go(mannequin_rig).warnings
+    for frame in (1, 31):
+        mannequin_rig.parent.location.x = frame
+        mannequin_rig.parent.keyframe_insert("location", frame=frame)
+    assert "parent" in go(mannequin_rig).warnings[0]
+
+
+def test_bones_of_next_to_no_length_work_unless_they_are_the_leg(mannequin_rig):
+    with editing(mannequin_rig) as bones:
+        bones["Chest"].head = bones["Spine"].head
+        for name in ("Spine", "LeftToes", "LeftHand"):
+            bones[name].length = 1e-5
+    animate(bpy.context, mannequin_rig, glide(), "Glide")
+    assert np.isfinite(watch(mannequin_rig, FRAMES)).all()
+    with editing(mannequin_rig) as bones:
+        bones["LeftLowerLeg"].head = bones["LeftUpperLeg"].head
+    with pytest.raises(KinetiqError, match="'LeftUpperLeg' has no length"):
+        go(mannequin_rig)
+
+
 def test_a_leftover_pose_changes_nothing(mannequin_rig, clean_take):
     bones = mannequin_rig.pose.bones
     bones["LeftUpperLeg"].rotation_quaternion = bones["RightUpperLeg"].rotation_quaternion = (0.8, 0.6, 0, 0)
@@ -115,7 +145,7 @@ def test_plays_in_full_over_nla_tracks_and_leaves_them(mannequin_rig, clean_take
     result = go(mannequin_rig)
     assert watch(mannequin_rig, FRAMES) == pytest.approx(clean_take, abs=1e-4)
     assert [(s.action, s.frame_start, t.mute) for t in data.nla_tracks for s in t.strips] == [(old, 1, False)]
-    assert bool(result.warnings) == (state == "solo")
+    assert bool(result.warnings) == (state in ("solo", "additive"))
 
 
 def test_pushed_takes_play_one_after_another(extension, mannequin_rig):

@@ -47,7 +47,7 @@ def test_an_adjusted_rest_pose_moves_the_figure_and_the_motion(mannequin_rig, pa
         return points[points[:, 0] > 0.4, 2].max()
 
     hand, fingertip = hand_after_glide(mannequin_rig, 1), highest_fingertip()
-    panel.adjustments_leftUpperArm = (0, 0, np.radians(30))
+    panel.adjustments_leftUpperArm = (0, 0, 30)
     assert saved_map(mannequin_rig).adjustments == {"leftUpperArm": (0, 0, 30)}
     assert hand_after_glide(mannequin_rig, 1)[2] - hand[2] > 0.2
     assert highest_fingertip() - fingertip > 0.2
@@ -99,7 +99,7 @@ def test_a_faulty_map_names_the_fault(mannequin_rig, panel, field, value, messag
 
 def test_a_preset_carries_over_to_a_rig_in_another_namespace(panel, tmp_path):
     path = tmp_path / "preset.json"
-    panel.adjustments_head = (np.radians(10), 0, 0)
+    panel.adjustments_head = (10, 0, 0)
     bpy.ops.kinetiq.export_bone_map(filepath=str(path))
     assert json.loads(path.read_text())["version"] == 1
     other = add_mannequin(bpy.context)

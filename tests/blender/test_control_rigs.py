@@ -94,3 +94,11 @@ def test_a_constraint_that_cannot_be_followed_is_named(mannequin_rig):
     mannequin_rig.pose.bones["LeftHand"].constraints.new("COPY_LOCATION").target = anchor
     (warning,) = animate(bpy.context, mannequin_rig, glide(), "Glide", raw=True).warnings
     assert "'LeftHand'" in warning and "Bone Map" in warning
+
+
+def test_a_driver_that_overrules_the_keys_is_named_and_kept(mannequin_rig):
+    driver = mannequin_rig.pose.bones["LeftHand"].driver_add("location", 0).driver
+    driver.expression = "0.3"
+    (warning,) = animate(bpy.context, mannequin_rig, glide(), "Glide", raw=True).warnings
+    assert "'LeftHand'" in warning
+    assert [curve.driver.expression for curve in mannequin_rig.animation_data.drivers] == ["0.3"]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from support.scenes import glide, heads, keys, watch
 
+from kinetiq_blender.blender.action import play
 from kinetiq_blender.blender.animate import animate
 from kinetiq_blender.blender.curves import Curves
 from kinetiq_blender.blender.revising import write_take
@@ -92,6 +93,19 @@ def test_other_frames_and_other_curves_survive(artist_rig):
     patched = [points for (path, _), points in new_keys.items() if "LeftUpperArm" in path and len(points) > 5]
     assert patched and all([frame for frame, _ in points] == [1, 9, *range(17, 31), 41] for points in patched)
     assert max(np.abs(np.diff(np.array(points)[2:-1, 1])).max() for points in patched) < 1.0
+
+
+@pytest.mark.parametrize("frames", [41, 30])
+def test_the_original_plays_as_before_after_a_copy_has_keyed_more_bones(artist_rig, frames):
+    artist_rig.pose.bones["Chest"].location.x = 0.05
+    take, original = read_take(bpy.context, artist_rig), artist_rig.animation_data.action
+    before = watch(artist_rig, FRAMES)
+    write_take(bpy.context, artist_rig, take, crop(bent(take.clip, "chest", 0, 41), 0, frames), "Bent")
+    bpy.context.scene.frame_set(20)
+    again = read_take(bpy.context, artist_rig, original, like=take)
+    assert world_positions(again.clip) == pytest.approx(world_positions(take.clip), abs=1e-5)
+    play(artist_rig, Curves.of(original, artist_rig))
+    assert watch(artist_rig, FRAMES) == pytest.approx(before, abs=1e-5)
 
 
 def test_a_shorter_clip_replaces_the_body_and_keeps_the_rest(artist_rig):
