@@ -186,3 +186,10 @@ def test_an_unreachable_backend_leaves_no_file(capsys):
     assert main(["generate", "walk", "-o", "a.glb", "--backend", closed_address()]) == 2
     assert "127.0.0.1" in capsys.readouterr().err
     assert not Path("a.glb").exists()
+
+
+def test_generate_runs_the_bundled_model_and_the_seed_decides_the_take():
+    for name, seed in (("a.glb", "1"), ("again.glb", "1"), ("other.glb", "2")):
+        assert main(["generate", "a person walks forward", "--seconds", "1", "--seed", seed, "-o", name]) == 0
+    assert read_motion("a.glb").frames == 30
+    assert Path("a.glb").read_bytes() == Path("again.glb").read_bytes() != Path("other.glb").read_bytes()
