@@ -9,6 +9,7 @@ from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
 from ..retarget.matching import matching_pose
+from ..rigs.names import are_twins
 from ..rigs.roles import mirrored
 from ..rigs.stance import leg_length, middle, rest_heading, upright
 from ..rigs.tree import lineage
@@ -50,7 +51,7 @@ def mirror(clip: Clip) -> Clip:
 
 
 def _twins(skeleton: Skeleton) -> dict[int, int]:
-    """Each joint's twin, which for a joint on the middle plane is itself: by role, and then by place."""
+    """Each joint's twin, which for a joint on the middle plane is itself: by role, then by name or place."""
     twins: dict[int, int] = {}
     for role, joint in skeleton.roles.items():
         if (other := skeleton.roles.get(mirrored(role))) is not None:
@@ -82,6 +83,8 @@ def _places(skeleton: Skeleton) -> Array:
 
 def _mismatch(skeleton: Skeleton, places: Array, a: int, b: int) -> float:
     """Twins may start at one point, as the bones of a palm do, so what they carry is compared too."""
+    if are_twins(skeleton.names[a], skeleton.names[b]):
+        return 0.0
     own, carried = (
         length(places[ours].mean(axis=0) * _ACROSS - places[theirs].mean(axis=0))
         for ours, theirs in (([a], [b]), (skeleton.subtree(a), skeleton.subtree(b)))

@@ -17,9 +17,7 @@ FOREARM_PER_UPPER_ARM = 0.9
 def named(skeleton: Skeleton, joints: Iterable[int], side: str | None, *parts: str) -> list[int]:
     """Those of the joints that are named as the first of the parts that any is named as, parents first."""
     meanings = {joint: meaning(skeleton.names[joint]) for joint in sorted(joints)}
-    usable = {
-        joint: said.part for joint, said in meanings.items() if said.side == side and not (said.helper or said.tip)
-    }
+    usable = {joint: said.part for joint, said in meanings.items() if said.side == side and not said.is_marker}
     for part in parts:
         if found := [joint for joint in usable if usable[joint] == part]:
             return found
@@ -44,13 +42,26 @@ def arm_by_name(skeleton: Skeleton, side: str) -> dict[str, int]:
     roles = {upper_role: upper, lower_role: lower}
     if shoulders := named(skeleton, skeleton.ancestors(upper), side, "clavicle", "shoulder"):
         roles[shoulder_role] = shoulders[0]
-    below = skeleton.subtree(lower)[1:]
-    hands = sorted(named(skeleton, below, side, "hand") + named(skeleton, below, side, "palm"))
-    hands = hands or _detached(skeleton, side, upper, lower, "hand")
-    if hands:  # where there is both a wrist and a hand, either may be the one at the end of the forearm
+    hands = _named_as_any(skeleton, skeleton.subtree(lower)[1:], side, "hand", "palm")
+    if hands := hands or _detached(skeleton, side, upper, lower, "hand"):
+        # Where a wrist leads to a hand, either may be the one at the end of the forearm.
+        first = chief(skeleton, hands)
+        size = len(skeleton.subtree(first))
+        choices = [
+            joint for joint in hands if joint in skeleton.subtree(first) and 2 * len(skeleton.subtree(joint)) >= size
+        ]
         forearm = FOREARM_PER_UPPER_ARM * distance(skeleton, upper, lower)
-        roles[hand_role] = min(hands[:2], key=lambda hand: abs(distance(skeleton, lower, hand) - forearm))
+        roles[hand_role] = min(choices[:2], key=lambda hand: abs(distance(skeleton, lower, hand) - forearm))
     return roles
+
+
+def chief(skeleton: Skeleton, namesakes: list[int]) -> int:
+    """Of joints named alike, the one that carries most: a foot, and not the corrective bone beside its ankle."""
+    return max(namesakes, key=lambda joint: len(skeleton.subtree(joint)))
+
+
+def _named_as_any(skeleton: Skeleton, joints: list[int], side: str, *parts: str) -> list[int]:
+    return sorted(joint for part in parts for joint in named(skeleton, joints, side, part))
 
 
 def _upper_and_lower(
@@ -78,21 +89,21 @@ def _start_of_limb(skeleton: Skeleton, segments: list[int]) -> int:
 
 def _foot(skeleton: Skeleton, side: str, thigh: int, shin: int) -> list[int]:
     """The foot, then the toes, as far as there are any."""
-    feet = named(skeleton, skeleton.subtree(shin), side, "ankle", "foot")
+    feet = _named_as_any(skeleton, skeleton.subtree(shin), side, "ankle", "foot")
     feet = feet or _detached(skeleton, side, thigh, shin, "ankle", "foot")
     if not feet:
         return []
-    below = skeleton.subtree(feet[0])[1:]
+    foot = chief(skeleton, feet)
+    below = skeleton.subtree(foot)[1:]
     # Under an ankle, "foot" is the ball of the foot (SMPL, Second Life).
-    parts = ("foot", "toe") if meaning(skeleton.names[feet[0]]).part == "ankle" else ("toe",)
-    toes = named(skeleton, below, side, *parts)
-    if not toes and len(below) > 0 and len(skeleton.children[feet[0]]) == 1:
-        said = meaning(skeleton.names[below[0]])
-        toes = [] if said.helper or said.tip else below
+    toes = named(
+        skeleton, below, side, *(("foot", "toe") if meaning(skeleton.names[foot]).part == "ankle" else ("toe",))
+    )
+    if not toes and len(skeleton.children[foot]) == 1 and not meaning(skeleton.names[below[0]]).is_marker:
+        toes = below[:1]
     # Separate toes with no common bone cannot bend as one.
-    if toes and not set(toes) <= set(skeleton.subtree(toes[0])):
-        toes = []
-    return feet[:1] + toes[:1]
+    sizes = sorted(len(skeleton.subtree(toe)) for toe in toes)
+    return [foot, chief(skeleton, toes)] if sizes and sizes.count(sizes[-1]) == 1 else [foot]
 
 
 def _detached(skeleton: Skeleton, side: str, upper: int, lower: int, *parts: str) -> list[int]:

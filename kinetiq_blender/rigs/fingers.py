@@ -35,7 +35,7 @@ def _chains(limbs: Skeleton, hand: int, forearm: int) -> list[list[int]]:
     ]
     tips = [joint for top in (hand, *beside) for joint in limbs.subtree(top) if not limbs.children[joint]]
     paths = [path_below(limbs, hand if hand in limbs.ancestors(tip) else forearm, tip) for tip in tips if tip != hand]
-    paths = [[joint for joint in path if not _is_marker(limbs.names[joint])] for path in paths]
+    paths = [[joint for joint in path if not meaning(limbs.names[joint]).is_marker] for path in paths]
     trunk = set.intersection(*map(set, paths)) if len(paths) > 1 else set()
     chains, taken = [], trunk
     for path in sorted(paths, key=len, reverse=True):
@@ -43,10 +43,6 @@ def _chains(limbs: Skeleton, hand: int, forearm: int) -> list[list[int]]:
             chains.append(chain)
             taken.update(chain)
     return chains
-
-
-def _is_marker(name: str) -> bool:
-    return meaning(name).tip or meaning(name).helper
 
 
 def _by_name(limbs: Skeleton, chains: list[list[int]]) -> dict[str, list[int]]:

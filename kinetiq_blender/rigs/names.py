@@ -51,9 +51,22 @@ class Meaning:
     helper: bool
     tip: bool
 
+    @property
+    def is_marker(self) -> bool:
+        """Whether the bone is no part of the body, whatever part it is named after."""
+        return self.helper or self.tip
+
 
 def without_namespace(name: str) -> str:
     return re.split(r"[:|]", name)[-1]
+
+
+def are_twins(a: str, b: str) -> bool:
+    """Whether two names differ only in their side."""
+    words = [
+        [word for word in re.findall(rf"{_WORD.pattern}|\d+", name) if word.lower() not in _SIDES] for name in (a, b)
+    ]
+    return words[0] == words[1] and {meaning(a).side, meaning(b).side} == {"left", "right"}
 
 
 def is_twist(name: str) -> bool:

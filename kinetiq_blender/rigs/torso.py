@@ -3,7 +3,7 @@
 from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
-from .by_name import named
+from .by_name import chief, named
 from .names import meaning
 from .stance import leg_length, middle, pair, upright
 from .tree import distance, fork, path_below
@@ -56,7 +56,7 @@ def _neck_and_head(limbs: Skeleton, chest: int, has_arms: bool) -> tuple[int | N
     places = quat.rotate(upright(limbs), limbs.rest - middle(limbs, "UpperLeg")) / leg_length(limbs)
     heads, necks = named(limbs, above, None, "head"), named(limbs, above, None, "neck")
     if heads:
-        head: int | None = heads[0]
+        head: int | None = chief(limbs, heads)
     elif necks:
         head = _head_by_shape(limbs, necks[0], above, places, shortest=1)
     else:

@@ -11,6 +11,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length, unit
 from kinetiq_blender.motion.kinematics import Pose, clip_from_world, rest_clip, world_pose, world_positions
 from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.retarget.placement import placement
 from kinetiq_blender.retarget.source import prepare_source
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
 
@@ -86,4 +87,5 @@ def test_a_source_with_no_legs_is_blamed_rather_than_the_character():
 def test_the_limbs_of_every_sample_capture_point_the_same_way_on_another_rig(shared):
     for path in sorted(shared.glob("samples/motions/*/*.bvh")):
         source = prepare_source(read_motion(path))[0]
-        assert np.quantile(bone_errors_deg(retarget(source, FIGURE, settings=RAW)[0], source), 0.95) < 6, path.name
+        clip = retarget(source, FIGURE, settings=replace(RAW, start=placement(source)))[0]
+        assert np.quantile(bone_errors_deg(clip, source), 0.95) < 2, path.name

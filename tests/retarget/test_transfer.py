@@ -92,6 +92,20 @@ def test_the_ankles_follow_whatever_the_ratio_of_thigh_to_shin_and_the_place_of_
     assert length(ankles[0] - ankles[1]).max() < 3e-3
 
 
+def test_a_limb_points_where_position_channels_put_its_joints():
+    shifts = np.zeros((1, len(FIGURE), 3))
+    shifts[0, FIGURE.roles["leftHand"]] = (0, 0.1, 0.05)
+    source, bone = replace(rest_clip(FIGURE), translations=shifts), ("leftLowerArm", "leftHand")
+    assert direction(raw(source, a_posed(FIGURE)), *bone) == pytest.approx(direction(source, *bone), abs=1e-3)
+
+
+def test_clavicles_do_not_droop_for_a_source_that_shrugs_at_rest():
+    shrugging = bent(bent(FIGURE, "leftShoulder", (0, 0, 0.4)), "leftUpperArm", (0, 0, -0.4))
+    at_ease = raw(posed(shrugging, leftShoulder=(0, 0, -0.4)), FIGURE)
+    assert quat.angle(turn_of(at_ease, "leftShoulder"))[0] < 0.15
+    assert quat.angle(turn_of(raw(rest_clip(shrugging), FIGURE), "leftShoulder"))[0] == pytest.approx(0, abs=1e-6)
+
+
 def test_matching_leaves_flat_feet_flat_and_the_trunk_as_modelled():
     rig = a_posed(FIGURE)
     for side, sign in zip(SIDES, (1, -1), strict=True):
@@ -107,7 +121,7 @@ def test_a_bend_is_shared_among_more_spine_joints_and_summed_on_fewer():
     spread = raw(posed(short, spine=(0.6, 0, 0)), FIGURE)
     angles = [quat.angle(turn_of(spread, name))[0] for name in ("hips", "spine", "chest", "upperChest", "head")]
     assert (
-        0 == pytest.approx(angles[0])
+        pytest.approx(angles[0]) == 0
         and 0 < angles[1] < angles[2] < angles[3]
         and angles[3:] == pytest.approx([0.6] * 2)
     )

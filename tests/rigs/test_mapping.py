@@ -11,7 +11,7 @@ from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.retarget.source import with_roles
 from kinetiq_blender.rigs.by_name import arm_by_name, leg_by_name
 from kinetiq_blender.rigs.mapping import map_roles
-from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
+from kinetiq_blender.rigs.roles import ARM, LEG, ROLES, SIDES, sided
 
 # Clavicle, upper arm, forearm, hand, thigh, shin, foot and toes. The side is {S} Left, {s} left, {L} L or {l} l.
 CONVENTIONS = {
@@ -84,6 +84,25 @@ def test_controls_named_like_the_body_are_passed_over():
     for name, parent, like in (("foot_ik.L", None, "leftFoot"), ("Head", None, "head"), ("hand.L", None, "leftHand")):
         rig = added(rig, name, parent, at(rig, like))
     assert named_roles(unmapped(rig)) == {role: role for role in rig.roles}
+
+
+def test_corrective_bones_named_after_a_joint_are_passed_over():
+    rig = figure()
+    for name, parent in (("ankle_bck_l", "leftFoot"), ("wrist_inner_l", "leftHand"), ("calf_knee_l", "leftLowerLeg")):
+        rig = added(rig, name, parent, at(rig, parent) + np.array([0.02, 0.01, 0]))
+    assert named_roles(unmapped(rig)) == {role: role for role in rig.roles}
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("platform", ["unreal_ue4_mannequin", "unreal_ue5_manny", "second_life_bento"])
+def test_platform_skeletons_get_every_role(shared, platform):
+    facts = json.loads((shared / f"samples/skeletons/{platform}.json").read_text())
+    joints = facts.get("joints") or facts["bones"]
+    names = [joint["name"] for joint in joints]
+    parents = [names.index(joint["parent"]) if joint["parent"] else -1 for joint in joints]
+    roles = named_roles(Skeleton(names, parents, [joint["position"] for joint in joints]))
+    assert roles.keys() == set(ROLES)
+    assert roles["leftFoot"] in ("foot_l", "mAnkleLeft") and roles["leftHand"] in ("hand_l", "mWristLeft")
 
 
 def test_sides_follow_the_body_where_the_names_are_swapped():

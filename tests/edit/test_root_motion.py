@@ -1,0 +1,45 @@
+import numpy as np
+import pytest
+from support.rigs import figure, rooted
+from support.strides import slide_cm_s, strides
+
+from kinetiq_blender.edit.root_motion import in_place, root_motion
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion.kinematics import with_pose, world_pose, world_positions
+from kinetiq_blender.retarget.transfer import transfer
+
+WALK = strides(3.3)
+ROOTED = transfer(WALK, rooted(figure()))
+
+
+def on_the_hips(clip):
+    pose = world_pose(clip)
+    pose.positions[:, 0] = 0.0
+    return with_pose(clip, pose)
+
+
+@pytest.mark.parametrize("clip", [WALK, ROOTED, on_the_hips(ROOTED)], ids=["no root", "root", "idle root"])
+def test_in_place_keeps_the_bounce_and_root_motion_finds_the_travel_again(clip):
+    still = in_place(clip)
+    hips = world_positions(still)[:, clip.skeleton.roles["hips"]]
+    assert np.ptp(hips, axis=0) == pytest.approx((0, 0.02, 0), abs=2e-3)
+    assert np.ptp(still.root[:, ::2], axis=0).max() < 2e-3
+
+    travelling = root_motion(still)
+    assert travelling.root[-1, 2] - travelling.root[0, 2] == pytest.approx(0.7 * 3.3, abs=0.02)
+    assert slide_cm_s(travelling) < 1
+
+
+def test_travel_moves_from_the_hips_to_the_root_and_the_body_stays():
+    moved = root_motion(on_the_hips(ROOTED))
+    assert world_positions(moved)[:, 1:] == pytest.approx(world_positions(ROOTED)[:, 1:])
+    assert moved.root[-1] == pytest.approx((0, 0, 0.7 * 3.3), abs=0.01)
+
+
+def test_a_curved_path_is_taken_out_too():
+    assert np.ptp(in_place(strides(turn_rate=0.7)).root[:, ::2], axis=0).max() < 0.05
+
+
+def test_travel_with_no_root_bone_to_take_it_is_refused():
+    with pytest.raises(KinetiqError, match="no root bone"):
+        root_motion(WALK)
