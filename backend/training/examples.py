@@ -1,5 +1,6 @@
 """Drawing captioned windows so that rare actions are seen often enough."""
 
+import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
@@ -15,7 +16,7 @@ from .windows import Window
 
 # Of all examples, the share captioned by one kinematic clause, by several, by a clause in a manner, by the label,
 # and by nothing. Within each, a topic with n windows is drawn in proportion to n to the given power.
-SHARES = {"one": (0.29, 0.3), "several": (0.14, 0.6), "manner": (0.07, 0.5), "label": (0.47, 0.42), "none": (0.03, 1.0)}
+SHARES = {"one": (0.32, 0.3), "several": (0.12, 0.6), "manner": (0.07, 0.5), "label": (0.46, 0.42), "none": (0.03, 1.0)}
 # Common requests get more than their turn.
 FAVOURED = {
     "walk_forward": 3.0,
@@ -25,10 +26,16 @@ FAVOURED = {
     "standing": 2.0,
     "kick": 1.5,
 }
+FAVOURED_LABELS = re.compile(
+    r"danc|box(es|ing)\b|clap|\bbows?\b|cheer|march|skip|limp|sneak|looks around|crouch|tiptoe|drinks"
+    r"|shrug|sword|push-?up"
+    r"|tired|angr|happ|joy|sad|scared|drunk|hurt|injur|\bold\b|child|zombie|robot|balanc|jumping jack|falls|dies|talks"
+)
+FAVOURED_LABEL_WEIGHT = 2.5
 TURNING_WEIGHT = 0.4
 MIXED_LABEL_WEIGHT = 0.25
 PLAIN_LABEL_WEIGHT = 0.04
-WORDINGS_PER_ROOT_DRAW = 2.0
+WORDINGS_PER_ROOT_DRAW = 2.4
 
 
 @dataclass(frozen=True)
@@ -77,12 +84,12 @@ def _topics(recordings: Sequence[Recording], windows: Sequence[Sequence[Window]]
         label = recording.label
         # A label and its mirror image are one topic.
         label_key = frozenset((label, label.mirrored()))
+        label_favour = _label_favour(label)
         for window in own:
             place, clauses = (number, window), window.clauses
             add("none", None, 1.0, recording.weight, place)
             if window.label.says or window.label.names:
-                favour = PLAIN_LABEL_WEIGHT if label.plain else MIXED_LABEL_WEIGHT if label.mixed else 1.0
-                add("label", label_key, favour, recording.weight, place)
+                add("label", label_key, label_favour, recording.weight, place)
             if not clauses or not window.clause_weight:
                 continue
             key = tuple((clause.kind, clause.turn, clause.times > 1, clause.meanwhile) for clause in clauses)
@@ -95,6 +102,12 @@ def _topics(recordings: Sequence[Recording], windows: Sequence[Sequence[Window]]
                 favour = FAVOURED.get(clauses[0].kind, 1.0) * (TURNING_WEIGHT if clauses[0].turn else 1.0)
                 add("one", key, favour * (1.5 if clauses[0].side else 1.0), weight, place)
     return topics
+
+
+def _label_favour(label: Label) -> float:
+    if label.plain or label.mixed:
+        return PLAIN_LABEL_WEIGHT if label.plain else MIXED_LABEL_WEIGHT
+    return FAVOURED_LABEL_WEIGHT if FAVOURED_LABELS.search(" ".join(label.says[:1] + label.names[:1])) else 1.0
 
 
 def _captioned(source: str, drawn: Sequence[tuple[int, Window]], writer: Writer, random: Random) -> list[Example]:

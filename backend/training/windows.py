@@ -8,6 +8,8 @@ from random import Random
 
 import numpy as np
 
+from kinetiq_blender.motion.arrays import Array
+
 from .captions.body import Body
 from .captions.describe import Clause, describe
 from .captions.events import Event, find_events
@@ -21,6 +23,7 @@ CANDIDATES_PER_RECORDING = 8
 CANDIDATES_PER_EVENT = 5
 # A label is taken to mean the livelier part of its clip, not the standing about before and after.
 LIVELY_SHARE = 0.55
+SINGLE_ACTION_FRAMES = 240
 # An event in a clip that is about something else, such as a jump within a dance, is a poor example of itself.
 OFF_TOPIC_WEIGHT = 0.06
 # A window counts in full once this share of it is spent doing something.
@@ -88,13 +91,20 @@ def windows_of(recording: Recording, longest: int, random: Random) -> list[Windo
     for start, stop in _candidates(len(body.speed), events, longest, random):
         clauses = () if body.on_a_prop[start:stop].mean() > 0.1 else describe(body, events, start, stop)
         label = _fitting(recording.label, in_clip, _kinds(body, events, start, stop))
-        if np.percentile(body.energy[start:stop], 60) < lively and stop - start < 0.6 * len(body.speed):
+        if not _holds_the_action(body.energy > lively, start, stop):
             label = replace(label, says=(), names=())
         weight = _clause_weight(body, recording.label, clauses)
         if any(active[start:stop]):  # whoever asks for a wave wants more waving than waiting
             weight *= min(1.0, active[start:stop].mean() / ACTIVE_SHARE)
         windows.append(Window(start, stop - start, clauses, weight, label))
     return windows
+
+
+def _holds_the_action(lively: Array, start: int, stop: int) -> bool:
+    """A short clip shows its action once, so most of it must be inside. A long one shows it over and over."""
+    if len(lively) < SINGLE_ACTION_FRAMES:
+        return bool(lively[start:stop].sum() >= min(0.7 * lively.sum(), 90))
+    return bool(lively[start:stop].mean() > 0.45)
 
 
 def _candidates(frames: int, events: Sequence[Event], longest: int, random: Random) -> Iterator[tuple[int, int]]:

@@ -21,6 +21,8 @@ _BEFORE_A_VERB = {"and", "then", "that", "or"}
 _ABOUT_A_DIRECTION = re.compile(r"straight|ahead|toward|down |across|along|up to|to work|away|through")
 # How often a caption is a full sentence, an order, an -ing phrase, a sentence with one, and a clip's name.
 _FORM_SHARES = {"sentence": 0.5, "order": 0.17, "gerund": 0.13, "progressive": 0.1, "name": 0.1}
+# Words that say nothing about the motion teach the model to pass over them.
+ASIDE_SHARE = 0.12
 
 
 @cache
@@ -80,6 +82,8 @@ class Writer:
         subject = self._random.choice(self._wordings["subjects"])
         if form == "name" and names:
             return self._random.choice(names) + self._random.choice(["", "", "", " animation"])
+        if self._random.random() < ASIDE_SHARE:
+            phrase += " " + self._random.choice(self._wordings["asides"])
         if form == "order":
             return self._inflected(phrase.replace("their ", self._random.choice(["your ", "the ", ""])), stem)
         if form == "gerund":
