@@ -34,7 +34,7 @@ class KINETIQ_OT_blend(ActionOperator, bpy.types.Operator):
 
     action: StringProperty(name="Into", description="The second action, which carries on from where this one is")
     seconds: FloatProperty(
-        name="Overlap",
+        name="Overlap (0: Auto)",
         description="Time during which both actions play. Zero picks the shortest that is smooth",
         soft_min=0,
         soft_max=10,

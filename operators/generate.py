@@ -67,6 +67,7 @@ class KINETIQ_OT_generate(JobOperator, bpy.types.Operator):
         outcome = animate.animate(context, armature, result, self._prompt)
         if refinement := outcome.report.refinement:
             record.store_quality(outcome.action, refinement.after, self._frame, record.values_of(refinement.before))
+        record.store_contacts(outcome.action, outcome.clip, outcome.clip.contacts, self._frame)
         first, last = outcome.action.frame_range
         self.report({"INFO"}, f"Generated '{outcome.action.name}' on frames {first:.0f} to {last:.0f}")
         for warning in outcome.warnings:

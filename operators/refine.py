@@ -86,6 +86,8 @@ class PassOperator(ActionOperator):
             record.store_quality(original, report.before, take.first_frame, record.stored_before(original))
         if refined.contacts:
             record.store_contacts(action, refined, refined.contacts, take.first_frame)
+        else:
+            record.copy_contacts(current, action)
         if "lock" in passes and settings.frames is None and settings.joints is None:
             action.kinetiq.unlocked, action.kinetiq.recipe = source or current, json.dumps([passes, choices])
             action.kinetiq.checksum = record.checksum(action, armature)

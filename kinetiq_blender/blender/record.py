@@ -87,6 +87,15 @@ def store_contacts(action: bpy.types.Action, clip: Clip, contacts: Mapping[str, 
     record.active_contact = 0
 
 
+def copy_contacts(source: bpy.types.Action, target: bpy.types.Action) -> None:
+    for part in source.kinetiq.parts:
+        entry = target.kinetiq.parts.add()
+        entry.name, entry.bone = part.name, part.bone
+    for span in source.kinetiq.contacts:
+        copy = target.kinetiq.contacts.add()
+        copy.part, copy.first, copy.last = span.part, span.first, span.last
+
+
 def stored_contacts(action: bpy.types.Action, clip: Clip, frames: Array) -> dict[str, Array]:
     """The spans as flags for a clip that covers these frames."""
     contacts = {part: np.zeros(len(frames), bool) for part in PARTS if part in clip.skeleton.roles}

@@ -90,7 +90,7 @@ def test_a_blend_starts_as_one_action_and_ends_as_the_other(walker):
 
 def test_weights_that_return_to_zero_go_on_with_the_first_action(walker):
     middle, end = reach(walker, 56), reach(walker, PLAYED[-1])
-    bpy.ops.kinetiq.blend(action="Glide", seconds=1, frame_start=41, weights=(0, 0.8, 1, 0.8, 0))
+    bpy.ops.kinetiq.blend(action="Glide", seconds=1, frame_start=41, weights=(0, 0.8, 1, 0.8, 0), match_steps=False)
     assert reach(walker, PLAYED[-1]) == pytest.approx(end, abs=1e-3)
     assert reach(walker, 56) != pytest.approx(middle, abs=0.05)
 

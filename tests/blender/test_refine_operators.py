@@ -151,6 +151,13 @@ def test_locking_again_keeps_keys_that_were_edited_by_hand(walker):
     assert shaking(walker, "leftHand") == pytest.approx(shake, rel=0.1)
 
 
+def test_corrected_contacts_survive_a_pass_that_finds_none(walker):
+    bpy.ops.kinetiq.detect_contacts()
+    list_contacts(walker, ("leftFoot", 38, 48))
+    bpy.ops.kinetiq.smooth()
+    assert [(span.part, span.first, span.last) for span in playing(walker).kinetiq.contacts] == [("leftFoot", 38, 48)]
+
+
 def test_a_contact_is_added_at_the_playhead_and_in_order(walker):
     bpy.ops.kinetiq.detect_contacts()
     list_contacts(walker, ("leftFoot", 12, 20), ("rightFoot", 50, 60))

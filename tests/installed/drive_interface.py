@@ -68,6 +68,21 @@ def generate_is_one_undo_step():
     yield from until(lambda: rig().animation_data and rig().animation_data.action)
 
 
+def refine_and_edit_draw_and_each_is_one_undo_step():
+    start("a person walks forward", seconds=4)
+    yield from idle()
+    bpy.context.scene.kinetiq.show_contacts = True
+    for name in ("refine", "lock_again", "mirror", "make_loop", "in_place", "reduce_keys"):
+        assert click(getattr(bpy.ops.kinetiq, name)) == {"FINISHED"}, name
+        for panel in ("passes", "contacts", "quality", "edit") if name == "refine" else ():
+            click(bpy.ops.wm.call_panel, name=f"KINETIQ_PT_{panel}")  # they start closed
+            yield from press("ESC")
+        yield
+    made = len(bpy.data.actions)
+    yield from press("Z", ctrl=True)
+    yield from until(lambda: len(bpy.data.actions) == made - 1)
+
+
 def escape_cancels_and_only_the_next_result_arrives():
     start("a person runs", seconds=45)
     yield from until(lambda: Job.running.progress.share > 0)
@@ -121,6 +136,7 @@ def the_extension_is_disabled_during_a_job():
 def scenarios():
     for scenario in (
         generate_is_one_undo_step,
+        refine_and_edit_draw_and_each_is_one_undo_step,
         escape_cancels_and_only_the_next_result_arrives,
         the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead,
         the_rig_is_deleted_during_a_job,
