@@ -9,7 +9,7 @@ from ..motion.arrays import EPSILON, Array, length, unit
 from ..motion.filters import gaussian, runs, smoothstep
 from ..motion.kinematics import Pose
 from ..solve.limb import Limb, bones, reach, turn
-from .curves import accumulate, blur, bridge, envelope, inside, widen
+from .curves import accumulate, blur, bridge, envelope, inside, to_frames, to_steps, widen
 from .figure import Extremity, Foot
 from .probes import Probes
 from .settings import LockSettings
@@ -20,21 +20,22 @@ _MOST_PELVIS_DROP_M = 0.15
 _STRAIGHTENING = 0.5
 _EASY_REACH = 0.985
 _SWING_EASE_S = 0.07
-_LIFT_OFF_S = 0.03
+_LIFT_OFF_S = 0.06
 _SWING_SPEED_M_S = 0.2
 _STEP_S = 0.25
 _MOST_HELD_M = 0.09
 _MOST_HELD_ALONE_M = 0.25
 _EDGE_DROP_M = 0.015
 _LANDING_S = 0.07
-_LANDING_M = 0.01
+_LANDED_M = 0.002
+_MOST_HOVER_M = 0.015
 _KNEE_EASE_S = 0.04
-_STANCE_GIVE_M = 0.002
-_SWING_GIVE_M = 0.005
+_GIVE_M = 0.002
+_SWING_GIVE = 2.0
 _MOST_ROUNDS = 3
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
-_FLIGHT_CLEARANCE_M = 1.1 * SKIMMING_M
+_FLIGHT_CLEARANCE_M = 1.2 * SKIMMING_M
 _TAKE_OFF_S = 0.033
 _LIFT_ROUNDS = 4
 _LIFT_EASE_S = 0.04
@@ -60,7 +61,9 @@ class Lock:
         busy = [each for each in self.extremities if isinstance(each, Foot) or stage.comes_low(each.probes, pose)]
         spans = [longest_span(pose, each.limb) for each in busy]
         kneeling = [each for each in busy if isinstance(each, Foot) and self._kneels(pose, each, stances)]
-        flying = inside(~np.any(list(stances.values()), axis=0), _TAKE_OFF_S * stage.fps - 1) * stage.figure.has_skin
+        borne = np.any([to_steps(stance) for stance in stances.values()], axis=0)
+        flying = to_frames(~borne) & stage.figure.has_skin
+        may_drop = _MOST_PELVIS_DROP_M * stage.figure.stride
         # Skin near a joint follows both bones, so a further round takes up what the last one's turns disturbed.
         for _ in range(_MOST_ROUNDS):
             targets = [self._target(pose, each, stances[each.role], flying) for each in busy]
@@ -70,7 +73,7 @@ class Lock:
             knees = [self._knee_target(pose, each, stances[each.knee_role]) for each in kneeling]
             if self.moves_pelvis:
                 self._rest_on_knees(pose, kneeling, knees, stances)
-                lower_to_reach(stage, pose, busy, targets, spans, stances)
+                may_drop -= lower_to_reach(stage, pose, busy, targets, spans, stances, may_drop)
             for each, target, span in zip(busy, targets, spans, strict=True):
                 reach_softly(stage, pose, each.limb, target, span, stances[each.role])
             for each, knee in zip(kneeling, knees, strict=True):
@@ -97,31 +100,29 @@ class Lock:
         for start, stop in runs(stance):
             held, anchors = offset[start:stop], self.anchored[start:stop]
             held -= LEVEL * (held[anchors] if anchors.any() else held).mean(axis=0)
-            if (height := np.median(part.lowest[start:stop])) > 2 * FLOATING_M * self.stage.figure.stride:
-                held[:, 1] += height  # a contact that the animator set on a prop
-        fade = self.settings.fade_s * self.stage.fps
-        offset[:, ::2] = bridge(offset[:, ::2], stance, fade)
-        offset[:, 1:2] = bridge(offset[:, 1:2], self._down(part.lowest, stance), fade)
+            held[:, 1] += self._held_heights(part.lowest[start:stop])
+        offset = bridge(offset, stance, self.settings.fade_s * self.stage.fps)
         return offset, part.lowest + offset[:, 1]
 
-    def _down(self, heights: Array, stance: Array) -> Array:
-        """The stance less its first and last moments, where a foot that is still in the air is held but not pulled."""
-        down, edge = stance.copy(), round(_LANDING_S * self.stage.fps)
-        for start, stop in runs(stance):
-            low = np.flatnonzero(
-                heights[start:stop] < np.median(heights[start:stop]) + _LANDING_M * self.stage.figure.size
-            )
-            down[start : start + min(low[0], edge)] = down[max(start + low[-1] + 1, stop - edge) : stop] = False
-        return down
+    def _held_heights(self, heights: Array) -> Array:
+        """Zero for most of a stance. In its first and last moments a foot still in the air may stay a little above."""
+        figure, usual = self.stage.figure, np.median(heights)
+        if usual > 2 * FLOATING_M * figure.stride:  # a contact that the animator set on a prop
+            return np.full(len(heights), usual)
+        edge, rise = round(_LANDING_S * self.stage.fps), (heights - usual) / figure.size
+        down = np.flatnonzero(rise < _LANDED_M)
+        rise[min(down[0], edge) : max(down[-1] + 1, len(rise) - edge)] = 0.0
+        return np.clip(rise, 0.0, _MOST_HOVER_M) * figure.size
 
-    def _target(self, pose: Pose, extremity: Extremity, stance: Array, flying: Array | float = 0.0) -> Array:
+    def _target(self, pose: Pose, extremity: Extremity, stance: Array, flying: Array | bool = False) -> Array:
         figure, fps = self.stage.figure, self.stage.fps
         offset, height = self._offset(pose, extremity.probes, stance)
         target = pose.positions[:, extremity.limb.end] + offset
-        swing = smoothstep(blur(1.0 * ~stance, _LIFT_OFF_S * fps), 0.4, 1.0) * ~stance
+        swing = _swinging(stance, fps)
         speed = length(np.gradient(target * LEVEL, axis=0)) * fps / figure.stride
         clearance = self.settings.clearance_m * figure.size * swing * smoothstep(speed, 0.0, _SWING_SPEED_M_S)
-        clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * flying)
+        airborne = inside(~stance, max(_TAKE_OFF_S * fps - 1, 0.0)) * flying
+        clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * airborne)
         offset[:, 1] += _lift(clearance - height, stance, fps)
         return pose.positions[:, extremity.limb.end] + gaussian(offset, KINK_S * fps)
 
@@ -184,9 +185,17 @@ class Lock:
             for edge, inward in ((start, 1), (stop - 1, -1)):
                 flies = not other[edge] and 0 < edge < len(stance) - 1
                 for frame in range(edge, edge + inward * ((stop - start) // 3), inward):
-                    if drop[frame] <= strain or not (flies or other[frame + inward]):
+                    helped = other[frame + inward] and other[frame]
+                    if drop[frame] <= strain + (0 if helped else 2 * _EDGE_DROP_M * figure.stride) or not (
+                        flies or helped
+                    ):
                         break
                     stance[frame] = False
+
+
+def _swinging(stance: Array, fps: float) -> Array:
+    """0 in a stance, rising quickly to 1 outside it."""
+    return inside(~stance, _LIFT_OFF_S * fps - 1)
 
 
 def _lift(short: Array, stance: Array, fps: float) -> Array:
@@ -212,32 +221,34 @@ def lower_to_reach(
     targets: list[Array],
     spans: list[Array],
     stances: Stances,
-    most_m: float = _MOST_PELVIS_DROP_M,
-) -> None:
-    """Lower the body smoothly until each planted limb reaches its target within its span."""
+    most: float = np.inf,
+) -> float:
+    """Lower the body smoothly until each planted limb reaches its target within its span. Returns the largest drop."""
     drops = [
         _height_to_spare(pose.positions[:, each.limb.upper] - target, span) * stances[each.role]
         for each, target, span in zip(extremities, targets, spans, strict=True)
     ]
-    drop = np.clip(np.max(drops, axis=0), 0.0, most_m * stage.figure.stride)
+    drop = np.clip(np.max(drops, axis=0), 0.0, most)
     if drop.any():
-        room = np.maximum(stage.clearance(stage.figure.torso, pose), 0.0)
+        room = np.maximum(stage.clearance(stage.figure.torso, pose, drop.max()), 0.0)
         stage.raise_body(pose, -np.minimum(envelope(drop, _PELVIS_EASE_S * stage.fps), room))
+    return float(drop.max())
 
 
 def reach_softly(stage: Stage, pose: Pose, limb: Limb, target: Array, span: Array, stance: Array) -> None:
     """Between stances, a target beyond the limb's span is given up gradually."""
     out = target - pose.positions[:, limb.upper]
     excess = envelope(np.maximum(length(out) - span, 0.0) * ~stance, _SWING_EASE_S * stage.fps)
-    excess *= smoothstep(blur(1.0 * ~stance, _LIFT_OFF_S * stage.fps), 0.4, 1.0) * ~stance
+    excess *= _swinging(stance, stage.fps)
     upper, lower = (length(bone) for bone in bones(pose, limb))
     distance = length(out) - excess
 
     # Near straight, a millimetre of reach is degrees of bend. Giving up that millimetre keeps a knee from popping.
     moved = envelope(length(target - pose.positions[:, limb.end]), _SWING_EASE_S * stage.fps)
-    give = np.minimum(moved, np.where(stance, _STANCE_GIVE_M, _SWING_GIVE_M) * stage.figure.size)
+    give = np.minimum(moved, _GIVE_M * stage.figure.size)
     bend = np.arccos(np.clip((distance**2 - upper**2 - lower**2) / (2 * upper * lower), -1.0, 1.0))
     eased = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(gaussian(bend, _KNEE_EASE_S * stage.fps)))
+    give = np.where(eased < distance, give * (1 + _SWING_GIVE * _swinging(stance, stage.fps)), give)
     distance += give * np.tanh((eased - distance) / np.maximum(give, EPSILON))
     reach(pose, limb, pose.positions[:, limb.upper] + unit(out) * distance[:, None])
 

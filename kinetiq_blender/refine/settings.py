@@ -71,7 +71,7 @@ class LockSettings:
     """A lock lets go over `fade_s`, and a swinging foot passes at least `clearance_m` above the floor."""
 
     fade_s: float = 0.3
-    clearance_m: float = 0.012
+    clearance_m: float = 0.014
 
     def __post_init__(self) -> None:
         _check("lock's fading time", self.fade_s, 0.01, 10.0)

@@ -85,8 +85,8 @@ class Stage:
         """Whether the probes ever come near the ground. It spares the work on hands and knees in most clips."""
         return bool(self.clearance(probes, pose).min() < FLOATING_M * self.figure.stride)
 
-    def clearance(self, probes: Probes, pose: Pose) -> Array:
-        """As `lowest`, but only a quick lower bound if the probes stay well clear of a level floor."""
+    def clearance(self, probes: Probes, pose: Pose, enough: float = 0.0) -> Array:
+        """As `lowest`, but only a quick lower bound if that stays above `enough` and well clear of a level floor."""
         bound = self.above_ground(probes.bounds(pose)).min(axis=1)
-        clear = self.ground.is_level and bound.min() > FLOATING_M * self.figure.stride
+        clear = self.ground.is_level and bound.min() > max(enough, FLOATING_M * self.figure.stride)
         return bound if clear else self.lowest(probes, pose)

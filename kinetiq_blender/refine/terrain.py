@@ -45,7 +45,7 @@ def drape(stage: Stage, pose: Pose, stances: Stances) -> None:
     under_body = gaussian(stage.ground.under(pose.positions[:, figure.pelvis]), _BODY_EASE_S * stage.fps)
     targets = [_carry(stage, pose, each, stances[each.role], under_body) for each in extremities]
     stage.raise_body(pose, under_body)
-    lower_to_reach(stage, pose, extremities, targets, spans, stances, most_m=np.inf)
+    lower_to_reach(stage, pose, extremities, targets, spans, stances)
     for each, target, span in zip(extremities, targets, spans, strict=True):
         reach_softly(stage, pose, each.limb, target, span, stances[each.role])
 
