@@ -11,6 +11,8 @@ DEFAULT_SECONDS = 4.0
 MAX_PROMPT_LENGTH = 1000
 MAX_SEED = 2**31 - 1  # the largest integer that a Blender property holds
 MAX_TAKES = 16
+MAX_STEPS = 500
+MAX_GUIDANCE = 20.0
 
 
 def check_prompt(prompt: str) -> str:
@@ -53,3 +55,17 @@ def timed_prompts(prompts: Sequence[str], seconds: float, fps: float) -> list[tu
     check_seconds(seconds, len(texts))
     share, spare = divmod(round(seconds * fps), len(texts))
     return [(text, share + (index < spare)) for index, text in enumerate(texts)]
+
+
+def check_frames(frames: int, fps: float, prompts: int = 1) -> None:
+    """As check_seconds, for a length that has been rounded to whole frames."""
+    if not round(MIN_SECONDS * prompts * fps) <= frames <= round(MAX_SECONDS * fps):
+        check_seconds(frames / fps, prompts)
+
+
+def check_sampling(steps: int | None, guidance: float | None) -> None:
+    """None stands for the model's own setting."""
+    if steps is not None and not 1 <= steps <= MAX_STEPS:
+        raise KinetiqError(f"The number of steps is {steps}. Choose from 1 to {MAX_STEPS}.")
+    if guidance is not None and not 0 <= guidance <= MAX_GUIDANCE:
+        raise KinetiqError(f"The guidance is {guidance:g}. Choose from 0 to {MAX_GUIDANCE:g}.")
