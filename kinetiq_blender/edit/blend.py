@@ -12,7 +12,7 @@ from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import with_pose, world_pose
-from ..motion.resample import interpolate, resample, sample
+from ..motion.resample import crop, interpolate, resample, sample
 from ..refine.pipeline import refine
 from ..refine.settings import RefineSettings
 from ..retarget.placement import ground_track, moved
@@ -26,7 +26,7 @@ SWAY_S = 0.3
 SETTLING_S = 0.5
 
 AUTOMATIC_S = (0.5, 0.8, 1.2)  # the lengths of overlap that are tried
-MOST_FINISHED = 6
+MOST_FINISHED = 8
 GENTLE = 0.97  # a strain that leaves room for planting the feet
 ROUNDING = 1e-6
 
@@ -93,7 +93,7 @@ def blend(
         margin = round(SETTLING_S * clip.fps) if settings.plant_feet else 0
         frames = (max(overlap[0] - margin, 0), min(overlap[1] + margin, clip.frames - 1))
         if settings.plant_feet:
-            clip = refine(clip, body, RefineSettings(frames=frames).only("floor", "drift", "lock"))[0]
+            clip = _planted(clip, body, *frames)
         peak = strain(accelerations(clip), usual)[frames[0] : frames[1] + 1].max()
         return clip, BlendReport(overlap, round(join.ours[0]), round(join.theirs[0]), float(peak))
 
@@ -106,6 +106,15 @@ def blend(
         if results[-1][1].strain <= 1 + ROUNDING:
             break
     return min(results, key=lambda result: result[1].strain)
+
+
+def _planted(clip: Clip, body: Body | None, first: int, last: int) -> Clip:
+    """Feet planted over a range. Travel is first made to agree with the steps, which moves all that follows."""
+    stretch, pose = crop(clip, first, last + 1), world_pose(clip)
+    steady = refine(stretch, body, RefineSettings().only("drift"))[0]
+    drift = np.subtract(*(ground_track(clip.skeleton, world_pose(each))[0] for each in (stretch, steady)))
+    pose.positions[:] -= np.pad(drift - drift[0], [(first, clip.frames - 1 - last), (0, 0)], mode="edge")[:, None]
+    return refine(with_pose(clip, pose), body, RefineSettings(frames=(first, last)).only("floor", "lock"))[0]
 
 
 class _Join(NamedTuple):

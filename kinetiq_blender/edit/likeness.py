@@ -7,7 +7,7 @@ from ..motion.arrays import EPSILON, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
 from ..retarget.placement import ground_track
-from ..rigs.roles import ARM, LEG, SIDES, SPINE, sided
+from ..rigs.roles import ARM, LEG, ROLES, SIDES, SPINE, sided
 
 # A difference of velocity counts as the distance that it makes in this time.
 LOOK_AHEAD_S = 0.1
@@ -15,15 +15,11 @@ LOOK_AHEAD_S = 0.1
 _COMPARED = (*SPINE, *(role for side in SIDES for role in sided(side, ARM[1:] + LEG)))
 
 
-def compared_joints(clip: Clip) -> list[int]:
-    return [clip.skeleton.roles[role] for role in _COMPARED if role in clip.skeleton.roles]
-
-
 def features(clip: Clip) -> tuple[Array, Array]:
     """Poses and velocities (frames, n) as the character sees them. Distances between rows are RMS metres a joint."""
     pose = world_pose(clip)
     points, headings = ground_track(clip.skeleton, pose)
-    positions = pose.positions[:, compared_joints(clip)]
+    positions = pose.positions[:, [clip.skeleton.roles[role] for role in _COMPARED if role in clip.skeleton.roles]]
     ahead = np.gradient(positions, axis=0) * clip.fps * LOOK_AHEAD_S if clip.frames > 1 else 0 * positions
     to_own = quat.from_heading(-headings)[:, None]
     poses, velocities = (
@@ -40,9 +36,10 @@ def distances(a: Array, b: Array) -> Array:
 
 
 def accelerations(clip: Clip) -> Array:
-    """(frames, joints) in metres a frame squared, for the compared joints; zero on the first and last frame."""
-    pushes = np.zeros((clip.frames, len(compared_joints(clip))))
-    pushes[1:-1] = length(np.diff(world_pose(clip).positions[:, compared_joints(clip)], 2, axis=0))
+    """(frames, joints) in metres a frame squared, for the joints with roles; zero on the first and last frame."""
+    joints = [clip.skeleton.roles[role] for role in ROLES if role in clip.skeleton.roles]
+    pushes = np.zeros((clip.frames, len(joints)))
+    pushes[1:-1] = length(np.diff(world_pose(clip).positions[:, joints], 2, axis=0))
     return pushes
 
 

@@ -15,7 +15,7 @@ from kinetiq_blender.rigs.roles import ARM, LEG, ROLES, SIDES, sided
 
 # Clavicle, upper arm, forearm, hand, thigh, shin, foot and toes. The side is {S} Left, {s} left, {L} L or {l} l.
 CONVENTIONS = {
-    "Mixamo": "a:b:{S}Shoulder a:b:{S}Arm a:b:{S}ForeArm a:b:{S}Hand a:b:{S}UpLeg a:b:{S}Leg a:b:{S}Foot a:b:{S}ToeBase",
+    "Mixamo": "x:{S}Shoulder x:{S}Arm x:{S}ForeArm x:{S}Hand x:{S}UpLeg x:{S}Leg x:{S}Foot x:{S}ToeBase",
     "Unreal": "clavicle_{l} upperarm_{l} lowerarm_{l} hand_{l} thigh_{l} calf_{l} foot_{l} ball_{l}",
     "VRoid": "J_Bip_{L}_Shoulder J_Bip_{L}_UpperArm J_Bip_{L}_LowerArm J_Bip_{L}_Hand J_Bip_{L}_UpperLeg "
     "J_Bip_{L}_LowerLeg J_Bip_{L}_Foot J_Bip_{L}_ToeBase",
