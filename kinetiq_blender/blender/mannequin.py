@@ -31,7 +31,7 @@ def add_mannequin(context: bpy.types.Context) -> bpy.types.Object:
     context.view_layer.objects.active = armature
     _add_bones(armature, character)
     if character.body and character.look:
-        collection.objects.link(_skin(armature, character, character.body, character.look))
+        collection.objects.link(skin_object(armature, character, character.body, character.look))
     return armature
 
 
@@ -48,7 +48,7 @@ def _add_bones(armature: bpy.types.Object, character: Character) -> None:
     bpy.ops.object.mode_set(mode="OBJECT")
 
 
-def _skin(armature: bpy.types.Object, character: Character, body: Body, look: Look) -> bpy.types.Object:
+def skin_object(armature: bpy.types.Object, character: Character, body: Body, look: Look) -> bpy.types.Object:
     name = f"{character.name} Body"
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata((body.vertices @ TO_Y_UP).tolist(), [], body.triangles.tolist(), shade_flat=False)
