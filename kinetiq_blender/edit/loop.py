@@ -12,7 +12,8 @@ from ..motion.clip import Clip
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop
 from ..refine.pipeline import refine
-from ..refine.settings import RefineSettings
+from ..refine.quality import assess, detect_contacts
+from ..refine.settings import ContactSettings, RefineSettings
 from ..retarget.placement import ground_track, moved
 from ..rigs.stance import leg_length
 from .likeness import accelerations, distances, features, strain
@@ -85,14 +86,26 @@ def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, pl
     With `plant_feet`, the sliding that closing the seam would cause is taken out again.
     """
     loop = loop or find_loop(clip)
+    if plant_feet and not clip.contacts:
+        clip = replace(clip, contacts=detect_contacts(clip, body))
     rehung = Rehung(clip.skeleton)
     cycle = rehung.take(crop(clip, loop.first, loop.last + 1))
     cycle = rehung.give_back(_closed(_straightened(cycle)))
     if plant_feet:
-        cycle = refine(cycle, body, RefineSettings().only("floor", "drift", "lock"))[0]
+        cycle = _planted(cycle, body)
     pose = world_pose(cycle)
     here, start = (ground_track(clip.skeleton, each)[0][0] for each in (pose, world_pose(crop(clip, 0, 1))))
     return with_pose(cycle, moved(pose, quat.identity(), here, start))
+
+
+def _planted(cycle: Clip, body: Body | None) -> Clip:
+    """The clip's own contacts change it least. They are found anew only if they leave the cycle sliding."""
+    settings = RefineSettings(footing=assess(cycle, body).footing).only("floor", "drift", "lock")
+    if cycle.contacts:
+        planted, report = refine(cycle, body, replace(settings, floor=None, contacts=ContactSettings(given=True)))
+        if not any(report.after[name].shows for name in ("slide", "sinking", "floating")):
+            return planted
+    return refine(cycle, body, settings)[0]
 
 
 class _Ranking:
