@@ -67,8 +67,8 @@ class KINETIQ_OT_make_loop(ActionOperator, bpy.types.Operator):
             loop = measure_loop(take.clip, first, last)
         else:
             loop = find_loop(take.clip, self.shortest)
-        found = take.frames[[loop.first, loop.last]].tolist()
-        self.use_range, self.frame_start, self.frame_end = self.use_range, *found  # to adjust in the redo panel
+            self.use_range = False  # or a repeat would take the frames below as chosen
+        self.frame_start, self.frame_end = take.frames[[loop.first, loop.last]].tolist()  # shown in the redo panel
         cycle = make_loop(take.clip, take.rig.body, loop, self.plant_feet)
         action = self.write(context, armature, take, cycle, named_after(take.action_name, "loop"))
         action.use_frame_range, action.use_cyclic = True, True
