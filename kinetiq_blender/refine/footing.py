@@ -55,7 +55,10 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
             level = float(np.percentile(lowest, 10))
             # A standing foot is still in height too, which one that hangs from a falling body is not.
             borne = flat & (np.abs(height - level) < floating) & _steady(stage, height)
-            if borne.mean() < _LEAST_SHARE and footing is None:
+            # A stout body that lies on the floor has its skin under it and its joints above.
+            lies = np.median(lowest) < 0 < stage.above_ground(pose.positions[:, figure.pelvis]).min()
+            level *= not lies
+            if borne.mean() < _LEAST_SHARE and not lies and footing is None:
                 return Stand(Footing.NONE, 0.0, no_belt)
     if footing in (Footing.NONE, Footing.FLOOR):
         return Stand(footing, level, no_belt)

@@ -13,7 +13,7 @@ from .curves import accumulate, blur, bridge, envelope, inside, to_frames, to_st
 from .figure import Extremity, Foot
 from .probes import Probes
 from .settings import LockSettings
-from .stage import FLOATING_M, KINK_S, LEVEL, SKIMMING_M, Stage, Stances
+from .stage import FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances
 
 _PELVIS_EASE_S = 0.2
 _MOST_PELVIS_DROP_M = 0.15
@@ -32,6 +32,7 @@ _MOST_HOVER_M = 0.015
 _KNEE_EASE_S = 0.04
 _GIVE_M = 0.002
 _SWING_GIVE = 2.0
+_LONE_EDGE_DROP_M = 0.055
 _MOST_ROUNDS = 3
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
@@ -124,7 +125,7 @@ class Lock:
         airborne = inside(~stance, max(_TAKE_OFF_S * fps - 1, 0.0)) * flying
         clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * airborne)
         offset[:, 1] += _lift(clearance - height, stance, fps)
-        return pose.positions[:, extremity.limb.end] + gaussian(offset, KINK_S * fps)
+        return pose.positions[:, extremity.limb.end] + self.stage.rounded(offset)
 
     def _kneels(self, pose: Pose, foot: Foot, stances: Stances) -> bool:
         return bool(stances[foot.knee_role].any() or self.stage.clearance(foot.knee, pose).min() < 0)
@@ -181,14 +182,11 @@ class Lock:
         out = pose.positions[:, foot.limb.upper] - self._target(pose, foot, stance)
         drop = np.maximum(_height_to_spare(out, longest_span(pose, foot.limb)), 0.0)
         for start, stop in runs(stance):
-            strain = np.median(drop[start:stop]) + _EDGE_DROP_M * figure.stride
+            strain = (drop - np.percentile(drop[start:stop], 25)) / figure.stride
             for edge, inward in ((start, 1), (stop - 1, -1)):
-                flies = not other[edge] and 0 < edge < len(stance) - 1
-                for frame in range(edge, edge + inward * ((stop - start) // 3), inward):
-                    helped = other[frame + inward] and other[frame]
-                    if drop[frame] <= strain + (0 if helped else 2 * _EDGE_DROP_M * figure.stride) or not (
-                        flies or helped
-                    ):
+                for frame in range(edge, edge + inward * ((stop - start - 1) // 2), inward):
+                    helped = other[frame] and other[frame + inward]
+                    if strain[frame] < (_EDGE_DROP_M if helped else _LONE_EDGE_DROP_M):
                         break
                     stance[frame] = False
 

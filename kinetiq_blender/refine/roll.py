@@ -9,7 +9,7 @@ from ..motion.kinematics import Pose
 from ..solve.limb import turn
 from .curves import accumulate, blur, bridge, envelope, hysteresis, to_frames, without_short
 from .figure import Foot
-from .stage import FIRM_SHARE, KINK_S, Stage
+from .stage import FIRM_SHARE, Stage
 
 _NOISE_S = 0.03
 _FLAT_TILT = np.radians(9)
@@ -19,6 +19,7 @@ _SHORTEST_FLAT_S = 0.1
 _MOST_BIAS = np.radians(16)
 _RESTING_HEIGHT_M = 0.06
 _RESTING_SPEED_M_S = 0.3
+_LEAST_RESTING_SHARE = 0.12
 _ALREADY_STEADY = 0.9
 _FADE_S = 0.2
 _PIVOT_BLUR_S = 0.05
@@ -42,7 +43,10 @@ def level_sole(stage: Stage, foot: Foot, pose: Pose) -> None:
     steady = length(np.diff(blur(floor_up, _NOISE_S * fps), axis=0)) * fps < _FLAT_TILT_RATE
     low = sole.lowest[1:] < _RESTING_HEIGHT_M * figure.stride
     resting = steady & low & (length(sole.slip) * fps < _RESTING_SPEED_M_S * figure.stride)
-    if resting.sum() < _SHORTEST_FLAT_S * fps or sole.firm[resting].mean() > FIRM_SHARE:
+    if (
+        resting.sum() < max(_SHORTEST_FLAT_S * fps, _LEAST_RESTING_SHARE * len(resting))
+        or sole.firm[resting].mean() > FIRM_SHARE
+    ):
         return
     bias = quat.between(figure.up, np.median(floor_up[1:][resting], axis=0))
     if quat.angle(bias) < _MOST_BIAS:
@@ -102,7 +106,7 @@ def steady_foot(stage: Stage, foot: Foot, pose: Pose, stance: Array, firm: Array
         held = waver[start:stop] - waver[start:stop].mean()
         tilt[start:stop, 1] = -held * _MOST_HELD_TURN / max(np.abs(held).max(), _MOST_HELD_TURN)
         tilt[start:stop] *= firm[start:stop].mean() < _ALREADY_STEADY
-    tilt = blur(bridge(tilt, flat, _FADE_S * fps), KINK_S * fps)
+    tilt = stage.rounded(bridge(tilt, flat, _FADE_S * fps))
     turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(tilt))
 
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..motion.arrays import Array, length
+from ..motion.filters import gaussian
 from ..motion.kinematics import Pose
 from .curves import to_steps
 from .figure import Figure
@@ -23,9 +24,8 @@ FLOATING_M = 0.10
 # A stance that is firm for this share of its time was planted on purpose.
 FIRM_SHARE = 0.5
 
-# Corrections are rounded off over this time, which at high frame rates keeps their corners from being felt.
-KINK_S = 0.011
-
+_CORNER_S = 0.016
+_UNSEEN_CORNER_FRAMES = 0.5
 _FIRM_HEIGHT_M = 0.004
 _FIRM_SPEED_M_S = 0.04
 # Above its ceiling, a point's claim to be the pivot falls by 1/e with each of these steps of height and of speed.
@@ -55,6 +55,10 @@ class Stage:
     figure: Figure
     fps: float
     ground: Ground
+
+    def rounded(self, corrections: Array) -> Array:
+        """Corrections (frames, ...) without the corners that only a high frame rate would show."""
+        return gaussian(corrections, _CORNER_S * self.fps - _UNSEEN_CORNER_FRAMES)
 
     def above_ground(self, points: Array) -> Array:
         return points[..., 1] - (self.ground.height_m if self.ground.is_level else self.ground.under(points))
