@@ -35,6 +35,7 @@ MOTIONS = {
 CHARACTERS = ("sintel_slim.glb", "quaternius_knight.glb")
 BLENDS = (("walk", "run"), ("run", "stroll"), ("stroll", "dance"), ("gestures", "walk"))
 FPS = 30
+LONGEST_S = 6  # of each motion, as the judge holds every vertex on every frame
 REPEATS = 3
 SEAM_FRAMES = 1  # on either side
 
@@ -96,7 +97,10 @@ def main() -> int:
         name: read_character(SAMPLES / "characters" / name) for name in CHARACTERS
     }
     sources = {name: read_motion(SAMPLES / "motions" / path) for name, path in MOTIONS.items()}
-    loops, blends, mirror_errors = [], [], []
+    sources = {name: crop(clip, 0, round(LONGEST_S * clip.fps)) for name, clip in sources.items()}
+    loops: list[tuple] = []
+    blends: list[tuple] = []
+    mirror_errors = []
     for name, character in characters.items():
         clips = {
             motion: retarget(source, character.skeleton, character.body, RetargetSettings(fps=FPS))[0]

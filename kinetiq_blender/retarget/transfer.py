@@ -132,7 +132,7 @@ def _ease_clavicle(motion: dict[str, Array], from_match: Array, source: Skeleton
 
 def _column_turns(source: Skeleton, from_match: Array, target: Skeleton) -> dict[int, Array]:
     """The same for the trunk and the neck. Each joint takes the source's rotation at the same share of the way up."""
-    turns = {}
+    turns: dict[int, Array] = {}
     for (given, knots), (taken, places) in zip(_columns(source), _columns(target), strict=True):
         at = np.interp(places, knots, np.arange(len(given)))
         below = np.array(given)[np.floor(at).astype(int)]

@@ -73,7 +73,7 @@ def _share(body: Skeleton, joint: int, start: int, end: int) -> float:
 def _is_twist_bone(body: Skeleton, joint: int, start: int, end: int) -> bool:
     share, bone = _share(body, joint, start, end), body.rest[end] - body.rest[start]
     aside = length(body.rest[joint] - body.rest[start] - share * bone)
-    return is_twist(body.names[joint]) or (FROM_ENDS < share < 1 - FROM_ENDS and aside < OFF_AXIS * length(bone))
+    return is_twist(body.names[joint]) or (FROM_ENDS < share < 1 - FROM_ENDS and bool(aside < OFF_AXIS * length(bone)))
 
 
 def _twist(body: Skeleton, rotations: Array, joint: int, axis: Array) -> Array:

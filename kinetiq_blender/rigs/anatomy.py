@@ -71,12 +71,11 @@ def _join_roles(rig: Skeleton, parents: dict[int, int]) -> list[int]:
         if above is None:
             continue
         carrier = rig.roles[above]
-        if role not in SPINE and above in SPINE[1:]:
-            carrier = _top_of_trunk(rig, carrier)
         way = lineage(rig, joint)[:-1]
         between = way[way.index(carrier) + 1 :] if carrier in way else None
         if between is None or not players.isdisjoint(between):
-            parents[joint] = carrier
+            is_arm = role not in SPINE and above in SPINE[1:]
+            parents[joint] = _top_of_trunk(rig, carrier) if is_arm else carrier
         else:
             framework.update(between)
     return sorted(framework)

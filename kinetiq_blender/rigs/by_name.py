@@ -30,7 +30,8 @@ def leg_by_name(skeleton: Skeleton, side: str) -> dict[str, int]:
     if not pairs:
         return {}
     legs = [[*pair, *_foot(skeleton, side, *pair)] for pair in pairs]
-    return dict(zip(sided(side, LEG), max(legs, key=len), strict=False))
+    fullest = max(legs, key=len)
+    return dict(zip(sided(side, LEG), fullest, strict=False))
 
 
 def arm_by_name(skeleton: Skeleton, side: str) -> dict[str, int]:

@@ -10,12 +10,12 @@ from ..motion.skeleton import Skeleton
 from .by_name import FOREARM_PER_UPPER_ARM
 from .names import meaning
 from .roles import ARM, LEG, SIDES
-from .tree import chain_length, distance
+from .tree import chain_length, distance, lineage
 
 Path = list[int]
 
 TWIN_LIKENESS = 0.8  # the shorter of two twins, as a share of the longer
-SHORTEST_LIMB = 0.15  # as a share of the longest pair
+SHORTEST_LIMB = 0.09  # as a share of the longest path from a root, which leaves out fingers
 MOST_PAIRS = 12
 LONGEST_PATH = 16  # a limb is looked for among this many joints of a branch
 LEGS_POINT_DOWN = np.cos(np.radians(45))
@@ -90,8 +90,9 @@ def _twin_paths(skeleton: Skeleton) -> list[tuple[Path, Path]]:
         for a, b in combinations(sorted(siblings, key=reach.__getitem__, reverse=True)[:MOST_PAIRS], 2)
         if reach[b] > TWIN_LIKENESS * reach[a] and _alike(skeleton, paths[a], paths[b])
     ]
+    shortest = SHORTEST_LIMB * max(reach.values())
     pairs.sort(key=lambda twins: -reach[twins[1]])
-    return [(paths[a], paths[b]) for a, b in pairs[:MOST_PAIRS] if reach[b] > SHORTEST_LIMB * reach[pairs[0][1]]]
+    return [(paths[a], paths[b]) for a, b in pairs[:MOST_PAIRS] if reach[b] > shortest]
 
 
 def _alike(skeleton: Skeleton, a: Path, b: Path) -> bool:
@@ -103,7 +104,7 @@ def _alike(skeleton: Skeleton, a: Path, b: Path) -> bool:
 def _stacked(skeleton: Skeleton, legs: tuple[Path, Path], arms: tuple[Path, Path]) -> bool:
     """Whether the arms branch off further along the trunk than the legs do."""
     pelvis, chest = skeleton.parents[legs[0][0]], skeleton.parents[arms[0][0]]
-    if pelvis < 0 or chest < 0 or not {*legs[0], *legs[1]}.isdisjoint([arms[0][0], *skeleton.ancestors(arms[0][0])]):
+    if min(pelvis, chest) < 0 or not {*legs[0], *legs[1]}.isdisjoint([arms[1][0], *lineage(skeleton, arms[0][0])]):
         return False
     return pelvis == chest or chest not in skeleton.ancestors(pelvis)
 

@@ -16,7 +16,7 @@ def finger_roles(limbs: Skeleton, side: str) -> dict[str, int]:
         return {}
     chains = _chains(limbs, hand, limbs.roles[f"{side}LowerArm"])
     fingers = _by_name(limbs, chains) or _by_place(limbs, hand, [chain for chain in chains if len(chain) > 1])
-    roles = {}
+    roles: dict[str, int] = {}
     for part, parts in zip(FINGER_PARTS, FINGERS, strict=True):
         chain = [joint for joint in fingers.get(part, []) if meaning(limbs.names[joint]).part != "palm"]
         if part != "thumb" and len(chain) > len(parts) and _in_palm(limbs, hand, chain):

@@ -8,8 +8,9 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import FORWARD, dot, unit
+from ..motion.arrays import FORWARD, Array, dot, unit
 from ..motion.skeleton import Skeleton
+from .anatomy import parent_role
 from .by_name import arm_by_name, leg_by_name
 from .by_structure import limbs_by_structure
 from .fingers import finger_roles
@@ -68,6 +69,13 @@ def check_roles(skeleton: Skeleton) -> None:
             raise KinetiqError(
                 f"Bone '{skeleton.names[joint]}' is both the {role_label(players[joint])} and the {role_label(role)}. "
                 "Give it one role in the Bone Map panel."
+            )
+    for role, joint in skeleton.roles.items():
+        above = parent_role(skeleton, role)
+        if above and above != "hips" and joint in skeleton.ancestors(skeleton.roles[above]):
+            raise KinetiqError(
+                f"The {role_label(role)}, '{skeleton.names[joint]}', is a parent of the {role_label(above)}, "
+                f"'{skeleton.names[skeleton.roles[above]]}'. Exchange them in the Bone Map panel."
             )
     for side in SIDES:
         thigh, shin, foot = (skeleton.roles[role] for role in sided(side, LEG[:3]))
@@ -138,5 +146,5 @@ def _sides_are_swapped(limbs: Skeleton) -> bool:
     if pair(limbs, "Toes"):
         return bool(quat.rotate(turn, middle(limbs, "Toes"))[2] / leg - ankle[2] < -TOES_BEHIND)
     # Knees are weaker evidence, and count only where they agree with the custom of facing +Z.
-    bend = knee - hip - down * dot(knee - hip, down)
+    bend: Array = knee - hip - down * dot(knee - hip, down)
     return bool(bend[2] < -KNEES_BEHIND and quat.rotate(turn, FORWARD)[2] < 0)

@@ -11,7 +11,7 @@ _SYNONYMS = {
     "spine": "spine abdomen waist torso chest thorax lowerback upperback ribs belly",
     "neck": "neck lowerneck upperneck",
     "head": "head",
-    "clavicle": "clavicle collar collarbone clav",
+    "clavicle": "clavicle collar collarbone clav scapula",
     "shoulder": "shoulder shldr",
     "upperarm": "upperarm uparm armupper humerus bicep",
     "arm": "arm",
@@ -77,7 +77,8 @@ def is_twist(name: str) -> bool:
 @lru_cache(maxsize=4096)
 def meaning(name: str) -> Meaning:
     words = [piece for word in _WORD.findall(without_namespace(name)) for piece in _split_side(word.lower())]
-    side = next((_SIDES[word] for word in words if word in _SIDES), None)
+    sides = sorted((word for word in words if word in _SIDES), key=len)  # "Left" outweighs the "R" of "R15"
+    side = _SIDES[sides[-1]] if sides else None
     words = [word for word in words if word not in _SIDES]
     return Meaning(_part(words), side, not _HELPERS.isdisjoint(words), not _TIPS.isdisjoint(words))
 

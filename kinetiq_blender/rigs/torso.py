@@ -65,7 +65,6 @@ def _neck_and_head(limbs: Skeleton, chest: int, has_arms: bool) -> tuple[int | N
     if necks or head is None or not has_arms:
         return next(iter(necks), None), head
     between = path_below(limbs, chest, head)[:-1]
-    between = [joint for joint in between if not meaning(limbs.names[joint]).helper]
     if between:
         return between[0], head
     # The clavicles may hang from the neck itself, which then starts above the arms.

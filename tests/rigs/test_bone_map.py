@@ -64,7 +64,11 @@ def test_other_files_are_refused(tmp_path, content, message):
 
 @pytest.mark.parametrize(
     ("bones", "message"),
-    [({"head": "gone"}, "'gone' as the head"), ({"head": "neck"}, "'neck' is both")],
+    [
+        ({"head": "gone"}, "'gone' as the head"),
+        ({"head": "neck"}, "'neck' is both"),
+        ({"head": "neck", "neck": "head"}, "is a parent of the neck"),
+    ],
 )
 def test_a_map_that_does_not_fit_names_the_bone(bones, message):
     with pytest.raises(KinetiqError, match=message):

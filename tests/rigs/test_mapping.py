@@ -10,6 +10,7 @@ from kinetiq_blender.formats.registry import read_character, read_motion
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.retarget.source import with_roles
 from kinetiq_blender.rigs.by_name import arm_by_name, leg_by_name
+from kinetiq_blender.rigs.by_structure import limbs_by_structure
 from kinetiq_blender.rigs.mapping import map_roles
 from kinetiq_blender.rigs.roles import ARM, LEG, ROLES, SIDES, sided
 
@@ -103,6 +104,17 @@ def test_platform_skeletons_get_every_role(shared, platform):
     roles = named_roles(Skeleton(names, parents, [joint["position"] for joint in joints]))
     assert roles.keys() == set(ROLES)
     assert roles["leftFoot"] in ("foot_l", "mAnkleLeft") and roles["leftHand"] in ("hand_l", "mWristLeft")
+
+
+def test_a_neck_made_of_twist_bones_is_still_the_neck():
+    rig = figure()
+    names = ["CC_Base_NeckTwist01" if name == "neck" else name for name in rig.names]
+    assert map_roles(replace(rig, names=names, roles={})).roles == rig.roles
+
+
+def test_fingers_are_never_taken_for_limbs():
+    lopsided = without(figure(), "leftLowerLeg", "leftFoot", "leftToes", "leftLowerArm", "leftUpperArm")
+    assert not limbs_by_structure(anonymous(lopsided)[0])
 
 
 def test_sides_follow_the_body_where_the_names_are_swapped():
