@@ -6,12 +6,12 @@ from dataclasses import dataclass
 from itertools import accumulate, pairwise
 
 import numpy as np
-from kinetiq_blender.rigs.mapping import map_roles
 from pydantic import ValidationError
 
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.messages import MAX_FPS, VERSION, Json, skeleton_from_json
+from kinetiq_blender.rigs.mapping import map_roles
 
 from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS, Request, Segment
 from ..generator.skeleton import FPS, SKELETON
