@@ -30,19 +30,22 @@ def patch(curve: bpy.types.FCurve, frames: Array, values: Array, changed: Array)
     frame, which keeps its shape whatever its interpolation.
     """
     points = curve.keyframe_points
+    if np.array_equal(read_array(points, "co", 2)[:, 0], frames):
+        _move_keys(points, values, changed)
+        return
     old = _read_keys(points)
     times = old["co"][:, 0]
-    keyed, kept = changed.copy(), np.ones(len(times), bool)
+    keyed, kept, bounding = changed.copy(), np.ones(len(times), bool), np.zeros(len(times), bool)
     for start, stop in runs(changed):
         low = _nearest(times[times <= frames[start] - 1], np.max, frames[start] - 2)
         high = _nearest(times[times >= frames[stop - 1] + 1], np.min, frames[stop - 1] + 2)
         kept &= (times <= low) | (times >= high)
         keyed |= (frames > low) & (frames < high)
-        # An automatic handle would turn towards its new neighbour, and bend the curve on its other side too.
-        for side in ("handle_left_type", "handle_right_type"):
-            old[side][np.isin(times, (low, high))] = _FREE_HANDLE
+        bounding |= (times == low) | (times == high)
+    # An automatic handle would turn towards its new neighbour, and bend the curve on its other side too.
+    old["handle_left_type"][bounding] = old["handle_right_type"][bounding] = _FREE_HANDLE
     values = values.copy()
-    values[keyed & ~changed] = [curve.evaluate(frame) for frame in frames[keyed & ~changed]]
+    values[keyed & ~changed] = values_at(curve, frames[keyed & ~changed])
 
     points.clear()
     append_keys(curve, np.column_stack([frames[keyed], values[keyed]]).astype(np.float32))
@@ -53,6 +56,20 @@ def patch(curve: bpy.types.FCurve, frames: Array, values: Array, changed: Array)
         for name, column in new.items():
             points.foreach_set(name, np.concatenate([column, old[name][kept]])[order].reshape(-1))
         points.handles_recalc()
+
+
+def values_at(curve: bpy.types.FCurve, frames: Array) -> Array:
+    return np.array([curve.evaluate(frame) for frame in frames.tolist()])
+
+
+def _move_keys(points: bpy.types.FCurveKeyframePoints, values: Array, changed: Array) -> None:
+    """The quick way, for a curve that has a key on every frame already."""
+    rise = np.where(changed, values - read_array(points, "co", 2)[:, 1], 0.0)
+    for name in _POINTS:
+        moved = read_array(points, name, 2)
+        moved[:, 1] += rise
+        points.foreach_set(name, moved.reshape(-1))
+    points.handles_recalc()
 
 
 def _nearest(times: Array, pick: Callable[[Array], float], otherwise: float) -> float:

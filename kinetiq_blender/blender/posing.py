@@ -7,13 +7,15 @@ import numpy as np
 
 from ..motion.arrays import Array, length
 from .bones import Basis, basis_for
-from .controls import Follow, control_moves
+from .controls import Follow, control_moves, limb_of
 from .rig import Rig
 from .space import apply, invert
 
 MAX_ROUNDS = 6
-_SETTLED = 2e-4
-"""A round that changes no quaternion by more than this, nor any location by this share of the height, is the last."""
+_USUAL_ROUNDS = 2
+"""After this many, a few frames are played first to see whether another is needed."""
+SPOT_CHECK = slice(None, None, 7)
+_SETTLED, _NEARLY_SETTLED = 2e-4, 0.01
 _SQUASH_RANGE = (0.8, 1.2)
 _ASTRAY = 0.03
 """A joint further from its place than this share of the character's height is not following."""
@@ -30,25 +32,40 @@ def control_bones(rig: Rig) -> Array:
     return np.array([control.bone for control in rig.controls])
 
 
-def solve(rig: Rig, targets: Array, poses: Array, play: Callable[[Basis], Array]) -> tuple[Basis, Array | None]:
-    """The channels that bring the controls to `targets` (frames, controls, 4, 4), and the poses last played, if any.
+def solve(
+    rig: Rig, targets: Array, poses: Array, play: Callable[[Basis, slice], Array], scales: Array | None = None
+) -> tuple[Basis, Array | None]:
+    """The channels that bring the controls to `targets` (frames, controls, 4, 4), and what they give, if played.
 
-    `poses` (frames or 1, bones, 4, 4) is a pose that the rig is known to take, and `play` gives the pose for some
-    channels. A control's parent may be moved by constraints on other controls, so each round settles another layer.
+    `poses` (frames or 1, bones, 4, 4) is a pose that the rig takes when its controls have these `scales`, and `play`
+    gives the poses for some channels. A control's parent may be moved by constraints on other controls, so each round
+    settles another layer. The poses returned are those of the frames SPOT_CHECK.
     """
     targets = _with_hips_free(rig, targets)
     basis = basis_against(rig, targets, poses)
+    basis = basis if scales is None else replace(basis, scales=scales)
     if not rig.bones.constrained.any():
         return basis, None
-    for _ in range(MAX_ROUNDS):
-        poses = play(basis)
-        before, basis = basis, basis_against(rig, targets, poses)
-        basis = replace(basis, scales=_unsquashed(rig, before.scales, poses))
-        turned = np.minimum(length(basis.rotations - before.rotations), length(basis.rotations + before.rotations))
-        moved = length(basis.locations - before.locations) * length(rig.upright[:3, 0]) / rig.height
-        if max(turned.max(), moved.max()) < _SETTLED:
+    for done in range(1, MAX_ROUNDS + 1):
+        before, poses = basis, play(basis, slice(None))
+        basis = basis_against(rig, targets, poses)
+        changes = _changes(rig, before, basis)
+        basis = replace(basis, scales=before.scales * _unsquashing(rig, targets, poses, changes))
+        poses = poses[SPOT_CHECK]
+        if changes.max() < _SETTLED:
             break
+        if done >= _USUAL_ROUNDS:
+            poses = play(basis, SPOT_CHECK)
+            if _changes(rig, basis, basis_against(rig, targets[SPOT_CHECK], poses), SPOT_CHECK).max() < _SETTLED:
+                break
     return basis, poses
+
+
+def _changes(rig: Rig, before: Basis, after: Basis, frames: slice = slice(None)) -> Array:
+    """(frames, controls): the change of its quaternion, or of its location as a share of the height, if larger."""
+    old = before.rotations[frames]
+    turned = np.minimum(length(after.rotations - old), length(after.rotations + old))
+    return np.maximum(turned, length(after.locations - before.locations[frames]) * rig.share_of_height)
 
 
 def basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
@@ -75,7 +92,7 @@ def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
         return []
     joints = np.array(sorted(rig.skeleton.roles.values()))
     bones = rig.joints[joints]
-    gaps = length(apply(moves[:, joints], rig.bones.heads[bones]) - poses[..., :3, 3][:, bones]).max(axis=0)
+    gaps = length(apply(moves[SPOT_CHECK, joints], rig.bones.heads[bones]) - poses[..., :3, 3][:, bones]).max(axis=0)
     gaps = gaps * length(rig.upright[:3, 0])
     is_astray = gaps > _ASTRAY * rig.height
     if not is_astray.any():
@@ -87,12 +104,15 @@ def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
     ]
 
 
-def _unsquashed(rig: Rig, scales: Array, poses: Array) -> Array:
+def _unsquashing(rig: Rig, targets: Array, poses: Array, changes: Array) -> Array:
     """A stretchy IK chain shortens as it bends. Like Rigify's own snapping, make up for that on its first control."""
-    chains = [column for column, control in enumerate(rig.controls) if control.follow is Follow.BEND]
-    scales = scales.copy()
-    scales[:, chains] /= np.clip(length(poses[..., :3, 1][:, control_bones(rig)[chains]]), *_SQUASH_RANGE)
-    return scales
+    factors = np.ones(changes.shape)
+    for column, control in enumerate(rig.controls):
+        if control.follow is Follow.BEND and (limb := limb_of(rig.skeleton, control.joint)):
+            squash = length(poses[:, control.bone, :3, 1]) / length(targets[:, column, :3, 1])
+            goal_moved = changes[:, [other.joint == limb[-1] for other in rig.controls]].max(axis=1, initial=0)
+            factors[:, column] = np.where(goal_moved < _NEARLY_SETTLED, 1 / np.clip(squash, *_SQUASH_RANGE), 1.0)
+    return factors
 
 
 def _with_hips_free(rig: Rig, targets: Array) -> Array:

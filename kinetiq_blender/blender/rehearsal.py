@@ -5,30 +5,29 @@ from collections.abc import Callable
 import bpy
 
 from ..motion.arrays import Array
-from .action import TRANSFORMS
 from .bones import Basis
 from .curves import Curves
 from .rig import Rig
-from .space import read_array
-from .stage import Stage, open_stage
+from .stage import open_stage
 
 
 def rehearsal(
     context: bpy.types.Context, armature: bpy.types.Object, rig: Rig, frames: Array, write: Callable[[Basis], Curves]
-) -> Callable[[Basis], Array]:
-    """A function that gives the poses for some channels, and leaves nothing behind.
+) -> Callable[[Basis, slice], Array]:
+    """A function that gives the poses for some channels on some of the frames, and leaves nothing behind.
 
     They are right for the controls, the bones that play roles, and all that those depend on.
     """
 
-    def play(basis: Basis) -> Array:
+    def play(basis: Basis, which: slice) -> Array:
         curves = write(basis)
         try:
             with open_stage(context.scene) as stage:
                 copy = stage.add_playing(armature, curves)
                 _drop_idle_constraints(copy, rig)
-                _bake_in_still_curves(stage, copy, curves, frames[0])
-                return stage.play(copy, frames).poses
+                if copy.data != armature.data:  # the stage's own, in which bendy bones can be straight
+                    copy.data.bones.foreach_set("bbone_segments", [1] * len(rig.bones))
+                return stage.play(copy, frames[which]).poses
         finally:
             bpy.data.actions.remove(curves.action)
 
@@ -58,15 +57,3 @@ def _drop_idle_constraints(copy: bpy.types.Object, rig: Rig) -> None:
         if bone.name not in needed:
             for constraint in list(bone.constraints):
                 bone.constraints.remove(constraint)
-
-
-def _bake_in_still_curves(stage: Stage, copy: bpy.types.Object, curves: Curves, frame: int) -> None:
-    """Most of a control rig's curves have one key, and each costs as much to evaluate as one that moves."""
-    posed = copy.evaluated_get(stage.evaluate(frame)).pose.bones
-    for attribute in TRANSFORMS:
-        copy.pose.bones.foreach_set(attribute, read_array(posed, attribute, len(getattr(posed[0], attribute))).ravel())
-    for curve in curves.all():
-        on_bone = curve.data_path.startswith("pose.bones") and curve.data_path.rpartition("].")[2] in TRANSFORMS
-        if on_bone and len(curve.keyframe_points) == 1 and not curve.modifiers:
-            curves.remove(curve)
-    copy.update_tag()

@@ -1,6 +1,7 @@
 """A changed clip as a changed copy of the action that it was read from."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -13,9 +14,10 @@ from .action import OBJECT_TRANSFORMS, TRANSFORMS, action_name, object_holds, pl
 from .armature import check_writable
 from .bones import Basis
 from .channels import bone_channels, bone_path, rotation_property, rotation_values
+from .controls import Follow
 from .curves import Channel, Curves
 from .keying import discarded_on_failure
-from .patching import is_plain, patch
+from .patching import is_plain, patch, values_at
 from .posing import astray, basis_against, carried, control_bones, solve
 from .rehearsal import rehearsal
 from .rig import Rig
@@ -25,6 +27,7 @@ from .unkeyed import remember_unkeyed
 
 _UNCHANGED = 2e-5
 """Radians, or a share of the character's height."""
+_RESCALED = 5e-4
 _NEW_PATH = 0.1
 """Hips that end up further than this share of the height from where they were have been given another path."""
 
@@ -56,13 +59,15 @@ def write_take(
         placement, known = take.to_engine @ take.samples.worlds, take.samples.poses
         moves, posed = rig.to_moves(clip, placement), known[:, control_bones(rig)]
         change = carried(rig, moves) @ invert(carried(rig, rig.to_moves(take.clip, placement)))
-        targets, before = change @ posed, basis_against(rig, posed, known)
+        scales = _keyed_scales(source, armature, take)
+        targets, before = change @ posed, replace(basis_against(rig, posed, known), scales=scales)
         write = copy_with(lambda curves, basis: _patch_bones(curves, armature, take, before, basis))
     else:
+        scales = None
         known, moves = rig.bones.rest[None], rig.to_moves(clip, take.to_engine @ np.array(armature.matrix_world))
         targets = carried(rig, moves) @ rig.bones.rest[control_bones(rig)]
         write = copy_with(lambda curves, basis: _rewrite_body(curves, armature, rig, basis, frames))
-    basis, poses = solve(rig, targets, known, rehearsal(context, armature, rig, frames, write))
+    basis, poses = solve(rig, targets, known, rehearsal(context, armature, rig, frames, write), scales)
     revised = write(basis)
     remember_unkeyed(armature, source, revised)
     return revised.action, astray(rig, moves, poses) + play(armature, revised)
@@ -76,16 +81,29 @@ def _can_patch(take: Take, clip: Clip) -> bool:
     return not (object_moves and length(clip.root - take.clip.root).max() > _NEW_PATH * take.rig.height)
 
 
+def _keyed_scales(curves: Curves, armature: bpy.types.Object, take: Take) -> Array:
+    """(frames, controls): the scale along the first control of each IK chain, and 1 for the others."""
+    scales = np.ones((take.clip.frames, len(take.rig.controls)))
+    along = {curve.data_path: curve for curve in curves.all() if curve.array_index == 1}
+    for column, control in enumerate(take.rig.controls):
+        if control.follow is Follow.BEND:
+            name = take.rig.bones.names[control.bone]
+            curve = along.get(f"{bone_path(name)}.scale")
+            scales[:, column] = values_at(curve, take.frames) if curve else armature.pose.bones[name].scale.y
+    return scales
+
+
 def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before: Basis, after: Basis) -> None:
     rig = take.rig
     turns = quat.angle(quat.multiply(quat.inverse(before.rotations), after.rotations))
-    shifts = length(after.locations - before.locations) * length(rig.upright[:3, 0]) / rig.height
+    shifts = length(after.locations - before.locations) * rig.share_of_height
     existing = {(curve.data_path, curve.array_index): curve for curve in curves.all()}
     for column, bone in enumerate(after.bones):
         name, mode = rig.bones.names[bone], rig.bones.rotation_modes[bone]
         for attribute, changed in (
             ("location", shifts[:, column] > _UNCHANGED),
             (rotation_property(mode), turns[:, column] > _UNCHANGED),
+            ("scale", np.abs(after.scales - before.scales)[:, column] > _RESCALED),
         ):
             if not changed.any():
                 continue
@@ -93,10 +111,12 @@ def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before:
             components = [existing.get((path, index)) for index in range(len(unkeyed))]
             if attribute == "location":
                 values = after.locations[:, column]
+            elif attribute == "scale":
+                values = np.repeat(after.scales[:, [column]], len(components), axis=1)
             else:
                 values = rotation_values(after.rotations[:, [column]], mode)[:, 0]
             if all(curve and is_plain(curve) for curve in components):
-                if attribute != "location" and turns[:, column].max() < np.pi / 2:
+                if attribute.startswith("rotation") and turns[:, column].max() < np.pi / 2:
                     values = _spelled_like(values, components, take.frames, mode)
                 for curve, component in zip(components, values.T, strict=True):
                     patch(curve, take.frames, component, changed)
@@ -108,7 +128,7 @@ def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before:
 
 def _spelled_like(values: Array, components: list[bpy.types.FCurve], frames: Array, mode: str) -> Array:
     """Of the values that mean the same rotations, those nearest to the old curves, so that old and new keys join."""
-    old = np.array([[curve.evaluate(frame) for frame in frames.tolist()] for curve in components]).T
+    old = np.column_stack([values_at(curve, frames) for curve in components])
     if mode == "QUATERNION":
         return values * np.where(dot(values, old) < 0, -1.0, 1.0)[:, None]
     if mode == "AXIS_ANGLE":

@@ -56,6 +56,11 @@ class Rig:
     def height(self) -> float:
         return _height(self.skeleton)
 
+    @property
+    def share_of_height(self) -> float:
+        """One unit of the armature's space, as a share of the character's height."""
+        return float(length(self.upright[:3, 0])) / self.height
+
     def to_clip(self, poses: Array, placement: Array, fps: float) -> Clip:
         """From every bone's matrix (frames, bones, 4, 4). `placement` takes the armature's space to the engine's."""
         posed = placement[..., None, :, :] @ poses[:, self.joints]

@@ -12,9 +12,12 @@ import bpy
 import numpy as np
 
 from ..motion.arrays import Array
+from .action import TRANSFORMS
 from .curves import Curves
-from .space import read_matrices
+from .space import read_array, read_matrices
 from .unkeyed import restore_unkeyed
+
+_MANY_CURVES = 1000
 
 
 class Samples(NamedTuple):
@@ -27,7 +30,7 @@ class Samples(NamedTuple):
 class Stage:
     def __init__(self, scene: bpy.types.Scene) -> None:
         self._scene = scene
-        self._armatures: list[bpy.types.Armature] = []
+        self._owned: list[bpy.types.ID] = []
 
     def add(self, original: bpy.types.Object) -> bpy.types.Object:
         """A copy, in which constraints and drivers that targeted the original target the copy."""
@@ -36,7 +39,7 @@ class Stage:
             # Drivers on the data, which only bend and hide bones, would have the original evaluated as well.
             copy.data = copy.data.copy()
             copy.data.animation_data_clear()
-            self._armatures.append(copy.data)
+            self._owned.append(copy.data)
         self._scene.collection.objects.link(copy)
         copy.hide_viewport = False
         return copy
@@ -49,7 +52,24 @@ class Stage:
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
         restore_unkeyed(copy)
         curves.assign_to(data)
+        if len(curves.all()) > _MANY_CURVES:
+            self._bake_in_still_curves(copy, curves)
         return copy
+
+    def _bake_in_still_curves(self, copy: bpy.types.Object, curves: Curves) -> None:
+        """Most of a control rig's curves have one key, and each costs as much to evaluate as one that moves."""
+        posed = copy.evaluated_get(self.evaluate(0)).pose.bones
+        for attribute in TRANSFORMS:
+            values = read_array(posed, attribute, len(getattr(posed[0], attribute)))
+            copy.pose.bones.foreach_set(attribute, values.ravel())
+        moving = curves.copy(curves.action.name)
+        self._owned.append(moving.action)
+        for curve in moving.all():
+            on_bone = curve.data_path.startswith("pose.bones") and curve.data_path.rpartition("].")[2] in TRANSFORMS
+            if on_bone and len(curve.keyframe_points) == 1 and not curve.modifiers:
+                moving.remove(curve)
+        moving.assign_to(copy.animation_data)
+        copy.update_tag()
 
     def evaluate(self, frame: float) -> bpy.types.Depsgraph:
         whole, part = divmod(frame, 1)
@@ -61,7 +81,7 @@ class Stage:
         return Samples(*(np.concatenate(parts) for parts in zip(*samples, strict=True)))
 
     def close(self) -> None:
-        bpy.data.batch_remove([self._scene, *self._scene.collection.objects, *self._armatures])
+        bpy.data.batch_remove([self._scene, *self._scene.collection.objects, *self._owned])
 
 
 def sample(armature: bpy.types.Object) -> Samples:

@@ -55,6 +55,13 @@ def test_rigify_travels_on_its_root_and_goes_on_from_there(rigify_rig):
     assert root[:, 2] == pytest.approx(0, abs=1e-4)
 
 
+def test_rigify_follows_when_an_ik_control_has_another_parent(rigify_rig):
+    rigify_rig.pose.bones["thigh_parent.L"]["IK_parent"] = 2  # the torso
+    source = glide(turn=2.0, frames=9)
+    assert not animate(bpy.context, rigify_rig, source, "Glide", raw=True).warnings
+    assert gaps(rigify_rig, source)[0] < 0.005
+
+
 def test_a_metarig_is_a_plain_rig(rigify_rig):
     metarig, source = bpy.data.objects["metarig"], glide(turn=1.0, frames=5)
     animate(bpy.context, metarig, source, "Glide", raw=True)
