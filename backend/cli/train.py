@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     )
     parser.add_argument("--steps", type=int, help=f"length of the whole run (default: {DEFAULT_STEPS})")
     parser.add_argument("--minutes", type=float, help="length of the whole run, as training time")
-    parser.add_argument("--batch", type=int, help="windows a step (default: 16 on the CPU, 256 on a GPU)")
+    parser.add_argument("--batch", type=int, help="windows a step (default: 64 on the CPU, 256 on a GPU)")
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto", help="(default: a GPU if found)")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--model", type=Path, metavar="FILE", help="weights to train further, in place of a new model")

@@ -16,7 +16,7 @@ from safetensors.numpy import save
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 
-from .features import LAYOUT, WORLD_LAYOUT
+from .features import FEATURES, LAYOUT, WORLD_LAYOUT
 from .skeleton import FPS, SKELETON
 
 BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "kinetiq.safetensors"
@@ -63,6 +63,9 @@ def read_weights(path: Path | None = None) -> Weights:
             name.removeprefix(_PARAMETER): values for name, values in tensors.items() if name.startswith(_PARAMETER)
         }
         graph, mean, spread = tensors["graph"].tobytes(), tensors["mean"], tensors["spread"]
+        sizes = [header["architecture"][key] for key in ("patch", "window_frames")]
+        if mean.shape != (FEATURES,) or spread.shape != (FEATURES,) or min(sizes) < 1:
+            raise ValueError("sizes that fit no model")
         return Weights(header["architecture"], parameters, graph, mean, spread, header["record"])
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise KinetiqError(f"{path.name} is damaged, or is no Kinetiq model. {remedy}") from error

@@ -11,6 +11,7 @@ from .network import Architecture
 
 MAX_RETIMING = 0.12
 MAX_SHIFT_FRAMES = 4.0
+LENGTH_BANDS = 6
 UNCAPTIONED = 0.1
 EMPTY_CAPTION_TOKENS = 2
 # Noise on the word vectors, whose entries are about 0.35, stands in for wordings that were never written.
@@ -33,6 +34,9 @@ class Batches:
             for array in (dataset.features, dataset.words, dataset.train, dataset.validation)
         )
         self._shape, self._device = shape, device
+        # A GPU replays one recorded step, so its batches keep one shape. A processor is better off with less padding.
+        self._trimmed = device.type == "cpu"
+        self._train = self._train[self._train[:, 1].argsort(stable=True)]
 
     @property
     def can_validate(self) -> bool:
@@ -40,13 +44,16 @@ class Batches:
 
     def draw(self, size: int, validation: bool = False) -> Batch:
         examples = self._validation if validation else self._train
+        if self._trimmed and not validation:
+            bands = examples.chunk(LENGTH_BANDS)
+            examples = bands[int(torch.randint(len(bands), ()))]
         start, frames, first, last, word, tokens = examples[
             torch.randint(len(examples), (size,), device=self._device)
         ].T
         features, frames = self._retimed(start, frames, first, last)
         uncaptioned = self._uniform(size) < UNCAPTIONED
         word, tokens = word.masked_fill(uncaptioned, 0), tokens.masked_fill(uncaptioned, EMPTY_CAPTION_TOKENS)
-        token = torch.arange(MAX_CAPTION_TOKENS, device=self._device)
+        token = torch.arange(int(tokens.max()) if self._trimmed else MAX_CAPTION_TOKENS, device=self._device)
         words = self._words[(word[:, None] + token).clamp(max=len(self._words) - 1)].float()
         noise = (2 * WORD_NOISE * self._uniform(size) * ~uncaptioned)[:, None, None]
         # Half of it is shared by a caption's words, or it would average out of the sentence's vector.
@@ -63,7 +70,8 @@ class Batches:
         frames = ((frames - 1) / speed + 1).clamp(max=self._shape.window_frames).long() // patch * patch
         shifted = start - first + MAX_SHIFT_FRAMES * (2 * self._uniform(size) - 1)
         offset = shifted.minimum(last - first - (frames - 1) * speed).clamp(min=0)
-        time = offset[:, None] + speed[:, None] * torch.arange(self._shape.window_frames, device=self._device)
+        padded_frames = int(frames.max()) if self._trimmed else self._shape.window_frames
+        time = offset[:, None] + speed[:, None] * torch.arange(padded_frames, device=self._device)
         before, after = (
             self._features[(first[:, None] + time.long() + n).minimum(last[:, None])].float() for n in (0, 1)
         )

@@ -1,7 +1,10 @@
 """What training minimises."""
 
+from contextlib import nullcontext
+
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from torch.nn.functional import smooth_l1_loss
 
 from kinetiq_blender.motion.arrays import Array
@@ -50,7 +53,9 @@ class Objective(nn.Module):
         noisy = clean.lerp(torch.randn_like(clean), level[:, None, None])
         known = draw_known(batch.frames, clean.shape[1]).float()
         hints = torch.cat([clean, truth.world_hints], dim=-1)
-        with torch.autocast(clean.device.type, precision, enabled=precision != torch.float32):
+        # On a processor the fused attention's backward pass is several times slower than plain matrix products.
+        attention = nullcontext() if clean.is_cuda else sdpa_kernel(SDPBackend.MATH)
+        with attention, torch.autocast(clean.device.type, precision, enabled=precision != torch.float32):
             estimate = network(noisy, level, batch.frames, hints, known, batch.words, batch.real_words)
         return self.terms(estimate, clean, truth, level, known, batch)
 

@@ -23,7 +23,7 @@ from .trainer import Plan, Trainer
 
 RUN_VERSION = 1
 DROPOUT = 0.1
-BATCH_SIZES = {"cpu": 16, "cuda": 256}
+BATCH_SIZES = {"cpu": 64, "cuda": 256}
 FINE_TUNING_RATE = 0.1
 
 

@@ -1,0 +1,76 @@
+import numpy as np
+import pytest
+from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.request import Request, Segment
+from kinetiq_backend.generator.skeleton import SKELETON
+
+from kinetiq_blender.motion.arrays import length
+from kinetiq_blender.motion.kinematics import world_positions
+
+
+@pytest.fixture(scope="module")
+def generator():
+    return Generator()
+
+
+def take(generator, prompt, frames=120, **settings):
+    return generator.generate(Request((Segment(prompt, frames),), **settings))[0]
+
+
+def heights(clip, *roles):
+    return world_positions(clip)[:, [SKELETON.roles[role] for role in roles], 1]
+
+
+@pytest.mark.parametrize(
+    ("prompt", "shows"),
+    [
+        ("a person walks forward", lambda clip: 2 < clip.root[-1, 2] < 7.5 and abs(clip.root[-1, 0]) < 1),
+        ("a person walks backwards", lambda clip: clip.root[-1, 2] < -1.5),
+        ("a person runs", lambda clip: clip.root[-1, 2] > 7.5),
+        ("a person jumps", lambda clip: heights(clip, "leftToes", "rightToes").min(axis=1).max() > 0.08),
+        ("a person sits down", lambda clip: clip.root[0, 1] > 0.8 and clip.root[-1, 1] < 0.65),
+        (
+            "a person kicks with the left leg",
+            lambda clip: (heights(clip, "leftFoot", "rightFoot") @ (1, -1)).max() > 0.4,
+        ),
+    ],
+)
+def test_the_prompt_decides_the_action(generator, prompt, shows):
+    assert shows(take(generator, prompt))
+
+
+def test_a_seed_repeats_its_take_and_another_gives_another(generator):
+    first, again, other = (take(generator, "a person dances", 60, seed=seed) for seed in (5, 5, 6))
+    np.testing.assert_array_equal(first.rotations, again.rotations)
+    assert length(world_positions(first) - world_positions(other)).mean() > 0.05
+
+
+def test_asking_for_more_takes_leaves_the_first_as_it_was(generator):
+    takes = generator.generate(Request((Segment("a person waves", 40),), seed=2, takes=2))
+    np.testing.assert_array_equal(takes[0].rotations, take(generator, "a person waves", 40, seed=2).rotations)
+    assert not np.allclose(takes[0].rotations, takes[1].rotations)
+
+
+@pytest.mark.parametrize("frames", [1, 15, 77, 192, 193])
+def test_any_length_is_met_exactly(generator, frames):
+    assert take(generator, "a person stands", frames, steps=2).frames == frames
+
+
+def test_a_long_walk_keeps_going_with_no_seam(generator):
+    clip = take(generator, "a person walks forward", 500)
+    acceleration = length(np.diff(world_positions(clip), 2, axis=0)).max(axis=1)
+    assert acceleration.max() < 2 * acceleration[:140].max()
+    assert np.diff(clip.root[::60, 2]).min() > 1
+
+
+def test_progress_rises_to_one_and_an_exception_from_it_cancels(generator):
+    request, shares = Request((Segment("walk", 30), Segment("run", 30)), steps=3), []
+    generator.generate(request, shares.append)
+    assert shares == sorted(set(shares))
+    assert shares[-1] == 1
+
+    def cancel(share):
+        raise InterruptedError
+
+    with pytest.raises(InterruptedError):
+        generator.generate(request, cancel)

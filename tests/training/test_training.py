@@ -1,0 +1,127 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from kinetiq_backend.cli import main
+from kinetiq_backend.generator.features import FEATURES, PATH, POSITIONS, ROOT
+from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.request import Request, Segment
+from kinetiq_backend.generator.skeleton import SKELETON
+from kinetiq_backend.generator.weights import read_weights, to_bytes
+from kinetiq_backend.training.corpus import HELD_OUT_SUBJECT, read_clips, read_index, select
+from kinetiq_backend.training.dataset import Dataset
+from kinetiq_backend.training.export import to_weights
+from kinetiq_backend.training.hints import draw_known
+from kinetiq_backend.training.network import Architecture, Network
+from kinetiq_backend.training.trainer import Plan, Trainer
+from support.corpora import write_corpus
+from support.files import stepping
+
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.kinematics import world_positions
+
+TINY = Architecture(width=32, layers=1, heads=2, hidden=64, patch=4, window_frames=48)
+WALK = stepping(SKELETON, 100)
+# Clips that training must not see fly two metres up, where they would show in its data.
+ALOFT = replace(WALK, root=WALK.root + np.array([0, 2, 0]))
+
+
+@pytest.fixture(scope="module")
+def corpus(tmp_path_factory):
+    clips = [(WALK, {}), (WALK, {"split": "val"}), (WALK, {"description": "never paraphrased"})]
+    unseen = [{"split": "test"}, {"subject": HELD_OUT_SUBJECT}, {"flags": ["bad_conversion"]}]
+    return write_corpus(tmp_path_factory.mktemp("corpus"), clips + [(ALOFT, fields) for fields in unseen])
+
+
+@pytest.fixture(scope="module")
+def run(corpus, tmp_path_factory):
+    """The arguments of a finished five-step run, and its output."""
+    folder, weights = tmp_path_factory.mktemp("run"), read_weights()
+    torch.manual_seed(0)
+    (folder / "tiny.safetensors").write_bytes(to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, {})))
+    output = folder / "out.safetensors"
+    arguments = ["train", str(corpus), "-o", str(output), "--model", str(folder / "tiny.safetensors"), "--batch", "4"]
+    assert main([*arguments, "--steps", "5"]) == 0
+    return arguments, output
+
+
+@pytest.fixture
+def dataset(run):
+    return Dataset.read(run[1].with_suffix(".run") / "dataset.safetensors")
+
+
+def test_a_run_resumes_and_its_weights_generate(run, capsys):
+    arguments, output = run
+    assert main([*arguments, "--steps", "8"]) == 0
+    assert "from step 5" in capsys.readouterr().out
+    assert read_weights(output).record["steps"] == 8
+    assert Generator(output).generate(Request((Segment("walk", 70),), steps=2))[0].frames == 70
+
+
+def test_held_out_motion_never_reaches_the_dataset(dataset):
+    assert len(dataset.train)
+    assert dataset.features[:, POSITIONS][:, 1].max() < 1.5
+    assert dataset.train[:, 3].max() < dataset.validation[:, 2].min()
+
+
+def test_training_lowers_the_loss(dataset, tmp_path):
+    torch.manual_seed(0)
+    trainer = Trainer(Network(TINY), dataset, torch.device("cpu"), tmp_path / "checkpoint.pt")
+    before = trainer.validation_loss(8)
+    trainer.run(Plan(steps=120, minutes=None, batch=8, rate_scale=10), print)
+    assert trainer.validation_loss(8) < 0.6 * before
+
+
+def test_an_interrupted_run_keeps_its_progress(dataset, tmp_path, monkeypatch):
+    def interrupt(line):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("kinetiq_backend.training.trainer.REPORT_EVERY_S", 0)
+    first = Trainer(Network(TINY), dataset, torch.device("cpu"), tmp_path / "checkpoint.pt")
+    with pytest.raises(KeyboardInterrupt):
+        first.run(Plan(steps=9, minutes=None, batch=2), interrupt)
+    second = Trainer(Network(TINY), dataset, torch.device("cpu"), tmp_path / "checkpoint.pt")
+    assert second.progress.steps == 1
+    torch.testing.assert_close(second.network.state_dict(), first.network.state_dict())
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [(["--seed", "9"], "another corpus, seed"), (["--steps", "0"], "above zero"), (["-o", "model.pt"], "safetensors")],
+)
+def test_a_bad_request_leaves_the_run_alone(run, capsys, change, message):
+    arguments, output = run
+    before = output.read_bytes()
+    assert main([*arguments, *change]) == 2
+    assert message in capsys.readouterr().err
+    assert output.read_bytes() == before
+
+
+@pytest.mark.parametrize(("index", "message"), [(None, "cannot be read"), ('\n{"id": 1', "Line 2")])
+def test_a_bad_corpus_is_refused_before_anything_is_written(tmp_path, capsys, index, message):
+    if index:
+        (tmp_path / "index.jsonl").write_text(index)
+    assert main(["train", str(tmp_path), "-o", str(tmp_path / "new" / "out.safetensors")]) == 2
+    assert message in capsys.readouterr().err
+    assert not (tmp_path / "new").exists()
+
+
+def test_a_short_pop_is_bridged_and_a_long_fault_is_cut_out(tmp_path):
+    rotations = WALK.rotations.copy()
+    rotations[[20, *range(50, 62)], SKELETON.roles["leftUpperLeg"]] = quat.from_heading(2.0)
+    write_corpus(tmp_path, [(replace(WALK, rotations=rotations), {"pop_frames": [20, *range(50, 62)]})])
+    (_, before), (_, after) = read_clips(tmp_path, select(read_index(tmp_path), "train"))
+    np.testing.assert_allclose(world_positions(before), world_positions(WALK)[:49], atol=0.03)
+    np.testing.assert_allclose(world_positions(after), world_positions(WALK)[63:], atol=0.005)
+
+
+def test_hints_come_in_every_pattern_and_never_on_padding():
+    torch.manual_seed(0)
+    known = draw_known(torch.full((400,), 60.0), 96)
+    assert not known[:, 60:].any()
+    assert 0.3 < known.flatten(1).any(dim=1).float().mean() < 0.6
+    assert known[:, 0, :FEATURES].all(dim=-1).any()
+    assert known[:, :60, ROOT].flatten(1).all(dim=1).any()
+    assert (known[..., PATH].all(dim=-1).sum(dim=1) == 1).any()
+    assert (known[..., POSITIONS].sum(dim=-1) == 3).any()
