@@ -26,9 +26,9 @@ def find_drift(stage: Stage, pose: Pose, stances: Stances, settings: DriftSettin
     bearers, shortest = stage.figure.bearers, _SHORTEST_STANCE_S * stage.fps
     lasting = {role: without_short(np.pad(to_steps(stances[role]), 1), shortest)[1:-1] for role in bearers}
     roles = [role for role in bearers if lasting[role].any()]
-    planted = np.array([inside(lasting[role], _EDGE_S * stage.fps) for role in roles]).reshape(
-        -1, len(pose.positions) - 1
-    )
+    if not roles:
+        return np.zeros((len(pose.positions), 3))
+    planted = np.array([inside(lasting[role], _EDGE_S * stage.fps) for role in roles])
     # A body that lies on the floor may be pulled along by any part of it, with its feet dragging.
     planted *= smoothstep(stage.above_ground(pose.positions[1:, stage.figure.pelvis]) / stage.figure.stride, *_LYING_M)
     if not planted.any():

@@ -32,7 +32,7 @@ _TORSO_RADIUS_M = 0.03
 _KNEE_RADIUS_M = 0.04
 _HAND_RADIUS_M = 0.01
 _SOLE_TILTS = np.radians([2, 7, 20, 45, 80, 125])
-_ALL_TILTS = np.radians([25, 65, 115, 155])
+_ALL_TILTS = np.radians([30, 60, 90, 120, 150])
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,7 +161,7 @@ class _Builder:
         self.stride = leg_length(skeleton) / STANDARD_LEG_M
         self._vertices = body.vertices if body else np.zeros((0, 3))
         self._owners = owners_of(body.joints, body.weights) if body else np.zeros(0, int)
-        self._all_round = fan(self.up, self.forward, _ALL_TILTS, 8)
+        self._all_round = np.vstack([fan(self.up, self.forward, _ALL_TILTS, 12), self.up, -self.up])
 
     def height(self) -> float:
         if self.body:

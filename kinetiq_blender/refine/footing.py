@@ -26,7 +26,7 @@ _SPEED_BLUR_S = 0.03
 class Stand(NamedTuple):
     """`level` is how far above the ground the clip's own floor is, where that is too far to be floating.
 
-    `belt` (3,) is the velocity of the floor under a clip made in place.
+    `belt` (3,) is the velocity of the floor under a clip that walks on the spot.
     """
 
     footing: Footing
@@ -60,7 +60,7 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
             level *= not lies
             if borne.mean() < _LEAST_SHARE and not lies and footing is None:
                 return Stand(Footing.NONE, 0.0, no_belt)
-    if footing in (Footing.NONE, Footing.FLOOR):
+    if footing is Footing.NONE:
         return Stand(footing, level, no_belt)
 
     on_floor = velocity[height <= np.percentile(height, 20) + SKIMMING_M * figure.stride]
@@ -71,7 +71,8 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
         and length((pelvis[-1] - pelvis[0]) * LEVEL) * stage.fps / len(steps) < _MOST_TRAVEL_IN_PLACE * speed
         and (length(on_floor - belt) < speed / 2).mean() >= _LEAST_SHARE_ON_BELT
     )
-    return Stand(Footing.IN_PLACE, level, belt) if in_place or footing else Stand(Footing.FLOOR, level, no_belt)
+    footing = footing or (Footing.IN_PLACE if in_place else Footing.FLOOR)
+    return Stand(footing, level, belt if in_place or footing is Footing.IN_PLACE else no_belt)
 
 
 def _dangles(stage: Stage, pose: Pose, height: Array) -> bool:

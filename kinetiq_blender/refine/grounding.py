@@ -39,25 +39,30 @@ def put_on_ground(
     terrain = _terrain_to_cross(stage, pose, settings)
     stage = replace(stage, ground=Ground()) if terrain else stage
 
-    stand = recognise(stage, pose, settings.footing or (Footing.FLOOR if settings.contacts.given else None))
+    stand = recognise(stage, pose, settings.footing)
+    if stand.footing is Footing.NONE and settings.contacts.given and settings.footing is None:
+        stand = recognise(stage, pose, Footing.FLOOR)
     if stand.footing is Footing.NONE:
         return contacts, [*notes, _NO_FLOOR]
     stage.raise_body(pose, -stand.level)
     belt = np.arange(len(pose.positions))[:, None] / stage.fps * stand.belt
-    carry(pose, -belt)
+    if stand.footing is Footing.IN_PLACE:
+        carry(pose, -belt)
+    elif settings.drift:  # told that the floor stands still, so the belt is drift
+        remove_drift(stage, pose, scope.within_range(belt))
     stances, footing, left_out = _plant(stage, pose, contacts, settings, scope, stand.footing)
-    carry(pose, belt + left_out)
+    carry(pose, belt * (stand.footing is Footing.IN_PLACE) + left_out)
     in_place = footing is Footing.IN_PLACE
 
     if not settings.floor:
         stage.raise_body(pose, stand.level)
-    if not settings.contacts.given:
-        contacts = as_contacts(stage, pose, stances)
     if terrain and in_place:
         stage.raise_body(pose, terrain.ground.under(pose.positions[0, figure.pelvis]))
     elif terrain:
         drape(terrain, pose, stances)
         _lock(terrain, settings, scope).apply(pose, stances)
+    if not settings.contacts.given:
+        contacts = as_contacts(terrain or stage, pose, stances)
     return contacts, [*notes, _IN_PLACE] if in_place else notes
 
 

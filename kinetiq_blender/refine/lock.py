@@ -33,6 +33,8 @@ _KNEE_EASE_S = 0.04
 _GIVE_M = 0.002
 _SWING_GIVE = 2.0
 _LONE_EDGE_DROP_M = 0.055
+_GENTLE_M = 0.008
+_RUNNING_M_S = 1.9
 _MOST_ROUNDS = 3
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
@@ -73,8 +75,8 @@ class Lock:
                 break
             knees = [self._knee_target(pose, each, stances[each.knee_role]) for each in kneeling]
             if self.moves_pelvis:
-                self._rest_on_knees(pose, kneeling, knees, stances)
                 may_drop -= lower_to_reach(stage, pose, busy, targets, spans, stances, may_drop)
+                self._rest_on_knees(pose, kneeling, knees, stances)
             for each, target, span in zip(busy, targets, spans, strict=True):
                 reach_softly(stage, pose, each.limb, target, span, stances[each.role])
             for each, knee in zip(kneeling, knees, strict=True):
@@ -86,7 +88,8 @@ class Lock:
         feet = self.stage.figure.feet
         for foot, other in zip(feet, feet[::-1], strict=True):
             self._insert_steps(pose, foot, kept[foot.role], kept[other.role])
-            self._release_strain(pose, foot, kept[foot.role], kept[other.role])
+            target = self._target(pose, foot, kept[foot.role])
+            release_strain(self.stage, pose, foot.limb, target, kept[foot.role], kept[other.role])
         return kept
 
     def _is_done(self, move: Array) -> bool:
@@ -124,7 +127,10 @@ class Lock:
         clearance = self.settings.clearance_m * figure.size * swing * smoothstep(speed, 0.0, _SWING_SPEED_M_S)
         airborne = inside(~stance, max(_TAKE_OFF_S * fps - 1, 0.0)) * flying
         clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * airborne)
-        offset[:, 1] += _lift(clearance - height, stance, fps)
+        # A foot that needs nothing else may leave the floor as gently as its animator chose.
+        gentle = ((height > -_HEIGHT_TOLERANCE_M * figure.size) & (clearance - height < _GENTLE_M * figure.size)).all()
+        if not (gentle and self._is_done(offset)):
+            offset[:, 1] += _lift(clearance - height, stance, fps)
         return pose.positions[:, extremity.limb.end] + self.stage.rounded(offset)
 
     def _kneels(self, pose: Pose, foot: Foot, stances: Stances) -> bool:
@@ -176,19 +182,20 @@ class Lock:
                 stance[lift:land] = False
                 waiting += [part for part in ((start, lift), (land, stop)) if part[1] - part[0] > 1]
 
-    def _release_strain(self, pose: Pose, foot: Foot, stance: Array, other: Array) -> None:
-        """Let a foot land later or leave sooner where holding it would drag the pelvis down."""
-        figure = self.stage.figure
-        out = pose.positions[:, foot.limb.upper] - self._target(pose, foot, stance)
-        drop = np.maximum(_height_to_spare(out, longest_span(pose, foot.limb)), 0.0)
-        for start, stop in runs(stance):
-            strain = (drop - np.percentile(drop[start:stop], 25)) / figure.stride
-            for edge, inward in ((start, 1), (stop - 1, -1)):
-                for frame in range(edge, edge + inward * ((stop - start - 1) // 2), inward):
-                    helped = other[frame] and other[frame + inward]
-                    if strain[frame] < (_EDGE_DROP_M if helped else _LONE_EDGE_DROP_M):
-                        break
-                    stance[frame] = False
+
+def release_strain(stage: Stage, pose: Pose, limb: Limb, target: Array, stance: Array, other: Array) -> None:
+    """Shorten a stance, in place, where holding a foot that lands or leaves would drag the pelvis down."""
+    drop = np.maximum(_height_to_spare(pose.positions[:, limb.upper] - target, longest_span(pose, limb)), 0.0)
+    running = length(np.gradient(pose.positions[:, limb.upper], axis=0) * LEVEL) * stage.fps / stage.figure.stride
+    lone = np.where(running > _RUNNING_M_S, _LONE_EDGE_DROP_M, np.inf)
+    for start, stop in runs(stance):
+        strain = (drop - np.sort(drop[start:stop])[(stop - start) // 4]) / stage.figure.stride
+        for edge, inward in ((start, 1), (stop - 1, -1)):
+            for frame in range(edge, edge + inward * ((stop - start - 1) // 2), inward):
+                helped = other[frame] and other[frame + inward]
+                if strain[frame] < (_EDGE_DROP_M if helped else lone[frame] if other[edge] else _LONE_EDGE_DROP_M):
+                    break
+                stance[frame] = False
 
 
 def _swinging(stance: Array, fps: float) -> Array:

@@ -8,9 +8,11 @@ import numpy as np
 
 from ..body.surface import Body
 from ..errors import KinetiqError
+from ..motion import quat
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
+from ..solve.limb import bones
 from .cycles import is_cycle, with_context, without_context
 from .figure import Figure, figure_for
 from .footing import has_loose_feet
@@ -75,13 +77,23 @@ def _run(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, li
         # Planting loose feet adds jerk of its own, which smoothing first makes up for.
         loose = settings.lock is not None and has_loose_feet(stage, pose)
         if (smoothed := smooth(clip, figure.size, settings.smooth, always=loose)) is not clip:
-            pose = world_pose(scope.blend(clip, smoothed))
+            pose = _rejoined(figure, world_pose(scope.blend(clip, smoothed)), pose)
     if settings.limits:
         limit(figure, pose, settings.limits, scope.joints)
     contacts, notes = dict(clip.contacts), list[str]()
     if settings.floor or settings.drift or settings.lock:
         contacts, notes = put_on_ground(stage, pose, contacts, settings, scope)
     return replace(scope.blend(clip, with_pose(clip, pose), every_joint=True), contacts=contacts), notes
+
+
+def _rejoined(figure: Figure, pose: Pose, before: Pose) -> Pose:
+    """A foot that is parented to the root is smoothed apart from its shin, and is put back on the end of it."""
+    for limb in (each.limb for each in figure.extremities):
+        if limb.middle not in figure.skeleton.ancestors(limb.end):
+            turned = quat.multiply(pose.rotations[:, limb.middle], quat.inverse(before.rotations[:, limb.middle]))
+            gap = quat.rotate(turned, bones(before, limb)[1]) - bones(pose, limb)[1]
+            pose.positions[:, limb.end_joints] += gap[:, None]
+    return pose
 
 
 def _run_on_poses(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, list[str]]:

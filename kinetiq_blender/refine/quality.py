@@ -120,7 +120,8 @@ def _stand(stage: Stage, clip: Clip, pose: Pose, settings: RefineSettings) -> tu
     if stand.footing is Footing.NONE:
         return stand.footing, 0.0, nowhere
     pose.positions[..., 1] -= stand.level
-    carry(pose, -np.arange(clip.frames)[:, None] / clip.fps * stand.belt)
+    if stand.footing is Footing.IN_PLACE:
+        carry(pose, -np.arange(clip.frames)[:, None] / clip.fps * stand.belt)
     stances = find_stances(stage, pose, clip.contacts, settings.contacts)
     drift = find_drift(stage, pose, stances)
     if stand.footing is Footing.IN_PLACE or (settings.footing is None and is_travel_left_out(stage, pose, drift)):

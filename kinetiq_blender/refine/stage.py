@@ -24,6 +24,7 @@ FLOATING_M = 0.10
 # A stance that is firm for this share of its time was planted on purpose.
 FIRM_SHARE = 0.5
 
+_UNEVEN_MARGIN = 2.5
 _CORNER_S = 0.016
 _UNSEEN_CORNER_FRAMES = 0.5
 _FIRM_HEIGHT_M = 0.004
@@ -90,7 +91,8 @@ class Stage:
         return bool(self.clearance(probes, pose).min() < FLOATING_M * self.figure.stride)
 
     def clearance(self, probes: Probes, pose: Pose, enough: float = 0.0) -> Array:
-        """As `lowest`, but only a quick lower bound if that stays above `enough` and well clear of a level floor."""
+        """As `lowest`, but only a quick lower bound if that stays above `enough` and well clear of the ground."""
         bound = self.above_ground(probes.bounds(pose)).min(axis=1)
-        clear = self.ground.is_level and bound.min() > max(enough, FLOATING_M * self.figure.stride)
+        margin = FLOATING_M * self.figure.stride * (1 if self.ground.is_level else _UNEVEN_MARGIN)
+        clear = bound.min() > max(enough, margin)
         return bound if clear else self.lowest(probes, pose)

@@ -6,13 +6,13 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import UP, Array, dot, length, unit
-from ..motion.filters import gaussian, runs, smoothstep
+from ..motion.filters import gaussian, runs
 from ..motion.kinematics import Pose
 from ..solve.limb import turn
-from .curves import blur, bridge, envelope
+from .curves import bridge, envelope, inside
 from .figure import Extremity, Foot
 from .ground import Ground
-from .lock import longest_span, lower_to_reach, reach_softly
+from .lock import longest_span, lower_to_reach, reach_softly, release_strain
 from .stage import LEVEL, Stage, Stances
 
 _RESTING_SPEED_M_S = 0.2
@@ -38,13 +38,18 @@ def follows_ground(stage: Stage, pose: Pose) -> bool:
 
 
 def drape(stage: Stage, pose: Pose, stances: Stances) -> None:
-    """Move a pose from the floor at height 0 to the stage's ground. A footprint moves rigidly, so its lock holds."""
+    """Move a pose from the floor at height 0 to the stage's ground. A footprint moves rigidly, so its lock holds.
+
+    Stances that a climb would overstretch are shortened in place.
+    """
     figure = stage.figure
     extremities = [each for each in figure.extremities if isinstance(each, Foot) or stances[each.role].any()]
     spans = [longest_span(pose, each.limb) for each in extremities]
     under_body = gaussian(stage.ground.under(pose.positions[:, figure.pelvis]), _BODY_EASE_S * stage.fps)
     targets = [_carry(stage, pose, each, stances[each.role], under_body) for each in extremities]
     stage.raise_body(pose, under_body)
+    for foot, other, target in zip(figure.feet, figure.feet[::-1], targets, strict=False):
+        release_strain(stage, pose, foot.limb, target, stances[foot.role], stances[other.role])
     lower_to_reach(stage, pose, extremities, targets, spans, stances)
     for each, target, span in zip(extremities, targets, spans, strict=True):
         reach_softly(stage, pose, each.limb, target, span, stances[each.role])
@@ -67,7 +72,7 @@ def _carry(stage: Stage, pose: Pose, extremity: Extremity, stance: Array, under_
 
     sunk = -stage.above_ground(extremity.probes.place(pose) + offsets[:, None]).min(axis=1)
     sunk = np.maximum(sunk + np.minimum(points[..., 1].min(axis=1), 2 * _EVEN_M * stage.figure.size), 0.0) * ~stance
-    swing = smoothstep(blur(1.0 * ~stance, _CLEAR_EASE_S * stage.fps / 3), 0.4, 1.0) * ~stance
+    swing = inside(~stance, _CLEAR_EASE_S * stage.fps)
     offsets[:, 1] += np.maximum(sunk, envelope(sunk, _CLEAR_EASE_S * stage.fps) * swing)
     return ankle + offsets
 
