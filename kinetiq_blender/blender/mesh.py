@@ -14,7 +14,7 @@ from .stage import open_stage
 MAX_INFLUENCES = 8
 SHAPING_MODIFIERS = {"ARRAY", "MASK", "MIRROR", "SOLIDIFY", "SUBSURF"}
 """They change the surface whatever the pose. The others deform it, or simulate, and are left out."""
-DENSE_VERTICES = 10_000
+DENSE_VERTICES = 5_000
 """Subdivision moves the surface of a mesh this dense too little to be worth its cost."""
 
 
@@ -75,7 +75,8 @@ def _without_deformers(copy: bpy.types.Object) -> bpy.types.Object:
     for modifier in copy.modifiers:
         modifier.show_viewport = _shapes(copy, modifier)
         if modifier.type == "SUBSURF":
-            modifier.levels = min(modifier.levels, 1)
+            # At the usual quality, a few thousand triangles take seconds.
+            modifier.levels, modifier.quality = min(modifier.levels, 1), 1
     if copy.parent_type == "ARMATURE":
         copy.parent_type = "OBJECT"
     return copy
