@@ -1,9 +1,9 @@
 """Loops, blends and mirroring, on real motion and several characters."""
 
 import tempfile
-from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -34,10 +34,19 @@ MOTIONS = {
 }
 CHARACTERS = ("sintel_slim.glb", "quaternius_knight.glb")
 BLENDS = (("walk", "run"), ("run", "stroll"), ("stroll", "dance"), ("gestures", "walk"))
+JUDGED = "mannequin"  # the judge starts Blender for each file, which is too slow for every character
 FPS = 30
 LONGEST_S = 6  # of each motion, as the judge holds every vertex on every frame
 REPEATS = 3
 SEAM_FRAMES = 1  # on either side
+
+
+class Case(NamedTuple):
+    """An edit's peak ratio, the clip to judge, and for a loop the same without planting to compare it with."""
+
+    peak: float
+    clip: Clip
+    unplanted: Clip | None
 
 
 def repeat(clip: Clip, times: int) -> Clip:
@@ -70,56 +79,54 @@ def judged(clip: Clip, character: Character) -> Figures:
         return judge(path)
 
 
-def loop_rows(name: str, character: Character, clips: dict[str, Clip]) -> Iterator[tuple]:
-    for motion, clip in clips.items():
-        loop = find_loop(clip)
-        steps = loop.last - loop.first
-        repeated = repeat(make_loop(clip, character.body, loop), REPEATS)
-        unplanted = repeat(make_loop(clip, character.body, loop, plant_feet=False), REPEATS)
-        ratio = peak_ratio(repeated, steps - SEAM_FRAMES, steps + SEAM_FRAMES, clip)
-        figures = judged(repeated, character)
-        wrong = faults(figures, judged(unplanted, character))
-        yield name, motion, steps / FPS, 100 * loop.seam_m, ratio, figures["support_slide_cm_s"], "; ".join(wrong)
+def loop_case(character: Character, clip: Clip) -> Case:
+    loop = find_loop(clip)
+    steps = loop.last - loop.first
+    planted, unplanted = (repeat(make_loop(clip, character.body, loop, plant), REPEATS) for plant in (True, False))
+    return Case(peak_ratio(planted, steps - SEAM_FRAMES, steps + SEAM_FRAMES, clip), planted, unplanted)
 
 
-def blend_rows(name: str, character: Character, clips: dict[str, Clip]) -> Iterator[tuple]:
-    for first, second in BLENDS:
-        blended, where = blend(clips[first], clips[second], character.body)
-        ratio = peak_ratio(blended, *where.overlap, clips[first], clips[second])
-        around = crop(blended, max(where.overlap[0] - FPS // 2, 0), where.overlap[1] + FPS // 2)
-        figures = judged(around, character)
-        yield name, f"{first} to {second}", ratio, figures["support_slide_cm_s"], "; ".join(faults(figures, figures))
+def blend_case(character: Character, first: Clip, second: Clip) -> Case:
+    blended, where = blend(first, second, character.body)
+    around = crop(blended, max(where.overlap[0] - FPS // 2, 0), where.overlap[1] + FPS // 2)
+    return Case(peak_ratio(blended, *where.overlap, first, second), around, None)
+
+
+def judged_row(name: str, case: Case, character: Character) -> tuple[str, float, str]:
+    figures = judged(case.clip, character)
+    before = figures if case.unplanted is None else judged(case.unplanted, character)
+    return name, figures["support_slide_cm_s"], "; ".join(faults(figures, before))
 
 
 def main() -> int:
     require_shared()
-    characters = {"mannequin": mannequin()} | {
-        name: read_character(SAMPLES / "characters" / name) for name in CHARACTERS
-    }
+    characters = {"mannequin": mannequin()}
+    characters |= {name: read_character(SAMPLES / "characters" / name) for name in CHARACTERS}
     sources = {name: read_motion(SAMPLES / "motions" / path) for name, path in MOTIONS.items()}
     sources = {name: crop(clip, 0, round(LONGEST_S * clip.fps)) for name, clip in sources.items()}
-    loops: list[tuple] = []
-    blends: list[tuple] = []
+    cases: dict[str, dict[str, Case]] = {}
     mirror_errors = []
     for name, character in characters.items():
         clips = {
             motion: retarget(source, character.skeleton, character.body, RetargetSettings(fps=FPS))[0]
             for motion, source in sources.items()
         }
-        loops += loop_rows(name, character, clips)
-        blends += blend_rows(name, character, clips)
+        cases[name] = {f"{motion} loop": loop_case(character, clip) for motion, clip in clips.items()}
+        cases[name] |= {f"{a} to {b}": blend_case(character, clips[a], clips[b]) for a, b in BLENDS}
         mirror_errors += [length(world_positions(mirror(mirror(c))) - world_positions(c)).max() for c in clips.values()]
 
-    header = ("character", "motion", "cycle s", "seam cm", "acceleration", "slide cm/s", "faults")
-    print_table(f"Loops, played {REPEATS} times", header, loops)
-    print_table("Blends, with half a second either side", (*header[:2], *header[4:]), blends)
+    peaks = {edit: [cases[name][edit].peak for name in characters] for edit in cases[JUDGED]}
+    title = "Acceleration at the seam or through the blend, over the joint's own peak in the clips"
+    print_table(title, ("edit", *characters), [(edit, *row) for edit, row in peaks.items()])
+    rows = [judged_row(edit, case, characters[JUDGED]) for edit, case in cases[JUDGED].items()]
+    print_table(f"By the judge, on the {JUDGED}", ("edit", "slide cm/s", "faults"), rows)
+    at_seams, in_blends = np.split(np.array(list(peaks.values())), [len(MOTIONS)])
     return report(
         "Editing",
         [
-            at_most("acceleration at a seam, over the joint's own peak", max(row[4] for row in loops), 1),
-            at_most("acceleration in a blend, over the joint's own peak", max(row[2] for row in blends), 1),
-            at_most("repeated loops that are not clean", sum(bool(row[-1]) for row in loops), 0),
-            at_most("blends in which feet are not planted", sum(bool(row[-1]) for row in blends), 0),
+            at_most("acceleration at a seam", at_seams.max(), 1),
+            at_most("acceleration in a blend", in_blends.max(), 1),
+            at_most("repeated loops and blends that are not clean", sum(bool(wrong) for *_, wrong in rows), 0),
             at_most("error of mirroring twice", 1000 * max(mirror_errors), 0.01, "mm"),
         ],
     )
