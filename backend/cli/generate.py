@@ -2,23 +2,25 @@
 
 import argparse
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.direct.finish import finish
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.arrays.known import known_skeleton
-from kinetiq_blender.formats.reading import Reading
+from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import WRITERS
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.address import TOKEN_VARIABLE
-from kinetiq_blender.retarget.pipeline import RetargetSettings
+from kinetiq_blender.protocol.directions import directed_request
 
-from ..generator.request import Request, Segment
+from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS, Request
 from ..generator.skeleton import FPS
-from .characters import onto, read_humanoid
-from .loops import add_loop_argument, looped
+from .characters import read_humanoid
 from .outputs import check_outputs, save
 
 
@@ -32,7 +34,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--seed", type=int, default=0, metavar="N", help="another seed gives another take (default: %(default)s)")
     add("--takes", type=int, default=1, metavar="N", help="several are written as OUT-1, OUT-2 and so on")
     add("--character", type=Path, metavar="FILE", help="rigged character to animate (default: the mannequin)")
-    add_loop_argument(parser)
+    add("--constraints", type=Path, metavar="FILE", help="JSON list of MMCP constraints at 30 fps, or a Kimodo file")
+    add("--loop", action="store_true", help="make a seamless cycle, whose last frame repeats its first")
+    add("--steps", type=int, metavar="N", help=f"more are slower and finer (default: {DEFAULT_STEPS})")
+    add("--guidance", type=float, metavar="W", help=f"how hard the prompt is followed (default: {DEFAULT_GUIDANCE:g})")
     add("--raw", action="store_true", help="skip refinement")
     add("--backend", metavar="URL", help=f"MMCP server to ask; its token is read from {TOKEN_VARIABLE}")
     add("--model", type=Path, metavar="FILE", help="weights to use in place of the bundled ones")
@@ -43,16 +48,34 @@ def run(args: argparse.Namespace) -> None:
     timed = limits.timed_prompts(args.prompts, args.seconds, FPS)
     limits.check_seed(args.seed)
     limits.check_takes(args.takes)
+    limits.check_sampling(args.steps, args.guidance)
     if args.backend is not None and (args.model or args.text_encoder):
         raise KinetiqError("A server uses its own model. Leave out --backend, or --model and --text-encoder.")
     outputs = _take_paths(args.output, args.takes)
-    check_outputs(outputs, [args.character])
+    check_outputs(outputs, [args.character, args.constraints])
     character = read_humanoid(args.character) if args.character else _default_character(args.output)
-    takes = _generate_here(args, timed) if args.backend is None else _ask_server(args)
-    settings, action = RetargetSettings(raw=args.raw), ", then ".join(prompt for prompt, _ in timed)
-    sources = (Reading(take, Character(take.skeleton), action=action) for take in takes)
-    results = (onto(character, source, settings) for source in sources)
-    save(outputs, (looped(result, plant_feet=not args.raw) if args.loop else result for result in results))
+    prompts = tuple(Prompt(prompt, frames) for prompt, frames in timed)
+    settings = {name: getattr(args, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
+    direction, notes = Direction(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
+    if args.constraints:
+        direction, notes = _constrained(direction, args.constraints, character)
+    takes = _generate_here(args, direction) if args.backend is None else _ask_server(args.backend, direction)
+    action = ", then ".join(prompt.text for prompt in prompts)
+
+    def result(take: Clip) -> Reading:
+        clip, report = finish(direction, take, args.raw)
+        misses = (miss.describe() for miss in report.misses)
+        return Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
+
+    save(outputs, map(result, takes))
+
+
+def _constrained(direction: Direction, path: Path, character: Character) -> tuple[Direction, list[str]]:
+    from .constraints import read_constraint_file
+
+    constraints, notes = read_constraint_file(path, character, direction.frames)
+    with naming(path):
+        return replace(direction, constraints=constraints), notes
 
 
 def _take_paths(output: Path, takes: int) -> list[Path]:
@@ -66,15 +89,14 @@ def _default_character(output: Path) -> Character:
     return Character(known_skeleton("smpl22")) if output.suffix.lower() == ".npy" else mannequin()
 
 
-def _generate_here(args: argparse.Namespace, timed: list[tuple[str, int]]) -> list[Clip]:
+def _generate_here(args: argparse.Namespace, direction: Direction) -> list[Clip]:
     from ..generator.generator import Generator
 
-    request = Request(tuple(Segment(prompt, frames) for prompt, frames in timed), args.seed, args.takes)
-    return Generator(args.model, args.text_encoder).generate(request)
+    return Generator(args.model, args.text_encoder).generate(Request.of(direction))
 
 
-def _ask_server(args: argparse.Namespace) -> list[Clip]:
+def _ask_server(url: str, direction: Direction) -> list[Clip]:
     from kinetiq_blender.protocol.client import Client
 
-    client = Client(args.backend, os.environ.get(TOKEN_VARIABLE))
-    return client.generate(args.prompts, args.seconds, args.seed, args.takes)
+    client = Client(url, os.environ.get(TOKEN_VARIABLE))
+    return client.run(directed_request(client.model(), direction))

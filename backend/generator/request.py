@@ -2,24 +2,52 @@
 
 from dataclasses import dataclass
 
+from kinetiq_blender.direct.constraints import Constraint
+from kinetiq_blender.direct.direction import Direction
+from kinetiq_blender.direct.staging import Staging
+
+from .skeleton import FPS, SKELETON
+
 DEFAULT_STEPS = 12
 DEFAULT_GUIDANCE = 2.5
 
 
 @dataclass(frozen=True)
 class Segment:
-    """A stretch of motion at the model's rate. An empty prompt leaves the action to the model."""
+    """A stretch of motion at the model's rate. An empty prompt leaves the action to the model.
+
+    A `seed` replaces the request's for these frames.
+    """
 
     prompt: str
     frames: int
+    seed: int | None = None
 
 
 @dataclass(frozen=True)
 class Request:
-    """Segments play one after another. The same request always gives the same takes."""
+    """Segments play one after another. The same request always gives the same takes.
+
+    `constraints` are on the model's skeleton. With `loop`, the last frame comes close to repeating the first.
+    """
 
     segments: tuple[Segment, ...]
     seed: int = 0
     takes: int = 1
     steps: int = DEFAULT_STEPS
     guidance: float = DEFAULT_GUIDANCE
+    constraints: tuple[Constraint, ...] = ()
+    loop: bool = False
+
+    @classmethod
+    def of(cls, direction: Direction) -> "Request":
+        staged = Staging(direction, SKELETON).for_model(FPS)
+        return cls(
+            tuple(Segment(prompt.text, prompt.frames, prompt.seed) for prompt in staged.prompts),
+            staged.seed,
+            staged.takes,
+            DEFAULT_STEPS if staged.steps is None else staged.steps,
+            DEFAULT_GUIDANCE if staged.guidance is None else staged.guidance,
+            staged.constraints,
+            staged.loop,
+        )

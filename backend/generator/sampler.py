@@ -20,7 +20,7 @@ GUIDED_ABOVE_LEVEL = 0.6
 
 @dataclass(frozen=True, eq=False)
 class Hints:
-    """What is known of a window beforehand: standardised `values` (frames, HINTS), where `known` is true."""
+    """What is known of a window beforehand: `values` (frames, HINTS), where `known` is true."""
 
     values: Array
     known: Array
@@ -28,6 +28,14 @@ class Hints:
     @classmethod
     def none(cls, frames: int) -> "Hints":
         return cls(np.zeros((frames, HINTS), np.float32), np.zeros((frames, HINTS), bool))
+
+    def tell(self, frames: Array, channels: slice, values: Array) -> None:
+        self.values[frames, channels], self.known[frames, channels] = values, True
+
+    def add(self, other: "Hints") -> None:
+        """Take the other's hints on the frames that are not yet known whole."""
+        taken = other.known & ~self.known[:, :FEATURES].all(axis=1, keepdims=True)
+        self.values[taken], self.known[taken] = other.values[taken], True
 
 
 def noise_levels(steps: int) -> Array:
@@ -46,9 +54,9 @@ class Sampler:
     guidance: float
     on_step: Callable[[], None]
 
-    def sample(self, words: Array, hints: Hints, random: np.random.Generator) -> Array:
-        """Standardised features (frames, FEATURES)."""
-        motion = random.standard_normal((len(hints.known), FEATURES), np.float32)
+    def sample(self, words: Array, hints: Hints, noise: Array) -> Array:
+        """Standardised features (frames, FEATURES), from standardised hints and standard normal noise."""
+        motion = noise
         for level, following in pairwise(noise_levels(self.steps)):
             clean = self._estimate(motion, level, words, hints)
             motion = clean + (motion - clean) * (following / level)
@@ -58,10 +66,10 @@ class Sampler:
     def _estimate(self, noisy: Array, level: float, words: Array, hints: Hints) -> Array:
         guided = level > GUIDED_ABOVE_LEVEL and self.guidance != 1
         texts, real_words = padded([words, self.no_words] if guided else [words])
-        motion = {
+        motion: dict[str, Array] = {
             "noisy": noisy,
-            "level": np.float32(level),
-            "frames": np.float32(len(noisy)),
+            "level": np.array(level, np.float32),
+            "frames": np.array(len(noisy), np.float32),
             "hints": hints.values,
             "known": hints.known.astype(np.float32),
         }

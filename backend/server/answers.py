@@ -2,15 +2,13 @@
 
 import json
 from collections.abc import Callable
-from dataclasses import replace
 from typing import Protocol
 
-import numpy as np
-
+from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.direct.misses import Miss
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.resample import sample
+from kinetiq_blender.protocol.messages import Json
 from kinetiq_blender.protocol.response import EXTENSION, write_response
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
 
 from ..generator.request import Request
 from ..generator.skeleton import SKELETON
@@ -28,23 +26,31 @@ class MotionSource(Protocol):
 def answer(source: MotionSource, order: Order, on_progress: Callable[[float], None]) -> bytes:
     with refused_as("invalid_request"):
         takes = source.generate(order.request, lambda share: on_progress(SAMPLING_SHARE * share))
-        clips: list[Clip] = []
-        for take in takes:
-            on_progress(SAMPLING_SHARE + (1 - SAMPLING_SHARE) * len(clips) / len(takes))
-            clips.append(_as_ordered(take, order))
-    document = write_response(clips, MODEL_ID)
+        clips, notes = list[Clip](), list(order.notes)
+        for number, take in enumerate(takes):
+            on_progress(SAMPLING_SHARE + (1 - SAMPLING_SHARE) * number / len(takes))
+            clip, misses = _as_ordered(take, order)
+            clips.append(clip)
+            notes += [_note(miss, number) for miss in misses]
+    document, skeleton = write_response(clips, MODEL_ID), order.direction.skeleton
     extension = document["extensions"][EXTENSION]
-    if order.skeleton is not SKELETON:
-        roles, names = order.skeleton.roles, order.skeleton.names
+    if skeleton is not SKELETON:
+        roles, names = skeleton.roles, skeleton.names
         extension["canonical_to_request"] = {role: names[roles[role]] for role in SKELETON.names if role in roles}
-    if order.notes:
-        extension["notes"] = order.notes
+    if notes:
+        extension["notes"] = notes
     return json.dumps(document).encode()
 
 
-def _as_ordered(clip: Clip, order: Order) -> Clip:
-    if (clip.fps, clip.frames) != (order.fps, order.frames):
-        clip = replace(sample(clip, np.arange(order.frames) * clip.fps / order.fps), fps=order.fps)
-    if order.skeleton is SKELETON and not order.refine:
-        return clip
-    return retarget(clip, order.skeleton, settings=RetargetSettings(raw=not order.refine))[0]
+def _as_ordered(take: Clip, order: Order) -> tuple[Clip, tuple[Miss, ...]]:
+    direction = order.direction
+    is_plain = direction.skeleton is SKELETON and direction.fps == take.fps and not direction.constraints
+    if is_plain and not (order.refine or direction.loop):
+        return take, ()
+    clip, report = finish(direction, take, raw=not order.refine, may_shorten=False)
+    return clip, report.misses
+
+
+def _note(miss: Miss, sample: int) -> Json:
+    figures = {"sample": sample, "frame": miss.frame, "distance_m": miss.distance_m, "angle_rad": miss.angle_rad}
+    return {"code": "constraint_missed", "severity": "warning", "message": miss.describe()} | figures

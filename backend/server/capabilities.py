@@ -1,14 +1,23 @@
 """What the server says it can do. Requests are held to the same values."""
 
 from kinetiq_blender.protocol import limits
-from kinetiq_blender.protocol.messages import COORDINATE_SYSTEM, UNITS, VERSION, Json, skeleton_to_json
+from kinetiq_blender.protocol.messages import (
+    COORDINATE_SYSTEM,
+    EXTRA_CONSTRAINTS,
+    UNITS,
+    VERSION,
+    WORLD_ROTATION,
+    Json,
+    skeleton_to_json,
+)
 from kinetiq_blender.rigs.roles import SIDES
 
 from ..generator.skeleton import FPS, SKELETON
 
 MODEL_ID = "kinetiq"
 SEGMENTS = ["text", "unconditioned"]
-CONSTRAINTS: list[str] = []
+CONSTRAINTS = ["root_path", "effector_target", "pose_keyframe"]
+MAX_CONSTRAINTS = 512
 WEIGHTS_BY_GUIDANCE = {"nocfg": 0, "regular": 1, "separated": 2}
 MAX_REQUEST_BYTES = 2**20
 
@@ -20,6 +29,8 @@ def capabilities() -> Json:
         "canonical_skeleton": skeleton_to_json(SKELETON),
         "supports_retargeting": True,
         "supports_async": True,
+        "supports_segment_seed": True,
+        "supports_loop": True,
         "supports_joint_translation": True,
         "supported_segments": SEGMENTS,
         "supported_constraints": CONSTRAINTS,
@@ -30,6 +41,7 @@ def capabilities() -> Json:
         "limits": {
             "max_duration_seconds": limits.MAX_SECONDS,
             "max_num_samples": limits.MAX_TAKES,
+            "max_constraints_per_request": MAX_CONSTRAINTS,
             "max_prompt_length": limits.MAX_PROMPT_LENGTH,
             "max_request_bytes": MAX_REQUEST_BYTES,
         },
@@ -41,4 +53,5 @@ def capabilities() -> Json:
         "units": UNITS,
         "response_formats": ["gltf_2.0_json"],
         "models": [model],
+        EXTRA_CONSTRAINTS: [WORLD_ROTATION],
     }

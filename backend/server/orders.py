@@ -1,26 +1,24 @@
 """From a request's body to an order that is known to be possible, so that a refusal never waits in the queue."""
 
-import math
 import secrets
-from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from dataclasses import dataclass, replace
 
 import numpy as np
 from pydantic import ValidationError
 
+from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.messages import MAX_FPS, VERSION, Json, skeleton_from_json
 from kinetiq_blender.rigs.mapping import map_roles
 
-from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS, Request, Segment
+from ..generator.request import Request
 from ..generator.skeleton import FPS, SKELETON
 from . import schema
-from .capabilities import CONSTRAINTS, MODEL_ID, SEGMENTS, WEIGHTS_BY_GUIDANCE
+from .capabilities import MAX_CONSTRAINTS, MODEL_ID, SEGMENTS, WEIGHTS_BY_GUIDANCE
+from .constraints import read_constraints
 from .errors import ProtocolError, refused_as
 
-MAX_STEPS = 500
-MAX_GUIDANCE = 20.0
 MAX_JOINT_FRAMES = 1_000_000  # over all takes; holds a job's arrays to a few hundred MB
 MAX_LISTED = 10
 SAME_REST_M = 1e-5
@@ -30,12 +28,10 @@ Timed = schema.TextSegment | schema.UnconditionedSegment
 
 @dataclass(frozen=True)
 class Order:
-    """`request` is at the model's rate. The answer is on `skeleton`, with `frames` frames at `fps`."""
+    """`direction` is on the client's skeleton and at its rate, and `request` is the same for the model."""
 
+    direction: Direction
     request: Request
-    skeleton: Skeleton
-    fps: float
-    frames: int
     refine: bool
     notes: list[Json]
 
@@ -44,25 +40,31 @@ def read_order(body: bytes) -> Order:
     message = _parse(body)
     segments = _supported_segments(message)
     options = message.options or schema.Options()
-    _refuse_unadvertised(options, segments)
+    _refuse_unadvertised(options)
     fps = _within("timing.fps", message.timing.fps if message.timing else FPS, 1, MAX_FPS)
     frames = sum(segment.duration_frames for segment in segments)
-    steps = DEFAULT_STEPS if options.diffusion_steps is None else options.diffusion_steps
+    _within("The number of constraints", len(message.constraints), 0, MAX_CONSTRAINTS)
     with refused_as("invalid_options"):
-        limits.check_seconds(frames / fps, len(segments))
-        request = Request(
-            _at_model_rate(segments, fps),
-            seed=secrets.randbelow(limits.MAX_SEED) if options.seed is None else limits.check_seed(options.seed),
-            takes=limits.check_takes(options.num_samples),
-            steps=int(_within("diffusion_steps", steps, 1, MAX_STEPS)),
+        direction = Direction(
+            SKELETON,
+            fps,
+            tuple(map(_prompt, segments)),
+            loop=options.loop,
+            seed=secrets.randbelow(limits.MAX_SEED) if options.seed is None else options.seed,
+            takes=options.num_samples,
+            steps=options.diffusion_steps,
             guidance=_guidance(options.guidance),
         )
-    size = request.takes * max(frames, frames * FPS / fps) * len(message.skeleton.joints)
+    size = direction.takes * max(frames, frames * FPS / fps) * len(message.skeleton.joints)
     if size > MAX_JOINT_FRAMES:
         raise ProtocolError(
             "invalid_options", f"Samples times frames times joints is {size:.0f}. Keep it to {MAX_JOINT_FRAMES}."
         )
-    return Order(request, _skeleton(message.skeleton), fps, frames, options.post_processing, _notes(message, options))
+    skeleton = _skeleton(message.skeleton)
+    with refused_as("invalid_request"):
+        constraints = read_constraints(message.constraints, skeleton, frames)
+        direction = replace(direction, skeleton=skeleton, constraints=constraints)
+        return Order(direction, Request.of(direction), options.post_processing, _notes(message, options))
 
 
 def _parse(body: bytes) -> schema.GenerateRequest:
@@ -90,14 +92,10 @@ def _parse(body: bytes) -> schema.GenerateRequest:
 
 
 def _supported_segments(message: schema.GenerateRequest) -> list[Timed]:
-    if message.constraints:
-        raise ProtocolError(
-            "unsupported_constraint",
-            f"This model takes no '{message.constraints[0].type}' constraint. Leave it out.",
-            supported_constraints=CONSTRAINTS,
-        )
+    if message.constraints and not message.segments and message.duration_frames is not None:
+        return [schema.UnconditionedSegment(type="unconditioned", duration_frames=message.duration_frames)]
     if not message.segments or message.duration_frames is not None:
-        raise ProtocolError("schema_validation", "Send at least one segment, and give lengths only in segments.")
+        raise ProtocolError("schema_validation", "Send segments, or else constraints and 'duration_frames'.")
     segments = []
     for segment in message.segments:
         if isinstance(segment, schema.OtherSegment):
@@ -110,13 +108,8 @@ def _supported_segments(message: schema.GenerateRequest) -> list[Timed]:
     return segments
 
 
-def _refuse_unadvertised(options: schema.Options, segments: list[Timed]) -> None:
-    asked = {
-        "loop": options.loop,
-        "keyframe_budget": options.keyframe_budget is not None,
-        "model_options": options.model_options,
-        "a seed for each segment": any(segment.seed is not None for segment in segments),
-    }
+def _refuse_unadvertised(options: schema.Options) -> None:
+    asked = {"keyframe_budget": options.keyframe_budget is not None, "model_options": options.model_options}
     for name, present in asked.items():
         if present:
             raise ProtocolError("invalid_options", f"This model does not support {name}. Leave it out.")
@@ -128,23 +121,18 @@ def _within(name: str, value: float, lowest: float, highest: float) -> float:
     return value
 
 
-def _guidance(guidance: schema.Guidance | None) -> float:
+def _guidance(guidance: schema.Guidance | None) -> float | None:
     if guidance is None:
-        return DEFAULT_GUIDANCE
+        return None
     count = WEIGHTS_BY_GUIDANCE[guidance.type]
     if len(guidance.weight) != count:
         raise ProtocolError("schema_validation", f"Give '{guidance.type}' guidance {count} weights.")
-    return _within("The guidance weight", guidance.weight[0], 0, MAX_GUIDANCE) if count else 1.0
+    return guidance.weight[0] if count else 1.0
 
 
-def _at_model_rate(segments: list[Timed], fps: float) -> tuple[Segment, ...]:
-    """Each boundary moves to the nearest of the model's frames, and the end far enough to cover the last one asked."""
-    *starts, total = accumulate((segment.duration_frames for segment in segments), initial=0)
-    bounds = [*(round(start * FPS / fps) for start in starts), math.ceil((total - 1) * FPS / fps) + 1]
-    return tuple(
-        Segment(limits.check_prompt(segment.prompt) if segment.type == "text" else "", max(1, stop - start))
-        for segment, (start, stop) in zip(segments, pairwise(bounds), strict=True)
-    )
+def _prompt(segment: Timed) -> Prompt:
+    text = limits.check_prompt(segment.prompt) if segment.type == "text" else ""
+    return Prompt(text, segment.duration_frames, segment.seed)
 
 
 def _skeleton(message: schema.Skeleton) -> Skeleton:

@@ -9,6 +9,8 @@ MAX_JOINTS = 1024
 MAX_COORDINATE_M = 1e6
 
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
+Point = tuple[Coordinate, Coordinate, Coordinate]
+Quaternion = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
 Frames = Annotated[int, Field(gt=0, lt=2**31)]
 
 
@@ -28,7 +30,7 @@ class Message(BaseModel):
 class Joint(Message):
     name: str = Field(min_length=1, max_length=128)
     parent: str | None = None
-    rest_translation: tuple[Coordinate, Coordinate, Coordinate]
+    rest_translation: Point
     rest_rotation: tuple[float, float, float, float]
     display_name: str | None = None
 
@@ -57,8 +59,43 @@ class OtherSegment(Message):
     type: Literal["pose", "motion_reference", "video_reference"]
 
 
-class Constraint(Message):
-    type: Literal["root_path", "effector_target", "pose_keyframe", "ground_height"]
+class RootPath(Message):
+    type: Literal["root_path"]
+    frames: list[int] = Field(min_length=1)
+    positions_xz: list[tuple[Coordinate, Coordinate]]
+    heading_radians: list[float] | None = None
+
+
+class EffectorTarget(Message):
+    type: Literal["effector_target"]
+    joint: str
+    frames: list[int] = Field(min_length=1)
+    positions: list[Point]
+    rotations: list[Quaternion] | None = None
+
+
+class WorldRotation(Message):
+    type: Literal["world_rotation"]
+    joint: str
+    frames: list[int] = Field(min_length=1)
+    rotations: list[Quaternion]
+
+
+class PoseKeyframe(Message):
+    type: Literal["pose_keyframe"]
+    frame: int
+    joint_rotations: dict[str, Quaternion] = Field(min_length=1)
+    root_position: Point | None = None
+    fill_mode: Literal["generate", "rest"] = "generate"
+
+
+class GroundHeight(Message):
+    type: Literal["ground_height"]
+
+
+Constraint = Annotated[
+    RootPath | EffectorTarget | WorldRotation | PoseKeyframe | GroundHeight, Field(discriminator="type")
+]
 
 
 class Timing(Message):

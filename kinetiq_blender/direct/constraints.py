@@ -1,14 +1,18 @@
 """What a motion must do. Places are in the world of the character that is directed, and frames count from 0."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 
 from ..errors import KinetiqError
+from ..motion import quat
 from ..motion.arrays import Array, frozen, length, unit
 from ..motion.clip import Clip
-from ..motion.resample import sample
+from ..motion.kinematics import with_pose, world_pose
+from ..motion.resample import crop, sample
+from ..retarget.placement import moved
 
 FARTHEST_M = 1e5
 _SHORTEST_QUATERNION = 1e-6
@@ -56,9 +60,7 @@ class JointTarget:
             object.__setattr__(self, "positions", _checked(self, "position", self.positions, (3,)))
         if self.rotations is not None:
             rotations = _checked(self, "rotation", self.rotations, (4,))
-            if length(rotations).min() < _SHORTEST_QUATERNION:
-                raise KinetiqError(f"A rotation of {self.label} is all zeros. Give a unit quaternion.")
-            object.__setattr__(self, "rotations", frozen(unit(rotations)))
+            object.__setattr__(self, "rotations", frozen(unit_rotations(rotations, self.label)))
 
     @property
     def label(self) -> str:
@@ -93,6 +95,44 @@ class GroundPath:
 
 
 Constraint = KeyPoses | JointTarget | GroundPath
+Each = TypeVar("Each", bound=Constraint)
+
+
+def within(constraint: Each, start: int, stop: int) -> Each | None:
+    """Its part on frames start to stop - 1, counted from `start`. None if it has none there."""
+    first, last = np.searchsorted(constraint.frames, (start, stop))
+    if first == last:
+        return None
+    parts: dict = {"frames": constraint.frames[first:last] - start}
+    for name, values in vars(constraint).items():
+        if isinstance(values, Clip):
+            parts[name] = crop(values, first, last)
+        elif isinstance(values, np.ndarray):
+            parts.setdefault(name, values[first:last])
+    return replace(constraint, **parts)
+
+
+def seen_from(constraint: Constraint, place: Array, heading: float) -> Constraint:
+    """In a world whose origin is at a place on the floor, and whose +Z lies along a heading."""
+    back = quat.from_heading(-heading)
+    if isinstance(constraint, KeyPoses):
+        pose = moved(world_pose(constraint.poses), back, place, np.zeros(3))
+        return replace(constraint, poses=with_pose(constraint.poses, pose))
+    if isinstance(constraint, GroundPath):
+        headings = None if constraint.headings is None else constraint.headings - heading
+        return GroundPath(constraint.frames, quat.rotate(back, constraint.places - place)[:, ::2], headings)
+    positions, rotations = constraint.positions, constraint.rotations
+    return replace(
+        constraint,
+        positions=None if positions is None else quat.rotate(back, positions - place),
+        rotations=rotations if rotations is None or constraint.relative_to else quat.multiply(back, rotations),
+    )
+
+
+def unit_rotations(rotations: Array, owner: str) -> Array:
+    if length(rotations).min() < _SHORTEST_QUATERNION:
+        raise KinetiqError(f"A rotation of {owner} is all zeros. Give a unit quaternion.")
+    return unit(rotations)
 
 
 def _check_frames(constraint: Constraint) -> None:

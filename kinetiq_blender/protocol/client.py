@@ -86,8 +86,12 @@ class Client:
     ) -> list[Clip]:
         """Unrefined takes on the model's own skeleton. An exception raised in `on_progress` cancels the job."""
         limits.timed_prompts(prompts, seconds, fps=1)  # bad input is named even when the server is down
-        report = on_progress or (lambda _: None)
-        answer = self._submit(generate_request(self.model(), prompts, seconds, seed, takes), report)
+        return self.run(generate_request(self.model(), prompts, seconds, seed, takes), on_progress)
+
+    def run(self, request: Json, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
+        """As `generate`, for a request that is ready, such as one from `directed_request`."""
+        report, takes = on_progress or (lambda _: None), request["options"]["num_samples"]
+        answer = self._submit(request, report)
         if answer.status == HTTPStatus.ACCEPTED:
             answer = self._follow(answer, report)
         clips = read_response(self._expect_ok(answer).body)

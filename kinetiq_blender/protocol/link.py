@@ -10,8 +10,10 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
+from ..direct.direction import Direction
 from ..errors import KinetiqError
 from ..motion.clip import Clip
+from .directions import directed_request
 from .messages import Json, Model
 from .pipes import Child
 from .response import read_response
@@ -69,6 +71,12 @@ class Link:
         arguments = {"prompts": list(prompts), "seconds": seconds, "seed": seed}
         document = yield from self._call(target, {"generate": arguments}, "Generating")
         return read_response(json.dumps(document).encode())[0]
+
+    def direct(self, target: Local | Remote, direction: Direction) -> Call[list[Clip]]:
+        """Raw takes, each of which `direct.finish.finish` puts on the character."""
+        request = directed_request((yield from self.model(target)), direction)
+        document = yield from self._call(target, {"run": request}, "Generating")
+        return read_response(json.dumps(document).encode())
 
     def close(self) -> None:
         self._stop_backend()

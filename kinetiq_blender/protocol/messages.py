@@ -19,6 +19,10 @@ GLTF_JSON = "model/gltf+json"
 COORDINATE_SYSTEM = "right_handed_y_up"
 UNITS = "meters"
 MAX_FPS = 240
+# MMCP measures a joint's rotation from its parent's only. Our server also takes it in the world, and says so here.
+WORLD_ROTATION = "world_rotation"
+EXTRA_CONSTRAINTS = "kinetiq_constraints"
+USUAL_MAX_CONSTRAINTS = 64
 
 
 @dataclass(frozen=True)
@@ -29,6 +33,10 @@ class Model:
     fps: float
     skeleton: Json  # as the server sent it, because it has to go back unchanged
     max_seconds: float
+    constraints: list[str]
+    max_constraints: int
+    loops: bool
+    takes_segment_seeds: bool
 
 
 @contextmanager
@@ -87,22 +95,35 @@ def first_model(capabilities: Json) -> Model:
         skeleton_from_json(entry["canonical_skeleton"])
         if not 1 <= entry["fps"] <= MAX_FPS:
             raise ValueError(f"the frame rate is {entry['fps']}")
-        longest = (entry.get("limits") or {}).get("max_duration_seconds") or limits.MAX_SECONDS
-        return Model(str(entry["id"]), float(entry["fps"]), entry["canonical_skeleton"], float(longest))
+        stated = entry.get("limits") or {}
+        kinds = [*(entry.get("supported_constraints") or ()), *(capabilities.get(EXTRA_CONSTRAINTS) or ())]
+        return Model(
+            str(entry["id"]),
+            float(entry["fps"]),
+            entry["canonical_skeleton"],
+            float(stated.get("max_duration_seconds") or limits.MAX_SECONDS),
+            [str(kind) for kind in kinds],
+            int(stated.get("max_constraints_per_request") or USUAL_MAX_CONSTRAINTS),
+            bool(entry.get("supports_loop")),
+            bool(entry.get("supports_segment_seed")),
+        )
 
 
 def generate_request(model: Model, prompts: Sequence[str], seconds: float, seed: int, takes: int) -> Json:
+    timed = limits.timed_prompts(prompts, seconds, model.fps)
+    segments = [{"type": "text", "prompt": prompt, "duration_frames": frames} for prompt, frames in timed]
+    return raw_request(model, segments, seed, takes)
+
+
+def raw_request(model: Model, segments: list[Json], seed: int, takes: int) -> Json:
     """Ask for raw motion on the model's own skeleton and at its own rate, which every server can give."""
-    if seconds > model.max_seconds:
+    if sum(segment["duration_frames"] for segment in segments) > round(model.max_seconds * model.fps):
         raise KinetiqError(f"The backend makes at most {model.max_seconds:g} s at a time. Choose a shorter length.")
     return {
         "protocol_version": VERSION,
         "model": model.id,
         "skeleton": model.skeleton,
-        "segments": [
-            {"type": "text", "prompt": prompt, "duration_frames": frames}
-            for prompt, frames in limits.timed_prompts(prompts, seconds, model.fps)
-        ],
+        "segments": segments,
         "options": {
             "seed": limits.check_seed(seed),
             "num_samples": limits.check_takes(takes),

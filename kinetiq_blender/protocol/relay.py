@@ -40,6 +40,8 @@ def main() -> None:
             client = Client(call["url"], call["token"])
             if "generate" in call:
                 parent.send({"result": write_response(client.generate(**call["generate"], on_progress=report), "")})
+            elif "run" in call:
+                parent.send({"result": write_response(client.run(call["run"], report), "")})
             else:
                 parent.send({"result": asdict(client.model())})
         except KinetiqError as error:

@@ -59,10 +59,10 @@ def retarget(
         notes += refinement.notes
     if settings.spread_twist:
         clip = spread_twist(clip)
-    return clip, RetargetReport(notes + _lacks(target), refinement)
+    return clip, RetargetReport(notes + missing_arms(target), refinement)
 
 
-def _lacks(target: Skeleton) -> tuple[str, ...]:
+def missing_arms(target: Skeleton) -> tuple[str, ...]:
     return tuple(
         f"No {side} arm was found, so it is not animated. If there is one, choose its bones in the Bone Map panel."
         for side in SIDES

@@ -1,0 +1,158 @@
+"""Constraints as the hints of one window, whose frames and floor they are already measured in.
+
+A window is drafted from hints in the world. The draft's root is then bent through the constraints, and the window is
+made again on that root, in whose frame poses and joints are far easier for the model to meet.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kinetiq_blender.direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses
+from kinetiq_blender.direct.steering import steer
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.kinematics import Pose, world_pose, world_rotations
+from kinetiq_blender.motion.resample import sample
+from kinetiq_blender.refine.quality import SHORTEST_FRAMES, detect_contacts
+from kinetiq_blender.retarget.placement import ground_track
+
+from .features import (
+    FACING,
+    FEATURES,
+    FOOT_VELOCITIES,
+    GROUND_POSITIONS,
+    PATH,
+    POSITIONS,
+    ROOT,
+    ROTATIONS,
+    TURNING_JOINTS,
+    WORLD_UNIT_M,
+    Track,
+    decode,
+    encode,
+    joint_positions,
+    track_of,
+)
+from .sampler import Hints
+from .skeleton import FPS, SKELETON
+
+_POSE = slice(POSITIONS.start, ROTATIONS.stop)
+_STEPS = slice(FOOT_VELOCITIES.start, FEATURES)
+# Training placed a joint on a few frames only, so one that is placed on every frame is told this seldom.
+_JOINT_HINT_GAP_FRAMES = 6
+
+
+def hint_in_world(hints: Hints, constraints: Sequence[Constraint]) -> None:
+    """Frames that are already known whole stay as they are."""
+    fresh = Hints.none(len(hints.known))
+    for each in sorted(constraints, key=lambda each: isinstance(each, KeyPoses)):
+        if isinstance(each, GroundPath):
+            _hint_track(fresh, each.frames, each.places, each.headings)
+        elif isinstance(each, KeyPoses):
+            for frames, features, track in encoded_runs(each):
+                channels = slice(0, FEATURES) if len(frames) >= SHORTEST_FRAMES else _POSE
+                fresh.tell(frames, channels, features[:, channels])
+                later = frames > (frames[-1] if frames[0] == 0 else 0)
+                _hint_track(fresh, frames[later], track.positions[later], track.headings[later])
+        elif each.positions is not None:
+            rows, joint = _thinned(each.frames), SKELETON.names.index(each.joint)
+            frames, height, across = (
+                each.frames[rows],
+                POSITIONS.start + 3 * joint + 1,
+                GROUND_POSITIONS.start + 2 * joint,
+            )
+            fresh.tell(frames, slice(height, height + 1), each.positions[rows, 1:2])
+            fresh.tell(frames, slice(across, across + 2), each.positions[rows, ::2] / WORLD_UNIT_M)
+    hints.add(fresh)
+
+
+def hint_on_track(hints: Hints, constraints: Sequence[Constraint], draft: Array, context: int) -> None:
+    """`draft` holds the features of the first pass, of which the first `context` frames are settled."""
+    clip, track = _steered(draft, constraints, context)
+    fresh = Hints.none(len(hints.known))
+    for each in constraints:
+        if isinstance(each, KeyPoses):
+            for frames, features, _ in encoded_runs(each):
+                if len(frames) >= SHORTEST_FRAMES:
+                    fresh.tell(frames, _STEPS, features[:, _STEPS])
+    pose, placed, turned = _wanted_pose(clip, constraints)
+    to_local = quat.from_heading(-track.headings)[:, None]
+    positions = quat.rotate(to_local, pose.positions - track.positions[:, None])
+    rotations = quat.to_six(quat.multiply(to_local, pose.rotations[:, TURNING_JOINTS]))
+    count = len(draft)
+    fresh.values[:count, _POSE] = np.column_stack([positions.reshape(count, -1), rotations.reshape(count, -1)])
+    fresh.known[:count, _POSE] = np.column_stack([placed.repeat(3, 1), turned[:, TURNING_JOINTS].repeat(6, 1)])
+    hints.add(fresh)
+    padded = np.arange(len(hints.known))
+    hints.tell(padded, ROOT, _root_features(track)[np.minimum(padded, count - 2)])
+
+
+def encoded_runs(keys: KeyPoses) -> list[tuple[Array, Array, Track]]:
+    """For each run of consecutive poses: its frames, its features, and the root that they are measured from."""
+    encoded = []
+    for rows in np.split(np.arange(len(keys.frames)), np.flatnonzero(np.diff(keys.frames) > 1) + 1):
+        clip = replace(sample(keys.poses, np.resize(rows, max(len(rows), 2)).astype(float)), fps=FPS)
+        if len(rows) >= SHORTEST_FRAMES:
+            clip = replace(clip, contacts=detect_contacts(clip))
+        features = encode(clip)[: len(rows)].astype(float)
+        own = quat.from_six(features[:, ROTATIONS][:, :6])
+        turn = quat.multiply(clip.rotations[: len(rows), 0], quat.inverse(own))
+        positions = clip.root[: len(rows)] - quat.rotate(turn, joint_positions(features)[:, 0])
+        encoded.append((keys.frames[rows], features, Track(positions, np.unwrap(quat.heading(turn)))))
+    return encoded
+
+
+def _hint_track(hints: Hints, frames: Array, places: Array, headings: Array | None) -> None:
+    hints.tell(frames, PATH, places[:, ::2] / WORLD_UNIT_M)
+    if headings is not None:
+        hints.tell(frames, FACING, np.column_stack([np.sin(headings), np.cos(headings)]))
+
+
+def _thinned(frames: Array) -> Array:
+    """Flags for the first frame of each stretch of time, and for the last of all."""
+    return (np.diff(frames // _JOINT_HINT_GAP_FRAMES, prepend=-1) > 0) | (frames == frames[-1])
+
+
+def _steered(draft: Array, constraints: Sequence[Constraint], context: int) -> tuple[Clip, Track]:
+    clip, track = decode(draft), track_of(draft)
+    settled = np.arange(clip.frames) < max(context, 1)
+    bent = steer(clip, [*constraints, KeyPoses.of(clip, np.flatnonzero(settled))], clip.root[0], settled)[0]
+    turn = quat.multiply(bent.rotations[:, 0], quat.inverse(clip.rotations[:, 0]))
+    before, after = (ground_track(SKELETON, world_pose(each))[0] for each in (clip, bent))
+    positions = after + quat.rotate(turn, track.positions - before)
+    return bent, Track(positions, track.headings + np.unwrap(quat.heading(turn)))
+
+
+def _wanted_pose(clip: Clip, constraints: Sequence[Constraint]) -> tuple[Pose, Array, Array]:
+    """The draft's pose with the constraints written in, and flags (frames, joints) for what they place and turn."""
+    placed, turned = np.zeros((2, clip.frames, len(SKELETON)), bool)
+    targets = [(SKELETON.names.index(each.joint), each) for each in constraints if isinstance(each, JointTarget)]
+    local = clip.rotations.copy()
+    for joint, target in sorted(targets, key=lambda pair: pair[0]):
+        frames = target.frames[_thinned(target.frames)]
+        placed[frames, joint] = True
+        if target.rotations is not None:
+            turned[frames, joint], rotations = True, target.rotations
+            if target.relative_to is None and joint:
+                above = world_rotations(SKELETON, local[target.frames])[:, SKELETON.parents[joint]]
+                rotations = quat.multiply(quat.inverse(above), rotations)
+            local[target.frames, joint] = rotations
+    pose = world_pose(replace(clip, rotations=local))
+    for joint, target in targets:
+        if target.positions is not None:
+            pose.positions[target.frames, joint] = target.positions
+    for keys in (each for each in constraints if isinstance(each, KeyPoses)):
+        key = world_pose(keys.poses)
+        # A pose that the root could not be steered to is still struck, where the root is.
+        short = ground_track(SKELETON, key)[0] - ground_track(SKELETON, world_pose(sample(clip, keys.frames)))[0]
+        pose.rotations[keys.frames], pose.positions[keys.frames] = key.rotations, key.positions - short[:, None]
+        placed[keys.frames] = turned[keys.frames] = True
+    return pose, placed, turned
+
+
+def _root_features(track: Track) -> Array:
+    steps = quat.rotate(quat.from_heading(-track.headings[:-1]), np.diff(track.positions, axis=0))
+    return np.column_stack([steps[:, 0], steps[:, 2], np.diff(track.headings)]) * FPS

@@ -1,0 +1,157 @@
+"""One take, made window by window."""
+
+from dataclasses import replace
+from itertools import accumulate
+from math import ceil
+
+import numpy as np
+
+from kinetiq_blender.direct.constraints import Constraint, GroundPath, KeyPoses, seen_from, within
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import Array, length
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.kinematics import with_pose, world_pose
+from kinetiq_blender.retarget.placement import moved
+
+from .conditioning import encoded_runs, hint_in_world, hint_on_track
+from .features import FEATURES, ROOT, decode, track_of
+from .request import Request
+from .sampler import Hints, Sampler
+from .weights import Weights
+from .windows import Window, plan_windows, seam_frames
+
+MIN_WINDOW_FRAMES = 32
+# A draft settles only where the body goes and which way it faces, and those are decided in the first steps.
+DRAFT_STEPS = 4
+# The body heads for a joint's target only until it is this near.
+_WITHIN_REACH_M = 0.6
+_WHOLE = slice(0, FEATURES)
+
+
+class Sequencer:
+    """Features are in their own units here, and are standardised only on their way to the sampler."""
+
+    def __init__(self, request: Request, weights: Weights) -> None:
+        self._request, self._mean, self._spread = request, weights.mean, weights.spread
+        self._patch, lengths = weights.architecture["patch"], [segment.frames for segment in request.segments]
+        self._ends, self._frames = list(accumulate(lengths)), sum(lengths)
+        self._constrained = np.zeros(self._frames, bool)
+        for constraint in request.constraints:
+            self._constrained[constraint.frames] = True
+        self._windows = plan_windows(lengths, self._constrained, weights.architecture["window_frames"], request.loop)
+        self._origin, self._opening = _opening(request.constraints)
+
+    @property
+    def steps(self) -> int:
+        """How many steps of the sampler a take needs."""
+        drafts = sum(map(self._needs_draft, self._windows)) * min(DRAFT_STEPS, self._request.steps)
+        return drafts + len(self._windows) * self._request.steps
+
+    def take(self, number: int, sampler: Sampler, words: dict[str, Array]) -> Clip:
+        request, motion = self._request, np.zeros((0, FEATURES), np.float32)
+        randoms = [
+            np.random.default_rng([request.seed if segment.seed is None else segment.seed, number, index])
+            for index, segment in enumerate(request.segments)
+        ]
+        for window in self._windows:
+            prompt = request.segments[window.segment].prompt
+            motion = self._extended(motion, window, sampler, words[prompt], randoms[window.segment])
+        clip = decode(motion[: self._frames])
+        place, heading = self._origin
+        if place.any() or heading:
+            return with_pose(clip, moved(world_pose(clip), quat.from_heading(heading), np.zeros(3), place))
+        return clip
+
+    def _needs_draft(self, window: Window) -> bool:
+        """An opening pose or waypoint needs none: it is where the root starts."""
+        return bool(self._constrained[max(window.start, self._opening) : window.reach].any())
+
+    def _extended(
+        self, motion: Array, window: Window, sampler: Sampler, words: Array, random: np.random.Generator
+    ) -> Array:
+        frames, context = window.reach - window.first, motion[window.first :]
+        noise = random.standard_normal(
+            (self._patch * ceil(max(frames, MIN_WINDOW_FRAMES) / self._patch), FEATURES), "f"
+        )
+        place, heading = self._root_at(motion, window.first)
+        near = (within(each, window.first, window.reach) for each in self._request.constraints)
+        constraints = [seen_from(each, place, heading) for each in near if each]
+
+        hints = self._known_whole(motion, window, len(noise))
+        hint_in_world(hints, [*constraints, *self._look_ahead(window, place, heading)])
+        if self._needs_draft(window):
+            quick = replace(sampler, steps=min(DRAFT_STEPS, sampler.steps))
+            draft = self._sampled(quick, words, hints, noise)[:frames]
+            draft[: len(context)] = context
+            hints = self._known_whole(motion, window, len(noise))
+            hint_on_track(hints, constraints, draft, len(context))
+        made = self._sampled(sampler, words, hints, noise)[: window.stop - window.first]
+        # The model repeats its context closely but not exactly, so the two are cross-faded.
+        old_share = np.linspace(1, 0, len(context) + 2, dtype=np.float32)[1:-1, None]
+        made[: len(context)] += old_share * (context - made[: len(context)])
+        return np.concatenate([motion[: window.first], made])
+
+    def _sampled(self, sampler: Sampler, words: Array, hints: Hints, noise: Array) -> Array:
+        """Where the root is known it is taken as it is, since a small error in its speed would add up."""
+        values = hints.values.copy()
+        values[:, _WHOLE] = (values[:, _WHOLE] - self._mean) / self._spread
+        features = sampler.sample(words, Hints(values, hints.known), noise) * self._spread + self._mean
+        features[:, ROOT] = np.where(hints.known[:, ROOT], hints.values[:, ROOT], features[:, ROOT])
+        return features
+
+    def _known_whole(self, motion: Array, window: Window, frames: int) -> Hints:
+        """The motion so far, and at the end of a loop its opening."""
+        hints = Hints.none(frames)
+        hints.tell(np.arange(window.start - window.first), _WHOLE, motion[window.first :])
+        if self._request.loop and window is self._windows[-1]:
+            opening = motion[: seam_frames(self._frames)]
+            hints.tell(np.arange(len(opening)) + self._frames - 1 - window.first, _WHOLE, opening)
+        return hints
+
+    def _root_at(self, motion: Array, frame: int) -> tuple[Array, float]:
+        place, heading = self._origin
+        if not frame:
+            return place, heading
+        track = track_of(motion[: frame + 1].astype(float))
+        return place + quat.rotate(quat.from_heading(heading), track.positions[-1]), heading + track.headings[-1]
+
+    def _look_ahead(self, window: Window, place: Array, heading: float) -> list[Constraint]:
+        """A waypoint on the window's last frame, on the way to the next constraint of its segment."""
+        last, end = window.reach - 1, self._ends[window.segment]
+        marks = [mark for each in self._request.constraints for mark in _marks(seen_from(each, place, heading))]
+        ahead = [mark for mark in marks if last < mark[0] < end]
+        if not ahead or self._constrained[max(last - MIN_WINDOW_FRAMES, 0) : last + 1].any():
+            return []
+        passed = [mark for mark in marks if window.first < mark[0] <= last]
+        since, origin, _ = max(passed, key=lambda mark: mark[0], default=(window.first, np.zeros(2), 0.0))
+        frame, goal, near_enough = min(ahead, key=lambda mark: mark[0])
+        distance = float(length(goal - origin))
+        if distance <= near_enough and near_enough:
+            return []
+        share = (last - since) / (frame - since) * (1 - near_enough / distance if near_enough else 1.0)
+        return [GroundPath(np.array([last - window.first]), (origin + share * (goal - origin))[None])]
+
+
+def _marks(constraint: Constraint) -> list[tuple[int, Array, float]]:
+    """Frames, the point on the floor (x, z) that the body is wanted at on each, and how near to it is enough."""
+    if isinstance(constraint, GroundPath):
+        points, near = constraint.points, 0.0
+    elif isinstance(constraint, KeyPoses):
+        points, near = constraint.poses.root[:, ::2], 0.0
+    elif constraint.positions is not None:
+        points, near = constraint.positions[:, ::2], _WITHIN_REACH_M
+    else:
+        return []
+    return [(frame, point, near) for frame, point in zip(constraint.frames.tolist(), points, strict=True)]
+
+
+def _opening(constraints: tuple[Constraint, ...]) -> tuple[tuple[Array, float], int]:
+    """The root's place and heading on frame 0, and how many frames from there are settled."""
+    origin, settled = (np.zeros(3), 0.0), 0
+    for each in (each for each in constraints if each.frames[0] == 0):
+        if isinstance(each, KeyPoses):
+            frames, _, track = encoded_runs(each)[0]
+            return (track.positions[0] * (1, 0, 1), float(track.headings[0])), len(frames)
+        if isinstance(each, GroundPath):
+            origin, settled = (each.places[0], 0.0 if each.headings is None else float(each.headings[0])), 1
+    return origin, settled

@@ -1,0 +1,174 @@
+"""How closely directed motion meets its constraints, before and after refinement, and how long takes join up."""
+
+import json
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from kinetiq_backend.cli.constraints import read_constraint_file
+from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.request import Request
+from kinetiq_backend.generator.skeleton import FPS
+from kinetiq_backend.generator.weights import read_weights
+from kinetiq_backend.generator.windows import plan_windows
+from kinetiq_backend.training.corpus import read_clips, read_index, select
+
+from kinetiq_blender.body.character import Character
+from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.direct.constraints import GroundPath, JointTarget, KeyPoses
+from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.direct.misses import errors
+from kinetiq_blender.direct.posing import GENERATED_ROLES
+from kinetiq_blender.formats.registry import write_motion
+from kinetiq_blender.motion.arrays import Array, length
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.kinematics import world_pose, world_positions
+from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.retarget.placement import ground_track, placement
+
+from .judging import SHARED, faults, judge, require_shared
+from .table import Result, at_least, at_most, print_table, report
+
+CLIPS, FRAMES = 8, 120
+START = (3.0, -2.0, 1.0)  # away from the origin and turned, as a character in a scene is
+RANGE = (30, 90)
+CM = 100
+NAMES = {KeyPoses: "key poses", JointTarget: "joints", GroundPath: "paths"}
+LONG_PROMPTS = (
+    ("a person walks forward",),
+    ("a person walks forward", "a person waves", "a person runs", "a person dances", "a person sits down"),
+)
+
+
+def corpus_cases(character: Character, clips: int = CLIPS) -> Iterator[tuple[str, Direction]]:
+    """Constraints read off the middle of evenly chosen test clips, with each clip's description as the prompt."""
+    folder, skeleton = SHARED / "corpus", character.skeleton
+    entries = select(read_index(folder), "test")
+    pieces = {entry.id: (entry, clip) for entry, clip in read_clips(folder, entries) if clip.frames >= FRAMES}
+    for index in np.linspace(0, len(pieces) - 1, clips).round().astype(int):
+        entry, clip = list(pieces.values())[index]
+        first = (clip.frames - FRAMES) // 2
+        truth = retarget(crop(clip, first, first + FRAMES), skeleton, character.body, RetargetSettings(start=START))[0]
+        text = (*entry.captions, entry.description)[0]
+        free = Direction(skeleton, FPS, (Prompt(text, FRAMES),), start=placement(truth), body=character.body)
+        pose, keys, every = world_pose(truth), np.array([40, 80, FRAMES - 1]), np.arange(FRAMES)
+        points, headings = ground_track(skeleton, pose)
+        targets = tuple(
+            JointTarget(
+                skeleton.names[joint], keys[:2], pose.positions[keys[:2], joint], pose.rotations[keys[:2], joint]
+            )
+            for joint in (skeleton.roles[role] for role in ("rightHand", "leftFoot"))
+        )
+        yield "key poses", replace(free, constraints=(KeyPoses.of(truth, [0, *keys]),))
+        yield "hand and foot", replace(free, constraints=targets)
+        yield "waypoints", replace(free, constraints=(GroundPath(keys, points[keys, ::2], headings[keys]),))
+        yield "path", replace(free, constraints=(GroundPath(every, points[:, ::2]),))
+        kept = {"before": crop(truth, 0, RANGE[0]), "after": crop(truth, RANGE[1], FRAMES)}
+        yield "regenerate", replace(free, prompts=(Prompt(text, RANGE[1] - RANGE[0]),), **kept)
+
+
+def kimodo_cases(character: Character) -> Iterator[tuple[str, Direction]]:
+    for path in sorted((SHARED / "samples/motions/kimodo").glob("*/constraints.json")):
+        meta = json.loads(path.with_name("meta.json").read_bytes())
+        prompt = Prompt(meta["text"], round(meta["duration"] * FPS))
+        constraints = read_constraint_file(path, character, prompt.frames)[0]
+        yield (
+            f"Kimodo {path.parent.name}",
+            Direction(character.skeleton, FPS, (prompt,), constraints, body=character.body),
+        )
+
+
+def misses_of(clip: Clip, direction: Direction) -> Iterator[tuple[str, Array, Array]]:
+    """For each constraint: its kind, and centimetres and degrees, over the joints that the model animates."""
+    skeleton, pose = clip.skeleton, world_pose(clip)
+    generated = [skeleton.roles[role] for role in GENERATED_ROLES if role in skeleton.roles]
+    for constraint in direction.constraints:
+        metres, radians = errors(skeleton, pose, constraint)
+        joints = generated if isinstance(constraint, KeyPoses) else [0]
+        yield NAMES[type(constraint)], CM * metres[:, joints], np.degrees(radians[:, joints])
+
+
+def seam_ratio(clip: Clip, seams: list[int]) -> float:
+    """The worst acceleration within two frames of a seam, over the worst elsewhere. Above 1, a seam stands out."""
+    pushes = np.pad(length(np.diff(world_positions(clip), 2, axis=0)).mean(axis=1), 1)
+    near = np.abs(np.arange(clip.frames)[:, None] - seams).min(axis=1) <= 2
+    return float(pushes[near].max() / pushes[~near].max())
+
+
+def _faults(character: Character, done: Clip, raw: Clip) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        paths = Path(folder, "done.glb"), Path(folder, "raw.glb")
+        for path, clip in zip(paths, (done, raw), strict=True):
+            write_motion(path, clip, character)
+        return faults(*map(judge, paths))
+
+
+def _constraint_results(generator: Generator, character: Character) -> list[Result]:
+    before, after, turned = (defaultdict[str, list[float]](list) for _ in range(3))
+    rows, changed, seams, clean = [], [], [], []
+    for name, direction in (*corpus_cases(character), *kimodo_cases(character)):
+        take = generator.generate(Request.of(direction))[0]
+        raw, done = finish(direction, take, raw=True)[0], finish(direction, take)[0]
+        was = [(kind, centimetres.mean()) for kind, centimetres, _ in misses_of(raw, direction)]
+        for kind, mean in was:
+            before[kind].append(mean)
+        for kind, centimetres, degrees in misses_of(done, direction):
+            after[kind].append(centimetres.mean() if kind == "paths" else centimetres.max())
+            turned[kind].append(degrees.max())
+        if direction.before and direction.after:
+            truth = np.concatenate([world_positions(direction.before), world_positions(direction.after)])
+            changed.append(CM * length(np.delete(world_positions(done), np.arange(*RANGE), axis=0) - truth).max())
+            seams.append(seam_ratio(done, list(RANGE)))
+        found = _faults(character, done, raw)
+        clean.append(not found)
+        error = float(np.mean([mean for _, mean in was])) if was else ""
+        rows.append((name, direction.prompts[0].text[:40], error, ", ".join(found) or "clean"))
+    print_table("Cases", ("case", "prompt", "raw error, cm", "the judge"), rows)
+    exact = ("key poses", "joints")
+    return [
+        *(at_most(f"{kind}: mean error before", float(np.mean(before[kind])), 6, "cm") for kind in NAMES.values()),
+        *(at_most(f"{kind}: worst error after", max(after[kind]), 1, "cm") for kind in exact),
+        *(at_most(f"{kind}: worst angle after", max(turned[kind]), 2, "degrees") for kind in exact),
+        at_most("paths: worst mean error after", max(after["paths"]), 5, "cm"),
+        at_most("regenerate: kept frames moved by", max(changed), 1e-6, "cm"),
+        at_most("regenerate: median seam over the rest", float(np.median(seams)), 1),
+        at_least("clean cases", 100 * float(np.mean(clean)), 100, "%"),
+    ]
+
+
+def _length_results(generator: Generator, character: Character) -> list[Result]:
+    results, window_frames = [], read_weights(None).architecture["window_frames"]
+    for texts in LONG_PROMPTS:
+        prompts, name = tuple(Prompt(text, 45 * FPS // len(texts)) for text in texts), f"45 s, {len(texts)} prompts"
+        direction = Direction(character.skeleton, FPS, prompts, body=character.body)
+        began = time.perf_counter()
+        take = generator.generate(Request.of(direction))[0]
+        done = finish(direction, take)[0]
+        seconds = time.perf_counter() - began
+        windows = plan_windows([prompt.frames for prompt in prompts], np.zeros(take.frames, bool), window_frames, False)
+        results += [
+            at_most(f"{name}: time, refined", seconds, 8, "s"),
+            at_most(f"{name}: worst raw seam over the rest", seam_ratio(take, [each.start for each in windows[1:]]), 1),
+            at_most(f"{name}: faults", len(_faults(character, done, finish(direction, take, raw=True)[0])), 0),
+        ]
+        if len(texts) == 1:
+            travel = done.root[-1] - done.root[0]
+            veer = abs(float(np.degrees(np.arctan2(travel[0], travel[2]))))
+            results.append(at_most(f"{name}: ends off its first heading by", veer, 15, "degrees"))
+    return results
+
+
+def main() -> int:
+    require_shared()
+    generator, character = Generator(), mannequin()
+    return report("Direction", [*_constraint_results(generator, character), *_length_results(generator, character)])
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())

@@ -1,0 +1,137 @@
+"""From a backend's take to finished motion on the character: refined, then made to meet its direction exactly."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from ..edit.loop import Loop, find_loop, make_loop, measure_loop
+from ..edit.rehung import Rehung, from_places, places_of
+from ..motion import quat
+from ..motion.arrays import Array
+from ..motion.clip import Clip
+from ..motion.kinematics import with_pose, world_pose
+from ..motion.resample import crop, sample
+from ..refine.pipeline import RefineReport, refine
+from ..refine.quality import SHORTEST_FRAMES, assess, detect_contacts
+from ..retarget import twist
+from ..retarget.pipeline import missing_arms
+from ..retarget.placement import ground_track, moved, place
+from ..retarget.source import with_roles
+from ..rigs.stance import leg_length
+from .constraints import Constraint, JointTarget, KeyPoses
+from .direction import Direction
+from .misses import Miss, find_misses
+from .planting import replant
+from .posing import through_poses
+from .reaching import reach_targets
+from .staging import Staging, kept_poses, start_of, timeline
+from .steering import displaced, steer
+
+# Planting the feet disturbs the constraints a little, and meeting those the feet, so each round is briefer than the
+# last. A round has the time over which a key pose is eased in, and that for which a limb with a target is let go.
+_ROUNDS_S = ((0.2, 0.6), (0.1, 0.25), (0.06, 0.15))
+_WIDEST_SEAM = 0.1  # of the leg's length
+_SHORTEST_LOOP_SHARE = 0.5
+
+
+@dataclass(frozen=True)
+class DirectionReport:
+    """`notes` tell what was left out or assumed. `refinement` is None for a raw result."""
+
+    notes: tuple[str, ...]
+    refinement: RefineReport | None
+    misses: tuple[Miss, ...]
+
+
+def finish(
+    direction: Direction, take: Clip, raw: bool = False, spread_twist: bool = True, may_shorten: bool = True
+) -> tuple[Clip, DirectionReport]:
+    """The kept motion before, the new frames, and the kept motion after, as one clip.
+
+    A `raw` result is neither refined nor made exact, though it does join the kept motion and close its loop.
+    `spread_twist` is for twist bones that are keyed; a control rig turns its own. With `may_shorten`, a loop from a
+    take that does not end as it began is cut to its best cycle.
+    """
+    take, body, start = with_roles(take), direction.body, start_of(direction)
+    clip = Staging(direction, take.skeleton).on_character(take)
+    constraints = kept_poses(direction) if raw else timeline(direction)
+    refinement = None
+    if not raw:
+        clip, refinement = refine(clip, body)
+    if direction.loop:
+        clip = make_loop(clip, body, _cycle(clip, may_shorten and not direction.constraints), plant_feet=not raw)
+    if spread_twist:
+        clip = twist.spread_twist(clip)
+    if constraints:
+        clip = _exact(clip, direction, constraints, np.array([start.x, 0.0, start.z]), plant_feet=not raw)
+    elif not direction.constraints:
+        clip = place(clip, start)
+
+    new = crop(clip, direction.lead, direction.lead + direction.frames)
+    result = _joined(direction, new) if direction.before or direction.after else clip
+    notes = missing_arms(direction.skeleton)
+    if new.frames < direction.frames:
+        notes += (f"The take did not end as it began, so its best cycle was kept, of {new.seconds:.2f} s.",)
+    if refinement is not None:
+        notes = refinement.notes + notes
+        refinement = RefineReport(
+            refinement.notes, partial(getattr, refinement, "before"), partial(assess, result, body)
+        )
+    return result, DirectionReport(notes, refinement, find_misses(new, direction.constraints))
+
+
+def _exact(clip: Clip, direction: Direction, constraints: Sequence[Constraint], start: Array, plant_feet: bool) -> Clip:
+    rehung = Rehung(direction.skeleton)
+    clip, shortfall = steer(clip, constraints, start, _flags(kept_poses(direction), clip.frames))
+    keys = [displaced(each, shortfall) for each in constraints if isinstance(each, KeyPoses)]
+    keys = [replace(each, poses=rehung.take(each.poses)) for each in keys]
+    targets, posed = [each for each in constraints if isinstance(each, JointTarget)], _flags(keys, clip.frames)
+    for number, (ease_s, release_s) in enumerate(_ROUNDS_S if plant_feet else _ROUNDS_S[:1]):
+        if number:
+            clip = replant(clip, direction.body, posed, targets)
+        hung = through_poses(rehung.take(clip), keys, ease_s)
+        hung = reach_targets(hung, targets, posed, release_s)
+        if direction.loop:
+            hung = through_poses(hung, [_seam(hung, _flags(constraints, clip.frames))], ease_s)
+        clip = rehung.give_back(hung)
+    return clip
+
+
+def _cycle(clip: Clip, may_shorten: bool) -> Loop:
+    whole = measure_loop(clip, 0, clip.frames - 1)
+    if not may_shorten or whole.seam_m < _WIDEST_SEAM * leg_length(clip.skeleton):
+        return whole
+    return find_loop(clip, _SHORTEST_LOOP_SHARE * clip.seconds)
+
+
+def _seam(cycle: Clip, constrained: Array) -> KeyPoses:
+    """Both ends in one pose: that of the first frame, unless only the last is constrained."""
+    ends = np.array([0, cycle.frames - 1])
+    points, headings = ground_track(cycle.skeleton, world_pose(sample(cycle, ends)))
+    model = int(constrained[-1] and not constrained[0])
+    twins = sample(cycle, ends[[model, model]])
+    pose = moved(world_pose(twins), quat.from_heading(headings - headings[model]), points[model], points)
+    return KeyPoses(ends, with_pose(twins, pose))
+
+
+def _flags(constraints: Sequence[Constraint], frames: int) -> Array:
+    return np.isin(np.arange(frames), [frame for each in constraints for frame in each.frames])
+
+
+def _joined(direction: Direction, new: Clip) -> Clip:
+    parts = [_with_contacts(part, direction) for part in (direction.before, new, direction.after) if part]
+    roles = {role: None for part in parts for role in part.contacts}
+    contacts = {
+        role: np.concatenate([part.contacts.get(role, np.zeros(part.frames, bool)) for part in parts]) for role in roles
+    }
+    rotations = quat.unroll(np.concatenate([part.rotations for part in parts]))
+    places = np.concatenate([places_of(part) for part in parts])
+    return from_places(Clip(new.skeleton, new.fps, rotations, places[:, 0], contacts=contacts), rotations, places)
+
+
+def _with_contacts(clip: Clip, direction: Direction) -> Clip:
+    if clip.contacts or clip.frames < SHORTEST_FRAMES:
+        return clip
+    return replace(clip, contacts=detect_contacts(replace(clip, skeleton=direction.skeleton), direction.body))

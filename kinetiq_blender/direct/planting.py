@@ -1,0 +1,82 @@
+"""Plant the feet again after a clip has been bent, each stance where a key pose or a target puts it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ..body.surface import Body
+from ..motion.arrays import UP, Array, length
+from ..motion.clip import Clip
+from ..motion.filters import runs
+from ..motion.kinematics import with_pose, world_pose
+from ..refine.contacts import as_contacts, find_stances
+from ..refine.curves import accumulate, to_frames, to_steps, widen, without_short
+from ..refine.figure import figure_for
+from ..refine.ground import Ground
+from ..refine.lock import Lock
+from ..refine.rest import on_own_rest, on_standing_rest
+from ..refine.settings import ContactSettings, LockSettings
+from ..refine.stage import SKIMMING_M, Stage, Touch
+from ..solve.limb import reach
+from .constraints import JointTarget
+from .reaching import directed_frames
+
+_STEP_S = 0.3
+_SHORTEST_STANCE_S = 0.07
+# A foot that is put in two places this far apart steps from one to the other.
+_SAME_SPOT_M = 0.02
+_CONTACTS = ContactSettings(given=True)
+
+
+def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
+    """The clip has the contacts that refinement locked, and `posed` flags its key poses."""
+    if not any(flags.any() for flags in clip.contacts.values()):
+        return clip
+    standing = on_standing_rest(clip, body)
+    figure, pose = figure_for(standing, body), world_pose(standing)
+    stage = Stage(figure, clip.fps, Ground())
+    stances = find_stances(stage, pose, clip.contacts, _CONTACTS)
+    anchored = posed.copy()
+    for extremity in figure.extremities:
+        names = [clip.skeleton.names[joint] for joint in extremity.limb.joints]
+        fixed = posed | directed_frames(names, targets, clip.frames)
+        if stances[extremity.role].any():
+            touch = stage.touch(extremity.probes, pose)
+            stances[extremity.role] = _agreeing(stage, touch, stances[extremity.role], fixed)
+            anchored |= fixed
+    lock = Lock(stage, LockSettings(), figure.extremities, anchored)
+    stances = lock.feasible(pose, stances)
+    lock.apply(pose, stances)
+    return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(stage, pose, stances)), standing, clip)
+
+
+def grounded(poses: Clip, body: Body | None) -> Clip:
+    """Retargeted poses, each with the feet that are nearly on the floor put on it."""
+    standing = on_standing_rest(poses, body)
+    figure, pose = figure_for(standing, body), world_pose(standing)
+    stage, near = Stage(figure, poses.fps, Ground()), SKIMMING_M * figure.size
+    lower = np.min([stage.lowest(foot.probes, pose) for foot in figure.feet], axis=0)
+    stage.raise_body(pose, -lower * (lower < 2 * near))
+    for foot in figure.feet:
+        height = stage.lowest(foot.probes, pose)
+        reach(pose, foot.limb, pose.positions[:, foot.limb.end] - np.outer(height * (height < near), UP))
+    return on_own_rest(with_pose(standing, pose), standing, poses)
+
+
+def _agreeing(stage: Stage, touch: Touch, stance: Array, fixed: Array) -> Array:
+    """The stance, less where fixed frames show the foot lifted or moving, and with a step between two of its spots."""
+    size, half_step = stage.figure.size, max(1, round(_STEP_S * stage.fps / 2))
+    moving = length(touch.slip) * stage.fps > _CONTACTS.speed_m_s * size
+    lifted = fixed & (touch.lowest > SKIMMING_M * size)
+    resting = to_frames(to_steps(fixed & ~lifted) & ~moving)
+    lifted |= to_frames(to_steps(fixed) & moving) & ~resting
+    stance = (stance & ~widen(lifted & stance, half_step)) | resting
+    path = accumulate(touch.slip)
+    for start, stop in runs(stance):
+        for first, second in pairwise(start + np.flatnonzero(fixed[start:stop])):
+            if length(path[second] - path[first]) > _SAME_SPOT_M * size:
+                middle = (first + second + 1) // 2
+                stance[max(first + 1, middle - half_step) : min(second, middle + half_step)] = False
+    return without_short(stance, _SHORTEST_STANCE_S * stage.fps)

@@ -1,0 +1,129 @@
+"""Bring single joints to their targets with the whole-body solver, while planted feet stay where they are."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from ..edit.rehung import from_places, places_of
+from ..motion.arrays import Array
+from ..motion.clip import Clip
+from ..motion.filters import runs
+from ..motion.kinematics import world_pose
+from ..motion.resample import crop
+from ..refine.curves import inside, widen
+from ..refine.figure import Extremity, Figure, Foot, figure_for
+from ..rigs.roles import SIDES
+from ..solve.body import SolveSettings, solve
+from ..solve.goals import Bend, Goal, Place, Still, Turn, flexion_of
+from ..solve.posture import Freedom, Linkage, Posture
+from .constraints import JointTarget, within
+
+_SETTINGS = SolveSettings()
+# A target changes nothing further from it than this.
+_INFLUENCE_S = 1.2
+
+# Radians that count as an easy correction: limbs give first, then the trunk, then the whole body.
+_GIVE_RAD = {
+    **{"hips": 0.1, "spine": 0.1, "chest": 0.1, "upperChest": 0.1, "neck": 0.2, "head": 0.25},
+    **{"Shoulder": 0.08, "UpperArm": 0.5, "LowerArm": 0.6, "Hand": 0.5},
+    **{"UpperLeg": 0.4, "LowerLeg": 0.6, "Foot": 0.4},
+}
+_OTHER_GIVE_RAD = 0.4
+_HIPS_GIVE_M = 0.07
+
+# Tolerances are for the standard figure. Strengths are such that the body bends far for a target, but does not break.
+_TARGET_M, _TARGET_STRENGTH = 0.002, 0.25
+_TARGET_RAD, _TURN_STRENGTH = 0.01, 0.5
+_PLANTED_M, _SWINGING_M = 0.003, 0.08
+_SOLE_M = 0.15  # makes an angle of a foot's tolerance
+_STRAIGHTEST_RAD, _MOST_BENT_RAD, _BEND_RAD = np.radians([4, 150, 2])
+
+
+def reach_targets(clip: Clip, targets: Sequence[JointTarget], posed: Array, release_s: float) -> Clip:
+    """The clip is on a rehung skeleton, and frames flagged as `posed` stay as they are.
+
+    A planted limb that has a target of its own is let go within `release_s` of it.
+    """
+    if not targets:
+        return clip
+    figure, wanted = figure_for(clip, None), np.zeros(clip.frames, bool)
+    for target in targets:
+        wanted[target.frames] = True
+    rotations, places = clip.rotations.copy(), places_of(clip)
+    for start, stop in runs(widen(wanted, round(_INFLUENCE_S * clip.fps))):
+        near = [part for target in targets if (part := within(target, start, stop))]
+        still = posed[start:stop].copy()
+        still[:2] |= start > 0
+        still[-2:] |= stop < clip.frames
+        solved = _solved(figure, crop(clip, start, stop), near, still, release_s)
+        rotations[start:stop], places[start:stop] = solved.rotations, places_of(solved)
+    return from_places(clip, rotations, places)
+
+
+def directed_frames(names: Sequence[str], targets: Sequence[JointTarget], frames: int) -> Array:
+    """Flags for the frames on which any of the named joints has a target."""
+    flags = np.zeros(frames, bool)
+    for target in targets:
+        flags[target.frames] |= target.joint in names
+    return flags
+
+
+def _solved(figure: Figure, clip: Clip, targets: Sequence[JointTarget], still: Array, release_s: float) -> Clip:
+    skeleton = clip.skeleton
+    held = [each for each in figure.extremities if isinstance(each, Foot) or _planted(clip, each).any()]
+    freedoms = list(_freedoms(figure, targets, held))
+    now, frames = Posture(Linkage(clip, freedoms), np.zeros((clip.frames, len(freedoms)))), np.arange(clip.frames)
+    goals: list[Goal] = [Still(np.flatnonzero(still))]
+    goals += [goal for target in targets for goal in _target_goals(figure, target, clip.fps)]
+    for extremity in held:
+        names = [skeleton.names[joint] for joint in extremity.limb.joints]
+        directed = directed_frames(names, targets, clip.frames)
+        goals += _hold(figure, clip, extremity, inside(~directed, release_s * clip.fps) ** 4)
+    for limb in (each.limb for each in figure.extremities):
+        if any(freedom.joint == limb.middle for freedom in freedoms):
+            flexion = flexion_of(now, limb)[0]
+            least, most = np.minimum(flexion, _STRAIGHTEST_RAD), np.maximum(flexion, _MOST_BENT_RAD)
+            free = ~directed_frames([skeleton.names[limb.middle]], targets, clip.frames)
+            goals.append(Bend(limb, frames[free], least[free], most[free], _BEND_RAD))
+    return solve(clip, freedoms, goals, _SETTINGS)
+
+
+def _freedoms(figure: Figure, targets: Sequence[JointTarget], held: Sequence[Extremity]) -> Iterator[Freedom]:
+    """The joints that carry a target or a held limb. A knee or an elbow is a hinge, unless it is told how to turn."""
+    skeleton = figure.skeleton
+    ends = {skeleton.names.index(target.joint) for target in targets} | {each.limb.end for each in held}
+    turned = {skeleton.names.index(target.joint) for target in targets if target.rotations is not None}
+    hinges = {each.limb.middle: each.limb.hinge for each in figure.extremities}
+    parts = {joint: role.removeprefix(SIDES[0]).removeprefix(SIDES[1]) for role, joint in skeleton.roles.items()}
+    yield from (Freedom(0, _HIPS_GIVE_M * figure.stride * axis, shifts=True) for axis in np.eye(3))
+    for joint in sorted({each for end in ends for each in (end, *skeleton.ancestors(end))}):
+        if joint in turned or parts.get(joint) in _GIVE_RAD:
+            axes = [hinges[joint]] if joint in hinges and joint not in turned else list(np.eye(3))
+            yield from (Freedom(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes)
+
+
+def _target_goals(figure: Figure, target: JointTarget, fps: float) -> Iterator[Goal]:
+    names, frames, span = figure.skeleton.names, target.frames, _SETTINGS.ease_s * fps
+    # Neighbouring frames pull together, so they share their strength.
+    share = 1 / np.sqrt(np.searchsorted(frames, frames + span, "right") - np.searchsorted(frames, frames - span))
+    joint = names.index(target.joint)
+    if target.positions is not None:
+        yield Place(joint, frames, target.positions, _TARGET_M * figure.stride, _TARGET_STRENGTH * share)
+    if target.rotations is not None:
+        above = None if target.relative_to is None else names.index(target.relative_to)
+        yield Turn(joint, frames, target.rotations, _TARGET_RAD, _TURN_STRENGTH * share, above)
+
+
+def _hold(figure: Figure, clip: Clip, extremity: Extremity, grip: Array) -> list[Goal]:
+    """A swinging foot is held loosely too, lest it follow the hips into the floor."""
+    firmness = grip * np.where(_planted(clip, extremity), 1 / _PLANTED_M, isinstance(extremity, Foot) / _SWINGING_M)
+    frames, end, pose = np.flatnonzero(firmness), extremity.limb.end, world_pose(clip)
+    return [
+        Place(end, frames, pose.positions[frames, end], figure.stride / firmness[frames]),
+        Turn(end, frames, pose.rotations[frames, end], 1 / (_SOLE_M * firmness[frames])),
+    ]
+
+
+def _planted(clip: Clip, extremity: Extremity) -> Array:
+    roles = (extremity.role, f"{extremity.side}Toes") if isinstance(extremity, Foot) else (extremity.role,)
+    return np.any([clip.contacts.get(role, np.zeros(clip.frames, bool)) for role in roles], axis=0)

@@ -1,0 +1,81 @@
+"""A direction as an MMCP request."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses
+from ..direct.direction import Direction, Prompt
+from ..direct.staging import Staging
+from ..errors import KinetiqError
+from ..motion.arrays import Array
+from ..motion.skeleton import Skeleton
+from ..rigs.mapping import map_roles
+from .messages import WORLD_ROTATION, Json, Model, raw_request, skeleton_from_json
+
+_DECIMALS = 5
+
+
+def directed_request(model: Model, direction: Direction) -> Json:
+    """What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world."""
+    skeleton = map_roles(skeleton_from_json(model.skeleton))
+    staged = Staging(direction, skeleton).for_model(model.fps)
+    if any(prompt.seed is not None for prompt in staged.prompts) and not model.takes_segment_seeds:
+        raise KinetiqError("The backend takes no seed for a single prompt. Use one seed for all of them.")
+    request = raw_request(model, [_segment(prompt) for prompt in staged.prompts], staged.seed, staged.takes)
+    guidance = None if staged.guidance is None else {"type": "regular", "weight": [staged.guidance]}
+    options = {"diffusion_steps": staged.steps, "guidance": guidance, "loop": (staged.loop and model.loops) or None}
+    request["options"] |= {name: value for name, value in options.items() if value is not None}
+
+    constraints = [message for constraint in staged.constraints for message in _messages(constraint, skeleton)]
+    constraints = [
+        each for each in constraints if each["type"] != WORLD_ROTATION or WORLD_ROTATION in model.constraints
+    ]
+    if unknown := sorted({each["type"] for each in constraints} - set(model.constraints)):
+        raise KinetiqError(f"The backend takes no '{unknown[0]}' constraint. Use Kinetiq's own backend for this.")
+    if len(constraints) > model.max_constraints:
+        raise KinetiqError(
+            f"This makes {len(constraints)} constraints, and the backend takes {model.max_constraints}. Use fewer keys."
+        )
+    return request | ({"constraints": constraints} if constraints else {})
+
+
+def _segment(prompt: Prompt) -> Json:
+    kind = {"type": "text", "prompt": prompt.text} if prompt.text else {"type": "unconditioned"}
+    return kind | {"duration_frames": prompt.frames} | ({} if prompt.seed is None else {"seed": prompt.seed})
+
+
+def _messages(constraint: Constraint, skeleton: Skeleton) -> Iterator[Json]:
+    frames = constraint.frames.tolist()
+    if isinstance(constraint, GroundPath):
+        headings = {} if constraint.headings is None else {"heading_radians": _listed(constraint.headings)}
+        yield {"type": "root_path", "frames": frames, "positions_xz": _listed(constraint.points)} | headings
+    elif isinstance(constraint, KeyPoses):
+        for frame, rotations, root in zip(frames, constraint.poses.rotations, constraint.poses.root, strict=True):
+            yield _pose(frame, dict(zip(skeleton.names, _listed(rotations), strict=True))) | {
+                "root_position": _listed(root),
+                "fill_mode": "rest",
+            }
+    else:
+        yield from _target_messages(constraint)
+
+
+def _target_messages(target: JointTarget) -> Iterator[Json]:
+    where = {"joint": target.joint, "frames": target.frames.tolist()}
+    if target.positions is not None:
+        yield {"type": "effector_target", **where, "positions": _listed(target.positions)}
+    if target.rotations is None:
+        return
+    if target.relative_to is None:
+        yield {"type": WORLD_ROTATION, **where, "rotations": _listed(target.rotations)}
+    else:
+        for frame, rotation in zip(target.frames.tolist(), _listed(target.rotations), strict=True):
+            yield _pose(frame, {target.joint: rotation})
+
+
+def _pose(frame: int, rotations: Json) -> Json:
+    return {"type": "pose_keyframe", "frame": frame, "joint_rotations": rotations}
+
+
+def _listed(values: Array) -> list:
+    return np.round(values, _DECIMALS).tolist()
