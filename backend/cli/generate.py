@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -92,7 +93,10 @@ def _default_character(output: Path) -> Character:
 def _generate_here(args: argparse.Namespace, direction: Direction) -> list[Clip]:
     from ..generator.generator import Generator
 
-    return Generator(args.model, args.text_encoder).generate(Request.of(direction))
+    generator, request = Generator(args.model, args.text_encoder), Request.of(direction)
+    for advice in generator.advice(request):
+        print(f"kinetiq: {advice}", file=sys.stderr)
+    return generator.generate(request)
 
 
 def _ask_server(url: str, direction: Direction) -> list[Clip]:

@@ -25,6 +25,12 @@ class Generator:
         self._encoder = TextEncoder(encoder, threads)
         self._no_words = self._encoder.encode("")
 
+    def advice(self, request: Request) -> list[str]:
+        """A sentence for each prompt that is far from anything that the model was taught."""
+        prompts = dict.fromkeys(segment.prompt for segment in request.segments)
+        advice = (self._weights.repertoire.advice(prompt, self._encoder.encode(prompt)) for prompt in prompts)
+        return [sentence for sentence in advice if sentence]
+
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
         """One clip a take, starting at the origin and facing +Z unless its first frame is constrained.
 

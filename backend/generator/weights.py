@@ -17,7 +17,9 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 
 from .features import FEATURES, LAYOUT, WORLD_LAYOUT
+from .repertoire import Repertoire
 from .skeleton import FPS, SKELETON
+from .text import WORD_WIDTH
 
 BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "kinetiq.safetensors"
 FORMAT_VERSION = 1
@@ -36,6 +38,7 @@ class Weights:
     graph: bytes
     mean: Array
     spread: Array
+    repertoire: Repertoire
     record: dict[str, Any]
 
 
@@ -43,7 +46,12 @@ def to_bytes(weights: Weights) -> bytes:
     tensors = {_PARAMETER + name: values.astype(np.float16) for name, values in weights.parameters.items()}
     tensors |= {"graph": np.frombuffer(weights.graph, np.uint8), "mean": weights.mean, "spread": weights.spread}
     header = {"version": FORMAT_VERSION, "motion": _MOTION, "architecture": weights.architecture}
-    return save(tensors, {_METADATA_KEY: json.dumps(header | {"record": weights.record})})
+    header |= {
+        "prompts": weights.repertoire.prompts,
+        "verbs": sorted(weights.repertoire.verbs),
+        "record": weights.record,
+    }
+    return save(tensors | {"repertoire": weights.repertoire.vectors}, {_METADATA_KEY: json.dumps(header)})
 
 
 def read_weights(path: Path | None = None) -> Weights:
@@ -66,6 +74,10 @@ def read_weights(path: Path | None = None) -> Weights:
         sizes = [header["architecture"][key] for key in ("patch", "window_frames")]
         if mean.shape != (FEATURES,) or spread.shape != (FEATURES,) or min(sizes) < 1:
             raise ValueError("sizes that fit no model")
-        return Weights(header["architecture"], parameters, graph, mean, spread, header["record"])
+        prompts = tuple(header["prompts"])
+        repertoire = Repertoire(
+            prompts, tensors["repertoire"].reshape(len(prompts), WORD_WIDTH), frozenset(header["verbs"])
+        )
+        return Weights(header["architecture"], parameters, graph, mean, spread, repertoire, header["record"])
     except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
         raise KinetiqError(f"{path.name} is damaged, or is no Kinetiq model. {remedy}") from error

@@ -20,6 +20,8 @@ SAMPLING_SHARE = 0.95  # of a job's progress
 
 
 class MotionSource(Protocol):
+    def advice(self, request: Request) -> list[str]: ...
+
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]: ...
 
 
@@ -27,6 +29,10 @@ def answer(source: MotionSource, order: Order, on_progress: Callable[[float], No
     with refused_as("invalid_request"):
         takes = source.generate(order.request, lambda share: on_progress(SAMPLING_SHARE * share))
         clips, notes = list[Clip](), list(order.notes)
+        notes += [
+            {"code": "unfamiliar_prompt", "severity": "warning", "message": text}
+            for text in source.advice(order.request)
+        ]
         for number, take in enumerate(takes):
             on_progress(SAMPLING_SHARE + (1 - SAMPLING_SHARE) * number / len(takes))
             clip, misses = _as_ordered(take, order)

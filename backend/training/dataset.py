@@ -58,7 +58,6 @@ class Dataset:
 
 def build_dataset(corpus: Path, window_frames: int, seed: int, encoder: Path | None = None) -> Dataset:
     entries = read_index(corpus)
-    TextEncoder(encoder)  # fails now, not after the slow part, if it cannot be had
     with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
         recordings, train = _captioned(corpus, select(entries, "train"), window_frames, seed, pool)
         if not train:

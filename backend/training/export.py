@@ -13,6 +13,7 @@ from kinetiq_blender.motion.arrays import Array
 
 from ..generator.denoiser import INPUTS
 from ..generator.features import FEATURES, HINTS
+from ..generator.repertoire import Repertoire
 from ..generator.text import WORD_WIDTH
 from ..generator.weights import Weights
 from .network import Architecture, Network
@@ -20,10 +21,10 @@ from .network import Architecture, Network
 OPSET = 20
 
 
-def to_weights(network: Network, mean: Array, spread: Array, record: dict[str, Any]) -> Weights:
+def to_weights(network: Network, mean: Array, spread: Array, repertoire: Repertoire, record: dict[str, Any]) -> Weights:
     network = copy.deepcopy(network).cpu().eval()
     parameters = {name: values.numpy() for name, values in network.state_dict().items()}
-    return Weights(asdict(network.shape), parameters, _graph(network), mean, spread, record)
+    return Weights(asdict(network.shape), parameters, _graph(network), mean, spread, repertoire, record)
 
 
 def to_network(weights: Weights, dropout: float = 0.0) -> Network:

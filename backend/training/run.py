@@ -13,12 +13,13 @@ from safetensors import SafetensorError
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import check_writable, write_files
 
-from ..generator.text import REPOSITORY
+from ..generator.text import REPOSITORY, TextEncoder
 from ..generator.weights import read_weights, to_bytes
-from .corpus import HELD_OUT_SUBJECT, INDEX, read_index
+from .corpus import HELD_OUT_SUBJECT, INDEX, read_index, select
 from .dataset import Dataset, build_dataset
 from .export import to_network, to_weights
 from .network import Architecture, Network
+from .repertoire import repertoire_of
 from .trainer import Plan, Trainer
 
 RUN_VERSION = 1
@@ -49,7 +50,7 @@ class RunSettings:
 def train(settings: RunSettings, report: Callable[[str], None]) -> None:
     device = _device(settings.device)
     check_writable(settings.output)
-    read_index(settings.corpus)
+    entries, encoder = select(read_index(settings.corpus), "train"), TextEncoder(settings.encoder)
     start = read_weights(settings.start) if settings.start else None
     origin = _claim_folder(settings)
     torch.manual_seed(settings.seed)
@@ -70,7 +71,8 @@ def train(settings: RunSettings, report: Callable[[str], None]) -> None:
         "held_out": ["val split", "test split", f"CMU subject {HELD_OUT_SUBJECT}"],
         "earlier_training": start.record if start else None,
     }
-    write_files({settings.output: to_bytes(to_weights(network, dataset.mean, dataset.spread, record))})
+    repertoire = repertoire_of(entries, encoder, start.repertoire if start else None)
+    write_files({settings.output: to_bytes(to_weights(network, dataset.mean, dataset.spread, repertoire, record))})
     report(f"Wrote {settings.output} after {trainer.progress.steps} steps. Validation loss {record['validation_loss']}")
 
 

@@ -6,6 +6,7 @@ from kinetiq_backend.generator.skeleton import SKELETON
 
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
 
 
 @pytest.fixture(scope="module")
@@ -74,3 +75,10 @@ def test_progress_rises_to_one_and_an_exception_from_it_cancels(generator):
 
     with pytest.raises(InterruptedError):
         generator.generate(request, cancel)
+
+
+def test_only_a_prompt_far_from_the_training_gets_advice(generator):
+    known = (*EXAMPLE_PROMPTS, "The knight strolls to the castle gate.", "idle", "")
+    (advice,) = generator.advice(Request(tuple(Segment(prompt, 30) for prompt in (*known, "a person juggles"))))
+    assert "'a person juggles'" in advice
+    assert advice.partition("Nearest")[2].count("'a person ") == 3

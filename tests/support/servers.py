@@ -63,6 +63,9 @@ class HeldSource:
         self.cancelled = 0
         self.failure = None
 
+    def advice(self, request):
+        return []
+
     def generate(self, request, on_progress):
         self.requests.append(request)
         try:

@@ -6,8 +6,10 @@ import torch
 from kinetiq_backend.cli import main
 from kinetiq_backend.generator.features import FEATURES, PATH, POSITIONS, ROOT
 from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.repertoire import Repertoire
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
+from kinetiq_backend.generator.text import WORD_WIDTH
 from kinetiq_backend.generator.weights import read_weights, to_bytes
 from kinetiq_backend.training.corpus import HELD_OUT_SUBJECT, read_clips, read_index, select
 from kinetiq_backend.training.dataset import Dataset
@@ -22,6 +24,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_positions
 
 TINY = Architecture(width=32, layers=1, heads=2, hidden=64, patch=4, window_frames=48)
+NOTHING_KNOWN = Repertoire((), np.zeros((0, WORD_WIDTH), np.float16), frozenset())
 WALK = stepping(SKELETON, 100)
 # Clips that training must not see fly two metres up, where they would show in its data.
 ALOFT = replace(WALK, root=WALK.root + np.array([0, 2, 0]))
@@ -39,7 +42,9 @@ def run(corpus, tmp_path_factory):
     """The arguments of a finished five-step run, and its output."""
     folder, weights = tmp_path_factory.mktemp("run"), read_weights()
     torch.manual_seed(0)
-    (folder / "tiny.safetensors").write_bytes(to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, {})))
+    (folder / "tiny.safetensors").write_bytes(
+        to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, NOTHING_KNOWN, {}))
+    )
     output = folder / "out.safetensors"
     arguments = ["train", str(corpus), "-o", str(output), "--model", str(folder / "tiny.safetensors"), "--batch", "4"]
     assert main([*arguments, "--steps", "5"]) == 0

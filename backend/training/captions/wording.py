@@ -58,8 +58,8 @@ class Writer:
 
     def __init__(self, phrases: Iterable[str], random: Random) -> None:
         self._random, self._wordings = random, wordings()
-        own = (self._filled(text, "left") for kind in self._wordings["kinds"].values() for text in kind["says"] * 20)
-        self._verbs = {phrase.split()[0] for phrase in (*phrases, *own)} | {"veers", "bears", "curves", "returns"}
+        own = (self.filled(text, "left") for kind in self._wordings["kinds"].values() for text in kind["says"] * 20)
+        self.verbs = {phrase.split()[0] for phrase in (*phrases, *own)} | {"veers", "bears", "curves", "returns"}
 
     def from_clauses(self, clauses: Sequence[Clause], manners: Sequence[str]) -> str:
         text = self._phrase(clauses[0])
@@ -74,7 +74,7 @@ class Writer:
         first = clauses[0]
         bare = len(clauses) == 1 and not first.turn
         names = self._usable(self._wordings["kinds"][first.kind].get("names", []), first.side) if bare else []
-        return self.sentence(text, [self._filled(name, first.side) for name in names])
+        return self.sentence(text, [self.filled(name, first.side) for name in names])
 
     def sentence(self, phrase: str, names: Sequence[str] = ()) -> str:
         """A verb phrase in the third person, in a form picked by chance."""
@@ -107,13 +107,13 @@ class Writer:
 
     def _pick(self, texts: Sequence[str], side: str) -> str:
         texts = self._usable(texts, side) or texts
-        return self._filled(self._random.choices(texts, [2] + [1] * (len(texts) - 1))[0], side)
+        return self.filled(self._random.choices(texts, [2] + [1] * (len(texts) - 1))[0], side)
 
     @staticmethod
     def _usable(texts: Sequence[str], side: str) -> list[str]:
         return [text for text in texts if side or not ("{side}" in text or "{spin}" in text)]
 
-    def _filled(self, text: str, side: str) -> str:
+    def filled(self, text: str, side: str) -> str:
         text = text.replace("{side}", side).replace("{spin}", "counterclockwise" if side == "left" else "clockwise")
         while _CHOICE.search(text):
             text = _CHOICE.sub(lambda options: self._random.choice(options[1].split("|")), text)
@@ -123,6 +123,6 @@ class Writer:
         words = phrase.split()
         for place, (before, word) in enumerate(zip(["and", *words], words, strict=False)):
             verb = word.rstrip(",")
-            if verb in self._verbs and verb.endswith("s") and (before in _BEFORE_A_VERB or before.endswith(",")):
+            if verb in self.verbs and verb.endswith("s") and (before in _BEFORE_A_VERB or before.endswith(",")):
                 words[place] = form(verb) + word[len(verb) :]
         return " ".join(words)
