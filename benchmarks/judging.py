@@ -4,7 +4,11 @@ import json
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import redirect_stdout
+from io import StringIO
 from pathlib import Path
+
+from kinetiq_backend.cli import main
 
 SHARED = Path(__file__).resolve().parents[2] / "shared"
 JUDGE = SHARED / "tools" / "judge.py"
@@ -17,6 +21,13 @@ def require_shared() -> None:
     if not JUDGE.is_file():
         print("Skipped: needs the samples and the judge in ../shared")
         raise SystemExit(0)
+
+
+def kinetiq(*arguments: object) -> None:
+    """Run the command line, quietly."""
+    with redirect_stdout(StringIO()):
+        if main([str(argument) for argument in arguments]):
+            raise RuntimeError(f"kinetiq {arguments} failed")
 
 
 def judge(path: Path, *options: str) -> Figures:

@@ -1,6 +1,7 @@
 """When each foot is planted, from its height and speed, and when a hand or a knee carries the body."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 
@@ -28,6 +29,8 @@ _LOWEST_STEP_M = 0.015
 _LEVEL_S = 0.2
 _LEVEL_RISE_M = 0.01
 _MOST_LIMP_M = 0.03
+_LEAST_FALL = 0.1
+_LEAST_LONG_FALL = 0.5
 _FLIGHT_GRAVITY = 0.7
 _LONGEST_SLIDE_M = 0.25
 _MOST_SLIDE_EVIDENCE = 0.5
@@ -156,21 +159,45 @@ def _bear_weight(
     """A body that is near the floor and not in flight stands on something: plant the likelier foot."""
     figure, fps = stage.figure, stage.fps
     pelvis = blur(pose.positions[:, figure.pelvis, 1], _NOISE_S * fps) / figure.stride
-    falling = np.pad(-np.diff(pelvis, 2), 1, mode="edge")
+    falling = np.pad(-np.diff(pelvis, 2), 1, mode="edge") * fps**2 / GRAVITY_M_S2
+    skimming = SKIMMING_M * figure.size * (1.0 if figure.has_skin else 0.5)
     for start, stop in runs(~borne):
         steps = np.arange(start, stop)
-        rise = heights[:, steps].min(axis=0).max() / figure.stride
-        slide = speeds[:, steps].min(axis=0).sum() / fps / figure.stride
-        fall = max(falling[start : stop + 1].mean(), 0.0) * fps**2 / GRAVITY_M_S2
-        flies = rise / FLOATING_M + min(slide / _LONGEST_SLIDE_M, _MOST_SLIDE_EVIDENCE) + fall / _FLIGHT_GRAVITY > 1
-        lasts = (stop - start) / fps
-        if lasts > _LONGEST_HOP_S and fall < _FLIGHT_GRAVITY / 3 and rise < 2 * FLOATING_M:
-            flies &= slide / lasts < _ON_A_PROP_M_S  # too long for flight: on a prop if still, floating if not
-        elif start > 0 and stop < len(borne) and rise < _LOWEST_FLIGHT_M and slide < _LONGEST_SLIDE_M:
-            flies &= (planted[:, start - 1] & planted[:, stop]).any()  # a jog that barely leaves the floor
-        skimming = SKIMMING_M * figure.size * (1.0 if figure.has_skin else 0.5)
-        choice = np.where(heights[:, steps] < (skimming if flies else np.inf), doubts[:, steps], np.inf)
+        between = start > 0 and stop < len(borne)
+        gap = _Gap(
+            seconds=(stop - start) / fps,
+            rise=heights[:, steps].min(axis=0).max() / figure.stride,
+            slide=speeds[:, steps].min(axis=0).sum() / fps / figure.stride,
+            fall=falling[start : stop + 1].mean(),
+            feet_both_sides=int((planted[:, start - 1] & planted[:, stop]).sum()) if between else len(planted),
+        )
+        ceiling = skimming if gap.is_off_the_floor(figure.has_skin) else np.inf
+        choice = np.where(heights[:, steps] < ceiling, doubts[:, steps], np.inf)
         planted[choice.argmin(axis=0), steps] = np.isfinite(choice.min(axis=0))
+
+
+class _Gap(NamedTuple):
+    """A time with nothing planted: how far the lower foot rises and the slower one slides, in a standard figure's
+    metres; the body's fall as a share of gravity; and how many feet are planted both before and after."""
+
+    seconds: float
+    rise: float
+    slide: float
+    fall: float
+    feet_both_sides: int
+
+    def is_off_the_floor(self, has_skin: bool) -> bool:
+        if self.fall < _LEAST_FALL or (self.seconds > _LONGEST_HOP_S and self.fall < _LEAST_LONG_FALL):
+            on_a_prop = self.rise > FLOATING_M and self.slide / self.seconds < _ON_A_PROP_M_S
+            return on_a_prop or self.rise > 2 * FLOATING_M
+        if self.rise < _LOWEST_FLIGHT_M:
+            # A jog or a skip that barely leaves the floor reads as a slide, above all with no soles to be seen.
+            jog = self.feet_both_sides == 0 and self.slide < _LONGEST_SLIDE_M
+            skip = self.feet_both_sides == 1 and self.slide < _LONGEST_SLIDE_M and not has_skin
+            if jog or skip:
+                return False
+        sliding = min(self.slide / _LONGEST_SLIDE_M, _MOST_SLIDE_EVIDENCE)
+        return self.rise / FLOATING_M + sliding + self.fall / _FLIGHT_GRAVITY > 1
 
 
 def _drop_twitches(stage: Stage, planted: Array, slip: Array, rise: Array) -> None:

@@ -13,11 +13,18 @@ from ..retarget.placement import ground_track, moved
 from .figure import Figure
 
 _CONTEXT_S = 1.0
+_SEAM_TURN = np.radians(1)
 _SEAM_M = 0.002
 
 
 def is_cycle(figure: Figure, clip: Clip) -> bool:
     """Whether the last pose repeats the first. Most formats cannot say that a clip loops, so the poses tell."""
+    hinges = [each.limb.middle for each in figure.extremities]
+    if (
+        quat.angle(quat.multiply(quat.inverse(clip.rotations[0, hinges]), clip.rotations[-1, hinges])).max()
+        > _SEAM_TURN
+    ):
+        return False
     ends = world_pose(sample(clip, np.array([0.0, clip.frames - 1.0])))
     return bool(
         length(_seam(clip, ends).positions[0] - ends.positions[1])[figure.body_joints].max() < _SEAM_M * figure.size

@@ -29,9 +29,11 @@ _TELLING_BEND_SINE = np.sin(np.radians(15))
 _ELBOW_AGREEMENT = np.cos(np.radians(100))
 _HINGE_SAMPLES = 24
 _TORSO_RADIUS_M = 0.03
+_HIGHEST_PIVOT_M = 0.09
 _KNEE_RADIUS_M = 0.04
 _HAND_RADIUS_M = 0.01
 _SOLE_TILTS = np.radians([2, 7, 20, 45, 80, 125])
+_BETWEEN_TILTS = np.radians([15, 45, 75, 105, 135, 165])
 _ALL_TILTS = np.radians([30, 60, 90, 120, 150])
 
 
@@ -148,6 +150,10 @@ def check_legs(skeleton: Skeleton) -> None:
         raise KinetiqError(f"The leg bone '{name}' has no length. Lengthen it, or map another in its place.")
 
 
+def _without(joints: Array, others: Array | list[int]) -> Array:
+    return np.array(sorted(set(joints) - set(others)))
+
+
 def _carried(anatomy: Anatomy, joint: int) -> Array:
     return np.array(anatomy.joints)[anatomy.skeleton.subtree(anatomy.joints.index(joint))]
 
@@ -181,13 +187,19 @@ class _Builder:
         knee_groups = np.full(len(groups), -1)
         groups[at_knee], knee_groups[at_knee] = -1, 0
 
-        heights = skeleton.rest[limb.end_joints] @ self.up
-        floor = skeleton.rest[limb.end] @ self.up - ankle_height(skeleton)
-        sole = self._probes(
-            groups, fan(self.up, self.forward, _SOLE_TILTS, 8), limb.end_joints, (heights - floor).clip(0)
-        )
+        from_skin = self.body and skin_probes(skeleton, self.body, groups, fan(self.up, self.forward, _SOLE_TILTS, 8))
+        sole = from_skin or self._bare_sole(limb)
         cap = self._probes(knee_groups, self._all_round, np.array([limb.middle]), _KNEE_RADIUS_M * self.stride)
         return Foot(side, f"{side}Foot", limb, sole, cap, toes)
+
+    def _bare_sole(self, limb: Limb) -> Probes:
+        """The foot's joints, at their standing heights. A high ankle is too far from the heel to pivot on."""
+        joints, ankle = limb.end_joints, ankle_height(self.skeleton)
+        rest = self.skeleton.rest[joints]
+        radii = np.maximum((rest - self.skeleton.rest[limb.end]) @ self.up + ankle, 0.0)
+        high = (radii > _HIGHEST_PIVOT_M * self.height() / STANDARD_HEIGHT_M) & (radii.min() < ankle / 2)
+        lowered = rest - np.outer(radii * high, self.up)
+        return Probes(self.skeleton, lowered, joints[:, None], np.ones((len(joints), 1)), radii * ~high)
 
     def hand(self, side: str) -> Extremity | None:
         roles = sided(side, ARM[1:])
@@ -198,7 +210,9 @@ class _Builder:
             return None
         limb, radius = self._limb(roles, self.forward), _HAND_RADIUS_M * self.stride
         groups = self._groups([[joint] for joint in limb.end_joints])
-        palm = self._probes(groups, self._all_round, limb.end_joints, radius)
+        # What a hand holds may be long and thin, so it is sought in more directions.
+        directions = np.vstack([self._all_round, fan(self.up, self.forward, _BETWEEN_TILTS, 12)])
+        palm = self._probes(groups, directions, limb.end_joints, radius)
         return Extremity(side, roles[-1], limb, palm)
 
     def forearms(self) -> Iterator[tuple[Probes, int]]:
@@ -206,9 +220,7 @@ class _Builder:
         for side in SIDES:
             shoulder, elbow, wrist = (self.skeleton.roles.get(role) for role in sided(side, ARM[1:]))
             if shoulder is not None and elbow is not None:
-                joints = np.setdiff1d(
-                    _carried(self.anatomy, elbow), [] if wrist is None else _carried(self.anatomy, wrist)
-                )
+                joints = _without(_carried(self.anatomy, elbow), [] if wrist is None else _carried(self.anatomy, wrist))
                 radius = _HAND_RADIUS_M * self.stride
                 yield self._probes(self._groups([joints]), self._all_round, joints, radius), shoulder
 
@@ -228,7 +240,7 @@ class _Builder:
         bent = cross(first, second)
         hinge = unit(bent if length(bent) > _BENT_AT_REST_SINE else cross(first, flexes_toward))
         whole, lower, tip = (_carried(self.anatomy, joint) for joint in (upper, middle, end))
-        return Limb(upper, middle, end, hinge, np.setdiff1d(whole, lower), np.setdiff1d(lower, tip), tip)
+        return Limb(upper, middle, end, hinge, _without(whole, lower), _without(lower, tip), tip)
 
     def _groups(self, parts: list) -> Array:
         """For each vertex, the last of the parts that holds its joint, or -1."""

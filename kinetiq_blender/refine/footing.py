@@ -13,10 +13,10 @@ from .stage import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage
 
 _LEAST_SHARE = 0.15
 _STANDING_SPEED_M_S = 0.15
-_STANDING_TILT_COSINE = np.cos(np.radians(20))
+_STANDING_TILT_COSINE = np.cos(np.radians(25))
 _SLOWEST_BELT_M_S = 0.15
 _MOST_TRAVEL_IN_PLACE = 0.1
-_LEAST_SHARE_ON_BELT = 0.5
+_LEAST_SHARE_ON_BELT = 0.33
 _DANGLING_M = 0.07
 _DANGLING_SWAY_M = 0.05
 _UPRIGHT_M = 0.7
@@ -49,17 +49,10 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
     if footing is None and flat.mean() < 2 * _LEAST_SHARE and _dangles(stage, pose, height):
         return Stand(Footing.NONE, 0.0, no_belt)
     if (np.abs(height) < floating).mean() < _LEAST_SHARE:
-        parts = [figure.torso, *(each.probes for each in figure.extremities), *(foot.knee for foot in figure.feet)]
-        lowest = np.min([stage.lowest(probes, pose) for probes in parts], axis=0)
-        if (np.abs(lowest) < floating).mean() < _LEAST_SHARE:
-            level = float(np.percentile(lowest, 10))
-            # A standing foot is still in height too, which one that hangs from a falling body is not.
-            borne = flat & (np.abs(height - level) < floating) & _steady(stage, height)
-            # A stout body that lies on the floor has its skin under it and its joints above.
-            lies = np.median(lowest) < 0 < stage.above_ground(pose.positions[:, figure.pelvis]).min()
-            level *= not lies
-            if borne.mean() < _LEAST_SHARE and not lies and footing is None:
-                return Stand(Footing.NONE, 0.0, no_belt)
+        found = _own_floor(stage, pose, height, flat)
+        if found is None and footing is None:
+            return Stand(Footing.NONE, 0.0, no_belt)
+        level = float(np.percentile(height, 25)) if found is None else found
     if footing is Footing.NONE:
         return Stand(footing, level, no_belt)
 
@@ -73,6 +66,20 @@ def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand
     )
     footing = footing or (Footing.IN_PLACE if in_place else Footing.FLOOR)
     return Stand(footing, level, belt if in_place or footing is Footing.IN_PLACE else no_belt)
+
+
+def _own_floor(stage: Stage, pose: Pose, height: Array, flat: Array) -> float | None:
+    """For a clip whose feet are seldom at the ground: how far above it its own floor is, if it has one."""
+    figure, floating = stage.figure, FLOATING_M * stage.figure.stride
+    lowest = np.min([stage.lowest(probes, pose) for probes in (figure.torso, *figure.bearers.values())], axis=0)
+    if (np.abs(lowest) < floating).mean() >= _LEAST_SHARE:
+        return 0.0
+    level = float(np.percentile(lowest, 25))
+    # A standing foot is still in height too, which one that hangs from a falling body is not.
+    if (flat & (np.abs(height - level) < floating) & _steady(stage, height)).mean() >= _LEAST_SHARE:
+        return level
+    # A stout body that lies on the floor has its skin under it and its joints above.
+    return level if level < 0 < stage.above_ground(pose.positions[:, figure.pelvis]).min() else None
 
 
 def _dangles(stage: Stage, pose: Pose, height: Array) -> bool:

@@ -61,9 +61,15 @@ class Lock:
 
     def apply(self, pose: Pose, stances: Stances) -> None:
         stage = self.stage
-        busy = [each for each in self.extremities if isinstance(each, Foot) or stage.comes_low(each.probes, pose)]
+        busy = [
+            each
+            for each in self.extremities
+            if isinstance(each, Foot) or self._meets(pose, each.probes, stances[each.role])
+        ]
         spans = [longest_span(pose, each.limb) for each in busy]
-        kneeling = [each for each in busy if isinstance(each, Foot) and self._kneels(pose, each, stances)]
+        kneeling = [
+            each for each in busy if isinstance(each, Foot) and self._meets(pose, each.knee, stances[each.knee_role])
+        ]
         borne = np.any([to_steps(stance) for stance in stances.values()], axis=0)
         flying = to_frames(~borne) & stage.figure.has_skin
         may_drop = _MOST_PELVIS_DROP_M * stage.figure.stride
@@ -110,7 +116,7 @@ class Lock:
 
     def _held_heights(self, heights: Array) -> Array:
         """Zero for most of a stance. In its first and last moments a foot still in the air may stay a little above."""
-        figure, usual = self.stage.figure, np.median(heights)
+        figure, usual = self.stage.figure, np.sort(heights)[len(heights) // 2]
         if usual > 2 * FLOATING_M * figure.stride:  # a contact that the animator set on a prop
             return np.full(len(heights), usual)
         edge, rise = round(_LANDING_S * self.stage.fps), (heights - usual) / figure.size
@@ -133,8 +139,9 @@ class Lock:
             offset[:, 1] += _lift(clearance - height, stance, fps)
         return pose.positions[:, extremity.limb.end] + self.stage.rounded(offset)
 
-    def _kneels(self, pose: Pose, foot: Foot, stances: Stances) -> bool:
-        return bool(stances[foot.knee_role].any() or self.stage.clearance(foot.knee, pose).min() < 0)
+    def _meets(self, pose: Pose, probes: Probes, stance: Array) -> bool:
+        """Whether a hand or a knee ever has to do with the ground."""
+        return bool(stance.any() or self.stage.clearance(probes, pose).min() < _GENTLE_M * self.stage.figure.size)
 
     def _knee_target(self, pose: Pose, foot: Foot, stance: Array) -> Array:
         offset, height = self._offset(pose, foot.knee, stance)

@@ -76,7 +76,7 @@ def _run(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, li
     if settings.smooth:
         # Planting loose feet adds jerk of its own, which smoothing first makes up for.
         loose = settings.lock is not None and has_loose_feet(stage, pose)
-        if (smoothed := smooth(clip, figure.size, settings.smooth, always=loose)) is not clip:
+        if (smoothed := smooth(clip, pose, figure.size, settings.smooth, always=loose)) is not clip:
             pose = _rejoined(figure, world_pose(scope.blend(clip, smoothed)), pose)
     if settings.limits:
         limit(figure, pose, settings.limits, scope.joints)

@@ -94,7 +94,7 @@ def _measure(figure: Figure, clip: Clip, settings: RefineSettings) -> Quality:
     if clip.frames >= SHORTEST_FRAMES:
         positions = pose.positions[:, list(figure.skeleton.roles.values())]
         jerk[2:-1] = length(np.diff(positions, 3, axis=0)).mean(axis=1) * clip.fps**3 / figure.size
-        pops = pop_sizes(clip, figure.size)
+        pops = pop_sizes(clip, pose, figure.size)
     mean_jerk = jerk.sum() / max(clip.frames - 3, 1)
     beyond = np.degrees(excess(figure, pose))
     supported = max(int(planted.sum()), 1)

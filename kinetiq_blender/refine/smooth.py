@@ -13,7 +13,7 @@ from ..motion import quat
 from ..motion.arrays import EPSILON, Array, length, unit
 from ..motion.clip import Clip
 from ..motion.filters import gaussian, smoothstep
-from ..motion.kinematics import local_rotations, world_rotations
+from ..motion.kinematics import Pose
 from .curves import accumulate, widen
 from .settings import SmoothSettings
 
@@ -34,24 +34,21 @@ _POP_OVER_NEXT = 5.0
 _POP_EASE_S = 0.07
 
 
-def smooth(clip: Clip, size: float, settings: SmoothSettings, always: bool = False) -> Clip:
+def smooth(clip: Clip, pose: Pose, size: float, settings: SmoothSettings, always: bool = False) -> Clip:
     """The clip itself if it has neither pops nor, unless `always`, the hiss that tells noise from quick movement."""
-    channels = _channels(clip, size)
-    moving = np.flatnonzero(np.ptp(channels, axis=0).max(axis=-1) > _STILL)
-    if not len(moving):
+    channels = _Channels(clip, pose, size)
+    if not (given := channels.values).size:
         return clip
-    given = channels[:, moving]
     values = _without_pops(given, clip.fps)
     detail = values - _least_jerk(values, settings.cutoff_hz / clip.fps)
     loudness = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
     jitter = np.maximum(np.median(loudness, axis=0), EPSILON)
     usual = np.maximum(jitter, _QUIETEST_JITTER)
-    shares = np.ones(len(moving)) if always else _noisiness(detail, jitter, settings.cutoff_hz / clip.fps)
+    shares = np.ones(len(jitter)) if always else _noisiness(detail, jitter, settings.cutoff_hz / clip.fps)
     if values is given and not shares.any():
         return clip
     snap = settings.snap * smoothstep(loudness / usual, *_SNAP_OVER_JITTER)
-    channels[:, moving] = values - detail * ((1 - snap) * shares)[..., None]
-    return _with_channels(clip, channels, size)
+    return channels.clip_with(values - detail * ((1 - snap) * shares)[..., None])
 
 
 def _noisiness(detail: Array, jitter: Array, cutoff_per_frame: float) -> Array:
@@ -63,34 +60,46 @@ def _noisiness(detail: Array, jitter: Array, cutoff_per_frame: float) -> Array:
     return np.maximum(smoothstep(overall, *_HISS_OF_A_BODY), weights * smoothstep(shares, *_HISS_OF_A_JOINT))
 
 
-def pop_sizes(clip: Clip, size: float) -> Array:
+def pop_sizes(clip: Clip, pose: Pose, size: float) -> Array:
     """(frames,) the largest jump into each frame, in radians, that is no part of a movement."""
-    steps = np.diff(_channels(clip, size), axis=0)
-    return np.concatenate([[0.0], (length(steps) * _pops(steps)).max(axis=1)])
+    steps = np.diff(_Channels(clip, pose, size).values, axis=0)
+    return np.concatenate([[0.0], (length(steps) * _pops(steps)).max(axis=1, initial=0.0)])
 
 
-def _channels(clip: Clip, size: float) -> Array:
-    """(frames, channels, 4) world rotations, then the root and any translations, all in about radians.
+class _Channels:
+    """`values` (frames, channels, 4): world rotations, then moves, all in about radians, of what is animated.
 
     In the world, a head that is held steady over a shaking body stays steady, whatever is done to the body.
     """
-    moves = clip.root[:, None]
-    if clip.translations is not None:
-        moves = np.concatenate([moves, clip.translations], axis=1)
-    moves = np.pad(moves / (_LEVER_M * size), ((0, 0), (0, 0), (0, 1)))
-    return np.concatenate([2 * quat.unroll(world_rotations(clip.skeleton, clip.rotations)), moves], axis=1)
 
+    def __init__(self, clip: Clip, pose: Pose, size: float) -> None:
+        self._clip, self._world, self._lever = clip, pose.rotations, _LEVER_M * size
+        self._moves = clip.root[:, None]
+        if clip.translations is not None:
+            self._moves = np.concatenate([self._moves, clip.translations[:, 1:]], axis=1)
+        self._turning = np.flatnonzero(np.ptp(clip.rotations, axis=0).max(axis=-1) > _STILL)
+        self._moving = np.flatnonzero(np.ptp(self._moves, axis=0).max(axis=-1) > _STILL * self._lever)
+        moves = np.pad(self._moves[:, self._moving] / self._lever, ((0, 0), (0, 0), (0, 1)))
+        self.values = np.concatenate([2 * quat.unroll(self._world[:, self._turning]), moves], axis=1)
 
-def _with_channels(clip: Clip, channels: Array, size: float) -> Clip:
-    joints = len(clip.skeleton)
-    moves = channels[:, joints:, :3] * (_LEVER_M * size)
-    translations = None if clip.translations is None else moves[:, 1:]
-    return replace(
-        clip,
-        rotations=local_rotations(clip.skeleton, unit(channels[:, :joints])),
-        root=moves[:, 0],
-        translations=translations,
-    )
+    def clip_with(self, values: Array) -> Clip:
+        clip, count = self._clip, len(self._turning)
+        # A joint that is not animated turns with the nearest one above it that is. The last column is for roots.
+        fixes = quat.identity(clip.frames, count + 1)
+        fixes[:, :count] = quat.multiply(unit(values[:, :count]), quat.inverse(self._world[:, self._turning]))
+        leaders = np.full(len(clip.skeleton) + 1, count)
+        leaders[self._turning] = np.arange(count)
+        for joints, parents in clip.skeleton.levels:
+            leaders[joints] = np.where(leaders[joints] < count, leaders[joints], leaders[parents])
+        parents = np.array(clip.skeleton.parents)[self._turning]
+        above = np.where((parents >= 0)[:, None], self._world[:, parents], quat.identity())
+        above = quat.multiply(fixes[:, leaders[parents]], above)
+
+        rotations, moves = clip.rotations.copy(), self._moves.copy()
+        rotations[:, self._turning] = quat.multiply(quat.inverse(above), unit(values[:, :count]))
+        moves[:, self._moving] = values[:, count:, :3] * self._lever
+        root, moves[:, 0] = moves[:, 0].copy(), 0.0
+        return replace(clip, rotations=rotations, root=root, translations=None if clip.translations is None else moves)
 
 
 def _least_jerk(values: Array, cutoff_per_frame: float) -> Array:
