@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -60,13 +59,16 @@ def run(args: argparse.Namespace) -> None:
     direction, notes = Direction(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
     if args.constraints:
         direction, notes = _constrained(direction, args.constraints, character)
-    takes = _generate_here(args, direction) if args.backend is None else _ask_server(args.backend, direction)
+    if args.backend is None:
+        takes, advice = _generate_here(args, direction)
+    else:
+        takes, advice = _ask_server(args.backend, direction), []
     action = ", then ".join(prompt.text for prompt in prompts)
 
     def result(take: Clip) -> Reading:
         clip, report = finish(direction, take, args.raw)
         misses = (miss.describe() for miss in report.misses)
-        return Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
+        return Reading(clip, character, (*advice, *character.notes, *notes, *report.notes, *misses), action)
 
     save(outputs, map(result, takes))
 
@@ -90,13 +92,11 @@ def _default_character(output: Path) -> Character:
     return Character(known_skeleton("smpl22")) if output.suffix.lower() == ".npy" else mannequin()
 
 
-def _generate_here(args: argparse.Namespace, direction: Direction) -> list[Clip]:
+def _generate_here(args: argparse.Namespace, direction: Direction) -> tuple[list[Clip], list[str]]:
     from ..generator.generator import Generator
 
     generator, request = Generator(args.model, args.text_encoder), Request.of(direction)
-    for advice in generator.advice(request):
-        print(f"kinetiq: {advice}", file=sys.stderr)
-    return generator.generate(request)
+    return generator.generate(request), generator.advice(request)
 
 
 def _ask_server(url: str, direction: Direction) -> list[Clip]:

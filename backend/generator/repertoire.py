@@ -20,7 +20,7 @@ def sentence_vector(words: Array) -> Array:
 
 @dataclass(frozen=True, eq=False)
 class Repertoire:
-    """Plain prompts for the actions in the training data, and a sentence vector for each, and the verbs of its captions."""
+    """Plain prompts for the actions in the training data, their sentence vectors, and the captions' verbs."""
 
     prompts: tuple[str, ...]
     vectors: Array
