@@ -1,6 +1,8 @@
 """Two clips joined or mixed by a weight curve."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -14,9 +16,11 @@ from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, interpolate, resample, sample
 from ..refine.pipeline import refine
-from ..refine.settings import RefineSettings
+from ..refine.quality import assess
+from ..refine.settings import ContactSettings, RefineSettings
 from ..retarget.placement import ground_track, moved
 from .likeness import accelerations, strain
+from .planting import is_planted, with_contacts
 from .rehung import Rehung, from_places, places_of
 from .timing import timings_in_step
 
@@ -79,6 +83,8 @@ def blend(
     if first.skeleton.names != second.skeleton.names:
         raise KinetiqError("The two motions are on different rigs. Retarget one onto the other's rig first.")
     second = resample(replace(second, skeleton=first.skeleton), first.fps)
+    if settings.plant_feet:
+        first, second = with_contacts(first, body), with_contacts(second, body)
     rehung = Rehung(first.skeleton)
     travels = _Travel(rehung.take(first)), _Travel(rehung.take(second))
     usual = np.maximum(accelerations(first).max(axis=0), accelerations(second).max(axis=0))
@@ -87,34 +93,42 @@ def blend(
         offsets = np.arange(-min(1, join.before), len(join.weights) + min(1, join.after))
         return float(strain(accelerations(_mixed(*travels, join, offsets)), usual).max())
 
-    def finished(join: _Join) -> tuple[Clip, BlendReport]:
-        clip = rehung.give_back(_mixed(*travels, join, np.arange(-join.before, len(join.weights) + join.after)))
+    def finished(join: _Join) -> Iterator[tuple[Clip, BlendReport]]:
+        mixed = rehung.give_back(_mixed(*travels, join, np.arange(-join.before, len(join.weights) + join.after)))
         overlap = (join.before, join.before + len(join.weights) - 1)
-        margin = round(SETTLING_S * clip.fps) if settings.plant_feet else 0
-        frames = (max(overlap[0] - margin, 0), min(overlap[1] + margin, clip.frames - 1))
-        if settings.plant_feet:
-            clip = _planted(clip, body, *frames)
-        peak = strain(accelerations(clip), usual)[frames[0] : frames[1] + 1].max()
-        return clip, BlendReport(overlap, round(join.ours[0]), round(join.theirs[0]), float(peak))
+        margin = round(SETTLING_S * mixed.fps) if settings.plant_feet else 0
+        start, end = max(overlap[0] - margin, 0), min(overlap[1] + margin, mixed.frames - 1)
+        for clip in _plantings(mixed, body, start, end) if settings.plant_feet else [mixed]:
+            peak = strain(accelerations(clip), usual)[start : end + 1].max()
+            yield clip, BlendReport(overlap, round(join.ours[0]), round(join.theirs[0]), float(peak))
 
     # Joins come shortest and best matched first. Planting the feet is slow, so few are taken that far.
     joins = [join for count in _counts(first, second, settings) for join in _joins(first, second, count, settings)]
     joins.sort(key=lambda join: max(unplanted_strain(join), GENTLE))
     results = []
-    for join in joins[:MOST_FINISHED]:
-        results.append(finished(join))
-        if results[-1][1].strain <= 1 + ROUNDING:
+    for result in chain.from_iterable(map(finished, joins[:MOST_FINISHED])):
+        results.append(result)
+        if result[1].strain <= 1 + ROUNDING:
             break
     return min(results, key=lambda result: result[1].strain)
 
 
-def _planted(clip: Clip, body: Body | None, first: int, last: int) -> Clip:
-    """Feet planted over a range. Travel is first made to agree with the steps, which moves all that follows."""
+def _plantings(clip: Clip, body: Body | None, first: int, last: int) -> Iterator[Clip]:
+    """Ways to plant the feet over a range: on contacts found anew, and on the clips' own if those leave no slide.
+
+    Travel is first made to agree with the steps, which moves all that follows.
+    """
     stretch, pose = crop(clip, first, last + 1), world_pose(clip)
-    steady = refine(stretch, body, RefineSettings().only("drift"))[0]
+    steady, report = refine(stretch, body, RefineSettings().only("drift"))
     drift = np.subtract(*(ground_track(clip.skeleton, world_pose(each))[0] for each in (stretch, steady)))
     pose.positions[:] -= np.pad(drift - drift[0], [(first, clip.frames - 1 - last), (0, 0)], mode="edge")[:, None]
-    return refine(with_pose(clip, pose), body, RefineSettings(frames=(first, last)).only("floor", "lock"))[0]
+    clip, settings = with_pose(clip, pose), RefineSettings(frames=(first, last))
+    yield refine(clip, body, settings.only("floor", "lock"))[0]
+    if clip.contacts:
+        settings = replace(settings, contacts=ContactSettings(given=True), footing=report.before.footing)
+        held = refine(clip, body, settings.only("lock"))[0]
+        if is_planted(assess(crop(held, first, last + 1), body)):
+            yield held
 
 
 class _Join(NamedTuple):

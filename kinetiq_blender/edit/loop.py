@@ -12,11 +12,12 @@ from ..motion.clip import Clip
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop
 from ..refine.pipeline import refine
-from ..refine.quality import assess, detect_contacts
+from ..refine.quality import assess
 from ..refine.settings import ContactSettings, RefineSettings
 from ..retarget.placement import ground_track, moved
 from ..rigs.stance import leg_length
 from .likeness import accelerations, distances, features, strain
+from .planting import is_planted, with_contacts
 from .rehung import Rehung, from_places, places_of
 
 SHORTEST_S = 0.5
@@ -86,8 +87,8 @@ def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, pl
     With `plant_feet`, the sliding that closing the seam would cause is taken out again.
     """
     loop = loop or find_loop(clip)
-    if plant_feet and not clip.contacts:
-        clip = replace(clip, contacts=detect_contacts(clip, body))
+    if plant_feet:
+        clip = with_contacts(clip, body)
     rehung = Rehung(clip.skeleton)
     cycle = rehung.take(crop(clip, loop.first, loop.last + 1))
     cycle = rehung.give_back(_closed(_straightened(cycle)))
@@ -103,7 +104,7 @@ def _planted(cycle: Clip, body: Body | None) -> Clip:
     settings = RefineSettings(footing=assess(cycle, body).footing).only("floor", "drift", "lock")
     if cycle.contacts:
         planted, report = refine(cycle, body, replace(settings, floor=None, contacts=ContactSettings(given=True)))
-        if not any(report.after[name].shows for name in ("slide", "sinking", "floating")):
+        if is_planted(report.after):
             return planted
     return refine(cycle, body, settings)[0]
 
