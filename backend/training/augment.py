@@ -38,7 +38,11 @@ _OTHER_SIDE = [SKELETON.roles[mirrored(name)] for name in SKELETON.names]
 
 
 def mirror(recording: Recording) -> Recording:
-    features = recording.features.copy()
+    return replace(recording, features=mirrored_features(recording.features), label=recording.label.mirrored())
+
+
+def mirrored_features(features: Array) -> Array:
+    features = features.copy()
     features[:, ROOT] *= (-1, 1, -1)
     for block, joints, signs in (
         (POSITIONS, list(range(len(SKELETON))), (-1, 1, 1)),
@@ -49,7 +53,7 @@ def mirror(recording: Recording) -> Recording:
         swapped = [joints.index(_OTHER_SIDE[joint]) for joint in joints]
         values = features[:, block].reshape(len(features), len(joints), -1)
         features[:, block] = (values[:, swapped] * signs).reshape(len(features), -1)
-    return replace(recording, features=features, label=recording.label.mirrored())
+    return features
 
 
 def variations(recording: Recording) -> list[Recording]:
