@@ -39,10 +39,12 @@ from .features import (
 from .sampler import Hints
 from .skeleton import FPS, SKELETON
 
-_POSE = slice(POSITIONS.start, ROTATIONS.stop)
+POSE = slice(POSITIONS.start, ROTATIONS.stop)
 _STEPS = slice(FOOT_VELOCITIES.start, FEATURES)
 # Training placed a joint on a few frames only, so one that is placed on every frame is told this seldom.
 _JOINT_HINT_GAP_FRAMES = 6
+# The second pass makes new steps for whatever root it is given, up to a run.
+_MOST_ADDED_M_S = 4.0
 
 
 def hint_in_world(hints: Hints, constraints: Sequence[Constraint]) -> None:
@@ -53,7 +55,7 @@ def hint_in_world(hints: Hints, constraints: Sequence[Constraint]) -> None:
             _hint_track(fresh, each.frames, each.places, each.headings)
         elif isinstance(each, KeyPoses):
             for frames, features, track in encoded_runs(each):
-                channels = slice(0, FEATURES) if len(frames) >= SHORTEST_FRAMES else _POSE
+                channels = slice(0, FEATURES) if len(frames) >= SHORTEST_FRAMES else POSE
                 fresh.tell(frames, channels, features[:, channels])
                 later = frames > (frames[-1] if frames[0] == 0 else 0)
                 _hint_track(fresh, frames[later], track.positions[later], track.headings[later])
@@ -83,8 +85,8 @@ def hint_on_track(hints: Hints, constraints: Sequence[Constraint], draft: Array,
     positions = quat.rotate(to_local, pose.positions - track.positions[:, None])
     rotations = quat.to_six(quat.multiply(to_local, pose.rotations[:, TURNING_JOINTS]))
     count = len(draft)
-    fresh.values[:count, _POSE] = np.column_stack([positions.reshape(count, -1), rotations.reshape(count, -1)])
-    fresh.known[:count, _POSE] = np.column_stack([placed.repeat(3, 1), turned[:, TURNING_JOINTS].repeat(6, 1)])
+    fresh.values[:count, POSE] = np.column_stack([positions.reshape(count, -1), rotations.reshape(count, -1)])
+    fresh.known[:count, POSE] = np.column_stack([placed.repeat(3, 1), turned[:, TURNING_JOINTS].repeat(6, 1)])
     hints.add(fresh)
     padded = np.arange(len(hints.known))
     hints.tell(padded, ROOT, _root_features(track)[np.minimum(padded, count - 2)])
@@ -119,7 +121,9 @@ def _thinned(frames: Array) -> Array:
 def _steered(draft: Array, constraints: Sequence[Constraint], context: int) -> tuple[Clip, Track]:
     clip, track = decode(draft), track_of(draft)
     settled = np.arange(clip.frames) < max(context, 1)
-    bent = steer(clip, [*constraints, KeyPoses.of(clip, np.flatnonzero(settled))], clip.root[0], settled)[0]
+    bent = steer(
+        clip, [*constraints, KeyPoses.of(clip, np.flatnonzero(settled))], clip.root[0], settled, _MOST_ADDED_M_S
+    )[0]
     turn = quat.multiply(bent.rotations[:, 0], quat.inverse(clip.rotations[:, 0]))
     before, after = (ground_track(SKELETON, world_pose(each))[0] for each in (clip, bent))
     positions = after + quat.rotate(turn, track.positions - before)

@@ -10,10 +10,11 @@ from kinetiq_blender.direct.constraints import Constraint, GroundPath, KeyPoses,
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.filters import gaussian
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.retarget.placement import moved
 
-from .conditioning import encoded_runs, hint_in_world, hint_on_track
+from .conditioning import POSE, encoded_runs, hint_in_world, hint_on_track
 from .features import FEATURES, ROOT, decode, track_of
 from .request import Request
 from .sampler import Hints, Sampler
@@ -25,6 +26,7 @@ MIN_WINDOW_FRAMES = 32
 DRAFT_STEPS = 4
 # The body heads for a joint's target only until it is this near.
 _WITHIN_REACH_M = 0.6
+JITTER_FRAMES = 1.0
 _WHOLE = slice(0, FEATURES)
 
 
@@ -56,7 +58,7 @@ class Sequencer:
         for window in self._windows:
             prompt = request.segments[window.segment].prompt
             motion = self._extended(motion, window, sampler, words[prompt], randoms[window.segment])
-        clip = decode(motion[: self._frames])
+        clip = decode(_steadied(motion)[: self._frames])
         place, heading = self._origin
         if place.any() or heading:
             return with_pose(clip, moved(world_pose(clip), quat.from_heading(heading), np.zeros(3), place))
@@ -130,6 +132,13 @@ class Sequencer:
             return []
         share = (last - since) / (frame - since) * (1 - near_enough / distance if near_enough else 1.0)
         return [GroundPath(np.array([last - window.first]), (origin + share * (goal - origin))[None])]
+
+
+def _steadied(features: Array) -> Array:
+    """Without the model's jitter. The root is smooth already, and contacts are flags."""
+    steadied = features.copy()
+    steadied[:, POSE] = gaussian(features[:, POSE], JITTER_FRAMES)
+    return steadied
 
 
 def _marks(constraint: Constraint) -> list[tuple[int, Array, float]]:

@@ -39,8 +39,8 @@ def plan_windows(lengths: Sequence[int], constrained: Array, most_frames: int, l
         is_cut = end - begin - spare > room
         if constrained[begin + CONTEXT_FRAMES if is_cut else end :].any():
             room -= min(LEAD_IN_FRAMES, room // 2)
-        edges = np.linspace(begin, end, max(1, ceil((end - begin - spare) / room)) + 1).round().astype(int)
-        for start, stop in pairwise(edges.tolist()):
+        edges = np.linspace(begin + spare, end, max(1, ceil((end - begin - spare) / room)) + 1).round().astype(int)
+        for start, stop in pairwise([begin, *edges[1:].tolist()]):
             first = max(0, start - CONTEXT_FRAMES)
             soon = np.flatnonzero(constrained[stop : min(stop + LEAD_IN_FRAMES, first + most_frames)])
             windows.append(Window(segment, first, start, stop, stop + (int(soon[-1]) + 1 if len(soon) else 0)))

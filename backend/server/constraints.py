@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from typing import TypeVar
 
 import numpy as np
 
@@ -18,11 +19,13 @@ from . import schema
 from .capabilities import CONSTRAINTS
 from .errors import ProtocolError
 
+Value = TypeVar("Value")
+
 
 def read_constraints(messages: Sequence[schema.Constraint], skeleton: Skeleton, frames: int) -> tuple[Constraint, ...]:
     """Raises ProtocolError where MMCP has a code for the fault, and KinetiqError for the rest."""
     reader, constraints = _Reader(skeleton), list[Constraint]()
-    poses: dict[int, schema.PoseKeyframe] = {}
+    poses: list[schema.PoseKeyframe] = []
     for message in messages:
         if isinstance(message, schema.GroundHeight):
             raise ProtocolError(
@@ -32,13 +35,13 @@ def read_constraints(messages: Sequence[schema.Constraint], skeleton: Skeleton, 
             )
         _check_frames([message.frame] if isinstance(message, schema.PoseKeyframe) else message.frames, frames)
         if isinstance(message, schema.PoseKeyframe):
-            poses[message.frame] = _merged(poses[message.frame], message) if message.frame in poses else message
+            poses.append(message)
         elif isinstance(message, schema.RootPath):
             headings = None if message.heading_radians is None else np.array(message.heading_radians)
             constraints.append(GroundPath(np.array(message.frames), np.array(message.positions_xz), headings))
         else:
             constraints.append(reader.target(message))
-    return (*constraints, *reader.poses([poses[frame] for frame in sorted(poses)]))
+    return (*constraints, *reader.poses(sorted(poses, key=lambda pose: pose.frame)))
 
 
 def _check_frames(asked: Sequence[int], frames: int) -> None:
@@ -53,16 +56,10 @@ def _check_frames(asked: Sequence[int], frames: int) -> None:
             )
 
 
-def _merged(first: schema.PoseKeyframe, second: schema.PoseKeyframe) -> schema.PoseKeyframe:
-    both_placed = first.root_position and second.root_position
-    if both_placed or first.joint_rotations.keys() & second.joint_rotations.keys():
-        raise ProtocolError("invalid_request", f"Two poses set one joint on frame {first.frame}. Remove one of them.")
-    fields = {
-        "joint_rotations": first.joint_rotations | second.joint_rotations,
-        "root_position": first.root_position or second.root_position,
-        "fill_mode": "rest" if "rest" in (first.fill_mode, second.fill_mode) else "generate",
-    }
-    return first.model_copy(update=fields)
+def _set_once(rows: dict[int, Value], frame: int, value: Value) -> None:
+    if frame in rows:
+        raise ProtocolError("invalid_request", f"Two poses set one joint on frame {frame}. Remove one of them.")
+    rows[frame] = value
 
 
 class _Reader:
@@ -93,13 +90,13 @@ class _Reader:
             )
             listed |= self._generated if message.fill_mode == "rest" else set()
             if message.root_position and listed >= self._generated:
-                whole[message.frame] = local, np.array(message.root_position)
+                _set_once(whole, message.frame, (local, np.array(message.root_position)))
                 continue
             world = world_rotations(skeleton, local)
             for joint in listed & self._in_body:
-                turns[joint][message.frame] = (local if self._parent_name(joint) else world)[joint]
+                _set_once(turns[joint], message.frame, (local if self._parent_name(joint) else world)[joint])
             if message.root_position:
-                roots[message.frame] = np.array(message.root_position)
+                _set_once(roots, message.frame, np.array(message.root_position))
 
         constraints: list[Constraint] = [
             JointTarget(skeleton.names[joint], _keys(rows), None, _values(rows), self._parent_name(joint))

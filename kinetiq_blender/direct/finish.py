@@ -23,15 +23,18 @@ from ..rigs.stance import leg_length
 from .constraints import Constraint, JointTarget, KeyPoses
 from .direction import Direction
 from .misses import Miss, find_misses
-from .planting import replant
+from .planting import keep_planted, replant
 from .posing import through_poses
 from .reaching import reach_targets
 from .staging import Staging, kept_poses, start_of, timeline
 from .steering import displaced, steer
 
-# Planting the feet disturbs the constraints a little, and meeting those the feet, so each round is briefer than the
-# last. A round has the time over which a key pose is eased in, and that for which a limb with a target is let go.
-_ROUNDS_S = ((0.2, 0.6), (0.1, 0.25), (0.06, 0.15))
+# The time over which a key pose is eased in, and that for which a planted limb with a target is let go. Planting the
+# feet disturbs the constraints a little, so a second and briefer round follows it.
+_FIRST_ROUND_S = 0.2, 0.6
+_SECOND_ROUND_S = 0.12, 0.25
+# Steps cannot be stretched further than this without skating.
+_MOST_ADDED_M_S = 1.5
 _WIDEST_SEAM = 0.1  # of the leg's length
 _SHORTEST_LOOP_SHARE = 0.5
 
@@ -66,7 +69,7 @@ def finish(
         clip = twist.spread_twist(clip)
     if constraints:
         clip = _exact(clip, direction, constraints, np.array([start.x, 0.0, start.z]), plant_feet=not raw)
-    elif not direction.constraints:
+    elif direction.start and not direction.constraints:
         clip = place(clip, start)
 
     new = crop(clip, direction.lead, direction.lead + direction.frames)
@@ -84,19 +87,25 @@ def finish(
 
 def _exact(clip: Clip, direction: Direction, constraints: Sequence[Constraint], start: Array, plant_feet: bool) -> Clip:
     rehung = Rehung(direction.skeleton)
-    clip, shortfall = steer(clip, constraints, start, _flags(kept_poses(direction), clip.frames))
+    clip, shortfall = steer(clip, constraints, start, _flags(kept_poses(direction), clip.frames), _MOST_ADDED_M_S)
     keys = [displaced(each, shortfall) for each in constraints if isinstance(each, KeyPoses)]
     keys = [replace(each, poses=rehung.take(each.poses)) for each in keys]
     targets, posed = [each for each in constraints if isinstance(each, JointTarget)], _flags(keys, clip.frames)
-    for number, (ease_s, release_s) in enumerate(_ROUNDS_S if plant_feet else _ROUNDS_S[:1]):
-        if number:
-            clip = replant(clip, direction.body, posed, targets)
-        hung = through_poses(rehung.take(clip), keys, ease_s)
-        hung = reach_targets(hung, targets, posed, release_s)
+    constrained = _flags(constraints, clip.frames)
+
+    def met(clip: Clip, ease_s: float, release_s: float) -> Clip:
+        hung = reach_targets(through_poses(rehung.take(clip), keys, ease_s), targets, posed, release_s)
         if direction.loop:
-            hung = through_poses(hung, [_seam(hung, _flags(constraints, clip.frames))], ease_s)
-        clip = rehung.give_back(hung)
-    return clip
+            hung = through_poses(hung, [_seam(hung, constrained)], ease_s)
+        return rehung.give_back(hung)
+
+    clip = met(clip, *_FIRST_ROUND_S)
+    if not plant_feet:
+        return clip
+    fixed = posed.copy()
+    fixed[[0, -1]] |= direction.loop
+    planted = replant(clip, direction.body, fixed, targets)
+    return keep_planted(met(planted, *_SECOND_ROUND_S), planted, fixed, targets)
 
 
 def _cycle(clip: Clip, may_shorten: bool) -> Loop:

@@ -7,23 +7,28 @@ from itertools import pairwise
 import numpy as np
 
 from ..body.surface import Body
+from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
 from ..motion.filters import runs
 from ..motion.kinematics import with_pose, world_pose
+from ..motion.skeleton import Skeleton
 from ..refine.contacts import as_contacts, find_stances
-from ..refine.curves import accumulate, to_frames, to_steps, widen, without_short
-from ..refine.figure import figure_for
+from ..refine.curves import accumulate, fill, to_frames, to_steps, widen, without_short
+from ..refine.figure import Extremity, figure_for
 from ..refine.ground import Ground
 from ..refine.lock import Lock
 from ..refine.rest import on_own_rest, on_standing_rest
+from ..refine.roll import steady_foot
 from ..refine.settings import ContactSettings, LockSettings
 from ..refine.stage import SKIMMING_M, Stage, Touch
-from ..solve.limb import reach
+from ..solve.limb import reach, turn
 from .constraints import JointTarget
-from .reaching import directed_frames
+from .curves import ease_through
+from .reaching import directed_frames, stance_of
 
 _STEP_S = 0.3
+_SWING_EASE_S = 0.08
 _SHORTEST_STANCE_S = 0.07
 # A foot that is put in two places this far apart steps from one to the other.
 _SAME_SPOT_M = 0.02
@@ -40,16 +45,37 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
     stances = find_stances(stage, pose, clip.contacts, _CONTACTS)
     anchored = posed.copy()
     for extremity in figure.extremities:
-        names = [clip.skeleton.names[joint] for joint in extremity.limb.joints]
-        fixed = posed | directed_frames(names, targets, clip.frames)
+        fixed = _fixed(clip.skeleton, extremity, posed, targets)
         if stances[extremity.role].any():
             touch = stage.touch(extremity.probes, pose)
             stances[extremity.role] = _agreeing(stage, touch, stances[extremity.role], fixed)
             anchored |= fixed
     lock = Lock(stage, LockSettings(), figure.extremities, anchored)
     stances = lock.feasible(pose, stances)
+    for foot in figure.feet:
+        steady_foot(stage, foot, pose, stances[foot.role], to_steps(_fixed(clip.skeleton, foot, posed, targets)))
     lock.apply(pose, stances)
     return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(stage, pose, stances)), standing, clip)
+
+
+def keep_planted(clip: Clip, planted: Clip, posed: Array, targets: Sequence[JointTarget]) -> Clip:
+    """A slightly corrected copy of a planted clip, with its feet put back. A stance on a fixed frame moves as one."""
+    pose, was = world_pose(clip), world_pose(planted)
+    for foot in figure_for(clip, None).feet:
+        end, fixed = foot.limb.end, _fixed(clip.skeleton, foot, posed, targets)
+        turns = quat.to_rotvec(quat.multiply(pose.rotations[:, end], quat.inverse(was.rotations[:, end])))
+        moves = np.column_stack([pose.positions[:, end] - was.positions[:, end], turns])
+        allowed, known = moves * fixed[:, None], fixed.copy()
+        for start, stop in runs(stance_of(planted, foot)):
+            known[start:stop] = True
+            if fixed[start:stop].any():
+                allowed[start:stop] = fill(moves[start:stop], fixed[start:stop])
+        allowed = ease_through(allowed, known, _SWING_EASE_S * clip.fps)
+        target = was.positions[:, end] + allowed[:, :3]
+        reach(pose, foot.limb, target)
+        wanted = quat.multiply(quat.from_rotvec(allowed[:, 3:]), was.rotations[:, end])
+        turn(pose, foot.limb.end_joints, end, quat.multiply(wanted, quat.inverse(pose.rotations[:, end])))
+    return with_pose(clip, pose)
 
 
 def grounded(poses: Clip, body: Body | None) -> Clip:
@@ -63,6 +89,10 @@ def grounded(poses: Clip, body: Body | None) -> Clip:
         height = stage.lowest(foot.probes, pose)
         reach(pose, foot.limb, pose.positions[:, foot.limb.end] - np.outer(height * (height < near), UP))
     return on_own_rest(with_pose(standing, pose), standing, poses)
+
+
+def _fixed(skeleton: Skeleton, extremity: Extremity, posed: Array, targets: Sequence[JointTarget]) -> Array:
+    return posed | directed_frames([skeleton.names[joint] for joint in extremity.limb.joints], targets, len(posed))
 
 
 def _agreeing(stage: Stage, touch: Touch, stance: Array, fixed: Array) -> Array:

@@ -70,7 +70,7 @@ def directed_frames(names: Sequence[str], targets: Sequence[JointTarget], frames
 
 def _solved(figure: Figure, clip: Clip, targets: Sequence[JointTarget], still: Array, release_s: float) -> Clip:
     skeleton = clip.skeleton
-    held = [each for each in figure.extremities if isinstance(each, Foot) or _planted(clip, each).any()]
+    held = [each for each in figure.extremities if isinstance(each, Foot) or stance_of(clip, each).any()]
     freedoms = list(_freedoms(figure, targets, held))
     now, frames = Posture(Linkage(clip, freedoms), np.zeros((clip.frames, len(freedoms)))), np.arange(clip.frames)
     goals: list[Goal] = [Still(np.flatnonzero(still))]
@@ -116,7 +116,7 @@ def _target_goals(figure: Figure, target: JointTarget, fps: float) -> Iterator[G
 
 def _hold(figure: Figure, clip: Clip, extremity: Extremity, grip: Array) -> list[Goal]:
     """A swinging foot is held loosely too, lest it follow the hips into the floor."""
-    firmness = grip * np.where(_planted(clip, extremity), 1 / _PLANTED_M, isinstance(extremity, Foot) / _SWINGING_M)
+    firmness = grip * np.where(stance_of(clip, extremity), 1 / _PLANTED_M, isinstance(extremity, Foot) / _SWINGING_M)
     frames, end, pose = np.flatnonzero(firmness), extremity.limb.end, world_pose(clip)
     return [
         Place(end, frames, pose.positions[frames, end], figure.stride / firmness[frames]),
@@ -124,6 +124,6 @@ def _hold(figure: Figure, clip: Clip, extremity: Extremity, grip: Array) -> list
     ]
 
 
-def _planted(clip: Clip, extremity: Extremity) -> Array:
+def stance_of(clip: Clip, extremity: Extremity) -> Array:
     roles = (extremity.role, f"{extremity.side}Toes") if isinstance(extremity, Foot) else (extremity.role,)
     return np.any([clip.contacts.get(role, np.zeros(clip.frames, bool)) for role in roles], axis=0)

@@ -66,6 +66,7 @@ class Staging:
         self._direction, self._model, start = direction, model, start_of(direction)
         self._frames = direction.lead + direction.frames + direction.tail
         self._origin, self._heading = np.array([start.x, 0.0, start.z]), start.heading
+        self._home = middle(model, "UpperLeg") * _FLAT
         self._scale = leg_length(direction.skeleton) / leg_length(model)
         # Transfer turns a clip from one rest pose's heading to the other's, and this is the rest of the way.
         self._turn = quat.from_heading(start.heading - rest_heading(direction.skeleton) + rest_heading(model))
@@ -90,7 +91,7 @@ class Staging:
             raise KinetiqError(f"The backend sent {take.frames} frames, not {frames}. Try again, or use another.")
         take = sample(take, np.arange(self._frames) * ratio)
         take = replace(take, fps=direction.fps, loop=None)
-        points = ground_track(take.skeleton, world_pose(take))[0]
+        points = ground_track(take.skeleton, world_pose(take))[0] - self._home
         places = self._origin + quat.rotate(quat.from_heading(self._heading), points) * self._scale
         return _carried(transfer(take, direction.skeleton, direction.body, direction.adjustments), self._turn, places)
 
@@ -123,7 +124,7 @@ class Staging:
         return KeyPoses(constraint.frames, _carried(given, quat.inverse(self._turn), places))
 
     def _ground(self, points: Array) -> Array:
-        return quat.rotate(quat.from_heading(-self._heading), points - self._origin) * _FLAT / self._scale
+        return quat.rotate(quat.from_heading(-self._heading), points - self._origin) * _FLAT / self._scale + self._home
 
     def _target(self, target: JointTarget) -> JointTarget | None:
         """None where the model has no joint to stand for this one. The solver then meets the target alone."""

@@ -11,7 +11,7 @@ from ..motion.arrays import EPSILON, Array, cross, dot, length, unit
 from ..motion.clip import Clip
 from ..motion.filters import gaussian, runs
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..refine.curves import blur
+from ..refine.curves import blur, inside
 from ..refine.figure import STANDARD_LEG_M
 from ..retarget.placement import ground_track, moved
 from ..rigs.anatomy import anatomy_of
@@ -24,9 +24,8 @@ from .curves import pace_of, ramp_through, unwrapped
 PATH_GAP_S = 0.25
 _SWAY_S = 0.2
 _MOST_SWAY_M = 0.04
-# Travel that differs from the steps by more than this is not added, and the constraint is missed instead.
-_MOST_ADDED_SPEED_M_S = 1.5
 _VEER_S = 0.4
+_TURN_S = 1.0
 _TRAVELLING_M_S = 0.4
 # A limb reaches this share of its length to the side, and the body leans the rest of the way without a step.
 _EASY_REACH = 0.8
@@ -34,10 +33,13 @@ _LEAN_M = 0.15
 _FLAT = np.array([1.0, 0.0, 1.0])
 
 
-def steer(clip: Clip, constraints: Sequence[Constraint], start: Array, kept: Array) -> tuple[Clip, Array]:
+def steer(
+    clip: Clip, constraints: Sequence[Constraint], start: Array, kept: Array, most_m_s: float
+) -> tuple[Clip, Array]:
     """The clip bent, and how far (frames, 3) it stays short of what was asked.
 
     `start` is the ground point of frame 0, unless a constraint moves it. Frames flagged as `kept` are always reached.
+    Other constraints are missed rather than add more speed than `most_m_s`, which is for the standard figure.
     """
     skeleton, fps, pose = clip.skeleton, clip.fps, world_pose(clip)
     points, headings = ground_track(skeleton, pose)
@@ -58,15 +60,16 @@ def steer(clip: Clip, constraints: Sequence[Constraint], start: Array, kept: Arr
         turns[keys.frames], posed[keys.frames] = quat.heading(away), True
 
     faced, pace = ~np.isnan(turns), pace_of(points, fps)
-    rough = ramp_through(np.nan_to_num(shifts), ~np.isnan(shifts[:, 0]), fps, pace)
-    veer = _veer(points, points + rough, fps, stride)
-    turn = quat.from_heading(veer + ramp_through(unwrapped(turns - veer, faced)[:, None], faced, fps)[:, 0])
+    most = most_m_s * stride / fps
+    rough = ramp_through(_possible(shifts, posed, kept, most), ~np.isnan(shifts[:, 0]), fps, pace)
+    veer = _veer(points, points + rough, fps, stride) * inside(~faced, _TURN_S * fps)
+    turn = quat.from_heading(veer + ramp_through(unwrapped(turns, faced)[:, None], faced, fps)[:, 0])
     steps = _steps_to_reach(clip, moved(pose, turn, points, points + rough), constraints)
     free = np.isnan(shifts[:, 0]) & ~np.isnan(steps[:, 0])
     shifts[free] = (rough + steps)[free]
 
     known, wanted = ~np.isnan(shifts[:, 0]), np.nan_to_num(shifts)
-    possible = _possible(wanted, known, posed, kept, _MOST_ADDED_SPEED_M_S * stride / fps)
+    possible = _possible(shifts, posed, kept, most)
     bent = moved(pose, turn, points, points + ramp_through(possible, known, fps, pace))
     return with_pose(clip, bent), wanted - possible
 
@@ -90,7 +93,8 @@ def _follow(wishes: Array, frames: Array, wanted: Array, now: Array, fps: float,
 def _veer(before: Array, after: Array, fps: float, stride: float) -> Array:
     """(frames,) how far the direction of travel has turned, which a body that travels turns with."""
     old, new = (blur(np.gradient(points, axis=0), _VEER_S * fps) * fps / stride for points in (before, after))
-    return np.arctan2(cross(old, new)[:, 1], np.maximum(dot(old, new), 0.0) + _TRAVELLING_M_S**2)
+    angles = np.unwrap(np.arctan2(cross(old, new)[:, 1], dot(old, new) + _TRAVELLING_M_S**2))
+    return blur(angles, _VEER_S * fps / 2)
 
 
 def _steps_to_reach(clip: Clip, pose: Pose, constraints: Sequence[Constraint]) -> Array:
@@ -116,9 +120,9 @@ def _steps_to_reach(clip: Clip, pose: Pose, constraints: Sequence[Constraint]) -
     return steps
 
 
-def _possible(shifts: Array, known: Array, posed: Array, kept: Array, most_a_frame: float) -> Array:
+def _possible(shifts: Array, posed: Array, kept: Array, most_a_frame: float) -> Array:
     """The shifts, changing no faster than the limit, forwards from the first frame and backwards from kept ones."""
-    possible, frames = shifts.copy(), np.flatnonzero(known)
+    possible, frames = np.nan_to_num(shifts), np.flatnonzero(~np.isnan(shifts[:, 0]))
     for order in (frames, frames[::-1]):
         for earlier, frame in pairwise(order):
             change = possible[frame] - possible[earlier]

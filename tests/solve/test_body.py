@@ -1,0 +1,93 @@
+import numpy as np
+import pytest
+from support.strides import strides
+
+from kinetiq_blender.edit.rehung import Rehung
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import length
+from kinetiq_blender.motion.kinematics import world_pose, world_positions
+from kinetiq_blender.refine.figure import figure_for
+from kinetiq_blender.solve.body import SolveSettings, solve, solve_banded
+from kinetiq_blender.solve.goals import Bend, Place, Still, Turn, flexion_of
+from kinetiq_blender.solve.posture import Freedom, Linkage, Posture
+
+WALK = strides(seconds=3)
+CLIP = Rehung(WALK.skeleton).take(WALK)
+HAND, ELBOW, SHOULDER, CHEST = (
+    CLIP.skeleton.roles[role] for role in ("leftHand", "leftLowerArm", "leftUpperArm", "chest")
+)
+ARM = figure_for(CLIP, None).hands[0].limb
+FREEDOMS = [
+    *(Freedom(0, 0.05 * axis, shifts=True) for axis in np.eye(3)),
+    *(
+        Freedom(joint, give * axis)
+        for joint, give in ((0, 0.1), (CHEST, 0.1), (SHOULDER, 0.5), (HAND, 0.5))
+        for axis in np.eye(3)
+    ),
+    Freedom(ELBOW, 0.5 * ARM.hinge),
+]
+FRAMES = np.array([3, 40, 77])
+TURNS = quat.from_rotvec(np.random.default_rng(1).normal(size=(3, 3)))
+
+
+@pytest.mark.parametrize(
+    "goal",
+    [
+        Place(HAND, FRAMES, np.zeros((3, 3)), np.array([0.5, 1, 2])),
+        Turn(HAND, FRAMES, TURNS, 0.5),
+        Turn(HAND, FRAMES, TURNS, 0.5, relative_to=CHEST),
+        Bend(ARM, FRAMES, np.full(3, 3.0), np.full(3, 3.1), 0.5),
+        Still(FRAMES, 0.5),
+    ],
+)
+def test_jacobians_agree_with_finite_differences(goal):
+    linkage, step = Linkage(CLIP, FREEDOMS), 1e-6
+    correction = np.random.default_rng(0).normal(size=(CLIP.frames, len(FREEDOMS)))
+    columns = [
+        (goal.residuals(Posture(linkage, correction + nudge)) - goal.residuals(Posture(linkage, correction - nudge)))
+        for nudge in step * np.eye(len(FREEDOMS))
+    ]
+    jacobian = goal.jacobian(Posture(linkage, correction))
+    assert np.abs(jacobian).max() > 0.1
+    assert np.allclose(jacobian, np.stack(columns, axis=-1) / (2 * step), atol=1e-5)
+
+
+def test_the_banded_solution_is_the_dense_one():
+    random, count, width, size = np.random.default_rng(0), 9, 4, 3
+    blocks = np.arange(count * size) // size
+    dense = random.normal(size=(count * size,) * 2) * (np.abs(blocks[:, None] - blocks) < width)
+    dense = dense + dense.T + 20 * np.eye(len(dense))
+    tiles = np.pad(dense, (0, width * size)).reshape(count + width, size, count + width, size)
+    band = np.array([[tiles[row, :, row + offset] for offset in range(width)] for row in range(count)])
+    right = random.normal(size=(count, size))
+    assert np.allclose(solve_banded(band, right).ravel(), np.linalg.solve(dense, right.ravel()))
+
+
+def test_a_goal_on_one_frame_is_met_eased_in_and_gone_far_from_it():
+    before = world_positions(CLIP)[:, HAND]
+    point = before[[45]] + (0.05, 0.3, 0.2)
+    after = world_positions(solve(CLIP, FREEDOMS, [Place(HAND, np.array([45]), point, 0.002)], SolveSettings()))[
+        :, HAND
+    ]
+    change = length(after - before)
+    assert length(after[45] - point[0]) < 0.002
+    assert np.abs(np.diff(change)).max() < 0.1 * change.max()
+    assert change[[0, -1]].max() < 0.01
+
+
+def test_still_frames_stay_beside_a_goal():
+    point = world_positions(CLIP)[[45], HAND] + (0, 0.2, 0.1)
+    goals = [Place(HAND, np.array([45]), point, 0.002), Still(np.arange(36))]
+    after = world_positions(solve(CLIP, FREEDOMS, goals, SolveSettings()))
+    assert length(after[45, HAND] - point[0]) < 0.005
+    assert np.allclose(after[:36], world_positions(CLIP)[:36], atol=1e-4)
+
+
+def test_a_weak_goal_out_of_reach_neither_carries_the_body_off_nor_breaks_the_elbow():
+    frames = np.arange(CLIP.frames)
+    far = Place(HAND, np.array([45]), np.array([[20.0, 1.0, 0.0]]), 0.002, strength=0.1)
+    bend = Bend(ARM, frames, np.zeros(CLIP.frames), np.full(CLIP.frames, 2.5), 0.02)
+    solved = solve(CLIP, FREEDOMS, [far, bend], SolveSettings())
+    assert length(solved.root - CLIP.root).max() < 0.2
+    assert world_pose(solved).positions[45, HAND, 0] > 0.6
+    assert flexion_of(Posture(Linkage(solved, FREEDOMS), np.zeros((CLIP.frames, len(FREEDOMS)))), ARM)[0].min() > -0.05
