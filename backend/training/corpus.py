@@ -19,6 +19,7 @@ from kinetiq_blender.motion.skeleton import Skeleton
 
 from ..generator.features import ROTATION_OF_JOINT, TURNING_JOINTS
 from ..generator.skeleton import FPS, SKELETON
+from .posture import corrected
 
 INDEX = "index.jsonl"
 # CMU's "baby styled walk". No model may learn it, so that training a new style can be measured on it.
@@ -102,8 +103,8 @@ def read_clips(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, 
             recorded = _read_file(path, group)
         except (OSError, ValueError, KeyError, BadZipFile) as error:
             raise KinetiqError(f"The corpus file {path} is missing or damaged ({error}). Copy it again.") from error
-        for entry, clip in zip(group, recorded, strict=True):
-            repaired, sound = _bridge_pops(_onto_model(clip), entry.pop_frames)
+        for entry, clip in zip(group, corrected([_onto_model(each) for each in recorded]), strict=True):
+            repaired, sound = _bridge_pops(clip, entry.pop_frames)
             sound[: T_POSE_FRAMES * ("starts_in_tpose" in entry.flags)] = False
             sound[clip.frames - T_POSE_FRAMES * ("ends_in_tpose" in entry.flags) :] = False
             for start, stop in runs(sound):
@@ -137,7 +138,7 @@ def _onto_model(clip: Clip) -> Clip:
     roles["chest"] = roles.get("upperChest", roles["chest"])
     pose = world_pose(clip)
     turns = pose.rotations[:, [roles[SKELETON.names[joint]] for joint in TURNING_JOINTS]][:, ROTATION_OF_JOINT]
-    rotations = quat.unroll(local_rotations(SKELETON, _with_level_collars(turns)))
+    rotations = quat.unroll(local_rotations(SKELETON, turns))
     scale = _leg_length(SKELETON) / _leg_length(clip.skeleton)
     # Rigs put the hips joint anywhere, so the point between the thighs is what is scaled.
     at_origin = world_positions(Clip(SKELETON, FPS, rotations, np.zeros((clip.frames, 3))))
@@ -146,15 +147,6 @@ def _onto_model(clip: Clip) -> Clip:
         _between_thighs(SKELETON, SKELETON.rest)[1] - scale * _between_thighs(clip.skeleton, clip.skeleton.rest)[1]
     )
     return Clip(SKELETON, FPS, rotations, root)
-
-
-def _with_level_collars(turns: Array) -> Array:
-    """Some rigs shrug in their T-pose, so their collars droop in every clip. Each is centred on its usual angle."""
-    collars = [SKELETON.roles["leftShoulder"], SKELETON.roles["rightShoulder"]]
-    usual = np.median(quat.to_rotvec(local_rotations(SKELETON, turns)[:, collars]), axis=0)
-    turns = turns.copy()
-    turns[:, collars] = quat.multiply(turns[:, collars], quat.from_rotvec(-usual))
-    return turns
 
 
 def _between_thighs(skeleton: Skeleton, positions: Array) -> Array:

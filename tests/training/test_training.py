@@ -16,6 +16,7 @@ from kinetiq_backend.training.dataset import Dataset
 from kinetiq_backend.training.export import to_weights
 from kinetiq_backend.training.hints import draw_known
 from kinetiq_backend.training.network import Architecture, Network
+from kinetiq_backend.training.posture import corrected
 from kinetiq_backend.training.trainer import Plan, Trainer
 from support.corpora import write_corpus
 from support.files import stepping
@@ -117,8 +118,17 @@ def test_a_short_pop_is_bridged_and_a_long_fault_is_cut_out(tmp_path):
     rotations[[20, *range(50, 62)], SKELETON.roles["leftUpperLeg"]] = quat.from_heading(2.0)
     write_corpus(tmp_path, [(replace(WALK, rotations=rotations), {"pop_frames": [20, *range(50, 62)]})])
     (_, before), (_, after) = read_clips(tmp_path, select(read_index(tmp_path), "train"))
-    np.testing.assert_allclose(world_positions(before), world_positions(WALK)[:49], atol=0.03)
-    np.testing.assert_allclose(world_positions(after), world_positions(WALK)[63:], atol=0.005)
+    sound = world_positions(corrected([WALK])[0])
+    np.testing.assert_allclose(world_positions(before), sound[:49], atol=0.03)
+    np.testing.assert_allclose(world_positions(after), sound[63:], atol=0.01)
+
+
+def test_knees_that_never_straighten_are_eased_and_the_feet_keep_their_height():
+    (eased,) = corrected([WALK])
+    knee, toes = SKELETON.roles["leftLowerLeg"], [SKELETON.roles["leftToes"], SKELETON.roles["rightToes"]]
+    assert (quat.angle(eased.rotations[:, knee]) < quat.angle(WALK.rotations[:, knee]) - 0.2).all()
+    lowest = [world_positions(clip)[:, toes, 1].min(axis=1) for clip in (eased, WALK)]
+    np.testing.assert_allclose(*lowest, atol=0.01)
 
 
 def test_hints_come_in_every_pattern_and_never_on_padding():

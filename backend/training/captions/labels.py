@@ -33,8 +33,8 @@ def _paraphrases() -> dict[tuple[str, int | None], Label]:
     labels = {}
     for line in (DATA / "labels.jsonl").read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
-        texts = (tuple(row.get(key, ())) for key in ("says", "names", "manner"))
-        label = Label(*texts, mixed=row.get("mixed", False), plain=row.get("plain", False))  # type: ignore[misc]
+        says, names, manners = (tuple(row.get(key, ())) for key in ("says", "names", "manner"))
+        label = Label(says, names, manners, row.get("mixed", False), row.get("plain", False))
         labels |= {(text, subject): label for text in row["descriptions"] for subject in row.get("subjects", [None])}
     return labels
 
