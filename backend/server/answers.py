@@ -8,7 +8,7 @@ from kinetiq_blender.direct.finish import finish
 from kinetiq_blender.direct.misses import Miss
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.messages import Json
-from kinetiq_blender.protocol.response import EXTENSION, write_response
+from kinetiq_blender.protocol.response import EXTENSION, MISSED, write_response
 
 from ..generator.request import Request
 from ..generator.skeleton import SKELETON
@@ -59,4 +59,4 @@ def _as_ordered(take: Clip, order: Order) -> tuple[Clip, tuple[Miss, ...]]:
 
 def _note(miss: Miss, sample: int) -> Json:
     figures = {"sample": sample, "frame": miss.frame, "distance_m": miss.distance_m, "angle_rad": miss.angle_rad}
-    return {"code": "constraint_missed", "severity": "warning", "message": miss.describe()} | figures
+    return {"code": MISSED, "severity": "warning", "message": miss.describe()} | figures

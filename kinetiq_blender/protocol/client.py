@@ -15,7 +15,7 @@ from ..motion.clip import Clip
 from . import limits
 from .address import check_token, check_url, is_local
 from .messages import GLTF_JSON, Json, Model, first_model, generate_request, understood
-from .response import read_response
+from .response import Takes, read_response
 
 MAX_ANSWER_BYTES = 256 * 2**20
 CHUNK_BYTES = 2**16
@@ -88,7 +88,7 @@ class Client:
         limits.timed_prompts(prompts, seconds, fps=1)  # bad input is named even when the server is down
         return self.run(generate_request(self.model(), prompts, seconds, seed, takes), on_progress)
 
-    def run(self, request: Json, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
+    def run(self, request: Json, on_progress: Callable[[float], None] | None = None) -> Takes:
         """As `generate`, for a request that is ready, such as one from `directed_request`."""
         report, takes = on_progress or (lambda _: None), request["options"]["num_samples"]
         answer = self._submit(request, report)

@@ -16,7 +16,7 @@ from ..motion.clip import Clip
 from .directions import directed_request
 from .messages import Json, Model
 from .pipes import Child
-from .response import read_response
+from .response import Takes, read_response
 
 BACKEND_MODULE = "kinetiq_backend.server.local"
 RELAY_MODULE = "kinetiq_blender.protocol.relay"
@@ -72,7 +72,7 @@ class Link:
         document = yield from self._call(target, {"generate": arguments}, "Generating")
         return read_response(json.dumps(document).encode())[0]
 
-    def direct(self, target: Local | Remote, direction: Direction) -> Call[list[Clip]]:
+    def direct(self, target: Local | Remote, direction: Direction) -> Call[Takes]:
         """Raw takes, each of which `direct.finish.finish` puts on the character."""
         request = directed_request((yield from self.model(target)), direction)
         document = yield from self._call(target, {"run": request}, "Generating")

@@ -41,7 +41,8 @@ def main() -> None:
             if "generate" in call:
                 parent.send({"result": write_response(client.generate(**call["generate"], on_progress=report), "")})
             elif "run" in call:
-                parent.send({"result": write_response(client.run(call["run"], report), "")})
+                takes = client.run(call["run"], report)
+                parent.send({"result": write_response(takes, "", takes.advice)})
             else:
                 parent.send({"result": asdict(client.model())})
         except KinetiqError as error:

@@ -3,7 +3,7 @@
 Its nodes have no axes of their own, so a channel holds a Clip's values just as they are.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -16,9 +16,19 @@ from ..motion.skeleton import Skeleton
 from .messages import VERSION, Json, skeleton_from_json, understood
 
 EXTENSION = "MMCP_motion"
+MISSED = "constraint_missed"
+MAX_NOTES, MAX_NOTE_LENGTH = 20, 1500
 
 
-def write_response(takes: Sequence[Clip], model: str) -> Json:
+class Takes(list[Clip]):
+    """`advice` is what the backend says about the request, such as that a prompt is unlike any that it knows."""
+
+    def __init__(self, clips: Iterable[Clip], advice: Iterable[str] = ()) -> None:
+        super().__init__(clips)
+        self.advice = tuple(advice)
+
+
+def write_response(takes: Sequence[Clip], model: str, advice: Sequence[str] = ()) -> Json:
     """The takes share a skeleton, which has one root, and a rate."""
     skeleton, document = takes[0].skeleton, Document()
     for name, offset, children in zip(skeleton.names, skeleton.offsets.tolist(), skeleton.children, strict=True):
@@ -39,10 +49,13 @@ def write_response(takes: Sequence[Clip], model: str) -> Json:
     document.json["extensions"] = {
         EXTENSION: {"version": VERSION, "model": model, "fps": takes[0].fps, "samples": samples}
     }
+    if advice:
+        notes = [{"code": "advice", "severity": "warning", "message": sentence} for sentence in advice]
+        document.json["extensions"][EXTENSION]["notes"] = notes
     return document.to_json()
 
 
-def read_response(data: bytes) -> list[Clip]:
+def read_response(data: bytes) -> Takes:
     """From JSON or GLB. Contacts are kept where joints are named after roles; refinement finds the others anew."""
     with understood("motion"):
         document = parse(data)
@@ -50,10 +63,18 @@ def read_response(data: bytes) -> list[Clip]:
         skeleton = _skeleton(document.json["nodes"])
         samples = extension["samples"]
         check_size(sum(abs(sample["num_frames"]) for sample in samples), len(skeleton))
-        return [
+        clips = (
             _clip(skeleton, float(extension["fps"]), sample, read_channels(document, index))
             for index, sample in enumerate(samples)
-        ]
+        )
+        return Takes(clips, _advice(extension.get("notes")))
+
+
+def _advice(notes: object) -> list[str]:
+    """A miss is left out: it is of the raw take, and the host finds those of the finished one."""
+    wanted = (each for each in notes if isinstance(each, dict)) if isinstance(notes, list) else ()
+    messages = (note.get("message") for note in wanted if note.get("code") != MISSED)
+    return [" ".join(text.split())[:MAX_NOTE_LENGTH] for text in messages if isinstance(text, str)][:MAX_NOTES]
 
 
 def _channels(clip: Clip) -> Iterator[Channel]:
