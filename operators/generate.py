@@ -1,25 +1,32 @@
-"""From a prompt to an action on the active armature."""
+"""From prompts and cues to actions on the active armature: anew, over a range of an action, or after its end."""
 
 import secrets
 from typing import Any
 
 import bpy
-from bpy.props import FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender import animate, record
-from ..kinetiq_blender.blender.armature import active_armature
+from ..kinetiq_blender.blender import directing, record
 from ..kinetiq_blender.blender.backend import chosen_backend, link
+from ..kinetiq_blender.blender.planning import plan
+from ..kinetiq_blender.blender.recipe import Recipe
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.motion.clip import Clip
 from ..kinetiq_blender.protocol import limits
 from ..kinetiq_blender.protocol.link import Call
+from .cues import cue_of, directed_armature
 from .job import JobOperator
+from .prompts import listed_prompts, show_markers
+from .revise import named_after
 
 NEW_SEEDS = 100_000  # few enough digits to read out to a colleague
+# Where the sliders start, once they are turned on. Until then the backend chooses.
+FIRST_STEPS, FIRST_GUIDANCE = 12, 2.5
+USUAL_MOST_STEPS, USUAL_MOST_GUIDANCE = 50, 8.0
+_ALWAYS_FROM_SIDEBAR = ("prompt", "seconds", "seed")
 
 
 def request_properties(**options: Any) -> dict[str, Any]:
-    """For the sidebar and the operator alike. Limits are soft, because Blender clamps to hard ones without a word."""
+    """For the sidebar and the operators alike. Limits are soft, because Blender clamps to hard ones without a word."""
     return {
         "prompt": StringProperty(name="Prompt", description="What the character does, in English", **options),
         "seconds": FloatProperty(
@@ -36,46 +43,169 @@ def request_properties(**options: Any) -> dict[str, Any]:
         "seed": IntProperty(
             name="Seed", description="The same prompt, length and seed give the same motion", soft_min=0, **options
         ),
+        "takes": IntProperty(
+            name="Takes",
+            description="How many versions to make at once, to choose among",
+            default=1,
+            soft_min=1,
+            soft_max=limits.MAX_TAKES,
+            **options,
+        ),
+        "steps": IntProperty(
+            name="Steps",
+            description="Diffusion steps. Fewer are quicker, and rougher",
+            default=FIRST_STEPS,
+            soft_min=1,
+            soft_max=USUAL_MOST_STEPS,
+            **options,
+        ),
+        "guidance": FloatProperty(
+            name="Guidance",
+            description="Higher follows the prompt more closely, and lower gives more variety",
+            default=FIRST_GUIDANCE,
+            soft_min=0,
+            soft_max=USUAL_MOST_GUIDANCE,
+            step=10,
+            precision=1,
+            **options,
+        ),
+        "loop": BoolProperty(name="Loop", description="End in the first pose, so that it repeats", **options),
+        "first_frame": IntProperty(
+            name="Start", description="The frame on which the motion starts, in place of the playhead", **options
+        ),
     }
 
 
-class KINETIQ_OT_generate(JobOperator, bpy.types.Operator):
-    """Animate the selected character from the prompt, as a new action that starts at the playhead"""
+def _operator_properties(*left_out: str) -> dict[str, Any]:
+    cues = BoolProperty(name="Cues", description="Follow the sidebar's cues", options={"SKIP_SAVE"})
+    properties = request_properties(options={"SKIP_SAVE"}) | {"use_cues": cues}
+    return {name: each for name, each in properties.items() if name not in left_out}
 
-    bl_idname = "kinetiq.generate"
-    bl_label = "Generate"
+
+class Generating(JobOperator):
+    """Subclasses say in `recipe` what to make, and in `action_name` what to call it."""
+
     bl_options = {"UNDO"}
+    properties: Any
 
-    __annotations__ = request_properties(options={"SKIP_SAVE"})
+    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
+        raise NotImplementedError
 
-    def start(self, context: bpy.types.Context) -> Call[Clip]:
-        armature = active_armature(context)
-        self._prompt = limits.check_prompt(self._given(context, "prompt"))
-        seconds = limits.check_seconds(self._given(context, "seconds"))
-        seed = limits.check_seed(self._given(context, "seed"))
-        animate.check(context, armature)
-        self._armature_uid, self._frame = armature.session_uid, context.scene.frame_current
-        return link.generate(chosen_backend(context), [self._prompt], seconds, seed)
+    def action_name(self) -> str:
+        raise NotImplementedError
 
-    def finish(self, context: bpy.types.Context, result: Clip) -> None:
+    def start(self, context: bpy.types.Context) -> Call[list[directing.Performance]]:
+        armature = directed_armature(context)
+        cues = context.scene.kinetiq.cues if self.given(context, "use_cues") else ()
+        recipe = self.recipe(
+            context,
+            armature,
+            cues=tuple(cue_of(entry) for entry in cues if entry.enabled),
+            **{name: self.given(context, name) for name in ("seed", "takes")},
+            **{name: self.optional(context, name) for name in ("steps", "guidance")},
+        )
+        self._armature_uid, self._plan = armature.session_uid, plan(context, armature, recipe)
+        return directing.perform(link, chosen_backend(context), self._plan)
+
+    def finish(self, context: bpy.types.Context, result: list[directing.Performance]) -> None:
         # Meanwhile the animator may have renamed or deleted the rig, pressed undo, or moved the playhead.
         armature = next((each for each in context.scene.objects if each.session_uid == self._armature_uid), None)
         if armature is None:
             raise KinetiqError("The character is no longer in this scene. Select one and press Generate again.")
-        if context.scene.frame_current != self._frame:
-            context.scene.frame_set(self._frame)
-        outcome = animate.animate(context, armature, result, self._prompt)
-        if refinement := outcome.report.refinement:
-            record.store_quality(outcome.action, refinement.after, self._frame, record.values_of(refinement.before))
-        record.store_contacts(outcome.action, outcome.clip, outcome.clip.contacts, self._frame)
-        first, last = outcome.action.frame_range
-        self.report({"INFO"}, f"Generated '{outcome.action.name}' on frames {first:.0f} to {last:.0f}")
-        for warning in outcome.warnings:
+        actions, warnings = directing.write(context, armature, self._plan, result, self.action_name())
+        if self._plan.recipe.is_list:
+            show_markers(context.scene, self._plan.recipe.first_frame)
+        first, last = actions[0].frame_range
+        takes = f"{len(actions)} takes of " if len(actions) > 1 else ""
+        self.report({"INFO"}, f"Generated {takes}'{actions[0].name}' on frames {first:.0f} to {last:.0f}")
+        for warning in (*_notes_of(result), *warnings):
             self.report({"WARNING"}, warning)
 
-    def _given(self, context: bpy.types.Context, name: str) -> Any:
+    def given(self, context: bpy.types.Context, name: str) -> Any:
         """What the caller leaves out comes from the sidebar."""
-        return getattr(self if self.properties.is_property_set(name) else context.scene.kinetiq, name)
+        return getattr(context.scene.kinetiq if self._is_from_sidebar(name) else self, name)
+
+    def optional(self, context: bpy.types.Context, name: str) -> Any:
+        """As `given`, for a setting that has a switch in the sidebar. None if it is off."""
+        is_on = self._is_from_sidebar(name) and getattr(context.scene.kinetiq, f"use_{name}")
+        return self.given(context, name) if is_on or self.properties.is_property_set(name) else None
+
+    def _is_from_sidebar(self, name: str) -> bool:
+        """A script that gives its own prompt gets a plain take, whatever the animator has set up."""
+        is_set = self.properties.is_property_set
+        return not is_set(name) and (name in _ALWAYS_FROM_SIDEBAR or not is_set("prompt"))
+
+
+def _notes_of(takes: list[directing.Performance]) -> list[str]:
+    """Those that every take has are said once."""
+    common = [note for note in takes[0].notes if all(note in take.notes for take in takes)]
+    own = [(number, note) for number, take in enumerate(takes, 1) for note in take.notes if note not in common]
+    return [note.text for note in common] + [f"Take {number}: {note.text}" for number, note in own]
+
+
+class KINETIQ_OT_generate(Generating, bpy.types.Operator):
+    """Animate the selected character from the prompt, as a new action that starts at the playhead"""
+
+    bl_idname = "kinetiq.generate"
+    bl_label = "Generate"
+
+    __annotations__ = _operator_properties()
+
+    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
+        is_single = any(map(self.properties.is_property_set, ("prompt", "seconds")))
+        listed = () if is_single else listed_prompts(context.scene)
+        first = self.optional(context, "first_frame")
+        return Recipe(
+            "generate",
+            listed or ((self.given(context, "prompt"), self.given(context, "seconds")),),
+            context.scene.frame_current if first is None else first,
+            is_list=bool(listed),
+            loop=self.given(context, "loop"),
+            **common,
+        )
+
+    def action_name(self) -> str:
+        return ", ".join(prompt.text for prompt in self._plan.direction.prompts if prompt.text)
+
+
+class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
+    """Replace a range of frames with new motion from the prompt, in a copy of the action. Other frames stay"""
+
+    bl_idname = "kinetiq.regenerate"
+    bl_label = "Regenerate Range"
+
+    __annotations__ = {
+        **_operator_properties("seconds", "loop", "first_frame"),
+        "frame_start": IntProperty(name="Start", description="First frame to replace", options={"SKIP_SAVE"}),
+        "frame_end": IntProperty(name="End", description="Last frame to replace", options={"SKIP_SAVE"}),
+    }
+
+    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
+        sidebar, is_set = context.scene.kinetiq, self.properties.is_property_set
+        first = self.frame_start if is_set("frame_start") else sidebar.regenerate_start
+        last = self.frame_end if is_set("frame_end") else sidebar.regenerate_end
+        return Recipe("regenerate", ((self.given(context, "prompt"), sidebar.seconds),), first, last, **common)
+
+    def action_name(self) -> str:
+        return named_after(self._plan.kept.action_name, "regenerated")
+
+
+class KINETIQ_OT_extend(Generating, bpy.types.Operator):
+    """Carry on from the action's last pose with the prompt, in a copy of the action"""
+
+    bl_idname = "kinetiq.extend"
+    bl_label = "Extend"
+
+    __annotations__ = _operator_properties("loop", "first_frame")
+
+    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
+        if not (action := record.playing(armature)):
+            raise KinetiqError(f"There is no action on '{armature.name}' to extend. Generate or choose one first.")
+        prompt = self.given(context, "prompt"), self.given(context, "seconds")
+        return Recipe("extend", (prompt,), round(action.frame_range[1]) + 1, **common)
+
+    def action_name(self) -> str:
+        return named_after(self._plan.kept.action_name, "extended")
 
 
 class KINETIQ_OT_new_seed(bpy.types.Operator):
@@ -91,4 +221,4 @@ class KINETIQ_OT_new_seed(bpy.types.Operator):
         return {"FINISHED"}
 
 
-classes = (KINETIQ_OT_generate, KINETIQ_OT_new_seed)
+classes = (KINETIQ_OT_generate, KINETIQ_OT_regenerate, KINETIQ_OT_extend, KINETIQ_OT_new_seed)

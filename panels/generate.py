@@ -1,10 +1,31 @@
-"""The Generate panel."""
+"""The Generate panel and its options. Panels for the list of prompts and the cues are in `generate_direction.py`."""
 
 import bpy
 
-from ..kinetiq_blender.blender.armature import find_armature
+from ..kinetiq_blender.blender.origin import takes_of
+from ..kinetiq_blender.blender.record import playing
+from ..kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
+from ..operators.cues import find_directed
+from ..operators.prompts import listed_prompts
 from .sidebar import SidebarPanel
 from .widgets import MAIN_BUTTON_SCALE, draw_job_button, draw_paragraph, settings_column
+
+MOST_NOTES = 6
+
+
+class GenerateSubpanel(SidebarPanel):
+    bl_parent_id = "KINETIQ_PT_generate"
+    bl_options = {"DEFAULT_CLOSED"}
+
+
+class KINETIQ_MT_examples(bpy.types.Menu):
+    """Prompts that the model knows"""
+
+    bl_label = "Examples"
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        for prompt in EXAMPLE_PROMPTS:
+            self.layout.operator("kinetiq.use_prompt", text=prompt, translate=False).text = prompt
 
 
 class KINETIQ_PT_generate(SidebarPanel, bpy.types.Panel):
@@ -12,25 +33,100 @@ class KINETIQ_PT_generate(SidebarPanel, bpy.types.Panel):
     bl_order = 0
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings, armature = self.layout, context.scene.kinetiq, find_armature(context)
+        layout, settings, armature = self.layout, context.scene.kinetiq, find_directed(context)
         if armature is None:
             box = layout.box()
             draw_paragraph(box, context, "Select a rigged character, or add one.", "INFO")
             box.operator("kinetiq.add_mannequin", icon="OUTLINER_OB_ARMATURE")
         else:
             layout.label(text=armature.name, icon="ARMATURE_DATA", translate=False)
-        layout.prop(settings, "prompt", text="", placeholder="Describe a motion…")
+        listed, row = listed_prompts(context.scene), layout.row(align=True)
+        if not listed:
+            row.prop(settings, "prompt", text="", placeholder="Describe a motion…")
+            row.menu("KINETIQ_MT_examples", text="", icon="DOWNARROW_HLT")
         column = settings_column(layout)
-        column.prop(settings, "seconds")
+        if not listed:
+            column.prop(settings, "seconds")
         row = column.row(align=True)
         row.prop(settings, "seed")
         row.operator("kinetiq.new_seed", text="", icon="FILE_REFRESH")
+        if summary := _summary(context.scene):
+            draw_paragraph(layout, context, summary)
         row = layout.row()
         row.scale_y = MAIN_BUTTON_SCALE
         draw_job_button(row, "kinetiq.generate", "PLAY")
-        if armature and armature.animation_data and armature.animation_data.action:
+        if action := playing(armature):
+            _draw_takes(layout, action)
+            _draw_notes(layout, context, action)
             layout.template_ID(armature.animation_data, "action")
-            layout.operator("kinetiq.push_to_nla", icon="NLA_PUSHDOWN")
+            row = layout.row(align=True)
+            row.operator("kinetiq.push_to_nla", icon="NLA_PUSHDOWN")
+            if action.kinetiq.origin.recipe:
+                row.operator("kinetiq.restore_settings", text="", icon="RECOVER_LAST")
 
 
-classes = (KINETIQ_PT_generate,)
+def _summary(scene: bpy.types.Scene) -> str:
+    """What the subpanels add, so that nothing acts unseen while they are closed."""
+    settings, listed = scene.kinetiq, listed_prompts(scene)
+    cues = sum(entry.enabled for entry in settings.cues) * settings.use_cues
+    parts = {
+        f"{len(listed)} listed prompt{'s' * (len(listed) > 1)}": listed,
+        f"{cues} cue{'s' * (cues > 1)}": cues,
+        f"{settings.takes} takes": settings.takes != 1,
+        "loop": settings.loop,
+        f"guidance {settings.guidance:.1f}": settings.use_guidance,
+        f"{settings.steps} steps": settings.use_steps,
+        f"from frame {settings.first_frame}": settings.use_first_frame,
+    }
+    return ", ".join(text for text, is_on in parts.items() if is_on).capitalize()
+
+
+def _draw_takes(layout: bpy.types.UILayout, action: bpy.types.Action) -> None:
+    if len(takes := takes_of(action)) < 2:
+        return
+    column = layout.box().column()
+    row = column.row(align=True)
+    row.operator("kinetiq.next_take", text="", icon="TRIA_LEFT").step = -1
+    middle = row.row()
+    middle.alignment = "CENTER"
+    middle.label(text=f"Take {takes.index(action) + 1} of {len(takes)}")
+    row.operator("kinetiq.next_take", text="", icon="TRIA_RIGHT").step = 1
+    row = column.row(align=True)
+    row.operator("kinetiq.keep_take", icon="CHECKMARK")
+    row.operator("kinetiq.discard_take", icon="TRASH")
+
+
+def _draw_notes(layout: bpy.types.UILayout, context: bpy.types.Context, action: bpy.types.Action) -> None:
+    notes = action.kinetiq.origin.notes
+    for note in notes[:MOST_NOTES]:
+        box = layout.box()
+        draw_paragraph(box, context, note.text, "ERROR")
+        if note.has_frame:
+            box.operator("kinetiq.go_to_frame", text=f"Go to Frame {note.frame}").frame = note.frame
+    if len(notes) > MOST_NOTES:
+        draw_paragraph(layout, context, f"{len(notes) - MOST_NOTES} more warnings went to the Info editor.")
+
+
+class KINETIQ_PT_options(GenerateSubpanel, bpy.types.Panel):
+    bl_label = "Options"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column, settings = settings_column(self.layout), context.scene.kinetiq
+        column.prop(settings, "takes")
+        for name, label in (("guidance", "Guidance"), ("steps", "Steps"), ("first_frame", "Start")):
+            draw_switched(column, settings, label, f"use_{name}", name)
+        column.prop(settings, "loop")
+
+
+def draw_switched(
+    layout: bpy.types.UILayout, holder: bpy.types.PropertyGroup, label: str, switch: str, name: str
+) -> None:
+    """A value beside the checkbox that makes it count."""
+    row = layout.row(align=True, heading=label)
+    row.prop(holder, switch, text="")
+    value = row.row(align=True)
+    value.active = getattr(holder, switch)
+    value.prop(holder, name, text="")
+
+
+classes = (KINETIQ_MT_examples, KINETIQ_PT_generate, KINETIQ_PT_options)

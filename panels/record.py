@@ -38,8 +38,24 @@ class KINETIQ_PG_artefact(bpy.types.PropertyGroup):
     worst: CollectionProperty(type=KINETIQ_PG_frame)
 
 
+class KINETIQ_PG_note(bpy.types.PropertyGroup):
+    text: StringProperty()
+    has_frame: BoolProperty()
+    frame: IntProperty()
+
+
+class KINETIQ_PG_origin(bpy.types.PropertyGroup):
+    recipe: StringProperty(description="What was asked of the generator, as JSON with a version of its own")
+    source: PointerProperty(type=bpy.types.Action, description="The action that was regenerated in part or extended")
+    notes: CollectionProperty(type=KINETIQ_PG_note)
+    batch: StringProperty(description="Shared by takes that were made together, until one is chosen")
+    take: IntProperty()
+    checksum: StringProperty(description="Of the take's keys as they were made")
+
+
 class KINETIQ_PG_record(bpy.types.PropertyGroup):
     version: format_version()
+    origin: PointerProperty(type=KINETIQ_PG_origin)
     original: PointerProperty(type=bpy.types.Action, description="The action before any refinement")
     turn: IntProperty(description="Highest for the refinement that was played last")
     unlocked: PointerProperty(type=bpy.types.Action, description="The action whose contacts were locked to make this")
@@ -53,7 +69,15 @@ class KINETIQ_PG_record(bpy.types.PropertyGroup):
     artefacts: CollectionProperty(type=KINETIQ_PG_artefact)
 
 
-classes = (KINETIQ_PG_contact, KINETIQ_PG_part, KINETIQ_PG_frame, KINETIQ_PG_artefact, KINETIQ_PG_record)
+classes = (
+    KINETIQ_PG_contact,
+    KINETIQ_PG_part,
+    KINETIQ_PG_frame,
+    KINETIQ_PG_artefact,
+    KINETIQ_PG_note,
+    KINETIQ_PG_origin,
+    KINETIQ_PG_record,
+)
 
 
 def register() -> None:

@@ -3,12 +3,16 @@
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, PointerProperty
+from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
+from ..kinetiq_blender.protocol import limits
 from ..operators.choices import floor_properties, scope_properties
+from ..operators.cues import kind_property, role_property
 from ..operators.generate import request_properties
+from ..operators.prompts import show_markers
 
 FIRST_VERSION = 1
+NEW_PROMPT_S = 3.0
 
 
 def format_version() -> Any:
@@ -16,10 +20,83 @@ def format_version() -> Any:
     return IntProperty(default=FIRST_VERSION, options={"HIDDEN"})
 
 
+def _switch(name: str, description: str, **more: Any) -> Any:
+    return BoolProperty(name=name, description=description, options=set(), **more)
+
+
+def _frame(name: str, description: str, **more: Any) -> Any:
+    return IntProperty(name=name, description=description, options=set(), **more)
+
+
+def _move_markers(owner: bpy.types.PropertyGroup, _context: bpy.types.Context) -> None:
+    show_markers(owner.id_data)
+
+
+def _can_direct(entry: bpy.types.PropertyGroup, candidate: bpy.types.Object) -> bool:
+    return bool(candidate.type == "CURVE" or (entry.kind != "PATH" and candidate != entry.character))
+
+
+class KINETIQ_PG_prompt(bpy.types.PropertyGroup):
+    text: StringProperty(name="Prompt", description="What the character does", options=set(), update=_move_markers)
+    seconds: FloatProperty(
+        name="Length",
+        default=NEW_PROMPT_S,
+        min=0,
+        max=2 * limits.MAX_SECONDS,  # room to be refused with a reason, but not to put a marker beyond the timeline
+        soft_min=limits.MIN_SECONDS,
+        soft_max=limits.MAX_SECONDS,
+        step=50,
+        precision=1,
+        unit="TIME_ABSOLUTE",
+        options=set(),
+        update=_move_markers,
+    )
+
+
+class KINETIQ_PG_cue(bpy.types.PropertyGroup):
+    """See `Cue` in `kinetiq_blender/blender/recipe.py`."""
+
+    __annotations__ = {
+        "enabled": _switch("Enabled", "Follow this cue", default=True),
+        "kind": kind_property(options=set()),
+        "character": PointerProperty(type=bpy.types.Object, description="The armature that it was added for"),
+        "action": PointerProperty(type=bpy.types.Action, name="Action", description="The action that has the poses"),
+        "object": PointerProperty(type=bpy.types.Object, name="Object", poll=_can_direct),
+        "first": _frame("Frame", "The frame on which the cue is met, or the first of them"),
+        "hold": _switch("Until", "Keep to the object until a later frame, and follow it if it moves"),
+        "last": _frame("End", "The last frame on which the cue is met"),
+        "role": role_property(options=set()),
+        "use_position": _switch("Position", "Put the head of the bone at the object", default=True),
+        "use_rotation": _switch("Rotation", "Give the bone the object's axes"),
+        "use_heading": _switch("Heading", "Face along the path, or along the waypoint's Y axis"),
+        "turn": FloatProperty(
+            name="Turn",
+            description="Face so far to the left of that: 180 degrees is backwards",
+            subtype="ANGLE",
+            step=500,
+            options=set(),
+        ),
+    }
+
+
 class KINETIQ_PG_settings(bpy.types.PropertyGroup):
     __annotations__ = {
         "version": format_version(),
         **request_properties(options=set()),
+        "use_steps": _switch("Steps", "Choose the number of steps, in place of the model's own"),
+        "use_guidance": _switch("Guidance", "Choose the guidance, in place of the model's own"),
+        "use_first_frame": _switch("Start", "Start on a set frame, not at the playhead", update=_move_markers),
+        "first_frame": _frame("Start", "The frame on which the motion starts", default=1, update=_move_markers),
+        "use_prompts": _switch(
+            "Use the List", "Play the list in place of one prompt", default=True, update=_move_markers
+        ),
+        "prompts": CollectionProperty(type=KINETIQ_PG_prompt),
+        "active_prompt": IntProperty(name="Active Prompt", options=set()),
+        "use_cues": _switch("Use Cues", "Follow the cues", default=True),
+        "cues": CollectionProperty(type=KINETIQ_PG_cue),
+        "active_cue": IntProperty(name="Active Cue", options=set()),
+        "regenerate_start": _frame("Start", "First frame to replace", default=1),
+        "regenerate_end": _frame("End", "Last frame to replace", default=48),
         **floor_properties(options=set()),
         **scope_properties(options=set()),
         "show_contacts": BoolProperty(
@@ -30,7 +107,7 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
     }
 
 
-classes = (KINETIQ_PG_settings,)
+classes = (KINETIQ_PG_prompt, KINETIQ_PG_cue, KINETIQ_PG_settings)
 
 
 def register() -> None:

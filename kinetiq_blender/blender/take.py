@@ -1,6 +1,6 @@
 """An armature's animation as a clip."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import bpy
@@ -85,7 +85,7 @@ def whole_frames(armature: bpy.types.Object, first: float, last: float) -> range
     return frames
 
 
-def check_numbers(armature: bpy.types.Object, rig: Rig, samples: Samples, frames: range) -> None:
+def check_numbers(armature: bpy.types.Object, rig: Rig, samples: Samples, frames: Sequence[int]) -> None:
     sound_worlds = np.isfinite(samples.worlds).all(axis=(1, 2))
     broken = np.argwhere(~(sound_worlds[:, None] & np.isfinite(samples.poses).all(axis=(2, 3))))
     if len(broken):

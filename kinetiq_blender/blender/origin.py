@@ -1,0 +1,51 @@
+"""How a generated action came about: its recipe, what was said about it, and the takes that were made with it.
+
+`panels/record.py` declares the properties.
+"""
+
+import uuid
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import bpy
+
+from . import record
+from .recipe import Recipe
+
+
+class Note(NamedTuple):
+    text: str
+    frame: int | None = None
+
+
+def store(
+    armature: bpy.types.Object,
+    actions: Sequence[bpy.types.Action],
+    recipe: Recipe,
+    source: bpy.types.Action | None,
+    notes: Sequence[Sequence[Note]],
+) -> None:
+    """`source` is the action that was regenerated in part or extended."""
+    batch = uuid.uuid4().hex if len(actions) > 1 else ""
+    for number, (action, own_notes) in enumerate(zip(actions, notes, strict=True), start=1):
+        origin = action.kinetiq.origin
+        origin.recipe, origin.source, origin.batch, origin.take = recipe.to_json(), source, batch, number
+        if batch:
+            origin.checksum, origin.name = record.checksum(action, armature), action.name
+        for text, frame in own_notes:
+            note = origin.notes.add()
+            note.text, note.has_frame, note.frame = text, frame is not None, frame or 0
+
+
+def takes_of(action: bpy.types.Action | None) -> list[bpy.types.Action]:
+    """The takes among which no choice has been made yet, this one included, in their order."""
+    batch = action.kinetiq.origin.batch if action and not action.library else ""
+    takes = [each for each in bpy.data.actions if batch and not each.library and each.kinetiq.origin.batch == batch]
+    return sorted(takes, key=lambda each: each.kinetiq.origin.take)
+
+
+def is_untouched(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
+    """Whether a take is as it was made, and nothing but the armature uses it. A copy has another name."""
+    origin = action.kinetiq.origin
+    users = action.users - action.use_fake_user - (record.playing(armature) == action)
+    return not users and action.name == origin.name and record.checksum(action, armature) == origin.checksum

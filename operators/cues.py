@@ -1,0 +1,170 @@
+"""Adding and removing the key poses, targets, waypoints and paths that direct a generation."""
+
+from dataclasses import fields
+from typing import Any
+
+import bpy
+from bpy.props import EnumProperty, StringProperty
+
+from ..kinetiq_blender.blender import handles, record
+from ..kinetiq_blender.blender.armature import active_armature, check_readable, find_armature
+from ..kinetiq_blender.blender.recipe import FROM_ACTIONS, KINDS, Cue
+from ..kinetiq_blender.blender.rig import read_rig
+from ..kinetiq_blender.blender.standing import scene_fps
+from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.rigs.mapping import role_label
+from ..kinetiq_blender.rigs.roles import ARM, LEG, SIDES, SPINE, sided
+from .prompts import listed_prompts, pin_start
+
+# Saved files hold each role's place in this list, so new ones go at the end.
+TARGET_ROLES = (*SPINE, *(role for side in SIDES for role in sided(side, ARM + LEG)))
+KIND_HINTS = {
+    "KEYS": ("KEYFRAME_HLT", "Pass through the pose on every keyed frame of the character's action"),
+    "POSE": ("ARMATURE_DATA", "Pass through the pose that the character's action has at the playhead"),
+    "TARGET": ("EMPTY_ARROWS", "Bring one joint to an empty, at the playhead"),
+    "WAYPOINT": ("TRACKER", "Stand over an empty, at the playhead"),
+    "PATH": ("CURVE_BEZCURVE", "Travel along a curve: the selected one, or a new one"),
+}
+_PLAIN_FIELDS = [field.name for field in fields(Cue) if field.name not in {"source", "last"}]
+
+
+def kind_property(**options: Any) -> Any:
+    items = [
+        (kind, label, KIND_HINTS[kind][1], KIND_HINTS[kind][0], place)
+        for place, (kind, label) in enumerate(KINDS.items())
+    ]
+    return EnumProperty(name="Kind", items=items, **options)
+
+
+def role_property(**options: Any) -> Any:
+    items = [(role, role_label(role).title(), "") for role in TARGET_ROLES]
+    return EnumProperty(name="Joint", items=items, default="rightHand", **options)
+
+
+def source_of(entry: Any) -> bpy.types.ID | None:
+    return entry.action if entry.kind in FROM_ACTIONS else entry.object
+
+
+def has_last_frame(entry: Any) -> bool:
+    return bool(entry.kind == "PATH" or entry.hold)
+
+
+def cue_of(entry: Any) -> Cue:
+    """An entry of the sidebar's list, by value."""
+    source, last = source_of(entry), entry.last if has_last_frame(entry) else entry.first
+    return Cue(
+        source=source.name if source else "", last=last, **{name: getattr(entry, name) for name in _PLAIN_FIELDS}
+    )
+
+
+def add_entry(scene: bpy.types.Scene, cue: Cue) -> Any:
+    """The entry has no action or object if the one that the cue names is gone."""
+    entry = scene.kinetiq.cues.add()
+    for name in _PLAIN_FIELDS:
+        setattr(entry, name, getattr(cue, name))
+    entry.last, entry.hold = cue.last, cue.last != cue.first
+    if cue.kind in FROM_ACTIONS:
+        entry.action = bpy.data.actions.get(cue.source)
+    else:
+        entry.object = scene.objects.get(cue.source)
+    return entry
+
+
+def find_directed(context: bpy.types.Context) -> bpy.types.Object | None:
+    """The selected character. While the empty or curve of a cue is selected, the one that it was added for."""
+    active = context.view_layer.objects.active
+    owners = (entry.character for entry in context.scene.kinetiq.cues if active and entry.object == active)
+    return next((each for each in owners if each and each.users_scene), None) or find_armature(context)
+
+
+def directed_armature(context: bpy.types.Context) -> bpy.types.Object:
+    return find_directed(context) or active_armature(context)
+
+
+class KINETIQ_OT_add_cue(bpy.types.Operator):
+    """Add something that the motion must do"""
+
+    bl_idname = "kinetiq.add_cue"
+    bl_label = "Add Cue"
+    bl_options = {"UNDO"}
+
+    kind: kind_property(options={"SKIP_SAVE"})
+    role: role_property(options={"SKIP_SAVE"})
+    source: StringProperty(
+        name="Source", description="The action or object to use, in place of the usual one", options={"SKIP_SAVE"}
+    )
+
+    @classmethod
+    def description(cls, _context: bpy.types.Context, properties: Any) -> str:
+        return KIND_HINTS[properties.kind][1]
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        scene, settings = context.scene, context.scene.kinetiq
+        try:
+            armature = directed_armature(context)
+            source = self._action(armature) if self.kind in FROM_ACTIONS else self._object(context, armature)
+        except KinetiqError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        pin_start(scene, round(source.frame_range[0]) if self.kind == "KEYS" else scene.frame_start)
+        entry = settings.cues.add()
+        entry.kind, entry.role, entry.character = self.kind, self.role, armature
+        entry.first = entry.last = scene.frame_current
+        setattr(entry, "action" if self.kind in FROM_ACTIONS else "object", source)
+        if self.kind == "PATH":
+            seconds = sum(seconds for _, seconds in listed_prompts(scene)) or settings.seconds
+            entry.first, entry.last = settings.first_frame, settings.first_frame + round(seconds * scene_fps(scene)) - 1
+            entry.use_heading = True
+        settings.active_cue, settings.use_cues = len(settings.cues) - 1, True
+        return {"FINISHED"}
+
+    def _action(self, armature: bpy.types.Object) -> bpy.types.Action:
+        action = bpy.data.actions.get(self.source) if self.source else record.playing(armature)
+        if not action:
+            cause = f"There is no action named '{self.source}'" if self.source else f"'{armature.name}' has no action"
+            raise KinetiqError(f"{cause}. Pose the character and insert keys first.")
+        return action
+
+    def _object(self, context: bpy.types.Context, armature: bpy.types.Object) -> bpy.types.Object:
+        if self.source:
+            if not (named := context.scene.objects.get(self.source)):
+                raise KinetiqError(f"This scene has no object named '{self.source}'. Name an empty or a curve.")
+            return named
+        taken = {entry.object for entry in context.scene.kinetiq.cues}
+        curves = [each for each in context.selected_objects if each.type == "CURVE" and each not in taken]
+        if self.kind == "PATH" and curves:
+            return curves[0]
+        check_readable(context, armature)
+        rig = read_rig(context, armature, with_body=False)
+        if self.kind == "TARGET":
+            handle = handles.add_target(context, armature, rig, self.role)
+        else:
+            handle = (handles.add_path if self.kind == "PATH" else handles.add_waypoint)(context, armature, rig)
+        if context.mode == "OBJECT":  # ready to be moved
+            for each in context.selected_objects:
+                each.select_set(False)
+            handle.select_set(True)
+            context.view_layer.objects.active = handle
+        return handle
+
+
+class KINETIQ_OT_remove_cue(bpy.types.Operator):
+    """Remove the highlighted cue from the list. Its action, empty or curve stays"""
+
+    bl_idname = "kinetiq.remove_cue"
+    bl_label = "Remove Cue"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        settings = context.scene.kinetiq
+        return 0 <= settings.active_cue < len(settings.cues)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        settings = context.scene.kinetiq
+        settings.cues.remove(settings.active_cue)
+        settings.active_cue = max(0, min(settings.active_cue, len(settings.cues) - 1))
+        return {"FINISHED"}
+
+
+classes = (KINETIQ_OT_add_cue, KINETIQ_OT_remove_cue)

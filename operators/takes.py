@@ -1,0 +1,159 @@
+"""Choosing among takes, and restoring the settings that made an action."""
+
+import bpy
+from bpy.props import IntProperty
+
+from ..kinetiq_blender.blender import record
+from ..kinetiq_blender.blender.action import play
+from ..kinetiq_blender.blender.armature import check_writable
+from ..kinetiq_blender.blender.curves import Curves
+from ..kinetiq_blender.blender.origin import is_untouched, takes_of
+from ..kinetiq_blender.blender.recipe import Recipe
+from ..kinetiq_blender.errors import KinetiqError
+from .cues import add_entry, cue_of, directed_armature, source_of
+
+BUTTONS = {"generate": "Generate", "regenerate": "Regenerate Range", "extend": "Extend"}
+
+
+class TakeOperator:
+    """Subclasses do their work in `run`, which raises KinetiqError only before it has changed anything."""
+
+    bl_options = {"UNDO"}
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        raise NotImplementedError
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            armature = directed_armature(context)
+            check_writable(context, armature)
+            self.run(context, armature)
+        except KinetiqError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        return {"FINISHED"}
+
+    def play(self, armature: bpy.types.Object, action: bpy.types.Action) -> None:
+        for warning in play(armature, Curves.of(action, armature)):
+            self.report({"WARNING"}, warning)
+
+    def drop(self, armature: bpy.types.Object, take: bpy.types.Action) -> None:
+        """A take in which the animator has put work only leaves the choice."""
+        if is_untouched(take, armature):
+            bpy.data.actions.remove(take)
+        else:
+            take.kinetiq.origin.batch = ""
+            self.report({"WARNING"}, f"'{take.name}' stays in the file, as it was edited, renamed or is in use.")
+
+
+def _takes(armature: bpy.types.Object) -> tuple[list[bpy.types.Action], int]:
+    """The takes, and the place among them of the one that plays."""
+    action = record.playing(armature)
+    if len(takes := takes_of(action)) < 2:
+        raise KinetiqError("There are no other takes. Set Takes under Options, and generate several at once.")
+    return takes, takes.index(action)
+
+
+class KINETIQ_OT_next_take(TakeOperator, bpy.types.Operator):
+    """Play another take"""
+
+    bl_idname = "kinetiq.next_take"
+    bl_label = "Next Take"
+
+    step: IntProperty(name="Step", description="-1 goes to the one before", default=1, options={"SKIP_SAVE"})
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        takes, place = _takes(armature)
+        self.play(armature, takes[(place + self.step) % len(takes)])
+
+
+class KINETIQ_OT_keep_take(TakeOperator, bpy.types.Operator):
+    """Keep this take, and delete the others"""
+
+    bl_idname = "kinetiq.keep_take"
+    bl_label = "Keep"
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        takes, place = _takes(armature)
+        takes.pop(place).kinetiq.origin.batch = ""
+        for take in takes:
+            self.drop(armature, take)
+
+
+class KINETIQ_OT_discard_take(TakeOperator, bpy.types.Operator):
+    """Delete this take, and play the next"""
+
+    bl_idname = "kinetiq.discard_take"
+    bl_label = "Discard"
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        takes, place = _takes(armature)
+        self.play(armature, takes[(place + 1) % len(takes)])
+        self.drop(armature, takes[place])
+
+
+class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
+    """Put the prompt, seed, options and cues that made this action back in the sidebar, to make it again"""
+
+    bl_idname = "kinetiq.restore_settings"
+    bl_label = "Restore Settings"
+
+    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        action = record.playing(armature)
+        if not action or not action.kinetiq.origin.recipe:
+            raise KinetiqError("This action has no settings to restore. Choose one that was generated.")
+        recipe, source = Recipe.from_json(action.kinetiq.origin.recipe), action.kinetiq.origin.source
+        _restore_prompts(context.scene, recipe)
+        _restore_options(context.scene, recipe)
+        self._restore_cues(context.scene, armature, recipe)
+        if source:
+            self.play(armature, source)
+        elif recipe.operator != "generate":
+            self.report({"WARNING"}, "The action that this one was made from has been deleted.")
+        self.report({"INFO"}, f"Press {BUTTONS[recipe.operator]} to make '{action.name}' again")
+
+    def _restore_cues(self, scene: bpy.types.Scene, armature: bpy.types.Object, recipe: Recipe) -> None:
+        """Other cues stay in the list, turned off."""
+        settings, missing = scene.kinetiq, list(recipe.cues)
+        for entry in settings.cues:
+            entry.enabled = (cue := cue_of(entry)) in missing
+            if entry.enabled:
+                missing.remove(cue)
+        for cue in missing:
+            entry = add_entry(scene, cue)
+            entry.character = armature
+            if not source_of(entry):
+                self.report({"WARNING"}, f"{cue.label} was renamed or deleted. Choose it again under Cues.")
+        settings.use_cues |= bool(recipe.cues)
+
+
+def _restore_prompts(scene: bpy.types.Scene, recipe: Recipe) -> None:
+    settings = scene.kinetiq
+    if recipe.is_list:
+        settings.prompts.clear()
+        for text, seconds in recipe.prompts:
+            entry = settings.prompts.add()
+            entry.text, entry.seconds = text, seconds
+        settings.active_prompt = 0
+    else:
+        settings.prompt, settings.seconds = recipe.prompts[0]
+    if recipe.operator == "generate":
+        settings.use_prompts = recipe.is_list
+
+
+def _restore_options(scene: bpy.types.Scene, recipe: Recipe) -> None:
+    settings = scene.kinetiq
+    settings.seed, settings.takes = recipe.seed, recipe.takes
+    for name in ("steps", "guidance"):
+        setattr(settings, f"use_{name}", (value := getattr(recipe, name)) is not None)
+        if value is not None:
+            setattr(settings, name, value)
+    if recipe.operator == "generate":
+        settings.use_first_frame |= recipe.is_list or bool(recipe.cues)
+        settings.loop, settings.first_frame = recipe.loop, recipe.first_frame
+        scene.frame_set(recipe.first_frame)
+    elif recipe.last_frame is not None:
+        settings.regenerate_start, settings.regenerate_end = recipe.first_frame, recipe.last_frame
+
+
+classes = (KINETIQ_OT_next_take, KINETIQ_OT_keep_take, KINETIQ_OT_discard_take, KINETIQ_OT_restore_settings)
