@@ -67,7 +67,7 @@ def run(args: argparse.Namespace) -> None:
 
     def result(take: Clip) -> Reading:
         clip, report = finish(direction, take, args.raw)
-        misses = (miss.describe() for miss in report.misses)
+        misses = dict.fromkeys(miss.describe() for miss in report.misses)
         return Reading(clip, character, (*advice, *character.notes, *notes, *report.notes, *misses), action)
 
     save(outputs, map(result, takes))

@@ -10,11 +10,13 @@ from dataclasses import replace
 import numpy as np
 
 from kinetiq_blender.direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses
+from kinetiq_blender.direct.misses import errors
+from kinetiq_blender.direct.reaching import reach_targets
 from kinetiq_blender.direct.steering import steer
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.kinematics import Pose, world_pose, world_rotations
+from kinetiq_blender.motion.kinematics import Pose, world_pose
 from kinetiq_blender.motion.resample import sample
 from kinetiq_blender.refine.quality import SHORTEST_FRAMES, detect_contacts
 from kinetiq_blender.retarget.placement import ground_track
@@ -36,13 +38,14 @@ from .features import (
     joint_positions,
     track_of,
 )
-from .sampler import Hints
+from .sampler import POSE, Hints
 from .skeleton import FPS, SKELETON
 
-POSE = slice(POSITIONS.start, ROTATIONS.stop)
 _STEPS = slice(FOOT_VELOCITIES.start, FEATURES)
 # Training placed a joint on a few frames only, so one that is placed on every frame is told this seldom.
 _JOINT_HINT_GAP_FRAMES = 6
+_HEEDED_M, _HEEDED_RAD = 0.1, np.radians(30)
+_RELEASE_S = 0.6
 # The second pass makes new steps for whatever root it is given, up to a run.
 _MOST_ADDED_M_S = 4.0
 
@@ -134,20 +137,23 @@ def _wanted_pose(clip: Clip, constraints: Sequence[Constraint]) -> tuple[Pose, A
     """The draft's pose with the constraints written in, and flags (frames, joints) for what they place and turn."""
     placed, turned = np.zeros((2, clip.frames, len(SKELETON)), bool)
     targets = [(SKELETON.names.index(each.joint), each) for each in constraints if isinstance(each, JointTarget)]
-    local = clip.rotations.copy()
+    pose, struck = world_pose(clip), np.zeros(clip.frames, bool)
+    for _, target in targets:
+        metres, radians = errors(SKELETON, pose, target)
+        struck[target.frames] |= _thinned(target.frames) & ((metres > _HEEDED_M) | (radians > _HEEDED_RAD))[:, 0]
+    if struck.any():
+        # The model heeds a whole pose far better than one joint, so a target that the draft ignored is made into one.
+        pose = world_pose(reach_targets(clip, constraints, _RELEASE_S))
+        placed[struck] = turned[struck] = True
     for joint, target in sorted(targets, key=lambda pair: pair[0]):
-        frames = target.frames[_thinned(target.frames)]
-        placed[frames, joint] = True
-        if target.rotations is not None:
-            turned[frames, joint], rotations = True, target.rotations
-            if target.relative_to is None and joint:
-                above = world_rotations(SKELETON, local[target.frames])[:, SKELETON.parents[joint]]
-                rotations = quat.multiply(quat.inverse(above), rotations)
-            local[target.frames, joint] = rotations
-    pose = world_pose(replace(clip, rotations=local))
-    for joint, target in targets:
+        rows = _thinned(target.frames) & ~struck[target.frames]
+        frames = target.frames[rows]
+        placed[frames, joint], turned[frames, joint] = True, turned[frames, joint] | (target.rotations is not None)
         if target.positions is not None:
-            pose.positions[target.frames, joint] = target.positions
+            pose.positions[frames, joint] = target.positions[rows]
+        if target.rotations is not None:
+            above = pose.rotations[frames, SKELETON.parents[joint]] if target.relative_to else quat.identity()
+            pose.rotations[frames, joint] = quat.multiply(above, target.rotations[rows])
     for keys in (each for each in constraints if isinstance(each, KeyPoses)):
         key = world_pose(keys.poses)
         # A pose that the root could not be steered to is still struck, where the root is.

@@ -6,7 +6,7 @@ from math import ceil
 
 import numpy as np
 
-from kinetiq_blender.direct.constraints import Constraint, GroundPath, KeyPoses, seen_from, within
+from kinetiq_blender.direct.constraints import Constraint, GroundPath, KeyPoses, frames_of, seen_from, within
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
@@ -14,10 +14,10 @@ from kinetiq_blender.motion.filters import gaussian
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.retarget.placement import moved
 
-from .conditioning import POSE, encoded_runs, hint_in_world, hint_on_track
+from .conditioning import encoded_runs, hint_in_world, hint_on_track
 from .features import FEATURES, ROOT, decode, track_of
 from .request import Request
-from .sampler import Hints, Sampler
+from .sampler import POSE, Hints, Sampler
 from .weights import Weights
 from .windows import Window, plan_windows, seam_frames
 
@@ -37,9 +37,7 @@ class Sequencer:
         self._request, self._mean, self._spread = request, weights.mean, weights.spread
         self._patch, lengths = weights.architecture["patch"], [segment.frames for segment in request.segments]
         self._ends, self._frames = list(accumulate(lengths)), sum(lengths)
-        self._constrained = np.zeros(self._frames, bool)
-        for constraint in request.constraints:
-            self._constrained[constraint.frames] = True
+        self._constrained = frames_of(request.constraints, self._frames)
         self._windows = plan_windows(lengths, self._constrained, weights.architecture["window_frames"], request.loop)
         self._origin, self._opening = _opening(request.constraints)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from types import UnionType
 from typing import TypeVar
 
 import numpy as np
@@ -96,6 +97,14 @@ class GroundPath:
 
 Constraint = KeyPoses | JointTarget | GroundPath
 Each = TypeVar("Each", bound=Constraint)
+
+
+def frames_of(constraints: Sequence[Constraint], frames: int, kind: type | UnionType = Constraint) -> Array:
+    """Flags (frames,) for those that have a constraint of this kind."""
+    flags = np.zeros(frames, bool)
+    for constraint in constraints:
+        flags[constraint.frames] |= isinstance(constraint, kind)
+    return flags
 
 
 def within(constraint: Each, start: int, stop: int) -> Each | None:

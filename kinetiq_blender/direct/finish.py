@@ -20,7 +20,7 @@ from ..retarget.pipeline import missing_arms
 from ..retarget.placement import ground_track, moved, place
 from ..retarget.source import with_roles
 from ..rigs.stance import leg_length
-from .constraints import Constraint, JointTarget, KeyPoses
+from .constraints import Constraint, JointTarget, KeyPoses, frames_of
 from .direction import Direction
 from .misses import Miss, find_misses
 from .planting import keep_planted, replant
@@ -87,14 +87,13 @@ def finish(
 
 def _exact(clip: Clip, direction: Direction, constraints: Sequence[Constraint], start: Array, plant_feet: bool) -> Clip:
     rehung = Rehung(direction.skeleton)
-    clip, shortfall = steer(clip, constraints, start, _flags(kept_poses(direction), clip.frames), _MOST_ADDED_M_S)
+    clip, shortfall = steer(clip, constraints, start, frames_of(kept_poses(direction), clip.frames), _MOST_ADDED_M_S)
     keys = [displaced(each, shortfall) for each in constraints if isinstance(each, KeyPoses)]
     keys = [replace(each, poses=rehung.take(each.poses)) for each in keys]
-    targets, posed = [each for each in constraints if isinstance(each, JointTarget)], _flags(keys, clip.frames)
-    constrained = _flags(constraints, clip.frames)
+    constrained = frames_of(constraints, clip.frames)
 
     def met(clip: Clip, ease_s: float, release_s: float) -> Clip:
-        hung = reach_targets(through_poses(rehung.take(clip), keys, ease_s), targets, posed, release_s)
+        hung = reach_targets(through_poses(rehung.take(clip), keys, ease_s), constraints, release_s)
         if direction.loop:
             hung = through_poses(hung, [_seam(hung, constrained)], ease_s)
         return rehung.give_back(hung)
@@ -102,10 +101,10 @@ def _exact(clip: Clip, direction: Direction, constraints: Sequence[Constraint], 
     clip = met(clip, *_FIRST_ROUND_S)
     if not plant_feet:
         return clip
-    fixed = posed.copy()
+    targets, fixed = [each for each in constraints if isinstance(each, JointTarget)], frames_of(keys, clip.frames)
     fixed[[0, -1]] |= direction.loop
     planted = replant(clip, direction.body, fixed, targets)
-    return keep_planted(met(planted, *_SECOND_ROUND_S), planted, fixed, targets)
+    return keep_planted(met(planted, *_SECOND_ROUND_S), planted, direction.body, fixed, targets)
 
 
 def _cycle(clip: Clip, may_shorten: bool) -> Loop:
@@ -123,10 +122,6 @@ def _seam(cycle: Clip, constrained: Array) -> KeyPoses:
     twins = sample(cycle, ends[[model, model]])
     pose = moved(world_pose(twins), quat.from_heading(headings - headings[model]), points[model], points)
     return KeyPoses(ends, with_pose(twins, pose))
-
-
-def _flags(constraints: Sequence[Constraint], frames: int) -> Array:
-    return np.isin(np.arange(frames), [frame for each in constraints for frame in each.frames])
 
 
 def _joined(direction: Direction, new: Clip) -> Clip:

@@ -14,7 +14,7 @@ from ..motion.filters import runs
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.skeleton import Skeleton
 from ..refine.contacts import as_contacts, find_stances
-from ..refine.curves import accumulate, fill, to_frames, to_steps, widen, without_short
+from ..refine.curves import accumulate, fill, inside, to_frames, to_steps, widen, without_short
 from ..refine.figure import Extremity, figure_for
 from ..refine.ground import Ground
 from ..refine.lock import Lock
@@ -29,6 +29,7 @@ from .reaching import directed_frames, stance_of
 
 _STEP_S = 0.3
 _SWING_EASE_S = 0.08
+_SETTLE_S = 0.05
 _SHORTEST_STANCE_S = 0.07
 # A foot that is put in two places this far apart steps from one to the other.
 _SAME_SPOT_M = 0.02
@@ -58,23 +59,30 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
     return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(stage, pose, stances)), standing, clip)
 
 
-def keep_planted(clip: Clip, planted: Clip, posed: Array, targets: Sequence[JointTarget]) -> Clip:
+def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
     """A slightly corrected copy of a planted clip, with its feet put back. A stance on a fixed frame moves as one."""
     pose, was = world_pose(clip), world_pose(planted)
-    for foot in figure_for(clip, None).feet:
+    stage = Stage(figure_for(clip, body), clip.fps, Ground())
+    for foot in stage.figure.feet:
         end, fixed = foot.limb.end, _fixed(clip.skeleton, foot, posed, targets)
         turns = quat.to_rotvec(quat.multiply(pose.rotations[:, end], quat.inverse(was.rotations[:, end])))
         moves = np.column_stack([pose.positions[:, end] - was.positions[:, end], turns])
+        stance = stance_of(planted, foot)
         allowed, known = moves * fixed[:, None], fixed.copy()
-        for start, stop in runs(stance_of(planted, foot)):
+        for start, stop in runs(stance):
             known[start:stop] = True
             if fixed[start:stop].any():
                 allowed[start:stop] = fill(moves[start:stop], fixed[start:stop])
         allowed = ease_through(allowed, known, _SWING_EASE_S * clip.fps)
-        target = was.positions[:, end] + allowed[:, :3]
-        reach(pose, foot.limb, target)
+        reach(pose, foot.limb, was.positions[:, end] + allowed[:, :3])
         wanted = quat.multiply(quat.from_rotvec(allowed[:, 3:]), was.rotations[:, end])
         turn(pose, foot.limb.end_joints, end, quat.multiply(wanted, quat.inverse(pose.rotations[:, end])))
+        # Away from the fixed frames, a stance returns to the floor and a swing keeps above it.
+        height, before = stage.lowest(foot.probes, pose), stage.lowest(foot.probes, was)
+        sunk = np.maximum(np.minimum(before, SKIMMING_M * stage.figure.size) - height, 0.0)
+        lift = np.where(stance, before - height, sunk)
+        lift *= inside(~fixed, _SETTLE_S * clip.fps) * ~fixed
+        reach(pose, foot.limb, pose.positions[:, end] + np.outer(lift, UP))
     return with_pose(clip, pose)
 
 

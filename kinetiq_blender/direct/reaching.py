@@ -16,7 +16,7 @@ from ..rigs.roles import SIDES
 from ..solve.body import SolveSettings, solve
 from ..solve.goals import Bend, Goal, Place, Still, Turn, flexion_of
 from ..solve.posture import Freedom, Linkage, Posture
-from .constraints import JointTarget, within
+from .constraints import Constraint, GroundPath, JointTarget, KeyPoses, frames_of, within
 
 _SETTINGS = SolveSettings()
 # A target changes nothing further from it than this.
@@ -35,27 +35,28 @@ _HIPS_GIVE_M = 0.07
 _TARGET_M, _TARGET_STRENGTH = 0.002, 0.25
 _TARGET_RAD, _TURN_STRENGTH = 0.01, 0.5
 _PLANTED_M, _SWINGING_M = 0.003, 0.08
+_ON_PATH_M = 0.01
 _SOLE_M = 0.15  # makes an angle of a foot's tolerance
 _STRAIGHTEST_RAD, _MOST_BENT_RAD, _BEND_RAD = np.radians([4, 150, 2])
 
 
-def reach_targets(clip: Clip, targets: Sequence[JointTarget], posed: Array, release_s: float) -> Clip:
-    """The clip is on a rehung skeleton, and frames flagged as `posed` stay as they are.
+def reach_targets(clip: Clip, constraints: Sequence[Constraint], release_s: float) -> Clip:
+    """The clip is on a rehung skeleton. It already meets the key poses and paths, and goes on meeting them.
 
     A planted limb that has a target of its own is let go within `release_s` of it.
     """
+    targets = [each for each in constraints if isinstance(each, JointTarget)]
     if not targets:
         return clip
-    figure, wanted = figure_for(clip, None), np.zeros(clip.frames, bool)
-    for target in targets:
-        wanted[target.frames] = True
+    figure = figure_for(clip, None)
+    wanted, posed, on_path = (frames_of(constraints, clip.frames, kind) for kind in (JointTarget, KeyPoses, GroundPath))
     rotations, places = clip.rotations.copy(), places_of(clip)
     for start, stop in runs(widen(wanted, round(_INFLUENCE_S * clip.fps))):
         near = [part for target in targets if (part := within(target, start, stop))]
         still = posed[start:stop].copy()
         still[:2] |= start > 0
         still[-2:] |= stop < clip.frames
-        solved = _solved(figure, crop(clip, start, stop), near, still, release_s)
+        solved = _solved(figure, crop(clip, start, stop), near, still, on_path[start:stop], release_s)
         rotations[start:stop], places[start:stop] = solved.rotations, places_of(solved)
     return from_places(clip, rotations, places)
 
@@ -68,12 +69,15 @@ def directed_frames(names: Sequence[str], targets: Sequence[JointTarget], frames
     return flags
 
 
-def _solved(figure: Figure, clip: Clip, targets: Sequence[JointTarget], still: Array, release_s: float) -> Clip:
+def _solved(
+    figure: Figure, clip: Clip, targets: Sequence[JointTarget], still: Array, on_path: Array, release_s: float
+) -> Clip:
     skeleton = clip.skeleton
     held = [each for each in figure.extremities if isinstance(each, Foot) or stance_of(clip, each).any()]
     freedoms = list(_freedoms(figure, targets, held))
     now, frames = Posture(Linkage(clip, freedoms), np.zeros((clip.frames, len(freedoms)))), np.arange(clip.frames)
-    goals: list[Goal] = [Still(np.flatnonzero(still))]
+    goals: list[Goal] = [Still(frames[still])]
+    goals.append(Place(0, frames[on_path], clip.root[on_path], _ON_PATH_M * figure.stride, axes=(0, 2)))
     goals += [goal for target in targets for goal in _target_goals(figure, target, clip.fps)]
     for extremity in held:
         names = [skeleton.names[joint] for joint in extremity.limb.joints]

@@ -31,20 +31,22 @@ class Goal(Protocol):
 
 @dataclass(frozen=True, eq=False)
 class Place:
-    """A joint is at `points` (frames, 3). Its tolerance is one value, or one a frame."""
+    """A joint is at `points` (frames, 3). Its tolerance is one value, or one a frame. `axes` are those that count."""
 
     joint: int
     frames: Array
     points: Array
     tolerance_m: Array | float
     strength: Array | float = np.inf
+    axes: tuple[int, ...] = (0, 1, 2)
 
     def residuals(self, posture: Posture) -> Array:
-        return (posture.pose.positions[self.frames, self.joint] - self.points) / np.reshape(self.tolerance_m, (-1, 1))
+        gaps = posture.pose.positions[self.frames, self.joint] - self.points
+        return gaps[:, self.axes] / np.reshape(self.tolerance_m, (-1, 1))
 
     def jacobian(self, posture: Posture) -> Array:
         jacobian = posture.point_jacobian(self.frames, self.joint, posture.pose.positions[self.frames, self.joint])
-        return jacobian / np.reshape(self.tolerance_m, (-1, 1, 1))
+        return jacobian[:, self.axes] / np.reshape(self.tolerance_m, (-1, 1, 1))
 
 
 @dataclass(frozen=True, eq=False)
