@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Mapping
-from contextlib import redirect_stdout
+from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
 
@@ -25,9 +25,10 @@ def require_shared() -> None:
 
 def kinetiq(*arguments: object) -> None:
     """Run the command line, quietly."""
-    with redirect_stdout(StringIO()):
+    said = StringIO()
+    with redirect_stdout(said), redirect_stderr(said):
         if main([str(argument) for argument in arguments]):
-            raise RuntimeError(f"kinetiq {arguments} failed")
+            raise RuntimeError(f"kinetiq {arguments} failed:\n{said.getvalue()}")
 
 
 def judge(path: Path, *options: str) -> Figures:

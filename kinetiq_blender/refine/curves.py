@@ -1,5 +1,7 @@
 """Shaping corrections and flags along time, the first axis."""
 
+from functools import lru_cache
+
 import numpy as np
 
 from ..motion.arrays import Array
@@ -8,11 +10,11 @@ from ..motion.filters import runs, smoothstep
 
 def blur(values: Array, sigma_frames: float) -> Array:
     """A Gaussian mean of values (frames,) or (frames, n), held at the ends, so that it never overshoots."""
-    if values.ndim > 1:
-        return np.stack([blur(column, sigma_frames) for column in values.T], axis=-1)
-    radius = max(1, int(np.ceil(3 * sigma_frames)))
-    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma_frames) ** 2)
-    return np.convolve(_held(values, radius), kernel / kernel.sum(), mode="valid")
+    kernel = _bell(sigma_frames)
+    padded = _held(values, len(kernel) // 2)
+    if values.ndim == 1:
+        return np.convolve(padded, kernel, mode="valid")
+    return np.array([np.convolve(column, kernel, mode="valid") for column in padded.T]).T
 
 
 def weighted_blur(values: Array, weights: Array, sigma_frames: float) -> Array:
@@ -75,7 +77,7 @@ def bridge(values: Array, known: Array, fade_frames: float) -> Array:
 def hysteresis(sure: Array, possible: Array) -> Array:
     """The stretches of possible frames that hold a sure one."""
     stretch = np.cumsum(~possible)
-    return possible & np.isin(stretch, stretch[sure & possible])
+    return possible & (np.bincount(stretch, weights=sure & possible) > 0)[stretch]
 
 
 def without_short(flags: Array, frames: float) -> Array:
@@ -102,5 +104,12 @@ def accumulate(steps: Array) -> Array:
     return np.concatenate([np.zeros((1, *steps.shape[1:])), np.cumsum(steps, axis=0)])
 
 
+@lru_cache(maxsize=64)
+def _bell(sigma_frames: float) -> Array:
+    radius = max(1, int(np.ceil(3 * sigma_frames)))
+    kernel = np.exp(-0.5 * (np.arange(-radius, radius + 1) / sigma_frames) ** 2)
+    return kernel / kernel.sum()
+
+
 def _held(values: Array, radius: int) -> Array:
-    return values[np.clip(np.arange(-radius, len(values) + radius), 0, len(values) - 1)]
+    return values.take(np.arange(-radius, len(values) + radius), axis=0, mode="clip")

@@ -27,7 +27,6 @@ _SHORTEST_BONE_SHARE = 1e-3
 _BENT_AT_REST_SINE = np.sin(np.radians(30))
 _TELLING_BEND_SINE = np.sin(np.radians(15))
 _ELBOW_AGREEMENT = np.cos(np.radians(100))
-_HINGE_SAMPLES = 24
 _TORSO_RADIUS_M = 0.03
 _HIGHEST_PIVOT_M = 0.09
 _KNEE_RADIUS_M = 0.04
@@ -95,12 +94,10 @@ class Figure:
         return ends | {foot.knee_role: foot.knee for foot in self.feet}
 
 
-def figure_for(clip: Clip, body: Body | None) -> Figure:
+def figure_for(clip: Clip, body: Body | None, pose: Pose | None = None) -> Figure:
     """The character's figure, with elbows hinged the way that this motion bends them."""
     figure = _figure_at_rest(clip.skeleton, body)
-    some = slice(None, None, max(1, clip.frames // _HINGE_SAMPLES))
-    translations = None if clip.translations is None else clip.translations[some]
-    pose = world_pose(Clip(clip.skeleton, clip.fps, clip.rotations[some], clip.root[some], translations))
+    pose = pose or world_pose(clip)
     return replace(figure, hands=tuple(_with_hinge(hand, pose) for hand in figure.hands))
 
 

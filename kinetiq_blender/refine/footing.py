@@ -9,7 +9,7 @@ from ..motion.arrays import Array, length
 from ..motion.kinematics import Pose
 from .curves import blur
 from .settings import Footing
-from .stage import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage
+from .stage import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage, Touch
 
 _LEAST_SHARE = 0.15
 _STANDING_SPEED_M_S = 0.15
@@ -36,8 +36,11 @@ class Stand(NamedTuple):
 
 def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand:
     """`footing`, where given, overrules what the motion suggests."""
+    return _recognise(stage, pose, [stage.touch(foot.probes, pose) for foot in stage.figure.feet], footing)
+
+
+def _recognise(stage: Stage, pose: Pose, soles: list[Touch], footing: Footing | None) -> Stand:
     figure, no_belt = stage.figure, np.zeros(3)
-    soles = [stage.touch(foot.probes, pose) for foot in figure.feet]
     heights = np.array([sole.lowest for sole in soles])
     lower, steps = heights[:, 1:].argmin(axis=0), np.arange(len(pose.positions) - 1)
     velocity = np.array([blur(sole.slip, _SPEED_BLUR_S * stage.fps) for sole in soles])[lower, steps] * stage.fps
@@ -100,4 +103,4 @@ def has_loose_feet(stage: Stage, pose: Pose) -> bool:
     soles = [stage.touch(foot.probes, pose) for foot in stage.figure.feet]
     near = np.any([sole.lowest[1:] < SKIMMING_M * stage.figure.size for sole in soles], axis=0)
     firm = np.any([sole.firm for sole in soles], axis=0)
-    return firm.sum() <= FIRM_SHARE * near.sum() and recognise(stage, pose).footing is Footing.FLOOR
+    return firm.sum() <= FIRM_SHARE * near.sum() and _recognise(stage, pose, soles, None).footing is Footing.FLOOR

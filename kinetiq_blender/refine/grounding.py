@@ -82,10 +82,10 @@ def _plant(
     lock = _lock(stage, settings, scope)
     feet = [each for each in lock.extremities if isinstance(each, Foot)]
     shapes_feet = lock.holds and stage.ground.is_level
-    firm = [stage.touch(foot.probes, pose).firm for foot in feet]
+    soles = [stage.touch(foot.probes, pose) for foot in feet]
     if shapes_feet:
-        for foot in feet:
-            level_sole(stage, foot, pose)
+        for foot, sole in zip(feet, soles, strict=True):
+            level_sole(stage, foot, pose, sole)
         fit_roll(stage, feet, pose)
     for foot in feet:
         bend_toes(stage, foot, pose)
@@ -96,7 +96,8 @@ def _plant(
     drift = find_drift(stage, pose, stances, settings.drift)
     left_out = np.zeros_like(drift)
     if footing is Footing.IN_PLACE:
-        left_out = drift
+        # The floor's speed is a guess, and is not worth changing the body's bounce for.
+        left_out, lock = drift, replace(lock, moves_pelvis=False)
         carry(pose, -left_out)
     elif settings.footing is None and is_travel_left_out(stage, pose, drift):
         # Nothing tells how fast its floor was meant to move, so there is no place to hold a foot to.
@@ -107,9 +108,9 @@ def _plant(
     if lock.extremities:
         if lock.holds and not settings.contacts.given:
             stances = lock.feasible(pose, stances)
-        for foot, was_firm in zip(feet, firm, strict=True):
+        for foot, sole in zip(feet, soles, strict=True):
             if shapes_feet:
-                steady_foot(stage, foot, pose, stances[foot.role], was_firm)
+                steady_foot(stage, foot, pose, stances[foot.role], sole.firm)
         lift_arms(stage, pose, scope.joints)
         lock.apply(pose, stances)
     return stances, footing, left_out

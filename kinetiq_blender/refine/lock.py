@@ -35,7 +35,7 @@ _SWING_GIVE = 2.0
 _LONE_EDGE_DROP_M = 0.055
 _GENTLE_M = 0.008
 _RUNNING_M_S = 1.9
-_MOST_ROUNDS = 3
+_ROUND_TOLERANCES = (1.0, 2.0, 2.0)
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
 _FLIGHT_CLEARANCE_M = 1.2 * SKIMMING_M
@@ -74,10 +74,10 @@ class Lock:
         flying = to_frames(~borne) & stage.figure.has_skin
         may_drop = _MOST_PELVIS_DROP_M * stage.figure.stride
         # Skin near a joint follows both bones, so a further round takes up what the last one's turns disturbed.
-        for _ in range(_MOST_ROUNDS):
+        for tolerance in _ROUND_TOLERANCES:
             targets = [self._target(pose, each, stances[each.role], flying) for each in busy]
             moves = [target - pose.positions[:, each.limb.end] for each, target in zip(busy, targets, strict=True)]
-            if not kneeling and all(self._is_done(move) for move in moves):
+            if not kneeling and all(self._is_done(move / tolerance) for move in moves):
                 break
             knees = [self._knee_target(pose, each, stances[each.knee_role]) for each in kneeling]
             if self.moves_pelvis:

@@ -48,15 +48,16 @@ def refine(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEF
     if settings.contacts.given and not clip.contacts:
         raise KinetiqError("The motion has no contacts to lock. Detect contacts first, then correct them.")
     standing = on_standing_rest(clip, body)
-    figure = figure_for(standing, body)
+    pose = world_pose(standing)
+    figure = figure_for(standing, body, pose)
     if clip.frames < SHORTEST_FRAMES:
         refined, notes = _run_on_poses(figure, standing, settings)
     elif scope_of(clip, settings).is_whole and settings.ground.is_level and is_cycle(figure, standing):
         long, start = with_context(standing)
-        refined, notes = _run(figure, long, replace(settings, frames=None))
+        refined, notes = _run(figure, long, world_pose(long), replace(settings, frames=None))
         refined = without_context(refined, start, standing, figure)
     else:
-        refined, notes = _run(figure, standing, settings)
+        refined, notes = _run(figure, standing, pose, settings)
     refined = on_own_rest(refined, standing, clip)
     return refined, RefineReport(
         tuple(notes), partial(assess, clip, body, settings), partial(assess, refined, body, settings)
@@ -70,9 +71,8 @@ def plant_feet(clip: Clip) -> Clip:
     return replace(planted, contacts={role: planted.contacts.get(role, np.zeros(clip.frames, bool)) for role in roles})
 
 
-def _run(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, list[str]]:
+def _run(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Clip, list[str]]:
     scope, stage = scope_of(clip, settings), Stage(figure, clip.fps, settings.ground)
-    pose = world_pose(clip)
     if settings.smooth:
         # Planting loose feet adds jerk of its own, which smoothing first makes up for.
         loose = settings.lock is not None and has_loose_feet(stage, pose)
@@ -99,6 +99,6 @@ def _rejoined(figure: Figure, pose: Pose, before: Pose) -> Pose:
 def _run_on_poses(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, list[str]]:
     """For a clip too short to have speeds: each pose is refined as one that is held."""
     held = (sample(clip, np.full(SHORTEST_FRAMES, float(frame))) for frame in range(clip.frames))
-    results = [_run(figure, each, replace(settings, frames=None)) for each in held]
+    results = [_run(figure, each, world_pose(each), replace(settings, frames=None)) for each in held]
     pose = Pose(*(np.array(part)[:, 0] for part in zip(*(world_pose(each) for each, _ in results), strict=True)))
     return scope_of(clip, settings).blend(clip, with_pose(clip, pose), every_joint=True), results[0][1]

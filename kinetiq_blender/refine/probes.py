@@ -1,5 +1,7 @@
 """A few points that stand for a part of the surface wherever it can meet the ground."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..body.surface import Body
@@ -17,14 +19,18 @@ class Probes:
 
     def __init__(self, skeleton: Skeleton, rest: Array, joints: Array, weights: Array, radii: Array | float) -> None:
         self.rest, self.radii, self.owners = rest, np.broadcast_to(radii, len(rest)), owners_of(joints, weights)
+        self._skeleton, self._influences, self._weights = skeleton, joints, weights
         self._joints = np.unique(joints[weights > 0])
-        shares = ((joints == self._joints[:, None, None]) * weights).sum(axis=-1)
-        local = rest - skeleton.rest[self._joints, None]
-        blend = np.concatenate([local, np.ones((*shares.shape, 1))], axis=-1) * shares[..., None]
-        self._blend = blend.swapaxes(1, 2).reshape(-1, len(rest))
         self._leaders = np.unique(self.owners)
         distances = length(rest - skeleton.rest[self.owners]) + self.radii
         self._reaches = ((self.owners == self._leaders[:, None]) * distances).max(axis=1)
+
+    @cached_property
+    def _blend(self) -> Array:
+        shares = ((self._influences == self._joints[:, None, None]) * self._weights).sum(axis=-1)
+        local = self.rest - self._skeleton.rest[self._joints, None]
+        blend = np.concatenate([local, np.ones((*shares.shape, 1))], axis=-1) * shares[..., None]
+        return blend.swapaxes(1, 2).reshape(-1, len(self.rest))
 
     def place(self, pose: Pose) -> Array:
         """Where the probes' undersides are, (frames, probes, 3)."""

@@ -60,20 +60,20 @@ class Quality:
 def assess(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> Quality:
     """Measure a clip on a skeleton with roles. Of the settings, the ground, footing and contacts count."""
     clip = on_standing_rest(clip, body)
-    return _measure(figure_for(clip, body), clip, settings)
+    pose = world_pose(clip)
+    return _measure(figure_for(clip, body, pose), clip, pose, settings)
 
 
 def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:
     """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
     clip = on_standing_rest(clip, body)
     pose = world_pose(clip)
-    stage = Stage(figure_for(clip, body), clip.fps, settings.ground)
+    stage = Stage(figure_for(clip, body, pose), clip.fps, settings.ground)
     return as_contacts(stage, pose, _stand(stage, clip, pose, settings)[2])
 
 
-def _measure(figure: Figure, clip: Clip, settings: RefineSettings) -> Quality:
+def _measure(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> Quality:
     stage, scale = Stage(figure, clip.fps, settings.ground), _CM / figure.size
-    pose = world_pose(clip)
     footing, level, stances = _stand(stage, clip, pose, settings)
     slide, sunk, floating, drift = np.zeros((4, clip.frames))
     planted = np.any(list(stances.values()), axis=0)

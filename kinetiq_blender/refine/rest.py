@@ -22,8 +22,10 @@ def on_standing_rest(clip: Clip, body: Body | None) -> Clip:
     """The same motion. The clip itself if it has a skin, which is bound to the rest pose as it is."""
     skeleton = clip.skeleton
     check_legs(skeleton)
+    if body is not None:
+        return clip
     legs = unit(skeleton.rest[pair(skeleton, "UpperLeg")] - skeleton.rest[pair(skeleton, "Foot")])
-    if body is not None or (is_standing(skeleton) and quat.rotate(upright(skeleton), legs)[:, 1].min() > _PLUMB_COSINE):
+    if is_standing(skeleton) and quat.rotate(upright(skeleton), legs)[:, 1].min() > _PLUMB_COSINE:
         return clip
     return rebased(clip, standing_reference(clip))
 

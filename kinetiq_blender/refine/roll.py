@@ -9,7 +9,7 @@ from ..motion.kinematics import Pose
 from ..solve.limb import turn
 from .curves import accumulate, blur, bridge, envelope, hysteresis, to_frames, without_short
 from .figure import Foot
-from .stage import FIRM_SHARE, Stage
+from .stage import FIRM_SHARE, Stage, Touch
 
 _NOISE_S = 0.03
 _FLAT_TILT = np.radians(9)
@@ -35,10 +35,10 @@ _DEEPEST_PERCENT = 4
 _DIGGING_M = 0.02
 
 
-def level_sole(stage: Stage, foot: Foot, pose: Pose) -> None:
+def level_sole(stage: Stage, foot: Foot, pose: Pose, sole: Touch) -> None:
     """Take out a tilt that the foot has whenever it rests: the mark of a rest pose that was matched badly."""
     figure, fps = stage.figure, stage.fps
-    sole, rotation = stage.touch(foot.probes, pose), pose.rotations[:, foot.limb.end]
+    rotation = pose.rotations[:, foot.limb.end]
     floor_up = quat.rotate(quat.inverse(rotation), UP)
     steady = length(np.diff(blur(floor_up, _NOISE_S * fps), axis=0)) * fps < _FLAT_TILT_RATE
     low = sole.lowest[1:] < _RESTING_HEIGHT_M * figure.stride

@@ -54,7 +54,8 @@ def reach(pose: Pose, limb: Limb, target: Array) -> None:
     axis = _flexion_axis(quat.rotate(pose.rotations[:, limb.upper], limb.hinge), upper, lower)
 
     along = dot(upper, axis) * dot(lower, axis)
-    sine, cosine = dot(axis, cross(upper, lower)), dot(upper, lower) - along
+    sine = dot(axis, cross(upper, lower))
+    cosine: Array = dot(upper, lower) - along
     wanted = (dot(to_target, to_target) - dot(upper, upper) - dot(lower, lower)) / 2 - along
     bend = np.arccos(np.clip(wanted / np.maximum(np.hypot(sine, cosine), EPSILON), -1.0, 1.0))
     bend *= _kept_backward(np.arctan2(sine, cosine), bend)
