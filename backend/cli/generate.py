@@ -16,7 +16,6 @@ from kinetiq_blender.formats.registry import WRITERS
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.address import TOKEN_VARIABLE
-from kinetiq_blender.protocol.directions import directed_request
 
 from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS, Request
 from ..generator.skeleton import FPS
@@ -59,10 +58,7 @@ def run(args: argparse.Namespace) -> None:
     direction, notes = Direction(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
     if args.constraints:
         direction, notes = _constrained(direction, args.constraints, character)
-    if args.backend is None:
-        takes, advice = _generate_here(args, direction)
-    else:
-        takes, advice = _ask_server(args.backend, direction), []
+    takes, advice = _generate_here(args, direction) if args.backend is None else _ask_server(args.backend, direction)
     action = ", then ".join(prompt.text for prompt in prompts)
 
     def result(take: Clip) -> Reading:
@@ -99,8 +95,8 @@ def _generate_here(args: argparse.Namespace, direction: Direction) -> tuple[list
     return generator.generate(request), generator.advice(request)
 
 
-def _ask_server(url: str, direction: Direction) -> list[Clip]:
+def _ask_server(url: str, direction: Direction) -> tuple[list[Clip], list[str]]:
     from kinetiq_blender.protocol.client import Client
 
-    client = Client(url, os.environ.get(TOKEN_VARIABLE))
-    return client.run(directed_request(client.model(), direction))
+    takes = Client(url, os.environ.get(TOKEN_VARIABLE)).direct(direction)
+    return takes, list(takes.advice)

@@ -44,7 +44,7 @@ from .skeleton import FPS, SKELETON
 _STEPS = slice(FOOT_VELOCITIES.start, FEATURES)
 # Training placed a joint on a few frames only, so one that is placed on every frame is told this seldom.
 _JOINT_HINT_GAP_FRAMES = 6
-_HEEDED_M, _HEEDED_RAD = 0.1, np.radians(30)
+_HEEDED_M, _HEEDED_RAD = 0.05, np.radians(20)
 _RELEASE_S = 0.6
 # The second pass makes new steps for whatever root it is given, up to a run.
 _MOST_ADDED_M_S = 4.0

@@ -13,9 +13,9 @@ from ..motion.resample import crop
 from ..refine.curves import inside, widen
 from ..refine.figure import Extremity, Figure, Foot, figure_for
 from ..rigs.roles import SIDES
-from ..solve.body import SolveSettings, solve
-from ..solve.goals import Bend, Goal, Place, Still, Turn, flexion_of
-from ..solve.posture import Freedom, Linkage, Posture
+from ..solve.whole_body.goals import Bend, Goal, Place, Still, Turn, flexion_of
+from ..solve.whole_body.posture import Freedom, Linkage, Posture
+from ..solve.whole_body.solver import SolveSettings, solve
 from .constraints import Constraint, GroundPath, JointTarget, KeyPoses, frames_of, within
 
 _SETTINGS = SolveSettings()

@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -10,11 +10,11 @@ from urllib.parse import urlsplit
 
 import requests
 
+from ..direct.direction import Direction
 from ..errors import KinetiqError
-from ..motion.clip import Clip
-from . import limits
 from .address import check_token, check_url, is_local
-from .messages import GLTF_JSON, Json, Model, first_model, generate_request, understood
+from .directions import directed_request
+from .messages import GLTF_JSON, Json, Model, first_model, understood
 from .response import Takes, read_response
 
 MAX_ANSWER_BYTES = 256 * 2**20
@@ -70,26 +70,18 @@ class Client:
         self._session.auth = self._authorize  # rather than a header, which a .netrc file would replace
 
     def model(self) -> Model:
-        """The model that `generate` uses. Asking for it tests the connection and the token."""
+        """The model that `direct` uses. Asking for it tests the connection and the token."""
         answer = self._expect_ok(self._send("GET", "/capabilities", self._timeouts.answer_s))
         with understood("list of models"):
             capabilities = json.loads(answer.body)
         return first_model(capabilities)
 
-    def generate(
-        self,
-        prompts: Sequence[str],
-        seconds: float,
-        seed: int,
-        takes: int = 1,
-        on_progress: Callable[[float], None] | None = None,
-    ) -> list[Clip]:
-        """Unrefined takes on the model's own skeleton. An exception raised in `on_progress` cancels the job."""
-        limits.timed_prompts(prompts, seconds, fps=1)  # bad input is named even when the server is down
-        return self.run(generate_request(self.model(), prompts, seconds, seed, takes), on_progress)
+    def direct(self, direction: Direction, on_progress: Callable[[float], None] | None = None) -> Takes:
+        """Raw takes on the model's own skeleton. An exception raised in `on_progress` cancels the job."""
+        return self.run(directed_request(self.model(), direction), on_progress)
 
     def run(self, request: Json, on_progress: Callable[[float], None] | None = None) -> Takes:
-        """As `generate`, for a request that is ready, such as one from `directed_request`."""
+        """As `direct`, for a request that another process has made ready."""
         report, takes = on_progress or (lambda _: None), request["options"]["num_samples"]
         answer = self._submit(request, report)
         if answer.status == HTTPStatus.ACCEPTED:

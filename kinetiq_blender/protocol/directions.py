@@ -11,21 +11,37 @@ from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
 from ..rigs.mapping import map_roles
-from .messages import WORLD_ROTATION, Json, Model, raw_request, skeleton_from_json
+from .messages import VERSION, WORLD_ROTATION, Json, Model, skeleton_from_json
 
 _DECIMALS = 5
 
 
 def directed_request(model: Model, direction: Direction) -> Json:
-    """What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world."""
+    """Ask for raw motion on the model's own skeleton and at its own rate, which every server can give.
+
+    What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world.
+    """
     skeleton = map_roles(skeleton_from_json(model.skeleton))
     staged = Staging(direction, skeleton).for_model(model.fps)
     if any(prompt.seed is not None for prompt in staged.prompts) and not model.takes_segment_seeds:
         raise KinetiqError("The backend takes no seed for a single prompt. Use one seed for all of them.")
-    request = raw_request(model, [_segment(prompt) for prompt in staged.prompts], staged.seed, staged.takes)
-    guidance = None if staged.guidance is None else {"type": "regular", "weight": [staged.guidance]}
-    options = {"diffusion_steps": staged.steps, "guidance": guidance, "loop": (staged.loop and model.loops) or None}
-    request["options"] |= {name: value for name, value in options.items() if value is not None}
+    if staged.frames > round(model.max_seconds * model.fps):
+        raise KinetiqError(f"The backend makes at most {model.max_seconds:g} s at a time. Choose a shorter length.")
+    options = {
+        "seed": staged.seed,
+        "num_samples": staged.takes,
+        "post_processing": False,
+        "diffusion_steps": staged.steps,
+        "guidance": None if staged.guidance is None else {"type": "regular", "weight": [staged.guidance]},
+        "loop": (staged.loop and model.loops) or None,
+    }
+    request = {
+        "protocol_version": VERSION,
+        "model": model.id,
+        "skeleton": model.skeleton,
+        "segments": [_segment(prompt) for prompt in staged.prompts],
+        "options": {name: value for name, value in options.items() if value is not None},
+    }
 
     constraints = [message for constraint in staged.constraints for message in _messages(constraint, skeleton)]
     constraints = [

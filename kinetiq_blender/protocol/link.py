@@ -6,13 +6,12 @@ Each call is a Python generator. The host advances it from a timer, and cancels 
 import json
 import secrets
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator
 from dataclasses import dataclass
 from typing import NamedTuple, TypeVar
 
 from ..direct.direction import Direction
 from ..errors import KinetiqError
-from ..motion.clip import Clip
 from .directions import directed_request
 from .messages import Json, Model
 from .pipes import Child
@@ -66,11 +65,6 @@ class Link:
 
     def model(self, target: Local | Remote) -> Call[Model]:
         return Model(**(yield from self._call(target, {}, "Connecting")))
-
-    def generate(self, target: Local | Remote, prompts: Sequence[str], seconds: float, seed: int) -> Call[Clip]:
-        arguments = {"prompts": list(prompts), "seconds": seconds, "seed": seed}
-        document = yield from self._call(target, {"generate": arguments}, "Generating")
-        return read_response(json.dumps(document).encode())[0]
 
     def direct(self, target: Local | Remote, direction: Direction) -> Call[Takes]:
         """Raw takes, each of which `direct.finish.finish` puts on the character."""

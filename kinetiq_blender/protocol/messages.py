@@ -1,6 +1,6 @@
 """The JSON messages of MMCP, the Motion Model Context Protocol, to and from the engine's types."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -107,26 +107,3 @@ def first_model(capabilities: Json) -> Model:
             bool(entry.get("supports_loop")),
             bool(entry.get("supports_segment_seed")),
         )
-
-
-def generate_request(model: Model, prompts: Sequence[str], seconds: float, seed: int, takes: int) -> Json:
-    timed = limits.timed_prompts(prompts, seconds, model.fps)
-    segments = [{"type": "text", "prompt": prompt, "duration_frames": frames} for prompt, frames in timed]
-    return raw_request(model, segments, seed, takes)
-
-
-def raw_request(model: Model, segments: list[Json], seed: int, takes: int) -> Json:
-    """Ask for raw motion on the model's own skeleton and at its own rate, which every server can give."""
-    if sum(segment["duration_frames"] for segment in segments) > round(model.max_seconds * model.fps):
-        raise KinetiqError(f"The backend makes at most {model.max_seconds:g} s at a time. Choose a shorter length.")
-    return {
-        "protocol_version": VERSION,
-        "model": model.id,
-        "skeleton": model.skeleton,
-        "segments": segments,
-        "options": {
-            "seed": limits.check_seed(seed),
-            "num_samples": limits.check_takes(takes),
-            "post_processing": False,
-        },
-    }

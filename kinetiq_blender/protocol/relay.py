@@ -38,9 +38,7 @@ def main() -> None:
     while call := calls.get():
         try:
             client = Client(call["url"], call["token"])
-            if "generate" in call:
-                parent.send({"result": write_response(client.generate(**call["generate"], on_progress=report), "")})
-            elif "run" in call:
+            if "run" in call:
                 takes = client.run(call["run"], report)
                 parent.send({"result": write_response(takes, "", takes.advice)})
             else:

@@ -7,7 +7,7 @@ from fastapi import FastAPI, Response
 from kinetiq_backend.server.app import build_app
 from kinetiq_backend.server.capabilities import capabilities
 from kinetiq_backend.server.serving import listen, url_of
-from support.servers import HeldSource, closed_address, eventually, running, swaying_clip
+from support.servers import HeldSource, closed_address, eventually, running, swaying_clip, walking
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol.address import LOOPBACK
@@ -30,8 +30,8 @@ def accepted(location="/generate/jobs/1"):
     return Response(status_code=202, headers={"Location": location, "Retry-After": "0"})
 
 
-def walk(client, **options):
-    return client.generate(["a person walks"], 1, seed=3, **options)
+def walk(client, takes=1, **options):
+    return client.direct(walking(1, 3, takes), **options)
 
 
 def test_takes_arrive_with_progress_on_the_way():
@@ -163,7 +163,7 @@ def test_clients_at_the_same_time_each_get_their_own_motion():
     results = {}
 
     def ask(url, seed):
-        results[seed] = Client(url).generate(["a person walks"], 1, seed)[0]
+        results[seed] = Client(url).direct(walking(1, seed))[0]
 
     with running(build_app(HeldSource())) as url:
         threads = [threading.Thread(target=ask, args=(url, seed)) for seed in range(8)]

@@ -7,7 +7,7 @@ from motionmcp import ModelSpec
 from motionmcp import client as sdk
 from motionmcp.null_backbone import NullBackbone
 from motionmcp.server import build_app as build_sdk_app
-from support.servers import HeldSource, request_body, running, swaying_clip
+from support.servers import HeldSource, request_body, running, swaying_clip, walking
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion import quat
@@ -39,9 +39,9 @@ def test_the_reference_client_understands_our_errors():
 def test_our_client_gets_the_reference_servers_motion():
     with running(build_sdk_app(NullBackbone())) as url:
         client = Client(url)
-        model, takes = client.model(), client.generate(["walk", "stop"], 2, seed=1, takes=2)
+        model, takes = client.model(), client.direct(walking(2, takes=2))
         with pytest.raises(KinetiqError, match=f"at most {model.max_seconds:g} s"):
-            client.generate(["walk"], model.max_seconds + 1, seed=1)
+            client.direct(walking(model.max_seconds + 1))
     assert [take.frames for take in takes] == [2 * model.fps] * 2
     assert list(takes[0].skeleton.names) == [joint["name"] for joint in model.skeleton["joints"]]
     assert np.allclose(world_positions(takes[0]), takes[0].skeleton.rest, atol=1e-6)

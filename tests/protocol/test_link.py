@@ -9,13 +9,12 @@ import pytest
 import requests
 from kinetiq_backend import bootstrap
 from kinetiq_backend.server.app import build_app
-from support.servers import HeldSource, closed_address, eventually, running, swaying_clip
+from support.servers import HeldSource, closed_address, eventually, running, swaying_clip, walking
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol.link import BACKEND_MODULE, RELAY_MODULE, Link, Local, Remote, wait
 
 COMMAND = [sys.executable, "-I", bootstrap.__file__]
-WALK = ["a person walks forward"]
 
 
 @pytest.fixture
@@ -40,19 +39,19 @@ def is_gone(process):
 
 
 def test_the_local_backend_is_private_and_restarts_after_dying(link):
-    first = wait(link.generate(Local(), WALK, 1, 5))
+    first = wait(link.direct(Local(), walking(1, 5)))
     backend = newest_child(BACKEND_MODULE)
     (listener,) = [each.laddr for each in backend.net_connections() if each.status == psutil.CONN_LISTEN]
     assert listener.ip == "127.0.0.1"
     assert requests.get(f"http://127.0.0.1:{listener.port}/capabilities", proxies={"http": ""}).status_code == 401
     assert backend.cmdline()[1:] == [*COMMAND[1:], BACKEND_MODULE]
 
-    call = link.generate(Local(), WALK, 45, 5)
+    call = link.direct(Local(), walking(45, 5))
     eventually(lambda: next(call).share > 0)
     backend.kill()
     with pytest.raises(KinetiqError, match="local backend stopped"):
         wait(call)
-    assert np.array_equal(wait(link.generate(Local(), WALK, 1, 5)).rotations, first.rotations)
+    assert np.array_equal(wait(link.direct(Local(), walking(1, 5)))[0].rotations, first[0].rotations)
 
 
 def test_the_children_exit_when_their_parent_is_killed():
@@ -84,14 +83,14 @@ def test_after_cancelling_only_the_second_result_arrives(link):
     source = HeldSource()
     source.go.clear()
     with running(build_app(source)) as url:
-        first = link.generate(Remote(url), WALK, 1, 1)
+        first = link.direct(Remote(url), walking(1, 1))
         eventually(lambda: next(first).share > 0)
         first.close()
-        second = link.generate(Remote(url), WALK, 1, 2)
+        second = link.direct(Remote(url), walking(1, 2))
         next(second)
         eventually(lambda: source.cancelled)
         source.go.set()
-        assert np.allclose(wait(second).rotations, swaying_clip(30, 2).rotations, atol=1e-6)
+        assert np.allclose(wait(second)[0].rotations, swaying_clip(30, 2).rotations, atol=1e-6)
 
 
 def test_a_dead_relay_is_replaced_and_an_absent_server_explained(link):

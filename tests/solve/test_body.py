@@ -7,9 +7,9 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.refine.figure import figure_for
-from kinetiq_blender.solve.body import SolveSettings, solve, solve_banded
-from kinetiq_blender.solve.goals import Bend, Place, Still, Turn, flexion_of
-from kinetiq_blender.solve.posture import Freedom, Linkage, Posture
+from kinetiq_blender.solve.whole_body.goals import Bend, Place, Still, Turn, flexion_of
+from kinetiq_blender.solve.whole_body.posture import Freedom, Linkage, Posture
+from kinetiq_blender.solve.whole_body.solver import SolveSettings, solve, solve_banded
 
 WALK = strides(seconds=3)
 CLIP = Rehung(WALK.skeleton).take(WALK)

@@ -9,6 +9,7 @@ import numpy as np
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_backend.server.serving import listen, server_for, url_of
 
+from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.address import LOOPBACK
@@ -89,3 +90,7 @@ def request_body(frames=30, skeleton=SKELETON, **fields):
         "segments": [{"type": "text", "prompt": "a person walks", "duration_frames": frames}],
         "options": {"seed": 1, "post_processing": False},
     } | fields
+
+
+def walking(seconds=1, seed=0, takes=1):
+    return Direction(SKELETON, FPS, (Prompt("a person walks forward", round(seconds * FPS)),), seed=seed, takes=takes)
