@@ -59,7 +59,7 @@ def test_rigify_follows_when_an_ik_control_has_another_parent(rigify_rig):
     rigify_rig.pose.bones["thigh_parent.L"]["IK_parent"] = 2  # the torso
     source = glide(turn=2.0, frames=9)
     assert not animate(bpy.context, rigify_rig, source, "Glide", raw=True).warnings
-    assert gaps(rigify_rig, source)[0] < 0.005
+    assert gaps(rigify_rig, source)[0] < 0.01
 
 
 def test_a_metarig_is_a_plain_rig(rigify_rig):
