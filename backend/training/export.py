@@ -75,6 +75,7 @@ def _strip_source_notes(model: onnx.ModelProto) -> None:
     graph = model.graph
     del graph.value_info[:]
     nodes = [*graph.node, *(node for function in model.functions for node in function.node)]
-    for part in (model, graph, *model.functions, *nodes, *graph.input, *graph.output, *graph.initializer):
+    parts: list[Any] = [model, graph, *model.functions, *nodes, *graph.input, *graph.output, *graph.initializer]
+    for part in parts:
         part.ClearField("metadata_props")
         part.ClearField("doc_string")

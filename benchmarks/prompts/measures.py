@@ -340,7 +340,7 @@ def claps(motion: Motion) -> float:
 def hand_at_face_s(motion: Motion) -> float:
     """Time with just one hand near the head."""
     left, right = (motion.distance("head", f"{side}Hand") < HAND_AT_FACE_M for side in SIDES)
-    return np.sum(left ^ right) / FPS
+    return float(np.sum(left ^ right)) / FPS
 
 
 def jacks(motion: Motion) -> float:

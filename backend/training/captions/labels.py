@@ -30,7 +30,7 @@ class Label:
 
 @cache
 def _paraphrases() -> dict[tuple[str, int | None], Label]:
-    labels = {}
+    labels: dict[tuple[str, int | None], Label] = {}
     for line in (DATA / "labels.jsonl").read_text(encoding="utf-8").splitlines():
         row = json.loads(line)
         says, names, manners = (tuple(row.get(key, ())) for key in ("says", "names", "manner"))
