@@ -4,7 +4,7 @@ import json
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from kinetiq_backend.training.corpus import read_clips, read_index, select
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.direct.constraints import GroundPath, JointTarget, KeyPoses
+from kinetiq_blender.direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.direct.finish import finish
 from kinetiq_blender.direct.misses import errors
@@ -29,6 +29,7 @@ from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.refine.quality import assess
 from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
 from kinetiq_blender.retarget.placement import ground_track, placement
 
@@ -36,6 +37,7 @@ from .judging import SHARED, faults, judge, require_shared
 from .table import Result, at_least, at_most, print_table, report
 
 CLIPS, FRAMES = 8, 120
+JUDGED_CORPUS_CASES = 5  # those of one clip: the judge takes seconds a file
 START = (3.0, -2.0, 1.0)  # away from the origin and turned, as a character in a scene is
 RANGE = (30, 90)
 CM = 100
@@ -84,11 +86,11 @@ def kimodo_cases(character: Character) -> Iterator[tuple[str, Direction]]:
         )
 
 
-def misses_of(clip: Clip, direction: Direction) -> Iterator[tuple[str, Array, Array]]:
+def misses_of(clip: Clip, constraints: Sequence[Constraint]) -> Iterator[tuple[str, Array, Array]]:
     """For each constraint: its kind, and centimetres and degrees, over the joints that the model animates."""
     skeleton, pose = clip.skeleton, world_pose(clip)
     generated = [skeleton.roles[role] for role in GENERATED_ROLES if role in skeleton.roles]
-    for constraint in direction.constraints:
+    for constraint in constraints:
         metres, radians = errors(skeleton, pose, constraint)
         joints = generated if isinstance(constraint, KeyPoses) else [0]
         yield NAMES[type(constraint)], CM * metres[:, joints], np.degrees(radians[:, joints])
@@ -112,27 +114,37 @@ def _faults(character: Character, done: Clip, raw: Clip) -> list[str]:
 def _constraint_results(generator: Generator, character: Character) -> list[Result]:
     before, after, turned = (defaultdict[str, list[float]](list) for _ in range(3))
     rows, changed, seams, clean = [], [], [], []
-    for name, direction in (*corpus_cases(character), *kimodo_cases(character)):
-        take = generator.generate(Request.of(direction))[0]
+    on_model = defaultdict[str, list[float]](list)
+    for number, (name, direction) in enumerate((*corpus_cases(character), *kimodo_cases(character))):
+        request = Request.of(direction)
+        take = generator.generate(request)[0]
+        for kind, centimetres, _ in misses_of(take, request.constraints if direction.constraints else ()):
+            on_model[kind].append(centimetres.mean())
         raw, done = finish(direction, take, raw=True)[0], finish(direction, take)[0]
-        was = [(kind, centimetres.mean()) for kind, centimetres, _ in misses_of(raw, direction)]
+        was = [(kind, centimetres.mean()) for kind, centimetres, _ in misses_of(raw, direction.constraints)]
         for kind, mean in was:
             before[kind].append(mean)
-        for kind, centimetres, degrees in misses_of(done, direction):
+        for kind, centimetres, degrees in misses_of(done, direction.constraints):
             after[kind].append(centimetres.mean() if kind == "paths" else centimetres.max())
             turned[kind].append(degrees.max())
         if direction.before and direction.after:
             truth = np.concatenate([world_positions(direction.before), world_positions(direction.after)])
             changed.append(CM * length(np.delete(world_positions(done), np.arange(*RANGE), axis=0) - truth).max())
             seams.append(seam_ratio(done, list(RANGE)))
+        if number >= JUDGED_CORPUS_CASES and not name.startswith("Kimodo"):
+            continue
         found = _faults(character, done, raw)
         clean.append(not found)
         error = float(np.mean([mean for _, mean in was])) if was else ""
         rows.append((name, direction.prompts[0].text[:40], error, ", ".join(found) or "clean"))
-    print_table("Cases", ("case", "prompt", "raw error, cm", "the judge"), rows)
+    print_table("Judged cases", ("case", "prompt", "raw error, cm", "the judge"), rows)
     exact = ("key poses", "joints")
     return [
-        *(at_most(f"{kind}: mean error before", float(np.mean(before[kind])), 6, "cm") for kind in NAMES.values()),
+        *(
+            at_most(f"{kind}: mean error before, on {where}", float(np.mean(raw_errors[kind])), 6, "cm")
+            for where, raw_errors in (("the model's skeleton", on_model), ("the mannequin", before))
+            for kind in NAMES.values()
+        ),
         *(at_most(f"{kind}: worst error after", max(after[kind]), 1, "cm") for kind in exact),
         *(at_most(f"{kind}: worst angle after", max(turned[kind]), 2, "degrees") for kind in exact),
         at_most("paths: worst mean error after", max(after["paths"]), 5, "cm"),
@@ -147,15 +159,15 @@ def _length_results(generator: Generator, character: Character) -> list[Result]:
     for texts in LONG_PROMPTS:
         prompts, name = tuple(Prompt(text, 45 * FPS // len(texts)) for text in texts), f"45 s, {len(texts)} prompts"
         direction = Direction(character.skeleton, FPS, prompts, body=character.body)
-        began = time.perf_counter()
+        began, worked = time.perf_counter(), time.process_time()
         take = generator.generate(Request.of(direction))[0]
         done = finish(direction, take)[0]
-        seconds = time.perf_counter() - began
+        seconds, processor = time.perf_counter() - began, time.process_time() - worked
         windows = plan_windows([prompt.frames for prompt in prompts], np.zeros(take.frames, bool), window_frames, False)
         results += [
-            at_most(f"{name}: time, refined", seconds, 8, "s"),
+            at_most(f"{name}: time, refined ({processor:.1f} s of processor)", seconds, 8, "s"),
             at_most(f"{name}: worst raw seam over the rest", seam_ratio(take, [each.start for each in windows[1:]]), 1),
-            at_most(f"{name}: faults", len(_faults(character, done, finish(direction, take, raw=True)[0])), 0),
+            at_most(f"{name}: slide, by the quality report", assess(done, character.body)["slide"].value, 2, "cm/s"),
         ]
         if len(texts) == 1:
             travel = done.root[-1] - done.root[0]

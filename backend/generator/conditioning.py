@@ -10,13 +10,14 @@ from dataclasses import replace
 import numpy as np
 
 from kinetiq_blender.direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses
+from kinetiq_blender.direct.curves import ease_through
 from kinetiq_blender.direct.misses import errors
 from kinetiq_blender.direct.reaching import reach_targets
 from kinetiq_blender.direct.steering import steer
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.kinematics import Pose, world_pose
+from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose, world_rotations
 from kinetiq_blender.motion.resample import sample
 from kinetiq_blender.refine.quality import SHORTEST_FRAMES, detect_contacts
 from kinetiq_blender.retarget.placement import ground_track
@@ -29,6 +30,7 @@ from .features import (
     PATH,
     POSITIONS,
     ROOT,
+    ROTATION_OF_JOINT,
     ROTATIONS,
     TURNING_JOINTS,
     WORLD_UNIT_M,
@@ -38,14 +40,16 @@ from .features import (
     joint_positions,
     track_of,
 )
-from .sampler import POSE, Hints
+from .sampler import Hints
 from .skeleton import FPS, SKELETON
 
+POSE = slice(POSITIONS.start, ROTATIONS.stop)
 _STEPS = slice(FOOT_VELOCITIES.start, FEATURES)
 # Training placed a joint on a few frames only, so one that is placed on every frame is told this seldom.
 _JOINT_HINT_GAP_FRAMES = 6
 _HEEDED_M, _HEEDED_RAD = 0.05, np.radians(20)
 _RELEASE_S = 0.6
+_POSE_EASE_FRAMES = 6.0
 # The second pass makes new steps for whatever root it is given, up to a run.
 _MOST_ADDED_M_S = 4.0
 
@@ -93,6 +97,29 @@ def hint_on_track(hints: Hints, constraints: Sequence[Constraint], draft: Array,
     hints.add(fresh)
     padded = np.arange(len(hints.known))
     hints.tell(padded, ROOT, _root_features(track)[np.minimum(padded, count - 2)])
+
+
+def through_known_poses(features: Array, hints: Hints) -> Array:
+    """An estimate bent through the poses that are known whole."""
+    posed = hints.known[:, POSE].all(axis=1)
+    if not posed.any():
+        return features
+    frames, wanted = len(features), np.where(posed[:, None], hints.values[:, :FEATURES], features)
+    columns, wanted_columns = (each[:, ROTATIONS].reshape(frames, -1, 6) for each in (features, wanted))
+    world = quat.from_six(columns)[:, ROTATION_OF_JOINT]
+    local, wanted_local = (
+        local_rotations(SKELETON, each) for each in (world, quat.from_six(wanted_columns)[:, ROTATION_OF_JOINT])
+    )
+    # Joints are turned against their parents. A straight line between two far rotations would flip half way.
+    turns = quat.to_rotvec(quat.multiply(quat.inverse(local), wanted_local)).reshape(frames, -1)
+    gaps = ease_through(np.column_stack([turns, (wanted - features)[:, POSITIONS]]), posed, _POSE_EASE_FRAMES)
+    turns, moves = np.split(gaps, [turns.shape[1]], axis=1)
+    turned = world_rotations(SKELETON, quat.multiply(local, quat.from_rotvec(turns.reshape(frames, -1, 3))))
+    change = quat.multiply(turned, quat.inverse(world))[:, TURNING_JOINTS, None]
+    bent = features.copy()
+    bent[:, POSITIONS] += moves
+    bent[:, ROTATIONS] = quat.rotate(change, columns.reshape(frames, -1, 2, 3)).reshape(frames, -1)
+    return bent
 
 
 def encoded_runs(keys: KeyPoses) -> list[tuple[Array, Array, Track]]:

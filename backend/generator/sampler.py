@@ -6,19 +6,16 @@ from itertools import pairwise
 
 import numpy as np
 
-from kinetiq_blender.direct.curves import ease_through
 from kinetiq_blender.motion.arrays import Array
 
 from .denoiser import Denoiser
-from .features import FEATURES, HINTS, POSITIONS, ROTATIONS
+from .features import FEATURES, HINTS
 from .text import padded
 
 # Above 1, steps crowd toward high noise, where the action is decided.
 SCHEDULE_SHIFT = 3.0
 # Below this noise level only detail is left. Guidance there costs a second pass and makes the feet slide.
 GUIDED_ABOVE_LEVEL = 0.6
-POSE = slice(POSITIONS.start, ROTATIONS.stop)
-IMPUTED_EASE_FRAMES = 6.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,13 +44,6 @@ def noise_levels(steps: int) -> Array:
     return (SCHEDULE_SHIFT * even / (1 + (SCHEDULE_SHIFT - 1) * even)).astype(np.float32)
 
 
-def _imputed(clean: Array, hints: Hints) -> Array:
-    """An estimate bent through the poses that are known whole, so that the next steps build the motion around them."""
-    posed = hints.known[:, POSE].all(axis=1)
-    clean[:, POSE] += ease_through(hints.values[:, POSE] - clean[:, POSE], posed, IMPUTED_EASE_FRAMES)
-    return clean
-
-
 @dataclass(frozen=True, eq=False)
 class Sampler:
     """`no_words` is the encoded empty prompt, and `on_step` is called after each step."""
@@ -64,13 +54,16 @@ class Sampler:
     guidance: float
     on_step: Callable[[], None]
 
-    def sample(self, words: Array, hints: Hints, noise: Array) -> Array:
-        """Standardised features (frames, FEATURES), from standardised hints and standard normal noise."""
+    def sample(self, words: Array, hints: Hints, noise: Array, amend: Callable[[Array], Array]) -> Array:
+        """Standardised features (frames, FEATURES), from standardised hints and standard normal noise.
+
+        `amend` corrects each estimate but the last, so that the steps that follow build on the correction.
+        """
         motion = noise
         for level, following in pairwise(noise_levels(self.steps)):
             clean = self._estimate(motion, level, words, hints)
             if following:
-                clean = _imputed(clean, hints)
+                clean = amend(clean)
             motion = clean + (motion - clean) * (following / level)
             self.on_step()
         return motion

@@ -12,12 +12,13 @@ from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.filters import gaussian
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
-from kinetiq_blender.retarget.placement import moved
+from kinetiq_blender.retarget.placement import moved, placement
 
-from .conditioning import encoded_runs, hint_in_world, hint_on_track
+from .conditioning import POSE, encoded_runs, hint_in_world, hint_on_track, through_known_poses
 from .features import FEATURES, ROOT, decode, track_of
 from .request import Request
-from .sampler import POSE, Hints, Sampler
+from .sampler import Hints, Sampler
+from .skeleton import FPS
 from .weights import Weights
 from .windows import Window, plan_windows, seam_frames
 
@@ -26,6 +27,7 @@ MIN_WINDOW_FRAMES = 32
 DRAFT_STEPS = 4
 # The body heads for a joint's target only until it is this near.
 _WITHIN_REACH_M = 0.6
+_ON_THE_SPOT_M_S = 0.2
 JITTER_FRAMES = 1.0
 _WHOLE = slice(0, FEATURES)
 
@@ -64,7 +66,11 @@ class Sequencer:
 
     def _needs_draft(self, window: Window) -> bool:
         """An opening pose or waypoint needs none: it is where the root starts."""
-        return bool(self._constrained[max(window.start, self._opening) : window.reach].any())
+        horizon = max(window.reach, self._ends[window.segment])
+        return self._closes(window) or bool(self._constrained[max(window.start, self._opening) : horizon].any())
+
+    def _closes(self, window: Window) -> bool:
+        return self._request.loop and window is self._windows[-1]
 
     def _extended(
         self, motion: Array, window: Window, sampler: Sampler, words: Array, random: np.random.Generator
@@ -76,14 +82,17 @@ class Sequencer:
         place, heading = self._root_at(motion, window.first)
         near = (within(each, window.first, window.reach) for each in self._request.constraints)
         constraints = [seen_from(each, place, heading) for each in near if each]
+        constraints += self._look_ahead(window, place, heading)
 
         hints = self._known_whole(motion, window, len(noise))
-        hint_in_world(hints, [*constraints, *self._look_ahead(window, place, heading)])
+        hint_in_world(hints, constraints)
         if self._needs_draft(window):
             quick = replace(sampler, steps=min(DRAFT_STEPS, sampler.steps))
             draft = self._sampled(quick, words, hints, noise)[:frames]
             draft[: len(context)] = context
             hints = self._known_whole(motion, window, len(noise))
+            if self._closes(window) and not self._request.constraints:
+                constraints = [seen_from(self._homecoming(motion, draft, window), place, heading)]
             hint_on_track(hints, constraints, draft, len(context))
         made = self._sampled(sampler, words, hints, noise)[: window.stop - window.first]
         # The model repeats its context closely but not exactly, so the two are cross-faded.
@@ -93,9 +102,13 @@ class Sequencer:
 
     def _sampled(self, sampler: Sampler, words: Array, hints: Hints, noise: Array) -> Array:
         """Where the root is known it is taken as it is, since a small error in its speed would add up."""
+
+        def amend(estimate: Array) -> Array:
+            return (through_known_poses(estimate * self._spread + self._mean, hints) - self._mean) / self._spread
+
         values = hints.values.copy()
         values[:, _WHOLE] = (values[:, _WHOLE] - self._mean) / self._spread
-        features = sampler.sample(words, Hints(values, hints.known), noise) * self._spread + self._mean
+        features = sampler.sample(words, Hints(values, hints.known), noise, amend) * self._spread + self._mean
         features[:, ROOT] = np.where(hints.known[:, ROOT], hints.values[:, ROOT], features[:, ROOT])
         return features
 
@@ -103,10 +116,18 @@ class Sequencer:
         """The motion so far, and at the end of a loop its opening."""
         hints = Hints.none(frames)
         hints.tell(np.arange(window.start - window.first), _WHOLE, motion[window.first :])
-        if self._request.loop and window is self._windows[-1]:
+        if self._closes(window):
             opening = motion[: seam_frames(self._frames)]
             hints.tell(np.arange(len(opening)) + self._frames - 1 - window.first, _WHOLE, opening)
         return hints
+
+    def _homecoming(self, motion: Array, draft: Array, window: Window) -> GroundPath:
+        """A loop ends facing as it began, and one that hardly travels ends where it began."""
+        whole = decode(np.concatenate([motion[: window.first], draft]))
+        first, last = placement(whole), placement(whole, self._frames - 1)
+        stays = np.hypot(last.x - first.x, last.z - first.z) < _ON_THE_SPOT_M_S * self._frames / FPS
+        end = first if stays else last
+        return GroundPath(np.array([self._frames - 1 - window.first]), np.array([end[:2]]), np.array([first.heading]))
 
     def _root_at(self, motion: Array, frame: int) -> tuple[Array, float]:
         place, heading = self._origin

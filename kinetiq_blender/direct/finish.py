@@ -35,7 +35,7 @@ _FIRST_ROUND_S = 0.2, 0.6
 _SECOND_ROUND_S = 0.12, 0.25
 # Steps cannot be stretched further than this without skating.
 _MOST_ADDED_M_S = 1.5
-_WIDEST_SEAM = 0.1  # of the leg's length
+_WIDEST_SEAM = 0.15  # of the leg's length
 _SHORTEST_LOOP_SHARE = 0.5
 
 

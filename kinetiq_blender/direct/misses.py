@@ -32,8 +32,9 @@ class Miss:
 
     def describe(self, first_frame: int = 0) -> str:
         """`first_frame` is the number that the reader knows frame 0 by."""
-        amounts = [f"{100 * self.distance_m:.1f} cm"] * (self.distance_m > EXACT_M)
-        amounts += [f"{np.degrees(self.angle_rad):.0f} degrees"] * (self.angle_rad > EXACT_RAD)
+        sizes = {f"{100 * self.distance_m:.1f} cm": self.distance_m / EXACT_M}
+        sizes[f"{np.degrees(self.angle_rad):.0f} degrees"] = self.angle_rad / EXACT_RAD
+        amounts = [words for words, size in sizes.items() if size > 1]
         return (
             f"Frame {self.frame + first_frame} misses {self.constraint.label} by {' and '.join(amounts)}. "
             "Bring it nearer, allow more time, or remove what conflicts with it."

@@ -11,11 +11,12 @@ from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
 from ..motion.filters import runs
-from ..motion.kinematics import with_pose, world_pose
+from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.skeleton import Skeleton
 from ..refine.contacts import as_contacts, find_stances
 from ..refine.curves import accumulate, fill, inside, to_frames, to_steps, widen, without_short
 from ..refine.figure import Extremity, figure_for
+from ..refine.floor import lift_arms
 from ..refine.ground import Ground
 from ..refine.lock import Lock
 from ..refine.rest import on_own_rest, on_standing_rest
@@ -87,7 +88,7 @@ def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, tar
 
 
 def grounded(poses: Clip, body: Body | None) -> Clip:
-    """Retargeted poses, each with the feet that are nearly on the floor put on it."""
+    """Retargeted poses, each with the feet that are nearly on the floor put on it, and its arms out of it."""
     standing = on_standing_rest(poses, body)
     figure, pose = figure_for(standing, body), world_pose(standing)
     stage, near = Stage(figure, poses.fps, Ground()), SKIMMING_M * figure.size
@@ -96,6 +97,8 @@ def grounded(poses: Clip, body: Body | None) -> Clip:
     for foot in figure.feet:
         height = stage.lowest(foot.probes, pose)
         reach(pose, foot.limb, pose.positions[:, foot.limb.end] - np.outer(height * (height < near), UP))
+    for frame in range(poses.frames):
+        lift_arms(stage, Pose(*(part[frame : frame + 1] for part in pose)), np.ones(len(poses.skeleton), bool))
     return on_own_rest(with_pose(standing, pose), standing, poses)
 
 

@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ..edit.rehung import from_places, places_of
-from ..motion.arrays import Array
+from ..motion.arrays import Array, cross
 from ..motion.clip import Clip
 from ..motion.filters import runs
 from ..motion.kinematics import world_pose
 from ..motion.resample import crop
 from ..refine.curves import inside, widen
 from ..refine.figure import Extremity, Figure, Foot, figure_for
-from ..rigs.roles import SIDES
+from ..rigs.roles import SIDES, SPINE
 from ..solve.whole_body.goals import Bend, Goal, Place, Still, Turn, flexion_of
 from ..solve.whole_body.posture import Freedom, Linkage, Posture
 from ..solve.whole_body.solver import SolveSettings, solve
@@ -22,9 +22,13 @@ _SETTINGS = SolveSettings()
 # A target changes nothing further from it than this.
 _INFLUENCE_S = 1.2
 
+_TRUNK = SPINE[:4]
+# A trunk bows more readily than it twists, and twists more readily than it leans to the side.
+_TRUNK_SHARES = np.array([[1.6], [1.0], [0.45]])
 # Radians that count as an easy correction: limbs give first, then the trunk, then the whole body.
 _GIVE_RAD = {
-    **{"hips": 0.1, "spine": 0.1, "chest": 0.1, "upperChest": 0.1, "neck": 0.2, "head": 0.25},
+    **dict.fromkeys(_TRUNK, 0.1),
+    **{"neck": 0.2, "head": 0.25},
     **{"Shoulder": 0.08, "UpperArm": 0.5, "LowerArm": 0.6, "Hand": 0.5},
     **{"UpperLeg": 0.4, "LowerLeg": 0.6, "Foot": 0.4},
 }
@@ -99,10 +103,12 @@ def _freedoms(figure: Figure, targets: Sequence[JointTarget], held: Sequence[Ext
     turned = {skeleton.names.index(target.joint) for target in targets if target.rotations is not None}
     hinges = {each.limb.middle: each.limb.hinge for each in figure.extremities}
     parts = {joint: role.removeprefix(SIDES[0]).removeprefix(SIDES[1]) for role, joint in skeleton.roles.items()}
+    trunk_axes = np.array([cross(figure.up, figure.forward), figure.up, figure.forward]) * _TRUNK_SHARES
     yield from (Freedom(0, _HIPS_GIVE_M * figure.stride * axis, shifts=True) for axis in np.eye(3))
     for joint in sorted({each for end in ends for each in (end, *skeleton.ancestors(end))}):
         if joint in turned or parts.get(joint) in _GIVE_RAD:
-            axes = [hinges[joint]] if joint in hinges and joint not in turned else list(np.eye(3))
+            axes = np.array([hinges[joint]]) if joint in hinges and joint not in turned else np.eye(3)
+            axes = trunk_axes if parts.get(joint) in _TRUNK else axes
             yield from (Freedom(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes)
 
 

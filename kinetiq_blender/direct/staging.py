@@ -1,6 +1,7 @@
 """Between the character's world and the model's, where a figure of one size starts at the origin, facing +Z."""
 
 from dataclasses import replace
+from functools import cached_property
 from itertools import accumulate, pairwise
 from math import ceil
 
@@ -60,16 +61,28 @@ def start_of(direction: Direction) -> Placement:
 
 
 class Staging:
-    """`model` is the mapped skeleton that a backend animates. Distances scale with the legs, as in retargeting."""
+    """`model` is the skeleton that a backend animates, which needs roles for all but a request with no constraints.
+
+    Distances scale with the legs, as in retargeting.
+    """
 
     def __init__(self, direction: Direction, model: Skeleton) -> None:
         self._direction, self._model, start = direction, model, start_of(direction)
         self._frames = direction.lead + direction.frames + direction.tail
         self._origin, self._heading = np.array([start.x, 0.0, start.z]), start.heading
-        self._home = middle(model, "UpperLeg") * _FLAT
-        self._scale = leg_length(direction.skeleton) / leg_length(model)
-        # Transfer turns a clip from one rest pose's heading to the other's, and this is the rest of the way.
-        self._turn = quat.from_heading(start.heading - rest_heading(direction.skeleton) + rest_heading(model))
+
+    @cached_property
+    def _home(self) -> Array:
+        return middle(self._model, "UpperLeg") * _FLAT
+
+    @cached_property
+    def _scale(self) -> float:
+        return leg_length(self._direction.skeleton) / leg_length(self._model)
+
+    @cached_property
+    def _turn(self) -> Array:
+        """Transfer turns a clip from one rest pose's heading to the other's, and this is the rest of the way."""
+        return quat.from_heading(self._heading - rest_heading(self._direction.skeleton) + rest_heading(self._model))
 
     def for_model(self, fps: float) -> Direction:
         """The direction in the model's terms, with the kept motion as key poses."""

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses
 from ..direct.direction import Direction, Prompt
-from ..direct.staging import Staging
+from ..direct.staging import Staging, timeline
 from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
@@ -21,7 +21,8 @@ def directed_request(model: Model, direction: Direction) -> Json:
 
     What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world.
     """
-    skeleton = map_roles(skeleton_from_json(model.skeleton))
+    skeleton = skeleton_from_json(model.skeleton)
+    skeleton = map_roles(skeleton) if timeline(direction) else skeleton
     staged = Staging(direction, skeleton).for_model(model.fps)
     if any(prompt.seed is not None for prompt in staged.prompts) and not model.takes_segment_seeds:
         raise KinetiqError("The backend takes no seed for a single prompt. Use one seed for all of them.")

@@ -5,16 +5,24 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
+import torch
+from kinetiq_backend.generator.conditioning import POSE, hint_in_world, hint_on_track
+from kinetiq_backend.generator.features import decode, encode, track_of
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
+from kinetiq_backend.generator.sampler import Hints
 from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.generator.windows import LEAD_IN_FRAMES, plan_windows
+from kinetiq_backend.training.decoding import Decoder
+from support.directing import target_on
+from support.strides import strides
 
 from kinetiq_blender.direct.constraints import GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.direct.misses import errors
 from kinetiq_blender.edit.loop import measure_loop
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.retarget.placement import place
+from kinetiq_blender.retarget.transfer import transfer
 
 WALK = "a person walks forward"
 
@@ -45,6 +53,19 @@ def test_windows_cover_the_frames_fit_the_model_and_see_constraints_coming(seed)
         assert not constrained[earlier.reach : earlier.stop + LEAD_IN_FRAMES].any()
 
 
+def test_hints_read_off_a_clip_are_the_values_that_training_gave():
+    features = encode(transfer(strides(2, turn_rate=0.6), SKELETON))
+    clip, frames = decode(features), np.array([25, 50])
+    trained = torch.cat([torch.tensor(features), Decoder()(torch.tensor(features)[None]).world_hints[0]], 1).numpy()
+    hand, track = target_on(clip, "leftHand", frames), track_of(features)
+    in_world, on_track = Hints.none(clip.frames), Hints.none(clip.frames)
+    hint_in_world(in_world, [hand, GroundPath(frames, track.positions[frames, ::2], track.headings[frames])])
+    hint_on_track(on_track, [hand, KeyPoses.of(clip, [40])], features, 0)
+    assert (in_world.known.sum(), on_track.known[25].sum(), on_track.known[40, POSE].all()) == (14, 12, True)
+    for hints in (in_world, on_track):
+        assert np.abs(hints.values - trained)[:-1][hints.known[:-1]].max() < 0.002
+
+
 def test_key_poses_are_approached_from_where_the_first_one_stands(generator):
     keys = KeyPoses.of(place(take(generator, seed=5), (3, -2, 2)), [0, 60, 119])
     assert miss_m(take(generator, keys), keys) < 0.06
@@ -73,7 +94,8 @@ def test_a_waypoint_beyond_the_window_is_headed_for_from_the_start(generator):
 def test_a_loop_comes_back_to_its_first_pose(generator, frames):
     clip = take(generator, frames=frames, loop=True)
     assert clip.frames == frames
-    assert measure_loop(clip, 0, frames - 1).seam_m < 0.04
+    cycle = measure_loop(clip, 0, frames - 1)
+    assert (cycle.seam_m < 0.04, abs(cycle.turn_rad) < 0.1) == (True, True)
 
 
 def test_a_segments_seed_changes_that_segment_and_not_the_one_before(generator):

@@ -15,9 +15,10 @@ SMALL_ANGLE_RAD = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Freedom:
-    """One way in which a joint may give: a turn about `axis`, in its parent's frame, or joint 0's shift along it.
+    """One way in which a joint may give: a turn about `axis`, or joint 0's shift along it in the world.
 
-    The axis is as long as the radians or metres that count as an easy correction.
+    A turn is in the frame of the joint's parent, or for joint 0 in its own. The axis is as long as the radians or metres that
+    count as an easy correction.
     """
 
     joint: int
@@ -47,14 +48,12 @@ class Posture:
         steps = correction[..., None] * linkage.axes
         turns = linkage.owned.astype(float) @ steps
         self.correction, self._linkage = correction, linkage
-        self.clip = replace(
-            clip,
-            rotations=quat.multiply(quat.from_rotvec(turns), clip.rotations),
-            root=clip.root + steps[:, shifts].sum(axis=1),
-        )
+        rotations = quat.multiply(quat.from_rotvec(turns), clip.rotations)
+        rotations[:, 0] = quat.multiply(clip.rotations[:, 0], quat.from_rotvec(turns[:, 0]))
+        self.clip = replace(clip, rotations=rotations, root=clip.root + steps[:, shifts].sum(axis=1))
         self.pose = world_pose(self.clip)
         parents = np.array(clip.skeleton.parents)[joints]
-        carriers = np.where(parents[:, None] < 0, quat.identity(), self.pose.rotations[:, parents])
+        carriers = np.where(parents[:, None] < 0, clip.rotations[:, :1], self.pose.rotations[:, parents])
         self._spins = quat.rotate(carriers, _spin(turns[:, joints], linkage.axes)) * ~shifts[:, None]
         self._slides = linkage.axes * shifts[:, None] - cross(self._spins, self.pose.positions[:, joints])
 
