@@ -15,10 +15,10 @@ from .probes import Probes
 from .settings import LockSettings
 from .stage import FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances
 
-_PELVIS_EASE_S = 0.2
+_PELVIS_EASE_S = 0.14
 _MOST_PELVIS_DROP_M = 0.15
-_STRAIGHTENING = 0.5
-_EASY_REACH = 0.985
+_STRAIGHTENING = 0.6
+_EASY_REACH = 0.994
 _SWING_EASE_S = 0.07
 _LIFT_OFF_S = 0.06
 _SWING_SPEED_M_S = 0.2
