@@ -70,17 +70,6 @@ def add_entry(scene: bpy.types.Scene, cue: Cue) -> Any:
     return entry
 
 
-def find_directed(context: bpy.types.Context) -> bpy.types.Object | None:
-    """The selected character. While the empty or curve of a cue is selected, the one that it was added for."""
-    active = context.view_layer.objects.active
-    owners = (entry.character for entry in context.scene.kinetiq.cues if active and entry.object == active)
-    return next((each for each in owners if each and each.users_scene), None) or find_armature(context)
-
-
-def directed_armature(context: bpy.types.Context) -> bpy.types.Object:
-    return find_directed(context) or active_armature(context)
-
-
 class KINETIQ_OT_add_cue(bpy.types.Operator):
     """Add something that the motion must do"""
 
@@ -101,7 +90,7 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         scene, settings = context.scene, context.scene.kinetiq
         try:
-            armature = directed_armature(context)
+            armature = active_armature(context)
             source = self._action(armature) if self.kind in FROM_ACTIONS else self._object(context, armature)
         except KinetiqError as error:
             self.report({"ERROR"}, str(error))
@@ -161,7 +150,10 @@ class KINETIQ_OT_remove_cue(bpy.types.Operator):
         return 0 <= settings.active_cue < len(settings.cues)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        settings = context.scene.kinetiq
+        settings, objects = context.scene.kinetiq, context.view_layer.objects
+        is_selected = objects.active and objects.active == settings.cues[settings.active_cue].object
+        if is_selected and (character := find_armature(context)) and character.name in objects:
+            objects.active = character  # for which the object stood until now
         settings.cues.remove(settings.active_cue)
         settings.active_cue = max(0, min(settings.active_cue, len(settings.cues) - 1))
         return {"FINISHED"}

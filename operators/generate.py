@@ -7,13 +7,14 @@ import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ..kinetiq_blender.blender import directing, record
+from ..kinetiq_blender.blender.armature import active_armature
 from ..kinetiq_blender.blender.backend import chosen_backend, link
 from ..kinetiq_blender.blender.planning import plan
 from ..kinetiq_blender.blender.recipe import Recipe
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol import limits
 from ..kinetiq_blender.protocol.link import Call
-from .cues import cue_of, directed_armature
+from .cues import cue_of
 from .job import JobOperator
 from .prompts import listed_prompts, show_markers
 from .revise import named_after
@@ -95,7 +96,7 @@ class Generating(JobOperator):
         raise NotImplementedError
 
     def start(self, context: bpy.types.Context) -> Call[list[directing.Performance]]:
-        armature = directed_armature(context)
+        armature = active_armature(context)
         cues = context.scene.kinetiq.cues if self.given(context, "use_cues") else ()
         recipe = self.recipe(
             context,

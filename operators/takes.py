@@ -10,28 +10,14 @@ from ..kinetiq_blender.blender.curves import Curves
 from ..kinetiq_blender.blender.origin import is_untouched, takes_of
 from ..kinetiq_blender.blender.recipe import Recipe
 from ..kinetiq_blender.errors import KinetiqError
-from .cues import add_entry, cue_of, directed_armature, source_of
+from .cues import add_entry, cue_of, source_of
+from .revise import ActionOperator
 
 BUTTONS = {"generate": "Generate", "regenerate": "Regenerate Range", "extend": "Extend"}
 
 
-class TakeOperator:
-    """Subclasses do their work in `run`, which raises KinetiqError only before it has changed anything."""
-
+class TakeOperator(ActionOperator):
     bl_options = {"UNDO"}
-
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        raise NotImplementedError
-
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            armature = directed_armature(context)
-            check_writable(context, armature)
-            self.run(context, armature)
-        except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        return {"FINISHED"}
 
     def play(self, armature: bpy.types.Object, action: bpy.types.Action) -> None:
         for warning in play(armature, Curves.of(action, armature)):
@@ -46,8 +32,9 @@ class TakeOperator:
             self.report({"WARNING"}, f"'{take.name}' stays in the file, as it was edited, renamed or is in use.")
 
 
-def _takes(armature: bpy.types.Object) -> tuple[list[bpy.types.Action], int]:
+def _takes(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[list[bpy.types.Action], int]:
     """The takes, and the place among them of the one that plays."""
+    check_writable(context, armature)
     action = record.playing(armature)
     if len(takes := takes_of(action)) < 2:
         raise KinetiqError("There are no other takes. Set Takes under Options, and generate several at once.")
@@ -63,7 +50,7 @@ class KINETIQ_OT_next_take(TakeOperator, bpy.types.Operator):
     step: IntProperty(name="Step", description="-1 goes to the one before", default=1, options={"SKIP_SAVE"})
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        takes, place = _takes(armature)
+        takes, place = _takes(context, armature)
         self.play(armature, takes[(place + self.step) % len(takes)])
 
 
@@ -74,7 +61,7 @@ class KINETIQ_OT_keep_take(TakeOperator, bpy.types.Operator):
     bl_label = "Keep"
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        takes, place = _takes(armature)
+        takes, place = _takes(context, armature)
         takes.pop(place).kinetiq.origin.batch = ""
         for take in takes:
             self.drop(armature, take)
@@ -87,7 +74,7 @@ class KINETIQ_OT_discard_take(TakeOperator, bpy.types.Operator):
     bl_label = "Discard"
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        takes, place = _takes(armature)
+        takes, place = _takes(context, armature)
         self.play(armature, takes[(place + 1) % len(takes)])
         self.drop(armature, takes[place])
 
@@ -99,6 +86,7 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
     bl_label = "Restore Settings"
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        check_writable(context, armature)
         action = record.playing(armature)
         if not action or not action.kinetiq.origin.recipe:
             raise KinetiqError("This action has no settings to restore. Choose one that was generated.")

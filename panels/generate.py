@@ -2,10 +2,10 @@
 
 import bpy
 
+from ..kinetiq_blender.blender.armature import find_armature
 from ..kinetiq_blender.blender.origin import takes_of
 from ..kinetiq_blender.blender.record import playing
 from ..kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
-from ..operators.cues import find_directed
 from ..operators.prompts import listed_prompts
 from .sidebar import SidebarPanel
 from .widgets import MAIN_BUTTON_SCALE, draw_job_button, draw_paragraph, settings_column
@@ -33,7 +33,7 @@ class KINETIQ_PT_generate(SidebarPanel, bpy.types.Panel):
     bl_order = 0
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, settings, armature = self.layout, context.scene.kinetiq, find_directed(context)
+        layout, settings, armature = self.layout, context.scene.kinetiq, find_armature(context)
         if armature is None:
             box = layout.box()
             draw_paragraph(box, context, "Select a rigged character, or add one.", "INFO")

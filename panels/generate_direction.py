@@ -8,10 +8,10 @@ from typing import Any
 import bpy
 
 from ..kinetiq_blender.blender.recipe import FROM_ACTIONS, KINDS
-from ..kinetiq_blender.blender.record import playing
 from ..kinetiq_blender.protocol import limits
-from ..operators.cues import KIND_HINTS, find_directed, has_last_frame, source_of
+from ..operators.cues import KIND_HINTS, has_last_frame, source_of
 from .generate import GenerateSubpanel, draw_switched
+from .sidebar import shown_action
 from .widgets import draw_job_button, settings_column
 
 TEXT_SHARE = 0.7
@@ -147,7 +147,7 @@ class KINETIQ_PT_continue(GenerateSubpanel, bpy.types.Panel):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        return playing(find_directed(context)) is not None
+        return shown_action(context) is not None
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, context.scene.kinetiq

@@ -112,7 +112,9 @@ classes = (KINETIQ_PG_prompt, KINETIQ_PG_cue, KINETIQ_PG_settings)
 
 def register() -> None:
     bpy.types.Scene.kinetiq = PointerProperty(type=KINETIQ_PG_settings)
+    bpy.types.TimelineMarker.kinetiq_place = IntProperty(options={"HIDDEN"})
 
 
 def unregister() -> None:
+    del bpy.types.TimelineMarker.kinetiq_place
     del bpy.types.Scene.kinetiq

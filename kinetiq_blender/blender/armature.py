@@ -8,12 +8,14 @@ from .mesh import deforming_armature
 
 
 def find_armature(context: bpy.types.Context) -> bpy.types.Object | None:
-    """The active armature, or the one that moves the active object or hangs from it."""
+    """The active armature, or the one that the active object is moved by, is a cue for, or carries."""
     active = context.view_layer.objects.active
     if not active or active.type == "ARMATURE":
         return active
     if active.type == "MESH" and (skinned_to := deforming_armature(active)):
         return skinned_to
+    if directed := _directed_by(context.scene, active):
+        return directed
     ancestor = active.parent
     while ancestor and ancestor.type != "ARMATURE":
         ancestor = ancestor.parent
@@ -21,6 +23,12 @@ def find_armature(context: bpy.types.Context) -> bpy.types.Object | None:
         return ancestor
     below = [child for child in active.children_recursive if child.type == "ARMATURE"] if active.type == "EMPTY" else []
     return below[0] if len(below) == 1 else None
+
+
+def _directed_by(scene: bpy.types.Scene, handle: bpy.types.Object) -> bpy.types.Object | None:
+    cues = scene.kinetiq.cues if hasattr(scene, "kinetiq") else ()
+    characters = (cue.character for cue in cues if cue.object == handle and cue.character)
+    return next((each for each in characters if scene.objects.get(each.name) == each), None)
 
 
 def active_armature(context: bpy.types.Context) -> bpy.types.Object:

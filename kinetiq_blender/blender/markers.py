@@ -1,4 +1,7 @@
-"""The list of prompts as markers in the timeline. The animator's own markers are never touched."""
+"""The list of prompts as markers in the timeline. The animator's own markers are never touched.
+
+Ours have a `kinetiq_place`, counted from 1, which `panels/settings.py` declares.
+"""
 
 from collections.abc import Sequence
 from itertools import pairwise
@@ -11,7 +14,6 @@ from .standing import scene_fps
 
 END = "End"
 UNWORDED = "(no prompt)"
-_PLACE = "kinetiq_prompt"
 
 
 def show_prompts(scene: bpy.types.Scene, prompts: Sequence[tuple[str, float]], first_frame: int) -> None:
@@ -21,15 +23,15 @@ def show_prompts(scene: bpy.types.Scene, prompts: Sequence[tuple[str, float]], f
     if prompts:
         names = [*(text.strip() or UNWORDED for text, _ in prompts), END]
         frames = boundaries([seconds for _, seconds in prompts], scene_fps(scene))
-        for place, (name, frame) in enumerate(zip(names, frames, strict=True)):
+        for place, (name, frame) in enumerate(zip(names, frames, strict=True), start=1):
             marker = scene.timeline_markers.new(name, frame=first_frame + frame)
-            marker[_PLACE], marker.select = place, False
+            marker.kinetiq_place, marker.select = place, False
 
 
 def marked_timing(scene: bpy.types.Scene, prompts: int) -> tuple[int, list[float]]:
     """The first frame and each prompt's seconds, from where the markers have been dragged to."""
     markers = _ours(scene)
-    if [marker[_PLACE] for marker in markers] != list(range(prompts + 1)):
+    if [marker.kinetiq_place for marker in markers] != list(range(1, prompts + 2)):
         raise KinetiqError("Markers of the prompts were deleted or copied. Change a length to put them back.")
     for earlier, later in pairwise(markers):
         if later.frame <= earlier.frame:
@@ -38,4 +40,4 @@ def marked_timing(scene: bpy.types.Scene, prompts: int) -> tuple[int, list[float
 
 
 def _ours(scene: bpy.types.Scene) -> list[bpy.types.TimelineMarker]:
-    return sorted((each for each in scene.timeline_markers if _PLACE in each), key=lambda each: each[_PLACE])
+    return sorted((each for each in scene.timeline_markers if each.kinetiq_place), key=lambda each: each.kinetiq_place)
