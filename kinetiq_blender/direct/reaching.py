@@ -38,7 +38,7 @@ _HIPS_GIVE_M = 0.07
 # Tolerances are for the standard figure. Strengths are such that the body bends far for a target, but does not break.
 _TARGET_M, _TARGET_STRENGTH = 0.002, 0.25
 _TARGET_RAD, _TURN_STRENGTH = 0.01, 0.5
-_PLANTED_M, _SWINGING_M = 0.003, 0.08
+_PLANTED_M, _SWINGING_M = 0.008, 0.08
 _ON_PATH_M = 0.01
 _SOLE_M = 0.15  # makes an angle of a foot's tolerance
 _STRAIGHTEST_RAD, _MOST_BENT_RAD, _BEND_RAD = np.radians([4, 150, 2])

@@ -30,6 +30,8 @@ _TRAVELLING_M_S = 0.4
 # A limb reaches this share of its length to the side, and the body leans the rest of the way without a step.
 _EASY_REACH = 0.8
 _LEAN_M = 0.15
+# Stooping to a low target carries the shoulder forward by this share of its drop.
+_BOW_SHARE = 0.7
 _FLAT = np.array([1.0, 0.0, 1.0])
 
 
@@ -111,6 +113,7 @@ def _steps_to_reach(clip: Clip, pose: Pose, constraints: Sequence[Constraint]) -
             easy = _EASY_REACH * (chain_length(body, chain[::-1]) if len(chain) > 1 else 0.0)
             out = target.positions - pose.positions[target.frames, anatomy.joints[chain[-1]]]
             reach = np.sqrt(np.maximum(easy**2 - out[:, 1] ** 2, 0.0)) + _LEAN_M * stride * (joint > 0)
+            reach += _BOW_SHARE * np.maximum(-out[:, 1] - easy, 0.0) * (joint > 0)
             missed = length((target.positions - pose.positions[target.frames, anatomy.joints[joint]]) * _FLAT)
             total[target.frames] += unit(out * _FLAT) * np.clip(length(out * _FLAT) - reach, 0.0, missed)[:, None]
             count[target.frames] += 1

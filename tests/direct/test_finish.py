@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from kinetiq_backend.generator.skeleton import SKELETON
 from support.directing import other_take, target_on, wanted_walk, worst_push
 from support.rigs import SHAPES, figure, turned
-from support.strides import CLEAN_SLIDE_CM_S, slide_cm_s
+from support.strides import CLEAN_SLIDE_CM_S, slide_cm_s, strides
 
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.direct.constraints import GroundPath, JointTarget, KeyPoses
@@ -20,6 +21,7 @@ from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.refine.quality import assess
 from kinetiq_blender.retarget.placement import ground_track, placement
+from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.stance import leg_length
 
 RIGS = {name: shape for name, shape in SHAPES.items() if "centimetres" not in name}
@@ -88,6 +90,17 @@ def test_a_hand_is_held_on_a_moving_target(scene):
     assert length(world_positions(clip)[frames, walk.skeleton.roles["leftHand"]] - points).max() < 0.01
     assert not report.misses
     assert not report.refinement.after["slide"].shows
+
+
+def test_a_target_near_the_floor_is_reached_by_bowing_forward():
+    character = mannequin()
+    rig, point = character.skeleton, (-0.3, 0.15, 0.5)
+    targets = (JointTarget("RightHand", [30], [point]), JointTarget("LeftHand", [80], [(0.5, 3, 0.3)]))
+    direction = Direction(rig, 30.0, (Prompt("a person stands", 90),), targets, body=character.body)
+    clip, report = finish(direction, transfer(strides(89 / 30, speed=0.0, arms=0.0), SKELETON))
+    hips, head = world_positions(clip)[30, [rig.roles["hips"], rig.roles["head"]]]
+    assert [miss.frame for miss in report.misses] == [80]
+    assert head[2] > hips[2] + 0.2
 
 
 def test_a_rotation_from_the_parent_is_met(scene):

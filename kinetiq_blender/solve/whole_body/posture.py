@@ -17,8 +17,8 @@ SMALL_ANGLE_RAD = 1e-3
 class Freedom:
     """One way in which a joint may give: a turn about `axis`, or joint 0's shift along it in the world.
 
-    A turn is in the frame of the joint's parent, or for joint 0 in its own. The axis is as long as the radians or metres that
-    count as an easy correction.
+    A turn is in the frame of the joint's parent, or for joint 0 in its own. The axis is as long as the radians or
+    metres that count as an easy correction.
     """
 
     joint: int

@@ -15,7 +15,7 @@ from .goals import Goal
 from .posture import Freedom, Linkage, Posture
 
 _ORDER = 4  # knots that shape each frame
-_LEAST_GAIN = 2e-3  # of the cost, for a step to be worth another
+_LEAST_GAIN = 2e-4  # of the cost, for a step to be worth another
 _FIRST_DAMPING = 1.0
 _DAMPING_RISE, _DAMPING_FALL = 6.0, 0.4
 
@@ -26,7 +26,7 @@ class SolveSettings:
 
     ease_s: float = 0.2
     knot_s: float = 0.07
-    most_steps: int = 30
+    most_steps: int = 60
 
 
 def solve(clip: Clip, freedoms: Sequence[Freedom], goals: Sequence[Goal], settings: SolveSettings) -> Clip:
