@@ -29,7 +29,7 @@ from .matching import aim, straighten, turn_branch
 LEAN_WIDTH_RAD = np.radians(10)
 # With no frame that leans less than this, the motion never stands.
 STANDING_LEAN_RAD = np.radians(30)
-# A foot counts as flat less as its ankle rises, by a bell curve of this share of the leg's length.
+# A foot counts as flat less as its ankle and toes rise, by a bell curve of this share of the leg's length.
 FLAT_FOOT_WIDTH = 0.03
 # The lower foot is at its standing height on at least this share of the frames.
 STANCE_QUANTILE = 0.15
@@ -52,10 +52,12 @@ def standing_reference(clip: Clip) -> Pose:
 
     if leans.min() >= STANDING_LEAN_RAD:
         _straighten_trunk(body, turns)
+    # A run never stands, but its feet come down all the same.
+    on_foot = np.median(_trunk(body, pose.positions)[:, 1]) > np.cos(STANDING_LEAN_RAD)
     for side in SIDES:
         thigh, shin, foot = (body.roles[role] for role in sided(side, LEG[:3]))
         straighten(body, turns, thigh, shin, body.rest[foot], -UP, -FORWARD)
-        if leans.min() < STANDING_LEAN_RAD:
+        if leans.min() < STANDING_LEAN_RAD or on_foot:
             _flatten_foot(body, turns, pose, weights, side)
 
     stood = world_pose(Clip(body, clip.fps, local_rotations(body, turns)[None], np.zeros((1, 3))))
@@ -119,8 +121,10 @@ def _straighten_trunk(body: Skeleton, turns: Array) -> None:
 
 def _flatten_foot(body: Skeleton, turns: Array, pose: Pose, weights: Array, side: str) -> None:
     """Tilt the foot and toes as they are tilted when the motion stands on them."""
-    heights = pose.positions[:, body.roles[f"{side}Foot"], 1]
+    joints = [body.roles[role] for role in sided(side, LEG[2:]) if role in body.roles]
+    # The ankle alone may be lowest when the heel strikes, with the toes in the air.
+    heights = pose.positions[:, joints, 1].sum(axis=1)
     weights = np.sqrt(weights) * _bell(heights - heights.min(), FLAT_FOOT_WIDTH * leg_length(body))
-    for joint in (body.roles[role] for role in sided(side, LEG[2:]) if role in body.roles):
+    for joint in joints:
         own_up = weights @ quat.rotate(quat.inverse(pose.rotations[:, joint]), UP)
         turn_branch(body, turns, joint, quat.between(quat.rotate(turns[joint], own_up), UP))

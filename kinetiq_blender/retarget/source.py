@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import UP, dot, length, unit
+from ..motion.arrays import UP, Array, dot, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
@@ -27,6 +27,12 @@ STANDING_TRUNK = np.cos(np.radians(25))
 STANDING_ASYMMETRY = 0.15
 STRETCH = 0.05
 DEEPEST_STANCE = 0.1
+# A clip walks on a floor of its own if it never comes down to this height, its lower foot keeps within a band,
+# and that foot moves at less than a share of the speed of the pelvis, in leg lengths a second.
+HIGHEST_STANCE = 0.25
+STANCE_BAND = 0.2
+STANCE_SPEED_SHARE = 0.5
+SLOWEST_WALK = 0.3
 POSES_TRIED = 5
 
 
@@ -42,7 +48,7 @@ def prepare_source(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
     elif not is_standing(clip.skeleton) or _is_stretched(clip):
         clip = rebased(clip, standing_reference(clip))
         notes.append("The source's rest pose is not a standing pose, so one was worked out from its motion.")
-    return _lifted_to_floor(clip), tuple(notes)
+    return _brought_to_floor(clip), tuple(notes)
 
 
 def with_roles(clip: Clip) -> Clip:
@@ -105,10 +111,21 @@ def _posed_leg_length(skeleton: Skeleton, pose: Pose) -> float:
     return float(np.median(length(np.diff(pose.positions[:, legs], axis=2)).sum(axis=-1)))
 
 
-def _lifted_to_floor(clip: Clip) -> Clip:
-    """A clip recorded about its hips, or on a lower floor, raised so that it stands on y = 0."""
+def _brought_to_floor(clip: Clip) -> Clip:
+    """A clip recorded about its hips, or on a lower or a higher floor, moved so that it stands on y = 0."""
     pose = world_pose(clip)
     soles = pose.positions[:, pair(clip.skeleton, "Foot"), 1].min(axis=1) - ankle_height(clip.skeleton)
-    if soles[0] > -DEEPEST_STANCE * leg_length(clip.skeleton):  # one that sinks later on walks downstairs
+    starts_below = soles[0] < -DEEPEST_STANCE * leg_length(clip.skeleton)  # one that sinks later on walks downstairs
+    if not (starts_below or _walks_aloft(clip, pose, soles)):
         return clip
     return with_pose(clip, Pose(pose.rotations, pose.positions - np.quantile(soles, STANCE_QUANTILE) * UP))
+
+
+def _walks_aloft(clip: Clip, pose: Pose, soles: Array) -> bool:
+    """In flight or in water the feet travel with the body, and in a climb they do not keep to one level."""
+    leg = leg_length(clip.skeleton)
+    if clip.frames < 2 or soles.min() < HIGHEST_STANCE * leg or np.ptp(soles) > STANCE_BAND * leg:
+        return False
+    speeds = length(np.diff(pose.positions[..., ::2], axis=0)) * clip.fps / leg
+    pelvis, foot = (np.median(speeds[:, pair(clip.skeleton, part)].min(axis=1)) for part in ("UpperLeg", "Foot"))
+    return bool(pelvis > SLOWEST_WALK and foot < STANCE_SPEED_SHARE * pelvis)

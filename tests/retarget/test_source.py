@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.files import stepping
 from support.rigs import anonymous, figure, fingerless, without
+from support.strides import strides
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.registry import read_motion
@@ -89,3 +90,34 @@ def test_the_limbs_of_every_sample_capture_point_the_same_way_on_another_rig(sha
         source = prepare_source(read_motion(path))[0]
         clip = retarget(source, FIGURE, settings=replace(RAW, start=placement(source)))[0]
         assert np.quantile(bone_errors_deg(clip, source), 0.95) < 2, path.name
+
+
+def test_a_walk_on_a_high_floor_is_lowered_and_a_flight_is_not():
+    walk = strides()
+    aloft = replace(walk, root=walk.root + 1.2 * UP)
+    assert prepare_source(aloft)[0].root == pytest.approx(walk.root, abs=0.01)
+    flight = replace(aloft, rotations=np.zeros_like(walk.rotations) + quat.identity())
+    assert prepare_source(flight)[0].root == pytest.approx(flight.root)
+
+
+def test_a_heel_strike_is_not_taken_for_a_flat_foot():
+    walk, foot = strides(), FIGURE.roles["leftFoot"]
+    pose = world_pose(walk)
+    for frame in np.flatnonzero(pose.positions[:, foot, 1] < FIGURE.rest[foot, 1] + 1e-3)[::4]:
+        below, tilt = FIGURE.subtree(foot), quat.from_axis_angle(LEFT, -0.6)
+        ankle = pose.positions[frame, foot].copy()
+        pose.positions[frame, below] = ankle - 0.02 * UP + quat.rotate(tilt, pose.positions[frame, below] - ankle)
+        pose.rotations[frame, below] = quat.multiply(tilt, pose.rotations[frame, below])
+    rest = prepare_source(with_bones_along_x(clip_from_world(FIGURE, walk.fps, pose)))[0].skeleton.rest
+    toes = FIGURE.roles["leftToes"]
+    assert rest[foot, 1] - rest[toes, 1] == pytest.approx(FIGURE.rest[foot, 1] - FIGURE.rest[toes, 1], abs=0.015)
+
+
+def test_a_motion_that_never_straightens_its_legs_still_shows_how_its_feet_stand():
+    turns = np.zeros((5, len(FIGURE), 3))
+    for side in SIDES:
+        turns[:, [FIGURE.roles[role] for role in sided(side, LEG[:3])], 0] = -0.8, 1.6, -0.8
+    crouch = replace(rest_clip(FIGURE, frames=5), rotations=quat.from_rotvec(turns))
+    rest = prepare_source(with_bones_along_x(crouch))[0].skeleton.rest
+    foot, toes = FIGURE.roles["leftFoot"], FIGURE.roles["leftToes"]
+    assert rest[toes] - rest[foot] == pytest.approx(FIGURE.rest[toes] - FIGURE.rest[foot], abs=0.01)
