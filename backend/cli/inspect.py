@@ -6,8 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.formats.reading import Reading
-from kinetiq_blender.formats.registry import load_motion
+from kinetiq_blender.formats.reading import NotAnimatedError, Reading
+from kinetiq_blender.formats.registry import load_motion, read_character
+from kinetiq_blender.motion.kinematics import rest_clip
 from kinetiq_blender.refine.pipeline import RefineReport, refine
 
 from .batch import add_action_argument
@@ -23,8 +24,19 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    findings = _findings(load_motion(args.input, args.action))
+    findings = _findings(_read(args.input, args.action))
     print(json.dumps(findings, indent=2) if args.json else "\n".join(_lines(findings)))
+
+
+def _read(path: Path, action: str | None) -> Reading:
+    try:
+        return load_motion(path, action)
+    except NotAnimatedError:
+        if action is not None:
+            raise
+    character = read_character(path)
+    notes = (*character.notes, "It has no animation, so this is its rest pose.")
+    return Reading(rest_clip(character.skeleton), character, notes)
 
 
 def _findings(reading: Reading) -> dict[str, Any]:

@@ -17,6 +17,10 @@ MAX_JOINT_FRAMES = 4_000_000
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error)
 
 
+class NotAnimatedError(KinetiqError):
+    """The file holds a character, but no motion."""
+
+
 @dataclass(frozen=True, eq=False)
 class Reading:
     """A file's motion, the character or bare skeleton that it is on, and notes on what was assumed or left out.
@@ -57,7 +61,7 @@ def naming(path: Path) -> Iterator[None]:
     try:
         yield
     except KinetiqError as error:
-        raise KinetiqError(f"{path}: {error}") from error
+        raise type(error)(f"{path}: {error}") from error
 
 
 def unique_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -165,6 +165,15 @@ def test_inspect_describes_a_rig_that_it_cannot_measure(capsys):
     assert "not measured" in found["notes"][-1]
 
 
+def test_inspect_describes_a_character_that_has_no_animation(capsys):
+    document = arm_document()
+    del document.json["animations"]
+    Path("still.glb").write_bytes(document.to_glb())
+    found = inspect(capsys, "still.glb")
+    assert found["bones"] == 2 and "no animation" in found["notes"][0]
+    assert main(["inspect", "still.glb", "--action", "Walk"]) == 2
+
+
 def test_generate_asks_the_backend_and_numbers_the_takes(server):
     source, url = server
     flags = ["--seconds", "2", "--seed", "7", "--takes", "2", "--backend", url]

@@ -6,7 +6,7 @@ import numpy as np
 
 from ...body.character import Character
 from ...errors import KinetiqError
-from ..reading import Reading, pick_action, refusing_damage, unique_names
+from ..reading import NotAnimatedError, Reading, pick_action, refusing_damage, unique_names
 from .animation import Channel, clip_of, read_channels
 from .document import Document, Loader, fetch, parse
 from .meshes import read_body
@@ -54,7 +54,7 @@ def read_motion(data: bytes, action: str | None = None, load: Loader | None = No
             )
         ]
         if not usable:
-            raise KinetiqError("It has no animation of its skeleton. Export it with its actions.")
+            raise NotAnimatedError("It has no animation of its skeleton. Export it with its actions.")
         choice, notes = pick_action([names[index] for index in usable], action)
         channels = [channel for channel in read_channels(rig.document, usable[choice]) if channel.node in movers]
         _check_numbers(rig, channels)
