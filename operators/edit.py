@@ -7,7 +7,9 @@ from ..kinetiq_blender.blender import record
 from ..kinetiq_blender.blender.reducing import reduce_action
 from ..kinetiq_blender.blender.take import read_take
 from ..kinetiq_blender.edit.mirror import mirror
+from ..kinetiq_blender.edit.planting import is_planted
 from ..kinetiq_blender.edit.root_motion import in_place, root_motion
+from ..kinetiq_blender.refine.quality import assess
 from .choices import CM_PER_M
 from .revise import ActionOperator, named_after
 
@@ -43,7 +45,12 @@ class KINETIQ_OT_mirror(ActionOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
         take = read_take(context, armature)
-        self.write(context, armature, take, mirror(take.clip), named_after(take.action_name, "mirrored"))
+        clip, body = mirror(take.clip), take.rig.body
+        comes_loose = not is_planted(assess(clip, body)) and is_planted(assess(take.clip, body))
+        self.write(context, armature, take, clip, named_after(take.action_name, "mirrored"))
+        # Planting it here would mean that mirroring twice no longer gave the action back.
+        if comes_loose:
+            self.report({"WARNING"}, "The character's sides differ, so the mirror image slides or sinks. Press Refine.")
 
 
 class KINETIQ_OT_reduce_keys(ActionOperator, bpy.types.Operator):

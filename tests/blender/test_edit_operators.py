@@ -111,3 +111,12 @@ def test_bad_choices_change_nothing(walker, name, arguments, explanation):
     with pytest.raises(RuntimeError, match=explanation):
         getattr(bpy.ops.kinetiq, name)(**arguments)
     assert (census(), playing(walker).name) == (before, "Walk")
+
+
+@pytest.mark.parametrize("heel", [0.0, 0.04])
+def test_mirror_says_when_uneven_legs_unplant_the_feet(extension, mannequin_rig, capfd, heel):
+    for vertex in mannequin_rig.children[0].data.vertices:
+        vertex.co.z -= heel * (vertex.co.x > 0 and vertex.co.z < 0.03)
+    animate(bpy.context, mannequin_rig, stepping(frames=FRAMES), "Walk")
+    bpy.ops.kinetiq.mirror()
+    assert ("Press Refine" in capfd.readouterr().out) == bool(heel)
