@@ -85,11 +85,15 @@ def control_moves(control: Control, skeleton: Skeleton, heads: Array, pole: Arra
     if not rest_normal.any():
         return moves[:, limb[0]]
     hinge = moves[:, limb[0], :3, :3] @ unit(rest_normal)
+    scale = length(hinge)[:, None]  # that of the root bone
+    hinge = hinge / scale
     normal = _bend_normal(posed)
     # The hinge decides when the limb is straight, and keeps an overstretched one from turning the plane round.
     normal = normal + hinge * (_STRAIGHT_SINE + 2 * np.maximum(0.0, -dot(normal, hinge)))[:, None]
     towards = 1 if control.follow is Follow.BEND else 2
-    return _plane(posed, towards, normal) @ invert(_plane(rest, towards, rest_normal))
+    plane = _plane(posed, towards, normal)
+    plane[:, :3, :3] *= scale[..., None]
+    return plane @ invert(_plane(rest, towards, rest_normal))
 
 
 def _bend_normal(limb: Array) -> Array:

@@ -83,7 +83,8 @@ def basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
     parent_poses[:, between] = (
         parent_poses[:, between] @ invert(poses[:, chosen[anchors[between]]]) @ poses[:, parents[between]]
     )
-    return basis_for(rig.bones, chosen, targets, parent_poses)
+    basis = basis_for(rig.bones, chosen, targets, parent_poses)
+    return replace(basis, scales=basis.scales * np.where(is_root, rig.root_scale, 1.0))
 
 
 def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:

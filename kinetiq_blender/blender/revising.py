@@ -82,8 +82,9 @@ def _can_patch(take: Take, clip: Clip) -> bool:
 
 
 def _keyed_scales(curves: Curves, armature: bpy.types.Object, take: Take) -> Array:
-    """(frames, controls): the scale along the first control of each IK chain, and 1 for the others."""
+    """(frames, controls): the scale along the first control of each IK chain, and that which the others are given."""
     scales = np.ones((take.clip.frames, len(take.rig.controls)))
+    scales[:, control_bones(take.rig) == take.rig.joints[0]] = take.rig.root_scale
     along = {curve.data_path: curve for curve in curves.all() if curve.array_index == 1}
     for column, control in enumerate(take.rig.controls):
         if control.follow is Follow.BEND:

@@ -25,6 +25,7 @@ from .mesh import read_body
 from .space import apply, compose, invert, rotations_of, to_engine
 
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
+_SAME_SCALE = 1e-3
 NEAR_FLOOR = 0.05
 """Levels that differ by less than this share of the character's height are the same floor."""
 
@@ -34,7 +35,8 @@ class Rig:
     """`skeleton` and `body` stand upright on y = 0, at the size they have in the scene.
 
     Joint j is bone `joints[j]`, and `upright` (4, 4) takes the rest pose from the armature's space to the engine's.
-    `controls` are the bones to key, and `held` all those that an action must pin down.
+    `controls` are the bones to key, and `held` all those that an action must pin down. `root_scale` is the size that
+    the character is given by the pose of its root bone, which is part of `upright`.
     """
 
     bones: Bones
@@ -45,6 +47,7 @@ class Rig:
     controls: tuple[Control, ...] = ()
     held: Array = field(default_factory=lambda: np.zeros(0, int))
     adjustments: Adjustments = field(default_factory=dict)
+    root_scale: float = 1.0
 
     @property
     def keys_own_limbs(self) -> bool:
@@ -102,7 +105,8 @@ def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: 
     body = read_body(context, armature, bones) if with_body else None
     if body:
         body = replace(body, joints=np.maximum(bones.nearest(joints), 0)[body.joints])
-    upright, skeleton, body = _stood_up(armature, bones.heads[joints], skeleton, body)
+    root_scale = _root_scale(armature, bones, joints, skeleton)
+    upright, skeleton, body = _stood_up(armature, bones.heads[joints], skeleton, body, root_scale)
 
     if rigify.is_rigify(armature, bones):
         controls, held = rigify.rigify_controls(bones, skeleton), rigify.animator_bones(bones)
@@ -114,7 +118,21 @@ def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: 
         held = np.arange(len(bones))
     controls += mapped_controls(bone_map, bones, skeleton)
     last_for_each_bone = tuple({control.bone: control for control in controls}.values())
-    return Rig(bones, joints, skeleton, upright, body, last_for_each_bone, held, bone_map.adjustments)
+    return Rig(bones, joints, skeleton, upright, body, last_for_each_bone, held, bone_map.adjustments, root_scale)
+
+
+def _root_scale(armature: bpy.types.Object, bones: Bones, joints: Array, skeleton: Skeleton) -> float:
+    """The even scale of a root bone that carries the whole body, by which riggers resize a character; or else 1."""
+    hips = joints[skeleton.roles["hips"]]
+    roots = joints[bones.parents[joints] < 0]
+    if len(roots) != 1 or roots[0] == hips or bones.constrained[roots[0]]:
+        return 1.0
+    scale = np.array(armature.pose.bones[bones.names[roots[0]]].scale)
+    is_even = scale.min() > 0 and np.ptp(scale) < _SAME_SCALE * scale.min()
+    is_inherited = all(
+        armature.data.bones[bones.names[bone]].inherit_scale != "NONE" or bones.constrained[bone] for bone in joints
+    )
+    return float(scale[1]) if is_even and is_inherited and abs(scale[1] - 1) > _SAME_SCALE else 1.0
 
 
 def _body_hierarchy(bones: Bones, also: Iterable[str]) -> dict[int, int]:
@@ -132,7 +150,7 @@ def _nearest_axis(direction: Array) -> Array:
 
 
 def _stood_up(
-    armature: bpy.types.Object, heads: Array, skeleton: Skeleton, body: Body | None
+    armature: bpy.types.Object, heads: Array, skeleton: Skeleton, body: Body | None, scale: float
 ) -> tuple[Array, Skeleton, Body | None]:
     """From the armature's space to an upright rest pose on y = 0, and the skeleton and body so placed."""
 
@@ -141,7 +159,7 @@ def _stood_up(
         return upright, replace(skeleton, rest=apply(upright, heads)), moved
 
     world_up = np.array(armature.matrix_world)[2, :3]
-    up = _rest_up(body_axis(replace(skeleton, rest=heads)), world_up) * length(world_up)
+    up = _rest_up(body_axis(replace(skeleton, rest=heads)), world_up) * length(world_up) * scale
     _, standing, surface = on_origin = placed(to_engine(up, 0.0))
     sole = middle(standing, "Foot")[1] - ankle_height(standing, surface)
     # Most characters are built on their origin, and a rest pose that leans says nothing about the floor.

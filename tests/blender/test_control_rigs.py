@@ -109,3 +109,15 @@ def test_a_driver_that_overrules_the_keys_is_named_and_kept(mannequin_rig):
     (warning,) = animate(bpy.context, mannequin_rig, glide(), "Glide", raw=True).warnings
     assert "'LeftHand'" in warning
     assert [curve.driver.expression for curve in mannequin_rig.animation_data.drivers] == ["0.3"]
+
+
+def test_a_rigify_rig_keeps_the_size_that_its_root_bone_gives_it(rigify_rig):
+    names, frames = ["DEF-spine", "DEF-hand.L", "DEF-shin.R", "DEF-foot.L"], (1, 8)
+    animate(bpy.context, rigify_rig, glide(frames=8), "Small")
+    small = heads(rigify_rig, frames, names)
+    rigify_rig.animation_data.action = None
+    for bone in rigify_rig.pose.bones:
+        bone.matrix_basis.identity()
+    rigify_rig.pose.bones["root"].scale = (1.5, 1.5, 1.5)
+    assert not any("hold bone" in text for text in animate(bpy.context, rigify_rig, glide(frames=8), "Large").warnings)
+    assert heads(rigify_rig, frames, names) == pytest.approx(1.5 * small, abs=0.01)
