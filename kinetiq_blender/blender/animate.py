@@ -8,9 +8,11 @@ from ..motion.clip import Clip
 from ..retarget.matching import Adjustments
 from ..retarget.pipeline import RetargetReport, RetargetSettings, retarget
 from ..retarget.placement import placement as place_of
-from .action import play
+from ..retarget.placement import skew
+from .action import is_animated, play
 from .armature import check_writable
 from .keying import key_clip
+from .playback import bring_into_playback
 from .rig import read_rig
 from .standing import carried_away, present_pose, scene_fps
 
@@ -41,15 +43,20 @@ def animate(
     check_writable(context, armature)
     rig = read_rig(context, armature)
     now, placement = present_pose(context, armature, rig)
+    x, z, heading = place_of(now)
+    # The pelvis of an animated character is in mid-stride too, and retargeting again must not turn it further.
+    heading -= skew(now) if is_animated(armature) else 0.0
     settings = RetargetSettings(
         fps=scene_fps(context.scene),
         raw=raw,
-        start=place_of(now),
+        start=(x, z, heading),
         adjustments=rig.adjustments,
         source_adjustments=source_adjustments or {},
         spread_twist=rig.keys_own_limbs,
+        keep_axis=True,
     )
     clip, report = retarget(source, rig.skeleton, rig.body, settings)
     curves, warnings = key_clip(context, armature, rig, clip, placement, name)
     warnings += play(armature, curves) + carried_away(context, armature, rig, clip.frames)
+    warnings += bring_into_playback(context.scene, curves.action)
     return Result(curves.action, clip, report, (*report.notes, *warnings))

@@ -8,7 +8,7 @@ from ..motion import quat
 from ..motion.arrays import UP, Array
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
-from ..rigs.stance import foot_joints, pair
+from ..rigs.stance import ankle_height, foot_joints, middle, pair
 from .action import is_animated
 from .rig import NEAR_FLOOR, Rig
 from .space import apply, invert, to_engine
@@ -18,6 +18,8 @@ _AROUND_S = np.linspace(-0.6, 0.6, 9)
 """Times around the playhead that reach the ground on either side of a jump."""
 _UPRIGHT_SHARE = 0.9
 """A character stands when its hips are this high above its soles, as a share of their height at rest."""
+_ON_LEVEL = 1e-3
+"""A share of the character's height."""
 _MOST_POSES = 40
 _FLAT_FOOT_RAD = np.radians(5)
 
@@ -69,6 +71,8 @@ def find_floor(rig: Rig, samples: Samples) -> float:
     tolerance = NEAR_FLOOR * rig.height
     rest_level = float(samples.worlds[:, 2, 3].min() - rig.upright[1, 3])
     stands_on_origin = not rig.upright[1, 3]
+    if abs(rest_level) > _ON_LEVEL * rig.height:  # it was put there by eye, and soles may be a little off the origin
+        rest_level += float(middle(rig.skeleton, "Foot")[1]) - ankle_height(rig.skeleton, rig.body)
     levels = (rest_level, 0.0) if stands_on_origin else (0.0, rest_level)
 
     pose = world_pose(rig.to_clip(samples.poses, world_to_engine(reference, 0.0) @ samples.worlds, fps=1.0))

@@ -10,7 +10,7 @@ from ..refine.pipeline import RefineReport, refine
 from ..rigs.mapping import map_roles
 from ..rigs.roles import SIDES
 from .matching import Adjustments
-from .placement import place
+from .placement import place, skew
 from .source import prepare_source
 from .transfer import transfer
 from .twist import spread_twist
@@ -21,7 +21,8 @@ class RetargetSettings:
     """`fps` is the rate of the result, and `start` its placement on the first frame; None keeps the source's.
 
     The adjustments are those of the target's and the source's bone maps. `spread_twist` is for twist bones that are
-    keyed; a control rig turns its own.
+    keyed; a control rig turns its own. With `keep_axis`, a clip that was made along an axis has that axis turned to
+    the start's heading, and not its pelvis, which may be in mid-stride.
     """
 
     fps: float | None = None
@@ -30,6 +31,7 @@ class RetargetSettings:
     adjustments: Adjustments = field(default_factory=dict)
     source_adjustments: Adjustments = field(default_factory=dict)
     spread_twist: bool = True
+    keep_axis: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,7 +54,8 @@ def retarget(
     clip = resample(clip, clip.fps if settings.fps is None else settings.fps)
     clip = transfer(clip, target, body, settings.adjustments, settings.source_adjustments)
     if settings.start is not None:
-        clip = place(clip, settings.start)
+        x, z, heading = settings.start
+        clip = place(clip, (x, z, heading + (skew(clip) if settings.keep_axis else 0.0)))
     refinement = None
     if not settings.raw:
         clip, refinement = refine(clip, body)

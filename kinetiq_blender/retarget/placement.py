@@ -10,7 +10,10 @@ from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
-from ..rigs.stance import pair, upright
+from ..rigs.stance import pair, rest_heading, upright
+
+# A stride or a fighting stance turns the pelvis by less than this from the way that the body is going.
+PELVIS_SWING_RAD = np.radians(40)
 
 
 class Placement(NamedTuple):
@@ -33,6 +36,13 @@ def placement(clip: Clip, frame: int = 0) -> Placement:
     frame = range(clip.frames)[frame]
     points, headings = ground_track(clip.skeleton, world_pose(crop(clip, frame, frame + 1)))
     return Placement(float(points[0, 0]), float(points[0, 2]), float(headings[0]))
+
+
+def skew(clip: Clip) -> float:
+    """How far the pelvis is turned on the first frame from the nearest of the rig's own axes, or 0 if none is near."""
+    turn = placement(clip).heading - rest_heading(clip.skeleton)
+    off_axis = (turn + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    return off_axis if abs(off_axis) < PELVIS_SWING_RAD else 0.0
 
 
 def moved(pose: Pose, turn: Array, start: Array, end: Array) -> Pose:

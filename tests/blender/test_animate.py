@@ -1,5 +1,7 @@
 """Putting a motion on a character, in the states in which animators leave their scenes."""
 
+from dataclasses import replace
+
 import bpy
 import numpy as np
 import pytest
@@ -249,3 +251,39 @@ def test_add_mannequin_stands_at_the_cursor_from_any_mode(extension):
     assert lowest(armature) == pytest.approx(3, abs=0.005)
     toes, ankle = heads(armature, [1], ["LeftToes", "LeftFoot"])[0]
     assert toes[1] < ankle[1] and ankle[0] > 1
+
+
+@pytest.mark.parametrize(("soles", "floor"), [(0.06, 0), (-0.04, 0), (-0.04, 2)])
+def test_soles_that_are_off_the_origin_stay_on_the_floor_where_they_were_put(mannequin_rig, soles, floor):
+    with editing(mannequin_rig) as bones:
+        ends = [(bone, bone.head.z, bone.tail.z) for bone in bones]
+        for bone, head, tail in ends:
+            bone.head.z, bone.tail.z = head + soles, tail + soles
+    mannequin_rig.children[0].location.z, mannequin_rig.location.z = soles, floor - soles
+    animate(bpy.context, mannequin_rig, glide(metres=0), "Stand")
+    assert lowest(mannequin_rig) == pytest.approx(floor, abs=0.005)
+
+
+def test_a_cycle_that_starts_with_its_pelvis_turned_goes_straight_ahead_every_time(mannequin_rig):
+    clip = glide(turn=0.5)
+    clip = replace(clip, rotations=clip.rotations[::-1])
+    for _ in range(2):
+        animate(bpy.context, mannequin_rig, clip, "Run", raw=True)
+        assert np.diff(hips(mannequin_rig, 1, 31)[:, :2], axis=0)[0] == pytest.approx((0, -1), abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("playhead", "end", "said"), [(220, 250, ""), (240, 250, "past the scene's end"), (300, 330, "now ends")]
+)
+def test_the_scene_is_lengthened_only_if_it_would_play_none_of_the_action(mannequin_rig, playhead, end, said):
+    bpy.context.scene.frame_set(playhead)
+    warnings = go(mannequin_rig).warnings
+    assert [said in warning for warning in warnings] == [True] * bool(said)
+    assert bpy.context.scene.frame_end == end
+
+
+def test_a_preview_range_that_hides_the_action_is_pointed_out(mannequin_rig):
+    scene = bpy.context.scene
+    scene.use_preview_range = True
+    scene.frame_preview_start, scene.frame_preview_end = 10, 20
+    assert "preview range" in go(mannequin_rig).warnings[0]
