@@ -71,8 +71,8 @@ def corpus_cases(character: Character, clips: int = CLIPS) -> Iterator[tuple[str
         yield "hand and foot", replace(free, constraints=targets)
         yield "waypoints", replace(free, constraints=(GroundPath(keys, points[keys, ::2], headings[keys]),))
         yield "path", replace(free, constraints=(GroundPath(every, points[:, ::2]),))
-        kept = {"before": crop(truth, 0, RANGE[0]), "after": crop(truth, RANGE[1], FRAMES)}
-        yield "regenerate", replace(free, prompts=(Prompt(text, RANGE[1] - RANGE[0]),), **kept)
+        before, after = crop(truth, 0, RANGE[0]), crop(truth, RANGE[1], FRAMES)
+        yield "regenerate", replace(free, prompts=(Prompt(text, RANGE[1] - RANGE[0]),), before=before, after=after)
 
 
 def kimodo_cases(character: Character) -> Iterator[tuple[str, Direction]]:
