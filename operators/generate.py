@@ -101,7 +101,7 @@ class Generating(JobOperator):
         recipe = self.recipe(
             context,
             armature,
-            cues=tuple(cue_of(entry) for entry in cues if entry.enabled),
+            cues=tuple(sorted(cue_of(entry) for entry in cues if entry.enabled)),  # so their order changes nothing
             **{name: self.given(context, name) for name in ("seed", "takes")},
             **{name: self.optional(context, name) for name in ("steps", "guidance")},
         )
@@ -188,6 +188,7 @@ class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
         return Recipe("regenerate", ((self.given(context, "prompt"), sidebar.seconds),), first, last, **common)
 
     def action_name(self) -> str:
+        assert self._plan.kept
         return named_after(self._plan.kept.action_name, "regenerated")
 
 
@@ -206,6 +207,7 @@ class KINETIQ_OT_extend(Generating, bpy.types.Operator):
         return Recipe("extend", (prompt,), round(action.frame_range[1]) + 1, **common)
 
     def action_name(self) -> str:
+        assert self._plan.kept
         return named_after(self._plan.kept.action_name, "extended")
 
 

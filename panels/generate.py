@@ -55,7 +55,7 @@ class KINETIQ_PT_generate(SidebarPanel, bpy.types.Panel):
         row = layout.row()
         row.scale_y = MAIN_BUTTON_SCALE
         draw_job_button(row, "kinetiq.generate", "PLAY")
-        if action := playing(armature):
+        if armature and (action := playing(armature)):
             _draw_takes(layout, action)
             _draw_notes(layout, context, action)
             layout.template_ID(armature.animation_data, "action")

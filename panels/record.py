@@ -6,6 +6,7 @@ from bpy.props import (
     CollectionProperty,
     EnumProperty,
     FloatProperty,
+    FloatVectorProperty,
     IntProperty,
     PointerProperty,
     StringProperty,
@@ -47,6 +48,7 @@ class KINETIQ_PG_note(bpy.types.PropertyGroup):
 class KINETIQ_PG_origin(bpy.types.PropertyGroup):
     recipe: StringProperty(description="What was asked of the generator, as JSON with a version of its own")
     source: PointerProperty(type=bpy.types.Action, description="The action that was regenerated in part or extended")
+    start: FloatVectorProperty(description="The placement that was asked for: x, z and heading")
     notes: CollectionProperty(type=KINETIQ_PG_note)
     batch: StringProperty(description="Shared by takes that were made together, until one is chosen")
     take: IntProperty()

@@ -1,6 +1,6 @@
 """The animator's keys, empties and curves as the engine's constraints."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import bpy
@@ -52,7 +52,8 @@ def read_cues(setting: Setting, cues: Iterable[Cue]) -> tuple[list[tuple[Cue, Co
         if is_inside.any():
             # A path's pace depends on all of its frames.
             constraint = _READERS[cue.kind](setting, cue, frames if cue.kind == "PATH" else frames[is_inside])
-            found.append((cue, within(constraint, span.start, span.stop)))
+            if part := within(constraint, span.start, span.stop):
+                found.append((cue, part))
     return found, warnings
 
 
@@ -159,4 +160,10 @@ def _object(setting: Setting, cue: Cue) -> bpy.types.Object:
     return found
 
 
-_READERS = {"KEYS": _poses, "POSE": _poses, "TARGET": _target, "WAYPOINT": _waypoint, "PATH": _path}
+_READERS: dict[str, Callable[[Setting, Cue, Array], Constraint]] = {
+    "KEYS": _poses,
+    "POSE": _poses,
+    "TARGET": _target,
+    "WAYPOINT": _waypoint,
+    "PATH": _path,
+}

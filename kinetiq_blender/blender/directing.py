@@ -17,6 +17,7 @@ from .cues import pose_curves
 from .curves import Curves
 from .keying import key_clip
 from .planning import Plan
+from .playback import bring_into_playback
 from .recipe import FROM_ACTIONS
 from .revising import write_take
 from .standing import carried_away
@@ -67,8 +68,9 @@ def write(
             action.frame_range = first, first + performance.clip.frames - 1
         elif plan.recipe.operator == "extend":
             action.use_cyclic = False
-    origin.store(armature, actions, plan.recipe, source, [each.notes for each in performances])
-    return actions, list(dict.fromkeys(warnings + play(armature, written[0])))
+    origin.store(armature, actions, plan.recipe, source, plan.direction.start, [each.notes for each in performances])
+    warnings += play(armature, written[0]) + bring_into_playback(context.scene, actions[0])
+    return actions, list(dict.fromkeys(warnings))
 
 
 def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, plan: Plan) -> None:
@@ -107,7 +109,7 @@ def _revised(
 ) -> tuple[list[Curves], list[str]]:
     assert plan.kept
     source = Curves.of(bpy.data.actions[plan.kept.action_name], armature)
-    written, warnings = [], []
+    written, warnings = list[Curves](), list[str]()
     for clip in clips:
         if written:
             play(armature, source)

@@ -23,18 +23,29 @@ def store(
     actions: Sequence[bpy.types.Action],
     recipe: Recipe,
     source: bpy.types.Action | None,
+    start: tuple[float, float, float] | None,
     notes: Sequence[Sequence[Note]],
 ) -> None:
-    """`source` is the action that was regenerated in part or extended."""
+    """`source` is the action that was regenerated in part or extended, and `start` the placement that was asked for."""
     batch = uuid.uuid4().hex if len(actions) > 1 else ""
     for number, (action, own_notes) in enumerate(zip(actions, notes, strict=True), start=1):
         origin = action.kinetiq.origin
         origin.recipe, origin.source, origin.batch, origin.take = recipe.to_json(), source, batch, number
-        if batch:
-            origin.checksum, origin.name = record.checksum(action, armature), action.name
+        origin.checksum, origin.name = record.checksum(action, armature), action.name
+        if start:
+            origin.start = start
         for text, frame in own_notes:
             note = origin.notes.add()
             note.text, note.has_frame, note.frame = text, frame is not None, frame or 0
+
+
+def repeated_start(armature: bpy.types.Object, recipe: Recipe) -> tuple[float, float, float] | None:
+    """The start that the playing action was asked for, if it is being made again. Cues shift its first pose."""
+    action = record.playing(armature)
+    origin = action.kinetiq.origin if action else None
+    if origin and origin.recipe == recipe.to_json() and origin.checksum == record.checksum(action, armature):
+        return tuple(origin.start)
+    return None
 
 
 def takes_of(action: bpy.types.Action | None) -> list[bpy.types.Action]:

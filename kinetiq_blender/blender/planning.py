@@ -19,6 +19,7 @@ from ..retarget.placement import placement as place_of
 from . import record
 from .armature import check_writable
 from .cues import Setting, read_cues
+from .origin import repeated_start
 from .recipe import Cue, Recipe
 from .rig import Rig, read_rig
 from .space import invert
@@ -50,11 +51,13 @@ def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe)
     prompts = _prompts(recipe, scene_fps(scene))
     frames = range(first, first + sum(prompt.frames for prompt in prompts))
     check_writable(context, armature)
+    ends: dict[str, Any]
     if recipe.operator == "generate":
         with _playhead_at(scene, first):
             rig, world = read_rig(context, armature), np.array(armature.matrix_world)
             now, placement = present_pose(context, armature, rig)
-        kept, to_engine, ends = None, placement @ invert(world), {"start": place_of(now)}
+        start = repeated_start(armature, recipe) or place_of(now)
+        kept, to_engine, ends = None, placement @ invert(world), {"start": start}
     else:
         kept = read_take(context, armature)
         rig, to_engine, ends = kept.rig, kept.to_engine, _kept_ends(recipe, kept, frames)

@@ -8,7 +8,7 @@ from ..errors import KinetiqError
 VERSION = 1
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, order=True)
 class Cue:
     """One thing that the motion must do, on the scene's frames `first` to `last`. It names its data, and holds none.
 
