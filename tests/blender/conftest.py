@@ -8,6 +8,8 @@ import tempfile
 from pathlib import Path
 
 import pytest
+from kinetiq_backend.server.app import build_app
+from support.servers import HeldSource, running
 
 ROOT = Path(__file__).resolve().parents[2]
 PROFILE = Path(tempfile.mkdtemp(prefix="kinetiq-blender-"))
@@ -39,14 +41,39 @@ def extension():
 
 
 @pytest.fixture
+def preferences(extension):
+    settings = bpy.context.preferences.addons[extension.__name__].preferences
+    yield settings
+    settings.backend, settings.url, settings.token, settings.model = "LOCAL", "", "", ""
+
+
+@pytest.fixture
+def remote(preferences):
+    """The source behind a server that the preferences name."""
+    source = HeldSource()
+    with running(build_app(source, "sesame")) as url:
+        preferences.backend, preferences.url, preferences.token = "REMOTE", url, "sesame"
+        yield source
+
+
+@pytest.fixture
 def mannequin_rig():
     """The mannequin's armature, active and at the origin."""
     return add_mannequin(bpy.context)
 
 
+def leave_at_once(session):
+    """Once Rigify has generated a rig, the `bpy` module can hang while Python shuts down."""
+    shutil.rmtree(PROFILE, ignore_errors=True)
+    sys.stdout.flush()
+    sys.stderr.flush()
+    os._exit(session.exitstatus)
+
+
 @pytest.fixture(scope="session")
-def rigify_file():
+def rigify_file(request):
     """A generated Rigify human named "rig", beside its "metarig"."""
+    atexit.register(leave_at_once, request.session)
     path = PROFILE / "rigify.blend"
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.preferences.addon_enable(module="rigify")
@@ -54,10 +81,6 @@ def rigify_file():
     bpy.ops.pose.rigify_generate()
     bpy.context.scene.render.fps = 30
     bpy.ops.wm.save_as_mainfile(filepath=str(path))
-    # The classes of the rig's own panels would keep Python from exiting.
-    for cls in bpy.types.Panel.__subclasses__() + bpy.types.Operator.__subclasses__():
-        if cls.__module__ == "builtins" and getattr(cls, "is_registered", False):
-            bpy.utils.unregister_class(cls)
     return path
 
 

@@ -7,27 +7,10 @@ import bpy
 import numpy as np
 import psutil
 import pytest
-from kinetiq_backend.server.app import build_app
 from support.scenes import census, editing, heads, keys
-from support.servers import HeldSource, closed_address, running
+from support.servers import closed_address
 
 WALK = "a person walks forward"
-
-
-@pytest.fixture
-def preferences(extension):
-    settings = bpy.context.preferences.addons[extension.__name__].preferences
-    yield settings
-    settings.backend, settings.url, settings.token, settings.model = "LOCAL", "", "", ""
-
-
-@pytest.fixture
-def remote(preferences):
-    """The source behind a server that the preferences name."""
-    source = HeldSource()
-    with running(build_app(source, "sesame")) as url:
-        preferences.backend, preferences.url, preferences.token = "REMOTE", url, "sesame"
-        yield source
 
 
 def refused(explanation, **arguments):
