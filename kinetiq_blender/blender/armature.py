@@ -39,6 +39,8 @@ def active_armature(context: bpy.types.Context) -> bpy.types.Object:
         raise KinetiqError(
             f"'{active.name}' is a collection instance. Use Object > Library Override > Make, then select its armature."
         )
+    if selected := next((each for each in context.view_layer.objects.selected if each.type == "ARMATURE"), None):
+        raise KinetiqError(f"'{selected.name}' is selected, but is not the active object. Click it, and try again.")
     raise KinetiqError("No armature is selected. Select your character, or press Add Mannequin.")
 
 

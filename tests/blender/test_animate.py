@@ -287,3 +287,10 @@ def test_a_preview_range_that_hides_the_action_is_pointed_out(mannequin_rig):
     scene.use_preview_range = True
     scene.frame_preview_start, scene.frame_preview_end = 10, 20
     assert "preview range" in go(mannequin_rig).warnings[0]
+
+
+def test_a_rig_that_is_selected_but_not_active_is_named(mannequin_rig):
+    bpy.ops.object.camera_add()
+    mannequin_rig.select_set(True)
+    with pytest.raises(KinetiqError, match="'Mannequin' is selected, but is not the active object"):
+        active_armature(bpy.context)
