@@ -23,7 +23,7 @@ def read_body(context: bpy.types.Context, armature: bpy.types.Object, bones: Bon
 
     Its `joints` count all the bones. Vertices that no bone moves are left out. None if nothing remains.
     """
-    following = [o for o in context.scene.objects if o.type == "MESH" and _follows(o, armature)]
+    following = [o for o in context.scene.objects if o.type == "MESH" and follows(o, armature)]
     # Animators often hide the whole character while they work on its rig.
     shown = [o for o in following if o.visible_get()] or [o for o in following if not o.hide_render]
     with ExitStack() as stack:
@@ -54,7 +54,7 @@ def deforming_armature(mesh_object: bpy.types.Object) -> bpy.types.Object | None
     return mesh_object.parent if mesh_object.parent_type == "ARMATURE" else None
 
 
-def _follows(mesh_object: bpy.types.Object, armature: bpy.types.Object) -> bool:
+def follows(mesh_object: bpy.types.Object, armature: bpy.types.Object) -> bool:
     return deforming_armature(mesh_object) == armature or bool(_carrying_bone(mesh_object, armature))
 
 

@@ -1,5 +1,8 @@
 """Where a character stands in the scene, and so where the engine's floor is."""
 
+from collections.abc import Callable
+from functools import partial
+
 import bpy
 import numpy as np
 
@@ -10,8 +13,9 @@ from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
 from ..rigs.stance import ankle_height, foot_joints, middle, pair
 from .action import is_animated
+from .mesh import follows
 from .rig import NEAR_FLOOR, Rig
-from .space import apply, invert, to_engine
+from .space import BLENDER_UP, apply, invert, to_engine
 from .stage import Samples, open_stage, sample
 
 _AROUND_S = np.linspace(-0.6, 0.6, 9)
@@ -20,6 +24,9 @@ _UPRIGHT_SHARE = 0.9
 """A character stands when its hips are this high above its soles, as a share of their height at rest."""
 _ON_LEVEL = 1e-3
 """A share of the character's height."""
+_FURTHEST_FLOATING = 0.2
+"""A motion that stands on nothing within this share of the character's height of a floor has missed that floor."""
+_MOST_HITS = 32
 _MOST_POSES = 40
 _FLAT_FOOT_RAD = np.radians(5)
 
@@ -37,13 +44,14 @@ def present_pose(context: bpy.types.Context, armature: bpy.types.Object, rig: Ri
     """The pose on screen as a clip of one frame, and the placement (4, 4) that puts its floor at y = 0."""
     scene, now = context.scene, sample(armature)
     now = now._replace(poses=np.where(np.isfinite(now.poses), now.poses, rig.bones.rest))
-    nearby = now
+    nearby, bears = now, None
     if is_animated(armature):
+        bears = partial(has_surface_at, context, armature)
         with open_stage(scene) as stage:
             played = stage.play(stage.add(armature), scene.frame_current + _AROUND_S * scene_fps(scene))
         sound = np.isfinite(played.poses).all(axis=(1, 2, 3)) & np.isfinite(played.worlds).all(axis=(1, 2))
         nearby = Samples(*(np.concatenate([first, rest[sound]]) for first, rest in zip(now, played, strict=True)))
-    placement = world_to_engine(now.worlds[0], find_floor(rig, nearby)) @ now.worlds[0]
+    placement = world_to_engine(now.worlds[0], find_floor(rig, nearby, bears)) @ now.worlds[0]
     return rig.to_clip(now.poses, placement, scene_fps(scene)), placement
 
 
@@ -59,11 +67,24 @@ def carried_away(context: bpy.types.Context, armature: bpy.types.Object, rig: Ri
     return [f"A parent or constraint also moves '{armature.name}', so its feet are planted only relative to that."]
 
 
-def find_floor(rig: Rig, samples: Samples) -> float:
+def has_surface_at(context: bpy.types.Context, armature: bpy.types.Object, point: Array, tolerance: float) -> bool:
+    """Whether a mesh other than the character's own is just above or below a point of the world."""
+    graph, top = context.evaluated_depsgraph_get(), tolerance
+    for _ in range(_MOST_HITS):
+        start = point + top * BLENDER_UP
+        is_hit, place, _, _, owner, _ = context.scene.ray_cast(graph, start, -BLENDER_UP, distance=top + tolerance)
+        if not is_hit or not follows(owner.original, armature):
+            return bool(is_hit)
+        top = max(place.z - point[2] - tolerance / _MOST_HITS, -tolerance)
+    return False
+
+
+def find_floor(rig: Rig, samples: Samples, bears: Callable[[Array, float], bool] | None = None) -> float:
     """The world height of the floor under some poses.
 
     It is the level of the rest pose's soles, or the world's own floor, if the feet come to either. It is somewhere
-    else only if the character stands there, so a jump or a leftover pose does not move it.
+    else only if the character stands there, so a jump or a leftover pose does not move it. `bears` tells, as
+    `has_surface_at` does, a step from thin air.
     """
     step = max(1, len(samples.worlds) // _MOST_POSES)
     samples = Samples(samples.worlds[::step], samples.poses[::step])
@@ -89,4 +110,11 @@ def find_floor(rig: Rig, samples: Samples) -> float:
     standing = pose.positions[:, hips, 1] - soles > _UPRIGHT_SHARE * rig.skeleton.rest[hips, 1]
     tilts = quat.angle(quat.swing_twist(pose.rotations[:, pair(rig.skeleton, "Foot")], UP)[0])
     standing &= (tilts < _FLAT_FOOT_RAD).any(axis=1)
-    return float(soles[standing].min()) if standing.any() else levels[0]
+    if not standing.any():
+        return levels[0]
+    lowest = np.flatnonzero(standing)[soles[standing].argmin()]
+    own, nearest = float(soles[lowest]), min(levels, key=lambda level: abs(level - soles[lowest]))
+    if bears is None or abs(own - nearest) > _FURTHEST_FLOATING * rig.height:
+        return own
+    ankles = (samples.worlds[lowest] @ samples.poses[lowest, rig.joints[pair(rig.skeleton, "Foot")]])[:, :2, 3]
+    return own if any(bears(np.array([*ankle, own]), tolerance) for ankle in ankles) else nearest

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import bpy
 import numpy as np
@@ -15,7 +16,7 @@ from .controls import Follow, limb_of
 from .curves import Curves
 from .rig import Rig, read_rig
 from .stage import Samples, open_stage
-from .standing import find_floor, scene_fps, world_to_engine
+from .standing import find_floor, has_surface_at, scene_fps, world_to_engine
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +71,11 @@ def read_take(
     with open_stage(context.scene) as stage:
         samples = stage.play(stage.add_playing(armature, curves), frames)
     check_numbers(armature, rig, samples, frames)
-    to_engine = like.to_engine if like else world_to_engine(np.array(armature.matrix_world), find_floor(rig, samples))
+    if like:
+        to_engine = like.to_engine
+    else:
+        floor = find_floor(rig, samples, partial(has_surface_at, context, armature))
+        to_engine = world_to_engine(np.array(armature.matrix_world), floor)
     clip = rig.to_clip(samples.poses, to_engine @ samples.worlds, scene_fps(context.scene))
     return Take(rig, clip, curves.action.name, frames[0], to_engine, samples)
 
