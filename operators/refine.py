@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 import bpy
+import numpy as np
 
 from ..kinetiq_blender.blender import record
 from ..kinetiq_blender.blender.action import play
@@ -12,8 +13,10 @@ from ..kinetiq_blender.blender.armature import check_writable
 from ..kinetiq_blender.blender.curves import Curves
 from ..kinetiq_blender.blender.take import read_take
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.motion.resample import sample
 from ..kinetiq_blender.refine.pipeline import refine
 from ..kinetiq_blender.refine.settings import PASSES, Footing
+from ..kinetiq_blender.retarget.source import has_calibration_frame
 from .choices import (
     TUNING,
     Choices,
@@ -71,6 +74,10 @@ class PassOperator(ActionOperator):
         if source:
             clip = replace(clip, contacts=record.stored_contacts(current, clip, take.frames))
             settings = replace(settings, contacts=replace(settings.contacts, given=True))
+        if settings.smooth and settings.frames is None and settings.joints is None and has_calibration_frame(clip):
+            # Smoothing would spread it over the frames that follow.
+            clip = sample(clip, np.maximum(np.arange(clip.frames), 1.0))
+            self.report({"WARNING"}, "The first frame was a calibration pose, and now repeats the second.")
         refined, report = refine(clip, take.rig.body, settings)
         if report.before.footing is Footing.NONE and settings.footing is None and choices["floor"] != "AUTO":
             # Whoever names a floor means the character to stand on it.

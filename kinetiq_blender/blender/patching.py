@@ -1,6 +1,7 @@
 """Changing some frames of a property's curves, so that it plays as before on all the others."""
 
 from collections.abc import Callable
+from typing import Any
 
 import bpy
 import numpy as np
@@ -12,6 +13,7 @@ from .space import read_array
 
 _FLOATS = ("amplitude", "back", "period")
 _CHOICES = ("interpolation", "easing", "type", "handle_left_type", "handle_right_type")
+_CYCLE = ("mode_before", "mode_after", "cycles_before", "cycles_after")
 _POINTS = ("co", "handle_left", "handle_right")
 _FREE_HANDLE = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["FREE"].value
 
@@ -21,6 +23,19 @@ def is_plain(curve: bpy.types.FCurve) -> bool:
     return bool(len(curve.keyframe_points) and curve.extrapolation == "CONSTANT") and not (
         curve.modifiers or curve.mute
     )
+
+
+def cycle_of(curve: bpy.types.FCurve) -> dict[str, Any] | None:
+    """The settings of its Cycles modifier, if it has one that plays."""
+    modifier = next((each for each in curve.modifiers if each.type == "CYCLES" and not each.mute), None)
+    return {name: getattr(modifier, name) for name in _CYCLE} if modifier else None
+
+
+def set_cycle(curve: bpy.types.FCurve, settings: dict[str, Any] | None) -> None:
+    """With no settings, each repeat carries on from the last, which suits travel and closed curves alike."""
+    modifier = curve.modifiers.new("CYCLES")
+    for name, value in (settings or dict.fromkeys(("mode_before", "mode_after"), "REPEAT_OFFSET")).items():
+        setattr(modifier, name, value)
 
 
 def patch(curve: bpy.types.FCurve, frames: Array, values: Array, changed: Array) -> None:

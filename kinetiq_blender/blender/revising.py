@@ -17,7 +17,7 @@ from .channels import bone_channels, bone_path, rotation_property, rotation_valu
 from .controls import Follow
 from .curves import Channel, Curves
 from .keying import discarded_on_failure
-from .patching import is_plain, patch, values_at
+from .patching import cycle_of, is_plain, patch, set_cycle, values_at
 from .posing import astray, basis_against, carried, control_bones, solve
 from .rehearsal import rehearsal
 from .rig import Rig
@@ -99,6 +99,7 @@ def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before:
     turns = quat.angle(quat.multiply(quat.inverse(before.rotations), after.rotations))
     shifts = length(after.locations - before.locations) * rig.share_of_height
     existing = {(curve.data_path, curve.array_index): curve for curve in curves.all()}
+    cycles = {key: modes for key, curve in existing.items() if (modes := cycle_of(curve))}
     for column, bone in enumerate(after.bones):
         name, mode = rig.bones.names[bone], rig.bones.rotation_modes[bone]
         for attribute, changed in (
@@ -125,6 +126,11 @@ def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before:
                 for curve in filter(None, components):
                     curves.remove(curve)
                 curves.add([Channel(path, name, take.frames, values)])
+    # Past the action's end, a leg that was keyed anew must not freeze while the rest of the body repeats.
+    for curve in curves.all() if cycles else ():
+        key = curve.data_path, curve.array_index
+        if not curve.modifiers and (key in cycles or key not in existing):
+            set_cycle(curve, cycles.get(key))
 
 
 def _spelled_like(values: Array, components: list[bpy.types.FCurve], frames: Array, mode: str) -> Array:

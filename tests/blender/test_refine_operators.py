@@ -5,8 +5,10 @@ import numpy as np
 import pytest
 from support.files import stepping
 from support.scenes import census, heads, keys, skin_points
+from support.strides import strides
 
 from kinetiq_blender.blender.animate import animate
+from kinetiq_blender.blender.curves import Curves
 from kinetiq_blender.body.mannequin import mannequin
 
 FIRST, FRAMES = 11, 60
@@ -210,3 +212,34 @@ def test_a_contact_that_covers_no_frame_is_named(walker):
 def test_a_rig_without_an_action_is_told_to_get_one(extension, mannequin_rig):
     with pytest.raises(RuntimeError, match="Generate a motion"):
         bpy.ops.kinetiq.refine()
+
+
+@pytest.mark.parametrize(("rise", "has_step"), [(0.15, False), (-0.15, False), (0.15, True)])
+def test_an_action_off_the_floor_is_brought_to_it_unless_it_stands_on_something(walker, rise, has_step):
+    for curve in Curves.used_by(walker.animation_data).all():
+        if (curve.data_path, curve.array_index) == (f'pose.bones["{bone("hips")}"].location', 1):
+            for key in curve.keyframe_points:
+                key.co_ui.y += rise
+    assert lowest_point(walker, 20) == pytest.approx(rise, abs=0.04)
+    if has_step:
+        bpy.ops.mesh.primitive_plane_add(size=20, location=(0, 0, rise))
+        bpy.context.view_layer.objects.active = walker
+    bpy.ops.kinetiq.refine()
+    assert lowest_point(walker, 20) == pytest.approx(rise * has_step, abs=0.03)
+
+
+def test_a_cycle_goes_on_repeating_with_every_limb(walker):
+    for curve in Curves.used_by(walker.animation_data).all():
+        curve.modifiers.new("CYCLES")
+    bpy.ops.kinetiq.refine()
+    assert heads(walker, [20 + FRAMES - 1]) == pytest.approx(heads(walker, [20]), abs=0.02)
+
+
+def test_a_calibration_frame_is_not_smeared_into_the_motion(extension, mannequin_rig):
+    animate(bpy.context, mannequin_rig, strides(seconds=2), "Capture", raw=True)
+    before = heads(mannequin_rig, (2, 2, 3, 4))
+    for part in mannequin_rig.pose.bones:
+        part.rotation_quaternion = (1, 0, 0, 0)
+        part.keyframe_insert("rotation_quaternion", frame=1)
+    bpy.ops.kinetiq.refine()
+    assert heads(mannequin_rig, (1, 2, 3, 4)) == pytest.approx(before, abs=0.05)
