@@ -22,6 +22,7 @@ from ..generator.skeleton import FPS, SKELETON
 from .posture import corrected
 
 INDEX = "index.jsonl"
+SPLITS = ("train", "val", "test")
 # CMU's "baby styled walk". No model may learn it, so that training a new style can be measured on it.
 HELD_OUT_SUBJECT = 133
 UNUSABLE_FLAGS = {"bad_conversion", "source_says_bad", "calibration", "very_short", "in_place"}
@@ -60,17 +61,24 @@ def read_index(folder: Path) -> list[Entry]:
     for number, line in enumerate(lines, 1):
         try:
             entries += [_entry(json.loads(line))] if line.strip() else []
-        except (ValueError, KeyError, TypeError) as error:
+        except KeyError as error:
+            raise KinetiqError(f"Line {number} of {path} has no {error}. Add it, or remove the line.") from error
+        except (ValueError, TypeError) as error:
             raise KinetiqError(f"Line {number} of {path} is no corpus entry ({error}). Repair or remove it.") from error
     return entries
 
 
 def _entry(row: dict) -> Entry:
+    captions = tuple(caption["text"] for caption in row["captions"])
+    if not all(isinstance(text, str) for text in (row["id"], row["file"], row["description"], *captions)):
+        raise TypeError("its id, file, description and captions must be text")
+    if row["split"] not in SPLITS:
+        raise ValueError(f"its split must be one of {', '.join(SPLITS)}")
     return Entry(
         row["id"],
         row["file"],
         row["description"],
-        tuple(caption["text"] for caption in row["captions"]),
+        captions,
         frozenset(row["tags"]),
         frozenset(row["flags"]),
         tuple(row["pop_frames"]),

@@ -104,7 +104,9 @@ def test_a_bad_request_leaves_the_run_alone(run, capsys, change, message):
     assert output.read_bytes() == before
 
 
-@pytest.mark.parametrize(("index", "message"), [(None, "cannot be read"), ('\n{"id": 1', "Line 2")])
+@pytest.mark.parametrize(
+    ("index", "message"), [(None, "cannot be read"), ('\n{"id": 1', "Line 2"), ('{"id": "a"}', "has no 'captions'")]
+)
 def test_a_bad_corpus_is_refused_before_anything_is_written(tmp_path, capsys, index, message):
     if index:
         (tmp_path / "index.jsonl").write_text(index)
