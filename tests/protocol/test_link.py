@@ -33,7 +33,8 @@ def newest_child(module):
 
 def is_gone(process):
     try:
-        return process.status() == psutil.STATUS_ZOMBIE
+        # It shows as a zombie when its main thread ends, but its parent learns of that only after the last one.
+        return process.status() == psutil.STATUS_ZOMBIE and process.num_threads() <= 1
     except psutil.NoSuchProcess:
         return True
 
