@@ -101,14 +101,14 @@ def drifting_idle() -> Result:
 
 
 def milliseconds(clip: Clip, character: Character, with_report: bool = False) -> float:
-    """The median processor time, on a character that refinement has not seen before."""
+    """The median, on a character not seen before. By the wall clock: processor time counts idle BLAS threads too."""
     times = []
     for _ in range(TIMINGS):
-        fresh, started = replace(clip, skeleton=replace(clip.skeleton)), time.process_time()
+        fresh, started = replace(clip, skeleton=replace(clip.skeleton)), time.perf_counter()
         quality = refine(fresh, character.body)[1]
         if with_report:
             _ = quality.before, quality.after
-        times.append(time.process_time() - started)
+        times.append(time.perf_counter() - started)
     return 1000 * float(np.median(times))
 
 
