@@ -15,10 +15,12 @@ from ..motion.clip import Clip
 from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, interpolate, resample, sample
+from ..refine.figure import figure_for
 from ..refine.pipeline import refine
 from ..refine.quality import assess
 from ..refine.settings import ContactSettings, RefineSettings
 from ..retarget.placement import ground_track, moved
+from .easing import eased
 from .likeness import accelerations, strain
 from .planting import is_planted, with_contacts
 from .rehung import Rehung, from_places, places_of
@@ -99,8 +101,14 @@ def blend(
         margin = round(SETTLING_S * mixed.fps) if settings.plant_feet else 0
         start, end = max(overlap[0] - margin, 0), min(overlap[1] + margin, mixed.frames - 1)
         for clip in _plantings(mixed, body, start, end) if settings.plant_feet else [mixed]:
-            peak = strain(accelerations(clip), usual)[start : end + 1].max()
-            yield clip, BlendReport(overlap, round(join.ours[0]), round(join.theirs[0]), float(peak))
+            for each in (clip, *gentler(clip, start, end)):
+                peak = strain(accelerations(each), usual)[start : end + 1].max()
+                yield each, BlendReport(overlap, round(join.ours[0]), round(join.theirs[0]), float(peak))
+
+    def gentler(clip: Clip, start: int, end: int) -> list[Clip]:
+        """The clip with its sharpest frames eased, if there are any and the feet stay planted."""
+        soft = eased(clip, figure_for(clip, body), usual, start, end) if settings.plant_feet else clip
+        return [soft] if soft is not clip and is_planted(assess(crop(soft, start, end + 1), body)) else []
 
     # Joins come shortest and best matched first. Planting the feet is slow, so few are taken that far.
     joins = [join for count in _counts(first, second, settings) for join in _joins(first, second, count, settings)]
