@@ -28,7 +28,8 @@ DRAFT_STEPS = 4
 # The body heads for a joint's target only until it is this near.
 _WITHIN_REACH_M = 0.6
 _ON_THE_SPOT_M_S = 0.2
-JITTER_FRAMES = 1.0
+# This leaves a raw take about the jerk of real capture. More would blunt a punch, which the refiner's smoothing spares.
+JITTER_FRAMES = 0.5
 _WHOLE = slice(0, FEATURES)
 
 
