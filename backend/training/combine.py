@@ -7,8 +7,7 @@ from random import Random
 import numpy as np
 
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import Array
-from kinetiq_blender.motion.filters import runs
+from kinetiq_blender.motion.filters import runs, smoothstep
 from kinetiq_blender.motion.resample import sample
 from kinetiq_blender.rigs.roles import ARM, SIDES, sided
 
@@ -59,10 +58,6 @@ def _with_events(recording: Recording) -> _Found:
     return recording, body, find_events(body)
 
 
-def _ease(share: Array) -> Array:
-    return share * share * (3 - 2 * share)
-
-
 def _overlays(found: Sequence[_Found], count: int, random: Random) -> list[Recording]:
     gestures: dict[str, list[tuple[Recording, Event]]] = {}
     hosts: dict[str, list[Recording]] = {}
@@ -97,11 +92,11 @@ def _overlaid(host: Recording, donor: Recording, gesture: Event, random: Random)
     lead = FPS // 3
     shift = gesture.start - lead - random.randint(0, max(0, clip.frames - (gesture.stop - gesture.start) - 2 * lead))
     times = np.arange(clip.frames) + shift
-    share = np.clip(np.minimum(times - gesture.start + lead, gesture.stop + lead - times) / (FPS / 2), 0, 1)
+    share = smoothstep(np.minimum(times - gesture.start + lead, gesture.stop + lead - times), 0, FPS / 2)
     arms = [SKELETON.roles[role] for side in ([gesture.side] if gesture.side else SIDES) for role in sided(side, ARM)]
     rotations = clip.rotations.copy()
     given = sample(decode(donor.features), times).rotations[:, arms]
-    rotations[:, arms] = quat.slerp(rotations[:, arms], given, _ease(share)[:, None])
+    rotations[:, arms] = quat.slerp(rotations[:, arms], given, share[:, None])
     keywords = host.keywords + (" wave" if gesture.kind.startswith("wave") else "")
     features = encode(replace(clip, rotations=rotations))
     return Recording(features, Label(plain=True), keywords, host.source, COMBINED_WEIGHT)
@@ -151,7 +146,7 @@ def _joined(first: _Piece, second: _Piece) -> Recording:
     before = first.recording.features[max(first.start, first.stop - SHORT_FRAMES) : first.stop]
     after = second.recording.features[second.start : min(second.stop, second.start + SHORT_FRAMES)]
     frames = np.arange(len(before) + len(after))
-    share = _ease(np.clip((frames - len(before)) / (2 * FADE_FRAMES) + 0.5, 0, 1))[:, None]
+    share = smoothstep(frames - len(before), -FADE_FRAMES, FADE_FRAMES)[:, None]
     features = (1 - share) * before[np.minimum(frames, len(before) - 1)] + share * after[
         np.maximum(frames - len(before), 0)
     ]

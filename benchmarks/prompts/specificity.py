@@ -13,10 +13,11 @@ from kinetiq_backend.training.corpus import read_clips, read_index, select
 
 from kinetiq_blender.errors import KinetiqError
 
+from ..judging import SHARED
 from .cases import CASES, Case
 from .motion import Motion
 
-CORPUS = Path(__file__).resolve().parents[3] / "shared" / "corpus"
+CORPUS = SHARED / "corpus"
 CLIPS = 400
 WINDOWS = 200
 SEED = 0
