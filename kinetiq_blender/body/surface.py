@@ -1,6 +1,7 @@
 """A skinned surface."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -9,6 +10,9 @@ from ..motion.arrays import Array, cross, frozen, unit
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
 
+Spot = tuple[int, float, float]
+"""A place on a surface, in any pose: a triangle, and the shares of its second and third corners."""
+
 
 @dataclass(frozen=True, eq=False)
 class Body:
@@ -16,16 +20,40 @@ class Body:
 
     `vertices` is (V, 3) and `triangles` (F, 3). Vertex v follows the skeleton's joints `joints[v]` by the shares
     `weights[v]`, which add up to one; both are (V, influences).
+
+    `meshes` gives the name and vertex count of each mesh in turn, where known. The rest are the rigger's choices for
+    the mesh-aware stage: the names of meshes that it leaves out, and key vertices that are already placed.
     """
 
     vertices: Array
     triangles: Array
     joints: Array
     weights: Array
+    meshes: tuple[tuple[str, int], ...] = ()
+    excluded: frozenset[str] = frozenset()
+    keys: Mapping[str, Spot] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         for name, dtype in (("vertices", float), ("triangles", int), ("joints", int), ("weights", float)):
             object.__setattr__(self, name, frozen(getattr(self, name), dtype))
+
+
+def joined(parts: Sequence[tuple[str, Body]]) -> Body:
+    """Named meshes as one body. Parts with the same name count as one mesh."""
+    bodies = [body for _, body in parts]
+    width = max(body.weights.shape[1] for body in bodies)
+    starts = np.cumsum([0, *(len(body.vertices) for body in bodies)])
+
+    def widened(values: Array) -> Array:
+        return np.pad(values, [(0, 0), (0, width - values.shape[1])])
+
+    return Body(
+        np.concatenate([body.vertices for body in bodies]),
+        np.concatenate([body.triangles + start for body, start in zip(bodies, starts, strict=False)]),
+        np.concatenate([widened(body.joints) for body in bodies]),
+        np.concatenate([widened(body.weights) for body in bodies]),
+        tuple((name, len(body.vertices)) for name, body in parts),
+    )
 
 
 def skin(body: Body, skeleton: Skeleton, pose: Pose, vertices: Array | slice = slice(None)) -> Array:
