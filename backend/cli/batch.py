@@ -7,6 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.reading import Reading, naming, unique_names
 from kinetiq_blender.formats.registry import WRITERS, load_motion
 
@@ -43,7 +44,7 @@ def process(args: argparse.Namespace, change: Callable[[Reading], Reading], char
     check_outputs(outputs, [*args.inputs, character])
 
     def result(path: Path) -> Reading:
-        reading = load_motion(path, args.action)
+        reading = load_motion(path, ReadOptions(args.action))
         with naming(path):
             changed = change(reading)
         notes = tuple(f"{path}: {note}" for note in changed.notes)

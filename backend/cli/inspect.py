@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.reading import NotAnimatedError, Reading
 from kinetiq_blender.formats.registry import load_motion, read_character
 from kinetiq_blender.motion.kinematics import rest_clip
@@ -30,7 +31,7 @@ def run(args: argparse.Namespace) -> None:
 
 def _read(path: Path, action: str | None) -> Reading:
     try:
-        return load_motion(path, action)
+        return load_motion(path, ReadOptions(action))
     except NotAnimatedError:
         if action is not None:
             raise

@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..errors import KinetiqError
+from ..formats.options import ReadOptions
 from ..formats.reading import naming, pick_action
 from ..formats.registry import load_motion
 from ..motion.clip import Clip
@@ -43,7 +44,7 @@ def from_file(context: bpy.types.Context, path: Path, action: str | None = None)
     if path.suffix.lower() == ".blend":
         raise KinetiqError(f"{path}: Bring its armature in with File > Append, and choose that as the source.")
     if path.suffix.lower() != ".fbx":
-        reading = load_motion(path, action)
+        reading = load_motion(path, ReadOptions(action))
         return Source(reading.clip, reading.action or path.stem, notes=reading.notes)
     with naming(path), imported_fbx(context, path) as blocks:
         rigs = [block for block in blocks if isinstance(block, bpy.types.Object) and block.type == "ARMATURE"]

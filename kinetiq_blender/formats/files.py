@@ -3,10 +3,11 @@
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 from ..errors import KinetiqError
-from .reading import MAX_FILE_BYTES
+from .reading import MAX_FILE_BYTES, Folder
 
 
 def read_bytes(path: Path) -> bytes:
@@ -32,6 +33,27 @@ def read_within(folder: Path, name: str) -> bytes:
         return read_bytes(path)
     except KinetiqError as error:
         raise KinetiqError(f"It needs '{name}' beside it. {error}") from error
+
+
+def folder_of(path: Path) -> Folder:
+    def names() -> list[str]:
+        with suppress(OSError):
+            return sorted(each.name for each in path.parent.iterdir())
+        return []
+
+    return Folder(path.name, partial(read_within, path.parent), names)
+
+
+def folder_in_memory(own_name: str, others: Mapping[str, bytes]) -> Folder:
+    """For hosts with no disk. Files dropped together lose their folders, so the last part of a name will do."""
+
+    def read(name: str) -> bytes:
+        for known in (name, name.replace("\\", "/").rpartition("/")[2]):
+            if known in others:
+                return others[known]
+        raise KinetiqError(f"It needs '{name}'. Open the two files together.")
+
+    return Folder(own_name, read, lambda: sorted(others))
 
 
 def check_writable(path: Path) -> None:

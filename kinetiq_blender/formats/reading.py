@@ -1,7 +1,7 @@
 """What every reader returns, and the limits that they share."""
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +9,7 @@ from pathlib import Path
 from ..body.character import Character
 from ..errors import KinetiqError
 from ..motion.clip import Clip
+from .options import Conventions, ReadOptions
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_JOINTS = 4096
@@ -25,13 +26,38 @@ class NotAnimatedError(KinetiqError):
 class Reading:
     """A file's motion, the character or bare skeleton that it is on, and notes on what was assumed or left out.
 
-    `action` is the animation's name, in formats that name them.
+    `action` is the animation's name, in formats that name them. Every reader fills `conventions`.
     """
 
     clip: Clip
     character: Character
     notes: tuple[str, ...] = ()
     action: str | None = None
+    conventions: Conventions | None = None
+
+
+@dataclass(frozen=True)
+class Folder:
+    """The files around the one being read, which is called `own_name`. Calling it gives the bytes of one of them."""
+
+    own_name: str
+    read: Callable[[str], bytes]
+    names: Callable[[], Iterable[str]]
+
+    def __call__(self, name: str) -> bytes:
+        return self.read(name)
+
+
+@dataclass(frozen=True)
+class Reader:
+    """How to read one format from its bytes.
+
+    Without `character`, a file's character is that of its motion. Without `actions`, it holds one motion with no name.
+    """
+
+    motion: Callable[[bytes, ReadOptions, Folder], Reading]
+    character: Callable[[bytes, ReadOptions, Folder], Character] | None = None
+    actions: Callable[[bytes, Folder], tuple[str, ...]] | None = None
 
 
 def check_size(frames: int, joints: int) -> None:
@@ -56,12 +82,13 @@ def refusing_damage(kind: str, *others: type[Exception]) -> Iterator[None]:
 
 
 @contextmanager
-def naming(path: Path) -> Iterator[None]:
+def naming(path: Path | str) -> Iterator[None]:
     """Put the file's path before any message about it."""
     try:
         yield
     except KinetiqError as error:
-        raise type(error)(f"{path}: {error}") from error
+        error.args = (f"{path}: {error}",)
+        raise
 
 
 def unique_names(names: Iterable[str]) -> tuple[str, ...]:

@@ -1,10 +1,11 @@
 """Every format by its extension: the one way in and out for all hosts."""
 
 import json
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TypeVar
+from types import MappingProxyType
+from typing import NamedTuple, TypeVar
 
 from ..body.character import Character
 from ..errors import KinetiqError
@@ -13,25 +14,26 @@ from .arrays import reader as array_reader
 from .arrays import writer as array_writer
 from .bvh import reader as bvh_reader
 from .bvh import writer as bvh_writer
-from .files import read_bytes, read_within, write_files
+from .files import folder_in_memory, folder_of, read_bytes, write_files
 from .gltf import reader as gltf
-from .gltf.document import Loader
 from .gltf.writer import animated_document
-from .reading import Reading, naming
+from .options import AS_FOUND, ReadOptions
+from .reading import Folder, Reader, Reading, naming
 
-Reader = Callable[[bytes, str | None, Loader | None], Reading]
-"""Takes a file's bytes, the name of the animation wanted, and a way to load the files that it names."""
 Writer = Callable[[Clip, Character | None, str], bytes]
 """Takes a clip, the character that it is on, and a name for the animation."""
 _Handler = TypeVar("_Handler")
 
-_GLTF = (".glb", ".gltf", ".vrm", ".vrma")
+_GLTF = Reader(
+    lambda data, options, folder: gltf.read_motion(data, options.action, folder),
+    lambda data, _, folder: gltf.read_character(data, folder),
+)
 
 READERS: dict[str, Reader] = {
-    **dict.fromkeys(_GLTF, gltf.read_motion),
-    ".bvh": lambda data, action, _: bvh_reader.read_motion(data, action),
-    ".npy": lambda data, action, _: array_reader.read_npy(data, action),
-    ".npz": lambda data, action, _: array_reader.read_npz(data, action),
+    **dict.fromkeys((".glb", ".gltf", ".vrm", ".vrma"), _GLTF),
+    ".bvh": Reader(lambda data, options, _: bvh_reader.read_motion(data, options.action)),
+    ".npy": Reader(lambda data, options, _: array_reader.read_npy(data, options.action)),
+    ".npz": Reader(lambda data, options, _: array_reader.read_npz(data, options.action)),
 }
 WRITERS: dict[str, Writer] = {
     ".glb": lambda clip, character, name: animated_document(clip, character, name).to_glb(),
@@ -41,24 +43,55 @@ WRITERS: dict[str, Writer] = {
 }
 
 
-def load_motion(path: Path | str, action: str | None = None) -> Reading:
+class Upload(NamedTuple):
+    """A file that is not on a disk, and any that came with it, by name."""
+
+    name: str
+    data: bytes
+    others: Mapping[str, bytes] = MappingProxyType({})
+
+
+File = Path | str | Upload
+
+
+def use_fbx_reader(reader: Reader) -> None:
+    """Each host hands in the FBX reader that it has: Blender's importer, ufbx or three.js."""
+    READERS[".fbx"] = reader
+
+
+def load_motion(file: File, options: ReadOptions = AS_FOUND) -> Reading:
     """The file's motion, with its character and the reader's notes."""
-    path = Path(path)
-    with naming(path):
-        return _handler(READERS, path, "read")(read_bytes(path), action, partial(read_within, path.parent))
+    with _opened(file) as (reader, data, folder):
+        return reader.motion(data, options, folder)
 
 
-def read_motion(path: Path | str, action: str | None = None) -> Clip:
-    return load_motion(path, action).clip
+def read_motion(file: File, action: str | None = None) -> Clip:
+    return load_motion(file, ReadOptions(action)).clip
 
 
-def read_character(path: Path | str) -> Character:
+def read_character(file: File, options: ReadOptions = AS_FOUND) -> Character:
     """The file's skeleton and meshes. A file of motion alone gives a bare skeleton."""
-    path = Path(path)
-    if path.suffix.lower() not in _GLTF:
-        return load_motion(path).character
+    with _opened(file) as (reader, data, folder):
+        if reader.character:
+            return reader.character(data, options, folder)
+        return reader.motion(data, options, folder).character
+
+
+def list_actions(file: File) -> tuple[str, ...]:
+    """The names that ReadOptions.action can take. A format that holds one motion with no name gives none."""
+    with _opened(file) as (reader, data, folder):
+        return reader.actions(data, folder) if reader.actions else ()
+
+
+@contextmanager
+def _opened(file: File) -> Iterator[tuple[Reader, bytes, Folder]]:
+    path = Path(file.name if isinstance(file, Upload) else file)
     with naming(path):
-        return gltf.read_character(read_bytes(path), partial(read_within, path.parent))
+        reader = _handler(READERS, path, "read")
+        if isinstance(file, Upload):
+            yield reader, file.data, folder_in_memory(path.name, file.others)
+        else:
+            yield reader, read_bytes(path), folder_of(path)
 
 
 def writer_for(path: Path) -> Writer:

@@ -1,0 +1,101 @@
+"""What a user can say about a file, and what a reader says that it took the file to be."""
+
+import math
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from enum import Enum
+from typing import Generic, TypeVar
+
+from ..errors import KinetiqError
+
+UNITS = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048, "cmu": 0.0254 / 0.45}
+"""Metres to each unit that has a name."""
+UP_AXES = ("y", "z", "x", "-y", "-z", "-x")
+"""A camera's space, as video estimators use it, is "-y"."""
+
+_UNIT_M = (1e-6, 1e3)
+_FPS = (0.1, 10_000.0)
+_Value = TypeVar("_Value")
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """Whatever is left at None is taken from the file, or guessed.
+
+    `fps` is the rate at which the file's frames play, so it changes the speed and resamples nothing.
+    `asf` names the skeleton of an .amc, among the files of its folder.
+    """
+
+    action: str | None = None
+    unit_m: float | None = None
+    up: str | None = None
+    fps: float | None = None
+    asf: str | None = None
+
+    def __post_init__(self) -> None:
+        if self.unit_m is not None and not _UNIT_M[0] <= self.unit_m <= _UNIT_M[1]:
+            raise KinetiqError(f"The unit is {self.unit_m:g} m. Give one from {_UNIT_M[0]:g} to {_UNIT_M[1]:g} m.")
+        if self.fps is not None and not _FPS[0] <= self.fps <= _FPS[1]:
+            raise KinetiqError(f"The frame rate is {self.fps:g}. Give one from {_FPS[0]:g} to {_FPS[1]:g}.")
+        if self.up is not None:
+            object.__setattr__(self, "up", self.up.lower().removeprefix("+"))
+            if self.up not in UP_AXES:
+                raise KinetiqError(f"The up axis is '{self.up}'. Choose one of: {', '.join(UP_AXES)}.")
+
+
+AS_FOUND = ReadOptions()
+
+
+class AmbiguousError(KinetiqError):
+    """A guess would be unsafe. The host asks for the ReadOptions field named `option`, and reads again.
+
+    `choices` are the likely answers, best first, as a user would type them.
+    """
+
+    def __init__(self, message: str, option: str = "", choices: Iterable[str] = ()) -> None:
+        super().__init__(message)
+        self.option, self.choices = option, tuple(choices)
+
+
+class Origin(Enum):
+    STATED = "stated"  # by the file or its format
+    GUESSED = "guessed"
+    GIVEN = "given"  # by the user
+
+
+@dataclass(frozen=True)
+class Taken(Generic[_Value]):
+    value: _Value
+    origin: Origin
+
+
+@dataclass(frozen=True)
+class Conventions:
+    """The unit, up axis and frame rate that a file was read with."""
+
+    unit_m: Taken[float]
+    up: Taken[str]
+    fps: Taken[float]
+
+    def __str__(self) -> str:
+        unit, up, fps = self.unit_m, self.up, self.fps
+        return (
+            f"unit {unit_name(unit.value)} ({unit.origin.value}), {up.value.upper()} up ({up.origin.value}), "
+            f"{fps.value:.5g} fps ({fps.origin.value})"
+        )
+
+
+def given_or(given: _Value | None, found: _Value, origin: Origin = Origin.STATED) -> Taken[_Value]:
+    return Taken(found, origin) if given is None else Taken(given, Origin.GIVEN)
+
+
+def parse_unit(text: str) -> float:
+    """Metres to a unit, from its name in UNITS or from that number."""
+    with suppress(ValueError):
+        return UNITS.get(text.strip().lower()) or float(text)
+    raise KinetiqError(f"The unit is '{text}'. Give its length in metres, or one of: {', '.join(UNITS)}.")
+
+
+def unit_name(metres: float) -> str:
+    return next((name for name, size in UNITS.items() if math.isclose(size, metres, rel_tol=1e-4)), f"{metres:.4g} m")
