@@ -1,9 +1,10 @@
 """A skeleton with the surface that it moves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
+from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.skeleton import Skeleton
 from .surface import Body
@@ -28,11 +29,22 @@ class Look:
     triangle_materials: Array
 
 
+@dataclass(frozen=True)
+class Space:
+    """The unit and the up axis, "y" or "z", in which a character is written to formats that allow a choice."""
+
+    unit_m: float = 0.01
+    up: str = "y"
+
+
 @dataclass(frozen=True, eq=False)
 class Character:
     """`tails` (joints, 3), where known, are the far ends of the bones at rest, in world space.
 
     `notes` say what was assumed or left out in reading it.
+
+    `axes` (joints, 4), where a target demands them, turn the world's axes into each bone's own at rest. Both sets are
+    named as the engine names them: a Z-up rig's rotation (x, y, z, w) becomes (x, z, -y, w), as its positions do.
     """
 
     skeleton: Skeleton
@@ -41,6 +53,8 @@ class Character:
     look: Look | None = None
     tails: Array | None = None
     notes: tuple[str, ...] = ()
+    axes: Array | None = None
+    space: Space = field(default_factory=Space)
 
 
 def bone_tails(character: Character) -> Array:
@@ -54,3 +68,10 @@ def bone_tails(character: Character) -> Array:
         guesses += [spans[parent] / 2] if parent >= 0 else []
         spans[joint] = next((guess for guess in guesses if length(guess) > _SHORTEST_BONE_M), spans[joint])
     return skeleton.rest + spans
+
+
+def bone_axes(character: Character) -> Array:
+    """The character's axes, or else those that Blender expects, with +Y along each bone."""
+    if character.axes is not None:
+        return character.axes
+    return quat.between(UP, bone_tails(character) - character.skeleton.rest)

@@ -4,9 +4,8 @@ from copy import deepcopy
 
 import numpy as np
 
-from ...body.character import Character, bone_tails
+from ...body.character import Character, bone_axes
 from ...motion import quat
-from ...motion.arrays import UP
 from ...motion.clip import Clip
 from .animation import add_animation, channels_of
 from .document import Document
@@ -28,9 +27,9 @@ def animated_document(clip: Clip, character: Character | None, name: str) -> Doc
 
 
 def _build(character: Character) -> Rig:
-    """A document for a character that came from none. Each node's +Y runs along its bone, as Blender expects."""
+    """A document for a character that came from none."""
     skeleton, document = character.skeleton, Document()
-    axes = quat.between(UP, bone_tails(character) - skeleton.rest)
+    axes = bone_axes(character)
     to_parent = quat.inverse(np.vstack([axes, quat.identity()])[list(skeleton.parents)])
     translations, rotations = quat.rotate(to_parent, skeleton.offsets), quat.multiply(to_parent, axes)
     for joint, name in enumerate(skeleton.names):
