@@ -1,6 +1,6 @@
 """From a backend's take to finished motion on the character: refined, then made to meet its direction exactly."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -49,7 +49,13 @@ class DirectionReport:
 
 
 def finish(
-    direction: Direction, take: Clip, raw: bool = False, spread_twist: bool = True, may_shorten: bool = True
+    direction: Direction,
+    take: Clip,
+    raw: bool = False,
+    spread_twist: bool = True,
+    may_shorten: bool = True,
+    skeleton_only: bool = False,
+    progress: Callable[[float], None] | None = None,
 ) -> tuple[Clip, DirectionReport]:
     """The kept motion before, the new frames, and the kept motion after, as one clip.
 

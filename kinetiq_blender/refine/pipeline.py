@@ -43,7 +43,12 @@ class RefineReport:
         return self._after()
 
 
-def refine(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> tuple[Clip, RefineReport]:
+def refine(
+    clip: Clip,
+    body: Body | None = None,
+    settings: RefineSettings = _DEFAULTS,
+    progress: Callable[[float], None] | None = None,
+) -> tuple[Clip, RefineReport]:
     """The clip, on a skeleton with roles, cleaned and with the contacts that were locked."""
     if settings.contacts.given and not clip.contacts:
         raise KinetiqError("The motion has no contacts to lock. Detect contacts first, then correct them.")

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.surface import Body
+from ..mesh_aware.marks import Mark
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.filters import runs
@@ -40,6 +41,7 @@ class Artefact:
     value: float
     tolerance: float | None
     worst_frames: tuple[int, ...]
+    marks: tuple[Mark, ...] = ()
 
     @property
     def shows(self) -> bool:

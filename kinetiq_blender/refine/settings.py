@@ -7,7 +7,7 @@ from enum import Enum
 from ..errors import KinetiqError
 from .ground import Ground
 
-PASSES = ("smooth", "limits", "floor", "drift", "lock")
+PASSES = ("smooth", "limits", "floor", "drift", "lock", "penetration")
 
 
 class Footing(Enum):
@@ -18,7 +18,7 @@ class Footing(Enum):
     NONE = "no floor"
 
 
-def _check(name: str, value: float, least: float, most: float = math.inf) -> None:
+def check_range(name: str, value: float, least: float, most: float = math.inf) -> None:
     if not (least <= value <= most and math.isfinite(value)):
         span = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
         raise KinetiqError(f"The {name} is {value:g}. Set a value {span}.")
@@ -32,8 +32,8 @@ class SmoothSettings:
     snap: float = 1.0
 
     def __post_init__(self) -> None:
-        _check("smoothing cutoff", self.cutoff_hz, 0.5)
-        _check("snap", self.snap, 0.0, 1.0)
+        check_range("smoothing cutoff", self.cutoff_hz, 0.5)
+        check_range("snap", self.snap, 0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class LimitSettings:
     slack_deg: float = 0.0
 
     def __post_init__(self) -> None:
-        _check("joint slack", self.slack_deg, 0.0, 90.0)
+        check_range("joint slack", self.slack_deg, 0.0, 90.0)
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class FloorSettings:
     ease_s: float = 0.25
 
     def __post_init__(self) -> None:
-        _check("floor's easing time", self.ease_s, 0.01, 10.0)
+        check_range("floor's easing time", self.ease_s, 0.01, 10.0)
 
 
 @dataclass(frozen=True)
@@ -63,7 +63,7 @@ class DriftSettings:
     ease_s: float = 0.25
 
     def __post_init__(self) -> None:
-        _check("drift's easing time", self.ease_s, 0.01, 10.0)
+        check_range("drift's easing time", self.ease_s, 0.01, 10.0)
 
 
 @dataclass(frozen=True)
@@ -74,8 +74,20 @@ class LockSettings:
     clearance_m: float = 0.014
 
     def __post_init__(self) -> None:
-        _check("lock's fading time", self.fade_s, 0.01, 10.0)
-        _check("foot clearance", self.clearance_m, 0.0, 0.5)
+        check_range("lock's fading time", self.fade_s, 0.01, 10.0)
+        check_range("foot clearance", self.clearance_m, 0.0, 0.5)
+
+
+@dataclass(frozen=True)
+class PenetrationSettings:
+    """Where a limb is more than `tolerance_m` inside another part, it is brought out to `clearance_m` from it."""
+
+    clearance_m: float = 0.004
+    tolerance_m: float = 0.01
+
+    def __post_init__(self) -> None:
+        check_range("skin's clearance", self.clearance_m, 0.0, 0.05)
+        check_range("penetration tolerance", self.tolerance_m, 0.0, 0.2)
 
 
 @dataclass(frozen=True)
@@ -90,8 +102,8 @@ class ContactSettings:
     given: bool = False
 
     def __post_init__(self) -> None:
-        _check("contact height", self.height_m, 0.001)
-        _check("contact speed", self.speed_m_s, 0.001)
+        check_range("contact height", self.height_m, 0.001)
+        check_range("contact speed", self.speed_m_s, 0.001)
 
 
 @dataclass(frozen=True)
@@ -106,6 +118,7 @@ class RefineSettings:
     floor: FloorSettings | None = FloorSettings()
     drift: DriftSettings | None = DriftSettings()
     lock: LockSettings | None = LockSettings()
+    penetration: PenetrationSettings | None = PenetrationSettings()
     contacts: ContactSettings = ContactSettings()
     ground: Ground = field(default_factory=Ground)
     footing: Footing | None = None

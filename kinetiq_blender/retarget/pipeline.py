@@ -1,5 +1,6 @@
 """From any clip to finished motion on a character: the one path that every host takes."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 
 from ..body.surface import Body
@@ -7,6 +8,7 @@ from ..motion.clip import Clip
 from ..motion.resample import resample
 from ..motion.skeleton import Skeleton
 from ..refine.pipeline import RefineReport, refine
+from ..refine.settings import RefineSettings, check_range
 from ..rigs.mapping import map_roles
 from ..rigs.roles import SIDES
 from .matching import Adjustments
@@ -32,6 +34,12 @@ class RetargetSettings:
     source_adjustments: Adjustments = field(default_factory=dict)
     spread_twist: bool = True
     keep_axis: bool = False
+    skeleton_only: bool = False
+    keep_contacts: float = 0.75
+    refine: RefineSettings = field(default_factory=RefineSettings)
+
+    def __post_init__(self) -> None:
+        check_range("balance between contacts and pose", self.keep_contacts, 0.0, 1.0)
 
 
 @dataclass(frozen=True)
@@ -46,7 +54,12 @@ _DEFAULTS = RetargetSettings()
 
 
 def retarget(
-    clip: Clip, skeleton: Skeleton, body: Body | None = None, settings: RetargetSettings = _DEFAULTS
+    clip: Clip,
+    skeleton: Skeleton,
+    body: Body | None = None,
+    settings: RetargetSettings = _DEFAULTS,
+    source_body: Body | None = None,
+    progress: Callable[[float], None] | None = None,
 ) -> tuple[Clip, RetargetReport]:
     """The clip on the skeleton's own joints, standing on y = 0. Either skeleton is mapped if it has no roles."""
     target = map_roles(skeleton)
@@ -58,7 +71,7 @@ def retarget(
         clip = place(clip, (x, z, heading + (skew(clip) if settings.keep_axis else 0.0)))
     refinement = None
     if not settings.raw:
-        clip, refinement = refine(clip, body)
+        clip, refinement = refine(clip, body, settings.refine, progress)
         notes += refinement.notes
     if settings.spread_twist:
         clip = spread_twist(clip)

@@ -1,0 +1,1 @@
+"""The mesh-aware stage: contacts survive, and limbs stay outside the body."""
