@@ -24,7 +24,7 @@ from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.direct.finish import finish
 from kinetiq_blender.direct.misses import errors
 from kinetiq_blender.direct.posing import GENERATED_ROLES
-from kinetiq_blender.formats.registry import write_motion
+from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions

@@ -12,7 +12,8 @@ from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.edit.blend import blend
 from kinetiq_blender.edit.loop import find_loop, make_loop
 from kinetiq_blender.edit.mirror import mirror
-from kinetiq_blender.formats.registry import read_character, read_motion, write_motion
+from kinetiq_blender.formats.exporting import write_motion
+from kinetiq_blender.formats.registry import read_character, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip

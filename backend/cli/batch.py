@@ -7,9 +7,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.exporting import SUFFIXES
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.reading import Reading, naming, unique_names
-from kinetiq_blender.formats.registry import WRITERS, load_motion
+from kinetiq_blender.formats.registry import load_motion
 
 from .outputs import check_outputs, save
 
@@ -32,7 +33,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--format",
         type=lambda text: text.lower().removeprefix("."),
-        choices=[suffix.removeprefix(".") for suffix in WRITERS],
+        choices=[suffix.removeprefix(".") for suffix in SUFFIXES],
         help=f"format of the files written into a folder (default: {_DEFAULT_FORMAT})",
     )
     add_action_argument(parser)
@@ -56,7 +57,7 @@ def process(args: argparse.Namespace, change: Callable[[Reading], Reading], char
 def _outputs(inputs: list[Path], output: str, chosen_format: str | None) -> list[Path]:
     path = Path(output)
     is_folder = path.is_dir() or output.endswith(("/", "\\"))
-    names_file = not is_folder and (path.suffix.lower() in WRITERS or path.is_file())
+    names_file = not is_folder and (path.suffix.lower() in SUFFIXES or path.is_file())
     if names_file and len(inputs) > 1:
         raise KinetiqError(f"{len(inputs)} inputs cannot go into the one file {path}. Give a folder, and --format.")
     if names_file and chosen_format and path.suffix.lower() != f".{chosen_format}":

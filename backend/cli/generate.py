@@ -11,8 +11,8 @@ from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.direct.finish import finish
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.arrays.known import known_skeleton
+from kinetiq_blender.formats.exporting import SUFFIXES
 from kinetiq_blender.formats.reading import Reading, naming
-from kinetiq_blender.formats.registry import WRITERS
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.address import TOKEN_VARIABLE
@@ -26,7 +26,7 @@ from .outputs import check_outputs, save
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("prompts", nargs="+", metavar="PROMPT", help="what the character does, in quotes; several play in sequence")
-    add("-o", "--output", type=Path, required=True, metavar="OUT", help=f"file to write: {', '.join(WRITERS)}")
+    add("-o", "--output", type=Path, required=True, metavar="OUT", help=f"file to write: {', '.join(SUFFIXES)}")
     add(
         "--seconds", type=float, default=limits.DEFAULT_SECONDS, metavar="S", help="whole length (default: %(default)g)"
     )

@@ -1,7 +1,6 @@
-"""Every format by its extension: the one way in and out for all hosts."""
+"""Every format by its extension: the one way in for all hosts."""
 
-import json
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import MappingProxyType
@@ -11,17 +10,12 @@ from ..body.character import Character
 from ..errors import KinetiqError
 from ..motion.clip import Clip
 from .arrays import reader as array_reader
-from .arrays import writer as array_writer
 from .bvh import reader as bvh_reader
-from .bvh import writer as bvh_writer
-from .files import folder_in_memory, folder_of, read_bytes, write_files
+from .files import folder_in_memory, folder_of, read_bytes
 from .gltf import reader as gltf
-from .gltf.writer import animated_document
 from .options import AS_FOUND, ReadOptions
 from .reading import Folder, Reader, Reading, naming
 
-Writer = Callable[[Clip, Character | None, str], bytes]
-"""Takes a clip, the character that it is on, and a name for the animation."""
 _Handler = TypeVar("_Handler")
 
 _GLTF = Reader(
@@ -34,12 +28,6 @@ READERS: dict[str, Reader] = {
     ".bvh": Reader(lambda data, options, _: bvh_reader.read_motion(data, options.action)),
     ".npy": Reader(lambda data, options, _: array_reader.read_npy(data, options.action)),
     ".npz": Reader(lambda data, options, _: array_reader.read_npz(data, options.action)),
-}
-WRITERS: dict[str, Writer] = {
-    ".glb": lambda clip, character, name: animated_document(clip, character, name).to_glb(),
-    ".gltf": lambda clip, character, name: json.dumps(animated_document(clip, character, name).to_json()).encode(),
-    ".bvh": lambda clip, character, _: bvh_writer.write_motion(clip, character),
-    ".npy": lambda clip, *_: array_writer.write_motion(clip),
 }
 
 
@@ -92,17 +80,6 @@ def _opened(file: File) -> Iterator[tuple[Reader, bytes, Folder]]:
             yield reader, file.data, folder_in_memory(path.name, file.others)
         else:
             yield reader, read_bytes(path), folder_of(path)
-
-
-def writer_for(path: Path) -> Writer:
-    with naming(path):
-        return _handler(WRITERS, path, "write")
-
-
-def write_motion(path: Path | str, clip: Clip, character: Character | None = None, name: str | None = None) -> None:
-    """Write the clip, which must be on the character's skeleton. The file is replaced whole or not at all."""
-    path = Path(path)
-    write_files({path: writer_for(path)(clip, character, name or path.stem)})
 
 
 def _handler(handlers: Mapping[str, _Handler], path: Path, verb: str) -> _Handler:

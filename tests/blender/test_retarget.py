@@ -8,7 +8,7 @@ from support.scenes import census, editing, glide, heads, keys
 from kinetiq_blender.blender.action import push_to_nla
 from kinetiq_blender.blender.animate import animate
 from kinetiq_blender.blender.mannequin import add_mannequin
-from kinetiq_blender.formats.registry import write_motion
+from kinetiq_blender.formats.exporting import write_motion
 
 pytestmark = pytest.mark.usefixtures("extension")
 ENDS = ["Hips", "LeftHand", "RightFoot", "Head"]

@@ -11,7 +11,8 @@ from support.scenes import heads, skin_points
 
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.body.surface import skin
-from kinetiq_blender.formats.registry import load_motion, read_character, write_motion
+from kinetiq_blender.formats.exporting import write_motion
+from kinetiq_blender.formats.registry import load_motion, read_character
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
 from kinetiq_blender.motion.resample import crop

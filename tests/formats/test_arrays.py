@@ -10,7 +10,8 @@ from support.files import stepping, turned
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.formats.arrays.reader import read_npy, read_npz
-from kinetiq_blender.formats.registry import read_motion, write_motion
+from kinetiq_blender.formats.exporting import write_motion
+from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions

@@ -6,11 +6,12 @@ from support.files import AWKWARD_ARMS, arm_document, stepping, turned
 
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.gltf import reader
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation, frame_rate
 from kinetiq_blender.formats.gltf.document import Document, parse
 from kinetiq_blender.formats.gltf.writer import animated_document
-from kinetiq_blender.formats.registry import load_motion, read_character, read_motion, write_motion
+from kinetiq_blender.formats.registry import load_motion, read_character, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 

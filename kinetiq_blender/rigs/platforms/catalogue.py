@@ -1,0 +1,94 @@
+"""Reading a platform's file: its character, and what its bones mean beyond their roles."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...body.character import Character
+from ...errors import KinetiqError
+from ...motion.arrays import Array, frozen
+from ...motion.skeleton import Skeleton
+
+VERSION = 1
+SKELETONS = {
+    "sl-classic": "Second Life Classic",
+    "sl-bento": "Second Life Bento",
+    "unity": "Unity Humanoid",
+    "ue5": "Unreal Engine 5 Mannequin",
+    "ue4": "Unreal Engine 4 Mannequin",
+    "r15": "Roblox R15",
+    "r6": "Roblox R6",
+    "smpl": "SMPL",
+    "mixamo": "Mixamo",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Platform:
+    """Everything is in the engine's space, and the tables are keyed by joint.
+
+    `aliases`: other names that the platform knows joints by.
+    `follows`: the joint whose pose an IK bone copies.
+    `root_motion`: the bone that takes the travel and the turns.
+    `stand_ins`: knees, elbows, ankles and wrists that the platform lacks. They are posed, but never written.
+    `motors`: the place and the rotation of the frame in which Roblox gives a part's pose.
+    `boxes`: the centre and the size of a rigid part.
+    """
+
+    name: str
+    bare: Character
+    aliases: Mapping[int, str]
+    follows: Mapping[int, int]
+    root_motion: int | None
+    stand_ins: tuple[int, ...]
+    motors: Mapping[int, tuple[Array, Array]]
+    boxes: Mapping[int, tuple[Array, Array]]
+
+    @property
+    def skeleton(self) -> Skeleton:
+        return self.bare.skeleton
+
+
+@cache
+def platform(name: str) -> Platform:
+    if name not in SKELETONS:
+        raise KinetiqError(f"There is no skeleton named '{name}'. Choose one of: {', '.join(SKELETONS)}.")
+    data = json.loads((Path(__file__).with_name("skeletons") / f"{name}.json").read_bytes())
+    if data["version"] != VERSION:
+        raise KinetiqError(f"The skeleton '{name}' is of another version of Kinetiq. Install Kinetiq again.")
+    rows = data["joints"]
+    joints = {row["name"]: joint for joint, row in enumerate(rows)}
+
+    def column(key: str) -> dict[int, Any]:
+        return {joint: row[key] for joint, row in enumerate(rows) if key in row}
+
+    def pairs(key: str) -> dict[int, tuple[Array, Array]]:
+        return {joint: (frozen(first), frozen(second)) for joint, (first, second) in column(key).items()}
+
+    skeleton = Skeleton(
+        tuple(joints),
+        tuple(joints.get(row.get("parent"), -1) for row in rows),
+        np.array([row["head"] for row in rows]),
+        {role: joint for joint, role in column("role").items()},
+    )
+    return Platform(
+        name,
+        Character(skeleton, name=SKELETONS[name], tails=frozen([row["tail"] for row in rows])),
+        column("alias"),
+        {joint: joints[leader] for joint, leader in column("follows").items()},
+        joints.get(data.get("root_motion")),
+        tuple(column("stand_in")),
+        pairs("motor"),
+        pairs("box"),
+    )
+
+
+@cache
+def platform_character(name: str) -> Character:
+    """The platform's skeleton, with roles, standing on y = 0. Any motion can be retargeted to it."""
+    return platform(name).bare
