@@ -1,0 +1,97 @@
+"""Which files of a folder are up to date, judged by content and never by date."""
+
+import hashlib
+import json
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import fields, is_dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ..formats.files import write_files
+
+LEDGER_NAME = ".kinetiq-done.jsonl"
+_VERSION = 1
+
+
+def fingerprint(*values: Any) -> str:
+    """Changes with any part of these dataclasses, arrays and plain values, and with the engine itself."""
+    digest = hashlib.blake2b(_engine_digest(), digest_size=16)
+    _feed(digest, values)
+    return digest.hexdigest()
+
+
+def _feed(digest: Any, value: Any) -> None:
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, Mapping):
+        value = sorted(value.items())
+    elif isinstance(value, np.ndarray):
+        value = (value.shape, value.dtype.str, value.tobytes())
+    if isinstance(value, list | tuple):
+        digest.update(b"[%d" % len(value))
+        for member in value:
+            _feed(digest, member)
+    else:
+        data = value if isinstance(value, bytes) else ascii(value).encode()
+        digest.update(b":%d:" % len(data))
+        digest.update(data)
+
+
+@cache
+def _engine_digest() -> bytes:
+    digest = hashlib.blake2b()
+    for path in sorted(Path(__file__).parents[1].rglob("*")):
+        if path.suffix in (".py", ".json"):
+            digest.update(path.read_bytes())
+    return digest.digest()
+
+
+class Ledger:
+    """A line is added as each file is written, so a run that is killed loses nothing. Later lines count."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._path = folder, folder / LEDGER_NAME
+        self._entries: dict[str, dict[str, Any]] = {}
+        self._is_tidy = False
+        with suppress(OSError):
+            for line in self._path.read_bytes().splitlines():
+                with suppress(ValueError, LookupError, TypeError):  # the file is then made again
+                    if (entry := json.loads(line))["version"] == _VERSION:
+                        self._entries[entry["output"]] = entry
+
+    def outputs(self) -> set[Path]:
+        return {self._folder / str(name) for name in self._entries}
+
+    def recall(self, output: Path, key: str) -> dict[str, Any] | None:
+        """What was recorded with the file, if it was made from this key and is still as it was written."""
+        entry = self._entries.get(self._name(output), {})
+        with suppress(OSError):
+            if entry.get("key") == key and entry.get("content") == _content(output.read_bytes()):
+                return entry.get("facts")
+        return None
+
+    def record(self, output: Path, data: bytes, key: str, facts: Mapping[str, Any]) -> None:
+        name = self._name(output)
+        entry = {"version": _VERSION, "output": name, "key": key, "content": _content(data), "facts": facts}
+        self._entries[name] = entry
+        if self._is_tidy:
+            with suppress(OSError), self._path.open("ab") as stream:
+                stream.write(_line(entry))
+        else:
+            write_files({self._path: b"".join(map(_line, self._entries.values()))})
+            self._is_tidy = True
+
+    def _name(self, output: Path) -> str:
+        return output.relative_to(self._folder).as_posix()
+
+
+def _content(data: bytes) -> str:
+    return hashlib.blake2b(data, digest_size=16).hexdigest()
+
+
+def _line(entry: Mapping[str, Any]) -> bytes:
+    return json.dumps(entry).encode() + b"\n"

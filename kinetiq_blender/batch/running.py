@@ -1,0 +1,114 @@
+"""A list of jobs through a pool, where no job's failure stops another."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple, Protocol
+
+from ..formats.files import write_files
+from .ledger import Ledger
+from .report import Row, Status
+from .worker import as_refusal
+from .workers import Pool
+
+
+class Work(NamedTuple):
+    """What a pool is to call, and the fingerprint of all that the result depends on."""
+
+    key: str
+    function: Callable[..., Any]
+    arguments: tuple[Any, ...]
+
+
+class Job(Protocol):
+    """Its methods run in the host, and only its work in the pool."""
+
+    def row(self, status: Status, **facts: Any) -> Row: ...
+
+    def start(self) -> Work | Row:
+        """The row if it is already done."""
+
+    def finish(self, key: str, result: Any) -> Row: ...
+
+
+class Batch:
+    """`rows` are in the order of the jobs, and say "cancelled" for those that have not ended."""
+
+    def __init__(self, jobs: Sequence[Job], pool: Pool) -> None:
+        self.rows = [job.row(Status.CANCELLED) for job in jobs]
+        self._jobs, self._pool = jobs, pool
+
+    def steps(self) -> Iterator[Row | None]:
+        """Short steps, each of which gives the row of a job that it ended. Closing it stops the pool."""
+        waiting, keys = deque(range(len(self._jobs))), dict[int, str]()
+        try:
+            while waiting or keys:
+                if waiting and self._pool.has_room:
+                    index = waiting.popleft()
+                    yield self._attempt(index, self._start, keys)
+                for index, result in self._pool.finished():
+                    yield self._attempt(index, self._finish, keys.pop(index), result)
+                if not (waiting and self._pool.has_room):
+                    yield None
+        finally:
+            self._pool.close()
+
+    def _attempt(self, index: int, step: Callable[..., Row | None], *arguments: Any) -> Row | None:
+        try:
+            row = step(index, *arguments)
+        except Exception as error:
+            row = self._jobs[index].row(Status.FAILED, message=str(as_refusal(error)))
+        self.rows[index] = row or self.rows[index]
+        return row
+
+    def _start(self, index: int, keys: dict[int, str]) -> Row | None:
+        work = self._jobs[index].start()
+        if isinstance(work, Row):
+            return work
+        self._pool.submit(index, work.function, *work.arguments)
+        keys[index] = work.key
+        return None
+
+    def _finish(self, index: int, key: str, result: Any) -> Row:
+        if isinstance(result, Exception):
+            raise result
+        return self._jobs[index].finish(key, result)
+
+
+@dataclass(frozen=True)
+class Made:
+    """A file's contents, and what its row in the report says of it."""
+
+    data: bytes
+    frames: int
+    fps: float
+    notes: tuple[str, ...] = ()
+    detected: str = ""
+    artefacts: str = ""
+
+
+@dataclass(frozen=True)
+class FileJob:
+    """A job whose work gives a `Made`. With `force`, it runs even if the ledger has its output."""
+
+    source: str
+    output: Path
+    prepare: Callable[[], Work]
+    ledger: Ledger
+    force: bool = False
+
+    def row(self, status: Status, **facts: Any) -> Row:
+        return Row(self.source, str(self.output) if status in (Status.DONE, Status.SKIPPED) else "", status, **facts)
+
+    def start(self) -> Work | Row:
+        work = self.prepare()
+        facts = None if self.force else self.ledger.recall(self.output, work.key)
+        return self.row(Status.SKIPPED, **facts) if facts else work
+
+    def finish(self, key: str, result: Made) -> Row:
+        facts = {name: getattr(result, name) for name in ("frames", "fps", "detected", "artefacts")}
+        facts["message"] = " ".join(result.notes)
+        write_files({self.output: result.data})
+        self.ledger.record(self.output, result.data, key, facts)
+        return self.row(Status.DONE, **facts)
