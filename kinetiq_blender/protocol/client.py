@@ -38,7 +38,7 @@ class Timeouts:
 
 
 @dataclass(frozen=True)
-class _Answer:
+class Answer:
     status: int
     headers: Mapping[str, str]
     body: bytes
@@ -71,7 +71,7 @@ class Client:
 
     def model(self) -> Model:
         """The model that `direct` uses. Asking for it tests the connection and the token."""
-        answer = self._expect_ok(self._send("GET", "/capabilities", self._timeouts.answer_s))
+        answer = self.expect_ok(self.send("GET", "/capabilities", self._timeouts.answer_s))
         with understood("list of models"):
             capabilities = json.loads(answer.body)
         return first_model(capabilities)
@@ -86,21 +86,21 @@ class Client:
         answer = self._submit(request, report)
         if answer.status == HTTPStatus.ACCEPTED:
             answer = self._follow(answer, report)
-        clips = read_response(self._expect_ok(answer).body)
+        clips = read_response(self.expect_ok(answer).body)
         if len(clips) != takes:
             raise KinetiqError(f"The backend sent {len(clips)} takes, not {takes}. Ask for one at a time.")
         return clips
 
-    def _submit(self, request: Json, report: Callable[[float], None]) -> _Answer:
+    def _submit(self, request: Json, report: Callable[[float], None]) -> Answer:
         """Only a request that was turned away is sent again: any other may already be running."""
         deadline = time.monotonic() + self._timeouts.busy_s
         while True:
-            answer = self._send("POST", "/generate", self._timeouts.job_s, request)
+            answer = self.send("POST", "/generate", self._timeouts.job_s, request)
             if answer.status not in NOT_ACCEPTED_YET or time.monotonic() + answer.retry_after_s > deadline:
                 return answer
             _pause(answer.retry_after_s, report, 0.0)
 
-    def _follow(self, answer: _Answer, report: Callable[[float], None]) -> _Answer:
+    def _follow(self, answer: Answer, report: Callable[[float], None]) -> Answer:
         with understood("reply to the request"):
             # Only the path is kept, so that the token never goes to another host.
             path = urlsplit(answer.headers["Location"]).path.removeprefix(urlsplit(self.url).path + "/")
@@ -116,10 +116,10 @@ class Client:
                 if isinstance(share := answer.get("progress"), int | float) and progress < share <= 1:
                     progress = share
                 _pause(answer.retry_after_s, report, progress)
-                answer = self._send("GET", job, self._timeouts.answer_s)
+                answer = self.send("GET", job, self._timeouts.answer_s)
         finally:
             with suppress(KinetiqError):  # cancels a job that is running, and frees the result of one that is not
-                self._send("DELETE", job, CANCEL_TIMEOUT_S)
+                self.send("DELETE", job, CANCEL_TIMEOUT_S)
         if answer.status == HTTPStatus.NOT_FOUND:
             raise KinetiqError(f"The backend at {self.url} lost the job, perhaps in a restart. Generate again.")
         return answer
@@ -129,7 +129,7 @@ class Client:
             request.headers["Authorization"] = f"Bearer {self._token}"
         return request
 
-    def _send(self, method: str, route: str, timeout_s: float, body: Json | None = None) -> _Answer:
+    def send(self, method: str, route: str, timeout_s: float, body: Json | None = None) -> Answer:
         try:
             with self._session.request(
                 method,
@@ -147,7 +147,7 @@ class Client:
                         raise KinetiqError(
                             f"The answer from {self.url} is over {MAX_ANSWER_BYTES // 2**20} MB. Check the address."
                         )
-                return _Answer(response.status_code, response.headers, bytes(content))
+                return Answer(response.status_code, response.headers, bytes(content))
         except (requests.RequestException, ValueError) as error:  # urllib3 lets a ValueError out for a bad host name
             raise BackendLostError(self._explain_silence(error)) from error
 
@@ -160,7 +160,7 @@ class Client:
             return f"The backend at {self.url} did not answer in time. Check the network and the server, and try again."
         return f"The backend at {self.url} cannot be reached, or hung up. Check the address and that the server runs."
 
-    def _expect_ok(self, answer: _Answer) -> _Answer:
+    def expect_ok(self, answer: Answer) -> Answer:
         if answer.status == HTTPStatus.OK:
             return answer
         backend = f"The backend at {self.url}"
