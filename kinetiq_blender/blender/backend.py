@@ -14,7 +14,7 @@ EXTENSION = __package__.rsplit(".", 2)[0]
 BOOTSTRAP = Path(__file__).resolve().parents[2] / "backend" / "bootstrap.py"
 
 
-def _python_command() -> list[str]:
+def python_command() -> list[str]:
     """Blender's own Python, told where the extensions' wheels are unpacked."""
     extensions = Path(bpy.utils.user_resource("EXTENSIONS"))
     wheels = [folder for folder in sys.path if Path(folder).is_relative_to(extensions)]
@@ -22,7 +22,7 @@ def _python_command() -> list[str]:
     return [sys.executable, *options, str(BOOTSTRAP), *wheels]
 
 
-link = Link(_python_command)
+link = Link(python_command)
 
 
 def preferences(context: bpy.types.Context) -> bpy.types.AddonPreferences:
