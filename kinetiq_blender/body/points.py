@@ -1,0 +1,83 @@
+"""Points that ride on a skinned surface."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import EPSILON, Array, unit
+from ..motion.kinematics import Pose
+from ..motion.skeleton import Skeleton
+from .surface import Body
+
+MOST_INFLUENCES = 6
+
+
+@dataclass(frozen=True, eq=False)
+class Points:
+    """N places on a body, with their `positions` and outward `normals` at rest.
+
+    In a pose, a point is the sum over its `joints` (N, K) of `weights * (joint position + joint turn * offsets)`.
+    Each joint has an offset of its own, so the point stays on its triangle however the corners' weights differ.
+    `parts` index PARTS, and `held` marks what lies on a prop in a hand. `triangles` (N,) and `shares` (N, 3) say where
+    on the body's triangles each point is.
+    """
+
+    positions: Array
+    normals: Array
+    parts: Array
+    held: Array
+    joints: Array
+    weights: Array
+    offsets: Array
+    triangles: Array
+    shares: Array
+
+    def __len__(self) -> int:
+        return len(self.positions)
+
+    def take(self, chosen: Array | slice) -> "Points":
+        return Points(*(getattr(self, each.name)[chosen] for each in fields(self)))
+
+    def posed(self, pose: Pose) -> tuple[Array, Array]:
+        """World positions and normals, both (frames, N, 3)."""
+        joints, places, normals = self._skinning
+        turns = quat.to_matrix(pose.rotations[:, joints]).swapaxes(-1, -2)
+        transforms = np.concatenate([turns, pose.positions[:, joints, None]], axis=-2).reshape(len(turns), -1, 3)
+        return places @ transforms, unit(normals @ transforms)
+
+    @cached_property
+    def _skinning(self) -> tuple[Array, Array, Array]:
+        """The joints in use, and the (N, joints * 4) factors of their transforms for positions and for normals."""
+        joints, columns = np.unique(self.joints, return_inverse=True)
+        slots = np.arange(len(self))[:, None], columns.reshape(self.joints.shape)
+        weights = self.weights[..., None]
+        places, normals = np.zeros((2, len(self), len(joints), 4))
+        np.add.at(places, slots, weights * np.concatenate([self.offsets, np.ones_like(weights)], axis=-1))
+        np.add.at(normals[..., :3], slots, weights * self.normals[:, None])
+        return joints, places.reshape(len(self), len(joints) * 4), normals.reshape(len(self), len(joints) * 4)
+
+
+def points_on(
+    skeleton: Skeleton, body: Body, triangles: Array, shares: Array, normals: Array, parts: Array, held: Array
+) -> Points:
+    """The points with these shares of the corners of the body's triangles."""
+    corners = body.triangles[triangles]
+    positions = np.einsum("nc,ncx->nx", shares, body.vertices[corners])
+    used, columns = np.unique(body.joints[corners], return_inverse=True)
+    slots = np.arange(len(corners))[:, None, None], columns.reshape(*corners.shape, body.joints.shape[1])
+    pulls = shares[..., None] * body.weights[corners]
+    totals, moments = np.zeros((len(corners), len(used))), np.zeros((len(corners), len(used), 3))
+    np.add.at(totals, slots, pulls)
+    np.add.at(moments, slots, pulls[..., None] * (body.vertices[corners] - positions[:, None])[:, :, None])
+
+    width = min(MOST_INFLUENCES, int((totals > 0).sum(axis=1).max(initial=1)))
+    strongest = np.argsort(-totals, axis=1, kind="stable")[:, :width]
+    weights = np.take_along_axis(totals, strongest, axis=1)
+    away = np.take_along_axis(moments, strongest[..., None], axis=1) / np.maximum(weights, EPSILON)[..., None]
+    weights = weights / weights.sum(axis=1, keepdims=True)
+    away -= np.einsum("nk,nkx->nx", weights, away)[:, None]  # what the weakest joints took with them
+    joints = used[np.where(weights > 0, strongest, strongest[:, :1])]
+    offsets = positions[:, None] + away - skeleton.rest[joints]
+    return Points(positions, normals, parts, held, joints, weights, offsets, triangles, shares)
