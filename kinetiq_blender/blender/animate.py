@@ -7,14 +7,12 @@ import bpy
 from ..motion.clip import Clip
 from ..retarget.matching import Adjustments
 from ..retarget.pipeline import RetargetReport, RetargetSettings, retarget
-from ..retarget.placement import placement as place_of
-from ..retarget.placement import skew
-from .action import is_animated, play
+from .action import play
 from .armature import check_writable
 from .keying import key_clip
 from .playback import bring_into_playback
 from .rig import read_rig
-from .standing import carried_away, present_pose, scene_fps
+from .standing import carried_away, present_start, scene_fps
 
 
 @dataclass(frozen=True)
@@ -42,14 +40,11 @@ def animate(
     """The action starts at the playhead, from where the character stands and faces. On failure nothing has changed."""
     check_writable(context, armature)
     rig = read_rig(context, armature)
-    now, placement = present_pose(context, armature, rig)
-    x, z, heading = place_of(now)
-    # The pelvis of an animated character is in mid-stride too, and retargeting again must not turn it further.
-    heading -= skew(now) if is_animated(armature) else 0.0
+    start, placement = present_start(context, armature, rig, keep_axis=True)
     settings = RetargetSettings(
         fps=scene_fps(context.scene),
         raw=raw,
-        start=(x, z, heading),
+        start=start,
         adjustments=rig.adjustments,
         source_adjustments=source_adjustments or {},
         spread_twist=rig.keys_own_limbs,

@@ -23,7 +23,7 @@ from .origin import repeated_start
 from .recipe import Cue, Recipe
 from .rig import Rig, read_rig
 from .space import invert
-from .standing import present_pose, scene_fps
+from .standing import present_start, scene_fps
 from .take import Take, read_take
 
 
@@ -55,9 +55,8 @@ def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe)
     if recipe.operator == "generate":
         with _playhead_at(scene, first):
             rig, world = read_rig(context, armature), np.array(armature.matrix_world)
-            now, placement = present_pose(context, armature, rig)
-        start = repeated_start(armature, recipe) or place_of(now)
-        kept, to_engine, ends = None, placement @ invert(world), {"start": start}
+            start, placement = present_start(context, armature, rig)
+        kept, to_engine, ends = None, placement @ invert(world), {"start": repeated_start(armature, recipe) or start}
     else:
         kept = read_take(context, armature)
         rig, to_engine, ends = kept.rig, kept.to_engine, _kept_ends(recipe, kept, frames)

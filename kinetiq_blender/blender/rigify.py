@@ -5,20 +5,22 @@ import re
 import bpy
 import numpy as np
 
+from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
+from ..rigs.deform import DEFORM, ORIGINAL, deform_parents
+from ..rigs.tree import parents_first
 from .bones import Bones
 from .controls import Control, Follow, limb_of
 
-_DEFORM, _ORIGINAL = "DEF-", "ORG-"
-_MECHANISM = (_DEFORM, _ORIGINAL, "MCH-", "VIS_")
+_MECHANISM = (DEFORM, ORIGINAL, "MCH-", "VIS_")
 _ROOT, _TORSO = "root", "torso"
 _NAME_AND_ENDING = re.compile(r"^(.*?)((?:[._-][LR])?(?:\.\d+)?)$")
 
 
 def is_rigify(armature: bpy.types.Object, bones: Bones) -> bool:
     """A rig that went through FBX or glTF keeps its names but not its constraints, and is a plain rig again."""
-    has_deform_bones = any(name.startswith(_DEFORM) for name in bones.names)
+    has_deform_bones = any(name.startswith(DEFORM) for name in bones.names)
     return "rig_id" in armature.data and _TORSO in bones.index and has_deform_bones and bool(bones.constrained.any())
 
 
@@ -26,13 +28,12 @@ def body_hierarchy(bones: Bones) -> dict[int, int]:
     """The root and the deform bones, parents first, each with the parent that it has in the metarig."""
     root = bones.index.get(_ROOT, -1)
     parents = {root: -1} if root >= 0 else {}
-    parents |= {
-        bone: _deform_parent(bones, bone, root) for bone, name in enumerate(bones.names) if name.startswith(_DEFORM)
-    }
-    ordered = [bone for bone, parent in parents.items() if parent < 0]
-    for bone in ordered:
-        ordered.extend(child for child, parent in parents.items() if parent == bone)
-    return {bone: parents[bone] for bone in ordered}
+    carriers = deform_parents(bones.names, bones.parents.tolist())
+    parents |= {bone: root if carrier < 0 else carrier for bone, carrier in carriers.items()}
+    try:
+        return {bone: parents[bone] for bone in parents_first(parents)}
+    except ValueError as error:
+        raise KinetiqError("The rig's DEF- bones are not nested as its ORG- bones are. Generate it again.") from error
 
 
 def animator_bones(bones: Bones) -> Array:
@@ -46,13 +47,13 @@ def rigify_controls(bones: Bones, skeleton: Skeleton) -> list[Control]:
     top = next(roles[role] for role in ("head", "neck", "upperChest", "chest", "spine", "hips") if role in roles)
     spine = [joint for joint in (top, *skeleton.ancestors(top)) if joint >= roles["hips"]]
     for joint in spine:
-        name = skeleton.names[joint].removeprefix(_DEFORM)
+        name = skeleton.names[joint].removeprefix(DEFORM)
         wanted += [(_derived(name, "_fk"), joint, Follow.JOINT)]
         if roles.get("neck") not in (joint, *skeleton.ancestors(joint)):  # Rigify bends the neck by itself
             wanted += [(f"tweak_{name}", joint, Follow.JOINT)]
     wanted += [(role, roles[role], Follow.JOINT) for role in ("neck", "head") if role in roles]
     for joint in set(roles.values()) - set(spine):
-        name = skeleton.names[joint].removeprefix(_DEFORM)
+        name = skeleton.names[joint].removeprefix(DEFORM)
         limb = limb_of(skeleton, joint)
         is_upper = limb is not None and joint == limb[0]
         wanted += [(name, joint, Follow.JOINT), (_derived(name, "_fk"), joint, Follow.JOINT)]
@@ -66,15 +67,3 @@ def rigify_controls(bones: Bones, skeleton: Skeleton) -> list[Control]:
 def _derived(name: str, suffix: str) -> str:
     """Rigify's naming: "hand.L" gives "hand_ik.L", and "spine.001" gives "spine_fk.001"."""
     return _NAME_AND_ENDING.sub(rf"\1{suffix}\2", name)
-
-
-def _deform_parent(bones: Bones, bone: int, root: int) -> int:
-    """Rigify hangs a deform chain from the original bone that its parent was made from."""
-    for ancestor in bones.ancestors(bone):
-        name = bones.names[ancestor]
-        twin = bones.index.get(_DEFORM + name.removeprefix(_ORIGINAL), -1) if name.startswith(_ORIGINAL) else -1
-        if name.startswith(_DEFORM):
-            return ancestor
-        if twin not in (-1, bone):
-            return twin
-    return root

@@ -11,6 +11,8 @@ from ..motion import quat
 from ..motion.arrays import UP, Array
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
+from ..retarget.placement import Placement, skew
+from ..retarget.placement import placement as placement_of
 from ..rigs.stance import ankle_height, foot_joints, middle, pair
 from .action import is_animated
 from .mesh import follows
@@ -53,6 +55,19 @@ def present_pose(context: bpy.types.Context, armature: bpy.types.Object, rig: Ri
         nearby = Samples(*(np.concatenate([first, rest[sound]]) for first, rest in zip(now, played, strict=True)))
     placement = world_to_engine(now.worlds[0], find_floor(rig, nearby, bears)) @ now.worlds[0]
     return rig.to_clip(now.poses, placement, scene_fps(scene)), placement
+
+
+def present_start(
+    context: bpy.types.Context, armature: bpy.types.Object, rig: Rig, keep_axis: bool = False
+) -> tuple[Placement, Array]:
+    """Where a new action starts, and the placement (4, 4) as in `present_pose`.
+
+    `keep_axis` is for a motion that is laid along its own axis and not by its pelvis. The pelvis of an animated
+    character is in mid-stride too, and retargeting again must not turn it further.
+    """
+    now, placement = present_pose(context, armature, rig)
+    x, z, heading = placement_of(now)
+    return Placement(x, z, heading - (skew(now) if keep_axis and is_animated(armature) else 0.0)), placement
 
 
 def carried_away(context: bpy.types.Context, armature: bpy.types.Object, rig: Rig, frames: int) -> list[str]:

@@ -13,6 +13,7 @@ from ..motion.skeleton import Skeleton
 from .anatomy import parent_role
 from .by_name import arm_by_name, leg_by_name
 from .by_structure import limbs_by_structure
+from .deform import deform_parents
 from .fingers import finger_roles
 from .roles import LEG, SIDES, mirrored, sided
 from .stance import leg_length, middle, pair, upright
@@ -21,7 +22,6 @@ from .tree import distance, regrown
 
 REQUIRED_ROLES = (*(role for side in SIDES for role in sided(side, LEG[:3])), "hips")
 
-_DEFORM_PREFIX, _ORIGINAL_PREFIX = "DEF-", "ORG-"
 # How far the toes, or else the knees, must point backwards to overrule names, as shares of the leg's length.
 TOES_BEHIND = 0.04
 KNEES_BEHIND = 0.01
@@ -121,15 +121,8 @@ def _swapped(roles: dict[str, int]) -> dict[str, int]:
 
 
 def _deform_view(skeleton: Skeleton) -> list[tuple[Skeleton, list[int]]]:
-    """A control rig's deform bones as one tree, if it has any. Rigify hangs them from the bones that they copy."""
-    deform = {name: joint for joint, name in enumerate(skeleton.names) if name.startswith(_DEFORM_PREFIX)}
-    parents = {}
-    for joint in deform.values():
-        twins = (
-            deform.get(skeleton.names[above].replace(_ORIGINAL_PREFIX, _DEFORM_PREFIX, 1), joint)
-            for above in skeleton.ancestors(joint)
-        )
-        parents[joint] = next((twin for twin in twins if twin != joint), -1)
+    """A control rig's deform bones as one tree, if it has any."""
+    parents = deform_parents(skeleton.names, skeleton.parents)
     try:
         return [regrown(skeleton, parents)] if parents else []
     except ValueError:  # the twins are not nested as their originals are, so this is some other scheme

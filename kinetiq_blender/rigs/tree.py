@@ -28,8 +28,8 @@ def path_below(skeleton: Skeleton, top: int | None, joint: int) -> list[int]:
     return chain[chain.index(top) + 1 :] if top in chain else chain
 
 
-def regrown(skeleton: Skeleton, parents: Mapping[int, int]) -> tuple[Skeleton, list[int]]:
-    """A skeleton of the given joints under new parents (-1 for none), and the old number of each of its joints."""
+def parents_first(parents: Mapping[int, int]) -> list[int]:
+    """The joints, level by level. A root's parent is -1."""
     children: dict[int, list[int]] = {}
     for joint, parent in parents.items():
         children.setdefault(parent, []).append(joint)
@@ -38,6 +38,12 @@ def regrown(skeleton: Skeleton, parents: Mapping[int, int]) -> tuple[Skeleton, l
         order.extend(children.get(joint, []))
     if len(order) != len(parents):
         raise ValueError("The new parents form a loop")
+    return order
+
+
+def regrown(skeleton: Skeleton, parents: Mapping[int, int]) -> tuple[Skeleton, list[int]]:
+    """A skeleton of the given joints under new parents (-1 for none), and the old number of each of its joints."""
+    order = parents_first(parents)
     new = {old: index for index, old in enumerate(order)} | {-1: -1}
     grown = Skeleton(
         tuple(skeleton.names[joint] for joint in order),
