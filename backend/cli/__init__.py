@@ -9,6 +9,8 @@ from typing import NoReturn
 
 from kinetiq_blender.errors import KinetiqError
 
+from .inputs import joined_axes
+
 COMMANDS = ("generate", "refine", "retarget", "convert", "inspect", "serve", "train")
 BAD_INPUT, INTERRUPTED = 2, 130
 
@@ -22,7 +24,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # names need not fit the terminal's encoding
     try:
-        args = _parser().parse_args(arguments)
+        args = _parser().parse_args(joined_axes(list(sys.argv[1:] if arguments is None else arguments)))
         args.run(args)
     except KinetiqError as error:
         print(f"kinetiq: {error}", file=sys.stderr)

@@ -1,28 +1,37 @@
 """What the commands that turn motion files into other motion files have in common."""
 
 import argparse
-from collections import Counter
-from collections.abc import Callable
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
+from kinetiq_blender.batch.ledger import Ledger, fingerprint
+from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, summary, to_csv
+from kinetiq_blender.batch.running import Batch, FileJob, Work
+from kinetiq_blender.batch.workers import Pool, Workers, own_python
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.formats.exporting import SUFFIXES
-from kinetiq_blender.formats.options import ReadOptions
-from kinetiq_blender.formats.reading import Reading, naming, unique_names
-from kinetiq_blender.formats.registry import load_motion
+from kinetiq_blender.formats.export_options import Exported
+from kinetiq_blender.formats.exporting import SUFFIXES, check_options
+from kinetiq_blender.formats.files import check_writable, read_bytes, write_files
+from kinetiq_blender.formats.reading import naming
+from kinetiq_blender.formats.registry import Upload
+from kinetiq_blender.protocol.link import POLL_S
 
-from .outputs import check_outputs, save
-
-_DEFAULT_FORMAT = "glb"
-
-
-def add_action_argument(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--action", metavar="NAME", help="which of a file's animations to take (default: the first)")
+from .companions import companions
+from .folders import DEFAULT_FORMAT, Plan, plan
+from .inputs import add_read_arguments
+from .outputs import add_export_arguments, check_not_read, check_outputs, publish
+from .recipe import Recipe, make
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="motion file")
+    parser.add_argument("inputs", nargs="+", type=Path, metavar="IN", help="motion file, or a folder of them")
     parser.add_argument(
         "-o",
         "--output",
@@ -30,41 +39,128 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="OUT",
         help="file to write, whose extension picks the format; with several inputs, a folder",
     )
-    parser.add_argument(
+    add_read_arguments(parser)
+    add_export_arguments(parser)
+    add = parser.add_argument_group("several inputs").add_argument
+    add(
         "--format",
         type=lambda text: text.lower().removeprefix("."),
         choices=[suffix.removeprefix(".") for suffix in SUFFIXES],
-        help=f"format of the files written into a folder (default: {_DEFAULT_FORMAT})",
+        help=f"format of the files written into a folder (default: {DEFAULT_FORMAT})",
     )
-    add_action_argument(parser)
+    add("--force", action="store_true", help="also make again the files that are up to date")
+    add("--jobs", type=int, metavar="N", help="files at once (default: one for each core)")
+    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
 
 
-def process(args: argparse.Namespace, change: Callable[[Reading], Reading], character: Path | None = None) -> None:
-    """Read each input, change it, and write it. If any fails, nothing is written."""
-    outputs = _outputs(args.inputs, args.output, args.format)
-    check_outputs(outputs, [*args.inputs, character])
+def process(args: argparse.Namespace, recipe: Recipe, character: Path | None = None) -> None:
+    if args.jobs is not None and (args.jobs < 1 or args.scheduler):
+        raise KinetiqError("--jobs is the number of processes on this computer. Give at least 1, and no --scheduler.")
+    files = plan(args.inputs, args.output, args.format, [character] if character else [])
+    if files.folder:
+        check_writable(files.folder / REPORT_NAME)
+        check_options(files.outputs[0].suffix, recipe.write)
+        check_not_read(files.outputs, [*files.sources, character])
+    else:
+        check_outputs(files.outputs, [*files.sources, character], recipe.write)
+    if character:
+        upload = _upload(character)
+        recipe = replace(recipe, character=upload if args.scheduler else character, character_key=_content(upload))
+        recipe.load_character()
+    if files.folder:
+        _run_batch(args, recipe, files, files.folder)
+    else:
+        _run_one(args, recipe, files.sources[0], files.outputs[0])
 
-    def result(path: Path) -> Reading:
-        reading = load_motion(path, ReadOptions(args.action))
-        with naming(path):
-            changed = change(reading)
-        notes = tuple(f"{path}: {note}" for note in changed.notes)
-        return replace(changed, notes=notes, action=changed.action or path.stem)
 
-    save(outputs, map(result, args.inputs))
+def _run_one(args: argparse.Namespace, recipe: Recipe, source: Path, output: Path) -> None:
+    if args.scheduler:
+        from .cluster import Cluster
+
+        with closing(Cluster(args.scheduler)) as cluster:
+            made = cluster.call(make, recipe, _upload(source), output)
+    else:
+        made = make(recipe, source, output)
+    notes = (f"Read with {made.detected}.",) * bool(made.detected) + made.notes
+    publish({output: Exported(made.data, tuple(f"{source}: {note}" for note in notes))})
 
 
-def _outputs(inputs: list[Path], output: str, chosen_format: str | None) -> list[Path]:
-    path = Path(output)
-    is_folder = path.is_dir() or output.endswith(("/", "\\"))
-    names_file = not is_folder and (path.suffix.lower() in SUFFIXES or path.is_file())
-    if names_file and len(inputs) > 1:
-        raise KinetiqError(f"{len(inputs)} inputs cannot go into the one file {path}. Give a folder, and --format.")
-    if names_file and chosen_format and path.suffix.lower() != f".{chosen_format}":
-        raise KinetiqError(f"--format {chosen_format} does not match {path}. Leave it out, or give a folder.")
-    if len(inputs) == 1 and not is_folder and (names_file or not chosen_format):
-        return [path]
-    # Generators give every take one name, in a folder of its own.
-    counts = Counter(source.stem.casefold() for source in inputs)
-    stems = (f"{s.absolute().parent.name}-{s.stem}" if counts[s.stem.casefold()] > 1 else s.stem for s in inputs)
-    return [path / f"{stem}.{chosen_format or _DEFAULT_FORMAT}" for stem in unique_names(stems)]
+def _run_batch(args: argparse.Namespace, recipe: Recipe, files: Plan, folder: Path) -> None:
+    from tqdm import tqdm
+
+    ledger, settings = Ledger(folder), replace(recipe, character=None)
+
+    def work(source: Path, output: Path) -> Work:
+        upload = _upload(source)
+        key = fingerprint(settings, source.name, _content(upload))
+        return Work(key, make, (recipe, upload if args.scheduler else source, output, True))
+
+    jobs = [
+        FileJob(str(source), output, partial(work, source, output), ledger, args.force)
+        for source, output in zip(files.sources, files.outputs, strict=True)
+    ]
+    batch, report = Batch(jobs, _pool(args, recipe)), folder / REPORT_NAME
+    for note in files.notes:
+        print(f"note: {note}", file=sys.stderr)
+    tqdm.monitor_interval = 0
+    try:
+        with (
+            _terminated_as_interrupted(),
+            closing(batch.steps()) as steps,
+            tqdm(total=len(jobs), unit="file", disable=None, leave=False) as bar,
+        ):
+            for row in steps:
+                if row:
+                    with tqdm.external_write_mode():
+                        _tell(row)
+                    bar.update()
+                elif batch.is_waiting:
+                    time.sleep(POLL_S)
+    finally:
+        write_files({report: to_csv(batch.rows)})
+    if any(row.status is Status.FAILED for row in batch.rows):
+        raise KinetiqError(f"{summary(batch.rows)}. See {report}.")
+    print(f"{summary(batch.rows)}. See {report}.", file=sys.stderr)
+
+
+def _pool(args: argparse.Namespace, recipe: Recipe) -> Pool:
+    if args.scheduler:
+        from .cluster import Cluster
+
+        return Cluster(args.scheduler, recipe)
+    return Workers(own_python, args.jobs)
+
+
+def _tell(row: Row) -> None:
+    if row.status is Status.FAILED:
+        named = row.message if row.message.startswith(row.input) else f"{row.input}: {row.message}"
+        print(f"failed: {named}", file=sys.stderr)
+    elif row.status is Status.DONE:
+        if row.message:
+            print(f"note: {row.input}: {row.message}", file=sys.stderr)
+        print(row.output, flush=True)
+
+
+def _upload(path: Path) -> Upload:
+    """The file and those that it needs, for a worker that does not share our disk."""
+    with naming(path):
+        data = read_bytes(path)
+        others = {each.relative_to(path.parent).as_posix(): each for each in companions(path)}
+        return Upload(str(path), data, {name: read_bytes(each) for name, each in others.items()})
+
+
+def _content(upload: Upload) -> str:
+    return fingerprint(upload.data, upload.others)
+
+
+@contextmanager
+def _terminated_as_interrupted() -> Iterator[None]:
+    """A render farm stops a job with SIGTERM, and that too should leave a report and no workers."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, before)

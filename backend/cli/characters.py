@@ -1,27 +1,70 @@
 """Putting motion on the character that a command was given."""
 
+import argparse
 from dataclasses import replace
 from pathlib import Path
 
 from kinetiq_blender.body.character import Character
+from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.reading import Reading, naming
-from kinetiq_blender.formats.registry import read_character
+from kinetiq_blender.formats.registry import File, Upload, read_character
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.refine.pipeline import RefineReport, refine
+from kinetiq_blender.retarget.pipeline import RetargetReport, RetargetSettings, retarget
 from kinetiq_blender.retarget.source import has_calibration_frame, with_roles
 from kinetiq_blender.rigs.mapping import map_roles
 
 
-def read_humanoid(path: Path) -> Character:
+def add_skeleton_only_argument(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--skeleton-only", action="store_true", help="ignore the mesh: do not keep contacts, or fix penetration"
+    )
+
+
+def add_mesh_arguments(parser: argparse.ArgumentParser) -> None:
+    add_skeleton_only_argument(parser)
+    parser.add_argument(
+        "--keep-contacts",
+        type=float,
+        metavar="SHARE",
+        help=f"in a conflict, 0 keeps the pose and 1 the contacts (default: {RetargetSettings.keep_contacts})",
+    )
+
+
+def retarget_settings(args: argparse.Namespace, raw: bool = False) -> RetargetSettings:
+    settings = RetargetSettings(raw=raw, skeleton_only=args.skeleton_only)
+    if args.keep_contacts is None:
+        return settings
+    if raw or args.skeleton_only:
+        raise KinetiqError(f"{'--raw' if raw else '--skeleton-only'} keeps no contacts. Leave out --keep-contacts.")
+    return replace(settings, keep_contacts=args.keep_contacts)
+
+
+def path_of(file: File) -> Path:
+    return Path(file.name if isinstance(file, Upload) else file)
+
+
+def read_humanoid(file: File) -> Character:
     """The character with its bones mapped, so that a rig that will not do is refused before any slow work."""
-    character = read_character(path)
-    with naming(path):
+    character = read_character(file)
+    with naming(path_of(file)):
         return replace(character, skeleton=map_roles(character.skeleton))
 
 
-def onto(character: Character, source: Reading, settings: RetargetSettings) -> Reading:
-    result, report = retarget(source.clip, character.skeleton, character.body, settings)
-    return Reading(result, character, (*source.notes, *character.notes, *report.notes), source.action)
+def onto(character: Character, source: Reading, settings: RetargetSettings) -> tuple[Reading, RefineReport | None]:
+    clip, report = retarget(source.clip, character.skeleton, character.body, settings, source.character.body)
+    return moved_to(character, replace(source, clip=clip), report), report.refinement
+
+
+def moved_to(character: Character, result: Reading, report: RetargetReport) -> Reading:
+    return replace(result, character=character, notes=(*result.notes, *character.notes, *report.notes))
+
+
+def on_its_own(source: Reading, settings: RetargetSettings) -> tuple[Reading, RefineReport]:
+    source = ready_to_refine(source)
+    passes = replace(settings.refine, penetration=None) if settings.skeleton_only else settings.refine
+    clip, report = refine(source.clip, source.character.body, passes)
+    return replace(source, clip=clip, notes=(*source.notes, *report.notes)), report
 
 
 def ready_to_refine(source: Reading) -> Reading:

@@ -10,8 +10,7 @@ from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.direct.finish import finish
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.formats.arrays.known import known_skeleton
-from kinetiq_blender.formats.exporting import SUFFIXES
+from kinetiq_blender.formats.exporting import SUFFIXES, target_character
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol import limits
@@ -19,8 +18,8 @@ from kinetiq_blender.protocol.address import TOKEN_VARIABLE
 
 from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS, Request
 from ..generator.skeleton import FPS
-from .characters import read_humanoid
-from .outputs import check_outputs, save
+from .characters import add_skeleton_only_argument, read_humanoid
+from .outputs import add_export_arguments, check_outputs, export_options, save
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -38,9 +37,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=int, metavar="N", help=f"more are slower and finer (default: {DEFAULT_STEPS})")
     add("--guidance", type=float, metavar="W", help=f"how hard the prompt is followed (default: {DEFAULT_GUIDANCE:g})")
     add("--raw", action="store_true", help="skip refinement")
+    add_skeleton_only_argument(parser)
     add("--backend", metavar="URL", help=f"MMCP server to ask; its token is read from {TOKEN_VARIABLE}")
     add("--model", type=Path, metavar="FILE", help="weights to use in place of the bundled ones")
     add("--text-encoder", type=Path, metavar="FOLDER", help="folder that holds the text encoder")
+    add_export_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
@@ -51,8 +52,12 @@ def run(args: argparse.Namespace) -> None:
     if args.backend is not None and (args.model or args.text_encoder):
         raise KinetiqError("A server uses its own model. Leave out --backend, or --model and --text-encoder.")
     outputs = _take_paths(args.output, args.takes)
-    check_outputs(outputs, [args.character, args.constraints])
-    character = read_humanoid(args.character) if args.character else _default_character(args.output)
+    options = export_options(args, plant_feet=not args.raw)
+    check_outputs(outputs, [args.character, args.constraints], options)
+    if args.character:
+        character = read_humanoid(args.character)
+    else:
+        character = target_character(args.output.suffix, options) or mannequin()
     prompts = tuple(Prompt(prompt, frames) for prompt, frames in timed)
     settings = {name: getattr(args, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
     direction, notes = Direction(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
@@ -62,11 +67,11 @@ def run(args: argparse.Namespace) -> None:
     action = ", then ".join(prompt.text for prompt in prompts)
 
     def result(take: Clip) -> Reading:
-        clip, report = finish(direction, take, args.raw)
+        clip, report = finish(direction, take, args.raw, skeleton_only=args.skeleton_only)
         misses = dict.fromkeys(miss.describe() for miss in report.misses)
         return Reading(clip, character, (*advice, *character.notes, *notes, *report.notes, *misses), action)
 
-    save(outputs, map(result, takes))
+    save(outputs, map(result, takes), options)
 
 
 def _constrained(direction: Direction, path: Path, character: Character) -> tuple[Direction, list[str]]:
@@ -81,11 +86,6 @@ def _take_paths(output: Path, takes: int) -> list[Path]:
     if takes == 1 or not output.suffix:
         return [output]
     return [output.with_stem(f"{output.stem}-{take}") for take in range(1, takes + 1)]
-
-
-def _default_character(output: Path) -> Character:
-    """A .npy file has a skeleton of its own, and feet stay planted only on the legs that they were refined on."""
-    return Character(known_skeleton("smpl22")) if output.suffix.lower() == ".npy" else mannequin()
 
 
 def _generate_here(args: argparse.Namespace, direction: Direction) -> tuple[list[Clip], list[str]]:

@@ -1,34 +1,92 @@
-"""Checking output files before the work, and writing all or none of them after it."""
+"""The options of an output, checking it before the work, and writing all or none of a run's files after it."""
 
+import argparse
 import sys
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.export_options import Exported, ExportOptions
 from kinetiq_blender.formats.exporting import check_options, export
 from kinetiq_blender.formats.files import check_writable, write_files
 from kinetiq_blender.formats.reading import Reading, naming
+from kinetiq_blender.rigs.platforms import SKELETONS
 
 
-def check_outputs(outputs: Sequence[Path], sources: Iterable[Path | None]) -> None:
-    read = [source for source in sources if source and source.is_file()]
+def add_export_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument_group("writing").add_argument
+    add("--skeleton", type=str.lower, metavar="NAME", help=f"a platform's skeleton: {', '.join(SKELETONS)}")
+    add("--ascii", action="store_true", help="write FBX as text")
+    add("--in-place", action="store_true", help="take the travel out")
+    add("--loop-start", type=float, metavar="S", help="second at which the part that repeats starts")
+    add("--loop-end", type=float, metavar="S", help="second at which it ends")
+    add("--priority", type=str.lower, metavar="P", help="Second Life: 0 to 6; Roblox: idle, movement, action...")
+    add("--ease-in", type=float, metavar="S", help="Second Life: seconds over which the animation takes hold")
+    add("--ease-out", type=float, metavar="S", help="Second Life: seconds over which it lets go")
+
+
+def export_options(args: argparse.Namespace, plant_feet: bool, loop: bool = False) -> ExportOptions:
+    return ExportOptions(
+        skeleton=args.skeleton,
+        plant_feet=plant_feet,
+        in_place=args.in_place,
+        ascii=args.ascii,
+        loop=loop or None,
+        loop_start_s=args.loop_start,
+        loop_end_s=args.loop_end,
+        priority=args.priority,
+        ease_in_s=args.ease_in,
+        ease_out_s=args.ease_out,
+    )
+
+
+def check_outputs(outputs: Sequence[Path], sources: Iterable[Path | None], options: ExportOptions) -> None:
     for output in outputs:
         check_writable(output)
         with naming(output):
-            check_options(output.suffix)
-        if output.exists() and any(output.samefile(source) for source in read):
-            raise KinetiqError(f"{output} is also an input, and would be lost. Write to another file.")
+            check_options(output.suffix, options)
+    check_not_read(outputs, sources)
 
 
-def save(outputs: Sequence[Path], results: Iterable[Reading]) -> None:
-    """Print the notes only once all is written, so that a failure gives one message and nothing else."""
-    contents, summaries = {}, []
+def check_not_read(outputs: Iterable[Path], sources: Iterable[Path | None]) -> None:
+    read = {_identity(source) for source in sources if source} - {None}
+    for output in outputs:
+        if _identity(output) in read:
+            raise KinetiqError(f"{output} is also an input, and would be lost. Write to another file or folder.")
+
+
+def _identity(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_dev, status.st_ino
+
+
+def exported(result: Reading, output: Path, options: ExportOptions) -> Exported:
+    """With the notes of the reading before those of the writer."""
+    data, notes = export(result.clip, result.character, result.action or output.stem, output.suffix, options)
+    return Exported(data, tuple(dict.fromkeys((*result.notes, *notes))))
+
+
+def save(outputs: Sequence[Path], results: Iterable[Reading], options: ExportOptions) -> None:
+    files = {}
     for output, result in zip(outputs, results, strict=True):
         with naming(output):
-            contents[output], notes = export(result.clip, result.character, result.action or output.stem, output.suffix)
-        summaries.append(result.notes + notes)
-    write_files(contents)
-    for output, notes in zip(outputs, summaries, strict=True):
-        for note in notes:
+            files[output] = exported(result, output, options)
+    publish(files)
+
+
+def publish(files: dict[Path, Exported]) -> None:
+    """Print the notes only once all is written, so that a failure gives one message and nothing else."""
+    write_files({output: file.data for output, file in files.items()})
+    for output, file in files.items():
+        for note in file.notes:
             print(f"note: {note}", file=sys.stderr)
         print(output, flush=True)
+
+
+def about(path: Path, result: Reading) -> Reading:
+    """With the file named in each of its notes."""
+    return replace(result, notes=tuple(f"{path}: {note}" for note in result.notes))

@@ -1,16 +1,16 @@
-"""Plant the feet, keep joints within their limits, and remove drift and jitter."""
+"""Plant the feet, keep limbs outside the body and joints within their limits, and remove drift and jitter."""
 
 import argparse
-from dataclasses import replace
 from pathlib import Path
 
-from kinetiq_blender.formats.reading import Reading
-from kinetiq_blender.refine.pipeline import refine
-from kinetiq_blender.retarget.pipeline import RetargetSettings
+from kinetiq_blender.errors import KinetiqError
 
 from .batch import add_file_arguments, process
-from .characters import onto, read_humanoid, ready_to_refine
-from .loops import add_loop_argument, looped
+from .characters import add_mesh_arguments, retarget_settings
+from .inputs import read_options
+from .loops import add_loop_argument
+from .outputs import export_options
+from .recipe import Recipe
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -19,19 +19,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--character", type=Path, metavar="FILE", help="character to refine it on (default: the file's own)"
     )
     add_loop_argument(parser)
+    add_mesh_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:
-    character = read_humanoid(args.character) if args.character else None
-
-    def refined(source: Reading) -> Reading:
-        result = onto(character, source, RetargetSettings()) if character else _on_its_own(source)
-        return looped(result) if args.loop else result
-
-    process(args, refined, args.character)
-
-
-def _on_its_own(source: Reading) -> Reading:
-    source = ready_to_refine(source)
-    clip, report = refine(source.clip, source.character.body)
-    return replace(source, clip=clip, notes=(*source.notes, *report.notes))
+    if args.keep_contacts is not None and not (args.character or args.skeleton):
+        raise KinetiqError(
+            "--keep-contacts is for motion that goes on another body. Give --character, or leave it out."
+        )
+    recipe = Recipe(read_options(args), export_options(args, plant_feet=True), retarget_settings(args), args.loop)
+    process(args, recipe, args.character)

@@ -1,16 +1,17 @@
 """A list of jobs through a pool, where no job's failure stops another."""
 
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from ..formats.files import write_files
+from ..refine.quality import Quality
 from .ledger import Ledger
 from .report import Row, Status
 from .worker import as_refusal
-from .workers import Pool
+from .workers import Pool, PoolLostError
 
 
 class Work(NamedTuple):
@@ -33,23 +34,29 @@ class Job(Protocol):
 
 
 class Batch:
-    """`rows` are in the order of the jobs, and say "cancelled" for those that have not ended."""
+    """`rows` are in the order of the jobs, and say "cancelled" for those that have not ended.
+
+    `is_waiting` says that the last step found nothing to do, so the host may sleep.
+    """
 
     def __init__(self, jobs: Sequence[Job], pool: Pool) -> None:
         self.rows = [job.row(Status.CANCELLED) for job in jobs]
+        self.is_waiting = False
         self._jobs, self._pool = jobs, pool
 
-    def steps(self) -> Iterator[Row | None]:
+    def steps(self) -> Generator[Row | None, None, None]:
         """Short steps, each of which gives the row of a job that it ended. Closing it stops the pool."""
         waiting, keys = deque(range(len(self._jobs))), dict[int, str]()
         try:
             while waiting or keys:
+                self.is_waiting = False
                 if waiting and self._pool.has_room:
                     index = waiting.popleft()
                     yield self._attempt(index, self._start, keys)
                 for index, result in self._pool.finished():
                     yield self._attempt(index, self._finish, keys.pop(index), result)
-                if not (waiting and self._pool.has_room):
+                if keys and not (waiting and self._pool.has_room):
+                    self.is_waiting = True
                     yield None
         finally:
             self._pool.close()
@@ -57,6 +64,8 @@ class Batch:
     def _attempt(self, index: int, step: Callable[..., Row | None], *arguments: Any) -> Row | None:
         try:
             row = step(index, *arguments)
+        except PoolLostError:
+            raise
         except Exception as error:
             row = self._jobs[index].row(Status.FAILED, message=str(as_refusal(error)))
         self.rows[index] = row or self.rows[index]
@@ -86,6 +95,10 @@ class Made:
     notes: tuple[str, ...] = ()
     detected: str = ""
     artefacts: str = ""
+
+
+def visible_artefacts(quality: Quality) -> str:
+    return "; ".join(f"{each.label} {each.value:.3g} {each.unit}".strip() for each in quality.artefacts if each.shows)
 
 
 @dataclass(frozen=True)

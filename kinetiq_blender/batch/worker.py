@@ -3,12 +3,20 @@
 import os
 import pickle
 import signal
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 from ..errors import KinetiqError
 
 _THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+_listeners: list[Callable[[dict[str, Any]], None]] = []
+
+
+def report(share: float) -> None:
+    """Tell the parent how much of the job is done. Outside a worker it does nothing."""
+    for send in _listeners:
+        send({"progress": float(share)})
 
 
 def main() -> None:
@@ -17,6 +25,7 @@ def main() -> None:
     from ..protocol.pipes import Parent
 
     parent = Parent()
+    _listeners.append(parent.send)
     while message := parent.receive():
         parcel = Path(message["parcel"])
         try:
@@ -47,7 +56,3 @@ def load_parcel(parcel: Path) -> Any:
     """Parcels lie in a private folder, and only these two processes write them."""
     with parcel.open("rb") as stream:
         return _Unpickler(stream).load()
-
-
-if __name__ == "__main__":
-    main()

@@ -3,6 +3,7 @@
 import os
 import pickle
 import shutil
+import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -19,6 +20,15 @@ Result = TypeVar("Result")
 
 def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def own_python() -> list[str]:
+    """The command for workers outside Blender. It does not import from the working folder."""
+    return [sys.executable, "-P", "-c", "import importlib, sys; importlib.import_module(sys.argv[1]).main()"]
+
+
+class PoolLostError(KinetiqError):
+    """No job can run any more, so the batch ends."""
 
 
 class Pool(Protocol):
@@ -70,6 +80,7 @@ class Workers:
         self._idle: list[Child] = []
         self._busy: dict[Child, tuple[int, Path]] = {}
         self._folder: Path | None = None
+        self._share = 0.0
 
     @property
     def has_room(self) -> bool:
@@ -90,7 +101,9 @@ class Workers:
     def finished(self) -> Iterator[tuple[int, Any]]:
         for child, (tag, parcel) in list(self._busy.items()):
             try:
-                if (answer := child.receive()) is None:
+                while (answer := child.receive()) and "progress" in answer:
+                    self._share = answer["progress"]
+                if answer is None:
                     continue
                 self._idle.append(child)
             except EOFError:
@@ -103,9 +116,10 @@ class Workers:
     def run(self, stage: str, function: Callable[..., Result], *arguments: Any) -> Call[Result]:
         """One job, with these workers to itself. The child stays for the next, unless the call is cancelled."""
         self.submit(0, function, *arguments)
+        self._share = 0.0
         try:
             while not (ended := list(self.finished())):
-                yield Progress(stage)
+                yield Progress(stage, self._share)
         except BaseException:
             self.close()
             raise

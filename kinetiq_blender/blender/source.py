@@ -6,6 +6,7 @@ from pathlib import Path
 import bpy
 import numpy as np
 
+from ..body.surface import Body
 from ..errors import KinetiqError
 from ..formats.options import ReadOptions
 from ..formats.reading import naming, pick_action
@@ -25,12 +26,16 @@ from .take import check_numbers, whole_frames
 
 @dataclass(frozen=True)
 class Source:
-    """`adjustments` are those of its bone map, and `notes` say what was assumed in reading it."""
+    """`adjustments` are those of its bone map, and `notes` say what was assumed in reading it.
+
+    `body` is its mesh, if it has one, on the clip's skeleton.
+    """
 
     clip: Clip
     name: str
     adjustments: Adjustments = field(default_factory=dict)
     notes: tuple[str, ...] = ()
+    body: Body | None = None
 
 
 def from_armature(context: bpy.types.Context, armature: bpy.types.Object, action: str | None = None) -> Source:
@@ -45,7 +50,7 @@ def from_file(context: bpy.types.Context, path: Path, action: str | None = None)
         raise KinetiqError(f"{path}: Bring its armature in with File > Append, and choose that as the source.")
     if path.suffix.lower() != ".fbx":
         reading = load_motion(path, ReadOptions(action))
-        return Source(reading.clip, reading.action or path.stem, notes=reading.notes)
+        return Source(reading.clip, reading.action or path.stem, notes=reading.notes, body=reading.character.body)
     with naming(path), imported_fbx(context, path) as blocks:
         rigs = [block for block in blocks if isinstance(block, bpy.types.Object) and block.type == "ARMATURE"]
         if not rigs:
@@ -82,7 +87,8 @@ def _played(context: bpy.types.Context, armature: bpy.types.Object, curves: Curv
     check_numbers(armature, rig, samples, frames)
     floor = find_floor(rig, samples) if rig.skeleton.roles else 0.0
     placements = world_to_engine(np.array(armature.matrix_world), floor) @ samples.worlds
-    return Source(rig.to_clip(samples.poses, placements, scene_fps(context.scene)), name, rig.adjustments)
+    clip = rig.to_clip(samples.poses, placements, scene_fps(context.scene))
+    return Source(clip, name, rig.adjustments, body=rig.body)
 
 
 def _on_screen(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[str, float, float]:

@@ -1,0 +1,7 @@
+"""The other files that reading a file may open."""
+
+from pathlib import Path
+
+
+def companions(path: Path) -> list[Path]:
+    return []
