@@ -42,13 +42,13 @@ class Points:
 
     def posed(self, pose: Pose) -> tuple[Array, Array]:
         """World positions and normals, both (frames, N, 3)."""
-        joints, places, normals = self._skinning
+        joints, places, normals = self.skinning
         turns = quat.to_matrix(pose.rotations[:, joints]).swapaxes(-1, -2)
         transforms = np.concatenate([turns, pose.positions[:, joints, None]], axis=-2).reshape(len(turns), -1, 3)
         return places @ transforms, unit(normals @ transforms)
 
     @cached_property
-    def _skinning(self) -> tuple[Array, Array, Array]:
+    def skinning(self) -> tuple[Array, Array, Array]:
         """The joints in use, and the (N, joints * 4) factors of their transforms for positions and for normals."""
         joints, columns = np.unique(self.joints, return_inverse=True)
         slots = np.arange(len(self))[:, None], columns.reshape(self.joints.shape)

@@ -1,0 +1,1 @@
+"""The mesh-aware stage: crossing surfaces, kept contacts, cleanliness and cost, on every sample character."""

@@ -1,0 +1,75 @@
+"""The clips and the characters. The clips were chosen by what their sources show, before the solver was tuned."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import NamedTuple
+
+from kinetiq_backend.training.corpus import _read_file as read_recorded
+from kinetiq_backend.training.corpus import read_index
+
+from kinetiq_blender.body.character import Character
+from kinetiq_blender.body.fitting import fitted_mannequin
+from kinetiq_blender.body.surface import Body
+from kinetiq_blender.formats.options import ReadOptions
+from kinetiq_blender.formats.registry import load_motion, read_character
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.resample import crop, resample
+from kinetiq_blender.retarget.source import prepare_source, with_roles
+from kinetiq_blender.rigs.mapping import map_roles
+
+from ..judging import SHARED
+from .touching import Skin
+
+FPS = 30
+FRAMES = 80
+CORPUS, SAMPLES = SHARED / "corpus", SHARED / "samples"
+SUFFIXES = (".glb", ".gltf", ".vrm", ".fbx")
+
+# A take of the corpus, or a sample file with the name of its animation; then the first frame, at 30 fps.
+CLIPS = {
+    "clap": ("rocketbox_f_claphands_01", 90),
+    "folded-arms": ("cmu_79_68", 35),
+    "hands-on-hips": ("accad_Female1_A02_SwayT2", 300),
+    "hands-on-head": ("cmu_143_35", 480),
+    "hand-on-face": ("rocketbox_f_idle_touch_face_01", 30),
+    "macarena": ("cmu_143_35", 200),
+    "hip-hop": ("motions/kimodo/06_root_waypoints/motion.npz", 40),
+    "crawl": ("motions/mocap/Male1_A11_CrawlForward.bvh", 60),
+    "sitting-thinking": ("rocketbox_m_sit_chair_gestic_thoughtful", 30),
+    "sitting-talking": ("characters/quaternius_mannequin/AnimationLibrary_Godot_Standard.gltf:Sitting_Talking_Loop", 0),
+}
+
+
+class Source(NamedTuple):
+    """`body` is the mesh that the motion came with, if any."""
+
+    clip: Clip
+    body: Body | None = None
+
+    def skin(self) -> Skin:
+        return Skin(self.clip.skeleton, self.body or fitted_mannequin(self.clip.skeleton))
+
+
+def read_source(name: str) -> Source:
+    origin, first = CLIPS[name]
+    if "/" not in origin:
+        (entry,) = (each for each in read_index(CORPUS) if each.id == origin)
+        (clip,) = read_recorded(CORPUS / entry.file, [entry])
+        return excerpt(clip, first, FRAMES)
+    path, _, action = origin.partition(":")
+    reading = load_motion(SAMPLES / path, ReadOptions(action or None))
+    return excerpt(reading.clip, first, FRAMES, reading.character.body if reading.character else None)
+
+
+def excerpt(clip: Clip, first: int, frames: int, body: Body | None = None) -> Source:
+    clip = resample(with_roles(clip) if body else prepare_source(clip)[0], FPS)
+    return Source(replace(crop(clip, first, min(clip.frames, first + frames)), loop=None), body)
+
+
+def character_files() -> list[Path]:
+    return [path for path in sorted((SAMPLES / "characters").rglob("*")) if path.suffix in SUFFIXES]
+
+
+def read_target(path: Path) -> Character:
+    character = read_character(path)
+    return replace(character, skeleton=map_roles(character.skeleton))

@@ -1,0 +1,53 @@
+"""The salsa pair on two characters at once: hands that meet in the source should meet on the targets."""
+
+from collections.abc import Sequence
+from itertools import product
+
+from kinetiq_blender.retarget.together import Casting, retarget_together
+
+from kinetiq_blender.body.character import Character
+from kinetiq_blender.body.parts import HANDS
+from kinetiq_blender.formats.options import ReadOptions
+from kinetiq_blender.formats.registry import load_motion
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.kinematics import world_pose
+from kinetiq_blender.motion.resample import crop, resample
+from kinetiq_blender.retarget.pipeline import RetargetSettings
+from kinetiq_blender.retarget.source import prepare_source
+
+from .cases import FPS, SAMPLES, Source
+from .touching import FRAME_STEP, Contact, Skin, are_within
+
+DANCERS = ("60_10_daz.bvh", "61_10_daz.bvh")
+CAPTURE_FPS = 60  # the files say 120
+FRAMES = 240
+COUPLES = (("AnimationLibrary", "sintel"), ("obese", "crimsom"), ("longarms", "bunny"))
+
+
+def dancers() -> list[Source]:
+    clips = (load_motion(SAMPLES / "motions" / "mocap" / name, ReadOptions(fps=CAPTURE_FPS)).clip for name in DANCERS)
+    return [Source(crop(resample(prepare_source(clip)[0], FPS), 0, FRAMES)) for clip in clips]
+
+
+def held_hands(clips: Sequence[Clip], skins: Sequence[Skin]) -> set[Contact]:
+    """Each frame and hand of the first with a hand of the second that it touches, at the mean of their sizes."""
+    poses, touching = [world_pose(clip) for clip in clips], sum(skin.touching_m for skin in skins) / len(skins)
+    found = set()
+    for frame in range(0, clips[0].frames, FRAME_STEP):
+        one, other = (skin.at(pose, frame) for skin, pose in zip(skins, poses, strict=True))
+        pairs = product(HANDS, HANDS)
+        found |= {Contact(frame, a, b) for a, b in pairs if are_within(one.part(a), other.part(b), touching)}
+    return found
+
+
+def hands_kept(sources: Sequence[Source], couple: Sequence[Character]) -> tuple[int, int, int]:
+    """How often hands meet in the source, and how many of those times they do skeleton-only, and mesh-aware."""
+    wanted = held_hands([source.clip for source in sources], [source.skin() for source in sources])
+    skins = [Skin(each.skeleton, each.body) for each in couple if each.body]
+
+    def count(settings: RetargetSettings) -> int:
+        cast = zip(sources, couple, strict=True)
+        results = retarget_together([Casting(s.clip, c.skeleton, c.body, s.body, settings) for s, c in cast])
+        return len(wanted & held_hands([clip for clip, _ in results], skins))
+
+    return len(wanted), count(RetargetSettings(skeleton_only=True)), count(RetargetSettings())
