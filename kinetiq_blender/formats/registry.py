@@ -18,14 +18,9 @@ from .reading import Folder, Reader, Reading, naming
 
 _Handler = TypeVar("_Handler")
 
-_GLTF = Reader(
-    lambda data, options, folder: gltf.read_motion(data, options.action, folder),
-    lambda data, _, folder: gltf.read_character(data, folder),
-)
-
 READERS: dict[str, Reader] = {
-    **dict.fromkeys((".glb", ".gltf", ".vrm", ".vrma"), _GLTF),
-    ".bvh": Reader(lambda data, options, _: bvh_reader.read_motion(data, options.action)),
+    **dict.fromkeys((".glb", ".gltf", ".vrm", ".vrma"), gltf.READER),
+    ".bvh": bvh_reader.READER,
     ".npy": Reader(lambda data, options, _: array_reader.read_npy(data, options.action)),
     ".npz": Reader(lambda data, options, _: array_reader.read_npz(data, options.action)),
 }

@@ -11,6 +11,7 @@ from kinetiq_blender.formats.gltf import reader
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation, frame_rate
 from kinetiq_blender.formats.gltf.document import Document, parse
 from kinetiq_blender.formats.gltf.writer import animated_document
+from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.registry import load_motion, read_character, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
@@ -33,7 +34,7 @@ def test_mannequin_comes_back_as_written(tmp_path, suffix, frames):
 @pytest.mark.parametrize("arm", AWKWARD_ARMS.values(), ids=AWKWARD_ARMS)
 def test_own_file_keeps_all_but_its_animations(arm):
     source = arm_document(**arm)
-    reading = reader.read_motion(source.to_glb(), "bend")
+    reading = reader.read_motion(source.to_glb(), ReadOptions("bend"))
     data = animated_document(reading.clip, reading.character, "New").to_glb()
     assert data == animated_document(reading.clip, reading.character, "New").to_glb()
     written, back = parse(data), reader.read_motion(data)
@@ -46,7 +47,7 @@ def test_own_file_keeps_all_but_its_animations(arm):
 
 
 def test_travel_keyed_on_a_parent_node_moves_the_bones():
-    clip = reader.read_motion(arm_document().to_glb(), "Bend").clip
+    clip = reader.read_motion(arm_document().to_glb(), ReadOptions("Bend")).clip
     assert clip.skeleton.names == ("Shoulder", "Elbow")
     np.testing.assert_allclose(clip.root[[0, -1]], [[0, 0.25, 0], [0, 0.25, 3]], atol=1e-6)
 
@@ -63,9 +64,9 @@ def test_action_is_chosen_by_name_or_the_choice_is_reported():
     data = arm_document().to_glb()
     assert "took the first, 'Other'" in reader.read_motion(data).notes[0]
     with pytest.raises(KinetiqError, match=r"no animation named 'Run'\. Choose one of: Other, Bend"):
-        reader.read_motion(data, "Run")
+        reader.read_motion(data, ReadOptions("Run"))
     with pytest.raises(KinetiqError, match="Several"):
-        reader.read_motion(data, "e")
+        reader.read_motion(data, ReadOptions("e"))
 
 
 def test_interpolations():
@@ -155,7 +156,7 @@ def add_broken_animation(document, times, values):
     ("damage", "message"),
     [
         (lambda d: d.json.pop("animations"), "no animation"),
-        (lambda d: [d.json.pop(key) for key in ("animations", "skins")], "no skeleton"),
+        (lambda d: (d.json.pop("animations"), d.json.pop("skins"), d.json["nodes"][4].pop("skin")), "no skeleton"),
         (lambda d: d.json["nodes"][3].update(children=[0]), "circle"),
         (lambda d: d.json["accessors"][1].update(count=999), "past the end"),
         (lambda d: d.json["accessors"][1].update(count=10**10), "the limit is"),

@@ -10,10 +10,15 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
+CREATOR = "Kinetiq"
+
 
 @dataclass(frozen=True, eq=False)
 class Node:
-    """Relative to `parent`, an index into the scene's nodes or -1. Nodes may come in any order."""
+    """Relative to `parent`, an index into the scene's nodes or -1. Nodes may come in any order.
+
+    `bind` is its world matrix in the file's bind pose, which gives the rest pose of a skeleton that has no skin.
+    """
 
     name: str
     parent: int
@@ -21,6 +26,7 @@ class Node:
     rotation: ArrayLike
     scale: ArrayLike
     is_bone: bool = False
+    bind: ArrayLike | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,6 +131,7 @@ class Scene:
     unit_m: float | None = None
     axes: Sequence[str] | None = None
     fps: float | None = None
+    creator: str = ""
     notes: Sequence[str] = ()
 
 

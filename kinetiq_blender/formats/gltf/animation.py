@@ -1,23 +1,25 @@
 """Between a document's keyed channels and clips."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from ...motion import quat
-from ...motion.arrays import Array, unit
+from ...motion.arrays import Array, length, unit
 from ...motion.clip import Clip
 from ...motion.kinematics import Pose, clip_from_world, world_pose
 from ..reading import check_size
 from .document import Document, Json
-from .nodes import Transforms, mirror_signs, read_transforms
+from .nodes import Transforms, inverses, mirror_signs, read_transforms
 from .rig import Rig
 
 _USUAL_RATES = (30, 24, 25, 60, 50, 48, 120, 100, 30000 / 1001, 24000 / 1001, 60000 / 1001)
 _BAKED_RATES = (10, 250)  # evenly spaced keys outside this range are not a frame rate
 _ON_FRAME = 0.02  # how far, in frames, a rounded key time may be from its frame
 _UNCHANGED_M = 1e-5
+_EXTRAS, _EXTRAS_VERSION = "kinetiq", 1
 
 
 class Channel(NamedTuple):
@@ -34,6 +36,9 @@ class Channel(NamedTuple):
         times, cubic = self.times, self.interpolation == "CUBICSPLINE"
         values = self.values[:, 1] if cubic else self.values
         rounding = 4 * np.finfo(np.float32).eps * np.maximum(np.abs(at), 1.0)  # lest a step land a frame late
+        if len(times) == 1 or (len(times) == len(at) and (np.abs(times - at) <= rounding).all()):
+            sampled = np.broadcast_to(values, (len(at), values.shape[-1]))
+            return unit(sampled) if self.path == "rotation" else sampled
         before = np.clip(np.searchsorted(times, at + rounding, side="right") - 1, 0, len(times) - 1)
         after = np.minimum(before + 1, len(times) - 1)
         span = (times[after] - times[before])[:, None]
@@ -52,18 +57,30 @@ class Channel(NamedTuple):
 def read_channels(document: Document, index: int) -> list[Channel]:
     """The channels of an animation that move, turn or scale a node."""
     animation, channels = document.json["animations"][index], []
+    inputs: dict[int, Array] = {}
     for channel in animation["channels"]:
         target, sampler = channel["target"], animation["samplers"][channel["sampler"]]
         if "node" not in target or target["path"] not in Transforms._fields:
             continue
-        times, values = document.accessor(sampler["input"])[:, 0], document.accessor(sampler["output"])
-        if not len(times) or not np.isfinite(times).all() or (np.diff(times) < 0).any():
-            raise ValueError("its keys are not in order of time")
+        if sampler["input"] not in inputs:
+            inputs[sampler["input"]] = checked_times(document.accessor(sampler["input"])[:, 0])
+        times, values = inputs[sampler["input"]], document.accessor(sampler["output"])
         interpolation = sampler.get("interpolation", "LINEAR")
+        if interpolation not in ("LINEAR", "STEP", "CUBICSPLINE"):
+            raise ValueError(f"it has keys of the unknown kind {interpolation}")
         shape = (len(times), 3) if interpolation == "CUBICSPLINE" else (len(times),)
-        values = values.astype(float).reshape(*shape, 4 if target["path"] == "rotation" else 3)
+        width = 4 if target["path"] == "rotation" else 3
+        if values.shape != (math.prod(shape), width):
+            raise ValueError(f"a {target['path']} has {len(times):,} times for {len(values):,} values")
+        values = values.astype(float, copy=False).reshape(*shape, width)
         channels.append(Channel(target["node"], target["path"], times, values, interpolation))
     return channels
+
+
+def checked_times(times: Array) -> Array:
+    if not len(times) or not np.isfinite(times).all() or (np.diff(times) < 0).any():
+        raise ValueError("its keys are not in order of time")
+    return times
 
 
 def add_animation(document: Document, name: str, channels: Iterable[Channel]) -> int:
@@ -80,24 +97,43 @@ def add_animation(document: Document, name: str, channels: Iterable[Channel]) ->
     return document.add("animations", {"name": name, "samplers": samplers, "channels": targets})
 
 
+def describe(animation: Json, clip: Clip) -> None:
+    """glTF has no place for a rate or a loop but an animation's extras, which players pass over."""
+    ours = {"version": _EXTRAS_VERSION, "fps": clip.fps} | ({"loop": list(map(int, clip.loop))} if clip.loop else {})
+    animation["extras"] = {_EXTRAS: ours}
+
+
+def description(animation: Json) -> tuple[float | None, Sequence[int] | None]:
+    """The rate and the loop that `describe` stored."""
+    extras = animation.get("extras")
+    ours = extras.get(_EXTRAS) if isinstance(extras, dict) else None
+    if not isinstance(ours, dict) or ours.get("version") != _EXTRAS_VERSION:
+        return None, None
+    return ours.get("fps"), ours.get("loop")
+
+
+def key_times(channels: Iterable[Channel]) -> Array:
+    return np.unique(np.concatenate(list({id(channel.times): channel.times for channel in channels}.values())))
+
+
 def frame_rate(times: Array) -> float:
     """The rate whose frames these sorted, distinct key times fall on. glTF does not store one."""
     times, rates = times - times[0], list(_USUAL_RATES)
     if len(times) > 1:
         even = (len(times) - 1) / times[-1]
-        if _BAKED_RATES[0] <= round(even) <= _BAKED_RATES[1] and _on_frames(times, even):
+        if _BAKED_RATES[0] <= round(even) <= _BAKED_RATES[1] and on_frames(times, even):
             rates = [*sorted([*rates, round(even)], key=lambda rate: abs(rate - even))[:1], round(even, 3)]
-    return float(next((rate for rate in rates if _on_frames(times, rate)), rates[0]))
+    return float(next((rate for rate in rates if on_frames(times, rate)), rates[0]))
 
 
-def _on_frames(times: Array, rate: float) -> bool:
-    return bool(np.abs(times * rate - np.rint(times * rate)).max() < _ON_FRAME)
+def on_frames(times: Array, rate: float) -> bool:
+    frames = (times - times[0]) * rate
+    return bool(np.abs(frames - np.rint(frames)).max() < _ON_FRAME)
 
 
-def clip_of(rig: Rig, channels: list[Channel]) -> Clip:
+def clip_of(rig: Rig, channels: list[Channel], fps: float) -> Clip:
     """The bones' motion in the world, from the first key to the last. Nodes above the bones move them too."""
-    keys = np.unique(np.concatenate([channel.times for channel in channels]))
-    fps, chain = frame_rate(keys), rig.chain
+    keys, chain = key_times(channels), rig.chain
     frames = round((keys[-1] - keys[0]) * fps) + 1
     check_size(frames, len(chain))
     at = keys[0] + np.arange(frames) / fps
@@ -116,28 +152,37 @@ def clip_of(rig: Rig, channels: list[Channel]) -> Clip:
 
 def channels_of(rig: Rig, clip: Clip) -> list[Channel]:
     """Keys that play the clip: every bone's rotation, and the translation of those that leave their place."""
-    pose, times = world_pose(clip), np.arange(clip.frames) / clip.fps
-    rest_world, rest_axes = rig.tree.to_world(rig.rest.matrices()), rig.tree.to_world(rig.rest.axes())
-    unkeyed = read_transforms(rig.document.json["nodes"])
-    # The matrices and axes of each node that may be a bone's parent. Those that are not bones stand still.
-    spaces = {-1: (np.eye(4), np.eye(3))} | {node: (rest_world[node], rest_axes[node]) for node in rig.chain}
-    channels = []
-    for joint, node in enumerate(rig.bones):
-        parent, parent_axes = spaces[rig.tree.parents[node]]
-        axes = quat.to_matrix(pose.rotations[:, joint]) @ rest_axes[node]
-        rotation = quat.from_matrix(parent_axes.swapaxes(-1, -2) @ axes * mirror_signs(rig.rest.scale[node]))
-        offset = pose.positions[:, joint] - parent[..., :3, 3]
-        translation = (_inverse(parent[..., :3, :3]) @ offset[..., None])[..., 0]
-        spaces[node] = (parent @ Transforms(translation, rotation, rig.rest.scale[node]).matrices(), axes)
-        channels.append(Channel(node, "rotation", times, quat.unroll(rotation)))
-        moved = parent[..., :3, :3] @ (translation - unkeyed.translation[node])[..., None]
-        if joint == 0 or np.abs(moved).max() > _UNCHANGED_M:
-            channels.append(Channel(node, "translation", times, translation))
+    pose, times, tree, chain = world_pose(clip), np.arange(clip.frames) / clip.fps, rig.tree, rig.chain
+    slots = {node: slot for slot, node in enumerate(chain)} | {-1: len(chain)}
+    nodes = list(rig.bones)
+    bones, parents = [slots[node] for node in nodes], [slots[tree.parents[node]] for node in nodes]
+
+    def on_every_frame(values: Array, for_top: Array) -> Array:
+        """Of the chain, and of the world above it. Nodes that are not bones stand still."""
+        return np.repeat(np.concatenate([values[chain], for_top[None]])[None], clip.frames, axis=0)
+
+    rest = rig.rest.matrices()
+    axes = on_every_frame(tree.to_world(rig.rest.axes()), np.eye(3))
+    axes[:, bones] = quat.to_matrix(pose.rotations) @ axes[0, bones]
+    turns = axes[:, parents].swapaxes(-1, -2) @ axes[:, bones] * mirror_signs(rig.rest.scale[nodes])[:, None]
+    origins = on_every_frame(tree.to_world(rest)[:, :3, 3], np.zeros(3))
+    origins[:, bones] = pose.positions
+    offsets = (pose.positions - origins[:, parents])[..., None]
+    scales = np.abs(rig.rest.scale[chain])
+    if np.ptp(scales, axis=1).max() < 1e-6 * scales.min():  # the usual case needs no inverses
+        sizes = np.append(length(tree.to_world(rest)[chain, :3, 0]), 1.0)[parents]
+        translations = (axes[:, parents].swapaxes(-1, -2) @ offsets)[..., 0] / sizes[:, None]
+    else:
+        spaces = on_every_frame(rest[:, :3, :3], np.eye(3))
+        spaces[:, bones] = turns * rig.rest.scale[nodes][:, None]
+        spaces[:, :-1] = tree.to_world(spaces[:, :-1], chain)
+        sizes = length(spaces[0, parents].swapaxes(-1, -2)).max(axis=-1)
+        translations = (inverses(spaces[:, parents]) @ offsets)[..., 0]
+    unkeyed = read_transforms(rig.document.json["nodes"]).translation[nodes]
+    moves = np.abs(translations - unkeyed).max(axis=(0, 2)) * sizes > _UNCHANGED_M
+    rotations, channels = quat.unroll(quat.from_matrix(turns)), []
+    for joint, node in enumerate(nodes):
+        channels.append(Channel(node, "rotation", times, rotations[:, joint]))
+        if joint == 0 or moves[joint]:
+            channels.append(Channel(node, "translation", times, translations[:, joint]))
     return channels
-
-
-def _inverse(matrices: Array) -> Array:
-    try:
-        return np.linalg.inv(matrices)
-    except np.linalg.LinAlgError:  # a bone scaled to nothing, to hide what it carries
-        return np.linalg.pinv(matrices)

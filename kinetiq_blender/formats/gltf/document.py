@@ -22,8 +22,10 @@ VERTEX_BUFFER, INDEX_BUFFER = 34962, 34963
 
 _COMPONENTS = {5120: "<i1", 5121: "<u1", 5122: "<i2", 5123: "<u2", 5125: "<u4", 5126: "<f4"}
 _WIDTHS = {"SCALAR": 1, "VEC2": 2, "VEC3": 3, "VEC4": 4, "MAT4": 16}
+_CODES = {np.dtype(dtype): code for code, dtype in _COMPONENTS.items()}
+_TYPES = {width: name for name, width in _WIDTHS.items()}
 _COMPRESSIONS = {"KHR_draco_mesh_compression", "EXT_meshopt_compression", "KHR_meshopt_compression"}
-_MAX_ELEMENTS = 20_000_000
+_MAX_NUMBERS = 40_000_000
 _MAGIC, _JSON_CHUNK, _BINARY_CHUNK = b"glTF", b"JSON", b"BIN\0"
 _HEADER, _CHUNK_HEADER = struct.Struct("<4sII"), struct.Struct("<I4s")
 _ALIGNMENT = 4
@@ -46,6 +48,11 @@ class Document:
         items.append(item)
         return len(items) - 1
 
+    def extendable(self) -> "Document":
+        """A copy to which items can be added. The items that it has are shared."""
+        json = {key: list(value) if isinstance(value, list) else value for key, value in self.json.items()}
+        return Document(json, list(self.views))
+
     def add_view(self, data: bytes, target: int | None = None) -> int:
         self.views.append(data)
         return self.add("bufferViews", {} if target is None else {"target": target})
@@ -55,12 +62,24 @@ class Document:
         rows = values.reshape(len(values), -1).astype("<f4" if values.dtype.kind == "f" else values.dtype)
         accessor = {
             "bufferView": self.add_view(rows.tobytes(), target),
-            "componentType": next(code for code, dtype in _COMPONENTS.items() if rows.dtype == dtype),
+            "componentType": _CODES[rows.dtype],
             "count": len(rows),
-            "type": next(name for name, width in _WIDTHS.items() if width == rows.shape[1]),
+            "type": _TYPES[rows.shape[1]],
         }
         if bounds:
             accessor |= {"min": rows.min(axis=0).tolist(), "max": rows.max(axis=0).tolist()}
+        return self.add("accessors", accessor)
+
+    def add_sparse_accessor(self, count: int, rows: Array, values: Array) -> int:
+        """Store `count` vectors that are zero but for `values` in these ascending `rows`."""
+        values = values.astype("<f4")
+        extent = np.vstack([values, np.zeros((int(len(rows) < count), values.shape[1]))])
+        accessor = {"componentType": _CODES[values.dtype], "count": count, "type": _TYPES[values.shape[1]]}
+        accessor |= {"min": extent.min(axis=0).tolist(), "max": extent.max(axis=0).tolist()}
+        if len(rows):
+            indices = {"bufferView": self.add_view(rows.astype("<u4").tobytes()), "componentType": 5125}
+            stored = {"bufferView": self.add_view(values.tobytes())}
+            accessor["sparse"] = {"count": len(rows), "indices": indices, "values": stored}
         return self.add("accessors", accessor)
 
     def accessor(self, index: int) -> Array:
@@ -68,10 +87,8 @@ class Document:
         accessor = self.json["accessors"][index]
         dtype, count = np.dtype(_COMPONENTS[accessor["componentType"]]), accessor["count"]
         shape = (count, _WIDTHS[accessor["type"]])
-        if count > _MAX_ELEMENTS:
-            raise KinetiqError(
-                f"One of its arrays has {count:,} elements; the limit is {_MAX_ELEMENTS:,}. Simplify it."
-            )
+        if (size := count * shape[1]) > _MAX_NUMBERS:
+            raise KinetiqError(f"One of its arrays has {size:,} numbers; the limit is {_MAX_NUMBERS:,}. Simplify it.")
         stored = self._rows(accessor, shape, dtype) if "bufferView" in accessor else np.zeros(shape, dtype)
         with np.errstate(invalid="ignore"):  # what is not a number is refused later, with the name of its bone
             values = stored.astype(float if dtype.kind == "f" else np.int64)
@@ -111,7 +128,8 @@ class Document:
         binary, views = bytearray(), []
         for view, data in zip(self.json.get("bufferViews", []), self.views, strict=True):
             views.append(view | {"buffer": 0, "byteOffset": len(binary), "byteLength": len(data)})
-            binary += _padded(bytes(data), b"\0")
+            binary += data
+            binary += bytes(-len(data) % _ALIGNMENT)
         document = self.json | {"bufferViews": views, "buffers": [{"byteLength": len(binary)}] if binary else []}
         return {key: value for key, value in document.items() if value != []}, bytes(binary)
 
@@ -130,10 +148,9 @@ def from_json(document: Json, load: Loader | None = None, binary: memoryview | N
             raise KinetiqError(f"It is glTF {document['asset']['version']}. Export it as glTF 2.0.")
         if compressions := _COMPRESSIONS.intersection(document.get("extensionsRequired", ())):
             raise KinetiqError(f"It is compressed with {min(compressions)}. Export it again without compression.")
-        buffers = [
-            memoryview(fetch(buffer["uri"], load)) if "uri" in buffer else binary
-            for buffer in document.get("buffers", [])
-        ]
+        uris = [buffer.get("uri") for buffer in document.get("buffers", [])]
+        contents = {uri: binary if uri is None else memoryview(fetch(uri, load)) for uri in dict.fromkeys(uris)}
+        buffers = [contents[uri] for uri in uris]
         return Document(document, [_view_bytes(view, buffers) for view in document.get("bufferViews", [])])
 
 

@@ -1,76 +1,106 @@
 """A document's meshes as one Body, and a Body as a mesh."""
 
 from collections.abc import Iterator
+from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 
 from ...body.character import Look, Material
-from ...body.surface import Body, vertex_normals
-from ...motion.arrays import Array
+from ...body.surface import Body, joined, vertex_normals
+from ...motion.arrays import UP, Array
 from .document import INDEX_BUFFER, VERTEX_BUFFER, Document, Json
+from .nodes import node_name
 from .rig import Rig, inverse_binds
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _SET_WIDTH = 4  # influences in one JOINTS_n attribute
+_SAME_MATRIX = 2e-6
 _PLAIN = Material("Body", (0.6, 0.6, 0.6), 0.6)
+
+
+class Placed(NamedTuple):
+    """A primitive as it is stored, and for each vertex the matrix (3, 4) that puts it in the world at rest.
+
+    `joints` and `weights` are as a Body's, or None if the skeleton does not move it.
+    """
+
+    node: int
+    primitive: Json
+    positions: Array
+    matrices: Array
+    triangles: Array
+    joints: Array | None
+    weights: Array | None
 
 
 def read_body(rig: Rig) -> Body | None:
     """Every surface that the bones move, skinned or parented to them, at rest. None if there is none."""
-    parts = list(_parts(rig))
-    if not parts:
-        return None
-    width = max(part.weights.shape[1] for part in parts)
-    starts = np.cumsum([0, *(len(part.vertices) for part in parts)])
-
-    def widened(values: Array) -> Array:
-        return np.pad(values, [(0, 0), (0, width - values.shape[1])])
-
-    return Body(
-        np.concatenate([part.vertices for part in parts]),
-        np.concatenate([part.triangles + start for part, start in zip(parts, starts, strict=False)]),
-        np.concatenate([widened(part.joints) for part in parts]),
-        np.concatenate([widened(part.weights) for part in parts]),
-    )
+    json, parts = rig.document.json, []
+    for node, primitive, positions, matrices, triangles, joints, weights in placed_primitives(rig):
+        if joints is not None and weights is not None:
+            name = node_name(json["nodes"], node)
+            vertices = placed(matrices, _morphed(rig.document, primitive, positions, morph_weights(json, node)))
+            if not np.isfinite(vertices).all():
+                raise ValueError(f"mesh '{name}' has a vertex that is not a number")
+            parts.append(
+                (name, Body(vertices, triangles[:, ::-1] if is_mirrored(matrices) else triangles, joints, weights))
+            )
+    return joined(parts) if parts else None
 
 
-def _parts(rig: Rig) -> Iterator[Body]:
+def placed_primitives(rig: Rig) -> Iterator[Placed]:
+    """Those made of triangles, but for any that another armature moves."""
     document = rig.document
-    world = rig.tree.to_world(rig.rest.matrices())
-    carriers = np.full(len(world), -1)  # the joint that moves each node
-    carriers[list(rig.bones)] = range(len(rig.bones))
-    for index in rig.tree.order:
-        if carriers[index] < 0 <= rig.tree.parents[index]:
-            carriers[index] = carriers[rig.tree.parents[index]]
+    world, carriers = rig.tree.to_world(rig.rest.matrices()), rig.carriers
     for index, node in enumerate(document.json["nodes"]):
-        if "mesh" not in node:
-            continue
-        mesh = document.json["meshes"][node["mesh"]]
-        for primitive in mesh["primitives"]:
+        for primitive in document.json["meshes"][node["mesh"]]["primitives"] if "mesh" in node else ():
             attributes = primitive["attributes"]
-            if "skin" in node and "JOINTS_0" in attributes:
+            if "POSITION" not in attributes or primitive.get("mode", _TRIANGLES) < _TRIANGLES:
+                continue
+            is_skinned = "skin" in node and "JOINTS_0" in attributes
+            if is_skinned:
                 skin = document.json["skins"][node["skin"]]
                 joints, matrices = carriers[skin["joints"]], world[skin["joints"]] @ inverse_binds(document, skin)
             else:
                 joints, matrices = carriers[[index]], world[[index]]
-            if joints.min() < 0 or "POSITION" not in attributes or primitive.get("mode", _TRIANGLES) < _TRIANGLES:
+            if is_skinned and joints.min() < 0:
                 continue
-            positions = _morphed(document, primitive, node.get("weights", mesh.get("weights", ())))
-            slots, weights = _influences(document, attributes if "skin" in node else {}, len(positions))
-            blended = np.einsum("vi,virc->vrc", weights, matrices[slots, :3])
-            vertices = np.einsum("vrc,vc->vr", blended[..., :3], positions) + blended[..., 3]
-            if not np.isfinite(vertices).all():
-                raise ValueError(f"mesh '{mesh.get('name', node['mesh'])}' has a vertex that is not a number")
-            triangles = _triangles(document, primitive, len(positions))
-            mirrored = np.median(np.linalg.det(blended[:, :, :3])) < 0
-            yield Body(vertices, triangles[:, ::-1] if mirrored else triangles, joints[slots], weights)
+            positions = document.accessor(attributes["POSITION"]).astype(float, copy=False)
+            count = len(positions)
+            slots, weights = _influences(document, attributes if is_skinned else {}, count)
+            triangles = _triangles(document, primitive, count)
+            if not len(triangles):
+                continue
+            blend = blended(matrices, slots, weights)
+            binding = (joints[slots], weights) if joints.min() >= 0 else (None, None)
+            yield Placed(index, primitive, positions, blend, triangles, *binding)
 
 
-def _morphed(document: Document, primitive: Json, shares: list[float]) -> Array:
-    positions = document.accessor(primitive["attributes"]["POSITION"]).astype(float)
+def blended(matrices: Array, slots: Array, weights: Array) -> Array:
+    """(V, 3, 4) each vertex's mix of these 4x4 matrices."""
+    used = matrices[np.bincount(slots.ravel(), minlength=len(matrices)) > 0, :3]
+    if np.ptp(used, axis=0).max() < _SAME_MATRIX * np.abs(used[0, :, :3]).max():  # as in the pose of binding
+        return np.broadcast_to(used[0], (len(slots), 3, 4))
+    return sum(matrices[slot, :3] * weight[:, None, None] for slot, weight in zip(slots.T, weights.T, strict=True))
+
+
+def placed(matrices: Array, points: Array) -> Array:
+    return np.einsum("vrc,vc->vr", matrices[..., :3], points) + matrices[..., 3]
+
+
+def is_mirrored(matrices: Array) -> bool:
+    return bool(np.median(np.linalg.det(matrices[:: len(matrices) // 50 + 1, :, :3])) < 0)
+
+
+def morph_weights(json: Json, node: int) -> list[float]:
+    return json["nodes"][node].get("weights", json["meshes"][json["nodes"][node]["mesh"]].get("weights", []))
+
+
+def _morphed(document: Document, primitive: Json, positions: Array, shares: list[float]) -> Array:
     for share, target in zip(shares, primitive.get("targets", ()), strict=False):
         if share and "POSITION" in target:
-            positions += share * document.accessor(target["POSITION"])
+            positions = positions + share * document.accessor(target["POSITION"])
     return positions
 
 
@@ -81,13 +111,16 @@ def _influences(document: Document, attributes: Json, count: int) -> tuple[Array
         return np.zeros((count, 1), int), np.ones((count, 1))
     slots = np.hstack([document.accessor(attributes[f"JOINTS_{n}"]) for n in sets]).astype(int)
     weights = np.hstack([document.accessor(attributes[f"WEIGHTS_{n}"]) for n in sets]).astype(float)
+    if slots.shape != weights.shape or len(slots) != count:
+        raise ValueError("a mesh has not as many weights as vertices")
+    weights = np.maximum(weights, 0.0)
     weights[weights.sum(axis=1) == 0, 0] = 1.0  # as Blender does
     return np.where(weights > 0, slots, slots[:, :1]), weights / weights.sum(axis=1, keepdims=True)
 
 
 def _triangles(document: Document, primitive: Json, count: int) -> Array:
     corners = document.accessor(primitive["indices"])[:, 0] if "indices" in primitive else np.arange(count)
-    if corners.max(initial=0) >= count:
+    if corners.dtype.kind == "f" or not 0 <= corners.min(initial=0) <= corners.max(initial=0) < max(count, 1):
         raise ValueError("a face names a vertex that does not exist")
     mode, steps = primitive.get("mode", _TRIANGLES), np.arange(len(corners) - 2)
     if mode == _STRIP:
@@ -101,23 +134,48 @@ def add_mesh(document: Document, name: str, body: Body, look: Look | None) -> in
     """Add a smooth skinned mesh with one primitive for each material, and return its index."""
     look = look or Look((_PLAIN,), np.zeros(len(body.triangles), int))
     normals = vertex_normals(body.vertices, body.triangles)
-    padding = [(0, 0), (0, -body.weights.shape[1] % _SET_WIDTH)]
-    weights = np.pad(body.weights, padding)
-    joints = np.where(weights > 0, np.pad(body.joints, padding), 0).astype(np.uint16)
+    normals[~normals.any(axis=1)] = UP
+    joints, weights = distinct_influences(body.joints, body.weights)
     primitives = []
     for slot in np.unique(look.triangle_materials):
-        used, corners = np.unique(body.triangles[look.triangle_materials == slot], return_inverse=True)
+        triangles = body.triangles[look.triangle_materials == slot]
+        used = np.bincount(triangles.ravel(), minlength=len(normals)) > 0
         attributes = {
             "POSITION": document.add_accessor(body.vertices[used], VERTEX_BUFFER, bounds=True),
             "NORMAL": document.add_accessor(normals[used], VERTEX_BUFFER),
+            **add_influences(document, joints[used], weights[used]),
         }
-        for n, start in enumerate(range(0, weights.shape[1], _SET_WIDTH)):
-            attributes[f"JOINTS_{n}"] = document.add_accessor(joints[used, start : start + _SET_WIDTH], VERTEX_BUFFER)
-            attributes[f"WEIGHTS_{n}"] = document.add_accessor(weights[used, start : start + _SET_WIDTH], VERTEX_BUFFER)
-        indices = document.add_accessor(corners.ravel().astype(np.uint32), INDEX_BUFFER)
+        indices = add_indices(document, (np.cumsum(used) - 1)[triangles])
         material = _add_material(document, look.materials[slot])
         primitives.append({"attributes": attributes, "indices": indices, "material": material})
     return document.add("meshes", {"name": name, "primitives": primitives})
+
+
+def distinct_influences(joints: Array, weights: Array) -> tuple[Array, Array]:
+    """With the shares of a joint that a vertex names twice added up, as glTF and FBX require."""
+    weights = np.array(weights)
+    for first, later in combinations(range(joints.shape[1]), 2):
+        repeated = weights[:, later] * (joints[:, first] == joints[:, later])
+        weights[:, first] += repeated
+        weights[:, later] -= repeated
+    return joints, weights
+
+
+def add_influences(document: Document, joints: Array, weights: Array) -> Json:
+    """The attributes of a skinned primitive."""
+    padding = [(0, 0), (0, -weights.shape[1] % _SET_WIDTH)]
+    weights = np.pad(weights, padding).astype(np.float32)
+    joints = np.where(weights > 0, np.pad(joints, padding), 0).astype(np.uint16)
+    attributes = {}
+    for n, start in enumerate(range(0, weights.shape[1], _SET_WIDTH)):
+        attributes[f"JOINTS_{n}"] = document.add_accessor(joints[:, start : start + _SET_WIDTH], VERTEX_BUFFER)
+        attributes[f"WEIGHTS_{n}"] = document.add_accessor(weights[:, start : start + _SET_WIDTH], VERTEX_BUFFER)
+    return attributes
+
+
+def add_indices(document: Document, triangles: Array) -> int:
+    is_short = triangles.max() < np.iinfo(np.uint16).max
+    return document.add_accessor(triangles.ravel().astype(np.uint16 if is_short else np.uint32), INDEX_BUFFER)
 
 
 def _add_material(document: Document, material: Material) -> int:

@@ -10,6 +10,8 @@ from ...motion import quat
 from ...motion.arrays import Array, length, unit
 from .document import Json
 
+_MAX_DEPTH = 1000
+
 
 class Transforms(NamedTuple):
     """Parent-relative transforms, each (..., nodes, width). The fields are named after glTF's animation paths."""
@@ -74,27 +76,50 @@ def read_tree(nodes: list[Json]) -> Tree:
         pending.extend(reversed(nodes[order[-1]].get("children", ())))
     if len(order) < len(nodes):
         raise ValueError("its nodes are parented in a circle")
+    depths = {-1: 0}
+    for node in order:
+        depths[node] = depths[parents[node]] + 1
+    if max(depths.values()) > _MAX_DEPTH:
+        raise ValueError(f"its nodes are nested more than {_MAX_DEPTH:,} deep")
     return Tree(tuple(parents), tuple(order))
 
 
+def node_name(nodes: list[Json], node: int) -> str:
+    return str(nodes[node].get("name") or f"Node_{node}")
+
+
 def read_transforms(nodes: list[Json]) -> Transforms:
-    transforms = Transforms(np.zeros((len(nodes), 3)), quat.identity(len(nodes)), np.ones((len(nodes), 3)))
-    for index, node in enumerate(nodes):
-        given = decompose(np.reshape(node["matrix"], (4, 4)).T)._asdict() if "matrix" in node else node
-        for path, values in transforms._asdict().items():
-            values[index] = given.get(path, values[index])
-            if not np.isfinite(values[index]).all():
-                raise ValueError(f"the {path} of node '{node.get('name', index)}' is not a number")
-    return transforms._replace(rotation=unit(transforms.rotation))
+    given = [decompose(np.reshape(node["matrix"], (4, 4)).T)._asdict() if "matrix" in node else node for node in nodes]
+
+    def stacked(path: str, default: tuple[float, ...]) -> Array:
+        values = np.array([node.get(path, default) for node in given], float).reshape(len(nodes), len(default))
+        if not np.isfinite(values).all():
+            name = node_name(nodes, np.argwhere(~np.isfinite(values))[0, 0])
+            raise ValueError(f"the {path} of node '{name}' is not a number")
+        return values
+
+    rotation = stacked("rotation", (0, 0, 0, 1))
+    rotation[~rotation.any(axis=1), 3] = 1.0
+    return Transforms(stacked("translation", (0, 0, 0)), unit(rotation), stacked("scale", (1, 1, 1)))
 
 
-def decompose(matrix: Array, signs: Array | None = None) -> Transforms:
-    """Split one 4x4 matrix. `signs` says which axes are mirrored; by default all or none are."""
-    columns = matrix[:3, :3].T.astype(float)
-    if signs is None or np.prod(signs) * np.linalg.det(columns) < 0:
-        signs = np.full(3, -1.0 if np.linalg.det(columns) < 0 else 1.0)
-    return Transforms(matrix[:3, 3], quat.from_matrix(unit(columns).T * signs), length(columns) * signs)
+def decompose(matrices: Array, signs: Array | None = None) -> Transforms:
+    """Split matrices (..., 4, 4). `signs` says which axes are mirrored; by default all or none are."""
+    columns = matrices[..., :3, :3].swapaxes(-1, -2).astype(float)
+    handedness = mirror_signs(np.linalg.det(columns))[..., None]
+    if signs is None:
+        signs = handedness * np.ones(3)
+    signs = np.where(np.prod(signs, axis=-1, keepdims=True) == handedness, signs, handedness)
+    axes = (unit(columns) * signs[..., None]).swapaxes(-1, -2)
+    return Transforms(matrices[..., :3, 3], quat.from_matrix(axes), length(columns) * signs)
 
 
 def mirror_signs(scale: Array) -> Array:
     return np.where(scale < 0, -1.0, 1.0)
+
+
+def inverses(matrices: Array) -> Array:
+    try:
+        return np.linalg.inv(matrices)
+    except np.linalg.LinAlgError:  # a node scaled to nothing, to hide what it carries
+        return np.linalg.pinv(matrices)

@@ -1,20 +1,31 @@
 """Characters and motion from glTF."""
 
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
 
 from ...body.character import Character
 from ...errors import KinetiqError
-from ..reading import NotAnimatedError, Reading, pick_action, refusing_damage, unique_names
-from .animation import Channel, clip_of, read_channels
-from .document import Document, Loader, fetch, parse
+from ..conventions import figure_height, to_y_up
+from ..options import AS_FOUND, Conventions, ReadOptions, given_or
+from ..reading import NotAnimatedError, Reader, Reading, pick_action, refusing_damage, unique_names
+from .animation import description, read_channels
+from .checks import check_document
+from .document import Document, Json, Loader, fetch, parse
 from .meshes import read_body
+from .nodes import read_tree
+from .playing import play
 from .pruning import without_animations
 from .rig import Rig, read_rig
 
+CHARACTER_HEIGHTS_M = (0.05, 20.0)
+
 _IMAGE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg", b"RIFF": "image/webp", b"\xabKTX": "image/ktx2"}
-_RESCALED = 0.01
+_NODE_POINTER = re.compile(r"/nodes/(\d+)/(translation|rotation|scale)")
+_FIGURE_BONES = 10  # fewer make no figure whose size could be judged
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -24,85 +35,122 @@ class GltfCharacter(Character):
     rig: Rig
 
 
-def read_character(data: bytes, load: Loader | None = None) -> GltfCharacter:
-    return _read(data, load)[0]
+def read_character(data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None) -> GltfCharacter:
+    with following("glTF"):
+        return _character(_document(data, options, load), options, load)[0]
 
 
-def _read(data: bytes, load: Loader | None) -> tuple[GltfCharacter, Rig]:
-    """The character, and its rig with the file's animations still in it."""
-    document = parse(data, load)
-    with refusing_damage("glTF"):
-        notes = _embed_images(document, load)
-        rig = read_rig(document)
-        if any(not set(skin["joints"]) & set(rig.bones) for skin in document.json.get("skins", [])):
-            notes.append(
-                f"It holds several armatures; took the largest, whose first bone is '{rig.skeleton.names[0]}'."
-            )
-        return GltfCharacter(rig.skeleton, read_body(rig), rig=without_animations(rig), notes=tuple(notes)), rig
-
-
-def read_motion(data: bytes, action: str | None = None, load: Loader | None = None) -> Reading:
-    character, rig = _read(data, load)
-    with refusing_damage("glTF"):
-        animations, movers = rig.document.json.get("animations", []), set(rig.chain)
-        names = unique_names(str(each.get("name") or f"Anim_{index}") for index, each in enumerate(animations))
-        usable = [
-            index
-            for index, animation in enumerate(animations)
-            if any(
-                c["target"].get("node") in movers and c["target"]["path"] != "weights" for c in animation["channels"]
-            )
-        ]
+def read_motion(data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None) -> Reading:
+    with following("glTF"):
+        character, rig = _character(_document(data, options, load), options, load)
+        usable, movers = _animations(rig), set(rig.chain)
         if not usable:
             raise NotAnimatedError("It has no animation of its skeleton. Export it with its actions.")
-        choice, notes = pick_action([names[index] for index in usable], action)
-        channels = [channel for channel in read_channels(rig.document, usable[choice]) if channel.node in movers]
-        _check_numbers(rig, channels)
-        if others := len(animations[usable[choice]]["channels"]) - len(channels):
+        choice, notes = pick_action(list(usable), options.action)
+        name, index = list(usable.items())[choice]
+        animation = rig.document.json["animations"][index]
+        channels = [channel for channel in read_channels(rig.document, index) if channel.node in movers]
+        if others := len(animation["channels"]) - len(channels):
             notes += (f"Left out {others} animated properties that move no bone, such as morph targets or props.",)
-        notes = (*character.notes, *notes, *_scale_notes(rig, channels))
-        return Reading(clip_of(rig, channels), character, notes, names[usable[choice]])
+        clip, fps, more = play(rig, channels, *description(animation), options.fps)
+        conventions = Conventions(given_or(options.unit_m, 1.0), given_or(options.up, "y"), fps)
+        return Reading(clip, character, (*character.notes, *notes, *more), name, conventions)
 
 
-def _node_name(rig: Rig, node: int) -> str:
-    return str(rig.document.json["nodes"][node].get("name") or f"Node_{node}")
+def list_actions(data: bytes, load: Loader | None = None) -> tuple[str, ...]:
+    with following("glTF"):
+        return tuple(_animations(read_rig(_document(data, AS_FOUND, load))))
 
 
-def _check_numbers(rig: Rig, channels: list[Channel]) -> None:
-    for channel in channels:
-        if not np.isfinite(channel.values).all():
-            seconds = channel.times[np.argwhere(~np.isfinite(channel.values))[0, 0]]
-            raise KinetiqError(
-                f"The {channel.path} of bone '{_node_name(rig, channel.node)}' is not a number at {seconds:.2f} s. "
-                "Repair or delete that key and try again."
-            )
+READER = Reader(read_motion, read_character, list_actions)
 
 
-def _scale_notes(rig: Rig, channels: list[Channel]) -> list[str]:
-    rescaled = [
-        _node_name(rig, channel.node)
-        for channel in channels
-        if channel.path == "scale"
-        and not np.allclose(channel.sample(channel.times), rig.rest.scale[channel.node], rtol=_RESCALED)
-    ]
-    if not rescaled:
+@contextmanager
+def following(kind: str) -> Iterator[None]:
+    """For work on a file's own indices and numbers. What overflows is refused later, with the name of its bone."""
+    with refusing_damage(kind), np.errstate(all="ignore"):
+        yield
+
+
+def armature_notes(rig: Rig) -> list[str]:
+    bones = set(rig.bones)
+    if all(bones.intersection(skin["joints"]) for skin in rig.document.json.get("skins", [])):
         return []
-    return [f"Scale keys on {', '.join(rescaled)} are kept only as far as they move other bones."]
+    return [f"It holds several armatures; took the largest, whose first bone is '{rig.skeleton.names[0]}'."]
+
+
+def unlikely_height(rig: Rig, unit_m: float = 1.0, likely_m: tuple[float, float] = CHARACTER_HEIGHTS_M) -> float | None:
+    """The figure's height in metres, if it is outside the likely range."""
+    height = unit_m * figure_height(rig.skeleton.parents, rig.skeleton.offsets)
+    is_figure = len(rig.bones) >= _FIGURE_BONES and 0 < height < np.inf
+    return height if is_figure and not likely_m[0] <= height <= likely_m[1] else None
+
+
+def image_type(data: bytes) -> str | None:
+    return next((kind for magic, kind in _IMAGE_TYPES.items() if data.startswith(magic)), None)
+
+
+def _document(data: bytes, options: ReadOptions, load: Loader | None) -> Document:
+    document = parse(data, load)
+    for animation in document.json.get("animations", ()):
+        for channel in animation["channels"]:
+            pointer = channel["target"].get("extensions", {}).get("KHR_animation_pointer", {}).get("pointer", "")
+            if match := _NODE_POINTER.fullmatch(pointer):
+                channel["target"] = {"node": int(match[1]), "path": match[2]}
+    check_document(document)
+    if options.unit_m not in (None, 1) or options.up not in (None, "y"):
+        _hold(document.json, {"scale": [options.unit_m or 1.0] * 3, "rotation": to_y_up(options.up or "y").tolist()})
+    return document
+
+
+def _hold(json: Json, transform: Json) -> None:
+    """Put the whole scene under a new node. Skinned meshes stay outside, since only their bones place them."""
+    nodes = json.setdefault("nodes", [])
+    tops = [node for node, parent in enumerate(read_tree(nodes).parents) if parent < 0]
+    held = [node for node in tops if "skin" not in nodes[node] or "children" in nodes[node]]
+    json["scene"], json["scenes"] = 0, [{"nodes": [len(nodes), *sorted(set(tops) - set(held))]}]
+    nodes.append({"name": "Scene", "children": held} | transform)
+
+
+def _character(document: Document, options: ReadOptions, load: Loader | None) -> tuple[GltfCharacter, Rig]:
+    """The character, and its rig with the file's animations still in it."""
+    notes = _embed_images(document, load)
+    rig = read_rig(document)
+    notes += armature_notes(rig)
+    if options.unit_m is None and (height := unlikely_height(rig)):
+        notes.append(f"In glTF's metres the figure is about {height:.3g} m tall. If that is wrong, give its unit.")
+    return GltfCharacter(rig.skeleton, read_body(rig), rig=without_animations(rig), notes=tuple(notes)), rig
+
+
+def _animations(rig: Rig) -> dict[str, int]:
+    """The index of each that moves the skeleton, by its name."""
+    animations, movers = rig.document.json.get("animations", []), set(rig.chain)
+    names = unique_names(str(each.get("name") or f"Anim_{index}") for index, each in enumerate(animations))
+    targets = ([channel["target"] for channel in animation["channels"]] for animation in animations)
+    return {
+        names[index]: index
+        for index, each in enumerate(targets)
+        if any(target.get("node") in movers and target["path"] in rig.rest._fields for target in each)
+    }
 
 
 def _embed_images(document: Document, load: Loader | None) -> list[str]:
     """Bring textures into the document, so that it can be written anywhere. A missing one stays a link."""
-    notes = []
+    notes: list[str] = []
+    found: dict[str, Json | None] = {}
     for image in document.json.get("images", []):
-        if "uri" not in image or image["uri"].startswith("data:"):
+        if "uri" not in image or (uri := image["uri"]).startswith("data:"):
             continue
-        try:
-            data = fetch(image["uri"], load)
-        except KinetiqError:
-            data = b""
-        if kind := next((kind for magic, kind in _IMAGE_TYPES.items() if data.startswith(magic)), None):
+        if uri not in found:
+            try:
+                data = fetch(uri, load)
+            except KinetiqError:
+                data = b""
+            kind = image_type(data)
+            found[uri] = {"bufferView": document.add_view(data), "mimeType": kind} if kind else None
+        if embedded := found[uri]:
             del image["uri"]
-            image.update(bufferView=document.add_view(data), mimeType=kind)
+            image.update(embedded)
         else:
-            notes.append(f"Found no image '{image['uri']}' in the file's folder; that texture stays a link.")
+            notes.append(f"Found no image '{uri}' in the file's folder; that texture stays a link.")
     return notes

@@ -5,6 +5,7 @@ showing at export, and skinning from any pose but the bind pose would give a dif
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from ...motion.arrays import Array, length
 from ...motion.skeleton import Skeleton
 from ..reading import check_size, unique_names
 from .document import Document, Json
-from .nodes import Transforms, Tree, decompose, mirror_signs, read_transforms, read_tree
+from .nodes import Transforms, Tree, decompose, inverses, mirror_signs, node_name, read_transforms, read_tree
 from .vrm import humanoid_nodes
 
 _SAME_PLACEMENT = 1e-3
@@ -32,11 +33,21 @@ class Rig:
     skeleton: Skeleton
     rest: Transforms
 
-    @property
+    @cached_property
     def chain(self) -> list[int]:
         """The bones and the nodes above them, parents first: all that can move a bone."""
         needed = {node for bone in self.bones for node in self.tree.lineage(bone)}
         return [node for node in self.tree.order if node in needed]
+
+    @cached_property
+    def carriers(self) -> Array:
+        """The joint that moves each node: its own or the nearest above it, and -1 if there is none."""
+        carriers = np.full(len(self.tree.parents), -1)
+        carriers[list(self.bones)] = range(len(self.bones))
+        for node in self.tree.order:
+            if carriers[node] < 0 <= self.tree.parents[node]:
+                carriers[node] = carriers[self.tree.parents[node]]
+        return carriers
 
 
 def read_rig(document: Document) -> Rig:
@@ -50,7 +61,7 @@ def read_rig(document: Document) -> Rig:
     check_size(1, len(members))
     bones = tuple(node for node in tree.order if node in members)
     joints = {node: joint for joint, node in enumerate(bones)}
-    names = unique_names(str(nodes[node].get("name") or f"Node_{node}") for node in bones)
+    names = unique_names(node_name(nodes, node) for node in bones)
     rest = _bind_pose(document, tree, members)
     skeleton = Skeleton(
         names,
@@ -90,7 +101,10 @@ def _unskinned_bones(document: Json, tree: Tree, humanoid: dict[str, int]) -> se
         return set()
     top = tree.common_ancestor(moving)
     tops = {top} if top >= 0 else {tree.lineage(node)[-1] for node in moving}
-    return {node for node in tree.order if tops.intersection(tree.lineage(node))}
+    for node in tree.order:
+        if tree.parents[node] in tops:
+            tops.add(node)
+    return tops
 
 
 def _bind_pose(document: Document, tree: Tree, bones: set[int]) -> Transforms:
@@ -99,12 +113,13 @@ def _bind_pose(document: Document, tree: Tree, bones: set[int]) -> Transforms:
     local = pose.matrices()
     world = tree.to_world(local)
     bound = _bound_matrices(document, tree, bones, world)
+    world = np.concatenate([world, np.eye(4)[None]])  # the parent of top nodes
     for node in tree.order:
-        parent = world[tree.parents[node]] if tree.parents[node] >= 0 else np.eye(4)
-        world[node] = bound.get(node, parent @ local[node])
-        if node in bound:
-            relative = decompose(np.linalg.pinv(parent) @ bound[node], mirror_signs(pose.scale[node]))
-            pose.translation[node], pose.rotation[node] = relative.translation, relative.rotation
+        world[node] = bound[node] if node in bound else world[tree.parents[node]] @ local[node]
+    if moved := list(bound):
+        parents = world[[tree.parents[node] for node in moved]]
+        relative = decompose(inverses(parents) @ world[moved], mirror_signs(pose.scale[moved]))
+        pose.translation[moved], pose.rotation[moved] = relative.translation, relative.rotation
     return pose
 
 
@@ -113,25 +128,29 @@ def _bound_matrices(document: Document, tree: Tree, bones: set[int], world: Arra
     bound: dict[int, Array] = {}
     skins = document.json.get("skins", [])
     for index, skin in sorted(enumerate(skins), key=lambda item: -len(item[1]["joints"])):
-        matrices = dict(zip(skin["joints"], inverse_binds(document, skin), strict=True))
-        inverses = {node: matrices[node] for node in tree.order if node in bones and _is_stated(matrices.get(node))}
-        if not inverses:
+        matrices = inverse_binds(document, skin)
+        stated = {
+            node: matrix for node, matrix, ok in zip(skin["joints"], matrices, _stated(matrices), strict=True) if ok
+        }
+        joints = [node for node in tree.order if node in bones and node in stated]
+        if all(node in bound for node in joints):
             continue
-        if shared := [node for node in inverses if node in bound]:
-            placement = bound[shared[0]] @ inverses[shared[0]]
+        matrices = np.array([stated[node] for node in joints])
+        if shared := [node for node in joints if node in bound]:
+            placement = bound[shared[0]] @ stated[shared[0]]
         else:
             meshes = [at for at, node in enumerate(document.json["nodes"]) if node.get("skin") == index]
-            holders = [*meshes, *reversed(tree.lineage(next(iter(inverses)))[1:])]
-            placement = _placement(world[list(inverses)] @ np.array(list(inverses.values())), world[holders])
-        bound = {node: placement @ np.linalg.inv(inverse) for node, inverse in inverses.items()} | bound
+            holders = [*meshes, *reversed(tree.lineage(joints[0])[1:])]
+            placement = _placement(world[joints] @ matrices, world[holders])
+        bound = dict(zip(joints, placement @ np.linalg.inv(matrices), strict=True)) | bound
     return bound
 
 
-def _is_stated(inverse_bind: Array | None) -> bool:
+def _stated(inverse_binds: Array) -> Array:
     """Some exporters fill in zeros or the identity for a joint that moves no vertex."""
-    if inverse_bind is None or not np.isfinite(inverse_bind).all():
-        return False
-    return bool(np.linalg.det(inverse_bind) != 0) and not np.array_equal(inverse_bind, np.eye(4))
+    finite = np.isfinite(inverse_binds).all(axis=(1, 2))
+    invertible = np.linalg.det(np.where(finite[:, None, None], inverse_binds, 0.0)) != 0
+    return invertible & (inverse_binds != np.eye(4)).any(axis=(1, 2))
 
 
 def _placement(votes: Array, holders: Array) -> Array:
@@ -147,6 +166,6 @@ def _placement(votes: Array, holders: Array) -> Array:
     spaces = [space for space in (np.eye(4), *holders) if abs(length(space[:3, :3]).mean() / size - 1) < _SAME_SCALE]
     if not spaces:
         return votes[0]
-    posed = np.array([decompose(vote).rotation for vote in votes])
+    posed = decompose(votes).rotation
     turns = np.array([quat.angle(quat.multiply(quat.inverse(decompose(s).rotation), posed)).mean() for s in spaces])
     return spaces[int(np.argmax(turns < turns.min() + _SAME_TURN))]

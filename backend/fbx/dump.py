@@ -1,0 +1,294 @@
+"""Reads an FBX file from standard input with ufbx, and writes it out as plain data.
+
+    python dump.py [WHEEL_FOLDER...] REQUEST
+
+REQUEST is "scene", or the index of the take whose tracks are wanted. `formats/fbx/child.py` starts this and reads the
+answer, whose fields are those of `formats/fbx/scene.py`. It imports neither numpy nor the engine, to start quickly.
+"""
+
+import gc
+import json
+import os
+import sys
+from array import array
+from collections.abc import Iterable
+from itertools import chain, pairwise
+from typing import Any
+
+Plain = dict[str, Any]
+
+_MAX_MEMORY_BYTES = 8 * 2**30
+_MAX_NODE_FRAMES = 4_000_000
+_MAX_DEPTH = 1000
+_FASTEST_FPS = 1000
+_AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
+_TRANSFORMS = ("Lcl Translation", "Lcl Rotation", "Lcl Scaling")
+_DEFAULT_FPS = 30.0
+
+_kept: list[Any] = []
+
+
+class RefusalError(Exception):
+    """Its message is for the user."""
+
+
+def items(elements: Iterable[Any]) -> list[Any]:
+    """The binding returns elements without counting the reference, so one that is let go is freed while in use."""
+    _kept.append(list(elements))
+    return _kept[-1]
+
+
+def load(data: bytes, with_meshes: bool) -> Any:
+    import ufbx
+
+    scene = ufbx.load_memory(
+        data,
+        file_format=ufbx.FileFormat.FBX,
+        ignore_geometry=not with_meshes,
+        ignore_embedded=not with_meshes,
+        skip_skin_vertices=True,
+        use_blender_pbr_material=True,
+        node_depth_limit=_MAX_DEPTH,
+        inherit_mode_handling=ufbx.InheritModeHandling.COMPENSATE,
+        scale_helper_name="Scale",
+    )
+    _kept.append(scene)
+    return scene
+
+
+def index(node: Any) -> int:
+    """ufbx puts a root of its own first, which is left out."""
+    return node.typed_id - 1
+
+
+def columns(matrix: Any) -> list[float]:
+    return [*matrix[0], 0.0, *matrix[1], 0.0, *matrix[2], 0.0, *matrix[3], 1.0]
+
+
+def numbers(values: Any, kind: str = "d") -> array:
+    """A list's buffer. Releasing it would drop one reference too many, so it is kept as well."""
+    if not len(values):
+        return array(kind)
+    _kept.append(memoryview(values))
+    return array(kind, _kept[-1].tobytes())
+
+
+def by_corner(attribute: Any) -> Plain | None:
+    if not attribute.exists or not len(attribute.values):
+        return None
+    rows, width = numbers(attribute.values), len(attribute.values[0])
+    return {"$rows": rows, "width": width, "at": array("I", attribute.indices)}
+
+
+def plain_scene(scene: Any) -> Plain:
+    settings, nodes = scene.settings, items(scene.nodes)[1:]
+    stated = settings.props.find_prop
+    return {
+        "nodes": [plain_node(node) for node in nodes],
+        "meshes": [plain_mesh(node) for node in nodes if node.mesh and node.mesh.num_triangles],
+        "materials": [plain_material(material) for material in items(scene.materials)],
+        "takes": [plain_take(stack) for stack in items(scene.anim_stacks)],
+        "unit_m": settings.unit_meters,
+        "axes": [_AXES[axis] for axis in settings.axes] if max(settings.axes) < len(_AXES) else None,
+        "fps": frame_rate(scene) if stated("TimeMode") or stated("FrameRate") else None,
+        "creator": scene.metadata.creator,
+        "notes": scene_notes(scene),
+    }
+
+
+def scene_notes(scene: Any) -> list[str]:
+    kinds = {
+        "constraints (bake them before exporting)": scene.constraints,
+        "NURBS surfaces": scene.nurbs_surfaces,
+        "vertex caches": scene.cache_deformers,
+    }
+    return [f"Left out its {kind}." for kind, found in kinds.items() if len(found)]
+
+
+def plain_node(node: Any) -> Plain:
+    pose = node.bind_pose
+    bound = [each for each in items(pose.bone_poses) if index(each.bone_node) == index(node)] if pose else []
+    return {
+        "name": node.name,
+        "parent": index(node.parent),
+        **node.local_transform._asdict(),
+        "is_bone": bool(node.bone and not node.bone.is_root),
+        "bind": columns(bound[0].bone_to_world) if bound else None,
+    }
+
+
+def plain_mesh(node: Any) -> Plain:
+    mesh = node.mesh
+    materials = [material.typed_id for material in items(node.materials)]
+    slots = mesh.face_material if len(mesh.face_material) else [0] * mesh.num_faces
+    skins = [skin for skin in items(mesh.skin_deformers) if len(skin.clusters)]
+    channels = [channel for deformer in items(mesh.blend_deformers) for channel in items(deformer.channels)]
+    return {
+        "node": index(node),
+        "positions": numbers(mesh.vertices),
+        "corners": array("I", mesh.vertex_indices),
+        "face_sizes": numbers(mesh.faces, "I")[1::2],
+        "normals": by_corner(mesh.vertex_normal),
+        "colours": by_corner(mesh.vertex_color),
+        "uv_sets": [uvs for each in items(mesh.uv_sets) if (uvs := by_corner(each.vertex_uv))],
+        "face_materials": array("i", (materials[slot] if slot < len(materials) else -1 for slot in slots)),
+        "placement": columns(node.geometry_to_node),
+        "skin": plain_skin(skins[0]) if skins else None,
+        "morphs": [plain_morph(channel) for channel in channels if channel.target_shape],
+    }
+
+
+def plain_skin(skin: Any) -> Plain:
+    clusters = [cluster for cluster in items(skin.clusters) if cluster.bone_node and index(cluster.bone_node) >= 0]
+    return {
+        "bones": [index(cluster.bone_node) for cluster in clusters],
+        "inverse_binds": [columns(cluster.geometry_to_bone) for cluster in clusters],
+        "vertices": array("I", chain.from_iterable(cluster.vertices for cluster in clusters)),
+        "slots": array("I", chain.from_iterable([slot] * len(each.vertices) for slot, each in enumerate(clusters))),
+        "weights": array("d", chain.from_iterable(cluster.weights for cluster in clusters)),
+    }
+
+
+def plain_morph(channel: Any) -> Plain:
+    shape = channel.target_shape
+    return {
+        "name": channel.name,
+        "offsets": numbers(shape.position_offsets),
+        "vertices": array("I", shape.offset_vertices),
+        "weight": channel.weight,
+    }
+
+
+def plain_material(material: Any) -> Plain:
+    pbr = material.pbr
+
+    def value(entry: Any, default: float) -> float:
+        return entry.value_vec4[0] if entry.has_value else default
+
+    def colour(entry: Any, factor: Any, default: float) -> list[float]:
+        return [each * value(factor, 1.0) for each in entry.value_vec4[:3]] if entry.has_value else [default] * 3
+
+    maps = {"colour": pbr.base_color, "normal": pbr.normal_map, "emission": pbr.emission_color}
+    files = {use: items(entry.texture.file_textures) for use, entry in maps.items() if entry.texture}
+    return {
+        "name": material.name,
+        "colour": colour(pbr.base_color, pbr.base_factor, 0.8),
+        "opacity": value(pbr.opacity, material.props.find_real("Opacity", 1.0)),
+        "roughness": value(pbr.roughness, 0.5),
+        "metalness": value(pbr.metalness, 0.0),
+        "emission": colour(pbr.emission_color, pbr.emission_factor, 0.0),
+        "textures": [
+            {"use": use, "path": found[0].relative_filename or found[0].absolute_filename, "content": found[0].content}
+            for use, found in files.items()
+            if found
+        ],
+    }
+
+
+def keyed(stack: Any) -> list[tuple[Any, Any]]:
+    """Each curve that moves, turns or scales a node, after that node."""
+    properties = (each for layer in items(stack.layers) for each in items(layer.anim_props))
+    return [
+        (each.element, curve)
+        for each in properties
+        if each.prop_name in _TRANSFORMS and type(each.element).__name__ == "Node" and index(each.element) >= 0
+        for curve in items(each.anim_value.curves)
+        if curve and len(curve.keyframes)
+    ]
+
+
+def plain_take(stack: Any) -> Plain:
+    loop = [stack.props.find_int(name, -1) for name in ("KinetiqLoopFirst", "KinetiqLoopLast")]
+    nodes = sorted({index(node) for node, _ in keyed(stack)})
+    return {"name": stack.name, "nodes": nodes, "loop": loop if min(loop) >= 0 else None}
+
+
+def frame_rate(scene: Any) -> float:
+    """ufbx rounds the NTSC rates."""
+    stated = scene.settings.frames_per_second
+    if not 1 <= stated <= _FASTEST_FPS:
+        return _DEFAULT_FPS
+    return next((rate for rate in (24 / 1.001, 30 / 1.001, 60 / 1.001) if abs(rate - stated) < 1e-3), stated)
+
+
+def baked_rate(curve: Any, stated: float) -> float:
+    """Captures are often keyed more finely than the scene's rate, or at a rate that it does not divide."""
+    keys = curve.keyframes
+    times = [keys[at].time for at in range(min(len(keys), 50))]
+    steps = [after - before for before, after in pairwise(times)]
+    if len(steps) < 4 or min(steps) < 1 / _FASTEST_FPS or max(steps) > 1.01 * min(steps):
+        return stated
+    frames_apart = (times[-1] - times[0]) / len(steps) * stated
+    is_on_frames = abs(frames_apart - max(round(frames_apart), 1)) < 1e-4
+    return stated if is_on_frames or stated / frames_apart < 10 else stated / frames_apart
+
+
+def plain_tracks(scene: Any, take: int) -> list[Plain]:
+    """Every frame of the keyed part of the take, with its layers, pivots and curves evaluated."""
+    stack = items(scene.anim_stacks)[take]
+    curves = keyed(stack)
+    first = min(curve.keyframes[0].time for _, curve in curves)
+    last = max(curve.keyframes[len(curve.keyframes) - 1].time for _, curve in curves)
+    if max(first, stack.time_begin) < min(last, stack.time_end):
+        first, last = max(first, stack.time_begin), min(last, stack.time_end)
+    rate = baked_rate(max((curve for _, curve in curves), key=lambda curve: len(curve.keyframes)), frame_rate(scene))
+    frames = round((last - first) * rate) + 1
+    moved = {index(node): node for node, _ in curves}
+    for node in list(moved.values()):
+        if node.scale_helper:  # it takes over the node's scale, which also moves the children
+            moved |= {index(child): child for child in items(node.children)}
+    if frames * len(moved) > _MAX_NODE_FRAMES:
+        limit = _MAX_NODE_FRAMES // len(moved)
+        raise RefusalError(
+            f"It has {frames:,} frames, and the limit for {len(moved)} bones is {limit:,}. Split it into shorter clips."
+        )
+    times, animation, tracks = array("d", (first + frame / rate for frame in range(frames))), stack.anim, []
+    for at, node in moved.items():
+        transforms = zip(*(node.evaluate_transform(animation, time) for time in times), strict=True)
+        for path, values in zip(("translation", "rotation", "scale"), transforms, strict=True):
+            tracks.append({"node": at, "path": path, "times": times, "values": array("d", chain.from_iterable(values))})
+    return tracks
+
+
+def answer(request: str) -> Any:
+    try:
+        scene = load(sys.stdin.buffer.read(), with_meshes=request == "scene")
+        return plain_scene(scene) if request == "scene" else plain_tracks(scene, int(request))
+    except ImportError:
+        return {"error": "Reading FBX needs the ufbx package, which is missing. Install Kinetiq again, or use a .glb."}
+    except RefusalError as error:
+        return {"error": str(error)}
+    except Exception as error:  # ufbx's own errors, and whatever a damaged scene leads to
+        return {"error": f"It is damaged, or is not FBX ({str(error) or type(error).__name__}). Export it again."}
+
+
+def send(message: Any) -> None:
+    """A line of JSON, then the bytes of the arrays that it points into."""
+    blobs = bytearray()
+
+    def pointer(values: array | bytes) -> Plain:
+        start = len(blobs)
+        blobs.extend(bytes(values))
+        return {"$array": getattr(values, "typecode", "bytes"), "start": start, "stop": len(blobs)}
+
+    sys.stdout.buffer.write(json.dumps(message, default=pointer).encode() + b"\n")
+    sys.stdout.buffer.write(blobs)
+    sys.stdout.buffer.flush()
+
+
+def main() -> None:
+    *folders, request = sys.argv[1:]
+    sys.path[:0] = folders
+    if sys.platform == "linux":
+        import resource
+
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
+            resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
+    gc.disable()
+    send(answer(request))
+    os._exit(0)  # without freeing anything: see `items`
+
+
+if __name__ == "__main__":
+    main()

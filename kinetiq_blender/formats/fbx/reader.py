@@ -1,0 +1,248 @@
+"""Characters and motion from the scene that a host's FBX parser gives.
+
+The scene's nodes and skins become a glTF document, so that one body of code finds the bones, the rest pose and the
+motion in both formats.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import PureWindowsPath
+
+import numpy as np
+
+from ...body.character import Space
+from ...errors import KinetiqError
+from ...motion.arrays import Array
+from ..conventions import direction, figure_height, find_unit, is_z_up, up_notes
+from ..gltf.animation import Channel, checked_times
+from ..gltf.building import unscaled_rig, with_new_nodes
+from ..gltf.checks import MAX_NODES, MAX_VERTICES, check_count
+from ..gltf.document import Document, Json, Loader
+from ..gltf.meshes import read_body
+from ..gltf.nodes import Transforms, inverses, read_tree
+from ..gltf.playing import play
+from ..gltf.reader import CHARACTER_HEIGHTS_M, GltfCharacter, armature_notes, following, unlikely_height
+from ..gltf.rig import Rig, read_rig
+from ..options import AS_FOUND, Conventions, Origin, ReadOptions, Taken, unit_name
+from ..reading import NotAnimatedError, Reader, Reading, pick_action, unique_names
+from .basis import Basis
+from .parts import Part, indices, matrices_of, part_of, rows
+from .scene import CREATOR, Parser, Scene, Surface, Take, Texture
+from .to_gltf import add_parts, fits_gltf
+
+_WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
+_AS_STORED = Basis(np.eye(3), 1.0)
+_NAMES_SHOWN = 3
+_ACTOR_HEIGHTS_M = (0.3, CHARACTER_HEIGHTS_M[1])  # a motion's figure is less likely than a character to be a toy
+_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".dds", ".psd", ".exr", ".webp")
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FbxCharacter(GltfCharacter):
+    """It also keeps its polygons and materials as they were, for writing it back as FBX."""
+
+    parts: tuple[Part, ...]
+    materials: tuple[Surface, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class _Opened:
+    """`rig` has the scene's own nodes, converted by `basis`."""
+
+    scene: Scene
+    rig: Rig
+    basis: Basis
+    unit_m: Taken[float]
+    up: Taken[str]
+    notes: tuple[str, ...]
+
+
+def reader_with(parser: Parser) -> Reader:
+    """What a host hands to `registry.use_fbx_reader`."""
+    return Reader(partial(read_motion, parser), partial(read_character, parser), partial(list_actions, parser))
+
+
+def read_character(
+    parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None
+) -> FbxCharacter:
+    with following("FBX"):
+        return _character(_open(parser(data), options, CHARACTER_HEIGHTS_M), load)
+
+
+def read_motion(parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None) -> Reading:
+    with following("FBX"):
+        opened = _open(parser(data), options, _ACTOR_HEIGHTS_M)
+        takes = _takes(opened.scene, opened.rig)
+        if not takes:
+            raise NotAnimatedError("It has no animation of its skeleton. Export it with its actions.")
+        choice, notes = pick_action(list(takes), options.action)
+        name, take = list(takes.items())[choice]
+        movers = set(opened.rig.chain)
+        if others := len(set(take.nodes) - movers):
+            notes += (f"Left out the animation of {others} objects that move no bone, such as cameras or props.",)
+        channels = [channel for channel in _channels(take, opened.basis) if channel.node in movers]
+        clip, fps, more = play(opened.rig, channels, opened.scene.fps, take.loop, options.fps)
+        character = _character(opened, load)
+        conventions = Conventions(opened.unit_m, opened.up, fps)
+        return Reading(clip, character, (*character.notes, *notes, *more), name, conventions)
+
+
+def list_actions(parser: Parser, data: bytes, _: Loader | None = None) -> tuple[str, ...]:
+    with following("FBX"):
+        scene = parser(data)
+        return tuple(_takes(scene, read_rig(_document(scene, _AS_STORED))))
+
+
+def _open(scene: Scene, options: ReadOptions, likely_m: tuple[float, float]) -> _Opened:
+    check_count(len(scene.nodes), MAX_NODES, "nodes")
+    check_count(sum(np.size(mesh.positions) for mesh in scene.meshes) // 3, MAX_VERTICES, "vertices")
+    stored = read_rig(_document(scene, _AS_STORED))
+    unit_m, unit_notes = _unit(scene, stored, options.unit_m, likely_m)
+    up, turn = _up(scene, stored, options.up)
+    basis = Basis(turn, unit_m.value)
+    rig = read_rig(_document(scene, basis))
+    return _Opened(scene, rig, basis, unit_m, up, (*scene.notes, *unit_notes, *up_notes(up), *armature_notes(rig)))
+
+
+def _unit(
+    scene: Scene, stored: Rig, given: float | None, likely_m: tuple[float, float]
+) -> tuple[Taken[float], tuple[str, ...]]:
+    """The stated unit, unless it gives the figure a height outside `likely_m`."""
+    height = figure_height(stored.skeleton.parents, stored.skeleton.offsets)
+    if given is not None or scene.unit_m is None or not 0 < scene.unit_m < np.inf:
+        return find_unit(height, given)
+    stated_height = None if scene.creator == CREATOR else unlikely_height(stored, scene.unit_m, likely_m)
+    if stated_height is None:
+        return Taken(scene.unit_m, Origin.STATED), ()
+    # A giant was scaled on its way into the file. A tiny figure's numbers are in another unit than the stated.
+    scaled = scene.unit_m if stated_height > likely_m[1] else 1.0
+    unit_m = scaled * find_unit(height * scaled)[0].value
+    note = (
+        f"In the unit that it states, {unit_name(scene.unit_m)}, the figure is about {stated_height:.3g} m tall; "
+        f"scaled it to {height * unit_m:.2f} m. Give the unit to keep another size."
+    )
+    return Taken(unit_m, Origin.GUESSED), (note,)
+
+
+def _up(scene: Scene, stored: Rig, given: str | None) -> tuple[Taken[str], Array]:
+    """The up axis, and the turn into the engine's axes."""
+    if scene.axes is not None:
+        turn, up = np.array([direction(axis) for axis in scene.axes]), scene.axes[1].removeprefix("+")
+        if given in (None, up) and np.linalg.det(turn):
+            return Taken(up, Origin.GIVEN if given else Origin.STATED), turn
+    skeleton = stored.skeleton
+    height = figure_height(skeleton.parents, skeleton.offsets)
+    up = given or ("z" if is_z_up(skeleton.rest[None], height, skeleton.rest) else "y")
+    return Taken(up, Origin.GIVEN if given else Origin.GUESSED), Basis.of(Space(1.0, up)).turn
+
+
+def _document(scene: Scene, basis: Basis) -> Document:
+    """The scene's nodes and skins, and which nodes its takes move. It holds no vertices and no keys."""
+    document, count = Document(), len(scene.nodes)
+    transforms = {
+        path: basis.values(path, rows([getattr(node, path) for node in scene.nodes], width)).tolist()
+        for path, width in _WIDTHS.items()
+    }
+    nodes: list[Json] = [
+        {"name": node.name, "children": []} | {path: values[at] for path, values in transforms.items()}
+        for at, node in enumerate(scene.nodes)
+    ]
+    for at, parent in enumerate(indices([node.parent for node in scene.nodes], count, -1)):
+        if parent >= 0:
+            nodes[parent]["children"].append(at)
+    document.json["nodes"] = nodes
+
+    def add_skin(joints: Sequence[int], inverse_binds: Array) -> int:
+        accessor = document.add_accessor(basis.matrices(inverse_binds).swapaxes(1, 2))
+        return document.add("skins", {"joints": list(joints), "inverseBindMatrices": accessor})
+
+    for mesh, at in zip(scene.meshes, indices([mesh.node for mesh in scene.meshes], count), strict=True):
+        nodes[at]["mesh"] = 0
+        if mesh.skin is not None and len(bones := indices(mesh.skin.bones, count)):
+            from_node = matrices_of(mesh.skin.inverse_binds) @ inverses(matrices_of(mesh.placement))
+            nodes[at]["skin"] = add_skin(bones.tolist(), from_node)
+    is_skinned = "skins" in document.json
+    for bones_of_one_root in _bones_by_root(scene, nodes):
+        binds = [None if is_skinned else scene.nodes[bone].bind for bone in bones_of_one_root]
+        if all(bind is None for bind in binds):
+            document.add("skins", {"joints": bones_of_one_root})
+        else:
+            stated = [np.zeros((4, 4)) if bind is None else inverses(matrices_of(bind))[0] for bind in binds]
+            add_skin(bones_of_one_root, np.array(stated))
+    moved = indices([node for take in scene.takes for node in take.nodes], count)
+    targets = [{"target": {"node": node, "path": "rotation"}} for node in np.unique(moved).tolist()]
+    document.json["animations"] = [{"channels": targets}]
+    return document
+
+
+def _bones_by_root(scene: Scene, nodes: list[Json]) -> Iterator[list[int]]:
+    tree, roots = read_tree(nodes), {-1: -1}
+    groups: dict[int, list[int]] = {}
+    for node in tree.order:
+        above = roots[tree.parents[node]]
+        roots[node] = node if above < 0 and scene.nodes[node].is_bone else above
+        if scene.nodes[node].is_bone:
+            groups.setdefault(roots[node], []).append(node)
+    return iter(groups.values())
+
+
+def _takes(scene: Scene, rig: Rig) -> dict[str, Take]:
+    names = unique_names(take.name or f"Take_{index}" for index, take in enumerate(scene.takes))
+    return {name: take for name, take in zip(names, scene.takes, strict=True) if set(take.nodes) & set(rig.chain)}
+
+
+def _channels(take: Take, basis: Basis) -> Iterator[Channel]:
+    for track in take.tracks():
+        if track.path in Transforms._fields:
+            times = checked_times(np.asarray(track.times, float))
+            values = rows(track.values, _WIDTHS[track.path]).reshape(len(times), _WIDTHS[track.path])
+            yield Channel(track.node, track.path, times, basis.values(track.path, values))
+
+
+def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
+    scene, rig = opened.scene, unscaled_rig(opened.rig)
+    found = (
+        part_of(mesh, len(scene.materials), opened.rig, opened.basis) for mesh in scene.meshes if len(mesh.positions)
+    )
+    parts = [part for part in found if part is not None and len(part.corners)]
+    taken = [node["name"] for node in rig.document.json["nodes"]]
+    names = unique_names([*taken, *(part.name for part in parts)])[len(taken) :]
+    parts = [replace(part, name=name) for part, name in zip(parts, names, strict=True)]
+    materials = [replace(each, textures=[_filled(one, load) for one in each.textures]) for each in scene.materials]
+    add_parts(rig.document, parts, materials)
+    rig = with_new_nodes(rig)
+    used = sorted({slot for part in parts for slot in np.unique(part.face_materials).tolist() if slot >= 0})
+    unit_m = opened.unit_m.value if opened.unit_m.origin is Origin.STATED else Space().unit_m
+    return FbxCharacter(
+        rig.skeleton,
+        read_body(rig),
+        notes=(*opened.notes, *_texture_notes([texture for slot in used for texture in materials[slot].textures])),
+        space=Space(unit_m, "z" if opened.up.value == "z" else "y"),
+        rig=rig,
+        parts=tuple(parts),
+        materials=tuple(materials),
+    )
+
+
+def _filled(texture: Texture, load: Loader | None) -> Texture:
+    """Paths are those of the machine that exported it, so the image is also sought by their last parts."""
+    steps = PureWindowsPath(texture.path).parts
+    if load and not texture.content and PureWindowsPath(texture.path).suffix.lower() in _IMAGE_SUFFIXES:
+        for name in (texture.path, "/".join(steps[-2:]), steps[-1], f"textures/{steps[-1]}", f"Textures/{steps[-1]}"):
+            with suppress(KinetiqError):
+                return replace(texture, content=load(name))
+    return replace(texture, content=bytes(texture.content))
+
+
+def _texture_notes(textures: list[Texture]) -> Iterator[str]:
+    def listed(chosen: list[Texture]) -> str:
+        names = list(dict.fromkeys(PureWindowsPath(texture.path).name for texture in chosen))
+        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+        return ", ".join(names[:_NAMES_SHOWN]) + more
+
+    if missing := [texture for texture in textures if not texture.content]:
+        yield f"Its folder lacks the textures {listed(missing)}. An FBX keeps links to them; a GLB goes without."
+    if foreign := [texture for texture in textures if texture.content and not fits_gltf(texture)]:
+        yield f"A GLB holds only PNG and JPEG textures, and goes without {listed(foreign)}."
