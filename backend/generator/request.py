@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from kinetiq_blender.direct.constraints import Constraint
 from kinetiq_blender.direct.direction import Direction
 from kinetiq_blender.direct.staging import Staging
+from kinetiq_blender.motion.skeleton import Skeleton
 
 from .skeleton import FPS, SKELETON
 
@@ -40,8 +41,8 @@ class Request:
     loop: bool = False
 
     @classmethod
-    def of(cls, direction: Direction) -> "Request":
-        staged = Staging(direction, SKELETON).for_model(FPS)
+    def of(cls, direction: Direction, skeleton: Skeleton = SKELETON) -> "Request":
+        staged = Staging(direction, skeleton).for_model(FPS)
         return cls(
             tuple(Segment(prompt.text, prompt.frames, prompt.seed) for prompt in staged.prompts),
             staged.seed,

@@ -108,7 +108,7 @@ def read_clips(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, 
     for group in by_file(entries):
         path = folder / group[0].file
         try:
-            recorded = _read_file(path, group)
+            recorded = read_recorded(path, group)
         except (OSError, ValueError, KeyError, BadZipFile) as error:
             raise KinetiqError(f"The corpus file {path} is missing or damaged ({error}). Copy it again.") from error
         for entry, clip in zip(group, corrected([_onto_model(each) for each in recorded]), strict=True):
@@ -120,7 +120,8 @@ def read_clips(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, 
                     yield entry, crop(repaired, start, stop)
 
 
-def _read_file(path: Path, entries: Sequence[Entry]) -> list[Clip]:
+def read_recorded(path: Path, entries: Sequence[Entry]) -> list[Clip]:
+    """The entries of one file, on the skeleton that they were recorded on."""
     with np.load(path, allow_pickle=False) as archive:
         arrays = dict(archive)
     rest = arrays["offsets"].astype(float)
