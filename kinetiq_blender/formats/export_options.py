@@ -29,7 +29,10 @@ class ExportOptions:
 
     def asked(self) -> list[str]:
         """The names of the fields that are not at their defaults."""
-        return [field.name for field in fields(self) if getattr(self, field.name) is not field.default]
+        return [field.name for field in fields(self) if getattr(self, field.name) != field.default]
+
+
+PLAIN = ExportOptions()
 
 
 class Exported(NamedTuple):

@@ -1,104 +1,95 @@
-"""The one way out for all hosts: formats by their extension, a preset for each platform, and `export`."""
+"""The one way out for all hosts: `export`, and what an interface needs to offer it."""
 
-import json
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 from ..body.character import Character
+from ..edit.root_motion import in_place
 from ..errors import KinetiqError
 from ..motion.clip import Clip
+from ..motion.resample import crop
+from ..retarget.matching import Adjustments
 from ..retarget.pipeline import RetargetSettings, retarget
-from ..rigs.platforms import platform_character
-from .arrays import writer as array_writer
+from ..retarget.platforms import already_on, delivered, onto_platform
+from ..retarget.source import with_roles
+from ..rigs.platforms import platform, platform_character
 from .arrays.known import known_skeleton
-from .bvh import writer as bvh_writer
-from .export_options import Exported, ExportOptions
+from .export_options import PLAIN, Exported, ExportOptions
 from .files import write_files
-from .gltf.writer import animated_document
+from .outputs import SUFFIXES, Output, checked_output, output_for
+from .presets import PRESETS, Preset
 from .reading import naming
 
-Writer = Callable[[Clip, Character, str, ExportOptions], Exported]
-"""Takes a clip, the character that it is on, a name for the animation, and the options."""
+__all__ = ["PLAIN", "PRESETS", "SUFFIXES", "ExportOptions", "Exported", "Preset"]
 
-PLAIN = ExportOptions()
-WRITERS: dict[str, Writer] = {
-    ".glb": lambda clip, character, name, _: Exported(animated_document(clip, character, name).to_glb()),
-    ".gltf": lambda clip, character, name, _: Exported(
-        json.dumps(animated_document(clip, character, name).to_json()).encode()
-    ),
-    ".bvh": lambda clip, character, *_: Exported(bvh_writer.write_motion(clip, character)),
-    ".npy": lambda clip, *_: Exported(array_writer.write_motion(clip)),
-}
-SUFFIXES = tuple(WRITERS)
-
-
-@dataclass(frozen=True)
-class Preset:
-    """What one click exports for a platform."""
-
-    label: str
-    description: str
-    suffix: str
-    options: ExportOptions
-
-
-def _on(skeleton: str) -> ExportOptions:
-    return ExportOptions(skeleton, plant_feet=True)
-
-
-PRESETS = {
-    "gltf": Preset("glTF", "The character and its animation, for Godot and the web", ".glb", PLAIN),
-    "fbx": Preset("FBX", "The character and its animation", ".fbx", PLAIN),
-    "bvh": Preset("BVH", "The character's own skeleton, in metres", ".bvh", PLAIN),
-    "sl-bento": Preset("Second Life Bento", "A native animation, with fingers and face", ".anim", _on("sl-bento")),
-    "sl-classic": Preset("Second Life Classic", "A native animation of the body alone", ".anim", _on("sl-classic")),
-    "sl-bvh": Preset("Second Life BVH", "For the viewer's upload dialog", ".bvh", _on("sl-classic")),
-    "unity": Preset("Unity Humanoid", "A clip that plays on any humanoid avatar", ".anim", _on("unity")),
-    "unity-generic": Preset("Unity Generic", "A clip for this character's own hierarchy", ".anim", PLAIN),
-    "ue5": Preset("Unreal Engine 5", "For Manny and Quinn, with root motion and IK bones", ".fbx", _on("ue5")),
-    "ue4": Preset("Unreal Engine 4", "For the UE4 mannequin, with root motion and IK bones", ".fbx", _on("ue4")),
-    "r15": Preset("Roblox R15", "A KeyframeSequence for avatars of 15 parts", ".rbxmx", _on("r15")),
-    "r6": Preset("Roblox R6", "A KeyframeSequence for avatars of 6 parts", ".rbxmx", _on("r6")),
-    "smpl": Preset("SMPL", "Body parameters, as in AMASS", ".npz", _on("smpl")),
-    "mixamo": Preset("Mixamo", "For rigs with Mixamo's bones", ".fbx", _on("mixamo")),
-}
+# Formats that are on a skeleton of their own, even if none is named.
+_IMPLIED = {".rbxmx": "r15", ".npz": "smpl"}
 
 
 def check_options(suffix: str, options: ExportOptions = PLAIN) -> None:
     """Raise now, before any slow work, if there is no such format or skeleton, or an option does not apply."""
-    suffix = suffix.lower()
-    if suffix not in WRITERS:
-        problem = f"Kinetiq does not write {suffix} files" if suffix else "The name has no extension to give its format"
-        raise KinetiqError(f"{problem}. Use one of: {', '.join(SUFFIXES)}.")
+    checked_output(suffix, options)
 
 
 def applicable_options(suffix: str, skeleton: str | None = None) -> tuple[str, ...]:
     """The fields of ExportOptions that this output takes, for an interface to show."""
-    return ("skeleton", "plant_feet", "in_place")
+    return output_for(suffix, skeleton).options
 
 
 def priorities(suffix: str, skeleton: str | None = None) -> tuple[str, ...]:
     """The values of ExportOptions.priority that this output takes, from the lowest."""
-    return ()
+    return output_for(suffix, skeleton).priorities
 
 
 def target_character(suffix: str, options: ExportOptions = PLAIN) -> Character | None:
     """The character that the file will be on, or None for the motion's own. Feet stay planted only if refined on it."""
-    if options.skeleton:
-        return platform_character(options.skeleton)
-    return Character(known_skeleton("smpl22")) if suffix.lower() == ".npy" else None
+    if suffix.lower() == ".npy":
+        return Character(known_skeleton("smpl22"))
+    name = _platform_name(suffix, options)
+    return platform_character(name) if name else None
 
 
-def export(clip: Clip, character: Character | None, name: str, suffix: str, options: ExportOptions = PLAIN) -> Exported:
-    """The clip, which is on the character's skeleton, as a file. `name` is the animation's."""
-    check_options(suffix, options)
+def onto_target(
+    clip: Clip, character: Character | None, suffix: str, options: ExportOptions, settings: RetargetSettings
+) -> tuple[Clip, tuple[str, ...]]:
+    """The clip, which is on the character, retargeted to the target character. The output must have one."""
+    body = character.body if character else None
+    if name := _platform_name(suffix, options):
+        return onto_platform(clip, name, settings, body)
+    clip, report = retarget(clip, known_skeleton("smpl22"), None, settings, body)
+    return clip, report.notes
+
+
+def export(
+    clip: Clip,
+    character: Character | None,
+    name: str,
+    suffix: str,
+    options: ExportOptions = PLAIN,
+    source_adjustments: Adjustments | None = None,
+) -> Exported:
+    """The clip, which is on the character's skeleton, as a file.
+
+    `name` is the animation's. `source_adjustments` are those of the character's bone map, in case it is retargeted.
+    """
+    output, suffix = checked_output(suffix, options), suffix.lower()
     character, notes = character or Character(clip.skeleton, name="Armature"), tuple[str, ...]()
-    if options.skeleton and (target := platform_character(options.skeleton)).skeleton is not clip.skeleton:
-        clip, report = retarget(clip, target.skeleton, target.body, RetargetSettings(raw=not options.plant_feet))
-        character, notes = target, report.notes
-    written = WRITERS[suffix.lower()](replace(clip), character, name, options)
-    return Exported(written.data, notes + written.notes)
+    if suffix == ".rbxmx" and not options.skeleton and already_on(clip, platform("r6")):
+        options = replace(options, skeleton="r6")
+    rig = platform(skeleton) if (skeleton := _platform_name(suffix, options)) else None
+    if target := target_character(suffix, options):
+        on_target = already_on(clip, rig) if rig else clip if clip.skeleton.names == target.skeleton.names else None
+        if on_target is None:
+            settings = RetargetSettings(raw=not options.plant_feet, source_adjustments=source_adjustments or {})
+            on_target, notes = onto_target(clip, character, suffix, options, settings)
+        clip, character = on_target, target
+    if options.in_place:
+        clip = replace(in_place(with_roles(clip)), skeleton=clip.skeleton)
+    clip, loop_notes = _with_loop(clip, output, options)
+    if rig:
+        clip, character = delivered(clip, character, rig)
+    data, own_notes = output.write(clip, character, name, replace(options, skeleton=skeleton))
+    return Exported(data, notes + loop_notes + own_notes)
 
 
 def write_motion(
@@ -114,3 +105,32 @@ def write_motion(
         data, notes = export(clip, character, name or path.stem, path.suffix, options)
     write_files({path: data})
     return notes
+
+
+def _platform_name(suffix: str, options: ExportOptions) -> str | None:
+    return None if suffix.lower() == ".npy" else options.skeleton or _IMPLIED.get(suffix.lower())
+
+
+def _with_loop(clip: Clip, output: Output, options: ExportOptions) -> tuple[Clip, tuple[str, ...]]:
+    """The clip with the loop that the file is to have."""
+    whole = (0, clip.frames - 1)
+    start_s, end_s = options.loop_start_s, options.loop_end_s
+    if start_s is not None or end_s is not None:
+        first, last = clip.loop or whole
+        first = first if start_s is None else round(min(start_s * clip.fps, clip.frames))
+        last = last if end_s is None else round(min(end_s * clip.fps, clip.frames))
+        if not first < last < clip.frames:
+            raise KinetiqError(
+                f"The loop must start before it ends, and lie within the motion's {clip.seconds:.2f} s. "
+                "Change its start or its end."
+            )
+        return replace(clip, loop=(first, last)), ()
+    if options.loop is not None:
+        clip = replace(clip, loop=(clip.loop or whole) if options.loop else None)
+    if clip.loop and clip.loop != whole and "loop" in output.options and "loop_start_s" not in output.options:
+        first, last = clip.loop
+        note = (
+            f"{output.label} loops as a whole, so only {first / clip.fps:.2f} to {last / clip.fps:.2f} s was written."
+        )
+        return replace(crop(clip, first, last + 1), loop=(0, last - first)), (note,)
+    return clip, ()

@@ -2,17 +2,20 @@
 
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ...body.character import Character
+from ...body.character import Character, Space
+from ...body.fitting import fitted_mannequin
+from ...body.mannequin import mannequin
 from ...errors import KinetiqError
-from ...motion.arrays import Array, frozen
+from ...motion.arrays import Array, frozen, unit
 from ...motion.skeleton import Skeleton
+from .blocks import with_blocks
 
 VERSION = 1
 SKELETONS = {
@@ -35,7 +38,8 @@ class Platform:
     `aliases`: other names that the platform knows joints by.
     `follows`: the joint whose pose an IK bone copies.
     `root_motion`: the bone that takes the travel and the turns.
-    `stand_ins`: knees, elbows, ankles and wrists that the platform lacks. They are posed, but never written.
+    `spares`: spine bones whose only child steps straight back down. They are best left unturned.
+    `stand_ins`: joints such as knees that the platform lacks. They are posed, but never written.
     `motors`: the place and the rotation of the frame in which Roblox gives a part's pose.
     `boxes`: the centre and the size of a rigid part.
     """
@@ -45,6 +49,7 @@ class Platform:
     aliases: Mapping[int, str]
     follows: Mapping[int, int]
     root_motion: int | None
+    spares: tuple[int, ...]
     stand_ins: tuple[int, ...]
     motors: Mapping[int, tuple[Array, Array]]
     boxes: Mapping[int, tuple[Array, Array]]
@@ -76,12 +81,15 @@ def platform(name: str) -> Platform:
         np.array([row["head"] for row in rows]),
         {role: joint for joint, role in column("role").items()},
     )
+    tails = frozen([row["tail"] for row in rows])
+    axes = frozen(unit(np.array([row["axes"] for row in rows]))) if column("axes") else None
     return Platform(
         name,
-        Character(skeleton, name=SKELETONS[name], tails=frozen([row["tail"] for row in rows])),
+        Character(skeleton, name=SKELETONS[name], tails=tails, axes=axes, space=Space(data["unit_m"], data["up"])),
         column("alias"),
         {joint: joints[leader] for joint, leader in column("follows").items()},
         joints.get(data.get("root_motion")),
+        tuple(column("spare")),
         tuple(column("stand_in")),
         pairs("motor"),
         pairs("box"),
@@ -90,5 +98,8 @@ def platform(name: str) -> Platform:
 
 @cache
 def platform_character(name: str) -> Character:
-    """The platform's skeleton, with roles, standing on y = 0. Any motion can be retargeted to it."""
-    return platform(name).bare
+    """The platform's skeleton, with roles and a body, standing on y = 0. Any motion can be retargeted to it."""
+    rig = platform(name)
+    if rig.boxes:
+        return with_blocks(rig.bare, rig.boxes)
+    return replace(rig.bare, body=fitted_mannequin(rig.skeleton), look=mannequin().look)

@@ -1,0 +1,1 @@
+"""KeyframeSequences for Roblox."""

@@ -1,0 +1,70 @@
+"""A clip as a KeyframeSequence in Roblox's XML model format."""
+
+import re
+from itertools import count
+from xml.sax.saxutils import escape
+
+import numpy as np
+
+from ...motion import quat
+from ...motion.arrays import Array
+from ...motion.clip import Clip
+from ...rigs.platforms import Platform
+from ..export_options import Exported, ExportOptions
+
+PRIORITIES = {"core": 1000, "idle": 0, "movement": 1, "action": 2, "action2": 3, "action3": 4, "action4": 5}
+DEFAULT_PRIORITY = "action"
+
+_ROOT = "HumanoidRootPart"
+_LONGEST_NAME = 100
+_NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
+_FIELDS = ("X", "Y", "Z", *(f"R{row}{column}" for row in range(3) for column in range(3)))
+_POSE = (
+    '<Item class="Pose" referent="RBX{referent}"><Properties><string name="Name">{name}</string>'
+    '<CoordinateFrame name="CFrame">'
+    + "".join(f"<{field}>{{:.7g}}</{field}>" for field in _FIELDS)
+    + "</CoordinateFrame>"
+    '<token name="EasingDirection">0</token><token name="EasingStyle">0</token>'
+    '<float name="Weight">1</float></Properties>'
+)
+_UNMOVED = [0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1]
+
+
+def write_motion(clip: Clip, rig: Platform, name: str, options: ExportOptions) -> Exported:
+    """The clip must be on the rig's parts. Every frame is a keyframe, with linear easing."""
+    skeleton, referents = clip.skeleton, count(1)
+    motors = {skeleton.names.index(rig.skeleton.names[joint]): motor for joint, motor in rig.motors.items()}
+    poses = {joint: _poses(clip, joint, *motor, rig.bare.space.unit_m).tolist() for joint, motor in motors.items()}
+    lines = [
+        '<roblox version="4">',
+        '\t<Item class="KeyframeSequence" referent="RBX0"><Properties>'
+        f'<string name="Name">{escape(_NOT_IN_XML.sub(" ", name)[:_LONGEST_NAME])}</string>'
+        f'<bool name="Loop">{"true" if clip.loop else "false"}</bool>'
+        f'<token name="Priority">{PRIORITIES[(options.priority or DEFAULT_PRIORITY).lower()]}</token></Properties>',
+    ]
+
+    def add_pose(joint: int, frame: int, indent: str) -> None:
+        values = poses[joint][frame] if joint in poses else _UNMOVED
+        lines.append(indent + _POSE.format(*values, referent=next(referents), name=skeleton.names[joint]))
+        for child in skeleton.children[joint]:
+            add_pose(child, frame, indent + "\t")
+        lines.append(indent + "</Item>")
+
+    # A sequence is as long as its last keyframe is late, so a single pose is held for a frame.
+    for number in range(max(clip.frames, 2)):
+        lines.append(
+            f'\t\t<Item class="Keyframe" referent="RBX{next(referents)}"><Properties>'
+            f'<string name="Name">Keyframe</string><float name="Time">{number / clip.fps:.8g}</float></Properties>'
+        )
+        add_pose(skeleton.names.index(_ROOT), min(number, clip.frames - 1), "\t\t\t")
+        lines.append("\t\t</Item>")
+    return Exported("\n".join([*lines, "\t</Item>", "</roblox>", ""]).encode())
+
+
+def _poses(clip: Clip, joint: int, pivot: Array, axes: Array, stud_m: float) -> Array:
+    """(frames, 12) CFrames: how the part moves against its parent, about its motor's pivot and in its motor's axes."""
+    turns, lever = clip.rotations[:, joint], pivot - clip.skeleton.rest[joint]
+    moves = quat.rotate(turns, lever) - lever + (0.0 if clip.translations is None else clip.translations[:, joint])
+    to_motor = quat.inverse(axes)
+    matrices = quat.to_matrix(quat.multiply(quat.multiply(to_motor, turns), axes))
+    return np.hstack([quat.rotate(to_motor, moves) / stud_m, matrices.reshape(-1, 9)]).round(7) + 0.0

@@ -1,0 +1,1 @@
+"""Animations for Second Life: BVH for its uploader, and its native format."""

@@ -1,0 +1,1 @@
+"""AnimationClips for Unity: generic, and humanoid."""
