@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
-from kinetiq_backend.training.corpus import _read_file as read_recorded
-from kinetiq_backend.training.corpus import read_index
+from kinetiq_backend import fbx
+from kinetiq_backend.training.corpus import read_index, read_recorded
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.fitting import fitted_mannequin
 from kinetiq_blender.body.surface import Body
 from kinetiq_blender.formats.options import ReadOptions
-from kinetiq_blender.formats.registry import load_motion, read_character
+from kinetiq_blender.formats.registry import load_motion, read_character, use_fbx_reader
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop, resample
 from kinetiq_blender.retarget.source import prepare_source, with_roles
@@ -71,5 +71,6 @@ def character_files() -> list[Path]:
 
 
 def read_target(path: Path) -> Character:
+    use_fbx_reader(fbx.READER)
     character = read_character(path)
     return replace(character, skeleton=map_roles(character.skeleton))

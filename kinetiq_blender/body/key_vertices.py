@@ -2,11 +2,10 @@
 
 import numpy as np
 
-from ..motion.arrays import Array, frozen
+from ..motion.arrays import Array, frozen, length
 from ..rigs.roles import SIDES
 from .parts import PARTS
 from .points import Points
-from .transport import squared_distances
 
 _Place = tuple[float, float, float]
 
@@ -80,5 +79,5 @@ KEY_PARTS = frozen([PARTS.index(part) for _, part, _ in _KEYS], int)
 
 def template_keys(template: Points) -> Array:
     """(keys,) which points of the mannequin's proxy are the key vertices."""
-    gaps = squared_distances(np.array([place for _, _, place in _KEYS]), template.positions)
+    gaps = length(np.array([place for _, _, place in _KEYS])[:, None] - template.positions)
     return np.where(KEY_PARTS[:, None] == template.parts, gaps, np.inf).argmin(axis=1)

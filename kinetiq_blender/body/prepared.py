@@ -2,12 +2,12 @@
 
 import hashlib
 from dataclasses import dataclass
-from functools import cache, cached_property
+from functools import cached_property
 
 import numpy as np
 
-from ..errors import KinetiqError
 from ..motion.arrays import Array, cross, dot, unit
+from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
 from .key_vertices import KEY_NAMES, KEY_PARTS, template_keys
 from .mannequin import mannequin
@@ -17,12 +17,10 @@ from .sampling import UnusableSurfaceError
 from .surface import Body, Spot
 from .transport import Shape, matched, shape_of, squared_distances, transported
 
-__all__ = ["Prepared", "UnusableSurfaceError", "counterparts", "fingerprint", "prepare"]
+__all__ = ["Prepared", "UnusableSurfaceError", "counterparts", "prepare"]
 
 MOST_VERTICES = 2_000_000
-REMEMBERED = 6
-
-_proxies: dict[tuple[str, frozenset[str]], tuple[Proxy, Shape, Array]] = {}
+REMEMBERED = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,53 +58,53 @@ def prepare(skeleton: Skeleton, body: Body) -> Prepared:
             f"The meshes have {len(body.vertices):,} vertices, and the limit is {MOST_VERTICES:,}. "
             "Hide or decimate the densest."
         )
-    identity = fingerprint(body) + _digest(skeleton.rest, repr((skeleton.parents, skeleton.roles))), body.excluded
-    proxy, shape, found = _proxies[identity] = _proxies.pop(identity, None) or _analysed(skeleton, body)
-    while len(_proxies) > REMEMBERED:
-        del _proxies[next(iter(_proxies))]
-    keys, placed = _keys(skeleton, body, proxy.points, found)
-    points, areas, spacing, height, notes = proxy
-    return Prepared(skeleton, body, points, areas, spacing, height, keys, placed, shape, notes)
+    analysis = _analysis(skeleton, body)
+    points, areas, spacing, height, notes = analysis.proxy
+    # With its key vertices saved, a character needs neither the template nor any transport.
+    found = np.zeros(len(KEY_NAMES), int) if body.keys.keys() >= set(KEY_NAMES) else analysis.keys
+    keys, placed = _keys(skeleton, body, points, found)
+    shape = shape_of(points, analysis.pose, keys, placed)
+    return Prepared(skeleton, body, points, areas, spacing, height, keys, placed, shape, body.notes + notes)
 
 
 def counterparts(source: Prepared, target: Prepared) -> Array:
-    """For each point of the source's proxy, the matching one of the target's, or -1 if that lacks the part."""
+    """For each point of the source's proxy, the matching one of the target's, or -1 if that lacks the part.
+
+    Each key vertex goes to its namesake, and takes its surroundings with it.
+    """
     return transported(source.shape, target.shape, np.arange(len(source.proxy)))
 
 
-def fingerprint(body: Body) -> str:
-    """Changes when the meshes or their weights do."""
-    return _digest(body.vertices, body.triangles, body.joints, body.weights, repr(body.meshes))
+@dataclass(frozen=True, eq=False)
+class _Analysis:
+    """What does not depend on where the rigger puts the key vertices. `pose` is the matching pose."""
+
+    proxy: Proxy
+    pose: Pose
+
+    @cached_property
+    def keys(self) -> Array:
+        """Which point of the proxy is each key vertex, or -1."""
+        figure = mannequin()
+        assert figure.body is not None
+        template = _analysis(figure.skeleton, figure.body)
+        shapes = (shape_of(each.proxy.points, each.pose) for each in (template, self))
+        return transported(*shapes, template_keys(template.proxy.points))
 
 
-def _digest(*values: Array | str) -> str:
+_analyses: dict[bytes, _Analysis] = {}
+
+
+def _analysis(skeleton: Skeleton, body: Body) -> _Analysis:
     digest = hashlib.sha1(usedforsecurity=False)
-    for value in values:
-        digest.update(value.encode() if isinstance(value, str) else np.ascontiguousarray(value).data)
-    return digest.hexdigest()
-
-
-@cache
-def _template() -> tuple[Proxy, Shape, Array]:
-    figure = mannequin()
-    assert figure.body is not None
-    proxy = build_proxy(figure.skeleton, figure.body)
-    return proxy, shape_of(proxy.points, matched(figure.skeleton, figure.body)), template_keys(proxy.points)
-
-
-def _analysed(skeleton: Skeleton, body: Body) -> tuple[Proxy, Shape, Array]:
-    """The proxy, its shape, and which of its points is each key vertex."""
-    if body is mannequin().body and skeleton is mannequin().skeleton:
-        return _template()
-    try:
-        proxy = build_proxy(skeleton, body)
-    except UnusableSurfaceError:
-        raise
-    except KinetiqError as error:
-        raise UnusableSurfaceError(str(error)) from error
-    shape = shape_of(proxy.points, matched(skeleton, body))
-    _, template, keys = _template()
-    return proxy, shape, transported(template, shape, keys)
+    digest.update(repr((skeleton.parents, skeleton.roles, body.meshes, sorted(body.excluded))).encode())
+    for values in (skeleton.rest, body.vertices, body.triangles, body.joints, body.weights):
+        digest.update(np.ascontiguousarray(values).data)
+    analysis = _analyses.pop(digest.digest(), None) or _Analysis(build_proxy(skeleton, body), matched(skeleton, body))
+    _analyses[digest.digest()] = analysis
+    if len(_analyses) > REMEMBERED:
+        del _analyses[next(iter(_analyses))]
+    return analysis
 
 
 def _keys(skeleton: Skeleton, body: Body, proxy: Points, found: Array) -> tuple[Points, Array]:

@@ -21,8 +21,8 @@ class Body:
     `vertices` is (V, 3) and `triangles` (F, 3). Vertex v follows the skeleton's joints `joints[v]` by the shares
     `weights[v]`, which add up to one; both are (V, influences).
 
-    `meshes` gives the name and vertex count of each mesh in turn, where known. The rest are the rigger's choices for
-    the mesh-aware stage: the names of meshes that it leaves out, and key vertices that are already placed.
+    `meshes` gives the name and vertex count of each mesh in turn, where known. The rest is for the mesh-aware stage:
+    the names of meshes that it leaves out, key vertices that are already placed, and what it should tell the user.
     """
 
     vertices: Array
@@ -32,6 +32,7 @@ class Body:
     meshes: tuple[tuple[str, int], ...] = ()
     excluded: frozenset[str] = frozenset()
     keys: Mapping[str, Spot] = field(default_factory=dict)
+    notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         for name, dtype in (("vertices", float), ("triangles", int), ("joints", int), ("weights", float)):
@@ -53,6 +54,7 @@ def joined(parts: Sequence[tuple[str, Body]]) -> Body:
         np.concatenate([widened(body.joints) for body in bodies]),
         np.concatenate([widened(body.weights) for body in bodies]),
         tuple((name, len(body.vertices)) for name, body in parts),
+        notes=tuple(note for body in bodies for note in body.notes),
     )
 
 
