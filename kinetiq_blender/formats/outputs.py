@@ -12,6 +12,7 @@ from ..rigs.platforms import SKELETONS, platform
 from .arrays import writer as array_writer
 from .bvh import writer as bvh_writer
 from .export_options import Exported, ExportOptions
+from .fbx import writer as fbx_writer
 from .gltf.writer import animated_document
 from .roblox import writer as roblox_writer
 from .second_life import anim as second_life_anim
@@ -21,6 +22,7 @@ from .unity import generic, humanoid
 _ALWAYS = ("skeleton", "plant_feet", "in_place")
 _LOOP_POINTS = ("loop", "loop_start_s", "loop_end_s")
 _EASES = ("ease_in_s", "ease_out_s")
+_ROBLOX_INFLUENCES = 4
 _SECOND_LIFE = ("sl-classic", "sl-bento")
 
 
@@ -48,10 +50,16 @@ def _gltf(clip: Clip, character: Character, name: str, _: ExportOptions) -> Expo
     return Exported(json.dumps(animated_document(clip, character, name).to_json()).encode())
 
 
+def _fbx(clip: Clip, character: Character, name: str, options: ExportOptions) -> Exported:
+    most = _ROBLOX_INFLUENCES if options.skeleton in ("r15", "r6") else None
+    return Exported(*fbx_writer.write_motion(clip, character, name, options.ascii, most))
+
+
 # The first that has the extension and the skeleton is the one meant.
 OUTPUTS = (
     Output(".glb", "GLB", lambda clip, on, name, _: Exported(animated_document(clip, on, name).to_glb()), _LOOP_POINTS),
     Output(".gltf", "glTF", _gltf, _LOOP_POINTS),
+    Output(".fbx", "FBX", _fbx, (*_LOOP_POINTS, "ascii")),
     Output(
         ".bvh",
         "Second Life BVH",

@@ -14,6 +14,7 @@ import numpy as np
 
 from ...body.character import Space
 from ...errors import KinetiqError
+from ...motion import quat
 from ...motion.arrays import Array
 from ..conventions import direction, figure_height, find_unit, is_z_up, up_notes
 from ..gltf.animation import Channel, checked_times
@@ -21,7 +22,7 @@ from ..gltf.building import unscaled_rig, with_new_nodes
 from ..gltf.checks import MAX_NODES, MAX_VERTICES, check_count
 from ..gltf.document import Document, Json, Loader
 from ..gltf.meshes import read_body
-from ..gltf.nodes import Transforms, inverses, read_tree
+from ..gltf.nodes import Transforms, inverses, read_transforms, read_tree
 from ..gltf.playing import play
 from ..gltf.reader import CHARACTER_HEIGHTS_M, GltfCharacter, armature_notes, following, unlikely_height
 from ..gltf.rig import Rig, read_rig
@@ -41,10 +42,14 @@ _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".d
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class FbxCharacter(GltfCharacter):
-    """It also keeps its polygons and materials as they were, for writing it back as FBX."""
+    """It also keeps its polygons and materials as they were, for writing it back as FBX.
+
+    `rig` has every node at scale one. `imported` has the file's own nodes, as a game engine sets them up.
+    """
 
     parts: tuple[Part, ...]
     materials: tuple[Surface, ...]
+    imported: Rig
 
 
 @dataclass(frozen=True, eq=False)
@@ -223,7 +228,25 @@ def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
         rig=rig,
         parts=tuple(parts),
         materials=tuple(materials),
+        imported=_with_own_axes(opened.rig, opened.basis),
     )
+
+
+def _with_own_axes(rig: Rig, basis: Basis) -> Rig:
+    """The same world, in which each node has the axes that the file gave it and only the top ones are turned."""
+    back, tops = Basis(basis.turn.T, 1.0), np.array(rig.tree.parents) < 0
+    if np.linalg.det(basis.turn) < 0:
+        return rig
+
+    def restored(transforms: Transforms) -> Transforms:
+        translation, rotation, scale = (back.values(path, values) for path, values in transforms._asdict().items())
+        translation[tops], rotation[tops] = transforms.translation[tops], quat.multiply(turn, rotation[tops])
+        return Transforms(translation, rotation, scale)
+
+    turn, nodes = quat.from_matrix(basis.turn), rig.document.json["nodes"]
+    unkeyed = restored(read_transforms(nodes))._asdict()
+    nodes = [node | {path: values[at].tolist() for path, values in unkeyed.items()} for at, node in enumerate(nodes)]
+    return replace(rig, document=Document({"nodes": nodes}), rest=restored(rig.rest))
 
 
 def _filled(texture: Texture, load: Loader | None) -> Texture:

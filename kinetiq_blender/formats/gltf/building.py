@@ -6,7 +6,7 @@ import numpy as np
 
 from ...body.character import Character, bone_axes
 from ...motion import quat
-from ...motion.arrays import Array
+from ...motion.arrays import Array, unit
 from ...motion.skeleton import Skeleton
 from ..reading import unique_names
 from .document import Document
@@ -28,13 +28,14 @@ def built_rig(character: Character) -> Rig:
     return with_new_nodes(rig)
 
 
-def unscaled_rig(rig: Rig) -> Rig:
+def unscaled_rig(rig: Rig, with_holders: bool = True) -> Rig:
     """The skeleton in its rest pose with no meshes, and with every node at scale one and turned as it was.
 
     The empty nodes around the bones stay, because engines address a bone by its path and hang things on sockets.
+    Without `with_holders`, those above the bones are left out.
     """
     nodes, tree = rig.document.json["nodes"], rig.tree
-    kept = dict.fromkeys(rig.chain)
+    kept = dict.fromkeys(rig.chain if with_holders else rig.bones)
     for node in tree.order:
         if tree.parents[node] in kept and "mesh" not in nodes[node]:
             kept[node] = None
@@ -84,7 +85,7 @@ def _rig(
     nodes = document.json["nodes"] = [
         {"name": name, "translation": translation, "rotation": rotation}
         for name, translation, rotation in zip(
-            names, translations.tolist(), quat.multiply(to_parent, axes).tolist(), strict=True
+            names, translations.tolist(), unit(quat.multiply(to_parent, axes)).clip(-1, 1).tolist(), strict=True
         )
     ]
     for node, parent in enumerate(parents):

@@ -1,0 +1,195 @@
+"""A clip on a character, as FBX 7.4."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ...body.character import Character, Space
+from ...motion import quat
+from ...motion.arrays import LEFT, Array, length
+from ...motion.clip import Clip
+from ..gltf.animation import Channel, channels_of
+from ..gltf.building import unscaled_rig
+from ..gltf.reader import GltfCharacter, following
+from ..gltf.rig import Rig
+from ..gltf.writer import character_for, rig_of
+from ..reading import unique_names
+from .basis import Basis
+from .from_gltf import parts_of, surfaces_of
+from .geometry import add_meshes
+from .objects import SCENE, Objects, animatable, plain, properties
+from .parts import Part, strongest
+from .reader import FbxCharacter
+from .records import VERSION, Long, Record, clean, fields, to_ascii, to_binary
+from .scene import CREATOR, Surface
+
+_TICKS_A_SECOND = 46_186_158_000
+_TIME_MODES = {120: 1, 100: 2, 60: 3, 50: 4, 48: 5, 30: 6, 25: 10, 24: 11, 96: 15, 72: 16}
+_NTSC_MODES = {30 / 1.001: 9, 24 / 1.001: 13, 60 / 1.001: 17}
+_CUSTOM_RATE = 14
+_LINEAR_KEY = 0x104
+_DOCUMENT_ID = Long(1)
+_CURVES = {"translation": ("T", "Lcl Translation"), "rotation": ("R", "Lcl Rotation")}
+_ASIDE_M = 2e-5
+
+
+def write_motion(
+    clip: Clip, character: Character | None, name: str, ascii: bool = False, max_influences: int | None = None
+) -> tuple[bytes, tuple[str, ...]]:
+    """The file, in the character's unit and up axis, and notes on what it could not keep."""
+    character = character_for(clip, character)
+    source, objects, basis = rig_of(character), Objects(), Basis.of(character.space).inverse()
+    rig = unscaled_rig(source, with_holders=isinstance(character, GltfCharacter))
+    channels = channels_of(rig, clip)
+    rig = _unconnected(rig, channels)
+    parts, surfaces, notes = _meshes(character, source, max_influences)
+    nodes = rig.document.json["nodes"]
+    names = unique_names(map(clean, [*(node["name"] for node in nodes), *(part.name for part in parts)]))
+    models = _add_nodes(objects, rig, names, basis)
+    worlds = basis.matrices(rig.tree.to_world(rig.rest.matrices()))
+    parts = [replace(part, name=own) for part, own in zip(parts, names[len(nodes) :], strict=True)]
+    meshes = add_meshes(objects, parts, surfaces, [(names[at], models[at], worlds[at]) for at in rig.bones], basis)
+    _add_bind_pose(objects, {models[at]: worlds[at] for at in rig.chain} | dict.fromkeys(meshes, np.eye(4)))
+    ticks = np.rint(np.arange(clip.frames) * (_TICKS_A_SECOND / clip.fps)).astype(np.int64)
+    layer = _add_stack(objects, name, Long(ticks[-1]), clip.loop)
+    for channel in channels:
+        _add_curves(
+            objects, layer, models[channel.node], channel.path, ticks, _stored(channel.path, channel.values, basis)
+        )
+    records = [
+        _settings(character.space, clip.fps, Long(ticks[-1])),
+        _documents(name),
+        Record("References"),
+        *objects.sections(),
+        _takes(name, Long(ticks[-1])),
+    ]
+    return to_ascii(_header(), records) if ascii else to_binary(_header(), CREATOR, records), tuple(notes)
+
+
+def _meshes(character: Character, rig: Rig, most: int | None) -> tuple[list[Part], Sequence[Surface], list[str]]:
+    if isinstance(character, FbxCharacter):
+        parts, surfaces, notes = list(character.parts), list(character.materials), list[str]()
+    else:
+        with following("glTF"):  # UVs, materials and morph targets are looked into only now
+            parts, (surfaces, notes) = list(parts_of(rig)), surfaces_of(rig.document)
+    for at, part in enumerate(parts):
+        if (
+            most
+            and part.joints is not None
+            and part.weights is not None
+            and (part.weights > 0).sum(axis=1).max() > most
+        ):
+            joints, weights = strongest(part.joints, part.weights, most)
+            parts[at] = replace(part, joints=joints, weights=weights)
+            notes.append(f"Each vertex of '{part.name}' keeps only the {most} bones that move it most.")
+    return parts, surfaces, notes
+
+
+def _unconnected(rig: Rig, channels: Sequence[Channel]) -> Rig:
+    """With each travelling bone that rests on its parent's Y axis moved a hair aside.
+
+    Blender's importer would connect it to that parent, and then play none of its travel.
+    """
+    translations = np.array(rig.rest.translation)
+    for node in (channel.node for channel in channels if channel.path == "translation"):
+        aside = length(translations[node, ::2]), length(translations[node, :2])  # the latter for a Z-up file
+        if rig.tree.parents[node] in rig.bones and min(aside) < _ASIDE_M / 2 < length(translations[node]):
+            translations[node] += _ASIDE_M * LEFT
+    return replace(rig, rest=rig.rest._replace(translation=translations))
+
+
+def _stored(path: str, values: Array, basis: Basis) -> Array:
+    """(frames, 3) lengths, or degrees about X, then Y, then Z, which is the one order that every importer reads."""
+    values = basis.values(path, values)
+    return np.degrees(quat.to_euler_curves(values, "ZYX")[..., ::-1]) if path == "rotation" else values
+
+
+def _add_nodes(objects: Objects, rig: Rig, names: Sequence[str], basis: Basis) -> dict[int, Long]:
+    translations, angles = (_stored(path, getattr(rig.rest, path)[None], basis)[0] for path in _CURVES)
+    models = {-1: SCENE}
+    for node in rig.tree.order:
+        kind, flags = ("LimbNode", "Skeleton") if node in rig.bones else ("Null", "Null")
+        models[node] = objects.add_model(
+            names[node],
+            kind,
+            models[rig.tree.parents[node]],
+            animatable("Lcl Translation", "Lcl Translation", *translations[node]),
+            animatable("Lcl Rotation", "Lcl Rotation", *angles[node]),
+            animatable("Lcl Scaling", "Lcl Scaling", 1, 1, 1),
+        )
+        objects.connect(objects.add("NodeAttribute", names[node], kind, fields(TypeFlags=flags)), models[node])
+    return models
+
+
+def _add_bind_pose(objects: Objects, worlds: dict[Long, Array]) -> None:
+    nodes = [Record("PoseNode", (), fields(Node=model, Matrix=world.T)) for model, world in worlds.items()]
+    objects.add("Pose", "BindPose", "BindPose", [*fields(Type="BindPose", Version=100, NbPoseNodes=len(nodes)), *nodes])
+
+
+def _add_stack(objects: Objects, name: str, end: Long, loop: tuple[int, int] | None) -> Long:
+    """Returns its one layer."""
+    times = {"LocalStart": Long(0), "LocalStop": end, "ReferenceStart": Long(0), "ReferenceStop": end}
+    settings = [plain(key, "KTime", time) for key, time in times.items()]
+    if loop:
+        settings += [
+            plain(f"KinetiqLoop{key}", "int", int(at), flags="U")
+            for key, at in zip(("First", "Last"), loop, strict=True)
+        ]
+    stack = objects.add("AnimationStack", name, "", [properties(*settings)])
+    return objects.connect(objects.add("AnimationLayer", name, ""), stack)
+
+
+def _add_curves(objects: Objects, layer: Long, model: Long, path: str, ticks: Array, values: Array) -> None:
+    letter, target = _CURVES[path]
+    defaults = [animatable(f"d|{axis}", "Number", value) for axis, value in zip("XYZ", values[0], strict=True)]
+    group = objects.connect(objects.add("AnimationCurveNode", letter, "", [properties(*defaults)]), layer)
+    objects.connect(group, model, target)
+    for axis, column in zip("XYZ", values.T, strict=True):
+        keys = fields(
+            Default=float(column[0]),
+            KeyVer=4008,
+            KeyTime=ticks,
+            KeyValueFloat=column.astype(np.float32),
+            KeyAttrFlags=np.array([_LINEAR_KEY], np.int32),
+            KeyAttrDataFloat=np.zeros(4, np.float32),
+            KeyAttrRefCount=np.array([len(ticks)], np.int32),
+        )
+        objects.connect(objects.add("AnimationCurve", "", "", keys), group, f"d|{axis}")
+
+
+def _header() -> Record:
+    """With a fixed time, so that the same clip gives the same bytes."""
+    time = fields(Version=1000, Year=1970, Month=1, Day=1, Hour=10, Minute=0, Second=0, Millisecond=0)
+    versions = fields(FBXHeaderVersion=1003, FBXVersion=VERSION, EncryptionType=0)
+    return Record(
+        "FBXHeaderExtension", (), [*versions, Record("CreationTimeStamp", (), time), *fields(Creator=CREATOR)]
+    )
+
+
+def _settings(space: Space, fps: float, end: Long) -> Record:
+    up, front, front_sign = {"y": (1, 2, 1), "z": (2, 1, -1)}[space.up]
+    axes = {"UpAxis": (up, 1), "FrontAxis": (front, front_sign), "CoordAxis": (0, 1), "OriginalUpAxis": (up, 1)}
+    mode = next((mode for rate, mode in (_TIME_MODES | _NTSC_MODES).items() if abs(rate - fps) < 1e-6), _CUSTOM_RATE)
+    settings = properties(
+        *(plain(name, "int", axis) for name, (axis, _) in axes.items()),
+        *(plain(f"{name}Sign", "int", sign) for name, (_, sign) in axes.items()),
+        plain("UnitScaleFactor", "double", 100.0 * space.unit_m),
+        plain("OriginalUnitScaleFactor", "double", 100.0 * space.unit_m),
+        plain("TimeMode", "enum", mode),
+        plain("TimeSpanStart", "KTime", Long(0)),
+        plain("TimeSpanStop", "KTime", end),
+        plain("CustomFrameRate", "double", float(fps)),
+    )
+    return Record("GlobalSettings", (), [*fields(Version=1000), settings])
+
+
+def _documents(name: str) -> Record:
+    content = [properties(plain("SourceObject", "object"), plain("ActiveAnimStackName", "KString", name))]
+    document = Record("Document", (_DOCUMENT_ID, "Scene", "Scene"), [*content, *fields(RootNode=SCENE)])
+    return Record("Documents", (), [*fields(Count=1), document])
+
+
+def _takes(name: str, end: Long) -> Record:
+    spans = [Record(key, (Long(0), end)) for key in ("LocalTime", "ReferenceTime")]
+    return Record("Takes", (), [*fields(Current=name), Record("Take", (name,), [*fields(FileName="Take.tak"), *spans])])
