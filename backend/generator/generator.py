@@ -16,11 +16,16 @@ from .weights import read_weights
 
 
 class Generator:
-    """The model and its text encoder, loaded once. `model` and `encoder` default to the bundled ones."""
+    """The model and its text encoder, loaded once. `model` and `encoder` default to the bundled ones.
 
-    def __init__(self, model: Path | None = None, encoder: Path | None = None, threads: int | None = None) -> None:
+    `device`, "cpu" or "cuda", is the model's. The encoder is quantised for the CPU, and runs once a prompt.
+    """
+
+    def __init__(
+        self, model: Path | None = None, encoder: Path | None = None, threads: int | None = None, device: str = "cpu"
+    ) -> None:
         weights = read_weights(model)
-        self._denoiser = Denoiser(weights, threads)
+        self._denoiser = Denoiser(weights, threads, device)
         self._weights = replace(weights, parameters={})  # the runtime has its own copy
         self._encoder = TextEncoder(encoder, threads)
         self._no_words = self._encoder.encode("")

@@ -4,9 +4,12 @@ import os
 
 import onnxruntime
 
+from kinetiq_blender.errors import KinetiqError
+
 # Beyond this the matrices are too small to share out, and Blender needs cores too.
 MAX_THREADS = 4
 ERRORS_ONLY = 3
+CPU, CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 onnxruntime.disable_telemetry_events()
 
@@ -22,3 +25,27 @@ def session_options(threads: int | None = None) -> onnxruntime.SessionOptions:
     # Spinning threads would compete with refinement, which runs straight after.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return options
+
+
+def providers_for(device: str) -> list[str]:
+    """On a GPU, the CPU still takes the few operators that work out shapes."""
+    if device == "cpu":
+        return [CPU]
+    if CUDA not in onnxruntime.get_available_providers():
+        raise KinetiqError(
+            "This ONNX Runtime was built without CUDA. Uninstall onnxruntime and install onnxruntime-gpu, "
+            "or leave out --device."
+        )
+    if hasattr(onnxruntime, "preload_dlls"):  # from 1.21, it finds the CUDA libraries that pip has installed
+        onnxruntime.preload_dlls()
+    return [CUDA, CPU]
+
+
+def hold_to(session: onnxruntime.InferenceSession, provider: str) -> None:
+    """The runtime moves to the CPU by itself when a GPU fails to start, or fails later."""
+    if provider not in session.get_providers():
+        raise KinetiqError(
+            "CUDA did not start. Check the GPU's driver, and that CUDA and cuDNN are the versions that "
+            "onnxruntime-gpu needs, or leave out --device."
+        )
+    session.disable_fallback()

@@ -11,8 +11,6 @@ from kinetiq_blender.protocol.messages import Json
 from kinetiq_blender.protocol.response import EXTENSION, MISSED, write_response
 
 from ..generator.request import Request
-from ..generator.skeleton import SKELETON
-from .capabilities import MODEL_ID
 from .errors import refused_as
 from .orders import Order
 
@@ -38,11 +36,13 @@ def answer(source: MotionSource, order: Order, on_progress: Callable[[float], No
             clip, misses = _as_ordered(take, order)
             clips.append(clip)
             notes += [_note(miss, number) for miss in misses]
-    document, skeleton = write_response(clips, MODEL_ID), order.direction.skeleton
+    document, skeleton = write_response(clips, order.model.id), order.direction.skeleton
     extension = document["extensions"][EXTENSION]
-    if skeleton is not SKELETON:
-        roles, names = skeleton.roles, skeleton.names
-        extension["canonical_to_request"] = {role: names[roles[role]] for role in SKELETON.names if role in roles}
+    if skeleton is not (own := order.model.skeleton):
+        shared = (role for role in own.roles if role in skeleton.roles)
+        extension["canonical_to_request"] = {
+            own.names[own.roles[role]]: skeleton.names[skeleton.roles[role]] for role in shared
+        }
     if notes:
         extension["notes"] = notes
     return json.dumps(document).encode()
@@ -50,7 +50,7 @@ def answer(source: MotionSource, order: Order, on_progress: Callable[[float], No
 
 def _as_ordered(take: Clip, order: Order) -> tuple[Clip, tuple[Miss, ...]]:
     direction = order.direction
-    is_plain = direction.skeleton is SKELETON and direction.fps == take.fps and not direction.constraints
+    is_plain = direction.skeleton is order.model.skeleton and direction.fps == take.fps and not direction.constraints
     if is_plain and not (order.refine or direction.loop):
         return take, ()
     clip, report = finish(direction, take, raw=not order.refine, may_shorten=False)

@@ -15,7 +15,7 @@ from starlette.requests import ClientDisconnect
 from kinetiq_blender.protocol.messages import GLTF_JSON
 
 from .answers import MotionSource, answer
-from .capabilities import MAX_REQUEST_BYTES, capabilities
+from .capabilities import KINETIQ, MAX_REQUEST_BYTES, ServedModel, capabilities
 from .errors import ProtocolError
 from .jobs import Job, JobQueue, QueueSettings
 from .orders import read_order
@@ -25,7 +25,9 @@ DIRECT_ANSWER_S = 5.0  # a job that ends sooner is answered with 200, unless the
 POLL_HOLD_S = 0.1  # a poll waits this long for the result, so that it arrives at once and polls cannot flood
 
 
-def build_app(source: MotionSource, token: str = "", settings: QueueSettings | None = None) -> FastAPI:
+def build_app(
+    source: MotionSource, token: str = "", settings: QueueSettings | None = None, model: ServedModel = KINETIQ
+) -> FastAPI:
     jobs = JobQueue(settings or QueueSettings())
 
     @asynccontextmanager
@@ -53,11 +55,11 @@ def build_app(source: MotionSource, token: str = "", settings: QueueSettings | N
 
     @app.get("/capabilities")
     async def get_capabilities() -> Response:
-        return JSONResponse(capabilities())
+        return JSONResponse(capabilities(model))
 
     @app.post("/generate")
     async def generate(request: Request) -> Response:
-        order = await run_in_threadpool(read_order, await _body(request))
+        order = await run_in_threadpool(read_order, await _body(request), model)
         job = jobs.submit(partial(answer, source, order))
         if "respond-async" in request.headers.get("Prefer", "") or not await _ends_within(job, DIRECT_ANSWER_S):
             return _accepted(job, jobs.ahead_of(job))

@@ -1,5 +1,8 @@
 """What the server says it can do. Requests are held to the same values."""
 
+from dataclasses import dataclass
+
+from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.messages import (
     COORDINATE_SYSTEM,
@@ -12,9 +15,9 @@ from kinetiq_blender.protocol.messages import (
 )
 from kinetiq_blender.rigs.roles import SIDES
 
+from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS
 from ..generator.skeleton import FPS, SKELETON
 
-MODEL_ID = "kinetiq"
 SEGMENTS = ["text", "unconditioned"]
 CONSTRAINTS = ["root_path", "effector_target", "pose_keyframe"]
 MAX_CONSTRAINTS = 512
@@ -22,11 +25,25 @@ WEIGHTS_BY_GUIDANCE = {"nocfg": 0, "regular": 1, "separated": 2}
 MAX_REQUEST_BYTES = 2**20
 
 
-def capabilities() -> Json:
+@dataclass(frozen=True)
+class ServedModel:
+    """What differs between the models that can be served. `steps` and `guidance` are for a request that sets none."""
+
+    id: str
+    skeleton: Skeleton
+    steps: int
+    guidance: float
+
+
+KINETIQ = ServedModel("kinetiq", SKELETON, DEFAULT_STEPS, DEFAULT_GUIDANCE)
+
+
+def capabilities(served: ServedModel = KINETIQ) -> Json:
+    skeleton = served.skeleton
     model = {
-        "id": MODEL_ID,
+        "id": served.id,
         "fps": FPS,
-        "canonical_skeleton": skeleton_to_json(SKELETON),
+        "canonical_skeleton": skeleton_to_json(skeleton),
         "supports_retargeting": True,
         "supports_async": True,
         "supports_segment_seed": True,
@@ -35,7 +52,9 @@ def capabilities() -> Json:
         "supported_segments": SEGMENTS,
         "supported_constraints": CONSTRAINTS,
         "supported_guidance_types": list(WEIGHTS_BY_GUIDANCE),
-        "predicted_contact_joints": [side + part for side in SIDES for part in ("Foot", "Toes")],
+        "predicted_contact_joints": [
+            skeleton.names[skeleton.roles[side + part]] for side in SIDES for part in ("Foot", "Toes")
+        ],
         "chunking": "stitched",
         "recommended_max_duration_seconds": limits.MAX_SECONDS,
         "limits": {

@@ -13,9 +13,9 @@ from kinetiq_blender.protocol.messages import MAX_FPS, VERSION, Json, skeleton_f
 from kinetiq_blender.rigs.mapping import map_roles
 
 from ..generator.request import Request
-from ..generator.skeleton import FPS, SKELETON
+from ..generator.skeleton import FPS
 from . import schema
-from .capabilities import MAX_CONSTRAINTS, MODEL_ID, SEGMENTS, WEIGHTS_BY_GUIDANCE
+from .capabilities import KINETIQ, MAX_CONSTRAINTS, SEGMENTS, WEIGHTS_BY_GUIDANCE, ServedModel
 from .constraints import read_constraints
 from .errors import ProtocolError, refused_as
 
@@ -30,14 +30,15 @@ Timed = schema.TextSegment | schema.UnconditionedSegment
 class Order:
     """`direction` is on the client's skeleton and at its rate, and `request` is the same for the model."""
 
+    model: ServedModel
     direction: Direction
     request: Request
     refine: bool
     notes: list[Json]
 
 
-def read_order(body: bytes) -> Order:
-    message = _parse(body)
+def read_order(body: bytes, model: ServedModel = KINETIQ) -> Order:
+    message = _parse(body, model.id)
     segments = _supported_segments(message)
     options = message.options or schema.Options()
     _refuse_unadvertised(options)
@@ -46,28 +47,29 @@ def read_order(body: bytes) -> Order:
     _within("The number of constraints", len(message.constraints), 0, MAX_CONSTRAINTS)
     with refused_as("invalid_options"):
         direction = Direction(
-            SKELETON,
+            model.skeleton,
             fps,
             tuple(map(_prompt, segments)),
             loop=options.loop,
             seed=secrets.randbelow(limits.MAX_SEED) if options.seed is None else options.seed,
             takes=options.num_samples,
-            steps=options.diffusion_steps,
-            guidance=_guidance(options.guidance),
+            steps=model.steps if options.diffusion_steps is None else options.diffusion_steps,
+            guidance=model.guidance if options.guidance is None else _guidance(options.guidance),
         )
     size = direction.takes * max(frames, frames * FPS / fps) * len(message.skeleton.joints)
     if size > MAX_JOINT_FRAMES:
         raise ProtocolError(
             "invalid_options", f"Samples times frames times joints is {size:.0f}. Keep it to {MAX_JOINT_FRAMES}."
         )
-    skeleton = _skeleton(message.skeleton)
+    skeleton = _skeleton(message.skeleton, model.skeleton)
     with refused_as("invalid_request"):
         constraints = read_constraints(message.constraints, skeleton, frames)
         direction = replace(direction, skeleton=skeleton, constraints=constraints)
-        return Order(direction, Request.of(direction), options.post_processing, _notes(message, options))
+        request = Request.of(direction, model.skeleton)
+        return Order(model, direction, request, options.post_processing, _notes(message, options))
 
 
-def _parse(body: bytes) -> schema.GenerateRequest:
+def _parse(body: bytes, model_id: str) -> schema.GenerateRequest:
     try:
         message = schema.GenerateRequest.model_validate_json(body)
     except ValidationError as error:
@@ -84,9 +86,9 @@ def _parse(body: bytes) -> schema.GenerateRequest:
             f"This server speaks MMCP {VERSION}. Use a client that does.",
             supported_majors=[major],
         )
-    if message.model != MODEL_ID:
+    if message.model != model_id:
         raise ProtocolError(
-            "unknown_model", f"There is no such model. Ask for '{MODEL_ID}'.", available_models=[MODEL_ID]
+            "unknown_model", f"There is no such model. Ask for '{model_id}'.", available_models=[model_id]
         )
     return message
 
@@ -121,9 +123,7 @@ def _within(name: str, value: float, lowest: float, highest: float) -> float:
     return value
 
 
-def _guidance(guidance: schema.Guidance | None) -> float | None:
-    if guidance is None:
-        return None
+def _guidance(guidance: schema.Guidance) -> float:
     count = WEIGHTS_BY_GUIDANCE[guidance.type]
     if len(guidance.weight) != count:
         raise ProtocolError("schema_validation", f"Give '{guidance.type}' guidance {count} weights.")
@@ -135,12 +135,12 @@ def _prompt(segment: Timed) -> Prompt:
     return Prompt(text, segment.duration_frames, segment.seed)
 
 
-def _skeleton(message: schema.Skeleton) -> Skeleton:
+def _skeleton(message: schema.Skeleton, own: Skeleton) -> Skeleton:
     with refused_as("invalid_skeleton"):
         skeleton = skeleton_from_json(message.model_dump())
-        same_tree = (skeleton.names, skeleton.parents) == (SKELETON.names, SKELETON.parents)
-        if same_tree and np.allclose(skeleton.rest, SKELETON.rest, atol=SAME_REST_M):
-            return SKELETON
+        same_tree = (skeleton.names, skeleton.parents) == (own.names, own.parents)
+        if same_tree and np.allclose(skeleton.rest, own.rest, atol=SAME_REST_M):
+            return own
         return map_roles(skeleton)
 
 
@@ -149,6 +149,8 @@ def _notes(message: schema.GenerateRequest, options: schema.Options) -> list[Jso
     unused = list(dict.fromkeys(message.unknown_fields()))[:MAX_LISTED]
     if options.transition_frames is not None:
         unused.append("options.transition_frames")
+    if message.constraints and options.guidance and options.guidance.type == "separated":
+        unused.append("options.guidance.weight[1]")
     if any(s.type == "text" and s.language.lower().partition("-")[0] != "en" for s in message.segments):
         unused.append("segments.language")
     return [{"code": "field_ignored", "severity": "warning", "message": f"'{name}' had no effect."} for name in unused]

@@ -3,15 +3,22 @@
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 MAX_JOINTS = 1024
 MAX_COORDINATE_M = 1e6
 
+
+def whole(value: Any) -> Any:
+    """JSON has one kind of number, and many writers spell 3 as 3.0."""
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
+Whole = Annotated[int, BeforeValidator(whole)]
 Coordinate = Annotated[float, Field(ge=-MAX_COORDINATE_M, le=MAX_COORDINATE_M)]
 Point = tuple[Coordinate, Coordinate, Coordinate]
 Quaternion = tuple[Coordinate, Coordinate, Coordinate, Coordinate]
-Frames = Annotated[int, Field(gt=0, lt=2**31)]
+Frames = Annotated[Whole, Field(gt=0, lt=2**31)]
 
 
 class Message(BaseModel):
@@ -44,13 +51,13 @@ class Skeleton(Message):
 class UnconditionedSegment(Message):
     type: Literal["unconditioned"]
     duration_frames: Frames
-    seed: int | None = None
+    seed: Whole | None = None
 
 
 class TextSegment(Message):
     type: Literal["text"]
     duration_frames: Frames
-    seed: int | None = None
+    seed: Whole | None = None
     prompt: str
     language: str = "en"
 
@@ -61,7 +68,7 @@ class OtherSegment(Message):
 
 class RootPath(Message):
     type: Literal["root_path"]
-    frames: list[int] = Field(min_length=1)
+    frames: list[Whole] = Field(min_length=1)
     positions_xz: list[tuple[Coordinate, Coordinate]]
     heading_radians: list[float] | None = None
 
@@ -69,7 +76,7 @@ class RootPath(Message):
 class EffectorTarget(Message):
     type: Literal["effector_target"]
     joint: str
-    frames: list[int] = Field(min_length=1)
+    frames: list[Whole] = Field(min_length=1)
     positions: list[Point]
     rotations: list[Quaternion] | None = None
 
@@ -77,13 +84,13 @@ class EffectorTarget(Message):
 class WorldRotation(Message):
     type: Literal["world_rotation"]
     joint: str
-    frames: list[int] = Field(min_length=1)
+    frames: list[Whole] = Field(min_length=1)
     rotations: list[Quaternion]
 
 
 class PoseKeyframe(Message):
     type: Literal["pose_keyframe"]
-    frame: int
+    frame: Whole
     joint_rotations: dict[str, Quaternion] = Field(min_length=1)
     root_position: Point | None = None
     fill_mode: Literal["generate", "rest"] = "generate"
@@ -108,11 +115,11 @@ class Guidance(Message):
 
 
 class Options(Message):
-    diffusion_steps: int | None = None
-    num_samples: int = 1
-    seed: int | None = None
+    diffusion_steps: Whole | None = None
+    num_samples: Whole = 1
+    seed: Whole | None = None
     post_processing: bool = True
-    transition_frames: int | None = None
+    transition_frames: Whole | None = None
     guidance: Guidance | None = None
     loop: bool = False
     keyframe_budget: float | None = None

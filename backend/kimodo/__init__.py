@@ -1,0 +1,1 @@
+"""NVIDIA's Kimodo as the server's motion source, where the user has installed it."""
