@@ -1,66 +1,83 @@
 """Our readers and writers against Blender's own importers."""
 
-from dataclasses import replace
-
 import bpy
 import numpy as np
 import pytest
-from mathutils.kdtree import KDTree
+from support.cast import CAST, cast
 from support.files import AWKWARD_ARMS, arm_document, stepping
-from support.scenes import heads, skin_points
+from support.scenes import heads
+from support.validators import MILLIMETRE, farthest, flailing
 
-from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.body.surface import skin
 from kinetiq_blender.formats.exporting import write_motion
-from kinetiq_blender.formats.registry import load_motion, read_character
-from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.kinematics import rest_clip, world_pose
+from kinetiq_blender.formats.registry import load_motion
+from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.motion.resample import crop
 
-CHARACTERS = [
-    "cesium_man.glb",
-    "crimsom.vrm",
-    "gdquest_mannequiny.glb",
-    "godot_robot.glb",
-    "kaykit_barbarian.glb",
-    "quaternius_knight.glb",
-    "quaternius_mech_mike.glb",
-]
+MISPLACED_BY_BLENDER = ("scaled and turned", ".glb")  # a bone's prop under an enlarged armature
 
 
 def z_up(points):
     return points[..., [0, 2, 1]] * (1, -1, 1)
 
 
-def assert_plays(path, clip, body, frame):
-    """Blender puts every bone and vertex where the engine does."""
+def vertices_of(mesh_object):
+    evaluated = mesh_object.evaluated_get(bpy.context.evaluated_depsgraph_get())
+    points, world = np.empty(3 * len(evaluated.data.vertices), np.float32), np.array(evaluated.matrix_world)
+    evaluated.data.vertices.foreach_get("co", points)
+    return points.reshape(-1, 3) @ world[:3, :3].T + world[:3, 3]
+
+
+def imported(path):
+    """The armature, and the frame on which its action starts."""
     if path.suffix == ".bvh":
         bpy.ops.import_anim.bvh(filepath=str(path))
-        first = 1
+    elif path.suffix == ".fbx":
+        bpy.ops.import_scene.fbx(filepath=str(path))
     else:
         bpy.ops.import_scene.gltf(filepath=str(path), disable_bone_shape=True)
-        first = 0
-    bpy.context.scene.frame_set(first + frame)
     (armature,) = (each for each in bpy.data.objects if each.type == "ARMATURE")
+    return armature, int(path.suffix in (".bvh", ".fbx"))
+
+
+def assert_plays(path, clip, body, frame):
+    """Blender puts every bone and vertex where the engine does."""
+    armature, first = imported(path)
+    assert tuple(armature.animation_data.action.frame_range) == pytest.approx(
+        (first, first + clip.frames - 1), abs=0.01
+    )
+    bpy.context.scene.frame_set(first + frame)
     pose = world_pose(crop(clip, frame, frame + 1))
-    tolerance = 2e-4 * np.ptp(pose.positions, axis=1).max()
     np.testing.assert_allclose(
-        heads(armature, [first + frame], clip.skeleton.names), z_up(pose.positions), atol=tolerance
+        heads(armature, [first + frame], clip.skeleton.names), z_up(pose.positions), atol=MILLIMETRE / 2
     )
     if body is not None:
-        theirs = np.vstack([skin_points(each) for each in bpy.data.objects if each.type == "MESH"])
-        tree = KDTree(len(theirs))
-        for index, point in enumerate(theirs):
-            tree.insert(point, index)
-        tree.balance()
-        assert len(theirs) == len(body.vertices)
-        assert max(tree.find(point)[2] for point in z_up(skin(body, clip.skeleton, pose)[0])) < tolerance
+        theirs = np.vstack([vertices_of(each) for each in bpy.data.objects if each.type == "MESH"])
+        assert farthest(theirs, z_up(skin(body, clip.skeleton, pose)[0])) < MILLIMETRE
 
 
-@pytest.mark.parametrize(("name", "character"), [("a.glb", mannequin()), ("a.gltf", None), ("a.bvh", None)])
-def test_blender_plays_what_we_write(tmp_path, name, character):
-    write_motion(tmp_path / name, stepping(), character)
-    assert_plays(tmp_path / name, stepping(), character and character.body, 17)
+@pytest.mark.parametrize("name", ["a.gltf", "a.bvh", "a.fbx"])
+def test_blender_plays_a_bare_skeleton(tmp_path, name):
+    write_motion(tmp_path / name, stepping())
+    assert_plays(tmp_path / name, stepping(), None, 17)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+@pytest.mark.parametrize("name", CAST)
+def test_blender_plays_every_character(tmp_path, name, suffix):
+    character = cast(name)
+    clip = flailing(character.skeleton)
+    write_motion(tmp_path / f"out{suffix}", clip, character)
+    assert_plays(tmp_path / f"out{suffix}", clip, None if (name, suffix) == MISPLACED_BY_BLENDER else character.body, 2)
+
+
+@pytest.mark.parametrize("fps", [30000 / 1001, 20])
+def test_a_long_fbx_keeps_its_rate_and_length(tmp_path, fps):
+    write_motion(tmp_path / "out.fbx", flailing(cast("plain").skeleton, 400, fps))
+    armature, first = imported(tmp_path / "out.fbx")
+    # Blender 4.5 places the keys by the rounded rate, which stretches a clip at 29.97 by a thousandth.
+    assert tuple(armature.animation_data.action.frame_range) == pytest.approx((first, first + 399), abs=0.5)
+    assert bpy.context.scene.render.fps / bpy.context.scene.render.fps_base == pytest.approx(fps)
 
 
 @pytest.mark.parametrize("arm", AWKWARD_ARMS.values(), ids=AWKWARD_ARMS)
@@ -72,14 +89,3 @@ def test_we_read_what_blender_plays(tmp_path, arm):
     (tmp_path / "arm.glb").write_bytes(document.to_glb())
     reading = load_motion(tmp_path / "arm.glb")
     assert_plays(tmp_path / "arm.glb", reading.clip, reading.character.body, 30)
-
-
-@pytest.mark.shared
-@pytest.mark.parametrize("name", CHARACTERS)
-def test_sample_characters_skin_as_in_blender(tmp_path, shared, name):
-    character = read_character(shared / "samples/characters" / name)
-    clip = rest_clip(character.skeleton, frames=3)
-    turns = np.random.default_rng(0).normal(0, 0.3, (3, len(character.skeleton), 3))
-    clip = replace(clip, rotations=quat.from_rotvec(turns), root=clip.root + turns[:, 0])
-    write_motion(tmp_path / "out.glb", clip, character)
-    assert_plays(tmp_path / "out.glb", clip, character.body, 1)

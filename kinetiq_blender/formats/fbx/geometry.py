@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import PureWindowsPath
+from typing import NamedTuple
 
 import numpy as np
 
@@ -16,14 +17,23 @@ from .to_gltf import distinct_rows
 _TEXTURED = {"colour": "DiffuseColor", "normal": "NormalMap", "emission": "EmissiveColor"}
 
 
+class Bone(NamedTuple):
+    """`world` is its matrix at rest in the file's space, and `holder` that of the node from which the skeleton hangs."""
+
+    name: str
+    model: Long
+    world: Array
+    holder: Array
+
+
 def add_meshes(
     objects: Objects,
     parts: Sequence[Part],
     surfaces: Sequence[Surface],
-    bones: Sequence[tuple[str, Long, Array]],
+    bones: Sequence[Bone],
     basis: Basis,
 ) -> list[Long]:
-    """`bones` gives each joint's name, model and world matrix in the file. Returns the models of the meshes."""
+    """`bones` are in the order of the joints. Returns the models of the meshes."""
     materials: dict[int, Long] = {}
     textures: dict[tuple[str, bytes], Long] = {}
     models = []
@@ -80,17 +90,18 @@ def _indexed(kind: str, layer: int, values_key: str, index_key: str, values: Arr
 
 
 def _add_clusters(
-    objects: Objects, skin: Long, joints: Array, weights: Array, bones: Sequence[tuple[str, Long, Array]]
+    objects: Objects, skin: Long, joints: Array, weights: Array, bones: Sequence[Bone]
 ) -> None:
     vertices, columns = np.nonzero(weights > 0)
     followed = joints[vertices, columns]
     for joint in np.unique(followed):
-        (name, model, world), own = bones[joint], followed == joint
+        (name, model, world, holder), own = bones[joint], followed == joint
         content = fields(
             Indexes=integers(vertices[own]),
             Weights=weights[vertices[own], columns[own]],
             Transform=np.linalg.inv(world).T,
             TransformLink=world.T,
+            TransformAssociateModel=holder.T,
         )
         cluster = objects.add(
             "Deformer", name, "Cluster", [*fields(Version=100), Record("UserData", ("", "")), *content]

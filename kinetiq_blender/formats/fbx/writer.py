@@ -17,7 +17,7 @@ from ..gltf.writer import character_for, rig_of
 from ..reading import unique_names
 from .basis import Basis
 from .from_gltf import parts_of, surfaces_of
-from .geometry import add_meshes
+from .geometry import Bone, add_meshes
 from .objects import SCENE, Objects, animatable, plain, properties
 from .parts import Part, strongest
 from .reader import FbxCharacter
@@ -49,7 +49,9 @@ def write_motion(
     models = _add_nodes(objects, rig, names, basis)
     worlds = basis.matrices(rig.tree.to_world(rig.rest.matrices()))
     parts = [replace(part, name=own) for part, own in zip(parts, names[len(nodes) :], strict=True)]
-    meshes = add_meshes(objects, parts, surfaces, [(names[at], models[at], worlds[at]) for at in rig.bones], basis)
+    holder = np.vstack([worlds, np.eye(4)[None]])[rig.tree.parents[rig.bones[0]]]
+    bones = [Bone(names[at], models[at], worlds[at], holder) for at in rig.bones]
+    meshes = add_meshes(objects, parts, surfaces, bones, basis)
     _add_bind_pose(objects, {models[at]: worlds[at] for at in rig.chain} | dict.fromkeys(meshes, np.eye(4)))
     ticks = np.rint(np.arange(clip.frames) * (_TICKS_A_SECOND / clip.fps)).astype(np.int64)
     layer = _add_stack(objects, name, Long(ticks[-1]), clip.loop)
