@@ -1,13 +1,16 @@
 """From a backend's take to finished motion on the character: refined, then made to meet its direction exactly."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
+from ..body.surface import Body
 from ..edit.loop import Loop, find_loop, make_loop, measure_loop
 from ..edit.rehung import Rehung, from_places, places_of
+from ..mesh_aware.pipeline import Source, Subject, fit_surfaces
+from ..mesh_aware.stage import Progress, share_of
 from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
@@ -15,6 +18,7 @@ from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, sample
 from ..refine.pipeline import RefineReport, refine
 from ..refine.quality import SHORTEST_FRAMES, assess, detect_contacts
+from ..refine.settings import KEEP_CONTACTS, PenetrationSettings, RefineSettings
 from ..retarget import twist
 from ..retarget.pipeline import missing_arms
 from ..retarget.placement import ground_track, moved, place
@@ -55,26 +59,34 @@ def finish(
     spread_twist: bool = True,
     may_shorten: bool = True,
     skeleton_only: bool = False,
-    progress: Callable[[float], None] | None = None,
+    keep_contacts: float = KEEP_CONTACTS,
+    progress: Progress | None = None,
 ) -> tuple[Clip, DirectionReport]:
     """The kept motion before, the new frames, and the kept motion after, as one clip.
 
     A `raw` result is neither refined nor made exact, though it does join the kept motion and close its loop.
     `spread_twist` is for twist bones that are keyed; a control rig turns its own. With `may_shorten`, a loop from a
-    take that does not end as it began is cut to its best cycle.
+    take that does not end as it began is cut to its best cycle. The last three are as for `retarget`.
     """
     take, body, start = with_roles(take), direction.body, start_of(direction)
-    clip = Staging(direction, take.skeleton).on_character(take)
+    staging = Staging(direction, take.skeleton)
+    clip, source = staging.on_character(take), Source(staging.timed(take))
+    surface = RefineSettings(
+        penetration=None if raw or skeleton_only else PenetrationSettings(keep_contacts=keep_contacts)
+    )
     constraints = kept_poses(direction) if raw else timeline(direction)
-    refinement = None
+    unrefined, refinement = clip, None
     if not raw:
-        clip, refinement = refine(clip, body)
+        clip, refinement = refine(clip, body, RefineSettings(penetration=None))
+    rounds = 2 if constraints else 1
+    ((clip, surface_notes),) = fit_surfaces([Subject(clip, body, surface, source)], share_of(progress, 0, rounds))
     if direction.loop:
         clip = make_loop(clip, body, _cycle(clip, may_shorten and not direction.constraints), plant_feet=not raw)
     if spread_twist:
         clip = twist.spread_twist(clip)
     if constraints:
         clip = _exact(clip, direction, constraints, np.array([start.x, 0.0, start.z]), plant_feet=not raw)
+        ((clip, _),) = fit_surfaces([_constrained(clip, body, surface, constraints)], share_of(progress, 1, rounds))
     elif direction.start and not direction.constraints:
         clip = place(clip, start)
 
@@ -84,10 +96,11 @@ def finish(
     if new.frames < direction.frames:
         notes += (f"The take did not end as it began, so its best cycle was kept, of {new.seconds:.2f} s.",)
     if refinement is not None:
-        notes = refinement.notes + notes
-        refinement = RefineReport(
-            refinement.notes, partial(getattr, refinement, "before"), partial(assess, result, body)
-        )
+        notes = refinement.notes + surface_notes + notes
+        # Only a result with the take's own frames can be held against it.
+        against = source if result.frames == source.clip.frames else None
+        before, after = partial(assess, unrefined, body, source=source), partial(assess, result, body, source=against)
+        refinement = RefineReport(refinement.notes + surface_notes, before, after)
     return result, DirectionReport(notes, refinement, find_misses(new, direction.constraints))
 
 
@@ -111,6 +124,16 @@ def _exact(clip: Clip, direction: Direction, constraints: Sequence[Constraint], 
     fixed[[0, -1]] |= direction.loop
     planted = replant(clip, direction.body, fixed, targets)
     return keep_planted(met(planted, *_SECOND_ROUND_S), planted, direction.body, fixed, targets)
+
+
+def _constrained(clip: Clip, body: Body | None, settings: RefineSettings, constraints: Sequence[Constraint]) -> Subject:
+    """Meeting the constraints may put a limb back in the body. It is brought out wherever they leave it free."""
+    targets = [each for each in constraints if isinstance(each, JointTarget)]
+    pinned: dict[int, Array] = {}
+    for target in targets:
+        for name in filter(None, (target.joint, target.relative_to)):
+            pinned.setdefault(clip.skeleton.names.index(name), np.zeros(clip.frames, bool))[target.frames] = True
+    return Subject(clip, body, settings, still=frames_of(constraints, clip.frames, KeyPoses), pinned=pinned)
 
 
 def _cycle(clip: Clip, may_shorten: bool) -> Loop:

@@ -96,14 +96,17 @@ class Staging:
         settings = {name: getattr(direction, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
         return Direction(self._model, fps, prompts, tuple(filter(None, constraints)), **settings)
 
-    def on_character(self, take: Clip) -> Clip:
-        """A take over the whole timeline, on the character, in its world and at its rate."""
-        direction = self._direction
+    def timed(self, take: Clip) -> Clip:
+        """A take over the whole timeline, on the character's frames."""
         frames, ratio = self._timing(take.fps)
         if take.frames != frames:
             raise KinetiqError(f"The backend sent {take.frames} frames, not {frames}. Try again, or use another.")
         take = sample(take, np.arange(self._frames) * ratio)
-        take = replace(take, fps=direction.fps, loop=None)
+        return replace(take, fps=self._direction.fps, loop=None)
+
+    def on_character(self, take: Clip) -> Clip:
+        """A take over the whole timeline, on the character, in its world and at its rate."""
+        direction, take = self._direction, self.timed(take)
         points = ground_track(take.skeleton, world_pose(take))[0] - self._home
         places = self._origin + quat.rotate(quat.from_heading(self._heading), points) * self._scale
         return _carried(transfer(take, direction.skeleton, direction.body, direction.adjustments), self._turn, places)

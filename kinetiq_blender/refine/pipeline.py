@@ -1,13 +1,15 @@
-"""All the passes, in the order in which none undoes another: smooth, limits, floor, drift, lock."""
+"""All the passes, in the order in which none undoes another: smooth, limits, floor, drift, lock, penetration."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 
 import numpy as np
 
 from ..body.surface import Body
 from ..errors import KinetiqError
+from ..mesh_aware.pipeline import Subject, fit_surfaces
+from ..mesh_aware.stage import Progress
 from ..motion import quat
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
@@ -18,7 +20,7 @@ from .figure import Figure, figure_for
 from .footing import has_loose_feet
 from .grounding import put_on_ground
 from .limits import limit
-from .quality import SHORTEST_FRAMES, Quality, assess
+from .quality import SHORTEST_FRAMES, Quality, assess, detect_contacts
 from .rest import on_own_rest, on_standing_rest
 from .scope import scope_of
 from .settings import RefineSettings
@@ -32,22 +34,28 @@ class RefineReport:
     """`notes` say what was recognised or left undone. The quality before and after is measured when first read."""
 
     def __init__(self, notes: tuple[str, ...], before: Callable[[], Quality], after: Callable[[], Quality]) -> None:
-        self.notes, self._before, self._after = notes, before, after
+        self.notes = notes
+        self._qualities: list[Quality | Callable[[], Quality]] = [before, after]
 
-    @cached_property
+    @property
     def before(self) -> Quality:
-        return self._before()
+        return self._measured(0)
 
-    @cached_property
+    @property
     def after(self) -> Quality:
-        return self._after()
+        return self._measured(1)
+
+    def _measured(self, index: int) -> Quality:
+        quality = self._qualities[index]
+        self._qualities[index] = quality = quality if isinstance(quality, Quality) else quality()
+        return quality
 
 
 def refine(
     clip: Clip,
     body: Body | None = None,
     settings: RefineSettings = _DEFAULTS,
-    progress: Callable[[float], None] | None = None,
+    progress: Progress | None = None,
 ) -> tuple[Clip, RefineReport]:
     """The clip, on a skeleton with roles, cleaned and with the contacts that were locked."""
     if settings.contacts.given and not clip.contacts:
@@ -64,9 +72,21 @@ def refine(
     else:
         refined, notes = _run(figure, standing, pose, settings)
     refined = on_own_rest(refined, standing, clip)
+    if settings.penetration and body is not None:
+        ((fitted, surface_notes),) = fit_surfaces(
+            [Subject(with_stances(refined, body, settings), body, settings)], progress
+        )
+        refined, notes = replace(fitted, contacts=refined.contacts), [*notes, *surface_notes]
     return refined, RefineReport(
         tuple(notes), partial(assess, clip, body, settings), partial(assess, refined, body, settings)
     )
+
+
+def with_stances(refined: Clip, body: Body | None, settings: RefineSettings) -> Clip:
+    """A refined clip with contacts, which it lacks if no pass had to do with the ground."""
+    if refined.contacts or settings.floor or settings.drift or settings.lock:
+        return refined
+    return replace(refined, contacts=detect_contacts(refined, body, settings))
 
 
 def plant_feet(clip: Clip) -> Clip:

@@ -1,11 +1,16 @@
 """The quality report: how much of each artefact a clip has, and on which frames."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 
 from ..body.surface import Body
+from ..mesh_aware.descriptors import TOUCHING_M, Performance
+from ..mesh_aware.faults import lost_contacts, penetration
 from ..mesh_aware.marks import Mark
+from ..mesh_aware.pipeline import Source, prepared
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.filters import runs
@@ -17,13 +22,14 @@ from .figure import Figure, figure_for
 from .footing import recognise
 from .limits import excess
 from .rest import on_standing_rest
-from .settings import Footing, RefineSettings
+from .settings import Footing, PenetrationSettings, RefineSettings
 from .smooth import pop_sizes
 from .stage import Stage, Stances
 
 SHORTEST_FRAMES = 4
 _WORST_FRAMES = 5
 _CM = 100.0
+_SHALLOW_M = PenetrationSettings().tolerance_m
 _JERK_SPIKE_OVER_MEAN = 3.0
 _DEFAULTS = RefineSettings()
 
@@ -33,6 +39,7 @@ class Artefact:
     """`worst_frames` count from 0, worst first, one for each stretch in which the artefact shows.
 
     `tolerance` is the value up to which it goes unnoticed, or None where that depends on the motion.
+    `marks` say where on the body it shows, worst first, for the artefacts of the surface.
     """
 
     name: str
@@ -48,22 +55,41 @@ class Artefact:
         return self.tolerance is not None and self.value > self.tolerance
 
 
-@dataclass(frozen=True)
-class Quality:
-    """Lengths are scaled to a figure 1.7 m tall. Every clip lists the same artefacts, in the same order."""
+Artefacts = tuple[Artefact, ...]
 
-    footing: Footing
-    artefacts: tuple[Artefact, ...]
+
+class Quality:
+    """Lengths are scaled to a figure 1.7 m tall. Every clip lists the same artefacts, in the same order.
+
+    Those of the surface take far longer than the others, and are measured when first asked for.
+    """
+
+    def __init__(self, footing: Footing, of_motion: Artefacts, of_surface: Callable[[], Artefacts]) -> None:
+        self.footing, self._of_motion = footing, of_motion
+        self._of_surface: Callable[[], Artefacts] | Artefacts = of_surface
+
+    @property
+    def artefacts(self) -> Artefacts:
+        if callable(self._of_surface):
+            self._of_surface = self._of_surface()
+        return self._of_motion + self._of_surface
 
     def __getitem__(self, name: str) -> Artefact:
-        return {artefact.name: artefact for artefact in self.artefacts}[name]
+        quick = {artefact.name: artefact for artefact in self._of_motion}
+        return quick.get(name) or {artefact.name: artefact for artefact in self.artefacts}[name]
 
 
-def assess(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> Quality:
-    """Measure a clip on a skeleton with roles. Of the settings, the ground, footing and contacts count."""
+def assess(
+    clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS, source: Source | None = None
+) -> Quality:
+    """Measure a clip on a skeleton with roles. Of the settings, the ground, footing and contacts count.
+
+    Contacts can be lost only against the `source` that the clip was retargeted from.
+    """
     clip = on_standing_rest(clip, body)
     pose = world_pose(clip)
-    return _measure(figure_for(clip, body, pose), clip, pose, settings)
+    footing, artefacts = _measure(figure_for(clip, body, pose), clip, pose, settings)
+    return Quality(footing, artefacts, partial(_measure_surface, clip, body, source))
 
 
 def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:
@@ -74,7 +100,7 @@ def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettin
     return as_contacts(stage, pose, _stand(stage, clip, pose, settings)[2])
 
 
-def _measure(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> Quality:
+def _measure(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, Artefacts]:
     stage, scale = Stage(figure, clip.fps, settings.ground), _CM / figure.size
     footing, level, stances = _stand(stage, clip, pose, settings)
     slide, sunk, floating, drift = np.zeros((4, clip.frames))
@@ -110,7 +136,27 @@ def _measure(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -
         Artefact("pops", "Pops", "", float(len(runs(pops > 0))), 0.0, _worst(pops, 0.0)),
         Artefact("jerk", "Jerk", "m/s³", float(mean_jerk), None, _worst(jerk, _JERK_SPIKE_OVER_MEAN * mean_jerk + 1)),
     )
-    return Quality(footing, artefacts)
+    return footing, artefacts
+
+
+def _measure_surface(clip: Clip, body: Body | None, source: Source | None) -> Artefacts:
+    depth, lost = 0.0, 0.0
+    inside, apart = tuple[Mark, ...](), tuple[Mark, ...]()
+    if character := prepared(clip, body)[0]:
+        performance = Performance(character, world_pose(clip))
+        survey = penetration(performance, clip.fps)
+        depth, inside = float(survey.sizes.max()), survey.marks(_SHALLOW_M)
+        if source:
+            survey, lost = lost_contacts(source.performance()[0], performance, clip.fps)
+            apart = survey.marks(TOUCHING_M)
+    return (
+        Artefact("penetration", "Penetration", "cm", _CM * depth, _CM * _SHALLOW_M, _frames_of(inside), inside),
+        Artefact("lost_contacts", "Lost contacts", "%", 100 * lost, 10.0, _frames_of(apart), apart),
+    )
+
+
+def _frames_of(marks: tuple[Mark, ...]) -> tuple[int, ...]:
+    return tuple(dict.fromkeys(mark.frame for mark in marks))[:_WORST_FRAMES]
 
 
 def _stand(stage: Stage, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, float, Stances]:

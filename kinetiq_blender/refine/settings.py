@@ -8,6 +8,7 @@ from ..errors import KinetiqError
 from .ground import Ground
 
 PASSES = ("smooth", "limits", "floor", "drift", "lock", "penetration")
+KEEP_CONTACTS = 0.75
 
 
 class Footing(Enum):
@@ -80,12 +81,17 @@ class LockSettings:
 
 @dataclass(frozen=True)
 class PenetrationSettings:
-    """Where a limb is more than `tolerance_m` inside another part, it is brought out to `clearance_m` from it."""
+    """Where a limb is more than `tolerance_m` inside another part, it is brought out to `clearance_m` from it.
+
+    Where goals conflict, `keep_contacts` chooses from keeping the pose, at 0, to keeping contacts, at 1.
+    """
 
     clearance_m: float = 0.004
     tolerance_m: float = 0.01
+    keep_contacts: float = KEEP_CONTACTS
 
     def __post_init__(self) -> None:
+        check_range("balance between contacts and pose", self.keep_contacts, 0.0, 1.0)
         check_range("skin's clearance", self.clearance_m, 0.0, 0.05)
         check_range("penetration tolerance", self.tolerance_m, 0.0, 0.2)
 

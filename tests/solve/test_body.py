@@ -9,7 +9,8 @@ from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.refine.figure import figure_for
 from kinetiq_blender.solve.whole_body.goals import Bend, Place, Still, Turn, flexion_of
 from kinetiq_blender.solve.whole_body.posture import Freedom, Linkage, Posture
-from kinetiq_blender.solve.whole_body.solver import SolveSettings, solve, solve_banded
+from kinetiq_blender.solve.whole_body.solver import SolveSettings, solve
+from kinetiq_blender.solve.whole_body.spline import solve_banded
 
 WALK = strides(seconds=3)
 CLIP = Rehung(WALK.skeleton).take(WALK)

@@ -62,6 +62,11 @@ class Posture:
         velocities = self._slides[frames] + cross(self._spins[frames], points[:, None])
         return velocities.swapaxes(1, 2) * self._linkage.moves[joint]
 
+    def twists(self, joints: Array) -> Array:
+        """(frames, joints, 6, freedoms): the velocity that each joint would give the world's origin, then its spin."""
+        both = np.concatenate([self._slides, self._spins], axis=-1).swapaxes(1, 2)
+        return both[:, None] * self._linkage.moves[joints, None]
+
     def turn_jacobian(self, frames: Array, joint: int) -> Array:
         """For a joint's angular velocity in the world."""
         return self._spins[frames].swapaxes(1, 2) * self._linkage.moves[joint]

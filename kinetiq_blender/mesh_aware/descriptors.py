@@ -1,0 +1,146 @@
+"""What a source's motion means on its surface: what touches or nearly touches what, and what is on the ground."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.key_vertices import KEY_PARTS
+from ..body.parts import HANDS, LIMB_OF, PARTS
+from ..body.prepared import Prepared
+from ..motion import quat
+from ..motion.arrays import EPSILON, Array, dot, length
+from ..motion.filters import smoothstep
+from ..motion.kinematics import Pose
+from ..refine.curves import blur
+from .detector import FRAMES_AT_ONCE, Detector
+from .patches import Patches, patches_of, transforms_of
+
+# Lengths are those of a figure 1.7 m tall. Skin this near touches, and a relation has faded out by the second.
+TOUCHING_M = 0.02
+NEAR_M = 0.07
+# Of the keys of two parts, those count that are at most this much further apart than the nearest two.
+_KEY_SPREAD_M = 0.04
+_ON_GROUND_M = 0.03, 0.10
+_AT_REST_M_S = 0.1, 0.25
+_FADE_S = 0.05
+_LEAST_WEIGHT = 0.03
+
+_IS_HAND = np.isin(np.arange(len(PARTS)), HANDS)
+HAND_KEYS = np.flatnonzero(_IS_HAND[KEY_PARTS])
+
+
+def _importance() -> Array:
+    """(parts, parts), each pair once. A hand's touch is nearly always meant; a forearm often lies where it falls."""
+    meant = {"Hand": 1.0, "LowerArm": 0.5}
+    own = np.array([next((value for end, value in meant.items() if part.endswith(end)), 0.0) for part in PARTS])
+    order = own + np.arange(len(PARTS)) * 1e-3
+    return own[:, None] * ((LIMB_OF[:, None] != LIMB_OF) & (order[:, None] > order))
+
+
+IMPORTANCE = _importance()
+PARTNER_IMPORTANCE = np.outer(_IS_HAND, np.ones(len(PARTS)))
+
+
+class Performance(NamedTuple):
+    """A character in a pose on every frame."""
+
+    character: Prepared
+    pose: Pose
+
+    def at(self, frames: Array) -> "Performance":
+        return Performance(self.character, Pose(*(part[frames] for part in self.pose)))
+
+
+class KeyPairs(NamedTuple):
+    """On each of `frames`, a key lies `offsets` (n, 3) from another, and `depths` outside it along its normal."""
+
+    frames: Array
+    keys: Array
+    others: Array
+    offsets: Array
+    depths: Array
+    weights: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Relations:
+    """How one body's parts lie to its own, or to a partner's. `gaps` and `weights` are (frames, parts, parts)."""
+
+    gaps: Array
+    weights: Array
+    pairs: KeyPairs
+
+
+class Footing(NamedTuple):
+    """For each frame and each of HAND_KEYS: its height, how much that matters, and how firmly it rests there."""
+
+    heights: Array
+    weights: Array
+    resting: Array
+
+
+def part_gaps(first: Performance, second: Performance | None = None) -> Array:
+    """(frames, parts, parts) for the pairs that can matter, on a figure 1.7 m tall."""
+    patches, other = patches_of(first.character), second and patches_of(second.character)
+    detector, tables = _detector(patches, other), []
+    for start in range(0, len(first.pose.positions), FRAMES_AT_ONCE):
+        frames = np.arange(len(first.pose.positions))[start : start + FRAMES_AT_ONCE]
+        posed = patches.posed(transforms_of(first.at(frames).pose))
+        against = posed if second is None else detector.other.posed(transforms_of(second.at(frames).pose))
+        tables.append(detector.gaps(posed, against, NEAR_M * patches.size))
+    return np.concatenate(tables) / patches.size
+
+
+def relations_of(first: Performance, second: Performance | None, fps: float, turn: Array) -> Relations:
+    """`second` is a partner. `turn` takes directions from the source's world to the target's."""
+    gaps, other = part_gaps(first, second), second or first
+    nearness = (1 - smoothstep(gaps, TOUCHING_M, NEAR_M)) ** 2 * (IMPORTANCE if second is None else PARTNER_IMPORTANCE)
+    weights, size = nearness.copy(), patches_of(first.character).size
+    places, (other_places, normals) = first.character.keys.posed(first.pose)[0], other.character.keys.posed(other.pose)
+    found = [_no_pairs()]
+    for part, other_part in np.argwhere(nearness.max(axis=0) > _LEAST_WEIGHT):
+        faded = blur(nearness[:, part, other_part], _FADE_S * fps)
+        weights[:, part, other_part] = np.maximum(weights[:, part, other_part], faded)
+        keys = np.flatnonzero((part == KEY_PARTS) & first.character.placed)
+        others = np.flatnonzero((other_part == KEY_PARTS) & other.character.placed)
+        if not (len(keys) and len(others)):
+            continue
+        offsets = (places[:, keys, None] - other_places[:, None, others]) / size
+        distances = length(offsets).reshape(len(offsets), -1)
+        shares = 1 - smoothstep(distances - distances.min(axis=1, keepdims=True), 0.0, _KEY_SPREAD_M)
+        shares = blur(shares / shares.sum(axis=1, keepdims=True), _FADE_S * fps) * faded[:, None]
+        frames, rows, columns = np.nonzero(shares.reshape(offsets.shape[:3]) > 3 * _LEAST_WEIGHT)
+        offset = offsets[frames, rows, columns]
+        depths, share = dot(offset, normals[frames, others[columns]]), shares[frames, rows * len(others) + columns]
+        found.append(KeyPairs(frames, keys[rows], others[columns], quat.rotate(turn, offset), depths, share))
+    pairs = KeyPairs(*(np.concatenate(column) for column in zip(*found, strict=True)))
+    return Relations(gaps, weights * (weights > _LEAST_WEIGHT), pairs)
+
+
+def own_contacts(performance: Performance) -> Relations:
+    """For a clip with no source: its hands go on touching what they touch, or are in, wherever on it that has to be."""
+    gaps = part_gaps(performance)
+    return Relations(gaps, (gaps < TOUCHING_M) * IMPORTANCE * _IS_HAND[:, None], _no_pairs())
+
+
+def _no_pairs() -> KeyPairs:
+    none = np.zeros(0, int)
+    return KeyPairs(none, none, none, np.zeros((0, 3)), np.zeros(0), np.zeros(0))
+
+
+def footing_of(source: Performance, fps: float) -> Footing:
+    """Feet and knees are left to refinement, which has planted them. So has it any hand that reached the floor."""
+    places = source.character.keys.take(HAND_KEYS).posed(source.pose)[0] / patches_of(source.character).size
+    heights, parts = np.maximum(places[..., 1], 0.0), KEY_PARTS[HAND_KEYS]
+    weights = (1 - smoothstep(heights, *_ON_GROUND_M)) * source.character.placed[HAND_KEYS]
+    weights /= np.maximum(weights @ (parts[:, None] == parts), 1.0)
+    speeds = length(np.gradient(places, axis=0)) * fps if len(places) > 1 else np.zeros(heights.shape)
+    return Footing(heights, weights, weights * (1 - smoothstep(speeds, *_AT_REST_M_S)))
+
+
+@lru_cache(maxsize=4)
+def _detector(patches: Patches, other: Patches | None) -> Detector:
+    importance = IMPORTANCE if other is None else PARTNER_IMPORTANCE
+    return Detector(patches, other or patches, importance > EPSILON, is_self=other is None)

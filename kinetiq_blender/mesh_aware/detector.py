@@ -1,0 +1,205 @@
+"""Where posed surfaces are inside or near each other, by nearest neighbour and normal."""
+
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.parts import HANDS, LIMB_OF, PARTS, TRUNK
+from ..body.transport import squared_distances
+from ..motion.arrays import EPSILON, Array, dot, unit
+from .patches import PATCH, Patches, Posed
+
+FRAMES_AT_ONCE = 24
+# Skin this near at rest, on either side of a joint, folds into itself as the joint bends. That is no fault of the pose.
+CREASE_M = 0.16
+_SEARCHED_PATCHES = 3
+# A point of the proxy stands for a disc of this radius, in spacings. Under it, the inside widens as a cone.
+_DISC = 0.75
+_CONE = 0.6
+_DEPTH_MARGIN = 1.4
+# A patch that faces the same way as the surface under it is the far side of its limb.
+_FAR_SIDE_COSINE = 0.6
+_NEARLY_NEAREST_M = 0.025
+
+
+class Meetings(NamedTuple):
+    """On each of `frames`, a point and its nearest on another part, with the `gaps` between them, negative inside.
+
+    A point moves out, or away, along its row of `directions`. Each patch gives at most one row for each other part.
+    """
+
+    frames: Array
+    points: Array
+    others: Array
+    gaps: Array
+    directions: Array
+
+    def take(self, chosen: Array) -> "Meetings":
+        return Meetings(*(column[chosen] for column in self))
+
+
+def joined(found: list[Meetings]) -> Meetings:
+    none = np.zeros(0, int)
+    empty = Meetings(none, none, none, np.zeros(0), np.zeros((0, 3)))
+    return Meetings(*(np.concatenate(columns) for columns in zip(empty, *found, strict=True)))
+
+
+IS_ARM = np.isin(LIMB_OF, LIMB_OF[list(HANDS)])
+
+
+def _part_pairs() -> tuple[Array, Array]:
+    """(parts, parts) flags: those that are tested against each other, and those with a crease between them."""
+    parts = np.arange(len(PARTS))
+    is_first = np.diff(LIMB_OF, prepend=-1) > 0
+    is_leg = np.char.endswith(PARTS, "UpperLeg")
+    creased = (LIMB_OF[:, None] == LIMB_OF) | np.outer(is_first, LIMB_OF[TRUNK] == LIMB_OF) | np.outer(is_leg, is_leg)
+    is_arm, is_other_limb = IS_ARM, (LIMB_OF[:, None] != LIMB_OF) & (LIMB_OF > 0)
+    tested = (parts[:, None] > parts) & ~is_other_limb | is_other_limb & (is_arm[:, None] | ~is_arm) & (
+        LIMB_OF[:, None] > 0
+    )
+    return tested, creased | creased.T
+
+
+TESTED, CREASED = _part_pairs()
+
+
+class Detector:
+    """Tests one character's parts against another's, or against its own. `tested` is (parts, parts) flags."""
+
+    def __init__(self, patches: Patches, other: Patches, tested: Array, is_self: bool) -> None:
+        self.patches, self.other = patches, other
+        self._creased = CREASED & is_self
+        self._crease_m = CREASE_M * patches.size
+        apart = np.sqrt(squared_distances(patches.centres, other.centres)) + (patches.radii[:, None] + other.radii) / 2
+        pairs = np.ix_(patches.parts, other.parts)
+        self._open = tested[pairs] & ~(self._creased[pairs] & (apart < self._crease_m))
+        self._patch_depths = other.depths.reshape(-1, PATCH).max(axis=1) * _DEPTH_MARGIN
+        self._other_parts = np.array(list(other.ranges))
+        widest = max(stop - start for start, stop in other.ranges.values())
+        self._members = np.array(
+            [np.minimum(np.arange(widest) + start, stop - 1) for start, stop in other.ranges.values()]
+        )
+        self._is_member = np.diff(self._members, prepend=-1) > 0
+        self._left_alone = np.zeros((len(patches.points), len(PARTS)), bool)
+        if is_self:
+            rest = Posed(
+                *(each.T[None].astype(np.float32) for each in (patches.points.positions, patches.points.normals))
+            )
+            _, points, others, gaps, _ = self._search(rest, rest, 0.0, None)
+            self._left_alone[points[gaps < 0], other.points.parts[others[gaps < 0]]] = True
+
+    def meetings(self, posed: Posed, other: Posed, reach_m: float, sought: Array | None = None) -> Meetings:
+        """All within `reach_m`, and at any distance the nearest for `sought`, (frames, parts, parts) flags."""
+        frames, points, others, gaps, directions = self._search(posed, other, reach_m, sought)
+        rows, worst = np.arange(len(gaps)), gaps.argmin(axis=1)
+        found = Meetings(
+            frames, points[rows, worst], others[rows, worst], gaps[rows, worst], unit(directions[rows, :, worst])
+        )
+        kept = found.gaps < reach_m
+        if sought is not None:
+            kept |= sought[found.frames, *self.parts_of(found)] & np.isfinite(found.gaps)
+        return found.take(kept)
+
+    def gaps(self, posed: Posed, other: Posed, within_m: float) -> Array:
+        """(frames, parts, parts) between the tested parts, and infinite for those well beyond `within_m`."""
+        table = np.full((len(posed.positions), len(PARTS), len(PARTS)), np.inf)
+        frames, points, others, gaps, _ = self._search(posed, other, within_m, None, nearest_only=True)
+        parts = self.patches.points.parts[points[:, 0]], self.other.points.parts[others[:, 0]]
+        np.minimum.at(table, (frames, *parts), gaps.min(axis=1))
+        return table
+
+    def parts_of(self, found: Meetings) -> tuple[Array, Array]:
+        return self.patches.points.parts[found.points], self.other.points.parts[found.others]
+
+    def _search(
+        self, posed: Posed, other: Posed, reach_m: float, sought: Array | None, nearest_only: bool = False
+    ) -> tuple[Array, ...]:
+        """As Meetings, but with every point of each patch that may matter: (n, PATCH), and directions (n, 3, PATCH)."""
+        frames, patches, near = self._candidates(posed, other, reach_m, sought, nearest_only)
+        own = _blocks(posed.positions)[frames, :, patches]
+        theirs = _blocks(other.positions)[frames[:, None, None], np.arange(3)[:, None], near[:, None]]
+        origin = own[..., :1]
+        theirs = theirs.reshape(len(frames), 3, near.shape[1] * PATCH) - origin
+        scores = (own - origin).swapaxes(1, 2) @ theirs
+        scores -= np.einsum("nxp,nxp->np", theirs, theirs)[:, None] / 2
+        block, within = np.divmod(scores.argmax(axis=2), PATCH)
+        points, others = (
+            patches[:, None] * PATCH + np.arange(PATCH),
+            np.take_along_axis(near, block, 1) * PATCH + within,
+        )
+
+        slots = ((frames[:, None] * 3 + np.arange(3)) * other.positions.shape[2])[..., None] + others[:, None]
+        away, normals = own - other.positions.take(slots), other.normals.take(slots)
+        normals /= np.sqrt(np.einsum("nxp,nxp->np", normals, normals) + EPSILON)[:, None]
+        above = np.einsum("nxp,nxp->np", away, normals)
+        aside = away - above[:, None] * normals
+        across = np.sqrt(np.einsum("nxp,nxp->np", aside, aside))
+        past_disc = np.maximum(across - _DISC * self.other.spacing_m, 0.0)
+        inside = (past_disc <= -_CONE * above) & (-above < self.other.depths[others] * _DEPTH_MARGIN)
+        gaps = np.where(inside, above, np.sqrt(above**2 + past_disc**2))
+        outward = above[:, None] * normals + aside * (past_disc / np.maximum(across, EPSILON))[:, None]
+
+        other_parts = self.other.parts[near[:, 0]]
+        gaps[self._left_alone[points, other_parts[:, None]]] = np.inf
+        creased = np.flatnonzero(self._creased[self.patches.parts[patches], other_parts])
+        at_rest = self.patches.points.positions[points[creased]] - self.other.points.positions[others[creased]]
+        gaps[creased] = np.where(dot(at_rest, at_rest) < self._crease_m**2, np.inf, gaps[creased])
+        return frames, points, others, gaps, np.where(inside[:, None], normals, outward)
+
+    def _candidates(
+        self, posed: Posed, other: Posed, reach_m: float, sought: Array | None, nearest_only: bool
+    ) -> tuple[Array, Array, Array]:
+        """Frames, patches, and for each the few patches of one other part that are nearest to it."""
+        centres, facings = (_means(each) for each in posed)
+        other_centres, other_facings = (centres, facings) if other is posed else (_means(each) for each in other)
+        origin = centres[:, :1].copy()
+        centres, other_centres = centres - origin, other_centres - origin
+        squares = centres @ (-2 * other_centres).swapaxes(1, 2)
+        squares += dot(other_centres, other_centres)[:, None]
+        nearest = np.stack([squares[..., a:b].argmin(axis=2) + a for a, b in self.other.ranges.values()], axis=2)
+        distances = np.sqrt(np.maximum(np.take_along_axis(squares, nearest, 2) + dot(centres, centres)[..., None], 0.0))
+        distances[~self._open[np.arange(len(self._open))[:, None], nearest]] = np.inf
+
+        touching = self.patches.radii[:, None] + self.other.radii[nearest] + reach_m
+        starts = [start for start, _ in self.patches.ranges.values()]
+        least = np.minimum.reduceat(distances, starts, axis=1).repeat(np.diff([*starts, len(self._open)]), axis=1)
+        wanted = distances < least + _NEARLY_NEAREST_M * self.patches.size
+        possible = distances < np.maximum(touching, self._patch_depths[nearest])
+        if nearest_only:
+            wanted = possible = wanted & possible
+        else:
+            wanted &= sought is not None and sought[:, self.patches.parts[:, None], self._other_parts]
+        frames, patches, columns = np.nonzero(wanted | possible)
+        place = frames, patches, columns
+        facing, own_facing = other_facings[frames, nearest[place]], facings[frames, patches]
+        above, cosines = (
+            dot(centres[frames, patches] - other_centres[frames, nearest[place]], facing),
+            dot(facing, own_facing),
+        )
+        # A patch lies flat against another that faces it, and a curved one's mean normal is short.
+        slack = touching[place] * np.sqrt(np.maximum(1 - cosines**2, 0.0)) * 0.6 + reach_m + self.other.spacing_m / 2
+        is_near = (distances[place] < touching[place]) & (above < slack)
+        kept = wanted[place] | ((is_near | (above < 0)) & (cosines < _FAR_SIDE_COSINE))
+        frames, patches, columns = frames[kept], patches[kept], columns[kept]
+
+        members = self._members[columns]
+        among = np.where(self._is_member[columns], squares[frames[:, None], patches[:, None], members], np.inf)
+        count = min(_SEARCHED_PATCHES, members.shape[1])
+        return frames, patches, np.take_along_axis(members, np.argpartition(among, count - 1, axis=1)[:, :count], 1)
+
+
+@lru_cache(maxsize=8)
+def own_detector(patches: Patches) -> Detector:
+    """For a character against itself. What overlaps at rest is left alone."""
+    return Detector(patches, patches, TESTED, is_self=True)
+
+
+def _blocks(values: Array) -> Array:
+    return values.reshape(len(values), 3, -1, PATCH)
+
+
+def _means(values: Array) -> Array:
+    """(frames, patches, 3)"""
+    means = values.reshape(-1, PATCH) @ np.full(PATCH, 1 / PATCH, np.float32)
+    return np.ascontiguousarray(means.reshape(len(values), 3, -1).swapaxes(1, 2))

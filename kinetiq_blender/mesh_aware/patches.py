@@ -1,0 +1,113 @@
+"""A proxy cut into small patches of equal count, which are posed, culled and searched as blocks."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.parts import LIMB_OF
+from ..body.points import Points
+from ..body.prepared import Prepared
+from ..body.transport import squared_distances
+from ..motion import quat
+from ..motion.arrays import EPSILON, Array, dot, length
+from ..motion.kinematics import Pose
+from ..refine.figure import STANDARD_HEIGHT_M
+
+PATCH = 16
+_CLOSING_POINTS = 800
+_ROWS_AT_ONCE = 256
+
+
+class Posed(NamedTuple):
+    """`positions` and `normals` are (frames, 3, points). Normals are blended, so not quite of unit length."""
+
+    positions: Array
+    normals: Array
+
+
+class Patches:
+    """`points` are listed patch by patch and part by part. A few come twice, to fill a patch.
+
+    `parts` and `radii` are each patch's. `depths` say how far the body goes on under each point: the radius of the
+    largest ball that fits there. `size` is the character's height as a multiple of the standard figure's.
+    """
+
+    def __init__(self, proxy: Points, spacing_m: float, height_m: float) -> None:
+        groups = [
+            np.flatnonzero(proxy.parts * 2 + proxy.held == key) for key in np.unique(proxy.parts * 2 + proxy.held)
+        ]
+        members = np.array([patch for group in groups for patch in _halved(proxy.positions, group)])
+        self.points, self.parts = proxy.take(members.ravel()), proxy.parts[members[:, 0]]
+        self.spacing_m, self.size = spacing_m, height_m / STANDARD_HEIGHT_M
+        corners = proxy.positions[members]
+        self.centres = corners.mean(axis=1)
+        self.radii = length(corners - self.centres[:, None]).max(axis=1)
+        self.depths = _ball_radii(proxy, spacing_m)[members.ravel()]
+        edges = np.flatnonzero(np.diff(self.parts, prepend=-1, append=-1))
+        self.ranges = {int(self.parts[start]): (int(start), int(stop)) for start, stop in pairwise(edges)}
+        self._blends = [_blend(self.points.take(slice(a * PATCH, b * PATCH))) for a, b in self.ranges.values()]
+
+    def posed(self, transforms: Array) -> Posed:
+        """For the joints' transforms (frames, joints, 3, 4). Each part needs only the few joints that move it."""
+        frames, rows = len(transforms), transforms.swapaxes(1, 2).astype(np.float32)
+        positions, normals = np.empty((2, frames * 3, len(self.points)), np.float32)
+        for (start, stop), (joints, for_positions, for_normals) in zip(self.ranges.values(), self._blends, strict=True):
+            used, span = rows[:, :, joints].reshape(frames * 3, -1), slice(start * PATCH, stop * PATCH)
+            np.matmul(used, for_positions, out=positions[:, span])
+            np.matmul(used, for_normals, out=normals[:, span])
+        return Posed(positions.reshape(frames, 3, -1), normals.reshape(frames, 3, -1))
+
+    def lowest(self, part: int, transforms: Array) -> Array:
+        """(frames,) the height of a part's lowest point."""
+        joints, for_positions, _ = self._blends[list(self.ranges).index(part)]
+        return (transforms[:, joints, 1].reshape(len(transforms), -1) @ for_positions).min(axis=1)
+
+
+def patches_of(character: Prepared, thinning: int = 1) -> Patches:
+    """With one in `thinning` of the proxy's points."""
+    return _patches(character.proxy, character.spacing_m, character.height_m, thinning)
+
+
+@lru_cache(maxsize=8)
+def _patches(proxy: Points, spacing_m: float, height_m: float, thinning: int) -> Patches:
+    return Patches(proxy.take(slice(-(-len(proxy) // thinning))), spacing_m * np.sqrt(thinning), height_m)
+
+
+def transforms_of(pose: Pose) -> Array:
+    """(frames, joints, 3, 4) from a joint's offsets at rest to the world."""
+    return np.concatenate([quat.to_matrix(pose.rotations), pose.positions[..., None]], axis=-1)
+
+
+def _halved(positions: Array, members: Array) -> Iterator[Array]:
+    count = -(-len(members) // PATCH)
+    if count == 1:
+        yield np.resize(members, PATCH)
+        return
+    centred = positions[members] - positions[members].mean(axis=0)
+    ordered = members[np.argsort(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1])]
+    for half in np.split(ordered, [len(members) * (count // 2) // count]):
+        yield from _halved(positions, half)
+
+
+def _ball_radii(proxy: Points, spacing_m: float) -> Array:
+    """A ball is stopped by the far side of its own limb. Where that is open, the rest of the body closes it."""
+    positions, normals = (each.astype(np.float32) for each in (proxy.positions - proxy.positions[0], proxy.normals))
+    radii, limbs = np.zeros(len(proxy)), LIMB_OF[proxy.parts]
+    for limb in np.unique(limbs):
+        walls = np.flatnonzero((limbs == limb) | (np.arange(len(proxy)) < _CLOSING_POINTS))
+        own = np.flatnonzero(limbs == limb)
+        for rows in np.array_split(own, -(-len(own) // _ROWS_AT_ONCE)):
+            under = dot(positions[rows], normals[rows])[:, None] - normals[rows] @ positions[walls].T
+            is_wall = (under > spacing_m) | ((under > 0) & (normals[rows] @ normals[walls].T < 0))
+            through = squared_distances(positions[rows], positions[walls]) / np.maximum(2 * under, EPSILON)
+            radii[rows] = np.where(is_wall, through, np.inf).min(axis=1)
+    return np.where(np.isfinite(radii), radii, 0.0)
+
+
+def _blend(points: Points) -> tuple[Array, Array, Array]:
+    """The joints in use, and the (joints * 4, points) factors of their transforms for positions and for normals."""
+    joints, for_positions, for_normals = points.skinning
+    return joints, np.ascontiguousarray(for_positions.T, np.float32), np.ascontiguousarray(for_normals.T, np.float32)

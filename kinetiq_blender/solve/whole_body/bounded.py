@@ -1,0 +1,94 @@
+"""The whole-body solver for goals that are bounds, and that must be found afresh as the body moves.
+
+Which points touch depends on the pose, so no cost can be compared from one step to the next. Each step takes the
+goals as they are now, and solves their linear model, in which bounds come into play and drop out at little expense.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ...motion.arrays import EPSILON, Array
+from .goals import Goal
+from .posture import Linkage, Posture
+from .spline import Spline, band_times, effort_band, solve_banded
+
+_LIMIT_STIFFNESS = 3000.0
+_REWEIGHTINGS = 3
+# The linear model is trusted this far, in easy corrections.
+_LONGEST_STEP = 0.8
+
+
+class Within(NamedTuple):
+    """Each residual of a goal may be anything from `least` to `most`. Beyond, it pulls with at most `strength`."""
+
+    goal: Goal
+    least: Array | float = 0.0
+    most: Array | float = 0.0
+    strength: Array | float = np.inf
+
+
+@dataclass(frozen=True)
+class Smoothness:
+    """A correction dies away within a few times `ease_s`, and pays for the jerk of changes quicker than `jerk_s`."""
+
+    ease_s: float
+    jerk_s: float
+    knot_s: float
+
+
+class Descent:
+    """A correction in the making. `least` and `most` (frames, freedoms) limit it.
+
+    A residual of 1 on every frame costs as much as an easy correction on every frame.
+    """
+
+    def __init__(self, linkage: Linkage, least: Array, most: Array, smoothness: Smoothness) -> None:
+        clip = linkage.clip
+        self._linkage, self._least, self._most = linkage, least, most
+        self._spline = Spline(clip.frames, max(1, round(smoothness.knot_s * clip.fps)))
+        ease, jerk = (time * clip.fps / self._spline.spacing for time in (smoothness.ease_s, smoothness.jerk_s))
+        self._effort = effort_band(self._spline.knots, ease, jerk) * 4 * ease * self._spline.spacing
+        self._knots = np.zeros((self._spline.knots, least.shape[1]))
+        self.posture = Posture(linkage, np.zeros(least.shape))
+
+    def step(self, goals: Sequence[Within], damping: float) -> None:
+        """`damping` is what a move away from the present correction costs, against one away from none."""
+        values, jacobian, least, most, strength = self._linearised(goals)
+        spline, correction = self._spline, self.posture.correction
+        diagonal = np.arange(correction.shape[1])
+        step, move = np.zeros_like(self._knots), np.zeros_like(correction)
+        pressing, at_limit = np.zeros(values.shape, bool), self._least == self._most
+        for _ in range(_REWEIGHTINGS):
+            now = values + (jacobian @ move[..., None])[..., 0]
+            aim, limit = np.clip(now, least, most), np.clip(correction + move, self._least, self._most)
+            pressing, at_limit = now != aim, at_limit | (limit != correction + move)
+            weights = (pressing | (least == most)) * np.minimum(1.0, strength / np.maximum(np.abs(now - aim), EPSILON))
+            weighted = (jacobian * weights[..., None]).swapaxes(1, 2)
+            curvature, slope = weighted @ jacobian, (weighted @ (values - aim)[..., None])[..., 0]
+            curvature[:, diagonal, diagonal] += damping + _LIMIT_STIFFNESS * at_limit
+            band, gradient = spline.gathered(curvature, slope + _LIMIT_STIFFNESS * at_limit * (correction - limit))
+            band[..., diagonal, diagonal] += self._effort[..., None]
+            step = solve_banded(band, -gradient - band_times(self._effort, self._knots))
+            step = np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
+            move = spline.curve(step)
+        self._knots += step
+        self.posture = Posture(self._linkage, correction + move)
+
+    def correction(self, frames: int, every: int) -> Array:
+        """The correction for a clip of which the linkage has one frame in `every`."""
+        return Spline(frames, self._spline.spacing * every).curve(self._knots)
+
+    def _linearised(self, goals: Sequence[Within]) -> tuple[Array, Array, Array, Array, Array]:
+        """All the goals' rows side by side: values, Jacobian, bounds and strength."""
+        frames, size = self.posture.correction.shape
+        found = [(each, each.goal.residuals(self.posture)) for each in goals if len(each.goal.frames)]
+        starts = np.cumsum([0, *(residuals.shape[1] for _, residuals in found)])
+        table, jacobian = np.zeros((4, frames, starts[-1])), np.zeros((frames, starts[-1], size))
+        for ((goal, *bounds), residuals), start, stop in zip(found, starts, starts[1:], strict=False):
+            jacobian[goal.frames, start:stop] = goal.jacobian(self.posture)
+            for sheet, values in zip(table, (residuals, *bounds), strict=True):
+                sheet[goal.frames, start:stop] = values
+        return table[0], jacobian, table[1], table[2], table[3]

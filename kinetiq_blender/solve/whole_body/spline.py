@@ -1,0 +1,75 @@
+"""The smooth curve that a correction is, what it costs, and the banded equations for its knots."""
+
+import numpy as np
+
+from ...motion.arrays import Array
+
+_ORDER = 4  # knots that shape each frame
+
+
+def solve_banded(band: Array, right: Array) -> Array:
+    """x (n, d) for a symmetric positive definite matrix whose block (i, i + k) is band[i, k], of (n, width, d, d)."""
+    count, width, size, _ = band.shape
+    rows = np.zeros((count + width, size, width * size + 1))
+    rows[:count] = np.concatenate([band.swapaxes(1, 2).reshape(count, size, -1), right[..., None]], axis=-1)
+    for index in range(count):
+        row = rows[index]
+        reduced = np.linalg.inv(row[:, :size]) @ row[:, size:]
+        for below in range(1, width):
+            update = row[:, below * size : (below + 1) * size].T @ reduced[:, (below - 1) * size :]
+            rows[index + below, :, : (width - below) * size] -= update[:, :-1]
+            rows[index + below, :, -1] -= update[:, -1]
+        row[:, size:] = reduced
+    answer = np.zeros((count + width, size))
+    for index in reversed(range(count)):
+        answer[index] = rows[index, :, -1] - rows[index, :, size:-1] @ answer[index + 1 : index + width].ravel()
+    return answer[:count]
+
+
+class Spline:
+    """A uniform cubic B-spline over some frames, with a knot every `spacing` of them."""
+
+    def __init__(self, frames: int, spacing: int) -> None:
+        self.spacing, self._frames, self._spans = spacing, frames, -(-frames // spacing)
+        self.knots = self._spans + _ORDER - 1
+        t = np.arange(spacing) / spacing
+        self._basis = np.array([(1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, -3 * t**3 + 3 * t**2 + 3 * t + 1, t**3]) / 6
+
+    def curve(self, knots: Array) -> Array:
+        windows = np.lib.stride_tricks.sliding_window_view(knots, _ORDER, axis=0)
+        return (windows @ self._basis).swapaxes(1, 2).reshape(-1, knots.shape[1])[: self._frames]
+
+    def gathered(self, curvature: Array, slope: Array) -> tuple[Array, Array]:
+        """The knots' banded normal equations, from each frame's own."""
+        size = slope.shape[1]
+        curvature, slope = self._by_span(curvature), self._by_span(slope)
+        band, gradient = np.zeros((self.knots, _ORDER, size * size)), np.zeros((self.knots, size))
+        for first, weights in enumerate(self._basis):
+            gradient[first : first + self._spans] += weights @ slope
+            band[first : first + self._spans, : _ORDER - first] += (weights * self._basis[first:]) @ curvature
+        return band.reshape(self.knots, _ORDER, size, size), gradient
+
+    def _by_span(self, values: Array) -> Array:
+        padded = np.pad(values.reshape(self._frames, -1), ((0, -self._frames % self.spacing), (0, 0)))
+        return padded.reshape(self._spans, self.spacing, -1)
+
+
+def effort_band(knots: int, ease: float, jerk: float = 0.0) -> Array:
+    """The band (knots, _ORDER) of a critically damped spring's cost, which is 1 for an eased bump 1 high.
+
+    It also pays for the jerk of changes that are quicker than `jerk`. Both times are in knots.
+    """
+    band = np.zeros((knots, _ORDER))
+    for stencil, weight in (((1,), 1.0), ((1, -1), 2 * ease**2), ((1, -2, 1), ease**4), ((1, -3, 3, -1), jerk**6)):
+        places = knots - len(stencil) + 1
+        for first, value in enumerate(stencil):
+            band[first : first + places, : len(stencil) - first] += weight * value * np.array(stencil[first:])
+    return band / (4 * ease)
+
+
+def band_times(band: Array, knots: Array) -> Array:
+    product = band[:, :1] * knots
+    for offset in range(1, _ORDER):
+        product[:-offset] += band[:-offset, offset, None] * knots[offset:]
+        product[offset:] += band[:-offset, offset, None] * knots[:-offset]
+    return product
