@@ -87,7 +87,7 @@ def export(
         clip = replace(in_place(with_roles(clip)), skeleton=clip.skeleton)
     clip, loop_notes = _with_loop(clip, output, options)
     if rig:
-        clip, character = delivered(clip, character, rig)
+        clip, character = delivered(clip, rig)
     data, own_notes = output.write(clip, character, name, replace(options, skeleton=skeleton))
     return Exported(data, notes + loop_notes + own_notes)
 

@@ -99,6 +99,7 @@ OUTPUTS = (
         tuple(roblox_writer.PRIORITIES),
     ),
     Output(".npy", "HumanML3D .npy", lambda clip, *_: Exported(array_writer.write_motion(clip)), (), (None, "smpl")),
+    Output(".npz", "SMPL .npz", lambda clip, *_: Exported(array_writer.write_smpl(clip)), (), (None, "smpl")),
 )
 SUFFIXES = tuple(dict.fromkeys(output.suffix for output in OUTPUTS))
 

@@ -65,7 +65,7 @@ def already_on(clip: Clip, rig: Platform) -> Clip | None:
     return replace(clip_from_world(skeleton, clip.fps, pose), contacts=clip.contacts, loop=clip.loop)
 
 
-def delivered(clip: Clip, character: Character, rig: Platform) -> tuple[Clip, Character]:
+def delivered(clip: Clip, rig: Platform) -> tuple[Clip, Character]:
     """A clip on the platform's skeleton as it is written: with root and IK bones filled in, and no stand-ins."""
     pose = world_pose(clip)
     if rig.root_motion is None:
@@ -78,7 +78,7 @@ def delivered(clip: Clip, character: Character, rig: Platform) -> tuple[Clip, Ch
     for joint in rig.spares:
         _straighten_spare(rig.skeleton, joint, pose)
     clip = with_pose(clip, pose)
-    return without_stand_ins(stiffened(clip, rig), character, rig.stand_ins) if rig.stand_ins else (clip, character)
+    return without_stand_ins(stiffened(clip, rig), rig) if rig.stand_ins else (clip, platform_character(rig.name))
 
 
 def _namesakes(source: Skeleton, target: Skeleton) -> dict[int, int]:

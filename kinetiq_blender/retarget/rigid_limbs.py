@@ -12,10 +12,11 @@ from ..body.character import Character, bone_tails
 from ..motion import quat
 from ..motion.arrays import UP, Array, dot
 from ..motion.clip import Clip
-from ..motion.filters import gaussian, smoothstep
+from ..motion.filters import gaussian, runs, smoothstep
 from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
 from ..motion.skeleton import Skeleton
 from ..rigs.platforms import Platform
+from ..rigs.platforms.blocks import Box, with_blocks
 from ..rigs.roles import ARM, LEG, SIDES, sided
 from ..rigs.tree import regrown
 
@@ -24,7 +25,10 @@ LIFTED_M = (0.02, 0.16)
 TUCKED_SHARE = 0.4
 # The weight passes from one edge of a sole to the other within about this slope.
 ROCKING_SLOPE = 0.03
+# A sole that faces the sky has no one way of being laid flat. These are heights of its normal.
+UPTURNED = (-0.9, -0.2)
 SINK_SMOOTHING_S = 0.06
+FURTHEST_FROM_FOOT_M = 0.15
 
 
 def stiffened(clip: Clip, rig: Platform) -> Clip:
@@ -35,38 +39,41 @@ def stiffened(clip: Clip, rig: Platform) -> Clip:
     midway = quat.slerp(bent.rotations[:, hips], bent.rotations[:, chest], 0.5)
     _place(skeleton, stiff, [hips, chest], _aimed(skeleton, bent, hips, head, midway), bent.positions[:, hips])
     stiff.positions[:, head] = _hinge(skeleton, bent, stiff, head)
-    gaps = []
-    for side in SIDES:
-        arm = [skeleton.roles[role] for role in sided(side, ARM[1:])]
+    arms = [[skeleton.roles[role] for role in sided(side, ARM[1:])] for side in SIDES]
+    for arm in arms:
         turn = _aimed(skeleton, bent, arm[0], arm[-1], bent.rotations[:, arm[0]])
         _place(skeleton, stiff, arm, turn, _hinge(skeleton, bent, stiff, arm[0]))
-        gaps.append(_stand(rig, bent, stiff, [skeleton.roles[role] for role in sided(side, LEG[:3])]))
+    loops = clip.loop == (0, clip.frames - 1)
+    gaps = [_stand(rig, bent, stiff, [skeleton.roles[role] for role in sided(side, LEG[:3])], loops) for side in SIDES]
     # On tiptoe the stand-in's leg is the longer, and the trunk comes down to meet the rigid one.
-    legs = [joint for side in SIDES for joint in skeleton.subtree(skeleton.roles[f"{side}UpperLeg"])]
-    trunk = [joint for joint in skeleton.subtree(hips) if joint not in legs]
     sink = np.maximum(gaussian(np.maximum(np.max(gaps, axis=0), 0.0), SINK_SMOOTHING_S * clip.fps), 0.0)
-    if clip.loop == (0, clip.frames - 1):
+    if loops:
         sink[-1] = sink[0]
-    stiff.positions[:, trunk] -= sink[:, None, None] * UP
+    trunk = [hips, chest, head]
+    stiff.positions[:, [*trunk, *arms[0], *arms[1]], 1] -= sink[:, None]
+    # What was bent to clear the floor must clear it when straight.
+    for part, carried in ((trunk, arms[0] + arms[1]), (arms[0], []), (arms[1], [])):
+        depth = np.minimum(_lowest(rig, bent, part), 0.0) - _lowest(rig, stiff, part)
+        stiff.positions[:, part + carried, 1] += np.maximum(depth, 0.0)[:, None]
     return with_pose(clip, stiff)
 
 
-def without_stand_ins(clip: Clip, character: Character, stand_ins: tuple[int, ...]) -> tuple[Clip, Character]:
-    """A stiffened clip and its character, with only the joints that the platform has."""
-    old = character.skeleton
+def without_stand_ins(clip: Clip, rig: Platform) -> tuple[Clip, Character]:
+    """A stiffened clip and its character, with only the joints that the platform has, and one box on each."""
+    old, tails = rig.skeleton, bone_tails(rig.bare).copy()
     owners = list(range(len(old)))
-    tails = bone_tails(character).copy()
-    for joint in stand_ins:
+    for joint in rig.stand_ins:
         owners[joint] = owners[old.parents[joint]]
         tails[owners[joint]] = tails[joint]
     parents = {joint: owners[parent] if parent >= 0 else -1 for joint, parent in enumerate(old.parents)}
-    skeleton, kept = regrown(old, {joint: parent for joint, parent in parents.items() if joint not in stand_ins})
-    body = character.body
-    if body is not None:
-        body = replace(body, joints=np.array([kept.index(owner) for owner in owners])[body.joints])
+    skeleton, kept = regrown(old, {joint: parent for joint, parent in parents.items() if joint not in rig.stand_ins})
+    corners: dict[int, list[Array]] = {}
+    for joint, (centre, size, _) in rig.boxes.items():
+        corners.setdefault(kept.index(owners[joint]), []).extend([centre - size / 2, centre + size / 2])
+    boxes = {joint: Box(np.min(each, 0) + np.ptp(each, 0) / 2, np.ptp(each, 0)) for joint, each in corners.items()}
     pose = world_pose(clip)
     fewer = clip_from_world(skeleton, clip.fps, Pose(pose.rotations[:, kept], pose.positions[:, kept]))
-    return replace(fewer, loop=clip.loop), replace(character, skeleton=skeleton, body=body, tails=tails[kept])
+    return replace(fewer, loop=clip.loop), with_blocks(replace(rig.bare, skeleton=skeleton, tails=tails[kept]), boxes)
 
 
 def _aimed(skeleton: Skeleton, pose: Pose, start: int, end: int, turn: Array) -> Array:
@@ -88,27 +95,59 @@ def _place(skeleton: Skeleton, pose: Pose, joints: list[int], turn: Array, start
     pose.positions[:, joints] = start[:, None] + quat.rotate(turn[:, None], offsets)
 
 
-def _stand(rig: Platform, bent: Pose, stiff: Pose, leg: list[int]) -> Array:
+def _lowest(rig: Platform, pose: Pose, joints: list[int]) -> Array:
+    """(frames,) the height of the lowest corner of the joints' boxes."""
+    centres, sizes = np.array([rig.boxes[joint][:2] for joint in joints]).swapaxes(0, 1)
+    ups = quat.rotate(quat.inverse(pose.rotations[:, joints]), UP)
+    heights = pose.positions[:, joints, 1] + dot(ups, centres - rig.skeleton.rest[joints])
+    return (heights - dot(np.abs(ups), sizes / 2)).min(axis=1)
+
+
+def _stand(rig: Platform, bent: Pose, stiff: Pose, leg: list[int], loops: bool) -> Array:
     """Place a leg, and return how far (frames,) its top falls short of the hip."""
     skeleton, hip, foot = rig.skeleton, leg[0], leg[-1]
-    centre, size = rig.boxes[foot]
-    sole, half = centre - size * UP / 2, size * (0.5, 0.0, 0.5)
-    flat = bent.rotations[:, foot]
+    centre, size, _ = rig.boxes[foot]
+    sole, tilted = centre - size * UP / 2, bent.rotations[:, foot]
+
+    def low_edge(rotations: Array) -> Array:
+        return sole - size * (0.5, 0.0, 0.5) * np.tanh(quat.rotate(quat.inverse(rotations), UP) / ROCKING_SLOPE)
+
+    # The foot is rocked flat on its own lowest edge, and the leg from there onto its own, so that neither slides.
+    ups = quat.rotate(tilted, UP)
+    flat = quat.slerp(tilted, quat.multiply(quat.between(ups, UP), tilted), smoothstep(ups[:, 1], *UPTURNED))
     turn = _aimed(skeleton, bent, hip, foot, flat)
+    pivot = bent.positions[:, foot] + quat.rotate(tilted, low_edge(tilted) - skeleton.rest[foot])
+    pivot += quat.rotate(flat, low_edge(turn) - low_edge(tilted))
+    _place(skeleton, stiff, leg, turn, pivot - quat.rotate(turn, low_edge(turn) - skeleton.rest[hip]))
+    height = _lowest(rig, bent, [foot])
+    stiff.positions[:, leg, 1] += (height - _lowest(rig, stiff, [foot]))[:, None]
 
-    def lowest(rotations: Array, origin: Array, joint: int) -> Array:
-        reach = np.abs(quat.rotate(quat.inverse(rotations), UP)) @ half
-        return (origin + quat.rotate(rotations, sole - skeleton.rest[joint]))[:, 1] - reach
+    def steps(pose: Pose) -> Array:
+        """How far the part of the sole that bears the weight moves from each frame to the next."""
+        turns, places = pose.rotations[:, foot], pose.positions[:, foot]
+        edges = low_edge(quat.slerp(turns[:-1], turns[1:], 0.5)) - skeleton.rest[foot]
+        return np.diff(places, axis=0) + quat.rotate(turns[1:], edges) - quat.rotate(turns[:-1], edges)
 
-    edge = sole - half * np.tanh(quat.rotate(quat.inverse(turn), UP) / ROCKING_SLOPE)
-    footprint = bent.positions[:, foot] + quat.rotate(flat, edge - skeleton.rest[foot])
-    planted = footprint - quat.rotate(turn, edge - skeleton.rest[hip])
-    height = lowest(flat, bent.positions[:, foot], foot)
-    planted[:, 1] += height - lowest(turn, planted, hip)
+    # In a pivot the two stand on different edges, and the slip that remains is taken back.
+    slips = (steps(stiff) - steps(bent)) * (1.0, 0.0, 1.0)
+    stiff.positions[:, leg] -= _gathered(slips, height < LIFTED_M[0], loops)[:, None]
 
-    hinge = _hinge(skeleton, bent, stiff, hip)
-    held = 1 - (1 - TUCKED_SHARE) * smoothstep(height, *LIFTED_M)
-    top = hinge + held[:, None] * (planted - hinge)
-    top[:, 1] += np.maximum(np.minimum(height, TUCKED_SHARE * height) - lowest(turn, top, hip), 0.0)
-    _place(skeleton, stiff, leg, turn, top)
-    return dot(hinge - top, quat.rotate(turn, UP))
+    hinge, lifted = _hinge(skeleton, bent, stiff, hip), smoothstep(height, *LIFTED_M)
+    stiff.positions[:, leg] += ((1 - TUCKED_SHARE) * lifted[:, None] * (hinge - stiff.positions[:, hip]))[:, None]
+    depth = np.minimum(height, TUCKED_SHARE * height) - _lowest(rig, stiff, [foot])
+    stiff.positions[:, leg, 1] += np.maximum(depth, 0.0)[:, None]
+    return (1 - lifted) * (hinge - stiff.positions[:, hip])[:, 1]
+
+
+def _gathered(slips: Array, planted: Array, loops: bool) -> Array:
+    """(frames, 3) the slips added up over each stance, about its middle, and eased from one stance to the next."""
+    totals = np.cumsum(np.vstack([np.zeros(3), slips]), axis=0)
+    if not planted.any():
+        return 0 * totals
+    for start, stop in runs(planted):
+        totals[start:stop] -= totals[start:stop].mean(axis=0)
+    frames = np.arange(len(totals))
+    totals = np.stack([np.interp(frames, frames[planted], column[planted]) for column in totals.T], axis=-1)
+    if loops:
+        totals -= np.linspace(-0.5, 0.5, len(totals))[:, None] * (totals[-1] - totals[0])
+    return np.clip(totals, -FURTHEST_FROM_FOOT_M, FURTHEST_FROM_FOOT_M)

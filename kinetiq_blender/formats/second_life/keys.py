@@ -19,6 +19,8 @@ from .limits import FURTHEST_M, keyed_joints, moved_joints
 _TOP = 65535
 _THEIRS, _OURS = [2, 0, 1], [1, 2, 0]
 _LEAST_REACH_M = 0.1  # even the last bone of a chain turns some flesh
+_ROUNDING = 2e-4
+_STEPS = np.stack(np.meshgrid(*[(-16, -12, -8, -6, -4, -2, -1, 0, 1, 2, 4, 6, 8, 12, 16)] * 3), axis=-1).reshape(-1, 3)
 
 Codes = Array
 """(keys, 4) 16-bit numbers."""
@@ -74,10 +76,18 @@ def _rotation_keys(turns: Array, tolerance_rad: float) -> tuple[Codes, Array]:
     chosen = _thinned(turns, tolerance_rad / 2, unit)
     times, at = _times(chosen, len(turns))
     keys = unit(interpolate(turns, at))
-    codes = _encoded(np.where(keys[:, 3:] < 0, -keys, keys)[:, _THEIRS], 1.0)
+    keys = np.where(keys[:, 3:] < 0, -keys, keys)
+    codes = _encoded(keys[:, _THEIRS], 1.0)
+    # Near half a turn, rounding the three values ruins the fourth, and a code some steps away does better.
+    for key in np.flatnonzero(length(_rotations(codes) - keys) > _ROUNDING):
+        nearby = np.clip(codes[key] + _STEPS, 0, _TOP)
+        codes[key] = nearby[length(_rotations(nearby) - keys[key]).argmin()]
+    return np.c_[times, codes], unit(_lines(at, quat.unroll(_rotations(codes)), len(turns)))
+
+
+def _rotations(codes: Array) -> Array:
     vectors = _decoded(codes, 1.0)[:, _OURS]
-    stored = np.c_[vectors, np.sqrt(np.maximum(1 - length(vectors) ** 2, 0.0))]
-    return np.c_[times, codes], unit(_lines(at, quat.unroll(stored), len(turns)))
+    return unit(np.c_[vectors, np.sqrt(np.maximum(1 - length(vectors) ** 2, 0.0))])
 
 
 def _position_keys(places: Array, tolerance_m: float) -> tuple[Codes, Array]:

@@ -1,20 +1,25 @@
 """A clip for one hierarchy: each bone's local transform, addressed by its path."""
 
 from collections import Counter
+from dataclasses import replace
 
-from ...body.character import Character
+from ...body.character import Character, bone_axes
 from ...errors import KinetiqError
+from ...motion import quat
 from ...motion.clip import Clip
+from ..conventions import to_y_up
 from ..export_options import Exported
+from ..fbx.reader import FbxCharacter
 from ..gltf.animation import channels_of
+from ..gltf.building import built_rig, unscaled_rig
 from ..gltf.nodes import node_name
-from ..gltf.writer import rig_of
+from ..gltf.reader import GltfCharacter
+from ..gltf.rig import Rig
 from .document import MIRROR_POSITION, MIRROR_ROTATION, Playback, TransformCurve, clip_asset
 
 
 def write_motion(clip: Clip, character: Character, name: str) -> Exported:
-    """Paths start at the top nodes of the character's file, or of the one that Kinetiq would write for it."""
-    rig = rig_of(character)
+    rig = _as_imported(character)
     nodes = rig.document.json["nodes"]
     paths = {bone: "/".join(node_name(nodes, node) for node in rig.tree.lineage(bone)[::-1]) for bone in rig.bones}
     path, count = Counter(paths.values()).most_common(1)[0]
@@ -27,3 +32,14 @@ def write_motion(clip: Clip, character: Character, name: str) -> Exported:
     top = paths[rig.bones[0]].partition("/")[0]
     note = f"This is a generic clip, for this rig alone. In Unity, put the Animator on the parent of '{top}'."
     return Exported(clip_asset(name, Playback(clip.fps, clip.frames, bool(clip.loop)), curves), (note,))
+
+
+def _as_imported(character: Character) -> Rig:
+    """The nodes that Unity makes of the character's own file, or else of the FBX that Kinetiq writes for it."""
+    if isinstance(character, FbxCharacter):
+        return character.imported
+    if isinstance(character, GltfCharacter):
+        return character.rig
+    # Unity stands a Z-up file up by turning its top node, and leaves each bone the axes that it had.
+    axes = quat.multiply(bone_axes(character), to_y_up(character.space.up))
+    return unscaled_rig(built_rig(replace(character, body=None, axes=axes)), with_holders=False)

@@ -14,14 +14,14 @@ import numpy as np
 from ...body.character import Character, bone_tails
 from ...motion import quat
 from ...motion.arrays import LEFT, UP, Array, cross, dot, length, unit
-from ...motion.filters import smoothstep
 from ...motion.kinematics import Pose
 from ...motion.skeleton import Skeleton
 from ...rigs.roles import ARM, LEG, SIDES, sided
 
-# A knee or an elbow shows which way it bends once it is this far out of line, and is trusted from the second.
-HINGE_SHOWS_M = (0.002, 0.03)
-# One that seems to bend further round than this is taken to be bent backwards.
+# A limb is rolled so that its hinge makes the bend. The less its knee or elbow is out of line, the less roll that is
+# worth: a thigh wrung round shows more than a knee a little out of place.
+BULGES_M, WORTHWHILE_ROLLS_RAD = (0.0005, 0.012, 0.05, 0.12), np.radians([0, 35, 50, 180])
+# A limb that seems to bend further round than this is taken to be bent backwards.
 BACKWARDS_RAD = np.radians(135)
 
 _MIRRORED = np.array([1.0, -1.0, -1.0])
@@ -129,8 +129,10 @@ def _hinged(
     outward = quat.rotate(straight, cross(bone, hinge))
     roll = np.arctan2(dot(cross(outward, bulge), line), dot(outward, bulge))
     roll = np.where(np.abs(roll) > BACKWARDS_RAD, roll - np.copysign(np.pi, roll), roll)
-    rolled = quat.from_axis_angle(line, roll * smoothstep(length(bulge), *HINGE_SHOWS_M))
+    most = np.interp(length(bulge), BULGES_M, WORTHWHILE_ROLLS_RAD)
+    rolled = quat.from_axis_angle(line, np.clip(roll, -most, most))
     straight, outward = quat.multiply(rolled, straight), quat.rotate(rolled, outward)
-    reach = along + dot(bulge, outward)[:, None] * outward
+    # The bulge keeps its size, and so the limb its reach, except in passing from one side of the line to the other.
+    reach = along + (length(bulge) * np.clip(3 * dot(unit(bulge), outward), -1, 1))[:, None] * outward
     first, second = (quat.multiply(quat.between(line, to), straight) for to in (reach, finish - start - reach))
     return first, second

@@ -15,7 +15,7 @@ from ...body.mannequin import mannequin
 from ...errors import KinetiqError
 from ...motion.arrays import Array, frozen, unit
 from ...motion.skeleton import Skeleton
-from .blocks import with_blocks
+from .blocks import Box, with_blocks
 
 VERSION = 1
 SKELETONS = {
@@ -41,7 +41,7 @@ class Platform:
     `spares`: spine bones whose only child steps straight back down. They are best left unturned.
     `stand_ins`: joints such as knees that the platform lacks. They are posed, but never written.
     `motors`: the place and the rotation of the frame in which Roblox gives a part's pose.
-    `boxes`: the centre and the size of a rigid part.
+    `boxes`: the shapes of rigid parts.
     """
 
     name: str
@@ -52,7 +52,7 @@ class Platform:
     spares: tuple[int, ...]
     stand_ins: tuple[int, ...]
     motors: Mapping[int, tuple[Array, Array]]
-    boxes: Mapping[int, tuple[Array, Array]]
+    boxes: Mapping[int, Box]
 
     @property
     def skeleton(self) -> Skeleton:
@@ -72,9 +72,6 @@ def platform(name: str) -> Platform:
     def column(key: str) -> dict[int, Any]:
         return {joint: row[key] for joint, row in enumerate(rows) if key in row}
 
-    def pairs(key: str) -> dict[int, tuple[Array, Array]]:
-        return {joint: (frozen(first), frozen(second)) for joint, (first, second) in column(key).items()}
-
     skeleton = Skeleton(
         tuple(joints),
         tuple(joints.get(row.get("parent"), -1) for row in rows),
@@ -91,8 +88,11 @@ def platform(name: str) -> Platform:
         joints.get(data.get("root_motion")),
         tuple(column("spare")),
         tuple(column("stand_in")),
-        pairs("motor"),
-        pairs("box"),
+        {joint: (frozen(pivot), frozen(turn)) for joint, (pivot, turn) in column("motor").items()},
+        {
+            joint: Box(frozen(at), frozen(size), rows[joint].get("taper", 1.0))
+            for joint, (at, size) in column("box").items()
+        },
     )
 
 
