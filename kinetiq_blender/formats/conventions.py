@@ -1,14 +1,15 @@
 """Guesses at the unit and the up axis of files that state neither, from the size and stance of the figure."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import EPSILON, LEFT, Array, length
+from ..motion.arrays import EPSILON, UP, Array, length, unit
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, clip_from_world, world_pose
+from .options import UNITS, UP_AXES, AmbiguousError, Origin, Taken
 
 
 class _Unit(NamedTuple):
@@ -19,54 +20,107 @@ class _Unit(NamedTuple):
     heights_m: tuple[float, float]
 
 
+HUMAN_M = (1.25, 2.15)
 _ADULT_M = 1.7
-_HUMAN_M = (1.25, 2.15)
 _UNITS = (
-    _Unit("metres", 1.0, (0.1, 9.0)),
-    _Unit("decimetres", 0.1, _HUMAN_M),
-    _Unit("CMU units (1/0.45 inch)", 0.0254 / 0.45, _HUMAN_M),
-    _Unit("inches", 0.0254, _HUMAN_M),
-    _Unit("centimetres", 0.01, (0.85, 7.0)),
-    _Unit("millimetres", 0.001, (0.85, 7.0)),
+    _Unit("metres", UNITS["m"], (0.1, 9.0)),
+    _Unit("decimetres", UNITS["dm"], HUMAN_M),
+    _Unit("CMU units (1/0.45 inch)", UNITS["cmu"], HUMAN_M),
+    _Unit("inches", UNITS["in"], HUMAN_M),
+    _Unit("centimetres", UNITS["cm"], (0.85, 7.0)),
+    _Unit("millimetres", UNITS["mm"], (0.85, 7.0)),
 )
 _SPAN_PER_HEIGHT = 1.35  # along the bones from a toe to a hand, in body heights
 
 # In body heights: where the lowest joint of a figure on the floor lies, and the least height of its middle.
 _ON_FLOOR, _LYING = (-0.04, 0.08), 0.04
 _FLOOR_VOTE, _STANCE_VOTE, _REST_VOTE, _CUSTOM_VOTE = 1.5, 1.5, 1.0, 0.2
+_TRAVEL_VOTE, _USUAL_VOTE, _CLEAR_LEAD = -0.75, 0.4, 0.5
+_RARE_AXES = {"x": -0.6, "-x": -0.6, "-z": -0.6}
 _Y, _Z = 1, 2
-
-Z_UP_TO_Y_UP = quat.from_axis_angle(LEFT, -np.pi / 2)
 
 
 def figure_height(parents: tuple[int, ...], offsets: Array) -> float:
     """From the longest path through the bones, which is the same in any pose."""
-    reach, longest = np.zeros(len(parents)), 0.0
-    for joint, bone in reversed(list(enumerate(length(offsets)))):
+    reach, longest = [0.0] * len(parents), 0.0
+    for joint, bone in reversed(list(enumerate(length(offsets).tolist()))):
         if (parent := parents[joint]) >= 0:
             longest = max(longest, reach[parent] + reach[joint] + bone)
             reach[parent] = max(reach[parent], reach[joint] + bone)
-    return float(longest) / _SPAN_PER_HEIGHT
+    return longest / _SPAN_PER_HEIGHT
 
 
-def guess_unit(height: float) -> tuple[float, tuple[str, ...]]:
-    """Metres to a unit for a figure this many units tall, and a note unless that is 1."""
+def find_unit(height: float, given: float | None = None) -> tuple[Taken[float], tuple[str, ...]]:
+    """Metres to a unit for a figure this many units tall, and a note on a guess that the user may want to correct."""
+    if given is not None:
+        return Taken(given, Origin.GIVEN), ()
     for name, metres, (least, most) in _UNITS:
         if least <= height * metres <= most or not height:
             note = f"Took its unit for {name}, which makes the figure about {height * metres:.2f} m tall."
-            return metres, () if metres == 1 else (note,)
-    return _ADULT_M / height, (f"The figure is about {height:.3g} tall in no known unit; scaled it to {_ADULT_M} m.",)
+            if metres == 1 and HUMAN_M[0] <= height * UNITS["ft"] <= HUMAN_M[1]:
+                return Taken(metres, Origin.GUESSED), (f"{note} If it is in feet, set the unit.",)
+            return Taken(metres, Origin.GUESSED), () if metres == 1 else (note,)
+    note = f"The figure is about {height:.3g} tall in no known unit; scaled it to {_ADULT_M} m."
+    return Taken(_ADULT_M / height, Origin.GUESSED), (note,)
+
+
+def direction(axis: str) -> Array:
+    """The unit vector for one of UP_AXES."""
+    return np.eye(3)["xyz".index(axis[-1])] * (-1 if axis.startswith("-") else 1)
+
+
+def to_y_up(axis: str) -> Array:
+    """The turn that makes this axis +Y. From "-y" it is about X, so that a figure facing a camera comes to face +Z."""
+    return np.array([1.0, 0.0, 0.0, 0.0]) if axis == "-y" else quat.between(direction(axis), UP)
+
+
+def up_notes(up: Taken[str]) -> tuple[str, ...]:
+    if up.origin is not Origin.GUESSED or up.value == "y":
+        return ()
+    camera = ", as in a camera's space. Any tilt of the camera stays in the motion" if up.value == "-y" else ""
+    return (f"Took {up.value.upper()} for its up axis{camera}.",)
 
 
 def is_z_up(positions: Array, height: float, rest: Array | None = None) -> bool:
-    """Whether joints (frames, joints, 3) stand on z = 0 and stretch along Z more than they do so for Y."""
-    lowest, middle = positions.min(axis=1), positions.mean(axis=1)
-    grounded = (lowest > _ON_FLOOR[0] * height) & (lowest < _ON_FLOOR[1] * height) & (middle > _LYING * height)
-    vote = _FLOOR_VOTE * (grounded[:, _Z].mean() - grounded[:, _Y].mean())
-    vote += _STANCE_VOTE * stretch_along_z(positions).mean()
+    """Whether joints (frames, joints, 3) stand on z = 0 and stretch along Z more than they do so for Y.
+
+    This is for figures whose joints have no known roles.
+    """
+    grounded = _grounded(positions, height)
+    vote = _FLOOR_VOTE * (grounded[_Z] - grounded[_Y]) + _STANCE_VOTE * stretch_along_z(positions).mean()
     if rest is not None:
         vote += _REST_VOTE * stretch_along_z(rest)
     return bool(vote > _CUSTOM_VOTE)
+
+
+def find_up(positions: Array, roles: Mapping[str, int], height: float, usual: str, given: str | None) -> Taken[str]:
+    """The axis along which a humanoid stands, rests on zero and does not travel. `usual` is that of its kind of file.
+
+    A figure that lies along one axis at zero on another may as well be standing against a wall, so then it asks.
+    """
+    if given is not None:
+        return Taken(given, Origin.GIVEN)
+    axes = np.array([direction(axis) for axis in UP_AXES])
+    along = positions @ axes.T
+    feet = positions[:, [roles["leftFoot"], roles["rightFoot"]]].mean(axis=1)
+    upright = np.maximum(unit(positions[:, roles["neck"]] - feet) @ axes.T, 0.0) ** 2
+    travel = np.minimum(np.ptp(along.min(axis=1), axis=0) / height, 1.0)
+    votes = _FLOOR_VOTE * _grounded(along, height) + _STANCE_VOTE * upright.mean(axis=0) + _TRAVEL_VOTE * travel
+    votes += [_USUAL_VOTE if axis == usual else _RARE_AXES.get(axis, 0.0) for axis in UP_AXES]
+    likely = [UP_AXES[at] for at in np.argsort(-votes) if votes[at] > votes.max() - _CLEAR_LEAD]
+    if len(likely) > 1:
+        raise AmbiguousError(
+            f"It does not say which way is up, and the motion fits {' and '.join(likely).upper()}. Set the up axis.",
+            "up",
+            likely,
+        )
+    return Taken(likely[0], Origin.GUESSED)
+
+
+def _grounded(heights: Array, height: float) -> Array:
+    """For coordinates (frames, joints, axes), the share of frames in which the figure rests on zero of each axis."""
+    lowest, middle = heights.min(axis=1) / max(height, EPSILON), heights.mean(axis=1) / max(height, EPSILON)
+    return ((lowest > _ON_FLOOR[0]) & (lowest < _ON_FLOOR[1]) & (middle > _LYING)).mean(axis=0)
 
 
 def stretch_along_z(positions: Array) -> Array:
@@ -77,7 +131,16 @@ def stretch_along_z(positions: Array) -> Array:
 
 def in_other_space(clip: Clip, turn: Array, rest_turn: Array, scale: float) -> Clip:
     """The clip scaled, with its motion and its rest pose each turned about the origin."""
-    pose = world_pose(clip)
-    rotations = quat.multiply(quat.multiply(turn, pose.rotations), quat.inverse(rest_turn))
-    skeleton = replace(clip.skeleton, rest=quat.rotate(rest_turn, clip.skeleton.rest) * scale)
-    return clip_from_world(skeleton, clip.fps, Pose(rotations, quat.rotate(turn, pose.positions) * scale))
+    old = clip.skeleton
+    skeleton = replace(old, rest=quat.rotate(rest_turn, old.rest) * scale)
+    roots = np.flatnonzero(np.array(old.parents) < 0)
+    matrix = quat.to_matrix(rest_turn).T
+    rotations = np.concatenate([clip.rotations[..., :3] @ matrix, clip.rotations[..., 3:]], axis=-1)
+    rotations[:, roots] = quat.multiply(quat.multiply(turn, clip.rotations[:, roots]), quat.inverse(rest_turn))
+    translations = None
+    if clip.translations is not None or len(roots) > 1:
+        moves = np.zeros((clip.frames, len(old), 3)) if clip.translations is None else clip.translations
+        translations, others = moves @ matrix * scale, roots[1:]
+        translations[:, others] = quat.rotate(turn, old.rest[others] + moves[:, others]) * scale - skeleton.rest[others]
+    root = quat.rotate(turn, clip.root) * scale
+    return replace(clip, skeleton=skeleton, rotations=rotations, root=root, translations=translations)

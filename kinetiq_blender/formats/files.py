@@ -14,14 +14,17 @@ def read_bytes(path: Path) -> bytes:
     try:
         if not path.is_file():
             raise KinetiqError("It is not a file. Name a file." if path.exists() else "No such file. Check the path.")
-        size = path.stat().st_size
-        if size > MAX_FILE_BYTES:
-            raise KinetiqError(f"It is {size >> 20:,} MB, and the limit is {MAX_FILE_BYTES >> 20} MB. Export less.")
-        if not size:
-            raise KinetiqError("It is empty. Export it again.")
+        check_bytes(path.stat().st_size)
         return path.read_bytes()
     except OSError as error:
         raise KinetiqError(f"It cannot be read: {error.strerror}. Check the path and its permissions.") from error
+
+
+def check_bytes(size: int) -> None:
+    if size > MAX_FILE_BYTES:
+        raise KinetiqError(f"It is {size >> 20:,} MB, and the limit is {MAX_FILE_BYTES >> 20} MB. Export less.")
+    if not size:
+        raise KinetiqError("It is empty. Export it again.")
 
 
 def read_within(folder: Path, name: str) -> bytes:

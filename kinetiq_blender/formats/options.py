@@ -13,9 +13,9 @@ UNITS = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.304
 """Metres to each unit that has a name."""
 UP_AXES = ("y", "z", "x", "-y", "-z", "-x")
 """A camera's space, as video estimators use it, is "-y"."""
+FPS_RANGE = (0.1, 10_000.0)
 
 _UNIT_M = (1e-6, 1e3)
-_FPS = (0.1, 10_000.0)
 _Value = TypeVar("_Value")
 
 
@@ -36,8 +36,8 @@ class ReadOptions:
     def __post_init__(self) -> None:
         if self.unit_m is not None and not _UNIT_M[0] <= self.unit_m <= _UNIT_M[1]:
             raise KinetiqError(f"The unit is {self.unit_m:g} m. Give one from {_UNIT_M[0]:g} to {_UNIT_M[1]:g} m.")
-        if self.fps is not None and not _FPS[0] <= self.fps <= _FPS[1]:
-            raise KinetiqError(f"The frame rate is {self.fps:g}. Give one from {_FPS[0]:g} to {_FPS[1]:g}.")
+        if self.fps is not None and not FPS_RANGE[0] <= self.fps <= FPS_RANGE[1]:
+            raise KinetiqError(f"The frame rate is {self.fps:g}. Give one from {FPS_RANGE[0]:g} to {FPS_RANGE[1]:g}.")
         if self.up is not None:
             object.__setattr__(self, "up", self.up.lower().removeprefix("+"))
             if self.up not in UP_AXES:

@@ -1,19 +1,25 @@
 """What every reader returns, and the limits that they share."""
 
 import struct
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+
 from ..body.character import Character
 from ..errors import KinetiqError
+from ..motion.arrays import Array
 from ..motion.clip import Clip
+from ..motion.skeleton import Skeleton
 from .options import Conventions, ReadOptions
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_JOINTS = 4096
 MAX_JOINT_FRAMES = 4_000_000
+MAX_VALUE = 1e15  # exporters mark a lost marker with the largest float
 
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error)
 
@@ -71,6 +77,20 @@ def check_size(frames: int, joints: int) -> None:
         )
 
 
+def first_unusable(values: Array) -> tuple[int, ...]:
+    """The index of the first value that is not a number or is too large to be meant, if there is one."""
+    usable = np.abs(values) < MAX_VALUE
+    return () if usable.all() else tuple(map(int, np.unravel_index(usable.argmin(), usable.shape)))
+
+
+def skeleton_from_offsets(names: Iterable[str], parents: list[int], offsets: Array) -> Skeleton:
+    rest = np.array(offsets, float)
+    for joint, parent in enumerate(parents):
+        if parent >= 0:
+            rest[joint] += rest[parent]
+    return Skeleton(unique_names(names), tuple(parents), rest)
+
+
 @contextmanager
 def refusing_damage(kind: str, *others: type[Exception]) -> Iterator[None]:
     """Turn the errors of following a file's own indices and sizes into one message for the user."""
@@ -78,7 +98,7 @@ def refusing_damage(kind: str, *others: type[Exception]) -> Iterator[None]:
         yield
     except _DAMAGE + others as error:
         detail = f"{error} is missing" if isinstance(error, KeyError) else str(error)
-        raise KinetiqError(f"It is damaged, or is not {kind} ({detail}). Export it again.") from error
+        raise KinetiqError(f"It is damaged, or is not {kind} ({detail[:200]}). Export it again.") from error
 
 
 @contextmanager
@@ -94,11 +114,12 @@ def naming(path: Path | str) -> Iterator[None]:
 def unique_names(names: Iterable[str]) -> tuple[str, ...]:
     """Repeats get Blender's suffixes: Bone, Bone.001, Bone.002."""
     taken: dict[str, None] = {}
+    repeats: Counter[str] = Counter()
     for name in names:
-        candidate, count = name, 0
+        candidate = name
         while candidate in taken:
-            count += 1
-            candidate = f"{name}.{count:03}"
+            repeats[name] += 1
+            candidate = f"{name}.{repeats[name]:03}"
         taken[candidate] = None
     return tuple(taken)
 

@@ -4,25 +4,25 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from types import MappingProxyType
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ..body.character import Character
 from ..errors import KinetiqError
 from ..motion.clip import Clip
-from .arrays import reader as array_reader
-from .bvh import reader as bvh_reader
-from .files import folder_in_memory, folder_of, read_bytes
+from .acclaim import reader as acclaim
+from .arrays import reader as arrays
+from .bvh import reader as bvh
+from .files import check_bytes, folder_in_memory, folder_of, read_bytes
 from .gltf import reader as gltf
 from .options import AS_FOUND, ReadOptions
 from .reading import Folder, Reader, Reading, naming
-
-_Handler = TypeVar("_Handler")
+from .sniffing import ARRAYS, GLTF, refuse_mislabelled
 
 READERS: dict[str, Reader] = {
-    **dict.fromkeys((".glb", ".gltf", ".vrm", ".vrma"), gltf.READER),
-    ".bvh": bvh_reader.READER,
-    ".npy": Reader(lambda data, options, _: array_reader.read_npy(data, options.action)),
-    ".npz": Reader(lambda data, options, _: array_reader.read_npz(data, options.action)),
+    **dict.fromkeys(GLTF, gltf.READER),
+    ".bvh": bvh.READER,
+    ".amc": acclaim.READER,
+    **dict.fromkeys(ARRAYS, arrays.READER),
 }
 
 
@@ -70,20 +70,18 @@ def list_actions(file: File) -> tuple[str, ...]:
 def _opened(file: File) -> Iterator[tuple[Reader, bytes, Folder]]:
     path = Path(file.name if isinstance(file, Upload) else file)
     with naming(path):
-        reader = _handler(READERS, path, "read")
         if isinstance(file, Upload):
-            yield reader, file.data, folder_in_memory(path.name, file.others)
+            check_bytes(len(file.data))
+            data, folder = file.data, folder_in_memory(path.name, file.others)
         else:
-            yield reader, read_bytes(path), folder_of(path)
-
-
-def _handler(handlers: Mapping[str, _Handler], path: Path, verb: str) -> _Handler:
-    suffix = path.suffix.lower()
-    if suffix in handlers:
-        return handlers[suffix]
-    if suffix in (".fbx", ".blend"):
-        raise KinetiqError(
-            f"Kinetiq does not {verb} {suffix} files itself. Use .glb, and convert to or from {suffix} in Blender."
-        )
-    problem = f"Kinetiq does not {verb} {suffix} files" if suffix else "The name has no extension to give its format"
-    raise KinetiqError(f"{problem}. Use one of: {', '.join(handlers)}.")
+            data, folder = read_bytes(path), folder_of(path)
+        suffix = path.suffix.lower()
+        refuse_mislabelled(data, suffix)
+        if suffix == ".fbx" and suffix not in READERS:
+            raise KinetiqError("No FBX reader is installed here. Export it as .glb, or open it in Blender.")
+        if suffix not in READERS:
+            problem = (
+                f"Kinetiq does not read {suffix} files" if suffix else "The name has no extension to give its format"
+            )
+            raise KinetiqError(f"{problem}. Use one of: {', '.join(READERS)}.")
+        yield READERS[suffix], data, folder

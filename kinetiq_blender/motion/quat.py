@@ -99,10 +99,14 @@ def from_six(six: Array) -> Array:
 
 def from_euler(radians: Array, order: str) -> Array:
     """From angles (..., len(order)) in the order given. "ZXY" is Rz @ Rx @ Ry, as BVH lists its channels."""
-    q = identity(*radians.shape[:-1])
+    q = list(np.moveaxis(identity(*radians.shape[:-1]), -1, 0))
     for column, letter in enumerate(order):
-        q = multiply(q, from_axis_angle(np.eye(3)["XYZ".index(letter)], radians[..., column]))
-    return q
+        # multiply(q, turn) without the terms that are zero for a turn about one axis
+        sin, cos = np.sin(radians[..., column] / 2), np.cos(radians[..., column] / 2)
+        i, j, k = (("XYZ".index(letter) + step) % 3 for step in range(3))
+        q[i], q[3] = q[i] * cos + q[3] * sin, q[3] * cos - q[i] * sin
+        q[j], q[k] = q[j] * cos + q[k] * sin, q[k] * cos - q[j] * sin
+    return np.stack(q, axis=-1)
 
 
 def to_euler(q: Array, order: str) -> Array:

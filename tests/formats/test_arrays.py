@@ -6,12 +6,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.files import stepping, turned
+from support.smpl import npy, npz
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.arrays.known import known_skeleton
-from kinetiq_blender.formats.arrays.reader import read_npy, read_npz
 from kinetiq_blender.formats.exporting import write_motion
-from kinetiq_blender.formats.registry import read_motion
+from kinetiq_blender.formats.options import ReadOptions
+from kinetiq_blender.formats.registry import Upload, load_motion, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
@@ -20,16 +21,8 @@ CLIP = stepping(known_skeleton("smpl22"), fps=20)
 POSITIONS = world_positions(CLIP)
 
 
-def npy(values):
-    file = io.BytesIO()
-    np.save(file, values, allow_pickle=True)
-    return file.getvalue()
-
-
-def npz(**arrays):
-    file = io.BytesIO()
-    np.savez_compressed(file, **arrays)
-    return file.getvalue()
+def read(data, action=None):
+    return load_motion(Upload("a.npz" if data.startswith(b"PK") else "a.npy", data), ReadOptions(action))
 
 
 def with_header(descr, shape, payload):
@@ -57,7 +50,7 @@ def degrees_apart(a, b):
     ids=["plain", "big-endian", "fortran", "batch", "frames last", "centimetres", "z up", "24 joints"],
 )
 def test_positions_are_reproduced(values):
-    clip = read_npy(npy(values)).clip
+    clip = read(npy(values)).clip
     assert (clip.fps, clip.translations) == (20, None)
     np.testing.assert_allclose(world_positions(clip), POSITIONS, atol=1e-4)
 
@@ -67,14 +60,14 @@ def test_twist_of_a_bent_limb_is_recovered():
     for role, axis in (("leftUpperArm", "x"), ("rightUpperLeg", "y")):
         rotations[:, roles[role]] = quat.multiply(rotations[:, roles[role]], turned(axis, np.linspace(-60, 60, 24)))
     pose = world_pose(replace(CLIP, rotations=rotations))
-    fitted = world_pose(read_npy(npy(pose.positions)).clip)
+    fitted = world_pose(read(npy(pose.positions)).clip)
     joints = [roles[role] for role in ("hips", "leftUpperArm", "leftLowerArm", "rightUpperLeg")]
     assert degrees_apart(fitted.rotations[:, joints], pose.rotations[:, joints]).max() < 15
 
 
 def test_noise_does_not_spin_a_straight_limb_or_stretch_a_bone():
     noisy = CLIP.skeleton.rest + np.random.default_rng(0).normal(0, 0.003, (60, 22, 3))
-    clip = read_npy(npy(noisy)).clip
+    clip = read(npy(noisy)).clip
     assert clip.translations is None
     assert np.degrees(quat.angle(world_pose(clip).rotations)).max() < 25
     assert length(world_positions(clip) - noisy).mean() < 0.01
@@ -86,7 +79,7 @@ def test_six_number_layouts(layout):
     six = {"two columns": matrices[..., :2].swapaxes(2, 3), "two rows": matrices[..., :2, :]}.get(
         layout, matrices[..., :2]
     )
-    reading = read_npy(npy(np.hstack([CLIP.root + np.array([0, 0.22, -0.03]), six.reshape(CLIP.frames, -1)])))
+    reading = read(npy(np.hstack([CLIP.root + np.array([0, 0.22, -0.03]), six.reshape(CLIP.frames, -1)])))
     assert f"({layout} each)" in reading.notes[0]
     np.testing.assert_allclose(world_positions(reading.clip), POSITIONS, atol=1e-6)
 
@@ -96,10 +89,8 @@ def test_pickled_takes(protocol):
     takes = np.stack([POSITIONS, POSITIONS + np.array([1, 0, 0])]).transpose(0, 2, 3, 1).copy()
     content = {"motion": takes, "lengths": np.array([24, 10]), "text": ["a", "b"], "count": np.int64(2), "hint": None}
     data = with_header("|O", (), pickle.dumps(np.array(content), protocol))
-    assert "took the first" in read_npy(data).notes[0]
-    np.testing.assert_allclose(
-        world_positions(read_npy(data, "2").clip), POSITIONS[:10] + np.array([1, 0, 0]), atol=1e-4
-    )
+    assert "took the first" in read(data).notes[0]
+    np.testing.assert_allclose(world_positions(read(data, "2").clip), POSITIONS[:10] + np.array([1, 0, 0]), atol=1e-4)
 
 
 def test_a_pickle_cannot_run_code(tmp_path):
@@ -108,9 +99,9 @@ def test_a_pickle_cannot_run_code(tmp_path):
             return os.mkdir, (str(tmp_path / "ran"),)
 
     with pytest.raises(KinetiqError, match="only arrays and plain values"):
-        read_npy(npy({"motion": POSITIONS, "extra": MakesFolder()}))
+        read(npy({"motion": POSITIONS, "extra": MakesFolder()}))
     with pytest.raises(KinetiqError, match="only arrays and plain values"):
-        read_npz(npz(posed_joints=np.array([MakesFolder()]), global_rot_mats=POSITIONS))
+        read(npz(posed_joints=np.array([MakesFolder()]), global_rot_mats=POSITIONS))
     assert not (tmp_path / "ran").exists()
 
 
@@ -123,30 +114,31 @@ def with_nan():
 @pytest.mark.parametrize(
     ("data", "message"),
     [
-        (b"text", "not a .npy"),
+        (b"text", "not a NumPy"),
         (npy(POSITIONS)[:-9], "damaged"),
         (npy({"motion": POSITIONS})[:-9], "damaged"),
-        (npy({"poses": POSITIONS}), "no 'motion', only: poses"),
-        (npy(np.zeros((9, 263))), r"shape is \(9, 263\)"),
+        (npy({"text": "a", "seed": 1}), "holds text, seed, in which there is no motion"),
+        (npy(np.zeros((9, 251))), r"shape is \(9, 251\), as for KIT-ML"),
+        (npy(np.roll(POSITIONS, 3, axis=1)), "SMPL's order"),
         (npy(np.zeros((0, 22, 3))), "empty"),
         (npy(np.zeros((9, 22, 3))), "lies on its parent"),
         (npy(np.full((9, 135), 3.0)), "not six-number"),
         (npy(with_nan()), "'left_knee' is not a number in frame 7"),
         (with_header("<f8", (10**9, 22, 3), b""), "the limit is"),
-        (with_header("|O", (), b"\x80\x03Nr\xff\xff\xff\x7f."), "damaged"),
+        (with_header("|O", (), b"\x80\x03B\xff\xff\xff\x7f."), "damaged"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_arrays_are_refused_with_the_cause(data, message):
     with pytest.raises(KinetiqError, match=message):
-        read_npy(data)
+        read(data)
 
 
 @pytest.mark.parametrize(("name", "columns", "right_heel"), [("soma30", 4, 2), ("soma77", 6, 3)])
 def test_kimodo(name, columns, right_heel):
     pose = world_pose(stepping(known_skeleton(name)))
     flags = np.tile(np.arange(columns) == right_heel, (24, 1))
-    clip = read_npz(
+    clip = read(
         npz(posed_joints=pose.positions, global_rot_mats=quat.to_matrix(pose.rotations), foot_contacts=flags)
     ).clip
     np.testing.assert_allclose(world_positions(clip), pose.positions, atol=1e-9)
@@ -154,11 +146,21 @@ def test_kimodo(name, columns, right_heel):
     assert [role for role, planted in clip.contacts.items() if planted.any()] == ["rightFoot"]
 
 
+@pytest.mark.parametrize("kind", ["positions", "kimodo"])
+def test_unit_axis_and_rate_can_be_given(kind):
+    pose = world_pose(CLIP)
+    arrays = {"posed_joints": pose.positions, "global_rot_mats": quat.to_matrix(pose.rotations)}
+    upload = Upload("a.npz", npz(**arrays) if kind == "kimodo" else npz(joints=POSITIONS))
+    reading = load_motion(upload, ReadOptions(unit_m=2, up="z", fps=50))
+    assert str(reading.conventions) == "unit 2 m (given), Z up (given), 50 fps (given)"
+    np.testing.assert_allclose(world_positions(reading.clip), POSITIONS[..., [0, 2, 1]] * (2, 2, -2), atol=1e-3)
+
+
 def test_other_archives_are_refused():
-    with pytest.raises(KinetiqError, match="It holds poses, trans"):
-        read_npz(npz(poses=POSITIONS, trans=POSITIONS))
+    with pytest.raises(KinetiqError, match="human skeleton"):
+        read(npz(posed_joints=np.ones((5, 34, 3)), global_rot_mats=np.ones((5, 34, 3, 3))))
     with pytest.raises(KinetiqError, match="damaged"):
-        read_npz(npz(posed_joints=POSITIONS)[:-30])
+        read(npz(posed_joints=POSITIONS)[:-30])
 
 
 def test_any_humanoid_is_written_as_humanml3d(tmp_path):

@@ -1,21 +1,24 @@
 """BVH text as joints and a table of numbers, in the file's own units and axes."""
 
-import codecs
 import re
 from collections import deque
+from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import islice
 
 import numpy as np
 
 from ...errors import KinetiqError
 from ...motion.arrays import Array
-from ..reading import check_size
+from ..reading import MAX_JOINTS, MAX_VALUE, check_size, first_unusable
+from ..text import damaged_line, decode, number
 
-_MOTION = re.compile(r"\bMOTION\s+Frames\s*:?\s*(\S+)\s+Frame\s*Time\s*:?\s*(\S+)", re.IGNORECASE)
+_MOTION = re.compile(r"MOTION\s++Frames\s*+:?\s*+(\S+)\s++Frame\s*+Time\s*+:?\s*+(\S+)", re.IGNORECASE)
 _HIERARCHY = re.compile(r"\bHIERARCHY\b", re.IGNORECASE)
-_COMMENT = re.compile(r"^[ \t]*(#|//).*$", re.MULTILINE)
-_CHANNEL = re.compile(r"[xyz](position|rotation|scale)")
-_FRAME_SECONDS = (1e-4, 10.0)
+_COMMENT = re.compile(r"(?<!\S)(?:#|//)(?![^\s{]*+\s*+{).*|^[ \t]*+(?:#|//).*", re.MULTILINE)
+_WORD = re.compile(r"[{}]|[^\s{}]+")
+_CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation", "scale")}
+_MOST_WORDS_A_JOINT, _MOST_LETTERS_A_VALUE = 40, 100
 
 
 @dataclass
@@ -24,53 +27,46 @@ class Joint:
 
     name: str
     parent: int
-    offset: Array = field(default_factory=lambda: np.zeros(3))
+    offset: tuple[float, ...] = (0.0, 0.0, 0.0)
     channels: dict[str, int] = field(default_factory=dict)
-    end: Array | None = None
+    end: tuple[float, ...] | None = None
 
 
 @dataclass(frozen=True, eq=False)
 class Contents:
+    """The table is (frames, channels), and has no rows in a file that holds a skeleton alone."""
+
     joints: list[Joint]
     table: Array
-    fps: float
+    frame_time: str
     notes: tuple[str, ...]
 
 
 def parse(data: bytes) -> Contents:
-    text = _COMMENT.sub("", _decode(data))
-    start, motion = _HIERARCHY.search(text), _MOTION.search(text)
-    if not start:
+    text = decode(data)
+    if "#" in text or "//" in text:
+        text = _COMMENT.sub("", text)
+    if not (start := _HIERARCHY.search(text)):
         raise KinetiqError("It is not BVH: it has no HIERARCHY line. Export it again.")
-    if not motion:
+    if not (motion := _MOTION.search(text, start.end())):
         raise KinetiqError("It has no MOTION, Frames and Frame Time lines, so it may be cut short. Export it again.")
-    joints = _hierarchy(deque(re.findall(r"[{}]|[^\s{}]+", text[start.end() : motion.start()])))
-    if not motion[1].isdecimal() or not int(motion[1]):
-        raise KinetiqError(f"Its frame count is '{motion[1]}'. Export it with at least one frame.")
-    stated, width = int(motion[1]), sum(len(joint.channels) for joint in joints)
-    check_size(max(stated, text.count("\n", motion.end()) // 2), len(joints))
+    words = islice(_WORD.finditer(text, start.end(), motion.start()), MAX_JOINTS * _MOST_WORDS_A_JOINT)
+    joints = _hierarchy(deque(word[0] for word in words))
+    if not (count := re.fullmatch(r"\+?([0-9]{1,18})(\.0*)?", motion[1])):
+        raise KinetiqError(f"Its frame count is '{motion[1][:40]}'. Export it again, or correct 'Frames:'.")
+    stated, width = int(count[1]), sum(len(joint.channels) for joint in joints)
+    frames = max(stated, text.count("\n", motion.end()) // 2)
+    check_size(frames, len(joints))
+    if len(text) - motion.end() > (2 * frames + 100) * width * _MOST_LETTERS_A_VALUE:
+        raise KinetiqError(f"It holds far more than its {stated} frames. Export it again, or correct 'Frames:'.")
     table = _table(text[motion.end() :], text.count("\n", 0, motion.end()) + 1, stated, width)
-    if len(table) < stated - 1:  # exporters often miscount by one
+    if len(table) < stated - 1 or (stated and not len(table)):  # exporters often miscount by one
         raise KinetiqError(f"It ends after {len(table)} of its {stated} frames. Export it again, or correct 'Frames:'.")
-    _check_numbers(joints, table)
+    if place := first_unusable(table):
+        name = next(joint.name for joint in joints if place[1] in joint.channels.values())
+        raise KinetiqError(f"A value of joint '{name}' is not a number in frame {place[0] + 1}. Repair that frame.")
     notes = () if len(table) == stated else (f"It says {stated} frames but holds {len(table)}; read them all.",)
-    return Contents(joints, table, _frame_rate(motion[2]), notes)
-
-
-def _decode(data: bytes) -> str:
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = data.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = data.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = data.decode("cp1252", errors="replace")
-    return text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\0\x1a")
-
-
-def _number(word: str) -> float:
-    """Exporters that follow a European locale write decimal commas."""
-    return float(word.replace(",", "."))
+    return Contents(joints, table, motion[2], notes)
 
 
 def _hierarchy(words: deque[str]) -> list[Joint]:
@@ -80,31 +76,29 @@ def _hierarchy(words: deque[str]) -> list[Joint]:
     try:
         while words:
             word = words.popleft()
-            if word.upper() in ("ROOT", "JOINT"):
-                joints.append(Joint(_name(words) or "Joint", open_joints[-1] if open_joints else -1))
-                open_joints.append(len(joints) - 1)
-                check_size(1, len(joints))
-            elif word.upper() == "OFFSET":
-                joints[open_joints[-1]].offset = _vector(words)
-            elif word.upper() == "CHANNELS":
-                names = [words.popleft().lower() for _ in range(int(words.popleft()))]
-                if not all(map(_CHANNEL.fullmatch, names)) or len(set(names)) < len(names):
-                    raise ValueError(f"its channels are {' '.join(names)}")
-                joints[open_joints[-1]].channels = {name: width + column for column, name in enumerate(names)}
-                width += len(names)
-            elif word.upper() in ("END", "ENDSITE"):
-                _name(words)
-                _expect(words, "OFFSET")
-                joints[open_joints[-1]].end = _vector(words)
-                _expect(words, "}")
-            elif word == "}":
-                open_joints.pop()
-            else:
-                raise ValueError(f"'{word[:40]}' is not a keyword")
+            match word.upper():
+                case "ROOT" | "JOINT":
+                    joints.append(Joint(_name(words) or "Joint", open_joints[-1] if open_joints else -1))
+                    open_joints.append(len(joints) - 1)
+                    check_size(1, len(joints))
+                case "OFFSET":
+                    joints[open_joints[-1]].offset = _vector(words)
+                case "CHANNELS":
+                    joint, names = joints[open_joints[-1]], _channels(words)
+                    if joint.channels:
+                        raise ValueError("it has two CHANNELS lines")
+                    joint.channels = {name: width + column for column, name in enumerate(names)}
+                    width += len(names)
+                case "END" | "ENDSITE" | "END_SITE":
+                    joints[open_joints[-1]].end = _end_site(words)
+                case "}":
+                    open_joints.pop()
+                case _:
+                    raise ValueError(f"'{word[:40]}' is not a keyword")
         if open_joints or not width:
             raise ValueError("a brace is never closed" if open_joints else "it has no channels")
     except (IndexError, ValueError) as error:
-        place = f"at joint '{joints[-1].name}'" if joints else "before its first joint"
+        place = f"at joint '{joints[-1].name[:80]}'" if joints else "before its first joint"
         cause = "its braces do not match" if isinstance(error, IndexError) else error
         raise KinetiqError(f"Its hierarchy is damaged {place}: {cause}. Export it again.") from error
     return joints
@@ -112,15 +106,36 @@ def _hierarchy(words: deque[str]) -> list[Joint]:
 
 def _name(words: deque[str]) -> str:
     """Everything up to the opening brace, as names may hold spaces."""
-    name = []
+    parts = []
     while (word := words.popleft()) != "{":
-        name.append(word)
-    return " ".join(name)
+        parts.append(word)
+    name = " ".join(parts)
+    return name[1:-1] if name.startswith('"') and name.endswith('"') else name
 
 
-def _vector(words: deque[str]) -> Array:
-    vector = np.array([_number(words.popleft()) for _ in range(3)])
-    if not np.isfinite(vector).all():
+def _channels(words: deque[str]) -> list[str]:
+    stated, names = words.popleft(), []
+    while words and words[0].lower() in _CHANNELS:
+        names.append(words.popleft().lower())
+    if stated != str(len(names)) or len(set(names)) < len(names):
+        raise ValueError(f"it says {stated[:40]} channels, and names {' '.join(names[:12]) or 'none that BVH has'}")
+    return names
+
+
+def _end_site(words: deque[str]) -> tuple[float, ...]:
+    _name(words)
+    _expect(words, "OFFSET")
+    end = _vector(words)
+    if words[0].upper() == "CHANNELS":
+        words.popleft()
+        _expect(words, "0")
+    _expect(words, "}")
+    return end
+
+
+def _vector(words: deque[str]) -> tuple[float, ...]:
+    vector = tuple(number(words.popleft().rstrip(",;")) for _ in range(3))
+    if not all(abs(value) < MAX_VALUE for value in vector):
         raise ValueError("an offset is not a number")
     return vector
 
@@ -131,15 +146,20 @@ def _expect(words: deque[str], keyword: str) -> None:
 
 
 def _table(text: str, first_line: int, stated: int, width: int) -> Array:
+    if not text.strip():
+        return np.zeros((0, width))
+    # Commas part the values if there are decimal points, and stand for them otherwise.
+    lines = text.replace(";", " ").replace(",", " " if "." in text else ".").split("\n")
+    with suppress(ValueError):
+        if (table := np.loadtxt([*lines, "0 " * width], ndmin=2, comments=None)).shape[1] == width:
+            return table[:-1]
     rows = {}
-    for line, words in enumerate(text.replace(",", ".").split("\n"), first_line):
+    for line, words in enumerate(map(str.split, lines), first_line):
         try:
-            if words.strip():
-                rows[line] = np.array(words.split(), dtype=float)
+            if words:
+                rows[line] = np.fromiter(map(number, words), float)
         except ValueError as error:
-            raise KinetiqError(f"Line {line} is damaged: {str(error)[:80]}. Repair it, or export again.") from error
-    if not rows:
-        raise KinetiqError("It has no frames. Export it with at least one.")
+            raise damaged_line(line, error) from error
     wrong = [line for line, row in rows.items() if len(row) != width]
     values = np.concatenate(list(rows.values()))
     wrapped = len(values) == stated * width and len(rows) != stated  # frames need not keep to one line each
@@ -149,23 +169,3 @@ def _table(text: str, first_line: int, stated: int, width: int) -> Array:
             "The file may be cut short; export it again."
         )
     return values.reshape(-1, width)
-
-
-def _check_numbers(joints: list[Joint], table: Array) -> None:
-    if not np.isfinite(table).all():
-        frame, column = np.argwhere(~np.isfinite(table))[0]
-        name = next(joint.name for joint in joints if column in joint.channels.values())
-        raise KinetiqError(f"A value of joint '{name}' is not a number in frame {frame + 1}. Repair that frame.")
-
-
-def _frame_rate(word: str) -> float:
-    """A whole rate if the frame time is one, rounded or cut to the digits given: .03333 is 30."""
-    try:
-        seconds = _number(word)
-    except ValueError:
-        seconds = 0.0
-    if not _FRAME_SECONDS[0] <= seconds <= _FRAME_SECONDS[1]:
-        raise KinetiqError(f"Its frame time is '{word[:40]}'. Give the seconds per frame, such as 0.033333.")
-    whole = max(round(1 / seconds), 1)
-    last_digit = 10.0 ** -len(f"{seconds:.7f}".rstrip("0").partition(".")[2])
-    return float(whole) if abs(1 / whole - seconds) < min(last_digit, 0.02 * seconds) else 1 / seconds

@@ -1,112 +1,94 @@
 """Motion from BVH, in metres and Y up whatever the file's unit and axes."""
 
+from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
 
-from ...body.character import Character, bone_tails
+from ...body.character import Character
 from ...motion import quat
-from ...motion.arrays import UP, Array, length
+from ...motion.arrays import Array, length
 from ...motion.clip import Clip
-from ...motion.kinematics import world_positions
 from ...motion.skeleton import Skeleton
-from ..conventions import Z_UP_TO_Y_UP, figure_height, guess_unit, in_other_space, is_z_up, stretch_along_z
-from ..reading import Reading, refuse_action, unique_names
-from .parser import Joint, parse
+from ..conventions import figure_height
+from ..options import AS_FOUND, Origin, ReadOptions
+from ..reading import NotAnimatedError, Reader, Reading, refuse_action, skeleton_from_offsets
+from ..standing import Capture, stood_up
+from .frame_time import frame_rate, loop_in
+from .parser import Contents, Joint, parse
 
-# In body heights.
-_STANDING = (-0.03, 0.06)  # where the lowest point of a rest pose on the floor lies
-_NEGLIGIBLE = 1e-5
-_RAISED_ROOT = 0.25
-
-_CLEARLY_STRETCHED = 0.5
+_NEGLIGIBLE = 1e-5  # of the body's height
 _COLLAPSED = 0.1  # of a bone's length
 
 
-def read_motion(data: bytes, action: str | None = None) -> Reading:
-    refuse_action(action)
+def read_motion(data: bytes, options: ReadOptions = AS_FOUND) -> Reading:
+    refuse_action(options.action)
     contents = parse(data)
+    if not len(contents.table):
+        raise NotAnimatedError("It holds a skeleton, but no frames. Export it with at least one frame.")
+    return stood_up(_capture(contents, options.fps), options)
+
+
+def read_character(data: bytes, options: ReadOptions = AS_FOUND) -> Character:
+    contents = parse(data)
+    if not len(contents.table):
+        at_rest = [
+            joint.offset["xyz".index(name[0])] if name.endswith("position") else float(name.endswith("scale"))
+            for joint in contents.joints
+            for name in joint.channels
+        ]
+        contents = replace(contents, table=np.array([at_rest]))
+    return stood_up(_capture(contents, fps=30.0), options).character
+
+
+READER = Reader(
+    lambda data, options, _: read_motion(data, options), lambda data, options, _: read_character(data, options)
+)
+
+
+def _capture(contents: Contents, fps: float | None) -> Capture:
     joints, table, notes = contents.joints, contents.table, list(contents.notes)
-    skeleton = _skeleton(joints)
-    places = np.stack([_places(joint, table) for joint in joints], axis=1)
-    if _count_from_offsets(joints, places):
-        places += skeleton.offsets * _placed(joints) * (np.array(skeleton.parents) >= 0)[:, None]
+    names, parents = [joint.name for joint in joints], [joint.parent for joint in joints]
+    offsets = np.array([joint.offset for joint in joints])
+    columns = np.array([[joint.channels.get(f"{axis}position", -1) for axis in "xyz"] for joint in joints])
+    # A position channel replaces the offset, as in Blender and MotionBuilder.
+    places = np.where(columns >= 0, table[:, columns], offsets)
+    if not offsets[1:].any():
+        offsets[1:] = places[0, 1:]
+    skeleton = skeleton_from_offsets(names, parents, offsets)
+    if _count_from_offsets(skeleton, columns >= 0, places):
+        places += offsets * (columns >= 0) * (np.array(parents) >= 0)[:, None]
         notes.append("Its position channels are near zero, so took them as added to the offsets.")
-    if any(np.any(table[:, at] != 1) for joint in joints for name, at in joint.channels.items() if "scale" in name):
+    if np.any(table[:, [at for joint in joints for name, at in joint.channels.items() if "scale" in name]] != 1):
         notes.append("Left out its scale channels.")
-    height = figure_height(skeleton.parents, skeleton.offsets)
-    translations = places - skeleton.offsets
-    translations[:, 0] = 0.0
-    translations[:, np.abs(translations).max(axis=(0, 2)) <= _NEGLIGIBLE * height] = 0.0
-    rotations = np.stack([_rotations(joint, table) for joint in joints], axis=1)
-    clip = Clip(skeleton, contents.fps, rotations, places[:, 0], translations if translations.any() else None)
-
-    positions = world_positions(clip)
-    metres, unit_notes = guess_unit(height)
-    turn = Z_UP_TO_Y_UP if is_z_up(positions, height, skeleton.rest) else quat.identity()
-    notes += [*unit_notes, *(["Took Z for its up axis."] if turn is Z_UP_TO_Y_UP else [])]
-    # Exporters that change the up axis often turn only the root, and leave the offsets in the old one.
-    stretch = stretch_along_z(skeleton.rest)
-    rest_turn = turn if abs(stretch) < _CLEARLY_STRETCHED else Z_UP_TO_Y_UP if stretch > 0 else quat.identity()
-    clip = in_other_space(clip, turn, rest_turn, metres)
-    if _root_counts_from_offset(clip, quat.rotate(turn, positions) * metres, height * metres):
-        clip = replace(clip, root=clip.root + clip.skeleton.rest[0])
-        notes.append("Its root would be under the floor, so took its position as added to its offset.")
-    ends = {at: joint.end for at, joint in enumerate(joints) if joint.end is not None and joint.end.any()}
-    ends = {at: quat.rotate(rest_turn, end) * metres for at, end in ends.items()}
-    clip = _standing_at_rest(clip, ends, height * metres)
-    tails = bone_tails(Character(clip.skeleton))
-    for at, end in ends.items():
-        tails[at] = clip.skeleton.rest[at] + end
-    return Reading(clip, Character(clip.skeleton, name="Armature", tails=tails), tuple(notes))
+    moves = places - offsets
+    moves[:, 0] = 0.0
+    moves[:, np.abs(moves).max(axis=0).max(axis=1) <= _NEGLIGIBLE * figure_height(skeleton.parents, offsets)] = 0.0
+    loop = loop_in(contents.frame_time)
+    if loop and not loop[0] < loop[1] < len(table):
+        notes.append(f"Left out its loop, from frame {loop[0] + 1} to {loop[1] + 1}, which does not fit its frames.")
+        loop = None
+    rate = fps or frame_rate(contents.frame_time)
+    clip = Clip(skeleton, rate, _rotations(joints, table), places[:, 0], moves if moves.any() else None, loop=loop)
+    ends = {at: np.array(joint.end) for at, joint in enumerate(joints) if joint.end}
+    return Capture(clip, ends, Origin.GIVEN if fps else Origin.STATED, tuple(notes))
 
 
-def _skeleton(joints: list[Joint]) -> Skeleton:
-    rest = np.array([joint.offset for joint in joints])
+def _rotations(joints: list[Joint], table: Array) -> Array:
+    """Joints that share an order are turned together."""
+    groups: dict[str, dict[int, list[int]]] = defaultdict(dict)
     for at, joint in enumerate(joints):
-        if joint.parent >= 0:
-            rest[at] += rest[joint.parent]
-    return Skeleton(unique_names(joint.name for joint in joints), tuple(joint.parent for joint in joints), rest)
+        columns = {name[0].upper(): column for name, column in joint.channels.items() if name.endswith("rotation")}
+        groups["".join(columns)][at] = list(columns.values())
+    rotations = quat.identity(len(table), len(joints))
+    for order, members in groups.items():
+        if order:
+            rotations[:, list(members)] = quat.from_euler(np.radians(table[:, list(members.values())]), order)
+    return rotations
 
 
-def _placed(joints: list[Joint]) -> Array:
-    """(joints, 3) true where there is a position channel."""
-    return np.array([[f"{axis}position" in joint.channels for axis in "xyz"] for joint in joints])
-
-
-def _places(joint: Joint, table: Array) -> Array:
-    """(frames, 3) in the parent's space. A position channel replaces the offset, as in Blender and MotionBuilder."""
-    places = np.tile(joint.offset, (len(table), 1))
-    for axis, letter in enumerate("xyz"):
-        if f"{letter}position" in joint.channels:
-            places[:, axis] = table[:, joint.channels[f"{letter}position"]]
-    return places
-
-
-def _rotations(joint: Joint, table: Array) -> Array:
-    columns = {name[0].upper(): column for name, column in joint.channels.items() if name.endswith("rotation")}
-    return quat.from_euler(np.radians(table[:, list(columns.values())]), "".join(columns))
-
-
-def _count_from_offsets(joints: list[Joint], places: Array) -> bool:
+def _count_from_offsets(skeleton: Skeleton, placed: Array, places: Array) -> bool:
     """Some exporters add position channels to the offsets. Read the usual way, their bones would have no length."""
-    bones = [at for at in np.flatnonzero(_placed(joints).all(axis=1)) if joints[at].parent >= 0]
-    shares = [length(places[:, at]).mean() / length(joints[at].offset) for at in bones if joints[at].offset.any()]
-    return len(shares) > 1 and bool(np.median(shares) < _COLLAPSED)
-
-
-def _root_counts_from_offset(clip: Clip, positions: Array, height: float) -> bool:
-    """Whether the figure is sunk by just the root's offset, so that adding that stands it on the floor."""
-    lift, lowest = clip.skeleton.rest[0, 1], np.median(positions[..., 1].min(axis=1))
-    return bool(lift > _RAISED_ROOT * height and _STANDING[0] < (lowest + lift) / height < _STANDING[1])
-
-
-def _standing_at_rest(clip: Clip, ends: dict[int, Array], height: float) -> Clip:
-    """The same motion, with a rest pose that stands on the floor. Most files leave its root at the origin."""
-    skeleton = clip.skeleton
-    lowest = min([skeleton.rest[:, 1].min(), *(skeleton.rest[at, 1] + end[1] for at, end in ends.items())])
-    if _STANDING[0] * height <= lowest <= _STANDING[1] * height:
-        return clip
-    rest = skeleton.rest.copy()
-    rest[skeleton.subtree(0)] -= lowest * UP
-    return replace(clip, skeleton=replace(skeleton, rest=rest))
+    sizes = length(skeleton.offsets)
+    bones = np.flatnonzero(placed.all(axis=1) & (np.array(skeleton.parents) >= 0) & (sizes > 0))
+    return len(bones) > 1 and bool(np.median(length(places[:, bones]).mean(axis=0) / sizes[bones]) < _COLLAPSED)

@@ -1,4 +1,4 @@
-"""A clip as BVH: metres, Y up, ZXY rotations, and position channels only on joints that move."""
+"""A clip as BVH: Y up, ZXY rotations, and position channels only on joints that move."""
 
 import io
 import re
@@ -13,13 +13,22 @@ from ...motion.clip import Clip
 from ...motion.kinematics import Pose, clip_from_world, world_pose
 from ...motion.skeleton import Skeleton
 from ..reading import unique_names
+from .frame_time import frame_time
 
 _ORDER = "ZXY"
 _POSITIONS, _ROTATIONS = [f"{axis}position" for axis in "XYZ"], [f"{axis}rotation" for axis in _ORDER]
 _UNMOVED_M = 2e-5
 
 
-def write_motion(clip: Clip, character: Character | None = None) -> bytes:
+def write_motion(
+    clip: Clip,
+    character: Character | None = None,
+    unit_m: float = 1.0,
+    root_only_positions: bool = False,
+    loop_metadata: bool = True,
+) -> bytes:
+    """Each keyword, brace and frame has a line of its own, as readers that go line by line need."""
+    loop = clip.loop if loop_metadata else None
     tails = bone_tails(replace(character, skeleton=clip.skeleton) if character else Character(clip.skeleton))
     if clip.skeleton.parents.count(-1) > 1:
         clip, tails = _under_one_root(clip), np.vstack([np.zeros(3), tails])
@@ -36,18 +45,18 @@ def write_motion(clip: Clip, character: Character | None = None) -> bytes:
         if joint is None:
             lines.append(indent + "}")
             continue
-        placed = joint == 0 or np.abs(moves[:, joint]).max() > _UNMOVED_M
+        placed = joint == 0 or (not root_only_positions and np.abs(moves[:, joint]).max() > _UNMOVED_M)
         if placed:
-            columns.append(clip.root if joint == 0 else skeleton.offsets[joint] + moves[:, joint])
+            columns.append((clip.root if joint == 0 else skeleton.offsets[joint] + moves[:, joint]) / unit_m)
         columns.append(angles[:, joint])
         channels = _POSITIONS + _ROTATIONS if placed else _ROTATIONS
-        body = [_offset(skeleton.offsets[joint]), f"CHANNELS {len(channels)} {' '.join(channels)}"]
+        body = [_offset(skeleton.offsets[joint] / unit_m), f"CHANNELS {len(channels)} {' '.join(channels)}"]
         if not skeleton.children[joint]:
-            body += ["End Site", "{", "\t" + _offset(tails[joint] - skeleton.rest[joint]), "}"]
+            body += ["End Site", "{", "\t" + _offset((tails[joint] - skeleton.rest[joint]) / unit_m), "}"]
         lines += [f"{indent}{'JOINT' if joint else 'ROOT'} {names[joint]}", indent + "{"]
         lines += [f"{indent}\t{line}" for line in body]
         pending += [(None, depth), *((child, depth + 1) for child in reversed(skeleton.children[joint]))]
-    lines += ["MOTION", f"Frames: {clip.frames}", f"Frame Time: {1 / clip.fps:.9f}"]
+    lines += ["MOTION", f"Frames: {clip.frames}", f"Frame Time: {frame_time(clip.fps, loop)}"]
     text = io.StringIO()
     np.savetxt(text, _tidy(np.hstack(columns)), fmt="%.6f", header="\n".join(lines), comments="")
     return text.getvalue().encode()

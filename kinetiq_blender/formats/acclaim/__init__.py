@@ -1,0 +1,1 @@
+"""Acclaim files: a skeleton in an .asf, and its motions in .amc files."""
