@@ -62,11 +62,12 @@ def bone_tails(character: Character) -> Array:
     if character.tails is not None:
         return character.tails
     skeleton = character.skeleton
-    spans = np.tile(_SHORTEST_BONE_M * UP, (len(skeleton), 1))
-    for joint, (parent, children) in enumerate(zip(skeleton.parents, skeleton.children, strict=True)):
-        guesses = [skeleton.offsets[list(children)].mean(axis=0)] if children else []
-        guesses += [spans[parent] / 2] if parent >= 0 else []
-        spans[joint] = next((guess for guess in guesses if length(guess) > _SHORTEST_BONE_M), spans[joint])
+    parents, spans = np.array(skeleton.parents), np.zeros((len(skeleton) + 1, 3))
+    np.add.at(spans, parents, skeleton.offsets)
+    spans = spans[:-1] / np.maximum(np.bincount(parents + 1, minlength=len(spans))[1:, None], 1)
+    for joint in np.flatnonzero(length(spans) <= _SHORTEST_BONE_M):
+        onwards = spans[parents[joint]] / 2 * (parents[joint] >= 0)
+        spans[joint] = onwards if length(onwards) > _SHORTEST_BONE_M else _SHORTEST_BONE_M * UP
     return skeleton.rest + spans
 
 

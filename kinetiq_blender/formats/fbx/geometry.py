@@ -18,7 +18,7 @@ _TEXTURED = {"colour": "DiffuseColor", "normal": "NormalMap", "emission": "Emiss
 
 
 class Bone(NamedTuple):
-    """`world` is its matrix at rest in the file's space, and `holder` that of the node from which the skeleton hangs."""
+    """`world` is its matrix at rest in the file's space, and `holder` that of the node above the skeleton."""
 
     name: str
     model: Long
@@ -89,9 +89,7 @@ def _indexed(kind: str, layer: int, values_key: str, index_key: str, values: Arr
     return _element(kind, layer, "ByPolygonVertex", "IndexToDirect", f"{kind}Map{layer or ''}", **arrays)
 
 
-def _add_clusters(
-    objects: Objects, skin: Long, joints: Array, weights: Array, bones: Sequence[Bone]
-) -> None:
+def _add_clusters(objects: Objects, skin: Long, joints: Array, weights: Array, bones: Sequence[Bone]) -> None:
     vertices, columns = np.nonzero(weights > 0)
     followed = joints[vertices, columns]
     for joint in np.unique(followed):

@@ -89,7 +89,7 @@ def matrices_of(values: ArrayLike | None) -> Array:
 def part_of(mesh: Mesh, materials: int, rig: Rig, basis: Basis) -> Part | None:
     """`rig` has the scene's nodes, converted by `basis`. None for a mesh of another armature."""
     part = _as_stored(mesh, node_name(rig.document.json["nodes"], mesh.node), materials)
-    world, count = rig.tree.to_world(rig.rest.matrices()), len(part.positions)
+    world, count = rig.world, len(part.positions)
     if mesh.skin is not None and np.any(np.asarray(mesh.skin.weights) > 0):
         bones = indices(mesh.skin.bones, len(world))
         joints, matrices = rig.carriers[bones], world[bones] @ basis.matrices(matrices_of(mesh.skin.inverse_binds))

@@ -47,7 +47,7 @@ def write_motion(
     nodes = rig.document.json["nodes"]
     names = unique_names(map(clean, [*(node["name"] for node in nodes), *(part.name for part in parts)]))
     models = _add_nodes(objects, rig, names, basis)
-    worlds = basis.matrices(rig.tree.to_world(rig.rest.matrices()))
+    worlds = basis.matrices(rig.world)
     parts = [replace(part, name=own) for part, own in zip(parts, names[len(nodes) :], strict=True)]
     holder = np.vstack([worlds, np.eye(4)[None]])[rig.tree.parents[rig.bones[0]]]
     bones = [Bone(names[at], models[at], worlds[at], holder) for at in rig.bones]

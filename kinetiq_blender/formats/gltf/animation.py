@@ -7,17 +7,18 @@ from typing import NamedTuple
 import numpy as np
 
 from ...motion import quat
-from ...motion.arrays import Array, length, unit
+from ...motion.arrays import Array, unit
 from ...motion.clip import Clip
-from ...motion.kinematics import Pose, clip_from_world, world_pose
 from ..reading import check_size
 from .document import Document, Json
-from .nodes import Transforms, inverses, mirror_signs, read_transforms
+from .nodes import Transforms, read_transforms
 from .rig import Rig
+from .transfer import to_clip, to_local
 
 _USUAL_RATES = (30, 24, 25, 60, 50, 48, 120, 100, 30000 / 1001, 24000 / 1001, 60000 / 1001)
 _BAKED_RATES = (10, 250)  # evenly spaced keys outside this range are not a frame rate
 _ON_FRAME = 0.02  # how far, in frames, a rounded key time may be from its frame
+_ROUNDING = 4 * float(np.finfo(np.float32).eps)
 _UNCHANGED_M = 1e-5
 _EXTRAS, _EXTRAS_VERSION = "kinetiq", 1
 
@@ -35,9 +36,9 @@ class Channel(NamedTuple):
         """Values (len(at), width) at these seconds, held beyond the first and last key."""
         times, cubic = self.times, self.interpolation == "CUBICSPLINE"
         values = self.values[:, 1] if cubic else self.values
-        rounding = 4 * np.finfo(np.float32).eps * np.maximum(np.abs(at), 1.0)  # lest a step land a frame late
+        rounding = _ROUNDING * np.maximum(np.abs(at), 1.0)  # lest a step land a frame late
         if len(times) == 1 or (len(times) == len(at) and (np.abs(times - at) <= rounding).all()):
-            sampled = np.broadcast_to(values, (len(at), values.shape[-1]))
+            sampled = values if len(times) == len(at) else values.repeat(len(at), axis=0)
             return unit(sampled) if self.path == "rotation" else sampled
         before = np.clip(np.searchsorted(times, at + rounding, side="right") - 1, 0, len(times) - 1)
         after = np.minimum(before + 1, len(times) - 1)
@@ -143,44 +144,15 @@ def clip_of(rig: Rig, channels: list[Channel], fps: float) -> Clip:
     for channel in channels:
         if channel.node in slots:
             getattr(local, channel.path)[:, slots[channel.node]] = channel.sample(at)
-    bones = [slots[node] for node in rig.bones]
-    rest_axes = rig.tree.to_world(rig.rest.axes())[list(rig.bones)]
-    axes = rig.tree.to_world(local._replace(scale=rig.rest.scale[chain]).axes(), chain)[:, bones]
-    positions = rig.tree.to_world(local.matrices(), chain)[..., :3, 3][:, bones]
-    return clip_from_world(rig.skeleton, fps, Pose(quat.from_matrix(axes @ rest_axes.swapaxes(1, 2)), positions))
+    return to_clip(rig, local, fps)
 
 
 def channels_of(rig: Rig, clip: Clip) -> list[Channel]:
     """Keys that play the clip: every bone's rotation, and the translation of those that leave their place."""
-    pose, times, tree, chain = world_pose(clip), np.arange(clip.frames) / clip.fps, rig.tree, rig.chain
-    slots = {node: slot for slot, node in enumerate(chain)} | {-1: len(chain)}
-    nodes = list(rig.bones)
-    bones, parents = [slots[node] for node in nodes], [slots[tree.parents[node]] for node in nodes]
-
-    def on_every_frame(values: Array, for_top: Array) -> Array:
-        """Of the chain, and of the world above it. Nodes that are not bones stand still."""
-        return np.repeat(np.concatenate([values[chain], for_top[None]])[None], clip.frames, axis=0)
-
-    rest = rig.rest.matrices()
-    axes = on_every_frame(tree.to_world(rig.rest.axes()), np.eye(3))
-    axes[:, bones] = quat.to_matrix(pose.rotations) @ axes[0, bones]
-    turns = axes[:, parents].swapaxes(-1, -2) @ axes[:, bones] * mirror_signs(rig.rest.scale[nodes])[:, None]
-    origins = on_every_frame(tree.to_world(rest)[:, :3, 3], np.zeros(3))
-    origins[:, bones] = pose.positions
-    offsets = (pose.positions - origins[:, parents])[..., None]
-    scales = np.abs(rig.rest.scale[chain])
-    if np.ptp(scales, axis=1).max() < 1e-6 * scales.min():  # the usual case needs no inverses
-        sizes = np.append(length(tree.to_world(rest)[chain, :3, 0]), 1.0)[parents]
-        translations = (axes[:, parents].swapaxes(-1, -2) @ offsets)[..., 0] / sizes[:, None]
-    else:
-        spaces = on_every_frame(rest[:, :3, :3], np.eye(3))
-        spaces[:, bones] = turns * rig.rest.scale[nodes][:, None]
-        spaces[:, :-1] = tree.to_world(spaces[:, :-1], chain)
-        sizes = length(spaces[0, parents].swapaxes(-1, -2)).max(axis=-1)
-        translations = (inverses(spaces[:, parents]) @ offsets)[..., 0]
-    unkeyed = read_transforms(rig.document.json["nodes"]).translation[nodes]
-    moves = np.abs(translations - unkeyed).max(axis=(0, 2)) * sizes > _UNCHANGED_M
-    rotations, channels = quat.unroll(quat.from_matrix(turns)), []
+    (translations, rotations, sizes), nodes = to_local(rig, clip), list(rig.bones)
+    unkeyed = read_transforms([rig.document.json["nodes"][node] for node in nodes]).translation
+    moves = (np.abs(translations - unkeyed).max(axis=0) * sizes > _UNCHANGED_M).any(axis=1)
+    rotations, times, channels = quat.unroll(rotations), np.arange(clip.frames) / clip.fps, []
     for joint, node in enumerate(nodes):
         channels.append(Channel(node, "rotation", times, rotations[:, joint]))
         if joint == 0 or moves[joint]:

@@ -50,7 +50,7 @@ def unscaled_rig(rig: Rig, with_holders: bool = True) -> Rig:
         [slots[bone] for bone in rig.bones],
         [names[node] for node in kept],
         [slots.get(tree.parents[node], -1) for node in kept],
-        tree.to_world(rig.rest.matrices())[list(kept), :3, 3],
+        rig.world[list(kept), :3, 3],
         quat.from_matrix(axes * np.sign(np.linalg.det(axes))[:, None, None]),
     )
 

@@ -15,7 +15,7 @@ from .rig import Rig, inverse_binds
 
 _TRIANGLES, _STRIP, _FAN = 4, 5, 6
 _SET_WIDTH = 4  # influences in one JOINTS_n attribute
-_SAME_MATRIX = 2e-6
+_SAME_MATRIX = 1e-5
 _PLAIN = Material("Body", (0.6, 0.6, 0.6), 0.6)
 
 
@@ -52,7 +52,7 @@ def read_body(rig: Rig) -> Body | None:
 def placed_primitives(rig: Rig) -> Iterator[Placed]:
     """Those made of triangles, but for any that another armature moves."""
     document = rig.document
-    world, carriers = rig.tree.to_world(rig.rest.matrices()), rig.carriers
+    world, carriers = rig.world, rig.carriers
     for index, node in enumerate(document.json["nodes"]):
         for primitive in document.json["meshes"][node["mesh"]]["primitives"] if "mesh" in node else ():
             attributes = primitive["attributes"]

@@ -47,6 +47,14 @@ class Tree:
             node = self.parents[node]
         return chain
 
+    def with_ancestors(self, nodes: Iterable[int]) -> set[int]:
+        found = {-1}
+        for node in nodes:
+            while node not in found:
+                found.add(node)
+                node = self.parents[node]
+        return found - {-1}
+
     def common_ancestor(self, nodes: Iterable[int]) -> int:
         """The deepest node that is, or is above, each of these; -1 if they are in separate trees."""
         first, *others = (self.lineage(node) for node in nodes)

@@ -1,7 +1,7 @@
 """A character's document, made ready for a new animation."""
 
+import marshal
 from collections.abc import Iterator
-from copy import deepcopy
 from dataclasses import replace
 from typing import Any
 
@@ -9,21 +9,30 @@ from .document import Document, Json
 from .nodes import read_transforms
 from .rig import Rig
 
+_INSTANCING = "EXT_mesh_gpu_instancing"
+
 
 def without_animations(rig: Rig) -> Rig:
     """A copy whose document has lost its animations, and the data that only they used."""
-    json = deepcopy({key: value for key, value in rig.document.json.items() if key not in ("animations", "accessors")})
+    json = _copied({key: value for key, value in rig.document.json.items() if key not in ("animations", "accessors")})
     accessors = _compact(list(_accessor_references(json)))
-    json["accessors"] = [deepcopy(rig.document.json["accessors"][index]) for index in accessors]
-    views = _compact(list(_references(json, "bufferView")))
+    json["accessors"] = _copied([rig.document.json["accessors"][index] for index in accessors])
+    extensions = [node["extensions"] for node in json["nodes"] if "extensions" in node]
+    holders = [extensions, *(part for key, part in json.items() if key not in ("nodes", "bufferViews", "extras"))]
+    views = _compact(list(_references(holders, "bufferView")))
     json["bufferViews"] = [json["bufferViews"][index] for index in views]
-    unkeyed = read_transforms(json["nodes"])
-    for bone in rig.bones:
-        if json["nodes"][bone].pop("matrix", None):  # an animated node may not have a matrix
-            json["nodes"][bone] |= {path: values[bone].tolist() for path, values in unkeyed._asdict().items()}
+    for node in (json["nodes"][bone] for bone in rig.bones):
+        if "matrix" in node:  # an animated node may not have a matrix
+            node |= {path: values[0].tolist() for path, values in read_transforms([node])._asdict().items()}
+            del node["matrix"]
     if not json.get("skins"):  # importers make an armature only of a skin's joints
         json["skins"] = [{"joints": list(rig.bones)}]
     return replace(rig, document=Document(json, [rig.document.views[index] for index in views]))
+
+
+def _copied(json: Any) -> Any:
+    """Ten times as quick as deepcopy. Version 2 keeps no shared references."""
+    return marshal.loads(marshal.dumps(json, 2))
 
 
 def _compact(references: list[tuple[Json, str]]) -> list[int]:
@@ -40,16 +49,21 @@ def _accessor_references(json: Json) -> Iterator[tuple[Json, str]]:
     yield from _references(json.get("meshes"), "indices")
     primitives = [primitive for mesh in json.get("meshes", []) for primitive in mesh["primitives"]]
     tables = [table for primitive in primitives for table in (primitive["attributes"], *primitive.get("targets", ()))]
-    tables += [holder[key]["attributes"] for holder, key in _references(json["nodes"], "EXT_mesh_gpu_instancing")]
+    tables += [
+        node["extensions"][_INSTANCING]["attributes"]
+        for node in json["nodes"]
+        if _INSTANCING in node.get("extensions", ())
+    ]
     yield from ((table, key) for table in tables for key in table)
 
 
 def _references(value: Any, key: str) -> Iterator[tuple[Json, str]]:
     """Every object within the value that has this key. Extras are the user's own, and are not looked into."""
-    if isinstance(value, dict):
-        if key in value:
-            yield value, key
-        value = [member for name, member in value.items() if name != "extras"]
-    if isinstance(value, list):
-        for member in value:
-            yield from _references(member, key)
+    pending = [value]
+    while pending:
+        members = holder = pending.pop()
+        if isinstance(holder, dict):
+            if key in holder:
+                yield holder, key
+            members = [member for name, member in holder.items() if name != "extras"]
+        pending += [member for member in members or () if type(member) in (dict, list)]

@@ -36,8 +36,13 @@ class Rig:
     @cached_property
     def chain(self) -> list[int]:
         """The bones and the nodes above them, parents first: all that can move a bone."""
-        needed = {node for bone in self.bones for node in self.tree.lineage(bone)}
+        needed = self.tree.with_ancestors(self.bones)
         return [node for node in self.tree.order if node in needed]
+
+    @cached_property
+    def world(self) -> Array:
+        """(nodes, 4, 4) at rest."""
+        return self.tree.to_world(self.rest.matrices())
 
     @cached_property
     def carriers(self) -> Array:
@@ -84,11 +89,13 @@ def _skinned_bones(document: Json, tree: Tree) -> set[int]:
     for skin in document.get("skins", []):
         top = tree.common_ancestor([*skin["joints"], skin.get("skeleton", skin["joints"][0])])
         above = set(tree.lineage(tree.parents[top] if top in skin["joints"] else top))
-        marked.update(node for joint in skin["joints"] for node in tree.lineage(joint) if node not in above)
+        marked |= tree.with_ancestors(skin["joints"]) - above
+    owners: dict[int, int] = {}
+    for bone in filter(marked.__contains__, tree.order):
+        owners[bone] = owners.get(tree.parents[bone], tree.parents[bone])
     armatures: dict[int, set[int]] = {}
     for bone in sorted(marked):
-        owner = next((node for node in tree.lineage(bone) if node not in marked), -1)
-        armatures.setdefault(owner, set()).add(bone)
+        armatures.setdefault(owners[bone], set()).add(bone)
     return max(armatures.values(), key=len, default=set())
 
 
