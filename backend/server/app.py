@@ -59,7 +59,7 @@ def build_app(
 
     @app.post("/generate")
     async def generate(request: Request) -> Response:
-        order = await run_in_threadpool(read_order, await _body(request), model)
+        order = await run_in_threadpool(read_order, await read_body(request), model)
         job = jobs.submit(partial(answer, source, order))
         if "respond-async" in request.headers.get("Prefer", "") or not await _ends_within(job, DIRECT_ANSWER_S):
             return _accepted(job, jobs.ahead_of(job))
@@ -87,7 +87,7 @@ def _admit(request: Request, token: str) -> None:
         raise ProtocolError("unauthorized", "The token is missing or wrong. Send 'Authorization: Bearer TOKEN'.")
 
 
-async def _body(request: Request) -> bytes:
+async def read_body(request: Request) -> bytes:
     body = bytearray()
     try:
         async for chunk in request.stream():

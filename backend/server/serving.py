@@ -4,7 +4,7 @@ import os
 import socket
 
 import uvicorn
-from fastapi import FastAPI
+from starlette.types import ASGIApp
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol.address import LOOPBACK, TOKEN_VARIABLE, is_loopback
@@ -36,6 +36,6 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def server_for(app: FastAPI) -> uvicorn.Server:
+def server_for(app: ASGIApp) -> uvicorn.Server:
     """Start it with `run([listener])`."""
     return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=SHUTDOWN_S))
