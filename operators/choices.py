@@ -1,6 +1,7 @@
 """What the animator can tell the refinement passes, as Blender properties and as the engine's settings."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import bpy
@@ -17,9 +18,11 @@ from ..kinetiq_blender.refine.settings import (
     Footing,
     LimitSettings,
     LockSettings,
+    PenetrationSettings,
     RefineSettings,
     SmoothSettings,
 )
+from ..kinetiq_blender.retarget.pipeline import RetargetSettings
 
 Choices = Mapping[str, Any]
 
@@ -69,6 +72,13 @@ TUNING: dict[str, tuple[type, dict[str, tuple[str, str, str, str, float, float]]
         {
             "fade": ("fade_s", "Lock Fade", "Time over which a lock takes hold and lets go", "TIME_ABSOLUTE", 0.05, 1),
             "clearance": ("clearance_m", "Foot Clearance", "Least height of a swinging foot", "LENGTH", 0, 0.1),
+        },
+    ),
+    "penetration": (
+        PenetrationSettings,
+        {
+            "overlap": ("tolerance_m", "Allowed Overlap", "A limb that is no deeper inside is left", "LENGTH", 0, 0.05),
+            "skin_gap": ("clearance_m", "Skin Gap", "How far outside a limb is brought", "LENGTH", 0, 0.02),
         },
     ),
     "contacts": (
@@ -133,6 +143,31 @@ def scope_properties(**options: Any) -> dict[str, Any]:
     }
 
 
+def body_properties(**options: Any) -> dict[str, Any]:
+    return {
+        "skeleton_only": BoolProperty(
+            name="Skeleton Only",
+            description="Ignore the meshes: quicker, but limbs may pass through the body and contacts may be lost",
+            **options,
+        ),
+        "keep_contacts": FloatProperty(
+            name="Keep Contacts",
+            description="Where both cannot be had, 0 keeps the pose and 1 keeps what touches in touch",
+            default=RetargetSettings.keep_contacts,
+            soft_min=0,
+            soft_max=1,
+            subtype="FACTOR",
+            **options,
+        ),
+    }
+
+
+def body_choices(operator: bpy.types.Operator, context: bpy.types.Context) -> dict[str, Any]:
+    """Of `body_properties`."""
+    _fill_from_sidebar(operator, context, body_properties())
+    return {name: getattr(operator, name) for name in body_properties()}
+
+
 def plant_feet_property() -> Any:
     return BoolProperty(name="Plant Feet", description="Take out the sliding that this edit causes", default=True)
 
@@ -146,13 +181,18 @@ def turn_on_switches(operator: bpy.types.Operator, switches: Mapping[str, tuple[
 
 
 def read_choices(operator: bpy.types.Operator, context: bpy.types.Context) -> dict[str, Any]:
-    """The operator's properties. Those of the floor and scope that its caller left out are set from the sidebar."""
-    names, sidebar = type(operator).__annotations__, context.scene.kinetiq
+    """The operator's properties. Those that its caller left out are set from the sidebar, if it has them."""
+    names = type(operator).__annotations__
     turn_on_switches(operator, {name: switch for name, switch in _SWITCHES.items() if name in names})
-    for name in (*floor_properties(), *scope_properties()):
-        if name in names and not operator.properties.is_property_set(name):
-            setattr(operator, name, getattr(sidebar, name))  # where the redo panel shows it
+    shared = (*floor_properties(), *scope_properties(), *body_properties())
+    _fill_from_sidebar(operator, context, [name for name in shared if name in names])
     return {name: getattr(operator, name) for name in names}
+
+
+def _fill_from_sidebar(operator: bpy.types.Operator, context: bpy.types.Context, names: Iterable[str]) -> None:
+    for name in names:
+        if not operator.properties.is_property_set(name):
+            setattr(operator, name, getattr(context.scene.kinetiq, name))  # where the redo panel shows it
 
 
 def sidebar_floor(context: bpy.types.Context) -> dict[str, Any]:
@@ -167,6 +207,10 @@ def refine_settings(
         group: settings(**{row[0]: choices[name] for name, row in rows.items() if name in choices})
         for group, (settings, rows) in TUNING.items()
     }
+    if choices.get("skeleton_only"):
+        groups["penetration"] = None
+    elif "keep_contacts" in choices:
+        groups["penetration"] = replace(groups["penetration"], keep_contacts=choices["keep_contacts"])
     frames = (choices["frame_start"], choices["frame_end"]) if choices.get("use_range") else None
     return RefineSettings(
         **groups,
@@ -184,6 +228,13 @@ def draw_floor(layout: bpy.types.UILayout, context: bpy.types.Context, holder: A
     elif holder.floor == "MESH":
         layout.prop_search(holder, "ground", context.scene, "objects")
     layout.prop(holder, "footing")
+
+
+def draw_body(layout: bpy.types.UILayout, holder: Any) -> None:
+    layout.prop(holder, "skeleton_only")
+    row = layout.row()
+    row.active = not holder.skeleton_only
+    row.prop(holder, "keep_contacts")
 
 
 def draw_scope(layout: bpy.types.UILayout, holder: Any) -> None:

@@ -11,9 +11,11 @@ from ..kinetiq_blender.blender.armature import active_armature
 from ..kinetiq_blender.blender.backend import chosen_backend, link
 from ..kinetiq_blender.blender.planning import plan
 from ..kinetiq_blender.blender.recipe import Recipe
+from ..kinetiq_blender.blender.solving import still_there
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol import limits
 from ..kinetiq_blender.protocol.link import Call
+from .choices import body_properties
 from .cues import cue_of
 from .job import JobOperator
 from .prompts import listed_prompts, show_markers
@@ -74,6 +76,7 @@ def request_properties(**options: Any) -> dict[str, Any]:
         "first_frame": IntProperty(
             name="Start", description="The frame on which the motion starts, in place of the playhead", **options
         ),
+        **body_properties(**options),
     }
 
 
@@ -102,17 +105,14 @@ class Generating(JobOperator):
             context,
             armature,
             cues=tuple(sorted(cue_of(entry) for entry in cues if entry.enabled)),  # so their order changes nothing
-            **{name: self.given(context, name) for name in ("seed", "takes")},
+            **{name: self.given(context, name) for name in ("seed", "takes", *body_properties())},
             **{name: self.optional(context, name) for name in ("steps", "guidance")},
         )
         self._armature_uid, self._plan = armature.session_uid, plan(context, armature, recipe)
-        return directing.perform(link, chosen_backend(context), self._plan)
+        return directing.perform(link, chosen_backend(context), self._plan, self.runner)
 
     def finish(self, context: bpy.types.Context, result: list[directing.Performance]) -> None:
-        # Meanwhile the animator may have renamed or deleted the rig, pressed undo, or moved the playhead.
-        armature = next((each for each in context.scene.objects if each.session_uid == self._armature_uid), None)
-        if armature is None:
-            raise KinetiqError("The character is no longer in this scene. Select one and press Generate again.")
+        armature = still_there(context, self._armature_uid)
         actions, warnings = directing.write(context, armature, self._plan, result, self.action_name())
         if self._plan.recipe.is_list:
             show_markers(context.scene, self._plan.recipe.first_frame)

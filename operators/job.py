@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import bpy
 
 from ..kinetiq_blender.blender.backend import link
+from ..kinetiq_blender.blender.solving import Runner, here, workers
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol.link import Call, Progress, wait
 
@@ -31,9 +32,13 @@ def end_job() -> None:
 
 
 class JobOperator:
-    """Subclasses check their input in `start`, and change the scene only in `finish`. Both raise KinetiqError."""
+    """Subclasses check their input in `start`, and change the scene only in `finish`. Both raise KinetiqError.
+
+    They hand the engine's long work to `runner`.
+    """
 
     report: Any
+    runner: Runner
 
     def start(self, context: bpy.types.Context) -> Call[Any]:
         raise NotImplementedError
@@ -46,6 +51,7 @@ class JobOperator:
         return {"CANCELLED"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        self.runner = here
         try:
             self.finish(context, wait(self.start(context)))
         except KinetiqError as error:
@@ -53,6 +59,7 @@ class JobOperator:
         return {"FINISHED"}
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        self.runner = workers.run
         try:
             call = self.start(context)
         except KinetiqError as error:
@@ -133,3 +140,4 @@ def unregister() -> None:
     bpy.app.handlers.load_pre.remove(_before_load)
     end_job()
     link.close()
+    workers.close()

@@ -1,25 +1,31 @@
 """Refine, each of its passes alone, and flipping between before and after."""
 
 import json
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import bpy
-import numpy as np
 
-from ..kinetiq_blender.blender import record
+from ..kinetiq_blender.blender import record, tasks
 from ..kinetiq_blender.blender.action import play
-from ..kinetiq_blender.blender.armature import check_writable
+from ..kinetiq_blender.blender.armature import active_armature, check_writable
 from ..kinetiq_blender.blender.curves import Curves
-from ..kinetiq_blender.blender.take import read_take
+from ..kinetiq_blender.blender.marks import store_marks
+from ..kinetiq_blender.blender.mesh import unweighted_notes
+from ..kinetiq_blender.blender.refining import record_refinement, without_calibration
+from ..kinetiq_blender.blender.revising import write_take
+from ..kinetiq_blender.blender.solving import check_same_bones, same_action, still_there
+from ..kinetiq_blender.blender.take import Take, read_take
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.motion.resample import sample
-from ..kinetiq_blender.refine.pipeline import refine
-from ..kinetiq_blender.refine.settings import PASSES, Footing
-from ..kinetiq_blender.retarget.source import has_calibration_frame
+from ..kinetiq_blender.motion.clip import Clip
+from ..kinetiq_blender.protocol.link import Call
+from ..kinetiq_blender.refine.pipeline import RefineReport
+from ..kinetiq_blender.refine.settings import PASSES
 from .choices import (
     TUNING,
     Choices,
+    body_properties,
+    draw_body,
     draw_floor,
     draw_scope,
     floor_properties,
@@ -29,6 +35,7 @@ from .choices import (
     sidebar_floor,
     tuning_properties,
 )
+from .job import JobOperator
 from .revise import ActionOperator, named_after
 
 ON_THE_FLOOR = {"floor", "drift", "lock"}
@@ -38,15 +45,31 @@ def pass_properties(passes: tuple[str, ...]) -> dict[str, Any]:
     """Every pass takes a floor, if only to measure the result against it."""
     groups = (*passes, "contacts") if ON_THE_FLOOR.intersection(passes) else passes
     unsaved = {"options": {"SKIP_SAVE"}}
-    return tuning_properties(*groups) | floor_properties(**unsaved) | scope_properties(**unsaved)
+    body = body_properties(**unsaved) if "penetration" in passes else {}
+    if passes == ("penetration",):
+        del body["skeleton_only"]
+    return tuning_properties(*groups) | floor_properties(**unsaved) | scope_properties(**unsaved) | body
 
 
-class PassOperator(ActionOperator):
+@dataclass(frozen=True, eq=False)
+class _Begun:
+    """What a pass was started on. `active` and `checksum` are of the active action, which the take need not be."""
+
+    session_uid: int
+    take: Take
+    active: str
+    checksum: str
+    recipe: str
+    notes: tuple[str, ...]
+
+
+class PassOperator(JobOperator):
+    bl_options = {"REGISTER", "UNDO"}
     passes: tuple[str, ...]
     layout: bpy.types.UILayout
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        self.run_passes(context, armature, self.passes, read_choices(self, context))
+    def start(self, context: bpy.types.Context) -> Call[tuple[Clip, RefineReport]]:
+        return self.start_passes(context, active_armature(context), self.passes, read_choices(self, context))
 
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
@@ -54,19 +77,23 @@ class PassOperator(ActionOperator):
         draw_scope(layout, self)
         if ON_THE_FLOOR.intersection(self.passes):
             draw_floor(layout, context, self)
+        if "skeleton_only" in type(self).__annotations__:
+            draw_body(layout, self)
+        elif "penetration" in self.passes:
+            layout.prop(self, "keep_contacts")
         for _, rows in TUNING.values():
             column = layout.column(align=True)
             for name in filter(type(self).__annotations__.__contains__, rows):
                 column.prop(self, name)
 
-    def run_passes(
+    def start_passes(
         self,
         context: bpy.types.Context,
         armature: bpy.types.Object,
         passes: tuple[str, ...],
         choices: Choices,
         source: bpy.types.Action | None = None,
-    ) -> None:
+    ) -> Call[tuple[Clip, RefineReport]]:
         """On the active action; or on `source`, with the active action's contacts just as they are listed."""
         check_writable(context, armature)
         take, current = read_take(context, armature, source), record.playing(armature)
@@ -74,35 +101,43 @@ class PassOperator(ActionOperator):
         if source:
             clip = replace(clip, contacts=record.stored_contacts(current, clip, take.frames))
             settings = replace(settings, contacts=replace(settings.contacts, given=True))
-        if settings.smooth and settings.frames is None and settings.joints is None and has_calibration_frame(clip):
-            # Smoothing would spread it over the frames that follow.
-            clip = sample(clip, np.maximum(np.arange(clip.frames), 1.0))
-            self.report({"WARNING"}, "The first frame was a calibration pose, and now repeats the second.")
-        refined, report = refine(clip, take.rig.body, settings)
-        if report.before.footing is Footing.NONE and settings.footing is None and choices["floor"] != "AUTO":
-            # Whoever names a floor means the character to stand on it.
-            refined, report = refine(clip, take.rig.body, replace(settings, footing=Footing.FLOOR))
+        notes = unweighted_notes(context, armature, take.rig.body) if settings.penetration else ()
+        if passes == ("penetration",) and take.rig.body is None:
+            raise KinetiqError(f"No mesh is weighted to '{armature.name}'. Skin one to it with an Armature modifier.")
+        is_whole = settings.frames is None and settings.joints is None
+        clip, left_out = without_calibration(clip, settings)
+        recipe = json.dumps([passes, choices]) if "lock" in passes and is_whole else ""
+        self._begun = _Begun(
+            armature.session_uid, take, current.name, record.checksum(current, armature), recipe, notes + left_out
+        )
+        return self.runner("Refining", tasks.refined, clip, take.rig.body, settings, choices["floor"] != "AUTO")
 
+    def finish(self, context: bpy.types.Context, result: tuple[Clip, RefineReport]) -> None:
+        begun, take, (refined, report) = self._begun, self._begun.take, result
+        armature = still_there(context, begun.session_uid)
+        check_same_bones(context, armature, take.rig)
+        current = same_action(armature, begun.active, begun.checksum)
         original = current.kinetiq.original or current
         before = record.stored_before(current) if current.kinetiq.original else {}
-        action = self.write(context, armature, take, refined, named_after(original.name, "refined"))
-        action.kinetiq.original = original
-        record.mark_latest(action)
-        record.store_quality(action, report.after, take.first_frame, before or record.values_of(report.before))
-        if original == (source or current) and not original.library:  # so that its worst frames show after a flip
+        action, warnings = write_take(context, armature, take, refined, named_after(original.name, "refined"))
+        source = bpy.data.actions[take.action_name]
+        record.forget(action)
+        record_refinement(action, original, take, refined, report, before)
+        if original == source and not original.library:  # so that its worst frames show after a flip
             record.store_quality(original, report.before, take.first_frame, record.stored_before(original))
-        if refined.contacts:
-            record.store_contacts(action, refined, refined.contacts, take.first_frame)
-        else:
+            store_marks(original, report.before, take.first_frame, take.rig, take.clip)
+        if not refined.contacts:
             record.copy_contacts(current, action)
-        if "lock" in passes and settings.frames is None and settings.joints is None:
-            action.kinetiq.unlocked, action.kinetiq.recipe = source or current, json.dumps([passes, choices])
+        if begun.recipe:
+            action.kinetiq.unlocked, action.kinetiq.recipe = source, begun.recipe
             action.kinetiq.checksum = record.checksum(action, armature)
         self.report({"INFO"}, " ".join([f"Made '{action.name}'.", *report.notes]))
+        for warning in (*begun.notes, *warnings):
+            self.report({"WARNING"}, warning)
 
 
 class KINETIQ_OT_refine(PassOperator, bpy.types.Operator):
-    """Run every pass on a copy of the action: smoothing, joint limits, floor, drift and foot locks"""
+    """Run every pass on a copy of the action: smoothing, joint limits, floor, drift, foot locks and penetration"""
 
     bl_idname = "kinetiq.refine"
     bl_label = "Refine"
@@ -155,6 +190,15 @@ class KINETIQ_OT_lock_feet(PassOperator, bpy.types.Operator):
     __annotations__ = pass_properties(passes)
 
 
+class KINETIQ_OT_fix_penetration(PassOperator, bpy.types.Operator):
+    """Bring limbs out of the body and out of each other, as the skinned meshes show them"""
+
+    bl_idname = "kinetiq.fix_penetration"
+    bl_label = "Fix Penetration"
+    passes = ("penetration",)
+    __annotations__ = pass_properties(passes)
+
+
 class KINETIQ_OT_lock_again(PassOperator, bpy.types.Operator):
     """Lock exactly the contacts that are listed"""
 
@@ -163,15 +207,15 @@ class KINETIQ_OT_lock_again(PassOperator, bpy.types.Operator):
     passes = ("lock",)
     bl_options = {"UNDO"}
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    def start(self, context: bpy.types.Context) -> Call[tuple[Clip, RefineReport]]:
+        armature = active_armature(context)
         action = record.with_contacts(armature)
         kept = action.kinetiq
         if kept.unlocked and kept.checksum == record.checksum(action, armature):
             # Only the motion from before the locks can set free a foot that was wrongly held.
             passes, choices = json.loads(kept.recipe)
-            self.run_passes(context, armature, tuple(passes), choices, kept.unlocked)
-        else:
-            self.run_passes(context, armature, self.passes, sidebar_floor(context), action)
+            return self.start_passes(context, armature, tuple(passes), choices, kept.unlocked)
+        return self.start_passes(context, armature, self.passes, sidebar_floor(context), action)
 
 
 class KINETIQ_OT_flip(ActionOperator, bpy.types.Operator):
@@ -197,5 +241,6 @@ PASS_OPERATORS = (
     KINETIQ_OT_fit_to_floor,
     KINETIQ_OT_remove_drift,
     KINETIQ_OT_lock_feet,
+    KINETIQ_OT_fix_penetration,
 )
 classes = (KINETIQ_OT_refine, *PASS_OPERATORS, KINETIQ_OT_lock_again, KINETIQ_OT_flip)

@@ -3,28 +3,42 @@
 import bpy
 from bpy.props import IntProperty
 
-from ..kinetiq_blender.blender import record
+from ..kinetiq_blender.blender import record, tasks
+from ..kinetiq_blender.blender.armature import active_armature
+from ..kinetiq_blender.blender.marks import store_marks
+from ..kinetiq_blender.blender.solving import same_action, still_there
 from ..kinetiq_blender.blender.standing import scene_fps
 from ..kinetiq_blender.blender.take import read_take
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.refine.quality import assess, detect_contacts
+from ..kinetiq_blender.protocol.link import Call
+from ..kinetiq_blender.refine.quality import Quality, detect_contacts
 from .choices import read_choices, refine_settings, sidebar_floor, tuning_properties
+from .job import JobOperator
 from .revise import ActionOperator
 
 NEW_CONTACT_S = 0.25
 
 
-class KINETIQ_OT_measure(ActionOperator, bpy.types.Operator):
-    """Measure the action's sliding, sinking, pops and other artefacts as it is now"""
+class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
+    """Measure the action's sliding, sinking, penetration, pops and other artefacts as it is now"""
 
     bl_idname = "kinetiq.measure"
     bl_label = "Measure"
     bl_options = {"UNDO"}
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    def start(self, context: bpy.types.Context) -> Call[Quality]:
+        armature = active_armature(context)
         take, action = read_take(context, armature), record.playing(armature)
-        quality = assess(take.clip, take.rig.body, refine_settings(context, armature, take, sidebar_floor(context)))
-        record.store_quality(action, quality, take.first_frame, record.stored_before(action))
+        record.editable_record(action)
+        self._uid, self._take, self._checksum = armature.session_uid, take, record.checksum(action, armature)
+        settings = refine_settings(context, armature, take, sidebar_floor(context))
+        return self.runner("Measuring", tasks.assessed, take.clip, take.rig.body, settings)
+
+    def finish(self, context: bpy.types.Context, result: Quality) -> None:
+        take = self._take
+        action = same_action(still_there(context, self._uid), take.action_name, self._checksum)
+        record.store_quality(action, result, take.first_frame, record.stored_before(action))
+        store_marks(action, result, take.first_frame, take.rig, take.clip)
 
 
 class KINETIQ_OT_go_to_frame(bpy.types.Operator):

@@ -132,6 +132,7 @@ def _restore_prompts(scene: bpy.types.Scene, recipe: Recipe) -> None:
 def _restore_options(scene: bpy.types.Scene, recipe: Recipe) -> None:
     settings = scene.kinetiq
     settings.seed, settings.takes = recipe.seed, recipe.takes
+    settings.skeleton_only, settings.keep_contacts = recipe.skeleton_only, recipe.keep_contacts
     for name in ("steps", "guidance"):
         setattr(settings, f"use_{name}", (value := getattr(recipe, name)) is not None)
         if value is not None:

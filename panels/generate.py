@@ -6,6 +6,7 @@ from ..kinetiq_blender.blender.armature import find_armature
 from ..kinetiq_blender.blender.origin import takes_of
 from ..kinetiq_blender.blender.record import playing
 from ..kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
+from ..operators.choices import draw_body
 from ..operators.prompts import listed_prompts
 from .sidebar import SidebarPanel
 from .widgets import MAIN_BUTTON_SCALE, draw_job_button, draw_paragraph, settings_column
@@ -74,6 +75,7 @@ def _summary(scene: bpy.types.Scene) -> str:
         f"{cues} cue{'s' * (cues > 1)}": cues,
         f"{settings.takes} takes": settings.takes != 1,
         "loop": settings.loop,
+        "skeleton only": settings.skeleton_only,
         f"guidance {settings.guidance:.1f}": settings.use_guidance,
         f"{settings.steps} steps": settings.use_steps,
         f"from frame {settings.first_frame}": settings.use_first_frame,
@@ -116,6 +118,7 @@ class KINETIQ_PT_options(GenerateSubpanel, bpy.types.Panel):
         for name, label in (("guidance", "Guidance"), ("steps", "Steps"), ("first_frame", "Start")):
             draw_switched(column, settings, label, f"use_{name}", name)
         column.prop(settings, "loop")
+        draw_body(column, settings)
 
 
 def draw_switched(

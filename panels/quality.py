@@ -5,6 +5,8 @@ import bpy
 from .sidebar import ActionPanel, shown_action
 
 LABEL_SHARE = 0.62
+MARK_SHARE = 0.82
+LISTED_MARKS = 4
 SHORT_UNITS = {"degrees": "°"}
 
 
@@ -15,9 +17,9 @@ class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, kept = self.layout, shown_action(context).kinetiq
-        layout.operator(
-            "kinetiq.measure", text="Measure Again" if kept.artefacts else "Measure", icon="DRIVER_DISTANCE"
-        )
+        top = layout.row(align=True)
+        top.operator("kinetiq.measure", text="Measure Again" if kept.artefacts else "Measure", icon="DRIVER_DISTANCE")
+        top.prop(context.scene.kinetiq, "show_marks", text="", icon="OVERLAY")
         if not kept.artefacts:
             return
         column = layout.column(align=True)
@@ -26,12 +28,24 @@ class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
             values = (row.before, row.after) if kept.has_before else (row.after,)
             label = f"{row.label} ({SHORT_UNITS.get(row.unit, row.unit)})" if row.unit else row.label
             _draw_row(column, label, "ERROR" if row.shows else "BLANK1", [_rounded(value) for value in values])
-            if row.worst:
+            if row.marks:
+                _draw_marks(column, row.marks)
+            elif row.worst:
                 frames = column.row(align=True)
                 frames.alignment = "LEFT"
                 frames.label(text="Worst:", icon="BLANK1")
                 for worst in row.worst:
                     frames.operator("kinetiq.go_to_frame", text=str(worst.frame)).frame = worst.frame
+
+
+def _draw_marks(layout: bpy.types.UILayout, marks: bpy.types.bpy_prop_collection) -> None:
+    """They are stored largest first."""
+    for mark in marks[:LISTED_MARKS]:
+        split = layout.split(factor=MARK_SHARE, align=True)
+        split.label(text=mark.name, icon="BLANK1")
+        split.operator("kinetiq.go_to_frame", text=str(mark.frame)).frame = mark.frame
+    if len(marks) > LISTED_MARKS:
+        layout.label(text=f"and {len(marks) - LISTED_MARKS} more", icon="BLANK1")
 
 
 def _draw_row(layout: bpy.types.UILayout, label: str, icon: str, cells: list[str]) -> None:

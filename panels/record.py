@@ -30,6 +30,17 @@ class KINETIQ_PG_frame(bpy.types.PropertyGroup):
     frame: IntProperty()
 
 
+class KINETIQ_PG_mark(bpy.types.PropertyGroup):
+    """Its name says which parts it is between."""
+
+    first: IntProperty()
+    last: IntProperty()
+    frame: IntProperty(description="The frame on which it is worst")
+    size: FloatProperty(description="The depth or the gap there, in centimetres on a figure 1.7 m tall")
+    bone: StringProperty(description="The bone that carries it")
+    position: FloatVectorProperty(description="In the armature's space, with that bone at rest")
+
+
 class KINETIQ_PG_artefact(bpy.types.PropertyGroup):
     label: StringProperty()
     unit: StringProperty()
@@ -37,6 +48,7 @@ class KINETIQ_PG_artefact(bpy.types.PropertyGroup):
     after: FloatProperty()
     shows: BoolProperty()
     worst: CollectionProperty(type=KINETIQ_PG_frame)
+    marks: CollectionProperty(type=KINETIQ_PG_mark)
 
 
 class KINETIQ_PG_note(bpy.types.PropertyGroup):
@@ -75,6 +87,7 @@ classes = (
     KINETIQ_PG_contact,
     KINETIQ_PG_part,
     KINETIQ_PG_frame,
+    KINETIQ_PG_mark,
     KINETIQ_PG_artefact,
     KINETIQ_PG_note,
     KINETIQ_PG_origin,

@@ -5,10 +5,10 @@ from typing import Any
 import bpy
 
 from ..kinetiq_blender.blender.record import counterpart
-from ..operators.choices import draw_floor, draw_scope
+from ..operators.choices import draw_body, draw_floor, draw_scope
 from ..operators.refine import PASS_OPERATORS
 from .sidebar import ActionPanel, shown_action
-from .widgets import MAIN_BUTTON_SCALE, settings_column
+from .widgets import MAIN_BUTTON_SCALE, draw_job_button, settings_column
 
 
 class KINETIQ_PT_refine(ActionPanel, bpy.types.Panel):
@@ -19,12 +19,13 @@ class KINETIQ_PT_refine(ActionPanel, bpy.types.Panel):
         layout, action = self.layout, shown_action(context)
         row = layout.row()
         row.scale_y = MAIN_BUTTON_SCALE
-        row.operator("kinetiq.refine", icon="SHADERFX")
+        draw_job_button(row, "kinetiq.refine", "SHADERFX")
         if counterpart(action):
             text = "Show Before" if action.kinetiq.original else "Show After"
             layout.operator("kinetiq.flip", text=text, icon="ARROW_LEFTRIGHT", depress=not action.kinetiq.original)
         column = settings_column(layout)
         draw_floor(column, context, context.scene.kinetiq)
+        draw_body(column, context.scene.kinetiq)
         draw_scope(column, context.scene.kinetiq)
 
 

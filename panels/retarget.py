@@ -2,7 +2,16 @@
 
 import bpy
 
+from ..operators.choices import draw_body
+from ..operators.job import Job
 from .sidebar import SidebarPanel
+from .widgets import draw_job_button, settings_column
+
+ARMATURES = {
+    "kinetiq_source": ("Source", "The armature whose motion Retarget puts on the selected character"),
+    "kinetiq_partner": ("Partner", "The other character of a take with two performers"),
+    "kinetiq_partner_source": ("Its Source", "The armature whose motion the partner takes"),
+}
 
 
 class KINETIQ_PT_retarget(SidebarPanel, bpy.types.Panel):
@@ -13,21 +22,35 @@ class KINETIQ_PT_retarget(SidebarPanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         self.layout.prop(context.scene, "kinetiq_source", text="", placeholder="Source armature")
         row = self.layout.row(align=True)
-        row.operator("kinetiq.retarget", icon="ARMATURE_DATA")
-        row.operator("kinetiq.retarget_file", text="From File", icon="FILEBROWSER")
+        draw_job_button(row, "kinetiq.retarget", "ARMATURE_DATA")
+        if Job.running is None:
+            row.operator("kinetiq.retarget_file", text="From File", icon="FILEBROWSER")
+        draw_body(settings_column(self.layout), context.scene.kinetiq)
 
 
-classes = (KINETIQ_PT_retarget,)
+class KINETIQ_PT_partner(SidebarPanel, bpy.types.Panel):
+    bl_label = "With a Partner"
+    bl_parent_id = "KINETIQ_PT_retarget"
+    bl_options = {"DEFAULT_CLOSED"}
+
+    def draw(self, context: bpy.types.Context) -> None:
+        column = settings_column(self.layout)
+        column.prop(context.scene, "kinetiq_partner")
+        column.prop(context.scene, "kinetiq_partner_source")
+        draw_job_button(self.layout, "kinetiq.retarget_pair", "COMMUNITY")
+
+
+classes = (KINETIQ_PT_retarget, KINETIQ_PT_partner)
 
 
 def register() -> None:
-    bpy.types.Scene.kinetiq_source = bpy.props.PointerProperty(
-        type=bpy.types.Object,
-        name="Source",
-        description="The armature whose motion Retarget puts on the selected character",
-        poll=lambda _, candidate: candidate.type == "ARMATURE",
-    )
+    for name, (label, description) in ARMATURES.items():
+        pointer = bpy.props.PointerProperty(
+            type=bpy.types.Object, name=label, description=description, poll=lambda _, each: each.type == "ARMATURE"
+        )
+        setattr(bpy.types.Scene, name, pointer)
 
 
 def unregister() -> None:
-    del bpy.types.Scene.kinetiq_source
+    for name in ARMATURES:
+        delattr(bpy.types.Scene, name)

@@ -99,6 +99,9 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
         "regenerate_end": _frame("End", "Last frame to replace", default=48),
         **floor_properties(options=set()),
         **scope_properties(options=set()),
+        "show_marks": _switch("Show Marks", "Ring penetration and lost contacts in the viewport"),
+        "show_key_vertices": _switch("Show Key Vertices", "Draw the saved key vertices on the character"),
+        "mirror_key_vertices": _switch("Mirror", "Move a key vertex's twin on the other side too", default=True),
         "show_contacts": BoolProperty(
             name="Show Contacts",
             description="Mark planted feet, hands and knees in the viewport and the timeline",

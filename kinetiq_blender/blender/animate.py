@@ -1,18 +1,34 @@
-"""Any motion onto an armature, as a new action: the one call behind Generate and Retarget."""
+"""Any motion onto an armature, as a new action: planned and keyed in Blender, and solved wherever the caller likes."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any
 
 import bpy
+import numpy as np
 
+from ..body.surface import Body
+from ..motion.arrays import Array
 from ..motion.clip import Clip
+from ..protocol.link import Call, wait
 from ..retarget.matching import Adjustments
-from ..retarget.pipeline import RetargetReport, RetargetSettings, retarget
+from ..retarget.pipeline import RetargetReport, RetargetSettings
+from ..retarget.together import Casting
+from . import record, tasks
 from .action import play
 from .armature import check_writable
-from .keying import key_clip
+from .curves import Curves
+from .keying import discarded_on_failure, key_clip
+from .marks import store_marks
+from .mesh import unweighted_notes
 from .playback import bring_into_playback
-from .rig import read_rig
+from .rig import Rig, read_rig
+from .solving import Runner, check_same_bones, here, still_there
+from .space import invert
 from .standing import carried_away, present_start, scene_fps
+
+Solved = list[tuple[Clip, RetargetReport]]
 
 
 @dataclass(frozen=True)
@@ -23,10 +39,88 @@ class Result:
     warnings: tuple[str, ...]
 
 
+@dataclass(frozen=True, eq=False)
+class Order:
+    """A motion for an armature. It holds no reference to Blender's data, which undo would invalidate.
+
+    `placement` (4, 4) takes the armature's space to the engine's, and `world` to Blender's.
+    """
+
+    session_uid: int
+    name: str
+    rig: Rig
+    placement: Array
+    world: Array
+    first_frame: int
+    casting: Casting
+    notes: tuple[str, ...]
+
+    def beside(self, lead: "Order") -> "Order":
+        """In the other's space, with no start of its own: the motion puts it where it stands in the take."""
+        casting = replace(self.casting, settings=replace(self.casting.settings, start=None))
+        return replace(self, placement=lead.placement @ invert(lead.world) @ self.world, casting=casting)
+
+
 def check(context: bpy.types.Context, armature: bpy.types.Object) -> None:
     """Raise now what `animate` would raise about this armature, before time is spent on making a motion."""
     check_writable(context, armature)
     read_rig(context, armature, with_body=False)
+
+
+def order(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    source: Clip,
+    name: str,
+    source_body: Body | None = None,
+    **choices: Any,
+) -> Order:
+    """To start at the playhead, from where the character stands and faces. `choices` are of RetargetSettings."""
+    check_writable(context, armature)
+    rig = read_rig(context, armature)
+    start, placement = present_start(context, armature, rig, keep_axis=True)
+    settings = RetargetSettings(
+        fps=scene_fps(context.scene),
+        start=start,
+        adjustments=rig.adjustments,
+        spread_twist=rig.keys_own_limbs,
+        keep_axis=True,
+        **choices,
+    )
+    casting = Casting(source, rig.skeleton, rig.body, source_body, settings)
+    notes = () if settings.raw or settings.skeleton_only else unweighted_notes(context, armature, rig.body)
+    world, frame = np.array(armature.matrix_world), context.scene.frame_current
+    return Order(armature.session_uid, name, rig, placement, world, frame, casting, notes)
+
+
+def solve(run: Runner, orders: Sequence[Order]) -> Call[Solved]:
+    """Several orders are the characters of one take."""
+    return run("Retargeting", tasks.retargeted, [each.casting for each in orders])
+
+
+def deliver(context: bpy.types.Context, orders: Sequence[Order], solved: Solved) -> list[Result]:
+    """Play each clip as a new action, with its quality report. On failure nothing has changed."""
+    armatures = [still_there(context, each.session_uid) for each in orders]
+    for armature, each in zip(armatures, orders, strict=True):
+        check_same_bones(context, armature, each.rig)
+    if context.scene.frame_current != orders[0].first_frame:
+        context.scene.frame_set(orders[0].first_frame)
+    keyed: list[tuple[Curves, list[str]]] = []
+    with ExitStack() as stack:
+        for armature, each, (clip, _) in zip(armatures, orders, solved, strict=True):
+            keyed.append(key_clip(context, armature, each.rig, clip, each.placement, each.name))
+            stack.enter_context(discarded_on_failure(keyed[-1][0]))
+    results = []
+    for armature, each, (clip, report), (curves, warnings) in zip(armatures, orders, solved, keyed, strict=True):
+        warnings += play(armature, curves) + carried_away(context, armature, each.rig, clip.frames)
+        warnings += bring_into_playback(context.scene, curves.action)
+        # Scripts may use the engine without the extension, which is what gives actions their record.
+        if report.refinement and hasattr(curves.action, "kinetiq"):
+            before, after = record.values_of(report.refinement.before), report.refinement.after
+            record.store_quality(curves.action, after, each.first_frame, before)
+            store_marks(curves.action, after, each.first_frame, each.rig, clip)
+        results.append(Result(curves.action, clip, report, (*each.notes, *report.notes, *warnings)))
+    return results
 
 
 def animate(
@@ -36,22 +130,10 @@ def animate(
     name: str,
     raw: bool = False,
     source_adjustments: Adjustments | None = None,
+    source_body: Body | None = None,
+    **choices: Any,
 ) -> Result:
-    """The action starts at the playhead, from where the character stands and faces. On failure nothing has changed."""
-    check_writable(context, armature)
-    rig = read_rig(context, armature)
-    start, placement = present_start(context, armature, rig, keep_axis=True)
-    settings = RetargetSettings(
-        fps=scene_fps(context.scene),
-        raw=raw,
-        start=start,
-        adjustments=rig.adjustments,
-        source_adjustments=source_adjustments or {},
-        spread_twist=rig.keys_own_limbs,
-        keep_axis=True,
-    )
-    clip, report = retarget(source, rig.skeleton, rig.body, settings)
-    curves, warnings = key_clip(context, armature, rig, clip, placement, name)
-    warnings += play(armature, curves) + carried_away(context, armature, rig, clip.frames)
-    warnings += bring_into_playback(context.scene, curves.action)
-    return Result(curves.action, clip, report, (*report.notes, *warnings))
+    """All three steps at once, in this process."""
+    choices |= {"raw": raw, "source_adjustments": source_adjustments or {}}
+    orders = [order(context, armature, source, name, source_body, **choices)]
+    return deliver(context, orders, wait(solve(here, orders)))[0]

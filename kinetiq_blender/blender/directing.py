@@ -3,23 +3,21 @@
 from dataclasses import dataclass
 
 import bpy
-import numpy as np
 
-from ..direct.finish import DirectionReport, finish
-from ..errors import KinetiqError
+from ..direct.finish import DirectionReport
 from ..motion.clip import Clip
-from ..protocol.link import Call, Link, Local, Progress, Remote
-from . import origin, record
+from ..protocol.link import Call, Link, Local, Remote
+from . import origin, record, tasks
 from .action import play
-from .armature import check_writable
-from .bones import read_bones
 from .cues import pose_curves
 from .curves import Curves
 from .keying import key_clip
+from .marks import store_marks
 from .planning import Plan
 from .playback import bring_into_playback
 from .recipe import FROM_ACTIONS
 from .revising import write_take
+from .solving import Runner, check_same_bones, same_action
 from .standing import carried_away
 from .unkeyed import remember_unkeyed, restore_unkeyed
 
@@ -33,13 +31,12 @@ class Performance:
     notes: tuple[origin.Note, ...]
 
 
-def perform(link: Link, backend: Local | Remote, plan: Plan) -> Call[list[Performance]]:
-    """It touches none of Blender's data, and gives way between takes so that it can be cancelled."""
-    takes = yield from link.direct(backend, plan.direction)
-    performances, first = [], plan.recipe.first_frame
-    for number, take in enumerate(takes):
-        yield Progress("Refining", number / len(takes))
-        clip, report = finish(plan.direction, take, spread_twist=plan.rig.keys_own_limbs)
+def perform(link: Link, backend: Local | Remote, plan: Plan, run: Runner) -> Call[list[Performance]]:
+    """It touches none of Blender's data."""
+    takes, recipe = (yield from link.direct(backend, plan.direction)), plan.recipe
+    choices = plan.rig.keys_own_limbs, recipe.skeleton_only, recipe.keep_contacts
+    performances, first = [], recipe.first_frame
+    for clip, report in (yield from run("Refining", tasks.finished, plan.direction, list(takes), *choices)):
         notes = [origin.Note(text) for text in (*takes.advice, *plan.warnings, *report.notes)]
         notes += [
             origin.Note(f"{plan.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
@@ -62,7 +59,7 @@ def write(
     for action, performance in zip(actions, performances, strict=True):
         record.forget(action)
         action.use_fake_user = True
-        _store_findings(action, performance, first, is_all_new=not plan.kept)
+        _store_findings(action, performance, first, plan)
         if plan.recipe.loop:
             action.use_frame_range, action.use_cyclic = True, True
             action.frame_range = first, first + performance.clip.frames - 1
@@ -75,14 +72,9 @@ def write(
 
 def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, plan: Plan) -> None:
     """The animator goes on working while the backend does."""
-    check_writable(context, armature)
-    now, then = read_bones(armature), plan.rig.bones
-    if (now.names, now.rotation_modes) != (then.names, then.rotation_modes) or not np.allclose(now.rest, then.rest):
-        raise KinetiqError(f"The bones of '{armature.name}' changed meanwhile. Try again.")
+    check_same_bones(context, armature, plan.rig)
     if plan.kept:
-        action = bpy.data.actions.get(plan.kept.action_name)
-        if not action or record.checksum(action, armature) != plan.checksum:
-            raise KinetiqError(f"The action '{plan.kept.action_name}' changed meanwhile. Try again.")
+        same_action(armature, plan.kept.action_name, plan.checksum)
 
 
 def _keyed(
@@ -119,9 +111,10 @@ def _revised(
     return written, warnings
 
 
-def _store_findings(action: bpy.types.Action, performance: Performance, first_frame: int, is_all_new: bool) -> None:
+def _store_findings(action: bpy.types.Action, performance: Performance, first_frame: int, plan: Plan) -> None:
     if refinement := performance.report.refinement:
         # The figures from before refinement are of the new frames alone.
-        before = record.values_of(refinement.before) if is_all_new else {}
+        before = {} if plan.kept else record.values_of(refinement.before)
         record.store_quality(action, refinement.after, first_frame, before)
+        store_marks(action, refinement.after, first_frame, plan.rig, performance.clip)
     record.store_contacts(action, performance.clip, performance.clip.contacts, first_frame)

@@ -4,6 +4,7 @@ import json
 from dataclasses import asdict, dataclass
 
 from ..errors import KinetiqError
+from ..retarget.pipeline import RetargetSettings
 
 VERSION = 1
 
@@ -57,6 +58,8 @@ class Recipe:
     guidance: float | None = None
     loop: bool = False
     cues: tuple[Cue, ...] = ()
+    skeleton_only: bool = False
+    keep_contacts: float = RetargetSettings.keep_contacts
 
     def to_json(self) -> str:
         return json.dumps({"version": VERSION, **asdict(self)})

@@ -21,6 +21,7 @@ from . import rigify
 from .bone_map import check_names, mapped_controls, saved_map
 from .bones import Bones, read_bones
 from .controls import Control, constraint_controls, limb_of
+from .key_vertices import with_saved_keys
 from .mesh import read_body
 from .space import apply, compose, invert, rotations_of, to_engine
 
@@ -107,6 +108,7 @@ def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: 
         body = replace(body, joints=np.maximum(bones.nearest(joints), 0)[body.joints])
     root_scale = _root_scale(armature, bones, joints, skeleton)
     upright, skeleton, body = _stood_up(armature, bones.heads[joints], skeleton, body, root_scale)
+    body = body and with_saved_keys(armature, skeleton, body, upright)
 
     if rigify.is_rigify(armature, bones):
         controls, held = rigify.rigify_controls(bones, skeleton), rigify.animator_bones(bones)

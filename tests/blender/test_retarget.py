@@ -89,7 +89,7 @@ def test_from_fbx_leaves_nothing_but_the_action(performer, tmp_path):
     ("name", "content", "message"),
     [
         ("cut.fbx", b"Kaydara FBX Binary  \x00\x1a\x00\xe8\x1c\x00\x00" + b"\xff" * 40, "damaged"),
-        ("words.fbx", b"hello", "cannot import|not binary|no skeleton"),
+        ("words.fbx", b"hello", "is not FBX"),
         ("empty.fbx", b"", "empty"),
         ("scene.blend", b"BLENDER", "Append"),
         ("notes.txt", b"hello", "does not read"),

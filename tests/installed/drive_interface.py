@@ -73,7 +73,8 @@ def refine_and_edit_draw_and_each_is_one_undo_step():
     yield from idle()
     bpy.context.scene.kinetiq.show_contacts = True
     for name in ("refine", "lock_again", "mirror", "make_loop", "in_place", "reduce_keys"):
-        assert click(getattr(bpy.ops.kinetiq, name)) == {"FINISHED"}, name
+        assert click(getattr(bpy.ops.kinetiq, name)) in ({"FINISHED"}, {"RUNNING_MODAL"}), name
+        yield from idle()
         for panel in ("passes", "contacts", "quality", "edit") if name == "refine" else ():
             click(bpy.ops.wm.call_panel, name=f"KINETIQ_PT_{panel}")  # they start closed
             yield from press("ESC")

@@ -1,0 +1,66 @@
+"""The long work behind the operators. It may run in a child process, so it imports nothing of Blender's."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from ..batch.worker import report
+from ..body.surface import Body
+from ..direct.direction import Direction
+from ..direct.finish import DirectionReport, finish
+from ..motion.clip import Clip
+from ..refine.pipeline import RefineReport, refine
+from ..refine.quality import Quality, assess
+from ..refine.settings import Footing, RefineSettings
+from ..retarget.pipeline import RetargetReport, retarget
+from ..retarget.together import Casting, retarget_together
+
+
+def retargeted(cast: Sequence[Casting]) -> list[tuple[Clip, RetargetReport]]:
+    if len(cast) == 1:
+        (one,) = cast
+        results = [retarget(one.clip, one.skeleton, one.body, one.settings, one.source_body, report)]
+    else:
+        results = retarget_together(cast, report)
+    for _, each in results:
+        _measure(each.refinement)
+    return results
+
+
+def refined(clip: Clip, body: Body | None, settings: RefineSettings, has_floor: bool) -> tuple[Clip, RefineReport]:
+    """`has_floor` if the animator named one."""
+    result, findings = refine(clip, body, settings, report)
+    if findings.before.footing is Footing.NONE and settings.footing is None and has_floor:
+        # Whoever names a floor means the character to stand on it.
+        result, findings = refine(clip, body, replace(settings, footing=Footing.FLOOR), report)
+    _measure(findings)
+    return result, findings
+
+
+def finished(
+    direction: Direction, takes: Sequence[Clip], spread_twist: bool, skeleton_only: bool, keep_contacts: float
+) -> list[tuple[Clip, DirectionReport]]:
+    results: list[tuple[Clip, DirectionReport]] = []
+    for take in takes:
+        clip, findings = finish(
+            direction,
+            take,
+            spread_twist=spread_twist,
+            skeleton_only=skeleton_only,
+            keep_contacts=keep_contacts,
+            progress=lambda share: report((len(results) + share) / len(takes)),
+        )
+        _measure(findings.refinement)
+        results.append((clip, findings))
+    return results
+
+
+def assessed(clip: Clip, body: Body | None, settings: RefineSettings) -> Quality:
+    quality = assess(clip, body, settings)
+    _ = quality.artefacts
+    return quality
+
+
+def _measure(findings: RefineReport | None) -> None:
+    """Quality is measured when first read, which must not be while Blender waits."""
+    if findings:
+        _ = findings.before.artefacts, findings.after.artefacts
