@@ -11,7 +11,7 @@ from kinetiq_blender.errors import KinetiqError
 
 from .inputs import joined_axes
 
-COMMANDS = ("generate", "refine", "retarget", "convert", "inspect", "serve", "train")
+COMMANDS = ("generate", "refine", "retarget", "convert", "inspect", "serve", "editor", "train")
 BAD_INPUT, INTERRUPTED = 2, 130
 
 

@@ -16,6 +16,7 @@ from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, summary, to_c
 from kinetiq_blender.batch.running import Batch, FileJob, Work
 from kinetiq_blender.batch.workers import Pool, Workers, own_python
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.companions import companions
 from kinetiq_blender.formats.export_options import Exported
 from kinetiq_blender.formats.exporting import SUFFIXES, check_options
 from kinetiq_blender.formats.files import check_writable, read_bytes, write_files
@@ -23,7 +24,6 @@ from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.formats.registry import Upload
 from kinetiq_blender.protocol.link import POLL_S
 
-from .companions import companions
 from .folders import DEFAULT_FORMAT, Plan, plan
 from .inputs import add_read_arguments
 from .outputs import add_export_arguments, check_not_read, check_outputs, publish

@@ -7,9 +7,13 @@ from contextlib import contextmanager
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.options import UNITS, UP_AXES, AmbiguousError, ReadOptions, parse_unit
 from kinetiq_blender.formats.reading import Reading
-from kinetiq_blender.formats.registry import File, load_motion
+from kinetiq_blender.formats.registry import File, load_motion, use_fbx_reader
+
+from .. import fbx
 
 _FLAGS = {"action": "--action", "unit_m": "--unit", "up": "--up", "fps": "--fps", "asf": "--asf"}
+
+use_fbx_reader(fbx.READER)  # on import, so that workers have it too
 
 
 def add_read_arguments(parser: argparse.ArgumentParser) -> None:

@@ -6,7 +6,7 @@ from pathlib import Path
 from kinetiq_blender.batch.running import Made, visible_artefacts
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.formats.export_options import ExportOptions
-from kinetiq_blender.formats.exporting import target_character
+from kinetiq_blender.formats.exporting import onto_target, target_character
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import File
@@ -57,10 +57,11 @@ def make(recipe: Recipe, file: File, output: Path, measure: bool = False) -> Mad
 def _changed(recipe: Recipe, source: Reading, suffix: str) -> tuple[Reading, RefineReport | None]:
     if recipe.settings is None:
         return source, None
-    target = recipe.load_character()
-    if target is None:
-        # Feet stay planted only on the legs that they were refined on, so that is done on the file's skeleton.
-        target = target_character(suffix, recipe.write)
-        if not recipe.write.skeleton and target and target.skeleton.names == source.clip.skeleton.names:
-            target = None
-    return onto(target, source, recipe.settings) if target else on_its_own(source, recipe.settings)
+    if character := recipe.load_character():
+        return onto(character, source, recipe.settings)
+    # Feet stay planted only on the legs that they were refined on, so that is done on the output's skeleton.
+    target = target_character(suffix, recipe.write)
+    if not target or (not recipe.write.skeleton and target.skeleton.names == source.clip.skeleton.names):
+        return on_its_own(source, recipe.settings)
+    clip, notes = onto_target(source.clip, source.character, suffix, recipe.write, recipe.settings)
+    return replace(source, clip=clip, character=target, notes=(*source.notes, *notes)), None

@@ -46,7 +46,7 @@ def _engine_digest() -> bytes:
     digest = hashlib.blake2b()
     for path in sorted(Path(__file__).parents[1].rglob("*")):
         if path.suffix in (".py", ".json"):
-            digest.update(path.read_bytes())
+            digest.update(path.read_bytes().replace(b"\r", b""))  # a checkout on Windows is the same engine
     return digest.digest()
 
 

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
+from ..body.character import Character
+from ..formats.exporting import export
 from ..formats.files import write_files
+from ..motion.clip import Clip
 from ..refine.quality import Quality
 from .ledger import Ledger
 from .report import Row, Status
@@ -125,3 +128,9 @@ class FileJob:
         write_files({self.output: result.data})
         self.ledger.record(self.output, result.data, key, facts)
         return self.row(Status.DONE, **facts)
+
+
+def export_clip(clip: Clip, character: Character, name: str, notes: tuple[str, ...], *how: Any) -> Made:
+    """The work of a FileJob whose clip has been read already. `how` are the further arguments of `export`."""
+    written = export(clip, character, name, *how)
+    return Made(written.data, clip.frames, clip.fps, (*notes, *written.notes))

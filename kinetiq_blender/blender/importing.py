@@ -1,14 +1,15 @@
 """Borrowing Blender's FBX importer, and leaving the file as it was found."""
 
 import struct
-from collections.abc import Iterator
+import tempfile
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import bpy
 
 from ..errors import KinetiqError
-from ..formats.files import read_bytes
 from ..formats.reading import refusing_damage
 
 _BINARY_MAGIC = b"Kaydara FBX Binary"
@@ -17,21 +18,46 @@ _FIRST_WIDE_VERSION = 7500
 _HAS_NATIVE_IMPORTER = bpy.app.version >= (4, 5)
 
 
+class ImporterError(KinetiqError):
+    """Blender cannot make an armature of the file, though another reader might."""
+
+
+class Imported(NamedTuple):
+    """`frame_step` is the scene's frames to one of the file's: the add-on keys a file of 29.97 fps as if at 30."""
+
+    blocks: list[bpy.types.ID]
+    frame_step: float
+
+
 @contextmanager
-def imported_fbx(context: bpy.types.Context, path: Path) -> Iterator[list[bpy.types.ID]]:
+def imported_fbx(context: bpy.types.Context, data: bytes) -> Iterator[Imported]:
     """The data that the file holds, for as long as the block runs. The scene has the file's frame rate meanwhile."""
-    is_binary = _is_sound_binary(read_bytes(path))
-    before = set(_all_data())
-    with _interface_kept(context):
+    is_binary = _is_sound_binary(data)
+    with _interface_kept(context), temporary_data() as added, tempfile.TemporaryDirectory(prefix="kinetiq-") as folder:
+        (path := Path(folder, "motion.fbx")).write_bytes(data)
         try:
-            _import(path, is_binary)
-            yield [block for block in _all_data() if block not in before]
+            by_add_on = is_binary and "io_scene_fbx" in context.preferences.addons
+            _import(path, is_binary, by_add_on)
+            _disconnect(context, added())
+            yield Imported(added(), context.scene.render.fps_base if by_add_on else 1.0)
         finally:
             if context.mode != "OBJECT":  # an importer that fails while it builds bones
                 bpy.ops.object.mode_set(mode="OBJECT")
-            # Shape keys cannot be removed by themselves, and go with their meshes.
-            added = [block for block in _all_data() if block not in before and not isinstance(block, bpy.types.Key)]
-            bpy.data.batch_remove(added)
+
+
+@contextmanager
+def temporary_data() -> Iterator[Callable[[], list[bpy.types.ID]]]:
+    """All data that the block adds is removed after it. The function lists that data."""
+    before = set(_all_data())
+
+    def added() -> list[bpy.types.ID]:
+        return [block for block in _all_data() if block not in before]
+
+    try:
+        yield added
+    finally:
+        # Shape keys cannot be removed by themselves, and go with their meshes.
+        bpy.data.batch_remove([block for block in added() if not isinstance(block, bpy.types.Key)])
 
 
 def _is_sound_binary(data: bytes) -> bool:
@@ -55,21 +81,33 @@ def _is_sound_binary(data: bytes) -> bool:
             open_until = max(open_until, end)
 
 
-def _import(path: Path, is_binary: bool) -> None:
+def _import(path: Path, is_binary: bool, by_add_on: bool) -> None:
     try:
-        if is_binary and "io_scene_fbx" in bpy.context.preferences.addons:
+        if by_add_on:
             outcome = bpy.ops.import_scene.fbx(filepath=str(path), use_image_search=False)
         elif _HAS_NATIVE_IMPORTER:
             outcome = bpy.ops.wm.fbx_import(filepath=str(path))
         elif is_binary:
-            raise KinetiqError("Blender's FBX add-on is turned off. Turn on 'FBX format' in the preferences.")
+            raise ImporterError("Blender's FBX add-on is turned off. Turn on 'FBX format' in the preferences.")
         else:
-            raise KinetiqError("It is not binary FBX. Export it as binary, or use Blender 4.5 or later.")
+            raise ImporterError("It is not binary FBX. Export it as binary, or use Blender 4.5 or later.")
     except RuntimeError as error:
         cause = next((line for line in reversed(str(error).splitlines()) if "Error" in line), "no reason given")
-        raise KinetiqError(f"Blender cannot import it ({cause.strip()}). Export it again.") from error
+        raise ImporterError(f"Blender cannot import it ({cause.strip()}). Export it again.") from error
     if outcome != {"FINISHED"}:
-        raise KinetiqError("Blender cannot import it. Export it again.")
+        raise ImporterError("Blender cannot import it. Export it again.")
+
+
+def _disconnect(context: bpy.types.Context, blocks: list[bpy.types.ID]) -> None:
+    """The importer connects a bone that rests on its parent's tail, and Blender then ignores its location keys."""
+    for armature in (each for each in blocks if isinstance(each, bpy.types.Object) and each.type == "ARMATURE"):
+        if any(bone.use_connect for bone in armature.data.bones):
+            armature.hide_viewport = False
+            context.view_layer.objects.active = armature
+            bpy.ops.object.mode_set(mode="EDIT")
+            for bone in armature.data.edit_bones:
+                bone.use_connect = False
+            bpy.ops.object.mode_set(mode="OBJECT")
 
 
 def _all_data() -> list[bpy.types.ID]:
@@ -86,6 +124,8 @@ def _interface_kept(context: bpy.types.Context) -> Iterator[None]:
     if mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     layer.active_layer_collection = layer.layer_collection
+    for each in selected:
+        each.select_set(False)
     try:
         yield
     finally:

@@ -1,4 +1,6 @@
-"""The mannequin as an armature and a mesh."""
+"""Characters as armatures and meshes: the mannequin, a platform's skeleton, or that of a file."""
+
+from dataclasses import replace
 
 import bpy
 import numpy as np
@@ -6,53 +8,75 @@ import numpy as np
 from ..body.character import Character, Look, bone_tails
 from ..body.mannequin import mannequin
 from ..body.surface import Body
-from ..motion.arrays import FORWARD, UP, unit
+from ..motion.arrays import FORWARD, UP, length, unit
+from ..rigs.bone_map import BoneMap
+from .bone_map import PROPERTY, save_map
 from .space import TO_Y_UP
+from .units import metres_per_unit
 
 _ALONG_FORWARD = 0.7
 """A bone more nearly parallel to the facing than this cosine takes its roll from the vertical instead."""
+_SHORTEST_BONE_M = 0.002
+"""Blender deletes a bone of no length."""
 
 
 def add_mannequin(context: bpy.types.Context) -> bpy.types.Object:
     """Add it at the 3D cursor, as the only selected object, and return its armature."""
+    character = mannequin()
+    armature, _ = add_character(context, replace(character, skeleton=replace(character.skeleton, roles={})))
+    armature.location = context.scene.cursor.location
+    return armature
+
+
+def add_character(context: bpy.types.Context, character: Character) -> tuple[bpy.types.Object, tuple[str, ...]]:
+    """Add it at the origin, as the only selected object. Its roles, if it has any, become its bone map.
+
+    Returns the armature, and each joint's bone, as Blender shortens a long name.
+    """
     if context.mode != "OBJECT":
         bpy.ops.object.mode_set(mode="OBJECT")
     collection = context.collection
     active_layer = context.view_layer.active_layer_collection
     if collection.library or collection.override_library or not active_layer.is_visible:
         collection = context.scene.collection
-    character = mannequin()
     armature = bpy.data.objects.new(character.name, bpy.data.armatures.new(character.name))
-    armature.location = context.scene.cursor.location
     collection.objects.link(armature)
-    for selected in context.selected_objects:
+    for selected in context.view_layer.objects.selected[:]:
         selected.select_set(False)
     armature.select_set(True)
     context.view_layer.objects.active = armature
-    _add_bones(armature, character)
-    if character.body and character.look:
-        collection.objects.link(skin_object(armature, character, character.body, character.look))
-    return armature
+    scale = 1 / metres_per_unit(context.scene)
+    names = _add_bones(armature, character, scale)
+    character = replace(character, skeleton=replace(character.skeleton, names=names))
+    if character.skeleton.roles and hasattr(armature, PROPERTY):
+        save_map(armature, BoneMap.guess(character.skeleton))
+    if body := character.body:
+        body = replace(body, vertices=body.vertices * scale)
+        collection.objects.link(skin_object(armature, character, body, character.look))
+    return armature, names
 
 
-def _add_bones(armature: bpy.types.Object, character: Character) -> None:
-    skeleton, tails = character.skeleton, bone_tails(character)
-    armature.data.display_type = "STICK"
+def _add_bones(armature: bpy.types.Object, character: Character, scale: float) -> tuple[str, ...]:
+    skeleton, spans = character.skeleton, bone_tails(character) - character.skeleton.rest
+    spans = np.where(length(spans)[:, None] < _SHORTEST_BONE_M, _SHORTEST_BONE_M * UP, spans)
+    armature.data.display_type = "STICK" if character.body else "OCTAHEDRAL"
     bpy.ops.object.mode_set(mode="EDIT")
-    bones = armature.data.edit_bones
-    for name, parent, head, tail in zip(skeleton.names, skeleton.parents, skeleton.rest, tails, strict=True):
-        bone = bones.new(name)
-        bone.head, bone.tail = head @ TO_Y_UP, tail @ TO_Y_UP
-        bone.align_roll((UP if abs(unit(tail - head) @ FORWARD) > _ALONG_FORWARD else FORWARD) @ TO_Y_UP)
-        bone.parent = bones[skeleton.names[parent]] if parent >= 0 else None
+    bones: list[bpy.types.EditBone] = []
+    for name, parent, head, span in zip(skeleton.names, skeleton.parents, skeleton.rest, spans, strict=True):
+        bones.append(bone := armature.data.edit_bones.new(name))
+        bone.head, bone.tail = scale * head @ TO_Y_UP, scale * (head + span) @ TO_Y_UP
+        bone.align_roll((UP if abs(unit(span) @ FORWARD) > _ALONG_FORWARD else FORWARD) @ TO_Y_UP)
+        bone.parent = bones[parent] if parent >= 0 else None
+    names = tuple(bone.name for bone in bones)
     bpy.ops.object.mode_set(mode="OBJECT")
+    return names
 
 
-def skin_object(armature: bpy.types.Object, character: Character, body: Body, look: Look) -> bpy.types.Object:
+def skin_object(armature: bpy.types.Object, character: Character, body: Body, look: Look | None) -> bpy.types.Object:
     name = f"{character.name} Body"
     mesh = bpy.data.meshes.new(name)
     mesh.from_pydata((body.vertices @ TO_Y_UP).tolist(), [], body.triangles.tolist(), shade_flat=False)
-    for surface in look.materials:
+    for surface in look.materials if look else ():
         material = bpy.data.materials.new(surface.name)
         material.diffuse_color, material.roughness = (*surface.colour, 1.0), surface.roughness
         if not material.node_tree:  # from Blender 5.0 every material has one
@@ -61,7 +85,8 @@ def skin_object(armature: bpy.types.Object, character: Character, body: Body, lo
         shader.inputs["Base Color"].default_value = material.diffuse_color
         shader.inputs["Roughness"].default_value = surface.roughness
         mesh.materials.append(material)
-    mesh.polygons.foreach_set("material_index", look.triangle_materials.astype(np.int32))
+    if look:
+        mesh.polygons.foreach_set("material_index", look.triangle_materials.astype(np.int32))
 
     skin = bpy.data.objects.new(name, mesh)
     groups = [skin.vertex_groups.new(name=bone) for bone in character.skeleton.names]

@@ -1,6 +1,7 @@
 """Motion to retarget: from another armature, or from a file."""
 
-from dataclasses import dataclass, field, replace
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import bpy
@@ -9,19 +10,23 @@ import numpy as np
 from ..body.surface import Body
 from ..errors import KinetiqError
 from ..formats.options import ReadOptions
-from ..formats.reading import naming, pick_action
-from ..formats.registry import load_motion
+from ..formats.reading import Reading, pick_action
+from ..formats.registry import load_motion, use_fbx_reader
 from ..motion.clip import Clip
 from ..retarget.matching import Adjustments
 from .action import nla_range
 from .armature import check_readable
 from .bone_map import saved_map
 from .curves import Curves
-from .importing import imported_fbx
-from .rig import read_rig, unmapped_rig
+from .fbx import READER
+from .rig import Rig, read_rig, unmapped_rig
 from .stage import open_stage
 from .standing import find_floor, scene_fps, world_to_engine
 from .take import check_numbers, whole_frames
+
+_SAYS_NOTHING = re.compile(r"(.*\|)?(take[ _]?\d*|mixamo\.com|scene|anim(ation)?[ _]?\d*|unreal take)(\|.*)?", re.I)
+
+use_fbx_reader(READER)
 
 
 @dataclass(frozen=True)
@@ -45,22 +50,30 @@ def from_armature(context: bpy.types.Context, armature: bpy.types.Object, action
     return _played(context, armature, chosen)
 
 
-def from_file(context: bpy.types.Context, path: Path, action: str | None = None) -> Source:
+def from_file(_context: bpy.types.Context, path: Path, action: str | None = None) -> Source:
+    reading = read_file(path, ReadOptions(action))
+    return Source(reading.clip, motion_name(reading, path), notes=reading.notes, body=reading.character.body)
+
+
+def read_file(path: Path, options: ReadOptions) -> Reading:
     if path.suffix.lower() == ".blend":
         raise KinetiqError(f"{path}: Bring its armature in with File > Append, and choose that as the source.")
-    if path.suffix.lower() != ".fbx":
-        reading = load_motion(path, ReadOptions(action))
-        return Source(reading.clip, reading.action or path.stem, notes=reading.notes, body=reading.character.body)
-    with naming(path), imported_fbx(context, path) as blocks:
-        rigs = [block for block in blocks if isinstance(block, bpy.types.Object) and block.type == "ARMATURE"]
-        if not rigs:
-            raise KinetiqError("It has no skeleton. Export it with its bones.")
-        armature = max(rigs, key=lambda rig: (bool(Curves.used_by(rig.animation_data)), len(rig.data.bones)))
-        assigned = armature.animation_data and armature.animation_data.action
-        actions = [block for block in blocks if isinstance(block, bpy.types.Action)]
-        curves, notes = _named(armature, sorted(actions, key=lambda each: each != assigned), action)
-        context.view_layer.update()
-        return replace(_played(context, armature, curves), name=action or path.stem, notes=notes)
+    return load_motion(path, options)
+
+
+def motion_name(reading: Reading, path: Path) -> str:
+    """The animation's own name, unless that is only what its exporter calls them all."""
+    return reading.action if reading.action and not _SAYS_NOTHING.fullmatch(reading.action) else path.stem
+
+
+def rig_to_play(context: bpy.types.Context, armature: bpy.types.Object, with_body: bool = True) -> Rig:
+    """With roles if they can be found. A capture's rest pose may have no human shape, so the engine maps its motion."""
+    try:
+        return read_rig(context, armature, with_body)
+    except KinetiqError:
+        if saved_map(armature):
+            raise
+        return unmapped_rig(armature)
 
 
 def _named(
@@ -74,14 +87,9 @@ def _named(
 
 
 def _played(context: bpy.types.Context, armature: bpy.types.Object, curves: Curves | None) -> Source:
-    name, first, last = (curves.action.name, *curves.action.frame_range) if curves else _on_screen(context, armature)
+    name, first, last = (curves.action.name, *curves.action.frame_range) if curves else on_screen(context, armature)
     frames = whole_frames(armature, first, last)
-    try:
-        rig = read_rig(context, armature)
-    except KinetiqError:
-        if saved_map(armature):
-            raise
-        rig = unmapped_rig(armature)  # a capture's rest pose may have no human shape, so the engine maps its motion
+    rig = rig_to_play(context, armature)
     with open_stage(context.scene) as stage:
         samples = stage.play(stage.add_playing(armature, curves) if curves else stage.add(armature), frames)
     check_numbers(armature, rig, samples, frames)
@@ -91,7 +99,7 @@ def _played(context: bpy.types.Context, armature: bpy.types.Object, curves: Curv
     return Source(clip, name, rig.adjustments, body=rig.body)
 
 
-def _on_screen(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[str, float, float]:
+def on_screen(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[str, float, float]:
     """A name for what the armature is playing, and its first and last frame."""
     curves = Curves.used_by(armature.animation_data)
     if curves and curves.all() and not armature.animation_data.use_tweak_mode:
@@ -102,4 +110,4 @@ def _on_screen(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[
     targets = {getattr(each, "target", None) for bone in armature.pose.bones for each in bone.constraints}
     if targets - {None, armature}:
         return armature.name, context.scene.frame_start, context.scene.frame_end
-    raise KinetiqError(f"'{armature.name}' is not animated. Give it an action, or choose another source.")
+    raise KinetiqError(f"'{armature.name}' is not animated. Give it an action, or choose another armature.")

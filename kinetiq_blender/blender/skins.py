@@ -1,0 +1,189 @@
+"""A rig's meshes as glTF, with their materials and morph targets.
+
+Blender's own exporter writes the surfaces, from plain copies that no armature moves. The bones and the weights are
+added here, so that a control rig leaves none of its controls in the file, and the user's objects are never touched.
+"""
+
+import contextlib
+import io
+import tempfile
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+from mathutils import Matrix
+
+from ..body.character import Character
+from ..errors import KinetiqError
+from ..formats.gltf.building import built_rig
+from ..formats.gltf.document import VERTEX_BUFFER, Document, parse
+from ..formats.gltf.reader import GltfCharacter, read_character
+from ..motion.arrays import Array
+from .bones import Bones
+from .importing import temporary_data
+from .mesh import rest_placement, skin_weights
+from .space import TO_Y_UP, compose, read_array
+from .stage import open_stage
+
+_VERTEX = "_KINETIQ_VERTEX"  # the exporter splits and reorders vertices, and this attribute says which each was
+_SET_SIZE = 4
+_LEAST_WEIGHT = 1e-4
+_POSING_MODIFIERS = {
+    "ARMATURE",
+    "CLOTH",
+    "CORRECTIVE_SMOOTH",
+    "DYNAMIC_PAINT",
+    "HOOK",
+    "MESH_DEFORM",
+    "PARTICLE_SYSTEM",
+    "SOFT_BODY",
+    "SURFACE_DEFORM",
+}
+_EXPORTER = {
+    "export_format": "GLB",
+    "export_animations": False,
+    "export_skins": False,
+    "export_attributes": True,
+    "export_current_frame": True,
+    "export_rest_position_armature": False,
+    "use_active_scene": True,
+}
+
+
+class Skins(NamedTuple):
+    """A document of meshes at rest. `weights` has, by node, the bones (vertices, n) of its mesh and their shares."""
+
+    document: Document
+    weights: dict[int, tuple[Array, Array]]
+    notes: tuple[str, ...]
+
+    def bones_used(self) -> set[int]:
+        return {int(bone) for bones, shares in self.weights.values() for bone in np.unique(bones[shares > 0])}
+
+
+def read_skins(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    owners: Sequence[bpy.types.Object],
+    bones: Bones,
+    rest: Array,
+) -> Skins:
+    """`rest` (4, 4) takes the armature's space to the file's."""
+    notes, sources = list[str](), {}
+    with temporary_data():
+        collection = bpy.data.collections.new("Kinetiq Export")
+        for owner in owners:
+            mesh = _shaped_copy(context, owner, notes)
+            placement = compose(TO_Y_UP.T, np.zeros(3)) @ rest @ rest_placement(owner, armature, bones)
+            if not mesh.polygons or not np.linalg.det(placement):
+                notes.append(f"Left out '{owner.name}', which has no faces or no size.")
+                continue
+            weights = skin_weights(owner, mesh, armature, bones)
+            if loose := int((~weights[1].any(axis=1)).sum()):
+                notes.append(f"{loose:,} vertices of '{owner.name}' have no weights, and follow the first bone.")
+            _make_plain(mesh, owner, placement)
+            copy = bpy.data.objects.new(owner.name, mesh)
+            collection.objects.link(copy)
+            sources[copy.name] = owner.name, owner.data.name, weights
+        context.scene.collection.children.link(collection)
+        document = _exported(context, collection) if sources else Document()
+    found = {}
+    for index, node in enumerate(document.json.get("nodes", [])):
+        if "mesh" in node:
+            node["name"], document.json["meshes"][node["mesh"]]["name"], found[index] = sources[node["name"]]
+    return Skins(document, found, tuple(notes))
+
+
+def dressed(character: Character, skins: Skins, joint_of_bone: Array) -> GltfCharacter:
+    """The bare character with these meshes on it."""
+    document, bare = skins.document, built_rig(character).document
+    meshes = [document.json["nodes"][index] for index in skins.weights]
+    for node, (bones, shares) in zip(meshes, skins.weights.values(), strict=True):
+        for primitive in document.json["meshes"][node["mesh"]]["primitives"]:
+            vertices = np.rint(document.accessor(primitive["attributes"].pop(_VERTEX))[:, 0]).astype(int)
+            primitive["attributes"] |= _skin_attributes(document, joint_of_bone[bones[vertices]], shares[vertices])
+    (skin,) = bare.json["skins"]
+    skin["inverseBindMatrices"] = document.add_accessor(bare.accessor(skin["inverseBindMatrices"]))
+    nodes = bare.json["nodes"]
+    scene = [*bare.json["scenes"][0]["nodes"], *range(len(nodes), len(nodes) + len(meshes))]
+    nodes += [{"name": node["name"], "mesh": node["mesh"], "skin": 0} for node in meshes]
+    document.json |= {"asset": bare.json["asset"], "nodes": nodes, "skins": [skin]}
+    document.json |= {"scenes": [{"nodes": scene}], "scene": 0}
+    result = read_character(document.to_glb())
+    result.rig.document.views[:] = map(bytes, result.rig.document.views)  # so that it can be sent to a worker
+    return result
+
+
+def _skin_attributes(document: Document, joints: Array, shares: Array) -> Iterator[tuple[str, int]]:
+    """`shares` are strongest first."""
+    shares = np.where(shares > _LEAST_WEIGHT * shares[:, :1], shares, 0.0)
+    joints = np.where(shares > 0, joints, 0)
+    shares[:, 0] += ~shares.any(axis=1)
+    shares /= shares.sum(axis=1, keepdims=True)
+    for number, start in enumerate(range(0, shares.shape[1], _SET_SIZE)):
+        columns = slice(start, start + _SET_SIZE)
+        if shares[:, columns].any():
+            yield f"JOINTS_{number}", document.add_accessor(joints[:, columns].astype("<u2"), VERTEX_BUFFER)
+            yield f"WEIGHTS_{number}", document.add_accessor(shares[:, columns], VERTEX_BUFFER)
+
+
+def _shaped_copy(context: bpy.types.Context, owner: bpy.types.Object, notes: list[str]) -> bpy.types.Mesh:
+    """The mesh with the modifiers that do not depend on the pose applied to it, and to each of its shape keys."""
+    if all(each.type in _POSING_MODIFIERS or not each.show_viewport for each in owner.modifiers):
+        return owner.data.copy()
+    with open_stage(context.scene) as stage:
+        copy = stage.add(owner)
+        copy.animation_data_clear()
+        for modifier in copy.modifiers:
+            modifier.show_viewport &= modifier.type not in _POSING_MODIFIERS
+        if copy.parent_type == "ARMATURE":
+            copy.parent_type = "OBJECT"
+
+        def showing(key: int) -> tuple[bpy.types.Object, bpy.types.Depsgraph]:
+            copy.show_only_shape_key, copy.active_shape_key_index = True, key
+            graph = stage.evaluate(context.scene.frame_current)
+            return copy.evaluated_get(graph), graph
+
+        basis, graph = showing(0)
+        mesh = bpy.data.meshes.new_from_object(basis, preserve_all_data_layers=True, depsgraph=graph)
+        holder = bpy.data.objects.new(owner.name, mesh)
+        for index, key in enumerate(owner.data.shape_keys.key_blocks if owner.data.shape_keys else ()):
+            points = read_array(showing(index)[0].data.vertices, "co", 3)
+            if len(points) != len(mesh.vertices):
+                notes.append(f"Left out shape key '{key.name}' of '{owner.name}': its modifiers give other vertices.")
+                continue
+            shape = holder.shape_key_add(name=key.name, from_mix=False)
+            shape.data.foreach_set("co", points.ravel())
+            shape.slider_min, shape.slider_max, shape.value = key.slider_min, key.slider_max, key.value
+    return mesh
+
+
+def _make_plain(mesh: bpy.types.Mesh, owner: bpy.types.Object, placement: Array) -> None:
+    mesh.transform(Matrix(placement.tolist()), shape_keys=True)
+    if np.linalg.det(placement) < 0:
+        mesh.flip_normals()
+    if mesh.shape_keys:
+        mesh.shape_keys.animation_data_clear()
+    for index, slot in enumerate(owner.material_slots[: len(mesh.materials)]):
+        if slot.link == "OBJECT":
+            mesh.materials[index] = slot.material
+    numbers = mesh.attributes.new(_VERTEX, "FLOAT", "POINT")
+    numbers.data.foreach_set("value", np.arange(len(mesh.vertices), dtype=np.float32))
+
+
+def _exported(context: bpy.types.Context, collection: bpy.types.Collection) -> Document:
+    if "io_scene_gltf2" not in context.preferences.addons:
+        raise KinetiqError("Blender's glTF add-on writes the meshes. Turn on 'glTF 2.0 format' in the preferences.")
+    context.view_layer.update()
+    with tempfile.TemporaryDirectory(prefix="kinetiq-") as folder:
+        path = Path(folder, "meshes.glb")
+        try:
+            # With no active object, it leaves the user's mode alone.
+            with context.temp_override(active_object=None), contextlib.redirect_stdout(io.StringIO()):
+                bpy.ops.export_scene.gltf(filepath=str(path), collection=collection.name, **_EXPORTER)
+        except RuntimeError as error:
+            cause = str(error).strip().splitlines()[-1]
+            raise KinetiqError(f"Blender cannot export the meshes ({cause}). Hide the one at fault.") from error
+        return parse(path.read_bytes())

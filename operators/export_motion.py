@@ -1,0 +1,141 @@
+"""File > Export, and the sidebar's one click."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import bpy
+from bpy.props import BoolProperty, StringProperty
+
+from ..kinetiq_blender.batch.ledger import Ledger
+from ..kinetiq_blender.batch.naming import file_stem
+from ..kinetiq_blender.blender.armature import active_armature, check_readable
+from ..kinetiq_blender.blender.exporting import export_playing
+from ..kinetiq_blender.blender.source import on_screen
+from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.formats.exporting import SUFFIXES
+from ..kinetiq_blender.formats.files import check_writable, write_files
+from ..kinetiq_blender.formats.reading import naming
+from .export_choices import (
+    CUSTOM,
+    OWN,
+    chosen_output,
+    draw_export,
+    export_options,
+    export_properties,
+    remember_folder,
+    sidebar_folder,
+    take_from_sidebar,
+)
+
+HIDDEN = {"HIDDEN", "SKIP_SAVE"}
+
+
+def quick_property() -> object:
+    return BoolProperty(description="Write into the sidebar's folder, with no file browser", options=HIDDEN)
+
+
+def confirm_replacing(
+    operator: bpy.types.Operator, context: bpy.types.Context, event: bpy.types.Event, paths: Iterable[Path]
+) -> set[str] | None:
+    """One click replaces the files that such a click made. For any other it asks, and returns the dialog's state."""
+    paths = [path for path in paths if path.exists()]
+    ours = Ledger(paths[0].parent).outputs() if paths else set()
+    if not (others := [path.name for path in paths if path not in ours]):
+        return None
+    more = f" and {len(others) - 1} more" if len(others) > 1 else ""
+    return context.window_manager.invoke_confirm(
+        operator, event, title="Replace Files?", message=f"The folder has {others[0]}{more}.", confirm_text="Replace"
+    )
+
+
+class KINETIQ_OT_export_motion(bpy.types.Operator):
+    """Write the selected character's action to a file"""
+
+    bl_idname = "kinetiq.export_motion"
+    bl_label = "Export Motion"
+
+    __annotations__ = export_properties(options={"SKIP_SAVE"}) | {
+        "filepath": StringProperty(subtype="FILE_PATH", options=HIDDEN),
+        "filter_glob": StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options=HIDDEN),
+        "check_existing": BoolProperty(default=True, options=HIDDEN),
+        "quick": quick_property(),
+    }
+
+    def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        try:
+            armature = active_armature(context)
+            check_readable(context, armature)
+            name = on_screen(context, armature)[0]
+        except KinetiqError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        take_from_sidebar(self, context)
+        folder = sidebar_folder(context)
+        if not self.filepath:
+            self.filepath = str(Path(folder or "", file_stem(name) + chosen_output(self)[0]))
+        if self.quick and folder:
+            return confirm_replacing(self, context, event, [Path(self.filepath)]) or self.execute(context)
+        self._suffix = chosen_output(self)[0]
+        context.window_manager.fileselect_add(self)
+        return {"RUNNING_MODAL"}
+
+    def check(self, _context: bpy.types.Context) -> bool:
+        """The file browser's name follows the platform; an extension that is typed there picks the format."""
+        path, suffix = Path(self.filepath), chosen_output(self)[0]
+        typed = path.suffix.lower()
+        if typed == suffix or not path.name or self.filepath.endswith(("/", "\\")):
+            self._suffix = suffix
+            return False
+        if typed in SUFFIXES and suffix == getattr(self, "_suffix", None):
+            self.skeleton, self.preset, self.format = chosen_output(self)[1] or OWN, CUSTOM, typed[1:]
+        else:
+            self.filepath = str(path.with_suffix("") if typed in SUFFIXES else path) + suffix
+        self._suffix = chosen_output(self)[0]
+        return True
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        self.layout.use_property_split, self.layout.use_property_decorate = True, False
+        draw_export(self.layout, self)
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        try:
+            armature, path = active_armature(context), self._path()
+            check_writable(path)
+            with naming(path):
+                data, notes = export_playing(context, armature, path.suffix, export_options(self, path.suffix))
+            write_files({path: data})
+            if self.quick:
+                Ledger(path.parent).record(path, data, "", {})
+                remember_folder(context, path.parent)
+        except KinetiqError as error:
+            self.report({"ERROR"}, str(error))
+            return {"CANCELLED"}
+        for note in notes:
+            self.report({"WARNING"}, note)
+        self.report({"INFO"}, f"Wrote {path}")
+        return {"FINISHED"}
+
+    def _path(self) -> Path:
+        if not self.filepath:
+            raise KinetiqError("No file was given. Name one, whose extension picks the format.")
+        path, is_set = Path(bpy.path.abspath(self.filepath)), self.properties.is_property_set
+        if not path.suffix and (self.preset != CUSTOM or is_set("format")):
+            return path.with_name(path.name + chosen_output(self)[0])
+        if self.preset == CUSTOM and is_set("format") and path.suffix.lower() != f".{self.format}":
+            raise KinetiqError(f"The format {self.format} does not match {path.name}. Leave it out.")
+        return path
+
+
+def _menu_entry(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
+    menu.layout.operator(KINETIQ_OT_export_motion.bl_idname, text="Kinetiq Motion (.fbx/.glb/.bvh/.anim...)")
+
+
+classes = (KINETIQ_OT_export_motion,)
+
+
+def register() -> None:
+    bpy.types.TOPBAR_MT_file_export.append(_menu_entry)
+
+
+def unregister() -> None:
+    bpy.types.TOPBAR_MT_file_export.remove(_menu_entry)
