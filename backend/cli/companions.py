@@ -1,7 +1,0 @@
-"""The other files that reading a file may open."""
-
-from pathlib import Path
-
-
-def companions(path: Path) -> list[Path]:
-    return []
