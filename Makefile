@@ -23,6 +23,7 @@ lint: $(DEVELOPMENT)
 	.ci/typecheck "$(BIN)/mypy"
 
 test-module: $(DEVELOPMENT)
+	.ci/install-validators
 	"$(BIN)/pytest" -q
 
 test-installed: $(DEVELOPMENT)
