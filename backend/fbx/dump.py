@@ -23,6 +23,7 @@ _MAX_DEPTH = 1000
 _FASTEST_FPS = 1000
 _AXES = ("+x", "-x", "+y", "-y", "+z", "-z")
 _TRANSFORMS = ("Lcl Translation", "Lcl Rotation", "Lcl Scaling")
+_LINEAR = ("LINEAR", "RIGID")
 _DEFAULT_FPS = 30.0
 
 _kept: list[Any] = []
@@ -49,8 +50,6 @@ def load(data: bytes, with_meshes: bool) -> Any:
         skip_skin_vertices=True,
         use_blender_pbr_material=True,
         node_depth_limit=_MAX_DEPTH,
-        inherit_mode_handling=ufbx.InheritModeHandling.COMPENSATE,
-        scale_helper_name="Scale",
     )
     _kept.append(scene)
     return scene
@@ -97,12 +96,25 @@ def plain_scene(scene: Any) -> Plain:
 
 
 def scene_notes(scene: Any) -> list[str]:
+    skins, channels = items(scene.skin_deformers), items(scene.blend_channels)
     kinds = {
+        "dual quaternion skinning, for linear": [skin for skin in skins if skin.skinning_method.name not in _LINEAR],
+        "in-between shapes of morph targets": [channel for channel in channels if len(channel.keyframes) > 1],
         "constraints (bake them before exporting)": scene.constraints,
         "NURBS surfaces": scene.nurbs_surfaces,
         "vertex caches": scene.cache_deformers,
     }
     return [f"Left out its {kind}." for kind, found in kinds.items() if len(found)]
+
+
+def ignores_scale(node: Any) -> bool:
+    """Maya's joints are moved by their parent's scale, but not resized."""
+    return node.inherit_mode.name == "IGNORE_PARENT_SCALE"
+
+
+def net_scale(own: Any, ignored: Any) -> list[float]:
+    """The scale that does the same under plain inheritance. It is exact if the ignored one is uniform."""
+    return [a / (b or 1.0) for a, b in zip(own.scale, ignored.scale, strict=True)] if ignored else list(own.scale)
 
 
 def plain_node(node: Any) -> Plain:
@@ -112,6 +124,7 @@ def plain_node(node: Any) -> Plain:
         "name": node.name,
         "parent": index(node.parent),
         **node.local_transform._asdict(),
+        "scale": net_scale(node.local_transform, node.parent.local_transform if ignores_scale(node) else None),
         "is_bone": bool(node.bone and not node.bone.is_root),
         "bind": columns(bound[0].bone_to_world) if bound else None,
     }
@@ -200,7 +213,13 @@ def keyed(stack: Any) -> list[tuple[Any, Any]]:
 def plain_take(stack: Any) -> Plain:
     loop = [stack.props.find_int(name, -1) for name in ("KinetiqLoopFirst", "KinetiqLoopLast")]
     nodes = sorted({index(node) for node, _ in keyed(stack)})
-    return {"name": stack.name, "nodes": nodes, "loop": loop if min(loop) >= 0 else None}
+    names = (each.prop_name for layer in items(stack.layers) for each in items(layer.anim_props))
+    return {
+        "name": stack.name,
+        "nodes": nodes,
+        "loop": loop if min(loop) >= 0 else None,
+        "has_morphs": "DeformPercent" in names,
+    }
 
 
 def frame_rate(scene: Any) -> float:
@@ -234,9 +253,7 @@ def plain_tracks(scene: Any, take: int) -> list[Plain]:
     rate = baked_rate(max((curve for _, curve in curves), key=lambda curve: len(curve.keyframes)), frame_rate(scene))
     frames = round((last - first) * rate) + 1
     moved = {index(node): node for node, _ in curves}
-    for node in list(moved.values()):
-        if node.scale_helper:  # it takes over the node's scale, which also moves the children
-            moved |= {index(child): child for child in items(node.children)}
+    moved |= {index(child): child for node in moved.values() for child in items(node.children) if ignores_scale(child)}
     if frames * len(moved) > _MAX_NODE_FRAMES:
         limit = _MAX_NODE_FRAMES // len(moved)
         raise RefusalError(
@@ -244,8 +261,11 @@ def plain_tracks(scene: Any, take: int) -> list[Plain]:
         )
     times, animation, tracks = array("d", (first + frame / rate for frame in range(frames))), stack.anim, []
     for at, node in moved.items():
-        transforms = zip(*(node.evaluate_transform(animation, time) for time in times), strict=True)
-        for path, values in zip(("translation", "rotation", "scale"), transforms, strict=True):
+        own = [node.evaluate_transform(animation, time) for time in times]
+        translations, rotations, scales = zip(*own, strict=True)
+        if ignores_scale(node):
+            scales = tuple(map(net_scale, own, (node.parent.evaluate_transform(animation, time) for time in times)))
+        for path, values in (("translation", translations), ("rotation", rotations), ("scale", scales)):
             tracks.append({"node": at, "path": path, "times": times, "values": array("d", chain.from_iterable(values))})
     return tracks
 

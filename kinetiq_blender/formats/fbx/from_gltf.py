@@ -11,6 +11,7 @@ from ...motion.arrays import Array
 from ..gltf.document import Document, Json, fetch
 from ..gltf.meshes import Placed, distinct_influences, morph_weights, placed_primitives
 from ..gltf.nodes import node_name
+from ..gltf.playing import listed
 from ..gltf.reader import image_type
 from ..gltf.rig import Rig
 from ..reading import unique_names
@@ -50,7 +51,7 @@ def surfaces_of(document: Document) -> tuple[list[Surface], list[str]]:
             )
         )
     note = "FBX keeps only colour, normal and emission textures that are PNG or JPEG and lie plainly on the first UVs"
-    return surfaces, [f"{note}, so these materials look simpler: {', '.join(lost)}."] if lost else []
+    return surfaces, [f"{note}, so these materials look simpler: {listed(lost)}."] if lost else []
 
 
 def _images(document: Document) -> dict[int, tuple[str, bytes]]:

@@ -9,6 +9,7 @@ from ...motion.arrays import Array, unit
 from ..gltf.meshes import blended, distinct_influences, is_mirrored, placed
 from ..gltf.nodes import inverses, node_name
 from ..gltf.rig import Rig
+from ..reading import first_unusable
 from .basis import Basis
 from .scene import Mesh, Skin
 
@@ -54,7 +55,7 @@ class Part:
             replace(each, offsets=np.einsum("vrc,vc->vr", linear[each.vertices], each.offsets)) for each in self.targets
         )
         part = replace(self, positions=placed(matrices, self.positions), normals=normals, targets=targets)
-        if not np.isfinite(part.positions).all():
+        if first_unusable(part.positions):
             raise ValueError(f"mesh '{self.name}' has a vertex that is not a number")
         return part._turned_over() if is_mirrored(matrices) else part
 
@@ -132,7 +133,7 @@ def _as_stored(mesh: Mesh, name: str, materials: int) -> Part:
         moved = np.arange(len(offsets)) if morph.vertices is None else np.asarray(morph.vertices).astype(int)
         moved, first = np.unique(moved, return_index=True)
         useful = (moved >= 0) & (moved < len(positions)) & offsets[first].any(axis=1)
-        if not np.isfinite(offsets).all() or not np.isfinite(morph.weight):
+        if first_unusable(np.append(offsets, morph.weight)):
             raise ValueError(f"morph target '{morph.name}' has a value that is not a number")
         targets.append(Target(morph.name, moved[useful], offsets[first[useful]], float(morph.weight)))
     return Part(

@@ -16,26 +16,27 @@ from ...body.character import Space
 from ...errors import KinetiqError
 from ...motion import quat
 from ...motion.arrays import Array
-from ..conventions import direction, figure_height, find_unit, is_z_up, up_notes
+from ..conventions import direction, figure_height, find_unit, find_up_without_roles, up_notes
 from ..gltf.animation import Channel, checked_times
 from ..gltf.building import unscaled_rig, with_new_nodes
 from ..gltf.checks import MAX_NODES, MAX_VERTICES, check_count
 from ..gltf.document import Document, Json, Loader
 from ..gltf.meshes import read_body
 from ..gltf.nodes import Transforms, inverses, read_transforms, read_tree
-from ..gltf.playing import play
+from ..gltf.playing import listed, play
 from ..gltf.reader import CHARACTER_HEIGHTS_M, GltfCharacter, armature_notes, following, unlikely_height
 from ..gltf.rig import Rig, read_rig
 from ..options import AS_FOUND, Conventions, Origin, ReadOptions, Taken, unit_name
 from ..reading import NotAnimatedError, Reader, Reading, pick_action, unique_names
+from ..text import decode
 from .basis import Basis
 from .parts import Part, indices, matrices_of, part_of, rows
+from .records import BINARY_MAGIC
 from .scene import CREATOR, Parser, Scene, Surface, Take, Texture
 from .to_gltf import add_parts, fits_gltf
 
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
 _AS_STORED = Basis(np.eye(3), 1.0)
-_NAMES_SHOWN = 3
 _ACTOR_HEIGHTS_M = (0.3, CHARACTER_HEIGHTS_M[1])  # a motion's figure is less likely than a character to be a toy
 _IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".dds", ".psd", ".exr", ".webp")
 
@@ -73,20 +74,22 @@ def read_character(
     parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None
 ) -> FbxCharacter:
     with following("FBX"):
-        return _character(_open(parser(data), options, CHARACTER_HEIGHTS_M), load)
+        return _character(_open(_parsed(parser, data), options, CHARACTER_HEIGHTS_M), load)
 
 
 def read_motion(parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None) -> Reading:
     with following("FBX"):
-        opened = _open(parser(data), options, _ACTOR_HEIGHTS_M)
+        opened = _open(_parsed(parser, data), options, _ACTOR_HEIGHTS_M)
         takes = _takes(opened.scene, opened.rig)
         if not takes:
             raise NotAnimatedError("It has no animation of its skeleton. Export it with its actions.")
         choice, notes = pick_action(list(takes), options.action)
         name, take = list(takes.items())[choice]
         movers = set(opened.rig.chain)
-        if others := len(set(take.nodes) - movers):
-            notes += (f"Left out the animation of {others} objects that move no bone, such as cameras or props.",)
+        if others := [opened.scene.nodes[node].name for node in take.nodes if node not in movers]:
+            notes += (f"Left out the animation of what moves no bone: {listed(others)}.",)
+        if take.has_morphs:
+            notes += ("Left out the animation of its morph targets.",)
         channels = [channel for channel in _channels(take, opened.basis) if channel.node in movers]
         clip, fps, more = play(opened.rig, channels, opened.scene.fps, take.loop, options.fps)
         character = _character(opened, load)
@@ -96,8 +99,13 @@ def read_motion(parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, lo
 
 def list_actions(parser: Parser, data: bytes, _: Loader | None = None) -> tuple[str, ...]:
     with following("FBX"):
-        scene = parser(data)
+        scene = _parsed(parser, data)
         return tuple(_takes(scene, read_rig(_document(scene, _AS_STORED))))
+
+
+def _parsed(parser: Parser, data: bytes) -> Scene:
+    """Parsers take text only as UTF-8 with no byte order mark."""
+    return parser(data if data.startswith(BINARY_MAGIC) else decode(data).lstrip().encode())
 
 
 def _open(scene: Scene, options: ReadOptions, likely_m: tuple[float, float]) -> _Opened:
@@ -139,8 +147,8 @@ def _up(scene: Scene, stored: Rig, given: str | None) -> tuple[Taken[str], Array
             return Taken(up, Origin.GIVEN if given else Origin.STATED), turn
     skeleton = stored.skeleton
     height = figure_height(skeleton.parents, skeleton.offsets)
-    up = given or ("z" if is_z_up(skeleton.rest[None], height, skeleton.rest) else "y")
-    return Taken(up, Origin.GIVEN if given else Origin.GUESSED), Basis.of(Space(1.0, up)).turn
+    taken = find_up_without_roles(skeleton.rest[None], skeleton.rest, height, given)
+    return taken, Basis.of(Space(1.0, taken.value)).turn
 
 
 def _document(scene: Scene, basis: Basis) -> Document:
@@ -260,12 +268,8 @@ def _filled(texture: Texture, load: Loader | None) -> Texture:
 
 
 def _texture_notes(textures: list[Texture]) -> Iterator[str]:
-    def listed(chosen: list[Texture]) -> str:
-        names = list(dict.fromkeys(PureWindowsPath(texture.path).name for texture in chosen))
-        more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
-        return ", ".join(names[:_NAMES_SHOWN]) + more
-
-    if missing := [texture for texture in textures if not texture.content]:
-        yield f"Its folder lacks the textures {listed(missing)}. An FBX keeps links to them; a GLB goes without."
-    if foreign := [texture for texture in textures if texture.content and not fits_gltf(texture)]:
+    names = {texture: PureWindowsPath(texture.path).name for texture in textures}
+    if missing := [name for texture, name in names.items() if not texture.content]:
+        yield f"Found no {listed(missing)} beside the character. An FBX keeps links to those textures; a GLB cannot."
+    if foreign := [name for texture, name in names.items() if texture.content and not fits_gltf(texture)]:
         yield f"A GLB holds only PNG and JPEG textures, and goes without {listed(foreign)}."

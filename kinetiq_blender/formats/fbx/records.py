@@ -13,10 +13,11 @@ from ...errors import KinetiqError
 from ...motion.arrays import Array
 
 VERSION = 7400
+BINARY_MAGIC = b"Kaydara FBX Binary"
 # Autodesk's reader refuses a binary file unless its identifier, its time and its footer belong together.
 _FILE_ID, _FILE_TIME = bytes.fromhex("28b32aebb624ccc2bfc8b02aa92bfcf1"), "1970-01-01 10:00:00:000"
 _FOOTER_ID = bytes.fromhex("fabcab09d0c8d466b176fb831cf7267e")
-_MAGIC, _END = b"Kaydara FBX Binary  \0\x1a\0", bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
+_MAGIC, _END = BINARY_MAGIC + b"  \0\x1a\0", bytes.fromhex("f85a8c6adef5d97eece90ce3758f290b")
 _HEADER = struct.Struct("<IIIB")
 _ARRAY_CODES = {"float32": b"f", "float64": b"d", "int32": b"i", "int64": b"l"}
 _ALWAYS_NESTED = ("AnimationStack", "AnimationLayer")
@@ -126,5 +127,7 @@ def _spelt(value: Any) -> str:
 
 
 def _numbers(values: Array) -> str:
-    spelt = list(map("{:.9g}".format if values.dtype.kind == "f" else str, values.ravel().tolist()))
-    return ",\n".join(",".join(spelt[at : at + _NUMBERS_A_LINE]) for at in range(0, len(spelt), _NUMBERS_A_LINE))
+    lines, rest = divmod(values.size, _NUMBERS_A_LINE)
+    form = "%.9g" if values.dtype.kind == "f" else "%d"
+    forms = [",".join([form] * _NUMBERS_A_LINE)] * lines + [",".join([form] * rest)] * bool(rest)
+    return ",\n".join(forms) % tuple(values.ravel().tolist())

@@ -111,13 +111,15 @@ class Track:
 class Take:
     """An animation of `nodes`. `tracks` is called only for the take that is chosen.
 
-    `loop` is the first and last frame of the cycle that Kinetiq marked in it, if any.
+    `loop` is the first and last frame of the cycle that Kinetiq marked in it, if any. `has_morphs` says that
+    it also animates morph targets.
     """
 
     name: str
     nodes: Sequence[int]
     tracks: Callable[[], Sequence[Track]]
     loop: Sequence[int] | None = None
+    has_morphs: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -159,7 +161,7 @@ def scene_from_plain(plain: Plain, tracks: Callable[[int], Sequence[Plain]] | No
             return [Track(**track) for track in (tracks(index) if tracks else each["tracks"])]
 
         nodes = each["nodes"] if tracks else [track["node"] for track in each["tracks"]]
-        return Take(each["name"], nodes, fetch, each.get("loop"))
+        return Take(each["name"], nodes, fetch, each.get("loop"), each.get("has_morphs", False))
 
     parts = {
         "nodes": [Node(**node) for node in plain["nodes"]],

@@ -9,6 +9,7 @@ import numpy as np
 from ...body.character import Look, Material
 from ...body.surface import Body, joined, vertex_normals
 from ...motion.arrays import UP, Array
+from ..reading import first_unusable
 from .document import INDEX_BUFFER, VERTEX_BUFFER, Document, Json
 from .nodes import node_name
 from .rig import Rig, inverse_binds
@@ -41,7 +42,7 @@ def read_body(rig: Rig) -> Body | None:
         if joints is not None and weights is not None:
             name = node_name(json["nodes"], node)
             vertices = placed(matrices, _morphed(rig.document, primitive, positions, morph_weights(json, node)))
-            if not np.isfinite(vertices).all():
+            if first_unusable(vertices):
                 raise ValueError(f"mesh '{name}' has a vertex that is not a number")
             parts.append(
                 (name, Body(vertices, triangles[:, ::-1] if is_mirrored(matrices) else triangles, joints, weights))

@@ -8,6 +8,7 @@ import numpy as np
 
 from ...motion import quat
 from ...motion.arrays import Array, length, unit
+from ..reading import first_unusable
 from .document import Json
 
 _MAX_DEPTH = 1000
@@ -101,9 +102,8 @@ def read_transforms(nodes: list[Json]) -> Transforms:
 
     def stacked(path: str, default: tuple[float, ...]) -> Array:
         values = np.array([node.get(path, default) for node in given], float).reshape(len(nodes), len(default))
-        if not np.isfinite(values).all():
-            name = node_name(nodes, np.argwhere(~np.isfinite(values))[0, 0])
-            raise ValueError(f"the {path} of node '{name}' is not a number")
+        if bad := first_unusable(values):
+            raise ValueError(f"the {path} of node '{node_name(nodes, bad[0])}' is not a number, or is far too large")
         return values
 
     rotation = stacked("rotation", (0, 0, 0, 1))

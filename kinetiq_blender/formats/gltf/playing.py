@@ -8,13 +8,14 @@ import numpy as np
 from ...errors import KinetiqError
 from ...motion.clip import Clip
 from ..options import Origin, Taken, given_or
+from ..reading import first_unusable
 from .animation import Channel, clip_of, frame_rate, key_times, on_frames
 from .nodes import node_name
 from .rig import Rig
 
 _RESCALED = 0.01
 _RATES = (1, 1000)
-_NAMES_SHOWN = 5
+_NAMES_SHOWN = 4
 
 
 def play(
@@ -36,11 +37,11 @@ def play(
 
 def _check_numbers(rig: Rig, channels: list[Channel]) -> None:
     for channel in channels:
-        if not np.isfinite(channel.values).all():
-            seconds = channel.times[np.argwhere(~np.isfinite(channel.values))[0, 0]]
+        if bad := first_unusable(channel.values):
+            seconds = channel.times[bad[0]]
             raise KinetiqError(
                 f"The {channel.path} of bone '{node_name(rig.document.json['nodes'], channel.node)}' is not a number "
-                f"at {seconds:.2f} s. Repair or delete that key and try again."
+                f"at {seconds:.2f} s, or is far too large. Repair or delete that key and try again."
             )
 
 
@@ -53,7 +54,11 @@ def _scale_notes(rig: Rig, channels: list[Channel]) -> list[str]:
             np.abs(channel.sample(channel.times) - (rest := rig.rest.scale[channel.node])) > _RESCALED * abs(rest)
         ).any()
     ]
-    if not rescaled:
-        return []
-    more = f" and {len(rescaled) - _NAMES_SHOWN} more" if len(rescaled) > _NAMES_SHOWN else ""
-    return [f"Scale keys on {', '.join(rescaled[:_NAMES_SHOWN])}{more} are kept only as far as they move other bones."]
+    return [f"Scale keys on {listed(rescaled)} are kept only as far as they move other bones."] if rescaled else []
+
+
+def listed(names: Sequence[str]) -> str:
+    """For a note: the first few, and how many more there are."""
+    distinct = list(dict.fromkeys(names))
+    more = f" and {len(distinct) - _NAMES_SHOWN} more" if len(distinct) > _NAMES_SHOWN else ""
+    return ", ".join(distinct[:_NAMES_SHOWN]) + more

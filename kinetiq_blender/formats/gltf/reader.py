@@ -9,6 +9,8 @@ import numpy as np
 
 from ...body.character import Character
 from ...errors import KinetiqError
+from ...motion.clip import Clip
+from ...motion.kinematics import world_positions
 from ..conventions import figure_height, to_y_up
 from ..options import AS_FOUND, Conventions, ReadOptions, given_or
 from ..reading import NotAnimatedError, Reader, Reading, pick_action, refusing_damage, unique_names
@@ -54,7 +56,7 @@ def read_motion(data: bytes, options: ReadOptions = AS_FOUND, load: Loader | Non
             notes += (f"Left out {others} animated properties that move no bone, such as morph targets or props.",)
         clip, fps, more = play(rig, channels, *description(animation), options.fps)
         conventions = Conventions(given_or(options.unit_m, 1.0), given_or(options.up, "y"), fps)
-        return Reading(clip, character, (*character.notes, *notes, *more), name, conventions)
+        return Reading(clip, character, (*character.notes, *notes, *more, *_floor_notes(clip)), name, conventions)
 
 
 def list_actions(data: bytes, load: Loader | None = None) -> tuple[str, ...]:
@@ -132,6 +134,16 @@ def _animations(rig: Rig) -> dict[str, int]:
         for index, each in enumerate(targets)
         if any(target.get("node") in movers and target["path"] in rig.rest._fields for target in each)
     }
+
+
+def _floor_notes(clip: Clip) -> list[str]:
+    """Only for VRM, whose floor is at zero. Converters from SMPL often add the height of the hips twice."""
+    if "hips" not in clip.skeleton.roles:
+        return []
+    lowest = world_positions(clip)[..., 1].min()
+    if not 0 < clip.skeleton.rest[clip.skeleton.roles["hips"], 1] / 2 < lowest:
+        return []
+    return [f"In the file the figure never comes within {lowest:.2f} m of the floor. Refining brings it down."]
 
 
 def _embed_images(document: Document, load: Loader | None) -> list[str]:
