@@ -1,0 +1,1 @@
+"""The server of the web editor: its site, a backend, and what Blender hands over."""

@@ -1,0 +1,86 @@
+"""The backend behind the page: our own model, or a way through to one other server."""
+
+import json
+import re
+from collections.abc import Callable
+from functools import cache
+from http import HTTPStatus
+from pathlib import Path
+
+from fastapi import FastAPI, Request, Response
+from fastapi.concurrency import run_in_threadpool
+from fastapi.responses import JSONResponse
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.protocol.client import NOT_ACCEPTED_YET, Client, Timeouts
+from kinetiq_blender.protocol.messages import Json
+
+from ..generator.generator import Generator
+from ..generator.request import Request as Order
+from ..server.app import JOBS_ROUTE, build_app, read_body
+from ..server.errors import ProtocolError
+
+_JOB_ID = re.compile(r"\w[\w.:~=+@-]*", re.ASCII)
+_PASSED_ON = (HTTPStatus.OK, HTTPStatus.ACCEPTED, HTTPStatus.NO_CONTENT, *NOT_ACCEPTED_YET)
+_TIMEOUTS = Timeouts()
+
+
+def own_backend(model: Path | None = None) -> FastAPI:
+    return build_app(_OnFirstUse(lambda: Generator(model)))
+
+
+class _OnFirstUse:
+    """The page opens at once, and works on files even if the model cannot be loaded."""
+
+    def __init__(self, load: Callable[[], Generator]) -> None:
+        self._load = cache(load)
+
+    def advice(self, request: Order) -> list[str]:
+        return self._load().advice(request)
+
+    def generate(self, request: Order, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
+        return self._load().generate(request, on_progress)
+
+
+def gateway(url: str, token: str | None = None) -> FastAPI:
+    """MMCP's four calls, passed on to this one server. The page has no say in the address, and never sees the token."""
+    Client(url, token)  # refuses a bad address now
+    app = FastAPI(openapi_url=None, exception_handlers={ProtocolError: _refusal})
+
+    def passed_on(method: str, route: str, timeout_s: float, body: Json | None = None) -> Response:
+        client = Client(url, token)  # calls overlap, and a client is for one thread
+        try:
+            answer = client.send(method, route, timeout_s, body)
+            if answer.status not in _PASSED_ON:
+                client.expect_ok(answer)
+        except KinetiqError as error:
+            return JSONResponse({"error": {"code": "bad_gateway", "message": str(error)}}, HTTPStatus.BAD_GATEWAY)
+        headers = {name: answer.headers[name] for name in ("Location", "Retry-After") if name in answer.headers}
+        # Never the server's own type, or it could have a page of its making run at this address.
+        return Response(answer.body, answer.status, headers, "application/octet-stream")
+
+    @app.get("/capabilities")
+    def capabilities() -> Response:
+        return passed_on("GET", "/capabilities", _TIMEOUTS.answer_s)
+
+    @app.post("/generate")
+    async def generate(request: Request) -> Response:
+        try:
+            body = json.loads(await read_body(request))
+        except (RecursionError, ValueError):
+            raise ProtocolError("schema_validation", "The request is not JSON. Send an MMCP request.") from None
+        return await run_in_threadpool(passed_on, "POST", "/generate", _TIMEOUTS.job_s, body)
+
+    @app.api_route(JOBS_ROUTE + "/{job_id}", methods=["GET", "DELETE"])
+    def job(job_id: str, request: Request) -> Response:
+        if not _JOB_ID.fullmatch(job_id):
+            raise ProtocolError("not_found", "There is no such job. Generate again.")
+        return passed_on(request.method, f"{JOBS_ROUTE}/{job_id}", _TIMEOUTS.answer_s)
+
+    return app
+
+
+async def _refusal(_: Request, error: Exception) -> Response:
+    assert isinstance(error, ProtocolError)
+    return error.response()

@@ -1,0 +1,138 @@
+/** The calls of kinetiq_bridge/calls.py, and the messages that carry them. */
+
+import type { Cast, Contacts, FileSource, Recipe, Span } from "./recipe.ts";
+
+export type Value = number | string | boolean;
+
+export interface Field {
+  name: string;
+  label: string;
+  help: string;
+  unit: string;
+  default?: Value;
+  span?: readonly [number, number];
+  choices?: Value[];
+}
+
+export interface Group {
+  name: string;
+  label: string;
+  help: string;
+  optional: boolean;
+  fields: Field[];
+}
+
+export interface Target {
+  id: string;
+  label: string;
+  help: string;
+  suffix: string;
+  fields: Field[];
+}
+
+export interface Catalogue {
+  suffixes: string[];
+  maxFileBytes: number;
+  units: string[];
+  upAxes: string[];
+  skeletons: Record<string, string>;
+  groups: Group[];
+  footings: string[];
+  targets: Target[];
+}
+
+export interface Description {
+  animated: boolean;
+  skinned: boolean;
+  actions: string[];
+  action?: string;
+  conventions?: string;
+}
+
+export interface Model {
+  parents: number[];
+  roles: Record<string, number>;
+  rest: Float32Array;
+  height: number;
+  legLength: number;
+  surface?: { glb: Uint8Array<ArrayBuffer>; nodes: number[]; matrices: Float32Array };
+}
+
+/** Each joint's world rotation away from rest and its world position, on frames `first` to `last`. */
+export interface Poses {
+  first: number;
+  last: number;
+  rotations: Float32Array;
+  positions: Float32Array;
+}
+
+export interface View {
+  draft: boolean;
+  /** Equal for views on the same character. */
+  character: string;
+  fps: number;
+  frames: number;
+  result: Poses;
+  raw: Poses;
+  contacts: Contacts;
+  /** How far the pins have moved each joint on each frame. */
+  pinShifts?: Float32Array;
+  loop?: { range: Span; seamMetres: number };
+  overlap?: Span;
+  notes: string[];
+}
+
+export interface Figure {
+  value: number;
+  shows: boolean;
+  worstFrames: number[];
+}
+
+export interface Report {
+  footing: string;
+  rows: { label: string; unit: string; before: Figure; after: Figure }[];
+  keys: number[];
+}
+
+export interface BackendFacts {
+  model: string;
+  seconds: readonly [number, number];
+  styles: { name: string; help: string }[];
+}
+
+export interface Order {
+  prompts: string[];
+  seconds: number;
+  seed: number;
+  styles: Record<string, number>;
+}
+
+export interface Calls {
+  catalogue(_: Record<string, never>): Catalogue;
+  describe(_: { source: FileSource }): Description;
+  model(_: { cast: Cast; source?: Recipe["source"] }): Model;
+  view(_: { recipe: Recipe; hurry: boolean }): View;
+  report(_: { recipe: Recipe }): Report;
+  export(_: { recipe: Recipe; name: string; target: string; options: Record<string, Value | undefined> }): {
+    data: Uint8Array<ArrayBuffer>;
+    notes: string[];
+  };
+  backend(_: { capabilities: unknown }): BackendFacts;
+  request(_: Order & { capabilities: unknown }): unknown;
+}
+
+/** With an `option`, the file can be read once the user has picked one of the `choices` for it. */
+export interface Failure {
+  message: string;
+  abandoned?: boolean;
+  option?: string;
+  choices?: string[];
+}
+
+export type ToWorker = { id: number; name: keyof Calls; args: object } | { abandon: number };
+
+export type FromWorker =
+  | { loading: number }
+  | { crashed: string }
+  | { progress: number }
+  | { id: number; result?: unknown; failure?: Failure; heapBytes: number };

@@ -1,0 +1,73 @@
+/** A recipe is all that decides one clip. The engine keeps no other state, so undo is only an older recipe. */
+
+/** The first and last frame of a stretch, counted from 0 in the raw motion. */
+export type Span = readonly [first: number, last: number];
+export type Point = readonly [x: number, y: number, z: number];
+
+/** A file in the page's memory. `others` came with it, such as a glTF's buffers. */
+export interface Held {
+  id: string;
+  name: string;
+  blob: Blob;
+  others: Held[];
+}
+
+/** The engine's ReadOptions, as a user types them. */
+export type ReadOptions = Partial<Record<string, string>>;
+
+export interface FileSource {
+  kind: "file" | "take";
+  file: Held;
+  options: ReadOptions;
+}
+
+export interface BlendSettings {
+  seconds?: number;
+  start?: number;
+  match_steps: boolean;
+}
+
+export interface BlendSource {
+  kind: "blend";
+  first: Recipe;
+  second: Recipe;
+  settings: BlendSettings & { curve: number[] };
+}
+
+/** The character that plays a clip. "auto" is the file's own if it has a surface, and otherwise the mannequin. */
+export type Cast =
+  { kind: "auto" | "own" | "mannequin" } | { kind: "platform"; name: string } | { kind: "avatar"; source: FileSource };
+
+export interface Refinement {
+  off: string[];
+  values: Record<string, Record<string, number>>;
+  footing?: string;
+}
+
+/** `offset` is from where the joint is without pins. A `held` joint keeps its place on `frame` all through. */
+export interface Pin {
+  role: string;
+  first: number;
+  last: number;
+  frame: number;
+  offset: Point;
+  held: boolean;
+}
+
+export type Contacts = Record<string, Span[]>;
+export type Travel = "kept" | "in place" | "root";
+
+export interface Edits {
+  refine: Refinement;
+  /** Set by hand. Without them, contacts are detected. */
+  contacts?: Contacts;
+  pins: Pin[];
+  /** Without a range, the best cycle is found. Only a `closed` loop changes the motion. */
+  loop?: { range?: Span; closed: boolean };
+  travel: Travel;
+}
+
+export interface Recipe extends Edits {
+  source: FileSource | BlendSource;
+  cast: Cast;
+}

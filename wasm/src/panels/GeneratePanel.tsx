@@ -1,0 +1,105 @@
+import { signal } from "@preact/signals";
+import type { BackendFacts } from "../engine/calls.ts";
+import { backends, connect, type Connection, connection, generate, generating } from "../state/generation.ts";
+import { IconButton } from "../widgets/buttons.tsx";
+import { Choice, NumberInput, NumberRow, Row, Section } from "../widgets/fields.tsx";
+
+const SEEDS_OFFERED = 100_000;
+
+const form = signal({ prompt: "", seconds: 4, seed: 0, style: "", weight: 1 });
+const set = (changes: Partial<typeof form.value>) => (form.value = { ...form.value, ...changes });
+
+export function GeneratePanel() {
+  const now = connection.value;
+  return (
+    <Section title="Generate">
+      {backends.value.length > 1 && "server" in now && (
+        <Choice
+          label="Backend"
+          value={now.server.url}
+          options={backends.value.map((url) => [url, url])}
+          onChange={(url) => connect({ url, token: "" })}
+        />
+      )}
+      {now.state === "none" && (
+        <p class="hint">
+          There is no backend, and all else works without one. To make motion from a sentence, run{" "}
+          <code>kinetiq editor</code> and use the page that it opens.
+        </p>
+      )}
+      {now.state === "failed" && <Failure {...now} />}
+      {(now.state === "ready" || now.state === "connecting") && (
+        <Form facts={now.state === "ready" ? now.facts : undefined} />
+      )}
+    </Section>
+  );
+}
+
+function Failure({ server, message, needsToken }: Extract<Connection, { state: "failed" }>) {
+  const retry = (event: SubmitEvent) => {
+    event.preventDefault();
+    const token = new FormData(event.currentTarget as HTMLFormElement).get("token");
+    void connect({ ...server, token: String(token ?? "").trim() });
+  };
+  return (
+    <form onSubmit={retry}>
+      <p class="hint warning">{message}</p>
+      <p class="hint">
+        <code>kinetiq editor</code> starts a backend on this computer. All else works without one.
+      </p>
+      {needsToken && <input type="password" name="token" aria-label="Token" placeholder="Token" autocomplete="off" />}
+      <button>Connect</button>
+    </form>
+  );
+}
+
+function Form({ facts }: { facts?: BackendFacts }) {
+  const { prompt, seconds, seed, weight } = form.value;
+  const style = facts?.styles.find(({ name }) => name === form.value.style);
+  const submit = (event: Event) => {
+    event.preventDefault();
+    const prompts = prompt.split("\n").filter((line) => line.trim());
+    void generate({ prompts, seconds, seed, styles: style ? { [style.name]: weight } : {} });
+  };
+  const styles = facts?.styles.map(({ name }) => [name, name] as const) ?? [];
+  return (
+    <form onSubmit={submit} noValidate>
+      <textarea
+        aria-label="Prompt"
+        title="Enter generates. With Shift+Enter, each line is a prompt, and they play in turn."
+        placeholder="a person walks forward"
+        rows={2}
+        spellcheck={false}
+        value={prompt}
+        onInput={(event) => set({ prompt: event.currentTarget.value })}
+        onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event)}
+      />
+      <NumberRow
+        label="Length"
+        unit="s"
+        span={facts?.seconds}
+        value={seconds}
+        onChange={(to) => set({ seconds: to ?? seconds })}
+      />
+      <Row label="Seed">
+        <NumberInput label="Seed" whole value={seed} onChange={(to) => set({ seed: to ?? 0 })} />
+        <IconButton
+          icon="shuffle"
+          label="Pick another seed"
+          onClick={() => set({ seed: Math.floor(Math.random() * SEEDS_OFFERED) })}
+        />
+      </Row>
+      <fieldset disabled={!styles.length}>
+        <Choice
+          label="Style"
+          help={styles.length ? style?.help : "This backend offers no styles"}
+          value={style?.name ?? ""}
+          options={[["", "None"], ...styles]}
+          onChange={(name) => set({ style: name })}
+        />
+      </fieldset>
+      {style && <NumberRow label="Strength" span={[0, 1]} value={weight} onChange={(to) => set({ weight: to ?? 1 })} />}
+      <button disabled={!facts || generating.value}>Generate</button>
+    </form>
+  );
+}

@@ -1,0 +1,54 @@
+/** The backend, if the host names one, and the clips that it makes. */
+
+import { signal } from "@preact/signals";
+import type { BackendFacts, Order } from "../engine/calls.ts";
+import { call } from "../engine/client.ts";
+import * as mmcp from "../engine/mmcp.ts";
+import { messageOf } from "./notices.ts";
+import { described, hold } from "./opening.ts";
+import { busy } from "./tasks.ts";
+import { addClips, newClip } from "./work.ts";
+
+export type Connection =
+  | { state: "none" | "connecting" }
+  | { state: "failed"; server: mmcp.Server; message: string; needsToken: boolean }
+  | { state: "ready"; server: mmcp.Server; capabilities: unknown; facts: BackendFacts };
+
+export const backends = signal<string[]>([]);
+export const connection = signal<Connection>({ state: "connecting" });
+export const generating = signal(false);
+
+export async function useBackends(urls: string[]): Promise<void> {
+  backends.value = urls;
+  if (urls[0]) await connect({ url: urls[0], token: "" });
+  else connection.value = { state: "none" };
+}
+
+export async function connect(server: mmcp.Server): Promise<void> {
+  connection.value = { state: "connecting" };
+  try {
+    const capabilities = await mmcp.capabilities(server);
+    connection.value = { state: "ready", server, capabilities, facts: await call("backend", { capabilities }) };
+  } catch (error) {
+    connection.value = {
+      state: "failed",
+      server,
+      message: messageOf(error),
+      needsToken: error instanceof mmcp.TokenError,
+    };
+  }
+}
+
+export async function generate(order: Order): Promise<void> {
+  const now = connection.value;
+  if (now.state !== "ready" || generating.value) return;
+  generating.value = true;
+  const job: Parameters<typeof busy>[1] = async (update, cancelled) => {
+    const request = await call("request", { ...order, capabilities: now.capabilities });
+    const answer = await mmcp.generate(now.server, request, (share) => update({ share }), cancelled);
+    const name = order.prompts.join(", then ");
+    addClips([newClip(name, await described({ kind: "take", file: hold(name, answer), options: {} }))]);
+  };
+  await busy("Generating", job, { cancellable: true });
+  generating.value = false;
+}

@@ -1,0 +1,29 @@
+/** The loop markers. */
+
+import { computed } from "@preact/signals";
+import type { Span } from "../engine/recipe.ts";
+import { view } from "./results.ts";
+import { activeClip, edit } from "./work.ts";
+
+/** The engine's shortest loop. */
+export const FEWEST_STEPS = 4;
+
+export const loop = computed(() => activeClip.value?.edits.loop);
+export const loopRange = computed(() => loop.value && (loop.value.range ?? view.value?.loop?.range));
+
+export function findLoop(): void {
+  edit({ loop: { closed: true } });
+}
+
+export function setLoopRange(range: Span, gesture?: unknown): void {
+  edit({ loop: { closed: loop.value?.closed ?? true, range } }, gesture);
+}
+
+export function setMarker(end: "first" | "last", frame: number): void {
+  const [first, last] = loopRange.value ?? [0, (view.value?.frames ?? 1) - 1];
+  setLoopRange(end === "first" ? [frame, last] : [first, frame]);
+}
+
+export function clearLoop(): void {
+  edit({ loop: undefined });
+}

@@ -1,0 +1,19 @@
+import { defineConfig } from "vite";
+import { licences } from "./tools/licences.ts";
+import { offline } from "./tools/offline.ts";
+import { policy } from "./tools/policy.ts";
+import { runtime } from "./tools/runtime.ts";
+
+// Pyodide imports these only when it runs under Node.
+const NODE_ONLY = [/^node:/, "ws"];
+// Pyodide's bundle holds an `eval`, which the engine never reaches and the page's policy forbids.
+const checks = { eval: false, commonJsVariableInEsm: false, bundlerTimings: false };
+
+export default defineConfig({
+  base: "./",
+  logLevel: "warn",
+  publicDir: false,
+  plugins: [runtime(), policy(process.env.KINETIQ_BACKENDS ?? ""), licences(), offline()],
+  worker: { format: "es", plugins: () => [runtime()], rolldownOptions: { external: NODE_ONLY, checks } },
+  build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 2000, modulePreload: false, rolldownOptions: { checks } },
+});
