@@ -3,6 +3,10 @@
 from dataclasses import dataclass, fields
 from typing import NamedTuple
 
+from ..errors import KinetiqError
+
+MAX_TEXT_BYTES = 200 * 2**20
+
 
 @dataclass(frozen=True)
 class ExportOptions:
@@ -40,3 +44,12 @@ class Exported(NamedTuple):
 
     data: bytes
     notes: tuple[str, ...] = ()
+
+
+def check_text_size(size: int, seconds: float) -> None:
+    """Refuse, by an estimate of its size, a text file too large for an editor to load."""
+    if size > MAX_TEXT_BYTES:
+        raise KinetiqError(
+            f"The file would be about {size >> 20:,} MB, and the limit is {MAX_TEXT_BYTES >> 20} MB. "
+            f"Split the motion into parts of at most {int(seconds * MAX_TEXT_BYTES / size)} s, or write FBX."
+        )

@@ -14,6 +14,7 @@ from ..retarget.platforms import already_on, delivered, onto_platform
 from ..retarget.source import with_roles
 from ..rigs.platforms import platform, platform_character
 from .arrays.known import known_skeleton
+from .arrays.writer import model_of
 from .export_options import PLAIN, Exported, ExportOptions
 from .files import write_files
 from .outputs import SUFFIXES, Output, checked_output, output_for
@@ -41,8 +42,10 @@ def priorities(suffix: str, skeleton: str | None = None) -> tuple[str, ...]:
     return output_for(suffix, skeleton).priorities
 
 
-def target_character(suffix: str, options: ExportOptions = PLAIN) -> Character | None:
+def target_character(suffix: str, options: ExportOptions = PLAIN, clip: Clip | None = None) -> Character | None:
     """The character that the file will be on, or None for the motion's own. Feet stay planted only if refined on it."""
+    if suffix.lower() == ".npz" and not options.skeleton and clip and model_of(clip):
+        return None
     if suffix.lower() == ".npy":
         return Character(known_skeleton("smpl22"))
     name = _platform_name(suffix, options)
@@ -76,11 +79,15 @@ def export(
     character, notes = character or Character(clip.skeleton, name="Armature"), tuple[str, ...]()
     if suffix == ".rbxmx" and not options.skeleton and already_on(clip, platform("r6")):
         options = replace(options, skeleton="r6")
-    rig = platform(skeleton) if (skeleton := _platform_name(suffix, options)) else None
-    if target := target_character(suffix, options):
+    target, skeleton = target_character(suffix, options, clip), _platform_name(suffix, options)
+    rig = platform(skeleton) if target and skeleton else None
+    if target:
         on_target = already_on(clip, rig) if rig else clip if clip.skeleton.names == target.skeleton.names else None
         if on_target is None:
-            settings = RetargetSettings(raw=not options.plant_feet, source_adjustments=source_adjustments or {})
+            # The body that will wear the motion is not known here, so only the feet are seen to.
+            settings = RetargetSettings(
+                raw=not options.plant_feet, skeleton_only=True, source_adjustments=source_adjustments or {}
+            )
             on_target, notes = onto_target(clip, character, suffix, options, settings)
         clip, character = on_target, target
     if options.in_place:

@@ -11,7 +11,7 @@ from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..motion.filters import gaussian
 from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
-from ..motion.resample import crop, resample
+from ..motion.resample import resample
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import anatomy_of
 from ..rigs.names import is_twist, without_namespace
@@ -20,7 +20,7 @@ from ..rigs.stance import leg_length, upright
 from .pipeline import RetargetSettings, retarget
 from .placement import ground_track
 from .rigid_limbs import stiffened, without_stand_ins
-from .source import has_calibration_frame, with_roles
+from .source import prepare_source
 from .transfer import ROOT_SMOOTHING_S
 
 SAME_PLACE_M = 5e-4
@@ -38,10 +38,11 @@ def onto_platform(
     """`retarget` for a platform's character. Bones with no role, such as a face's, keep their namesakes' motion."""
     rig, character = platform(name), platform_character(name)
     if rig.boxes:  # blocks overlap by design, so there is nothing to keep apart
-        settings = replace(settings, skeleton_only=True, refine=replace(settings.refine, penetration=None))
-    source = with_roles(clip)
-    result, report = retarget(source, character.skeleton, character.body, settings, source_body)
-    return _with_extras(result, source, rig), report.notes
+        settings = replace(settings, skeleton_only=True)
+    # Without its stand-ins, a figure with no knees cannot be a source.
+    clip = already_on(clip, platform("r6")) or clip
+    result, report = retarget(clip, character.skeleton, character.body, settings, source_body)
+    return _with_extras(result, clip, rig), report.notes
 
 
 def already_on(clip: Clip, rig: Platform) -> Clip | None:
@@ -62,7 +63,13 @@ def already_on(clip: Clip, rig: Platform) -> Clip | None:
         elif parent >= 0:
             pose.rotations[:, joint] = turn = pose.rotations[:, parent]
             pose.positions[:, joint] = pose.positions[:, parent] + quat.rotate(turn, skeleton.offsets[joint])
-    return replace(clip_from_world(skeleton, clip.fps, pose), contacts=clip.contacts, loop=clip.loop)
+    same = clip_from_world(skeleton, clip.fps, pose)
+    moves = same.translations
+    if moves is not None:
+        # A rest pose that is a hair off the platform's is no movement, which would reshape the avatar that plays it.
+        is_off = (length(np.ptp(moves, axis=0)) < SAME_PLACE_M / 10) & (length(moves[0]) <= 2 * SAME_PLACE_M)
+        moves = np.where(is_off[:, None], 0.0, moves)
+    return replace(same, translations=moves, contacts=clip.contacts, loop=clip.loop)
 
 
 def delivered(clip: Clip, rig: Platform) -> tuple[Clip, Character]:
@@ -99,7 +106,7 @@ def _with_extras(result: Clip, source: Clip, rig: Platform) -> Clip:
     }
     if not twins:
         return result
-    source = resample(crop(source, int(has_calibration_frame(source)), source.frames), result.fps)
+    source = resample(prepare_source(source)[0], result.fps)
     ours, theirs, turn = list(twins), list(twins.values()), upright(source.skeleton)
     rotations = result.rotations.copy()
     rotations[:, ours] = quat.multiply(quat.multiply(turn, source.rotations[:, theirs]), quat.inverse(turn))

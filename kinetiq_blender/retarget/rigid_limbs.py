@@ -10,7 +10,7 @@ import numpy as np
 
 from ..body.character import Character, bone_tails
 from ..motion import quat
-from ..motion.arrays import UP, Array, dot
+from ..motion.arrays import UP, Array, dot, length
 from ..motion.clip import Clip
 from ..motion.filters import gaussian, runs, smoothstep
 from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
@@ -29,6 +29,9 @@ ROCKING_SLOPE = 0.03
 UPTURNED = (-0.9, -0.2)
 SINK_SMOOTHING_S = 0.06
 FURTHEST_FROM_FOOT_M = 0.15
+BEARING_M = 0.004  # corners this near to the lowest share its weight
+
+_CORNERS = np.array([(x, 0.0, z) for x in (-0.5, 0.5) for z in (-0.5, 0.5)])
 
 
 def stiffened(clip: Clip, rig: Platform) -> Clip:
@@ -122,14 +125,9 @@ def _stand(rig: Platform, bent: Pose, stiff: Pose, leg: list[int], loops: bool) 
     height = _lowest(rig, bent, [foot])
     stiff.positions[:, leg, 1] += (height - _lowest(rig, stiff, [foot]))[:, None]
 
-    def steps(pose: Pose) -> Array:
-        """How far the part of the sole that bears the weight moves from each frame to the next."""
-        turns, places = pose.rotations[:, foot], pose.positions[:, foot]
-        edges = low_edge(quat.slerp(turns[:-1], turns[1:], 0.5)) - skeleton.rest[foot]
-        return np.diff(places, axis=0) + quat.rotate(turns[1:], edges) - quat.rotate(turns[:-1], edges)
-
-    # In a pivot the two stand on different edges, and the slip that remains is taken back.
-    slips = (steps(stiff) - steps(bent)) * (1.0, 0.0, 1.0)
+    # In a pivot the two stand on different corners, and the slip that remains is taken back.
+    corners = sole + size * _CORNERS - skeleton.rest[foot]
+    slips = _slips(stiff, foot, corners) - _slips(bent, foot, corners)
     stiff.positions[:, leg] -= _gathered(slips, height < LIFTED_M[0], loops)[:, None]
 
     hinge, lifted = _hinge(skeleton, bent, stiff, hip), smoothstep(height, *LIFTED_M)
@@ -137,6 +135,14 @@ def _stand(rig: Platform, bent: Pose, stiff: Pose, leg: list[int], loops: bool) 
     depth = np.minimum(height, TUCKED_SHARE * height) - _lowest(rig, stiff, [foot])
     stiff.positions[:, leg, 1] += np.maximum(depth, 0.0)[:, None]
     return (1 - lifted) * (hinge - stiff.positions[:, hip])[:, 1]
+
+
+def _slips(pose: Pose, foot: int, corners: Array) -> Array:
+    """(frames - 1, 3) how far the stillest of a sole's low corners moves over the floor from each frame to the next."""
+    places = pose.positions[:, [foot]] + quat.rotate(pose.rotations[:, [foot]], corners)
+    steps, heights = np.diff(places, axis=0) * (1.0, 0.0, 1.0), (places[1:, :, 1] + places[:-1, :, 1]) / 2
+    is_low = heights <= heights.min(axis=1, keepdims=True) + BEARING_M
+    return steps[np.arange(len(steps)), np.where(is_low, length(steps), np.inf).argmin(axis=1)]
 
 
 def _gathered(slips: Array, planted: Array, loops: bool) -> Array:

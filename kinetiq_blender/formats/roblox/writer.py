@@ -7,16 +7,19 @@ from xml.sax.saxutils import escape
 import numpy as np
 
 from ...motion import quat
-from ...motion.arrays import Array
+from ...motion.arrays import Array, length
 from ...motion.clip import Clip
+from ...motion.kinematics import world_positions
 from ...rigs.platforms import Platform
-from ..export_options import Exported, ExportOptions
+from ..export_options import Exported, ExportOptions, check_text_size
 
 PRIORITIES = {"core": 1000, "idle": 0, "movement": 1, "action": 2, "action2": 3, "action3": 4, "action4": 5}
 DEFAULT_PRIORITY = "action"
 
 _ROOT = "HumanoidRootPart"
 _LONGEST_NAME = 100
+_POSE_BYTES = 500
+_NOTED_TRAVEL_M = 0.5
 _NOT_IN_XML = re.compile("[\x00-\x1f\ud800-\udfff\ufffe\uffff]")
 _FIELDS = ("X", "Y", "Z", *(f"R{row}{column}" for row in range(3) for column in range(3)))
 _POSE = (
@@ -33,6 +36,7 @@ _UNMOVED = [0, 0, 0, 1, 0, 0, 0, 1, 0, 0, 0, 1]
 def write_motion(clip: Clip, rig: Platform, name: str, options: ExportOptions) -> Exported:
     """The clip must be on the rig's parts. Every frame is a keyframe, with linear easing."""
     skeleton, referents = clip.skeleton, count(1)
+    check_text_size(clip.frames * len(skeleton) * _POSE_BYTES, clip.seconds)
     motors = {skeleton.names.index(rig.skeleton.names[joint]): motor for joint, motor in rig.motors.items()}
     poses = {joint: _poses(clip, joint, *motor, rig.bare.space.unit_m).tolist() for joint, motor in motors.items()}
     lines = [
@@ -58,7 +62,17 @@ def write_motion(clip: Clip, rig: Platform, name: str, options: ExportOptions) -
         )
         add_pose(skeleton.names.index(_ROOT), min(number, clip.frames - 1), "\t\t\t")
         lines.append("\t\t</Item>")
-    return Exported("\n".join([*lines, "\t</Item>", "</roblox>", ""]).encode())
+    return Exported("\n".join([*lines, "\t</Item>", "</roblox>", ""]).encode(), _notes(clip))
+
+
+def _notes(clip: Clip) -> tuple[str, ...]:
+    away = length(world_positions(clip)[:, clip.skeleton.roles["hips"], ::2]).max()
+    if away < _NOTED_TRAVEL_M:
+        return ()
+    return (
+        f"The body goes {away:.1f} m from its root part, which Roblox does not move with it. "
+        "For a walk or a run that the game steers, export it in place.",
+    )
 
 
 def _poses(clip: Clip, joint: int, pivot: Array, axes: Array, stud_m: float) -> Array:

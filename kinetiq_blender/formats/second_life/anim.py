@@ -1,6 +1,8 @@
 """Second Life's own animation file, version 1.0, which is uploaded as it is."""
 
 import struct
+from bisect import bisect_left
+from functools import cache
 
 from ...errors import KinetiqError
 from ...motion.clip import Clip
@@ -14,8 +16,9 @@ DEFAULT_EASE_S = 0.3
 
 _VERSION = (1, 0)
 _RELAXED_HANDS = 1
-# The first is lossless to the eye and to the format. The others are tried in turn until the file is small enough.
-_TOLERANCES_M = (0.0001, 0.0003, 0.0006, 0.0012, 0.0025, 0.005, 0.01)
+# How far thinned keys may stray: about as far as 16 bits do anyway, or else the least that makes the file fit.
+_FINEST_M = 0.0001
+_COARSER_M = (0.0003, 0.0006, 0.0012, 0.0025, 0.005, 0.01)
 
 
 def write_motion(clip: Clip, options: ExportOptions) -> Exported:
@@ -27,16 +30,22 @@ def write_motion(clip: Clip, options: ExportOptions) -> Exported:
     first, last = (frame / clip.fps for frame in clip.loop) if clip.loop and clip.frames > 1 else (0.0, seconds)
     header = struct.pack("<HHif", *_VERSION, priority, seconds) + _text("")  # no facial expression
     header += struct.pack("<ffiffI", first, last, bool(clip.loop), *_eases(clip, seconds, options), _RELAXED_HANDS)
-    for tolerance_m in _TOLERANCES_M:
+
+    @cache
+    def file(tolerance_m: float) -> tuple[bytes, float]:
         joints, error_m = keyed(clip, tolerance_m)
-        data = header + body(joints, priority)
-        if len(data) <= LARGEST_BYTES:
-            if tolerance_m > _TOLERANCES_M[0]:
-                notes += (
-                    f"Thinned the keys to fit {LARGEST_BYTES:,} bytes; joints stray up to {1000 * error_m:.1f} mm.",
-                )
-            return Exported(data, notes)
-    raise too_large(len(data), seconds)
+        return header + body(joints, priority), error_m
+
+    def fits(tolerance_m: float) -> bool:
+        return len(file(tolerance_m)[0]) <= LARGEST_BYTES
+
+    if fits(_FINEST_M):
+        return Exported(file(_FINEST_M)[0], notes)
+    if not fits(_COARSER_M[-1]):
+        raise too_large(len(file(_COARSER_M[-1])[0]), seconds)
+    data, error_m = file(_COARSER_M[bisect_left(_COARSER_M, True, key=fits)])
+    note = f"Thinned the keys to fit {LARGEST_BYTES:,} bytes; joints stray up to {1000 * error_m:.1f} mm."
+    return Exported(data, (*notes, note))
 
 
 def body(joints: list[JointKeys], priority: int) -> bytes:

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...motion.arrays import Array
+from ..export_options import check_text_size
 
 # Unity is left-handed, and its importers get there by mirroring X.
 MIRROR_POSITION = np.array([-1.0, 1.0, 1.0])
@@ -16,6 +17,7 @@ MIRROR_ROTATION = np.array([1.0, -1.0, -1.0, 1.0])
 _TRANSFORM, _ANIMATOR, _MUSCLE_BINDING = 4, 95, 8
 _POSITION, _ROTATION = 1, 2
 _CONSTANT = 1e-7
+_KEY_BYTES, _VALUE_BYTES = 120, 40
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*(?:[ :][A-Za-z0-9_./-]+)*")
 _KEYWORDS = ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
 
@@ -48,6 +50,9 @@ class Playback(NamedTuple):
 def clip_asset(
     name: str, playback: Playback, transforms: Sequence[TransformCurve] = (), floats: Sequence[AnimatorCurve] = ()
 ) -> bytes:
+    moving = [curve[-1] for curve in (*transforms, *floats) if np.ptp(curve[-1], axis=0).max() >= _CONSTANT]
+    size = sum(_KEY_BYTES * len(values) + _VALUE_BYTES * values.size for values in moving)
+    check_text_size(size, playback.frames / playback.fps)
     positions, rotations = ([curve for curve in transforms if curve.values.shape[1] == width] for width in (3, 4))
 
     def on_paths(curves: list[TransformCurve]) -> list[str]:
