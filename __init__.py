@@ -6,6 +6,7 @@ also adds properties, handlers or menu entries defines `register` and `unregiste
 
 import importlib
 import pkgutil
+from functools import cache
 from types import ModuleType
 
 import bpy
@@ -13,6 +14,7 @@ import bpy
 from . import operators, panels
 
 
+@cache
 def _modules() -> list[ModuleType]:
     return [
         importlib.import_module(f"{package.__name__}.{module.name}")

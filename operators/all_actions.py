@@ -35,7 +35,7 @@ from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.formats import files
 from ..kinetiq_blender.formats.exporting import check_options
 from ..kinetiq_blender.protocol.link import Call, Progress
-from .choices import refine_settings, sidebar_floor
+from .choices import body_choices, body_properties, refine_settings, sidebar_floor
 from .export_choices import (
     chosen_output,
     draw_export,
@@ -214,10 +214,12 @@ class KINETIQ_OT_refine_all(_BatchOperator, bpy.types.Operator):
             name="Report", description="The CSV to write, if not beside the .blend", subtype="FILE_PATH", options=HIDDEN
         ),
         "force": _force_property(),
+        **body_properties(options={"SKIP_SAVE"}),
     }
 
     def start(self, context: bpy.types.Context) -> Call[None]:
-        armature, choices, report = active_armature(context), sidebar_floor(context), self._report_path()
+        armature, report = active_armature(context), self._report_path()
+        choices = sidebar_floor(context) | body_choices(self, context)
         check_writable(context, armature)
         names = [curves.action.name for curves in actions_of(armature) if not curves.action.kinetiq.original]
         if not names:

@@ -47,6 +47,7 @@ class KINETIQ_PT_export(SidebarPanel, bpy.types.Panel):
         row = layout.row(align=True)
         row.operator("kinetiq.import_motion", text="Import", icon="IMPORT")
         row.operator_menu_enum("kinetiq.add_skeleton", "skeleton", text="Add Skeleton")
+        layout.operator("kinetiq.open_web_editor", icon="URL")
 
 
 classes = (KINETIQ_PG_export, KINETIQ_PT_export)

@@ -16,7 +16,6 @@ from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, summary, to_c
 from kinetiq_blender.batch.running import Batch, FileJob, Work
 from kinetiq_blender.batch.workers import Pool, Workers, own_python
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.formats.companions import companions
 from kinetiq_blender.formats.export_options import Exported
 from kinetiq_blender.formats.exporting import SUFFIXES, check_options
 from kinetiq_blender.formats.files import check_writable, read_bytes, write_files
@@ -24,7 +23,7 @@ from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.formats.registry import Upload
 from kinetiq_blender.protocol.link import POLL_S
 
-from .folders import DEFAULT_FORMAT, Plan, plan
+from .folders import DEFAULT_FORMAT, Companions, Plan, plan
 from .inputs import add_read_arguments
 from .outputs import add_export_arguments, check_not_read, check_outputs, publish
 from .recipe import Recipe, make
@@ -88,10 +87,10 @@ def _run_one(args: argparse.Namespace, recipe: Recipe, source: Path, output: Pat
 def _run_batch(args: argparse.Namespace, recipe: Recipe, files: Plan, folder: Path) -> None:
     from tqdm import tqdm
 
-    ledger, settings = Ledger(folder), replace(recipe, character=None)
+    ledger, settings, needed_by = Ledger(folder), replace(recipe, character=None), Companions()
 
     def work(source: Path, output: Path) -> Work:
-        upload = _upload(source)
+        upload = _upload(source, needed_by)
         key = fingerprint(settings, source.name, _content(upload))
         return Work(key, make, (recipe, upload if args.scheduler else source, output, True))
 
@@ -141,11 +140,11 @@ def _tell(row: Row) -> None:
         print(row.output, flush=True)
 
 
-def _upload(path: Path) -> Upload:
+def _upload(path: Path, needed_by: Companions | None = None) -> Upload:
     """The file and those that it needs, for a worker that does not share our disk."""
     with naming(path):
         data = read_bytes(path)
-        others = {each.relative_to(path.parent).as_posix(): each for each in companions(path)}
+        others = {each.relative_to(path.parent).as_posix(): each for each in (needed_by or Companions())(path)}
         return Upload(str(path), data, {name: read_bytes(each) for name, each in others.items()})
 
 

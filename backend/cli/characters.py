@@ -10,19 +10,16 @@ from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import File, Upload, read_character
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.refine.pipeline import RefineReport, refine
+from kinetiq_blender.refine.settings import PenetrationSettings
 from kinetiq_blender.retarget.pipeline import RetargetReport, RetargetSettings, retarget
 from kinetiq_blender.retarget.source import has_calibration_frame, with_roles
 from kinetiq_blender.rigs.mapping import map_roles
 
 
-def add_skeleton_only_argument(parser: argparse.ArgumentParser) -> None:
+def add_mesh_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--skeleton-only", action="store_true", help="ignore the mesh: do not keep contacts, or fix penetration"
     )
-
-
-def add_mesh_arguments(parser: argparse.ArgumentParser) -> None:
-    add_skeleton_only_argument(parser)
     parser.add_argument(
         "--keep-contacts",
         type=float,
@@ -62,7 +59,8 @@ def moved_to(character: Character, result: Reading, report: RetargetReport) -> R
 
 def on_its_own(source: Reading, settings: RetargetSettings) -> tuple[Reading, RefineReport]:
     source = ready_to_refine(source)
-    passes = replace(settings.refine, penetration=None) if settings.skeleton_only else settings.refine
+    penetration = None if settings.skeleton_only else PenetrationSettings(keep_contacts=settings.keep_contacts)
+    passes = replace(settings.refine, penetration=penetration)
     clip, report = refine(source.clip, source.character.body, passes)
     return replace(source, clip=clip, notes=(*source.notes, *report.notes)), report
 

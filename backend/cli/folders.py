@@ -10,11 +10,26 @@ from kinetiq_blender.batch.ledger import Ledger
 from kinetiq_blender.batch.naming import distinct_stems
 from kinetiq_blender.batch.report import REPORT_NAME
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.companions import companions
 from kinetiq_blender.formats.exporting import SUFFIXES
 from kinetiq_blender.formats.registry import READERS
+from kinetiq_blender.formats.sniffing import ARRAYS
 
 DEFAULT_FORMAT = "glb"
-_NO_MOTION = {".asf"}  # it can be read, as a character
+_BY_FOLDER = (*ARRAYS, ".amc")
+
+
+class Companions:
+    """The other files that a file needs. For some formats that depends on the folder alone, which may be huge."""
+
+    def __init__(self) -> None:
+        self._known: dict[Path, list[Path]] = {}
+
+    def __call__(self, path: Path) -> list[Path]:
+        like = path.with_name(f"*{path.suffix}") if path.suffix.lower() in _BY_FOLDER else path
+        if like not in self._known:
+            self._known[like] = companions(like)
+        return self._known[like]
 
 
 class Plan(NamedTuple):
@@ -51,10 +66,12 @@ def _places(inputs: list[Path], output: Path, characters: Collection[Path]) -> t
         if not os.path.isdir(given):  # noqa: PTH112
             places.setdefault(_real(given), (given, Path()))
             continue
-        for file in _files(given, lambda each: _real(each) not in not_inputs):
-            if file.suffix.lower() in READERS.keys() - _NO_MOTION:
+        files, needed_by = list(_files(given, lambda each: _real(each) not in not_inputs)), Companions()
+        needed = {each for file in files if file.suffix.lower() in READERS for each in needed_by(file)}
+        for file in (each for each in files if each not in needed):
+            if file.suffix.lower() in READERS:
                 places.setdefault(_real(file), (file, file.parent.relative_to(given)))
-            elif file.suffix.lower() not in _NO_MOTION:
+            else:
                 others[file.suffix.lower() or "with no extension"] += 1
     if not places:
         raise KinetiqError(f"{inputs[0]} holds no motion files. Kinetiq reads: {', '.join(READERS)}.")

@@ -4,6 +4,7 @@ import argparse
 import os
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin import mannequin
@@ -15,10 +16,11 @@ from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.address import TOKEN_VARIABLE
+from kinetiq_blender.rigs.platforms import SKELETONS, platform
 
 from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS, Request
 from ..generator.skeleton import FPS
-from .characters import add_skeleton_only_argument, read_humanoid
+from .characters import add_mesh_arguments, read_humanoid, retarget_settings
 from .outputs import add_export_arguments, check_outputs, export_options, save
 
 
@@ -37,7 +39,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--steps", type=int, metavar="N", help=f"more are slower and finer (default: {DEFAULT_STEPS})")
     add("--guidance", type=float, metavar="W", help=f"how hard the prompt is followed (default: {DEFAULT_GUIDANCE:g})")
     add("--raw", action="store_true", help="skip refinement")
-    add_skeleton_only_argument(parser)
+    add_mesh_arguments(parser)
     add("--backend", metavar="URL", help=f"MMCP server to ask; its token is read from {TOKEN_VARIABLE}")
     add("--model", type=Path, metavar="FILE", help="weights to use in place of the bundled ones")
     add("--text-encoder", type=Path, metavar="FOLDER", help="folder that holds the text encoder")
@@ -52,12 +54,15 @@ def run(args: argparse.Namespace) -> None:
     if args.backend is not None and (args.model or args.text_encoder):
         raise KinetiqError("A server uses its own model. Leave out --backend, or --model and --text-encoder.")
     outputs = _take_paths(args.output, args.takes)
-    options = export_options(args, plant_feet=not args.raw)
+    options, fitting = export_options(args, plant_feet=not args.raw), retarget_settings(args, args.raw)
     check_outputs(outputs, [args.character, args.constraints], options)
     if args.character:
         character = read_humanoid(args.character)
     else:
         character = target_character(args.output.suffix, options) or mannequin()
+    # Blocks overlap by design, so there is nothing to keep apart.
+    of_blocks = any(character.name == label and platform(name).boxes for name, label in SKELETONS.items())
+    mesh: dict[str, Any] = {"skeleton_only": fitting.skeleton_only or of_blocks, "keep_contacts": fitting.keep_contacts}
     prompts = tuple(Prompt(prompt, frames) for prompt, frames in timed)
     settings = {name: getattr(args, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
     direction, notes = Direction(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
@@ -67,7 +72,7 @@ def run(args: argparse.Namespace) -> None:
     action = ", then ".join(prompt.text for prompt in prompts)
 
     def result(take: Clip) -> Reading:
-        clip, report = finish(direction, take, args.raw, skeleton_only=args.skeleton_only)
+        clip, report = finish(direction, take, args.raw, **mesh)
         misses = dict.fromkeys(miss.describe() for miss in report.misses)
         return Reading(clip, character, (*advice, *character.notes, *notes, *report.notes, *misses), action)
 

@@ -60,7 +60,7 @@ def _changed(recipe: Recipe, source: Reading, suffix: str) -> tuple[Reading, Ref
     if character := recipe.load_character():
         return onto(character, source, recipe.settings)
     # Feet stay planted only on the legs that they were refined on, so that is done on the output's skeleton.
-    target = target_character(suffix, recipe.write)
+    target = target_character(suffix, recipe.write, source.clip)
     if not target or (not recipe.write.skeleton and target.skeleton.names == source.clip.skeleton.names):
         return on_its_own(source, recipe.settings)
     clip, notes = onto_target(source.clip, source.character, suffix, recipe.write, recipe.settings)

@@ -3,8 +3,6 @@
 import argparse
 from pathlib import Path
 
-from kinetiq_blender.errors import KinetiqError
-
 from .batch import add_file_arguments, process
 from .characters import add_mesh_arguments, retarget_settings
 from .inputs import read_options
@@ -23,9 +21,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    if args.keep_contacts is not None and not (args.character or args.skeleton):
-        raise KinetiqError(
-            "--keep-contacts is for motion that goes on another body. Give --character, or leave it out."
-        )
     recipe = Recipe(read_options(args), export_options(args, plant_feet=True), retarget_settings(args), args.loop)
     process(args, recipe, args.character)

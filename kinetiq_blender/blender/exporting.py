@@ -9,8 +9,7 @@ import numpy as np
 from ..body.character import Character
 from ..formats.export_options import Exported, ExportOptions
 from ..formats.exporting import PLAIN, check_options, export, target_character
-from ..motion import quat
-from ..motion.arrays import UP, Array, length
+from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
 from .action import is_animated
@@ -20,14 +19,13 @@ from .mesh import shown_meshes
 from .rig import Rig
 from .skins import dressed, read_skins
 from .source import on_screen, rig_to_play
-from .space import apply, compose, rotations_of
+from .space import apply, rotations_of
 from .stage import Samples, open_stage, sample
 from .standing import find_floor, scene_fps, world_to_engine
 from .take import check_numbers, whole_frames
-from .units import world_to_file
+from .units import rest_in_file, world_to_file
 
 _WITH_MESHES = (".glb", ".gltf", ".fbx")
-_LEANING_RAD = np.radians(1)
 _RESCALED = 0.02
 _AT_REST = {"rotation_quaternion": (1, 0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0), "scale": (1, 1, 1)}
 
@@ -83,7 +81,7 @@ def read_subject(
     world = _first_world(context, armature)
     if suffix.lower() == ".anim":  # Unity plays a clip relative to the object
         to_file[::2, 3] -= apply(to_file, world[:3, 3])[::2]
-    rest = _rest_placement(rig, to_file @ world)
+    rest = rest_in_file(rig, to_file @ world)
     owners = shown_meshes(context, armature) if suffix.lower() in _WITH_MESHES else []
     skins = read_skins(context, armature, owners, rig.bones, rest) if owners else None
     rig = _placed(rig, rest, skins.bones_used() if skins else ())
@@ -140,17 +138,6 @@ def _first_world(context: bpy.types.Context, armature: bpy.types.Object) -> Arra
     with open_stage(context.scene) as stage:
         world = stage.play(stage.add(armature), [start]).worlds[0]
     return world if np.isfinite(world).all() and np.linalg.det(world) else np.array(armature.matrix_world)
-
-
-def _rest_placement(rig: Rig, placement: Array) -> Array:
-    """The object's own placement; but a humanoid whose object is its hips, and leans with them, is stood up."""
-    placement = placement @ compose(rig.root_scale * np.eye(3), np.zeros(3))
-    lean = quat.between(placement[:3, :3] @ rig.upright[1, :3], UP)
-    if not rig.skeleton.roles or quat.angle(lean) < _LEANING_RAD:
-        return placement
-    linear = quat.to_matrix(lean) @ placement[:3, :3]
-    height = rig.upright[1, 3] * length(linear[1]) / length(rig.upright[1, :3])
-    return compose(linear, np.array([placement[0, 3], height, placement[2, 3]]))
 
 
 def _placed(rig: Rig, rest: Array, also: Collection[int]) -> Rig:

@@ -89,6 +89,9 @@ def _scene_of(context: bpy.types.Context, imported: Imported, head: bytes) -> Sc
         for name, curves, play_carriers in _takes(armature, actions)
     ]
     notes = [f"It holds several armatures; took '{armature.name}'."] if len(rigs) > 1 else []
+    animated = (each for each in blocks if isinstance(each, bpy.types.Object) and Curves.used_by(each.animation_data))
+    if others := [each.name for each in animated if each not in rigs and armature not in each.children_recursive]:
+        notes.append(f"Left out the animation of {len(others)} objects that move no bone, such as {others[0]}.")
     scene = Scene(nodes, [_mesh(body, bones)] if body else [], (), takes, unit_m, axes, scene_fps(context.scene), notes)
     return replace(scene, creator=CREATOR) if re.search(rb"Creator.{1,8}" + CREATOR.encode(), head, re.S) else scene
 
@@ -137,7 +140,7 @@ def _takes(
         if curves.moves_bones() or action == assigned:
             take = re.sub(r"\.\d{3}$", "", action.name)
             take = take.removeprefix(re.sub(r"\.\d{3}$", "", armature.name) + "|").removeprefix(f"{armature.name}|")
-            name = re.sub(r"\|(Base ?Layer|Layer ?\d*|AnimLayer\d*)$", "", take)
+            name = re.sub(r"\|[^|]*(Layer ?\d*|BaseAnimation)$", "", take)
             takes.append((name, curves, partial(_play_carriers, armature, actions, action, take)))
     return takes
 

@@ -22,8 +22,8 @@ from .mannequin import add_character
 from .playback import bring_into_playback
 from .rig import read_rig
 from .space import apply, compose, invert
-from .standing import present_pose, scene_fps
-from .units import world_to_file
+from .standing import scene_fps
+from .units import rest_in_file, world_to_file
 
 _MOST_NAMES = 0.75
 """Exporters add end bones and drop controls, so this share of the smaller skeleton's names is enough."""
@@ -78,7 +78,9 @@ def on_same_skeleton(
         curves, notes = _key_bones(context, armature, bones, poses, name), []
     else:  # which knows how to key a control rig
         on_rig = rig.to_clip(poses, rig.upright, clip.fps)
-        curves, notes = key_clip(context, armature, rig, on_rig, present_pose(context, armature, rig)[1], name)
+        placed = world_to_file(context.scene) @ np.array(armature.matrix_world)
+        placement = rig.upright @ invert(rest_in_file(rig, placed)) @ placed
+        curves, notes = key_clip(context, armature, rig, on_rig, placement, name)
     turns = quat.angle(clip.rotations).max(axis=0)
     lost = [bone for bone, turn in zip(clip.skeleton.names, turns, strict=True) if turn > _STILL_RAD]
     if lost := [bone for bone in lost if bone not in bones.index]:

@@ -146,7 +146,9 @@ def test_a_cluster_needs_none_of_our_files(tmp_path_factory, monkeypatch, capsys
     command = ["retarget", "takes", "--character", "hero.glb", "--raw"]
     with monkeypatch.context() as elsewhere:  # where the worker finds none of these relative paths
         elsewhere.chdir(tmp_path_factory.mktemp("worker"))
-        cluster = distributed.LocalCluster(n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0")
+        cluster = distributed.LocalCluster(
+            n_workers=1, threads_per_worker=2, host="127.0.0.1", dashboard_address="127.0.0.1:0"
+        )
     with cluster:
         address = ["--scheduler", cluster.scheduler_address]
         assert statuses(*command, *address) == {"a.bvh": "done", "b.BVH": "done", "c.gltf": "done", "cut.bvh": "failed"}

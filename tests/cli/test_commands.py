@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -80,6 +81,17 @@ def inspect(capsys, path):
         (["convert", "arm.glb", "-o", "new", "--format", "npy"], "arm"),
         (["refine", "arm.glb", "-o", "giant.glb"], "arm.glb: "),
         (["retarget", "walk.bvh", "-o", "a.glb"], "Give --character FILE, or --skeleton"),
+        (["retarget", "walk.bvh", "-o", "a.glb", "--skeleton", "ue6"], "ue5, ue4"),
+        (["retarget", "walk.bvh", "-o", "a.glb", "--skeleton", "r6", "--keep-contacts", "2"], "from 0 to 1"),
+        (["retarget", "walk.bvh", "-o", "a.glb", "--skeleton", "r6", "--keep-contacts", "1", "--raw"], "--raw keeps"),
+        (["retarget", "walk.bvh", "-o", "a.glb", "--character", "giant.glb", "--character", "walk.glb"], "--together"),
+        (["retarget", "walk.bvh", "-o", "new/", "--character", "giant.glb", "--together"], "two different inputs"),
+        (["convert", "walk.bvh", "-o", "a.glb", "--ascii"], "does not apply"),
+        (["convert", "walk.bvh", "walk.glb", "-o", "new", "--priority", "3"], "does not apply"),
+        (["convert", "walk.bvh", "-o", "a.glb", "--unit", "furlong"], "cm"),
+        (["convert", "walk.bvh", "-o", "a.glb", "--fps", "nan"], "frame rate"),
+        (["convert", "walk.bvh", "walk.glb", "-o", "new", "--jobs", "0"], "at least 1"),
+        (["convert", ".", "-o", "."], "also an input"),
         (["inspect", "."], "."),
     ],
 )
@@ -112,6 +124,49 @@ def test_convert_keeps_the_motion_the_mesh_and_the_name():
     copy = load_motion("new/copy.gltf")
     assert (copy.action, len(copy.character.body.vertices)) == ("Stroll", len(mannequin().body.vertices))
     np.testing.assert_allclose(world_positions(copy.clip), world_positions(stepping()), atol=1e-5)
+
+
+def test_what_was_detected_is_reported_and_can_be_overridden(capsys):
+    assert main(["convert", "walk.bvh", "-o", "a.glb", "--unit", "dm", "--up", "-y", "--fps", "60"]) == 0
+    assert "unit dm (given), -Y up (given), 60 fps (given)" in capsys.readouterr().err
+    clip = read_motion("a.glb")
+    assert (clip.fps, clip.root[0, 1]) == (60, pytest.approx(-0.1 * stepping().root[0, 1], abs=1e-4))
+    assert inspect(capsys, "arm.glb")["detected"]["unit_m"] == {"value": 1, "origin": "stated"}
+    assert inspect(capsys, "arm.glb")["actions"] == ["Other", "Bend"]
+
+
+def test_an_unsafe_guess_names_the_flag_that_settles_it(capsys):
+    Path("walk.bvh").write_text(re.sub(r"Frame Time:.*", "Frame Time: 0", Path("walk.bvh").read_text()))
+    for command in (["inspect", "walk.bvh"], ["convert", "walk.bvh", "-o", "a.glb"]):
+        assert main(command) == 2
+        assert "--fps 30" in capsys.readouterr().err
+    assert main([*command, "--fps", "30"]) == 0
+
+
+@pytest.mark.parametrize("command", ["generate", "convert", "refine", "retarget"])
+def test_each_command_writes_on_a_platform_skeleton(request, command):
+    source = ["walk.bvh"]
+    if command == "generate":
+        source = ["walk", "--seconds", "1", "--backend", request.getfixturevalue("server")[1]]
+    assert main([command, *source, "-o", "a.glb", "--skeleton", "r15", "--loop-start", "0.1"]) == 0
+    clip = read_motion("a.glb")
+    assert "LowerTorso" in clip.skeleton.names and clip.loop == (3, clip.frames - 1)
+
+
+def test_fbx_as_text_is_written_and_read():
+    assert main(["convert", "walk.bvh", "-o", "a.fbx", "--ascii"]) == 0
+    assert Path("a.fbx").read_bytes().startswith(b"; FBX") and main(["convert", "a.fbx", "-o", "a.bvh"]) == 0
+    np.testing.assert_allclose(read_motion("a.bvh").root, stepping().root, atol=1e-4)
+
+
+def test_two_inputs_of_one_take_keep_their_places_on_two_characters():
+    clip = stepping(frames=6)
+    write_motion("lead.bvh", clip)
+    write_motion("partner.bvh", replace(clip, root=clip.root + np.array([3, 0, 0])))
+    cast = ["--character", "giant.glb", "--character", "walk.glb"]
+    assert main(["retarget", "lead.bvh", "partner.bvh", *cast, "--together", "--skeleton-only", "-o", "pair"]) == 0
+    lead, partner = (read_motion(f"pair/{name}.glb").root[0] for name in ("lead", "partner"))
+    assert lead[1] == pytest.approx(2 * partner[1], rel=0.1) and 3 <= partner[0] - lead[0] <= 6
 
 
 def test_inputs_of_one_name_do_not_overwrite_each_other(capsys):
