@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from .acclaim.pairing import skeleton_files
 from .arrays.features import statistics_files
+from .fbx.textures import linked_names
 from .files import folder_of
 from .reading import MAX_FILE_BYTES
 from .sniffing import ARRAYS, GLTF
@@ -25,6 +26,8 @@ def companions(path: Path) -> list[Path]:
             names = [name for pair in statistics_files(folder_of(path)) for name in pair]
         elif suffix in GLTF:
             names = _linked(path)
+        elif suffix == ".fbx" and path.stat().st_size <= MAX_FILE_BYTES:
+            names = linked_names(path.read_bytes())
         paths = (path.parent / name.replace("\\", "/") for name in dict.fromkeys(names) if name != path.name)
         return [each for each in paths if each.resolve().is_relative_to(path.parent.resolve()) and each.is_file()]
     return []

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from support.cast import CAST, cast
 from support.files import AWKWARD_ARMS, arm_document, stepping
+from support.painted import PNG, painted_scene, read_scene
 from support.scenes import heads
 from support.validators import MILLIMETRE, farthest, flailing
 
@@ -89,3 +90,28 @@ def test_we_read_what_blender_plays(tmp_path, arm):
     (tmp_path / "arm.glb").write_bytes(document.to_glb())
     reading = load_motion(tmp_path / "arm.glb")
     assert_plays(tmp_path / "arm.glb", reading.clip, reading.character.body, 30)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_blender_finds_the_uvs_texture_and_shape_keys(tmp_path, suffix):
+    reading = read_scene(painted_scene())
+    write_motion(tmp_path / f"out{suffix}", reading.clip, reading.character)
+    assert_plays(tmp_path / f"out{suffix}", reading.clip, reading.character.body, 20)
+    mesh = bpy.data.objects["Flag"].data
+    assert [(key.name, key.value) for key in mesh.shape_keys.key_blocks[1:]] == [("Wave", 0.5), ("Nothing", 0)]
+    assert {tuple(corner.uv) for corner in mesh.uv_layers[0].data} == {(0, 0), (1, 0), (1, 0.5), (0, 0.5)}
+    nodes = mesh.materials["Cloth"].node_tree.nodes
+    assert {node.image.packed_file.data for node in nodes if node.type == "TEX_IMAGE"} == {PNG}
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("name", ["kenney_bighead_controls.fbx", "rocketbox_male04_biped.fbx"])
+def test_fbx_characters_rest_as_in_blender(shared, name):
+    character, (armature, _) = cast(name), imported(shared / "samples/characters" / name)
+    armature.animation_data_clear()
+    armature.data.pose_position = "REST"
+    np.testing.assert_allclose(
+        heads(armature, [1], character.skeleton.names)[0], z_up(character.skeleton.rest), atol=MILLIMETRE
+    )
+    (mesh,) = (each for each in bpy.data.objects if each.type == "MESH")
+    assert farthest(vertices_of(mesh), z_up(character.body.vertices)) < MILLIMETRE

@@ -1,17 +1,21 @@
 import json
+from dataclasses import replace
+from random import Random
 
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from support.files import AWKWARD_ARMS, arm_document, stepping, turned
 
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import write_motion
+from kinetiq_blender.formats.fbx import writer as fbx_writer
 from kinetiq_blender.formats.gltf import reader
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation, frame_rate
 from kinetiq_blender.formats.gltf.document import Document, parse
 from kinetiq_blender.formats.gltf.writer import animated_document
-from kinetiq_blender.formats.options import ReadOptions
+from kinetiq_blender.formats.options import Origin, ReadOptions, Taken
 from kinetiq_blender.formats.registry import load_motion, read_character, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
@@ -161,6 +165,12 @@ def add_broken_animation(document, times, values):
         (lambda d: d.json["accessors"][1].update(count=999), "past the end"),
         (lambda d: d.json["accessors"][1].update(count=10**10), "the limit is"),
         (lambda d: d.json["skins"][0].update(joints=[1, 77]), "damaged"),
+        (lambda d: d.json["skins"][0].update(joints=[1, -1]), "item -1 of its nodes"),
+        (lambda d: d.json["accessors"][1].update(count=-4), "negative count"),
+        (lambda d: d.json["animations"][0]["samplers"][0].update(interpolation="CUBICSPLINE"), "2 times for 2 values"),
+        (lambda d: d.json["animations"][0]["samplers"][0].update(interpolation="BEZIER"), "unknown kind BEZIER"),
+        (lambda d: (d.json["accessors"][1].update(count=10**6), d.json["nodes"].extend([{"mesh": 0}] * 9)), "vertices"),
+        (lambda d: d.json["nodes"].extend([*({"children": [n + 1]} for n in range(5, 2000)), {}]), "nested"),
         (lambda d: d.json.update(images=[{"bufferView": 999}]), "damaged"),
         (lambda d: d.json["nodes"][2].update(scale=[1, np.nan, 1]), "scale of node 'Elbow' is not a number"),
         (lambda d: d.json.update(extensionsRequired=["KHR_draco_mesh_compression"]), "without compression"),
@@ -186,3 +196,107 @@ def test_any_cut_is_refused():
 def test_vrm_animation_has_roles_but_no_skin(shared):
     clip = read_motion(shared / "samples/motions/gltf/simpletext2motion_1.vrma")
     assert (clip.frames, clip.fps, len(clip.skeleton.roles)) == (90, 30, 22)
+
+
+@pytest.mark.shared
+def test_a_vrm_animation_in_the_air_is_pointed_out(shared):
+    assert "never comes within 1.1" in load_motion(shared / "samples/motions/gltf/simpletext2motion_1.vrma").notes[0]
+
+
+@pytest.mark.parametrize(("frames", "fps", "loop"), [(1, 20, None), (3, 30000 / 1001, (0, 2)), (24, 7.5, (4, 20))])
+def test_rate_and_loop_come_back(frames, fps, loop):
+    back = reader.read_motion(animated_document(replace(stepping(None, frames, fps), loop=loop), None, "A").to_glb())
+    assert (back.clip.frames, back.clip.loop, back.conventions.fps) == (frames, loop, Taken(fps, Origin.STATED))
+
+
+def test_a_stored_rate_and_loop_are_dropped_once_another_tool_has_resampled_the_keys():
+    document = animated_document(stepping(fps=24), None, "A")
+    document.json["animations"][0]["extras"]["kinetiq"] |= {"fps": 30, "loop": [0, 10]}
+    back = reader.read_motion(document.to_glb())
+    assert (back.clip.loop, back.conventions.fps) == (None, Taken(24, Origin.GUESSED))
+
+
+@pytest.mark.parametrize("arm", AWKWARD_ARMS.values(), ids=AWKWARD_ARMS)
+def test_unit_up_axis_and_rate_can_be_given_and_are_written_back(arm):
+    data = arm_document(**arm).to_glb()
+    plain, given = (reader.read_motion(data, ReadOptions("Bend", *more)) for more in ((), (0.01, "z", 60)))
+    assert str(given.conventions) == "unit cm (given), Z up (given), 60 fps (given)"
+    back = reader.read_motion(animated_document(given.clip, given.character, "A").to_glb())
+    for each in (given, back):
+        assert (each.clip.frames, each.clip.fps) == (plain.clip.frames, 60)
+        for ours, stored in (
+            (world_positions(each.clip), world_positions(plain.clip)),
+            (each.character.body.vertices, plain.character.body.vertices),
+        ):
+            np.testing.assert_allclose(ours, 0.01 * stored[..., [0, 2, 1]] * (1, 1, -1), atol=1e-5)
+
+
+def test_a_giant_is_kept_but_pointed_out():
+    document = animated_document(stepping(), None, "A")
+    document.json["nodes"][-1]["scale"] = [100] * 3
+    assert "m tall. If that is wrong, give its unit" in reader.read_motion(document.to_glb()).notes[0]
+
+
+def test_actions_are_listed_and_pointers_to_nodes_are_followed():
+    document = arm_document()
+    expected = reader.read_motion(document.to_glb(), ReadOptions("Bend")).clip
+    for channel in document.json["animations"][1]["channels"]:
+        pointer = "/nodes/{node}/{path}".format(**channel["target"])
+        channel["target"] = {"path": "pointer", "extensions": {"KHR_animation_pointer": {"pointer": pointer}}}
+    assert reader.list_actions(document.to_glb()) == ("Other", "Bend")
+    np.testing.assert_array_equal(reader.read_motion(document.to_glb(), ReadOptions("Bend")).clip.root, expected.root)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_tree_of_turned_and_scaled_nodes_plays_as_its_matrices_say(seed):
+    random, count, times = np.random.default_rng(seed), 7, np.arange(5) / 30
+    parents = [-1, *(int(random.integers(node)) for node in range(1, count))]
+    scales = random.uniform(0.5, 2, (count, 3 if seed % 3 == 1 else 1)) * np.ones(3)
+    scales *= random.choice([-1, 1], (count, 3)) if seed % 3 == 2 else 1
+    turns, shifts = quat.from_rotvec(random.normal(size=(6, count, 3))), random.normal(size=(6, count, 3))
+    document, world = Document(), np.tile(np.eye(4), (5, count + 1, 1, 1))
+    for node, parent in enumerate(parents):
+        rest = {"translation": shifts[5, node], "rotation": turns[5, node], "scale": scales[node]}
+        children = [child for child in range(count) if parents[child] == node]
+        document.add("nodes", {path: values.tolist() for path, values in rest.items()} | {"children": children})
+        local = np.tile(np.eye(4), (5, 1, 1))
+        local[:, :3, :3], local[:, :3, 3] = (
+            Rotation.from_quat(turns[:5, node]).as_matrix() * scales[node],
+            shifts[:5, node],
+        )
+        world[:, node] = world[:, parent] @ local
+    keys = (("rotation", turns), ("translation", shifts))
+    add_animation(
+        document, "A", [Channel(n, path, times, values[:5, n]) for n in range(count) for path, values in keys]
+    )
+    first = reader.read_motion(document.to_glb())
+    second = reader.read_motion(animated_document(first.clip, first.character, "B").to_glb())
+    nodes = [int(name.removeprefix("Node_")) for name in first.clip.skeleton.names]
+    for reading in (first, second):
+        np.testing.assert_allclose(world_positions(reading.clip), world[..., :3, 3][:, nodes], atol=1e-4)
+
+
+def places(value):
+    for key, member in value.items() if isinstance(value, dict) else enumerate(value):
+        yield value, key
+        if isinstance(member, dict | list):
+            yield from places(member)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("seed", range(4))
+def test_any_wrong_value_is_refused_or_read_and_written(seed):
+    random, text = Random(seed), json.dumps(arm_document().to_json())
+    wrong = [-1, 0, 1, 3, 10**9, 10**30, 1e300, 0.5, float("nan"), None, True, "x", [], [0], [[]], {}, {"a": 1}]
+    refused = 0
+    for _ in range(150):
+        document = json.loads(text)
+        holder, key = random.choice(list(places(document)))
+        holder[key] = random.choice(wrong)
+        try:
+            reading = reader.read_motion(json.dumps(document).encode(), ReadOptions("Bend"))
+            parse(animated_document(reading.clip, reading.character, "A").to_glb())
+            fbx_writer.write_motion(reading.clip, reading.character, "A")
+        except KinetiqError:
+            refused += 1
+    assert 50 < refused < 150

@@ -17,6 +17,8 @@ from .files import AWKWARD_ARMS, arm_document
 
 _FOLDER = Path(__file__).resolve().parents[3] / "shared" / "samples" / "characters"
 
+_WITH_BODIES = ("ue4", "r15")  # all wear the mannequin, so one for each up axis will do
+
 SAMPLES = [
     path.relative_to(_FOLDER).as_posix()
     for path in sorted(_FOLDER.rglob("*"))
@@ -32,7 +34,7 @@ def cast(name):
         registry.use_fbx_reader(fbx.READER)
         return registry.read_character(_FOLDER / name)
     if name in SKELETONS:
-        return platform_character(name)
+        return platform_character(name) if name in _WITH_BODIES else replace(platform_character(name), body=None)
     if name in AWKWARD_ARMS:
         return read_character(arm_document(**AWKWARD_ARMS[name]).to_glb())
     if name == "two roots":

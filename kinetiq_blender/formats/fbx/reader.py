@@ -4,16 +4,14 @@ The scene's nodes and skins become a glTF document, so that one body of code fin
 motion in both formats.
 """
 
+import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import PureWindowsPath
 
 import numpy as np
 
 from ...body.character import Space
-from ...errors import KinetiqError
 from ...motion import quat
 from ...motion.arrays import Array
 from ..conventions import direction, figure_height, find_unit, find_up_without_roles, up_notes
@@ -32,13 +30,14 @@ from ..text import decode
 from .basis import Basis
 from .parts import Part, indices, matrices_of, part_of, rows
 from .records import BINARY_MAGIC
-from .scene import CREATOR, Parser, Scene, Surface, Take, Texture
-from .to_gltf import add_parts, fits_gltf
+from .scene import CREATOR, Parser, Scene, Surface, Take
+from .textures import filled, texture_notes
+from .to_gltf import add_parts
 
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
 _AS_STORED = Basis(np.eye(3), 1.0)
 _ACTOR_HEIGHTS_M = (0.3, CHARACTER_HEIGHTS_M[1])  # a motion's figure is less likely than a character to be a toy
-_IMAGE_SUFFIXES = (".png", ".jpg", ".jpeg", ".tga", ".tif", ".tiff", ".bmp", ".dds", ".psd", ".exr", ".webp")
+_STRINGS_AND_COMMENTS = re.compile(r'"[^"\n]*"|;.*')
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -104,8 +103,14 @@ def list_actions(parser: Parser, data: bytes, _: Loader | None = None) -> tuple[
 
 
 def _parsed(parser: Parser, data: bytes) -> Scene:
-    """Parsers take text only as UTF-8 with no byte order mark."""
-    return parser(data if data.startswith(BINARY_MAGIC) else decode(data).lstrip().encode())
+    """Parsers take text only as UTF-8 with no byte order mark, and read one that is cut short as far as it goes."""
+    if data.startswith(BINARY_MAGIC):
+        return parser(data)
+    text = decode(data).lstrip()
+    bare = _STRINGS_AND_COMMENTS.sub("", text)
+    if bare.count("{") > bare.count("}") or ("Objects:" in bare and "Connections:" not in bare):
+        raise ValueError("it is cut short")
+    return parser(text.encode())
 
 
 def _open(scene: Scene, options: ReadOptions, likely_m: tuple[float, float]) -> _Opened:
@@ -223,7 +228,7 @@ def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
     taken = [node["name"] for node in rig.document.json["nodes"]]
     names = unique_names([*taken, *(part.name for part in parts)])[len(taken) :]
     parts = [replace(part, name=name) for part, name in zip(parts, names, strict=True)]
-    materials = [replace(each, textures=[_filled(one, load) for one in each.textures]) for each in scene.materials]
+    materials = [replace(each, textures=[filled(one, load) for one in each.textures]) for each in scene.materials]
     add_parts(rig.document, parts, materials)
     rig = with_new_nodes(rig)
     used = sorted({slot for part in parts for slot in np.unique(part.face_materials).tolist() if slot >= 0})
@@ -231,7 +236,7 @@ def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
     return FbxCharacter(
         rig.skeleton,
         read_body(rig),
-        notes=(*opened.notes, *_texture_notes([texture for slot in used for texture in materials[slot].textures])),
+        notes=(*opened.notes, *texture_notes([texture for slot in used for texture in materials[slot].textures])),
         space=Space(unit_m, "z" if opened.up.value == "z" else "y"),
         rig=rig,
         parts=tuple(parts),
@@ -255,21 +260,3 @@ def _with_own_axes(rig: Rig, basis: Basis) -> Rig:
     unkeyed = restored(read_transforms(nodes))._asdict()
     nodes = [node | {path: values[at].tolist() for path, values in unkeyed.items()} for at, node in enumerate(nodes)]
     return replace(rig, document=Document({"nodes": nodes}), rest=restored(rig.rest))
-
-
-def _filled(texture: Texture, load: Loader | None) -> Texture:
-    """Paths are those of the machine that exported it, so the image is also sought by their last parts."""
-    steps = PureWindowsPath(texture.path).parts
-    if load and not texture.content and PureWindowsPath(texture.path).suffix.lower() in _IMAGE_SUFFIXES:
-        for name in (texture.path, "/".join(steps[-2:]), steps[-1], f"textures/{steps[-1]}", f"Textures/{steps[-1]}"):
-            with suppress(KinetiqError):
-                return replace(texture, content=load(name))
-    return replace(texture, content=bytes(texture.content))
-
-
-def _texture_notes(textures: list[Texture]) -> Iterator[str]:
-    names = {texture: PureWindowsPath(texture.path).name for texture in textures}
-    if missing := [name for texture, name in names.items() if not texture.content]:
-        yield f"Found no {listed(missing)} beside the character. An FBX keeps links to those textures; a GLB cannot."
-    if foreign := [name for texture, name in names.items() if texture.content and not fits_gltf(texture)]:
-        yield f"A GLB holds only PNG and JPEG textures, and goes without {listed(foreign)}."
