@@ -9,6 +9,8 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import EPSILON, UP, Array, length, unit
 from ..motion.clip import Clip
+from ..motion.filters import smoothstep
+from ..rigs.roles import SIDES
 from .options import UNITS, UP_AXES, AmbiguousError, Origin, Taken
 
 
@@ -37,7 +39,11 @@ _ON_FLOOR, _LYING = (-0.04, 0.08), 0.04
 _FLOOR_VOTE, _STANCE_VOTE, _REST_VOTE, _CUSTOM_VOTE = 1.5, 1.5, 1.0, 0.2
 _TRAVEL_VOTE, _USUAL_VOTE, _CLEAR_LEAD = -0.75, 0.4, 0.5
 _RARE_AXES = {"x": -0.6, "-x": -0.6, "-z": -0.6}
+_POINTED_TOES = (0.7, 0.85)  # how nearly both feet point away from the head in a swimmer or a sleeper
+_SUPPORTS = ("LowerLeg", "Foot", "Toes", "LowerArm", "Hand")
 _Y, _Z = 1, 2
+
+CLEARLY_STRETCHED = 0.5
 
 
 def figure_height(parents: tuple[int, ...], offsets: Array) -> float:
@@ -81,16 +87,22 @@ def up_notes(up: Taken[str]) -> tuple[str, ...]:
     return (f"Took {up.value.upper()} for its up axis{camera}.",)
 
 
-def is_z_up(positions: Array, height: float, rest: Array | None = None) -> bool:
-    """Whether joints (frames, joints, 3) stand on z = 0 and stretch along Z more than they do so for Y.
-
-    This is for figures whose joints have no known roles.
-    """
+def is_z_up(positions: Array, height: float, rest: Array) -> bool:
+    """Whether joints (frames, joints, 3) stand on z = 0 and stretch along Z more than they do so for Y."""
     grounded = _grounded(positions, height)
     vote = _FLOOR_VOTE * (grounded[_Z] - grounded[_Y]) + _STANCE_VOTE * stretch_along_z(positions).mean()
-    if rest is not None:
-        vote += _REST_VOTE * stretch_along_z(rest)
-    return bool(vote > _CUSTOM_VOTE)
+    return bool(vote + _REST_VOTE * stretch_along_z(rest) > _CUSTOM_VOTE)
+
+
+def find_up_without_roles(positions: Array, rest: Array, height: float, given: str | None) -> Taken[str]:
+    """With no floor, a figure that lies across its rest pose may be flying, or turned at its root, so it asks."""
+    if given is not None:
+        return Taken(given, Origin.GIVEN)
+    at_rest = stretch_along_z(rest)
+    up, rest_up = "z" if is_z_up(positions, height, rest) else "y", "z" if at_rest > 0 else "y"
+    if up != rest_up and abs(at_rest) > CLEARLY_STRETCHED and not _grounded(positions, height)[[_Y, _Z]].any():
+        raise _which_way([rest_up, up])
+    return Taken(up, Origin.GUESSED)
 
 
 def find_up(positions: Array, roles: Mapping[str, int], height: float, usual: str, given: str | None) -> Taken[str]:
@@ -102,19 +114,24 @@ def find_up(positions: Array, roles: Mapping[str, int], height: float, usual: st
         return Taken(given, Origin.GIVEN)
     axes = np.array([direction(axis) for axis in UP_AXES])
     along = positions @ axes.T
-    feet = positions[:, [roles["leftFoot"], roles["rightFoot"]]].mean(axis=1)
-    upright = np.maximum(unit(positions[:, roles["neck"]] - feet) @ axes.T, 0.0) ** 2
+    ankles, toes = (positions[:, [roles[side + part] for side in SIDES]] for part in ("Foot", "Toes"))
+    upright = np.maximum(unit(positions[:, roles["neck"]] - ankles.mean(axis=1)) @ axes.T, 0.0) ** 2
+    upright *= 1 - smoothstep((unit(ankles - toes) @ axes.T).min(axis=1), *_POINTED_TOES)
     travel = np.minimum(np.ptp(along.min(axis=1), axis=0) / height, 1.0)
-    votes = _FLOOR_VOTE * _grounded(along, height) + _STANCE_VOTE * upright.mean(axis=0) + _TRAVEL_VOTE * travel
+    # A head that happens to be level with a camera rests on nothing.
+    supports = [roles["hips"], *(roles[side + part] for side in SIDES for part in _SUPPORTS)]
+    grounded = np.minimum(_grounded(along, height), _grounded(along[:, supports], height))
+    votes = _FLOOR_VOTE * grounded + _STANCE_VOTE * upright.mean(axis=0) + _TRAVEL_VOTE * travel
     votes += [_USUAL_VOTE if axis == usual else _RARE_AXES.get(axis, 0.0) for axis in UP_AXES]
     likely = [UP_AXES[at] for at in np.argsort(-votes) if votes[at] > votes.max() - _CLEAR_LEAD]
     if len(likely) > 1:
-        raise AmbiguousError(
-            f"It does not say which way is up, and the motion fits {' and '.join(likely).upper()}. Set the up axis.",
-            "up",
-            likely,
-        )
+        raise _which_way(likely)
     return Taken(likely[0], Origin.GUESSED)
+
+
+def _which_way(axes: list[str]) -> AmbiguousError:
+    fits = " or ".join(axis.upper() for axis in axes)
+    return AmbiguousError(f"It does not say which way is up, and its motion fits {fits}. Set the up axis.", "up", axes)
 
 
 def _grounded(heights: Array, height: float) -> Array:

@@ -12,11 +12,12 @@ from ..motion.clip import Clip
 from ..motion.kinematics import world_positions
 from ..motion.resample import sample
 from .conventions import (
+    CLEARLY_STRETCHED,
     direction,
     figure_height,
     find_unit,
+    find_up_without_roles,
     in_other_space,
-    is_z_up,
     stretch_along_z,
     to_y_up,
     up_notes,
@@ -28,7 +29,6 @@ from .reading import Reading
 _STANDING = (-0.03, 0.06)  # where the lowest point of a rest pose on the floor lies
 _RAISED_ROOT = 0.25
 
-_CLEARLY_STRETCHED = 0.5
 _FRAMES_LOOKED_AT = 24
 
 
@@ -51,7 +51,7 @@ def stood_up(capture: Capture, options: ReadOptions) -> Reading:
     else:
         unit, unit_notes = given_or(options.unit_m, capture.unit_m), ()
     positions = world_positions(sample(clip, np.linspace(0, clip.frames - 1, _FRAMES_LOOKED_AT).round()))
-    up = given_or(options.up, "z" if is_z_up(positions, height, skeleton.rest) else "y", Origin.GUESSED)
+    up = find_up_without_roles(positions, skeleton.rest, height, options.up)
     notes = [*capture.notes, *unit_notes, *up_notes(up)]
     turn, rest_turn, metres = to_y_up(up.value), to_y_up(_rest_up(clip, up.value)), unit.value
     clip = in_other_space(clip, turn, rest_turn, metres)
@@ -70,7 +70,7 @@ def stood_up(capture: Capture, options: ReadOptions) -> Reading:
 def _rest_up(clip: Clip, up: str) -> str:
     """Exporters that change the up axis often turn only the root, and leave the offsets in the old one."""
     stretch = stretch_along_z(clip.skeleton.rest)
-    if up.endswith("x") or abs(stretch) < _CLEARLY_STRETCHED:
+    if up.endswith("x") or abs(stretch) < CLEARLY_STRETCHED:
         return up
     axis = "z" if stretch > 0 else "y"
     is_upside_down = (quat.rotate(clip.rotations[:, 0], direction(axis)) @ direction(up)).mean() < 0

@@ -34,7 +34,7 @@ def number(word: str) -> float:
     except ValueError:
         if any(spelling in word.upper() for spelling in _NOT_NUMBERS):
             return float("nan")
-        raise ValueError(f"'{word[:40]}' is not a number") from None
+        raise ValueError(f"{word[:40]!r} is not a number") from None
 
 
 def damaged_line(line: int, cause: object) -> KinetiqError:

@@ -40,9 +40,7 @@ def test_assimp_reads_the_same_with_and_without_a_loop(tmp_path):
     clip, animations = looped(12, 30000 / 1001), []
     for with_loop in (True, False):
         (tmp_path / "a.bvh").write_bytes(write_motion(clip, loop_metadata=with_loop))
-        subprocess.run(
-            ["assimp", "export", "a.bvh", "a.json", "-fassjson"], cwd=tmp_path, check=True, capture_output=True
-        )
+        subprocess.run(["assimp", "export", "a.bvh", "a.json", "-fassjson"], cwd=tmp_path, check=True)
         animations.append(json.loads((tmp_path / "a.json").read_text())["animations"][0])
     assert animations[0] == animations[1]
     assert (animations[0]["duration"], animations[0]["tickspersecond"]) == (11, pytest.approx(clip.fps, rel=1e-5))

@@ -168,6 +168,14 @@ def test_unit_axis_and_rate_can_be_given(up):
     np.testing.assert_allclose(reading.clip.skeleton.rest, stepping().skeleton.rest, atol=1e-5)
 
 
+def test_it_asks_whether_a_figure_flies_or_is_turned_at_its_root():
+    clip = rest_clip(mannequin().skeleton)
+    flying = in_other_space(replace(clip, root=clip.root + np.array([0, 3, -3])), turned("x", 90), quat.identity(), 1.0)
+    with pytest.raises(AmbiguousError, match="which way is up") as asked:
+        read_motion(write_motion(flying))
+    assert (asked.value.option, asked.value.choices) == ("up", ("y", "z"))
+
+
 def test_a_rate_in_place_of_the_frame_time_is_asked_about():
     data = SMALL.replace(".03333", "25").encode()
     with pytest.raises(AmbiguousError) as asked:

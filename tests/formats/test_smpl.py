@@ -203,6 +203,12 @@ def test_vibe_keeps_its_travel_across_the_picture():
     assert_same_but_for_the_start(reading, made.joints - made.joints[:, :1] * (0, 0, 1))
 
 
+def test_a_head_level_with_the_camera_is_not_on_a_floor():
+    made = walk("-y")
+    level = made.trans + np.array([0, made.joints[:, 15, 1].mean(), 4])
+    assert_same_but_for_the_start(read(npz(poses=made.flat(24), trans=level)), made.joints)
+
+
 def test_4d_humans_gives_each_track_with_its_gaps_filled():
     made, frames = walk("-y"), {}
     turns = matrices(made.wide(24))

@@ -49,7 +49,7 @@ def parse(text: str, asf: Asf) -> Amc:
             raise KinetiqError(f"It is not AMC: line {line} should be a frame's number. Export it again.")
         else:
             raise KinetiqError(
-                f"Line {line} names '{words[0][:40]}', which is no bone of its skeleton. "
+                f"Line {line} names {words[0][:40]!r}, which is no bone of its skeleton. "
                 "It is cut short, or belongs to another .asf."
             )
     if not any(rows):

@@ -17,7 +17,7 @@ import numpy as np
 from ...errors import KinetiqError
 from ...motion.arrays import Array
 
-_MOST_STEPS = 3_000_000
+_MOST_STEPS = 2_000_000
 _PLAIN_KINDS = "biufUS"
 _CONSTANTS = {"NONE": None, "NEWTRUE": True, "NEWFALSE": False}
 _LITERALS = ("INT", "LONG", "FLOAT", "STRING", "UNICODE", "BYTE")

@@ -16,9 +16,10 @@ from ..text import damaged_line, decode, number
 _MOTION = re.compile(r"MOTION\s++Frames\s*+:?\s*+(\S+)\s++Frame\s*+Time\s*+:?\s*+(\S+)", re.IGNORECASE)
 _HIERARCHY = re.compile(r"\bHIERARCHY\b", re.IGNORECASE)
 _COMMENT = re.compile(r"(?<!\S)(?:#|//)(?![^\s{]*+\s*+{).*|^[ \t]*+(?:#|//).*", re.MULTILINE)
+_SPACELESS = re.compile(r"[^\0- ]+")
 _WORD = re.compile(r"[{}]|[^\s{}]+")
 _CHANNELS = {axis + kind for axis in "xyz" for kind in ("position", "rotation", "scale")}
-_MOST_WORDS_A_JOINT, _MOST_LETTERS_A_VALUE = 40, 100
+_MOST_BYTES_BEFORE, _MOST_WORDS_A_JOINT, _MOST_LETTERS_A_VALUE = 2**16, 40, 100
 
 
 @dataclass
@@ -43,12 +44,12 @@ class Contents:
 
 
 def parse(data: bytes) -> Contents:
+    if "HIERARCHY" not in decode(data[:_MOST_BYTES_BEFORE]).upper():
+        raise KinetiqError("It is not BVH: it has no HIERARCHY line. Export it again.")
     text = decode(data)
     if "#" in text or "//" in text:
         text = _COMMENT.sub("", text)
-    if not (start := _HIERARCHY.search(text)):
-        raise KinetiqError("It is not BVH: it has no HIERARCHY line. Export it again.")
-    if not (motion := _MOTION.search(text, start.end())):
+    if not (start := _HIERARCHY.search(text)) or not (motion := _MOTION.search(text, start.end())):
         raise KinetiqError("It has no MOTION, Frames and Frame Time lines, so it may be cut short. Export it again.")
     words = islice(_WORD.finditer(text, start.end(), motion.start()), MAX_JOINTS * _MOST_WORDS_A_JOINT)
     joints = _hierarchy(deque(word[0] for word in words))
@@ -94,7 +95,7 @@ def _hierarchy(words: deque[str]) -> list[Joint]:
                 case "}":
                     open_joints.pop()
                 case _:
-                    raise ValueError(f"'{word[:40]}' is not a keyword")
+                    raise ValueError(f"{word[:40]!r} is not a keyword")
         if open_joints or not width:
             raise ValueError("a brace is never closed" if open_joints else "it has no channels")
     except (IndexError, ValueError) as error:
@@ -142,30 +143,32 @@ def _vector(words: deque[str]) -> tuple[float, ...]:
 
 def _expect(words: deque[str], keyword: str) -> None:
     if (word := words.popleft()).upper() != keyword:
-        raise ValueError(f"'{word[:40]}' stands where {keyword} should")
+        raise ValueError(f"{word[:40]!r} stands where {keyword} should")
 
 
 def _table(text: str, first_line: int, stated: int, width: int) -> Array:
-    if not text.strip():
-        return np.zeros((0, width))
     # Commas part the values if there are decimal points, and stand for them otherwise.
     lines = text.replace(";", " ").replace(",", " " if "." in text else ".").split("\n")
-    with suppress(ValueError):
-        if (table := np.loadtxt([*lines, "0 " * width], ndmin=2, comments=None)).shape[1] == width:
-            return table[:-1]
-    rows = {}
-    for line, words in enumerate(map(str.split, lines), first_line):
-        try:
-            if words:
-                rows[line] = np.fromiter(map(number, words), float)
-        except ValueError as error:
-            raise damaged_line(line, error) from error
-    wrong = [line for line, row in rows.items() if len(row) != width]
-    values = np.concatenate(list(rows.values()))
-    wrapped = len(values) == stated * width and len(rows) != stated  # frames need not keep to one line each
-    if wrong and not wrapped:
+    if max(map(len, lines)) < width * _MOST_LETTERS_A_VALUE:
+        with suppress(ValueError):
+            return np.loadtxt([*lines, "0 " * width], ndmin=2, comments=None)[:-1]
+    counts = {line: _count_words(words) for line, words in enumerate(lines, first_line) if _SPACELESS.search(words)}
+    wrapped = sum(counts.values()) == stated * width and len(counts) != stated  # frames need not keep to a line each
+    if not wrapped and (wrong := [line for line, count in counts.items() if count != width]):
         raise KinetiqError(
-            f"Line {wrong[0]} has {len(rows[wrong[0]])} values, but the hierarchy has {width} channels. "
+            f"Line {wrong[0]} has {counts[wrong[0]]} values, but the hierarchy has {width} channels. "
             "The file may be cut short; export it again."
         )
-    return values.reshape(-1, width)
+    rows = []
+    for line in counts:
+        try:
+            rows.append(np.fromiter(map(number, _SPACELESS.findall(lines[line - first_line])), float))
+        except ValueError as error:
+            raise damaged_line(line, error) from error
+    return np.concatenate([[], *rows]).reshape(-1, width)
+
+
+def _count_words(line: str) -> int:
+    """Without making a string of each, since a line may be the whole file."""
+    is_letter = np.frombuffer(f" {line}".encode(errors="replace"), np.uint8) > ord(" ")
+    return int(np.count_nonzero(is_letter[1:] > is_letter[:-1]))
