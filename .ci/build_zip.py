@@ -12,6 +12,7 @@ import zipfile
 from importlib import metadata
 from pathlib import Path
 
+from kinetiq_backend.editor import site
 from kinetiq_backend.generator import text, weights
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
@@ -30,9 +31,11 @@ PLATFORMS = {
     ("darwin", "arm64"): ("macos-arm64", ("macosx_14_0_arm64",)),
     ("win32", "AMD64"): ("windows-x64", ("win_amd64",)),
 }
-# Blender has the first two, and the third only downloads the text encoder.
-NOT_BUNDLED = {"numpy", "requests", "huggingface-hub"}
-UNSTATED_LICENCES = {"tokenizers": "Apache-2.0"}  # from the repositories of libraries whose wheels name none
+# Blender has the first two, the third only downloads the text encoder, and the fourth is for terminals.
+NOT_BUNDLED = {"numpy", "requests", "huggingface-hub", "tqdm"}
+# From the repositories of libraries whose wheels name none.
+UNSTATED_LICENCES = {"tokenizers": "Apache-2.0", "ufbx": "MIT"}
+WHEELLESS = {("windows-x64", "3.14"): ("ufbx==",)}  # only ASCII FBX needs it, and only before Blender 4.5
 SOURCES = (
     "__init__.py",
     "LICENSE",
@@ -45,6 +48,8 @@ SOURCES = (
     "kinetiq_blender/**/*.toml",
     "backend/__init__.py",
     "backend/bootstrap.py",
+    "backend/editor/*.py",
+    "backend/fbx/*.py",
     "backend/generator/**/*.py",
     "backend/server/**/*.py",
     "backend/weights/*.md",
@@ -81,7 +86,8 @@ def wheels(pins: list[str], blender_platform: str, tags: tuple[str, ...]) -> dic
                 stale.unlink()
             options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}", f"--dest={folder}"]
             options += [f"--platform={tag}" for tag in tags]
-            subprocess.run([sys.executable, "-m", "pip", "download", *options, *pins], check=True, stdout=sys.stderr)
+            options += [pin for pin in pins if not pin.startswith(WHEELLESS.get((blender_platform, python), ()))]
+            subprocess.run([sys.executable, "-m", "pip", "download", *options], check=True, stdout=sys.stderr)
             record.write_text(json.dumps(pins))
         for wheel in sorted(folder.glob("*.whl")):
             if wheel.name not in found:
@@ -102,6 +108,7 @@ def notices(bundled: list[metadata.Distribution]) -> str:
             "|---|---|",
             f"| Text encoder {text.REPOSITORY}, from sentence-transformers/all-MiniLM-L6-v2 | Apache-2.0 |",
             *rows,
+            f"| The web editor's libraries | See backend/editor/{site.PACKED.name}/licences.txt |",
             "",
         ]
     )
@@ -124,12 +131,15 @@ def build() -> Path:
         raise KinetiqError(f"There are no wheels for {' '.join(host)}. Build on one of {list(PLATFORMS)}.")
     blender_platform, tags = PLATFORMS[host]
     weights.read_weights()
+    editor = site.site_folder()
     bundled = libraries()
     pins = [f"{library.name}=={library.version}" for library in bundled]
     packed_wheels = {f"wheels/{name}": wheel for name, wheel in wheels(pins, blender_platform, tags).items()}
     files = {path.relative_to(ROOT).as_posix(): path for pattern in SOURCES for path in sorted(ROOT.glob(pattern))}
     files[f"backend/weights/{weights.BUNDLED.name}"] = weights.BUNDLED
     files |= {f"backend/weights/{text.BUNDLED.name}/{path.name}": path for path in text.encoder_files()}
+    for path in sorted(filter(Path.is_file, editor.rglob("*"))):
+        files[f"backend/editor/{site.PACKED.name}/{path.relative_to(editor).as_posix()}"] = path
     files["licences/Apache-2.0.txt"] = Path(__file__).with_name("Apache-2.0.txt")
 
     manifest = (ROOT / MANIFEST).read_text(encoding="utf-8")

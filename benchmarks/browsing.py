@@ -11,10 +11,13 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
-from playwright.sync_api import Browser, Locator, Page, Playwright
+from playwright.sync_api import Browser, Locator, Page, Playwright, ViewportSize
 
 PATIENCE_MS = 180_000
-SMALL = {"width": 1100, "height": 560}  # the narrowest with both sidebars; without a GPU, each pixel costs
+SMALL: ViewportSize = {
+    "width": 1100,
+    "height": 560,
+}  # the narrowest with both sidebars; without a GPU, each pixel costs
 _PROGRAMS = {"chromium": ("chromium", "chromium-browser", "google-chrome"), "firefox": ("firefox-esr", "firefox")}
 _CHROMIUM_FLAGS = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 _FIREFOX_PREFERENCES: dict[str, Any] = {
@@ -78,8 +81,11 @@ class Editor:
         self.page.locator("[role=status][aria-busy=false]").wait_for()
         return self
 
-    def drop(self, files: Mapping[str, bytes]) -> None:
+    def start_drop(self, files: Mapping[str, bytes]) -> None:
         self.page.evaluate(_DROP, [(name, base64.b64encode(data).decode()) for name, data in files.items()])
+
+    def drop(self, files: Mapping[str, bytes]) -> None:
+        self.start_drop(files)
         self.settle()
 
     def button(self, name: str) -> Locator:

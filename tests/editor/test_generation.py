@@ -1,0 +1,127 @@
+"""Generation from the page, through `kinetiq editor --backend` to a server of the tests' own that offers styles."""
+
+import json
+from types import SimpleNamespace
+
+import pytest
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse
+from kinetiq_backend.editor.app import editor_app
+from kinetiq_backend.editor.backends import gateway
+from kinetiq_backend.editor.site import site_folder
+from kinetiq_backend.server.capabilities import capabilities
+from support.editing import clip_in
+from support.servers import running, swaying_clip
+
+from benchmarks.browsing import Editor
+from kinetiq_blender.protocol.response import write_response
+
+TOKEN = "sesame"
+STYLES = [{"name": "old", "description": "Slow and stooped"}, {"name": "<b>proud</b>"}]
+
+
+@pytest.fixture(scope="module")
+def backend():
+    state = SimpleNamespace(requests=[], behaviour="answer")
+    app = FastAPI()
+
+    @app.get("/capabilities")
+    def offer():
+        return capabilities() | {"kinetiq_styles": STYLES}
+
+    @app.post("/generate")
+    async def accept(request: Request):
+        assert request.headers["Authorization"] == f"Bearer {TOKEN}"
+        assert "Origin" not in request.headers
+        state.requests.append(json.loads(await request.body()))
+        return JSONResponse({}, 202, {"Location": "/generate/jobs/1", "Retry-After": "0"})
+
+    @app.get("/generate/jobs/1")
+    def poll():
+        if state.behaviour == "hold":
+            return JSONResponse({"progress": 0.5}, 202, {"Retry-After": "0"})
+        if state.behaviour == "fail":
+            return JSONResponse({"error": {"code": "internal_error", "message": "It is on fire."}}, 500)
+        frames = sum(segment["duration_frames"] for segment in state.requests[-1]["segments"])
+        return write_response([swaying_clip(frames)], "test")
+
+    @app.delete("/generate/jobs/1", status_code=204)
+    def forget():
+        state.behaviour = "answer"
+
+    with running(app) as state.url:
+        yield state
+
+
+@pytest.fixture(scope="module")
+def open_page(chromium, backend):
+    with running(editor_app(site_folder(), gateway(backend.url, TOKEN))) as url:
+        editor = Editor(chromium.new_page()).visit(url)
+        yield editor
+        editor.page.close()
+
+
+@pytest.fixture
+def form(editor, backend):
+    backend.behaviour = "answer"
+    editor.set("Character that plays the clips", "own")
+    editor.set("Prompt", "a person walks")
+    editor.set("Length", 1)
+    editor.set("Style", "")
+    return editor
+
+
+def test_the_prompt_length_seed_and_style_reach_the_backend_and_the_take_opens(form, backend):
+    assert form.field("Style").locator("option").all_inner_texts() == ["None", "old", "<b>proud</b>"]
+    form.set("Prompt", "a person walks\nshe waves")
+    form.set("Length", 2)
+    form.set("Seed", 7)
+    form.set("Style", "old")
+    form.set("Strength", 0.5)
+    form.click("Generate")
+    request = backend.requests[-1]
+    assert [(each["prompt"], each["duration_frames"]) for each in request["segments"]] == [
+        ("a person walks", 30),
+        ("she waves", 30),
+    ]
+    assert request["options"]["seed"] == 7
+    assert request["options"]["model_options"] == {"styles": {"old": 0.5}}
+    download = form.download()
+    assert (download[0], clip_in(download).frames) == ("a person walks, then she waves.glb", 60)
+
+
+def test_no_model_options_are_sent_without_a_style(form, backend):
+    form.click("Generate")
+    assert "model_options" not in backend.requests[-1]["options"]
+
+
+def test_an_empty_prompt_is_refused_in_the_page(form, backend):
+    sent = len(backend.requests)
+    form.set("Prompt", " ")
+    form.click("Generate")
+    assert "prompt is empty" in form.errors()[0]
+    assert len(backend.requests) == sent
+
+
+def test_a_job_shows_its_progress_and_is_cancelled(form, backend):
+    backend.behaviour = "hold"
+    form.button("Generate").click()
+    form.page.locator("progress[value='0.5']").wait_for()
+    with form.page.expect_response(lambda response: response.request.method == "DELETE") as deletion:
+        form.click("Cancel")
+    assert deletion.value.status == 204
+    assert not form.errors()
+    assert form.button("Export").is_disabled()
+
+
+def test_a_backend_that_fails_or_is_gone_gives_a_message_and_keeps_the_open_work(form, backend):
+    form.click("Generate")
+    before = form.download()
+    backend.behaviour = "fail"
+    form.click("Generate")
+    assert "It is on fire." in form.errors()[0]
+    form.page.context.set_offline(True)
+    form.click("Generate")
+    form.page.context.set_offline(False)
+    assert "cannot be reached" in form.errors()[1]
+    assert form.download() == before
