@@ -48,7 +48,7 @@ def _draw_key_vertices(layout: bpy.types.UILayout, context: bpy.types.Context, a
         draw_paragraph(layout, context, "Key vertices are found automatically. Find them to see, move and save them.")
         return
     row = layout.row(align=True)
-    row.operator("kinetiq.move_key_vertex", icon="SNAP_FACE")
+    row.operator("kinetiq.move_key_vertex", icon="SNAP_FACE_CENTER")
     row.prop(settings, "mirror_key_vertices", text="", icon="MOD_MIRROR")
     layout.label(text=f"{len(saved.keys)} saved, {sum(key.is_moved for key in saved.keys.values())} moved")
 

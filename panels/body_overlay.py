@@ -69,14 +69,18 @@ def _draw_keys(context: bpy.types.Context, armature: bpy.types.Object) -> None:
 
 def _draw_marks(context: bpy.types.Context, armature: bpy.types.Object, action: bpy.types.Action) -> None:
     frame = armature.animation_data.nla_tweak_strip_time_to_scene(context.scene.frame_current, invert=True)
+    room = 2 * MARK_PX * context.preferences.system.ui_scale
     for row in action.kinetiq.artefacts:
+        colour, drawn = MARK_COLOURS.get(row.name, MIDDLE_COLOUR), list[Array]()
         for mark in row.marks:
-            if mark.first <= round(frame) <= mark.last and mark.bone in armature.pose.bones:
-                place = location_3d_to_region_2d(context.region, context.region_data, mark_position(armature, mark))
-                if place is not None:
-                    colour = MARK_COLOURS.get(row.name, MIDDLE_COLOUR)
-                    _draw_rings([np.array(place)], MARK_PX, MARK_HOLE_PX, colour)
-                    _draw_text(np.array(place), f"{mark.size:.1f} cm", colour)
+            if not (mark.first <= round(frame) <= mark.last and mark.bone in armature.pose.bones):
+                continue
+            place = location_3d_to_region_2d(context.region, context.region_data, mark_position(armature, mark))
+            # The largest come first, and stand for those that they would overlap.
+            if place is not None and all(np.hypot(*(other - place)) > room for other in drawn):
+                drawn.append(np.array(place))
+                _draw_rings(drawn[-1:], MARK_PX, MARK_HOLE_PX, colour)
+                _draw_text(drawn[-1], f"{mark.size:.1f} cm", colour)
 
 
 def _draw_rings(places: list[Array], radius_px: float, hole_px: float, colour: Colour) -> None:

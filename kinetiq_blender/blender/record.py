@@ -110,17 +110,26 @@ def stored_contacts(action: bpy.types.Action, clip: Clip, frames: Array) -> dict
     return contacts
 
 
-def store_quality(action: bpy.types.Action, quality: Quality, first_frame: int, before: Mapping[str, float]) -> None:
-    """`before` gives the artefacts' values before refinement, by name, if the action has been refined."""
+def store_quality(
+    action: bpy.types.Action, quality: Quality, first_frame: int, before: Mapping[str, float], unmeasured: str = ""
+) -> None:
+    """`before` gives the artefacts' values before refinement, by name, if the action has been refined.
+
+    The row of an `unmeasured` artefact stays as it is, or absent.
+    """
     record = editable_record(action)
     record.footing, record.has_before = quality.footing.value, bool(before)
-    record.artefacts.clear()
-    for artefact in quality.artefacts:
+    for index in reversed(range(len(record.artefacts))):
+        if record.artefacts[index].name != unmeasured:
+            record.artefacts.remove(index)
+    for artefact in (each for each in quality.artefacts if each.name != unmeasured):
         row = record.artefacts.add()
         row.name, row.label, row.unit, row.shows = artefact.name, artefact.label, artefact.unit, artefact.shows
         row.before, row.after = before.get(artefact.name, artefact.value), artefact.value
         for frame in artefact.worst_frames:
             row.worst.add().frame = first_frame + frame
+    if unmeasured in record.artefacts:
+        record.artefacts.move(0, len(record.artefacts) - 1)
 
 
 def values_of(quality: Quality) -> dict[str, float]:

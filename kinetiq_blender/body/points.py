@@ -42,6 +42,11 @@ class Points:
 
     def posed(self, pose: Pose) -> tuple[Array, Array]:
         """World positions and normals, both (frames, N, 3)."""
+        if len(pose.rotations) == 1:  # not worth the memory of the matrices
+            own = pose.rotations[0, self.joints]
+            placed = pose.positions[0, self.joints] + quat.rotate(own, self.offsets)
+            turned = quat.rotate(own, self.normals[:, None])
+            return (self.weights[:, None] @ placed).swapaxes(0, 1), unit(self.weights[:, None] @ turned).swapaxes(0, 1)
         joints, places, normals = self.skinning
         turns = quat.to_matrix(pose.rotations[:, joints]).swapaxes(-1, -2)
         transforms = np.concatenate([turns, pose.positions[:, joints, None]], axis=-2).reshape(len(turns), -1, 3)
@@ -65,12 +70,17 @@ def points_on(
     """The points with these shares of the corners of the body's triangles."""
     corners = body.triangles[triangles]
     positions = np.einsum("nc,ncx->nx", shares, body.vertices[corners])
-    used, columns = np.unique(body.joints[corners], return_inverse=True)
-    slots = np.arange(len(corners))[:, None, None], columns.reshape(*corners.shape, body.joints.shape[1])
+    # Each joint's pulls on the three corners are gathered in the first slot that names it.
+    named = body.joints[corners].reshape(len(corners), -1)
+    slots = np.arange(len(corners))[:, None], (named[:, :, None] == named[:, None]).argmax(axis=2)
     pulls = shares[..., None] * body.weights[corners]
-    totals, moments = np.zeros((len(corners), len(used))), np.zeros((len(corners), len(used), 3))
-    np.add.at(totals, slots, pulls)
-    np.add.at(moments, slots, pulls[..., None] * (body.vertices[corners] - positions[:, None])[:, :, None])
+    totals, moments = np.zeros(named.shape), np.zeros((*named.shape, 3))
+    np.add.at(totals, slots, pulls.reshape(named.shape))
+    np.add.at(
+        moments,
+        slots,
+        (pulls[..., None] * (body.vertices[corners] - positions[:, None])[:, :, None]).reshape(moments.shape),
+    )
 
     width = min(MOST_INFLUENCES, int((totals > 0).sum(axis=1).max(initial=1)))
     strongest = np.argsort(-totals, axis=1, kind="stable")[:, :width]
@@ -78,6 +88,6 @@ def points_on(
     away = np.take_along_axis(moments, strongest[..., None], axis=1) / np.maximum(weights, EPSILON)[..., None]
     weights = weights / weights.sum(axis=1, keepdims=True)
     away -= np.einsum("nk,nkx->nx", weights, away)[:, None]  # what the weakest joints took with them
-    joints = used[np.where(weights > 0, strongest, strongest[:, :1])]
+    joints = np.take_along_axis(named, np.where(weights > 0, strongest, strongest[:, :1]), axis=1)
     offsets = positions[:, None] + away - skeleton.rest[joints]
     return Points(positions, normals, parts, held, joints, weights, offsets, triangles, shares)

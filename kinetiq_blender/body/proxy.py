@@ -19,6 +19,7 @@ HAND_DENSITY = 2.5
 OPPOSITE_SPACINGS = 1.0
 # A part with fewer points than this has no shape to speak of.
 FEWEST_POINTS = 4
+_GOLDEN_RATIO = (1 + 5**0.5) / 2  # its multiples thin the samples out more evenly than chance does
 
 
 class Proxy(NamedTuple):
@@ -38,9 +39,10 @@ def build_proxy(skeleton: Skeleton, body: Body) -> Proxy:
     samples, area_each, height, notes = sample_surface(skeleton, body)
     density = np.where(np.isin(samples.parts, HANDS) & ~samples.held, HAND_DENSITY, 1.0)
     chances = density * CANDIDATES / density.sum()
-    asked = np.flatnonzero(np.random.default_rng(0).random(SAMPLES) < chances)
+    asked = np.flatnonzero(np.arange(SAMPLES) * _GOLDEN_RATIO % 1 < chances)
     is_outside, normals = outer_shell(skeleton, samples, asked, area_each, height)
     outside = samples.take(asked)._replace(normals=normals).take(is_outside)
+    del samples
     notes += _bare_parts(skeleton, outside.parts)
 
     areas, density = (area_each / chances[asked])[is_outside], density[asked][is_outside]
@@ -70,8 +72,8 @@ def _spread(samples: Samples, scales: Array) -> tuple[Array, Array]:
     places = np.hstack([samples.positions * scales[:, None], samples.normals * OPPOSITE_SPACINGS / 2])
     groups = samples.parts * 2 + samples.held
     members = [np.flatnonzero(groups == group) for group in np.unique(groups)]
-    clouds = [np.ascontiguousarray((places[each] - places[each[0]]).T, np.float32) for each in members]
-    gaps = [np.full(len(each), np.inf, np.float32) for each in members]
+    clouds = [np.ascontiguousarray(places[each].T) for each in members]
+    gaps = [np.full(len(each), np.inf) for each in members]
     owners = [np.zeros(len(each), int) for each in members]
     widest, chosen = np.full(len(members), np.inf), []
     for number in range(min(PROXY_POINTS, len(places))):

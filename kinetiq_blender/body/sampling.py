@@ -6,7 +6,7 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import Array, cross, dot, length, unit
+from ..motion.arrays import EPSILON, UP, Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
 from ..rigs.roles import ARM, FINGERS, SIDES, sided
 from ..rigs.stance import upright
@@ -15,6 +15,7 @@ from .parts import FEET, HANDS, NO_PART, PARTS, vertex_parts
 from .surface import Body
 
 SAMPLES = 120_000
+CHUNKS = 12  # they are made a few at a time, for a browser has little memory
 # A piece further from the skeleton than this many times its size is a stray, such as a backdrop.
 STRAY_SIZES = 2.0
 # On a limb with no hand or foot, this share of the forearm or shin stands in for one.
@@ -58,21 +59,24 @@ def sample_surface(skeleton: Skeleton, body: Body) -> Sampling:
     parts, meshes = vertex_parts(skeleton, body), _vertex_meshes(body)
     areas, notes = _carried_areas(skeleton, body, parts)
     cumulative = np.cumsum(areas)
-    steps = np.arange(SAMPLES)
-    triangles = np.searchsorted(cumulative, (steps + 0.5) / SAMPLES * cumulative[-1])
-    square = (0.5 + steps[:, None] / _PLASTIC_NUMBER ** np.array([1, 2])) % 1
-    square = np.where(square.sum(axis=1, keepdims=True) > 1, 1 - square, square)
-    shares = np.column_stack([1 - square.sum(axis=1), square])
+    triangles = np.searchsorted(cumulative, (np.arange(SAMPLES) + 0.5) / SAMPLES * cumulative[-1])
+    positions, normals, shares = (np.empty((SAMPLES, 3)) for _ in range(3))
+    nearest = np.empty(SAMPLES, int)
+    for steps in np.array_split(np.arange(SAMPLES), CHUNKS):
+        square = (0.5 + steps[:, None] / _PLASTIC_NUMBER ** np.array([1, 2])) % 1
+        square = np.where(square.sum(axis=1, keepdims=True) > 1, 1 - square, square)
+        shares[steps] = np.column_stack([1 - square.sum(axis=1), square])
+        corners = body.triangles[triangles[steps]]
+        a, b, c = body.vertices[corners.T]
+        positions[steps] = a + square[:, :1] * (b - a) + square[:, 1:] * (c - a)
+        normals[steps] = unit(cross(b - a, c - a))
+        nearest[steps] = corners[np.arange(len(steps)), shares[steps].argmax(axis=1)]
 
-    corners = body.triangles[triangles]
-    a, b, c = body.vertices[corners.T]
-    positions = shares[:, :1] * a + shares[:, 1:2] * b + shares[:, 2:] * c
-    nearest = corners[steps, shares.argmax(axis=1)]
-    held = _held(skeleton, body, parts, meshes, nearest)
+    held = _held(skeleton, body, parts, meshes)[nearest]
     own_parts = _with_ends(skeleton, positions, parts[nearest], held)
-    samples = Samples(positions, unit(cross(b - a, c - a)), own_parts, held, meshes[nearest], triangles, shares)
-    heights = quat.rotate(upright(skeleton), positions[~held] if not held.all() else positions)[:, 1]
-    return Sampling(samples, float(cumulative[-1]) / SAMPLES, float(np.ptp(heights)), notes)
+    samples = Samples(positions, normals, own_parts, held, meshes[nearest], triangles, shares)
+    heights = positions @ quat.rotate(quat.inverse(upright(skeleton)), UP)
+    return Sampling(samples, float(cumulative[-1]) / SAMPLES, float(np.ptp(heights[~held | held.all()])), notes)
 
 
 def _vertex_meshes(body: Body) -> Array:
@@ -92,9 +96,9 @@ def included_vertices(body: Body) -> Array:
 
 def _carried_areas(skeleton: Skeleton, body: Body, parts: Array) -> tuple[Array, tuple[str, ...]]:
     """(F,) the area of each triangle, or zero for one that is left out."""
-    a, b, c = body.vertices.astype(np.float32)[body.triangles.T]
+    a, b, c = body.vertices[body.triangles.T]
     with np.errstate(invalid="ignore", over="ignore"):
-        areas = np.nan_to_num(length(cross(b - a, c - a)), posinf=0.0).astype(float) / 2
+        areas = np.nan_to_num(length(cross(b - a, c - a)), posinf=0.0) / 2
     if not areas.any():
         raise UnusableSurfaceError("The character's meshes have no faces.")
     areas *= included_vertices(body)[body.triangles[:, 0]]
@@ -111,29 +115,23 @@ def _carried_areas(skeleton: Skeleton, body: Body, parts: Array) -> tuple[Array,
     return carried, (note,) if loose > NOTED_SHARE else ()
 
 
-def _held(skeleton: Skeleton, body: Body, parts: Array, meshes: Array, vertices: Array) -> Array:
-    """Which of the vertices are on a prop: a mesh that a hand carries beside its own skin, or too far out for one."""
-    held = np.zeros(len(vertices), bool)
-    strongest = body.joints[vertices, body.weights[vertices].argmax(axis=1)]
+def _held(skeleton: Skeleton, body: Body, parts: Array, meshes: Array) -> Array:
+    """(V,) true on a prop: a mesh that a hand carries beside its own skin, or anything too far out for a hand."""
+    held = np.zeros(len(parts), bool)
     for side, hand in zip(SIDES, HANDS, strict=True):
         arm = [skeleton.roles[role] for role in sided(side, ARM[1:]) if role in skeleton.roles]
-        on_hand = parts[vertices] == hand
-        if len(arm) < len(ARM[1:]) or not on_hand.any():
+        on_hand = np.flatnonzero(parts == hand)
+        if len(arm) < len(ARM[1:]) or not len(on_hand):
             continue
         fingers = [skeleton.roles[role] for each in FINGERS for role in sided(side, each) if role in skeleton.roles]
-        away = length(body.vertices[vertices] - skeleton.rest[arm[-1]]) / chain_length(skeleton, arm)
-        pieces = [on_hand & (meshes[vertices] == mesh) for mesh in np.unique(meshes[vertices[on_hand]])]
+        strongest = body.joints[on_hand, body.weights[on_hand].argmax(axis=1)]
+        away = length(body.vertices[on_hand] - skeleton.rest[arm[-1]]) / max(chain_length(skeleton, arm), EPSILON)
         # The hand's own meshes go on up the arm or bend with the fingers. One that keeps close to the wrist and
         # follows the hand bone itself is a glove, or a robot's hand.
-        is_own = [
-            meshes[vertices[piece][0]] in meshes[parts == hand - 1]
-            or np.isin(strongest[piece], fingers).any()
-            or (away[piece].max() < LONGEST_GLOVE and (strongest[piece] == arm[-1]).all())
-            for piece in pieces
-        ]
-        for piece, own in zip(pieces, is_own, strict=True):
-            held |= piece & (any(is_own) and not own)
-        held |= on_hand & (away > LONGEST_HAND)
+        mesh = meshes[on_hand]
+        is_own = np.isin(mesh, meshes[parts == hand - 1]) | np.isin(mesh, mesh[np.isin(strongest, fingers)])
+        is_own |= ~np.isin(mesh, mesh[(away > LONGEST_GLOVE) | (strongest != arm[-1])])
+        held[on_hand] = (is_own.any() & ~is_own) | (away > LONGEST_HAND)
     return held
 
 

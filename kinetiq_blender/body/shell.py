@@ -66,14 +66,14 @@ def _exposure(samples: Samples, asked: Array, cover: Array, pixel: float) -> Arr
     """(asked, 2) the share of the views of each point's front, and of its back, in which the cover leaves it bare."""
     centre, count = samples.positions[asked].mean(axis=0), len(asked)
     # In pixels, with the points asked about first.
-    cloud = ((np.concatenate([samples.positions[asked], cover]) - centre) / pixel).astype(np.float32)
-    normals = samples.normals[asked].astype(np.float32)
+    cloud = (np.concatenate([samples.positions[asked], cover]) - centre) / pixel
+    normals = samples.normals[asked]
     radius = float(length(cloud).max()) + 1
     side, numbers = int(2 * radius) + 1, np.arange(len(cloud))
     seen, offered = np.zeros((count, 2)), np.zeros(count)
     for axis in _axes():
         across = unit(cross(axis, np.array([0.0, 1.0, 0.0])))
-        x, y, depth = np.stack([across, cross(axis, across), axis]).astype(np.float32) @ cloud.T + np.float32(radius)
+        x, y, depth = np.stack([across, cross(axis, across), axis]) @ cloud.T + radius
         cells = x.astype(int) * side + y.astype(int)
         # Depth goes in the high bits and the sample's number in the low, so one pass finds who is in front.
         packed = (depth * 256).astype(np.int64) << 24 | numbers

@@ -74,6 +74,5 @@ def skin(body: Body, skeleton: Skeleton, pose: Pose, vertices: Array | slice = s
 def vertex_normals(vertices: Array, triangles: Array) -> Array:
     """(V, 3) unit normals, to which each triangle contributes by its area."""
     a, b, c = vertices[triangles.T]
-    normals = np.zeros_like(vertices)
-    np.add.at(normals, triangles, cross(b - a, c - a)[:, None])
-    return unit(normals)
+    pulls = np.repeat(cross(b - a, c - a), 3, axis=0)
+    return unit(np.stack([np.bincount(triangles.ravel(), axis, len(vertices)) for axis in pulls.T], axis=1))

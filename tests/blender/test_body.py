@@ -117,6 +117,15 @@ def test_fix_penetration_frees_an_arm_that_the_report_marks(mannequin_rig):
     assert original.kinetiq.artefacts["penetration"].marks
 
 
+def test_measuring_again_keeps_the_contacts_lost_against_the_source(mannequin_rig):
+    action = animate(bpy.context, mannequin_rig, arm_in_the_flank(), "Stand", skeleton_only=True).action
+    rows = action.kinetiq.artefacts
+    names, rows["lost_contacts"].after = rows.keys(), 40.0
+    ops.measure()
+    assert rows.keys() == names
+    assert rows["lost_contacts"].after == 40
+
+
 def test_skeleton_only_in_the_sidebar_leaves_the_arm_where_it_is(mannequin_rig):
     animate(bpy.context, mannequin_rig, arm_in_the_flank(), "Stand", raw=True)
     bpy.context.scene.kinetiq.skeleton_only = True

@@ -51,8 +51,9 @@ def test_keys_of_the_mannequin_are_where_their_names_say():
         assert length(key(prepared, name)[0] * (-1, 1, 1) - twin) < 0.04, name
 
 
-def test_points_stay_on_their_triangles_in_any_pose():
-    proxy, pose = prepare(SKELETON, BODY).proxy, world_pose(wobble(SKELETON, frames=2, radians=1.0))
+@pytest.mark.parametrize("frames", [1, 2])
+def test_points_stay_on_their_triangles_in_any_pose(frames):
+    proxy, pose = prepare(SKELETON, BODY).proxy, world_pose(wobble(SKELETON, frames, radians=1.0))
     corners = skin(BODY, SKELETON, pose)[:, BODY.triangles[proxy.triangles]]
     np.testing.assert_allclose(proxy.posed(pose)[0], np.einsum("nc,fncx->fnx", proxy.shares, corners), atol=1e-9)
 
