@@ -161,7 +161,9 @@ def _bear_weight(
     pelvis = blur(pose.positions[:, figure.pelvis, 1], _NOISE_S * fps) / figure.stride
     falling = np.pad(-np.diff(pelvis, 2), 1, mode="edge") * fps**2 / GRAVITY_M_S2
     skimming = SKIMMING_M * figure.size * (1.0 if figure.has_skin else 0.5)
-    for start, stop in runs(~borne):
+    waiting = runs(~borne)
+    while waiting:
+        start, stop = waiting.pop(0)
         steps = np.arange(start, stop)
         between = start > 0 and stop < len(borne)
         gap = _Gap(
@@ -171,8 +173,12 @@ def _bear_weight(
             fall=falling[start : stop + 1].mean(),
             feet_both_sides=int((planted[:, start - 1] & planted[:, stop]).sum()) if between else len(planted),
         )
-        ceiling = skimming if gap.is_off_the_floor(figure.has_skin) else np.inf
-        choice = np.where(heights[:, steps] < ceiling, doubts[:, steps], np.inf)
+        aloft, flies = heights[:, steps].min(axis=0) >= skimming, gap.is_off_the_floor(figure.has_skin)
+        if not flies and gap.rise > FLOATING_M and len(leaps := runs(aloft)) > 1:
+            # A sprinter's footfall is too brief to pass for a stance, and hides the fall of the flights around it.
+            waiting[:0] = [(start + first, start + last) for first, last in leaps]
+            flies = True
+        choice = np.where(heights[:, steps] < (skimming if flies else np.inf), doubts[:, steps], np.inf)
         planted[choice.argmin(axis=0), steps] = np.isfinite(choice.min(axis=0))
 
 

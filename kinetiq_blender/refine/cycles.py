@@ -13,8 +13,9 @@ from ..retarget.placement import ground_track, moved
 from .figure import Figure
 
 _CONTEXT_S = 1.0
-_SEAM_TURN = np.radians(1)
-_SEAM_M = 0.002
+# An artist closes a loop by eye, and an exporter's resampling opens it a little more.
+_SEAM_TURN = np.radians(1.5)
+_SEAM_M = 0.01
 
 
 def is_cycle(figure: Figure, clip: Clip) -> bool:

@@ -17,6 +17,9 @@ _LIFT_S = 0.3
 _NEGLIGIBLE_M = (0.001, 0.006)
 _RISE_M = 0.01
 _GRAZE_M = 0.005
+_STANDING_M = 0.4
+_MOSTLY_STANDING = (0.3, 0.6)
+_UNBOWINGS = 3
 _ARM_EASE_S = 0.5
 _MOST_ARM_TURN = np.radians(30)
 
@@ -33,23 +36,40 @@ def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) 
         if weights.any():
             error = weighted_blur(heights, weights, settings.ease_s * stage.fps)
             stage.raise_body(pose, -error * smoothstep(np.abs(error) / stage.figure.size, *_NEGLIGIBLE_M))
-    stage.raise_body(pose, envelope(np.maximum(-stage.clearance(stage.figure.torso, pose), 0.0), _LIFT_S * stage.fps))
+    if (sunk := -stage.clearance(stage.figure.torso, pose)).max() > _GRAZE_M * stage.figure.size:
+        _unbow(stage, pose, stances)
+        sunk = -stage.clearance(stage.figure.torso, pose)
+    stage.raise_body(pose, envelope(np.maximum(sunk, 0.0), _LIFT_S * stage.fps))
+
+
+def _unbow(stage: Stage, pose: Pose, stances: Stances) -> None:
+    """A figure on its feet bows less where a big head would go through the floor, rather than be lifted off them."""
+    figure = stage.figure
+    spine = figure.skeleton.roles.get("spine", figure.skeleton.roles.get("chest"))
+    high = stage.above_ground(pose.positions[:, figure.pelvis]) > _STANDING_M * figure.stride
+    down = np.any([stances[foot.role] for foot in figure.feet], axis=0)
+    share = smoothstep(blur(1.0 * (high & down), _LIFT_S * stage.fps), *_MOSTLY_STANDING)[:, None]
+    for _ in range(_UNBOWINGS if spine is not None and share.any() else 0):
+        _tip_up(stage, pose, figure.torso, spine, share)
 
 
 def lift_arms(stage: Stage, pose: Pose, joints: Array) -> None:
-    """Turn a shoulder or a wrist where the forearm, long fingers or a held prop would go through the floor."""
+    """Turn a shoulder or a wrist where the forearm, long fingers or a held prop would go through the floor.
+
+    `joints` says how freely each may turn, from 0 to 1: (joints,) or (frames, joints).
+    """
     for probes, joint in stage.figure.arm_parts:
-        if joints[joint] and stage.clearance(probes, pose).min() < -_GRAZE_M * stage.figure.size:
+        if joints[..., joint].any() and stage.clearance(probes, pose).min() < -_GRAZE_M * stage.figure.size:
             for _ in range(2):
-                _tip_up(stage, pose, probes, joint)
+                _tip_up(stage, pose, probes, joint, joints[..., joint, None])
 
 
-def _tip_up(stage: Stage, pose: Pose, probes: Probes, joint: int) -> None:
+def _tip_up(stage: Stage, pose: Pose, probes: Probes, joint: int, share: Array) -> None:
     points, ease = probes.place(pose), _ARM_EASE_S * stage.fps
     sunk, out = np.maximum(-stage.above_ground(points), 0.0), points - pose.positions[:, joint, None]
     if sunk.any():
         sines = np.clip(np.array([out[..., 1] + sunk, out[..., 1]]) / np.maximum(length(out), EPSILON), -1.0, 0.0)
         angle = np.minimum((np.arcsin(sines[0]) - np.arcsin(sines[1])).max(axis=1), _MOST_ARM_TURN)
         toward = weighted_blur(unit(np.einsum("fp,fpi->fi", sunk, out))[None], sunk.max(axis=1)[None], ease)
-        rotation = quat.from_rotvec(blur(unit(cross(toward, UP)) * envelope(angle, ease)[:, None], ease / 4))
+        rotation = quat.from_rotvec(share * blur(unit(cross(toward, UP)) * envelope(angle, ease)[:, None], ease / 4))
         turn(pose, stage.figure.carried(joint), joint, rotation)

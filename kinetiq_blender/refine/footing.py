@@ -7,7 +7,7 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.kinematics import Pose
-from .curves import blur
+from .curves import blur, to_steps
 from .settings import Footing
 from .stage import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage, Touch
 
@@ -20,6 +20,7 @@ _LEAST_SHARE_ON_BELT = 0.33
 _DANGLING_M = 0.07
 _DANGLING_SWAY_M = 0.05
 _UPRIGHT_M = 0.7
+_PRESSED_M = 0.004
 _SPEED_BLUR_S = 0.03
 
 
@@ -61,6 +62,12 @@ def _recognise(stage: Stage, pose: Pose, soles: list[Touch], footing: Footing | 
 
     on_floor = velocity[height <= np.percentile(height, 20) + SKIMMING_M * figure.stride]
     belt = np.median(on_floor, axis=0)
+    # A sprinter is down for a step or two, which blurring would mix with the swing.
+    pressed = np.concatenate(
+        [sole.slip[to_steps(np.abs(sole.lowest - level) < _PRESSED_M * figure.size)] for sole in soles]
+    )
+    if len(pressed) > 1 and (length(pressed * stage.fps - belt) < length(belt) / 2).all():
+        belt = np.median(pressed, axis=0) * stage.fps
     speed, pelvis = length(belt), pose.positions[:, figure.pelvis]
     in_place = (
         speed > _SLOWEST_BELT_M_S * figure.stride
@@ -75,6 +82,8 @@ def _own_floor(stage: Stage, pose: Pose, height: Array, flat: Array) -> float | 
     """For a clip whose feet are seldom at the ground: how far above it its own floor is, if it has one."""
     figure, floating = stage.figure, FLOATING_M * stage.figure.stride
     lowest = np.min([stage.lowest(probes, pose) for probes in (figure.torso, *figure.bearers.values())], axis=0)
+    if _is_upright(stage, pose, height):  # it is on its feet, however far a big head or a weapon dips below them
+        lowest = height
     if (np.abs(lowest) < floating).mean() >= _LEAST_SHARE:
         return 0.0
     level = float(np.percentile(lowest, 25))
@@ -89,8 +98,12 @@ def _dangles(stage: Stage, pose: Pose, height: Array) -> bool:
     """Whether pointed feet hang through the floor from an upright body, as in treading water or a held jump."""
     figure, pelvis = stage.figure, pose.positions[:, stage.figure.pelvis]
     stays = length(np.ptp(pelvis, axis=0) * LEVEL) < _DANGLING_SWAY_M * figure.stride
-    upright = np.median(stage.above_ground(pelvis) - height.mean()) > _UPRIGHT_M * figure.stride
-    return bool(stays and upright and np.median(height) < -_DANGLING_M * figure.size)
+    return bool(stays and _is_upright(stage, pose, height) and np.median(height) < -_DANGLING_M * figure.size)
+
+
+def _is_upright(stage: Stage, pose: Pose, height: Array) -> bool:
+    pelvis = stage.above_ground(pose.positions[1:, stage.figure.pelvis])
+    return bool(np.median(pelvis - height) > _UPRIGHT_M * stage.figure.stride)
 
 
 def _steady(stage: Stage, height: Array) -> Array:

@@ -12,6 +12,7 @@ from ..solve.limb import Limb, bones, reach, turn
 from .curves import accumulate, blur, bridge, envelope, inside, to_frames, to_steps, widen
 from .figure import Extremity, Foot
 from .probes import Probes
+from .roll import lift_heel
 from .settings import LockSettings
 from .stage import FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances
 
@@ -74,11 +75,17 @@ class Lock:
         flying = to_frames(~borne) & stage.figure.has_skin
         may_drop = _MOST_PELVIS_DROP_M * stage.figure.stride
         # Skin near a joint follows both bones, so a further round takes up what the last one's turns disturbed.
-        for tolerance in _ROUND_TOLERANCES:
+        for done, tolerance in enumerate(_ROUND_TOLERANCES):
             targets = [self._target(pose, each, stances[each.role], flying) for each in busy]
             moves = [target - pose.positions[:, each.limb.end] for each, target in zip(busy, targets, strict=True)]
             if not kneeling and all(self._is_done(move / tolerance) for move in moves):
                 break
+            if not done and self.holds and self.moves_pelvis:
+                free = ~widen(self.anchored, round(_PELVIS_EASE_S * stage.fps))
+                for number, (each, span) in enumerate(zip(busy, spans, strict=True)):
+                    stance = stances[each.role]
+                    if isinstance(each, Foot) and lift_heel(stage, each, pose, targets[number], span, stance & free):
+                        targets[number] = self._target(pose, each, stance, flying)
             knees = [self._knee_target(pose, each, stances[each.knee_role]) for each in kneeling]
             if self.moves_pelvis:
                 may_drop -= lower_to_reach(stage, pose, busy, targets, spans, stances, may_drop)

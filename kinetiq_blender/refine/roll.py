@@ -3,13 +3,13 @@
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import EPSILON, UP, Array, cross, dot, length
+from ..motion.arrays import EPSILON, UP, Array, cross, dot, length, unit
 from ..motion.filters import runs, smoothstep
 from ..motion.kinematics import Pose
 from ..solve.limb import turn
 from .curves import accumulate, blur, bridge, envelope, hysteresis, to_frames, without_short
 from .figure import Foot
-from .stage import FIRM_SHARE, Stage, Touch
+from .stage import FIRM_SHARE, LEVEL, Stage, Touch
 
 _NOISE_S = 0.03
 _FLAT_TILT = np.radians(9)
@@ -33,6 +33,9 @@ _OVERTURNED = (-0.6, -0.1)
 _FLATTENINGS = np.linspace(0.0, 0.8, 5)
 _DEEPEST_PERCENT = 4
 _DIGGING_M = 0.02
+_HEEL_LIFTS = np.radians(np.linspace(0, 30, 7))
+_HEEL_EASE_S = 0.12
+_TRAILING_M = (0.02, 0.15)
 
 
 def level_sole(stage: Stage, foot: Foot, pose: Pose, sole: Touch) -> None:
@@ -108,6 +111,35 @@ def steady_foot(stage: Stage, foot: Foot, pose: Pose, stance: Array, firm: Array
         tilt[start:stop] *= firm[start:stop].mean() < _ALREADY_STEADY
     tilt = stage.rounded(bridge(tilt, flat, _FADE_S * fps))
     turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(tilt))
+
+
+def lift_heel(stage: Stage, foot: Foot, pose: Pose, target: Array, span: Array, free: Array) -> bool:
+    """Roll a trailing foot onto its ball where the ankle's `target` is further from the hip than `span`.
+
+    The pelvis would have to come down otherwise, which bends both knees. `free` (frames,) is 1 where the foot is
+    planted and may be turned. Returns whether it was.
+    """
+    figure, end, rest = stage.figure, foot.limb.end, stage.figure.skeleton.rest
+    to_hip, rotation = pose.positions[:, foot.limb.upper] - target, pose.rotations[:, end]
+    ahead = quat.rotate(rotation, figure.forward)
+    share = free * smoothstep(dot(to_hip, unit(ahead * LEVEL)) / figure.stride, *_TRAILING_M)
+    if not (share * (length(to_hip) - span) > _TOE_GIVE_M * figure.size).any():
+        return False
+    ball = (
+        rest[foot.toes] if foot.toes is not None else foot.probes.rest[dot(foot.probes.rest, figure.forward).argmax()]
+    )
+    lever, axis = quat.rotate(rotation, rest[end] - ball), quat.rotate(rotation, cross(figure.up, figure.forward))
+    rises = quat.rotate(quat.from_rotvec(_HEEL_LIFTS[:, None, None] * axis), lever) - lever
+    short = np.maximum(length(to_hip - rises) - span, 0.0)
+    # Each step of lift is taken as far as it is still needed, if it helps at all.
+    gains = -np.diff(length(to_hip - rises), axis=0)
+    angle = np.minimum(short[:-1] / np.maximum(gains, EPSILON), 1.0) * (gains > _TOE_GIVE_M * figure.size)
+    angle = envelope(angle.sum(axis=0) * _HEEL_LIFTS[1] * share, _HEEL_EASE_S * stage.fps)
+    lift = quat.from_axis_angle(axis, angle)
+    turn(pose, foot.limb.end_joints, end, lift)
+    if foot.toes is not None:
+        turn(pose, figure.carried(foot.toes), foot.toes, quat.inverse(lift))
+    return True
 
 
 def bend_toes(stage: Stage, foot: Foot, pose: Pose) -> None:

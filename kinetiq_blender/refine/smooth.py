@@ -28,6 +28,7 @@ _STILL = 1e-6
 _HISS_OVER_CUTOFF = 1.6
 _HISS_OF_A_BODY = (0.24, 0.3)
 _HISS_OF_A_JOINT = (0.45, 0.55)
+_RACING_RAD_S = (3.0, 5.0)
 _SMALLEST_POP = np.radians(5)
 _POP_OVER_USUAL = 5.0
 _POP_OVER_NEXT = 5.0
@@ -44,18 +45,24 @@ def smooth(clip: Clip, pose: Pose, size: float, settings: SmoothSettings, always
     loudness = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
     jitter = np.maximum(np.median(loudness, axis=0), EPSILON)
     usual = np.maximum(jitter, _QUIETEST_JITTER)
-    shares = np.ones(len(jitter)) if always else _noisiness(detail, jitter, settings.cutoff_hz / clip.fps)
+    shares = np.ones(len(jitter))
+    if not always:
+        speeds = np.median(length(np.diff(values - detail, axis=0)), axis=0) * clip.fps
+        shares = _noisiness(detail, jitter, speeds, settings.cutoff_hz / clip.fps)
     if values is given and not shares.any():
         return clip
     snap = settings.snap * smoothstep(loudness / usual, *_SNAP_OVER_JITTER)
     return channels.clip_with(values - detail * ((1 - snap) * shares)[..., None])
 
 
-def _noisiness(detail: Array, jitter: Array, cutoff_per_frame: float) -> Array:
-    """From 0 to 1 for each channel. Movement fades quickly above the cutoff, and noise does not."""
+def _noisiness(detail: Array, jitter: Array, speeds: Array, cutoff_per_frame: float) -> Array:
+    """From 0 to 1 for each channel. Movement fades quickly above the cutoff, and noise does not.
+
+    A joint that races all the time, as a sprinter's shin does, has overtones of its own up there, and tells nothing.
+    """
     hiss = detail - _least_jerk(detail, _HISS_OVER_CUTOFF * cutoff_per_frame)
     shares = np.median(length(hiss), axis=0) / np.maximum(np.median(length(detail), axis=0), EPSILON)
-    weights = smoothstep(jitter, *_VISIBLE_JITTER)
+    weights = smoothstep(jitter, *_VISIBLE_JITTER) * (1 - smoothstep(speeds, *_RACING_RAD_S))
     overall = np.array((shares @ weights) / max(weights.sum(), 1.0))
     return np.maximum(smoothstep(overall, *_HISS_OF_A_BODY), weights * smoothstep(shares, *_HISS_OF_A_JOINT))
 

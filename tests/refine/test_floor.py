@@ -124,3 +124,16 @@ def test_a_fall_through_the_air_is_left_alone():
     refined, report = refine(fall, BODY)
     assert report.before.footing is Footing.NONE and "no floor" in report.notes[0]
     assert apart(refined, fall).max() < 0.002
+
+
+def test_a_big_head_bows_less_rather_than_lift_the_feet_off_the_floor():
+    head = MANNEQUIN.skeleton.roles["head"]
+    skull = BODY.vertices[:, 1] > MANNEQUIN.skeleton.rest[head, 1]
+    vertices = BODY.vertices.copy()
+    vertices[skull] += 6 * (vertices[skull] - MANNEQUIN.skeleton.rest[head])
+    body, standing = replace(BODY, vertices=vertices), rest_clip(MANNEQUIN.skeleton, frames=45)
+    bow = turned(standing, "spine", np.outer(2.3 * np.sin(np.linspace(0, np.pi, 45)), LEFT))
+    assert on_ground(bow, body)["depth"] > 20
+    refined = refine(bow, body, FLOOR)[0]
+    assert on_ground(refined, body)["depth"] < 2
+    assert np.ptp(joint(refined, "hips")[:, 1]) < 0.01

@@ -22,15 +22,19 @@ from support.soles import (
 from support.strides import slide_cm_s, strides
 
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.registry import read_character, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length
 from kinetiq_blender.motion.filters import smoothstep
 from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose, world_positions
+from kinetiq_blender.refine.figure import figure_for
 from kinetiq_blender.refine.pipeline import plant_feet, refine
 from kinetiq_blender.refine.quality import detect_contacts
 from kinetiq_blender.refine.settings import ContactSettings, RefineSettings
 from kinetiq_blender.retarget.placement import moved
+from kinetiq_blender.retarget.source import with_roles
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.solve.limb import reach
 
 LOCK = RefineSettings().only("lock")
 STANDING = rest_clip(MANNEQUIN.skeleton, frames=60)
@@ -172,3 +176,25 @@ def test_planting_capture_marks_four_contacts_and_leaves_the_upper_body_alone():
     assert 0.5 < planted.contacts["leftToes"].mean() < 0.75 and slide_cm_s(planted) < 2
     arm = raw.skeleton.roles["leftUpperArm"]
     assert np.allclose(planted.rotations[:, arm], raw.rotations[:, arm])
+
+
+def test_a_trailing_foot_that_is_out_of_reach_lifts_its_heel_before_the_pelvis_comes_down():
+    lunge = shifted(STANDING, np.outer(smoothstep(np.arange(60), 5, 40), (0, 0, 0.3)))
+    pose, figure = world_pose(lunge), figure_for(lunge, BODY)
+    for foot in figure.feet:
+        reach(pose, foot.limb, world_positions(STANDING)[:, foot.limb.end])
+    down = dict.fromkeys(("leftFoot", "rightFoot"), np.ones(60, bool))
+    raw = replace(with_pose(lunge, pose), contacts=down)
+    refined = refine(raw, BODY, replace(LOCK, contacts=ContactSettings(given=True)))[0]
+    assert_planted(refined)
+    assert joint(refined, "leftFoot")[-1, 1] > joint(STANDING, "leftFoot")[-1, 1] + 0.025
+    assert joint(refined, "hips")[-1, 1] > joint(raw, "hips")[-1, 1] - 0.015
+
+
+@pytest.mark.shared
+def test_an_artists_sprint_keeps_its_seam_and_is_not_changed_by_refining_again(shared):
+    file = shared / "samples/characters/quaternius_mannequin/AnimationLibrary_Godot_Standard.gltf"
+    body, settings = read_character(file).body, RefineSettings(penetration=None)
+    once = refine(with_roles(read_motion(file, "Sprint_Loop")), body, settings)[0]
+    assert length(world_positions(once)[0] - world_positions(once)[-1]).max() < 0.001
+    assert apart(refine(replace(once, contacts={}), body, settings)[0], once).mean() < 0.002

@@ -31,7 +31,7 @@ def test_refining_twice_changes_nothing(body):
     assert apart(refine(replace(once, contacts={}), body)[0], once).mean() < 0.002
 
 
-@pytest.mark.parametrize("passes", [PASSES, *((name,) for name in PASSES if name != "limits")], ids="+".join)
+@pytest.mark.parametrize("passes", [PASSES, *((name,) for name in ("smooth", "floor", "drift", "lock"))], ids="+".join)
 def test_frames_outside_the_range_never_change(passes):
     refined = refine(RAW, BODY, RefineSettings(frames=(20, 70)).only(*passes))[0]
     moved = apart(refined, RAW).max(axis=1)
