@@ -22,7 +22,7 @@ from ..rigs.stance import (
     pair,
     rest_heading,
 )
-from ..rigs.tree import lineage
+from ..rigs.tree import fork, lineage, path_below
 from .matching import aim, straighten, turn_branch
 
 # A frame counts towards the standing pose less as its trunk and legs lean, by a bell curve of this width.
@@ -52,6 +52,7 @@ def standing_reference(clip: Clip) -> Pose:
 
     if leans.min() >= STANDING_LEAN_RAD:
         _straighten_trunk(body, turns)
+    _square_shoulders(body, turns)
     # A run never stands, but its feet come down all the same.
     on_foot = np.median(_trunk(body, pose.positions)[:, 1]) > np.cos(STANDING_LEAN_RAD)
     for side in SIDES:
@@ -117,6 +118,17 @@ def _straighten_trunk(body: Skeleton, turns: Array) -> None:
     column = lineage(body, next(body.roles[role] for role in SPINE[::-1] if role in body.roles))
     for joint, above in pairwise(column):
         aim(body, turns, joint, body.rest[above], UP)
+
+
+def _square_shoulders(body: Skeleton, turns: Array) -> None:
+    """A twist that the motion holds throughout is its own. At rest it would turn the knees from the way it faces."""
+    if not (arms := pair(body, "UpperArm")):
+        return
+    if spine := path_below(body, fork(body, *pair(body, "UpperLeg")), fork(body, *arms) or 0):
+        stood = world_pose(Clip(body, 1.0, local_rotations(body, turns)[None], np.zeros((1, 3)))).positions[0]
+        x, _, z = stood[arms[0]] - stood[arms[1]]
+        for joint in spine:
+            turn_branch(body, turns, joint, quat.from_heading(np.arctan2(z, x) / len(spine)))
 
 
 def _flatten_foot(body: Skeleton, turns: Array, pose: Pose, weights: Array, side: str) -> None:

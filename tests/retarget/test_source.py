@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from support.files import stepping
 from support.rigs import anonymous, figure, fingerless, without
+from support.soles import turned
 from support.strides import strides
 
 from kinetiq_blender.errors import KinetiqError
@@ -121,3 +122,10 @@ def test_a_motion_that_never_straightens_its_legs_still_shows_how_its_feet_stand
     rest = prepare_source(with_bones_along_x(crouch))[0].skeleton.rest
     foot, toes = FIGURE.roles["leftFoot"], FIGURE.roles["leftToes"]
     assert rest[toes] - rest[foot] == pytest.approx(FIGURE.rest[toes] - FIGURE.rest[foot], abs=0.01)
+
+
+def test_a_twist_that_the_motion_holds_is_not_taken_into_its_standing_pose():
+    twisted = turned(strides(2), "spine", 0.8 * UP)
+    rest = prepare_source(with_bones_along_x(twisted))[0].skeleton
+    for part in ("UpperLeg", "UpperArm"):
+        assert unit(rest.rest[rest.roles[f"left{part}"]] - rest.rest[rest.roles[f"right{part}"]]) @ LEFT > 0.99
