@@ -4,18 +4,18 @@ import json
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 from pydantic import TypeAdapter, ValidationError
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.direct.constraints import Constraint, KeyPoses
+from kinetiq_blender.direct.planting import depths_of, grounded
 from kinetiq_blender.edit.rehung import Rehung
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import read_bytes
 from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.motion.skeleton import Skeleton
-from kinetiq_blender.rigs.anatomy import anatomy_of
+from kinetiq_blender.retarget.root import with_roots_under
 from kinetiq_blender.rigs.roles import ROLES
 
 from ..server import schema
@@ -24,6 +24,7 @@ from ..server.errors import ProtocolError
 from .kimodo import is_kimodo, read_kimodo
 
 MAX_BYTES = 32 * 2**20
+MAX_LISTED = 5
 
 
 def read_constraint_file(path: Path, character: Character, frames: int) -> tuple[tuple[Constraint, ...], list[str]]:
@@ -37,7 +38,11 @@ def read_constraint_file(path: Path, character: Character, frames: int) -> tuple
             read = read_constraints(messages, rehung.skeleton, frames)
         except ProtocolError as error:
             raise KinetiqError(str(error)) from error
-        return (*constraints, *(_on_rig(each, rehung) for each in read)), notes
+        for each in (_on_rig(each, rehung) for each in read):
+            raised, said = _above_floor(each, character) if isinstance(each, KeyPoses) else (each, [])
+            constraints.append(raised)
+            notes += said
+        return tuple(constraints), notes
 
 
 def _entries(data: bytes) -> list[dict]:
@@ -94,11 +99,22 @@ def _named_as_bones(messages: list[schema.Constraint], rig: Skeleton) -> tuple[l
     return named, [note] if lacking else []
 
 
+def _above_floor(keys: KeyPoses, character: Character) -> tuple[Constraint, list[str]]:
+    """A file is written for no body in particular, so a pose may not fit over this one's floor."""
+    depths = depths_of(keys.poses, character.body)[0]
+    if not depths.any():
+        return keys, []
+    pose, raised = world_pose(keys.poses), world_pose(grounded(keys.poses, character.body))
+    pose.rotations[depths > 0], pose.positions[depths > 0] = raised.rotations[depths > 0], raised.positions[depths > 0]
+    frames = ", ".join(map(str, keys.frames[depths > 0][:MAX_LISTED])) + (
+        "..." if (depths > 0).sum() > MAX_LISTED else ""
+    )
+    note = f"The pose on frame {frames} reached up to {100 * depths.max():.0f} cm under the floor, and was lifted out."
+    return replace(keys, poses=with_pose(keys.poses, pose)), [note]
+
+
 def _on_rig(constraint: Constraint, rehung: Rehung) -> Constraint:
     """The file places the hips. A root bone on the ground comes along under them."""
     if not isinstance(constraint, KeyPoses):
         return constraint
-    poses = rehung.give_back(constraint.poses)
-    pose, travel = world_pose(poses), (constraint.poses.root - rehung.skeleton.rest[0]) * np.array([1, 0, 1])
-    pose.positions[:, anatomy_of(rehung.rig).grounded] += travel[:, None]
-    return replace(constraint, poses=with_pose(poses, pose))
+    return replace(constraint, poses=with_roots_under(rehung.give_back(constraint.poses)))

@@ -12,11 +12,13 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.retarget.placement import ground_track, moved
+from kinetiq_blender.retarget.root import with_roots_under
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.retarget.twist import spread_twist
 from kinetiq_blender.rigs.stance import rest_heading
 
 from ..generator.skeleton import FPS
+from ..server.schema import whole
 
 _ROLE_OF_TYPE = {"left-hand": "leftHand", "right-hand": "rightHand", "left-foot": "leftFoot", "right-foot": "rightFoot"}
 _ROLE_OF_NAME = {role[0].upper() + role[1:]: role for role in (*_ROLE_OF_TYPE.values(), "hips")}
@@ -29,8 +31,8 @@ def is_kimodo(entry: dict) -> bool:
 
 def read_kimodo(entry: dict, character: Character) -> list[Constraint]:
     with refusing_damage("a Kimodo constraints file"):
-        order = np.argsort(entry["frame_indices"])
-        frames = np.array(entry["frame_indices"])[order]
+        frames = np.array([whole(frame) for frame in entry["frame_indices"]])
+        order, frames = np.argsort(frames), np.sort(frames)
 
         def column(name: str) -> np.ndarray:
             if len(entry[name]) != len(frames):
@@ -57,7 +59,8 @@ def _retargeted(rotvecs: np.ndarray, root: np.ndarray, character: Character) -> 
     poses = transfer(given, character.skeleton, character.body)
     pose, turn = world_pose(poses), quat.from_heading(-rest_heading(character.skeleton))
     here, there = ground_track(poses.skeleton, pose)[0], ground_track(given.skeleton, world_pose(given))[0]
-    return spread_twist(grounded(with_pose(poses, moved(pose, turn, here, there)), character.body))
+    placed = with_roots_under(with_pose(poses, moved(pose, turn, here, there)))
+    return spread_twist(grounded(placed, character.body))
 
 
 def _targets(keys: KeyPoses, roles: list[str]) -> list[Constraint]:

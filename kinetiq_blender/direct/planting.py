@@ -22,13 +22,14 @@ from ..refine.lock import Lock
 from ..refine.rest import on_own_rest, on_standing_rest
 from ..refine.roll import steady_foot
 from ..refine.settings import ContactSettings, LockSettings
-from ..refine.stage import SKIMMING_M, Stage, Touch
+from ..refine.stage import SKIMMING_M, Stage, Stances, Touch
 from ..solve.limb import reach, turn
-from .constraints import JointTarget
+from .constraints import Constraint, JointTarget, KeyPoses, frames_of
 from .curves import ease_through
 from .reaching import directed_frames, stance_of
 
 _STEP_S = 0.3
+_ARM_LIFTS = 3
 _SWING_EASE_S = 0.08
 _SETTLE_S = 0.05
 _SHORTEST_STANCE_S = 0.07
@@ -45,6 +46,7 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
     figure, pose = figure_for(standing, body), world_pose(standing)
     stage = Stage(figure, clip.fps, Ground())
     stances = find_stances(stage, pose, clip.contacts, _CONTACTS)
+    _stand(stage, pose, stances, posed, targets)
     anchored = posed.copy()
     for extremity in figure.extremities:
         fixed = _fixed(clip.skeleton, extremity, posed, targets)
@@ -56,6 +58,7 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
     stances = lock.feasible(pose, stances)
     for foot in figure.feet:
         steady_foot(stage, foot, pose, stances[foot.role], to_steps(_fixed(clip.skeleton, foot, posed, targets)))
+    _lift_free_arms(stage, pose, posed, targets)
     lock.apply(pose, stances)
     return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(stage, pose, stances)), standing, clip)
 
@@ -88,18 +91,73 @@ def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, tar
 
 
 def grounded(poses: Clip, body: Body | None) -> Clip:
-    """Retargeted poses, each with the feet that are nearly on the floor put on it, and its arms out of it."""
+    """Poses made for another body, each with the feet that are nearly on the floor put on it, and the rest above it."""
     standing = on_standing_rest(poses, body)
     figure, pose = figure_for(standing, body), world_pose(standing)
     stage, near = Stage(figure, poses.fps, Ground()), SKIMMING_M * figure.size
     lower = np.min([stage.lowest(foot.probes, pose) for foot in figure.feet], axis=0)
     stage.raise_body(pose, -lower * (lower < 2 * near))
-    for foot in figure.feet:
-        height = stage.lowest(foot.probes, pose)
-        reach(pose, foot.limb, pose.positions[:, foot.limb.end] - np.outer(height * (height < near), UP))
+    heights = [stage.lowest(foot.probes, pose) for foot in figure.feet]
+    ankles = [
+        pose.positions[:, foot.limb.end] - np.outer(h * (h < near), UP)
+        for foot, h in zip(figure.feet, heights, strict=True)
+    ]
+    sunk = [-stage.lowest(probes, pose) for probes in (figure.torso, *(foot.knee for foot in figure.feet))]
+    stage.raise_body(pose, np.maximum(np.max(sunk, axis=0), 0.0))
+    for foot, ankle in zip(figure.feet, ankles, strict=True):
+        reach(pose, foot.limb, ankle)
     for frame in range(poses.frames):
-        lift_arms(stage, Pose(*(part[frame : frame + 1] for part in pose)), np.ones(len(poses.skeleton), bool))
+        for _ in range(_ARM_LIFTS):
+            lift_arms(stage, Pose(*(part[frame : frame + 1] for part in pose)), np.ones(len(poses.skeleton), bool))
+    for hand in figure.hands:
+        sunk = np.maximum(-stage.lowest(hand.probes, pose), 0.0)
+        reach(pose, hand.limb, pose.positions[:, hand.limb.end] + np.outer(sunk, UP))
     return on_own_rest(with_pose(standing, pose), standing, poses)
+
+
+def depths_of(clip: Clip, body: Body | None) -> tuple[Array, Array]:
+    """(frames,) how far under the floor the lowest part is, or 0 where it only grazes it; and that part's joint."""
+    standing = on_standing_rest(clip, body)
+    figure, pose = figure_for(standing, body), world_pose(standing)
+    parts = (figure.torso, *figure.bearers.values(), *(probes for probes, _ in figure.arm_parts))
+    depths = -np.concatenate([probes.place(pose)[..., 1] for probes in parts], axis=1)
+    deepest, owners = depths.max(axis=1), np.concatenate([probes.owners for probes in parts])
+    return deepest * (deepest > SKIMMING_M * figure.size), owners[depths.argmax(axis=1)]
+
+
+def under_floor(clip: Clip, body: Body | None, constraints: Sequence[Constraint]) -> tuple[str, ...]:
+    """A note if the body is under the floor on a frame where it does as a key pose or a target tells it."""
+    if not (told := frames_of(constraints, clip.frames, KeyPoses | JointTarget)).any():
+        return ()
+    depths, joints = depths_of(clip, body)
+    frame = int((depths * told).argmax())
+    if not depths[frame] * told[frame]:
+        return ()
+    return (
+        f"What is asked {frame / clip.fps:.2f} s into the new motion puts '{clip.skeleton.names[joints[frame]]}' "
+        f"{100 * depths[frame]:.0f} cm under the floor. Raise or turn it there.",
+    )
+
+
+def _stand(stage: Stage, pose: Pose, stances: Stances, posed: Array, targets: Sequence[JointTarget]) -> None:
+    """Where both legs are told how to bend and nothing says how high the body is, it stays on its lower foot."""
+    feet, skeleton = stage.figure.feet, stage.figure.skeleton
+    placed = posed | frames_of([each for each in targets if each.positions is not None], len(posed))
+    loose = np.all([_fixed(skeleton, foot, posed, targets) for foot in feet], axis=0) & ~placed
+    loose &= np.any([stances[foot.role] for foot in feet], axis=0)
+    if loose.any():
+        lower = np.min([stage.lowest(foot.probes, pose) for foot in feet], axis=0)
+        stage.raise_body(pose, ease_through((-lower * loose)[:, None], loose | placed, _STEP_S * stage.fps / 2))
+
+
+def _lift_free_arms(stage: Stage, pose: Pose, posed: Array, targets: Sequence[JointTarget]) -> None:
+    """Bending the body for a constraint may have put an arm through the floor. One that is told where to be stays."""
+    figure = stage.figure
+    free = np.ones((len(posed), len(figure.skeleton)))
+    for hand in figure.hands:
+        fixed = _fixed(figure.skeleton, hand, posed, targets)
+        free[:, hand.limb.joints] = (inside(~fixed, _STEP_S * stage.fps / 2) * ~fixed)[:, None]
+    lift_arms(stage, pose, free * inside(~posed, _STEP_S * stage.fps / 2)[:, None] * ~posed[:, None])
 
 
 def _fixed(skeleton: Skeleton, extremity: Extremity, posed: Array, targets: Sequence[JointTarget]) -> Array:

@@ -1,6 +1,6 @@
 """Bring single joints to their targets with the whole-body solver, while planted feet stay where they are."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 
 import numpy as np
 
@@ -78,7 +78,9 @@ def _solved(
 ) -> Clip:
     skeleton = clip.skeleton
     held = [each for each in figure.extremities if isinstance(each, Foot) or stance_of(clip, each).any()]
-    freedoms = list(_freedoms(figure, targets, held))
+    ends = {skeleton.names.index(target.joint) for target in targets} | {each.limb.end for each in held}
+    turned = {skeleton.names.index(target.joint) for target in targets if target.rotations is not None}
+    freedoms = freedoms_for(figure, ends, turned)
     now, frames = Posture(Linkage(clip, freedoms), np.zeros((clip.frames, len(freedoms)))), np.arange(clip.frames)
     goals: list[Goal] = [Still(frames[still])]
     goals.append(Place(0, frames[on_path], clip.root[on_path], _ON_PATH_M * figure.stride, axes=(0, 2)))
@@ -86,7 +88,7 @@ def _solved(
     for extremity in held:
         names = [skeleton.names[joint] for joint in extremity.limb.joints]
         directed = directed_frames(names, targets, clip.frames)
-        goals += _hold(figure, clip, extremity, inside(~directed, release_s * clip.fps) ** 4)
+        goals += hold(figure, clip, extremity, inside(~directed, release_s * clip.fps) ** 4)
     for limb in (each.limb for each in figure.extremities):
         if any(freedom.joint == limb.middle for freedom in freedoms):
             flexion = flexion_of(now, limb)[0]
@@ -96,20 +98,19 @@ def _solved(
     return solve(clip, freedoms, goals, _SETTINGS)
 
 
-def _freedoms(figure: Figure, targets: Sequence[JointTarget], held: Sequence[Extremity]) -> Iterator[Freedom]:
-    """The joints that carry a target or a held limb. A knee or an elbow is a hinge, unless it is told how to turn."""
+def freedoms_for(figure: Figure, ends: Collection[int], turned: Collection[int] = ()) -> list[Freedom]:
+    """Those of the joints that carry the `ends`. A knee or an elbow is a hinge, unless it is to be `turned`."""
     skeleton = figure.skeleton
-    ends = {skeleton.names.index(target.joint) for target in targets} | {each.limb.end for each in held}
-    turned = {skeleton.names.index(target.joint) for target in targets if target.rotations is not None}
     hinges = {each.limb.middle: each.limb.hinge for each in figure.extremities}
     parts = {joint: role.removeprefix(SIDES[0]).removeprefix(SIDES[1]) for role, joint in skeleton.roles.items()}
     trunk_axes = np.array([cross(figure.up, figure.forward), figure.up, figure.forward]) * _TRUNK_SHARES
-    yield from (Freedom(0, _HIPS_GIVE_M * figure.stride * axis, shifts=True) for axis in np.eye(3))
+    freedoms = [Freedom(0, _HIPS_GIVE_M * figure.stride * axis, shifts=True) for axis in np.eye(3)]
     for joint in sorted({each for end in ends for each in (end, *skeleton.ancestors(end))}):
         if joint in turned or parts.get(joint) in _GIVE_RAD:
             axes = np.array([hinges[joint]]) if joint in hinges and joint not in turned else np.eye(3)
             axes = trunk_axes if parts.get(joint) in _TRUNK else axes
-            yield from (Freedom(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes)
+            freedoms += [Freedom(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes]
+    return freedoms
 
 
 def _target_goals(figure: Figure, target: JointTarget, fps: float) -> Iterator[Goal]:
@@ -124,7 +125,7 @@ def _target_goals(figure: Figure, target: JointTarget, fps: float) -> Iterator[G
         yield Turn(joint, frames, target.rotations, _TARGET_RAD, _TURN_STRENGTH * share, above)
 
 
-def _hold(figure: Figure, clip: Clip, extremity: Extremity, grip: Array) -> list[Goal]:
+def hold(figure: Figure, clip: Clip, extremity: Extremity, grip: Array) -> list[Goal]:
     """A swinging foot is held loosely too, lest it follow the hips into the floor."""
     firmness = grip * np.where(stance_of(clip, extremity), 1 / _PLANTED_M, isinstance(extremity, Foot) / _SWINGING_M)
     frames, end, pose = np.flatnonzero(firmness), extremity.limb.end, world_pose(clip)

@@ -4,6 +4,7 @@ import numpy as np
 
 from ..body.surface import Body
 from ..errors import KinetiqError
+from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.filters import gaussian
@@ -12,8 +13,8 @@ from ..refine.figure import figure_for
 from ..refine.footing import recognise
 from ..refine.ground import Ground
 from ..refine.stage import Stage
-from ..retarget.placement import ground_track
-from ..retarget.transfer import ROOT_SMOOTHING_S
+from ..retarget.placement import ground_track, moved
+from ..retarget.root import ROOT_SMOOTHING_S, root_turns
 from ..rigs.anatomy import anatomy_of
 from ..rigs.stance import leg_length
 from .likeness import features
@@ -36,7 +37,7 @@ def in_place(clip: Clip) -> Clip:
 
 
 def root_motion(clip: Clip, body: Body | None = None) -> Clip:
-    """The clip travelling, with the travel on its root bone if the rig has one.
+    """The clip travelling, with the travel and turns on its root bone if the rig has one.
 
     A clip made in place is given the steady travel that its steps ask for.
     """
@@ -46,13 +47,17 @@ def root_motion(clip: Clip, body: Body | None = None) -> Clip:
         belt = recognise(Stage(figure_for(clip, body), clip.fps, Ground()), pose).belt
     if belt.any():
         pose.positions[:] -= (np.arange(clip.frames) / clip.fps)[:, None, None] * belt
-    elif _root_bone(clip) is None:
+    elif (root := _root_bone(clip)) is None:
         raise KinetiqError(
             "The motion is not a walk or run made in place, and the rig has no root bone to take its travel. "
             "Add a bone on the floor as the parent of the hips, or leave the travel on the hips."
         )
     elif _root_travel(clip, pose) is None:
-        pose.positions[:, grounded] += _body_travel(clip, pose)[:, None]
+        has_turns = np.ptp(np.unwrap(quat.heading(pose.rotations[:, root]))) > STILL_ROOT
+        turns = quat.from_heading(root_turns(clip.skeleton, pose, clip.fps) * (not has_turns))
+        start, idle = pose.positions[:, root], Pose(pose.rotations[:, grounded], pose.positions[:, grounded])
+        carried = moved(idle, turns, start, start + _body_travel(clip, pose))
+        pose.rotations[:, grounded], pose.positions[:, grounded] = carried
     return with_pose(clip, pose)
 
 

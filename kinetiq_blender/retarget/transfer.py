@@ -18,9 +18,8 @@ from ..rigs.stance import ankle_height, leg_length, middle, pair, rest_heading, 
 from ..rigs.tree import distance, lineage
 from .hands import animates_fingers, finger_motion
 from .matching import Adjustments, matching_pose
+from .root import ROOT_SMOOTHING_S, root_turns, stand_roots
 
-# The root bone follows the hips' path without their sway, which is quicker than this.
-ROOT_SMOOTHING_S = 0.25
 STEEPEST_SMOOTHSTEP = 1.5  # a lift eased in over this many times itself never outruns the drop
 _FLAT = np.array([1.0, 0.0, 1.0])
 
@@ -181,7 +180,9 @@ def _rig_pose(rig: Skeleton, anatomy: Anatomy, rotations: Array, pelvis: Array, 
     skeleton = anatomy.skeleton
     positions = world_pose(Clip(skeleton, fps, local_rotations(skeleton, rotations), pelvis)).positions
     positions += (pelvis - positions[:, pair(skeleton, "UpperLeg")].mean(axis=1))[:, None]
-    travel = (gaussian(pelvis, ROOT_SMOOTHING_S * fps) - middle(rig, "UpperLeg")) * _FLAT
-    pose = Pose(quat.identity(len(pelvis), len(rig)), rig.rest + travel[:, None])
+    pose = Pose(quat.identity(len(pelvis), len(rig)), np.zeros((len(pelvis), len(rig), 3)))
     pose.rotations[:, anatomy.joints], pose.positions[:, anatomy.joints] = rotations, positions
+    if anatomy.grounded:
+        points = gaussian(pelvis, ROOT_SMOOTHING_S * fps) * _FLAT
+        stand_roots(rig, pose, anatomy.grounded, points, root_turns(rig, pose, fps))
     return pose

@@ -6,15 +6,21 @@ import pytest
 from kinetiq_backend.cli import main
 from kinetiq_backend.cli.constraints import read_constraint_file
 from kinetiq_backend.server.app import build_app
+from support.directing import other_take
 from support.servers import HeldSource, running
+from support.soles import points
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.direct.constraints import GroundPath, JointTarget, KeyPoses
+from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.rigs.roles import SIDES
 
 PATH = {"type": "root_path", "frames": [59], "positions_xz": [[0.5, 2]]}
 HAND = {"type": "effector_target", "joint": "rightHand", "frames": [30], "positions": [[0, 1.4, 1.3]]}
@@ -94,3 +100,42 @@ def test_a_bad_file_gives_one_message_and_no_output(capsys, content, words):
     message = capsys.readouterr().err
     assert (words in message, "c.json" in message, message.count("\n")) == (True, True, 1), message
     assert not Path("out.glb").exists()
+
+
+def test_whole_numbers_may_be_written_with_a_point():
+    def frames(entries):
+        Path("c.json").write_text(json.dumps(entries))
+        return [each.frames.tolist() for each in read_constraint_file(Path("c.json"), mannequin(), 60)[0]]
+
+    pose = {"type": "pose_keyframe", "frame": 3.0, "joint_rotations": {"head": [0, 0, 0, 1]}}
+    assert frames([KIMODO_POSE | {"type": "fullbody", "frame_indices": [0.0]}, PATH | {"frames": [9.0]}, pose]) == [
+        [0],
+        [9],
+        [3],
+    ]
+    for entry in (PATH | {"frames": [0.5]}, KIMODO_POSE | {"type": "fullbody", "frame_indices": [0.5]}):
+        with pytest.raises(KinetiqError, match=r"whole numbers|valid integer"):
+            frames([entry])
+
+
+def crouch(**fields):
+    angles = {"UpperLeg": -1.2, "LowerLeg": 1.8, "Foot": -0.6}
+    turns = {side + part: [np.sin(a / 2), 0, 0, np.cos(a / 2)] for side in SIDES for part, a in angles.items()}
+    return {"type": "pose_keyframe", "frame": 30, "joint_rotations": turns} | fields
+
+
+def test_a_pose_under_the_floor_is_lifted_out_with_a_note():
+    Path("c.json").write_text(json.dumps([crouch(fill_mode="rest", root_position=[0, 0.3, 0])]))
+    (keys,), (note,) = read_constraint_file(Path("c.json"), mannequin(), 60)
+    assert points(keys.poses)[..., 1].min() == pytest.approx(0, abs=0.005)
+    assert "frame 30" in note and "under the floor" in note
+
+
+def test_a_crouch_with_no_height_given_stands_on_the_floor():
+    Path("c.json").write_text(json.dumps([crouch()]))
+    figure = mannequin()
+    constraints = read_constraint_file(Path("c.json"), figure, 60)[0]
+    direction = Direction(figure.skeleton, 30, (Prompt("", 60),), constraints, body=figure.body)
+    clip, report = finish(direction, other_take(direction), skeleton_only=True)
+    assert points(clip)[30, :, 1].min() == pytest.approx(0, abs=0.005)
+    assert not report.misses

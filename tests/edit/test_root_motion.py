@@ -1,10 +1,13 @@
 import numpy as np
 import pytest
 from support.rigs import figure, rooted
+from support.soles import turned
 from support.strides import slide_cm_s, strides
 
 from kinetiq_blender.edit.root_motion import in_place, root_motion
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import UP
 from kinetiq_blender.motion.kinematics import with_pose, world_pose, world_positions
 from kinetiq_blender.retarget.transfer import transfer
 
@@ -14,7 +17,7 @@ ROOTED = transfer(WALK, rooted(figure()))
 
 def on_the_hips(clip):
     pose = world_pose(clip)
-    pose.positions[:, 0] = 0.0
+    pose.positions[:, 0], pose.rotations[:, 0] = 0.0, quat.identity()
     return with_pose(clip, pose)
 
 
@@ -43,3 +46,14 @@ def test_a_curved_path_is_taken_out_too():
 def test_travel_with_no_root_bone_to_take_it_is_refused():
     with pytest.raises(KinetiqError, match="no root bone"):
         root_motion(WALK)
+
+
+def test_the_root_takes_a_turn_but_not_the_swivel_of_a_straight_walk():
+    def root_degrees(clip):
+        return np.degrees(np.unwrap(quat.heading(clip.rotations[:, 0])))
+
+    curved = transfer(strides(3, turn_rate=0.7), rooted(figure()))
+    assert root_degrees(curved) == pytest.approx(np.degrees(0.7 * np.arange(91) / 30), abs=0.1)
+    assert root_degrees(root_motion(on_the_hips(curved))) == pytest.approx(root_degrees(curved), abs=0.1)
+    swivelling = turned(WALK, "hips", np.outer(0.25 * np.sin(np.arange(WALK.frames) / 5), UP))
+    assert not root_degrees(transfer(swivelling, rooted(figure()))).any()
