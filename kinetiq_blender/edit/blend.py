@@ -15,7 +15,6 @@ from ..motion.clip import Clip
 from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, interpolate, resample, sample
-from ..refine.figure import figure_for
 from ..refine.pipeline import refine
 from ..refine.quality import assess
 from ..refine.settings import ContactSettings, RefineSettings
@@ -34,6 +33,7 @@ SETTLING_S = 0.5
 AUTOMATIC_S = (0.5, 0.8, 1.2)  # the lengths of overlap that are tried
 MOST_FINISHED = 8
 GENTLE = 0.97  # a strain that leaves room for planting the feet
+MOST_EASED = 2.5  # a greater strain is the mark of a poor join, which another will better
 ROUNDING = 1e-6
 
 
@@ -101,14 +101,16 @@ def blend(
         margin = round(SETTLING_S * mixed.fps) if settings.plant_feet else 0
         start, end = max(overlap[0] - margin, 0), min(overlap[1] + margin, mixed.frames - 1)
         for clip in _plantings(mixed, body, start, end) if settings.plant_feet else [mixed]:
-            for each in (clip, *gentler(clip, start, end)):
+            for each in chain([clip], gentler(clip, start, end)):
                 peak = strain(accelerations(each), usual)[start : end + 1].max()
                 yield each, BlendReport(overlap, round(join.ours[0]), round(join.theirs[0]), float(peak))
 
-    def gentler(clip: Clip, start: int, end: int) -> list[Clip]:
+    def gentler(clip: Clip, start: int, end: int) -> Iterator[Clip]:
         """The clip with its sharpest frames eased, if there are any and the feet stay planted."""
-        soft = eased(clip, figure_for(clip, body), usual, start, end) if settings.plant_feet else clip
-        return [soft] if soft is not clip and is_planted(assess(crop(soft, start, end + 1), body)) else []
+        if settings.plant_feet and strain(accelerations(clip), usual)[start : end + 1].max() < MOST_EASED:
+            soft = eased(clip, usual, start, end)
+            if soft is not clip and is_planted(assess(crop(soft, start, end + 1), body)):
+                yield soft
 
     # Joins come shortest and best matched first. Planting the feet is slow, so few are taken that far.
     joins = [join for count in _counts(first, second, settings) for join in _joins(first, second, count, settings)]

@@ -6,6 +6,7 @@ from ..motion import quat
 from ..motion.arrays import EPSILON, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
+from ..motion.skeleton import Skeleton
 from ..retarget.placement import ground_track
 from ..rigs.roles import ARM, LEG, ROLES, SIDES, SPINE, sided
 
@@ -35,9 +36,13 @@ def distances(a: Array, b: Array) -> Array:
     return np.sqrt(np.maximum(squares, 0.0))
 
 
+def role_joints(skeleton: Skeleton) -> list[int]:
+    return [skeleton.roles[role] for role in ROLES if role in skeleton.roles]
+
+
 def accelerations(clip: Clip) -> Array:
     """(frames, joints) in metres a frame squared, for the joints with roles; zero on the first and last frame."""
-    joints = [clip.skeleton.roles[role] for role in ROLES if role in clip.skeleton.roles]
+    joints = role_joints(clip.skeleton)
     pushes = np.zeros((clip.frames, len(joints)))
     pushes[1:-1] = length(np.diff(world_pose(clip).positions[:, joints], 2, axis=0))
     return pushes

@@ -1,24 +1,32 @@
 from dataclasses import replace
 
 import numpy as np
-from support.files import stepping
+from support.strides import strides
 
 from kinetiq_blender.edit.easing import eased
 from kinetiq_blender.edit.likeness import accelerations, strain
+from kinetiq_blender.edit.planting import with_contacts
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.refine.figure import figure_for
+
+WALK = with_contacts(strides(2), None)
+USUAL = np.maximum(accelerations(WALK).max(axis=0), 0.003)
 
 
-def test_a_jolt_is_eased_while_the_planted_foot_and_other_frames_stay():
-    smooth = replace(stepping(frames=40), contacts={"leftFoot": np.ones(40, bool)})
-    usual, root = accelerations(smooth).max(axis=0), smooth.root.copy()
-    root[20:, 1] -= 0.02
-    jolted = replace(smooth, root=root)
-    result = eased(jolted, figure_for(jolted, None), usual, 12, 28)
+def test_a_jolt_is_eased_while_planted_feet_and_other_frames_stay():
+    rotations = WALK.rotations.copy()
+    rotations[30:, WALK.skeleton.roles["spine"]] = np.sin(0.02), 0, 0, np.cos(0.02)
+    jolted = replace(WALK, rotations=rotations)
+    result = eased(jolted, USUAL, 20, 40)
 
-    head, foot = (smooth.skeleton.roles[role] for role in ("head", "leftFoot"))
+    assert strain(accelerations(jolted), USUAL).max() > 2
+    assert strain(accelerations(result), USUAL).max() <= 1 + 1e-6
     before, after = world_positions(jolted), world_positions(result)
-    assert strain(accelerations(jolted), usual).max() > 1
-    assert np.abs(np.diff(after[:, head, 1], 2)).max() < 0.3 * np.abs(np.diff(before[:, head, 1], 2)).max()
-    np.testing.assert_allclose(after[:, foot], before[:, foot], atol=1e-4)
-    np.testing.assert_allclose(after[:12], before[:12], atol=1e-6)
+    for role in ("leftFoot", "rightFoot"):
+        down = WALK.contacts[role], WALK.skeleton.roles[role]
+        np.testing.assert_allclose(after[down], before[down], atol=2e-4)
+    np.testing.assert_allclose(after[:20], before[:20], atol=1e-6)
+    np.testing.assert_allclose(after[41:], before[41:], atol=1e-6)
+
+
+def test_a_clip_within_its_limits_is_returned_as_it_is():
+    assert eased(WALK, USUAL, 20, 40) is WALK
