@@ -9,7 +9,6 @@ import numpy as np
 from ..motion.arrays import Array
 from ..motion.clip import Clip
 from .action import action_name, object_holds
-from .bones import Basis
 from .channels import bone_channels
 from .curves import Curves
 from .posing import astray, carried, control_bones, solve
@@ -22,17 +21,13 @@ def key_clip(
 ) -> tuple[Curves, list[str]]:
     """An action, not yet assigned, that plays a clip on the rig's own skeleton from the playhead; and any warnings."""
     frames = context.scene.frame_current + np.arange(clip.frames)
-    holds = object_holds(armature, frames)
-
-    def write(basis: Basis) -> Curves:
-        with discarded_on_failure(Curves.new(action_name(name), armature)) as curves:
-            curves.add([*holds, *bone_channels(rig.bones, basis, rig.held, frames)])
-        return curves
-
     moves = rig.to_moves(clip, placement)
     targets = carried(rig, moves) @ rig.bones.rest[control_bones(rig)]
-    basis, poses = solve(rig, targets, rig.bones.rest[None], rehearsal(context, armature, rig, frames, write))
-    return write(basis), astray(rig, moves, poses)
+    with rehearsal(context, armature, rig, frames) as rehearse:
+        basis, poses = solve(rig, targets, rig.bones.rest[None], rehearse)
+    with discarded_on_failure(Curves.new(action_name(name), armature)) as curves:
+        curves.add([*object_holds(armature, frames), *bone_channels(rig.bones, basis, rig.held, frames)])
+    return curves, astray(rig, moves, poses)
 
 
 @contextmanager

@@ -67,7 +67,8 @@ def write_take(
         known, moves = rig.bones.rest[None], rig.to_moves(clip, take.to_engine @ np.array(armature.matrix_world))
         targets = carried(rig, moves) @ rig.bones.rest[control_bones(rig)]
         write = copy_with(lambda curves, basis: _rewrite_body(curves, armature, rig, basis, frames))
-    basis, poses = solve(rig, targets, known, rehearsal(context, armature, rig, frames, write), scales)
+    with rehearsal(context, armature, rig, frames, write) as rehearse:
+        basis, poses = solve(rig, targets, known, rehearse, scales)
     revised = write(basis)
     remember_unkeyed(armature, source, revised)
     return revised.action, astray(rig, moves, poses) + play(armature, revised)

@@ -47,6 +47,11 @@ class Stage:
     def add_playing(self, armature: bpy.types.Object, curves: Curves) -> bpy.types.Object:
         """A copy that plays these curves alone, without its NLA tracks."""
         copy = self.add(armature)
+        self.give(copy, curves)
+        return copy
+
+    def give(self, copy: bpy.types.Object, curves: Curves) -> None:
+        """Have a copy play these curves alone."""
         data = copy.animation_data_create()
         data.use_tweak_mode, data.use_nla = False, False
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
@@ -54,7 +59,6 @@ class Stage:
         curves.assign_to(data)
         if len(curves.all()) > _MANY_CURVES:
             self._bake_in_still_curves(copy, curves)
-        return copy
 
     def _bake_in_still_curves(self, copy: bpy.types.Object, curves: Curves) -> None:
         """Most of a control rig's curves have one key, and each costs as much to evaluate as one that moves."""
