@@ -39,8 +39,8 @@ def confirm_replacing(
 ) -> set[str] | None:
     """One click replaces the files that such a click made. For any other it asks, and returns the dialog's state."""
     paths = [path for path in paths if path.exists()]
-    ours = Ledger(paths[0].parent).outputs() if paths else set()
-    if not (others := [path.name for path in paths if path not in ours]):
+    ledger = Ledger(paths[0].parent) if paths else None
+    if not (ledger and (others := [path.name for path in paths if not ledger.is_own(path)])):
         return None
     more = f" and {len(others) - 1} more" if len(others) > 1 else ""
     return context.window_manager.invoke_confirm(

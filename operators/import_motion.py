@@ -19,7 +19,6 @@ from .serial_job import SerialJobOperator
 
 AUTO = "AUTO"
 Question = dict[str, Any]
-# Blender takes these as whole scenes, and only on a character is a drop likely to be meant as motion.
 SCENE_SUFFIXES = (".fbx", ".glb", ".gltf", ".vrm")
 _ARGUMENTS = {"unit_m": "unit", "up": "up", "fps": "fps", "action": "action", "asf": "asf"}
 _DIALOG_PX, _DIALOG_LETTERS = 420, 72
@@ -83,19 +82,20 @@ class _Import(SerialJobOperator):
         return intake.run(paths, self.runner)
 
     def finish(self, context: bpy.types.Context, result: Any) -> None:
-        intake, failures = self._intake, self._intake.failures
+        intake, failures, questions = self._intake, self._intake.failures, list[Question]()
         if not self.is_interactive():
             failures += map(_naming_argument, intake.questions.values())
         elif questions := [*self._questions(), *self._waiting]:
             bpy.ops.kinetiq.answer_import("INVOKE_DEFAULT", questions=json.dumps(questions), **questions[0]["given"])
-        if failures and not intake.made:
+        if failures and not (intake.made or questions):
             raise KinetiqError("\n".join(failures))
         for note in intake.notes:
             self.report({"WARNING"}, note)
         for made in intake.made:
             self.report({"INFO"}, f"Imported {made}")
-        for failure in failures:  # to a script an error is an exception, which would hide what did come in
-            self.report({"ERROR" if self.is_interactive() else "WARNING"}, failure)
+        # An error would cover the dialog; and to a script it is an exception, which would hide what did come in.
+        for failure in failures:
+            self.report({"ERROR" if self.is_interactive() and not questions else "WARNING"}, failure)
 
     def _questions(self) -> list[Question]:
         """One answer serves the files that have the same question."""
@@ -132,6 +132,7 @@ class KINETIQ_OT_import_motion(_Import, bpy.types.Operator):
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         if self._paths():  # they were dropped
             return self.execute(context)
+        body_choices(self, context)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
@@ -154,6 +155,7 @@ class KINETIQ_OT_import_motion(_Import, bpy.types.Operator):
             layout.prop(self, "new_armature")
         if onto:
             layout.prop(self, "raw")
+            layout.prop(self, "skeleton_only")
         layout.prop(self, "all_actions")
         layout.separator()
         layout.prop(self, "unit", placeholder="Automatic")
@@ -211,21 +213,23 @@ class KINETIQ_OT_answer_import(_Import, bpy.types.Operator):
 
 
 class KINETIQ_FH_motion(bpy.types.FileHandler):
+    """With no character selected, the formats that Blender opens itself are left to it."""
+
     bl_label = "Kinetiq Motion"
     bl_import_operator = KINETIQ_OT_import_motion.bl_idname
     bl_file_extensions = ";".join(suffix for suffix in READERS if suffix not in SCENE_SUFFIXES)
 
     @classmethod
     def poll_drop(cls, context: bpy.types.Context) -> bool:
-        return _takes_drops(context)
+        return _takes_drops(context) and find_armature(context) is None
 
 
-class KINETIQ_FH_scene_motion(bpy.types.FileHandler):
+class KINETIQ_FH_onto_character(bpy.types.FileHandler):
     """Where Blender has an importer too, it offers both."""
 
-    bl_label = "Motion onto the Selected Character"
+    bl_label = "Kinetiq Motion onto the Selected Character"
     bl_import_operator = KINETIQ_OT_import_motion.bl_idname
-    bl_file_extensions = ";".join(SCENE_SUFFIXES)
+    bl_file_extensions = ";".join(READERS)
 
     @classmethod
     def poll_drop(cls, context: bpy.types.Context) -> bool:
@@ -240,7 +244,7 @@ def _menu_entry(menu: bpy.types.Menu, _context: bpy.types.Context) -> None:
     menu.layout.operator(KINETIQ_OT_import_motion.bl_idname, text="Kinetiq Motion (.bvh/.fbx/.glb/.npz...)")
 
 
-classes = (KINETIQ_OT_import_motion, KINETIQ_OT_answer_import, KINETIQ_FH_motion, KINETIQ_FH_scene_motion)
+classes = (KINETIQ_OT_import_motion, KINETIQ_OT_answer_import, KINETIQ_FH_motion, KINETIQ_FH_onto_character)
 
 
 def register() -> None:

@@ -44,8 +44,9 @@ def path_of(file: File) -> Path:
 def read_humanoid(file: File) -> Character:
     """The character with its bones mapped, so that a rig that will not do is refused before any slow work."""
     character = read_character(file)
+    notes = tuple(f"{path_of(file).name}: {note}" for note in character.notes)
     with naming(path_of(file)):
-        return replace(character, skeleton=map_roles(character.skeleton))
+        return replace(character, skeleton=map_roles(character.skeleton), notes=notes)
 
 
 def onto(character: Character, source: Reading, settings: RetargetSettings) -> tuple[Reading, RefineReport | None]:

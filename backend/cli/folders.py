@@ -53,13 +53,13 @@ def plan(inputs: list[Path], output: str, chosen_format: str | None, characters:
     if not is_batch:
         is_file = not is_folder and (names_file or not chosen_format)
         return Plan(inputs, [path if is_file else path / f"{inputs[0].stem}{suffix}"])
-    places, notes = _places(inputs, path, characters)
+    earlier = [each for each in Ledger(path).outputs() if each.suffix == suffix]
+    places, notes = _places(inputs, {_real(each) for each in (path, *characters, *earlier)})
     return Plan(list(places), [path / f"{name}{suffix}" for name in _names(places)], path, notes)
 
 
-def _places(inputs: list[Path], output: Path, characters: Collection[Path]) -> tuple[dict[Path, Path], tuple[str, ...]]:
+def _places(inputs: list[Path], not_inputs: Collection[str]) -> tuple[dict[Path, Path], tuple[str, ...]]:
     """Each file, with the folder below the output that it goes in; and a note on those left out."""
-    not_inputs = {_real(each) for each in (output, *characters, *Ledger(output).outputs())}
     places: dict[str, tuple[Path, Path]] = {}
     others: Counter[str] = Counter()
     for given in inputs:

@@ -66,13 +66,16 @@ class Ledger:
     def outputs(self) -> set[Path]:
         return {self._folder / str(name) for name in self._entries}
 
+    def is_own(self, output: Path) -> bool:
+        """Whether the file is just as it was written."""
+        with suppress(OSError):
+            return self._entries.get(self._name(output), {}).get("content") == _content(output.read_bytes())
+        return False
+
     def recall(self, output: Path, key: str) -> dict[str, Any] | None:
         """What was recorded with the file, if it was made from this key and is still as it was written."""
         entry = self._entries.get(self._name(output), {})
-        with suppress(OSError):
-            if entry.get("key") == key and entry.get("content") == _content(output.read_bytes()):
-                return entry.get("facts")
-        return None
+        return entry.get("facts") if entry.get("key") == key and self.is_own(output) else None
 
     def record(self, output: Path, data: bytes, key: str, facts: Mapping[str, Any]) -> None:
         name = self._name(output)

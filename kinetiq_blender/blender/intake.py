@@ -86,7 +86,6 @@ class Intake:
             orders = [animate.order(context, armature, clip, name, reading.character.body, **self.choices)]
             solved = yield from animate.solve(runner, orders)
             (result,) = animate.deliver(bpy.context, orders, solved)
-            action, notes = result.action, list(result.warnings)
-            receiving.mark_loop(action, result.clip)
+            action, notes = result.action, [*result.warnings, *receiving.mark_range(result.action, result.clip)]
         self.notes += [note for each in (*reading.notes, *notes) if (note := f"{path.name}: {each}") not in self.notes]
         self.made.append(f"'{action.name}'" + (f", read with {reading.conventions}" if reading.conventions else ""))

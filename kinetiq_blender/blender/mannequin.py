@@ -1,5 +1,6 @@
 """Characters as armatures and meshes: the mannequin, a platform's skeleton, or that of a file."""
 
+from contextlib import suppress
 from dataclasses import replace
 
 import bpy
@@ -8,6 +9,7 @@ import numpy as np
 from ..body.character import Character, Look, bone_tails
 from ..body.mannequin import mannequin
 from ..body.surface import Body
+from ..errors import KinetiqError
 from ..motion.arrays import FORWARD, UP, length, unit
 from ..rigs.bone_map import BoneMap
 from .bone_map import PROPERTY, save_map
@@ -49,7 +51,10 @@ def add_character(context: bpy.types.Context, character: Character) -> tuple[bpy
     names = _add_bones(armature, character, scale)
     character = replace(character, skeleton=replace(character.skeleton, names=names))
     if character.skeleton.roles and hasattr(armature, PROPERTY):
-        save_map(armature, BoneMap.guess(character.skeleton))
+        with suppress(KinetiqError):  # a file may name too few, and the rest are then looked for
+            bone_map = BoneMap.guess(character.skeleton)
+            bone_map.apply(character.skeleton)
+            save_map(armature, bone_map)
     if body := character.body:
         body = replace(body, vertices=body.vertices * scale)
         collection.objects.link(skin_object(armature, character, body, character.look))

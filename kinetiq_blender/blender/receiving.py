@@ -88,10 +88,15 @@ def on_same_skeleton(
     return curves.action, notes + _start(context, armature, curves, clip)
 
 
-def mark_loop(action: bpy.types.Action, clip: Clip) -> None:
-    if clip.loop == (0, clip.frames - 1):
-        span = tuple(action.frame_range)
-        action.use_frame_range, action.use_cyclic, action.frame_range = True, True, span
+def mark_range(action: bpy.types.Action, clip: Clip) -> list[str]:
+    """A cycle is marked as one, and a held pose, which has a single key, keeps its length. Returns any note."""
+    first, last = action.frame_range
+    is_cycle = clip.loop == (0, clip.frames - 1)
+    if is_cycle or last - first < clip.frames - 1:
+        action.use_frame_range, action.use_cyclic, action.frame_range = True, is_cycle, (first, first + clip.frames - 1)
+    if clip.loop and not is_cycle:
+        return [f"The part that loops is frames {first + clip.loop[0]:g} to {first + clip.loop[1]:g}."]
+    return []
 
 
 def _at_scene_rate(context: bpy.types.Context, clip: Clip) -> Clip:
@@ -135,5 +140,4 @@ def _key_bones(context: bpy.types.Context, armature: bpy.types.Object, bones: Bo
 
 
 def _start(context: bpy.types.Context, armature: bpy.types.Object, curves: Curves, clip: Clip) -> list[str]:
-    mark_loop(curves.action, clip)
-    return play(armature, curves) + bring_into_playback(context.scene, curves.action)
+    return mark_range(curves.action, clip) + play(armature, curves) + bring_into_playback(context.scene, curves.action)

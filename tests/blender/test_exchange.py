@@ -19,7 +19,7 @@ from kinetiq_blender.formats.exporting import PRESETS, ExportOptions, write_moti
 from kinetiq_blender.formats.files import folder_of
 from kinetiq_blender.formats.options import AS_FOUND
 from kinetiq_blender.formats.registry import load_motion
-from kinetiq_blender.motion.kinematics import world_pose, world_positions
+from kinetiq_blender.motion.kinematics import rest_clip, world_pose, world_positions
 from kinetiq_blender.rigs.platforms import SKELETONS, platform_character
 
 pytestmark = pytest.mark.usefixtures("extension")
@@ -97,6 +97,14 @@ def test_its_own_skeleton_takes_a_motion_unchanged_and_another_is_retargeted_to(
     pelvis = heads(bpy.context.object, [1, 8], ["pelvis"])[:, 0]
     assert pelvis[0, 1] - pelvis[1, 1] == pytest.approx(np.ptp(clip.root[:, 2]), rel=0.4)
     assert len(bpy.data.armatures) == 2 and bpy.context.object.animation_data.action.kinetiq.artefacts
+
+
+def test_a_held_pose_keeps_its_length_and_a_cycle_its_mark(tmp_path):
+    write_motion(tmp_path / "held.glb", rest_clip(stepping().skeleton, frames=20))
+    write_motion(tmp_path / "cycle.glb", stepping(frames=6), options=ExportOptions(loop=True))
+    kinetiq.import_motion(directory=str(tmp_path), files=[{"name": "held.glb"}, {"name": "cycle.glb"}])
+    found = {action.name: (action.frame_range[1], action.use_cyclic) for action in bpy.data.actions}
+    assert found == {"held": (20, False), "cycle": (6, True)}
 
 
 def test_a_rig_that_is_no_humanoid_goes_in_and_out_with_all_its_animations(tmp_path):
@@ -216,7 +224,7 @@ def test_a_platform_skeleton_is_added_as_it_is_and_can_be_animated(name, walk):
 
 
 def test_blender_keeps_its_own_drops_unless_a_character_is_selected(extension):
-    handlers = bpy.types.KINETIQ_FH_motion, bpy.types.KINETIQ_FH_scene_motion
+    handlers = bpy.types.KINETIQ_FH_motion, bpy.types.KINETIQ_FH_onto_character
     context = SimpleNamespace(area=SimpleNamespace(type="VIEW_3D"), view_layer=bpy.context.view_layer)
 
     def taken():

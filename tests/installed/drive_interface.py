@@ -1,10 +1,12 @@
 """Run in a Blender with a window. Each scenario is a generator, and Blender handles events between its steps."""
 
 import os
+import re
 import sys
 import time
 import traceback
 from functools import partial
+from pathlib import Path
 
 import bpy
 
@@ -103,6 +105,37 @@ def the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead():
     assert rig().animation_data.action.frame_range[0] == 1
 
 
+def a_drop_asks_what_a_file_leaves_open_and_one_click_exports():
+    folder = Path(bpy.app.tempdir)
+    start("a person waves", seconds=1)
+    yield from idle()
+    bpy.ops.kinetiq.export_motion(filepath=str(folder / "sound.bvh"))
+    (folder / "open.bvh").write_text(re.sub(r"Frame Time:.*", "Frame Time: 0", (folder / "sound.bvh").read_text()))
+    files = [{"name": "sound.bvh"}, {"name": "open.bvh"}]
+    click(bpy.ops.wm.drop_import_file, directory=f"{folder}/", files=files)
+    yield from until(lambda: "sound" in bpy.data.actions and Job.running is None)
+    assert "open" not in bpy.data.actions
+    yield from press("RET")
+    yield from until(lambda: "open" in bpy.data.actions)
+    yield from idle()
+
+    settings = bpy.context.scene.kinetiq_export
+    settings.preset, settings.folder, settings.plant_feet = "sl-bento", str(folder / "out"), False
+    click(bpy.ops.wm.call_panel, name="KINETIQ_PT_export")
+    yield from press("ESC")
+    assert click(bpy.ops.kinetiq.export_motion, quick=True) == {"FINISHED"}
+    assert [path.name for path in folder.glob("out/*.anim")] == ["open.anim"]
+    assert click(bpy.ops.kinetiq.export_all, quick=True) == {"RUNNING_MODAL"}
+    yield from idle()
+    assert len(list(folder.glob("out/*.anim"))) == 3
+
+    assert click(bpy.ops.kinetiq.refine_all, filepath=str(folder / "report.csv")) == {"RUNNING_MODAL"}
+    yield from until(lambda: Job.running.progress.stage != "Starting")
+    yield from press("ESC")
+    yield from idle()
+    assert "cancelled" in (folder / "report.csv").read_text()
+
+
 def the_rig_is_deleted_during_a_job():
     start("a person waves")
     bpy.data.objects.remove(rig())
@@ -140,6 +173,7 @@ def scenarios():
         refine_and_edit_draw_and_each_is_one_undo_step,
         escape_cancels_and_only_the_next_result_arrives,
         the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead,
+        a_drop_asks_what_a_file_leaves_open_and_one_click_exports,
         the_rig_is_deleted_during_a_job,
         undo_removes_the_rig_during_a_job,
         another_file_is_opened_during_a_job,

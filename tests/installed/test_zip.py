@@ -54,6 +54,21 @@ def test_imported_characters_walk(shared, name):
     generates_a_walk(armature)
 
 
+@pytest.mark.parametrize(("name", "as_text"), [("a.glb", False), ("a.fbx", False), ("a.fbx", True)])
+def test_what_is_exported_opens_again_with_its_mesh(tmp_path, name, as_text):
+    bpy.ops.kinetiq.add_mannequin()
+    hips = bpy.context.object.pose.bones[0]
+    for frame, metres in ((1, 0), (300, 2)):
+        hips.location.z = metres
+        hips.keyframe_insert("location", frame=frame)
+    bpy.ops.kinetiq.export_motion(filepath=str(tmp_path / name), ascii=as_text)
+    bpy.ops.kinetiq.import_motion(filepath=str(tmp_path / name), new_armature=True)
+    armature = bpy.context.object
+    assert (armature.name, len(armature.children), len(bpy.data.objects)) == ("a", 1, 4)
+    assert armature.animation_data.action.frame_range[1] == 300
+    assert travel(armature) == pytest.approx(2, abs=0.05)
+
+
 def test_the_licences_and_credits_are_inside():
     folder = Path(sys.modules["bl_ext.user_default.kinetiq"].__file__).parent
     assert "GNU GENERAL PUBLIC LICENSE" in (folder / "LICENSE").read_text()
