@@ -20,16 +20,13 @@ from ..rigs.stance import leg_length, upright
 from .pipeline import RetargetSettings, retarget
 from .placement import ground_track
 from .rigid_limbs import stiffened, without_stand_ins
+from .root import ROOT_SMOOTHING_S, root_turns
 from .source import prepare_source
-from .transfer import ROOT_SMOOTHING_S
 
 SAME_PLACE_M = 5e-4
 UNTURNED_RAD = 1e-3
-# A root bone is given the body's travel or its turns once they are more than a sway or the swing of a stride.
+# A root bone that stands still is given the body's travel once that is more than a sway.
 LEAST_TRAVEL_M = 0.3
-LEAST_TURN_RAD = np.radians(45)
-# A body that leans further than this has no heading to speak of.
-STEEPEST_LEAN_RAD = np.radians(75)
 
 
 def onto_platform(
@@ -121,14 +118,12 @@ def _with_extras(result: Clip, source: Clip, rig: Platform) -> Clip:
 def _move_root(rig: Platform, root: int, pose: Pose, fps: float) -> None:
     """Give the root whichever of the travel and the turns it does not have yet. The body stays where it is."""
     skeleton = rig.skeleton
-    points, headings = (gaussian(track, ROOT_SMOOTHING_S * fps) for track in ground_track(skeleton, pose))
+    points = gaussian(ground_track(skeleton, pose)[0], ROOT_SMOOTHING_S * fps)
     place, turn = pose.positions[:, root].copy(), pose.rotations[:, root].copy()
     if np.ptp(place, axis=0).max() < SAME_PLACE_M and length(points - points[0]).max() > LEAST_TRAVEL_M:
         place += points - points[0]
-    uprights = quat.to_matrix(pose.rotations[:, skeleton.roles["hips"]])[:, 1, 1]
-    turns = np.ptp(headings) > LEAST_TURN_RAD and uprights.min() > np.cos(STEEPEST_LEAN_RAD)
-    if turns and quat.angle(turn).max() < UNTURNED_RAD:
-        turn = quat.from_heading(headings - headings[0])
+    if quat.angle(turn).max() < UNTURNED_RAD:
+        turn = quat.from_heading(root_turns(skeleton, pose, fps))
     body = skeleton.subtree(skeleton.roles["hips"])
     carried = [joint for joint in skeleton.subtree(root) if joint not in body]
     change = quat.multiply(turn, quat.inverse(pose.rotations[:, root]))[:, None]
