@@ -1,12 +1,10 @@
 """Reading and writing a 4 s clip on the mannequin, beside Blender's own importers and exporters in the same run."""
 
-import os
 import statistics
-import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import bpy
@@ -20,6 +18,7 @@ from kinetiq_blender.formats.registry import load_motion, use_fbx_reader
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 
+from .judging import quietly
 from .table import at_least, at_most, print_table, report
 
 FPS, FRAMES = 30, 121
@@ -50,31 +49,14 @@ def empty_scene() -> None:
     bpy.context.scene.render.fps, bpy.context.scene.frame_start, bpy.context.scene.frame_end = FPS, 0, FRAMES - 1
 
 
-@contextmanager
-def quietly() -> Iterator[None]:
-    """Blender's importers and exporters print as they go."""
-    sys.stdout.flush()
-    terminal = os.dup(1)
-    with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(terminal, 1)
-        os.close(terminal)
-
-
 def ours(folder: Path) -> dict[str, float]:
     clip, character, times = swaying(), mannequin(), {}
     use_fbx_reader(fbx.READER)
     for label, name in (("BVH", "a.bvh"), ("GLB", "a.glb"), ("FBX", "a.fbx"), ("ASCII FBX", "text.fbx")):
         path, options = folder / name, ExportOptions(ascii=label == "ASCII FBX")
         runs = BLENDER_RUNS if "FBX" in label else OUR_RUNS
-        times[f"{label} export"] = median_ms(
-            lambda p=path, o=options: write_motion(p, clip, character, "Sway", o), runs
-        )
-        times[f"{label} import"] = median_ms(lambda p=path: load_motion(p), runs)
+        times[f"{label} export"] = median_ms(partial(write_motion, path, clip, character, "Sway", options), runs)
+        times[f"{label} import"] = median_ms(partial(load_motion, path), runs)
     return times
 
 

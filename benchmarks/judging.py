@@ -1,10 +1,11 @@
 """Run the independent judge in ../shared on a file, and say whether its figures are clean."""
 
 import json
+import os
 import subprocess
 import sys
-from collections.abc import Mapping
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from io import StringIO
 from pathlib import Path
 
@@ -21,6 +22,21 @@ def require_shared() -> None:
     if not JUDGE.is_file():
         print("Skipped: needs the samples and the judge in ../shared")
         raise SystemExit(0)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Blender's importers and exporters print as they go."""
+    sys.stdout.flush()
+    terminal = os.dup(1)
+    with Path(os.devnull).open("w") as nowhere:
+        os.dup2(nowhere.fileno(), 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(terminal, 1)
+        os.close(terminal)
 
 
 def kinetiq(*arguments: object) -> None:

@@ -222,7 +222,9 @@ def _channels(take: Take, basis: Basis) -> Iterator[Channel]:
 def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
     scene, rig = opened.scene, unscaled_rig(opened.rig)
     found = (
-        part_of(mesh, len(scene.materials), opened.rig, opened.basis) for mesh in scene.meshes if len(mesh.positions)
+        part_of(mesh, len(scene.materials), opened.rig, opened.basis)
+        for mesh in scene.meshes
+        if np.size(mesh.positions)
     )
     parts = [part for part in found if part is not None and len(part.corners)]
     taken = [node["name"] for node in rig.document.json["nodes"]]

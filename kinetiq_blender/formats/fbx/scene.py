@@ -133,8 +133,8 @@ class Scene:
     unit_m: float | None = None
     axes: Sequence[str] | None = None
     fps: float | None = None
-    creator: str = ""
     notes: Sequence[str] = ()
+    creator: str = ""
 
 
 Parser = Callable[[bytes], Scene]

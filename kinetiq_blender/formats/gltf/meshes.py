@@ -83,7 +83,8 @@ def blended(matrices: Array, slots: Array, weights: Array) -> Array:
     used = matrices[np.bincount(slots.ravel(), minlength=len(matrices)) > 0, :3]
     if np.ptp(used, axis=0).max() < _SAME_MATRIX * np.abs(used[0, :, :3]).max():  # as in the pose of binding
         return np.broadcast_to(used[0], (len(slots), 3, 4))
-    return sum(matrices[slot, :3] * weight[:, None, None] for slot, weight in zip(slots.T, weights.T, strict=True))
+    shares = (matrices[slot, :3] * weight[:, None, None] for slot, weight in zip(slots.T, weights.T, strict=True))
+    return sum(shares, np.zeros((len(slots), 3, 4)))
 
 
 def placed(matrices: Array, points: Array) -> Array:

@@ -86,8 +86,8 @@ def read_tree(nodes: list[Json]) -> Tree:
     if len(order) < len(nodes):
         raise ValueError("its nodes are parented in a circle")
     depths = {-1: 0}
-    for node in order:
-        depths[node] = depths[parents[node]] + 1
+    for index in order:
+        depths[index] = depths[parents[index]] + 1
     if max(depths.values()) > _MAX_DEPTH:
         raise ValueError(f"its nodes are nested more than {_MAX_DEPTH:,} deep")
     return Tree(tuple(parents), tuple(order))
