@@ -66,10 +66,8 @@ def walk(up="y", body="smpl22", frames=30, pitch=0.0, heading=0.4, speed=1.0):
     swing, poses = np.sin(2 * np.pi * seconds), np.zeros((frames, 22, 3))
     for side, sign in enumerate((1, -1)):
         poses[:, 1 + side, 0], poses[:, 4 + side, 0] = -0.2 + 0.3 * sign * swing, 0.45 + 0.2 * sign * swing
-        poses[:, 16 + side, 2], poses[:, 18 + side, 1] = (
-            (1.3 if pitch == 180 else -1.1) * sign,
-            -0.7 * sign + 0.2 * swing,
-        )
+        poses[:, 16 + side, 2] = (1.3 if pitch == 180 else -1.1) * sign
+        poses[:, 18 + side, 1] = -0.7 * sign + 0.2 * swing
     root = Rotation.from_euler("YX", np.c_[heading * (1 + seconds), np.full(frames, np.radians(pitch))])
     poses[:, 0] = root.as_rotvec()
     trans = speed * np.outer(seconds, (0.5, 0, 0.9))

@@ -46,7 +46,7 @@ def _clip(described: asf.Asf, motion: amc.Amc, fps: float) -> Clip:
     skeleton = skeleton_from_offsets((bone.name for bone in bones), [bone.parent for bone in bones], offsets)
     tables = list(zip(bones, motion.tables, strict=True))
     rotations = np.stack([_rotations(bone, table, motion.degrees) for bone, table in tables], axis=1)
-    moves = np.stack([quat.rotate(bone.axes, _moves(bone, table, np.zeros(3))) for bone, table in tables], axis=1)
+    moves = np.stack([_moves(bone, table, np.zeros(3)) @ quat.to_matrix(bone.axes).T for bone, table in tables], axis=1)
     moves[:, 0] = 0.0
     return Clip(skeleton, fps, rotations, _moves(*tables[0], described.position), moves if moves.any() else None)
 
@@ -56,7 +56,8 @@ def _rotations(bone: asf.Bone, table: Array, degrees: bool) -> Array:
     columns = {name[1].upper(): at for at, name in reversed(list(enumerate(bone.channels))) if name[0] == "r"}
     angles = table[:, list(columns.values())]
     turn = quat.from_euler(np.radians(angles) if degrees else angles, "".join(columns))
-    return quat.multiply(quat.multiply(bone.axes, turn), quat.inverse(bone.axes))
+    turn[:, :3] = turn[:, :3] @ quat.to_matrix(bone.axes).T
+    return turn
 
 
 def _moves(bone: asf.Bone, table: Array, otherwise: Array) -> Array:

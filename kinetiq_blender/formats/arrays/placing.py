@@ -27,20 +27,22 @@ def placed(clip: Clip, conventions: Conventions, notes: tuple[str, ...]) -> Read
     return Reading(clip, Character(clip.skeleton, name="Armature"), notes, conventions=conventions)
 
 
-def lowest_heights(clip: Clip) -> Array:
+def _lowest_heights(clip: Clip) -> Array:
     """Of the body on each frame. The fingers are left out, since they are not the performer's."""
     fingers = {clip.skeleton.roles.get(side + part) for side in SIDES for finger in FINGERS for part in finger}
     return world_positions(clip)[:, [at for at in range(len(clip.skeleton)) if at not in fingers], 1].min(axis=1)
 
 
 def _on_floor(clip: Clip) -> Clip:
-    level = np.quantile(lowest_heights(clip), _STANCE_QUANTILE)
+    level = np.quantile(_lowest_heights(clip), _STANCE_QUANTILE)
     return replace(clip, root=clip.root - level * UP)
 
 
-def floor_corrected(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
-    """For a figure whose legs need not be as long as the performer's, or whose world need not have a floor."""
-    lowest = lowest_heights(clip)
+def floor_corrected(clip: Clip, lowest: Array) -> tuple[Clip, tuple[str, ...]]:
+    """For a figure whose legs need not be as long as the performer's, or whose world need not have a floor.
+
+    `lowest` is the height of its lowest joint on each frame.
+    """
     start, level = lowest[: 1 + int(_START_S * clip.fps)].min(), np.quantile(lowest, _STANCE_QUANTILE)
     if min(abs(start), abs(level)) < _NEAR_FLOOR_M or start * level < 0 or level > _MOST_HOVER_M:
         return clip, ()

@@ -11,12 +11,12 @@ from ...motion.arrays import UP, Array, cross, dot, length
 from ...motion.clip import Clip
 from ...motion.kinematics import world_positions
 from ...motion.skeleton import Skeleton
-from ..conventions import figure_height, find_up, in_other_space, to_y_up
+from ..conventions import direction, figure_height, find_up, in_other_space, to_y_up
 from ..options import AmbiguousError, Conventions, Origin, ReadOptions, Taken, given_or
 from ..reading import Reading, check_size
 from ..timing import find_rate, without_gaps
 from .known import BODY_JOINTS, MODELS, PART_JOINTS, known_skeleton
-from .placing import floor_corrected, lowest_heights, placed
+from .placing import floor_corrected, placed
 from .values import Stated, finite
 
 _KNEES = [3, 4]  # among the joints of the part "body"
@@ -67,16 +67,21 @@ def read_parameters(parameters: Parameters, options: ReadOptions) -> Reading:
     if parameters.numbers is not None:
         clip, gap_notes = without_gaps(clip, parameters.numbers)
         notes += gap_notes
+    body = Clip(known_skeleton(model.body), clip.fps, clip.rotations[:, :BODY_JOINTS], clip.root)
+    positions = world_positions(body)
     if stated.up and not options.up:
         up = Taken(stated.up, Origin.STATED)
     else:
         height = figure_height(skeleton.parents, skeleton.offsets)
-        up = find_up(world_positions(clip)[:, :BODY_JOINTS], skeleton.roles, height, parameters.usual_up, options.up)
+        up = find_up(positions, skeleton.roles, height, parameters.usual_up, options.up)
     clip = in_other_space(clip, to_y_up(up.value), quat.identity(), 1.0)
+    lowest = (positions @ direction(up.value)).min(axis=1)
     if travel is None:
-        clip, notes = _on_the_spot(clip), (*notes, "It has no translation, so the figure stays on the spot.")
+        # With nothing to say how high the hips are, the lowest joint keeps to the floor, so that a squat goes down.
+        clip = replace(clip, root=clip.root - np.outer(lowest, UP))
+        notes += ("It has no translation, so the figure stays on the spot.",)
     elif up.value != "-y" and not stated.up:
-        clip, floor_notes = floor_corrected(clip)
+        clip, floor_notes = floor_corrected(clip, lowest)
         notes += floor_notes
     return placed(clip, Conventions(unit, up, rate), notes)
 
@@ -99,11 +104,6 @@ def _check_metres(root: Array, fps: float) -> None:
             "unit_m",
             ("mm", "cm", "m") if distance > 10 * _FARTHEST_M else ("cm", "mm", "m"),
         )
-
-
-def _on_the_spot(clip: Clip) -> Clip:
-    """With nothing to say how high the hips are, the lowest joint keeps to the floor, so that a squat goes down."""
-    return replace(clip, root=clip.root - np.outer(lowest_heights(clip), UP))
 
 
 def _rotations(turns: Mapping[str, Array], parts: tuple[str, ...], skeleton: Skeleton) -> tuple[Array, str]:

@@ -82,6 +82,7 @@ def from_entries(entries: Entries, stated: Stated) -> list[Parameters]:
 def from_array(values: Array, stated: Stated) -> list[Parameters]:
     """One for each take of a bare array, or none if it has the shape of no parameters."""
     shape, common = values.shape, Parameters("SMPL-H", {}, stated=stated)
+    travel: Array | None
     if values.ndim in (3, 4) and shape[-3:-1] == _MDM_ROWS:
         rows = np.moveaxis(values.reshape(-1, *shape[-3:]), -1, 1)
         pose, travel = rows[:, :, :-1], rows[:, :, -1, :3]
@@ -172,6 +173,7 @@ def _from_parts(entries: Entries, key: str, body: Array, notes: list[str]) -> tu
     turns = {"root": _per_frame(entries, root, size, (3, 6, 9))[:, :, None], "body": body[:, :, : PART_JOINTS["body"]]}
     if body.shape[2] > PART_JOINTS["body"]:
         return "SMPL", turns | {"palms": body[:, :, PART_JOINTS["body"] :]}
+    named: dict[str, tuple[str, ...]]
     named = {name: (part,) for part, names in _OTHER_PARTS.items() if (name := first_key(entries, names))}
     named |= {name: parts for name, parts in _PAIRS.items() if first_key(entries, [name])}
     for name, parts in named.items():

@@ -63,7 +63,8 @@ def numbers(value: Any, key: str) -> Array:
 
 def _stacked(rows: Sequence[Any], key: str) -> Array | None:
     """Lists in a pickle can share their parts, so the size is counted before anything is copied."""
-    shape, level = [], [rows]
+    shape: list[int] = []
+    level: list[Any] = [rows]
     while level and all(isinstance(part, list | tuple) for part in level) and len(shape) < 4:
         shape.append(len(level[0]))
         if any(len(part) != shape[-1] for part in level) or len(level) * shape[-1] > MAX_JOINT_FRAMES:
