@@ -1,10 +1,8 @@
-"""Taking the edge off the few frames on which a joint accelerates more than it may, with the whole-body solver."""
-
-from dataclasses import dataclass
+"""Taking the edge off the few frames on which a joint accelerates more than it may."""
 
 import numpy as np
 
-from ..direct.reaching import freedoms_for, hold
+from ..direct.reaching import freedoms_for, hold, stance_of
 from ..motion.arrays import Array, length, unit
 from ..motion.clip import Clip
 from ..motion.filters import runs
@@ -13,52 +11,23 @@ from ..refine.curves import widen
 from ..refine.figure import figure_for
 from ..rigs.stance import leg_length
 from ..solve.whole_body.goals import Goal, Still
-from ..solve.whole_body.posture import Posture
-from ..solve.whole_body.solver import SolveSettings, solve
+from ..solve.whole_body.posture import Linkage, Posture
+from ..solve.whole_body.spline import band_times, effort_band, solve_banded
 from .likeness import accelerations, role_joints, strain
 from .rehung import Rehung, from_places, places_of
 
-_SETTINGS = SolveSettings(ease_s=0.05, knot_s=0.0, most_steps=25)
+_EASE_S = 0.07
+_MOST_STEPS = 25
+_STEP_SHARES = 0.5 ** np.arange(7)
+_LEAST_GAIN = 1e-3
 _INFLUENCE_S = 0.25
 # The solver aims below the limit, as it gives a little on every goal.
 _AIM = 0.94
 _TOLERANCE = 0.02
-_WATCHED_FROM = 0.7
 # A joint that is still in the clips may accelerate by this much, in leg lengths a second squared.
 _UNFELT_LEGS_S2 = 2.0
-_GRIP = 40.0  # so that a planted foot gives a fraction of a millimetre
-
-
-@dataclass(frozen=True, eq=False)
-class _Gentle:
-    """No joint accelerates by more than its `most`, in metres a frame squared.
-
-    An acceleration depends on three frames, and a goal's rows on one, so each frame has a row for all three.
-    """
-
-    joints: Array
-    most: Array
-    frames: Array
-    strength: float = np.inf
-
-    def residuals(self, posture: Posture) -> Array:
-        return np.concatenate(self._thrice(self._excess(posture)[0]), axis=1)
-
-    def jacobian(self, posture: Posture) -> Array:
-        positions = posture.pose.positions
-        moves = np.stack([posture.point_jacobian(self.frames, each, positions[:, each]) for each in self.joints], 1)
-        slopes = zip((1, -2, 1), self._thrice(self._excess(posture)[1]), strict=True)
-        return np.concatenate([weight * np.einsum("fji,fjin->fjn", slope, moves) for weight, slope in slopes], axis=1)
-
-    def _excess(self, posture: Posture) -> tuple[Array, Array]:
-        """(frames - 2, joints) in tolerances, and how it grows with the acceleration."""
-        pushes = np.diff(posture.pose.positions[:, self.joints], 2, axis=0)
-        excess = np.maximum(length(pushes) / self.most - 1, 0.0) / _TOLERANCE
-        return excess, unit(pushes) * ((excess > 0) / (self.most * _TOLERANCE))[..., None]
-
-    def _thrice(self, values: Array) -> list[Array]:
-        rest = [(0, 0)] * (values.ndim - 1)
-        return [np.pad(values, [(before, 2 - before), *rest]) for before in range(3)]
+# A planted foot gives a tenth of a millimetre, and a swinging one too little to reach the floor.
+_PLANTED_GRIP, _SWINGING_GRIP = 80.0, 20.0
 
 
 def eased(clip: Clip, usual: Array, first: int, last: int) -> Clip:
@@ -85,11 +54,58 @@ def eased(clip: Clip, usual: Array, first: int, last: int) -> Clip:
 
 
 def _solved(clip: Clip, usual: Array, still: Array) -> Clip:
+    """Gauss-Newton on a correction for each frame. The whole-body solver's goals cannot tie three frames together."""
     figure, frames = figure_for(clip, None), np.arange(clip.frames)
-    watched = accelerations(clip).max(axis=0) > _WATCHED_FROM * usual
-    joints, most = np.array(role_joints(clip.skeleton))[watched], _AIM * usual[watched]
-    goals: list[Goal] = [Still(frames[still]), _Gentle(joints, most, frames)]
-    goals += [goal for foot in figure.feet for goal in hold(figure, clip, foot, np.full(clip.frames, _GRIP))]
-    return solve(
-        clip, freedoms_for(figure, {*joints.tolist(), *(foot.limb.end for foot in figure.feet)}), goals, _SETTINGS
-    )
+    joints, most = np.array(role_joints(clip.skeleton)), _AIM * usual
+    sharp = joints[accelerations(clip).max(axis=0) > most]
+    linkage = Linkage(clip, freedoms_for(figure, {*sharp.tolist(), *(foot.limb.end for foot in figure.feet)}))
+    goals: list[Goal] = [Still(frames[still])]
+    for foot in figure.feet:
+        goals += hold(figure, clip, foot, np.where(stance_of(clip, foot), _PLANTED_GRIP, _SWINGING_GRIP))
+    effort = effort_band(clip.frames, (1.0, (_EASE_S * clip.fps) ** 2))
+
+    def cost(posture: Posture) -> float:
+        misses = (_excess(posture, joints, most)[0], *(goal.residuals(posture) for goal in goals))
+        return float((posture.correction * band_times(effort, posture.correction)).sum()) + sum(
+            float((each**2).sum()) for each in misses
+        )
+
+    posture = Posture(linkage, np.zeros((clip.frames, len(linkage.joints))))
+    for _ in range(_MOST_STEPS):
+        band = effort[..., None, None] * np.eye(len(linkage.joints))
+        slope = band_times(effort, posture.correction)
+        for goal in goals:
+            rows = goal.jacobian(posture)
+            band[goal.frames, 0] += rows.swapaxes(1, 2) @ rows
+            slope[goal.frames] += np.einsum("frn,fr->fn", rows, goal.residuals(posture))
+        _add_excess(band, slope, posture, joints, most)
+        step, before = solve_banded(band, -slope), cost(posture)
+        tries = (Posture(linkage, posture.correction + share * step) for share in _STEP_SHARES)
+        if (better := next((each for each in tries if cost(each) < (1 - _LEAST_GAIN) * before), None)) is None:
+            break
+        posture = better
+    return posture.clip
+
+
+def _excess(posture: Posture, joints: Array, most: Array) -> tuple[Array, Array]:
+    """(frames - 2, joints) acceleration over the `most`, in tolerances, and its gradient."""
+    pushes = np.diff(posture.pose.positions[:, joints], 2, axis=0)
+    excess = np.maximum(length(pushes) / most - 1, 0.0) / _TOLERANCE
+    return excess, unit(pushes) * ((excess > 0) / (most * _TOLERANCE))[..., None]
+
+
+def _add_excess(band: Array, slope: Array, posture: Posture, joints: Array, most: Array) -> None:
+    """Add its normal equations, in place."""
+    (excess, gradient), positions = _excess(posture, joints, most), posture.pose.positions
+    frames, count, over = np.arange(len(positions)), len(excess), np.flatnonzero(excess.any(axis=0))
+    if not len(over):
+        return
+    moves = np.stack([posture.point_jacobian(frames, joint, positions[:, joint]) for joint in joints[over]], axis=1)
+    rows = [
+        weight * np.einsum("fji,fjin->fjn", gradient[:, over], moves[lag : lag + count])
+        for lag, weight in enumerate((1, -2, 1))
+    ]
+    for lag, own in enumerate(rows):
+        slope[lag : lag + count] += np.einsum("fjn,fj->fn", own, excess[:, over])
+        for gap, later in enumerate(rows[lag:]):
+            band[lag : lag + count, gap] += own.swapaxes(1, 2) @ later

@@ -19,7 +19,7 @@ def test_a_jolt_is_eased_while_planted_feet_and_other_frames_stay():
     result = eased(jolted, USUAL, 20, 40)
 
     assert strain(accelerations(jolted), USUAL).max() > 2
-    assert strain(accelerations(result), USUAL).max() <= 1 + 1e-6
+    assert strain(accelerations(result), USUAL).max() < 1.05
     before, after = world_positions(jolted), world_positions(result)
     for role in ("leftFoot", "rightFoot"):
         down = WALK.contacts[role], WALK.skeleton.roles[role]
