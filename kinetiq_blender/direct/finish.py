@@ -27,7 +27,7 @@ from ..rigs.stance import leg_length
 from .constraints import Constraint, JointTarget, KeyPoses, frames_of
 from .direction import Direction
 from .misses import Miss, find_misses
-from .planting import keep_planted, replant
+from .planting import keep_planted, replant, under_floor
 from .posing import through_poses
 from .reaching import reach_targets
 from .staging import Staging, kept_poses, start_of, timeline
@@ -93,6 +93,8 @@ def finish(
     new = crop(clip, direction.lead, direction.lead + direction.frames)
     result = _joined(direction, new) if direction.before or direction.after else clip
     notes = missing_arms(direction.skeleton)
+    if not raw:
+        notes += under_floor(new, body, direction.constraints)
     if new.frames < direction.frames:
         notes += (f"The take did not end as it began, so its best cycle was kept, of {new.seconds:.2f} s.",)
     if refinement is not None:

@@ -9,22 +9,24 @@ from ..body.parts import FEET, LIMB_OF, PARTS
 from ..body.prepared import Prepared
 from ..motion import quat
 from ..motion.arrays import FORWARD, LEFT, UP, Array, cross, dot, length, unit
-from ..motion.filters import runs
+from ..motion.filters import runs, smoothstep
+from ..motion.kinematics import Pose
 from ..refine.ground import Ground
 from ..refine.settings import PenetrationSettings
 from ..solve.whole_body.bounded import Descent, Smoothness, Within
 from ..solve.whole_body.goals import Place, Turn
-from ..solve.whole_body.posture import Linkage
+from ..solve.whole_body.posture import Linkage, Posture
 from .descriptors import HAND_KEYS, TOUCHING_M, Footing, Relations
-from .detector import FRAMES_AT_ONCE, IS_ARM, Detector, Meetings, own_detector
+from .detector import FRAMES_AT_ONCE, Detector, Meetings, own_detector, partner_detector
+from .opening import opening
 from .patches import PATCH, Patches, Posed, patches_of
 from .puppet import Puppet
 from .rows import Ends, Pull, Rows, as_goal, measured, stacked
 
-SMOOTHNESS = Smoothness(ease_s=0.1, jerk_s=0.1, knot_s=0.1)
+SMOOTHNESS = Smoothness(steady_s=0.3, ease_s=0.12, knot_s=0.13, step_s=0.6)
 # Tolerances are for a figure 1.7 m tall. Staying outside comes first, then touching, then touching at the right place.
-OUTSIDE = Pull(0.012, 0.6)
-TOUCH = Pull(0.012, 0.5)
+OUTSIDE = Pull(0.01, 0.4)
+TOUCH = Pull(0.012, 0.3)
 DISTANCE = Pull(0.10, 0.6)
 DIRECTION = Pull(0.10, 0.6)
 SIDE = Pull(0.08, 0.6)
@@ -35,8 +37,10 @@ HELD_M, HELD_RAD = 0.0004, 0.003
 SWINGING_M, SWINGING_RAD = 0.01, 0.1
 # Skin this near is watched, lest the next step drive it in.
 WATCHED_M = 0.02
+MOST_ROWS = 6  # for two parts on one frame
 NEAR_GROUND_M, GROUND_CLEARANCE_M = 0.15, 0.015
-FIRM_GAP_M, GAP_ROOM_M = 0.011, 0.003
+FIRM_GAP_M, GAP_ROOM_M = 0.009, 0.003
+CLOSING, HOPELESS_M = 2.0, (0.04, 0.12)
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,6 +49,7 @@ class Brief:
 
     `chosen` flags the main joints that may give, and `still` (frames, main joints) those that may not on a frame.
     `held` gives the frames on which a main joint stays where it is in the world. `insistence` weighs the contacts.
+    `is_buried` says that an arm is deep inside something.
     """
 
     character: Prepared
@@ -53,7 +58,8 @@ class Brief:
     held: Mapping[int, Array]
     ground: Ground
     settings: PenetrationSettings
-    insistence: float = 1.0
+    insistence: float
+    is_buried: bool
     own: Relations | None = None
     footing: Footing | None = None
     partners: Mapping[int, Relations] = field(default_factory=dict)
@@ -65,29 +71,26 @@ class Actor:
         freedoms, least, most = puppet.freedoms(brief.chosen)
         self.linkage = Linkage(puppet.clip, freedoms)
         free = ~brief.still[:, self.linkage.joints]
-        self.descent = Descent(self.linkage, least * free, most * free, SMOOTHNESS)
-        self._frames = np.arange(puppet.clip.frames)
-        self._start = self.descent.posture
+        least, most, self._frames = least * free, most * free, np.arange(puppet.clip.frames)
+        self._start = Posture(self.linkage, np.zeros(least.shape)).pose
+        self.descent = Descent(self.linkage, least, most, SMOOTHNESS)
         self._holds, self._standing = list(self._holding()), list(self._ground_rows())
-        self._found: list[Rows] = []
+        if brief.is_buried:
+            self.descent.start_from(opening(puppet, brief.character, self.linkage, least, most))
 
-    def look(self, frames: Array, thinning: int, cast: "list[Actor]") -> None:
-        """Find afresh what is inside or out of touch on these frames. Other frames keep what was last found."""
-        patches = patches_of(self.brief.character, thinning)
-        self._found = [stacked(self._found)] if self._found else []
-        self._found = [rows.take(~np.isin(rows.frames, frames)) for rows in self._found]
-        for start in range(0, len(frames), FRAMES_AT_ONCE):
-            some = frames[start : start + FRAMES_AT_ONCE]
+    def step(self, thinning: int, damping: float, cast: "list[Actor]") -> None:
+        """Find what is inside or out of touch on the surface as it is now, and move to mend it."""
+        patches, rows = patches_of(self.brief.character, thinning), list(self._standing)
+        for start in range(0, len(self._frames), FRAMES_AT_ONCE * thinning):
+            some = self._frames[start : start + FRAMES_AT_ONCE * thinning]
             posed = self.posed(patches, some)
-            self._found += self._meeting_rows(own_detector(patches), some, posed, posed, self.brief.own)
-            self._found += self._floor_rows(patches, some, posed)
+            rows += self._meeting_rows(own_detector(patches), some, posed, posed, self.brief.own)
+            rows += self._floor_rows(patches, some, posed)
             for number, relations in self.brief.partners.items():
                 other = patches_of(cast[number].brief.character, thinning)
-                detector = Detector(patches, other, np.outer(IS_ARM, np.ones(len(PARTS), bool)), is_self=False)
-                self._found += self._meeting_rows(detector, some, posed, cast[number].posed(other, some), relations)
-
-    def step(self, damping: float, cast: "list[Actor]") -> None:
-        rows = [*self._found, *self._standing]
+                rows += self._meeting_rows(
+                    partner_detector(patches, other), some, posed, cast[number].posed(other, some), relations
+                )
         if self.brief.own:
             rows += self._key_rows(self.brief.own, self)
         for number, relations in self.brief.partners.items():
@@ -95,7 +98,9 @@ class Actor:
         self.descent.step([as_goal(stacked(rows)), *self._holds], damping)
 
     def posed(self, patches: Patches, frames: Array) -> Posed:
-        return patches.posed(self.puppet.transforms(self.descent.posture, frames))
+        return patches.posed(
+            self.puppet.transforms(Pose(*(part[frames] for part in self.descent.posture.pose)), frames)
+        )
 
     def keys(self, frames: Array, chosen: Array) -> tuple[Array, Array]:
         """The positions and normals (n, 3) of key vertices, each on its own frame."""
@@ -128,16 +133,20 @@ class Actor:
                 weight,
             )
 
-        yield rows(found.take(found.gaps < WATCHED_M * self.size), clearance, np.inf, OUTSIDE, 1.0)
+        pairs = (found.frames * len(PARTS) + detector.parts_of(found)[0]) * len(PARTS) + detector.parts_of(found)[1]
+        order = np.lexsort((found.gaps, pairs))
+        ranks = np.arange(len(order)) - np.searchsorted(pairs[order], pairs[order])
+        watched = order[(ranks < MOST_ROWS) & (found.gaps[order] < WATCHED_M * self.size)]
+        yield rows(found.take(watched), clearance, np.inf, OUTSIDE, 1.0)
         if relations is not None and weights is not None:
-            pairs = np.ravel_multi_index((found.frames, *detector.parts_of(found)), weights.shape)
-            order = np.lexsort((found.gaps, pairs))
-            nearest = order[np.diff(pairs[order], prepend=-1) > 0]
+            nearest = order[ranks == 0]
             nearest = nearest[weights.ravel()[pairs[nearest]] > 0]
             gaps = np.minimum(relations.gaps[frames].ravel()[pairs[nearest]], 1.0)
             most = (np.minimum(gaps, FIRM_GAP_M) + 1.5 * np.maximum(gaps - TOUCHING_M, 0.0)) * self.size
             most = np.maximum(most, clearance + GAP_ROOM_M * self.size)
-            yield rows(found.take(nearest), -np.inf, most, TOUCH, weights.ravel()[pairs[nearest]])
+            # A contact that is nearly made is worth closing. One far out of reach would only wrench the pose.
+            hope = 1 + CLOSING * (1 - smoothstep((found.gaps[nearest] - most) / self.size, *HOPELESS_M))
+            yield rows(found.take(nearest), -np.inf, most, TOUCH, weights.ravel()[pairs[nearest]] * hope)
 
     def _key_rows(self, relations: Relations, other: "Actor") -> Iterator[Rows]:
         """Distance along the source's direction, direction across it, and penetration along the other key's normal."""
@@ -145,7 +154,7 @@ class Actor:
         placed = character.placed[pairs.keys] & other.brief.character.placed[pairs.others]
         if not (placed.any() and self.brief.insistence):
             return
-        frames, keys, others, offsets, depths, weights = (column[placed] for column in pairs)
+        frames, keys, others, offsets, weights = (column[placed] for column in pairs)
         places, normals = other.keys(frames, others)
         ends = Ends(character.keys, keys), Ends(character.keys, others) if other is self else places
         along = np.where(length(offsets)[:, None] > 0, unit(offsets), UP)
@@ -154,9 +163,7 @@ class Actor:
         yield measured(self.puppet, frames, *ends, along, (distances, distances), DISTANCE, weights)
         for direction in (across, cross(along, across)):
             yield measured(self.puppet, frames, *ends, direction, (0.0, 0.0), DIRECTION, weights)
-        yield measured(
-            self.puppet, frames, *ends, normals, (np.minimum(depths, 0.0) * self.size, np.inf), SIDE, weights
-        )
+        yield measured(self.puppet, frames, *ends, normals, (0.0, np.inf), SIDE, weights)
 
     def _floor_rows(self, patches: Patches, frames: Array, posed: Posed) -> Iterator[Rows]:
         """No part goes into the ground, or deeper than it was."""
@@ -169,7 +176,9 @@ class Actor:
             floor = self.brief.ground.under(places)
             low = np.flatnonzero(places[:, 1] - floor < NEAR_GROUND_M * self.size)
             if len(low):
-                was = patches.lowest(part, self.puppet.transforms(self._start, frames[low]))
+                was = patches.lowest(
+                    part, self.puppet.transforms(Pose(*(each[frames[low]] for each in self._start)), frames[low])
+                )
                 least = np.minimum(was, floor[low] + GROUND_CLEARANCE_M * self.size)
                 yield measured(
                     self.puppet, frames[low], Ends(patches.points, points[low]), None, UP, (least, np.inf), ABOVE_GROUND
@@ -216,11 +225,11 @@ class Actor:
 
     def _holding(self) -> Iterator[Within]:
         """What is held stays put, and a swinging foot keeps its height and its tilt."""
-        pose, feet = self._start.pose, [self.puppet.carriers[foot.limb.end] for foot in self.puppet.figure.feet]
+        pose, feet = self._start, [self.puppet.carriers[foot.limb.end] for foot in self.puppet.figure.feet]
         for joint in sorted({*self.brief.held, *feet}):
             held = self.brief.held.get(joint, np.zeros(len(self._frames), bool))
             frames = np.flatnonzero(held | (joint in feet))
-            if self.linkage.moves[joint].any():
+            if len(frames) and self.linkage.moves[joint].any():
                 firm = held[frames]
                 yield Within(
                     Place(joint, frames[firm], pose.positions[frames[firm], joint], HELD_M * self.size, axes=(0, 2))

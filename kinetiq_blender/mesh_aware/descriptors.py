@@ -24,7 +24,7 @@ NEAR_M = 0.07
 _KEY_SPREAD_M = 0.04
 _ON_GROUND_M = 0.03, 0.10
 _AT_REST_M_S = 0.1, 0.25
-_FADE_S = 0.05
+_FADE_SAMPLES = 0.7
 _LEAST_WEIGHT = 0.03
 
 _IS_HAND = np.isin(np.arange(len(PARTS)), HANDS)
@@ -32,11 +32,11 @@ HAND_KEYS = np.flatnonzero(_IS_HAND[KEY_PARTS])
 
 
 def _importance() -> Array:
-    """(parts, parts), each pair once. A hand's touch is nearly always meant; a forearm often lies where it falls."""
-    meant = {"Hand": 1.0, "LowerArm": 0.5}
+    """(parts, parts), each pair once. A hand's touch is nearly always meant; other parts often lie where they fall."""
+    meant = {"Hand": 1.0, "LowerArm": 0.6, "Foot": 0.3, "LowerLeg": 0.3}
     own = np.array([next((value for end, value in meant.items() if part.endswith(end)), 0.0) for part in PARTS])
     order = own + np.arange(len(PARTS)) * 1e-3
-    return own[:, None] * ((LIMB_OF[:, None] != LIMB_OF) & (order[:, None] > order))
+    return (own[:, None] + np.outer(_IS_HAND, _IS_HAND)) * ((LIMB_OF[:, None] != LIMB_OF) & (order[:, None] > order))
 
 
 IMPORTANCE = _importance()
@@ -54,13 +54,12 @@ class Performance(NamedTuple):
 
 
 class KeyPairs(NamedTuple):
-    """On each of `frames`, a key lies `offsets` (n, 3) from another, and `depths` outside it along its normal."""
+    """On each of `frames`, a key lies `offsets` (n, 3) from another."""
 
     frames: Array
     keys: Array
     others: Array
     offsets: Array
-    depths: Array
     weights: Array
 
 
@@ -93,7 +92,7 @@ def part_gaps(first: Performance, second: Performance | None = None) -> Array:
     return np.concatenate(tables) / patches.size
 
 
-def relations_of(first: Performance, second: Performance | None, fps: float, turn: Array) -> Relations:
+def relations_of(first: Performance, second: Performance | None, turn: Array) -> Relations:
     """`second` is a partner. `turn` takes directions from the source's world to the target's."""
     gaps, other = part_gaps(first, second), second or first
     nearness = (1 - smoothstep(gaps, TOUCHING_M, NEAR_M)) ** 2 * (IMPORTANCE if second is None else PARTNER_IMPORTANCE)
@@ -101,7 +100,7 @@ def relations_of(first: Performance, second: Performance | None, fps: float, tur
     places, (other_places, normals) = first.character.keys.posed(first.pose)[0], other.character.keys.posed(other.pose)
     found = [_no_pairs()]
     for part, other_part in np.argwhere(nearness.max(axis=0) > _LEAST_WEIGHT):
-        faded = blur(nearness[:, part, other_part], _FADE_S * fps)
+        faded = blur(nearness[:, part, other_part], _FADE_SAMPLES)
         weights[:, part, other_part] = np.maximum(weights[:, part, other_part], faded)
         keys = np.flatnonzero((part == KEY_PARTS) & first.character.placed)
         others = np.flatnonzero((other_part == KEY_PARTS) & other.character.placed)
@@ -110,11 +109,13 @@ def relations_of(first: Performance, second: Performance | None, fps: float, tur
         offsets = (places[:, keys, None] - other_places[:, None, others]) / size
         distances = length(offsets).reshape(len(offsets), -1)
         shares = 1 - smoothstep(distances - distances.min(axis=1, keepdims=True), 0.0, _KEY_SPREAD_M)
-        shares = blur(shares / shares.sum(axis=1, keepdims=True), _FADE_S * fps) * faded[:, None]
+        shares = blur(shares / shares.sum(axis=1, keepdims=True), _FADE_SAMPLES) * faded[:, None]
         frames, rows, columns = np.nonzero(shares.reshape(offsets.shape[:3]) > 3 * _LEAST_WEIGHT)
         offset = offsets[frames, rows, columns]
-        depths, share = dot(offset, normals[frames, others[columns]]), shares[frames, rows * len(others) + columns]
-        found.append(KeyPairs(frames, keys[rows], others[columns], quat.rotate(turn, offset), depths, share))
+        normal, share = normals[frames, others[columns]], shares[frames, rows * len(others) + columns]
+        # A source's own penetration is no part of what it means.
+        offset = offset - normal * np.minimum(dot(offset, normal), 0.0)[:, None]
+        found.append(KeyPairs(frames, keys[rows], others[columns], quat.rotate(turn, offset), share))
     pairs = KeyPairs(*(np.concatenate(column) for column in zip(*found, strict=True)))
     return Relations(gaps, weights * (weights > _LEAST_WEIGHT), pairs)
 
@@ -127,7 +128,7 @@ def own_contacts(performance: Performance) -> Relations:
 
 def _no_pairs() -> KeyPairs:
     none = np.zeros(0, int)
-    return KeyPairs(none, none, none, np.zeros((0, 3)), np.zeros(0), np.zeros(0))
+    return KeyPairs(none, none, none, np.zeros((0, 3)), np.zeros(0))
 
 
 def footing_of(source: Performance, fps: float) -> Footing:

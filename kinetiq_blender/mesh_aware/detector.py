@@ -10,17 +10,19 @@ from ..body.transport import squared_distances
 from ..motion.arrays import EPSILON, Array, dot, unit
 from .patches import PATCH, Patches, Posed
 
-FRAMES_AT_ONCE = 24
+FRAMES_AT_ONCE = 12
 # Skin this near at rest, on either side of a joint, folds into itself as the joint bends. That is no fault of the pose.
 CREASE_M = 0.16
 _SEARCHED_PATCHES = 3
 # A point of the proxy stands for a disc of this radius, in spacings. Under it, the inside widens as a cone.
-_DISC = 0.75
+_DISC = 0.5
 _CONE = 0.6
 _DEPTH_MARGIN = 1.4
 # A patch that faces the same way as the surface under it is the far side of its limb.
 _FAR_SIDE_COSINE = 0.6
 _NEARLY_NEAREST_M = 0.025
+_INDEX_BITS = 0x1FF  # enough for the patches of a proxy
+_FARTHEST = 0x7FFFFFFF & ~_INDEX_BITS
 
 
 class Meetings(NamedTuple):
@@ -73,14 +75,21 @@ class Detector:
         self._crease_m = CREASE_M * patches.size
         apart = np.sqrt(squared_distances(patches.centres, other.centres)) + (patches.radii[:, None] + other.radii) / 2
         pairs = np.ix_(patches.parts, other.parts)
-        self._open = tested[pairs] & ~(self._creased[pairs] & (apart < self._crease_m))
+        is_open = tested[pairs] & ~(self._creased[pairs] & (apart < self._crease_m))
+        self._askers = np.flatnonzero(tested.any(axis=1)[patches.parts])
+        self._open, self._rows = is_open[self._askers], np.arange(len(self._askers))[:, None] * len(other.parts)
+        _, self._starts, self._counts = np.unique(patches.parts[self._askers], return_index=True, return_counts=True)
+        self._radii, self._other_radii = (
+            patches.radii[self._askers, None].astype(np.float32),
+            other.radii.astype(np.float32),
+        )
         self._patch_depths = other.depths.reshape(-1, PATCH).max(axis=1) * _DEPTH_MARGIN
         self._other_parts = np.array(list(other.ranges))
         widest = max(stop - start for start, stop in other.ranges.values())
         self._members = np.array(
             [np.minimum(np.arange(widest) + start, stop - 1) for start, stop in other.ranges.values()]
         )
-        self._is_member = np.diff(self._members, prepend=-1) > 0
+        self._padding = np.where(np.diff(self._members, prepend=-1) > 0, 0, _FARTHEST).astype(np.int32)
         self._left_alone = np.zeros((len(patches.points), len(PARTS)), bool)
         if is_self:
             rest = Posed(
@@ -135,9 +144,12 @@ class Detector:
         above = np.einsum("nxp,nxp->np", away, normals)
         aside = away - above[:, None] * normals
         across = np.sqrt(np.einsum("nxp,nxp->np", aside, aside))
-        past_disc = np.maximum(across - _DISC * self.other.spacing_m, 0.0)
-        inside = (past_disc <= -_CONE * above) & (-above < self.other.depths[others] * _DEPTH_MARGIN)
-        gaps = np.where(inside, above, np.sqrt(above**2 + past_disc**2))
+        spacings, depths = self.other.spacings[others], self.other.depths[others]
+        inside = (across < spacings - _CONE * above) & (-above < depths * _DEPTH_MARGIN)
+        # The surface falls away from its tangent plane, about as the ball under it does.
+        fall = np.minimum(across, spacings) ** 2 / (4 * np.maximum(depths, spacings))
+        past_disc = np.maximum(across - _DISC * spacings, 0.0)
+        gaps = np.where(inside, above + fall, np.sqrt(above**2 + past_disc**2))
         outward = above[:, None] * normals + aside * (past_disc / np.maximum(across, EPSILON))[:, None]
 
         other_parts = self.other.parts[near[:, 0]]
@@ -153,23 +165,23 @@ class Detector:
         """Frames, patches, and for each the few patches of one other part that are nearest to it."""
         centres, facings = (_means(each) for each in posed)
         other_centres, other_facings = (centres, facings) if other is posed else (_means(each) for each in other)
-        origin = centres[:, :1].copy()
+        centres, facings, origin = centres[:, self._askers], facings[:, self._askers], centres[:, :1]
         centres, other_centres = centres - origin, other_centres - origin
-        squares = centres @ (-2 * other_centres).swapaxes(1, 2)
-        squares += dot(other_centres, other_centres)[:, None]
-        nearest = np.stack([squares[..., a:b].argmin(axis=2) + a for a, b in self.other.ranges.values()], axis=2)
-        distances = np.sqrt(np.maximum(np.take_along_axis(squares, nearest, 2) + dot(centres, centres)[..., None], 0.0))
-        distances[~self._open[np.arange(len(self._open))[:, None], nearest]] = np.inf
+        ranked = _ranked(other_centres, centres)
+        best = np.stack([ranked[:, a:b].min(axis=1) for a, b in self.other.ranges.values()], axis=2)
+        nearest, distances = best & _INDEX_BITS, np.sqrt(np.abs(best.view(np.float32)))
+        distances[~self._open.take(nearest + self._rows)] = np.inf
 
-        touching = self.patches.radii[:, None] + self.other.radii[nearest] + reach_m
-        starts = [start for start, _ in self.patches.ranges.values()]
-        least = np.minimum.reduceat(distances, starts, axis=1).repeat(np.diff([*starts, len(self._open)]), axis=1)
-        wanted = distances < least + _NEARLY_NEAREST_M * self.patches.size
-        possible = distances < np.maximum(touching, self._patch_depths[nearest])
-        if nearest_only:
-            wanted = possible = wanted & possible
-        else:
-            wanted &= sought is not None and sought[:, self.patches.parts[:, None], self._other_parts]
+        touching = self._radii + self._other_radii.take(nearest) + reach_m
+        possible = distances < np.maximum(touching, self._patch_depths.take(nearest))
+        wanted = np.zeros_like(possible)
+        if nearest_only or sought is not None:
+            least = np.minimum.reduceat(distances, self._starts, axis=1).repeat(self._counts, axis=1)
+            wanted = distances < least + _NEARLY_NEAREST_M * self.patches.size
+            wanted &= (
+                possible if sought is None else sought[:, self.patches.parts[self._askers, None], self._other_parts]
+            )
+            possible &= not nearest_only
         frames, patches, columns = np.nonzero(wanted | possible)
         place = frames, patches, columns
         facing, own_facing = other_facings[frames, nearest[place]], facings[frames, patches]
@@ -183,16 +195,36 @@ class Detector:
         kept = wanted[place] | ((is_near | (above < 0)) & (cosines < _FAR_SIDE_COSINE))
         frames, patches, columns = frames[kept], patches[kept], columns[kept]
 
-        members = self._members[columns]
-        among = np.where(self._is_member[columns], squares[frames[:, None], patches[:, None], members], np.inf)
-        count = min(_SEARCHED_PATCHES, members.shape[1])
-        return frames, patches, np.take_along_axis(members, np.argpartition(among, count - 1, axis=1)[:, :count], 1)
+        among = ranked.take(
+            ((frames * ranked.shape[1])[:, None] + self._members[columns]) * ranked.shape[2] + patches[:, None]
+        )
+        among |= self._padding[columns]
+        return frames, self._askers[patches], np.sort(among, axis=1)[:, :_SEARCHED_PATCHES] & _INDEX_BITS
 
 
 @lru_cache(maxsize=8)
 def own_detector(patches: Patches) -> Detector:
     """For a character against itself. What overlaps at rest is left alone."""
     return Detector(patches, patches, TESTED, is_self=True)
+
+
+@lru_cache(maxsize=4)
+def partner_detector(patches: Patches, other: Patches) -> Detector:
+    """For a character's arms against all of another."""
+    return Detector(patches, other, np.outer(IS_ARM, np.ones(len(PARTS), bool)), is_self=False)
+
+
+def _ranked(rows: Array, columns: Array) -> Array:
+    """Squared distances (frames, rows, columns) as integers of the same order, with the row's number in the low bits.
+
+    The least of a column then says which row it is, and numpy finds a minimum far sooner than where it lies.
+    """
+    left = np.dstack([-2 * rows, dot(rows, rows), np.ones_like(rows[..., 0])])
+    right = np.dstack([columns, np.ones_like(columns[..., 0]), dot(columns, columns)])
+    ranked = (left @ np.ascontiguousarray(right.swapaxes(1, 2))).view(np.int32)
+    ranked &= _FARTHEST
+    ranked |= np.arange(rows.shape[1], dtype=np.int32)[:, None]
+    return ranked
 
 
 def _blocks(values: Array) -> Array:

@@ -9,12 +9,13 @@ from ..body.parts import PARTS
 from ..motion.arrays import Array
 from ..motion.filters import runs
 from .descriptors import IMPORTANCE, TOUCHING_M, Performance, part_gaps
-from .detector import FRAMES_AT_ONCE, Meetings, own_detector
+from .detector import CREASED, FRAMES_AT_ONCE, Meetings, own_detector
 from .marks import Mark
 from .patches import patches_of, transforms_of
 
 LOOKS_A_SECOND = 15.0
 _CM = 100.0
+_PRESSED = 2.5
 
 
 class Survey(NamedTuple):
@@ -28,12 +29,12 @@ class Survey(NamedTuple):
     def on_every_frame(self) -> Array:
         return self.sizes.repeat(self.every, axis=0)[: self.frames]
 
-    def marks(self, visible_m: float) -> tuple[Mark, ...]:
+    def marks(self, visible_m: Array | float) -> tuple[Mark, ...]:
         """One for each pair of parts and each stretch in which its size shows, worst first."""
-        found = []
-        for first, second in np.argwhere(self.sizes.max(axis=0) > visible_m):
+        found, shows = [], self.sizes > visible_m
+        for first, second in np.argwhere(shows.any(axis=0)):
             sizes = self.sizes[:, first, second]
-            for start, stop in runs(sizes > visible_m):
+            for start, stop in runs(shows[:, first, second]):
                 worst = start + int(sizes[start:stop].argmax())
                 x, y, z = self.places[worst, first, second].tolist()
                 span = start * self.every, min(stop * self.every, self.frames) - 1, worst * self.every
@@ -41,11 +42,16 @@ class Survey(NamedTuple):
         return tuple(sorted(found, key=lambda mark: -mark.size_cm))
 
 
+def tolerances(tolerance_m: float) -> Array:
+    """(parts, parts) the depths that go unnoticed. An arm presses on the ribs, and a thigh on the belly."""
+    return tolerance_m * np.where(CREASED, _PRESSED, 1.0)
+
+
 def penetration(performance: Performance, fps: float, thinning: int = 1) -> Survey:
     """How far one part is inside another."""
     survey = _blank(performance, fps)
     for cells, depths, places in _meetings(performance, survey, thinning, None):
-        deepest = np.argsort(-depths)  # the last of a cell's values is the one that stays
+        deepest = np.argsort(-depths, kind="stable")  # the last of a cell's values is the one that stays
         cells = (cells[0][deepest], np.maximum(*cells[1:])[deepest], np.minimum(*cells[1:])[deepest])
         survey.sizes[cells], survey.places[cells] = -depths[deepest], places[deepest]
     return survey
@@ -56,7 +62,7 @@ def lost_contacts(source: Performance, target: Performance, fps: float) -> tuple
     survey = _blank(target, fps)
     touching = (part_gaps(source.at(np.arange(0, survey.frames, survey.every))) < TOUCHING_M) & (IMPORTANCE > 0)
     for cells, gaps, places in _meetings(target, survey, 1, touching):
-        order = np.argsort(-gaps)
+        order = np.argsort(-gaps, kind="stable")
         cells = (cells[0][order], cells[1][order], cells[2][order])
         survey.sizes[cells], survey.places[cells] = gaps[order] * touching[cells], places[order]
     return survey, float((survey.sizes > TOUCHING_M).sum() / max(touching.sum(), 1))

@@ -7,9 +7,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.parts import LIMB_OF
+from ..body.parts import HANDS, LIMB_OF
 from ..body.points import Points
 from ..body.prepared import Prepared
+from ..body.proxy import HAND_DENSITY
 from ..body.transport import squared_distances
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, dot, length
@@ -17,6 +18,7 @@ from ..motion.kinematics import Pose
 from ..refine.figure import STANDARD_HEIGHT_M
 
 PATCH = 16
+ROUGH = 4  # the thinning of a quick look
 _CLOSING_POINTS = 800
 _ROWS_AT_ONCE = 256
 
@@ -45,7 +47,9 @@ class Patches:
         corners = proxy.positions[members]
         self.centres = corners.mean(axis=1)
         self.radii = length(corners - self.centres[:, None]).max(axis=1)
-        self.depths = _ball_radii(proxy, spacing_m)[members.ravel()]
+        self.depths = _ball_radii(proxy, spacing_m)[members.ravel()].astype(np.float32)
+        is_dense = np.isin(self.points.parts, HANDS) & ~self.points.held
+        self.spacings = np.where(is_dense, spacing_m / np.sqrt(HAND_DENSITY), spacing_m).astype(np.float32)
         edges = np.flatnonzero(np.diff(self.parts, prepend=-1, append=-1))
         self.ranges = {int(self.parts[start]): (int(start), int(stop)) for start, stop in pairwise(edges)}
         self._blends = [_blend(self.points.take(slice(a * PATCH, b * PATCH))) for a, b in self.ranges.values()]
@@ -87,7 +91,7 @@ def _halved(positions: Array, members: Array) -> Iterator[Array]:
         yield np.resize(members, PATCH)
         return
     centred = positions[members] - positions[members].mean(axis=0)
-    ordered = members[np.argsort(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1])]
+    ordered = members[np.argsort(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1], kind="stable")]
     for half in np.split(ordered, [len(members) * (count // 2) // count]):
         yield from _halved(positions, half)
 

@@ -13,7 +13,9 @@ from ..motion.kinematics import world_pose
 from ..refine.settings import RefineSettings
 from .descriptors import Performance
 from .plan import Job
-from .stage import Progress, resolve
+from .stage import Progress, mend, resolve, share_of
+
+_LEFT = "Penetration was left where the bones that may move cannot mend it. The quality report says where."
 
 
 class Source(NamedTuple):
@@ -65,7 +67,13 @@ def fit_surfaces(subjects: Sequence[Subject], progress: Progress | None = None) 
             source, source_notes = subject.source.performance() if subject.source else (None, ())
             notes[number] += [*character.notes, *source_notes]
             jobs[number] = Job(subject.clip, character, subject.settings, source, subject.still, subject.pinned)
-    solved = dict(zip(jobs, resolve(list(jobs.values()), progress), strict=True)) if jobs else {}
+    if all(job.source for job in jobs.values()):
+        solved = dict(zip(jobs, resolve(list(jobs.values()), progress), strict=True)) if jobs else {}
+    else:
+        solved = {}
+        for place, (number, job) in enumerate(jobs.items()):
+            solved[number], is_left = mend(job, share_of(progress, place, len(jobs)))
+            notes[number] += [_LEFT] * is_left
     if progress:
         progress(1.0)
     return [(solved.get(number, each.clip), tuple(notes[number])) for number, each in enumerate(subjects)]

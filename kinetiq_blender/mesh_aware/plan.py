@@ -2,29 +2,40 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 
-from ..body.parts import FEET, LIMB_OF, PARTS, TRUNK
+from ..body.parts import FEET, HEAD, LIMB_OF, PARTS, TRUNK, joint_parts
 from ..body.prepared import Prepared
 from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
+from ..motion.filters import runs
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..refine.curves import bridge, widen
+from ..refine.curves import bridge, inside, widen
 from ..refine.cycles import is_cycle
-from ..refine.figure import Foot, figure_for
+from ..refine.figure import Extremity, Foot, figure_for
 from ..refine.scope import scope_of
-from ..refine.settings import PenetrationSettings, RefineSettings
+from ..refine.settings import KEEP_CONTACTS, PenetrationSettings, RefineSettings
 from ..retarget.placement import ground_track
 from ..solve.limb import reach, turn
 from .actor import Actor, Brief
-from .descriptors import Performance, footing_of, own_contacts, relations_of
-from .faults import penetration
+from .descriptors import Footing, Performance, footing_of, own_contacts, relations_of
+from .detector import IS_ARM
+from .faults import penetration, tolerances
+from .pace import FASTEST_HZ, Samples
+from .patches import ROUGH
 from .puppet import Puppet
 
 EASE_OUT_S = 0.6
 RELEASE_S = 0.15
+BURIED_M = 0.04
+# A limb's correction is kept if it leaves no more than this share of the penetration.
+_WORTHWHILE = 0.6
+# A knee or an elbow that is folded tight is no reason to change a clip. The head counts as a limb.
+_GROUPS = np.where(np.arange(len(PARTS)) == HEAD, LIMB_OF.max() + 1, LIMB_OF)
+_BETWEEN_LIMBS = _GROUPS[:, None] != _GROUPS
 _IS_LEG = np.isin(LIMB_OF, LIMB_OF[list(FEET)])
 
 
@@ -55,37 +66,78 @@ class Plan:
         self.settings = job.settings.penetration or PenetrationSettings()
         self.is_cycle = clip.frames > 3 and self.scope.weights.min() == 1 and is_cycle(figure, clip)
 
-        depths = penetration(Performance(job.character, self.pose), clip.fps, 4 if job.source else 1).on_every_frame()
-        deep = depths > self.settings.tolerance_m
-        self.in_legs = deep[:, _IS_LEG][:, :, _IS_LEG | (np.arange(len(PARTS)) == TRUNK)].any(axis=(1, 2))
+        self.depths = depths = self._depths(self.pose)
+        self.deep = deep = (depths > tolerances(self.settings.tolerance_m)) & _BETWEEN_LIMBS
+        self.is_buried = depths[:, IS_ARM].max(axis=(1, 2)) > BURIED_M
         self.needed = widen(deep.any(axis=(1, 2)) | (job.source is not None), round(EASE_OUT_S * clip.fps))
         self.needed &= self.scope.weights > 0
-        self.still = ~self.needed if job.still is None else ~self.needed | job.still
 
-        self.chosen = self.scope.joints.copy()
+        chosen = self.scope.joints.copy()
         for extremity in self.scope.limbs(figure):
-            self.chosen[extremity.limb.joints] = True
-        nowhere = np.zeros(clip.frames, bool)
-        self.planted = {
-            each: clip.contacts.get(each.role, nowhere)
-            | (isinstance(each, Foot) & clip.contacts.get(f"{each.side}Toes", nowhere))
-            for each in figure.extremities
-        }
+            chosen[extremity.limb.joints] = True
+        self.chosen = chosen[self.puppet.joints]
+        self._groups = _GROUPS[joint_parts(figure.skeleton)[self.puppet.joints]]
+        for role, joint in self.puppet.clip.skeleton.roles.items():
+            if role.endswith("Shoulder"):
+                self._groups[joint] = _GROUPS[PARTS.index(role.replace("Shoulder", "UpperArm"))]
+        self.still, self.held = self._restraints()
 
-    def actor(self, at: Array, every: int, plans: Sequence["Plan"]) -> Actor:
-        job, figure, fps = self.job, self.figure, self.job.clip.fps / every
-        puppet = Puppet(figure, Pose(*(part[at] for part in self.pose)), fps)
-        chosen, carriers = self.chosen[puppet.joints], puppet.carriers
-        still = np.repeat(widen(self.still, every // 2)[at, None], len(chosen), axis=1)
-        for foot in figure.feet:
-            leg = np.unique(carriers[foot.limb.joints])
-            chosen[leg] &= self.in_legs[at].any()
-            still[:, leg] |= job.clip.contacts.get(foot.knee_role, np.zeros(len(self.still), bool))[at, None]
-        held = {int(carriers[each.limb.end]): flags[at] for each, flags in self.planted.items() if flags[at].any()}
+    def can_move(self, frames: Array) -> bool:
+        return bool(self.puppet.gives(self._chosen_on(frames) & ~self.still[frames].all(axis=0)))
+
+    def _chosen_on(self, frames: Array) -> Array:
+        """Legs give only if they are in each other or in the trunk. With no source, an arm gives only if it is in."""
+        deep = self.deep[frames].any(axis=0)
+        deep = deep | deep.T
+        is_in = np.where(_IS_LEG, deep[:, ~IS_ARM].any(axis=1), deep.any(axis=1) | (self.job.source is not None))
+        is_in[TRUNK] = True
+        return self.chosen & (np.bincount(_GROUPS, is_in) > 0)[self._groups]
+
+    def _depths(self, pose: Pose) -> Array:
+        """With a source every frame is solved, so a rough look will do."""
+        performance = Performance(self.job.character, pose)
+        return penetration(performance, self.job.clip.fps, ROUGH if self.job.source else 1).on_every_frame()
+
+    def _restraints(self) -> tuple[Array, dict[Extremity, Array]]:
+        """Flags (frames, main joints) for what may not turn, and the frames on which each hand or foot stays put."""
+        job, carriers, nowhere = self.job, self.puppet.carriers, np.zeros(self.job.clip.frames, bool)
+        tree, contacts = self.puppet.clip.skeleton, job.clip.contacts
+        still = np.repeat((~self.needed | (nowhere if job.still is None else job.still))[:, None], len(tree), axis=1)
+        pinned = np.zeros_like(still)
         for joint, flags in job.pinned.items():
-            held[int(carriers[joint])] = held.get(int(carriers[joint]), False) | widen(flags, every // 2)[at]
-        insistence = (self.settings.keep_contacts / PenetrationSettings().keep_contacts) ** 3
-        brief = Brief(job.character, chosen, still, held, job.settings.ground, self.settings, insistence)
+            pinned[:, carriers[joint]] |= flags
+        held = {}
+        for each in self.figure.extremities:
+            upper, end = carriers[[each.limb.upper, each.limb.end]]
+            held[each] = contacts.get(each.role, nowhere) | pinned[:, end]
+            if isinstance(each, Foot):
+                held[each] |= contacts.get(f"{each.side}Toes", nowhere)
+                pinned[:, end] = contacts.get(each.knee_role, nowhere)
+            else:
+                pinned[:, end] = False
+            pinned[:, tree.parents[upper]] |= held[each]
+        for joint in range(len(tree)):
+            still[:, [joint, *tree.ancestors(joint)]] |= pinned[:, [joint]]
+        return still, held
+
+    def actor(self, frames: Array, samples: Samples, plans: Sequence["Plan"]) -> Actor:
+        """For a run of the clip's frames."""
+        job, figure, at = self.job, self.figure, frames[samples.chosen]
+        puppet = Puppet(figure, Pose(*(part[at] for part in self.pose)), FASTEST_HZ)
+        chosen, carriers = self._chosen_on(frames), puppet.carriers
+        still = samples.any_of(self.still[frames])
+        held = {int(carriers[each.limb.end]): samples.any_of(flags[frames]) for each, flags in self.held.items()}
+        insistence = (self.settings.keep_contacts / KEEP_CONTACTS) ** 3
+        brief = Brief(
+            job.character,
+            chosen,
+            still,
+            held,
+            job.settings.ground,
+            self.settings,
+            insistence,
+            self.is_buried[frames].any(),
+        )
         if job.source is None:
             return Actor(puppet, replace(brief, own=own_contacts(Performance(job.character, puppet.pose))))
         source = job.source.at(at)
@@ -95,26 +147,49 @@ class Plan:
         ]
         facing = quat.from_heading(headings[0] - headings[1])
         partners = {
-            number: relations_of(source, plan.job.source.at(at), fps, facing)
+            number: relations_of(source, plan.job.source.at(at), facing)
             for number, plan in enumerate(plans)
             if plan is not self and plan.job.source
         }
-        own = relations_of(source, None, fps, facing)
-        return Actor(puppet, replace(brief, own=own, footing=footing_of(source, fps), partners=partners))
+        footing = Footing(*(each[at] for each in self._footing))
+        return Actor(puppet, replace(brief, own=relations_of(source, None, facing), footing=footing, partners=partners))
+
+    @cached_property
+    def _footing(self) -> Footing:
+        assert self.job.source
+        return footing_of(self.job.source, self.job.clip.fps)
 
     def applied(self, turns: Array) -> Clip:
         """The clip with its turns, and with what was planted put back exactly."""
         clip = self.job.clip
-        turns = turns * (~self.still * self.scope.weights)[:, None, None]
+        free = np.transpose([inside(~flags, RELEASE_S * clip.fps) for flags in self.still.T])
+        turns = turns * (free * self.scope.weights[:, None])[..., None]
         if not turns.any():
             return clip
         pose = self.puppet.turned(turns)
-        for extremity, planted in self.planted.items():
+        for extremity, planted in self.held.items():
             limb, end = extremity.limb, extremity.limb.end
             if planted.any() and turns[:, self.puppet.carriers[limb.upper]].any():
                 spin = quat.to_rotvec(quat.multiply(self.pose.rotations[:, end], quat.inverse(pose.rotations[:, end])))
                 back = np.hstack([self.pose.positions[:, end] - pose.positions[:, end], spin])
-                back = bridge(back, planted | self.still, RELEASE_S * clip.fps)
+                back = bridge(back, planted | self.still[:, self.puppet.carriers[limb.upper]], RELEASE_S * clip.fps)
                 reach(pose, limb, pose.positions[:, end] + back[:, :3])
                 turn(pose, limb.end_joints, end, quat.from_rotvec(back[:, 3:]))
         return with_pose(clip, pose)
+
+    def worthwhile(self, turns: Array) -> Array:
+        """The turns, less those of a limb over a stretch in which they mend too little.
+
+        What cannot be mended is thus left as it is, however often the pass is run.
+        """
+        after = self._depths(world_pose(self.applied(turns)))
+        excess = np.maximum(np.array([self.depths, after]) - self.settings.tolerance_m / 2, 0.0) * _BETWEEN_LIMBS
+        by_part = excess.sum(axis=2) + excess.sum(axis=3)
+        kept = np.zeros(turns.shape[:2], bool)
+        for start, stop in runs(self.needed):
+            was, now = (np.bincount(_GROUPS, each) for each in by_part[:, start:stop].sum(axis=1))
+            mended = (now <= _WORTHWHILE * was) & (was > 0)
+            mended[_GROUPS[TRUNK]] = False
+            mended[_GROUPS[TRUNK]] = mended[_GROUPS[~_IS_LEG]].any()
+            kept[start:stop] = mended[self._groups]
+        return turns * kept[..., None]

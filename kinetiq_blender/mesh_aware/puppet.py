@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from ..motion.kinematics import Pose, clip_from_world, world_pose
 from ..refine.figure import Figure
 from ..rigs.roles import ARM, LEG, SIDES, SPINE, sided
 from ..rigs.tree import regrown
-from ..solve.whole_body.posture import Freedom, Linkage, Posture
+from ..solve.whole_body.posture import Freedom, Linkage
 from .patches import transforms_of
 
 
@@ -27,9 +28,9 @@ class _Give(NamedTuple):
 
 # Limbs give first. The trunk and the head carry the gesture, and give little.
 _GIVES = {
-    **{"spine": _Give(3, 12, 50), "chest": _Give(3, 12, 50), "neck": _Give(5, 15, 45), "head": _Give(5, 20, 45)},
+    **{"spine": _Give(1.6, 10, 50), "head": _Give(3, 18, 45)},
     **{"Shoulder": _Give(9, 25, 45), "UpperArm": _Give(25, 100), "LowerArm": _Give(30, 120), "Hand": _Give(25, 80, 65)},
-    **{"UpperLeg": _Give(10, 35), "LowerLeg": _Give(14, 35), "Foot": _Give(14, 30, 50)},
+    **{"UpperLeg": _Give(5, 25), "LowerLeg": _Give(7, 25), "Foot": _Give(7, 25, 50)},
 }
 _WRIST_TWIST_RANGE = np.radians(110)
 _FLEXION_RANGE = np.radians([3, 150])
@@ -61,7 +62,6 @@ class Puppet:
             quat.multiply(back, pose.rotations),
             quat.rotate(back, pose.positions - self._main.positions[:, self.carriers]),
         )
-        self._local: Array | None = None
 
     def freedoms(self, chosen: Array) -> tuple[list[Freedom], Array, Array]:
         """Those of the joints that `chosen` flags, with their least and most corrections (frames, freedoms)."""
@@ -69,19 +69,21 @@ class Puppet:
         bounds = np.array([each[1:] for each in found]).reshape(-1, 2, self.clip.frames)
         return [each[0] for each in found], bounds[:, 0].T, bounds[:, 1].T
 
-    def transforms(self, posture: Posture, frames: Array) -> Array:
-        """(frames, the rig's joints, 3, 4) in the world."""
-        main = transforms_of(Pose(*(part[frames] for part in posture.pose)))[:, self.carriers]
+    def gives(self, chosen: Array) -> bool:
+        """Whether any of the joints that `chosen` flags has a freedom."""
+        return any(chosen[joint] and _part(role) in _GIVES for role, joint in self.clip.skeleton.roles.items())
+
+    def transforms(self, pose: Pose, frames: Array) -> Array:
+        """(frames, the rig's joints, 3, 4) in the world, for a pose of the main joints on those frames."""
+        main = transforms_of(pose)[:, self.carriers]
         world = main[..., :3] @ self.local[frames]
         world[..., 3] += main[..., 3]
         return world
 
-    @property
+    @cached_property
     def local(self) -> Array:
         """(frames, the rig's joints, 3, 4), each in its carrier's frame."""
-        if self._local is None:
-            self._local = transforms_of(self._riding)
-        return self._local
+        return transforms_of(self._riding)
 
     def terms(self, points: Points, chosen: Array, frames: Array) -> tuple[Array, Array, Array]:
         """The chosen points on their frames, as joints and weights (n, K) and offsets (n, K, 3) for Spans."""
@@ -99,7 +101,7 @@ class Puppet:
         )
 
     def _of(self, role: str) -> Iterator[tuple[Freedom, Array, Array]]:
-        skeleton, part = self.clip.skeleton, role.removeprefix(SIDES[0]).removeprefix(SIDES[1])
+        skeleton, part = self.clip.skeleton, _part(role)
         if part not in _GIVES:
             return
         joint, (easy, most, widest) = skeleton.roles[role], np.radians(_GIVES[part])
@@ -119,7 +121,8 @@ class Puppet:
                 (axis, dot(turn, axis), -span, span)
                 for axis, span in zip((along, side, cross(along, side)), ranges, strict=True)
             ]
-        for axis, now, low, high in axes:
+        # A clavicle lies along the body's side axis, and a turn about that would only roll the arm.
+        for axis, now, low, high in axes[::2] if part == "Shoulder" else axes:
             yield (
                 Freedom(joint, easy * axis),
                 np.clip(low - now, -most, 0.0) / easy,
@@ -134,3 +137,7 @@ class Puppet:
 def turns_of(linkage: Linkage, correction: Array) -> Array:
     """(frames, joints, 3) as Puppet.turned takes them."""
     return linkage.owned.astype(float) @ (correction[..., None] * linkage.axes)
+
+
+def _part(role: str) -> str:
+    return role.removeprefix(SIDES[0]).removeprefix(SIDES[1])

@@ -8,7 +8,7 @@ import numpy as np
 
 from ..body.surface import Body
 from ..mesh_aware.descriptors import TOUCHING_M, Performance
-from ..mesh_aware.faults import lost_contacts, penetration
+from ..mesh_aware.faults import lost_contacts, penetration, tolerances
 from ..mesh_aware.marks import Mark
 from ..mesh_aware.pipeline import Source, prepared
 from ..motion.arrays import Array, length
@@ -140,17 +140,17 @@ def _measure(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -
 
 
 def _measure_surface(clip: Clip, body: Body | None, source: Source | None) -> Artefacts:
-    depth, lost = 0.0, 0.0
+    lost = 0.0
     inside, apart = tuple[Mark, ...](), tuple[Mark, ...]()
     if character := prepared(clip, body)[0]:
         performance = Performance(character, world_pose(clip))
-        survey = penetration(performance, clip.fps)
-        depth, inside = float(survey.sizes.max()), survey.marks(_SHALLOW_M)
+        inside = penetration(performance, clip.fps).marks(tolerances(_SHALLOW_M))
         if source:
             survey, lost = lost_contacts(source.performance()[0], performance, clip.fps)
             apart = survey.marks(TOUCHING_M)
+    depth = inside[0].size_cm if inside else 0.0
     return (
-        Artefact("penetration", "Penetration", "cm", _CM * depth, _CM * _SHALLOW_M, _frames_of(inside), inside),
+        Artefact("penetration", "Penetration", "cm", depth, _CM * _SHALLOW_M, _frames_of(inside), inside),
         Artefact("lost_contacts", "Lost contacts", "%", 100 * lost, 10.0, _frames_of(apart), apart),
     )
 

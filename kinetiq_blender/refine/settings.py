@@ -87,7 +87,7 @@ class PenetrationSettings:
     """
 
     clearance_m: float = 0.004
-    tolerance_m: float = 0.01
+    tolerance_m: float = 0.015
     keep_contacts: float = KEEP_CONTACTS
 
     def __post_init__(self) -> None:

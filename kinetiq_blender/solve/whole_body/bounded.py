@@ -16,7 +16,7 @@ from .posture import Linkage, Posture
 from .spline import Spline, band_times, effort_band, solve_banded
 
 _LIMIT_STIFFNESS = 3000.0
-_REWEIGHTINGS = 3
+_REWEIGHTINGS = 2
 # The linear model is trusted this far, in easy corrections.
 _LONGEST_STEP = 0.8
 
@@ -32,11 +32,14 @@ class Within(NamedTuple):
 
 @dataclass(frozen=True)
 class Smoothness:
-    """A correction dies away within a few times `ease_s`, and pays for the jerk of changes quicker than `jerk_s`."""
+    """A correction pays for the speed of changes quicker than `steady_s`, and for the acceleration and jerk of those
+    quicker than `ease_s`. It holds no detail finer than `knot_s`. Each step pays likewise by `step_s`, so that
+    neighbouring frames get round an obstacle on the same side."""
 
+    steady_s: float
     ease_s: float
-    jerk_s: float
     knot_s: float
+    step_s: float
 
 
 class Descent:
@@ -49,10 +52,15 @@ class Descent:
         clip = linkage.clip
         self._linkage, self._least, self._most = linkage, least, most
         self._spline = Spline(clip.frames, max(1, round(smoothness.knot_s * clip.fps)))
-        ease, jerk = (time * clip.fps / self._spline.spacing for time in (smoothness.ease_s, smoothness.jerk_s))
-        self._effort = effort_band(self._spline.knots, ease, jerk) * 4 * ease * self._spline.spacing
+        self._effort, self._haste = (
+            self._band(steady_s, smoothness.ease_s) for steady_s in (smoothness.steady_s, smoothness.step_s)
+        )
         self._knots = np.zeros((self._spline.knots, least.shape[1]))
         self.posture = Posture(linkage, np.zeros(least.shape))
+
+    def start_from(self, correction: Array) -> None:
+        self._knots = self._spline.following(correction)
+        self.posture = Posture(self._linkage, self._spline.curve(self._knots))
 
     def step(self, goals: Sequence[Within], damping: float) -> None:
         """`damping` is what a move away from the present correction costs, against one away from none."""
@@ -68,18 +76,22 @@ class Descent:
             weights = (pressing | (least == most)) * np.minimum(1.0, strength / np.maximum(np.abs(now - aim), EPSILON))
             weighted = (jacobian * weights[..., None]).swapaxes(1, 2)
             curvature, slope = weighted @ jacobian, (weighted @ (values - aim)[..., None])[..., 0]
-            curvature[:, diagonal, diagonal] += damping + _LIMIT_STIFFNESS * at_limit
+            curvature[:, diagonal, diagonal] += _LIMIT_STIFFNESS * at_limit
             band, gradient = spline.gathered(curvature, slope + _LIMIT_STIFFNESS * at_limit * (correction - limit))
-            band[..., diagonal, diagonal] += self._effort[..., None]
+            band[..., diagonal, diagonal] += (self._effort + damping * self._haste)[..., None]
             step = solve_banded(band, -gradient - band_times(self._effort, self._knots))
             step = np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
             move = spline.curve(step)
         self._knots += step
         self.posture = Posture(self._linkage, correction + move)
 
-    def correction(self, frames: int, every: int) -> Array:
-        """The correction for a clip of which the linkage has one frame in `every`."""
-        return Spline(frames, self._spline.spacing * every).curve(self._knots)
+    def correction(self, times: Array) -> Array:
+        """At fractional frames."""
+        return self._spline.at(self._knots, times)
+
+    def _band(self, steady_s: float, ease_s: float) -> Array:
+        steady, ease = np.array([steady_s, ease_s]) * self._linkage.clip.fps / self._spline.spacing
+        return effort_band(self._spline.knots, (1.0, steady**2, ease**4, ease**6)) * self._spline.spacing
 
     def _linearised(self, goals: Sequence[Within]) -> tuple[Array, Array, Array, Array, Array]:
         """All the goals' rows side by side: values, Jacobian, bounds and strength."""

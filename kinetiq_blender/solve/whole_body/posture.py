@@ -1,6 +1,7 @@
 """A clip under a correction, and how its points and rotations move as the correction changes."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -38,6 +39,13 @@ class Linkage:
         self.moves = np.zeros_like(self.owned)
         for column, joint in enumerate(self.joints):
             self.moves[clip.skeleton.subtree(joint), column] = True
+
+    def on(self, frames: Array) -> "Linkage":
+        """The same on some of the frames, which may repeat."""
+        clip, some = self.clip, copy(self)
+        translations = None if clip.translations is None else clip.translations[frames]
+        some.clip = Clip(clip.skeleton, clip.fps, clip.rotations[frames], clip.root[frames], translations)
+        return some
 
 
 class Posture:

@@ -32,7 +32,9 @@ class SolveSettings:
 def solve(clip: Clip, freedoms: Sequence[Freedom], goals: Sequence[Goal], settings: SolveSettings) -> Clip:
     """The clip with the least correction that meets the goals. Its joints hang from the hips, at joint 0."""
     linkage, spline = Linkage(clip, freedoms), Spline(clip.frames, max(1, round(settings.knot_s * clip.fps)))
-    effort = effort_band(spline.knots, settings.ease_s * clip.fps / spline.spacing)
+    ease = settings.ease_s * clip.fps / spline.spacing
+    # A critically damped spring's cost, which is 1 for an eased bump 1 high.
+    effort = effort_band(spline.knots, (1.0, 2 * ease**2, ease**4)) / (4 * ease)
 
     def tried(knots: Array) -> tuple[Posture, float]:
         posture = Posture(linkage, spline.curve(knots))

@@ -1,5 +1,7 @@
 """The smooth curve that a correction is, what it costs, and the banded equations for its knots."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from ...motion.arrays import Array
@@ -32,12 +34,20 @@ class Spline:
     def __init__(self, frames: int, spacing: int) -> None:
         self.spacing, self._frames, self._spans = spacing, frames, -(-frames // spacing)
         self.knots = self._spans + _ORDER - 1
-        t = np.arange(spacing) / spacing
-        self._basis = np.array([(1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, -3 * t**3 + 3 * t**2 + 3 * t + 1, t**3]) / 6
+        self._basis = _basis(np.arange(spacing) / spacing)
 
     def curve(self, knots: Array) -> Array:
         windows = np.lib.stride_tricks.sliding_window_view(knots, _ORDER, axis=0)
         return (windows @ self._basis).swapaxes(1, 2).reshape(-1, knots.shape[1])[: self._frames]
+
+    def at(self, knots: Array, times: Array) -> Array:
+        """The curve at fractional frames."""
+        spans = np.minimum(times // self.spacing, self._spans - 1).astype(int)
+        return np.einsum("kf,fkd->fd", _basis(times / self.spacing - spans), knots[spans[:, None] + np.arange(_ORDER)])
+
+    def following(self, values: Array) -> Array:
+        """Knots whose curve is near smooth values (frames, n)."""
+        return values.take((np.arange(self.knots) - 1) * self.spacing, axis=0, mode="clip")
 
     def gathered(self, curvature: Array, slope: Array) -> tuple[Array, Array]:
         """The knots' banded normal equations, from each frame's own."""
@@ -54,17 +64,14 @@ class Spline:
         return padded.reshape(self._spans, self.spacing, -1)
 
 
-def effort_band(knots: int, ease: float, jerk: float = 0.0) -> Array:
-    """The band (knots, _ORDER) of a critically damped spring's cost, which is 1 for an eased bump 1 high.
-
-    It also pays for the jerk of changes that are quicker than `jerk`. Both times are in knots.
-    """
+def effort_band(knots: int, weights: Sequence[float]) -> Array:
+    """The band (knots, _ORDER) of a cost with these weights on the squares of size, speed, acceleration and jerk."""
     band = np.zeros((knots, _ORDER))
-    for stencil, weight in (((1,), 1.0), ((1, -1), 2 * ease**2), ((1, -2, 1), ease**4), ((1, -3, 3, -1), jerk**6)):
+    for stencil, weight in zip(((1,), (1, -1), (1, -2, 1), (1, -3, 3, -1)), weights, strict=False):
         places = knots - len(stencil) + 1
         for first, value in enumerate(stencil):
             band[first : first + places, : len(stencil) - first] += weight * value * np.array(stencil[first:])
-    return band / (4 * ease)
+    return band
 
 
 def band_times(band: Array, knots: Array) -> Array:
@@ -73,3 +80,7 @@ def band_times(band: Array, knots: Array) -> Array:
         product[:-offset] += band[:-offset, offset, None] * knots[offset:]
         product[offset:] += band[:-offset, offset, None] * knots[:-offset]
     return product
+
+
+def _basis(t: Array) -> Array:
+    return np.array([(1 - t) ** 3, 3 * t**3 - 6 * t**2 + 4, -3 * t**3 + 3 * t**2 + 3 * t + 1, t**3]) / 6

@@ -1,0 +1,80 @@
+"""Contacts through retargeting: a character's own, and those between two."""
+
+import pickle
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.builds import CLAPPING, SLIM, between_hands, broad, gap, gesture, stout, surface_of
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion.arrays import length
+from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.retarget.placement import place
+from kinetiq_blender.retarget.together import Casting, retarget_together
+
+CLAP, MIDDLE = gesture(CLAPPING), 22
+
+
+def on_broad(source_body=SLIM.body, **settings):
+    return retarget(CLAP, broad().skeleton, broad().body, RetargetSettings(**settings), source_body)
+
+
+@pytest.mark.parametrize("source_body", [SLIM.body, None], ids=["its own mesh", "no mesh"])
+def test_a_clap_meets_on_a_broad_character(source_body):
+    clip, report = on_broad(source_body)
+    assert between_hands(CLAP, SLIM, MIDDLE) < 0.02
+    assert between_hands(clip, broad(), MIDDLE) < 0.02 and between_hands(clip, broad(), 0) > 0.1
+    refinement = pickle.loads(pickle.dumps(report)).refinement
+    assert refinement.before["lost_contacts"].shows and not refinement.after["lost_contacts"].shows
+
+
+def test_skeleton_only_leaves_the_hands_apart_and_the_report_says_where():
+    clip, report = on_broad(skeleton_only=True)
+    (mark,) = report.refinement.after["lost_contacts"].marks
+    assert set(mark.parts) == {"leftHand", "rightHand"} and mark.first < MIDDLE < mark.last
+    assert abs(mark.size_cm - 100 * between_hands(clip, broad(), mark.frame)) < 1.5 < 8 < mark.size_cm
+    assert abs(mark.position[0]) < 0.03 and mark.position[2] > 0.3
+
+
+def test_the_slider_goes_from_the_pose_to_the_contacts():
+    plain = between_hands(on_broad(skeleton_only=True)[0], broad(), MIDDLE)
+    none, little, full = (between_hands(on_broad(keep_contacts=each)[0], broad(), MIDDLE) for each in (0, 0.15, 1))
+    assert none == pytest.approx(plain, abs=0.002) and full + 0.01 < little < none - 0.01
+
+
+def test_a_character_like_the_source_needs_next_to_no_change():
+    settings = RetargetSettings(), RetargetSettings(skeleton_only=True)
+    aware, plain = (world_positions(retarget(CLAP, SLIM.skeleton, SLIM.body, each, SLIM.body)[0]) for each in settings)
+    assert length(aware - plain).mean() < 0.01
+
+
+def test_a_source_mesh_that_will_not_do_gives_way_to_the_mannequin():
+    clip, report = on_broad(replace(SLIM.body, joints=np.zeros_like(SLIM.body.joints)))
+    assert between_hands(clip, broad(), MIDDLE) < 0.02
+    assert any("read from the mannequin" in note for note in report.notes)
+
+
+def test_hands_that_meet_a_partners_go_on_meeting():
+    reaching = gesture((0.2, 1.3, 0.36), (0.3, 1.1, 0.15))
+    fingertips = surface_of(reaching, SLIM, "leftHand")[MIDDLE, :, 2].max()
+    sources, couple = (reaching, crop(place(reaching, (0, 2 * fingertips, np.pi)), 0, 40)), (broad(), stout())
+
+    def apart(clips, characters):
+        hands = zip(clips, characters, ("leftHand", "rightHand"), strict=True)
+        return gap(*(surface_of(clip, character, hand)[MIDDLE] for clip, character, hand in hands))
+
+    def together(settings):
+        cast = [
+            Casting(clip, on.skeleton, on.body, SLIM.body, settings) for clip, on in zip(sources, couple, strict=True)
+        ]
+        return zip(*retarget_together(cast), strict=True)
+
+    clips, reports = together(RetargetSettings())
+    assert apart(sources, (SLIM, SLIM)) < 0.02 < apart(next(together(RetargetSettings(skeleton_only=True))), couple)
+    assert apart(clips, couple) < 0.02
+    assert clips[0].frames == 40 and any("was cut" in note for note in reports[0].notes)
+    with pytest.raises(KinetiqError, match="two clips"):
+        retarget_together([Casting(reaching, SLIM.skeleton)])
