@@ -124,7 +124,9 @@ class PassOperator(JobOperator):
         record.forget(action)
         record_refinement(action, original, take, refined, report, before)
         if original == source and not original.library:  # so that its worst frames show after a flip
-            record.store_quality(original, report.before, take.first_frame, record.stored_before(original))
+            record.store_quality(
+                original, report.before, take.first_frame, record.stored_before(original), record.NEEDS_SOURCE
+            )
             store_marks(original, report.before, take.first_frame, take.rig, take.clip)
         if not refined.contacts:
             record.copy_contacts(current, action)

@@ -37,8 +37,7 @@ class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
     def finish(self, context: bpy.types.Context, result: Quality) -> None:
         take = self._take
         action = same_action(still_there(context, self._uid), take.action_name, self._checksum)
-        # Contacts are lost against a source, which is no longer at hand.
-        record.store_quality(action, result, take.first_frame, record.stored_before(action), "lost_contacts")
+        record.store_quality(action, result, take.first_frame, record.stored_before(action), record.NEEDS_SOURCE)
         store_marks(action, result, take.first_frame, take.rig, take.clip)
 
 

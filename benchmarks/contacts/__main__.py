@@ -9,6 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
+from kinetiq_blender.body.character import Character
+from kinetiq_blender.formats.exporting import export
 from kinetiq_blender.retarget.pipeline import RetargetSettings
 
 from ..judging import require_shared
@@ -17,6 +19,7 @@ from .cases import CLIPS, character_files, read_source, read_target
 from .cost import DENSE_VERTICES, cost_of
 from .touching import Skin, contacts_of
 from .trial import Trial, run_trial, timed
+from .verdicts import verdict
 
 SECTIONS = ("clips", "pair", "cost")
 _COLUMNS = (
@@ -34,6 +37,9 @@ _COLUMNS = (
 def trials(files: Sequence[Path], clips: Sequence[str], store: Path, sheets: Path | None) -> Iterator[Trial]:
     sources = {name: read_source(name) for name in clips}
     contacts = {name: contacts_of(source.clip, source.skin()) for name, source in sources.items()}
+    for name, source in sources.items() if sheets else ():
+        performer = Character(source.clip.skeleton, source.skin().body)
+        verdict(export(source.clip, performer, "Clip", ".glb").data, store, False, sheets / f"source-{name}.png")
     for path in files:
         target = read_target(path)
         assert target.body is not None

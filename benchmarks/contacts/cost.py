@@ -4,6 +4,7 @@ import multiprocessing
 import resource
 import sys
 import time
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from pathlib import Path
@@ -11,6 +12,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from kinetiq_blender.body.fitting import fitted_mannequin
 from kinetiq_blender.body.prepared import prepare
 from kinetiq_blender.body.surface import Body
 from kinetiq_blender.retarget.pipeline import retarget
@@ -37,11 +39,17 @@ def _measured(path: Path, vertices: int) -> Cost:
     source, character = read_source("clap"), read_target(path)
     assert character.body is not None
     body = densified(character.body, vertices)
+    prepare_s = _seconds(lambda: prepare(character.skeleton, body))
+    prepare(source.clip.skeleton, fitted_mannequin(source.clip.skeleton))
+    # The solver builds its search grids during the first take.
+    first_s, second_s = (_seconds(lambda: retarget(source.clip, character.skeleton, body)) for _ in range(2))
+    return Cost(path.stem, len(body.vertices), prepare_s + max(0.0, first_s - second_s), _peak_mb())
+
+
+def _seconds(work: Callable[[], object]) -> float:
     start = time.perf_counter()
-    prepare(character.skeleton, body)
-    seconds = time.perf_counter() - start
-    retarget(source.clip, character.skeleton, body)
-    return Cost(path.stem, len(body.vertices), seconds, _peak_mb())
+    work()
+    return time.perf_counter() - start
 
 
 def _peak_mb() -> float:

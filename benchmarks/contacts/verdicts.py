@@ -3,16 +3,12 @@
 import hashlib
 import importlib.util
 import json
-import os
-import sys
 import tempfile
-from collections.abc import Iterator
-from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from ..judging import JUDGE, Figures
+from ..judging import JUDGE, Figures, quietly
 
 
 def verdict(glb: bytes, store: Path, crossing: bool = True, sheet: Path | None = None) -> Figures:
@@ -20,7 +16,7 @@ def verdict(glb: bytes, store: Path, crossing: bool = True, sheet: Path | None =
     digest = hashlib.sha256(JUDGE.read_bytes() + glb + bytes([crossing])).hexdigest()
     remembered = store / f"{digest}.json"
     if sheet or not remembered.is_file():
-        with _silenced(), tempfile.TemporaryDirectory() as folder:
+        with quietly(), tempfile.TemporaryDirectory() as folder:
             path = Path(folder) / "clip.glb"
             path.write_bytes(glb)
             judge = _judge()
@@ -39,18 +35,3 @@ def _judge() -> ModuleType:
     module = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module
-
-
-@contextmanager
-def _silenced() -> Iterator[None]:
-    """Blender's importers log to standard output, from C as well."""
-    sys.stdout.flush()
-    kept = os.dup(1)
-    with Path(os.devnull).open("w") as nowhere:
-        os.dup2(nowhere.fileno(), 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(kept, 1)
-        os.close(kept)

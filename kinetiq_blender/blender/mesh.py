@@ -145,9 +145,9 @@ def _read_part(
 def _fill_weights(owner: bpy.types.Object, mesh: bpy.types.Mesh, bones: Bones, joints: Array, weights: Array) -> None:
     """Each vertex's strongest deforming bones, strongest first."""
     # Blender has no bulk access to vertex groups, so this loop is most of the time that reading a character takes.
-    entries = [(v, entry.group, entry.weight) for v, vertex in enumerate(mesh.vertices) for entry in vertex.groups]
-    table = np.array(entries).reshape(-1, 3)
-    vertex, group, weight = table[:, 0].astype(int), table[:, 1].astype(int), table[:, 2]
+    entries = ((v, entry.group, entry.weight) for v, vertex in enumerate(mesh.vertices) for entry in vertex.groups)
+    table = np.fromiter(entries, [("vertex", int), ("group", int), ("weight", float)])
+    vertex, group, weight = table["vertex"], table["group"], table["weight"]
     bone_of_group = np.array([*(bones.index.get(group.name, -1) for group in owner.vertex_groups), -1])
     bone = bone_of_group[np.minimum(group, len(bone_of_group) - 1)]
     order = np.lexsort((-weight, vertex))

@@ -24,6 +24,8 @@ PARTS = {
     for role, label in (("Foot", "Foot"), ("Hand", "Hand"), ("LowerLeg", "Knee"))
     for side in SIDES
 }
+NEEDS_SOURCE = "lost_contacts"
+"""The artefact that is measured against the motion that an action was made from."""
 
 
 def playing(armature: bpy.types.Object | None) -> bpy.types.Action:

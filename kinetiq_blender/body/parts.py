@@ -38,10 +38,13 @@ def joint_parts(skeleton: Skeleton) -> Array:
 
 def vertex_parts(skeleton: Skeleton, body: Body) -> Array:
     """(V,) the part whose joints have most of each vertex's weight, or NO_PART if the body does not carry it."""
-    parts = joint_parts(skeleton)[body.joints]
-    shares = np.stack([((parts == parts[:, [slot]]) * body.weights).sum(axis=1) for slot in range(parts.shape[1])], 1)
-    strongest = parts[np.arange(len(parts)), shares.argmax(axis=1)]
-    return np.where(shares.max(axis=1) > 0, strongest, NO_PART)
+    of_joint, rows, slots = joint_parts(skeleton), np.arange(len(body.joints)), body.weights.argmax(axis=1)
+    found, strongest = of_joint[body.joints[rows, slots]], body.weights[rows, slots]
+    split = np.flatnonzero(strongest <= 0.5)
+    parts, weights = of_joint[body.joints[split]], body.weights[split]
+    shares = np.stack([((parts == parts[:, [slot]]) * weights).sum(axis=1) for slot in range(parts.shape[1])], axis=1)
+    found[split] = parts[np.arange(len(split)), shares.argmax(axis=1)]
+    return np.where(strongest > 0, found, NO_PART)
 
 
 def spoken(part: int) -> str:

@@ -12,6 +12,8 @@ from .parts import LIMB_OF, NO_PART, vertex_parts
 from .sampling import included_vertices
 from .surface import Body, Spot
 
+MOST_SEARCHED = 20_000  # triangles, those with the nearest corners
+
 
 def spot_position(body: Body, spot: Spot) -> Array:
     triangle, b, c = spot
@@ -36,6 +38,8 @@ def nearest_spot(skeleton: Skeleton, body: Body, name: str, point: Array) -> Spo
     triangles = key_triangles(skeleton, body, name)
     if not len(triangles):
         return None
+    gaps = length(body.vertices - point)[body.triangles[triangles]].min(axis=1)
+    triangles = triangles[np.argsort(gaps, kind="stable")[:MOST_SEARCHED]]
     corners = body.vertices[body.triangles[triangles]]
     best = length(np.einsum("tc,tcx->tx", _nearest_shares(corners, point), corners) - point).argmin()
     return spot_at(int(triangles[best]), corners[best], point)
