@@ -8,13 +8,14 @@ from bpy.props import BoolProperty, StringProperty
 
 from ..kinetiq_blender.batch.ledger import Ledger
 from ..kinetiq_blender.batch.naming import file_stem
+from ..kinetiq_blender.batch.running import Made
 from ..kinetiq_blender.blender.armature import active_armature, check_readable
 from ..kinetiq_blender.blender.exporting import export_playing
 from ..kinetiq_blender.blender.source import on_screen
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.formats.exporting import SUFFIXES
 from ..kinetiq_blender.formats.files import check_writable, write_files
-from ..kinetiq_blender.formats.reading import naming
+from ..kinetiq_blender.protocol.link import Call
 from .export_choices import (
     CUSTOM,
     OWN,
@@ -26,6 +27,7 @@ from .export_choices import (
     sidebar_folder,
     take_from_sidebar,
 )
+from .serial_job import SerialJobOperator
 
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
@@ -48,7 +50,7 @@ def confirm_replacing(
     )
 
 
-class KINETIQ_OT_export_motion(bpy.types.Operator):
+class KINETIQ_OT_export_motion(SerialJobOperator, bpy.types.Operator):
     """Write the selected character's action to a file"""
 
     bl_idname = "kinetiq.export_motion"
@@ -67,8 +69,7 @@ class KINETIQ_OT_export_motion(bpy.types.Operator):
             check_readable(context, armature)
             name = on_screen(context, armature)[0]
         except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return self.fail(error)
         take_from_sidebar(self, context)
         folder = sidebar_folder(context)
         if not self.filepath:
@@ -97,23 +98,20 @@ class KINETIQ_OT_export_motion(bpy.types.Operator):
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
         draw_export(self.layout, self)
 
-    def execute(self, context: bpy.types.Context) -> set[str]:
-        try:
-            armature, path = active_armature(context), self._path()
-            check_writable(path)
-            with naming(path):
-                data, notes = export_playing(context, armature, path.suffix, export_options(self, path.suffix))
-            write_files({path: data})
-            if self.quick:
-                Ledger(path.parent).record(path, data, "", {})
-                remember_folder(context, path.parent)
-        except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
-        for note in notes:
+    def start(self, context: bpy.types.Context) -> Call[Made]:
+        armature, path = active_armature(context), self._path()
+        check_writable(path)
+        return export_playing(context, armature, path.suffix, export_options(self, path.suffix), self.runner)
+
+    def finish(self, context: bpy.types.Context, result: Made) -> None:
+        path = self._path()
+        write_files({path: result.data})
+        if self.quick:
+            Ledger(path.parent).record(path, result.data, "", {})
+            remember_folder(context, path.parent)
+        for note in result.notes:
             self.report({"WARNING"}, note)
         self.report({"INFO"}, f"Wrote {path}")
-        return {"FINISHED"}
 
     def _path(self) -> Path:
         if not self.filepath:

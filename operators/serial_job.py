@@ -1,4 +1,4 @@
-"""Jobs of many parts, which begin in a file browser or a dialog."""
+"""Jobs that begin in a file browser or a dialog, and may have many parts."""
 
 import bpy
 

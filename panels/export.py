@@ -37,13 +37,14 @@ class KINETIQ_PT_export(SidebarPanel, bpy.types.Panel):
         column.prop(settings, "folder")
         row = layout.row()
         row.scale_y = MAIN_BUTTON_SCALE
-        row.operator("kinetiq.export_motion", text="Export", icon="EXPORT").quick = True
         if Job.running:
-            draw_job_button(layout, "kinetiq.export_all", "DOCUMENTS")
+            draw_job_button(row, "kinetiq.export_motion", "EXPORT")
         else:
-            column = layout.column(align=True)
-            column.operator("kinetiq.export_all", icon="DOCUMENTS").quick = True
-            column.operator("kinetiq.refine_all", icon="MOD_SMOOTH")
+            row.operator("kinetiq.export_motion", text="Export", icon="EXPORT").quick = True
+        column = layout.column(align=True)
+        column.enabled = Job.running is None
+        column.operator("kinetiq.export_all", icon="DOCUMENTS").quick = True
+        column.operator("kinetiq.refine_all", icon="MOD_SMOOTH")
         row = layout.row(align=True)
         row.operator("kinetiq.import_motion", text="Import", icon="IMPORT")
         row.operator_menu_enum("kinetiq.add_skeleton", "skeleton", text="Add Skeleton")

@@ -6,18 +6,21 @@ from dataclasses import dataclass, replace
 import bpy
 import numpy as np
 
+from ..batch.running import Made, export_clip
 from ..body.character import Character
 from ..formats.export_options import Exported, ExportOptions
 from ..formats.exporting import PLAIN, check_options, export, target_character
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
+from ..protocol.link import Call, wait
 from .action import is_animated
 from .armature import check_readable
 from .curves import Curves
 from .mesh import shown_meshes
 from .rig import Rig
 from .skins import dressed, read_skins
+from .solving import Runner, here
 from .source import on_screen, rig_to_play
 from .space import apply, rotations_of
 from .stage import Samples, open_stage, sample
@@ -45,9 +48,12 @@ class Subject:
 
 
 def export_playing(
-    context: bpy.types.Context, armature: bpy.types.Object, suffix: str, options: ExportOptions = PLAIN
-) -> Exported:
-    """What the armature does on screen, through its action, NLA strips or constraints."""
+    context: bpy.types.Context, armature: bpy.types.Object, suffix: str, options: ExportOptions, runner: Runner
+) -> Call[Made]:
+    """What the armature does on screen, through its action, NLA strips or constraints.
+
+    The scene is read at once. Only a motion that goes onto another skeleton is long enough work for the runner.
+    """
     check_options(suffix, options)
     check_readable(context, armature)
     name, *span = on_screen(context, armature)
@@ -57,14 +63,15 @@ def export_playing(
         samples = stage.play(stage.add(armature), frames)
     curves = Curves.used_by(armature.animation_data)
     clip, notes = _clip_of(context, armature, subject, samples, frames, bool(curves and curves.action.use_cyclic))
-    written = export(clip, subject.character, name, suffix, options, subject.rig.adjustments)
-    return Exported(written.data, (*subject.notes, *notes, *written.notes))
+    run, how = runner if subject.to_file is None else here, (suffix, options, subject.rig.adjustments)
+    return run("Exporting", export_clip, clip, subject.character, name, (*subject.notes, *notes), *how)
 
 
 def glb_of(context: bpy.types.Context, armature: bpy.types.Object) -> Exported:
     """The character with what it is playing, or else in its present pose."""
     if is_animated(armature):
-        return export_playing(context, armature, ".glb")
+        made = wait(export_playing(context, armature, ".glb", PLAIN, here))
+        return Exported(made.data, made.notes)
     check_readable(context, armature)
     subject = read_subject(context, armature, ".glb", PLAIN)
     clip, _ = _clip_of(context, armature, subject, sample(armature), [context.scene.frame_current], False)

@@ -123,7 +123,8 @@ def a_drop_asks_what_a_file_leaves_open_and_one_click_exports():
     settings.preset, settings.folder, settings.plant_feet = "sl-bento", str(folder / "out"), False
     click(bpy.ops.wm.call_panel, name="KINETIQ_PT_export")
     yield from press("ESC")
-    assert click(bpy.ops.kinetiq.export_motion, quick=True) == {"FINISHED"}
+    assert click(bpy.ops.kinetiq.export_motion, quick=True) == {"RUNNING_MODAL"}
+    yield from idle()
     assert [path.name for path in folder.glob("out/*.anim")] == ["open.anim"]
     assert click(bpy.ops.kinetiq.export_all, quick=True) == {"RUNNING_MODAL"}
     yield from idle()
