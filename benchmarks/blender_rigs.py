@@ -98,7 +98,7 @@ def writing_ms(scene: Path, source: Clip) -> float:
     armature = open_rig(scene)
     rig = read_rig(bpy.context, armature)
     _, placement = present_pose(bpy.context, armature, rig)
-    clip, _ = retarget(source, rig.skeleton, rig.body, RetargetSettings(fps=FPS))
+    clip, _ = retarget(source, rig.skeleton, rig.body, RetargetSettings(fps=FPS, skeleton_only=True))
     times = []
     for _ in range(RUNS):
         start = time.process_time()

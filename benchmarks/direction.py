@@ -161,7 +161,7 @@ def _length_results(generator: Generator, character: Character) -> list[Result]:
         direction = Direction(character.skeleton, FPS, prompts, body=character.body)
         began, worked = time.perf_counter(), time.process_time()
         take = generator.generate(Request.of(direction))[0]
-        done = finish(direction, take)[0]
+        done = finish(direction, take, skeleton_only=True)[0]
         seconds, processor = time.perf_counter() - began, time.process_time() - worked
         windows = plan_windows([prompt.frames for prompt in prompts], np.zeros(take.frames, bool), window_frames, False)
         results += [

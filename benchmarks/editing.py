@@ -109,7 +109,9 @@ def main() -> int:
     mirror_errors = []
     for name, character in characters.items():
         clips = {
-            motion: retarget(source, character.skeleton, character.body, RetargetSettings(fps=FPS))[0]
+            motion: retarget(source, character.skeleton, character.body, RetargetSettings(fps=FPS, skeleton_only=True))[
+                0
+            ]
             for motion, source in sources.items()
         }
         cases[name] = {f"{motion} loop": loop_case(character, clip) for motion, clip in clips.items()}

@@ -50,8 +50,9 @@ def measure(profile: Path) -> int:
         bpy.ops.preferences.addon_enable(module=module)
         cold.append(timed(bpy.ops.kinetiq.test_connection))
     bpy.ops.kinetiq.add_mannequin()
-    warm = [timed(partial(bpy.ops.kinetiq.generate, prompt=PROMPT, seconds=4, seed=seed)) for seed in range(RUNS)]
-    longest = timed(partial(bpy.ops.kinetiq.generate, prompt=PROMPT, seconds=45))
+    generate = partial(bpy.ops.kinetiq.generate, prompt=PROMPT, skeleton_only=True)
+    warm = [timed(partial(generate, seconds=4, seed=seed)) for seed in range(RUNS)]
+    longest = timed(partial(generate, seconds=45))
     memory = sum(peak_memory(child) for child in psutil.Process().children())
     bpy.ops.preferences.addon_disable(module=module)
     status = report(

@@ -17,6 +17,7 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop, sample
 from kinetiq_blender.refine.pipeline import refine
+from kinetiq_blender.refine.settings import RefineSettings
 from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
 from kinetiq_blender.retarget.source import prepare_source, with_roles
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
@@ -33,6 +34,7 @@ FPS = 30
 WRONG_WAY_DEGREES = 10
 DRIFT_M = np.array([0.18, 0.0, 0.24])
 TIMINGS = 9
+SKELETON_ONLY = RefineSettings(penetration=None)  # the mesh-aware stage has a budget of its own
 
 
 def wrong_way(clip: Clip) -> float:
@@ -105,9 +107,9 @@ def milliseconds(clip: Clip, character: Character, with_report: bool = False) ->
     times = []
     for _ in range(TIMINGS):
         fresh, started = replace(clip, skeleton=replace(clip.skeleton)), time.perf_counter()
-        quality = refine(fresh, character.body)[1]
+        quality = refine(fresh, character.body, SKELETON_ONLY)[1]
         if with_report:
-            _ = quality.before, quality.after
+            _ = quality.before["slide"], quality.after["slide"]
         times.append(time.perf_counter() - started)
     return 1000 * float(np.median(times))
 
