@@ -83,7 +83,7 @@ def test_easing_fits_into_a_motion_that_plays_once():
 
 @either_file
 def test_sixty_seconds_is_the_longest(suffix):
-    assert uploaded(still("sl-classic", 121, fps=2.0), suffix)[0].duration == 60
+    assert uploaded(still("sl-classic", 1801), suffix)[0].duration == pytest.approx(60, abs=0.01)
     with pytest.raises(KinetiqError, match=r"60\.50 s long.*at most 60 s\. Shorten"):
         uploaded(still("sl-classic", 122, fps=2.0), suffix)
 

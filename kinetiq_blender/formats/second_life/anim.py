@@ -8,7 +8,7 @@ from ...errors import KinetiqError
 from ...motion.clip import Clip
 from ..export_options import Exported, ExportOptions
 from .keys import JointKeys, keyed
-from .limits import LARGEST_BYTES, check_length, too_large, within_reach
+from .limits import LARGEST_BYTES, too_large, within_length, within_reach
 
 PRIORITIES = tuple("0123456")
 DEFAULT_PRIORITY = "4"  # the least that outranks the usual stands of an animation overrider
@@ -23,9 +23,8 @@ _COARSER_M = (0.0003, 0.0006, 0.0012, 0.0025, 0.005, 0.01)
 
 def write_motion(clip: Clip, options: ExportOptions) -> Exported:
     """The clip must be on a Second Life skeleton."""
+    clip, notes = within_reach(within_length(clip))
     seconds = max(clip.seconds, 1 / clip.fps)
-    check_length(seconds)
-    clip, notes = within_reach(clip)
     priority = int(DEFAULT_PRIORITY if options.priority is None else options.priority)
     first, last = (frame / clip.fps for frame in clip.loop) if clip.loop and clip.frames > 1 else (0.0, seconds)
     header = struct.pack("<HHif", *_VERSION, priority, seconds) + _text("")  # no facial expression

@@ -15,7 +15,7 @@ from ..bvh import writer as bvh_writer
 from ..export_options import Exported
 from .anim import body
 from .keys import keyed
-from .limits import LARGEST_BYTES, check_length, keyed_joints, moved_joints, too_large, within_reach
+from .limits import LARGEST_BYTES, keyed_joints, moved_joints, too_large, within_length, within_reach
 
 INCH_M = 0.0254
 
@@ -28,9 +28,7 @@ _KEY_BYTES = 8
 
 def write_motion(clip: Clip, rig: Platform) -> Exported:
     """The clip must be on the rig's skeleton."""
-    # The uploader multiplies in single precision, which can push exactly 60 s over the limit.
-    check_length(float(np.float32(clip.frames - 1) * np.float32(1 / clip.fps)))
-    clip, notes = within_reach(clip)
+    clip, notes = within_reach(within_length(clip))
     if moved := [clip.skeleton.names[joint] for joint in np.flatnonzero(moved_joints(clip))]:
         notes += (f"BVH only turns bones, so the movement of {', '.join(moved)} was left out. Use .anim to keep it.",)
     clip = replace(clip, translations=None)

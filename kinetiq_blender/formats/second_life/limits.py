@@ -13,18 +13,21 @@ LONGEST_S = 60.0
 FURTHEST_M = 5.0
 LARGEST_BYTES = 250_000
 
+_ROUNDING_S = 0.005
 _UNTURNED_RAD = 1e-4
 _UNMOVED_M = 5e-5
 _ASIDE_M = 0.5
 _FLAT = np.array([1.0, 0.0, 1.0])
 
 
-def check_length(seconds: float) -> None:
-    if np.float32(seconds) > LONGEST_S:
+def within_length(clip: Clip) -> Clip:
+    """The clip, a hair quicker if it is right on the limit, which the viewer's single precision could put it over."""
+    if clip.seconds > LONGEST_S + _ROUNDING_S:
         raise KinetiqError(
-            f"The motion is {seconds:.2f} s long, and Second Life takes at most {LONGEST_S:g} s. "
+            f"The motion is {clip.seconds:.2f} s long, and Second Life takes at most {LONGEST_S:g} s. "
             "Shorten it, or split it into parts."
         )
+    return replace(clip, fps=max(clip.fps, (clip.frames - 1) / (LONGEST_S - _ROUNDING_S)))
 
 
 def within_reach(clip: Clip) -> tuple[Clip, tuple[str, ...]]:

@@ -50,7 +50,8 @@ class Playback(NamedTuple):
 def clip_asset(
     name: str, playback: Playback, transforms: Sequence[TransformCurve] = (), floats: Sequence[AnimatorCurve] = ()
 ) -> bytes:
-    moving = [curve[-1] for curve in (*transforms, *floats) if np.ptp(curve[-1], axis=0).max() >= _CONSTANT]
+    tracks = [curve.values for curve in transforms] + [curve.values for curve in floats]
+    moving = [values for values in tracks if np.ptp(values, axis=0).max() >= _CONSTANT]
     size = sum(_KEY_BYTES * len(values) + _VALUE_BYTES * values.size for values in moving)
     check_text_size(size, playback.frames / playback.fps)
     positions, rotations = ([curve for curve in transforms if curve.values.shape[1] == width] for width in (3, 4))
