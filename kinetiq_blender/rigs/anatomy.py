@@ -10,9 +10,10 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import length
+from ..motion.arrays import EPSILON, cross, dot, length, unit
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
+from .names import is_twist, meaning
 from .roles import PARENT_ROLE, SIDES, SPINE
 from .stance import leg_length, middle, upright
 from .tree import lineage, regrown
@@ -20,6 +21,7 @@ from .tree import lineage, regrown
 # As shares of the leg's length.
 SAME_PLACE = 0.002
 HIGHEST_ROOT = 0.3
+OFF_THE_NECK = 0.02
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,8 @@ def anatomy_of(rig: Skeleton) -> Anatomy:
         parents[joint] = hips
     parents[hips] = -1
     _attach_followers(rig, parents, framework)
+    if _is_scattered(rig):
+        _attach_scattered(rig, parents, framework)
     carried = {joint: parent for joint, parent in parents.items() if _top(rig, parents, joint) == hips}
     skeleton, joints = regrown(rig, carried)
     return Anatomy(skeleton, joints, [joint for joint in parents if joint not in carried])
@@ -105,6 +109,38 @@ def _attach_followers(rig: Skeleton, parents: dict[int, int], framework: list[in
             in_body.add(joint)
         elif gaps[joint].min() < near:
             parents[joint] = framework[int(np.flatnonzero(gaps[joint] < near)[0])]
+
+
+def _is_scattered(rig: Skeleton) -> bool:
+    """Whether even the arms hang from nothing in the body, as when a control rig is exported without its controls."""
+    players = set(rig.roles.values())
+    arms = [rig.roles[role] for side in SIDES if (role := f"{side}UpperArm") in rig.roles]
+    return bool(arms) and all(players.isdisjoint(rig.ancestors(arm)) for arm in arms)
+
+
+def _attach_scattered(rig: Skeleton, parents: dict[int, int], framework: list[int]) -> None:
+    """Hang each loose bone that is no control from the bone of the body that passes nearest to it."""
+    hips, head = rig.roles["hips"], rig.roles.get("head")
+    tips = [joint for joint in framework if parents[joint] >= 0]
+    owners = [*(parents[joint] for joint in tips), *framework]
+    starts, spans = rig.rest[owners], rig.rest[[*tips, *framework]] - rig.rest[owners]
+    heights = quat.rotate(upright(rig), rig.rest - middle(rig, "Foot"))[:, 1]
+    for joint in range(len(rig)):
+        is_loose = _top(rig, parents, joint) != hips and joint not in rig.ancestors(hips)
+        is_root = rig.parents[joint] < 0 and heights[joint] < 0 and meaning(rig.names[joint]).part is None
+        if is_loose and not is_root and (is_twist(rig.names[joint]) or not meaning(rig.names[joint]).helper):
+            out = rig.rest[joint] - starts
+            along = np.clip(dot(out, spans) / np.maximum(dot(spans, spans), EPSILON), 0.0, 1.0)
+            nearest = int(length(out - along[:, None] * spans).argmin())
+            parents[joint] = owners[nearest]
+            # A jaw is nearer to the top of the neck than to anything else, but lies well in front of it.
+            at_skull = nearest < len(tips) and tips[nearest] == head and along[nearest] > 0
+            if (
+                head is not None
+                and at_skull
+                and length(cross(out, unit(spans))[nearest]) > OFF_THE_NECK * leg_length(rig)
+            ):
+                parents[joint] = head
 
 
 def _top(rig: Skeleton, parents: dict[int, int], joint: int) -> int:

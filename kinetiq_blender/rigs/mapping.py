@@ -1,7 +1,8 @@
 """Which joint plays each humanoid role: by name, then by structure and geometry."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +16,7 @@ from .by_name import arm_by_name, leg_by_name
 from .by_structure import limbs_by_structure
 from .deform import deform_parents
 from .fingers import finger_roles
+from .flat import parents_by_name
 from .roles import LEG, SIDES, mirrored, sided
 from .stance import leg_length, middle, pair, upright
 from .torso import torso_roles
@@ -38,11 +40,11 @@ def map_roles(skeleton: Skeleton) -> Skeleton:
 def guess_roles(skeleton: Skeleton) -> dict[str, int]:
     """Every role that can be found, even if that is too few to animate: a start for the rigger to correct."""
     guesses = []
-    for view, joints in (*_deform_view(skeleton), (skeleton, list(range(len(skeleton))))):
+    for view, joints in _views(skeleton):
         guesses.append({role: joints[joint] for role, joint in _guess(view).items()})
         if not missing_roles(guesses[-1]):
-            break
-    return guesses[-1]
+            return guesses[-1]
+    return max(reversed(guesses), key=len)
 
 
 def missing_roles(roles: Mapping[str, int]) -> list[str]:
@@ -120,13 +122,14 @@ def _swapped(roles: dict[str, int]) -> dict[str, int]:
     return {mirrored(role): joint for role, joint in roles.items()}
 
 
-def _deform_view(skeleton: Skeleton) -> list[tuple[Skeleton, list[int]]]:
-    """A control rig's deform bones as one tree, if it has any."""
-    parents = deform_parents(skeleton.names, skeleton.parents)
-    try:
-        return [regrown(skeleton, parents)] if parents else []
-    except ValueError:  # the twins are not nested as their originals are, so this is some other scheme
-        return []
+def _views(skeleton: Skeleton) -> Iterator[tuple[Skeleton, list[int]]]:
+    """Trees in which to look for a body: a control rig's deform bones, the rig as it is, and what its names suggest."""
+    if parents := deform_parents(skeleton.names, skeleton.parents):
+        with suppress(ValueError):  # the twins are not nested as their originals are, so this is some other scheme
+            yield regrown(skeleton, parents)
+    yield skeleton, list(range(len(skeleton)))
+    if parents := parents_by_name(skeleton):
+        yield regrown(skeleton, parents)
 
 
 def _sides_are_swapped(limbs: Skeleton) -> bool:

@@ -3,7 +3,21 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.files import stepping
-from support.rigs import SHAPES, a_posed, added, at, bent, biped, figure, fingerless, rooted, segmented, without
+from support.rigs import (
+    SHAPES,
+    a_posed,
+    added,
+    at,
+    bent,
+    biped,
+    figure,
+    fingerless,
+    reparented,
+    rooted,
+    segmented,
+    without,
+)
+from support.soles import turned
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import UP, length, unit
@@ -186,3 +200,18 @@ def test_a_rig_with_no_arms_walks_and_is_told_so():
     clip, report = retarget(WALK, replace(without(fingerless(FIGURE), "Arm", "Hand", "Shoulder"), roles={}))
     assert isinstance(clip, Clip) and clip.root[-1, 2] > 0.1
     assert sum("arm was found" in note for note in report.notes) == 2
+
+
+@pytest.mark.parametrize("root", ["base", None])
+def test_a_rig_baked_without_its_hierarchy_moves_as_the_whole_one_does(root):
+    whole = added(
+        added(rooted(FIGURE), "chin", "head", at(FIGURE, "head") + np.array([0, -0.02, 0.09])),
+        "belt",
+        "hips",
+        (0, 0.97, 0.1),
+    )
+    flat = reparented(whole, **{name: root for name in whole.names if name != "base"})
+    nodding = turned(WALK, "head", (0.5, 0.4, 0))
+    expected, clip = raw(nodding, whole), raw(nodding, replace(flat, roles={}))
+    order = [flat.names.index(name) for name in whole.names]
+    assert length(world_positions(clip)[:, order] - world_positions(expected)).max() < 1e-6

@@ -12,7 +12,7 @@ from kinetiq_blender.retarget.source import with_roles
 from kinetiq_blender.rigs.by_name import arm_by_name, leg_by_name
 from kinetiq_blender.rigs.by_structure import limbs_by_structure
 from kinetiq_blender.rigs.mapping import map_roles
-from kinetiq_blender.rigs.roles import ARM, LEG, ROLES, SIDES, sided
+from kinetiq_blender.rigs.roles import ARM, LEG, ROLES, SIDES, SPINE, sided
 
 # Clavicle, upper arm, forearm, hand, thigh, shin, foot and toes. The side is {S} Left, {s} left, {L} L or {l} l.
 CONVENTIONS = {
@@ -180,3 +180,13 @@ def test_sample_characters_and_captures_have_the_same_limbs_without_their_names(
         blind = replace(clip.skeleton, names=[f"b{joint}" for joint in range(len(clip.skeleton))])
         found, named = (with_roles(each).skeleton.roles for each in (replace(clip, skeleton=blind), clip))
         assert [found[role] for role in limbs] == [named[role] for role in limbs], path.name
+
+
+def test_rigifys_deform_bones_are_mapped_without_the_controls_that_held_them_together():
+    rig = fingerless(figure())
+    names = dict(zip(SPINE, ["DEF-spine", *(f"DEF-spine.00{n}" for n in range(1, 6))], strict=True))
+    for side in SIDES:
+        names |= zip(sided(side, ARM + LEG), CONVENTIONS["Rigify"].format(L=side[0].upper()).split(), strict=True)
+    loose = reparented(rig, **{side + part: None for side in SIDES for part in ("Shoulder", "UpperArm", "UpperLeg")})
+    found = map_roles(replace(loose, names=[names[name] for name in loose.names], roles={}))
+    assert found.roles == loose.roles
