@@ -37,9 +37,10 @@ _COLUMNS = (
 def trials(files: Sequence[Path], clips: Sequence[str], store: Path, sheets: Path | None) -> Iterator[Trial]:
     sources = {name: read_source(name) for name in clips}
     contacts = {name: contacts_of(source.clip, source.skin()) for name, source in sources.items()}
-    for name, source in sources.items() if sheets else ():
-        performer = Character(source.clip.skeleton, source.skin().body)
-        verdict(export(source.clip, performer, "Clip", ".glb").data, store, False, sheets / f"source-{name}.png")
+    if sheets:
+        for name, source in sources.items():
+            performer = Character(source.clip.skeleton, source.skin().body)
+            verdict(export(source.clip, performer, "Clip", ".glb").data, store, False, sheets / f"source-{name}.png")
     for path in files:
         target = read_target(path)
         assert target.body is not None

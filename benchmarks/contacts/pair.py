@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from itertools import product
 
-from kinetiq_blender.retarget.together import Casting, retarget_together
-
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.parts import HANDS
 from kinetiq_blender.formats.options import ReadOptions
@@ -14,19 +12,20 @@ from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.motion.resample import crop, resample
 from kinetiq_blender.retarget.pipeline import RetargetSettings
 from kinetiq_blender.retarget.source import prepare_source
+from kinetiq_blender.retarget.together import Casting, retarget_together
 
 from .cases import FPS, SAMPLES, Source
 from .touching import FRAME_STEP, Contact, Skin, are_within
 
 DANCERS = ("60_10_daz.bvh", "61_10_daz.bvh")
 CAPTURE_FPS = 60  # the files say 120
-FRAMES = 240
+FIRST, FRAMES = 240, 240  # until then they dance apart
 COUPLES = (("AnimationLibrary", "sintel"), ("obese", "crimsom"), ("longarms", "bunny"))
 
 
 def dancers() -> list[Source]:
     clips = (load_motion(SAMPLES / "motions" / "mocap" / name, ReadOptions(fps=CAPTURE_FPS)).clip for name in DANCERS)
-    return [Source(crop(resample(prepare_source(clip)[0], FPS), 0, FRAMES)) for clip in clips]
+    return [Source(crop(resample(prepare_source(clip)[0], FPS), FIRST, FIRST + FRAMES)) for clip in clips]
 
 
 def held_hands(clips: Sequence[Clip], skins: Sequence[Skin]) -> set[Contact]:

@@ -38,7 +38,7 @@ def _spoken(part: str) -> str:
 def _anchor(mark: Mark, clip: Clip, parts: Array) -> tuple[int, Array]:
     """The nearest joint of the mark's first part, and where the mark would be if that joint were at rest."""
     (turns,), (positions,) = world_pose(crop(clip, mark.frame, mark.frame + 1))
-    own = np.flatnonzero(parts == PARTS.index(mark.parts[0])) if mark.parts[0] in PARTS else []
+    own = np.flatnonzero(np.isin(parts, [part for part, name in enumerate(PARTS) if name == mark.parts[0]]))
     joints = own if len(own) else np.array(list(clip.skeleton.roles.values()))
     joint = int(joints[length(positions[joints] - mark.position).argmin()])
     return joint, clip.skeleton.rest[joint] + quat.rotate(quat.inverse(turns[joint]), mark.position - positions[joint])

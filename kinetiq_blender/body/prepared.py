@@ -15,9 +15,9 @@ from .points import Points, points_on
 from .proxy import Proxy, build_proxy
 from .sampling import UnusableSurfaceError
 from .surface import Body, Spot
-from .transport import Shape, matched, shape_of, squared_distances, transported
+from .transport import matched, shape_of, squared_distances, transported
 
-__all__ = ["Prepared", "UnusableSurfaceError", "counterparts", "prepare"]
+__all__ = ["Prepared", "UnusableSurfaceError", "prepare"]
 
 MOST_VERTICES = 2_000_000
 REMEMBERED = 8
@@ -38,7 +38,6 @@ class Prepared:
     height_m: float
     keys: Points
     placed: Array
-    shape: Shape
     notes: tuple[str, ...]
 
     @cached_property
@@ -63,16 +62,7 @@ def prepare(skeleton: Skeleton, body: Body) -> Prepared:
     # With its key vertices saved, a character needs neither the template nor any transport.
     found = np.zeros(len(KEY_NAMES), int) if body.keys.keys() >= set(KEY_NAMES) else analysis.keys
     keys, placed = _keys(skeleton, body, points, found)
-    shape = shape_of(points, analysis.pose, keys, placed)
-    return Prepared(skeleton, body, points, areas, spacing, height, keys, placed, shape, body.notes + notes)
-
-
-def counterparts(source: Prepared, target: Prepared) -> Array:
-    """For each point of the source's proxy, the matching one of the target's, or -1 if that lacks the part.
-
-    Each key vertex goes to its namesake, and takes its surroundings with it.
-    """
-    return transported(source.shape, target.shape, np.arange(len(source.proxy)))
+    return Prepared(skeleton, body, points, areas, spacing, height, keys, placed, body.notes + notes)
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,8 +78,8 @@ class _Analysis:
         figure = mannequin()
         assert figure.body is not None
         template = _analysis(figure.skeleton, figure.body)
-        shapes = (shape_of(each.proxy.points, each.pose) for each in (template, self))
-        return transported(*shapes, template_keys(template.proxy.points))
+        source, target = (shape_of(each.proxy.points, each.pose) for each in (template, self))
+        return transported(source, target, template_keys(template.proxy.points))
 
 
 _analyses: dict[bytes, _Analysis] = {}

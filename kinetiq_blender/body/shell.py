@@ -8,7 +8,7 @@ import numpy as np
 
 from ..motion.arrays import Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
-from .parts import LIMB_OF, PARTS, TRUNK
+from .parts import HANDS, LIMB_OF, PARTS, TRUNK
 from .sampling import Samples
 
 AXES = 20  # each is looked along both ways
@@ -19,6 +19,8 @@ HIDING_GAP = 0.4
 LEAST_FACING = 0.2
 # A point is outside if it shows to this share of the views of its better side.
 LEAST_EXPOSURE = 0.12
+# Loose sheets are left out, unless they are more than this share of their part.
+MOST_SHEET = 0.7
 # How far a piece's winding is trusted against the views of a single point, where the two agree all over the piece.
 WINDING_TRUST = 0.8
 # As a share of the height: this much around a shoulder or hip closes the opening that is left where the limb joins.
@@ -51,7 +53,23 @@ def outer_shell(
             if group.any():
                 exposure[group] = _exposure(samples, asked[group], samples.positions[cover], pixel)
     is_outside = exposure.max(axis=1) > LEAST_EXPOSURE
-    return is_outside, samples.normals[asked] * _sides(samples.take(asked), exposure, is_outside)[:, None]
+    normals = samples.normals[asked] * _sides(samples.take(asked), exposure, is_outside)[:, None]
+    return is_outside & ~_hangs_free(samples, asked, exposure, pixel), normals
+
+
+def _hangs_free(samples: Samples, asked: Array, exposure: Array, pixel: float) -> Array:
+    """A sheet that shows both its sides, as a cape does, has no inside. It would put all before it inside the body.
+
+    Fingers and blades are as thin and must stay, and so must a part that is little else than such a sheet.
+    """
+    parts, is_outside = samples.parts[asked], exposure.max(axis=1) > LEAST_EXPOSURE
+    is_sheet = (exposure.min(axis=1) > LEAST_EXPOSURE) & ~np.isin(parts, HANDS)
+    if is_sheet.any():
+        # A limb that is looked at alone shows its inside where it was cut off, so now the whole body is in the way.
+        cover = samples.positions[~samples.held]
+        is_sheet[is_sheet] = _exposure(samples, asked[is_sheet], cover, pixel).min(axis=1) > LEAST_EXPOSURE
+    shares = np.bincount(parts, is_sheet) / np.maximum(np.bincount(parts, is_outside), 1)
+    return is_sheet & (shares < MOST_SHEET)[parts]
 
 
 def _axes() -> Array:
@@ -98,6 +116,6 @@ def _sides(samples: Samples, exposure: Array, is_outside: Array) -> Array:
     agreement = np.bincount(pieces, votes * is_outside) / np.maximum(clarity, 1.0)
     # and failing that faces away from the middle of its part.
     middles = np.array([np.bincount(samples.parts, axis, len(PARTS)) for axis in samples.positions.T]).T
-    middles /= np.maximum(np.bincount(samples.parts, minlength=len(PARTS)), 1)[:, None]
+    middles = middles / np.maximum(np.bincount(samples.parts, minlength=len(PARTS)), 1)[:, None]
     away = dot(unit(samples.positions - middles[samples.parts]), samples.normals)
     return np.where(votes + WINDING_TRUST * agreement[pieces] + (1 - WINDING_TRUST) / 2 * away < 0, -1.0, 1.0)

@@ -12,10 +12,10 @@ from kinetiq_blender.body import prepared as module
 from kinetiq_blender.body.fitting import fitted_mannequin
 from kinetiq_blender.body.key_vertices import KEY_NAMES
 from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.body.mannequin_shapes import ball, loft
+from kinetiq_blender.body.mannequin_shapes import Shape, ball, loft
 from kinetiq_blender.body.parts import PARTS, TRUNK, vertex_parts
 from kinetiq_blender.body.placing import nearest_spot, spot_position
-from kinetiq_blender.body.prepared import UnusableSurfaceError, counterparts, prepare
+from kinetiq_blender.body.prepared import UnusableSurfaceError, prepare
 from kinetiq_blender.body.proxy import PROXY_POINTS
 from kinetiq_blender.body.surface import Body, joined, skin
 from kinetiq_blender.motion.arrays import cross, dot, length, unit
@@ -92,6 +92,14 @@ def test_only_the_outer_layer_of_what_is_included_and_carried_counts():
         assert length(key(prepared, name)[0] - key(prepare(SKELETON, BODY), name)[0]) < 0.03, name
 
 
+def test_a_sheet_that_hangs_free_is_no_solid():
+    corners = np.array([(x, y, -0.3) for y in (0.3, 1.4) for x in (-0.3, 0.3)])
+    cape = rigid(Shape(corners, np.array([(0, 2, 1), (1, 2, 3)])), "chest")
+    proxy = prepare(SKELETON, joined([("Body", BODY), ("Cape", cape)])).proxy
+    assert proxy.positions[:, 2].min() > -0.2
+    assert ((proxy.parts == TRUNK) & (proxy.normals[:, 2] < -0.8)).sum() > 100, "the back is still there"
+
+
 def test_a_figure_of_boxes_gets_as_many_points_as_a_dense_one():
     parts, boxes = vertex_parts(SKELETON, BODY), []
     for part, name in enumerate(PARTS):
@@ -117,15 +125,12 @@ def test_keys_follow_other_proportions_poses_and_headings():
     assert errors.max() < 0.08
 
 
-def test_a_moved_key_takes_its_surroundings_with_it():
-    source = prepare(SKELETON, BODY)
-    hip = key(source, "leftHip")[0]
-    spot = nearest_spot(SKELETON, BODY, "leftHip", np.add(hip, (0, 0.1, 0)))
-    target = prepare(SKELETON, replace(BODY, keys={"leftHip": spot}))
-    shifts = target.proxy.positions[counterparts(source, target)] - source.proxy.positions
-    near = (length(source.proxy.positions - hip) < 0.04) & (source.proxy.parts == TRUNK)
-    assert shifts[near, 1].mean() == pytest.approx(0.1, abs=0.03)
-    assert length(shifts[source.proxy.parts != TRUNK]).max() == 0
+def test_a_key_that_the_body_places_is_there_and_faces_outwards():
+    inside_out = replace(BODY, triangles=BODY.triangles[:, ::-1])
+    spot = nearest_spot(SKELETON, inside_out, "leftHip", np.array([0.2, 1.25, 0.0]))
+    position, normal = key(prepare(SKELETON, replace(inside_out, keys={"leftHip": spot})), "leftHip")
+    assert position == pytest.approx((0.145, 1.26, 0.0), abs=0.02)
+    assert normal[0] > 0.8
 
 
 def test_a_limb_with_no_skin_is_named_and_has_no_keys():

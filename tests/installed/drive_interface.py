@@ -86,6 +86,33 @@ def refine_and_edit_draw_and_each_is_one_undo_step():
     yield from until(lambda: len(bpy.data.actions) == made - 1)
 
 
+def a_key_vertex_is_dragged_and_escape_puts_it_back():
+    region = next(region for region in viewport().regions if region.type == "WINDOW")
+    view = region.data
+    view.view_rotation, view.view_location, view.view_distance = (0.7071, 0.7071, 0, 0), (0.5, 0, 1), 3
+    click(bpy.ops.kinetiq.find_key_vertices)
+    yield from idle()
+    click(bpy.ops.wm.call_panel, name="KINETIQ_PT_body")
+    yield from press("ESC")
+    found = rig().kinetiq_key_vertices
+    seen = sys.modules[Job.__module__.replace(".job", ".key_vertices")].keys_in_view(rig(), region, view)
+    x, y = (int(each) for each in seen["belly"][0] + (region.x, region.y))
+    for key in ("ESC", "RET"):
+        assert click(bpy.ops.kinetiq.move_key_vertex) == {"RUNNING_MODAL"}
+        for event, value, rise in (
+            ("MOUSEMOVE", "NOTHING", 0),
+            ("LEFTMOUSE", "PRESS", 0),
+            ("MOUSEMOVE", "NOTHING", 20),
+        ):
+            window().event_simulate(event, value, x=x, y=y + rise)
+            yield
+        yield from until(lambda: rig().kinetiq_key_vertices != found)
+        window().event_simulate("LEFTMOUSE", "RELEASE", x=x, y=y + rise)
+        yield from press(key)
+        yield from idle()
+        assert (rig().kinetiq_key_vertices == found) == (key == "ESC")
+
+
 def escape_cancels_and_only_the_next_result_arrives():
     start("a person runs", seconds=45)
     yield from until(lambda: Job.running.progress.share > 0)
@@ -172,6 +199,7 @@ def scenarios():
     for scenario in (
         generate_is_one_undo_step,
         refine_and_edit_draw_and_each_is_one_undo_step,
+        a_key_vertex_is_dragged_and_escape_puts_it_back,
         escape_cancels_and_only_the_next_result_arrives,
         the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead,
         a_drop_asks_what_a_file_leaves_open_and_one_click_exports,
