@@ -102,7 +102,7 @@ class KINETIQ_OT_export_all(_BatchOperator, bpy.types.Operator):
         except KinetiqError as error:
             return self.fail(error)
         take_from_sidebar(self, context)
-        if self.quick and not self.directory and (folder := sidebar_folder(context)):
+        if self.quick and not self.properties.directory and (folder := sidebar_folder(context)):
             self.directory = str(folder)
         if not self.directory:
             context.window_manager.fileselect_add(self)

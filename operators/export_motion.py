@@ -72,7 +72,7 @@ class KINETIQ_OT_export_motion(SerialJobOperator, bpy.types.Operator):
             return self.fail(error)
         take_from_sidebar(self, context)
         folder = sidebar_folder(context)
-        if not self.filepath:
+        if not self.properties.filepath:
             self.filepath = str(Path(folder or "", file_stem(name) + chosen_output(self)[0]))
         if self.quick and folder:
             return confirm_replacing(self, context, event, [Path(self.filepath)]) or self.execute(context)

@@ -103,7 +103,7 @@ class _Import(SerialJobOperator):
         given["new_armature"] = self._intake.target is None
         questions: dict[tuple[str, ...], Question] = {}
         for path, error in self._intake.questions.items():
-            first = {"text": str(error).replace(str(path), path.name), "choices": error.choices, "paths": []}
+            first: Question = {"text": str(error).replace(str(path), path.name), "choices": error.choices, "paths": []}
             first |= {"argument": _ARGUMENTS[error.option], "given": given}
             questions.setdefault((error.option, *error.choices), first)["paths"].append(str(path))
         return list(questions.values())
@@ -149,8 +149,8 @@ class KINETIQ_OT_import_motion(_Import, bpy.types.Operator):
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
         armature = find_armature(context)
-        onto = armature and not self.new_armature
-        layout.label(text=f"Onto '{armature.name}'" if onto else "Onto a new armature", icon="ARMATURE_DATA")
+        onto = None if self.new_armature else armature
+        layout.label(text=f"Onto '{onto.name}'" if onto else "Onto a new armature", icon="ARMATURE_DATA")
         if armature:
             layout.prop(self, "new_armature")
         if onto:

@@ -5,6 +5,7 @@ import sys
 import time
 import warnings
 from collections.abc import Callable, Iterator
+from concurrent.futures import CancelledError
 from typing import Any
 
 from kinetiq_blender.batch.ledger import fingerprint
@@ -26,7 +27,6 @@ class Cluster:
             import distributed
         except ImportError:
             raise KinetiqError("--scheduler needs Dask. Install it with: pip install 'kinetiq[cluster]'") from None
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)  # each failure gets a message of ours
         try:
             self._client = distributed.Client(address, timeout=_CONNECT_TIMEOUT_S, set_as_default=False)
         except (OSError, ValueError, RuntimeError) as error:
@@ -34,8 +34,10 @@ class Cluster:
                 f"There is no Dask scheduler at '{address}' ({str(error).splitlines()[0]}). "
                 "Give the address that 'dask scheduler' prints."
             ) from error
+        logging.disable(logging.ERROR)  # each failure gets a message of ours, and not Dask's traceback
         self._address, self._running = address, dict[int, Any]()
-        self._shared, self._sent = shared, None
+        self._shared = shared
+        self._sent: Any = None
         self._threads, self._counted_at = self._count_threads(), time.monotonic()
         if not self._threads:
             print(f"note: The cluster at {address} has no workers yet. Waiting for some.", file=sys.stderr)
@@ -73,10 +75,9 @@ class Cluster:
     def close(self) -> None:
         """The scheduler drops the jobs of a client that has left."""
         self._client.close()
+        logging.disable(logging.NOTSET)
 
     def _result(self, future: Any) -> Any:
-        from concurrent.futures import CancelledError
-
         from distributed import KilledWorker
 
         try:

@@ -75,7 +75,7 @@ def _scene_of(context: bpy.types.Context, imported: Imported, head: bytes) -> Sc
     holder = to_stored @ np.array(armature.matrix_world)
     rest = decompose(_locals(bones, holder, bones.rest))
     nodes = [
-        Node(name, parent, *(values[node] for values in rest), is_bone=node > 0)
+        Node(name, parent, rest.translation[node], rest.rotation[node], rest.scale[node], is_bone=node > 0)
         for node, (name, parent) in enumerate(zip((armature.name, *bones.names), (-1, *bones.parents + 1), strict=True))
     ]
     body = read_body(context, armature, bones)
@@ -131,7 +131,7 @@ def _mesh(body: Body, bones: Bones) -> Mesh:
 
 def _takes(
     armature: bpy.types.Object, actions: Sequence[bpy.types.Action]
-) -> list[tuple[str, Curves, Callable[[], None]]]:
+) -> Sequence[tuple[str, Curves, Callable[[], None]]]:
     """The one that plays comes first. Blender's add-on names an action "object|take", or "object|take|layer"."""
     assigned = armature.animation_data and armature.animation_data.action
     takes = []

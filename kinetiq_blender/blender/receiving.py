@@ -75,7 +75,7 @@ def on_same_skeleton(
     try:
         rig = read_rig(context, armature, with_body=False)
     except KinetiqError:
-        curves, notes = _key_bones(context, armature, bones, poses, name), []
+        curves, notes = _key_bones(context, armature, bones, poses, name), list[str]()
     else:  # which knows how to key a control rig
         on_rig = rig.to_clip(poses, rig.upright, clip.fps)
         placed = world_to_file(context.scene) @ np.array(armature.matrix_world)
