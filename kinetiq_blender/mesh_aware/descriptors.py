@@ -40,7 +40,7 @@ def _importance() -> Array:
 
 
 IMPORTANCE = _importance()
-PARTNER_IMPORTANCE = np.outer(_IS_HAND, np.ones(len(PARTS)))
+PARTNER_IMPORTANCE = np.outer(_IS_HAND, np.where(_IS_HAND, 2.0, 0.5))
 
 
 class Performance(NamedTuple):
@@ -72,7 +72,7 @@ class Relations:
     pairs: KeyPairs
 
 
-class Footing(NamedTuple):
+class Grounding(NamedTuple):
     """For each frame and each of HAND_KEYS: its height, how much that matters, and how firmly it rests there."""
 
     heights: Array
@@ -131,14 +131,14 @@ def _no_pairs() -> KeyPairs:
     return KeyPairs(none, none, none, np.zeros((0, 3)), np.zeros(0))
 
 
-def footing_of(source: Performance, fps: float) -> Footing:
+def grounding_of(source: Performance, fps: float) -> Grounding:
     """Feet and knees are left to refinement, which has planted them. So has it any hand that reached the floor."""
     places = source.character.keys.take(HAND_KEYS).posed(source.pose)[0] / patches_of(source.character).size
     heights, parts = np.maximum(places[..., 1], 0.0), KEY_PARTS[HAND_KEYS]
     weights = (1 - smoothstep(heights, *_ON_GROUND_M)) * source.character.placed[HAND_KEYS]
     weights /= np.maximum(weights @ (parts[:, None] == parts), 1.0)
     speeds = length(np.gradient(places, axis=0)) * fps if len(places) > 1 else np.zeros(heights.shape)
-    return Footing(heights, weights, weights * (1 - smoothstep(speeds, *_AT_REST_M_S)))
+    return Grounding(heights, weights, weights * (1 - smoothstep(speeds, *_AT_REST_M_S)))
 
 
 @lru_cache(maxsize=4)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.parts import HANDS, LIMB_OF, PARTS, TRUNK
+from ..body.parts import FEET, HANDS, LIMB_OF, PARTS
 from ..body.transport import squared_distances
 from ..motion.arrays import EPSILON, Array, dot, unit
 from .patches import PATCH, Patches, Posed
@@ -18,6 +18,7 @@ _SEARCHED_PATCHES = 3
 _DISC = 0.5
 _CONE = 0.6
 _DEPTH_MARGIN = 1.4
+_BALLS_SKIPPED = 3
 # A patch that faces the same way as the surface under it is the far side of its limb.
 _FAR_SIDE_COSINE = 0.6
 _NEARLY_NEAREST_M = 0.025
@@ -48,19 +49,17 @@ def joined(found: list[Meetings]) -> Meetings:
 
 
 IS_ARM = np.isin(LIMB_OF, LIMB_OF[list(HANDS)])
+IS_LEG = np.isin(LIMB_OF, LIMB_OF[list(FEET)])
 
 
 def _part_pairs() -> tuple[Array, Array]:
     """(parts, parts) flags: those that are tested against each other, and those with a crease between them."""
-    parts = np.arange(len(PARTS))
-    is_first = np.diff(LIMB_OF, prepend=-1) > 0
-    is_leg = np.char.endswith(PARTS, "UpperLeg")
-    creased = (LIMB_OF[:, None] == LIMB_OF) | np.outer(is_first, LIMB_OF[TRUNK] == LIMB_OF) | np.outer(is_leg, is_leg)
-    is_arm, is_other_limb = IS_ARM, (LIMB_OF[:, None] != LIMB_OF) & (LIMB_OF > 0)
-    tested = (parts[:, None] > parts) & ~is_other_limb | is_other_limb & (is_arm[:, None] | ~is_arm) & (
-        LIMB_OF[:, None] > 0
-    )
-    return tested, creased | creased.T
+    parts, same_limb = np.arange(len(PARTS)), LIMB_OF[:, None] == LIMB_OF
+    is_first, is_core = np.diff(LIMB_OF, prepend=-1) > 0, ~(IS_ARM | IS_LEG)
+    creased = same_limb | np.outer(is_first, is_core) | np.outer(is_first & IS_LEG, is_first & IS_LEG)
+    # Arms are tested against everything, legs against all but the arms, and a part against those above it.
+    across_limbs = IS_ARM[:, None] | np.outer(IS_LEG, ~IS_ARM)
+    return np.where(same_limb, parts[:, None] > parts, across_limbs), creased | creased.T
 
 
 TESTED, CREASED = _part_pairs()
@@ -71,30 +70,24 @@ class Detector:
 
     def __init__(self, patches: Patches, other: Patches, tested: Array, is_self: bool) -> None:
         self.patches, self.other = patches, other
-        self._creased = CREASED & is_self
-        self._crease_m = CREASE_M * patches.size
+        self._creased, self._crease_m = CREASED & is_self, CREASE_M * patches.size
         apart = np.sqrt(squared_distances(patches.centres, other.centres)) + (patches.radii[:, None] + other.radii) / 2
         pairs = np.ix_(patches.parts, other.parts)
         is_open = tested[pairs] & ~(self._creased[pairs] & (apart < self._crease_m))
         self._askers = np.flatnonzero(tested.any(axis=1)[patches.parts])
         self._open, self._rows = is_open[self._askers], np.arange(len(self._askers))[:, None] * len(other.parts)
         _, self._starts, self._counts = np.unique(patches.parts[self._askers], return_index=True, return_counts=True)
-        self._radii, self._other_radii = (
-            patches.radii[self._askers, None].astype(np.float32),
-            other.radii.astype(np.float32),
-        )
         self._patch_depths = other.depths.reshape(-1, PATCH).max(axis=1) * _DEPTH_MARGIN
-        self._other_parts = np.array(list(other.ranges))
-        widest = max(stop - start for start, stop in other.ranges.values())
-        self._members = np.array(
-            [np.minimum(np.arange(widest) + start, stop - 1) for start, stop in other.ranges.values()]
-        )
+
+        # Each of the other's parts as a row of its patches, filled up with repeats that never come nearest.
+        self._other_parts, (starts, stops) = np.array(list(other.ranges)), np.array(list(other.ranges.values())).T
+        self._members = np.minimum(starts[:, None] + np.arange((stops - starts).max()), stops[:, None] - 1)
         self._padding = np.where(np.diff(self._members, prepend=-1) > 0, 0, _FARTHEST).astype(np.int32)
+
         self._left_alone = np.zeros((len(patches.points), len(PARTS)), bool)
         if is_self:
-            rest = Posed(
-                *(each.T[None].astype(np.float32) for each in (patches.points.positions, patches.points.normals))
-            )
+            self._left_alone = _buried(patches)
+            rest = patches.at_rest()
             _, points, others, gaps, _ = self._search(rest, rest, 0.0, None)
             self._left_alone[points[gaps < 0], other.points.parts[others[gaps < 0]]] = True
 
@@ -172,7 +165,7 @@ class Detector:
         nearest, distances = best & _INDEX_BITS, np.sqrt(np.abs(best.view(np.float32)))
         distances[~self._open.take(nearest + self._rows)] = np.inf
 
-        touching = self._radii + self._other_radii.take(nearest) + reach_m
+        touching = self.patches.radii[self._askers, None] + self.other.radii.take(nearest) + reach_m
         possible = distances < np.maximum(touching, self._patch_depths.take(nearest))
         wanted = np.zeros_like(possible)
         if nearest_only or sought is not None:
@@ -212,6 +205,20 @@ def own_detector(patches: Patches) -> Detector:
 def partner_detector(patches: Patches, other: Patches) -> Detector:
     """For a character's arms against all of another."""
     return Detector(patches, other, np.outer(IS_ARM, np.ones(len(PARTS), bool)), is_self=False)
+
+
+def _buried(patches: Patches) -> Array:
+    """(points, parts) flags for what is in one of a part's balls at rest, such as the stub of an arm in the trunk."""
+    points, found = patches.points, np.zeros((len(patches.points), len(PARTS)), bool)
+    radii = patches.depths * _DEPTH_MARGIN
+    centres = points.positions - radii[:, None] * points.normals
+    for part, (start, stop) in patches.ranges.items():
+        balls = slice(start * PATCH, stop * PATCH, _BALLS_SKIPPED)
+        for rows in np.array_split(np.arange(len(points)), PATCH):
+            found[rows, part] = (squared_distances(points.positions[rows], centres[balls]) < radii[balls] ** 2).any(
+                axis=1
+            )
+    return found
 
 
 def _ranked(rows: Array, columns: Array) -> Array:

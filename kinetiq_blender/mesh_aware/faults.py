@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.parts import PARTS
+from ..body.parts import HANDS, PARTS
 from ..motion.arrays import Array
 from ..motion.filters import runs
 from .descriptors import IMPORTANCE, TOUCHING_M, Performance, part_gaps
@@ -43,8 +43,9 @@ class Survey(NamedTuple):
 
 
 def tolerances(tolerance_m: float) -> Array:
-    """(parts, parts) the depths that go unnoticed. An arm presses on the ribs, and a thigh on the belly."""
-    return tolerance_m * np.where(CREASED, _PRESSED, 1.0)
+    """(parts, parts) the depths that go unnoticed. An arm presses on the ribs, and fingers interlace."""
+    is_hand = np.isin(np.arange(len(PARTS)), HANDS)
+    return tolerance_m * np.where(CREASED | np.outer(is_hand, is_hand), _PRESSED, 1.0)
 
 
 def penetration(performance: Performance, fps: float, thinning: int = 1) -> Survey:

@@ -27,24 +27,29 @@ EVERY = 4
 ARM_OPENINGS = ((0, 0, 0), (20, 0, 0), (45, 0, 0), (0, 30, 0), (25, 30, 0), (0, 20, 40), (30, 0, 40))
 PROP_OPENINGS = ((0, 0, 0), (30, 0, 0), (25, 30, 30))
 WRIST_DEGREES = 60
-# Against the metres of depth of all of an arm's patches: an easy correction squared, and a change of one.
-_EFFORT_COST, _CHANGE_COST = 0.03, 0.05
+# A blade can pass through a shield with no point inside either, so props count as this much thicker.
+THIN_M = 0.04
+# Against the metres of depth of all of an arm's patches: an easy correction squared, a change of one, and a patch
+# being inside at all.
+_EFFORT_COST, _CHANGE_COST, _CROSSING_COST = 0.03, 0.05, 0.03
 
 
 def opening(puppet: Puppet, character: Prepared, linkage: Linkage, least: Array, most: Array) -> Array:
     """A correction (frames, freedoms) within its limits."""
     patches = patches_of(character, THINNING)
+    has_props = bool(patches.points.held.any())
     detector, frames = own_detector(patches), np.arange(len(least))[min(EVERY // 2, len(least) - 1) :: EVERY]
-    tries = np.clip(
-        np.array(list(_tries(puppet, linkage, frames, bool(patches.points.held.any())))), least[frames], most[frames]
-    )
+    tries = np.clip(np.array(list(_tries(puppet, linkage, frames, has_props))), least[frames], most[frames])
     at, corrections = np.tile(frames, len(tries)), tries.reshape(-1, tries.shape[2])
     depths = np.zeros((len(at), LIMB_OF.max() + 1))
     for start in range(0, len(at), THINNING * FRAMES_AT_ONCE // 2):
         some = slice(start, start + THINNING * FRAMES_AT_ONCE // 2)
-        posed = patches.posed(puppet.transforms(Posture(linkage.on(at[some]), corrections[some]).pose, at[some]))
-        found = detector.meetings(posed, posed, 0.0)
-        np.add.at(depths, (start + found.frames, LIMB_OF[detector.parts_of(found)[0]]), -found.gaps / patches.size)
+        pose = Posture(linkage.on(at[some]), corrections[some]).pose
+        posed = patches.posed(puppet.skinning(pose, at[some]))
+        found = detector.meetings(posed, posed, THIN_M * patches.size * has_props)
+        inside = np.maximum(THIN_M * patches.points.held[found.points] - found.gaps / patches.size, 0.0)
+        limbs = LIMB_OF[detector.parts_of(found)[0]]
+        np.add.at(depths, (start + found.frames, limbs), inside + _CROSSING_COST * (inside > 0))
 
     start, known = np.zeros(least.shape), np.isin(np.arange(len(least)), frames)
     for side, hand in zip(SIDES, HANDS, strict=True):
@@ -60,7 +65,7 @@ def _tries(puppet: Puppet, linkage: Linkage, frames: Array, has_props: bool) -> 
     figure, clip = puppet.figure, puppet.clip
     wrists = np.radians(WRIST_DEGREES) * np.vstack([np.eye(3), -np.eye(3)])
     options = [*product(ARM_OPENINGS, [np.zeros(3)]), *(product(PROP_OPENINGS, wrists) if has_props else ())]
-    pose = Pose(*(part[frames] for part in Posture(linkage, np.zeros((clip.frames, len(linkage.joints)))).pose))
+    pose = Pose(*(part[frames] for part in puppet.main))
     scales = np.linalg.norm(linkage.axes, axis=1)
     for degrees, wrist in options:
         sideways, forwards, straighter = np.radians(degrees)

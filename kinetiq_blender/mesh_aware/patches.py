@@ -20,6 +20,8 @@ from ..refine.figure import STANDARD_HEIGHT_M
 PATCH = 16
 ROUGH = 4  # the thinning of a quick look
 _CLOSING_POINTS = 800
+_FROM_OUTSIDE_COSINE = -0.3
+_SHEET_SHARE = 0.3  # of a patch's points, for all of it to be a sheet
 _ROWS_AT_ONCE = 256
 
 
@@ -46,8 +48,9 @@ class Patches:
         self.spacing_m, self.size = spacing_m, height_m / STANDARD_HEIGHT_M
         corners = proxy.positions[members]
         self.centres = corners.mean(axis=1)
-        self.radii = length(corners - self.centres[:, None]).max(axis=1)
-        self.depths = _ball_radii(proxy, spacing_m)[members.ravel()].astype(np.float32)
+        self.radii = length(corners - self.centres[:, None]).max(axis=1).astype(np.float32)
+        depths = _ball_radii(proxy, spacing_m)[members].astype(np.float32)
+        self.depths = (depths * ((depths == 0).mean(axis=1, keepdims=True) < _SHEET_SHARE)).ravel()
         is_dense = np.isin(self.points.parts, HANDS) & ~self.points.held
         self.spacings = np.where(is_dense, spacing_m / np.sqrt(HAND_DENSITY), spacing_m).astype(np.float32)
         edges = np.flatnonzero(np.diff(self.parts, prepend=-1, append=-1))
@@ -63,6 +66,9 @@ class Patches:
             np.matmul(used, for_positions, out=positions[:, span])
             np.matmul(used, for_normals, out=normals[:, span])
         return Posed(positions.reshape(frames, 3, -1), normals.reshape(frames, 3, -1))
+
+    def at_rest(self) -> Posed:
+        return Posed(*(each.T[None].astype(np.float32) for each in (self.points.positions, self.points.normals)))
 
     def lowest(self, part: int, transforms: Array) -> Array:
         """(frames,) the height of a part's lowest point."""
@@ -97,17 +103,26 @@ def _halved(positions: Array, members: Array) -> Iterator[Array]:
 
 
 def _ball_radii(proxy: Points, spacing_m: float) -> Array:
-    """A ball is stopped by the far side of its own limb. Where that is open, the rest of the body closes it."""
+    """A ball is stopped by the far side of its own limb. Where that is open, the rest of the body closes it.
+
+    A ball that meets its own limb from outside is in the air behind a sheet, such as a cape, which has no depth.
+    """
     positions, normals = (each.astype(np.float32) for each in (proxy.positions - proxy.positions[0], proxy.normals))
     radii, limbs = np.zeros(len(proxy)), LIMB_OF[proxy.parts]
     for limb in np.unique(limbs):
-        walls = np.flatnonzero((limbs == limb) | (np.arange(len(proxy)) < _CLOSING_POINTS))
         own = np.flatnonzero(limbs == limb)
+        walls = np.r_[own, np.flatnonzero(limbs[:_CLOSING_POINTS] != limb)]
         for rows in np.array_split(own, -(-len(own) // _ROWS_AT_ONCE)):
             under = dot(positions[rows], normals[rows])[:, None] - normals[rows] @ positions[walls].T
             is_wall = (under > spacing_m) | ((under > 0) & (normals[rows] @ normals[walls].T < 0))
             through = squared_distances(positions[rows], positions[walls]) / np.maximum(2 * under, EPSILON)
-            radii[rows] = np.where(is_wall, through, np.inf).min(axis=1)
+            through[~is_wall] = np.inf
+            met = through[:, : len(own)].argmin(axis=1)
+            radius = np.minimum(through[np.arange(len(rows)), met], 1 / np.sqrt(EPSILON))
+            outward = positions[own[met]] - positions[rows] + radius[:, None] * normals[rows]
+            radii[rows] = np.where(
+                dot(outward, normals[own[met]]) < _FROM_OUTSIDE_COSINE * radius, 0.0, through.min(axis=1)
+            )
     return np.where(np.isfinite(radii), radii, 0.0)
 
 

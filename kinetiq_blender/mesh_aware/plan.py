@@ -1,15 +1,15 @@
 """What one character's part in the stage comes to, before the solve and after it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 
-from ..body.parts import FEET, HEAD, LIMB_OF, PARTS, TRUNK, joint_parts
+from ..body.parts import HEAD, LIMB_OF, PARTS, TRUNK, joint_parts
 from ..body.prepared import Prepared
 from ..motion import quat
-from ..motion.arrays import Array
+from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.filters import runs
 from ..motion.kinematics import Pose, with_pose, world_pose
@@ -17,12 +17,12 @@ from ..refine.curves import bridge, inside, widen
 from ..refine.cycles import is_cycle
 from ..refine.figure import Extremity, Foot, figure_for
 from ..refine.scope import scope_of
-from ..refine.settings import KEEP_CONTACTS, PenetrationSettings, RefineSettings
+from ..refine.settings import PenetrationSettings, RefineSettings
 from ..retarget.placement import ground_track
 from ..solve.limb import reach, turn
 from .actor import Actor, Brief
-from .descriptors import Footing, Performance, footing_of, own_contacts, relations_of
-from .detector import IS_ARM
+from .descriptors import Grounding, Performance, grounding_of, own_contacts, relations_of
+from .detector import IS_ARM, IS_LEG
 from .faults import penetration, tolerances
 from .pace import FASTEST_HZ, Samples
 from .patches import ROUGH
@@ -31,12 +31,12 @@ from .puppet import Puppet
 EASE_OUT_S = 0.6
 RELEASE_S = 0.15
 BURIED_M = 0.04
-# A limb's correction is kept if it leaves no more than this share of the penetration.
-_WORTHWHILE = 0.6
+# A limb's correction is kept if it leaves no more than this share of the penetration, and moves no joint
+# further than this many times its depth.
+_WORTHWHILE, _MOST_MOVE = 0.6, 4.0
 # A knee or an elbow that is folded tight is no reason to change a clip. The head counts as a limb.
 _GROUPS = np.where(np.arange(len(PARTS)) == HEAD, LIMB_OF.max() + 1, LIMB_OF)
 _BETWEEN_LIMBS = _GROUPS[:, None] != _GROUPS
-_IS_LEG = np.isin(LIMB_OF, LIMB_OF[list(FEET)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +68,7 @@ class Plan:
 
         self.depths = depths = self._depths(self.pose)
         self.deep = deep = (depths > tolerances(self.settings.tolerance_m)) & _BETWEEN_LIMBS
-        self.is_buried = depths[:, IS_ARM].max(axis=(1, 2)) > BURIED_M
+        self.is_buried = depths[:, IS_ARM[:, None] | IS_ARM].max(axis=1) > BURIED_M
         self.needed = widen(deep.any(axis=(1, 2)) | (job.source is not None), round(EASE_OUT_S * clip.fps))
         self.needed &= self.scope.weights > 0
 
@@ -89,7 +89,7 @@ class Plan:
         """Legs give only if they are in each other or in the trunk. With no source, an arm gives only if it is in."""
         deep = self.deep[frames].any(axis=0)
         deep = deep | deep.T
-        is_in = np.where(_IS_LEG, deep[:, ~IS_ARM].any(axis=1), deep.any(axis=1) | (self.job.source is not None))
+        is_in = np.where(IS_LEG, deep[:, ~IS_ARM].any(axis=1), deep.any(axis=1) | (self.job.source is not None))
         is_in[TRUNK] = True
         return self.chosen & (np.bincount(_GROUPS, is_in) > 0)[self._groups]
 
@@ -122,42 +122,29 @@ class Plan:
 
     def actor(self, frames: Array, samples: Samples, plans: Sequence["Plan"]) -> Actor:
         """For a run of the clip's frames."""
-        job, figure, at = self.job, self.figure, frames[samples.chosen]
-        puppet = Puppet(figure, Pose(*(part[at] for part in self.pose)), FASTEST_HZ)
-        chosen, carriers = self._chosen_on(frames), puppet.carriers
-        still = samples.any_of(self.still[frames])
-        held = {int(carriers[each.limb.end]): samples.any_of(flags[frames]) for each, flags in self.held.items()}
-        insistence = (self.settings.keep_contacts / KEEP_CONTACTS) ** 3
-        brief = Brief(
-            job.character,
-            chosen,
-            still,
-            held,
-            job.settings.ground,
-            self.settings,
-            insistence,
-            self.is_buried[frames].any(),
+        job, at = self.job, frames[samples.chosen]
+        puppet = Puppet(self.figure, Pose(*(part[at] for part in self.pose)), FASTEST_HZ)
+        held = {int(puppet.carriers[each.limb.end]): samples.any_of(flags[frames]) for each, flags in self.held.items()}
+        restraints = self._chosen_on(frames), samples.any_of(self.still[frames]), held
+        brief = partial(
+            Brief, job.character, self.settings, job.settings.ground, *restraints, self.is_buried[frames].any()
         )
         if job.source is None:
-            return Actor(puppet, replace(brief, own=own_contacts(Performance(job.character, puppet.pose))))
+            return Actor(puppet, brief(own_contacts(Performance(job.character, puppet.pose))))
+
         source = job.source.at(at)
-        headings = [
-            ground_track(each.skeleton, pose)[1][0]
-            for each, pose in ((figure, puppet.pose), (source.character, source.pose))
-        ]
-        facing = quat.from_heading(headings[0] - headings[1])
-        partners = {
-            number: relations_of(source, plan.job.source.at(at), facing)
-            for number, plan in enumerate(plans)
-            if plan is not self and plan.job.source
-        }
-        footing = Footing(*(each[at] for each in self._footing))
-        return Actor(puppet, replace(brief, own=relations_of(source, None, facing), footing=footing, partners=partners))
+        facing = quat.from_heading(_heading(job.character, puppet.pose) - _heading(*source))
+        others = {number: plan.job.source for number, plan in enumerate(plans) if plan is not self}
+        partners = {number: relations_of(source, other.at(at), facing) for number, other in others.items() if other}
+        heights, weights, resting = (each[at] for each in self._grounding)
+        # A loop that travels starts again somewhere else, where a hand cannot be resting on the same spot.
+        grounding = Grounding(heights, weights, resting * (np.diff(at, prepend=-1) >= 0)[:, None])
+        return Actor(puppet, brief(relations_of(source, None, facing), grounding, partners))
 
     @cached_property
-    def _footing(self) -> Footing:
+    def _grounding(self) -> Grounding:
         assert self.job.source
-        return footing_of(self.job.source, self.job.clip.fps)
+        return grounding_of(self.job.source, self.job.clip.fps)
 
     def applied(self, turns: Array) -> Clip:
         """The clip with its turns, and with what was planted put back exactly."""
@@ -182,14 +169,25 @@ class Plan:
 
         What cannot be mended is thus left as it is, however often the pass is run.
         """
-        after = self._depths(world_pose(self.applied(turns)))
+        pose = world_pose(self.applied(turns))
+        after, moves = (
+            self._depths(pose),
+            length(pose.positions - self.pose.positions)[:, self.puppet.joints] / self.figure.size,
+        )
         excess = np.maximum(np.array([self.depths, after]) - self.settings.tolerance_m / 2, 0.0) * _BETWEEN_LIMBS
         by_part = excess.sum(axis=2) + excess.sum(axis=3)
         kept = np.zeros(turns.shape[:2], bool)
         for start, stop in runs(self.needed):
             was, now = (np.bincount(_GROUPS, each) for each in by_part[:, start:stop].sum(axis=1))
             mended = (now <= _WORTHWHILE * was) & (was > 0)
-            mended[_GROUPS[TRUNK]] = False
-            mended[_GROUPS[TRUNK]] = mended[_GROUPS[~_IS_LEG]].any()
+            deepest = self.depths[start:stop].max(axis=0)
+            for group in np.flatnonzero(mended):
+                depth = np.maximum(deepest, deepest.T)[group == _GROUPS].max()
+                mended[group] = moves[start:stop, self._groups == group].max(initial=0.0) < _MOST_MOVE * depth
+            mended[_GROUPS[TRUNK]] = mended[_GROUPS[IS_ARM]].any() or mended[_GROUPS[HEAD]]
             kept[start:stop] = mended[self._groups]
         return turns * kept[..., None]
+
+
+def _heading(character: Prepared, pose: Pose) -> float:
+    return float(ground_track(character.skeleton, pose)[1][0])

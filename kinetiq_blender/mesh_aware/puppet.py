@@ -29,7 +29,12 @@ class _Give(NamedTuple):
 # Limbs give first. The trunk and the head carry the gesture, and give little.
 _GIVES = {
     **{"spine": _Give(1.6, 10, 50), "head": _Give(3, 18, 45)},
-    **{"Shoulder": _Give(9, 25, 45), "UpperArm": _Give(25, 100), "LowerArm": _Give(30, 120), "Hand": _Give(25, 80, 65)},
+    **{
+        "Shoulder": _Give(14, 32, 50),
+        "UpperArm": _Give(25, 100),
+        "LowerArm": _Give(30, 120),
+        "Hand": _Give(25, 80, 65),
+    },
     **{"UpperLeg": _Give(5, 25), "LowerLeg": _Give(7, 25), "Foot": _Give(7, 25, 50)},
 }
 _WRIST_TWIST_RANGE = np.radians(110)
@@ -39,7 +44,10 @@ _ROLES = (*SPINE, *(role for side in SIDES for role in sided(side, ARM + LEG[:3]
 
 
 class Puppet:
-    """`clip` has only the main joints, hung as a body's are. Each of the rig's joints rides on its `carriers` entry."""
+    """`clip` has only the main joints, hung as a body's are. Each of the rig's joints rides on its `carriers` entry.
+
+    `pose` is the rig's, and `main` that of the main joints, which are the rig's `joints`.
+    """
 
     def __init__(self, figure: Figure, pose: Pose, fps: float) -> None:
         anatomy, rig = figure.anatomy, figure.skeleton
@@ -55,12 +63,12 @@ class Puppet:
         for role, joint in skeleton.roles.items():
             if role.endswith(tuple(_HINGES)):
                 frames[skeleton.parents[joint]] = anatomy.joints[tree.parents[kept[joint]]]
-        self._main = Pose(pose.rotations[:, frames], pose.positions[:, self.joints])
-        self.clip = clip_from_world(skeleton, fps, self._main)
-        back = quat.inverse(self._main.rotations[:, self.carriers])
+        self.main = Pose(pose.rotations[:, frames], pose.positions[:, self.joints])
+        self.clip = clip_from_world(skeleton, fps, self.main)
+        back = quat.inverse(self.main.rotations[:, self.carriers])
         self._riding = Pose(
             quat.multiply(back, pose.rotations),
-            quat.rotate(back, pose.positions - self._main.positions[:, self.carriers]),
+            quat.rotate(back, pose.positions - self.main.positions[:, self.carriers]),
         )
 
     def freedoms(self, chosen: Array) -> tuple[list[Freedom], Array, Array]:
@@ -74,7 +82,11 @@ class Puppet:
         return any(chosen[joint] and _part(role) in _GIVES for role, joint in self.clip.skeleton.roles.items())
 
     def transforms(self, pose: Pose, frames: Array) -> Array:
-        """(frames, the rig's joints, 3, 4) in the world, for a pose of the main joints on those frames."""
+        """(frames, the rig's joints, 3, 4) in the world, on some frames of a pose of the main joints."""
+        return self.skinning(Pose(*(part[frames] for part in pose)), frames)
+
+    def skinning(self, pose: Pose, frames: Array) -> Array:
+        """The same for a pose that has one row for each of `frames`."""
         main = transforms_of(pose)[:, self.carriers]
         world = main[..., :3] @ self.local[frames]
         world[..., 3] += main[..., 3]

@@ -20,10 +20,11 @@ class Pull(NamedTuple):
 
 
 class Ends(NamedTuple):
-    """Some of a set of points, one for each row."""
+    """Some of a set of points, one for each row, and the frame of each."""
 
     points: Points
     chosen: Array
+    frames: Array
 
 
 class Rows(NamedTuple):
@@ -38,13 +39,9 @@ class Rows(NamedTuple):
     weights: Array
     offsets: Array
 
-    def take(self, chosen: Array) -> "Rows":
-        return Rows(*(column[chosen] for column in self))
-
 
 def measured(
     puppet: Puppet,
-    frames: Array,
     ends: Ends,
     others: Ends | Array | None,
     directions: Array,
@@ -53,13 +50,14 @@ def measured(
     weights: Array | float = 1.0,
 ) -> Rows:
     """Rows for points less others: points of the same skin, fixed places (n, 3), or nothing."""
+    frames = ends.frames
     count, directions = len(frames), np.broadcast_to(directions, (len(frames), 3))
     joints, shares = np.zeros((count, 2, MOST_INFLUENCES), int), np.zeros((count, 2, MOST_INFLUENCES))
     offsets = np.zeros((count, 2, MOST_INFLUENCES, 3))
     for slot, (sign, each) in enumerate(((1, ends), (-1, others))):
         if isinstance(each, Ends):
             width = each.points.joints.shape[1]
-            joints[:, slot, :width], share, offset = puppet.terms(*each, frames)
+            joints[:, slot, :width], share, offset = puppet.terms(*each)
             shares[:, slot, :width], offsets[:, slot, :width] = sign * share, sign * offset
     fixed = dot(others, directions) if isinstance(others, np.ndarray) else 0.0
     root = np.sqrt(np.broadcast_to(weights, count))

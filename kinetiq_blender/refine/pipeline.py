@@ -8,7 +8,7 @@ import numpy as np
 
 from ..body.surface import Body
 from ..errors import KinetiqError
-from ..mesh_aware.pipeline import Subject, fit_surfaces
+from ..mesh_aware.pipeline import Source, Subject, fit_surfaces
 from ..mesh_aware.stage import Progress
 from ..motion import quat
 from ..motion.clip import Clip
@@ -77,9 +77,8 @@ def refine(
             [Subject(with_stances(refined, body, settings), body, settings)], progress
         )
         refined, notes = replace(fitted, contacts=refined.contacts), [*notes, *surface_notes]
-    return refined, RefineReport(
-        tuple(notes), partial(assess, clip, body, settings), partial(assess, refined, body, settings)
-    )
+    before, after = partial(assess, clip, body, settings), partial(assess, refined, body, settings, Source(clip, body))
+    return refined, RefineReport(tuple(notes), before, after)
 
 
 def with_stances(refined: Clip, body: Body | None, settings: RefineSettings) -> Clip:

@@ -86,7 +86,7 @@ class PenetrationSettings:
     Where goals conflict, `keep_contacts` chooses from keeping the pose, at 0, to keeping contacts, at 1.
     """
 
-    clearance_m: float = 0.004
+    clearance_m: float = 0.005
     tolerance_m: float = 0.015
     keep_contacts: float = KEEP_CONTACTS
 

@@ -54,7 +54,7 @@ def test_the_motion_to_vertex_jacobian_is_that_of_the_skinned_surface():
     frames, (ones, others) = random.choice([0, 2, 3], 60), random.choice(blended, (2, 60))
     directions, per_metre = unit(random.normal(size=(60, 3))), Pull(1 / puppet.figure.size, 1.0)
     spans = as_goal(
-        measured(puppet, frames, Ends(proxy, ones), Ends(proxy, others), directions, (0, 0), per_metre)
+        measured(puppet, Ends(proxy, ones, frames), Ends(proxy, others, frames), directions, (0, 0), per_metre)
     ).goal
 
     def skinned(correction):

@@ -51,12 +51,17 @@ class Descent:
     def __init__(self, linkage: Linkage, least: Array, most: Array, smoothness: Smoothness) -> None:
         clip = linkage.clip
         self._linkage, self._least, self._most = linkage, least, most
+        self._smoothness = smoothness
         self._spline = Spline(clip.frames, max(1, round(smoothness.knot_s * clip.fps)))
         self._effort, self._haste = (
             self._band(steady_s, smoothness.ease_s) for steady_s in (smoothness.steady_s, smoothness.step_s)
         )
         self._knots = np.zeros((self._spline.knots, least.shape[1]))
         self.posture = Posture(linkage, np.zeros(least.shape))
+
+    def steady(self, steady_s: float) -> None:
+        """Change the smoothness's `steady_s` for the steps to come."""
+        self._effort = self._band(steady_s, self._smoothness.ease_s)
 
     def start_from(self, correction: Array) -> None:
         self._knots = self._spline.following(correction)
