@@ -20,6 +20,7 @@ _GRAZE_M = 0.005
 _STANDING_M = 0.4
 _MOSTLY_STANDING = (0.3, 0.6)
 _UNBOWINGS = 3
+_FREE_ENOUGH = 0.5
 _ARM_EASE_S = 0.5
 _MOST_ARM_TURN = np.radians(30)
 
@@ -29,7 +30,8 @@ def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) 
     bearers = {role: probes for role, probes in stage.figure.bearers.items() if stances[role].any()}
     if bearers:
         heights = np.array([stage.lowest(probes, pose) for probes in bearers.values()])
-        weights = np.array([inside(stances[role], _EDGE_S * stage.fps) for role in bearers])
+        # A clip may begin or end as a foot lands or leaves, so its ends count as edges too.
+        weights = np.array([inside(np.pad(stances[role], 1), _EDGE_S * stage.fps)[1:-1] for role in bearers])
         # A foot that is landing or leaving is above its own lowest, and one far above the floor is on a prop.
         rise = (heights + widen(-heights.T, round(_EDGE_S * stage.fps)).T) / stage.figure.stride
         weights *= np.exp(-np.minimum(rise, FLOATING_M) / _RISE_M) * (heights < 2 * FLOATING_M * stage.figure.stride)
@@ -67,6 +69,7 @@ def lift_arms(stage: Stage, pose: Pose, joints: Array) -> None:
 def _tip_up(stage: Stage, pose: Pose, probes: Probes, joint: int, share: Array) -> None:
     points, ease = probes.place(pose), _ARM_EASE_S * stage.fps
     sunk, out = np.maximum(-stage.above_ground(points), 0.0), points - pose.positions[:, joint, None]
+    sunk *= share > _FREE_ENOUGH
     if sunk.any():
         sines = np.clip(np.array([out[..., 1] + sunk, out[..., 1]]) / np.maximum(length(out), EPSILON), -1.0, 0.0)
         angle = np.minimum((np.arcsin(sines[0]) - np.arcsin(sines[1])).max(axis=1), _MOST_ARM_TURN)
