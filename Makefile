@@ -6,8 +6,10 @@ PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
 RUNTIME := $(VENV)/.installed
 DEVELOPMENT := $(VENV)/.installed-for-tests
 BENCHMARKS = $(subst /,.,$(basename $(shell grep -l '^if __name__' benchmarks/*.py) $(wildcard benchmarks/*/__main__.py)))
+BENCHMARKS += benchmarks.prompts.specificity
+NODE_PACKAGES := wasm/node_modules/.package-lock.json
 
-.PHONY: demo test lint test-module test-installed zip bench
+.PHONY: editor demo test lint test-module test-installed zip bench
 .NOTPARALLEL:
 
 demo: $(RUNTIME)
@@ -17,22 +19,29 @@ demo: $(RUNTIME)
 
 test: lint test-module test-installed
 
-lint: $(DEVELOPMENT)
+lint: $(DEVELOPMENT) $(NODE_PACKAGES)
 	"$(BIN)/ruff" check . .ci
 	"$(BIN)/ruff" format --check . .ci
 	.ci/typecheck "$(BIN)/mypy"
+	cd wasm && npm run --silent check
 
-test-module: $(DEVELOPMENT)
+test-module: $(DEVELOPMENT) editor
+	.ci/install-browsers
 	.ci/install-validators
 	"$(BIN)/pytest" -q
 
-test-installed: $(DEVELOPMENT)
+test-installed: $(DEVELOPMENT) editor
 	zip=$$("$(BIN)/python" .ci/build_zip.py) && .ci/test-installed "$(BIN)/python" "$$zip"
 
-zip: $(RUNTIME)
+editor: $(RUNTIME) $(NODE_PACKAGES)
+	cd wasm && PYTHON="$(BIN)/python" npm run --silent build
+	@echo "Built wasm/dist, which any file host can serve. To use it here, run $(VENV)/bin/kinetiq editor."
+
+zip: $(RUNTIME) editor
 	@zip=$$("$(BIN)/python" .ci/build_zip.py) && echo "Built $$zip. To install it, drag it into Blender."
 
-bench: $(DEVELOPMENT)
+bench: $(DEVELOPMENT) editor
+	.ci/install-browsers
 	@failed=; for module in $(BENCHMARKS:.__main__=); do \
 		"$(BIN)/python" -m $$module || failed="$$failed $$module"; \
 	done; [ -z "$$failed" ] || { echo "Missed a target or could not run:$$failed"; exit 1; }
@@ -40,6 +49,10 @@ bench: $(DEVELOPMENT)
 $(VENV)/pyvenv.cfg:
 	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Run make with PYTHON= a Python of 3.11 or later.")'
 	$(PYTHON) -m venv "$(VENV)"
+
+$(NODE_PACKAGES): wasm/package-lock.json
+	@command -v npm >/dev/null || { echo "The web editor needs Node.js 20.19 or later, with npm. Install it."; exit 1; }
+	cd wasm && npm ci --silent --no-audit --no-fund
 
 $(RUNTIME): pyproject.toml | $(VENV)/pyvenv.cfg
 	$(PIP) --editable . packaging

@@ -2,6 +2,7 @@
 
 import ast
 import sys
+import tomllib
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -53,3 +54,13 @@ def test_the_generator_and_the_server_run_without_torch():
         assert not strays(
             folder, lambda _, name, top: top not in {"torch", "scipy", "onnx"} and ".training." not in name
         )
+
+
+def test_the_wheel_lists_every_package():
+    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
+    found = {
+        ".".join((name, *path.parent.relative_to(ROOT / folder).parts))
+        for name, folder in (("kinetiq_backend", "backend"), ("kinetiq_blender", "kinetiq_blender"))
+        for path in (ROOT / folder).rglob("__init__.py")
+    }
+    assert set(listed) == found
