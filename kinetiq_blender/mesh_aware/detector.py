@@ -21,6 +21,7 @@ _DEPTH_MARGIN = 1.4
 _BALLS_SKIPPED = 3
 # A patch that faces the same way as the surface under it is the far side of its limb.
 _FAR_SIDE_COSINE = 0.6
+_TILTED = 0.6  # of two patches' radii: how far one that stands across the other reaches towards it
 _NEARLY_NEAREST_M = 0.025
 _INDEX_BITS = 0x1FF  # enough for the patches of a proxy
 _FARTHEST = 0x7FFFFFFF & ~_INDEX_BITS
@@ -40,12 +41,6 @@ class Meetings(NamedTuple):
 
     def take(self, chosen: Array) -> "Meetings":
         return Meetings(*(column[chosen] for column in self))
-
-
-def joined(found: list[Meetings]) -> Meetings:
-    none = np.zeros(0, int)
-    empty = Meetings(none, none, none, np.zeros(0), np.zeros((0, 3)))
-    return Meetings(*(np.concatenate(columns) for columns in zip(empty, *found, strict=True)))
 
 
 IS_ARM = np.isin(LIMB_OF, LIMB_OF[list(HANDS)])
@@ -86,7 +81,7 @@ class Detector:
 
         self._left_alone = np.zeros((len(patches.points), len(PARTS)), bool)
         if is_self:
-            self._left_alone = _buried(patches)
+            self._left_alone = _buried(patches) & CREASED[patches.points.parts]
             rest = patches.at_rest()
             _, points, others, gaps, _ = self._search(rest, rest, 0.0, None)
             self._left_alone[points[gaps < 0], other.points.parts[others[gaps < 0]]] = True
@@ -123,13 +118,12 @@ class Detector:
         theirs = _blocks(other.positions)[frames[:, None, None], np.arange(3)[:, None], near[:, None]]
         origin = own[..., :1]
         theirs = theirs.reshape(len(frames), 3, near.shape[1] * PATCH) - origin
-        scores = (own - origin).swapaxes(1, 2) @ theirs
+        theirs = theirs.astype(float)
+        scores = (own - origin).swapaxes(1, 2).astype(float) @ theirs
         scores -= np.einsum("nxp,nxp->np", theirs, theirs)[:, None] / 2
         block, within = np.divmod(scores.argmax(axis=2), PATCH)
-        points, others = (
-            patches[:, None] * PATCH + np.arange(PATCH),
-            np.take_along_axis(near, block, 1) * PATCH + within,
-        )
+        points = patches[:, None] * PATCH + np.arange(PATCH)
+        others = np.take_along_axis(near, block, 1) * PATCH + within
 
         slots = ((frames[:, None] * 3 + np.arange(3)) * other.positions.shape[2])[..., None] + others[:, None]
         away, normals = own - other.positions.take(slots), other.normals.take(slots)
@@ -178,12 +172,12 @@ class Detector:
         frames, patches, columns = np.nonzero(wanted | possible)
         place = frames, patches, columns
         facing, own_facing = other_facings[frames, nearest[place]], facings[frames, patches]
-        above, cosines = (
-            dot(centres[frames, patches] - other_centres[frames, nearest[place]], facing),
-            dot(facing, own_facing),
-        )
+        above = dot(centres[frames, patches] - other_centres[frames, nearest[place]], facing)
+        cosines = dot(facing, own_facing)
         # A patch lies flat against another that faces it, and a curved one's mean normal is short.
-        slack = touching[place] * np.sqrt(np.maximum(1 - cosines**2, 0.0)) * 0.6 + reach_m + self.other.spacing_m / 2
+        slack = (
+            touching[place] * np.sqrt(np.maximum(1 - cosines**2, 0.0)) * _TILTED + reach_m + self.other.spacing_m / 2
+        )
         is_near = (distances[place] < touching[place]) & (above < slack)
         kept = wanted[place] | ((is_near | (above < 0)) & (cosines < _FAR_SIDE_COSINE))
         frames, patches, columns = frames[kept], patches[kept], columns[kept]
@@ -226,9 +220,9 @@ def _ranked(rows: Array, columns: Array) -> Array:
 
     The least of a column then says which row it is, and numpy finds a minimum far sooner than where it lies.
     """
-    left = np.dstack([-2 * rows, dot(rows, rows), np.ones_like(rows[..., 0])])
-    right = np.dstack([columns, np.ones_like(columns[..., 0]), dot(columns, columns)])
-    ranked = (left @ np.ascontiguousarray(right.swapaxes(1, 2))).view(np.int32)
+    left = np.dstack([-2 * rows, dot(rows.astype(float), rows), np.ones_like(rows[..., 0])])
+    right = np.dstack([columns, np.ones_like(columns[..., 0]), dot(columns.astype(float), columns)])
+    ranked = (left.astype(float) @ np.ascontiguousarray(right.swapaxes(1, 2), float)).astype(np.float32).view(np.int32)
     ranked &= _FARTHEST
     ranked |= np.arange(rows.shape[1], dtype=np.int32)[:, None]
     return ranked
@@ -240,5 +234,5 @@ def _blocks(values: Array) -> Array:
 
 def _means(values: Array) -> Array:
     """(frames, patches, 3)"""
-    means = values.reshape(-1, PATCH) @ np.full(PATCH, 1 / PATCH, np.float32)
+    means = (values.reshape(-1, PATCH) @ np.full(PATCH, 1 / PATCH)).astype(np.float32)
     return np.ascontiguousarray(means.reshape(len(values), 3, -1).swapaxes(1, 2))

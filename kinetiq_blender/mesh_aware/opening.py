@@ -51,13 +51,13 @@ def opening(puppet: Puppet, character: Prepared, linkage: Linkage, least: Array,
         limbs = LIMB_OF[detector.parts_of(found)[0]]
         np.add.at(depths, (start + found.frames, limbs), inside + _CROSSING_COST * (inside > 0))
 
-    start, known = np.zeros(least.shape), np.isin(np.arange(len(least)), frames)
+    opened, known = np.zeros(least.shape), np.isin(np.arange(len(least)), frames)
     for side, hand in zip(SIDES, HANDS, strict=True):
         joints = [joint for role, joint in puppet.clip.skeleton.roles.items() if role in sided(side, ARM)]
         own = tries * np.isin(linkage.joints, joints)
         costs = depths[:, LIMB_OF[hand]].reshape(len(tries), -1) + _EFFORT_COST * (own**2).sum(axis=2)
-        start[frames] += own[_cheapest(costs, own), np.arange(len(frames))]
-    return blur(fill(start, known), EVERY / 3) if start.any() else start
+        opened[frames] += own[_cheapest(costs, own), np.arange(len(frames))]
+    return blur(fill(opened, known), EVERY / 3) if opened.any() else opened
 
 
 def _tries(puppet: Puppet, linkage: Linkage, frames: Array, has_props: bool) -> Iterator[Array]:

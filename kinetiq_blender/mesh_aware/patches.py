@@ -59,12 +59,12 @@ class Patches:
 
     def posed(self, transforms: Array) -> Posed:
         """For the joints' transforms (frames, joints, 3, 4). Each part needs only the few joints that move it."""
-        frames, rows = len(transforms), transforms.swapaxes(1, 2).astype(np.float32)
+        frames, rows = len(transforms), transforms.swapaxes(1, 2)
         positions, normals = np.empty((2, frames * 3, len(self.points)), np.float32)
         for (start, stop), (joints, for_positions, for_normals) in zip(self.ranges.values(), self._blends, strict=True):
             used, span = rows[:, :, joints].reshape(frames * 3, -1), slice(start * PATCH, stop * PATCH)
-            np.matmul(used, for_positions, out=positions[:, span])
-            np.matmul(used, for_normals, out=normals[:, span])
+            positions[:, span] = used @ for_positions
+            normals[:, span] = used @ for_normals
         return Posed(positions.reshape(frames, 3, -1), normals.reshape(frames, 3, -1))
 
     def at_rest(self) -> Posed:
@@ -97,7 +97,9 @@ def _halved(positions: Array, members: Array) -> Iterator[Array]:
         yield np.resize(members, PATCH)
         return
     centred = positions[members] - positions[members].mean(axis=0)
-    ordered = members[np.argsort(centred @ np.linalg.eigh(centred.T @ centred)[1][:, -1], kind="stable")]
+    longest = np.linalg.eigh(centred.T @ centred)[1][:, -1]
+    longest *= np.sign(longest @ (1.0, np.e, np.pi))  # its sign depends on the LAPACK at hand
+    ordered = members[np.argsort((centred @ longest).round(9), kind="stable")]
     for half in np.split(ordered, [len(members) * (count // 2) // count]):
         yield from _halved(positions, half)
 
@@ -107,7 +109,7 @@ def _ball_radii(proxy: Points, spacing_m: float) -> Array:
 
     A ball that meets its own limb from outside is in the air behind a sheet, such as a cape, which has no depth.
     """
-    positions, normals = (each.astype(np.float32) for each in (proxy.positions - proxy.positions[0], proxy.normals))
+    positions, normals = proxy.positions - proxy.positions[0], proxy.normals
     radii, limbs = np.zeros(len(proxy)), LIMB_OF[proxy.parts]
     for limb in np.unique(limbs):
         own = np.flatnonzero(limbs == limb)
@@ -129,4 +131,4 @@ def _ball_radii(proxy: Points, spacing_m: float) -> Array:
 def _blend(points: Points) -> tuple[Array, Array, Array]:
     """The joints in use, and the (joints * 4, points) factors of their transforms for positions and for normals."""
     joints, for_positions, for_normals = points.skinning
-    return joints, np.ascontiguousarray(for_positions.T, np.float32), np.ascontiguousarray(for_normals.T, np.float32)
+    return joints, np.ascontiguousarray(for_positions.T), np.ascontiguousarray(for_normals.T)

@@ -42,20 +42,13 @@ def retarget_together(cast: Sequence[Casting], progress: Progress | None = None)
     if len(cast) < 2:
         raise KinetiqError("A take together needs two clips or more. Give one for each character.")
     first = cast[0].settings
-    shared = {"fps": first.fps or cast[0].clip.fps, "start": None}
-    parts = [
-        transferred(each.clip, each.skeleton, each.body, replace(each.settings, **shared), each.source_body)
-        for each in cast
-    ]
-    parts = _placed(_of_one_length(parts), first.start)
-    # Removing drift would take each back to the path that its own legs make, so the steps stretch instead.
-    return fit_all(
-        [
-            part._replace(settings=replace(part.settings, refine=replace(part.settings.refine, drift=None)))
-            for part in parts
-        ],
-        progress,
-    )
+    parts = []
+    for each in cast:
+        settings = replace(each.settings, fps=first.fps or cast[0].clip.fps, start=None)
+        # Removing drift would take each back to the path that its own legs make, so the steps stretch instead.
+        settings = replace(settings, refine=replace(settings.refine, drift=None))
+        parts.append(transferred(each.clip, each.skeleton, each.body, settings, each.source_body))
+    return fit_all(_placed(_of_one_length(parts), first.start), progress)
 
 
 def _of_one_length(parts: Sequence[Transferred]) -> list[Transferred]:

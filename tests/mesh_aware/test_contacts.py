@@ -5,8 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.builds import CLAPPING, SLIM, between_hands, broad, gap, gesture, stout, surface_of
+from support.builds import CLAPPING, ROLES, SLIM, between_hands, broad, gap, gesture, stout, surface_of
+from support.rigs import biped, figure, loose_feet, rooted, segmented, turned
 
+from kinetiq_blender.body.character import Character
+from kinetiq_blender.body.fitting import fitted_mannequin
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
@@ -14,6 +17,8 @@ from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
 from kinetiq_blender.retarget.placement import place
 from kinetiq_blender.retarget.together import Casting, retarget_together
+from kinetiq_blender.rigs.mapping import map_roles
+from kinetiq_blender.rigs.tree import regrown
 
 CLAP, MIDDLE = gesture(CLAPPING), 22
 
@@ -78,3 +83,30 @@ def test_hands_that_meet_a_partners_go_on_meeting():
     assert clips[0].frames == 40 and any("was cut" in note for note in reports[0].notes)
     with pytest.raises(KinetiqError, match="two clips"):
         retarget_together([Casting(reaching, SLIM.skeleton)])
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [lambda rig: segmented(loose_feet(rooted(rig))), lambda rig: turned(biped(rig), (0, 2.0, 0), 30)],
+    ids=["twist bones and loose feet", "a giant biped, facing away"],
+)
+def test_a_clap_meets_on_any_rig(shape):
+    wide = figure()
+    wide = replace(wide, rest=wide.rest + (np.abs(wide.rest[:, :1]) > 0.15) * np.sign(wide.rest) * (0.07, 0, 0))
+    skeleton = map_roles(shape(wide))
+    character = Character(skeleton, fitted_mannequin(skeleton))
+    size = np.ptp(character.body.vertices[:, 1]) / 1.7
+    plain, aware = (
+        retarget(CLAP, skeleton, character.body, RetargetSettings(skeleton_only=each), SLIM.body)[0]
+        for each in (True, False)
+    )
+    assert between_hands(aware, character, MIDDLE) < 0.02 * size < between_hands(plain, character, MIDDLE)
+    feet = [skeleton.roles["leftFoot"], skeleton.roles["rightFoot"]]
+    assert length(world_positions(aware) - world_positions(plain))[:, feet].max() < 1e-4 * size
+
+
+def test_a_character_with_one_arm_is_fitted_all_the_same():
+    whole, gone = SLIM.skeleton, SLIM.skeleton.subtree(ROLES["rightShoulder"])
+    skeleton, _ = regrown(whole, {joint: parent for joint, parent in enumerate(whole.parents) if joint not in gone})
+    _, report = retarget(gesture((0.05, 1.1, 0.05)), skeleton, fitted_mannequin(skeleton), source_body=SLIM.body)
+    assert report.refinement.before["penetration"].shows and not report.refinement.after["penetration"].shows
