@@ -1,19 +1,23 @@
 """Generation from the page, through `kinetiq editor --backend` to a server of the tests' own that offers styles."""
 
 import json
+import os
+import subprocess
+import sys
 from types import SimpleNamespace
 
 import pytest
 from fastapi import FastAPI, Request
+from fastapi.middleware.cors import CORSMiddleware
 from fastapi.responses import JSONResponse
 from kinetiq_backend.editor.app import editor_app
 from kinetiq_backend.editor.backends import gateway
-from kinetiq_backend.editor.site import site_folder
+from kinetiq_backend.editor.site import BUILT, site_folder
 from kinetiq_backend.server.capabilities import capabilities
 from support.editing import clip_in
 from support.servers import running, swaying_clip
 
-from benchmarks.browsing import Editor
+from benchmarks.browsing import Editor, file_host
 from kinetiq_blender.protocol.response import write_response
 
 TOKEN = "sesame"
@@ -24,17 +28,19 @@ STYLES = [{"name": "old", "description": "Slow and stooped"}, {"name": "<b>proud
 def backend():
     state = SimpleNamespace(requests=[], behaviour="answer")
     app = FastAPI()
+    app.add_middleware(CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"])
 
     @app.get("/capabilities")
-    def offer():
+    def offer(request: Request):
+        if request.headers.get("Authorization") != f"Bearer {TOKEN}":
+            return JSONResponse({}, 401)
         return capabilities() | {"kinetiq_styles": STYLES}
 
     @app.post("/generate")
     async def accept(request: Request):
         assert request.headers["Authorization"] == f"Bearer {TOKEN}"
-        assert "Origin" not in request.headers
         state.requests.append(json.loads(await request.body()))
-        return JSONResponse({}, 202, {"Location": "/generate/jobs/1", "Retry-After": "0"})
+        return JSONResponse({"job_id": "1"}, 202, {"Location": "/generate/jobs/1", "Retry-After": "0"})
 
     @app.get("/generate/jobs/1")
     def poll():
@@ -125,3 +131,19 @@ def test_a_backend_that_fails_or_is_gone_gives_a_message_and_keeps_the_open_work
     form.page.context.set_offline(False)
     assert "cannot be reached" in form.errors()[1]
     assert form.download() == before
+
+
+def test_a_static_build_generates_through_the_backend_that_it_names(chromium, backend, tmp_path):
+    backend.behaviour = "answer"
+    environment = os.environ | {"KINETIQ_BACKENDS": backend.url, "PYTHON": sys.executable}
+    build = ["npm", "run", "--silent", "build", "--", "--outDir", tmp_path / "site", "--emptyOutDir"]
+    subprocess.run(build, cwd=BUILT.parent, env=environment, check=True)
+    with file_host(tmp_path / "site") as (url, _):
+        editor = Editor(chromium.new_page()).visit(url)
+        editor.set("Token", TOKEN)
+        editor.click("Connect")
+        editor.set("Character that plays the clips", "own")
+        editor.set("Prompt", "a person walks")
+        editor.click("Generate")
+        assert clip_in(editor.download()).frames == 120
+        editor.page.close()

@@ -5,14 +5,14 @@ import zipfile
 
 import numpy as np
 import pytest
-from support.editing import at_frame, clip_in, drag, figures, file_of, lane, middle, skating, spans, track
+from support.editing import at_frame, clip_in, drag, figures, file_of, giant, lane, middle, skating, spans, track
 from support.servers import eventually
 from support.strides import CLEAN_SLIDE_CM_S, slide_cm_s, strides
 
 from benchmarks.browsing import SMALL, Editor, file_host
 from kinetiq_blender.formats.exporting import PRESETS, SUFFIXES
 from kinetiq_blender.motion.arrays import length
-from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.motion.kinematics import rest_clip, world_positions
 
 WALK = skating()
 MARKUP = "<img src=x onerror=window.injected=1>"
@@ -261,6 +261,16 @@ def test_names_stay_text(walk):
     assert clip_names(walk) == ["walk", MARKUP]
     assert MARKUP in walk.errors()[0]
     assert walk.page.evaluate("[window.injected, document.querySelectorAll('img').length]") == [None, 1]
+
+
+def test_an_animated_character_that_is_dropped_first_plays_the_motion_that_follows(editor):
+    avatar = giant()
+    editor.drop({"giant.glb": file_of(rest_clip(avatar.skeleton, frames=2), ".glb", avatar)})
+    editor.tab("Refine")
+    editor.set("Mesh-aware", False)
+    editor.drop({"walk.bvh": file_of(skating(0.5))})
+    assert clip_names(editor) == ["giant", "walk"]
+    assert clip_in(editor.download()).skeleton.names == avatar.skeleton.names
 
 
 def test_a_file_is_read_again_at_another_rate(walk):

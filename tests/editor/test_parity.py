@@ -80,7 +80,8 @@ def unrefined(editor, name, data):
     with editor.page.expect_file_chooser() as chooser:
         editor.button("Add motion files").click()
     chooser.value.set_files({"name": name, "mimeType": "application/octet-stream", "buffer": data})
-    editor.button(name.removesuffix(".fbx")).wait_for()
+    editor.button(name.removesuffix(".fbx")).or_(editor.page.get_by_role("alert")).wait_for()
+    assert not editor.errors()
     editor.settle()
     return load_motion(Upload(*editor.download()))
 
@@ -102,8 +103,15 @@ def test_three_js_reads_an_fbx_character_and_its_motion_as_ufbx_does(editor):
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize("name", ["ascii_biped_walk.fbx", "binary_pab_run.fbx"])
+@pytest.mark.parametrize("name", ["motions/fbx/ascii_biped_walk.fbx", "characters/kenney_bighead_controls.fbx"])
 def test_three_js_reads_other_programs_fbx_files_as_ufbx_does(editor, shared, name):
     editor.set("Character that plays the clips", "own")
-    data = (shared / "samples" / "motions" / "fbx" / name).read_bytes()
-    assert gap(read_by_ufbx(data).clip, unrefined(editor, name, data).clip) < 10 * SAME_M
+    data = (shared / "samples" / name).read_bytes()
+    assert gap(read_by_ufbx(data).clip, unrefined(editor, "sample.fbx", data).clip) < SAME_M
+
+
+@pytest.mark.shared
+def test_an_fbx_with_sparse_keys_gets_a_note(editor, shared):
+    editor.set("Character that plays the clips", "own")
+    unrefined(editor, "run.fbx", (shared / "samples/motions/fbx/binary_pab_run.fbx").read_bytes())
+    assert "straight lines" in editor.page.get_by_role("region", name="Notes").inner_text()

@@ -4,6 +4,8 @@ import re
 import struct
 from functools import lru_cache
 
+import numpy as np
+
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.fbx.scene import Scene, scene_from_plain
 
@@ -13,6 +15,11 @@ _HEADER_BYTES = 2**20
 _RATES = {1: 120, 2: 100, 3: 60, 4: 50, 5: 48, 6: 30, 7: 30, 8: 30 / 1.001, 9: 30 / 1.001, 10: 25, 11: 24}
 _RATES |= {13: 24 / 1.001, 15: 96, 16: 72, 17: 60 / 1.001, 18: 120 / 1.001}  # by FBX's TimeMode
 _CUSTOM_RATE = 14
+_USUAL_FPS, _ONE_FRAME, _STILL = 30, 1.5, 1e-2
+_SPARSE = (
+    "It does not have a key on every frame, and the browser joins keys with straight lines. "
+    "For the exact curves, bake it, or convert it with 'kinetiq convert'."
+)
 
 
 @lru_cache(maxsize=1)
@@ -23,7 +30,18 @@ def parse(data: bytes) -> Scene:
     header = data[:_HEADER_BYTES]
     mode = _setting(header, "TimeMode")
     fps = _setting(header, "CustomFrameRate") if mode == _CUSTOM_RATE else _RATES.get(int(mode or 0))
-    return scene_from_plain(plain | {"axes": _axes(header), "fps": fps if fps and fps > 0 else None})
+    fps = fps if fps and fps > 0 else None
+    notes = [*plain["notes"], *([_SPARSE] if _has_sparse_keys(plain, fps or _USUAL_FPS) else [])]
+    return scene_from_plain(plain | {"axes": _axes(header), "fps": fps, "notes": notes})
+
+
+def _has_sparse_keys(plain: host.Json, fps: float) -> bool:
+    for track in (track for take in plain["takes"] for track in take["tracks"]):
+        times = np.asarray(track["times"])
+        changes = np.abs(np.diff(np.reshape(track["values"], (len(times), -1)), axis=0)).max(axis=1)
+        if ((np.diff(times) * fps > _ONE_FRAME) & (changes > _STILL)).any():
+            return True
+    return False
 
 
 def _axes(header: bytes) -> list[str] | None:

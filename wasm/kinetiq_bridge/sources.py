@@ -25,9 +25,10 @@ def describe(source: Json) -> Json:
         if avatar(source).body is None:
             raise
         return {"animated": False, "skinned": True, "actions": []}
+    skinned = found.character.body is not None
     return {
-        "animated": True,
-        "skinned": found.character.body is not None,
+        "animated": found.clip.frames > 1 or not skinned,  # exporters often give a character its pose as an animation
+        "skinned": skinned,
         "actions": list(list_actions(_upload(source["file"]))) if found.action else [],
         "action": found.action,
         "conventions": found.conventions and str(found.conventions),
@@ -61,7 +62,7 @@ def settled(cast: Json, source: Json) -> Json:
     while source["kind"] == "blend":
         source = source["first"]["source"]
     if cast["kind"] == "auto" and reading(source).character.body is None:
-        return {"kind": "mannequin"}
+        return {"kind": "avatar", "source": cast["otherwise"]} if "otherwise" in cast else {"kind": "mannequin"}
     return {"kind": "own", "source": source}
 
 

@@ -120,7 +120,9 @@ def looped(recipe: Json) -> Motion:
     if wanted is None:
         return motion
     clip = motion.clip
-    loop = measure_loop(clip, *wanted["range"]) if wanted.get("range") else find_loop(clip)
+    first, last = wanted.get("range") or (0, clip.frames)
+    # A blend can become shorter than its markers, when one of its clips is edited.
+    loop = measure_loop(clip, first, last) if last < clip.frames else find_loop(clip)
     return replace(motion, loop=loop, clip=make_loop(clip, motion.character.body, loop) if wanted["closed"] else clip)
 
 

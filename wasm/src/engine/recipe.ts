@@ -34,9 +34,12 @@ export interface BlendSource {
   settings: BlendSettings & { curve: number[] };
 }
 
-/** The character that plays a clip. "auto" is the file's own if it has a surface, and otherwise the mannequin. */
+/** The character that plays a clip. "auto" is the file's own if it has a surface, or else `otherwise` or the mannequin. */
 export type Cast =
-  { kind: "auto" | "own" | "mannequin" } | { kind: "platform"; name: string } | { kind: "avatar"; source: FileSource };
+  | { kind: "auto"; otherwise?: FileSource }
+  | { kind: "own" | "mannequin" }
+  | { kind: "platform"; name: string }
+  | { kind: "avatar"; source: FileSource };
 
 export interface Refinement {
   off: string[];

@@ -25,7 +25,7 @@ export function CharacterPanel() {
     >
       <Select
         label="Character that plays the clips"
-        help="Automatic is a file's own character if it has a mesh, and otherwise the mannequin"
+        help="Automatic is a file's own character if it has a mesh, and otherwise the first file's or the mannequin"
         value={keyOf(work.value.cast)}
         options={casts.map(([cast, label]) => [keyOf(cast), label])}
         onChange={(key) => change({ cast: casts.find(([cast]) => keyOf(cast) === key)![0] })}

@@ -9,7 +9,10 @@ import { activeClip, edit } from "./work.ts";
 export const FEWEST_STEPS = 4;
 
 export const loop = computed(() => activeClip.value?.edits.loop);
-export const loopRange = computed(() => loop.value && (loop.value.range ?? view.value?.loop?.range));
+export const loopRange = computed(() => {
+  const range = loop.value?.range;
+  return range && range[1] < (view.value?.frames ?? 0) ? range : loop.value && view.value?.loop?.range;
+});
 
 export function findLoop(): void {
   edit({ loop: { closed: true } });
@@ -20,8 +23,9 @@ export function setLoopRange(range: Span, gesture?: unknown): void {
 }
 
 export function setMarker(end: "first" | "last", frame: number): void {
-  const [first, last] = loopRange.value ?? [0, (view.value?.frames ?? 1) - 1];
-  setLoopRange(end === "first" ? [frame, last] : [first, frame]);
+  const lastFrame = (view.value?.frames ?? 1) - 1;
+  const [first, last] = loopRange.value ?? [0, lastFrame];
+  setLoopRange(end === "first" ? [frame, last] : [first, Math.min(frame, lastFrame)]);
 }
 
 export function clearLoop(): void {

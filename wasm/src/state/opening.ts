@@ -107,11 +107,18 @@ function adopt(origins: FileOrigin[], use: Use): void {
   const clips = origins.filter((origin) => !avatars.includes(origin));
   const chosen = avatars.at(-1);
   if (!origins.length) return;
+  const { cast, clips: open } = work.value;
+  // The first file's character also plays the bare skeletons that come after it.
+  const first = !open.length && cast.kind === "auto" && skinned.length === 1 ? skinned[0] : undefined;
   addClips(
     clips.map((origin) => newClip(stemOf(origin.source.file.name), origin)),
-    chosen && {
-      avatars: [...work.value.avatars, ...avatars.map(({ source }) => source)],
-      cast: { kind: "avatar", source: chosen.source },
+    {
+      avatars: [...work.value.avatars, ...new Set([...avatars, ...skinned].map(({ source }) => source))],
+      cast: chosen
+        ? { kind: "avatar", source: chosen.source }
+        : first
+          ? { kind: "auto", otherwise: first.source }
+          : cast,
     },
   );
   if (chosen && use === "motion") {

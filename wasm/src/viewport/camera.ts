@@ -38,8 +38,7 @@ export class Camera {
     controls.update();
   }
 
-  follow(point: Vector3, isFollowing: boolean): void {
-    if (!isFollowing) return;
+  follow(point: Vector3): void {
     move.subVectors(point, this.followed).setY(0);
     this.followed.copy(point);
     this.lens.position.add(move);

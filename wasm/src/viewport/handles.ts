@@ -36,11 +36,6 @@ export class Handles {
     layer.append(...this.handles.map(({ element }) => element));
   }
 
-  /** The camera stands still while one is dragged. */
-  get isDragged(): boolean {
-    return this.handles.some(({ isHeld }) => isHeld);
-  }
-
   place(model: Model, pose: Pose | undefined): void {
     this.layer.hidden = !pose;
     if (!pose) return;

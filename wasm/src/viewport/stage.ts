@@ -25,7 +25,7 @@ interface Players {
   ghost: Actor;
 }
 
-const aside = new Vector3();
+const [aside, hips, shift, nextShift] = [new Vector3(), new Vector3(), new Vector3(), new Vector3()];
 
 export class Stage {
   private readonly renderer: WebGLRenderer;
@@ -106,9 +106,10 @@ export class Stage {
     const { view, camera, footprints } = this;
     refined.pose.set(view?.result, time.peek());
     refined.draw(overlays.skeleton.peek());
-    if (this.needsCentring) camera.centreOn(refined.pose.hips, model.height);
+    const centre = unpinnedHips(model, refined, view);
+    if (this.needsCentring) camera.centreOn(centre, model.height);
     this.needsCentring = false;
-    camera.follow(refined.pose.hips, overlays.follow.peek() && !this.handles.isDragged);
+    if (overlays.follow.peek()) camera.follow(centre);
 
     ghost.object.visible = view !== undefined && overlays.ghost.peek();
     if (ghost.object.visible) {
@@ -124,6 +125,16 @@ export class Stage {
     this.renderer.render(this.studio.scene, camera.lens);
     this.handles.place(model, view && !playing.peek() ? refined.pose : undefined);
   }
+}
+
+/** The camera follows this, so that the picture stays still while a pin pulls the body. */
+function unpinnedHips({ roles, parents }: Model, { pose }: Actor, view?: View): Vector3 {
+  hips.copy(pose.hips);
+  if (!view?.pinShifts) return hips;
+  const now = Math.min(time.peek(), view.frames - 1);
+  shift.fromArray(view.pinShifts, 3 * (Math.floor(now) * parents.length + (roles.hips ?? 0)));
+  nextShift.fromArray(view.pinShifts, 3 * (Math.ceil(now) * parents.length + (roles.hips ?? 0)));
+  return hips.sub(shift.lerp(nextShift, now % 1));
 }
 
 async function playersFor(model: Model): Promise<Players> {

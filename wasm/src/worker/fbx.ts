@@ -4,6 +4,7 @@ import { type AnimationClip, Bone, Mesh, type Object3D, Quaternion, Vector3 } fr
 import { FBXLoader } from "three/addons/loaders/FBXLoader.js";
 import { Materials } from "./fbx-materials.ts";
 import { plainMesh } from "./fbx-meshes.ts";
+import { indented } from "./fbx-text.ts";
 
 const PATHS: Record<string, string> = { position: "translation", quaternion: "rotation", scale: "scale" };
 const PIVOTS = ["rotationPivot", "rotationOffset", "scalingOffset"];
@@ -16,7 +17,7 @@ export function parseFbx(data: Uint8Array<ArrayBuffer>): object {
   try {
     const loader = new FBXLoader(materials.manager);
     loader.trimAnimationClips = true;
-    return plainScene(loader.parse(data.buffer, ""), materials);
+    return plainScene(loader.parse(indented(data), ""), materials);
   } catch (error) {
     return { error: (error instanceof Error ? error.message : String(error)).replace(/^THREE\.\w+: |\.$/g, "") };
   } finally {
