@@ -65,7 +65,8 @@ def skin_probes(skeleton: Skeleton, body: Body, groups: Array, directions: Array
         return None
     members = members[np.argsort(groups[members], kind="stable")]
     parts = np.split(members, np.flatnonzero(np.diff(groups[members])) + 1)
-    chosen = np.unique([part[(directions @ body.vertices[part].T).argmax(axis=1)] for part in parts])
+    # Rounded, so that ties on a flat sole fall alike on every machine.
+    chosen = np.unique([part[(directions @ body.vertices[part].T).round(9).argmax(axis=1)] for part in parts])
     return Probes(skeleton, body.vertices[chosen], body.joints[chosen], body.weights[chosen], 0.0)
 
 
