@@ -99,6 +99,8 @@ class KINETIQ_OT_export_motion(SerialJobOperator, bpy.types.Operator):
         draw_export(self.layout, self)
 
     def start(self, context: bpy.types.Context) -> Call[Made]:
+        if self.is_interactive():
+            self.check(context)
         armature, path = active_armature(context), self._path()
         check_writable(path)
         return export_playing(context, armature, path.suffix, export_options(self, path.suffix), self.runner)

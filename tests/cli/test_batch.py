@@ -14,11 +14,18 @@ import pytest
 from kinetiq_backend.cli import main
 from support.files import stepping
 
+from kinetiq_blender.batch.workers import Here
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.registry import load_motion, read_motion
 from kinetiq_blender.motion.kinematics import rest_clip, world_positions
+
+
+@pytest.fixture
+def in_process(monkeypatch):
+    """Starting a worker for each run would take most of a test's time."""
+    monkeypatch.setattr("kinetiq_backend.cli.batch.Workers", lambda *_: Here())
 
 
 @pytest.fixture(autouse=True)
@@ -59,7 +66,7 @@ def test_a_folder_keeps_its_shape_and_a_bad_file_stops_nothing(capsys):
     assert (rows["b.BVH"]["frames"], rows["b.BVH"]["fps"]) == ("9", "30.0") and "Y up" in rows["b.BVH"]["detected"]
 
 
-def test_a_second_run_does_only_what_has_changed():
+def test_a_second_run_does_only_what_has_changed(in_process):
     write_character("hero.glb", 2)
     command = ["retarget", "takes", "--character", "hero.glb", "--raw"]
     assert set(statuses(*command).values()) == {"done"}
@@ -88,14 +95,14 @@ def split_gltf(path, frames):
     path.write_text(json.dumps(document))
 
 
-def test_a_change_in_a_file_that_the_input_needs_counts():
+def test_a_change_in_a_file_that_the_input_needs_counts(in_process):
     split_gltf(Path("split/c.gltf"), 5)
     assert statuses("convert", "split") == {"c.gltf": "done"}
     Path("split/c.bin").write_bytes(Path("split/c.bin").read_bytes() + bytes(4))
     assert statuses("convert", "split") == {"c.gltf": "done"}
 
 
-def test_results_beside_their_inputs_are_not_taken_for_inputs():
+def test_results_beside_their_inputs_are_not_taken_for_inputs(in_process):
     for output in ("takes", "takes/clean"):
         for _ in range(2):
             assert main(["convert", "takes", "-o", output, "--jobs", "1"]) == 0
@@ -104,7 +111,7 @@ def test_results_beside_their_inputs_are_not_taken_for_inputs():
             made.unlink()
 
 
-def test_one_take_in_two_formats_gives_two_files(capsys):
+def test_one_take_in_two_formats_gives_two_files(in_process, capsys):
     write_motion("takes/A.glb", stepping(frames=7))
     assert main(["convert", "takes", "takes/a.bvh", "-o", "out", "--jobs", "1"]) == 0
     frames = {Path(line).name: read_motion(line).frames for line in capsys.readouterr().out.splitlines()}
