@@ -22,7 +22,7 @@ def entries_for(constraints: Sequence[Constraint], frames: int, solved: Clip | N
     It is undefined which of two values for one channel Kimodo takes, so each frame has one source: a key pose, else
     the solved clip, else a path.
     """
-    rotations, roots, keyed = {}, {}, frames_of(constraints, frames, KeyPoses)
+    rotations, roots, keyed = dict[int, Array](), dict[int, Array](), frames_of(constraints, frames, KeyPoses)
     for keys in (each for each in constraints if isinstance(each, KeyPoses)):
         rotations.update(zip(keys.frames.tolist(), keys.poses.rotations, strict=True))
         roots.update(zip(keys.frames.tolist(), keys.poses.root, strict=True))

@@ -110,8 +110,8 @@ def grounded(poses: Clip, body: Body | None) -> Clip:
         for _ in range(_ARM_LIFTS):
             lift_arms(stage, Pose(*(part[frame : frame + 1] for part in pose)), np.ones(len(poses.skeleton), bool))
     for hand in figure.hands:
-        sunk = np.maximum(-stage.lowest(hand.probes, pose), 0.0)
-        reach(pose, hand.limb, pose.positions[:, hand.limb.end] + np.outer(sunk, UP))
+        depth = np.maximum(-stage.lowest(hand.probes, pose), 0.0)
+        reach(pose, hand.limb, pose.positions[:, hand.limb.end] + np.outer(depth, UP))
     return on_own_rest(with_pose(standing, pose), standing, poses)
 
 

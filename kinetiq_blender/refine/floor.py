@@ -51,8 +51,9 @@ def _unbow(stage: Stage, pose: Pose, stances: Stances) -> None:
     high = stage.above_ground(pose.positions[:, figure.pelvis]) > _STANDING_M * figure.stride
     down = np.any([stances[foot.role] for foot in figure.feet], axis=0)
     share = smoothstep(blur(1.0 * (high & down), _LIFT_S * stage.fps), *_MOSTLY_STANDING)[:, None]
-    for _ in range(_UNBOWINGS if spine is not None and share.any() else 0):
-        _tip_up(stage, pose, figure.torso, spine, share)
+    if spine is not None and share.any():
+        for _ in range(_UNBOWINGS):
+            _tip_up(stage, pose, figure.torso, spine, share)
 
 
 def lift_arms(stage: Stage, pose: Pose, joints: Array) -> None:
