@@ -16,8 +16,10 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..refine.curves import bridge, inside, widen
 from ..refine.cycles import is_cycle
 from ..refine.figure import Extremity, Foot, figure_for
+from ..refine.floor import lift_arms
 from ..refine.scope import scope_of
 from ..refine.settings import PenetrationSettings, RefineSettings
+from ..refine.stage import SKIMMING_M, Stage
 from ..retarget.placement import ground_track
 from ..solve.limb import reach, turn
 from .actor import Actor, Brief
@@ -162,7 +164,18 @@ class Plan:
                 back = bridge(back, planted | self.still[:, self.puppet.carriers[limb.upper]], RELEASE_S * clip.fps)
                 reach(pose, limb, pose.positions[:, end] + back[:, :3])
                 turn(pose, limb.end_joints, end, quat.from_rotvec(back[:, 3:]))
+        self._lift_arms(pose, free * self.scope.weights[:, None] * turns.any(axis=(0, 2)))
         return with_pose(clip, pose)
+
+    def _lift_arms(self, pose: Pose, free: Array) -> None:
+        """Between two of the solver's samples, a long prop can dip into a floor that it was clear of."""
+        stage = Stage(self.figure, self.job.clip.fps, self.job.settings.ground)
+        shares = free[:, self.puppet.carriers]
+        for hand in self.figure.hands:
+            shares[:, hand.limb.joints] *= inside(~self.held[hand], RELEASE_S * stage.fps)[:, None]
+        for probes, joint in self.figure.arm_parts:
+            shares[:, joint] *= stage.clearance(probes, self.pose).min() > -SKIMMING_M * self.figure.size
+        lift_arms(stage, pose, shares)
 
     def worthwhile(self, turns: Array) -> Array:
         """The turns, less those of a limb over a stretch in which they mend too little.
