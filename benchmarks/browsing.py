@@ -35,16 +35,19 @@ _DROP = """files => {
 }"""
 
 
-def launch(playwright: Playwright, name: str = "chromium") -> Browser:
+def launch(playwright: Playwright, name: str = "chromium", downloads: Path | None = None) -> Browser:
     """The program is that in CHROMIUM or FIREFOX, or else the one on the PATH."""
     program = os.environ.get(name.upper()) or next(filter(None, map(shutil.which, _PROGRAMS[name])), None)
     if not program:
         raise FileNotFoundError(f"{name} was not found. Install it, or name it in {name.upper()}.")
     if name == "chromium":
-        return playwright.chromium.launch(executable_path=program, args=_CHROMIUM_FLAGS)
+        return playwright.chromium.launch(executable_path=program, args=_CHROMIUM_FLAGS, downloads_path=downloads)
     # This channel speaks WebDriver BiDi, and so needs no Firefox of Playwright's own.
     return playwright.firefox.launch(
-        channel="moz-firefox", executable_path=program, firefox_user_prefs=_FIREFOX_PREFERENCES
+        channel="moz-firefox",
+        executable_path=program,
+        firefox_user_prefs=_FIREFOX_PREFERENCES,
+        downloads_path=downloads,
     )
 
 

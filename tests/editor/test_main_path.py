@@ -7,6 +7,7 @@ import sys
 import numpy as np
 from kinetiq_backend.editor.site import site_folder
 from support.editing import avatar_file, clip_in, figures, file_of, giant, skating
+from support.servers import eventually
 from support.strides import CLEAN_SLIDE_CM_S
 
 from benchmarks.browsing import SMALL, Editor, file_host, launch
@@ -98,8 +99,11 @@ def test_it_works_offline_after_one_visit(chromium):
     chromium.set_offline(False)
 
 
-def test_the_main_path_in_firefox(playwright, site):
-    with launch(playwright, "firefox") as browser:
+def test_the_main_path_in_firefox(playwright, site, tmp_path):
+    with launch(playwright, "firefox", tmp_path) as browser:
         editor = Editor(browser.new_page(viewport=SMALL)).visit(site[0])
         clean_loop_and_retarget(editor)
-        check_loop_on_avatar(editor.download())
+        editor.click("Export")
+        saved = tmp_path / "walk.glb"  # Playwright gets no event for a download that is not a navigation
+        eventually(lambda: saved.is_file() and saved.stat().st_size and len(list(tmp_path.iterdir())) == 1)
+        check_loop_on_avatar((saved.name, saved.read_bytes()))

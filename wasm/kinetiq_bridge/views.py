@@ -10,7 +10,7 @@ from kinetiq_blender.motion.kinematics import Pose, world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.refine.quality import detect_contacts
 from kinetiq_blender.retarget.placement import ground_track
-from kinetiq_blender.rigs.stance import leg_length
+from kinetiq_blender.rigs.stance import rest_heading
 
 from . import sources, steps
 from .host import Json
@@ -24,7 +24,7 @@ def model(cast: Json, source: Json | None = None) -> Json:
     character = sources.character(sources.settled(cast, source) if source else cast)
     skeleton = character.skeleton
     joints = {"parents": skeleton.parents, "roles": skeleton.roles, "rest": _flat(skeleton.rest)}
-    joints["legLength"] = float(leg_length(skeleton))
+    joints["heading"] = float(rest_heading(skeleton))
     if character.body is None:
         return joints | {"height": float(np.ptp(skeleton.rest[:, 1]))}
     rig = rig_of(character)

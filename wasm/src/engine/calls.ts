@@ -54,7 +54,8 @@ export interface Model {
   roles: Record<string, number>;
   rest: Float32Array;
   height: number;
-  legLength: number;
+  /** The way that it faces at rest, in radians from +Z. */
+  heading: number;
   surface?: { glb: Uint8Array<ArrayBuffer>; nodes: number[]; matrices: Float32Array };
 }
 

@@ -2,6 +2,7 @@
 
 import { PerspectiveCamera, Vector3 } from "three";
 import { OrbitControls } from "three/addons/controls/OrbitControls.js";
+import type { Model } from "../engine/calls.ts";
 
 const FIELD_DEGREES = 32;
 const FROM = new Vector3(0.55, 0.24, 1).normalize();
@@ -14,6 +15,7 @@ export class Camera {
   readonly lens = new PerspectiveCamera(FIELD_DEGREES);
   private readonly controls: OrbitControls;
   private readonly followed = new Vector3();
+  private heading = 0;
 
   constructor(canvas: HTMLCanvasElement, onChange: () => void) {
     this.controls = new OrbitControls(this.lens, canvas);
@@ -24,14 +26,16 @@ export class Camera {
     Object.assign(this.lens, { aspect, zoom: Math.min(1, aspect / NARROWEST_ASPECT) }).updateProjectionMatrix();
   }
 
-  /** Keeps the direction that the user has orbited to. */
-  centreOn(point: Vector3, height: number): void {
+  /** Keeps the side of the character that the user has orbited to. Some characters face -Z. */
+  centreOn(point: Vector3, { height, heading }: Model): void {
     const { lens, controls } = this;
     const direction = lens.position.equals(controls.target)
       ? FROM
       : move.subVectors(lens.position, controls.target).normalize();
+    const turned = direction.clone().applyAxisAngle(lens.up, heading - this.heading);
+    this.heading = heading;
     controls.target.set(point.x, AIM * height, point.z);
-    lens.position.copy(controls.target).addScaledVector(direction, DISTANCE * height);
+    lens.position.copy(controls.target).addScaledVector(turned, DISTANCE * height);
     Object.assign(lens, { near: height / 20, far: 100 * height }).updateProjectionMatrix();
     Object.assign(controls, { minDistance: height / 5, maxDistance: 30 * height });
     this.followed.copy(point);

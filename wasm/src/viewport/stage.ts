@@ -107,7 +107,7 @@ export class Stage {
     refined.pose.set(view?.result, time.peek());
     refined.draw(overlays.skeleton.peek());
     const centre = unpinnedHips(model, refined, view);
-    if (this.needsCentring) camera.centreOn(centre, model.height);
+    if (this.needsCentring) camera.centreOn(centre, model);
     this.needsCentring = false;
     if (overlays.follow.peek()) camera.follow(centre);
 
