@@ -23,7 +23,7 @@ from .revise import named_after
 
 NEW_SEEDS = 100_000  # few enough digits to read out to a colleague
 # Where the sliders start, once they are turned on. Until then the backend chooses.
-FIRST_STEPS, FIRST_GUIDANCE = 12, 2.5
+FIRST_STEPS, FIRST_GUIDANCE = 12, 3.0
 USUAL_MOST_STEPS, USUAL_MOST_GUIDANCE = 50, 8.0
 _ALWAYS_FROM_SIDEBAR = ("prompt", "seconds", "seed")
 

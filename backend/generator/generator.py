@@ -5,14 +5,20 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
+from kinetiq_blender.direct.constraints import frames_of
 from kinetiq_blender.motion.clip import Clip
 
 from .denoiser import Denoiser
+from .interpreter import Interpretation, Interpreter
 from .request import Request
 from .sampler import Sampler
+from .script import scripted
 from .sequence import Sequencer
 from .text import TextEncoder
 from .weights import read_weights
+from .windows import CONTEXT_FRAMES
+
+KEPT_FRAMES = CONTEXT_FRAMES + 2
 
 
 class Generator:
@@ -26,21 +32,31 @@ class Generator:
     ) -> None:
         weights = read_weights(model)
         self._denoiser = Denoiser(weights, threads, device)
-        self._weights = replace(weights, parameters={})  # the runtime has its own copy
+        self._interpreter = Interpreter(weights.interpreter) if weights.interpreter else None
+        self._weights = replace(weights, parameters={}, interpreter=None)  # the runtime has its own copy
         self._encoder = TextEncoder(encoder, threads)
         self._no_words = self._encoder.encode("")
 
     def advice(self, request: Request) -> list[str]:
         """A sentence for each prompt that is far from anything that the model was taught."""
-        prompts = dict.fromkeys(segment.prompt for segment in request.segments)
-        advice = (self._weights.repertoire.advice(prompt, self._encoder.encode(prompt)) for prompt in prompts)
-        return [sentence for sentence in advice if sentence]
+        advice = []
+        for prompt in dict.fromkeys(segment.prompt for segment in request.segments):
+            clauses, nearest = self._read(prompt)
+            if self._interpreter and clauses and nearest:
+                known = self._interpreter.phrasebook.caption(clauses)
+                problem = f"The model knows only part of '{prompt}', so the take shows '{known}'"
+            else:
+                problem = f"The model knows nothing much like '{prompt}', so the take may not match"
+            if nearest:
+                advice.append(f"{problem}. Nearest: {', '.join(map(repr, nearest))}.")
+        return advice
 
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
         """One clip a take, starting at the origin and facing +Z unless its first frame is constrained.
 
         Constraints are met as nearly as the model can. An exception raised by `on_progress` cancels.
         """
+        request = self._in_plain_words(request)
         sequencer = Sequencer(request, self._weights)
         words = {segment.prompt: self._encoder.encode(segment.prompt) for segment in request.segments}
         steps_done, steps_in_all = count(1), request.takes * sequencer.steps
@@ -51,3 +67,22 @@ class Generator:
 
         sampler = Sampler(self._denoiser, self._no_words, request.steps, request.guidance, on_step)
         return [sequencer.take(number, sampler, words) for number in range(request.takes)]
+
+    def _read(self, prompt: str) -> Interpretation:
+        if not prompt or self._interpreter is None:
+            return Interpretation(())
+        return self._interpreter.read(self._encoder.encode(prompt))
+
+    def _in_plain_words(self, request: Request) -> Request:
+        """A prompt that cannot be read goes to the model as it is."""
+        constrained = frames_of(request.constraints, sum(segment.frames for segment in request.segments))
+        script, start = [], 0
+        for segment in request.segments:
+            # Kept motion at either end says nothing about when things happen in between.
+            timed = bool(constrained[start : start + segment.frames][KEPT_FRAMES:-KEPT_FRAMES].any())
+            if self._interpreter and (clauses := self._read(segment.prompt).clauses):
+                script += scripted(segment, clauses, self._interpreter.phrasebook, timed)
+            else:
+                script.append(segment)
+            start += segment.frames
+        return replace(request, segments=tuple(script))

@@ -7,22 +7,25 @@ from kinetiq_blender.direct.direction import Direction
 from kinetiq_blender.direct.staging import Staging
 from kinetiq_blender.motion.skeleton import Skeleton
 
+from .outline import Outline
 from .skeleton import FPS, SKELETON
 
 DEFAULT_STEPS = 12
-DEFAULT_GUIDANCE = 2.5
+DEFAULT_GUIDANCE = 3.0
+_ANY = Outline()
 
 
 @dataclass(frozen=True)
 class Segment:
     """A stretch of motion at the model's rate. An empty prompt leaves the action to the model.
 
-    A `seed` replaces the request's for these frames.
+    A `seed` replaces the request's for these frames. The generator fills in `outline` from the prompt.
     """
 
     prompt: str
     frames: int
     seed: int | None = None
+    outline: Outline = _ANY
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,13 @@
-"""How ONNX Runtime is set up for both networks."""
+"""How ONNX Runtime is set up for the networks."""
 
 import os
+from collections.abc import Mapping
 
+import numpy as np
 import onnxruntime
 
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion.arrays import Array
 
 # Beyond this the matrices are too small to share out, and Blender needs cores too.
 MAX_THREADS = 4
@@ -25,6 +28,21 @@ def session_options(threads: int | None = None) -> onnxruntime.SessionOptions:
     # Spinning threads would compete with refinement, which runs straight after.
     options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return options
+
+
+def open_session(
+    graph: bytes, parameters: Mapping[str, Array], threads: int | None = None, device: str = "cpu"
+) -> onnxruntime.InferenceSession:
+    """A graph of the weights file, which refers to its parameters by name."""
+    options, providers = session_options(threads), providers_for(device)
+    values = [onnxruntime.OrtValue.ortvalue_from_numpy(each.astype(np.float32)) for each in parameters.values()]
+    try:
+        options.add_external_initializers(list(parameters), values)
+        session = onnxruntime.InferenceSession(graph, options, providers)
+    except Exception as error:  # the runtime's errors share no base class of their own
+        raise KinetiqError("The model's network is damaged. Install or train the model again.") from error
+    hold_to(session, providers[0])
+    return session
 
 
 def providers_for(device: str) -> list[str]:

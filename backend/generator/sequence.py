@@ -1,5 +1,6 @@
 """One take, made window by window."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from itertools import accumulate
 from math import ceil
@@ -15,7 +16,9 @@ from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.retarget.placement import moved, placement
 
 from .conditioning import POSE, encoded_runs, hint_in_world, hint_on_track, through_known_poses
-from .features import FEATURES, ROOT, decode, track_of
+from .features import FEATURES, POSITIONS, ROOT, decode, track_of
+from .outline import Outline
+from .pacing import is_moving, needs_pacing, root_into
 from .request import Request
 from .sampler import Hints, Sampler
 from .skeleton import FPS
@@ -30,7 +33,8 @@ _WITHIN_REACH_M = 0.6
 _ON_THE_SPOT_M_S = 0.2
 # This leaves a raw take about the jerk of real capture. More would blunt a punch, which the refiner's smoothing spares.
 JITTER_FRAMES = 0.5
-_WHOLE = slice(0, FEATURES)
+POSTURE_FRAMES = 10
+_WHOLE, _HIPS = slice(0, FEATURES), slice(POSITIONS.start, POSITIONS.start + 3)
 
 
 class Sequencer:
@@ -47,8 +51,10 @@ class Sequencer:
     @property
     def steps(self) -> int:
         """How many steps of the sampler a take needs."""
-        drafts = sum(map(self._needs_draft, self._windows)) * min(DRAFT_STEPS, self._request.steps)
-        return drafts + len(self._windows) * self._request.steps
+        drafts = sum(
+            self._needs_draft(each) or self._changes_prompt(each) or self._turns(each) for each in self._windows
+        )
+        return drafts * min(DRAFT_STEPS, self._request.steps) + len(self._windows) * self._request.steps
 
     def take(self, number: int, sampler: Sampler, words: dict[str, Array]) -> Clip:
         request, motion = self._request, np.zeros((0, FEATURES), np.float32)
@@ -70,6 +76,21 @@ class Sequencer:
         horizon = max(window.reach, self._ends[window.segment])
         return self._closes(window) or bool(self._constrained[max(window.start, self._opening) : horizon].any())
 
+    def _changes_prompt(self, window: Window) -> bool:
+        segments, number = self._request.segments, window.segment
+        if not number or window.start != self._ends[number - 1]:
+            return False
+        return segments[number].prompt not in ("", segments[number - 1].prompt)
+
+    def _outline(self, window: Window) -> Outline:
+        """It gives way to constraints, and to a loop's need to end as it began."""
+        if self._needs_draft(window) or self._request.loop:
+            return Outline()
+        return self._request.segments[window.segment].outline
+
+    def _turns(self, window: Window) -> bool:
+        return bool(self._outline(window).degrees)
+
     def _closes(self, window: Window) -> bool:
         return self._request.loop and window is self._windows[-1]
 
@@ -87,19 +108,44 @@ class Sequencer:
 
         hints = self._known_whole(motion, window, len(noise))
         hint_in_world(hints, constraints)
+        self._hint_postures(hints, window)
+        quick = replace(sampler, steps=min(DRAFT_STEPS, sampler.steps))
         if self._needs_draft(window):
-            quick = replace(sampler, steps=min(DRAFT_STEPS, sampler.steps))
             draft = self._sampled(quick, words, hints, noise)[:frames]
             draft[: len(context)] = context
             hints = self._known_whole(motion, window, len(noise))
             if self._closes(window) and not self._request.constraints:
                 constraints = [seen_from(self._homecoming(motion, draft, window), place, heading)]
             hint_on_track(hints, constraints, draft, len(context))
+        elif self._changes_prompt(window) or self._turns(window):
+            self._hint_root(hints, window, context, lambda given: self._sampled(quick, words, given, noise))
         made = self._sampled(sampler, words, hints, noise)[: window.stop - window.first]
+        made = self._outline(window).straightened(made, len(context))
         # The model repeats its context closely but not exactly, so the two are cross-faded.
         old_share = np.linspace(1, 0, len(context) + 2, dtype=np.float32)[1:-1, None]
         made[: len(context)] += old_share * (context - made[: len(context)])
         return np.concatenate([motion[: window.first], made])
+
+    def _hint_postures(self, hints: Hints, window: Window) -> None:
+        """A take opens in the posture that its action starts from, and an action ends in the one that it leads to."""
+        outline, ends = self._outline(window), window.stop == self._ends[window.segment]
+        first, last = outline.first_hips_m if window.start == 0 else None, outline.last_hips_m if ends else None
+        frames = window.stop - window.first
+        held = np.arange(min(POSTURE_FRAMES, frames // 8))
+        for where, height in ((held, first), (frames - 1 - held, last)):
+            if height is not None:
+                hints.tell(where, _HIPS, np.array([0, height, 0]))
+
+    def _hint_root(self, hints: Hints, window: Window, context: Array, drafted: Callable[[Hints], Array]) -> None:
+        frames, afresh = len(hints.values), self._changes_prompt(window) and is_moving(context)
+        draft = drafted(Hints.none(frames) if afresh else hints)
+        root = root_into(context, draft) if afresh else draft[:, ROOT]
+        if self._turns(window):
+            kept = window.stop - window.first
+            root[:kept] = self._outline(window).turned(root[:kept], len(context))
+        elif not (afresh and needs_pacing(context, draft)):
+            return
+        hints.tell(np.arange(len(context), frames), ROOT, root[len(context) :])
 
     def _sampled(self, sampler: Sampler, words: Array, hints: Hints, noise: Array) -> Array:
         """Where the root is known it is taken as it is, since a small error in its speed would add up."""

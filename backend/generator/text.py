@@ -61,11 +61,26 @@ class TextEncoder:
 
     def encode(self, text: str) -> Array:
         """(tokens, WORD_WIDTH). Texts go one at a time: in a batch, quantisation would let them alter each other."""
-        ids = np.array([self._tokenizer.encode(" ".join(text.split()).rstrip(".")).ids], dtype=np.int64)
-        if ids.size > MAX_TOKENS:
+        return self._run([self._ids(text)])[0]
+
+    def encode_for_training(self, texts: Sequence[str]) -> list[Array]:
+        """Twice as fast, in batches of one length. What they do to each other is less than training's own noise."""
+        ids, encoded = [self._ids(text) for text in texts], dict[int, Array]()
+        for size in set(map(len, ids)):
+            alike = [number for number, each in enumerate(ids) if len(each) == size]
+            encoded.update(zip(alike, self._run([ids[number] for number in alike]).astype(np.float16), strict=True))
+        return [encoded[number] for number in range(len(texts))]
+
+    def _ids(self, text: str) -> list[int]:
+        ids = self._tokenizer.encode(" ".join(text.split()).rstrip(".")).ids
+        if len(ids) > MAX_TOKENS:
             raise KinetiqError("The prompt has too many words and signs. Describe the action in a sentence or two.")
+        return list(ids)
+
+    def _run(self, texts: list[list[int]]) -> Array:
+        ids = np.array(texts, np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return self._session.run(["last_hidden_state"], feed)[0][0]
+        return self._session.run(["last_hidden_state"], feed)[0]
 
 
 def padded(texts: Sequence[Array]) -> tuple[Array, Array]:

@@ -5,7 +5,7 @@ when the network's source changes, and parameters can be altered with numpy befo
 """
 
 import json
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -17,41 +17,52 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 
 from .features import FEATURES, LAYOUT, WORLD_LAYOUT
-from .repertoire import Repertoire
+from .interpreter import InterpreterWeights
+from .phrasebook import Phrasebook
 from .skeleton import FPS, SKELETON
-from .text import WORD_WIDTH
 
 BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "kinetiq.safetensors"
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 30
 _METADATA_KEY = "kinetiq_model"
-_PARAMETER = "network."
+_NETWORK, _INTERPRETER = "network.", "interpreter."
 _MOTION = {"fps": FPS, "joints": list(SKELETON.names), "features": LAYOUT, "world_hints": WORLD_LAYOUT}
 
 
 @dataclass(frozen=True, eq=False)
 class Weights:
-    """`mean` and `spread` standardise the features. `record` says how the model was trained."""
+    """`mean` and `spread` standardise the features. `record` says how the model was trained.
+
+    With no `interpreter`, prompts reach the model as they were typed.
+    """
 
     architecture: dict[str, int]
     parameters: dict[str, Array]
     graph: bytes
     mean: Array
     spread: Array
-    repertoire: Repertoire
+    interpreter: InterpreterWeights | None
     record: dict[str, Any]
 
 
 def to_bytes(weights: Weights) -> bytes:
-    tensors = {_PARAMETER + name: values.astype(np.float16) for name, values in weights.parameters.items()}
+    tensors = _stored(_NETWORK, weights.parameters)
     tensors |= {"graph": np.frombuffer(weights.graph, np.uint8), "mean": weights.mean, "spread": weights.spread}
     header = {"version": FORMAT_VERSION, "motion": _MOTION, "architecture": weights.architecture}
-    header |= {
-        "prompts": weights.repertoire.prompts,
-        "verbs": sorted(weights.repertoire.verbs),
-        "record": weights.record,
-    }
-    return save(tensors | {"repertoire": weights.repertoire.vectors}, {_METADATA_KEY: json.dumps(header)})
+    header |= {"record": weights.record, "phrasebook": None}
+    if interpreter := weights.interpreter:
+        tensors |= _stored(_INTERPRETER, interpreter.parameters)
+        tensors["interpreter_graph"] = np.frombuffer(interpreter.graph, np.uint8)
+        header["phrasebook"] = asdict(interpreter.phrasebook)
+    return save(tensors, {_METADATA_KEY: json.dumps(header)})
+
+
+def _stored(prefix: str, parameters: dict[str, Array]) -> dict[str, Array]:
+    return {prefix + name: values.astype(np.float16) for name, values in parameters.items()}
+
+
+def _named(prefix: str, tensors: dict[str, Array]) -> dict[str, Array]:
+    return {name.removeprefix(prefix): values for name, values in tensors.items() if name.startswith(prefix)}
 
 
 def read_weights(path: Path | None = None) -> Weights:
@@ -67,17 +78,17 @@ def read_weights(path: Path | None = None) -> Weights:
             if header["version"] > FORMAT_VERSION or header["motion"] != _MOTION:
                 raise KinetiqError(f"{path.name} was made by a newer Kinetiq. Update Kinetiq to use it.")
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a mapping
-        parameters = {
-            name.removeprefix(_PARAMETER): values for name, values in tensors.items() if name.startswith(_PARAMETER)
-        }
         graph, mean, spread = tensors["graph"].tobytes(), tensors["mean"], tensors["spread"]
         sizes = [header["architecture"][key] for key in ("patch", "window_frames")]
         if mean.shape != (FEATURES,) or spread.shape != (FEATURES,) or min(sizes) < 1:
             raise ValueError("sizes that fit no model")
-        prompts = tuple(header["prompts"])
-        repertoire = Repertoire(
-            prompts, tensors["repertoire"].reshape(len(prompts), WORD_WIDTH), frozenset(header["verbs"])
-        )
-        return Weights(header["architecture"], parameters, graph, mean, spread, repertoire, header["record"])
-    except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
+        interpreter = None
+        if header.get("phrasebook"):
+            phrasebook = Phrasebook.from_json(header["phrasebook"])
+            interpreter = InterpreterWeights(
+                phrasebook, _named(_INTERPRETER, tensors), tensors["interpreter_graph"].tobytes()
+            )
+        parameters = _named(_NETWORK, tensors)
+        return Weights(header["architecture"], parameters, graph, mean, spread, interpreter, header["record"])
+    except (OSError, SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise KinetiqError(f"{path.name} is damaged, or is no Kinetiq model. {remedy}") from error

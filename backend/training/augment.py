@@ -121,6 +121,6 @@ def _lengthened(recording: Recording, body: Body) -> Recording:
 def got_up(recording: Recording) -> Iterator[Recording]:
     """Nearly all takes of getting up off the floor are faulty. Lying down slowly, played backwards, stands in."""
     body = Body(recording.features, recording.keywords)
-    if any(event.kind in ("lie_down", "sit_on_floor") for event in find_events(body)):
+    if any(event.kind in ("lie_down", "lie_back", "sit_on_floor") for event in find_events(body)):
         backwards = sample(decode(recording.features), np.arange(len(recording.features))[::-1])
         yield replace(recording.with_motion(backwards), label=Label(), keywords="get up")

@@ -18,6 +18,7 @@ from .captions.body import Body
 from .captions.describe import GESTURES, QUIET_M_S
 from .captions.events import Event, find_events
 from .captions.labels import Label
+from .isolate import Found, exact_turns, isolated_actions
 from .recordings import Recording
 from .windows import on_topic
 
@@ -43,22 +44,20 @@ class _Piece:
 
 
 def combinations(recordings: Sequence[Recording], count: int, random: Random) -> list[Recording]:
-    """`count` overlays, and what comes of three times as many tries at a sequence."""
+    """`count` overlays, what comes of three times as many tries at a sequence, and single actions."""
     found = [_with_events(recording) for recording in recordings]
     overlays = _overlays(found, count, random)
     sequences = _sequences([*found, *(_with_events(recording) for recording in overlays)], 3 * count, random)
-    return [*overlays, *sequences, *(risen for recording in sequences for risen in got_up(recording))]
+    risen = [risen for recording in sequences for risen in got_up(recording)]
+    return [*overlays, *sequences, *risen, *isolated_actions(found, random), *exact_turns(found, random)]
 
 
-_Found = tuple[Recording, Body, list[Event]]
-
-
-def _with_events(recording: Recording) -> _Found:
+def _with_events(recording: Recording) -> Found:
     body = Body(recording.features, recording.keywords)
     return recording, body, find_events(body)
 
 
-def _overlays(found: Sequence[_Found], count: int, random: Random) -> list[Recording]:
+def _overlays(found: Sequence[Found], count: int, random: Random) -> list[Recording]:
     gestures: dict[str, list[tuple[Recording, Event]]] = {}
     hosts: dict[str, list[Recording]] = {}
     for recording, body, events in found:
@@ -102,7 +101,7 @@ def _overlaid(host: Recording, donor: Recording, gesture: Event, random: Random)
     return Recording(features, Label(plain=True), keywords, host.source, COMBINED_WEIGHT)
 
 
-def _sequences(found: Sequence[_Found], count: int, random: Random) -> list[Recording]:
+def _sequences(found: Sequence[Found], count: int, random: Random) -> list[Recording]:
     pieces: dict[str, list[_Piece]] = {}
     for recording, body, events in found:
         if recording.label.manners or body.on_a_prop.any():

@@ -20,6 +20,7 @@ from ..generator.features import LAYOUT
 from ..generator.runtime import usable_cores
 from ..generator.text import TextEncoder
 from .augment import mirror, variations
+from .captions.phrasebook import phrasebook_of
 from .combine import combinations
 from .corpus import Entry, by_file, read_index, select
 from .examples import Example, draw_examples
@@ -58,7 +59,7 @@ class Dataset:
 
 def build_dataset(corpus: Path, window_frames: int, seed: int, encoder: Path | None = None) -> Dataset:
     entries = read_index(corpus)
-    with ProcessPoolExecutor(usable_cores(), get_context("spawn")) as pool:
+    with worker_pool() as pool:
         recordings, train = _captioned(corpus, select(entries, "train"), window_frames, seed, pool)
         if not train:
             raise KinetiqError(
@@ -66,8 +67,7 @@ def build_dataset(corpus: Path, window_frames: int, seed: int, encoder: Path | N
             )
         held_back, validation = _captioned(corpus, select(entries, "val"), window_frames, seed, pool)
         captions = sorted({"", *(example.caption for example in (*train, *validation))})
-        tasks = [captions[first : first + CAPTIONS_PER_TASK] for first in range(0, len(captions), CAPTIONS_PER_TASK)]
-        words = _flat(_map(pool, partial(_encode, encoder), tasks, "Encoding captions"))
+        words = encoded_texts(captions, encoder, pool)
     lengths = [len(encoded) for encoded in words]
     spans = dict(zip(captions, zip(np.cumsum([0, *lengths]), lengths, strict=False), strict=True))
     features = np.concatenate([recording.features for recording in (*recordings, *held_back)], dtype=np.float16)
@@ -75,6 +75,15 @@ def build_dataset(corpus: Path, window_frames: int, seed: int, encoder: Path | N
     mean, spread = _statistics(features[: edges[len(recordings)]])
     rows = _rows(train, edges, spans), _rows(validation, edges[len(recordings) :], spans)
     return Dataset(features, np.concatenate(words), *rows, mean, spread)
+
+
+def worker_pool() -> Executor:
+    return ProcessPoolExecutor(usable_cores(), get_context("spawn"))
+
+
+def encoded_texts(texts: list[str], encoder: Path | None, pool: Executor) -> list[Array]:
+    tasks = [texts[first : first + CAPTIONS_PER_TASK] for first in range(0, len(texts), CAPTIONS_PER_TASK)]
+    return _flat(_map(pool, partial(_encode, encoder), tasks, "Encoding text"))
 
 
 def _captioned(
@@ -88,7 +97,8 @@ def _captioned(
     windows = _flat(_map(pool, partial(_windows, window_frames), tasks, "Finding events", chunk=16))
     recordings = _flat([[recording, mirror(recording)] for recording in recordings])
     count = EXAMPLES_PER_FRAME * sum(len(recording.features) for recording in recordings)
-    return recordings, draw_examples(recordings, windows, round(count), random)
+    phrasebook = phrasebook_of(dict.fromkeys(recording.label for recording in recordings))
+    return recordings, draw_examples(recordings, windows, round(count), phrasebook, random)
 
 
 def _map(pool: Executor, work: Callable[[Any], Any], tasks: Sequence[Any], title: str, chunk: int = 1) -> list[Any]:
@@ -119,7 +129,7 @@ def _worker_encoder(folder: Path | None) -> TextEncoder:
 
 
 def _encode(folder: Path | None, captions: list[str]) -> list[Array]:
-    return [_worker_encoder(folder).encode(caption).astype(np.float16) for caption in captions]
+    return _worker_encoder(folder).encode_for_training(captions)
 
 
 def _rows(examples: Sequence[Example], edges: Array, spans: dict[str, tuple[int, int]]) -> Array:

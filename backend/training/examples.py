@@ -3,39 +3,45 @@
 import re
 from collections import defaultdict
 from collections.abc import Hashable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil
 from random import Random
 
 import numpy as np
 
+from ..generator.phrasebook import WALK, Clause, Phrasebook
 from .captions.labels import Label, all_phrases
-from .captions.wording import Writer
+from .captions.phrasebook import meaning_of
+from .captions.wording import Writer, wordings
 from .recordings import Recording
 from .windows import Window
 
 # Of all examples, the share captioned by one kinematic clause, by several, by a clause in a manner, by the label,
 # and by nothing. Within each, a topic with n windows is drawn in proportion to n to the given power.
-SHARES = {"one": (0.32, 0.3), "several": (0.12, 0.6), "manner": (0.07, 0.5), "label": (0.46, 0.42), "none": (0.03, 1.0)}
-# Common requests get more than their turn.
+SHARES = {"one": (0.52, 0.2), "several": (0.1, 0.6), "manner": (0.05, 0.5), "label": (0.31, 0.42), "none": (0.02, 1.0)}
+# Common requests get more than their turn, and so do the kinds that are slowest to be learnt.
 FAVOURED = {
-    "walk_forward": 3.0,
-    "run_forward": 2.0,
-    "walk_backward": 2.0,
-    "sit_down": 2.0,
-    "standing": 2.0,
+    **dict.fromkeys(("walk_forward", "run_forward", "run_forward_slow", "walk_backward", "sit_down", "standing"), 2.5),
+    **dict.fromkeys(("turn_in_place", "about_in_place", "spin_in_place", "punch", "throw"), 3.0),
+    **dict.fromkeys(("lie_down", "get_up"), 5.0),
     "kick": 1.5,
 }
+FAVOURED_TURNS = {("walk_forward", "turn"): 1.5, ("walk_forward", "about"): 3.0, ("walk_forward", "circle"): 1.0}
 FAVOURED_LABELS = re.compile(
     r"danc|box(es|ing)\b|clap|\bbows?\b|cheer|march|skip|limp|sneak|looks around|crouch|tiptoe|drinks"
     r"|shrug|sword|push-?up"
     r"|tired|angr|happ|joy|sad|scared|drunk|hurt|injur|\bold\b|child|zombie|robot|balanc|jumping jack|falls|dies|talks"
 )
-FAVOURED_LABEL_WEIGHT = 2.5
-TURNING_WEIGHT = 0.4
+FAVOURED_LABEL_WEIGHT = 4.0
+TURNING_WEIGHT = 0.25
 MIXED_LABEL_WEIGHT = 0.25
 PLAIN_LABEL_WEIGHT = 0.04
 WORDINGS_PER_ROOT_DRAW = 2.4
+# Most prompts reach the model in the phrasebook's words. Free wordings are for those that could not be read.
+PLAIN_SHARE = 0.7
+UNSIDED_SHARE = 0.25
+# Whoever asks for a limp wants it straight ahead, not the turn at the end of the capture room.
+WANDERING_WEIGHT = 0.1
 
 
 @dataclass(frozen=True)
@@ -56,7 +62,11 @@ class _Topic:
 
 
 def draw_examples(
-    recordings: Sequence[Recording], windows: Sequence[Sequence[Window]], count: int, random: Random
+    recordings: Sequence[Recording],
+    windows: Sequence[Sequence[Window]],
+    count: int,
+    phrasebook: Phrasebook,
+    random: Random,
 ) -> list[Example]:
     """About `count` examples, to be used evenly: how often a window appears is its weight."""
     writer = Writer(all_phrases(), random)
@@ -68,7 +78,13 @@ def draw_examples(
         )
         for topic, mass in zip(topics.values(), masses / masses.sum(), strict=True):
             drawn = random.choices(topic.windows, topic.weights, k=int(count * share * mass + random.random()))
-            examples += _captioned(source, drawn, writer, random)
+            free = []
+            for number, window in drawn:
+                if random.random() < PLAIN_SHARE and (clauses := _plain_clauses(source, window, phrasebook, random)):
+                    examples.append(Example(number, window.start, window.frames, phrasebook.caption(clauses)))
+                else:
+                    free.append((number, window))
+            examples += _captioned(source, free, writer, random)
     return examples
 
 
@@ -84,12 +100,13 @@ def _topics(recordings: Sequence[Recording], windows: Sequence[Sequence[Window]]
         label = recording.label
         # A label and its mirror image are one topic.
         label_key = frozenset((label, label.mirrored()))
-        label_favour = _label_favour(label)
+        label_favour, meaning = _label_favour(label), meaning_of(label)
         for window in own:
             place, clauses = (number, window), window.clauses
             add("none", None, 1.0, recording.weight, place)
             if window.label.says or window.label.names:
-                add("label", label_key, label_favour, recording.weight, place)
+                wanders = meaning and meaning.kind == WALK and not _goes_straight(clauses)
+                add("label", label_key, label_favour, recording.weight * (WANDERING_WEIGHT if wanders else 1), place)
             if not clauses or not window.clause_weight:
                 continue
             key = tuple((clause.kind, clause.turn, clause.times > 1, clause.meanwhile) for clause in clauses)
@@ -99,9 +116,34 @@ def _topics(recordings: Sequence[Recording], windows: Sequence[Sequence[Window]]
             elif len(clauses) > 1:
                 add("several", key, 1.0, weight, place)
             else:
-                favour = FAVOURED.get(clauses[0].kind, 1.0) * (TURNING_WEIGHT if clauses[0].turn else 1.0)
-                add("one", key, favour * (1.5 if clauses[0].side else 1.0), weight, place)
+                add("one", key, _clause_favour(clauses[0]), weight, place)
     return topics
+
+
+def _goes_straight(clauses: Sequence[Clause]) -> bool:
+    return len(clauses) == 1 and "walk_forward" in clauses[0].kind and not clauses[0].turn
+
+
+def _plain_clauses(source: str, window: Window, phrasebook: Phrasebook, random: Random) -> list[Clause]:
+    """What the interpreter would make of a prompt for this window."""
+    label = window.label
+    if source == "label":
+        meaning = meaning_of(label)
+        # The captioner knows better than a label where its own kinds are, unless the label gives them a manner.
+        return [meaning] if meaning and (meaning.manner or meaning.kind not in wordings()["kinds"]) else []
+    clauses = []
+    for clause in window.clauses if source != "none" else ():
+        if clause.side and random.random() < UNSIDED_SHARE and phrasebook.kinds[clause.kind].plain:
+            clause = replace(clause, side="")
+        if label.manners:
+            clause = replace(clause, kind=re.sub("_(slow|fast)$", "", clause.kind), manner=label.manners[0])
+        clauses.append(clause)
+    return clauses
+
+
+def _clause_favour(clause: Clause) -> float:
+    turning = FAVOURED_TURNS.get((clause.kind, clause.turn), TURNING_WEIGHT) if clause.turn else 1.0
+    return FAVOURED.get(clause.kind, 1.0) * turning * (1.5 if clause.side else 1.0)
 
 
 def _label_favour(label: Label) -> float:

@@ -3,17 +3,20 @@
 import copy
 import logging
 import warnings
+from collections.abc import Sequence
 from dataclasses import asdict
 from typing import Any
 
 import onnx
 import torch
+from torch import Tensor, nn
 
 from kinetiq_blender.motion.arrays import Array
 
-from ..generator.denoiser import INPUTS
+from ..generator import denoiser, interpreter
 from ..generator.features import FEATURES, HINTS
-from ..generator.repertoire import Repertoire
+from ..generator.interpreter import InterpreterWeights
+from ..generator.phrasebook import Phrasebook
 from ..generator.text import WORD_WIDTH
 from ..generator.weights import Weights
 from .network import Architecture, Network
@@ -21,10 +24,18 @@ from .network import Architecture, Network
 OPSET = 20
 
 
-def to_weights(network: Network, mean: Array, spread: Array, repertoire: Repertoire, record: dict[str, Any]) -> Weights:
+def to_weights(
+    network: Network, mean: Array, spread: Array, reader: InterpreterWeights | None, record: dict[str, Any]
+) -> Weights:
     network = copy.deepcopy(network).cpu().eval()
-    parameters = {name: values.numpy() for name, values in network.state_dict().items()}
-    return Weights(asdict(network.shape), parameters, _graph(network), mean, spread, repertoire, record)
+    return Weights(asdict(network.shape), _parameters(network), _denoiser_graph(network), mean, spread, reader, record)
+
+
+def to_interpreter_weights(network: nn.Module, phrasebook: Phrasebook) -> InterpreterWeights:
+    example = torch.zeros(2, 5, WORD_WIDTH), torch.ones(2, 5, dtype=torch.bool)
+    shape = {0: torch.export.Dim("batch"), 1: torch.export.Dim("words")}
+    graph = _graph(network.eval(), example, interpreter.INPUTS, (shape, shape))
+    return InterpreterWeights(phrasebook, _parameters(network), graph)
 
 
 def to_network(weights: Weights, dropout: float = 0.0) -> Network:
@@ -33,8 +44,11 @@ def to_network(weights: Weights, dropout: float = 0.0) -> Network:
     return network
 
 
-def _graph(network: Network) -> bytes:
-    """The network as ONNX, with each parameter left as a reference to its name."""
+def _parameters(network: nn.Module) -> dict[str, Array]:
+    return {name: values.numpy() for name, values in network.state_dict().items()}
+
+
+def _denoiser_graph(network: Network) -> bytes:
     batch, frames, tokens = 2, 8 * network.shape.patch, 5
     example = (
         torch.zeros(batch, frames, FEATURES),
@@ -48,13 +62,18 @@ def _graph(network: Network) -> bytes:
     takes, words = torch.export.Dim("batch"), torch.export.Dim("words")
     motion = {0: takes, 1: network.shape.patch * torch.export.Dim("patches")}
     shapes = (motion, {0: takes}, {0: takes}, motion, motion, {0: takes, 1: words}, {0: takes, 1: words})
+    return _graph(network, example, denoiser.INPUTS, shapes)
+
+
+def _graph(network: nn.Module, example: tuple[Tensor, ...], names: Sequence[str], shapes: tuple[Any, ...]) -> bytes:
+    """The network as ONNX, with each parameter left as a reference to its name."""
     logging.getLogger("torch.onnx").setLevel(logging.ERROR)
     with warnings.catch_warnings(action="ignore"):
         # Optimising would fold parameters into nameless constants; the runtime does it when it loads the graph.
         program = torch.onnx.export(
             network,
             example,
-            input_names=INPUTS,
+            input_names=names,
             dynamic_shapes=shapes,
             opset_version=OPSET,
             optimize=False,

@@ -30,12 +30,12 @@ def _angles(values: Tensor, count: int, longest_period: float) -> Tensor:
     return values[..., None] * torch.linspace(0, -math.log(longest_period), count, device=values.device).exp()
 
 
-def _waves(values: Tensor, longest_period: float) -> Tensor:
+def waves(values: Tensor, longest_period: float) -> Tensor:
     angles = _angles(values, WAVES, longest_period)
     return torch.cat([angles.sin(), angles.cos()], dim=-1)
 
 
-def _normalised(x: Tensor) -> Tensor:
+def normalised(x: Tensor) -> Tensor:
     return functional.layer_norm(x, x.shape[-1:])
 
 
@@ -45,7 +45,7 @@ def _rotated(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
     return torch.cat([a * cos - b * sin, a * sin + b * cos, free], dim=-1)
 
 
-def _perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
+def perceptron(inputs: int, hidden: int, outputs: int) -> nn.Sequential:
     return nn.Sequential(nn.Linear(inputs, hidden), nn.GELU(), nn.Linear(hidden, outputs))
 
 
@@ -57,18 +57,18 @@ class Block(nn.Module):
         self.heads, self.head_width = shape.heads, shape.width // shape.heads
         self.modulation = nn.Parameter(torch.zeros(6, shape.width))
         self.query, self.key, self.value, self.merge = (nn.Linear(shape.width, shape.width, False) for _ in range(4))
-        self.feed_forward = _perceptron(shape.width, shape.hidden, shape.width)
+        self.feed_forward = perceptron(shape.width, shape.hidden, shape.width)
         self.dropout = nn.Dropout(dropout)
 
     def forward(self, x: Tensor, words: Tensor, modulation: Tensor, cos: Tensor, sin: Tensor, mask: Tensor) -> Tensor:
         shift, scale, gate, late_shift, late_scale, late_gate = (modulation + self.modulation)[:, :, None].unbind(1)
-        frames = _normalised(x) * (1 + scale) + shift
+        frames = normalised(x) * (1 + scale) + shift
         sources = torch.cat([frames, words], dim=1)
-        query = _rotated(_normalised(self._split(self.query(frames))), cos[: x.shape[1]], sin[: x.shape[1]])
-        key = _rotated(_normalised(self._split(self.key(sources))), cos, sin)
+        query = _rotated(normalised(self._split(self.query(frames))), cos[: x.shape[1]], sin[: x.shape[1]])
+        key = _rotated(normalised(self._split(self.key(sources))), cos, sin)
         attended = functional.scaled_dot_product_attention(query, key, self._split(self.value(sources)), mask)
         x = x + (1 + gate) * self.dropout(self.merge(attended.transpose(1, 2).flatten(2)))
-        return x + (1 + late_gate) * self.dropout(self.feed_forward(_normalised(x) * (1 + late_scale) + late_shift))
+        return x + (1 + late_gate) * self.dropout(self.feed_forward(normalised(x) * (1 + late_scale) + late_shift))
 
     def _split(self, x: Tensor) -> Tensor:
         return x.unflatten(-1, (self.heads, self.head_width)).transpose(1, 2)
@@ -81,8 +81,8 @@ class Network(nn.Module):
         self.motion_in = nn.Linear(shape.patch * FEATURES, shape.width)
         self.hints_in = nn.Linear(shape.patch * 2 * HINTS, shape.width, bias=False)
         self.time_in = nn.Linear(4 * WAVES, shape.width, bias=False)
-        self.words_in = _perceptron(WORD_WIDTH, 2 * shape.width, shape.width)
-        self.condition_in = _perceptron(WORD_WIDTH + 2 * WAVES, shape.width, shape.width)
+        self.words_in = perceptron(WORD_WIDTH, 2 * shape.width, shape.width)
+        self.condition_in = perceptron(WORD_WIDTH + 2 * WAVES, shape.width, shape.width)
         # One modulation serves every block, which adds its own offset: a copy each would be a third of the file.
         self.modulation = nn.Linear(shape.width, 6 * shape.width, bias=False)
         self.blocks = nn.ModuleList(Block(shape, dropout) for _ in range(shape.layers))
@@ -112,12 +112,12 @@ class Network(nn.Module):
         x = x + self.hints_in(torch.cat([hints * known, known], dim=-1).reshape(batch, -1, patch * 2 * HINTS))
         since_start = torch.arange(x.shape[1], device=x.device).float().expand(batch, -1)
         until_end = frames[:, None] / patch - since_start
-        x = (x + self.time_in(torch.cat([_waves(since_start, 200), _waves(until_end, 200)], dim=-1))).float()
+        x = (x + self.time_in(torch.cat([waves(since_start, 200), waves(until_end, 200)], dim=-1))).float()
 
-        sentence = _normalised((words * real_words[..., None]).sum(dim=1))
-        condition = self.condition_in(torch.cat([sentence, _waves(100 * level, 100)], dim=-1))
+        sentence = normalised((words * real_words[..., None]).sum(dim=1))
+        condition = self.condition_in(torch.cat([sentence, waves(100 * level, 100)], dim=-1))
         modulation = self.modulation(functional.silu(condition)).unflatten(-1, (6, -1))
-        words = _normalised(self.words_in(_normalised(words))).float()
+        words = normalised(self.words_in(normalised(words))).float()
 
         positions = torch.cat([since_start[0], torch.zeros_like(words[0, :, 0])])
         angles = _angles(positions, self.shape.width // self.shape.heads // 4, 300)
@@ -127,4 +127,4 @@ class Network(nn.Module):
             x = block(x, words, modulation, cos, sin, mask)
         # In full precision: rounding here would be jitter.
         with torch.autocast(x.device.type, enabled=False):
-            return self.motion_out(_normalised(x)).reshape(batch, -1, FEATURES)
+            return self.motion_out(normalised(x)).reshape(batch, -1, FEATURES)

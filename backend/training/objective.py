@@ -46,10 +46,12 @@ class Objective(nn.Module):
         self.register_buffer("feet", torch.tensor(CONTACT_JOINTS))
         self.channel_weights[ROOT] = ROOT_WEIGHT
 
-    def forward(self, network: nn.Module, batch: Batch, precision: torch.dtype) -> dict[str, Tensor]:
+    def forward(
+        self, network: nn.Module, batch: Batch, precision: torch.dtype, level_mean: float = LEVEL_MEAN
+    ) -> dict[str, Tensor]:
         """The weighted terms, whose sum is the loss."""
         clean, truth = (batch.features - self.mean) / self.spread, self.decoder(batch.features)
-        level = torch.sigmoid(LEVEL_MEAN + LEVEL_SPREAD * torch.randn_like(batch.frames))
+        level = torch.sigmoid(level_mean + LEVEL_SPREAD * torch.randn_like(batch.frames))
         noisy = clean.lerp(torch.randn_like(clean), level[:, None, None])
         known = draw_known(batch.frames, clean.shape[1]).float()
         hints = torch.cat([clean, truth.world_hints], dim=-1)

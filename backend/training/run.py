@@ -18,14 +18,12 @@ from ..generator.weights import read_weights, to_bytes
 from .corpus import HELD_OUT_SUBJECT, INDEX, read_index, select
 from .dataset import Dataset, build_dataset
 from .export import to_network, to_weights
+from .interpreting.teaching import interpreter_for
 from .network import Architecture, Network
-from .repertoire import repertoire_of
-from .trainer import Plan, Trainer
+from .trainer import FINE_TUNING, FROM_SCRATCH, Plan, Trainer
 
 RUN_VERSION = 1
-DROPOUT = 0.1
 BATCH_SIZES = {"cpu": 64, "cuda": 256}
-FINE_TUNING_RATE = 0.1
 
 
 @dataclass(frozen=True)
@@ -50,11 +48,13 @@ class RunSettings:
 def train(settings: RunSettings, report: Callable[[str], None]) -> None:
     device = _device(settings.device)
     check_writable(settings.output)
-    entries, encoder = select(read_index(settings.corpus), "train"), TextEncoder(settings.encoder)
+    entries = select(read_index(settings.corpus), "train")
+    TextEncoder(settings.encoder)  # one that is missing is reported before the slow work
     start = read_weights(settings.start) if settings.start else None
     origin = _claim_folder(settings)
     torch.manual_seed(settings.seed)
-    network = to_network(start, DROPOUT) if start else Network(Architecture(), DROPOUT)
+    recipe = FINE_TUNING if start else FROM_SCRATCH
+    network = to_network(start, recipe.dropout) if start else Network(Architecture(), recipe.dropout)
     dataset = prepared_dataset(settings, network.shape.window_frames, report)
     if start:
         dataset = replace(dataset, mean=start.mean, spread=start.spread)
@@ -62,7 +62,7 @@ def train(settings: RunSettings, report: Callable[[str], None]) -> None:
     torch.manual_seed(settings.seed + trainer.progress.steps)  # a resumed run must not see the same batches again
     batch = settings.batch or BATCH_SIZES[device.type]
     report(f"Training on {len(dataset.train):,} examples from step {trainer.progress.steps}, on {device.type}")
-    trainer.run(Plan(settings.steps, settings.minutes, batch, FINE_TUNING_RATE if start else 1.0), report)
+    trainer.run(Plan(settings.steps, settings.minutes, batch, recipe), report)
     record = origin | asdict(trainer.progress)
     record |= {
         "hardware": torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU",
@@ -71,8 +71,9 @@ def train(settings: RunSettings, report: Callable[[str], None]) -> None:
         "held_out": ["val split", "test split", f"CMU subject {HELD_OUT_SUBJECT}"],
         "earlier_training": start.record if start else None,
     }
-    repertoire = repertoire_of(entries, encoder, start.repertoire if start else None)
-    write_files({settings.output: to_bytes(to_weights(network, dataset.mean, dataset.spread, repertoire, record))})
+    windows = _windows_seen(record)
+    interpreter = interpreter_for(entries, start.interpreter if start else None, windows, settings.encoder, report)
+    write_files({settings.output: to_bytes(to_weights(network, dataset.mean, dataset.spread, interpreter, record))})
     report(f"Wrote {settings.output} after {trainer.progress.steps} steps. Validation loss {record['validation_loss']}")
 
 
@@ -115,3 +116,7 @@ def _claim_folder(settings: RunSettings) -> dict[str, Any]:
 
 def _digest(path: Path) -> str:
     return hashlib.sha256(path.read_bytes()).hexdigest()
+
+
+def _windows_seen(record: dict[str, Any] | None) -> int:
+    return record.get("windows", 0) + _windows_seen(record.get("earlier_training")) if record else 0

@@ -16,13 +16,12 @@ from kinetiq_blender.formats.files import write_files
 from .batches import Batches
 from .dataset import Dataset
 from .network import Network
-from .objective import Objective
+from .objective import LEVEL_MEAN, Objective
 from .optimiser import optimisers_for, set_rate
 
 CHECKPOINT_VERSION = 1
 CHECKPOINT_EVERY_S = 120
 REPORT_EVERY_S = 20
-WARM_UP_STEPS = 150
 DECAY_SHARE = 0.7
 MAX_GRADIENT_NORM = 1.0
 VALIDATION_BATCHES = 4
@@ -32,13 +31,28 @@ Terms = dict[str, torch.Tensor]
 
 
 @dataclass(frozen=True)
+class Recipe:
+    """`rate_scale` is a share of the optimisers' peak rates, and `level_mean` shifts the noise levels."""
+
+    rate_scale: float = 1.0
+    warm_up_steps: int = 150
+    dropout: float = 0.1
+    level_mean: float = LEVEL_MEAN
+
+
+FROM_SCRATCH = Recipe()
+# A trained model knows how bodies move. What is left to learn is which action to pick, and that is done at high noise.
+FINE_TUNING = Recipe(rate_scale=0.2, warm_up_steps=25, dropout=0.0, level_mean=2.2)
+
+
+@dataclass(frozen=True)
 class Plan:
     """A run ends at `steps` or after `minutes` of training, whichever comes first, however often it is resumed."""
 
     steps: int | None
     minutes: float | None
     batch: int
-    rate_scale: float = 1.0
+    recipe: Recipe = FROM_SCRATCH
 
 
 @dataclass
@@ -74,14 +88,14 @@ class Trainer:
     def run(self, plan: Plan, report: Callable[[str], None]) -> None:
         """Train until the plan is met. A checkpoint is left however the run ends, unless the loss diverged."""
         self.network.train()
-        update: Callable[[], Terms] = partial(self._update, plan.batch)
+        update: Callable[[], Terms] = partial(self._update, plan)
         if self._device.type == "cuda":
             update = self._recorded(update)
         clock = reported = saved = time.monotonic()
         try:
             while (share := self.progress.share_of(plan)) < 1:
-                warmth = (self.progress.steps + 1) / WARM_UP_STEPS
-                set_rate(self._optimisers, plan.rate_scale * min(warmth, 1, (1 - share) / DECAY_SHARE))
+                warmth = (self.progress.steps + 1) / plan.recipe.warm_up_steps
+                set_rate(self._optimisers, plan.recipe.rate_scale * min(warmth, 1, (1 - share) / DECAY_SHARE))
                 terms = update()
                 now = time.monotonic()
                 self.progress.steps += 1
@@ -112,9 +126,9 @@ class Trainer:
         self.network.train()
         return round(total / VALIDATION_BATCHES, 4)
 
-    def _update(self, batch: int) -> Terms:
+    def _update(self, plan: Plan) -> Terms:
         self.network.zero_grad()
-        terms = self.objective(self.network, self._batches.draw(batch), self._precision)
+        terms = self.objective(self.network, self._batches.draw(plan.batch), self._precision, plan.recipe.level_mean)
         torch.stack(list(terms.values())).sum().backward()
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
         for optimiser in self._optimisers:

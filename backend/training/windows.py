@@ -10,8 +10,9 @@ import numpy as np
 
 from kinetiq_blender.motion.arrays import Array
 
+from ..generator.phrasebook import Clause
 from .captions.body import Body
-from .captions.describe import Clause, describe
+from .captions.describe import describe
 from .captions.events import Event, find_events
 from .captions.labels import Label
 from .captions.wording import wordings
@@ -37,6 +38,7 @@ _KEPT_BY = {
     "kick": ("kick", "jump_kick"),
     "backflip": ("backflip", "flip", "roll"),
     "stand_up": ("stand_up", "get_up", "rise"),
+    "lie_down": ("lie_",),
     "sit_down": ("sit_down", "sit_on_floor"),
     "squat": ("squat", "crouch"),
     "pick_up": ("pick_up", "bend", "crouch_down"),

@@ -82,3 +82,10 @@ def test_only_a_prompt_far_from_the_training_gets_advice(generator):
     (advice,) = generator.advice(Request(tuple(Segment(prompt, 30) for prompt in (*known, "a person juggles"))))
     assert "'a person juggles'" in advice
     assert advice.partition("Nearest")[2].count("'a person ") == 3
+
+
+@pytest.mark.parametrize(("first", "second", "speeds"), [("runs", "walks", (0.7, 1.8)), ("walks", "runs", (2.2, 6))])
+def test_the_pace_follows_a_change_of_prompt(generator, first, second, speeds):
+    segments = (Segment(f"a person {first} forward", 60), Segment(f"a person {second} forward", 90))
+    for clip in generator.generate(Request(segments, seed=1, takes=2)):
+        assert speeds[0] < clip.root[135, 2] - clip.root[105, 2] < speeds[1]

@@ -6,10 +6,8 @@ import torch
 from kinetiq_backend.cli import main
 from kinetiq_backend.generator.features import FEATURES, PATH, POSITIONS, ROOT
 from kinetiq_backend.generator.generator import Generator
-from kinetiq_backend.generator.repertoire import Repertoire
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
-from kinetiq_backend.generator.text import WORD_WIDTH
 from kinetiq_backend.generator.weights import read_weights, to_bytes
 from kinetiq_backend.training.corpus import HELD_OUT_SUBJECT, read_clips, read_index, select
 from kinetiq_backend.training.dataset import Dataset
@@ -17,7 +15,7 @@ from kinetiq_backend.training.export import to_weights
 from kinetiq_backend.training.hints import draw_known
 from kinetiq_backend.training.network import Architecture, Network
 from kinetiq_backend.training.posture import corrected
-from kinetiq_backend.training.trainer import Plan, Trainer
+from kinetiq_backend.training.trainer import Plan, Recipe, Trainer
 from support.corpora import write_corpus
 from support.files import stepping
 
@@ -25,7 +23,6 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_positions
 
 TINY = Architecture(width=32, layers=1, heads=2, hidden=64, patch=4, window_frames=48)
-NOTHING_KNOWN = Repertoire((), np.zeros((0, WORD_WIDTH), np.float16), frozenset())
 WALK = stepping(SKELETON, 100)
 # Clips that training must not see fly two metres up, where they would show in its data.
 ALOFT = replace(WALK, root=WALK.root + np.array([0, 2, 0]))
@@ -44,7 +41,7 @@ def run(corpus, tmp_path_factory):
     folder, weights = tmp_path_factory.mktemp("run"), read_weights()
     torch.manual_seed(0)
     (folder / "tiny.safetensors").write_bytes(
-        to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, NOTHING_KNOWN, {}))
+        to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, None, {}))
     )
     output = folder / "out.safetensors"
     arguments = ["train", str(corpus), "-o", str(output), "--model", str(folder / "tiny.safetensors"), "--batch", "4"]
@@ -75,7 +72,7 @@ def test_training_lowers_the_loss(dataset, tmp_path):
     torch.manual_seed(0)
     trainer = Trainer(Network(TINY), dataset, torch.device("cpu"), tmp_path / "checkpoint.pt")
     before = trainer.validation_loss(8)
-    trainer.run(Plan(steps=120, minutes=None, batch=8, rate_scale=10), print)
+    trainer.run(Plan(steps=120, minutes=None, batch=8, recipe=Recipe(rate_scale=10)), print)
     assert trainer.validation_loss(8) < 0.6 * before
 
 

@@ -1,14 +1,15 @@
 """What happens in a window of a clip, as a short list of clauses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 
 import numpy as np
 
-from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.filters import runs
 
+from ...generator.phrasebook import Clause
 from .body import DIRECTIONS, Body
 from .events import Event
 
@@ -23,19 +24,12 @@ PACES = {
     "walk backward": (0.58, 1.25),
     "run forward": (2.55, 3.9),
 }
+# The degrees that each word for a turn stands for. What lies between two of them is no good example of either.
+TURNS = {"veer": (0, 55), "turn": (65, 120), "about": (150, 215), "circle": (310, np.inf)}
+CIRCLING_DEGREES = 215
+# Whoever walks there and back covers this much ground each way.
+LEAST_LEG_M = 0.8
 RESTING = {"standing", "sitting", "floor_sitting", "crouching", "kneeling", "all_fours", "lying", "bent"}
-
-
-@dataclass(frozen=True)
-class Clause:
-    """`kind` and `side` are as in Event. `turn` is a second kind that says how a gait bends, with `turn_side`."""
-
-    kind: str
-    side: str = ""
-    times: int = 1
-    turn: str = ""
-    turn_side: str = ""
-    meanwhile: bool = False
 
 
 def describe(body: Body, events: Sequence[Event], start: int, stop: int) -> tuple[Clause, ...]:
@@ -74,10 +68,12 @@ def describe(body: Body, events: Sequence[Event], start: int, stop: int) -> tupl
 
 
 def _lasting(body: Body, activity: str, frames: slice, gesturing: bool) -> Clause | None:
-    turn, turn_side = _turn(body.track.headings[frames])
+    turn, turn_side = _turn(body.track.headings[frames], travels=activity not in RESTING)
+    if turn is None or (turn == "about" and activity not in RESTING and not _comes_back(body.track.positions[frames])):
+        return None
     if activity in RESTING:
         if activity == "standing" and turn and turn not in ("veer", "weave"):
-            return Clause({"curve": "turn", "circle": "spin"}.get(turn, turn) + "_in_place", turn_side)
+            return Clause(turn.replace("circle", "spin") + "_in_place", turn_side)
         quiet = body.energy[frames].mean() < (QUIET_M_S if frames.stop - frames.start > 45 else 2 * QUIET_M_S)
         return Clause(activity) if quiet or gesturing else None
     gait, _, direction = activity.partition(" ")
@@ -91,7 +87,8 @@ def _lasting(body: Body, activity: str, frames: slice, gesturing: bool) -> Claus
     return Clause(f"{gait}_{direction}{pace}", turn=turn, turn_side=turn_side)
 
 
-def _turn(headings: Array) -> tuple[str, str]:
+def _turn(headings: Array, travels: bool) -> tuple[str | None, str]:
+    """The word for the turn, which is empty for going straight and None if no word fits, and its side."""
     degrees = np.degrees(headings - headings[0])
     net, side = abs(degrees[-1]), "left" if degrees[-1] > 0 else "right"
     if np.ptp(degrees) < 24:
@@ -99,9 +96,14 @@ def _turn(headings: Array) -> tuple[str, str]:
     if np.ptp(degrees) > net + 30:
         return "weave", ""
     rates = np.diff(degrees) * np.sign(degrees[-1])
-    if len(degrees) > 60 and net > 45 and (rates > 0.4 * rates.mean()).mean() > 0.8:
-        return ("circle" if net > 150 else "curve"), side
-    return ("veer" if net < 58 else "turn" if net < 138 else "about" if net < 250 else "circle"), side
+    if travels and len(degrees) > 60 and net > 45 and (rates > 0.4 * rates.mean()).mean() > 0.8:
+        return ("circle" if net > CIRCLING_DEGREES else "curve" if net < 150 else None), side
+    return next((word for word, (least, most) in TURNS.items() if least <= net <= most), None), side
+
+
+def _comes_back(path: Array) -> bool:
+    away = length(path - path[0])
+    return bool(away.max() > LEAST_LEG_M and away.max() - away[-1] > LEAST_LEG_M)
 
 
 def _merged(clauses: list[Clause]) -> tuple[Clause, ...]:

@@ -19,7 +19,7 @@ POSTURE_CHANGES = (
     ("lie_down", {"standing"}, {"lying"}, 160),
     ("get_up", {"lying"}, {"standing"}, 160),
     ("get_up", {"floor_sitting"}, {"standing"}, 100),
-    ("lie_down", {"crouching", "kneeling", "floor_sitting"}, {"lying"}, 70),
+    ("lie_back", {"crouching", "kneeling", "floor_sitting"}, {"lying"}, 70),
     ("sit_down", {"standing"}, {"sitting"}, 70),
     ("stand_up", {"sitting"}, {"standing"}, 70),
     ("sit_on_floor", {"standing"}, {"floor_sitting"}, 90),
@@ -164,7 +164,7 @@ def _posture_changes(body: Body) -> Iterator[Event]:
             left_at = max((end for end in ends if previous < end <= arrival), default=None)
             previous = stop
             if left_at is not None and arrival - left_at <= longest:
-                fell = kind == "lie_down" and body.labelled("fall", "death", "slip")
+                fell = kind.startswith("lie") and body.labelled("fall", "death", "slip")
                 yield Event("fall" if fell else kind, left_at - 10, arrival + 10)
 
 
@@ -174,7 +174,7 @@ def _strikes(body: Body) -> Iterator[Event]:
         if body.labelled("throw", "pitch") and not body.labelled("punch"):
             other = body.heights("Hand")[1 - SIDES.index(side)]
             overarm = (arm[:, 1] > -0.05) & (body.at(f"{side}Hand")[:, 1] > other + 0.1)
-            for start, stop in _held(overarm & (speed > 2.2) & (np.gradient(arm[:, 2]) > 0.04), 1):
+            for start, stop in _held(overarm & (speed > 3.2) & (np.gradient(arm[:, 2]) > 0.04), 1):
                 yield Event("throw", start - 25, stop + 18, side)
         if body.labelled("boxing", "punch", "jab", "duki"):
             for start, stop in _held((length(arm[:, ::2]) > 0.44) & (arm[:, 1] > -0.28) & (arm[:, 2] > 0.2), 1):

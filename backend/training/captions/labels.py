@@ -8,6 +8,9 @@ from functools import cache
 from ..corpus import Entry
 from .wording import DATA, mirror_text
 
+# Signs that mean something in a wording, and so must not come in with a corpus's own text.
+_NOTATION = re.compile(r"[{}|@<>]")
+
 
 @dataclass(frozen=True)
 class Label:
@@ -43,7 +46,7 @@ def label_of(entry: Entry) -> Label:
     """A clip that has no paraphrases is known by its own captions."""
     labels = _paraphrases()
     label = labels.get((entry.description, entry.subject), labels.get((entry.description, None)))
-    return label or Label(names=entry.captions)
+    return label or Label(names=tuple(_NOTATION.sub(" ", caption) for caption in entry.captions))
 
 
 def keywords_of(entry: Entry) -> str:
@@ -52,5 +55,9 @@ def keywords_of(entry: Entry) -> str:
     return " ".join((spaced, *entry.captions)).lower()
 
 
+def all_labels() -> list[Label]:
+    return list(dict.fromkeys(_paraphrases().values()))
+
+
 def all_phrases() -> list[str]:
-    return [phrase for label in _paraphrases().values() for phrase in label.says]
+    return [phrase for label in all_labels() for phrase in label.says]

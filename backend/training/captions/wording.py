@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from .describe import Clause
+from ...generator.phrasebook import Clause
 
 DATA = Path(__file__).resolve().parents[1] / "data"
 _CHOICE = re.compile(r"\{([^{}]*)\}")
@@ -32,6 +32,14 @@ def wordings() -> dict[str, Any]:
 
 def mirror_text(text: str) -> str:
     return _SIDED_WORD.sub(lambda word: _MIRRORED[word[0]], text)
+
+
+def plainest(text: str) -> str:
+    """The wording with the first of each choice, and its blanks left."""
+    text = text.replace("{side}", "<side>").replace("{spin}", "<spin>")
+    while _CHOICE.search(text):
+        text = _CHOICE.sub(lambda options: options[1].split("|")[0], text)
+    return text.replace("<", "{").replace(">", "}")
 
 
 def stem(verb: str) -> str:
@@ -66,7 +74,7 @@ class Writer:
         for clause in clauses[1:]:
             phrase = self._phrase(clause)
             if clause.meanwhile:
-                text += self._random.choice([f" while {self._inflected(phrase, gerund)}", f" and {phrase}"])
+                text += self._random.choice([f" while {self.inflected(phrase, gerund)}", f" and {phrase}"])
             else:
                 text += f"{self._random.choice(self._wordings['joins'])} {phrase}"
         if manners:
@@ -85,11 +93,11 @@ class Writer:
         if self._random.random() < ASIDE_SHARE:
             phrase += " " + self._random.choice(self._wordings["asides"])
         if form == "order":
-            return self._inflected(phrase.replace("their ", self._random.choice(["your ", "the ", ""])), stem)
+            return self.inflected(phrase.replace("their ", self._random.choice(["your ", "the ", ""])), stem)
         if form == "gerund":
-            return self._inflected(phrase, gerund)
+            return self.inflected(phrase, gerund)
         if form == "progressive":
-            phrase = self._random.choice(["is ", "is ", ""]) + self._inflected(phrase, gerund)
+            phrase = self._random.choice(["is ", "is ", ""]) + self.inflected(phrase, gerund)
         own = {"a man": "his", "he": "his", "a guy": "his", "a woman": "her", "she": "her"}.get(subject)
         return f"{subject} {phrase.replace('their ', f'{own} ') if own else phrase}"
 
@@ -119,7 +127,7 @@ class Writer:
             text = _CHOICE.sub(lambda options: self._random.choice(options[1].split("|")), text)
         return text
 
-    def _inflected(self, phrase: str, form: Callable[[str], str]) -> str:
+    def inflected(self, phrase: str, form: Callable[[str], str]) -> str:
         words = phrase.split()
         for place, (before, word) in enumerate(zip(["and", *words], words, strict=False)):
             verb = word.rstrip(",")

@@ -1,0 +1,1 @@
+"""Retrieval precision and FID on the test split."""
