@@ -10,7 +10,7 @@ from ..body.transport import squared_distances
 from ..motion.arrays import EPSILON, Array, dot, unit
 from .patches import PATCH, Patches, Posed
 
-FRAMES_AT_ONCE = 12
+FRAMES_AT_ONCE = 6  # twice as many save 4% of the time, and would not fit the web editor's heap
 # Skin this near at rest, on either side of a joint, folds into itself as the joint bends. That is no fault of the pose.
 CREASE_M = 0.16
 _SEARCHED_PATCHES = 3
