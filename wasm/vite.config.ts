@@ -1,4 +1,5 @@
 import { defineConfig } from "vite";
+import { finerHeap } from "./tools/heap.ts";
 import { licences } from "./tools/licences.ts";
 import { offline } from "./tools/offline.ts";
 import { policy } from "./tools/policy.ts";
@@ -14,6 +15,6 @@ export default defineConfig({
   logLevel: "warn",
   publicDir: false,
   plugins: [runtime(), policy(process.env.KINETIQ_BACKENDS ?? ""), licences(), offline()],
-  worker: { format: "es", plugins: () => [runtime()], rolldownOptions: { external: NODE_ONLY, checks } },
+  worker: { format: "es", plugins: () => [runtime(), finerHeap()], rolldownOptions: { external: NODE_ONLY, checks } },
   build: { assetsInlineLimit: 0, chunkSizeWarningLimit: 2000, modulePreload: false, rolldownOptions: { checks } },
 });

@@ -10,7 +10,8 @@ const BUNDLED = ["three", "preact", "@preact/signals", "@preact/signals-core", "
 // Pyodide's package holds no text of its licences.
 const PYODIDE = `Pyodide is under the Mozilla Public License 2.0 (https://mozilla.org/MPL/2.0/), and its source is at
 https://github.com/pyodide/pyodide. It holds CPython, copyright Python Software Foundation, under the PSF License
-(https://docs.python.org/3/license.html). The standard library here is trimmed and partly compiled, but not changed.`;
+(https://docs.python.org/3/license.html). The standard library here is trimmed and compiled. Pyodide's heap is made
+to grow in smaller steps, by wasm/tools/heap.ts in Kinetiq's source.`;
 
 export function licences(): Plugin {
   return {

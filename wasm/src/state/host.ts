@@ -3,6 +3,7 @@
 import { useBackends } from "./generation.ts";
 import { showError } from "./notices.ts";
 import { openFiles } from "./opening.ts";
+import { change } from "./work.ts";
 
 interface Host {
   backends: string[];
@@ -29,5 +30,6 @@ async function takeHandover(): Promise<void> {
   if (!secret) return;
   const response = await fetch(`handover/${encodeURIComponent(secret)}`, { cache: "no-store" }).catch(Response.error);
   if (!response.ok) throw new Error("Blender no longer offers this action. Choose Open in Web Editor there again.");
+  change({ cast: { kind: "own" } }); // so that the result fits the armature, even one with no mesh
   await openFiles([new File([await response.blob()], `${name ?? "Action"}.glb`)], "motion");
 }
