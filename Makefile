@@ -28,7 +28,7 @@ lint: $(DEVELOPMENT) $(NODE_PACKAGES)
 test-module: $(DEVELOPMENT) editor
 	.ci/install-browsers
 	.ci/install-validators
-	"$(BIN)/pytest" -q
+	OMP_NUM_THREADS=1 "$(BIN)/pytest" -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-installed: $(DEVELOPMENT) editor
 	zip=$$("$(BIN)/python" .ci/build_zip.py) && .ci/test-installed "$(BIN)/python" "$$zip"
