@@ -23,7 +23,7 @@ def model(cast: Json, source: Json | None = None) -> Json:
     """A character to draw: its joints, and if it has a surface, a GLB with each joint's node and resting matrix."""
     character = sources.character(sources.settled(cast, source) if source else cast)
     skeleton = character.skeleton
-    joints = {"parents": skeleton.parents, "roles": skeleton.roles, "rest": _flat(skeleton.rest)}
+    joints: Json = {"parents": skeleton.parents, "roles": skeleton.roles, "rest": _flat(skeleton.rest)}
     joints["heading"] = float(rest_heading(skeleton))
     if character.body is None:
         return joints | {"height": float(np.ptp(skeleton.rest[:, 1]))}
