@@ -13,8 +13,9 @@ from ..motion import quat
 from ..motion.arrays import EPSILON, Array, dot, length
 from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
-from ..refine.curves import blur
-from .detector import FRAMES_AT_ONCE, Detector
+from ..refine.curves import blur, envelope
+from ..rigs.roles import SIDES
+from .detector import FRAMES_AT_ONCE, IS_ARM, Detector
 from .patches import Patches, patches_of, transforms_of
 
 # Lengths are those of a figure 1.7 m tall. Skin this near touches, and a relation has faded out by the second.
@@ -24,6 +25,8 @@ NEAR_M = 0.07
 _KEY_SPREAD_M = 0.04
 _ON_GROUND_M = 0.03, 0.10
 _AT_REST_M_S = 0.1, 0.25
+# How far below its shoulder a hand hangs, and the top speed of its swing, which lasts about so long.
+_HANGING_M, _SWINGING_M_S, _SWING_S = (0.3, 0.4), (0.15, 0.3), 0.5
 _FADE_SAMPLES = 0.7
 _LEAST_WEIGHT = 0.03
 
@@ -92,10 +95,29 @@ def part_gaps(first: Performance, second: Performance | None = None) -> Array:
     return np.concatenate(tables) / patches.size
 
 
-def relations_of(first: Performance, second: Performance | None, turn: Array) -> Relations:
+def intended(source: Performance, fps: float) -> Array:
+    """(frames, parts, parts), from 0 to 1. An arm that hangs and swings only brushes the body, and must swing on."""
+    roles, positions = source.character.skeleton.roles, source.pose.positions
+    shares = np.ones((len(positions), len(PARTS), len(PARTS)))
+    for side in SIDES:
+        if f"{side}Hand" not in roles or len(positions) < 2:
+            continue
+        arm = (positions[:, roles[f"{side}Hand"]] - positions[:, roles[f"{side}UpperArm"]]) / patches_of(
+            source.character
+        ).size
+        speeds = envelope(length(np.gradient(arm, axis=0)) * fps, _SWING_S * fps)
+        swinging = smoothstep(-arm[:, 1], *_HANGING_M) * smoothstep(speeds, *_SWINGING_M_S)
+        own = LIMB_OF[PARTS.index(f"{side}Hand")] == LIMB_OF
+        pairs = np.outer(own, ~IS_ARM)
+        shares -= blur(swinging, _SWING_S * fps / 3)[:, None, None] * (pairs | pairs.T)
+    return shares
+
+
+def relations_of(first: Performance, second: Performance | None, turn: Array, meant: Array | float = 1.0) -> Relations:
     """`second` is a partner. `turn` takes directions from the source's world to the target's."""
     gaps, other = part_gaps(first, second), second or first
     nearness = (1 - smoothstep(gaps, TOUCHING_M, NEAR_M)) ** 2 * (IMPORTANCE if second is None else PARTNER_IMPORTANCE)
+    nearness = nearness * meant
     weights, size = nearness.copy(), patches_of(first.character).size
     places, (other_places, normals) = first.character.keys.posed(first.pose)[0], other.character.keys.posed(other.pose)
     found = [_no_pairs()]

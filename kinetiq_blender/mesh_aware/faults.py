@@ -8,7 +8,7 @@ import numpy as np
 from ..body.parts import HANDS, PARTS
 from ..motion.arrays import Array
 from ..motion.filters import runs
-from .descriptors import IMPORTANCE, TOUCHING_M, Performance, part_gaps
+from .descriptors import IMPORTANCE, TOUCHING_M, Performance, intended, part_gaps
 from .detector import CREASED, FRAMES_AT_ONCE, Meetings, own_detector
 from .marks import Mark
 from .patches import patches_of, transforms_of
@@ -62,6 +62,7 @@ def lost_contacts(source: Performance, target: Performance, fps: float) -> tuple
     """The gaps between parts that touch in the source, and the share of those contacts that are lost."""
     survey = _blank(target, fps)
     touching = (part_gaps(source.at(np.arange(0, survey.frames, survey.every))) < TOUCHING_M) & (IMPORTANCE > 0)
+    touching &= intended(source, fps)[:: survey.every] > 1 / 2
     for cells, gaps, places in _meetings(target, survey, 1, touching):
         order = np.argsort(-gaps, kind="stable")
         cells = (cells[0][order], cells[1][order], cells[2][order])

@@ -23,7 +23,7 @@ from ..refine.stage import SKIMMING_M, Stage
 from ..retarget.placement import ground_track
 from ..solve.limb import reach, turn
 from .actor import Actor, Brief
-from .descriptors import Grounding, Performance, grounding_of, own_contacts, relations_of
+from .descriptors import Grounding, Performance, grounding_of, intended, own_contacts, relations_of
 from .detector import IS_ARM, IS_LEG
 from .faults import penetration, tolerances
 from .pace import FASTEST_HZ, Samples
@@ -141,12 +141,17 @@ class Plan:
         heights, weights, resting = (each[at] for each in self._grounding)
         # A loop that travels starts again somewhere else, where a hand cannot be resting on the same spot.
         grounding = Grounding(heights, weights, resting * (np.diff(at, prepend=-1) >= 0)[:, None])
-        return Actor(puppet, brief(relations_of(source, None, facing), grounding, partners))
+        return Actor(puppet, brief(relations_of(source, None, facing, self._intended[at]), grounding, partners))
 
     @cached_property
     def _grounding(self) -> Grounding:
         assert self.job.source
         return grounding_of(self.job.source, self.job.clip.fps)
+
+    @cached_property
+    def _intended(self) -> Array:
+        assert self.job.source
+        return intended(self.job.source, self.job.clip.fps)
 
     def applied(self, turns: Array) -> Clip:
         """The clip with its turns, and with what was planted put back exactly."""

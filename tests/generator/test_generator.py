@@ -4,6 +4,9 @@ from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
 
+from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.direct.finish import finish
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
@@ -89,3 +92,14 @@ def test_the_pace_follows_a_change_of_prompt(generator, first, second, speeds):
     segments = (Segment(f"a person {first} forward", 60), Segment(f"a person {second} forward", 90))
     for clip in generator.generate(Request(segments, seed=1, takes=2)):
         assert speeds[0] < clip.root[135, 2] - clip.root[105, 2] < speeds[1]
+
+
+def test_arms_that_brush_the_thighs_keep_their_swing_through_the_mesh_aware_stage(generator):
+    figure = mannequin()
+    direction = Direction(figure.skeleton, 30, (Prompt("a person walks forward", 90),), body=figure.body, seed=9)
+    (walk,) = generator.generate(Request.of(direction))
+
+    def swing(clip):
+        return np.ptp(world_positions(clip)[:, figure.skeleton.roles["leftHand"], 2] - clip.root[:, 2])
+
+    assert swing(finish(direction, walk)[0]) == pytest.approx(swing(finish(direction, walk, raw=True)[0]), rel=0.12)
