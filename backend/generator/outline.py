@@ -27,6 +27,11 @@ class Outline:
     first_hips_m: float | None = None
     last_hips_m: float | None = None
 
+    @property
+    def stays(self) -> bool:
+        """It ends in the posture that it starts in, and so on the spot."""
+        return self.first_hips_m is not None and self.first_hips_m == self.last_hips_m
+
     def turned(self, root: Array, start: int) -> Array:
         """The root's features with the whole turn made from frame `start` on, where the root turns already."""
         root, rates = root.copy(), root[start:, _TURN]

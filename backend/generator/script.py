@@ -15,6 +15,8 @@ from .skeleton import FPS
 LEAST_STEP_S = 0.9
 # What goes on for as long as it is asked to is worth this much time beside the actions that end by themselves.
 LASTING_S = 2.2
+# Coming out of a gait takes time before the next action can begin.
+SETTLING_S = 0.9
 # A turn or a change of posture is made once, in at most this time.
 LONGEST_CHANGE_S = 6.0
 
@@ -30,10 +32,11 @@ def scripted(segment: Segment, clauses: Sequence[Clause], phrasebook: Phrasebook
     if timed or segment.frames < LEAST_STEP_S * FPS * len(steps):
         return [replace(segment, prompt=phrasebook.caption(clauses))]
     ends = np.rint(np.cumsum(_shares(steps, phrasebook, segment.frames / FPS)) * segment.frames).astype(int)
-    script = []
-    for before, step, frames in zip([[], *steps], steps, np.diff(ends, prepend=0).tolist(), strict=False):
-        # Stopping was only ever seen as the end of a gait.
-        caption = phrasebook.caption([*before, *step] if step[0].kind == "stop" else step)
+    script: list[Segment] = []
+    for step, frames in zip(steps, np.diff(ends, prepend=0).tolist(), strict=True):
+        if script and step[0].kind == "stop":  # the change of pace does the slowing down
+            step = [Clause(phrasebook.kinds["stop"].after)]
+        caption = phrasebook.caption(step)
         part = replace(segment, prompt=caption, frames=frames, outline=_outline(step[0], phrasebook))
         after = _afterwards(step[0], phrasebook)
         if after and frames > LONGEST_CHANGE_S * FPS:
@@ -68,6 +71,7 @@ def _shares(steps: Sequence[Sequence[Clause]], phrasebook: Phrasebook, seconds: 
     """Spare time goes to the steps that last, if there are any."""
     needed = np.array([phrasebook.kinds[each.kind].seconds * each.times * (each.times <= 2) for each, *_ in steps])
     lasting = needed == 0
+    needed[1:] += SETTLING_S * (lasting[:-1] & ~lasting[1:])
     if lasting.any():
         needed[lasting] = max(LASTING_S, (seconds - needed.sum()) / lasting.sum())
     return needed / needed.sum()

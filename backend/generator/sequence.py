@@ -143,7 +143,7 @@ class Sequencer:
         if self._turns(window):
             kept = window.stop - window.first
             root[:kept] = self._outline(window).turned(root[:kept], len(context))
-        elif not (afresh and needs_pacing(context, draft)):
+        elif not (afresh and (self._outline(window).stays or needs_pacing(context, draft))):
             return
         hints.tell(np.arange(len(context), frames), ROOT, root[len(context) :])
 

@@ -1,4 +1,6 @@
+import numpy as np
 import pytest
+from kinetiq_backend.generator.features import encode, track_of
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.interpreter import Interpreter
 from kinetiq_backend.generator.phrasebook import WALK, Clause
@@ -44,7 +46,7 @@ def test_a_prompt_is_read_as_its_clauses(interpreter, encoder, prompt, clauses):
 
 
 def test_a_lasting_step_takes_the_spare_time(interpreter):
-    assert script(interpreter, WALK_THEN_SIT, 300) == [("walks forward", 225), ("sits down on a chair", 75)]
+    assert script(interpreter, WALK_THEN_SIT, 300) == [("walks forward", 198), ("sits down on a chair", 102)]
 
 
 def test_steps_share_one_caption_when_time_is_short_or_constraints_set_the_timing(interpreter):
@@ -62,6 +64,21 @@ def test_a_change_of_posture_is_made_once_and_kept(interpreter):
 
 def test_a_long_prompt_of_two_steps_does_each_once():
     (clip,) = Generator().generate(Request((Segment("someone walks and then sits down", 360),)))
-    assert clip.root[:240, 1].min() > 0.8
+    assert clip.root[:220, 1].min() > 0.8
     assert clip.root[240, 2] > 5
     assert clip.root[-1, 1] < 0.68
+
+
+@pytest.mark.parametrize("gait", ["runs", "walks"])
+def test_a_gait_that_is_told_to_stop_stops(gait):
+    for clip in Generator().generate(Request((Segment(f"a person {gait} forward and stops", 150),), takes=2)):
+        assert clip.root[-1, 2] > 1.5
+        assert abs(clip.root[-1, 2] - clip.root[-20, 2]) < 0.1
+
+
+@pytest.mark.parametrize(
+    ("prompt", "degrees"), [("turn left", 90), ("walk and turn right", -90), ("spin to the left", 360)]
+)
+def test_a_turn_is_as_large_as_its_name(prompt, degrees):
+    (clip,) = Generator().generate(Request((Segment(prompt, 135),)))
+    assert np.degrees(track_of(encode(clip)).headings[-1]) == pytest.approx(degrees, abs=20)
