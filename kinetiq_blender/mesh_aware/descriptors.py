@@ -116,8 +116,8 @@ def intended(source: Performance, fps: float) -> Array:
 def relations_of(first: Performance, second: Performance | None, turn: Array, meant: Array | float = 1.0) -> Relations:
     """`second` is a partner. `turn` takes directions from the source's world to the target's."""
     gaps, other = part_gaps(first, second), second or first
-    nearness = (1 - smoothstep(gaps, TOUCHING_M, NEAR_M)) ** 2 * (IMPORTANCE if second is None else PARTNER_IMPORTANCE)
-    nearness = nearness * meant
+    importance: Array = meant * (IMPORTANCE if second is None else PARTNER_IMPORTANCE)
+    nearness = (1 - smoothstep(gaps, TOUCHING_M, NEAR_M)) ** 2 * importance
     weights, size = nearness.copy(), patches_of(first.character).size
     places, (other_places, normals) = first.character.keys.posed(first.pose)[0], other.character.keys.posed(other.pose)
     found = [_no_pairs()]
