@@ -6,6 +6,7 @@ import signal
 import subprocess
 import sys
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -134,7 +135,10 @@ def test_an_interruption_leaves_whole_files_a_report_and_no_worker(stop):
         "--jobs",
         "1",
     ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, start_new_session=True) as run:
+    # A shell starts its background jobs with SIGINT ignored, and their children inherit that.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(command, **pipes, start_new_session=True, preexec_fn=heed) as run:
         run.stdout.readline()
         workers = psutil.Process(run.pid).children()
         (os.killpg if stop == signal.SIGINT else os.kill)(run.pid, stop)
