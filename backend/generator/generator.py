@@ -42,13 +42,14 @@ class Generator:
         advice = []
         for prompt in dict.fromkeys(segment.prompt for segment in request.segments):
             clauses, nearest = self._read(prompt)
-            if self._interpreter and clauses and nearest:
+            if not nearest:
+                continue
+            if self._interpreter and clauses:
                 known = self._interpreter.phrasebook.caption(clauses)
                 problem = f"The model knows only part of '{prompt}', so the take shows '{known}'"
             else:
                 problem = f"The model knows nothing much like '{prompt}', so the take may not match"
-            if nearest:
-                advice.append(f"{problem}. Nearest: {', '.join(map(repr, nearest))}.")
+            advice.append(f"{problem}. Nearest: {', '.join(map(repr, nearest))}.")
         return advice
 
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]:

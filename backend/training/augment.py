@@ -7,6 +7,7 @@ from math import ceil
 import numpy as np
 
 from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.filters import gaussian, runs
 from kinetiq_blender.motion.resample import sample
 from kinetiq_blender.rigs.roles import mirrored
@@ -113,9 +114,13 @@ def _lengthened(recording: Recording, body: Body) -> Recording:
         return recording.with_motion(decode(_repeated(features, 0, len(features) - 1)))
     if not still.any():
         return recording
-    before, after = still * (HOLD_FRAMES // 2, HOLD_FRAMES)
+    return recording.with_motion(with_ends_held(features, *still * (HOLD_FRAMES // 2, HOLD_FRAMES)))
+
+
+def with_ends_held(features: Array, before: int, after: int) -> Clip:
+    """The motion eased out of its first pose and into its last, which are held for so many frames."""
     times = gaussian(np.clip(np.arange(-before, len(features) + after), 0, len(features) - 1), 3)
-    return recording.with_motion(sample(decode(features), times))
+    return sample(decode(features), times)
 
 
 def got_up(recording: Recording) -> Iterator[Recording]:

@@ -8,10 +8,10 @@ import numpy as np
 
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.filters import gaussian, runs
-from kinetiq_blender.motion.resample import sample
 
-from ..generator.features import ROOT, decode
+from ..generator.features import ROOT
 from ..generator.skeleton import FPS
+from .augment import with_ends_held
 from .captions.body import Body
 from .captions.events import Event
 from .captions.labels import Label
@@ -52,9 +52,9 @@ def isolated_actions(found: Sequence[Found], random: Random) -> list[Recording]:
 def exact_turns(found: Sequence[Found], random: Random) -> list[Recording]:
     """Turns on the spot, alone or two in a row, made a true quarter, half or whole turn."""
     turns = [turn for recording, body, events in found if not events for turn in _turns(recording, body)]
+    options = [*turns, *((recording, _twice(features)) for recording, features in turns)]
     made = []
     for degrees in TURN_DEGREES:
-        options = [*turns, *((recording, _twice(features)) for recording, features in turns)]
         changes = [np.radians(degrees) / abs(features[:, ROOT][:, 2].sum() / FPS) for _, features in options]
         fitting = [n for n, change in enumerate(changes) if 1 / MAX_TURN_CHANGE < change < MAX_TURN_CHANGE]
         for number in random.sample(fitting, min(len(fitting), MOST_OF_A_TURN)):
@@ -71,8 +71,7 @@ def _calmest(body: Body, start: int, stop: int) -> int | None:
 
 
 def _held(recording: Recording, features: Array) -> Recording:
-    times = gaussian(np.clip(np.arange(-HOLD_FRAMES[0], len(features) + HOLD_FRAMES[1]), 0, len(features) - 1), 3)
-    return replace(recording.with_motion(sample(decode(features), times)), label=Label(plain=True), weight=1.0)
+    return replace(recording.with_motion(with_ends_held(features, *HOLD_FRAMES)), label=Label(plain=True), weight=1.0)
 
 
 def _turns(recording: Recording, body: Body) -> Iterator[tuple[Recording, Array]]:

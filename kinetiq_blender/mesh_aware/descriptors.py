@@ -30,8 +30,8 @@ _HANGING_M, _SWINGING_M_S, _SWING_S = (0.3, 0.4), (0.15, 0.3), 0.5
 _FADE_SAMPLES = 0.7
 _LEAST_WEIGHT = 0.03
 
-_IS_HAND = np.isin(np.arange(len(PARTS)), HANDS)
-HAND_KEYS = np.flatnonzero(_IS_HAND[KEY_PARTS])
+IS_HAND = np.isin(np.arange(len(PARTS)), HANDS)
+HAND_KEYS = np.flatnonzero(IS_HAND[KEY_PARTS])
 
 
 def _importance() -> Array:
@@ -39,11 +39,11 @@ def _importance() -> Array:
     meant = {"Hand": 1.0, "LowerArm": 0.6, "Foot": 0.3, "LowerLeg": 0.3}
     own = np.array([next((value for end, value in meant.items() if part.endswith(end)), 0.0) for part in PARTS])
     order = own + np.arange(len(PARTS)) * 1e-3
-    return (own[:, None] + np.outer(_IS_HAND, _IS_HAND)) * ((LIMB_OF[:, None] != LIMB_OF) & (order[:, None] > order))
+    return (own[:, None] + np.outer(IS_HAND, IS_HAND)) * ((LIMB_OF[:, None] != LIMB_OF) & (order[:, None] > order))
 
 
 IMPORTANCE = _importance()
-PARTNER_IMPORTANCE = np.outer(_IS_HAND, np.where(_IS_HAND, 2.0, 0.5))
+PARTNER_IMPORTANCE = np.outer(IS_HAND, np.where(IS_HAND, 2.0, 0.5))
 
 
 class Performance(NamedTuple):
@@ -145,7 +145,7 @@ def relations_of(first: Performance, second: Performance | None, turn: Array, me
 def own_contacts(performance: Performance) -> Relations:
     """For a clip with no source: its hands go on touching what they touch, or are in, wherever on it that has to be."""
     gaps = part_gaps(performance)
-    return Relations(gaps, (gaps < TOUCHING_M) * IMPORTANCE * _IS_HAND[:, None], _no_pairs())
+    return Relations(gaps, (gaps < TOUCHING_M) * IMPORTANCE * IS_HAND[:, None], _no_pairs())
 
 
 def _no_pairs() -> KeyPairs:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.parts import HANDS, PARTS
+from ..body.parts import PARTS
 from ..motion.arrays import Array
 from ..motion.filters import runs
-from .descriptors import IMPORTANCE, TOUCHING_M, Performance, intended, part_gaps
+from .descriptors import IMPORTANCE, IS_HAND, TOUCHING_M, Performance, intended, part_gaps
 from .detector import CREASED, FRAMES_AT_ONCE, Meetings, own_detector
 from .marks import Mark
 from .patches import patches_of, transforms_of
@@ -44,8 +44,7 @@ class Survey(NamedTuple):
 
 def tolerances(tolerance_m: float) -> Array:
     """(parts, parts) the depths that go unnoticed. An arm presses on the ribs, and fingers interlace."""
-    is_hand = np.isin(np.arange(len(PARTS)), HANDS)
-    return tolerance_m * np.where(CREASED | np.outer(is_hand, is_hand), _PRESSED, 1.0)
+    return tolerance_m * np.where(CREASED | np.outer(IS_HAND, IS_HAND), _PRESSED, 1.0)
 
 
 def penetration(performance: Performance, fps: float, thinning: int = 1) -> Survey:
