@@ -1,21 +1,24 @@
 """From a request to clips."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
 from kinetiq_blender.direct.constraints import frames_of
 from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.styles.catalogue import Catalogue
+from kinetiq_blender.styles.header import fingerprint
 
-from .denoiser import Denoiser
+from . import adapter
+from .denoiser import Denoisers
 from .interpreter import Interpretation, Interpreter
-from .request import Request
+from .request import Request, Segment
 from .sampler import Sampler
 from .script import scripted
 from .sequence import Sequencer
 from .text import TextEncoder
-from .weights import read_weights
+from .weights import BUNDLED, read_weights
 from .windows import CONTEXT_FRAMES
 
 KEPT_FRAMES = CONTEXT_FRAMES + 2
@@ -25,17 +28,28 @@ class Generator:
     """The model and its text encoder, loaded once. `model` and `encoder` default to the bundled ones.
 
     `device`, "cpu" or "cuda", is the model's. The encoder is quantised for the CPU, and runs once a prompt.
+    Styles are looked for among the bundled ones, and then in `style_folders`.
     """
 
     def __init__(
-        self, model: Path | None = None, encoder: Path | None = None, threads: int | None = None, device: str = "cpu"
+        self,
+        model: Path | None = None,
+        encoder: Path | None = None,
+        threads: int | None = None,
+        device: str = "cpu",
+        style_folders: Sequence[Path] = (),
     ) -> None:
         weights = read_weights(model)
-        self._denoiser = Denoiser(weights, threads, device)
+        self._base, self._style_folders = fingerprint(model or BUNDLED), (adapter.BUNDLED, *style_folders)
+        self._denoisers = Denoisers(weights, threads, device)
         self._interpreter = Interpreter(weights.interpreter) if weights.interpreter else None
-        self._weights = replace(weights, parameters={}, interpreter=None)  # the runtime has its own copy
+        self._weights = weights
         self._encoder = TextEncoder(encoder, threads)
         self._no_words = self._encoder.encode("")
+
+    def styles(self) -> Catalogue:
+        """Listed afresh, so that a style which was just trained is there."""
+        return Catalogue(self._style_folders, self._base)
 
     def advice(self, request: Request) -> list[str]:
         """A sentence for each prompt that is far from anything that the model was taught."""
@@ -57,7 +71,8 @@ class Generator:
 
         Constraints are met as nearly as the model can. An exception raised by `on_progress` cancels.
         """
-        request = self._in_plain_words(request)
+        request, stylings = self._in_plain_words(request), {segment.styling for segment in request.segments}
+        mixes = {styling: self.styles().resolve(styling) if styling else [] for styling in stylings}
         sequencer = Sequencer(request, self._weights)
         words = {segment.prompt: self._encoder.encode(segment.prompt) for segment in request.segments}
         steps_done, steps_in_all = count(1), request.takes * sequencer.steps
@@ -66,8 +81,11 @@ class Generator:
             if on_progress:
                 on_progress(next(steps_done) / steps_in_all)
 
-        sampler = Sampler(self._denoiser, self._no_words, request.steps, request.guidance, on_step)
-        return [sequencer.take(number, sampler, words) for number in range(request.takes)]
+        def sampler_for(segment: Segment) -> Sampler:
+            denoiser = self._denoisers.styled(mixes[segment.styling])
+            return Sampler(denoiser, self._no_words, request.steps, request.guidance, on_step)
+
+        return [sequencer.take(number, sampler_for, words) for number in range(request.takes)]
 
     def _read(self, prompt: str) -> Interpretation:
         if not prompt or self._interpreter is None:

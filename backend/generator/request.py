@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from kinetiq_blender.direct.constraints import Constraint
 from kinetiq_blender.direct.direction import Direction
 from kinetiq_blender.direct.staging import Staging
+from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.skeleton import Skeleton
+from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
 from .outline import Outline
 from .skeleton import FPS, SKELETON
@@ -26,6 +28,7 @@ class Segment:
     frames: int
     seed: int | None = None
     outline: Outline = _ANY
+    styling: Styling = NEUTRAL
 
 
 @dataclass(frozen=True)
@@ -33,6 +36,7 @@ class Request:
     """Segments play one after another. The same request always gives the same takes.
 
     `constraints` are on the model's skeleton. With `loop`, the last frame comes close to repeating the first.
+    An `original`, on that skeleton and as long as the segments, is restyled rather than replaced.
     """
 
     segments: tuple[Segment, ...]
@@ -42,6 +46,7 @@ class Request:
     guidance: float = DEFAULT_GUIDANCE
     constraints: tuple[Constraint, ...] = ()
     loop: bool = False
+    original: Clip | None = None
 
     @classmethod
     def of(cls, direction: Direction, skeleton: Skeleton = SKELETON) -> "Request":

@@ -19,7 +19,7 @@ from .conditioning import POSE, encoded_runs, hint_in_world, hint_on_track, thro
 from .features import FEATURES, POSITIONS, ROOT, decode, track_of
 from .outline import Outline
 from .pacing import is_moving, needs_pacing, root_into
-from .request import Request
+from .request import Request, Segment
 from .sampler import Hints, Sampler
 from .skeleton import FPS
 from .weights import Weights
@@ -56,15 +56,15 @@ class Sequencer:
         )
         return drafts * min(DRAFT_STEPS, self._request.steps) + len(self._windows) * self._request.steps
 
-    def take(self, number: int, sampler: Sampler, words: dict[str, Array]) -> Clip:
+    def take(self, number: int, sampler_for: Callable[[Segment], Sampler], words: dict[str, Array]) -> Clip:
         request, motion = self._request, np.zeros((0, FEATURES), np.float32)
         randoms = [
             np.random.default_rng([request.seed if segment.seed is None else segment.seed, number, index])
             for index, segment in enumerate(request.segments)
         ]
         for window in self._windows:
-            prompt = request.segments[window.segment].prompt
-            motion = self._extended(motion, window, sampler, words[prompt], randoms[window.segment])
+            segment, random = request.segments[window.segment], randoms[window.segment]
+            motion = self._extended(motion, window, sampler_for(segment), words[segment.prompt], random)
         clip = decode(_steadied(motion)[: self._frames])
         place, heading = self._origin
         if place.any() or heading:

@@ -1,0 +1,1 @@
+"""Choosing styles, and finding their files. The backend applies them."""
