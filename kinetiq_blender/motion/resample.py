@@ -38,13 +38,19 @@ def sample(clip: Clip, at: Array) -> Clip:
 
 
 def resample(clip: Clip, fps: float) -> Clip:
-    """The same motion at another rate, to within one new frame of its old length."""
+    """The same motion at another rate, to within one new frame of its old length.
+
+    A loop is retimed by under a frame so that both its ends fall on new frames. Otherwise it would no longer close.
+    """
     if fps == clip.fps:
         return clip
     ratio = fps / clip.fps
     last = int((clip.frames - 1) * ratio + 1e-3)  # rates read from files are rounded
-    loop = None if clip.loop is None else (round(clip.loop[0] * ratio), min(round(clip.loop[1] * ratio), last))
-    return replace(sample(clip, np.arange(last + 1) / ratio), fps=fps, loop=loop)
+    at, loop = np.arange(last + 1) / ratio, None
+    if clip.loop is not None:
+        loop = min(round(clip.loop[0] * ratio), last), min(round(clip.loop[1] * ratio), last)
+        at += np.interp(np.arange(last + 1), loop, np.subtract(clip.loop, at[list(loop)]))
+    return replace(sample(clip, at), fps=fps, loop=loop)
 
 
 def crop(clip: Clip, start: int, stop: int) -> Clip:

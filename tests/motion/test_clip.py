@@ -51,6 +51,16 @@ def test_resampling_matches_the_motion_recorded_at_that_rate(fps):
     assert (resampled.contacts["leftFoot"] != recorded.contacts["leftFoot"]).sum() <= 1
 
 
+@pytest.mark.parametrize("loop", [(0, 37), (3, 29)])
+@pytest.mark.parametrize("fps", [24, 25, 29.97, 50])
+def test_a_loop_keeps_its_end_poses_at_a_rate_that_does_not_divide_it(loop, fps):
+    cycle = replace(crop(waving(30), 0, 38), loop=loop)
+    resampled = resample(cycle, fps)
+    ends = world_positions(resampled)[list(resampled.loop)]
+    np.testing.assert_allclose(ends, world_positions(cycle)[list(loop)], atol=1e-9)
+    assert abs(resampled.seconds - cycle.seconds) < 1 / fps
+
+
 def test_one_frame_resamples_to_itself():
     still = crop(waving(30), 7, 8)
     np.testing.assert_allclose(world_positions(resample(still, 120)), world_positions(still))
