@@ -1,6 +1,5 @@
 """Which joint plays each humanoid role: by name, then by structure and geometry."""
 
-import re
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -17,12 +16,11 @@ from .by_structure import limbs_by_structure
 from .deform import deform_parents
 from .fingers import finger_roles
 from .flat import parents_by_name
-from .roles import LEG, SIDES, mirrored, sided
+from .names import telling_names
+from .roles import LEG, REQUIRED_ROLES, SIDES, mirrored, role_label, sided
 from .stance import leg_length, middle, pair, upright
 from .torso import torso_roles
 from .tree import distance, regrown
-
-REQUIRED_ROLES = (*(role for side in SIDES for role in sided(side, LEG[:3])), "hips")
 
 # How far the toes, or else the knees, must point backwards to overrule names, as shares of the leg's length.
 TOES_BEHIND = 0.04
@@ -49,11 +47,6 @@ def guess_roles(skeleton: Skeleton) -> dict[str, int]:
 
 def missing_roles(roles: Mapping[str, int]) -> list[str]:
     return [role for role in REQUIRED_ROLES if role not in roles]
-
-
-def role_label(role: str) -> str:
-    """A role in words: "left upper leg"."""
-    return re.sub(r"[A-Z]", lambda capital: " " + capital[0].lower(), role)
 
 
 def check_roles(skeleton: Skeleton) -> None:
@@ -90,6 +83,7 @@ def check_roles(skeleton: Skeleton) -> None:
 
 
 def _guess(skeleton: Skeleton) -> dict[str, int]:
+    skeleton = replace(skeleton, names=tuple(telling_names(skeleton.names, skeleton.parents)))
     roles = _limbs(skeleton)
     if missing_roles(roles) != ["hips"]:
         return roles

@@ -1,6 +1,8 @@
 """What a bone's name says about it, in any of the common conventions."""
 
 import re
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -40,6 +42,7 @@ _HELPERS = {
 }
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LONGEST_PHRASE = 2
+_NEARLY_ALL = 0.9
 
 
 @dataclass(frozen=True)
@@ -59,6 +62,33 @@ class Meaning:
 
 def without_namespace(name: str) -> str:
     return re.split(r"[:|]", name)[-1]
+
+
+def telling_names(names: Sequence[str], parents: Sequence[int]) -> list[str]:
+    """The names of a rig's bones, parents first, without the words that would mislead.
+
+    A word that nearly all have is the character's name, as in "TopGun_Hips". And a bone that carries a part of the body
+    is no tip, even if it is called "Leg_Top".
+    """
+    names = [without_namespace(name) for name in names]
+    counts = Counter(word for name in names for word in set(_WORD.findall(name)))
+    common = {word for word, count in counts.items() if count >= _NEARLY_ALL * len(names)}
+    carriers = set()
+    for bone in reversed(range(len(names))):
+        names[bone] = _without(names[bone], common)
+        if bone in carriers:
+            names[bone] = _without(names[bone], {word for word in _WORD.findall(names[bone]) if word.lower() in _TIPS})
+        if bone in carriers or ((said := meaning(names[bone])).part and not said.is_marker):
+            carriers.add(parents[bone])
+    return names
+
+
+def _without(name: str, words: set[str]) -> str:
+    """Each is taken out only once, since "R2_R_Hand" is a right hand."""
+    for word in words:
+        if found := next((each for each in _WORD.finditer(name) if each[0] == word), None):
+            name = f"{name[: found.start()]}_{name[found.end() :]}"
+    return name
 
 
 def are_twins(a: str, b: str) -> bool:
@@ -100,6 +130,8 @@ def _part(words: list[str]) -> str | None:
             part = _PARTS.get("".join(words[start:stop]))
             if part == "palm":  # "index_metacarpal" belongs to the palm, but "ThumbMetacarpal" to the thumb
                 return "thumb" if "thumb" in words else part
+            if part == "middle" and any(_PARTS.get(word) in ("spine", "neck", "head") for word in words):
+                continue  # "Spine_Mid" is no finger
             if part:
                 return part
     return None

@@ -59,6 +59,21 @@ def test_names_alone_give_the_limbs(convention):
     assert map_roles(renamed).roles == rig.roles
 
 
+@pytest.mark.parametrize("prefix", ["TopGun_", "R2_", "Ctrl_", "BigHead "])
+def test_a_word_that_every_bone_has_is_passed_over(prefix):
+    rig = figure()
+    names = [prefix + name.replace("left", "L_").replace("right", "R_") for name in rig.names]
+    assert map_roles(replace(rig, names=names, roles={})).roles == rig.roles
+
+
+def test_top_and_middle_name_places_on_the_body_as_well_as_tips_and_fingers():
+    rig, names = figure(), {"spine": "Spine_Low", "chest": "Spine_Mid", "upperChest": "Spine_Top"}
+    for side in SIDES:
+        for limb in ("Arm", "Leg"):
+            names |= {f"{side}Upper{limb}": f"{limb}_Top_{side}", f"{side}Lower{limb}": f"{limb}_Bottom_{side}"}
+    assert map_roles(replace(rig, names=[names.get(name, name) for name in rig.names], roles={})).roles == rig.roles
+
+
 @pytest.mark.parametrize("shape", SHAPES)
 def test_every_shape_is_mapped_with_names_and_without(shape):
     rig = SHAPES[shape](figure())
