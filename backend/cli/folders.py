@@ -84,12 +84,20 @@ def _real(path: Path) -> str:
 
 
 def _files(folder: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
-    """At any depth, in a fixed order, and without hidden ones such as the "._" twins that macOS makes."""
+    """At any depth, in a fixed order, and without hidden ones such as the "._" twins that macOS makes.
+
+    Linked folders are read too, but none twice, since links can run in a circle.
+    """
 
     def refuse(error: OSError) -> None:
         raise KinetiqError(f"{error.filename}: It cannot be read: {error.strerror}. Check its permissions.")
 
-    for parent, folders, files in os.walk(folder, onerror=refuse):
+    seen = set()
+    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
+        if (real := _real(Path(parent))) in seen:
+            folders.clear()
+            continue
+        seen.add(real)
         folders[:], files = (
             sorted(name for name in names if not name.startswith(".") and is_wanted(Path(parent, name)))
             for names in (folders, files)

@@ -1,5 +1,8 @@
 """Reading and writing whole files, with messages for the user."""
 
+import errno
+import os
+import stat
 import uuid
 from collections.abc import Mapping
 from contextlib import suppress
@@ -8,6 +11,8 @@ from pathlib import Path
 
 from ..errors import KinetiqError
 from .reading import MAX_FILE_BYTES, Folder
+
+_FULL = (errno.ENOSPC, errno.EDQUOT)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -64,7 +69,8 @@ def check_writable(path: Path) -> None:
     try:
         if path.is_dir():
             raise KinetiqError(f"Cannot write {path}: it is a folder. Name a file.")
-        trial = _scratch(next(folder for folder in path.absolute().parents if folder.exists()))
+        _permissions(target := _followed(path))
+        trial = _scratch(next(folder for folder in target.parents if folder.exists()))
         trial.touch()
         trial.unlink()
     except OSError as error:
@@ -72,14 +78,22 @@ def check_writable(path: Path) -> None:
 
 
 def write_files(contents: Mapping[Path, bytes]) -> None:
-    """Write each file under a scratch name, and rename them only once all are whole."""
-    drafts = {path: _scratch(path.parent) for path in contents}
+    """Write each file under a scratch name, and rename them only once all are whole.
+
+    As when a file is saved in place, a link stays a link and the permissions stay as they were.
+    """
+    targets = {path: _followed(path) for path in contents}
+    drafts = {path: _scratch(target.parent) for path, target in targets.items()}
     try:
         for path, draft in drafts.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
+            permissions = _permissions(targets[path])
+            draft.parent.mkdir(parents=True, exist_ok=True)
             draft.write_bytes(contents[path])
+            if permissions is not None:
+                with suppress(OSError):  # some network shares have none
+                    draft.chmod(permissions)
         for path, draft in drafts.items():
-            draft.replace(path)
+            draft.replace(targets[path])
     except OSError as error:
         raise _write_error(path, error) from error
     finally:
@@ -88,9 +102,26 @@ def write_files(contents: Mapping[Path, bytes]) -> None:
                 draft.unlink()
 
 
+def _followed(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _permissions(path: Path) -> int | None:
+    """Of a file that is to be replaced. Perforce and its like protect one by making it read-only."""
+    if not path.exists():
+        return None
+    status = path.stat()
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError(errno.EEXIST, "it is not a file")
+    if not status.st_mode & (stat.S_IWUSR | stat.S_IWGRP | stat.S_IWOTH):
+        raise KinetiqError(f"Cannot write {path}: it is read-only. Check it out, or choose another name.")
+    return stat.S_IMODE(status.st_mode)
+
+
 def _scratch(folder: Path) -> Path:
     return folder / f".kinetiq-{uuid.uuid4().hex}.tmp"
 
 
 def _write_error(path: Path, error: OSError) -> KinetiqError:
-    return KinetiqError(f"Cannot write {path}: {error.strerror}. Choose another place or name.")
+    remedy = "Free some space, or choose another disk" if error.errno in _FULL else "Choose another place or name"
+    return KinetiqError(f"Cannot write {path}: {error.strerror}. {remedy}.")

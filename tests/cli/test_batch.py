@@ -67,6 +67,14 @@ def test_a_folder_keeps_its_shape_and_a_bad_file_stops_nothing(capsys):
     assert (rows["b.BVH"]["frames"], rows["b.BVH"]["fps"]) == ("9", "30.0") and "Y up" in rows["b.BVH"]["detected"]
 
 
+def test_linked_folders_are_read_once_even_in_a_circle(in_process):
+    write_motion("library/c.bvh", stepping(frames=5))
+    Path("takes/linked").symlink_to("../library", target_is_directory=True)
+    Path("library/back").symlink_to("../takes", target_is_directory=True)
+    assert statuses("convert", "takes") == dict.fromkeys(("a.bvh", "b.BVH", "c.bvh"), "done")
+    assert Path("out/linked/c.glb").is_file()
+
+
 def test_a_second_run_does_only_what_has_changed(in_process):
     write_character("hero.glb", 2)
     command = ["retarget", "takes", "--character", "hero.glb", "--raw"]
