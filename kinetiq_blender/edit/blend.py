@@ -64,14 +64,12 @@ class BlendSettings:
 
 @dataclass(frozen=True)
 class BlendReport:
-    """The first and last frame of the overlap in the result, and the frames of each clip at which it begins.
+    """The first and last frame of the overlap in the result.
 
     `strain` is the greatest acceleration of any joint in the blend, as a share of its own greatest in the clips.
     """
 
     overlap: tuple[int, int]
-    first_start: int
-    second_start: int
     strain: float
 
 
@@ -103,7 +101,7 @@ def blend(
         for clip in _plantings(mixed, body, start, end) if settings.plant_feet else [mixed]:
             for each in chain([clip], gentler(clip, start, end)):
                 peak = strain(accelerations(each), usual)[start : end + 1].max()
-                yield each, BlendReport(overlap, round(join.ours[0]), round(join.theirs[0]), float(peak))
+                yield each, BlendReport(overlap, float(peak))
 
     def gentler(clip: Clip, start: int, end: int) -> Iterator[Clip]:
         """The clip with its sharpest frames eased, if there are any and the feet stay planted."""

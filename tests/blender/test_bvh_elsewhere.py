@@ -39,7 +39,7 @@ def test_blender_agrees_to_a_millimetre_on_a_clip_longer_than_its_scene(tmp_path
 def test_assimp_reads_the_same_with_and_without_a_loop(tmp_path):
     clip, animations = looped(12, 30000 / 1001), []
     for with_loop in (True, False):
-        (tmp_path / "a.bvh").write_bytes(write_motion(clip, loop_metadata=with_loop))
+        (tmp_path / "a.bvh").write_bytes(write_motion(clip if with_loop else replace(clip, loop=None)))
         subprocess.run(["assimp", "export", "a.bvh", "a.json", "-fassjson"], cwd=tmp_path, check=True)
         animations.append(json.loads((tmp_path / "a.json").read_text())["animations"][0])
     assert animations[0] == animations[1]

@@ -196,7 +196,7 @@ def test_a_loop_comes_back(loop):
     clip = replace(stepping(fps=30000 / 1001), loop=loop)
     back = read_motion(write_motion(clip)).clip
     assert (back.loop, back.fps) == (loop, pytest.approx(clip.fps, rel=1e-12))
-    assert read_motion(write_motion(clip, loop_metadata=False)).clip.loop is None
+    assert read_motion(write_motion(replace(clip, loop=None))).clip.loop is None
 
 
 def test_a_loop_changes_nothing_but_digits_that_no_player_can_tell():

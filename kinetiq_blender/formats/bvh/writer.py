@@ -25,10 +25,9 @@ def write_motion(
     character: Character | None = None,
     unit_m: float = 1.0,
     root_only_positions: bool = False,
-    loop_metadata: bool = True,
 ) -> bytes:
     """Each keyword, brace and frame has a line of its own, as readers that go line by line need."""
-    loop = clip.loop if loop_metadata else None
+    loop = clip.loop
     tails = bone_tails(replace(character, skeleton=clip.skeleton) if character else Character(clip.skeleton))
     if clip.skeleton.parents.count(-1) > 1:
         clip, tails = _under_one_root(clip), np.vstack([np.zeros(3), tails])
