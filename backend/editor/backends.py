@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
@@ -15,9 +15,11 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.client import NOT_ACCEPTED_YET, Client, Timeouts
 from kinetiq_blender.protocol.messages import Json
+from kinetiq_blender.styles.catalogue import Catalogue, user_folder
+from kinetiq_blender.styles.header import fingerprint
 
-from ..generator.generator import Generator
 from ..generator.request import Request as Order
+from ..server.answers import MotionSource
 from ..server.app import JOBS_ROUTE, build_app, read_body
 from ..server.errors import ProtocolError
 
@@ -26,15 +28,28 @@ _PASSED_ON = (HTTPStatus.OK, HTTPStatus.ACCEPTED, HTTPStatus.NO_CONTENT, *NOT_AC
 _TIMEOUTS = Timeouts()
 
 
-def own_backend(model: Path | None = None) -> FastAPI:
-    return build_app(_OnFirstUse(lambda: Generator(model)))
+def own_backend(model: Path | None = None, style_folders: Iterable[Path] = ()) -> FastAPI:
+    # A build with no local generation lacks the libraries that these need.
+    from ..generator import adapter, weights
+    from ..generator.generator import Generator
+
+    folders = (user_folder(), *style_folders)
+    return build_app(
+        _OnFirstUse(
+            lambda: Generator(model, style_folders=folders),
+            lambda: Catalogue((adapter.BUNDLED, *folders), fingerprint(model or weights.BUNDLED)),
+        )
+    )
 
 
 class _OnFirstUse:
     """The page opens at once, and works on files even if the model cannot be loaded."""
 
-    def __init__(self, load: Callable[[], Generator]) -> None:
-        self._load = cache(load)
+    def __init__(self, load: Callable[[], MotionSource], list_styles: Callable[[], Catalogue]) -> None:
+        self._load, self._list_styles = cache(load), list_styles
+
+    def styles(self) -> Catalogue:
+        return self._list_styles()
 
     def advice(self, request: Order) -> list[str]:
         return self._load().advice(request)
@@ -43,15 +58,15 @@ class _OnFirstUse:
         return self._load().generate(request, on_progress)
 
 
-def gateway(url: str, token: str | None = None) -> FastAPI:
+def gateway(url: str, token: str | None = None, ca_file: str = "") -> FastAPI:
     """MMCP's four calls, passed on to this one server. The page has no say in the address, and never sees the token."""
-    Client(url, token)  # refuses a bad address now
+    Client(url, token, ca_file=ca_file)  # refuses a bad address now
     app = FastAPI(openapi_url=None, exception_handlers={ProtocolError: _refusal})
 
-    def passed_on(method: str, route: str, timeout_s: float, body: Json | None = None) -> Response:
-        client = Client(url, token)  # calls overlap, and a client is for one thread
+    def passed_on(method: str, route: str, silence_s: float, body: Json | None = None) -> Response:
+        client = Client(url, token, ca_file=ca_file)  # calls overlap, and a client is for one thread
         try:
-            answer = client.send(method, route, timeout_s, body)
+            answer = client.transport.send(method, route, _TIMEOUTS.job_s, body, silence_s)
             if answer.status not in _PASSED_ON:
                 client.expect_ok(answer)
         except KinetiqError as error:

@@ -28,9 +28,9 @@ def main() -> None:
         return
     try:
         if "url" in settings:
-            backend = gateway(settings["url"], settings["token"])
+            backend = gateway(**settings)
         else:
-            backend = own_backend(Path(settings["model"]) if settings["model"] else None)
+            backend = own_backend(Path(settings["model"]) if settings["model"] else None, map(Path, settings["styles"]))
         app, listener = editor_app(site_folder(), backend, handovers), listen(LOOPBACK, 0, "")
     except KinetiqError as error:
         parent.send({"error": str(error)})

@@ -13,6 +13,7 @@ def site_folder() -> Path:
         if (folder / "index.html").is_file():
             return folder
     raise KinetiqError(
-        "The web editor has not been built. With Node.js installed, run 'make editor' in Kinetiq's source folder, "
-        "and install Kinetiq from there again."
+        "The web editor was left out, as Node.js was missing or failed when Kinetiq was installed. Install Node.js "
+        "20.19 or later, and repeat the pip command with --force-reinstall --no-cache-dir. In a source folder, run "
+        "'make editor'."
     )

@@ -21,7 +21,8 @@ def load_kimodo(name: str | None, device: str) -> KimodoSource:
         absent = isinstance(error, ModuleNotFoundError) and error.name == "kimodo"
         cause = "is not installed in this Python" if absent else f"cannot be imported ({_gist(error)})"
         raise KinetiqError(
-            f"Kimodo {cause}. Install it from {_REPOSITORY} as docs/backend.md describes, or leave out --engine."
+            f"Kimodo {cause}. Install it from {_REPOSITORY} as docs/reference/backend.md describes, "
+            "or leave out --engine."
         ) from error
     if device == "cuda" and not _has_cuda():
         raise KinetiqError("PyTorch finds no CUDA GPU. Install its CUDA build and a driver, or pass --device cpu.")

@@ -11,15 +11,16 @@ from typing import Any
 import numpy as np
 
 from kinetiq_blender.direct.constraints import Constraint, JointTarget, KeyPoses, frames_of, seen_from, within
+from kinetiq_blender.direct.joining import carried_on, ground_frame
 from kinetiq_blender.direct.reaching import reach_targets
 from kinetiq_blender.direct.steering import steer
 from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.protocol.messages import Json
-from kinetiq_blender.retarget.placement import moved, place, placement
+from kinetiq_blender.retarget.placement import place, placement
+from kinetiq_blender.styles.catalogue import Catalogue
 
 from ..generator.request import Request
 from ..generator.windows import Window, plan_windows
@@ -28,7 +29,7 @@ from .entries import entries_for
 
 FPS = 30
 SOMA = known_skeleton("soma30")
-KIMODO = ServedModel("kimodo", SOMA, steps=100, guidance=2.0)  # the settings of its own command
+KIMODO = ServedModel("kimodo", SOMA, steps=100, guidance=2.0, restyles=False)  # the settings of its own command
 
 LONGEST_FRAMES = 10 * FPS
 # So many frames of the motion so far are shown to the next window, as between Kimodo's own prompts.
@@ -48,6 +49,10 @@ class KimodoSource:
     model: Any
     load_constraints: Callable[[list[Json], Any], list]
     seed_everything: Callable[[int], None]
+
+    def styles(self) -> Catalogue:
+        """Ours fit only our own model."""
+        return Catalogue((), "")
 
     def advice(self, request: Request) -> list[str]:
         """Kimodo does not tell which prompts it knows."""
@@ -129,11 +134,9 @@ def _extended(motion: Clip | None, request: Request, window: Window, call: _Call
     frames, joined = window.reach - window.first, window.start - window.first
     near = (within(each, window.start, window.reach) for each in request.constraints)
     constraints: list[Constraint] = [replace(each, frames=each.frames + joined) for each in near if each]
-    origin, heading = np.zeros(3), 0.0
     if motion is not None:
-        origin, heading = motion.root[window.first] * (1, 0, 1), placement(motion, window.first).heading
         constraints.append(KeyPoses(np.arange(joined), crop(motion, window.first, window.start)))
-        constraints = [seen_from(each, origin, heading) for each in constraints]
+        constraints = [seen_from(each, *ground_frame(motion, window.first)) for each in constraints]
     entries = entries_for(constraints, frames)
     if _needs_draft(request, window):
         draft = _solved(call(frames, min(DRAFT_STEPS, request.steps), entries), constraints, joined)
@@ -141,10 +144,7 @@ def _extended(motion: Clip | None, request: Request, window: Window, call: _Call
             constraints = _seam(draft, motion) + constraints
         entries = entries_for(constraints, frames, draft)
     made = crop(call(frames, request.steps, entries), 0, window.stop - window.first)
-    if motion is None:
-        return made
-    made = with_pose(made, moved(world_pose(made), quat.from_heading(heading), np.zeros(3), origin))
-    return _cross_faded(motion, made, joined)
+    return carried_on(motion, made, joined)
 
 
 def _solved(draft: Clip, constraints: Sequence[Constraint], joined: int) -> Clip:
@@ -158,14 +158,3 @@ def _seam(draft: Clip, motion: Clip | None) -> list[Constraint]:
     opening = crop(motion or draft, 0, 1)
     closing = KeyPoses(np.array([draft.frames - 1]), place(opening, placement(draft, -1)))
     return [closing] if motion else [KeyPoses(np.array([0]), opening), closing]
-
-
-def _cross_faded(old: Clip, new: Clip, frames: int) -> Clip:
-    """`new` begins by repeating the last `frames` of `old`, closely but not exactly."""
-    start, shares = old.frames - frames, np.linspace(0, 1, frames + 2)[1:-1, None]
-    turned = quat.slerp(old.rotations[start:], new.rotations[:frames], shares)
-    rotations = np.concatenate([old.rotations[:start], turned, new.rotations[frames:]])
-    shifted = old.root[start:] + shares * (new.root[:frames] - old.root[start:])
-    root = np.concatenate([old.root[:start], shifted, new.root[frames:]])
-    contacts = {role: np.concatenate([flags[:start], new.contacts[role]]) for role, flags in old.contacts.items()}
-    return Clip(SOMA, FPS, rotations, root, contacts=contacts)

@@ -9,6 +9,7 @@ from kinetiq_blender.direct.misses import Miss
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.messages import Json
 from kinetiq_blender.protocol.response import EXTENSION, MISSED, write_response
+from kinetiq_blender.styles.catalogue import Catalogue
 
 from ..generator.request import Request
 from .errors import refused_as
@@ -18,6 +19,8 @@ SAMPLING_SHARE = 0.95  # of a job's progress
 
 
 class MotionSource(Protocol):
+    def styles(self) -> Catalogue: ...
+
     def advice(self, request: Request) -> list[str]: ...
 
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]: ...
@@ -50,8 +53,8 @@ def answer(source: MotionSource, order: Order, on_progress: Callable[[float], No
 
 def _as_ordered(take: Clip, order: Order) -> tuple[Clip, tuple[Miss, ...]]:
     direction = order.direction
-    is_plain = direction.skeleton is order.model.skeleton and direction.fps == take.fps and not direction.constraints
-    if is_plain and not (order.refine or direction.loop):
+    is_plain = direction.skeleton is order.model.skeleton and direction.fps == take.fps
+    if is_plain and not (order.refine or direction.loop or direction.constraints or direction.original):
         return take, ()
     clip, report = finish(direction, take, raw=not order.refine, may_shorten=False)
     return clip, report.misses

@@ -54,12 +54,12 @@ def build_app(
         return response
 
     @app.get("/capabilities")
-    async def get_capabilities() -> Response:
-        return JSONResponse(capabilities(model))
+    def get_capabilities() -> Response:
+        return JSONResponse(capabilities(model, source.styles()))
 
     @app.post("/generate")
     async def generate(request: Request) -> Response:
-        order = await run_in_threadpool(read_order, await read_body(request), model)
+        order = await run_in_threadpool(read_order, await read_body(request), model, source.styles())
         job = jobs.submit(partial(answer, source, order))
         if "respond-async" in request.headers.get("Prefer", "") or not await _ends_within(job, DIRECT_ANSWER_S):
             return _accepted(job, jobs.ahead_of(job))

@@ -7,13 +7,19 @@ from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.messages import (
     COORDINATE_SYSTEM,
     EXTRA_CONSTRAINTS,
+    GENDER,
+    RESTYLES,
+    STYLE_PREFIX,
     UNITS,
+    UNUSABLE_STYLES,
     VERSION,
     WORLD_ROTATION,
     Json,
     skeleton_to_json,
 )
 from kinetiq_blender.rigs.roles import SIDES
+from kinetiq_blender.styles.catalogue import Catalogue
+from kinetiq_blender.styles.styling import MAX_WEIGHT
 
 from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS
 from ..generator.skeleton import FPS, SKELETON
@@ -22,7 +28,8 @@ SEGMENTS = ["text", "unconditioned"]
 CONSTRAINTS = ["root_path", "effector_target", "pose_keyframe"]
 MAX_CONSTRAINTS = 512
 WEIGHTS_BY_GUIDANCE = {"nocfg": 0, "regular": 1, "separated": 2}
-MAX_REQUEST_BYTES = 2**20
+MAX_REQUEST_BYTES = 2 * 2**20
+NO_STYLES = Catalogue((), "")
 
 
 @dataclass(frozen=True)
@@ -33,13 +40,28 @@ class ServedModel:
     skeleton: Skeleton
     steps: int
     guidance: float
+    restyles: bool = True
+    max_seconds: float = limits.MAX_SECONDS
 
 
 KINETIQ = ServedModel("kinetiq", SKELETON, DEFAULT_STEPS, DEFAULT_GUIDANCE)
 
 
-def capabilities(served: ServedModel = KINETIQ) -> Json:
-    skeleton = served.skeleton
+def model_options(styles: Catalogue) -> list[Json]:
+    def number(name: str, title: str, description: str, lowest: float, highest: float) -> Json:
+        values = {"type": "number", "default": 0.0, "minimum": lowest, "maximum": highest}
+        return {"name": name, "title": title, "description": description} | values
+
+    options = [
+        number(STYLE_PREFIX + each.name, each.name.replace("_", " ").title(), each.description, 0.0, MAX_WEIGHT)
+        for each in styles.styles
+    ]
+    gender = number(GENDER, "Gender", "Gender expression, from feminine (-1) to masculine (1)", -1.0, 1.0)
+    return options + [gender] * styles.offers_gender
+
+
+def capabilities(served: ServedModel = KINETIQ, styles: Catalogue = NO_STYLES) -> Json:
+    skeleton, options = served.skeleton, model_options(styles)
     model = {
         "id": served.id,
         "fps": FPS,
@@ -56,9 +78,9 @@ def capabilities(served: ServedModel = KINETIQ) -> Json:
             skeleton.names[skeleton.roles[side + part]] for side in SIDES for part in ("Foot", "Toes")
         ],
         "chunking": "stitched",
-        "recommended_max_duration_seconds": limits.MAX_SECONDS,
+        "recommended_max_duration_seconds": served.max_seconds,
         "limits": {
-            "max_duration_seconds": limits.MAX_SECONDS,
+            "max_duration_seconds": served.max_seconds,
             "max_num_samples": limits.MAX_TAKES,
             "max_constraints_per_request": MAX_CONSTRAINTS,
             "max_prompt_length": limits.MAX_PROMPT_LENGTH,
@@ -71,6 +93,8 @@ def capabilities(served: ServedModel = KINETIQ) -> Json:
         "coordinate_system": COORDINATE_SYSTEM,
         "units": UNITS,
         "response_formats": ["gltf_2.0_json"],
-        "models": [model],
+        "models": [model | ({"model_options": options} if options else {})],
         EXTRA_CONSTRAINTS: [WORLD_ROTATION],
+        RESTYLES: served.restyles,
+        UNUSABLE_STYLES: styles.unusable,
     }

@@ -7,6 +7,7 @@ from pathlib import Path
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol.address import LOOPBACK
 from kinetiq_blender.protocol.pipes import Parent
+from kinetiq_blender.styles.catalogue import user_folder
 
 from ..generator.generator import Generator
 from .app import build_app
@@ -18,7 +19,8 @@ def main() -> None:
     if (settings := parent.receive()) is None:
         return
     try:
-        generator = Generator(Path(settings["model"]) if settings["model"] else None)
+        model = Path(settings["model"]) if settings["model"] else None
+        generator = Generator(model, style_folders=[user_folder(), *map(Path, settings["styles"])])
         listener = listen(LOOPBACK, 0, settings["token"])
     except KinetiqError as error:
         parent.send({"error": str(error)})

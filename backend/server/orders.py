@@ -9,15 +9,17 @@ from pydantic import ValidationError
 from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.protocol import limits
-from kinetiq_blender.protocol.messages import MAX_FPS, VERSION, Json, skeleton_from_json
+from kinetiq_blender.protocol.messages import MAX_FPS, ORIGINAL, VERSION, Json, skeleton_from_json
 from kinetiq_blender.rigs.mapping import map_roles
+from kinetiq_blender.styles.catalogue import Catalogue
 
 from ..generator.request import Request
 from ..generator.skeleton import FPS
 from . import schema
-from .capabilities import KINETIQ, MAX_CONSTRAINTS, SEGMENTS, WEIGHTS_BY_GUIDANCE, ServedModel
+from .capabilities import KINETIQ, MAX_CONSTRAINTS, NO_STYLES, SEGMENTS, WEIGHTS_BY_GUIDANCE, ServedModel
 from .constraints import read_constraints
 from .errors import ProtocolError, refused_as
+from .styling import read_original, read_styling
 
 MAX_JOINT_FRAMES = 1_000_000  # over all takes; holds a job's arrays to a few hundred MB
 MAX_LISTED = 10
@@ -37,11 +39,11 @@ class Order:
     notes: list[Json]
 
 
-def read_order(body: bytes, model: ServedModel = KINETIQ) -> Order:
+def read_order(body: bytes, model: ServedModel = KINETIQ, styles: Catalogue = NO_STYLES) -> Order:
     message = _parse(body, model.id)
     segments = _supported_segments(message)
     options = message.options or schema.Options()
-    _refuse_unadvertised(options)
+    _refuse_unadvertised(message, options, model)
     fps = _within("timing.fps", message.timing.fps if message.timing else FPS, 1, MAX_FPS)
     frames = sum(segment.duration_frames for segment in segments)
     _within("The number of constraints", len(message.constraints), 0, MAX_CONSTRAINTS)
@@ -55,6 +57,11 @@ def read_order(body: bytes, model: ServedModel = KINETIQ) -> Order:
             takes=options.num_samples,
             steps=model.steps if options.diffusion_steps is None else options.diffusion_steps,
             guidance=model.guidance if options.guidance is None else _guidance(options.guidance),
+            styling=read_styling(options.model_options or {}, styles),
+        )
+    if frames > round(model.max_seconds * fps):
+        raise ProtocolError(
+            "invalid_options", f"This server makes at most {model.max_seconds:g} s at a time. Choose a shorter length."
         )
     size = direction.takes * max(frames, frames * FPS / fps) * len(message.skeleton.joints)
     if size > MAX_JOINT_FRAMES:
@@ -64,7 +71,8 @@ def read_order(body: bytes, model: ServedModel = KINETIQ) -> Order:
     skeleton = _skeleton(message.skeleton, model.skeleton)
     with refused_as("invalid_request"):
         constraints = read_constraints(message.constraints, skeleton, frames)
-        direction = replace(direction, skeleton=skeleton, constraints=constraints)
+        original = message.kinetiq_original and read_original(message.kinetiq_original, skeleton, fps, frames)
+        direction = replace(direction, skeleton=skeleton, constraints=constraints, original=original)
         request = Request.of(direction, model.skeleton)
         return Order(model, direction, request, options.post_processing, _notes(message, options))
 
@@ -110,8 +118,11 @@ def _supported_segments(message: schema.GenerateRequest) -> list[Timed]:
     return segments
 
 
-def _refuse_unadvertised(options: schema.Options) -> None:
-    asked = {"keyframe_budget": options.keyframe_budget is not None, "model_options": options.model_options}
+def _refuse_unadvertised(message: schema.GenerateRequest, options: schema.Options, model: ServedModel) -> None:
+    asked = {
+        "keyframe_budget": options.keyframe_budget is not None,
+        ORIGINAL: message.kinetiq_original is not None and not model.restyles,
+    }
     for name, present in asked.items():
         if present:
             raise ProtocolError("invalid_options", f"This model does not support {name}. Leave it out.")

@@ -126,6 +126,11 @@ class Options(Message):
     model_options: dict[str, Any] | None = None
 
 
+class Original(Message):
+    rotations: str
+    root_positions: str
+
+
 class GenerateRequest(Message):
     protocol_version: str = Field(pattern=r"^\d+\.\d+$")
     model: str
@@ -135,3 +140,4 @@ class GenerateRequest(Message):
     duration_frames: Frames | None = None
     timing: Timing | None = None
     options: Options | None = None
+    kinetiq_original: Original | None = None

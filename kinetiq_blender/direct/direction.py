@@ -9,6 +9,7 @@ from ..motion.skeleton import Skeleton
 from ..protocol import limits
 from ..retarget.matching import Adjustments
 from ..rigs.anatomy import anatomy_of
+from ..styles.styling import NEUTRAL, Styling
 from .constraints import Constraint, JointTarget, KeyPoses
 
 # So much of the kept motion on either side is shown to the model.
@@ -17,11 +18,12 @@ CONTEXT_S = 0.4
 
 @dataclass(frozen=True)
 class Prompt:
-    """Empty text leaves the action to the model. A `seed` replaces the direction's for these frames."""
+    """Empty text leaves the action to the model. A `seed` or a `styling` replaces the direction's for these frames."""
 
     text: str
     frames: int
     seed: int | None = None
+    styling: Styling | None = None
 
     def __post_init__(self) -> None:
         if self.text:
@@ -39,6 +41,7 @@ class Direction:
     `before` is kept motion that ends just before frame 0, and `after` begins just after the last new frame.
     `start` is the placement on frame 0 where nothing else settles it; None is that of the rest pose.
     With `loop`, the last frame repeats the first. `steps` and `guidance` of None are the model's own.
+    An `original`, with one frame for each new one, is restyled: it keeps its timing and path, and changes its manner.
     """
 
     skeleton: Skeleton
@@ -55,6 +58,8 @@ class Direction:
     guidance: float | None = None
     body: Body | None = None
     adjustments: Adjustments = field(default_factory=dict)
+    styling: Styling = NEUTRAL
+    original: Clip | None = None
 
     def __post_init__(self) -> None:
         if not self.prompts:
@@ -63,6 +68,8 @@ class Direction:
         limits.check_seed(self.seed)
         limits.check_takes(self.takes)
         limits.check_sampling(self.steps, self.guidance)
+        if self.original:
+            self._check_original(self.original)
         for constraint in self.constraints:
             self._check(constraint)
         for kept in filter(None, (self.before, self.after)):
@@ -87,6 +94,9 @@ class Direction:
         """How many frames of `after` the model is shown."""
         return self._context(self.after)
 
+    def styling_of(self, prompt: Prompt) -> Styling:
+        return self.styling if prompt.styling is None else prompt.styling
+
     def _context(self, kept: Clip | None) -> int:
         return min(kept.frames, max(1, round(CONTEXT_S * self.fps))) if kept else 0
 
@@ -106,6 +116,16 @@ class Direction:
                     cause = "does not move with the body" if name in self.skeleton.names else "is not in the skeleton"
                     raise KinetiqError(f"Bone '{name}' {cause}. Choose a bone of the body, such as a hand or a foot.")
 
+    def _check_original(self, original: Clip) -> None:
+        self._check_skeleton(original)
+        if original.frames != self.frames:
+            raise KinetiqError(
+                f"The motion to restyle has {original.frames} frames, and the prompts {self.frames}. "
+                "Give them the same length."
+            )
+        if self.constraints or self.loop or self.before or self.after:
+            raise KinetiqError("A restyled motion keeps its own path. Leave out constraints, looping and kept motion.")
+
     def _check_skeleton(self, clip: Clip) -> None:
         if clip.skeleton.names != self.skeleton.names:
-            raise KinetiqError("The poses or the kept motion are on another rig. Retarget them to this one first.")
+            raise KinetiqError("The poses or the motion given are on another rig. Retarget them to this one first.")

@@ -45,6 +45,8 @@ def kept_poses(direction: Direction) -> tuple[KeyPoses, ...]:
 def start_of(direction: Direction) -> Placement:
     """Where the timeline begins. What is asked of its first frame overrules `direction.start`."""
     skeleton = direction.skeleton
+    if direction.original:
+        return placement(replace(direction.original, skeleton=skeleton))
     x, z, heading = direction.start or placement(rest_clip(skeleton))
     opening = [each for each in timeline(direction) if each.frames[0] == 0]
     for each in opening:
@@ -85,15 +87,22 @@ class Staging:
         return quat.from_heading(self._heading - rest_heading(self._direction.skeleton) + rest_heading(self._model))
 
     def for_model(self, fps: float) -> Direction:
-        """The direction in the model's terms, with the kept motion as key poses."""
+        """The direction in the model's terms, with the kept motion as key poses, and a styling on each prompt."""
         direction = self._direction
         *starts, _ = accumulate((prompt.frames for prompt in direction.prompts), initial=direction.lead)
         frames, ratio = self._timing(fps)
         bounds = [0, *(round(start * fps / direction.fps) for start in starts[1:]), frames]
         spans = zip(direction.prompts, pairwise(bounds), strict=True)
-        prompts = tuple(replace(prompt, frames=stop - start) for prompt, (start, stop) in spans if stop > start)
+        prompts = tuple(
+            replace(prompt, frames=stop - start, styling=direction.styling_of(prompt))
+            for prompt, (start, stop) in spans
+            if stop > start
+        )
         constraints = (self._constraint(_retimed(each, ratio)) for each in timeline(direction))
         settings = {name: getattr(direction, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
+        if direction.original:
+            retimed = replace(sample(direction.original, np.arange(frames) / ratio), fps=fps)
+            settings["original"] = self._poses(retimed)
         return Direction(self._model, fps, prompts, tuple(filter(None, constraints)), **settings)
 
     def timed(self, take: Clip) -> Clip:
@@ -129,15 +138,18 @@ class Staging:
         if isinstance(constraint, GroundPath):
             headings = None if constraint.headings is None else constraint.headings - self._heading
             return GroundPath(constraint.frames, self._ground(constraint.places)[:, ::2], headings)
+        return KeyPoses(constraint.frames, self._poses(constraint.poses))
+
+    def _poses(self, poses: Clip) -> Clip:
         skeleton = self._direction.skeleton
-        poses = replace(constraint.poses, skeleton=skeleton)
+        poses = replace(poses, skeleton=skeleton)
         pose = world_pose(poses)
         # Transfer measures a source's floor without its skin.
         sole = ankle_height(skeleton) - ankle_height(skeleton, self._direction.body)
         poses = with_pose(poses, Pose(pose.rotations, pose.positions + sole * UP))
         given = transfer(poses, self._model, source_adjustments=self._direction.adjustments)
         places = self._ground(ground_track(skeleton, pose)[0])
-        return KeyPoses(constraint.frames, _carried(given, quat.inverse(self._turn), places))
+        return _carried(given, quat.inverse(self._turn), places)
 
     def _ground(self, points: Array) -> Array:
         return quat.rotate(quat.from_heading(-self._heading), points - self._origin) * _FLAT / self._scale + self._home

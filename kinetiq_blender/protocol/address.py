@@ -8,6 +8,7 @@ from ..errors import KinetiqError
 LOOPBACK = "127.0.0.1"
 DEFAULT_PORT = 8000
 TOKEN_VARIABLE = "KINETIQ_TOKEN"
+CA_VARIABLE = "KINETIQ_CA_FILE"
 
 
 def check_url(url: str) -> str:
@@ -16,15 +17,18 @@ def check_url(url: str) -> str:
     remedy = f"Give one such as http://{LOOPBACK}:{DEFAULT_PORT}."
     if not text:
         raise KinetiqError(f"The backend's address is empty. {remedy}")
-    if "@" in text:
-        raise KinetiqError("The backend's address holds a user name or password. Give the secret as the token instead.")
+    if set(text) & set("@?#"):  # not quoted, as this is where secrets are put
+        raise KinetiqError(
+            "The backend's address holds a user name, a password or a query. Leave that out, and give any secret as "
+            "the token."
+        )
     try:
         parts = urlsplit(text if "://" in text else f"http://{text}")
         valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
     except ValueError:
         valid = False
     # HTTP libraries disagree on which host an address with a backslash names.
-    if not valid or parts.query or parts.fragment or any(letter.isspace() or letter == "\\" for letter in text):
+    if not valid or any(letter.isspace() or letter == "\\" for letter in text):
         raise KinetiqError(f"'{text}' is not the address of a backend. {remedy}")
     return parts.geturl().rstrip("/")
 

@@ -11,23 +11,43 @@ from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
 from ..rigs.mapping import map_roles
-from .messages import VERSION, WORLD_ROTATION, Json, Model, skeleton_from_json
+from ..styles.styling import Styling
+from .messages import GENDER, ORIGINAL, STYLE_PREFIX, VERSION, WORLD_ROTATION, Json, Model, packed, skeleton_from_json
 
 _DECIMALS = 5
 
 
-def directed_request(model: Model, direction: Direction) -> Json:
-    """Ask for raw motion on the model's own skeleton and at its own rate, which every server can give.
-
-    What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world.
-    """
+def staged_for(model: Model, direction: Direction) -> Direction:
+    """On the model's own skeleton and at its own rate, which every server takes. What this one lacks is refused."""
+    stylings = dict.fromkeys(map(direction.styling_of, direction.prompts))
+    for styling in stylings:
+        _check_styling(model, styling)
+    if direction.original and not model.restyles:
+        raise KinetiqError("The backend cannot restyle a motion. Use Kinetiq's own backend and model for this.")
+    is_chained = len(stylings) > 1
+    if is_chained and not direction.original and "pose_keyframe" not in model.constraints:
+        raise KinetiqError("The backend cannot carry on from a pose. Give all the prompts the same style.")
     skeleton = skeleton_from_json(model.skeleton)
-    skeleton = map_roles(skeleton) if timeline(direction) else skeleton
+    skeleton = map_roles(skeleton) if timeline(direction) or direction.original or is_chained else skeleton
     staged = Staging(direction, skeleton).for_model(model.fps)
     if any(prompt.seed is not None for prompt in staged.prompts) and not model.takes_segment_seeds:
         raise KinetiqError("The backend takes no seed for a single prompt. Use one seed for all of them.")
     if staged.frames > round(model.max_seconds * model.fps):
         raise KinetiqError(f"The backend makes at most {model.max_seconds:g} s at a time. Choose a shorter length.")
+    return staged
+
+
+def directed_request(model: Model, direction: Direction) -> Json:
+    return request_for(model, staged_for(model, direction))
+
+
+def request_for(model: Model, staged: Direction) -> Json:
+    """Ask for the raw motion of a staged direction, whose prompts share a styling.
+
+    What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world.
+    """
+    styling = staged.styling_of(staged.prompts[0])
+    weights = {STYLE_PREFIX + name: weight for name, weight in styling.styles}
     options = {
         "seed": staged.seed,
         "num_samples": staged.takes,
@@ -35,6 +55,7 @@ def directed_request(model: Model, direction: Direction) -> Json:
         "diffusion_steps": staged.steps,
         "guidance": None if staged.guidance is None else {"type": "regular", "weight": [staged.guidance]},
         "loop": (staged.loop and model.loops) or None,
+        "model_options": weights | ({GENDER: styling.gender} if styling.gender else {}) or None,
     }
     request = {
         "protocol_version": VERSION,
@@ -43,8 +64,10 @@ def directed_request(model: Model, direction: Direction) -> Json:
         "segments": [_segment(prompt) for prompt in staged.prompts],
         "options": {name: value for name, value in options.items() if value is not None},
     }
+    if original := staged.original:
+        request[ORIGINAL] = {"rotations": packed(original.rotations), "root_positions": packed(original.root)}
 
-    constraints = [message for constraint in staged.constraints for message in _messages(constraint, skeleton)]
+    constraints = [message for each in staged.constraints for message in _messages(each, staged.skeleton)]
     constraints = [
         each for each in constraints if each["type"] != WORLD_ROTATION or WORLD_ROTATION in model.constraints
     ]
@@ -55,6 +78,15 @@ def directed_request(model: Model, direction: Direction) -> Json:
             f"This makes {len(constraints)} constraints, and the backend takes {model.max_constraints}. Use fewer keys."
         )
     return request | ({"constraints": constraints} if constraints else {})
+
+
+def _check_styling(model: Model, styling: Styling) -> None:
+    for name, _ in styling.styles:
+        if name not in model.styles:
+            remedy = f"Choose from {', '.join(model.styles)}." if model.styles else "It offers none: leave it out."
+            raise KinetiqError(model.unusable_styles.get(name) or f"The backend has no style '{name}'. {remedy}")
+    if styling.gender and not model.gender:
+        raise KinetiqError("The backend has no control for gender. Leave it at 0.")
 
 
 def _segment(prompt: Prompt) -> Json:

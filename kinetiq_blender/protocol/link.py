@@ -7,12 +7,12 @@ import json
 import secrets
 import time
 from collections.abc import Callable, Generator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
 from ..direct.direction import Direction
 from ..errors import KinetiqError
-from .directions import directed_request
+from .chain import Chain
 from .messages import Json, Model
 from .pipes import Child
 from .response import Takes, read_response
@@ -34,15 +34,20 @@ Call = Generator[Progress, None, Result]
 
 @dataclass(frozen=True)
 class Local:
-    """A backend of our own. An empty path stands for the bundled weights."""
+    """A backend of our own. An empty path stands for the bundled weights.
+
+    `styles` are folders to look in after the bundled styles and the user's.
+    """
 
     model: str = ""
+    styles: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
 class Remote:
     url: str
-    token: str = ""
+    token: str = field(default="", repr=False)
+    ca_file: str = ""
 
 
 @dataclass
@@ -68,9 +73,12 @@ class Link:
 
     def direct(self, target: Local | Remote, direction: Direction) -> Call[Takes]:
         """Raw takes, each of which `direct.finish.finish` puts on the character."""
-        request = directed_request((yield from self.model(target)), direction)
-        document = yield from self._call(target, {"run": request}, "Generating")
-        return read_response(json.dumps(document).encode())
+        chain = Chain((yield from self.model(target)), direction)
+        while chain.request:
+            yield Progress("Generating", chain.progress(0.0))
+            document = yield from self._call(target, {"run": chain.request}, "Generating", chain.progress)
+            chain.receive(read_response(json.dumps(document).encode()))
+        return chain.takes
 
     def close(self) -> None:
         self._stop_backend()
@@ -78,12 +86,21 @@ class Link:
             relay.kill()
         self._idle, self._relays = [], []
 
-    def _call(self, target: Local | Remote, message: Json, stage: str) -> Call[Json]:
+    def _call(
+        self, target: Local | Remote, message: Json, stage: str, of_all: Callable[[float], float] = float
+    ) -> Call[Json]:
         relay = self._take_relay()  # first, so that it starts while the backend does
         try:
             server = (yield from self._start_backend(target)) if isinstance(target, Local) else target
-            relay.send({"url": server.url, "token": server.token, **message})
-            answer = yield from _answer(relay, stage)
+            relay.send(vars(server) | message)
+            backend, share = self._backend if isinstance(target, Local) else None, 0.0
+            while (answer := _received(relay)) is None or "progress" in answer:
+                if answer:
+                    share = answer["progress"]
+                elif backend and not backend.child.alive:  # the relay would wait for it to come back
+                    raise _stopped(self._stop_backend() if backend is self._backend else "")
+                else:
+                    yield Progress(stage, of_all(share))
         except BaseException:
             # It cancels its job and exits. As it is never used again, a late result cannot reach another call.
             relay.release()
@@ -110,7 +127,7 @@ class Link:
             self._stop_backend()
             child = Child([*self._command(), BACKEND_MODULE])
             self._backend = _Backend(settings, child, secrets.token_urlsafe(), time.monotonic() + START_TIMEOUT_S)
-            child.send({"token": self._backend.token, "model": settings.model})  # others can read a command line
+            child.send(vars(settings) | {"token": self._backend.token})  # others can read a command line
         backend = self._backend
         while not backend.url:
             try:
@@ -146,21 +163,13 @@ def wait(call: Call[Result]) -> Result:
         call.close()
 
 
-def _answer(relay: Child, stage: str) -> Call[Json]:
-    share = 0.0
-    while True:
-        try:
-            message = relay.receive()
-        except EOFError:
-            raise KinetiqError(
-                "The process that talks to the backend stopped. Try again; if it recurs, reinstall Kinetiq."
-            ) from None
-        if message is None:
-            yield Progress(stage, share)
-        elif "progress" in message:
-            share = message["progress"]
-        else:
-            return message
+def _received(relay: Child) -> Json | None:
+    try:
+        return relay.receive()
+    except EOFError:
+        raise KinetiqError(
+            "The process that talks to the backend stopped. Try again; if it recurs, reinstall Kinetiq."
+        ) from None
 
 
 def _stopped(cause: str) -> KinetiqError:

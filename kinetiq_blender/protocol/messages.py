@@ -1,5 +1,7 @@
 """The JSON messages of MMCP, the Motion Model Context Protocol, to and from the engine's types."""
 
+import base64
+import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -8,8 +10,10 @@ from typing import Any
 import numpy as np
 
 from ..errors import KinetiqError
+from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
 from ..rigs.roles import ROLES
+from ..styles.styling import GENDER_ADAPTERS, check_name
 from . import limits
 
 Json = dict[str, Any]
@@ -23,6 +27,11 @@ MAX_FPS = 240
 WORLD_ROTATION = "world_rotation"
 EXTRA_CONSTRAINTS = "kinetiq_constraints"
 USUAL_MAX_CONSTRAINTS = 64
+# MMCP's motion_reference asks for new motion of a clip's kind, so a clip to restyle has a field and a flag of our own.
+ORIGINAL, RESTYLES = "kinetiq_original", "kinetiq_restyle"
+STYLE_PREFIX, GENDER = "style_", "gender"  # of the model's options
+UNUSABLE_STYLES = "kinetiq_unusable_styles"
+MAX_QUOTED_LENGTH = 400
 
 
 @dataclass(frozen=True)
@@ -37,6 +46,15 @@ class Model:
     max_constraints: int
     loops: bool
     takes_segment_seeds: bool
+    styles: dict[str, str]  # names, with their descriptions
+    unusable_styles: dict[str, str]  # names, with the reasons
+    gender: bool
+    restyles: bool
+
+
+def quoted(text: str, most: int = MAX_QUOTED_LENGTH) -> str:
+    """A server's words, on one line that is safe to print."""
+    return " ".join("".join(letter if letter.isprintable() else " " for letter in text[: 2 * most]).split())[:most]
 
 
 @contextmanager
@@ -46,6 +64,7 @@ def understood(what: str) -> Iterator[None]:
         yield
     except (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, KinetiqError) as error:
         cause = f"no {error}" if isinstance(error, KeyError) else str(error).split(". ")[0]
+        cause = quoted(cause)
         raise KinetiqError(
             f"The backend's {what} cannot be read ({cause}). Check that the address is that of an MMCP server."
         ) from error
@@ -83,9 +102,20 @@ def skeleton_from_json(message: Json) -> Skeleton:
     return Skeleton(tuple(index), tuple(parents), rest, index if index.keys() <= set(ROLES) else {})
 
 
+def packed(values: Array) -> str:
+    """As glTF stores numbers. Written out, those of 45 s would take twice the room, and long to read."""
+    return base64.b64encode(values.astype("<f4").tobytes()).decode()
+
+
+def unpacked(text: str, shape: tuple[int, ...]) -> Array:
+    """Raises ValueError if it is not base64, or not of this size."""
+    with np.errstate(invalid="ignore"):
+        return np.frombuffer(base64.b64decode(text, validate=True), "<f4").astype(float).reshape(shape)
+
+
 def first_model(capabilities: Json) -> Model:
     with understood("list of models"):
-        version = str(capabilities["protocol_version"])
+        version = quoted(str(capabilities["protocol_version"]))
     if version.partition(".")[0] != VERSION.partition(".")[0]:
         raise KinetiqError(f"The backend speaks MMCP {version}, and Kinetiq {VERSION}. Update the older of the two.")
     with understood("list of models"):
@@ -97,13 +127,35 @@ def first_model(capabilities: Json) -> Model:
             raise ValueError(f"the frame rate is {entry['fps']}")
         stated = entry.get("limits") or {}
         kinds = [*(entry.get("supported_constraints") or ()), *(capabilities.get(EXTRA_CONSTRAINTS) or ())]
+        json.dumps(entry["canonical_skeleton"], allow_nan=False)  # it has to go back
+        max_seconds = float(stated.get("max_duration_seconds") or limits.MAX_SECONDS)
+        if not max_seconds >= limits.MIN_SECONDS:
+            raise ValueError(f"the longest motion is {max_seconds:g} s")
+        numbers = {each["name"]: each for each in entry.get("model_options") or () if each["type"] == "number"}
+        styles = {
+            name.removeprefix(STYLE_PREFIX): quoted(option.get("description") or "")
+            for name, option in numbers.items()
+            if name.startswith(STYLE_PREFIX)
+        }
         return Model(
-            str(entry["id"]),
+            quoted(str(entry["id"])),
             float(entry["fps"]),
             entry["canonical_skeleton"],
-            float(stated.get("max_duration_seconds") or limits.MAX_SECONDS),
+            min(max_seconds, limits.MAX_SECONDS),
             [str(kind) for kind in kinds],
             int(stated.get("max_constraints_per_request") or USUAL_MAX_CONSTRAINTS),
             bool(entry.get("supports_loop")),
             bool(entry.get("supports_segment_seed")),
+            {name: description for name, description in styles.items() if _names_a_style(name)},
+            {name: quoted(reason) for name, reason in (capabilities.get(UNUSABLE_STYLES) or {}).items()},
+            GENDER in numbers,
+            bool(capabilities.get(RESTYLES)),
         )
+
+
+def _names_a_style(name: str) -> bool:
+    """Another server's option may only look like one."""
+    try:
+        return check_name(name) == name and name not in GENDER_ADAPTERS
+    except KinetiqError:
+        return False

@@ -7,10 +7,11 @@ import time
 from dataclasses import asdict
 
 from ..errors import KinetiqError
-from .client import CANCEL_TIMEOUT_S, BackendLostError, Client
+from .client import CANCEL_TIMEOUT_S, Client
 from .messages import Json
 from .pipes import Parent
 from .response import write_response
+from .transport import BackendLostError
 
 WIND_UP_S = 2 * CANCEL_TIMEOUT_S
 
@@ -37,7 +38,7 @@ def main() -> None:
     threading.Thread(target=listen, daemon=True).start()
     while call := calls.get():
         try:
-            client = Client(call["url"], call["token"])
+            client = Client(call["url"], call["token"], ca_file=call["ca_file"])
             if "run" in call:
                 takes = client.run(call["run"], report)
                 parent.send({"result": write_response(takes, "", takes.advice)})

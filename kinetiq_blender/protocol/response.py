@@ -7,13 +7,15 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from ..direct.constraints import FARTHEST_M
 from ..formats.gltf.animation import Channel, add_animation, read_channels
 from ..formats.gltf.document import Document, parse
 from ..formats.reading import check_size
 from ..motion import quat
+from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
-from .messages import VERSION, Json, skeleton_from_json, understood
+from .messages import VERSION, Json, quoted, skeleton_from_json, understood
 
 EXTENSION = "MMCP_motion"
 MISSED = "constraint_missed"
@@ -62,6 +64,8 @@ def read_response(data: bytes) -> Takes:
         extension = document.json["extensions"][EXTENSION]
         skeleton = _skeleton(document.json["nodes"])
         samples = extension["samples"]
+        if not samples:
+            raise ValueError("it has no takes")
         check_size(sum(abs(sample["num_frames"]) for sample in samples), len(skeleton))
         clips = (
             _clip(skeleton, float(extension["fps"]), sample, read_channels(document, index))
@@ -74,7 +78,7 @@ def _advice(notes: object) -> list[str]:
     """A miss is left out: it is of the raw take, and the host finds those of the finished one."""
     wanted = (each for each in notes if isinstance(each, dict)) if isinstance(notes, list) else ()
     messages = (note.get("message") for note in wanted if note.get("code") != MISSED)
-    return [" ".join(text.split())[:MAX_NOTE_LENGTH] for text in messages if isinstance(text, str)][:MAX_NOTES]
+    return [quoted(text, MAX_NOTE_LENGTH) for text in messages if isinstance(text, str)][:MAX_NOTES]
 
 
 def _channels(clip: Clip) -> Iterator[Channel]:
@@ -106,6 +110,8 @@ def _clip(skeleton: Skeleton, fps: float, sample: Json, channels: list[Channel])
     for channel in channels:
         if channel.path in values:
             values[channel.path][:, channel.node] = channel.sample(np.arange(frames) / fps)
+    if not (length(values["rotation"]) > 0.5).all() or not (np.abs(values["translation"]) <= FARTHEST_M).all():
+        raise ValueError("its keys are not poses")
     translations = values["translation"] - skeleton.offsets
     translations[:, 0] = 0.0
     flags = sample.get("foot_contacts") or {}

@@ -138,7 +138,7 @@ def changed(path, value):
         ([changed(("buffers", 0, "uri"), "motion.bin")], "cannot be read"),
         ([changed(("extensions", "MMCP_motion", "fps"), 0)], "cannot be read"),
         ([changed(("extensions", "MMCP_motion", "samples", 0, "num_frames"), 10**9)], "cannot be read"),
-        ([changed(("extensions", "MMCP_motion", "samples"), [])], "sent 0 takes"),
+        ([changed(("extensions", "MMCP_motion", "samples"), [])], "no takes"),
     ],
 )
 def test_every_kind_of_bad_answer_is_explained(answers, explanation):

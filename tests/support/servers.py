@@ -7,6 +7,7 @@ from dataclasses import replace
 
 import numpy as np
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
+from kinetiq_backend.generator.weights import BUNDLED
 from kinetiq_backend.server.serving import listen, server_for, url_of
 
 from kinetiq_blender.direct.direction import Direction, Prompt
@@ -14,6 +15,8 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.address import LOOPBACK
 from kinetiq_blender.protocol.messages import VERSION, skeleton_to_json
+from kinetiq_blender.styles.catalogue import Catalogue
+from kinetiq_blender.styles.header import fingerprint
 
 PATIENCE_S = 60
 
@@ -57,12 +60,16 @@ def swaying_clip(frames, seed=0):
 class HeldSource:
     """Stands where the generator does. While `go` is clear, jobs stay at half way."""
 
-    def __init__(self):
+    def __init__(self, *style_folders):
+        self.style_folders = style_folders
         self.go = threading.Event()
         self.go.set()
         self.requests = []
         self.cancelled = 0
         self.failure = None
+
+    def styles(self):
+        return Catalogue(self.style_folders, fingerprint(BUNDLED) if self.style_folders else "")
 
     def advice(self, request):
         return []
