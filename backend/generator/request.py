@@ -52,11 +52,14 @@ class Request:
     def of(cls, direction: Direction, skeleton: Skeleton = SKELETON) -> "Request":
         staged = Staging(direction, skeleton).for_model(FPS)
         return cls(
-            tuple(Segment(prompt.text, prompt.frames, prompt.seed) for prompt in staged.prompts),
+            tuple(
+                Segment(each.text, each.frames, each.seed, styling=staged.styling_of(each)) for each in staged.prompts
+            ),
             staged.seed,
             staged.takes,
             DEFAULT_STEPS if staged.steps is None else staged.steps,
             DEFAULT_GUIDANCE if staged.guidance is None else staged.guidance,
             staged.constraints,
             staged.loop,
+            staged.original,
         )

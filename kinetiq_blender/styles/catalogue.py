@@ -35,7 +35,7 @@ class Catalogue:
     def __init__(self, folders: Iterable[Path], base: str) -> None:
         self._usable: dict[str, StyleHeader] = {}
         self.unusable: dict[str, str] = {}
-        for path in (path for folder in folders for path in _files_in(folder)):
+        for path in (path for folder in folders for path in files_in(folder)):
             try:
                 header = read_header(path)
             except KinetiqError as error:
@@ -76,7 +76,7 @@ class Catalogue:
         raise KinetiqError(f"There is no style '{name}'. {remedy}")
 
 
-def _files_in(folder: Path) -> list[Path]:
+def files_in(folder: Path) -> list[Path]:
     """Hidden files are left out: macOS puts one beside each file that it copies to another disk."""
     with suppress(FileNotFoundError):
         try:
