@@ -8,8 +8,14 @@ DEVELOPMENT := $(VENV)/.installed-for-tests
 BENCHMARKS = $(subst /,.,$(basename $(shell grep -l '^if __name__' benchmarks/*.py) $(wildcard benchmarks/*/__main__.py)))
 BENCHMARKS += benchmarks.prompts.specificity
 NODE_PACKAGES := wasm/node_modules/.package-lock.json
+# Only the command line sets these, since a studio's environment may use their names.
+export PLATFORMS :=
+export STUDIO :=
+export OUTPUT :=
+BLENDERS := 4.2 4.5 5
+TESTS :=
 
-.PHONY: editor demo test lint test-module test-installed zip bench
+.PHONY: editor demo test lint test-module test-installed test-builds test-pip test-blenders zip wheel lock bench
 .NOTPARALLEL:
 
 demo: $(RUNTIME)
@@ -31,14 +37,35 @@ test-module: $(DEVELOPMENT) editor
 	OMP_NUM_THREADS=1 "$(BIN)/pytest" -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-installed: $(DEVELOPMENT) editor
-	zip=$$("$(BIN)/python" .ci/build_zip.py) && .ci/test-installed "$(BIN)/python" "$$zip"
+	zip=$$("$(BIN)/python" -m packing) && .ci/test-installed "$(BIN)/python" "$$zip"
+	"$(BIN)/pytest" -q tests/builds/test_repository.py
+
+# These three are slow, or need more than one Python, so `make test` leaves them out.
+test-builds: $(DEVELOPMENT) editor
+	"$(BIN)/pytest" -q tests/builds/test_platforms.py
+
+test-pip: $(DEVELOPMENT)
+	"$(BIN)/pytest" -q tests/builds/test_pip.py
+
+test-blenders: editor
+	.ci/install-browsers
+	.ci/install-validators
+	.ci/test-blenders "$(BLENDERS)" $(TESTS)
 
 editor: $(RUNTIME) $(NODE_PACKAGES)
 	cd wasm && PYTHON="$(BIN)/python" npm run --silent build
 	@echo "Built wasm/dist, which any file host can serve. To use it here, run $(VENV)/bin/kinetiq editor."
 
 zip: $(RUNTIME) editor
-	@zip=$$("$(BIN)/python" .ci/build_zip.py) && echo "Built $$zip. To install it, drag it into Blender."
+	@"$(BIN)/python" -m packing --platforms "$$PLATFORMS" --studio "$$STUDIO" --output "$$OUTPUT"
+	@[ -n "$$STUDIO" ] || echo "To install a zip, drag it into Blender."
+	@[ -z "$$STUDIO" ] || echo "Serve that folder, and add the address of its index.json to Blender as a repository."
+
+wheel: $(RUNTIME) editor
+	"$(BIN)/python" -m pip wheel --quiet --disable-pip-version-check --no-deps --wheel-dir dist .
+
+lock: $(RUNTIME)
+	"$(BIN)/python" -m packing --lock
 
 bench: $(DEVELOPMENT) editor
 	.ci/install-browsers

@@ -1,8 +1,8 @@
 """Runs a module's `main` on Blender's Python, straight from the extension's folder.
 
-    python -I bootstrap.py [WHEEL_FOLDER...] MODULE
+    python -I bootstrap.py [LIBRARY_FOLDER...] MODULE
 
-Nothing is installed there, and a child process does not see the folders into which Blender unpacks wheels.
+Nothing is installed in that Python: the libraries are folders of the zip.
 """
 
 import importlib

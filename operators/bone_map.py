@@ -1,6 +1,7 @@
 """Detecting, clearing, importing and exporting the active armature's bone map."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import bpy
 from bpy.props import StringProperty
@@ -8,13 +9,19 @@ from bpy_extras.io_utils import ExportHelper, ImportHelper
 
 from ..kinetiq_blender.blender.armature import check_writable
 from ..kinetiq_blender.blender.bone_map import PROPERTY, check_names, save_map, saved_map
-from ..kinetiq_blender.blender.bones import read_bones
-from ..kinetiq_blender.blender.rig import unmapped_rig
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.formats.files import write_files
-from ..kinetiq_blender.rigs.bone_map import BoneMap
-from ..kinetiq_blender.rigs.mapping import missing_roles, role_label
+from ..kinetiq_blender.rigs.roles import role_label
 from .revise import ActionOperator
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.rigs.bone_map import BoneMap
+
+
+def _guessed(armature: bpy.types.Object) -> "BoneMap":
+    from ..kinetiq_blender.blender.rig import unmapped_rig
+    from ..kinetiq_blender.rigs.bone_map import BoneMap
+
+    return BoneMap.guess(unmapped_rig(armature).skeleton)
 
 
 class KINETIQ_OT_detect_bone_map(ActionOperator, bpy.types.Operator):
@@ -24,8 +31,10 @@ class KINETIQ_OT_detect_bone_map(ActionOperator, bpy.types.Operator):
     bl_label = "Detect Bones"
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        from ..kinetiq_blender.rigs.mapping import missing_roles
+
         check_writable(context, armature)
-        bone_map = BoneMap.guess(unmapped_rig(armature).skeleton)
+        bone_map = _guessed(armature)
         save_map(armature, bone_map)
         if missing := missing_roles(dict.fromkeys(bone_map.bones, 0)):
             self.report({"WARNING"}, f"Choose a bone for: {', '.join(map(role_label, missing))}")
@@ -34,7 +43,7 @@ class KINETIQ_OT_detect_bone_map(ActionOperator, bpy.types.Operator):
 
 
 class KINETIQ_OT_clear_bone_map(ActionOperator, bpy.types.Operator):
-    """Forget this map, and go back to finding the bones automatically"""
+    """Forget this map, and go back to the studio's or to finding the bones automatically"""
 
     bl_idname = "kinetiq.clear_bone_map"
     bl_label = "Clear Bone Map"
@@ -53,6 +62,9 @@ class KINETIQ_OT_import_bone_map(ActionOperator, bpy.types.Operator, ImportHelpe
     __annotations__ = {"filter_glob": StringProperty(default="*.json", options={"HIDDEN"})}
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        from ..kinetiq_blender.blender.bones import read_bones
+        from ..kinetiq_blender.rigs.bone_map import BoneMap
+
         check_writable(context, armature)
         bones = read_bones(armature)
         bone_map = BoneMap.read(Path(bpy.path.abspath(self.filepath))).renamed_for(bones.names)
@@ -76,7 +88,9 @@ class KINETIQ_OT_export_bone_map(ActionOperator, bpy.types.Operator, ExportHelpe
     __annotations__ = {"filter_glob": StringProperty(default="*.json", options={"HIDDEN"})}
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        bone_map = saved_map(armature) or BoneMap.guess(unmapped_rig(armature).skeleton)
+        from ..kinetiq_blender.formats.files import write_files
+
+        bone_map = saved_map(armature) or _guessed(armature)
         write_files({Path(bpy.path.abspath(self.filepath)): bone_map.to_json().encode()})
 
 

@@ -2,10 +2,9 @@
 
 import bpy
 
-from ..kinetiq_blender.blender.backend import chosen_backend, link
+from ..kinetiq_blender.blender.backend import chosen_backend
+from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.protocol.link import Call
-from ..kinetiq_blender.protocol.messages import Model
 from .job import JobOperator
 
 
@@ -23,13 +22,13 @@ class KINETIQ_OT_test_connection(JobOperator, bpy.types.Operator):
     bl_label = "Test Connection"
     bl_options = {"INTERNAL"}
 
-    def start(self, context: bpy.types.Context) -> Call[Model]:
-        LastTest.message = ""
-        return link.model(chosen_backend(context))
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.solving import link
 
-    def finish(self, context: bpy.types.Context, result: Model) -> None:
+        LastTest.message = ""
+        model = yield from link.model(chosen_backend(context))
         LastTest.passed = True
-        LastTest.message = f"Connected. Model '{result.id}' makes up to {result.max_seconds:g} s at {result.fps:g} fps."
+        LastTest.message = f"Connected. Model '{model.id}' makes up to {model.max_seconds:g} s at {model.fps:g} fps."
         self.report({"INFO"}, LastTest.message)
 
     def fail(self, error: KinetiqError) -> set[str]:

@@ -1,5 +1,6 @@
 """What the animator can ask of an export, as Blender properties and as the engine's options."""
 
+import math
 import zlib
 from dataclasses import replace
 from pathlib import Path
@@ -8,18 +9,19 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
+from ..kinetiq_blender.blender import studio
+from ..kinetiq_blender.blender.studio import ExportPreset
+from ..kinetiq_blender.defaults import SKELETONS, WRITTEN_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.formats.exporting import (
-    PLAIN,
-    PRESETS,
-    SUFFIXES,
-    ExportOptions,
-    applicable_options,
-    priorities,
-)
-from ..kinetiq_blender.rigs.platforms import SKELETONS
+from ..kinetiq_blender.formats import presets
+from ..kinetiq_blender.formats.export_options import PLAIN, ExportOptions
 
 CUSTOM, OWN = "custom", "own"
+PRESETS = studio.installed().export_presets | {
+    key: ExportPreset(each.label, each.description, each.suffix, each.options.skeleton)
+    for key, each in presets.PRESETS.items()
+}
+_LOST_PRESET = "This file's preset is not in this build of Kinetiq"
 _SECONDS = {
     "loop_start": ("Loop Start", "The time at which the part that repeats starts"),
     "loop_end": ("End", "The time at which it ends. At 0, it ends with the action"),
@@ -39,16 +41,16 @@ def skeleton_items() -> list[tuple[str, str, str, int]]:
 
 
 def export_properties(preset: str = CUSTOM, **options: Any) -> dict[str, Any]:
-    presets = [(key, each.label, each.description) for key, each in PRESETS.items()]
-    presets += [(CUSTOM, "Custom", "Any format, on any skeleton")]
-    formats = [(suffix[1:], suffix, "") for suffix in SUFFIXES]
+    platforms = [(key, each.label, each.description) for key, each in PRESETS.items()]
+    platforms += [(CUSTOM, "Custom", "Any format, on any skeleton")]
+    formats = [(suffix[1:], suffix, "") for suffix in WRITTEN_SUFFIXES]
     skeletons = [*_items([(OWN, "The Character's Own", "")]), *skeleton_items()]
 
     def switch(name: str, description: str, default: bool = False) -> Any:
         return BoolProperty(name=name, description=description, default=default, **options)
 
     return {
-        "preset": EnumProperty(name="Platform", items=_items(presets), default=preset, **options),
+        "preset": EnumProperty(name="Platform", items=_items(platforms), default=preset, **options),
         "format": EnumProperty(name="Format", items=_items(formats), default=formats[0][0], **options),
         "skeleton": EnumProperty(name="Skeleton", items=skeletons, default=OWN, **options),
         "plant_feet": switch("Plant Feet", "Refine the motion on the platform's skeleton, whose legs differ", True),
@@ -58,7 +60,7 @@ def export_properties(preset: str = CUSTOM, **options: Any) -> dict[str, Any]:
         "priority": StringProperty(
             name="Priority",
             description="Which animations this one overrides",
-            search=lambda holder, _context, _text: _safely(priorities, holder),
+            search=lambda holder, _context, _text: _offered(holder, "priorities"),
             search_options=set(),
             **options,
         ),
@@ -72,66 +74,108 @@ def export_properties(preset: str = CUSTOM, **options: Any) -> dict[str, Any]:
 def chosen_output(holder: Any) -> tuple[str, str | None]:
     """The extension and the skeleton that a panel shows."""
     if preset := PRESETS.get(holder.preset):
-        return preset.suffix, preset.options.skeleton
+        return preset.suffix, preset.skeleton
     return f".{holder.format}", None if holder.skeleton == OWN else holder.skeleton
 
 
-def _safely(lookup: Any, holder: Any) -> tuple[str, ...]:
+def _offered(holder: Any, what: str) -> tuple[str, ...]:
+    """The chosen output's "options" or "priorities", or none if there is no such output."""
+    from ..kinetiq_blender.formats.outputs import output_for
+
     try:
-        return lookup(*chosen_output(holder))
+        return getattr(output_for(*chosen_output(holder)), what)
     except KinetiqError:
         return ()
 
 
+def _fixed(holder: Any) -> dict[str, Any]:
+    """What a studio's preset does not leave to the animator."""
+    return PRESETS[holder.preset].fixed if holder.preset in PRESETS else {}
+
+
+def _value(holder: Any, name: str) -> Any:
+    return _fixed(holder).get(name, getattr(holder, name))
+
+
 def take_from_sidebar(operator: bpy.types.Operator, context: bpy.types.Context) -> None:
+    sidebar = context.scene.kinetiq_export
     for name in export_properties():
-        if not operator.properties.is_property_set(name):
-            setattr(operator, name, getattr(context.scene.kinetiq_export, name))
+        if not operator.properties.is_property_set(name) and (name != "preset" or sidebar.preset):
+            setattr(operator, name, getattr(sidebar, name))
 
 
 def export_options(operator: bpy.types.Operator, suffix: str) -> ExportOptions:
     """The interface hides what a format lacks, so that is dropped. What a script gives is kept, to be refused."""
+    from ..kinetiq_blender.formats.outputs import output_for
+
     is_shown, skeleton = operator.options.is_invoke, chosen_output(operator)[1]
 
     def is_given(name: str) -> bool:
         return not is_shown and operator.properties.is_property_set(name)
 
+    def stated(name: str) -> Any:
+        value = _value(operator, name)
+        return value if value or is_given(name) or name in _fixed(operator) else None
+
+    is_unchosen = not (operator.properties.is_property_set("preset") or bpy.context.scene.kinetiq_export.preset)
+    if is_shown and operator.quick and is_unchosen:
+        raise KinetiqError(f"{_LOST_PRESET}. Choose a platform in the Import and Export panel.")
     if preset := PRESETS.get(operator.preset):
         if suffix.lower() != preset.suffix:
             raise KinetiqError(f"The preset {preset.label} writes {preset.suffix} files. Give that extension.")
         if is_given("skeleton") and operator.skeleton != (skeleton or OWN):
             raise KinetiqError(f"The preset {preset.label} has a skeleton of its own. Leave out one of the two.")
-    values = {name: getattr(operator, name) for name in _SWITCHES}
-    values["loop"] = operator.loop if operator.loop or is_given("loop") else None
-    values["priority"] = operator.priority.strip() or None
-    for name in _SECONDS:
-        values[f"{name}_s"] = getattr(operator, name) if getattr(operator, name) or is_given(name) else None
+        for name, value in preset.fixed.items():
+            if is_given(name) and not _is_same(getattr(operator, name), value):
+                raise KinetiqError(f"The preset {preset.label} sets {name} to {value}. Leave out one of the two.")
+    values = {name: _value(operator, name) for name in _SWITCHES}
+    values |= {"loop": stated("loop"), "priority": _value(operator, "priority").strip() or None}
+    values |= {f"{name}_s": stated(name) for name in _SECONDS}
     if is_shown:
-        shown = set(applicable_options(suffix, skeleton)) - (set() if operator.loop else {"loop_start_s", "loop_end_s"})
+        shown = set(output_for(suffix, skeleton).options) - (
+            set() if values["loop"] else {"loop_start_s", "loop_end_s"}
+        )
         values = {name: value for name, value in values.items() if name in shown}
     return replace(PLAIN, skeleton=skeleton, **values)
 
 
+def _is_same(given: Any, fixed: Any) -> bool:
+    """Blender keeps numbers in single precision."""
+    return math.isclose(given, fixed, rel_tol=1e-6) if isinstance(given, float) else given == fixed
+
+
 def draw_export(layout: bpy.types.UILayout, holder: Any) -> None:
     layout.prop(holder, "preset")
+    if not holder.preset:
+        layout.label(text=_LOST_PRESET, icon="ERROR")
+        return
     if holder.preset == CUSTOM:
         layout.prop(holder, "format")
         layout.prop(holder, "skeleton")
-    if not (shown := _safely(applicable_options, holder)):
+    if not (shown := _offered(holder, "options")):
         layout.label(text="That format cannot hold that skeleton", icon="ERROR")
         return
     suffix, skeleton = chosen_output(holder)
     column = layout.column(align=True)
     for name in (*_SWITCHES, "loop"):
         if name in shown and (name != "plant_feet" or skeleton or suffix in (".npy", ".npz", ".rbxmx")):
-            column.prop(holder, name)
+            _draw_option(column, holder, name)
     for first, second in (("loop_start", "loop_end"), ("ease_in", "ease_out")):
-        if f"{first}_s" in shown and (holder.loop or first != "loop_start"):
+        if f"{first}_s" in shown and (_value(holder, "loop") or first != "loop_start"):
             column = layout.column(align=True)
-            column.prop(holder, first)
-            column.prop(holder, second)
+            _draw_option(column, holder, first)
+            _draw_option(column, holder, second)
     if "priority" in shown:
-        layout.prop(holder, "priority", placeholder="Default")
+        _draw_option(layout, holder, "priority", placeholder="Default")
+
+
+def _draw_option(layout: bpy.types.UILayout, holder: Any, name: str, **style: str) -> None:
+    if name not in _fixed(holder):
+        layout.prop(holder, name, **style)
+        return
+    value, properties = _value(holder, name), getattr(holder, "properties", holder).bl_rna.properties
+    words = ("Off", "On")[value] if isinstance(value, bool) else f"{value:g} s" if name in _SECONDS else value
+    layout.label(text=f"{properties[name].name}: {words}", icon="LOCKED")
 
 
 def sidebar_folder(context: bpy.types.Context) -> Path | None:

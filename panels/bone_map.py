@@ -3,20 +3,20 @@
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import EnumProperty, IntVectorProperty, PointerProperty, StringProperty
 
 from ..kinetiq_blender.blender.armature import find_armature, is_editable
-from ..kinetiq_blender.blender.bone_map import save_map, saved_map
-from ..kinetiq_blender.blender.controls import LIMBS
+from ..kinetiq_blender.blender.bone_map import has_own_map, save_map, saved_map
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.rigs.bone_map import BoneMap
-from ..kinetiq_blender.rigs.mapping import REQUIRED_ROLES, role_label
-from ..kinetiq_blender.rigs.roles import ARM, FINGERS, LEG, SIDES, SPINE, sided
+from ..kinetiq_blender.rigs.roles import ARM, FINGERS, LEG, LIMBS, REQUIRED_ROLES, SIDES, SPINE, role_label, sided
 from .sidebar import SidebarPanel
 from .widgets import draw_paragraph
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.rigs.bone_map import BoneMap
 
 TABLES = (
     ("bones", "Bones", "The bone that plays each role"),
@@ -49,6 +49,8 @@ def _entry(table: str, role: str, default: Any) -> Any:
 
 def _enter(table: str, role: str, value: Any) -> None:
     """An empty value removes the entry."""
+    from ..kinetiq_blender.rigs.bone_map import BoneMap
+
     if armature := find_armature(bpy.context):
         bone_map = saved_map(armature) or BoneMap()
         entries = {key: entry for key, entry in {**getattr(bone_map, table), role: value}.items() if entry}
@@ -116,6 +118,8 @@ class KINETIQ_PT_bone_map(SidebarPanel, bpy.types.Panel):
         if bone_map is None:
             draw_paragraph(layout, context, "Bones are found automatically. Detect them to see or correct the map.")
             return
+        if not has_own_map(armature):
+            draw_paragraph(layout, context, "This is the studio's map. A change gives this rig its own.", "COMMUNITY")
         layout.row().prop(view, "table", expand=True)
         if view.table != "ik":
             layout.row().prop(view, "part", expand=True)
@@ -130,7 +134,7 @@ class KINETIQ_PT_bone_map(SidebarPanel, bpy.types.Panel):
 
 
 def _draw_rows(
-    column: bpy.types.UILayout, view: Any, armature: bpy.types.Object, bone_map: BoneMap, roles: list[str]
+    column: bpy.types.UILayout, view: Any, armature: bpy.types.Object, bone_map: "BoneMap", roles: list[str]
 ) -> None:
     uses = Counter(bone_map.bones.values())
     for role in roles:

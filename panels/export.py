@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import PointerProperty, StringProperty
 
-from ..operators.export_choices import draw_export, export_properties
+from ..operators.export_choices import PRESETS, draw_export, export_properties
 from ..operators.job import Job
 from .settings import format_version
 from .sidebar import SidebarPanel
@@ -15,7 +15,7 @@ _RELATIVE = {"PATH_SUPPORTS_BLEND_RELATIVE"} if bpy.app.version >= (4, 5) else s
 class KINETIQ_PG_export(bpy.types.PropertyGroup):
     __annotations__ = {
         "version": format_version(),
-        **export_properties("gltf", options=set()),
+        **export_properties(next(iter(PRESETS)), options=set()),
         "folder": StringProperty(
             name="Folder",
             description="Where each file goes, named after its action. If it is empty, you are asked",

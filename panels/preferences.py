@@ -1,9 +1,11 @@
-"""Which backend generates the motion."""
+"""Which backend generates the motion. A studio's build gives the defaults, and never changes what the user chose."""
 
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..kinetiq_blender.blender.backend import EXTENSION, read_token, write_token
+from ..kinetiq_blender.blender import studio
+from ..kinetiq_blender.blender.backend import EXTENSION, generates_here, read_token, write_token
+from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol.address import DEFAULT_PORT, TOKEN_VARIABLE
 from ..operators.connection import LastTest
 from .widgets import draw_job_button, draw_paragraph
@@ -11,6 +13,23 @@ from .widgets import draw_job_button, draw_paragraph
 
 def _forget_test(_preferences: bpy.types.AddonPreferences, _context: bpy.types.Context) -> None:
     LastTest.message = ""
+
+
+def _check_address(preferences: bpy.types.AddonPreferences, _context: bpy.types.Context) -> None:
+    """Blender would save the address in userpref.blend, with any secret in it."""
+    LastTest.message = ""
+    if studio.may_hold_secret(preferences.url):
+        preferences.url = ""
+        LastTest.passed = False
+        LastTest.message = "That address seemed to hold a secret, and was not kept. Enter the secret as the token."
+
+
+def _keep_token(_preferences: bpy.types.AddonPreferences, token: str) -> None:
+    try:
+        write_token(token)
+        LastTest.message = ""
+    except KinetiqError as error:
+        LastTest.passed, LastTest.message = False, str(error)
 
 
 class KINETIQ_AP_preferences(bpy.types.AddonPreferences):
@@ -22,6 +41,7 @@ class KINETIQ_AP_preferences(bpy.types.AddonPreferences):
             ("LOCAL", "Local", "Generate on this computer, with no network"),
             ("REMOTE", "Remote", "Send prompts to an MMCP server, such as one started with 'kinetiq serve'"),
         ),
+        default="REMOTE" if studio.installed().backend else "LOCAL",
         update=_forget_test,
     )
     model: StringProperty(
@@ -30,23 +50,29 @@ class KINETIQ_AP_preferences(bpy.types.AddonPreferences):
         subtype="FILE_PATH",
         update=_forget_test,
     )
-    url: StringProperty(name="Address", description="Where the server listens", update=_forget_test)
+    url: StringProperty(
+        name="Address",
+        description="Where the server listens. In a studio's build, leave it empty for the studio's",
+        update=_check_address,
+    )
     token: StringProperty(
         name="Token",
         description=f"The server's secret, never saved in a .blend file. If empty, {TOKEN_VARIABLE} is used",
         subtype="PASSWORD",
         get=lambda _: read_token(),
-        set=lambda _, token: write_token(token),
-        update=_forget_test,
+        set=_keep_token,
     )
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout = self.layout
-        layout.row().prop(self, "backend", expand=True)
-        if self.backend == "LOCAL":
+        layout, built = self.layout, studio.installed()
+        if built.name:
+            layout.label(text=f"Built for {built.name}", icon="COMMUNITY", translate=False)
+        if built.local_generation:
+            layout.row().prop(self, "backend", expand=True)
+        if generates_here(context):
             layout.prop(self, "model", placeholder="Bundled model")
         else:
-            layout.prop(self, "url", placeholder=f"http://server:{DEFAULT_PORT}")
+            layout.prop(self, "url", placeholder=built.backend or f"http://server:{DEFAULT_PORT}")
             layout.prop(self, "token")
         draw_job_button(layout, "kinetiq.test_connection", "PLUGIN")
         if LastTest.message:

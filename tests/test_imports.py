@@ -2,7 +2,6 @@
 
 import ast
 import sys
-import tomllib
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -35,7 +34,7 @@ def test_the_engine_needs_only_numpy_outside_its_blender_adapter_and_client():
         if top in BLENDER_MODULES or name.startswith("root.kinetiq_blender.blender."):
             return file.startswith("kinetiq_blender/blender/")
         if top == "requests":
-            return file == "kinetiq_blender/protocol/client.py"
+            return file == "kinetiq_blender/protocol/transport.py"
         return top in EVERYWHERE or name.startswith("root.kinetiq_blender.")
 
     assert not strays("kinetiq_blender", is_allowed)
@@ -54,13 +53,3 @@ def test_the_generator_and_the_server_run_without_torch():
         assert not strays(
             folder, lambda _, name, top: top not in {"torch", "scipy", "onnx"} and ".training." not in name
         )
-
-
-def test_the_wheel_lists_every_package():
-    listed = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["setuptools"]["packages"]
-    found = {
-        ".".join((name, *path.parent.relative_to(ROOT / folder).parts))
-        for name, folder in (("kinetiq_backend", "backend"), ("kinetiq_blender", "kinetiq_blender"))
-        for path in (ROOT / folder).rglob("__init__.py")
-    }
-    assert set(listed) == found

@@ -3,23 +3,27 @@
 import os
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import bpy
 
 from ..errors import KinetiqError
 from ..protocol.address import TOKEN_VARIABLE, check_token, check_url, is_local
 from ..protocol.link import Link, Local, Remote
+from . import studio
+from .libraries import check_python, library_folders
+
+if TYPE_CHECKING:
+    from ..protocol.link import Local, Remote
 
 EXTENSION = __package__.rsplit(".", 2)[0]
 BOOTSTRAP = Path(__file__).resolve().parents[2] / "backend" / "bootstrap.py"
 
 
 def python_command() -> list[str]:
-    """Blender's own Python, told where the extensions' wheels are unpacked."""
-    extensions = Path(bpy.utils.user_resource("EXTENSIONS"))
-    wheels = [folder for folder in sys.path if Path(folder).is_relative_to(extensions)]
+    """Blender's own Python, told where the zip's libraries are."""
     options = getattr(bpy.app, "python_args", ("-I",))  # Blender 4.2.0 does not state them
-    return [sys.executable, *options, str(BOOTSTRAP), *wheels]
+    return [sys.executable, *options, str(BOOTSTRAP), *map(str, library_folders())]
 
 
 link = Link(python_command)
@@ -29,17 +33,26 @@ def preferences(context: bpy.types.Context) -> bpy.types.AddonPreferences:
     return context.preferences.addons[EXTENSION].preferences
 
 
-def chosen_backend(context: bpy.types.Context) -> Local | Remote:
-    settings = preferences(context)
-    if settings.backend == "LOCAL":
+def generates_here(context: bpy.types.Context) -> bool:
+    """A studio's build may have no model, whatever the user chose before it was installed."""
+    return studio.installed().local_generation and preferences(context).backend == "LOCAL"
+
+
+def chosen_backend(context: bpy.types.Context) -> "Local | Remote":
+    from ..protocol.link import Local, Remote
+
+    settings, built = preferences(context), studio.installed()
+    if generates_here(context):
+        check_python()
         return Local(bpy.path.abspath(settings.model) if settings.model else "")
-    url = check_url(settings.url)
+    url = check_url(settings.url.strip() or built.backend)
     if not bpy.app.online_access and not is_local(url):
         raise KinetiqError(
             f"Blender may not go online, so {url} is out of reach. Turn on Allow Online Access in Preferences > "
-            "System > Network, or use the local backend."
+            f"System > Network{', or use the local backend' if built.local_generation else ''}."
         )
-    return Remote(url, check_token(read_token() or os.environ.get(TOKEN_VARIABLE, "")))
+    authority = str(studio.ROOT / built.certificate_authority) if built.certificate_authority else ""
+    return Remote(url, check_token(read_token() or os.environ.get(TOKEN_VARIABLE, "")), authority)
 
 
 def read_token() -> str:
@@ -52,11 +65,16 @@ def read_token() -> str:
 def write_token(token: str) -> None:
     """The token has a private file of its own, because Blender saves preferences in a .blend that people pass on."""
     path = _token_file()
-    path.unlink(missing_ok=True)
-    if token:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.touch(mode=0o600)
-        path.write_text(token, encoding="utf-8")
+    try:
+        path.unlink(missing_ok=True)
+        if token:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.touch(mode=0o600)
+            path.write_text(token, encoding="utf-8")
+    except OSError as error:
+        raise KinetiqError(
+            f"The token cannot be kept in {path.parent}: {error.strerror}. Set {TOKEN_VARIABLE} instead."
+        ) from error
 
 
 def _token_file() -> Path:

@@ -10,19 +10,30 @@ from setuptools.command.build_py import build_py
 
 WASM = Path(__file__).resolve().parents[1]
 SITE = WASM / "dist"
+SOURCES = (WASM / "src", WASM / "kinetiq_bridge", WASM.parent / "kinetiq_blender")
 
 
 class BuildWithSite(build_py):
     def run(self) -> None:
-        super().run()
         if self.editable_mode:  # the server finds wasm/dist itself
+            super().run()
             return
-        if not (SITE / "index.html").is_file() and not _build_site():
-            self.warn("The web editor could not be built, and is left out. Run 'make editor' to see why.")
+        shutil.rmtree(self.build_lib, ignore_errors=True)  # or files deleted since the last build would be packed
+        super().run()
+        if not _is_current() and not _build_site():
+            self.warn("The web editor is left out. It needs Node.js 20.19 or later; 'make editor' shows what failed.")
             return
-        packed = Path(self.build_lib, "kinetiq_backend", "editor", "dist")
-        shutil.rmtree(packed, ignore_errors=True)
-        shutil.copytree(SITE, packed)
+        shutil.copytree(SITE, Path(self.build_lib, "kinetiq_backend", "editor", "dist"))
+
+
+def _is_current() -> bool:
+    """The site holds a copy of the engine, so one from before a checkout's last change will not do."""
+    if not (page := SITE / "index.html").is_file():
+        return False
+    if (WASM.parent / "PKG-INFO").is_file():  # a source archive, which was packed with its site
+        return True
+    sources = (path for folder in SOURCES for path in folder.rglob("*") if "__pycache__" not in path.parts)
+    return all(path.stat().st_mtime <= page.stat().st_mtime for path in sources if path.is_file())
 
 
 def _build_site() -> bool:
