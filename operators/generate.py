@@ -9,17 +9,20 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 from ..kinetiq_blender.blender import directing, record
 from ..kinetiq_blender.blender.armature import active_armature
 from ..kinetiq_blender.blender.backend import chosen_backend, link
+from ..kinetiq_blender.blender.manner import styling_at
 from ..kinetiq_blender.blender.planning import plan
 from ..kinetiq_blender.blender.recipe import Recipe
 from ..kinetiq_blender.blender.solving import still_there
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol import limits
 from ..kinetiq_blender.protocol.link import Call
+from ..kinetiq_blender.styles.styling import NEUTRAL, Styling
 from .choices import body_properties
 from .cues import cue_of
 from .job import JobOperator
 from .prompts import listed_prompts, show_markers
 from .revise import named_after
+from .styles import asked_styling, own_stylings, styling_in, styling_properties
 
 NEW_SEEDS = 100_000  # few enough digits to read out to a colleague
 # Where the sliders start, once they are turned on. Until then the backend chooses.
@@ -82,7 +85,7 @@ def request_properties(**options: Any) -> dict[str, Any]:
 
 def _operator_properties(*left_out: str) -> dict[str, Any]:
     cues = BoolProperty(name="Cues", description="Follow the sidebar's cues", options={"SKIP_SAVE"})
-    properties = request_properties(options={"SKIP_SAVE"}) | {"use_cues": cues}
+    properties = request_properties(options={"SKIP_SAVE"}) | {"use_cues": cues} | styling_properties()
     return {name: each for name, each in properties.items() if name not in left_out}
 
 
@@ -131,6 +134,13 @@ class Generating(JobOperator):
         is_on = self._is_from_sidebar(name) and getattr(context.scene.kinetiq, f"use_{name}")
         return self.given(context, name) if is_on or self.properties.is_property_set(name) else None
 
+    def styling(self, context: bpy.types.Context, revised: bpy.types.Action | None = None, frame: int = 0) -> Styling:
+        """A revision keeps the styling that its action has on a frame, unless it is told otherwise."""
+        sidebar, render = context.scene.kinetiq, context.scene.render
+        is_plain = self.properties.is_property_set("prompt")
+        kept = styling_at(revised, frame, render.fps / render.fps_base) if is_plain or sidebar.keep_style else NEUTRAL
+        return asked_styling(self, kept if kept or is_plain else styling_in(sidebar.styling))
+
     def _is_from_sidebar(self, name: str) -> bool:
         """A script that gives its own prompt gets a plain take, whatever the animator has set up."""
         is_set = self.properties.is_property_set
@@ -162,6 +172,8 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
             context.scene.frame_current if first is None else first,
             is_list=bool(listed),
             loop=self.given(context, "loop"),
+            styling=self.styling(context),
+            own_stylings=own_stylings(context.scene) if listed else (),
             **common,
         )
 
@@ -185,7 +197,9 @@ class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
         sidebar, is_set = context.scene.kinetiq, self.properties.is_property_set
         first = self.frame_start if is_set("frame_start") else sidebar.regenerate_start
         last = self.frame_end if is_set("frame_end") else sidebar.regenerate_end
-        return Recipe("regenerate", ((self.given(context, "prompt"), sidebar.seconds),), first, last, **common)
+        prompt = self.given(context, "prompt"), sidebar.seconds
+        styling = self.styling(context, record.playing(armature), (first + last) // 2)
+        return Recipe("regenerate", (prompt,), first, last, styling=styling, **common)
 
     def action_name(self) -> str:
         assert self._plan.kept
@@ -203,8 +217,8 @@ class KINETIQ_OT_extend(Generating, bpy.types.Operator):
     def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
         if not (action := record.playing(armature)):
             raise KinetiqError(f"There is no action on '{armature.name}' to extend. Generate or choose one first.")
-        prompt = self.given(context, "prompt"), self.given(context, "seconds")
-        return Recipe("extend", (prompt,), round(action.frame_range[1]) + 1, **common)
+        prompt, last = (self.given(context, "prompt"), self.given(context, "seconds")), round(action.frame_range[1])
+        return Recipe("extend", (prompt,), last + 1, styling=self.styling(context, action, last), **common)
 
     def action_name(self) -> str:
         assert self._plan.kept

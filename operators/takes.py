@@ -12,8 +12,9 @@ from ..kinetiq_blender.blender.recipe import Recipe
 from ..kinetiq_blender.errors import KinetiqError
 from .cues import add_entry, cue_of, source_of
 from .revise import ActionOperator
+from .styles import set_mixer
 
-BUTTONS = {"generate": "Generate", "regenerate": "Regenerate Range", "extend": "Extend"}
+BUTTONS = {"generate": "Generate", "regenerate": "Regenerate Range", "extend": "Extend", "restyle": "Restyle"}
 
 
 class TakeOperator(ActionOperator):
@@ -80,7 +81,7 @@ class KINETIQ_OT_discard_take(TakeOperator, bpy.types.Operator):
 
 
 class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
-    """Put the prompt, seed, options and cues that made this action back in the sidebar, to make it again"""
+    """Put the prompt, seed, style, options and cues that made this action back in the sidebar, to make it again"""
 
     bl_idname = "kinetiq.restore_settings"
     bl_label = "Restore Settings"
@@ -91,9 +92,11 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
         if not action or not action.kinetiq.origin.recipe:
             raise KinetiqError("This action has no settings to restore. Choose one that was generated.")
         recipe, source = Recipe.from_json(action.kinetiq.origin.recipe), action.kinetiq.origin.source
-        _restore_prompts(context.scene, recipe)
-        _restore_options(context.scene, recipe)
-        self._restore_cues(context.scene, armature, recipe)
+        _restore_manner(context.scene, recipe)
+        if recipe.operator != "restyle":
+            _restore_prompts(context.scene, recipe)
+            _restore_options(context.scene, recipe)
+            self._restore_cues(context.scene, armature, recipe)
         if source:
             self.play(armature, source)
         elif recipe.operator != "generate":
@@ -115,6 +118,15 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
         settings.use_cues |= bool(recipe.cues)
 
 
+def _restore_manner(scene: bpy.types.Scene, recipe: Recipe) -> None:
+    settings = scene.kinetiq
+    settings.seed, settings.skeleton_only = recipe.seed, recipe.skeleton_only
+    settings.keep_contacts = recipe.keep_contacts
+    set_mixer(settings.styling, recipe.styling)
+    if recipe.operator in {"regenerate", "extend"}:
+        settings.keep_style = False  # the Style panel now has what was used
+
+
 def _restore_prompts(scene: bpy.types.Scene, recipe: Recipe) -> None:
     settings = scene.kinetiq
     if recipe.is_list:
@@ -122,6 +134,9 @@ def _restore_prompts(scene: bpy.types.Scene, recipe: Recipe) -> None:
         for text, seconds in recipe.prompts:
             entry = settings.prompts.add()
             entry.text, entry.seconds = text, seconds
+        for place, styling in recipe.own_stylings:
+            settings.prompts[place].use_styling = True
+            set_mixer(settings.prompts[place].styling, styling)
         settings.active_prompt = 0
     else:
         settings.prompt, settings.seconds = recipe.prompts[0]
@@ -131,8 +146,7 @@ def _restore_prompts(scene: bpy.types.Scene, recipe: Recipe) -> None:
 
 def _restore_options(scene: bpy.types.Scene, recipe: Recipe) -> None:
     settings = scene.kinetiq
-    settings.seed, settings.takes = recipe.seed, recipe.takes
-    settings.skeleton_only, settings.keep_contacts = recipe.skeleton_only, recipe.keep_contacts
+    settings.takes = recipe.takes
     for name in ("steps", "guidance"):
         setattr(settings, f"use_{name}", (value := getattr(recipe, name)) is not None)
         if value is not None:

@@ -17,6 +17,7 @@ MOST_NOTES = 6
 class GenerateSubpanel(SidebarPanel):
     bl_parent_id = "KINETIQ_PT_generate"
     bl_options = {"DEFAULT_CLOSED"}
+    bl_order = 1
 
 
 class KINETIQ_MT_examples(bpy.types.Menu):
@@ -70,8 +71,13 @@ def _summary(scene: bpy.types.Scene) -> str:
     """What the subpanels add, so that nothing acts unseen while they are closed."""
     settings, listed = scene.kinetiq, listed_prompts(scene)
     cues = sum(entry.enabled for entry in settings.cues) * settings.use_cues
+    styles = [f"{each.name} {each.weight:.2g}" for each in settings.styling.styles if each.weight]
+    own = sum(entry.use_styling for entry in settings.prompts) * bool(listed)
     parts = {
+        " + ".join(styles): styles,
+        f"gender {settings.styling.gender:.2g}": settings.styling.gender,
         f"{len(listed)} listed prompt{'s' * (len(listed) > 1)}": listed,
+        f"{own} in {'their' if own > 1 else 'its'} own style": own,
         f"{cues} cue{'s' * (cues > 1)}": cues,
         f"{settings.takes} takes": settings.takes != 1,
         "loop": settings.loop,

@@ -11,6 +11,7 @@ from ..kinetiq_blender.blender.recipe import FROM_ACTIONS, KINDS
 from ..kinetiq_blender.protocol import limits
 from ..operators.cues import KIND_HINTS, has_last_frame, source_of
 from .generate import GenerateSubpanel, draw_switched
+from .generate_style import draw_mixer
 from .sidebar import shown_action
 from .widgets import draw_job_button, settings_column
 
@@ -29,7 +30,7 @@ class KINETIQ_UL_prompts(bpy.types.UIList):
         _holder: Any,
         _active: str,
     ) -> None:
-        layout.label(icon="MARKER")  # somewhere to click that only highlights
+        layout.label(icon="BRUSH_DATA" if entry.use_styling else "MARKER")  # somewhere to click that only highlights
         split = layout.split(factor=TEXT_SHARE, align=True)
         split.prop(entry, "text", text="", placeholder="Describe a motion…")
         split.prop(entry, "seconds", text="")
@@ -59,6 +60,11 @@ class KINETIQ_PT_prompts(GenerateSubpanel, bpy.types.Panel):
         row.operator("kinetiq.move_prompt", text="", icon="TRIA_DOWN").step = 1
         row.menu("KINETIQ_MT_examples", text="", icon="DOWNARROW_HLT")
         layout.operator("kinetiq.read_markers", icon="MARKER_HLT")
+        if 0 <= settings.active_prompt < len(settings.prompts):
+            entry = settings.prompts[settings.active_prompt]
+            layout.prop(entry, "use_styling", text=f"Own Style for Prompt {settings.active_prompt + 1}")
+            if entry.use_styling:
+                draw_mixer(layout.box(), context, entry.styling)
 
 
 class KINETIQ_MT_add_target(bpy.types.Menu):
@@ -152,6 +158,7 @@ class KINETIQ_PT_continue(GenerateSubpanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         layout, settings = self.layout, context.scene.kinetiq
         layout.prop(settings, "prompt", text="", placeholder="Describe the new part…")
+        settings_column(layout).prop(settings, "keep_style")
         frames = settings_column(layout).column(align=True)
         frames.prop(settings, "regenerate_start")
         frames.prop(settings, "regenerate_end")

@@ -1,15 +1,20 @@
 """The sidebar's settings, which are saved with the scene."""
 
+from contextlib import suppress
 from typing import Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
+from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol import limits
+from ..kinetiq_blender.styles.styling import MAX_WEIGHT
 from ..operators.choices import floor_properties, scope_properties
 from ..operators.cues import kind_property, role_property
 from ..operators.generate import request_properties
 from ..operators.prompts import show_markers
+from ..operators.styles import gender_property, set_mixer, styling_in
+from ..operators.train_style import lesson_properties
 
 FIRST_VERSION = 1
 NEW_PROMPT_S = 3.0
@@ -36,6 +41,43 @@ def _can_direct(entry: bpy.types.PropertyGroup, candidate: bpy.types.Object) -> 
     return bool(candidate.type == "CURVE" or (entry.kind != "PATH" and candidate != entry.character))
 
 
+def _start_from_the_common_styling(prompt: bpy.types.PropertyGroup, _context: bpy.types.Context) -> None:
+    if prompt.use_styling and not (prompt.styling.styles or prompt.styling.gender):
+        with suppress(KinetiqError):
+            set_mixer(prompt.styling, styling_in(prompt.id_data.kinetiq.styling))
+
+
+class KINETIQ_PG_style(bpy.types.PropertyGroup):
+    """Its name is the style's, so it outlasts any change to the list of those that are installed."""
+
+    weight: FloatProperty(
+        name="Weight",
+        description="How much of this style: 0 is none, 1 is as it was learned, and more exaggerates",
+        default=1,
+        soft_min=0,
+        soft_max=MAX_WEIGHT,
+        step=10,
+        options=set(),
+    )
+
+
+class KINETIQ_PG_styling(bpy.types.PropertyGroup):
+    styles: CollectionProperty(type=KINETIQ_PG_style)
+    gender: gender_property(options=set())
+
+
+class KINETIQ_PG_example(bpy.types.PropertyGroup):
+    action: PointerProperty(type=bpy.types.Action, name="Action")
+
+
+class KINETIQ_PG_lesson(bpy.types.PropertyGroup):
+    __annotations__ = {
+        **lesson_properties(options=set()),
+        "examples": CollectionProperty(type=KINETIQ_PG_example),
+        "active_example": IntProperty(name="Active Action", options=set()),
+    }
+
+
 class KINETIQ_PG_prompt(bpy.types.PropertyGroup):
     text: StringProperty(name="Prompt", description="What the character does", options=set(), update=_move_markers)
     seconds: FloatProperty(
@@ -51,6 +93,10 @@ class KINETIQ_PG_prompt(bpy.types.PropertyGroup):
         options=set(),
         update=_move_markers,
     )
+    use_styling: _switch(
+        "Own Style", "Give this prompt other styles than the Style panel's", update=_start_from_the_common_styling
+    )
+    styling: PointerProperty(type=KINETIQ_PG_styling)
 
 
 class KINETIQ_PG_cue(bpy.types.PropertyGroup):
@@ -92,6 +138,13 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
         ),
         "prompts": CollectionProperty(type=KINETIQ_PG_prompt),
         "active_prompt": IntProperty(name="Active Prompt", options=set()),
+        "styling": PointerProperty(type=KINETIQ_PG_styling),
+        "keep_style": _switch(
+            "Keep Style",
+            "Carry on in the style that the action was made in. If it has none, the Style panel's is used",
+            default=True,
+        ),
+        "lesson": PointerProperty(type=KINETIQ_PG_lesson),
         "use_cues": _switch("Use Cues", "Follow the cues", default=True),
         "cues": CollectionProperty(type=KINETIQ_PG_cue),
         "active_cue": IntProperty(name="Active Cue", options=set()),
@@ -110,7 +163,15 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
     }
 
 
-classes = (KINETIQ_PG_prompt, KINETIQ_PG_cue, KINETIQ_PG_settings)
+classes = (
+    KINETIQ_PG_style,
+    KINETIQ_PG_styling,
+    KINETIQ_PG_example,
+    KINETIQ_PG_lesson,
+    KINETIQ_PG_prompt,
+    KINETIQ_PG_cue,
+    KINETIQ_PG_settings,
+)
 
 
 def register() -> None:

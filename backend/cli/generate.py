@@ -1,7 +1,6 @@
 """Make motion from a sentence."""
 
 import argparse
-import os
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -10,18 +9,17 @@ from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.direct.finish import finish
-from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import SUFFIXES, target_character
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol import limits
-from kinetiq_blender.protocol.address import TOKEN_VARIABLE
 from kinetiq_blender.rigs.platforms import SKELETONS, platform
 
-from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS, Request
+from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS
 from ..generator.skeleton import FPS
 from .characters import add_mesh_arguments, read_humanoid, retarget_settings
 from .outputs import add_export_arguments, check_outputs, export_options, save
+from .styling import add_backend_arguments, add_style_arguments, check_backend, open_backend, stylings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -40,9 +38,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--guidance", type=float, metavar="W", help=f"how hard the prompt is followed (default: {DEFAULT_GUIDANCE:g})")
     add("--raw", action="store_true", help="skip refinement")
     add_mesh_arguments(parser)
-    add("--backend", metavar="URL", help=f"MMCP server to ask; its token is read from {TOKEN_VARIABLE}")
-    add("--model", type=Path, metavar="FILE", help="weights to use in place of the bundled ones")
-    add("--text-encoder", type=Path, metavar="FOLDER", help="folder that holds the text encoder")
+    add_backend_arguments(parser)
+    add_style_arguments(parser, by_prompt=True)
     add_export_arguments(parser)
 
 
@@ -51,8 +48,8 @@ def run(args: argparse.Namespace) -> None:
     limits.check_seed(args.seed)
     limits.check_takes(args.takes)
     limits.check_sampling(args.steps, args.guidance)
-    if args.backend is not None and (args.model or args.text_encoder):
-        raise KinetiqError("A server uses its own model. Leave out --backend, or --model and --text-encoder.")
+    check_backend(args)
+    styled = zip(timed, stylings(args, len(timed)), strict=True)
     outputs = _take_paths(args.output, args.takes)
     options, fitting = export_options(args, plant_feet=not args.raw), retarget_settings(args, args.raw)
     check_outputs(outputs, [args.character, args.constraints], options)
@@ -63,12 +60,12 @@ def run(args: argparse.Namespace) -> None:
     # Blocks overlap by design, so there is nothing to keep apart.
     of_blocks = any(character.name == label and platform(name).boxes for name, label in SKELETONS.items())
     mesh: dict[str, Any] = {"skeleton_only": fitting.skeleton_only or of_blocks, "keep_contacts": fitting.keep_contacts}
-    prompts = tuple(Prompt(prompt, frames) for prompt, frames in timed)
+    prompts = tuple(Prompt(prompt, frames, styling=styling) for (prompt, frames), styling in styled)
     settings = {name: getattr(args, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
     direction, notes = Direction(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
     if args.constraints:
         direction, notes = _constrained(direction, args.constraints, character)
-    takes, advice = _generate_here(args, direction) if args.backend is None else _ask_server(args.backend, direction)
+    takes, advice = open_backend(args)(direction)
     action = ", then ".join(prompt.text for prompt in prompts)
 
     def result(take: Clip) -> Reading:
@@ -91,17 +88,3 @@ def _take_paths(output: Path, takes: int) -> list[Path]:
     if takes == 1 or not output.suffix:
         return [output]
     return [output.with_stem(f"{output.stem}-{take}") for take in range(1, takes + 1)]
-
-
-def _generate_here(args: argparse.Namespace, direction: Direction) -> tuple[list[Clip], list[str]]:
-    from ..generator.generator import Generator
-
-    generator, request = Generator(args.model, args.text_encoder), Request.of(direction)
-    return generator.generate(request), generator.advice(request)
-
-
-def _ask_server(url: str, direction: Direction) -> tuple[list[Clip], list[str]]:
-    from kinetiq_blender.protocol.client import Client
-
-    takes = Client(url, os.environ.get(TOKEN_VARIABLE)).direct(direction)
-    return takes, list(takes.advice)

@@ -3,8 +3,9 @@
 import json
 from dataclasses import asdict, dataclass
 
+from ..defaults import KEEP_CONTACTS
 from ..errors import KinetiqError
-from ..retarget.pipeline import RetargetSettings
+from ..styles.styling import NEUTRAL, Styling
 
 VERSION = 1
 
@@ -41,10 +42,11 @@ FROM_ACTIONS = ("KEYS", "POSE")
 
 @dataclass(frozen=True)
 class Recipe:
-    """`operator` is "generate", "regenerate" or "extend", and `prompts` are texts with their seconds.
+    """`operator` is "generate", "regenerate", "extend" or "restyle", and `prompts` are texts with their seconds.
 
     The new motion starts on `first_frame`. Only a regenerated range has a `last_frame`, which replaces the seconds.
-    `steps` and `guidance` of None are the model's own.
+    `steps` and `guidance` of None are the model's own. `own_stylings` replace `styling` for some of the prompts, each
+    of which is known by its place in the list.
     """
 
     operator: str
@@ -59,7 +61,12 @@ class Recipe:
     loop: bool = False
     cues: tuple[Cue, ...] = ()
     skeleton_only: bool = False
-    keep_contacts: float = RetargetSettings.keep_contacts
+    keep_contacts: float = KEEP_CONTACTS
+    styling: Styling = NEUTRAL
+    own_stylings: tuple[tuple[int, Styling], ...] = ()
+
+    def styling_of(self, place: int) -> Styling:
+        return dict(self.own_stylings).get(place, self.styling)
 
     def to_json(self) -> str:
         return json.dumps({"version": VERSION, **asdict(self)})
@@ -72,6 +79,8 @@ class Recipe:
                 raise KinetiqError("A newer Kinetiq made this action. Update Kinetiq to restore its settings.")
             fields["prompts"] = tuple((text, seconds) for text, seconds in fields["prompts"])
             fields["cues"] = tuple(Cue(**cue) for cue in fields["cues"])
+            fields["styling"] = Styling(**fields["styling"])
+            fields["own_stylings"] = tuple((place, Styling(**each)) for place, each in fields["own_stylings"])
             return cls(**fields)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise KinetiqError("The settings stored with this action are damaged. Enter them by hand.") from None

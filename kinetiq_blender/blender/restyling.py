@@ -1,0 +1,75 @@
+"""From a take and a styling to a restyled copy of its action."""
+
+from contextlib import closing
+
+import bpy
+
+from ..direct.restyle import check_length, check_styling, plan_restyling
+from ..motion.clip import Clip
+from ..protocol.limits import check_seed
+from ..protocol.link import Call, Local, Progress, Remote
+from ..refine.pipeline import RefineReport
+from ..refine.settings import RefineSettings
+from ..styles.styling import Styling
+from . import origin, record, styling_tasks
+from .backend import chosen_backend
+from .marks import store_marks
+from .recipe import Recipe
+from .refining import without_calibration
+from .revising import write_take
+from .solving import Runner, link
+from .standing import scene_fps
+from .take import Take
+
+
+def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styling, seed: int) -> Local | Remote:
+    """Raises for what can be known to be wrong before the action is read. Gives the backend to ask."""
+    check_styling(styling)
+    check_seed(seed)
+    if action := record.playing(armature):
+        check_length((action.frame_range[1] - action.frame_range[0]) / scene_fps(context.scene))
+    return chosen_backend(context)
+
+
+def perform(
+    backend: Local | Remote, take: Take, styling: Styling, seed: int, settings: RefineSettings, run: Runner
+) -> Call[tuple[Clip, RefineReport, tuple[str, ...]]]:
+    """Also gives notes. It touches none of Blender's data."""
+    rig, (clip, notes) = take.rig, without_calibration(take.clip, settings)
+    plan = yield from run("Preparing", plan_restyling, clip, styling, seed, rig.body, rig.adjustments)
+    takes: list[Clip] = []
+    for part in plan.parts:
+        takes += yield from _as_part(link.direct(backend, part), len(takes), len(plan.parts))
+    arguments = plan, takes, rig.body, rig.adjustments, rig.keys_own_limbs, settings
+    return *(yield from run("Refining", styling_tasks.restyled_and_measured, *arguments)), notes
+
+
+def write(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: Take,
+    clip: Clip,
+    report: RefineReport,
+    recipe: Recipe,
+    name: str,
+) -> tuple[bpy.types.Action, list[str]]:
+    """Play the clip as a new action that remembers how it came about. Returns it, and any warnings."""
+    action, warnings = write_take(context, armature, take, clip, name)
+    record.forget(action)
+    action.use_fake_user = True
+    record.store_quality(action, report.after, take.first_frame, {})
+    store_marks(action, report.after, take.first_frame, take.rig, clip)
+    record.store_contacts(action, clip, clip.contacts, take.first_frame)
+    origin.store(armature, [action], recipe, bpy.data.actions[take.action_name], None, [()])
+    return action, warnings
+
+
+def _as_part(call: Call[list[Clip]], done: int, parts: int) -> Call[list[Clip]]:
+    """The call, with the progress of all the parts."""
+    with closing(call):
+        try:
+            while True:
+                stage, share = next(call)
+                yield Progress("Restyling" if share or done else stage, (done + share) / parts)
+        except StopIteration as end:
+            return end.value

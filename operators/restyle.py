@@ -1,0 +1,60 @@
+"""Giving an action another style."""
+
+import bpy
+from bpy.props import IntProperty
+
+from ..kinetiq_blender.blender.armature import active_armature, check_writable
+from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.styles.spelling import describe
+from ..kinetiq_blender.styles.styling import NEUTRAL
+from .choices import body_choices, body_properties, refine_settings, sidebar_floor
+from .job import JobOperator
+from .revise import named_after
+from .styles import asked_styling, styling_in, styling_properties
+
+
+class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
+    """Give a copy of the action these styles. Its timing and its path stay"""
+
+    bl_idname = "kinetiq.restyle"
+    bl_label = "Restyle Action"
+    bl_options = {"UNDO"}
+
+    __annotations__ = {
+        **styling_properties(),
+        "seed": IntProperty(name="Seed", description="Another seed gives another take", options={"SKIP_SAVE"}),
+        **body_properties(options={"SKIP_SAVE"}),
+    }
+
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender import record, restyling
+        from ..kinetiq_blender.blender.recipe import Recipe
+        from ..kinetiq_blender.blender.solving import check_same_bones, same_action, still_there
+        from ..kinetiq_blender.blender.take import read_take
+
+        sidebar, is_set, armature = context.scene.kinetiq, self.properties.is_property_set, active_armature(context)
+        styling = asked_styling(self, NEUTRAL if is_set("styles") or is_set("gender") else styling_in(sidebar.styling))
+        seed, body, floor = (
+            self.seed if is_set("seed") else sidebar.seed,
+            body_choices(self, context),
+            sidebar_floor(context),
+        )
+        check_writable(context, armature)
+        backend = restyling.check(context, armature, styling, seed)
+
+        uid, take = armature.session_uid, read_take(context, armature)
+        checksum = record.checksum(bpy.data.actions[take.action_name], armature)
+        settings = refine_settings(context, armature, take, floor | body)
+        clip, report, notes = yield from restyling.perform(backend, take, styling, seed, settings, self.runner)
+
+        armature = still_there(context, uid)
+        check_same_bones(context, armature, take.rig)
+        same_action(armature, take.action_name, checksum)
+        recipe = Recipe("restyle", (("", clip.seconds),), take.first_frame, seed=seed, styling=styling, **body)
+        name = named_after(take.action_name, "restyled")
+        action, warnings = restyling.write(context, armature, take, clip, report, recipe, name)
+        self.report({"INFO"}, " ".join([f"Made '{action.name}' with {describe(styling)}.", *report.notes]))
+        self.warn(*notes, *warnings)
+
+
+classes = (KINETIQ_OT_restyle,)

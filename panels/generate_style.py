@@ -1,0 +1,78 @@
+"""Generate's subpanel for styles, and the mixer that it shares with the list of prompts."""
+
+from typing import Any
+
+import bpy
+
+from ..kinetiq_blender.blender.shelf import Offer
+from ..kinetiq_blender.styles.styling import MAX_MIXED
+from ..operators.offer import shelf
+from ..operators.styles import MIXER, mixer_of
+from .generate import GenerateSubpanel
+from .sidebar import shown_action
+from .widgets import draw_job_button, draw_paragraph
+
+_UNKNOWN = Offer(problem="Looking for styles…")
+
+
+def title_of(name: str) -> str:
+    return name.replace("_", " ").title()
+
+
+class KINETIQ_MT_add_style(bpy.types.Menu):
+    """Add a style to the mix"""
+
+    bl_label = "Add Style"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, offer, mixed = self.layout, shelf.offer(context) or _UNKNOWN, mixer_of(context).styles
+        for name in offer.styles:
+            row, icon = layout.row(), "USER" if name in offer.own and not offer.is_remote else "BLANK1"
+            row.enabled = name not in mixed
+            row.operator("kinetiq.add_style", text=title_of(name), icon=icon, translate=False).name = name
+        if not offer.styles:
+            layout.label(text=_UNKNOWN.problem if offer is _UNKNOWN else "No styles are on offer")
+        if offer.is_remote:
+            layout.separator()
+            layout.operator("kinetiq.list_styles", icon="FILE_REFRESH")
+
+
+def draw_mixer(layout: bpy.types.UILayout, context: bpy.types.Context, mixer: Any) -> None:
+    offer, layout = shelf.offer(context) or _UNKNOWN, layout.column()
+    layout.context_pointer_set(MIXER, mixer)
+    sliders = layout.column(align=True)
+    for index, entry in enumerate(mixer.styles):
+        row = sliders.row(align=True)
+        row.alert = bool(offer.objection(entry.name))
+        row.prop(entry, "weight", text=title_of(entry.name), slider=True, translate=False)
+        row.operator("kinetiq.drop_style", text="", icon="X").index = index
+    row = layout.row()
+    row.enabled = len(mixer.styles) < MAX_MIXED
+    row.menu("KINETIQ_MT_add_style", icon="ADD")
+    row, lacks_gender = layout.row(), not (offer.gender or offer.problem)
+    row.active, row.alert = not lacks_gender or bool(mixer.gender), lacks_gender and bool(mixer.gender)
+    leaning = "Feminine" if mixer.gender < 0 else "Masculine" if mixer.gender > 0 else "Neutral"
+    row.prop(mixer, "gender", text=f"Gender: {leaning}", slider=True)
+    for objection in filter(None, (offer.objection(entry.name) for entry in mixer.styles)):
+        draw_paragraph(layout, context, objection, "ERROR")
+    if lacks_gender and mixer.gender:
+        draw_paragraph(layout, context, "This model has no control for gender. Set it to 0.", "ERROR")
+
+
+class KINETIQ_PT_style(GenerateSubpanel, bpy.types.Panel):
+    bl_label = "Style"
+    bl_options = set()
+    bl_order = 0
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, mixer = self.layout, context.scene.kinetiq.styling
+        draw_mixer(layout, context, mixer)
+        if (offer := shelf.offer(context)) and offer.problem:
+            box = layout.box()
+            draw_paragraph(box, context, offer.problem, "ERROR")
+            box.operator("kinetiq.list_styles", text="Try Again", icon="FILE_REFRESH")
+        if shown_action(context) and (mixer.styles or mixer.gender):
+            draw_job_button(layout, "kinetiq.restyle", "BRUSH_DATA")
+
+
+classes = (KINETIQ_MT_add_style, KINETIQ_PT_style)
