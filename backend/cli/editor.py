@@ -10,6 +10,7 @@ from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol.address import LOOPBACK, TOKEN_VARIABLE
+from kinetiq_blender.styles.catalogue import user_folder
 
 DEFAULT_PORT = 8730  # the same each time, since a browser keeps its offline copy by address
 
@@ -36,9 +37,10 @@ def run(args: argparse.Namespace) -> None:
         raise KinetiqError("A server uses its own model. Leave out --backend, or --model and --text-encoder.")
     if args.backend is not None:
         backend = gateway(args.backend, os.environ.get(TOKEN_VARIABLE))
+    elif names_a_model:  # it is loaded now, so that a wrong path is refused here
+        backend = build_app(Generator(args.model, args.text_encoder, style_folders=[user_folder()]))
     else:
-        # A model that is named is loaded now, so that a wrong path is refused here.
-        backend = build_app(Generator(args.model, args.text_encoder)) if names_a_model else own_backend()
+        backend = own_backend()
     app = editor_app(site_folder(), backend)
     with listen(LOOPBACK, args.port, "") as listener, suppress(KeyboardInterrupt):
         url = f"{url_of(listener)}/"

@@ -12,9 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from kinetiq_blender.protocol.address import is_loopback
-
 from ..server.errors import ProtocolError
+from ..server.gate import is_called_by_address
 
 BACKEND = "mmcp"
 _NOT_KEPT = {"Cache-Control": "no-store"}
@@ -65,7 +64,7 @@ def _guarded(app: ASGIApp) -> ASGIApp:
 
         if scope["type"] != "http":
             await app(scope, receive, send)
-        elif _is_ours(Headers(scope=scope), scope["path"]):
+        elif _is_ours(scope):
             del MutableHeaders(scope=scope)["Origin"]  # the backend refuses every page
             await app(scope, receive, with_headers)
         else:
@@ -75,12 +74,12 @@ def _guarded(app: ASGIApp) -> ASGIApp:
     return guard
 
 
-def _is_ours(headers: Headers, path: str) -> bool:
-    """Another site's name can be made to resolve to loopback, so the name in the address counts too."""
-    host = headers.get("Host", "")
-    is_link_to_page = path == "/" and headers.get("Sec-Fetch-Mode") == "navigate"
+def _is_ours(scope: Scope) -> bool:
+    headers = Headers(scope=scope)
+    own = f"http://{headers.get('Host')}"
+    is_link_to_page = scope["path"] == "/" and headers.get("Sec-Fetch-Mode") == "navigate"
     return (
-        is_loopback(host.rsplit(":", 1)[0])
-        and headers.get("Origin", f"http://{host}") == f"http://{host}"
+        is_called_by_address(scope)
+        and headers.get("Origin", own) == own
         and (headers.get("Sec-Fetch-Site", "none") in ("none", "same-origin") or is_link_to_page)
     )

@@ -1,120 +1,154 @@
-"""The MMCP routes."""
+"""The routes: MMCP's, and two for whoever runs the server."""
 
 import asyncio
-import secrets
-from collections.abc import AsyncIterator, Awaitable, Callable
+from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
 from functools import partial
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
-from fastapi.concurrency import run_in_threadpool
-from fastapi.responses import JSONResponse
 from starlette.requests import ClientDisconnect
 
 from kinetiq_blender.protocol.messages import GLTF_JSON
+from kinetiq_blender.styles.catalogue import Catalogue
 
 from .answers import MotionSource, answer
 from .capabilities import KINETIQ, MAX_REQUEST_BYTES, ServedModel, capabilities
-from .errors import ProtocolError
-from .jobs import Job, JobQueue, QueueSettings
+from .errors import ProtocolError, json_response, refused_as
+from .gate import HEALTH_ROUTE, OWNER, Gate
+from .jobs import Job, JobQueue
+from .metrics import MEDIA_TYPE, Metrics
 from .orders import read_order
+from .settings import QueueSettings
 
 JOBS_ROUTE = "/generate/jobs"
 DIRECT_ANSWER_S = 5.0  # a job that ends sooner is answered with 200, unless the client prefers 202
 POLL_HOLD_S = 0.1  # a poll waits this long for the result, so that it arrives at once and polls cannot flood
+UPLOAD_S = 60.0
 
 
 def build_app(
-    source: MotionSource, token: str = "", settings: QueueSettings | None = None, model: ServedModel = KINETIQ
+    source: MotionSource,
+    tokens: str | Sequence[str] = (),
+    settings: QueueSettings | None = None,
+    model: ServedModel = KINETIQ,
+    origins: Sequence[str] = (),
 ) -> FastAPI:
-    jobs = JobQueue(settings or QueueSettings())
+    """`origins` are the web pages that may ask. The app's `state.jobs` is its queue."""
+    metrics = Metrics()
+    jobs = JobQueue(settings or QueueSettings(), metrics)
+    # One thread reads all requests: each further one would keep memory of its own, and gain nothing under the GIL.
+    reader = ThreadPoolExecutor(max_workers=1)
+
+    def styles() -> Catalogue:
+        with refused_as("internal_error"):
+            return source.styles()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         jobs.close()
+        reader.shutdown()
 
     app = FastAPI(
         lifespan=lifespan,
         openapi_url=None,
+        redirect_slashes=False,
         exception_handlers={HTTPStatus.NOT_FOUND: _no_route, HTTPStatus.METHOD_NOT_ALLOWED: _no_route},
     )
-
-    @app.middleware("http")
-    async def guard(request: Request, route: Callable[[Request], Awaitable[Response]]) -> Response:
-        try:
-            _admit(request, token)
-            response = await route(request)
-        except ProtocolError as error:
-            response = error.response()
-        response.headers["X-Request-ID"] = secrets.token_hex(8)
-        if "Idempotency-Key" in request.headers:
-            response.headers["Idempotency-Status"] = "declined"
-        return response
+    app.state.jobs = jobs
+    tokens = [token for token in ([tokens] if isinstance(tokens, str) else tokens) if token]
+    app.add_middleware(Gate, tokens=tokens, origins=origins, metrics=metrics)
 
     @app.get("/capabilities")
-    def get_capabilities() -> Response:
-        return JSONResponse(capabilities(model, source.styles()))
+    async def get_capabilities() -> Response:
+        return json_response(capabilities(model, await asyncio.wrap_future(reader.submit(styles))))
 
     @app.post("/generate")
     async def generate(request: Request) -> Response:
-        order = await run_in_threadpool(read_order, await read_body(request), model, source.styles())
-        job = jobs.submit(partial(answer, source, order))
-        if "respond-async" in request.headers.get("Prefer", "") or not await _ends_within(job, DIRECT_ANSWER_S):
-            return _accepted(job, jobs.ahead_of(job))
-        jobs.remove(job)
-        return _outcome(job)
+        body = await read_body(request)
+        jobs.check_room()  # before the work of reading it
+        order = await asyncio.wrap_future(reader.submit(lambda: read_order(body, model, styles())))
+        job = jobs.submit(partial(answer, source, order), request.scope[OWNER])
+        jobs.make_way_for(job)
+        if "respond-async" not in request.headers.get("Prefer", ""):
+            has_hung_up = await _wait_for(job, request, DIRECT_ANSWER_S)
+            if has_hung_up or job.outcome is not None:  # nobody knows its id
+                jobs.remove(job, "abandoned")
+                return _state_of(job, jobs)
+        return _accepted(job, jobs)
 
     @app.get(JOBS_ROUTE + "/{job_id}")
-    async def poll(job_id: str) -> Response:
-        job = jobs.find(job_id)
-        return _outcome(job) if await _ends_within(job, POLL_HOLD_S) else _accepted(job, jobs.ahead_of(job))
+    async def poll(job_id: str, request: Request) -> Response:
+        job = jobs.find(job_id, request.scope[OWNER])
+        jobs.make_way_for(job)
+        await _wait_for(job, request, POLL_HOLD_S)
+        return _state_of(job, jobs)
 
     @app.delete(JOBS_ROUTE + "/{job_id}")
-    async def cancel(job_id: str) -> Response:
-        jobs.remove(jobs.find(job_id))
+    async def cancel(job_id: str, request: Request) -> Response:
+        jobs.remove(jobs.find(job_id, request.scope[OWNER]))
         return Response(status_code=HTTPStatus.NO_CONTENT)
 
+    @app.api_route(HEALTH_ROUTE, methods=["GET", "HEAD"])
+    async def health() -> Response:
+        if jobs.is_closing:
+            return json_response({"status": "stopping"}, HTTPStatus.SERVICE_UNAVAILABLE)
+        return json_response({"status": "ok"})
+
+    @app.get("/metrics")
+    async def get_metrics() -> Response:
+        text = metrics.text(len(jobs.unfinished), jobs.settings.max_unfinished, jobs.kept_bytes)
+        return Response(text, media_type=MEDIA_TYPE)
+
     return app
-
-
-def _admit(request: Request, token: str) -> None:
-    if "Origin" in request.headers:  # or any page open in a browser could use a server on loopback
-        raise ProtocolError("forbidden", "This server does not answer web pages. Use the add-on or the command line.")
-    scheme, _, given = request.headers.get("Authorization", "").partition(" ")
-    if token and not (scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), token.encode())):
-        raise ProtocolError("unauthorized", "The token is missing or wrong. Send 'Authorization: Bearer TOKEN'.")
 
 
 async def read_body(request: Request) -> bytes:
     body = bytearray()
     try:
-        async for chunk in request.stream():
-            body += chunk
-            if len(body) > MAX_REQUEST_BYTES:
-                raise ProtocolError(
-                    "payload_too_large",
-                    f"The request is too large. Keep it to {MAX_REQUEST_BYTES} bytes.",
-                    max_request_bytes=MAX_REQUEST_BYTES,
-                )
-    except ClientDisconnect:
-        raise ProtocolError("invalid_request", "The request was cut short. Send it again.") from None
+        async with asyncio.timeout(UPLOAD_S):
+            async for chunk in request.stream():
+                body += chunk
+                if len(body) > MAX_REQUEST_BYTES:
+                    raise ProtocolError(
+                        "payload_too_large",
+                        f"The request is too large. Keep it to {MAX_REQUEST_BYTES} bytes.",
+                        max_request_bytes=MAX_REQUEST_BYTES,
+                    )
+    except (ClientDisconnect, TimeoutError):
+        raise ProtocolError("request_timeout", "The request did not arrive whole in time. Send it again.") from None
     return bytes(body).removeprefix(b"\xef\xbb\xbf")  # Windows tools save JSON with a byte order mark
 
 
-async def _ends_within(job: Job, seconds: float) -> bool:
-    await asyncio.wait([asyncio.wrap_future(job.outcome)], timeout=seconds)
-    return job.outcome.done()
+async def _wait_for(job: Job, request: Request, seconds: float) -> bool:
+    """Until the job ends, the time is up, or the client hangs up. True for the last."""
+
+    async def hang_up() -> None:
+        while (await request.receive())["type"] != "http.disconnect":
+            pass
+
+    tasks = gone, _ = asyncio.create_task(hang_up()), asyncio.create_task(job.ended.wait())
+    try:
+        await asyncio.wait(tasks, timeout=seconds, return_when=asyncio.FIRST_COMPLETED)
+        return gone.done()
+    finally:
+        for task in tasks:
+            task.cancel()
 
 
-def _accepted(job: Job, ahead: int) -> Response:
+def _accepted(job: Job, jobs: JobQueue) -> Response:
+    ahead = len(jobs.ahead_of(job))
     headers = {"Location": f"{JOBS_ROUTE}/{job.id}", "Retry-After": "1" if ahead else "0"}
-    return JSONResponse({"job_id": job.id, "progress": job.progress, "jobs_ahead": ahead}, HTTPStatus.ACCEPTED, headers)
+    body = {"job_id": job.id, "progress": job.progress, "jobs_ahead": ahead}
+    return json_response(body, HTTPStatus.ACCEPTED, headers)
 
 
-def _outcome(job: Job) -> Response:
-    outcome = job.outcome.result()
+def _state_of(job: Job, jobs: JobQueue) -> Response:
+    if (outcome := job.outcome) is None:
+        return _accepted(job, jobs)
+    job.is_delivered = True
     return outcome.response() if isinstance(outcome, ProtocolError) else Response(outcome, media_type=GLTF_JSON)
 
 

@@ -1,25 +1,16 @@
 """A bounded queue of jobs, run one at a time, whose results are kept for a while."""
 
-import logging
+import asyncio
 import secrets
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from dataclasses import dataclass
+from concurrent.futures import ThreadPoolExecutor
 
-from .errors import ProtocolError
+from .errors import ProtocolError, unforeseen
+from .metrics import Metrics
+from .settings import QueueSettings
 
 Work = Callable[[Callable[[float], None]], bytes]
-
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class QueueSettings:
-    max_unfinished: int = 32
-    keep_s: float = 300.0  # the least that MMCP allows
-    max_kept_bytes: int = 128 * 2**20
 
 
 def _gone() -> ProtocolError:
@@ -27,79 +18,145 @@ def _gone() -> ProtocolError:
 
 
 class Job:
-    def __init__(self, work: Work, executor: ThreadPoolExecutor) -> None:
-        self.id = secrets.token_hex(16)
+    """Its id cannot be guessed, and is told only to the client that sent it. `owner` stands for that one's token."""
+
+    def __init__(self, name: str, owner: int, work: Work) -> None:
+        self.id = "-".join(filter(None, (name, secrets.token_hex(16))))
+        self.owner = owner
+        self.work: Work | None = work
         self.progress = 0.0
-        self.finished_at: float | None = None
-        self.size = 0
-        self._cancelled = threading.Event()
-        self.outcome: Future[bytes | ProtocolError] = executor.submit(self._run, work)
+        self.submitted_at = self.asked_at = time.monotonic()
+        self.outcome: bytes | ProtocolError | None = None
+        self.ended = asyncio.Event()
+        self.is_delivered = False
+        self.expiry: asyncio.TimerHandle | None = None
 
-    def cancel(self) -> None:
-        self._cancelled.set()
+    def run(self, work: Work, max_run_s: float) -> bytes | ProtocolError:
+        """On the worker's thread."""
+        deadline = time.monotonic() + max_run_s
 
-    def _report(self, progress: float) -> None:
-        if self._cancelled.is_set():
-            raise _gone()
-        self.progress = progress
+        def report(progress: float) -> None:
+            if self.outcome is not None:
+                raise _gone()
+            if time.monotonic() > deadline:
+                raise ProtocolError("timeout", f"A job may run for {max_run_s:g} s. Ask for fewer takes or steps.")
+            self.progress = progress
 
-    def _run(self, work: Work) -> bytes | ProtocolError:
         try:
-            self._report(0.0)
-            result = work(self._report)
-            self.size = len(result)
-            return result
+            report(0.0)
+            return work(report)
         except ProtocolError as error:
             return ProtocolError(error.code, str(error), **error.details)  # without the frames, which hold the arrays
-        except MemoryError:
-            return ProtocolError("resource_exhausted", "The server ran out of memory. Ask for less at a time.")
-        except Exception:
-            log.exception("Job %s failed", self.id)
-            return ProtocolError("internal_error", f"Generation failed. Look for job {self.id} in the server's log.")
-        finally:
-            self.finished_at = time.monotonic()
+        except Exception as error:
+            return unforeseen(error)
 
 
 class JobQueue:
     """To be used from one thread, the server's event loop."""
 
-    def __init__(self, settings: QueueSettings) -> None:
-        self._settings = settings
+    def __init__(self, settings: QueueSettings, metrics: Metrics) -> None:
+        self.settings, self._metrics = settings, metrics
+        self.is_closing = False
         self._jobs: dict[str, Job] = {}
+        self._running: Job | None = None
         self._executor = ThreadPoolExecutor(max_workers=1)  # one job already fills the processor
 
-    def submit(self, work: Work) -> Job:
-        self._expire()
-        if sum(job.finished_at is None for job in self._jobs.values()) >= self._settings.max_unfinished:
+    @property
+    def unfinished(self) -> list[Job]:
+        return [job for job in self._jobs.values() if job.outcome is None]
+
+    @property
+    def kept_bytes(self) -> int:
+        return sum(map(_size, self._jobs.values()))
+
+    def check_room(self) -> None:
+        if self.is_closing:
+            raise ProtocolError("model_unavailable", "The server is stopping. Try again in a moment.")
+        if len(self.unfinished) >= self.settings.max_unfinished:
+            self._abandon(self.unfinished)
+        if len(self.unfinished) >= self.settings.max_unfinished:
             raise ProtocolError("rate_limited", "The queue is full. Try again in a moment.")
-        job = Job(work, self._executor)
+
+    def submit(self, work: Work, owner: int) -> Job:
+        self.check_room()
+        job = Job(self.settings.name, owner, work)
         self._jobs[job.id] = job
+        self._start_next()
         return job
 
-    def find(self, job_id: str) -> Job:
-        self._expire()
-        if job_id not in self._jobs:
+    def find(self, job_id: str, owner: int) -> Job:
+        job = self._jobs.get(job_id)
+        if job is None or job.owner != owner:
             raise _gone()
-        return self._jobs[job_id]
+        job.asked_at = time.monotonic()
+        return job
 
-    def ahead_of(self, job: Job) -> int:
-        unfinished = [other for other in self._jobs.values() if other.finished_at is None]
-        return unfinished.index(job) if job in unfinished else 0
+    def ahead_of(self, job: Job) -> list[Job]:
+        unfinished = self.unfinished
+        return unfinished[: unfinished.index(job)] if job in unfinished else []
 
-    def remove(self, job: Job) -> None:
-        job.cancel()
+    def make_way_for(self, job: Job) -> None:
+        self._abandon(self.ahead_of(job))
+
+    def remove(self, job: Job, cause: str = "cancelled") -> None:
+        """A job that is running stops at its next report of progress."""
         self._jobs.pop(job.id, None)
+        if job.expiry:
+            job.expiry.cancel()
+        if job.outcome is None:
+            self._end(job, _gone(), cause)
+
+    def drain(self) -> bool:
+        """Take no more jobs. True once no client waits for anything."""
+        self.is_closing = True
+        return all(job.is_delivered or self._is_forsaken(job) for job in self._jobs.values())
 
     def close(self) -> None:
         for job in list(self._jobs.values()):
             self.remove(job)
         self._executor.shutdown()
 
-    def _expire(self) -> None:
-        """Drop results that are too old, then the oldest while they take too much room. The newest may be any size."""
-        oldest, kept = time.monotonic() - self._settings.keep_s, 0
-        for job in reversed(list(self._jobs.values())):
-            if job.finished_at is not None:
-                if job.finished_at < oldest or kept > self._settings.max_kept_bytes:
-                    self.remove(job)
-                kept += job.size
+    def _is_forsaken(self, job: Job) -> bool:
+        return time.monotonic() - job.asked_at > self.settings.max_silence_s
+
+    def _abandon(self, jobs: list[Job]) -> None:
+        for job in filter(self._is_forsaken, jobs):
+            self.remove(job, "abandoned")
+
+    def _start_next(self) -> None:
+        job = next(iter(self.unfinished), None)
+        if self._running or job is None or job.work is None:
+            return
+        loop, started = asyncio.get_running_loop(), time.monotonic()
+        self._metrics.waits.observe(started - job.submitted_at)
+
+        def on_end(future: asyncio.Future[bytes | ProtocolError]) -> None:
+            self._metrics.runs.observe(time.monotonic() - started)
+            if job.outcome is None:
+                outcome = future.result()
+                self._end(job, outcome, "done" if isinstance(outcome, bytes) else "failed")
+                job.expiry = loop.call_later(self.settings.keep_s, self.remove, job)
+                self._make_room()
+            self._running = None
+            self._start_next()
+
+        self._running = job
+        loop.run_in_executor(self._executor, job.run, job.work, self.settings.max_run_s).add_done_callback(on_end)
+
+    def _end(self, job: Job, outcome: bytes | ProtocolError, how: str) -> None:
+        job.work, job.outcome = None, outcome
+        job.ended.set()
+        self._metrics.jobs[how] += 1
+
+    def _make_room(self) -> None:
+        """Results that were delivered go first, and then the oldest. The newest may be any size."""
+        finished = [job for job in self._jobs.values() if job.outcome is not None]
+        excess = self.kept_bytes - self.settings.max_kept_bytes
+        for job in sorted(finished[:-1], key=lambda job: not job.is_delivered):
+            if excess > 0:
+                excess -= _size(job)
+                self.remove(job)
+
+
+def _size(job: Job) -> int:
+    return len(job.outcome) if isinstance(job.outcome, bytes) else 0

@@ -1,7 +1,11 @@
 """Putting the app on a port."""
 
 import os
+import signal
 import socket
+import time
+from collections.abc import Callable, Sequence
+from types import FrameType
 
 import uvicorn
 from starlette.types import ASGIApp
@@ -10,14 +14,18 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol.address import LOOPBACK, TOKEN_VARIABLE, is_loopback
 
 MAX_PORT = 65535
-SHUTDOWN_S = 2
+DRAIN_S = 30.0
+SHUTDOWN_S = 5
+# Longer than a proxy keeps an idle connection, or a request could be sent on one just as it closes.
+KEEP_ALIVE_S = 75
 
 
-def listen(host: str, port: int, token: str) -> socket.socket:
+def listen(host: str, port: int, tokens: Sequence[str]) -> socket.socket:
     """Port 0 takes any free one."""
-    if not token and not is_loopback(host):
+    if not tokens and not is_loopback(host):
         raise KinetiqError(
-            f"Other computers could reach '{host}'. Set {TOKEN_VARIABLE} to a secret, or use {LOOPBACK}."
+            f"Other computers could reach '{host}'. Give a secret in {TOKEN_VARIABLE} or --token-file, "
+            f"or use {LOOPBACK}."
         )
     if not 0 <= port <= MAX_PORT:
         raise KinetiqError(f"There is no port {port}. Choose one from 0 to {MAX_PORT}.")
@@ -36,6 +44,28 @@ def url_of(listener: socket.socket) -> str:
     return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
 
 
-def server_for(app: ASGIApp) -> uvicorn.Server:
-    """Start it with `run([listener])`."""
-    return uvicorn.Server(uvicorn.Config(app, log_level="warning", ws="none", timeout_graceful_shutdown=SHUTDOWN_S))
+def server_for(app: ASGIApp, drain: Callable[[], bool] = lambda: True) -> uvicorn.Server:
+    """Start it with `run([listener])`. After SIGTERM it goes on until `drain` is true, for at most DRAIN_S."""
+    config = uvicorn.Config(
+        app, log_level="warning", ws="none", timeout_graceful_shutdown=SHUTDOWN_S, timeout_keep_alive=KEEP_ALIVE_S
+    )
+    return _Draining(config, drain)
+
+
+class _Draining(uvicorn.Server):
+    """Clients fetch their results by polling, so the port has to stay open while the last jobs end."""
+
+    def __init__(self, config: uvicorn.Config, drain: Callable[[], bool]) -> None:
+        super().__init__(config)
+        self._drain = drain
+        self._deadline: float | None = None
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        if sig == signal.SIGTERM:
+            self._deadline = time.monotonic() + (DRAIN_S if self._deadline is None else 0)
+        else:
+            super().handle_exit(sig, frame)
+
+    async def on_tick(self, counter: int) -> bool:
+        is_over = self._deadline is not None and (self._drain() or time.monotonic() >= self._deadline)
+        return await super().on_tick(counter) or is_over

@@ -37,10 +37,6 @@ def staged_for(model: Model, direction: Direction) -> Direction:
     return staged
 
 
-def directed_request(model: Model, direction: Direction) -> Json:
-    return request_for(model, staged_for(model, direction))
-
-
 def request_for(model: Model, staged: Direction) -> Json:
     """Ask for the raw motion of a staged direction, whose prompts share a styling.
 

@@ -7,8 +7,8 @@ from kinetiq_backend.generator.request import Segment
 from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.server.app import build_app
 from kinetiq_backend.server.capabilities import MAX_REQUEST_BYTES
-from kinetiq_backend.server.jobs import QueueSettings
 from kinetiq_backend.server.serving import listen
+from kinetiq_backend.server.settings import QueueSettings
 from support.servers import HeldSource, eventually, request_body, swaying_clip
 
 from kinetiq_blender.body.mannequin import mannequin
