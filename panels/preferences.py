@@ -8,6 +8,7 @@ from ..kinetiq_blender.blender.backend import EXTENSION, generates_here, read_to
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol.address import DEFAULT_PORT, TOKEN_VARIABLE
 from ..operators.connection import LastTest
+from .trainer import draw_trainer, training_index_property, training_python_property
 from .widgets import draw_job_button, draw_paragraph
 
 
@@ -62,6 +63,8 @@ class KINETIQ_AP_preferences(bpy.types.AddonPreferences):
         get=lambda _: read_token(),
         set=_keep_token,
     )
+    training_python: training_python_property()
+    training_index: training_index_property()
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, built = self.layout, studio.installed()
@@ -77,6 +80,8 @@ class KINETIQ_AP_preferences(bpy.types.AddonPreferences):
         draw_job_button(layout, "kinetiq.test_connection", "PLUGIN")
         if LastTest.message:
             draw_paragraph(layout, context, LastTest.message, "CHECKMARK" if LastTest.passed else "ERROR")
+        if built.local_generation:
+            draw_trainer(layout, context, self)
 
 
 classes = (KINETIQ_AP_preferences,)
