@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,10 +10,11 @@ from typing import NoReturn
 
 from kinetiq_blender.errors import KinetiqError
 
+from ..version import kinetiq_version
 from .inputs import joined_axes
 
-COMMANDS = ("generate", "refine", "retarget", "convert", "inspect", "serve", "editor", "train")
-BAD_INPUT, INTERRUPTED = 2, 130
+COMMANDS = ("generate", "refine", "retarget", "convert", "inspect", "serve", "editor", "ingest", "corpus", "train")
+BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 
 class _Parser(argparse.ArgumentParser):
@@ -26,18 +28,23 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         args = _parser().parse_args(joined_axes(list(sys.argv[1:] if arguments is None else arguments)))
         args.run(args)
+        sys.stdout.flush()
     except KinetiqError as error:
         print(f"kinetiq: {error}", file=sys.stderr)
         return BAD_INPUT
     except KeyboardInterrupt:
         print("kinetiq: Interrupted.", file=sys.stderr)
         return INTERRUPTED
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or Python complains as it exits
+        return PIPE_CLOSED
     return 0
 
 
 def _parser() -> argparse.ArgumentParser:
     # Without abbreviations, a new option cannot change what an old script means.
     parser = _Parser(prog="kinetiq", description="Character animation from a sentence, offline.", allow_abbrev=False)
+    parser.add_argument("--version", action="version", version=f"kinetiq {kinetiq_version()}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
     for name in COMMANDS:
         module = import_module(f".{name}", __name__)

@@ -1,16 +1,14 @@
 """What the commands that turn motion files into other motion files have in common."""
 
 import argparse
-import signal
 import sys
-import threading
 import time
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+from kinetiq_blender.batch.finding import Companions
 from kinetiq_blender.batch.ledger import Ledger, fingerprint
 from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, summary, to_csv
 from kinetiq_blender.batch.running import Batch, FileJob, Work
@@ -23,10 +21,11 @@ from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.formats.registry import Upload
 from kinetiq_blender.protocol.link import POLL_S
 
-from .folders import DEFAULT_FORMAT, Companions, Plan, plan
+from .folders import DEFAULT_FORMAT, Plan, plan
 from .inputs import add_read_arguments
 from .outputs import add_export_arguments, check_not_read, check_outputs, publish
 from .recipe import Recipe, make
+from .signals import terminated_as_interrupted
 
 
 def add_file_arguments(parser: argparse.ArgumentParser) -> None:
@@ -104,7 +103,7 @@ def _run_batch(args: argparse.Namespace, recipe: Recipe, files: Plan, folder: Pa
     tqdm.monitor_interval = 0
     try:
         with (
-            _terminated_as_interrupted(),
+            terminated_as_interrupted(),
             closing(batch.steps()) as steps,
             tqdm(total=len(jobs), unit="file", disable=None, leave=False) as bar,
         ):
@@ -150,16 +149,3 @@ def _upload(path: Path, needed_by: Companions | None = None) -> Upload:
 
 def _content(upload: Upload) -> str:
     return fingerprint(upload.data, upload.others)
-
-
-@contextmanager
-def _terminated_as_interrupted() -> Iterator[None]:
-    """A render farm stops a job with SIGTERM, and that too should leave a report and no workers."""
-    if threading.current_thread() is not threading.main_thread():
-        yield
-        return
-    before = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        yield
-    finally:
-        signal.signal(signal.SIGTERM, before)

@@ -1,35 +1,17 @@
 """Which files a command reads, and where the result of each goes."""
 
 import os
-from collections import Counter
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Collection
 from pathlib import Path
 from typing import NamedTuple
 
+from kinetiq_blender.batch.finding import find_motion_files, left_out, no_motion_error
 from kinetiq_blender.batch.ledger import Ledger
 from kinetiq_blender.batch.naming import distinct_stems
-from kinetiq_blender.batch.report import REPORT_NAME
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.formats.companions import companions
 from kinetiq_blender.formats.exporting import SUFFIXES
-from kinetiq_blender.formats.registry import READERS
-from kinetiq_blender.formats.sniffing import ARRAYS
 
 DEFAULT_FORMAT = "glb"
-_BY_FOLDER = (*ARRAYS, ".amc")
-
-
-class Companions:
-    """The other files that a file needs. For some formats that depends on the folder alone, which may be huge."""
-
-    def __init__(self) -> None:
-        self._known: dict[Path, list[Path]] = {}
-
-    def __call__(self, path: Path) -> list[Path]:
-        like = path.with_name(f"*{path.suffix}") if path.suffix.lower() in _BY_FOLDER else path
-        if like not in self._known:
-            self._known[like] = companions(like)
-        return self._known[like]
 
 
 class Plan(NamedTuple):
@@ -61,48 +43,22 @@ def plan(inputs: list[Path], output: str, chosen_format: str | None, characters:
 def _places(inputs: list[Path], not_inputs: Collection[str]) -> tuple[dict[Path, Path], tuple[str, ...]]:
     """Each file, with the folder below the output that it goes in; and a note on those left out."""
     places: dict[str, tuple[Path, Path]] = {}
-    others: Counter[str] = Counter()
+    others: list[Path] = []
     for given in inputs:
         if not os.path.isdir(given):  # noqa: PTH112
             places.setdefault(_real(given), (given, Path()))
             continue
-        files, needed_by = list(_files(given, lambda each: _real(each) not in not_inputs)), Companions()
-        needed = {each for file in files if file.suffix.lower() in READERS for each in needed_by(file)}
-        for file in (each for each in files if each not in needed):
-            if file.suffix.lower() in READERS:
-                places.setdefault(_real(file), (file, file.parent.relative_to(given)))
-            else:
-                others[file.suffix.lower() or "with no extension"] += 1
+        files, not_motion = find_motion_files(given, lambda each: _real(each) not in not_inputs)
+        others += not_motion
+        for file in files:
+            places.setdefault(_real(file), (file, file.parent.relative_to(given)))
     if not places:
-        raise KinetiqError(f"{inputs[0]} holds no motion files. Kinetiq reads: {', '.join(READERS)}.")
-    kinds = ", ".join(f"{count} {kind}" for kind, count in others.most_common())
-    return dict(places.values()), (f"Left out files that are not motion: {kinds}.",) if others else ()
+        raise no_motion_error(inputs[0])
+    return dict(places.values()), left_out(others)
 
 
 def _real(path: Path) -> str:
     return os.path.realpath(path)
-
-
-def _files(folder: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
-    """At any depth, in a fixed order, and without hidden ones such as the "._" twins that macOS makes.
-
-    Linked folders are read too, but none twice, since links can run in a circle.
-    """
-
-    def refuse(error: OSError) -> None:
-        raise KinetiqError(f"{error.filename}: It cannot be read: {error.strerror}. Check its permissions.")
-
-    seen = set()
-    for parent, folders, files in os.walk(folder, onerror=refuse, followlinks=True):
-        if (real := _real(Path(parent))) in seen:
-            folders.clear()
-            continue
-        seen.add(real)
-        folders[:], files = (
-            sorted(name for name in names if not name.startswith(".") and is_wanted(Path(parent, name)))
-            for names in (folders, files)
-        )
-        yield from (Path(parent, name) for name in files if name != REPORT_NAME)
 
 
 def _names(places: dict[Path, Path]) -> list[str]:

@@ -1,7 +1,9 @@
 """Reading a motion corpus onto the model's skeleton."""
 
+import io
 import json
-from collections.abc import Iterator, Sequence
+import zlib
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from zipfile import BadZipFile
@@ -25,6 +27,8 @@ INDEX = "index.jsonl"
 SPLITS = ("train", "val", "test")
 # CMU's "baby styled walk". No model may learn it, so that training a new style can be measured on it.
 HELD_OUT_SUBJECT = 133
+# The origin of captions that were made from the motion. Training makes its own, for each window.
+KINEMATICS = "kinematics"
 UNUSABLE_FLAGS = {"bad_conversion", "source_says_bad", "calibration", "very_short", "in_place"}
 ROOT_STEPS_PER_M = 2000
 ROTATION_STEPS_PER_DEGREE = 10
@@ -38,17 +42,29 @@ MIN_FRAMES = 15
 
 @dataclass(frozen=True)
 class Entry:
-    """One line of the corpus's index."""
+    """One line of a corpus's index. Ids differ within a corpus, but not between two.
+
+    `source` names a public collection, and is empty for ingested motion, whose `description` is what its kinematics
+    show. `gender` is the performer's or the character's.
+    """
 
     id: str
     file: str
     description: str
     captions: tuple[str, ...]
-    tags: frozenset[str]
-    flags: frozenset[str]
-    pop_frames: tuple[int, ...]
-    split: str
-    subject: int | None
+    tags: frozenset[str] = frozenset()
+    flags: frozenset[str] = frozenset()
+    pop_frames: tuple[int, ...] = ()
+    split: str = "train"
+    subject: int | None = None
+    source: str = ""
+    gender: str | None = None
+    partners: tuple[str, ...] = ()
+    is_ingested: bool = False
+
+    @property
+    def is_held_out(self) -> bool:
+        return (self.source, self.subject) == ("cmu", HELD_OUT_SUBJECT)
 
 
 def read_index(folder: Path) -> list[Entry]:
@@ -69,21 +85,26 @@ def read_index(folder: Path) -> list[Entry]:
 
 
 def _entry(row: dict) -> Entry:
-    captions = tuple(caption["text"] for caption in row["captions"])
-    if not all(isinstance(text, str) for text in (row["id"], row["file"], row["description"], *captions)):
+    texts = [caption["text"] for caption in row["captions"]]
+    if not all(isinstance(text, str) for text in (row["id"], row["file"], row["description"], *texts)):
         raise TypeError("its id, file, description and captions must be text")
     if row["split"] not in SPLITS:
         raise ValueError(f"its split must be one of {', '.join(SPLITS)}")
+    is_ingested = "take" in row
     return Entry(
         row["id"],
         row["file"],
         row["description"],
-        captions,
-        frozenset(row["tags"]),
+        tuple(caption["text"] for caption in row["captions"] if caption.get("origin") != KINEMATICS),
+        frozenset(row.get("tags", ())),
         frozenset(row["flags"]),
-        tuple(row["pop_frames"]),
+        tuple(row.get("pop_frames", ())),
         row["split"],
         row.get("subject"),
+        "" if is_ingested else str(row.get("source", "")),
+        row.get("gender") or row.get("character_gender"),
+        tuple(row.get("partners") or filter(None, [row.get("partner")])),
+        is_ingested,
     )
 
 
@@ -92,7 +113,7 @@ def select(entries: Sequence[Entry], split: str) -> list[Entry]:
     return [
         entry
         for entry in entries
-        if entry.split == split and entry.subject != HELD_OUT_SUBJECT and not entry.flags & UNUSABLE_FLAGS
+        if entry.split == split and not entry.is_held_out and not entry.flags & UNUSABLE_FLAGS
     ]
 
 
@@ -109,10 +130,12 @@ def read_clips(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, 
         path = folder / group[0].file
         try:
             recorded = read_recorded(path, group)
-        except (OSError, ValueError, KeyError, BadZipFile) as error:
+        except (OSError, ValueError, KeyError, EOFError, BadZipFile, zlib.error) as error:
             raise KinetiqError(f"The corpus file {path} is missing or damaged ({error}). Copy it again.") from error
-        for entry, clip in zip(group, corrected([_onto_model(each) for each in recorded]), strict=True):
-            repaired, sound = _bridge_pops(clip, entry.pop_frames)
+        clips = [_onto_model(each) for each in recorded]
+        # A studio's crouch or droop is its way of moving, and no habit of a capture system.
+        for entry, clip in zip(group, clips if group[0].is_ingested else corrected(clips), strict=True):
+            repaired, sound = bridge_pops(clip, entry.pop_frames)
             sound[: T_POSE_FRAMES * ("starts_in_tpose" in entry.flags)] = False
             sound[clip.frames - T_POSE_FRAMES * ("ends_in_tpose" in entry.flags) :] = False
             for start, stop in runs(sound):
@@ -141,6 +164,26 @@ def read_recorded(path: Path, entries: Sequence[Entry]) -> list[Clip]:
     return clips
 
 
+def packed(clips: Mapping[str, Clip]) -> bytes:
+    """The motion file of clips on SKELETON, by their ids."""
+    root = np.concatenate([clip.root for clip in clips.values()]).T
+    degrees = np.degrees(quat.to_rotvec(np.concatenate([clip.rotations for clip in clips.values()])))
+    buffer = io.BytesIO()
+    np.savez_compressed(
+        buffer,
+        names=SKELETON.names,
+        humanoid=SKELETON.names,
+        parents=SKELETON.parents,
+        offsets=SKELETON.offsets,
+        tpose_root=SKELETON.rest[0],
+        clips=list(clips),
+        starts=np.cumsum([0, *(clip.frames for clip in clips.values())]),
+        root=np.diff(np.rint(root * ROOT_STEPS_PER_M), prepend=0).astype(np.int32),
+        rot=np.diff(np.rint(degrees.transpose(1, 2, 0) * ROTATION_STEPS_PER_DEGREE), prepend=0).astype(np.int16),
+    )
+    return buffer.getvalue()
+
+
 def _onto_model(clip: Clip) -> Clip:
     """Corpus skeletons all rest in one T-pose, so world rotations carry over as they are."""
     roles = dict(clip.skeleton.roles)
@@ -167,7 +210,7 @@ def _leg_length(skeleton: Skeleton) -> float:
     return float(length(np.diff(skeleton.rest[joints], axis=0)).sum())
 
 
-def _bridge_pops(clip: Clip, pop_frames: Sequence[int]) -> tuple[Clip, Array]:
+def bridge_pops(clip: Clip, pop_frames: Sequence[int]) -> tuple[Clip, Array]:
     """The clip with short capture faults interpolated over, and flags that are false where that cannot be done."""
     faulty = np.zeros(clip.frames, bool)
     for frame in pop_frames:

@@ -31,11 +31,12 @@ class Recording:
         return replace(self, features=encode(plant_feet(clip)))
 
 
+def recording_of(entry: Entry, clip: Clip) -> Recording:
+    keywords = keywords_of(entry)
+    weight = PANTOMIME_WEIGHT if entry.source and any(word in keywords for word in PANTOMIME_WORDS) else 1.0
+    features = encode(clip if "off_floor" in entry.flags else plant_feet(clip))
+    return Recording(features, label_of(entry), keywords, entry.id, weight)
+
+
 def read_recordings(folder: Path, entries: list[Entry]) -> list[Recording]:
-    recordings = []
-    for entry, clip in read_clips(folder, entries):
-        keywords = keywords_of(entry)
-        weight = PANTOMIME_WEIGHT if any(word in keywords for word in PANTOMIME_WORDS) else 1.0
-        features = encode(clip if "off_floor" in entry.flags else plant_feet(clip))
-        recordings.append(Recording(features, label_of(entry), keywords, entry.id, weight))
-    return recordings
+    return [recording_of(entry, clip) for entry, clip in read_clips(folder, entries)]

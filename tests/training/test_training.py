@@ -31,7 +31,7 @@ ALOFT = replace(WALK, root=WALK.root + np.array([0, 2, 0]))
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
     clips = [(WALK, {}), (WALK, {"split": "val"}), (WALK, {"description": "never paraphrased"})]
-    unseen = [{"split": "test"}, {"subject": HELD_OUT_SUBJECT}, {"flags": ["bad_conversion"]}]
+    unseen = [{"split": "test"}, {"source": "cmu", "subject": HELD_OUT_SUBJECT}, {"flags": ["bad_conversion"]}]
     return write_corpus(tmp_path_factory.mktemp("corpus"), clips + [(ALOFT, fields) for fields in unseen])
 
 

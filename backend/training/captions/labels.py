@@ -2,14 +2,22 @@
 
 import json
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import product
+
+from kinetiq_blender.rigs.roles import SIDES
 
 from ..corpus import Entry
-from .wording import DATA, mirror_text
+from .wording import DATA, gerund, mirror_text, plainest, stem, wordings
 
 # Signs that mean something in a wording, and so must not come in with a corpus's own text.
 _NOTATION = re.compile(r"[{}|@<>]")
+_SENTENCE = re.compile(r"(?:(?:an?|the) (?:person|man|woman|character|figure)|someone|he|she) (\w+s\b.*)")
+_PARAPHRASED = ("100style", "accad", "cmu", "mesh2motion", "quaternius", "rocketbox")
+# With a subject before them, so many fit in the tokens that the model reads.
+MOST_CAPTION_WORDS, _MOST_CAPTION_LETTERS = 20, 160
 
 
 @dataclass(frozen=True)
@@ -43,10 +51,43 @@ def _paraphrases() -> dict[tuple[str, int | None], Label]:
 
 
 def label_of(entry: Entry) -> Label:
-    """A clip that has no paraphrases is known by its own captions."""
-    labels = _paraphrases()
-    label = labels.get((entry.description, entry.subject), labels.get((entry.description, None)))
-    return label or Label(names=tuple(_NOTATION.sub(" ", caption) for caption in entry.captions))
+    """The public collections' clips have paraphrases. Any other is known by its own captions."""
+    if entry.source in _PARAPHRASED:
+        labels = _paraphrases()
+        label = labels.get((entry.description, entry.subject), labels.get((entry.description, None)))
+        return label or Label(names=tuple(_NOTATION.sub(" ", caption) for caption in entry.captions))
+    texts = [text for caption in entry.captions if (text := _tidied(caption))]
+    says = tuple(found[1] for text in texts if (found := _SENTENCE.fullmatch(text)))
+    names = tuple(text for text in texts if not _SENTENCE.fullmatch(text))
+    # A caption that names a known action adds to that action, and makes no rival to it.
+    if texts and all(text in _by_wording() for text in says + names):
+        return _by_wording()[(says + names)[0]]
+    return Label(says, names, plain=not texts)
+
+
+def _tidied(caption: str) -> str:
+    """In lower case, or a mirror image would keep its "Left"."""
+    words = _NOTATION.sub(" ", caption).lower().split()
+    return " ".join(words[:MOST_CAPTION_WORDS])[:_MOST_CAPTION_LETTERS].rstrip(".")
+
+
+@cache
+def _by_wording() -> dict[str, Label]:
+    """The known actions by their plainest wordings and their names. The captioner finds its own kinds by itself."""
+    labels: dict[str, Label] = {}
+    for kind in wordings()["kinds"].values():
+        for text, side in product((*kind["says"][:3], *kind.get("names", ())), SIDES):
+            phrase = plainest(text).replace("{side}", side)
+            labels |= dict.fromkeys((phrase, _as_order(phrase), _as_order(phrase, gerund)), Label(plain=True))
+    for label in all_labels():
+        for text in () if label.mixed else (*label.says[:1], *label.names):
+            labels.setdefault(text, label)
+    return labels
+
+
+def _as_order(phrase: str, form: Callable[[str], str] = stem) -> str:
+    verb, space, rest = phrase.partition(" ")
+    return form(verb) + space + rest if verb.endswith("s") else phrase
 
 
 def keywords_of(entry: Entry) -> str:

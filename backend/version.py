@@ -1,0 +1,13 @@
+"""Which release this is."""
+
+import tomllib
+from importlib import metadata
+from pathlib import Path
+
+
+def kinetiq_version() -> str:
+    """The extension and a checkout have Blender's manifest, and an installed package has its own record."""
+    manifest = Path(__file__).resolve().parents[1] / "blender_manifest.toml"
+    if manifest.is_file():
+        return str(tomllib.loads(manifest.read_text(encoding="utf-8"))["version"])
+    return metadata.version("kinetiq")
