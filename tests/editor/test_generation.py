@@ -15,17 +15,21 @@ from kinetiq_backend.editor.backends import gateway
 from kinetiq_backend.editor.site import BUILT, site_folder
 from kinetiq_backend.server.capabilities import capabilities
 from support.editing import clip_in
-from support.servers import running, swaying_clip
+from support.servers import HeldSource, running, swaying_clip
+from support.styles import write_style
 
 from benchmarks.browsing import Editor, file_host
 from kinetiq_blender.protocol.response import write_response
 
 TOKEN = "sesame"
-STYLES = [{"name": "old", "description": "Slow and stooped"}, {"name": "<b>proud</b>"}]
+STYLES = {"old": "<b>Slow</b> and stooped", "very_proud": "", "constructor": "", "feminine": "", "masculine": ""}
 
 
 @pytest.fixture(scope="module")
-def backend():
+def backend(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("styles")
+    for name, description in STYLES.items():
+        write_style(folder, name, description=description)
     state = SimpleNamespace(requests=[], behaviour="answer")
     app = FastAPI()
     app.add_middleware(CORSMiddleware, allow_origins=["*"], allow_methods=["*"], allow_headers=["*"])
@@ -34,7 +38,7 @@ def backend():
     def offer(request: Request):
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
             return JSONResponse({}, 401)
-        return capabilities() | {"kinetiq_styles": STYLES}
+        return capabilities(styles=HeldSource(folder).styles())
 
     @app.post("/generate")
     async def accept(request: Request):
@@ -73,17 +77,23 @@ def form(editor, backend):
     editor.set("Character that plays the clips", "own")
     editor.set("Prompt", "a person walks")
     editor.set("Length", 1)
-    editor.set("Style", "")
+    editor.set("Gender", 0)
+    while (mixed := editor.page.get_by_role("button", name="Drop ")).count():
+        mixed.first.click()
     return editor
 
 
-def test_the_prompt_length_seed_and_style_reach_the_backend_and_the_take_opens(form, backend):
-    assert form.field("Style").locator("option").all_inner_texts() == ["None", "old", "<b>proud</b>"]
+def test_the_prompt_length_seed_and_styles_reach_the_backend_and_the_take_opens(form, backend):
+    assert form.field("Style").locator("option").all_inner_texts() == ["Add…", "Constructor", "Old", "Very Proud"]
     form.set("Prompt", "a person walks\nshe waves")
     form.set("Length", 2)
     form.set("Seed", 7)
-    form.set("Style", "old")
-    form.set("Strength", 0.5)
+    for name in ("old", "constructor", "very_proud"):
+        form.set("Style", name)
+    form.click("Drop Constructor")
+    form.set("Old slider", 0.5)
+    form.set("Gender", -0.25)
+    assert form.page.get_by_title(STYLES["old"]).is_visible()
     form.click("Generate")
     request = backend.requests[-1]
     assert [(each["prompt"], each["duration_frames"]) for each in request["segments"]] == [
@@ -91,9 +101,10 @@ def test_the_prompt_length_seed_and_style_reach_the_backend_and_the_take_opens(f
         ("she waves", 30),
     ]
     assert request["options"]["seed"] == 7
-    assert request["options"]["model_options"] == {"styles": {"old": 0.5}}
+    assert request["options"]["model_options"] == {"style_old": 0.5, "style_very_proud": 1, "gender": -0.25}
     download = form.download()
-    assert (download[0], clip_in(download).frames) == ("a person walks, then she waves.glb", 60)
+    assert download[0] == "a person walks, then she waves (old 0.5, very_proud, gender -0.25).glb"
+    assert clip_in(download).frames == 60
 
 
 def test_no_model_options_are_sent_without_a_style(form, backend):
@@ -101,11 +112,12 @@ def test_no_model_options_are_sent_without_a_style(form, backend):
     assert "model_options" not in backend.requests[-1]["options"]
 
 
-def test_an_empty_prompt_is_refused_in_the_page(form, backend):
+@pytest.mark.parametrize(("field", "value", "message"), [("Prompt", " ", "prompt is empty"), ("Gender", 3, "from -1")])
+def test_bad_input_is_refused_in_the_page(form, backend, field, value, message):
     sent = len(backend.requests)
-    form.set("Prompt", " ")
+    form.set(field, value)
     form.click("Generate")
-    assert "prompt is empty" in form.errors()[0]
+    assert message in form.errors()[0]
     assert len(backend.requests) == sent
 
 

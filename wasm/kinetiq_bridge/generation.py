@@ -3,27 +3,31 @@
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.direct.direction import Direction, Prompt
 from kinetiq_blender.protocol import limits
-from kinetiq_blender.protocol.directions import directed_request
-from kinetiq_blender.protocol.messages import first_model, understood
+from kinetiq_blender.protocol.directions import request_for, staged_for
+from kinetiq_blender.protocol.messages import first_model
+from kinetiq_blender.styles.spelling import describe
+from kinetiq_blender.styles.styling import MAX_WEIGHT, Styling
 
 from .host import Json
-
-STYLES = "kinetiq_styles"
 
 
 def backend(capabilities: Json) -> Json:
     model = first_model(capabilities)
-    with understood("list of styles"):
-        listed = capabilities.get(STYLES) or ()
-        styles = [{"name": str(each["name"]), "help": str(each.get("description") or "")} for each in listed]
-    seconds = (limits.MIN_SECONDS, min(model.max_seconds, limits.MAX_SECONDS))
-    return {"model": model.id, "seconds": seconds, "styles": styles}
+    return {
+        "model": model.id,
+        "seconds": (limits.MIN_SECONDS, min(model.max_seconds, limits.MAX_SECONDS)),
+        "styles": [{"name": name, "help": description} for name, description in model.styles.items()],
+        "weights": (0, MAX_WEIGHT),
+        "gender": model.gender,
+    }
 
 
-def request(capabilities: Json, prompts: list[str], seconds: float, seed: int, styles: dict[str, float]) -> Json:
-    model = first_model(capabilities)
+def request(
+    capabilities: Json, prompts: list[str], seconds: float, seed: int, styles: dict[str, float], gender: float
+) -> Json:
+    """The request's body, and a name for its clip. The prompts share one styling, so one request makes them all."""
+    model, styling = first_model(capabilities), Styling(tuple(styles.items()), gender)
     timed = tuple(Prompt(*each) for each in limits.timed_prompts(prompts, seconds, model.fps))
-    body = directed_request(model, Direction(mannequin().skeleton, model.fps, timed, seed=seed))
-    if styles:
-        body["options"]["model_options"] = {"styles": styles}
-    return body
+    direction = Direction(mannequin().skeleton, model.fps, timed, seed=seed, styling=styling)
+    name = ", then ".join(prompts) + (f" ({describe(styling)})" if styling else "")
+    return {"body": request_for(model, staged_for(model, direction)), "name": name}

@@ -22,7 +22,9 @@ STANDARD_LIBRARY = Path(next(folder for folder in sys.path if folder.endswith(".
 PACKAGES = {"kinetiq_blender": ROOT / "kinetiq_blender", "kinetiq_bridge": ROOT / "wasm" / "kinetiq_bridge"}
 
 # These need Blender, a socket or a child process.
-OTHER_HOSTS = re.compile(r"kinetiq_blender/(blender/|batch/|protocol/(client|link|pipes|relay)\.py|formats/fbx/child)")
+OTHER_HOSTS = re.compile(
+    r"kinetiq_blender/(blender/|batch/|protocol/(client|link|pipes|relay|transport)\.py|formats/fbx/child)"
+)
 UNUSED_STANDARD = re.compile(
     r"(_pyrepl|_pydatetime|_pyio|argparse|bdb|cProfile|configparser|dbm|doctest|email|ftplib|html|http|imaplib|mailbox"
     r"|modulefinder|multiprocessing|optparse|pdb|plistlib|poplib|profile|pstats|pydoc|smtplib|socketserver|sqlite3"

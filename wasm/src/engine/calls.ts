@@ -99,13 +99,19 @@ export interface BackendFacts {
   model: string;
   seconds: readonly [number, number];
   styles: { name: string; help: string }[];
+  weights: readonly [number, number];
+  gender: boolean;
 }
 
-export interface Order {
+export interface Styling {
+  styles: Record<string, number>;
+  gender: number;
+}
+
+export interface Order extends Styling {
   prompts: string[];
   seconds: number;
   seed: number;
-  styles: Record<string, number>;
 }
 
 export interface Calls {
@@ -119,7 +125,7 @@ export interface Calls {
     notes: string[];
   };
   backend(_: { capabilities: unknown }): BackendFacts;
-  request(_: Order & { capabilities: unknown }): unknown;
+  request(_: Order & { capabilities: unknown }): { body: unknown; name: string };
 }
 
 /** With an `option`, the file can be read once the user has picked one of the `choices` for it. */

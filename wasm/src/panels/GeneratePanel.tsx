@@ -1,12 +1,13 @@
 import { signal } from "@preact/signals";
-import type { BackendFacts } from "../engine/calls.ts";
+import type { BackendFacts, Styling } from "../engine/calls.ts";
 import { backends, connect, type Connection, connection, generate, generating } from "../state/generation.ts";
 import { IconButton } from "../widgets/buttons.tsx";
 import { Choice, NumberInput, NumberRow, Row, Section } from "../widgets/fields.tsx";
+import { StyleMixer } from "./StyleMixer.tsx";
 
 const SEEDS_OFFERED = 100_000;
 
-const form = signal({ prompt: "", seconds: 4, seed: 0, style: "", weight: 1 });
+const form = signal({ prompt: "", seconds: 4, seed: 0, styles: {} as Styling["styles"], gender: 0 });
 const set = (changes: Partial<typeof form.value>) => (form.value = { ...form.value, ...changes });
 
 export function GeneratePanel() {
@@ -54,14 +55,12 @@ function Failure({ server, message, needsToken }: Extract<Connection, { state: "
 }
 
 function Form({ facts }: { facts?: BackendFacts }) {
-  const { prompt, seconds, seed, weight } = form.value;
-  const style = facts?.styles.find(({ name }) => name === form.value.style);
+  const { prompt, seconds, seed, styles, gender } = form.value;
   const submit = (event: Event) => {
     event.preventDefault();
     const prompts = prompt.split("\n").filter((line) => line.trim());
-    void generate({ prompts, seconds, seed, styles: style ? { [style.name]: weight } : {} });
+    void generate({ prompts, seconds, seed, styles, gender });
   };
-  const styles = facts?.styles.map(({ name }) => [name, name] as const) ?? [];
   return (
     <form onSubmit={submit} noValidate>
       <textarea
@@ -89,16 +88,7 @@ function Form({ facts }: { facts?: BackendFacts }) {
           onClick={() => set({ seed: Math.floor(Math.random() * SEEDS_OFFERED) })}
         />
       </Row>
-      <fieldset disabled={!styles.length}>
-        <Choice
-          label="Style"
-          help={styles.length ? style?.help : "This backend offers no styles"}
-          value={style?.name ?? ""}
-          options={[["", "None"], ...styles]}
-          onChange={(name) => set({ style: name })}
-        />
-      </fieldset>
-      {style && <NumberRow label="Strength" span={[0, 1]} value={weight} onChange={(to) => set({ weight: to ?? 1 })} />}
+      {facts && <StyleMixer facts={facts} styling={form.value} onChange={set} />}
       <button disabled={!facts || generating.value}>Generate</button>
     </form>
   );

@@ -44,9 +44,8 @@ export async function generate(order: Order): Promise<void> {
   if (now.state !== "ready" || generating.value) return;
   generating.value = true;
   const job: Parameters<typeof busy>[1] = async (update, cancelled) => {
-    const request = await call("request", { ...order, capabilities: now.capabilities });
-    const answer = await mmcp.generate(now.server, request, (share) => update({ share }), cancelled);
-    const name = order.prompts.join(", then ");
+    const { body, name } = await call("request", { ...order, capabilities: now.capabilities });
+    const answer = await mmcp.generate(now.server, body, (share) => update({ share }), cancelled);
     addClips([newClip(name, await described({ kind: "take", file: hold(name, answer), options: {} }))]);
   };
   await busy("Generating", job, { cancellable: true });
