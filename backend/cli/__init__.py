@@ -13,7 +13,19 @@ from kinetiq_blender.errors import KinetiqError
 from ..version import kinetiq_version
 from .inputs import joined_axes
 
-COMMANDS = ("generate", "refine", "retarget", "convert", "inspect", "serve", "editor", "ingest", "corpus", "train")
+COMMANDS = (
+    "generate",
+    "refine",
+    "retarget",
+    "convert",
+    "inspect",
+    "serve",
+    "editor",
+    "ingest",
+    "corpus",
+    "train",
+    "style",
+)
 BAD_INPUT, INTERRUPTED, PIPE_CLOSED = 2, 130, 141
 
 

@@ -14,6 +14,7 @@ from . import adapter
 from .denoiser import Denoisers
 from .interpreter import Interpretation, Interpreter
 from .request import Request, Segment
+from .restyle import Restyler
 from .sampler import Sampler
 from .script import scripted
 from .sequence import Sequencer
@@ -55,7 +56,7 @@ class Generator:
         """A sentence for each prompt that is far from anything that the model was taught."""
         advice = []
         for prompt in dict.fromkeys(segment.prompt for segment in request.segments):
-            clauses, nearest = self._read(prompt)
+            clauses, nearest = self.read(prompt)
             if not nearest:
                 continue
             if self._interpreter and clauses:
@@ -73,21 +74,25 @@ class Generator:
         """
         request, stylings = self._in_plain_words(request), {segment.styling for segment in request.segments}
         mixes = {styling: self.styles().resolve(styling) if styling else [] for styling in stylings}
-        sequencer = Sequencer(request, self._weights)
         words = {segment.prompt: self._encoder.encode(segment.prompt) for segment in request.segments}
-        steps_done, steps_in_all = count(1), request.takes * sequencer.steps
+        steps_done = count(1)
 
         def on_step() -> None:
             if on_progress:
-                on_progress(next(steps_done) / steps_in_all)
+                on_progress(next(steps_done) / (request.takes * maker.steps))
 
         def sampler_for(segment: Segment) -> Sampler:
-            denoiser = self._denoisers.styled(mixes[segment.styling])
-            return Sampler(denoiser, self._no_words, request.steps, request.guidance, on_step)
+            return replace(plain, denoiser=self._denoisers.styled(mixes[segment.styling]))
 
-        return [sequencer.take(number, sampler_for, words) for number in range(request.takes)]
+        plain = Sampler(self._denoisers.plain, self._no_words, request.steps, request.guidance, on_step)
+        maker = (
+            Restyler(request, request.original, self._weights, plain)
+            if request.original
+            else Sequencer(request, self._weights)
+        )
+        return [maker.take(number, sampler_for, words) for number in range(request.takes)]
 
-    def _read(self, prompt: str) -> Interpretation:
+    def read(self, prompt: str) -> Interpretation:
         if not prompt or self._interpreter is None:
             return Interpretation(())
         return self._interpreter.read(self._encoder.encode(prompt))
@@ -99,7 +104,8 @@ class Generator:
         for segment in request.segments:
             # Kept motion at either end says nothing about when things happen in between.
             timed = bool(constrained[start : start + segment.frames][KEPT_FRAMES:-KEPT_FRAMES].any())
-            if self._interpreter and (clauses := self._read(segment.prompt).clauses):
+            timed |= request.original is not None
+            if self._interpreter and (clauses := self.read(segment.prompt).clauses):
                 script += scripted(segment, clauses, self._interpreter.phrasebook, timed)
             else:
                 script.append(segment)

@@ -61,14 +61,14 @@ class Sampler:
         """
         motion = noise
         for level, following in pairwise(noise_levels(self.steps)):
-            clean = self._estimate(motion, level, words, hints)
+            clean = self.estimate(motion, level, words, hints)
             if following:
                 clean = amend(clean)
             motion = clean + (motion - clean) * (following / level)
             self.on_step()
         return motion
 
-    def _estimate(self, noisy: Array, level: float, words: Array, hints: Hints) -> Array:
+    def estimate(self, noisy: Array, level: float, words: Array, hints: Hints) -> Array:
         guided = level > GUIDED_ABOVE_LEVEL and self.guidance != 1
         texts, real_words = padded([words, self.no_words] if guided else [words])
         motion: dict[str, Array] = {

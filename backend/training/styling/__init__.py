@@ -1,0 +1,1 @@
+"""Training a style: a low-rank adapter on a finished model."""

@@ -1,0 +1,100 @@
+"""The steps that fit an adapter to its lessons."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from random import Random
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from kinetiq_blender.motion.arrays import Array
+
+from ...generator.features import FEATURES
+from ...generator.text import padded
+from ...generator.weights import Weights
+from ..batches import Batch
+from ..hints import draw_known
+from ..network import Architecture, Network
+from ..objective import LEVEL_SPREAD, Objective
+from .lessons import Lessons, Shown
+from .low_rank import Adapted
+
+OWN_WINDOWS, DRESSED_WINDOWS = 5, 5
+PEAK_RATE = 3e-3
+WARM_UP_STEPS, DECAY_SHARE = 8, 0.6
+# A manner is settled early in sampling, where the noise is high.
+LEVEL_MEAN = 1.8
+DRESSED_WEIGHT, DRESSED_STEPS_WEIGHT = 3.0, 4.0
+MAX_GRADIENT_NORM = 1.0
+
+
+class Fitting:
+    def __init__(self, base: Weights, lessons: Lessons, encode: Callable[[str], Array]) -> None:
+        torch.manual_seed(0)
+        network = Network(Architecture(**base.architecture))
+        network.load_state_dict({name: torch.tensor(values).float() for name, values in base.parameters.items()})
+        self.adapted, self._objective = Adapted(network), Objective(base.mean, base.spread)
+        self.optimiser = torch.optim.AdamW(self.adapted.parameters(), betas=(0.9, 0.98), weight_decay=0, fused=True)
+        self._lessons, self._encode = lessons, cache(encode)
+
+    def state(self) -> dict[str, Any]:
+        return {"factors": [each.detach() for each in self.adapted.parameters()], "adam": self.optimiser.state_dict()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.optimiser.load_state_dict(state["adam"])
+        for parameter, values in zip(self.adapted.parameters(), state["factors"], strict=True):
+            parameter.detach().copy_(values)
+
+    def step(self, number: int, share: float) -> tuple[float, float]:
+        """`share` is how much of the run is done. The draws depend on `number` alone, so a resumed run is the same."""
+        random = Random(number)
+        torch.manual_seed(random.getrandbits(32))
+        self.optimiser.param_groups[0]["lr"] = PEAK_RATE * min(
+            (number + 1) / WARM_UP_STEPS, 1, (1 - share) / DECAY_SHARE
+        )
+        self.optimiser.zero_grad()
+        batch = self._batch(self._lessons.own(OWN_WINDOWS, random))
+        own = torch.stack(list(self._objective(self.adapted.network, batch, torch.float32, LEVEL_MEAN).values())).sum()
+        own.backward()
+        dressed = DRESSED_WEIGHT * self._dressed_loss(self._lessons.dressed(DRESSED_WINDOWS, random))
+        dressed.backward()
+        norm = torch.nn.utils.clip_grad_norm_(self.adapted.parameters(), MAX_GRADIENT_NORM)
+        if norm.isfinite():
+            self.optimiser.step()
+        return own.item(), dressed.item()
+
+    def _dressed_loss(self, shown: Sequence[Shown]) -> Tensor:
+        """The target is the base model's estimate of the plain take under the same noise, plus what dressing changed.
+
+        So where a style changes nothing the adapter is told to do nothing, and no take is learnt by heart.
+        """
+        batch, objective = self._batch(shown), self._objective
+        plain = torch.tensor(np.array([each.plain for each in shown], np.float32))[:, : batch.features.shape[1]]
+        level = torch.sigmoid(LEVEL_MEAN + LEVEL_SPREAD * torch.randn_like(batch.frames))
+        noise, known = torch.randn_like(plain), draw_known(batch.frames, plain.shape[1]).float()
+        for row, each in enumerate(shown):
+            known[row, : each.context, :FEATURES] = 1
+
+        def estimate(features: Tensor) -> Tensor:
+            clean = (features - objective.mean) / objective.spread
+            hints = torch.cat([clean, objective.decoder(features).world_hints], dim=-1)
+            noisy = clean.lerp(noise, level[:, None, None])
+            return self.adapted.network(noisy, level, batch.frames, hints, known, batch.words, batch.real_words)
+
+        with self.adapted.switched_off():
+            target = estimate(plain) + (batch.features - plain) / objective.spread
+        with sdpa_kernel(SDPBackend.MATH):
+            miss = estimate(batch.features) - target
+        errors = miss.square().mean(dim=1) + DRESSED_STEPS_WEIGHT * miss.diff(dim=1).square().mean(dim=1)
+        return (errors * objective.channel_weights / (0.3 + level[:, None])).mean()
+
+    def _batch(self, shown: Sequence[Shown]) -> Batch:
+        patch = self.adapted.network.shape.patch
+        frames = np.array([len(each.features) // patch * patch for each in shown])
+        rows = np.arange(frames.max())
+        features = np.array([each.features[np.minimum(rows, len(each.features) - 1)] for each in shown], np.float32)
+        words, real_words = padded([self._encode(each.caption) for each in shown])
+        return Batch(*map(torch.from_numpy, (features, frames.astype(np.float32), words, real_words)))
