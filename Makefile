@@ -14,8 +14,9 @@ export STUDIO :=
 export OUTPUT :=
 BLENDERS := 4.2 4.5 5
 TESTS :=
+CORPUS := ../shared/corpus
 
-.PHONY: editor demo test lint test-module test-installed test-builds test-pip test-blenders zip wheel lock bench
+.PHONY: editor demo test lint test-module test-installed test-builds test-pip test-blenders zip wheel lock styles bench
 .NOTPARALLEL:
 
 demo: $(RUNTIME)
@@ -66,6 +67,9 @@ wheel: $(RUNTIME) editor
 
 lock: $(RUNTIME)
 	"$(BIN)/python" -m packing --lock
+
+styles: $(DEVELOPMENT)
+	"$(BIN)/kinetiq" style rebuild "$(CORPUS)" -o backend/weights/styles
 
 bench: $(DEVELOPMENT) editor
 	.ci/install-browsers
