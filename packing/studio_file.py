@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kinetiq_backend.generator import weights
+from kinetiq_backend.generator.adapter import read_adapter
 
 from kinetiq_blender.blender.studio import SETTINGS, Studio, may_hold_secret
 from kinetiq_blender.errors import KinetiqError
@@ -114,7 +115,7 @@ def _refuse_secret_keys(table: Table) -> None:
 def _check_version(table: Table) -> None:
     if "version" not in table:
         raise KinetiqError(f"It states no version. Start it with the line: version = {VERSION}")
-    if table["version"] != VERSION:
+    if type(table["version"]) is int and table["version"] != VERSION:
         raise KinetiqError(
             f"'version' is that of the file's format, and this Kinetiq reads only version = {VERSION}. Set it so, or "
             "update Kinetiq. Each changed build gets a version of its own by itself."
@@ -187,10 +188,12 @@ def _bone_maps(paths: list[Path]) -> Files:
 def _styles(paths: list[Path]) -> Files:
     """They go beside the bundled ones, in place of any of the same name."""
     named: dict[str, Path] = {}
+    parameters = weights.read_weights().parameters if paths else {}
     for path in paths:
         style = header.read_header(path)
         if style.base != header.fingerprint(weights.BUNDLED):
             raise KinetiqError(f"{path.name} was trained for another model. Train it again with this Kinetiq.")
         if (first := named.setdefault(style.name, path)) != path:
             raise KinetiqError(f"{first} and {path} are both the style '{style.name}'. Leave one out.")
+        read_adapter(style, parameters)  # refuses a damaged one
     return {f"{STYLES}/{name}{header.SUFFIX}": path.read_bytes() for name, path in named.items()}

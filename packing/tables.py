@@ -37,6 +37,6 @@ def checked(table: Table, kinds: Mapping[str, type], required: Iterable[str] = (
 def plain_text(table: Table, key: str, default: str = "") -> str:
     """For the interface to show."""
     text = " ".join(table.get(key, default).split())
-    if not text.isprintable() or not 0 < len(text) <= MAX_TEXT_LENGTH:
+    if min(text, default=" ") < " " or not 0 < len(text) <= MAX_TEXT_LENGTH:
         raise KinetiqError(f"'{key}' must be a line of text, of 1 to {MAX_TEXT_LENGTH} characters.")
     return text
