@@ -1,7 +1,8 @@
 """Registers the extension with Blender.
 
 Each module of `operators` and `panels` lists its Blender classes in `classes`, in the order to register them. One that
-also adds properties, handlers or menu entries defines `register` and `unregister`.
+also adds properties, handlers or menu entries defines `register` and `unregister`. They import the engine, and numpy
+with it, only inside their functions, so that enabling the extension costs next to nothing.
 """
 
 import importlib
@@ -32,8 +33,9 @@ def register() -> None:
 
 
 def unregister() -> None:
-    for module in reversed(_modules()):
+    for module in _modules():  # first, so that jobs end while their operators and settings are still there
         if hasattr(module, "unregister"):
             module.unregister()
+    for module in reversed(_modules()):
         for cls in reversed(getattr(module, "classes", ())):
             bpy.utils.unregister_class(cls)

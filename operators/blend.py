@@ -1,15 +1,12 @@
 """Joining or mixing the active action with another."""
 
 import bpy
-import numpy as np
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender.take import read_take
-from ..kinetiq_blender.edit.blend import BlendSettings, blend
+from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.motion.resample import interpolate
 from .choices import plant_feet_property, turn_on_switches
-from .revise import ActionOperator, named_after
+from .revise import EditOperator, named_after
 
 CUSTOM_WEIGHTS = (0.0, 0.15, 0.5, 0.85, 1.0)
 CURVE_SAMPLES = 101
@@ -17,16 +14,23 @@ CURVE_SAMPLES = 101
 
 def _eased(weights: tuple[float, ...]) -> tuple[float, ...]:
     """A smooth curve through evenly spaced weights, level at both ends."""
+    import numpy as np
+
+    from ..kinetiq_blender.motion.resample import interpolate
+
     mirrored = np.pad(np.array(weights, float), 1, mode="reflect")
     curve = interpolate(mirrored, np.linspace(1, len(weights), CURVE_SAMPLES))
     curve[[0, -1]] = weights[0], weights[-1]  # exactly, as they decide which action plays outside the overlap
     return tuple(np.clip(curve, 0, 1).tolist())
 
 
-CURVES = {"EASE": None, "LINEAR": (0.0, 1.0), "RETURN": _eased((0, 1, 0)), "MIX": (0.5,)}
+def _weights(curve: str, custom: tuple[float, ...]) -> tuple[float, ...] | None:
+    if curve in ("RETURN", "CUSTOM"):
+        return _eased(custom if curve == "CUSTOM" else (0, 1, 0))
+    return {"EASE": None, "LINEAR": (0.0, 1.0), "MIX": (0.5,)}[curve]
 
 
-class KINETIQ_OT_blend(ActionOperator, bpy.types.Operator):
+class KINETIQ_OT_blend(EditOperator, bpy.types.Operator):
     """Blend from this action into another, as a new action, with the feet kept planted"""
 
     bl_idname = "kinetiq.blend"
@@ -69,24 +73,26 @@ class KINETIQ_OT_blend(ActionOperator, bpy.types.Operator):
         self.use_start, self.frame_start = False, context.scene.frame_current
         return context.window_manager.invoke_props_dialog(self, confirm_text="Blend")
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        if self.action not in bpy.data.actions:
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.edit.blend import BlendSettings, blend
+
+        if not (other := bpy.data.actions.get(self.action)):
             cause = f"There is no action named '{self.action}'" if self.action else "No second action is chosen"
             raise KinetiqError(f"{cause}. Choose one to blend into.")
         turn_on_switches(self, {"weights": ("curve", "CUSTOM"), "frame_start": ("use_start", True)})
-        first = read_take(context, armature)
-        second = read_take(context, armature, bpy.data.actions[self.action], like=first)
+        first = yield from self.read(context)
+        second = yield from read_take.sliced(context, self.armature(context), other, like=first)
         settings = BlendSettings(
             self.seconds or None,
-            _eased(tuple(self.weights)) if self.curve == "CUSTOM" else CURVES[self.curve],
+            _weights(self.curve, tuple(self.weights)),
             self.frame_start - first.first_frame if self.use_start else None,
             self.match_steps,
             self.plant_feet,
         )
-        clip, report = blend(first.clip, second.clip, first.rig.body, settings)
-        action = self.write(
-            context, armature, first, clip, named_after(f"{first.action_name} + {self.action}", "blend")
-        )
+        clip, report = yield from self.runner("Blending", blend, first.clip, second.clip, first.rig.body, settings)
+        name = named_after(f"{first.action_name} + {self.action}", "blend")
+        action = yield from self.write(context, first, clip, name)
         action.use_cyclic = False
         start, end = (first.first_frame + frame for frame in report.overlap)
         self.report({"INFO"}, f"Made '{action.name}', in which the two overlap from frame {start} to {end}")

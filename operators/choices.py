@@ -2,15 +2,13 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender.ground import level_ground, mesh_ground
-from ..kinetiq_blender.blender.take import Take
+from ..kinetiq_blender.defaults import KEEP_CONTACTS
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.refine.ground import Ground
 from ..kinetiq_blender.refine.settings import (
     ContactSettings,
     DriftSettings,
@@ -22,7 +20,10 @@ from ..kinetiq_blender.refine.settings import (
     RefineSettings,
     SmoothSettings,
 )
-from ..kinetiq_blender.retarget.pipeline import RetargetSettings
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.blender.take import Take
+    from ..kinetiq_blender.refine.ground import Ground
 
 Choices = Mapping[str, Any]
 
@@ -153,7 +154,7 @@ def body_properties(**options: Any) -> dict[str, Any]:
         "keep_contacts": FloatProperty(
             name="Keep Contacts",
             description="Where both cannot be had, 0 keeps the pose and 1 keeps what touches in touch",
-            default=RetargetSettings.keep_contacts,
+            default=KEEP_CONTACTS,
             soft_min=0,
             soft_max=1,
             subtype="FACTOR",
@@ -200,7 +201,7 @@ def sidebar_floor(context: bpy.types.Context) -> dict[str, Any]:
 
 
 def refine_settings(
-    context: bpy.types.Context, armature: bpy.types.Object, take: Take, choices: Choices
+    context: bpy.types.Context, armature: bpy.types.Object, take: "Take", choices: Choices
 ) -> RefineSettings:
     """With every pass turned on, and the defaults for what is not among the choices."""
     groups = {
@@ -247,13 +248,16 @@ def draw_scope(layout: bpy.types.UILayout, holder: Any) -> None:
         frames.prop(holder, "frame_end")
 
 
-def _ground(context: bpy.types.Context, armature: bpy.types.Object, take: Take, choices: Choices) -> Ground:
+def _ground(context: bpy.types.Context, armature: bpy.types.Object, take: "Take", choices: Choices) -> "Ground":
+    from ..kinetiq_blender.blender.ground import level_ground, mesh_ground
+    from ..kinetiq_blender.refine.ground import Ground
+
     if choices.get("floor") == "MESH":
         return mesh_ground(context, armature, take, choices["ground"])
     return level_ground(take, choices["floor_height"]) if choices.get("floor") == "HEIGHT" else Ground()
 
 
-def _selected_joints(armature: bpy.types.Object, take: Take) -> tuple[str, ...]:
+def _selected_joints(armature: bpy.types.Object, take: "Take") -> tuple[str, ...]:
     # Blender 5 moved selection from the bone to the pose bone.
     bones = [
         bone.name for bone in armature.pose.bones if getattr(bone, "select", None) or getattr(bone.bone, "select", None)

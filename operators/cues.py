@@ -6,14 +6,13 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..kinetiq_blender.blender import handles, record
+from ..kinetiq_blender.blender import record
 from ..kinetiq_blender.blender.armature import active_armature, check_readable, find_armature
+from ..kinetiq_blender.blender.playback import scene_fps
 from ..kinetiq_blender.blender.recipe import FROM_ACTIONS, KINDS, Cue
-from ..kinetiq_blender.blender.rig import read_rig
-from ..kinetiq_blender.blender.standing import scene_fps
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.rigs.mapping import role_label
-from ..kinetiq_blender.rigs.roles import ARM, LEG, SIDES, SPINE, sided
+from ..kinetiq_blender.rigs.roles import ARM, LEG, SIDES, SPINE, role_label, sided
+from .job import refuse
 from .prompts import listed_prompts, pin_start
 
 # Saved files hold each role's place in this list, so new ones go at the end.
@@ -93,8 +92,7 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
             armature = active_armature(context)
             source = self._action(armature) if self.kind in FROM_ACTIONS else self._object(context, armature)
         except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return refuse(self, error)
         pin_start(scene, round(source.frame_range[0]) if self.kind == "KEYS" else scene.frame_start)
         entry = settings.cues.add()
         entry.kind, entry.role, entry.character = self.kind, self.role, armature
@@ -115,6 +113,9 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
         return action
 
     def _object(self, context: bpy.types.Context, armature: bpy.types.Object) -> bpy.types.Object:
+        from ..kinetiq_blender.blender import handles
+        from ..kinetiq_blender.blender.rig import read_rig
+
         if self.source:
             if not (named := context.scene.objects.get(self.source)):
                 raise KinetiqError(f"This scene has no object named '{self.source}'. Name an empty or a curve.")

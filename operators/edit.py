@@ -4,56 +4,58 @@ import bpy
 from bpy.props import FloatProperty
 
 from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.reducing import reduce_action
-from ..kinetiq_blender.blender.take import read_take
-from ..kinetiq_blender.edit.mirror import mirror
-from ..kinetiq_blender.edit.planting import is_planted
-from ..kinetiq_blender.edit.root_motion import in_place, root_motion
-from ..kinetiq_blender.refine.quality import assess
+from ..kinetiq_blender.blender.armature import active_armature
+from ..kinetiq_blender.blender.slicing import Steps
 from .choices import CM_PER_M
-from .revise import ActionOperator, named_after
+from .revise import EditOperator, named_after
 
 
-class KINETIQ_OT_in_place(ActionOperator, bpy.types.Operator):
+class KINETIQ_OT_in_place(EditOperator, bpy.types.Operator):
     """Take the travel out of the action, for a game that moves the character itself"""
 
     bl_idname = "kinetiq.in_place"
     bl_label = "In Place"
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        take = read_take(context, armature)
-        self.write(context, armature, take, in_place(take.clip), named_after(take.action_name, "in place"))
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.edit.root_motion import in_place
+
+        take = yield from self.read(context)
+        clip = yield from self.runner("Taking out the travel", in_place, take.clip)
+        yield from self.write(context, take, clip, named_after(take.action_name, "in place"))
 
 
-class KINETIQ_OT_root_motion(ActionOperator, bpy.types.Operator):
+class KINETIQ_OT_root_motion(EditOperator, bpy.types.Operator):
     """Put the travel on the root bone, or give an action made in place the travel of its steps"""
 
     bl_idname = "kinetiq.root_motion"
     bl_label = "Root Motion"
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        take = read_take(context, armature)
-        clip = root_motion(take.clip, take.rig.body)
-        self.write(context, armature, take, clip, named_after(take.action_name, "root motion"))
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.edit.root_motion import root_motion
+
+        take = yield from self.read(context)
+        clip = yield from self.runner("Finding the travel", root_motion, take.clip, take.rig.body)
+        yield from self.write(context, take, clip, named_after(take.action_name, "root motion"))
 
 
-class KINETIQ_OT_mirror(ActionOperator, bpy.types.Operator):
+class KINETIQ_OT_mirror(EditOperator, bpy.types.Operator):
     """Exchange left and right in the action"""
 
     bl_idname = "kinetiq.mirror"
     bl_label = "Mirror"
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        take = read_take(context, armature)
-        clip, body = mirror(take.clip), take.rig.body
-        comes_loose = not is_planted(assess(clip, body)) and is_planted(assess(take.clip, body))
-        self.write(context, armature, take, clip, named_after(take.action_name, "mirrored"))
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender import tasks
+
+        take = yield from self.read(context)
+        clip, comes_loose = yield from self.runner("Mirroring", tasks.mirrored, take.clip, take.rig.body)
+        yield from self.write(context, take, clip, named_after(take.action_name, "mirrored"))
         # Planting it here would mean that mirroring twice no longer gave the action back.
         if comes_loose:
             self.report({"WARNING"}, "The character's sides differ, so the mirror image slides or sinks. Press Refine.")
 
 
-class KINETIQ_OT_reduce_keys(ActionOperator, bpy.types.Operator):
+class KINETIQ_OT_reduce_keys(EditOperator, bpy.types.Operator):
     """Keep only the keys that the motion needs, so that its curves can be edited by hand"""
 
     bl_idname = "kinetiq.reduce_keys"
@@ -70,10 +72,13 @@ class KINETIQ_OT_reduce_keys(ActionOperator, bpy.types.Operator):
         unit="LENGTH",
     )
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        action = record.playing(armature)
-        reduced = reduce_action(context, armature, self.error, named_after(action.name if action else "", "reduced"))
-        self.made(reduced.action, reduced.warnings)
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.reducing import reduce_action
+
+        armature = active_armature(context)
+        name = named_after(action.name if (action := record.playing(armature)) else "", "reduced")
+        reduced = yield from reduce_action.sliced(context, armature, self.error, name)
+        self.warn(*reduced.warnings)
         kept = f"Kept {reduced.keys_after} of {reduced.keys_before} keys"
         self.report({"INFO"}, f"{kept}; no bone strays more than {CM_PER_M * reduced.error_m:.2f} cm")
 

@@ -6,28 +6,13 @@ from pathlib import Path
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..kinetiq_blender.batch.ledger import Ledger
-from ..kinetiq_blender.batch.naming import file_stem
-from ..kinetiq_blender.batch.running import Made
 from ..kinetiq_blender.blender.armature import active_armature, check_readable
-from ..kinetiq_blender.blender.exporting import export_playing
-from ..kinetiq_blender.blender.source import on_screen
+from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.defaults import WRITTEN_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.formats.exporting import SUFFIXES
-from ..kinetiq_blender.formats.files import check_writable, write_files
-from ..kinetiq_blender.protocol.link import Call
-from .export_choices import (
-    CUSTOM,
-    OWN,
-    chosen_output,
-    draw_export,
-    export_options,
-    export_properties,
-    remember_folder,
-    sidebar_folder,
-    take_from_sidebar,
-)
-from .serial_job import SerialJobOperator
+from . import export_choices
+from .export_choices import CUSTOM, OWN, chosen_output
+from .job import JobOperator
 
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
@@ -40,6 +25,8 @@ def confirm_replacing(
     operator: bpy.types.Operator, context: bpy.types.Context, event: bpy.types.Event, paths: Iterable[Path]
 ) -> set[str] | None:
     """One click replaces the files that such a click made. For any other it asks, and returns the dialog's state."""
+    from ..kinetiq_blender.batch.ledger import Ledger
+
     paths = [path for path in paths if path.exists()]
     ledger = Ledger(paths[0].parent) if paths else None
     if not (ledger and (others := [path.name for path in paths if not ledger.is_own(path)])):
@@ -50,28 +37,31 @@ def confirm_replacing(
     )
 
 
-class KINETIQ_OT_export_motion(SerialJobOperator, bpy.types.Operator):
+class KINETIQ_OT_export_motion(JobOperator, bpy.types.Operator):
     """Write the selected character's action to a file"""
 
     bl_idname = "kinetiq.export_motion"
     bl_label = "Export Motion"
 
-    __annotations__ = export_properties(options={"SKIP_SAVE"}) | {
+    __annotations__ = export_choices.export_properties(options={"SKIP_SAVE"}) | {
         "filepath": StringProperty(subtype="FILE_PATH", options=HIDDEN),
-        "filter_glob": StringProperty(default=";".join(f"*{suffix}" for suffix in SUFFIXES), options=HIDDEN),
+        "filter_glob": StringProperty(default=";".join(f"*{suffix}" for suffix in WRITTEN_SUFFIXES), options=HIDDEN),
         "check_existing": BoolProperty(default=True, options=HIDDEN),
         "quick": quick_property(),
     }
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        from ..kinetiq_blender.batch.naming import file_stem
+        from ..kinetiq_blender.blender.action import on_screen
+
         try:
             armature = active_armature(context)
             check_readable(context, armature)
             name = on_screen(context, armature)[0]
         except KinetiqError as error:
             return self.fail(error)
-        take_from_sidebar(self, context)
-        folder = sidebar_folder(context)
+        export_choices.take_from_sidebar(self, context)
+        folder = export_choices.sidebar_folder(context)
         if not self.properties.filepath:
             self.filepath = str(Path(folder or "", file_stem(name) + chosen_output(self)[0]))
         if self.quick and folder:
@@ -87,32 +77,34 @@ class KINETIQ_OT_export_motion(SerialJobOperator, bpy.types.Operator):
         if typed == suffix or not path.name or self.filepath.endswith(("/", "\\")):
             self._suffix = suffix
             return False
-        if typed in SUFFIXES and suffix == getattr(self, "_suffix", None):
+        if typed in WRITTEN_SUFFIXES and suffix == getattr(self, "_suffix", None):
             self.skeleton, self.preset, self.format = chosen_output(self)[1] or OWN, CUSTOM, typed[1:]
         else:
-            self.filepath = str(path.with_suffix("") if typed in SUFFIXES else path) + suffix
+            self.filepath = str(path.with_suffix("") if typed in WRITTEN_SUFFIXES else path) + suffix
         self._suffix = chosen_output(self)[0]
         return True
 
     def draw(self, _context: bpy.types.Context) -> None:
         self.layout.use_property_split, self.layout.use_property_decorate = True, False
-        draw_export(self.layout, self)
+        export_choices.draw_export(self.layout, self)
 
-    def start(self, context: bpy.types.Context) -> Call[Made]:
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.batch.ledger import Ledger
+        from ..kinetiq_blender.blender.exporting import export_playing
+        from ..kinetiq_blender.formats.files import check_writable, write_files
+
         if self.is_interactive():
             self.check(context)
         armature, path = active_armature(context), self._path()
         check_writable(path)
-        return export_playing(context, armature, path.suffix, export_options(self, path.suffix), self.runner)
-
-    def finish(self, context: bpy.types.Context, result: Made) -> None:
-        path = self._path()
+        options = export_choices.export_options(self, path.suffix)
+        result = yield from export_playing(context, armature, path.suffix, options, self.runner)
+        yield None
         write_files({path: result.data})
         if self.quick:
             Ledger(path.parent).record(path, result.data, "", {})
-            remember_folder(context, path.parent)
-        for note in result.notes:
-            self.report({"WARNING"}, note)
+            export_choices.remember_folder(context, path.parent)
+        self.warn(*result.notes)
         self.report({"INFO"}, f"Wrote {path}")
 
     def _path(self) -> Path:

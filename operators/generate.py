@@ -1,21 +1,18 @@
 """From prompts and cues to actions on the active armature: anew, over a range of an action, or after its end."""
 
-import secrets
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender import directing, record
-from ..kinetiq_blender.blender.armature import active_armature
-from ..kinetiq_blender.blender.backend import chosen_backend, link
+from ..kinetiq_blender.blender import record
+from ..kinetiq_blender.blender.armature import active_armature, still_there
+from ..kinetiq_blender.blender.backend import chosen_backend
 from ..kinetiq_blender.blender.manner import styling_at
-from ..kinetiq_blender.blender.planning import plan
 from ..kinetiq_blender.blender.recipe import Recipe
-from ..kinetiq_blender.blender.solving import still_there
+from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol import limits
-from ..kinetiq_blender.protocol.link import Call
 from ..kinetiq_blender.styles.styling import NEUTRAL, Styling
 from .choices import body_properties
 from .cues import cue_of
@@ -23,6 +20,10 @@ from .job import JobOperator
 from .prompts import listed_prompts, show_markers
 from .revise import named_after
 from .styles import asked_styling, own_stylings, styling_in, styling_properties
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.blender.directing import Performance
+    from ..kinetiq_blender.blender.planning import Plan
 
 NEW_SEEDS = 100_000  # few enough digits to read out to a colleague
 # Where the sliders start, once they are turned on. Until then the backend chooses.
@@ -98,10 +99,13 @@ class Generating(JobOperator):
     def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
         raise NotImplementedError
 
-    def action_name(self) -> str:
+    def action_name(self, plan: "Plan") -> str:
         raise NotImplementedError
 
-    def start(self, context: bpy.types.Context) -> Call[list[directing.Performance]]:
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender import directing, planning
+        from ..kinetiq_blender.blender.solving import link
+
         armature = active_armature(context)
         cues = context.scene.kinetiq.cues if self.given(context, "use_cues") else ()
         recipe = self.recipe(
@@ -111,19 +115,17 @@ class Generating(JobOperator):
             **{name: self.given(context, name) for name in ("seed", "takes", *body_properties())},
             **{name: self.optional(context, name) for name in ("steps", "guidance")},
         )
-        self._armature_uid, self._plan = armature.session_uid, plan(context, armature, recipe)
-        return directing.perform(link, chosen_backend(context), self._plan, self.runner)
-
-    def finish(self, context: bpy.types.Context, result: list[directing.Performance]) -> None:
-        armature = still_there(context, self._armature_uid)
-        actions, warnings = directing.write(context, armature, self._plan, result, self.action_name())
-        if self._plan.recipe.is_list:
-            show_markers(context.scene, self._plan.recipe.first_frame)
+        uid, backend = armature.session_uid, chosen_backend(context)
+        plan = yield from planning.plan(context, armature, recipe)
+        result = yield from directing.perform(link, backend, plan, self.runner)
+        armature = still_there(context, uid)
+        actions, warnings = yield from directing.write(context, armature, plan, result, self.action_name(plan))
+        if plan.recipe.is_list:
+            show_markers(context.scene, plan.recipe.first_frame)
         first, last = actions[0].frame_range
         takes = f"{len(actions)} takes of " if len(actions) > 1 else ""
         self.report({"INFO"}, f"Generated {takes}'{actions[0].name}' on frames {first:.0f} to {last:.0f}")
-        for warning in (*_notes_of(result), *warnings):
-            self.report({"WARNING"}, warning)
+        self.warn(*_notes_of(result), *warnings)
 
     def given(self, context: bpy.types.Context, name: str) -> Any:
         """What the caller leaves out comes from the sidebar."""
@@ -147,7 +149,7 @@ class Generating(JobOperator):
         return not is_set(name) and (name in _ALWAYS_FROM_SIDEBAR or not is_set("prompt"))
 
 
-def _notes_of(takes: list[directing.Performance]) -> list[str]:
+def _notes_of(takes: list["Performance"]) -> list[str]:
     """Those that every take has are said once."""
     common = [note for note in takes[0].notes if all(note in take.notes for take in takes)]
     own = [(number, note) for number, take in enumerate(takes, 1) for note in take.notes if note not in common]
@@ -177,8 +179,8 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
             **common,
         )
 
-    def action_name(self) -> str:
-        return ", ".join(prompt.text for prompt in self._plan.direction.prompts if prompt.text)
+    def action_name(self, plan: "Plan") -> str:
+        return ", ".join(prompt.text for prompt in plan.direction.prompts if prompt.text)
 
 
 class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
@@ -201,9 +203,9 @@ class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
         styling = self.styling(context, record.playing(armature), (first + last) // 2)
         return Recipe("regenerate", (prompt,), first, last, styling=styling, **common)
 
-    def action_name(self) -> str:
-        assert self._plan.kept
-        return named_after(self._plan.kept.action_name, "regenerated")
+    def action_name(self, plan: "Plan") -> str:
+        assert plan.kept
+        return named_after(plan.kept.action_name, "regenerated")
 
 
 class KINETIQ_OT_extend(Generating, bpy.types.Operator):
@@ -220,9 +222,9 @@ class KINETIQ_OT_extend(Generating, bpy.types.Operator):
         prompt, last = (self.given(context, "prompt"), self.given(context, "seconds")), round(action.frame_range[1])
         return Recipe("extend", (prompt,), last + 1, styling=self.styling(context, action, last), **common)
 
-    def action_name(self) -> str:
-        assert self._plan.kept
-        return named_after(self._plan.kept.action_name, "extended")
+    def action_name(self, plan: "Plan") -> str:
+        assert plan.kept
+        return named_after(plan.kept.action_name, "extended")
 
 
 class KINETIQ_OT_new_seed(bpy.types.Operator):
@@ -233,6 +235,8 @@ class KINETIQ_OT_new_seed(bpy.types.Operator):
     bl_options = {"INTERNAL", "UNDO"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        import secrets
+
         settings = context.scene.kinetiq
         settings.seed = (settings.seed + 1 + secrets.randbelow(NEW_SEEDS - 1)) % NEW_SEEDS
         return {"FINISHED"}

@@ -3,19 +3,21 @@
 import json
 import textwrap
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
 
 from ..kinetiq_blender.blender.armature import check_writable, find_armature
-from ..kinetiq_blender.blender.intake import ALL_ACTIONS, Intake
+from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.defaults import READ_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.formats.options import UNITS, UP_AXES, AmbiguousError, ReadOptions, parse_unit
-from ..kinetiq_blender.formats.registry import READERS
-from ..kinetiq_blender.protocol.link import Call
 from .choices import body_choices, body_properties
-from .serial_job import SerialJobOperator
+from .job import JobOperator
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.blender.intake import Intake
 
 AUTO = "AUTO"
 Question = dict[str, Any]
@@ -59,11 +61,13 @@ def _properties() -> dict[str, Any]:
     }
 
 
-class _Import(SerialJobOperator):
+class _Import(JobOperator):
     bl_options = {"UNDO"}
 
-    def intake(self: Any, context: bpy.types.Context) -> Intake:
+    def intake(self: Any, context: bpy.types.Context) -> "Intake":
         """By the operator's properties as they are now."""
+        from ..kinetiq_blender.blender.intake import Intake
+
         target = None if self.new_armature else find_armature(context)
         if target:
             check_writable(context, target)
@@ -75,22 +79,19 @@ class _Import(SerialJobOperator):
         return Intake(target and target.session_uid, options, choices, self.all_actions, self.is_interactive())
 
     def has_changed_scene(self) -> bool:
-        return bool(self._intake.made)
+        return hasattr(self, "_intake") and bool(self._intake.made)
 
-    def begin(self, intake: Intake, paths: list[Path], waiting: list[Question]) -> Call[None]:
-        self._intake, self._waiting = intake, waiting
-        return intake.run(paths, self.runner)
-
-    def finish(self, context: bpy.types.Context, result: Any) -> None:
-        intake, failures, questions = self._intake, self._intake.failures, list[Question]()
+    def take_in(self, intake: "Intake", paths: list[Path], waiting: list[Question]) -> Steps[None]:
+        self._intake = intake
+        yield from intake.run(paths, self.runner)
+        failures, questions = intake.failures, list[Question]()
         if not self.is_interactive():
             failures += map(_naming_argument, intake.questions.values())
-        elif questions := [*self._questions(), *self._waiting]:
+        elif questions := [*self._questions(), *waiting]:
             bpy.ops.kinetiq.answer_import("INVOKE_DEFAULT", questions=json.dumps(questions), **questions[0]["given"])
         if failures and not (intake.made or questions):
             raise KinetiqError("\n".join(failures))
-        for note in intake.notes:
-            self.report({"WARNING"}, note)
+        self.warn(*intake.notes)
         for made in intake.made:
             self.report({"INFO"}, f"Imported {made}")
         # An error would cover the dialog; and to a script it is an exception, which would hide what did come in.
@@ -126,7 +127,7 @@ class KINETIQ_OT_import_motion(_Import, bpy.types.Operator):
     bl_label = "Import Motion"
 
     __annotations__ = _properties() | {
-        "filter_glob": StringProperty(default=";".join(f"*{suffix}" for suffix in READERS), options={"HIDDEN"})
+        "filter_glob": StringProperty(default=";".join(f"*{suffix}" for suffix in READ_SUFFIXES), options={"HIDDEN"})
     }
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
@@ -136,10 +137,10 @@ class KINETIQ_OT_import_motion(_Import, bpy.types.Operator):
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 
-    def start(self, context: bpy.types.Context) -> Call[None]:
+    def run(self, context: bpy.types.Context) -> Steps[None]:
         if not (paths := self._paths()):
             raise KinetiqError("No file was given. Choose a motion file.")
-        return self.begin(self.intake(context), paths, [])
+        return self.take_in(self.intake(context), paths, [])
 
     def _paths(self) -> list[Path]:
         paths = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
@@ -198,7 +199,9 @@ class KINETIQ_OT_answer_import(_Import, bpy.types.Operator):
         if question["argument"] in ("unit", "fps") or not question["choices"]:
             self.layout.prop(self, "other", text="Or" if question["choices"] else label)
 
-    def start(self, context: bpy.types.Context) -> Call[None]:
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.intake import ALL_ACTIONS
+
         question, *waiting = json.loads(self.questions)
         argument = question["argument"]
         answer = self.other.strip() or (question["choices"][int(self.answer)] if question["choices"] else "")
@@ -209,7 +212,7 @@ class KINETIQ_OT_answer_import(_Import, bpy.types.Operator):
                 setattr(self, argument, float(answer) if argument == "fps" else _spelled(argument, answer))
         except ValueError as error:
             raise KinetiqError(f"'{answer}' is not a number. Import the file again, and give one.") from error
-        return self.begin(self.intake(context), list(map(Path, question["paths"])), waiting)
+        return self.take_in(self.intake(context), list(map(Path, question["paths"])), waiting)
 
 
 class KINETIQ_FH_motion(bpy.types.FileHandler):
@@ -217,7 +220,7 @@ class KINETIQ_FH_motion(bpy.types.FileHandler):
 
     bl_label = "Kinetiq Motion"
     bl_import_operator = KINETIQ_OT_import_motion.bl_idname
-    bl_file_extensions = ";".join(suffix for suffix in READERS if suffix not in SCENE_SUFFIXES)
+    bl_file_extensions = ";".join(suffix for suffix in READ_SUFFIXES if suffix not in SCENE_SUFFIXES)
 
     @classmethod
     def poll_drop(cls, context: bpy.types.Context) -> bool:
@@ -229,7 +232,7 @@ class KINETIQ_FH_onto_character(bpy.types.FileHandler):
 
     bl_label = "Kinetiq Motion onto the Selected Character"
     bl_import_operator = KINETIQ_OT_import_motion.bl_idname
-    bl_file_extensions = ";".join(READERS)
+    bl_file_extensions = ";".join(READ_SUFFIXES)
 
     @classmethod
     def poll_drop(cls, context: bpy.types.Context) -> bool:

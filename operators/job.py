@@ -1,107 +1,190 @@
-"""Operators that wait for a child process: blocking from a script, modal with progress from the interface."""
+"""Long operators: blocking from a script, and from the interface modal, in short steps, with progress and Esc."""
 
-from dataclasses import dataclass
-from typing import Any, ClassVar
+import importlib
+import sys
+import time
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..kinetiq_blender.blender.backend import link
-from ..kinetiq_blender.blender.solving import Runner, here, workers
+from ..kinetiq_blender.blender import mishaps, scratch
+from ..kinetiq_blender.blender.slicing import Pause, Steps, complete, is_waiting, refusing_deletion
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.protocol.link import Call, Progress, wait
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.blender.solving import Runner
+    from ..kinetiq_blender.protocol.link import Progress
 
 TICK_S = 0.02
+SLICE_S = 0.03  # of work, after which Blender gets its turn
+_ENGINE = f"{__package__.rpartition('.')[0]}.kinetiq_blender"
+# Each needs those before it, and so loads only a little.
+_LAYERS = (
+    "numpy",
+    ".rigs.mapping",
+    ".body.prepared",
+    ".refine.quality",
+    ".refine.pipeline",
+    ".direct.finish",
+    ".formats.registry",
+    ".formats.exporting",
+    ".blender.solving",
+    ".blender.revising",
+)
+_timers: list[bpy.types.Timer] = []
 
 
-@dataclass
 class Job:
-    """It holds no reference to Blender's data, which undo would invalidate."""
-
-    call: Call[Any]
-    progress: Progress
+    """The one job that runs. `is_paused` if it has stopped in the middle of work on Blender's data."""
 
     running: ClassVar["Job | None"] = None
 
+    def __init__(self, steps: Steps[None]) -> None:
+        self.steps, self.is_paused, self.ending = steps, False, "Cancelled"
+        self.progress: Progress | Pause = Pause("Starting")
 
-def end_job() -> None:
+    def advance(self) -> bool:
+        """Work for a short while. Returns whether there is more to do."""
+        scratch.check()
+        deadline = time.monotonic() + SLICE_S
+        for step in self.steps:
+            self.progress, self.is_paused = step or self.progress, not is_waiting(step)
+            if not self.is_paused or time.monotonic() > deadline:
+                return True
+        return False
+
+
+def end_job(ending: str = "Cancelled") -> None:
     """Cancel the job, if there is one. Its operator notices on the next tick."""
     job, Job.running = Job.running, None
     if job is not None:
-        job.call.close()
-        _redraw()
+        job.ending = ending
+        try:
+            job.steps.close()
+        except KinetiqError as error:  # a batch could not write its report
+            job.ending = f"{ending}. {error}"
+        redraw()
+
+
+def refuse(operator: Any, error: KinetiqError) -> set[str]:
+    mishaps.remember(operator.bl_idname, error)
+    operator.report({"ERROR"}, str(error))
+    return {"CANCELLED"}
 
 
 class JobOperator:
-    """Subclasses check their input in `start`, and change the scene only in `finish`. Both raise KinetiqError.
+    """Subclasses work in `run`, which raises KinetiqError, and changes the user's data only after its last step.
 
-    They hand the engine's long work to `runner`.
+    They hand the engine's long work to `runner`. One that has many parts keeps those that are done, and says so in
+    `has_changed_scene`.
     """
 
+    bl_idname: str
+    options: bpy.types.OperatorOptions
     report: Any
-    runner: Runner
 
-    def start(self, context: bpy.types.Context) -> Call[Any]:
+    def run(self, context: bpy.types.Context) -> Steps[None]:
         raise NotImplementedError
 
-    def finish(self, context: bpy.types.Context, result: Any) -> None:
-        raise NotImplementedError
+    @property
+    def runner(self) -> "Runner":
+        from ..kinetiq_blender.blender import solving
+
+        return solving.workers.run if self.is_interactive() else solving.here
+
+    def has_changed_scene(self) -> bool:
+        return False
 
     def fail(self, error: KinetiqError) -> set[str]:
-        self.report({"ERROR"}, str(error))
-        return {"CANCELLED"}
+        return refuse(self, error)
+
+    def warn(self, *warnings: str) -> None:
+        for warning in dict.fromkeys(warnings):
+            self.report({"WARNING"}, warning)
+
+    def is_interactive(self) -> bool:
+        """The panel that adjusts the last operation needs its result at once, as a script does."""
+        return bool(self.options.is_invoke and not self.options.is_repeat and not bpy.app.background)
+
+    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        return self.execute(context)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        self.runner = here
+        """Blender also calls this when a file browser or a dialog is confirmed."""
+        if self.is_interactive():
+            return self._begin(context)
         try:
-            self.finish(context, wait(self.start(context)))
+            complete(self._steps())
         except KinetiqError as error:
             return self.fail(error)
         return {"FINISHED"}
 
-    def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        self.runner = workers.run
-        try:
-            call = self.start(context)
-        except KinetiqError as error:
-            return self.fail(error)
-        end_job()
-        self._job = Job.running = Job(call, Progress("Starting"))
-        self._timer = context.window_manager.event_timer_add(TICK_S, window=context.window)
-        context.window_manager.modal_handler_add(self)
-        _redraw()
-        return {"RUNNING_MODAL"}
-
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         outcome = {"CANCELLED"}
         try:
-            outcome = self._step(context, event)
-        except KinetiqError as error:
-            self.fail(error)
+            if Job.running is not self._job or (event.type, event.value) == ("ESC", "PRESS"):
+                self.report({"INFO"}, self._job.ending)
+            else:
+                outcome = self._advance() if event.type == "TIMER" else {"PASS_THROUGH"}
         finally:
             if outcome != {"PASS_THROUGH"}:
                 self.cancel(context)
-        return outcome
+        return {"FINISHED"} if outcome == {"CANCELLED"} and self.has_changed_scene() else outcome  # for its undo step
 
     def cancel(self, context: bpy.types.Context) -> None:
-        """Blender also calls this when the window closes or another file is opened."""
-        context.window_manager.event_timer_remove(self._timer)
-        if Job.running is self._job:
+        """Blender also calls this when the window closes, another file is opened, or a dialog is dismissed."""
+        if (timer := getattr(self, "_timer", None)) in _timers:
+            _timers.remove(timer)
+            context.window_manager.event_timer_remove(timer)
+        if Job.running is getattr(self, "_job", None):
             end_job()
 
-    def _step(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
-        if Job.running is not self._job or (event.type, event.value) == ("ESC", "PRESS"):
-            self.report({"INFO"}, "Cancelled")
-            return {"CANCELLED"}
-        if event.type == "TIMER":
-            try:
-                progress = next(self._job.call)
-            except StopIteration as end:
-                self.finish(context, end.value)
+    def _begin(self, context: bpy.types.Context) -> set[str]:
+        """The first steps are taken now, so that the job is about what was selected at the click."""
+        end_job()
+        self._job = Job.running = Job(self._steps())
+        outcome = {"CANCELLED"}
+        try:
+            outcome = self._advance()
+        finally:
+            if outcome != {"PASS_THROUGH"}:
+                end_job()
+        if outcome != {"PASS_THROUGH"}:
+            return outcome
+        self._timer = context.window_manager.event_timer_add(TICK_S, window=context.window)
+        _timers.append(self._timer)
+        context.window_manager.modal_handler_add(self)
+        redraw()
+        return {"RUNNING_MODAL"}
+
+    def _advance(self) -> set[str]:
+        shown = self._job.progress
+        try:
+            if not self._job.advance():
                 return {"FINISHED"}
-            if progress != self._job.progress:
-                self._job.progress = progress
-                _redraw()
+        except KinetiqError as error:
+            return self.fail(error)
+        if self._job.progress != shown:
+            redraw()
         return {"PASS_THROUGH"}
+
+    def _steps(self) -> Steps[None]:
+        try:
+            yield from load_engine()
+            yield from refusing_deletion(self.run(bpy.context))
+        except KinetiqError:
+            raise
+        except Exception as error:
+            mishaps.remember(self.bl_idname, error)
+            raise
+
+
+def load_engine() -> Steps[None]:
+    """Enabling the add-on leaves this to the first job."""
+    if _ENGINE + _LAYERS[-1] not in sys.modules:
+        for done, name in enumerate(_LAYERS):
+            importlib.import_module(name, _ENGINE)
+            yield Pause("Loading", done / len(_LAYERS))
 
 
 class KINETIQ_OT_cancel(bpy.types.Operator):
@@ -116,7 +199,7 @@ class KINETIQ_OT_cancel(bpy.types.Operator):
         return {"FINISHED"}
 
 
-def _redraw() -> None:
+def redraw() -> None:
     for window in bpy.context.window_manager.windows:
         for area in window.screen.areas:
             for region in area.regions:
@@ -129,15 +212,37 @@ def _before_load(*_: Any) -> None:
     end_job()
 
 
+@bpy.app.handlers.persistent
+def _before_undo(*_: Any) -> None:
+    """Undo reads all data anew. A job that only waits holds none, and goes on."""
+    if Job.running and Job.running.is_paused:
+        end_job("Cancelled by undo or redo")
+
+
+@bpy.app.handlers.persistent
+def _sweep(*_: Any) -> None:
+    scratch.sweep()
+
+
+_HANDLERS = {
+    "load_pre": _before_load,
+    "undo_pre": _before_undo,
+    "redo_pre": _before_undo,
+    **dict.fromkeys(("load_post", "undo_post", "redo_post"), _sweep),
+}
 classes = (KINETIQ_OT_cancel,)
 
 
 def register() -> None:
-    bpy.app.handlers.load_pre.append(_before_load)
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).append(handler)
 
 
 def unregister() -> None:
-    bpy.app.handlers.load_pre.remove(_before_load)
+    for event, handler in _HANDLERS.items():
+        getattr(bpy.app.handlers, event).remove(handler)
     end_job()
-    link.close()
-    workers.close()
+    while _timers:  # Blender drops the modal operators of a class that it unregisters, and does not tell them
+        bpy.context.window_manager.event_timer_remove(_timers.pop())
+    if solving := sys.modules.get(f"{_ENGINE}.blender.solving"):
+        solving.close()

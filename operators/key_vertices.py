@@ -1,24 +1,21 @@
 """Finding, moving and clearing the active armature's key vertices."""
 
+import math
 from dataclasses import replace
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import bpy
-import numpy as np
 from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
 from bpy_extras import view3d_utils
 
-from ..kinetiq_blender.blender import key_vertices
-from ..kinetiq_blender.blender.armature import active_armature, is_editable
-from ..kinetiq_blender.blender.key_editing import KeyEditor, moved_keys, skinned_rig
-from ..kinetiq_blender.blender.mesh import EXCLUDE
-from ..kinetiq_blender.blender.solving import still_there
-from ..kinetiq_blender.body.prepared import Prepared, prepare
+from ..kinetiq_blender.blender.armature import active_armature, check_editable, still_there
+from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.motion.arrays import Array, unit
-from ..kinetiq_blender.protocol.link import Call
-from .job import JobOperator
+from .job import JobOperator, refuse
 from .revise import ActionOperator
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.motion.arrays import Array
 
 GRAB_PX = 16
 FACING_AWAY = 0.3
@@ -29,18 +26,19 @@ _NAVIGATION = ("MIDDLEMOUSE", "WHEEL", "TRACKPAD", "NDOF", "NUMPAD", "MOUSEROTAT
 def _editable_armature(context: bpy.types.Context) -> bpy.types.Object:
     """Key vertices may be worked on in Rest Position too."""
     armature = active_armature(context)
-    if not is_editable(armature):
-        raise KinetiqError(
-            f"'{armature.name}' is linked from another file and cannot be changed. "
-            "Use Object > Library Override > Make on it, and try again."
-        )
+    check_editable(armature)
     return armature
 
 
 def keys_in_view(
     armature: bpy.types.Object, region: bpy.types.Region, view: bpy.types.RegionView3D
-) -> dict[str, tuple[Array, bool]]:
+) -> dict[str, tuple["Array", bool]]:
     """For each key vertex before the eye: its place in the region, and whether it faces the viewer."""
+    import numpy as np
+
+    from ..kinetiq_blender.blender import key_vertices
+    from ..kinetiq_blender.motion.arrays import unit
+
     saved, seen = key_vertices.saved_keys(armature), {}
     for name, (position, normal) in key_vertices.posed_keys(armature, saved).items() if saved else ():
         if (place := view3d_utils.location_3d_to_region_2d(region, view, position)) is not None:
@@ -56,20 +54,21 @@ class KINETIQ_OT_find_key_vertices(JobOperator, bpy.types.Operator):
     bl_label = "Find Key Vertices"
     bl_options = {"UNDO"}
 
-    def start(self, context: bpy.types.Context) -> Call[Prepared]:
-        armature = _editable_armature(context)
-        rig, body = skinned_rig(context, armature)
-        moved = {name: spot for name, spot in body.keys.items() if name in moved_keys(armature)}
-        self._uid, self._upright, self._moved = armature.session_uid, rig.upright, set(moved)
-        notes = tuple(note for note in body.notes if note != key_vertices.OUT_OF_DATE)
-        return self.runner("Finding key vertices", prepare, rig.skeleton, replace(body, keys=moved, notes=notes))
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.key_editing import moved_keys, skinned_rig
+        from ..kinetiq_blender.blender.key_vertices import OUT_OF_DATE, save_keys
+        from ..kinetiq_blender.body.prepared import prepare
 
-    def finish(self, context: bpy.types.Context, result: Prepared) -> None:
-        key_vertices.save_keys(still_there(context, self._uid), result, self._upright, self._moved)
+        armature = _editable_armature(context)
+        uid, (rig, body) = armature.session_uid, (yield from skinned_rig.sliced(context, armature))
+        moved = {name: spot for name, spot in body.keys.items() if name in moved_keys(armature)}
+        body = replace(body, keys=moved, notes=tuple(note for note in body.notes if note != OUT_OF_DATE))
+        found = yield from self.runner("Finding key vertices", prepare, rig.skeleton, body)
+        yield None
+        save_keys(still_there(context, uid), found, rig.upright, moved)
         context.scene.kinetiq.show_key_vertices = True
-        self.report({"INFO"}, f"Found {len(result.spots)} key vertices")
-        for note in result.notes:
-            self.report({"WARNING"}, note)
+        self.report({"INFO"}, f"Found {len(found.spots)} key vertices")
+        self.warn(*found.notes)
 
 
 class KINETIQ_OT_clear_key_vertices(ActionOperator, bpy.types.Operator):
@@ -79,7 +78,7 @@ class KINETIQ_OT_clear_key_vertices(ActionOperator, bpy.types.Operator):
     bl_label = "Clear Key Vertices"
 
     def run(self, context: bpy.types.Context, _armature: bpy.types.Object) -> None:
-        key_vertices.clear_keys(_editable_armature(context))
+        _editable_armature(context).kinetiq_key_vertices = ""
 
 
 class KINETIQ_OT_move_key_vertex(ActionOperator, bpy.types.Operator):
@@ -99,22 +98,25 @@ class KINETIQ_OT_move_key_vertex(ActionOperator, bpy.types.Operator):
     """The key vertex under the pointer, for the overlay to name."""
 
     def run(self, context: bpy.types.Context, _armature: bpy.types.Object) -> None:
-        if not self.properties.is_property_set("location") or not np.isfinite(self.location).all():
+        from ..kinetiq_blender.blender.key_editing import KeyEditor
+
+        if not self.properties.is_property_set("location") or not all(map(math.isfinite, self.location)):
             raise KinetiqError("No place was given for the key vertex. Give its location in the world.")
         armature = _editable_armature(context)
         editor = KeyEditor(context, armature)
-        editor.move(self.name, editor.nearest(self.name, np.array(self.location)), self.mirror)
+        editor.move(self.name, editor.nearest(self.name, tuple(self.location)), self.mirror)
         editor.save(armature)
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
+        from ..kinetiq_blender.blender.key_editing import KeyEditor
+
         try:
             if not context.area or context.area.type != "VIEW_3D":
                 raise KinetiqError("Key vertices are moved in a 3D viewport. Start from its Body panel.")
             armature = _editable_armature(context)
-            self._editor, self._before = KeyEditor(context, armature), getattr(armature, key_vertices.PROPERTY)
+            self._editor, self._before = KeyEditor(context, armature), armature.kinetiq_key_vertices
         except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return refuse(self, error)
         self._editor.save(armature)
         self._uid, self._is_dragging = armature.session_uid, False
         context.scene.kinetiq.show_key_vertices = context.space_data.overlay.show_overlays = True
@@ -135,15 +137,14 @@ class KINETIQ_OT_move_key_vertex(ActionOperator, bpy.types.Operator):
         try:
             self._follow_pointer(context, event)
         except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
             self.cancel(context)
-            return {"CANCELLED"}
+            return refuse(self, error)
         return {"RUNNING_MODAL"}
 
     def cancel(self, context: bpy.types.Context) -> None:
         for each in bpy.data.objects:
             if each.session_uid == self._uid:
-                setattr(each, key_vertices.PROPERTY, self._before)
+                each.kinetiq_key_vertices = self._before
         self._leave(context)
 
     def _leave(self, context: bpy.types.Context) -> None:
@@ -153,10 +154,10 @@ class KINETIQ_OT_move_key_vertex(ActionOperator, bpy.types.Operator):
             context.area.tag_redraw()
 
     def _follow_pointer(self, context: bpy.types.Context, event: bpy.types.Event) -> None:
-        armature, mouse = still_there(context, self._uid), np.array([event.mouse_x, event.mouse_y])
+        armature, mouse = still_there(context, self._uid), (event.mouse_x, event.mouse_y)
         views = [each for each in context.area.regions if each.type == "WINDOW"]  # four in Quad View
         region = next((r for r in views if 0 <= mouse[0] - r.x < r.width and 0 <= mouse[1] - r.y < r.height), views[0])
-        pointer, name = mouse - (region.x, region.y), self.pointed_at
+        pointer, name = (mouse[0] - region.x, mouse[1] - region.y), self.pointed_at
         if self._is_dragging and event.type == "MOUSEMOVE":
             origin = view3d_utils.region_2d_to_origin_3d(region, region.data, pointer)
             direction = view3d_utils.region_2d_to_vector_3d(region, region.data, pointer)
@@ -165,7 +166,7 @@ class KINETIQ_OT_move_key_vertex(ActionOperator, bpy.types.Operator):
                 self._editor.save(armature)
         elif not self._is_dragging:
             seen = keys_in_view(armature, region, region.data)
-            gaps = {each: float(np.hypot(*(place - pointer))) for each, (place, faces) in seen.items() if faces}
+            gaps = {each: math.dist(place, pointer) for each, (place, faces) in seen.items() if faces}
             near = [each for each in gaps if gaps[each] < GRAB_PX * context.preferences.system.ui_scale]
             type(self).pointed_at = min(near, key=gaps.__getitem__, default="")
         if event.type == "LEFTMOUSE":
@@ -178,14 +179,14 @@ classes = (KINETIQ_OT_find_key_vertices, KINETIQ_OT_clear_key_vertices, KINETIQ_
 
 def register() -> None:
     overridable = {"override": {"LIBRARY_OVERRIDABLE"}}
-    stored = StringProperty(name="Kinetiq Key Vertices", options={"HIDDEN"}, **overridable)
     description = "Let limbs pass through this mesh, and keep no contacts on it: for capes, hair and props"
-    setattr(bpy.types.Object, key_vertices.PROPERTY, stored)
-    setattr(
-        bpy.types.Object, EXCLUDE, BoolProperty(name="Exclude", description=description, options=set(), **overridable)
+    bpy.types.Object.kinetiq_key_vertices = StringProperty(
+        name="Kinetiq Key Vertices", options={"HIDDEN"}, **overridable
+    )
+    bpy.types.Object.kinetiq_exclude = BoolProperty(
+        name="Exclude", description=description, options=set(), **overridable
     )
 
 
 def unregister() -> None:
-    delattr(bpy.types.Object, EXCLUDE)
-    delattr(bpy.types.Object, key_vertices.PROPERTY)
+    del bpy.types.Object.kinetiq_exclude, bpy.types.Object.kinetiq_key_vertices

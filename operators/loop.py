@@ -1,34 +1,39 @@
 """Finding an action's best cycle, and making it seamless."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty
 
-from ..kinetiq_blender.blender.take import Take, read_take
-from ..kinetiq_blender.edit.loop import SHORTEST_S, Loop, find_loop, make_loop, measure_loop
+from ..kinetiq_blender.blender.armature import active_armature
+from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.defaults import SHORTEST_LOOP_S
 from .choices import CM_PER_M, plant_feet_property, turn_on_switches
-from .revise import ActionOperator, named_after
+from .revise import EditOperator, named_after
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.blender.take import Take
+    from ..kinetiq_blender.edit.loop import Loop
 
 
 def _shortest_property() -> Any:
     return FloatProperty(
         name="Shortest",
         description="The cycle lasts at least this long",
-        default=SHORTEST_S,
+        default=SHORTEST_LOOP_S,
         soft_min=0.2,
         soft_max=10,
         unit="TIME_ABSOLUTE",
     )
 
 
-def _described(take: Take, loop: Loop) -> str:
+def _described(take: "Take", loop: "Loop") -> str:
     return (
         f"frames {take.frames[loop.first]} to {take.frames[loop.last]}, with a seam of {CM_PER_M * loop.seam_m:.1f} cm"
     )
 
 
-class KINETIQ_OT_find_loop(ActionOperator, bpy.types.Operator):
+class KINETIQ_OT_find_loop(EditOperator, bpy.types.Operator):
     """Set the preview range to the cycle that closes best, and report the size of its seam"""
 
     bl_idname = "kinetiq.find_loop"
@@ -36,16 +41,20 @@ class KINETIQ_OT_find_loop(ActionOperator, bpy.types.Operator):
 
     shortest: _shortest_property()
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        take, scene = read_take(context, armature), context.scene
-        loop = find_loop(take.clip, self.shortest)
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.edit.loop import find_loop
+
+        take = yield from read_take.sliced(context, active_armature(context))
+        loop = yield from self.runner("Finding the cycle", find_loop, take.clip, self.shortest)
+        scene = context.scene
         scene.use_preview_range = True
         # The last frame stands for the first, and playing both would be a hitch.
         scene.frame_preview_start, scene.frame_preview_end = map(int, take.frames[[loop.first, loop.last - 1]])
         self.report({"INFO"}, f"The best cycle is {_described(take, loop)}")
 
 
-class KINETIQ_OT_make_loop(ActionOperator, bpy.types.Operator):
+class KINETIQ_OT_make_loop(EditOperator, bpy.types.Operator):
     """Cut out the best cycle as a new action, and close its seam"""
 
     bl_idname = "kinetiq.make_loop"
@@ -57,20 +66,22 @@ class KINETIQ_OT_make_loop(ActionOperator, bpy.types.Operator):
     frame_end: IntProperty(name="End", description="The frame that is to repeat the first", options={"SKIP_SAVE"})
     plant_feet: plant_feet_property()
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        take = read_take(context, armature)
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.edit.loop import find_loop, make_loop, measure_loop
+
+        take = yield from self.read(context)
         given = self.properties.is_property_set
         turn_on_switches(self, dict.fromkeys(("frame_start", "frame_end"), ("use_range", True)))
         if self.use_range:
             first = self.frame_start - take.first_frame if given("frame_start") else 0
             last = self.frame_end - take.first_frame if given("frame_end") else take.clip.frames - 1
-            loop = measure_loop(take.clip, first, last)
+            loop = yield from self.runner("Measuring the seam", measure_loop, take.clip, first, last)
         else:
-            loop = find_loop(take.clip, self.shortest)
+            loop = yield from self.runner("Finding the cycle", find_loop, take.clip, self.shortest)
             self.use_range = False  # or a repeat would take the frames below as chosen
         self.frame_start, self.frame_end = take.frames[[loop.first, loop.last]].tolist()  # shown in the redo panel
-        cycle = make_loop(take.clip, take.rig.body, loop, self.plant_feet)
-        action = self.write(context, armature, take, cycle, named_after(take.action_name, "loop"))
+        cycle = yield from self.runner("Closing the cycle", make_loop, take.clip, take.rig.body, loop, self.plant_feet)
+        action = yield from self.write(context, take, cycle, named_after(take.action_name, "loop"))
         action.use_frame_range, action.use_cyclic = True, True
         action.frame_range = take.first_frame, take.first_frame + cycle.frames - 1
         if context.scene.use_preview_range:  # Find Loop left it where the cycle was

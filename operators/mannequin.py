@@ -5,8 +5,6 @@ from dataclasses import replace
 import bpy
 from bpy.props import BoolProperty, EnumProperty
 
-from ..kinetiq_blender.blender.mannequin import add_character, add_mannequin
-from ..kinetiq_blender.rigs.platforms import platform_character
 from .export_choices import skeleton_items
 
 
@@ -18,6 +16,8 @@ class KINETIQ_OT_add_mannequin(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..kinetiq_blender.blender.mannequin import add_mannequin
+
         add_mannequin(context)
         return {"FINISHED"}
 
@@ -33,6 +33,9 @@ class KINETIQ_OT_add_skeleton(bpy.types.Operator):
     body: BoolProperty(name="Body", description="Give it a plain body of its own proportions", default=True)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..kinetiq_blender.blender.mannequin import add_character
+        from ..kinetiq_blender.rigs.platforms import platform_character
+
         character = platform_character(self.skeleton)
         armature, _ = add_character(context, character if self.body else replace(character, body=None))
         armature.location = context.scene.cursor.location

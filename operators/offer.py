@@ -7,7 +7,7 @@ import bpy
 from ..kinetiq_blender.blender.backend import generates_here, preferences
 from ..kinetiq_blender.blender.shelf import Offer, look
 from ..kinetiq_blender.blender.slicing import Steps
-from .job import TICK_S, _load_engine, _redraw
+from .job import TICK_S, load_engine, redraw
 
 STALE_S = 5.0  # files come and go, and a panel that is being looked at should show it
 
@@ -48,7 +48,7 @@ class Shelf:
             shown, self._offer = self._offer, end.value
             self._stale_at = float("inf") if end.value.is_remote else time.monotonic() + STALE_S
             if shown != self._offer:
-                _redraw()
+                redraw()
             return None
         self._steps = steps
         return TICK_S
@@ -59,7 +59,7 @@ shelf = Shelf()
 
 def _look() -> Steps[Offer]:
     if not generates_here(bpy.context):
-        yield from _load_engine()
+        yield from load_engine()
     return (yield from look())
 
 

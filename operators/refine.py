@@ -1,25 +1,15 @@
 """Refine, each of its passes alone, and flipping between before and after."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender import record, tasks
-from ..kinetiq_blender.blender.action import play
-from ..kinetiq_blender.blender.armature import active_armature, check_writable
-from ..kinetiq_blender.blender.curves import Curves
-from ..kinetiq_blender.blender.marks import store_marks
-from ..kinetiq_blender.blender.mesh import unweighted_notes
-from ..kinetiq_blender.blender.refining import record_refinement, without_calibration
-from ..kinetiq_blender.blender.revising import write_take
-from ..kinetiq_blender.blender.solving import check_same_bones, same_action, still_there
-from ..kinetiq_blender.blender.take import Take, read_take
+from ..kinetiq_blender.blender import record
+from ..kinetiq_blender.blender.armature import active_armature, check_writable, still_there
+from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.motion.clip import Clip
-from ..kinetiq_blender.protocol.link import Call
-from ..kinetiq_blender.refine.pipeline import RefineReport
 from ..kinetiq_blender.refine.settings import PASSES
 from .choices import (
     TUNING,
@@ -51,25 +41,13 @@ def pass_properties(passes: tuple[str, ...]) -> dict[str, Any]:
     return tuning_properties(*groups) | floor_properties(**unsaved) | scope_properties(**unsaved) | body
 
 
-@dataclass(frozen=True, eq=False)
-class _Begun:
-    """What a pass was started on. `active` and `checksum` are of the active action, which the take need not be."""
-
-    session_uid: int
-    take: Take
-    active: str
-    checksum: str
-    recipe: str
-    notes: tuple[str, ...]
-
-
 class PassOperator(JobOperator):
     bl_options = {"REGISTER", "UNDO"}
     passes: tuple[str, ...]
     layout: bpy.types.UILayout
 
-    def start(self, context: bpy.types.Context) -> Call[tuple[Clip, RefineReport]]:
-        return self.start_passes(context, active_armature(context), self.passes, read_choices(self, context))
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        return self.run_passes(context, active_armature(context), self.passes, read_choices(self, context))
 
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
@@ -86,56 +64,43 @@ class PassOperator(JobOperator):
             for name in filter(type(self).__annotations__.__contains__, rows):
                 column.prop(self, name)
 
-    def start_passes(
+    def run_passes(
         self,
         context: bpy.types.Context,
         armature: bpy.types.Object,
         passes: tuple[str, ...],
         choices: Choices,
         source: bpy.types.Action | None = None,
-    ) -> Call[tuple[Clip, RefineReport]]:
+    ) -> Steps[None]:
         """On the active action; or on `source`, with the active action's contacts just as they are listed."""
+        from ..kinetiq_blender.blender import refining, tasks
+        from ..kinetiq_blender.blender.mesh import needed_body, unweighted_notes
+        from ..kinetiq_blender.blender.solving import same_action
+        from ..kinetiq_blender.blender.take import read_take
+
         check_writable(context, armature)
-        take, current = read_take(context, armature, source), record.playing(armature)
+        uid, current = armature.session_uid, record.playing(armature)
+        take = yield from read_take.sliced(context, armature, source)
         clip, settings = take.clip, refine_settings(context, armature, take, choices).only(*passes)
+        active = take.action_name, take.checksum
         if source:
+            active = current.name, record.checksum(current, armature)
             clip = replace(clip, contacts=record.stored_contacts(current, clip, take.frames))
             settings = replace(settings, contacts=replace(settings.contacts, given=True))
-        notes = unweighted_notes(context, armature, take.rig.body) if settings.penetration else ()
-        if passes == ("penetration",) and take.rig.body is None:
-            raise KinetiqError(f"No mesh is weighted to '{armature.name}'. Skin one to it with an Armature modifier.")
-        is_whole = settings.frames is None and settings.joints is None
-        clip, left_out = without_calibration(clip, settings)
-        recipe = json.dumps([passes, choices]) if "lock" in passes and is_whole else ""
-        self._begun = _Begun(
-            armature.session_uid, take, current.name, record.checksum(current, armature), recipe, notes + left_out
-        )
-        return self.runner("Refining", tasks.refined, clip, take.rig.body, settings, choices["floor"] != "AUTO")
+        body = needed_body(armature, take.rig.body) if passes == ("penetration",) else take.rig.body
+        notes = unweighted_notes(context, armature, body) if settings.penetration else ()
+        clip, left_out = refining.without_calibration(clip, settings)
+        has_floor = choices["floor"] != "AUTO"
+        refined, report = yield from self.runner("Refining", tasks.refined, clip, body, settings, has_floor)
 
-    def finish(self, context: bpy.types.Context, result: tuple[Clip, RefineReport]) -> None:
-        begun, take, (refined, report) = self._begun, self._begun.take, result
-        armature = still_there(context, begun.session_uid)
-        check_same_bones(context, armature, take.rig)
-        current = same_action(armature, begun.active, begun.checksum)
-        original = current.kinetiq.original or current
-        before = record.stored_before(current) if current.kinetiq.original else {}
-        action, warnings = write_take(context, armature, take, refined, named_after(original.name, "refined"))
-        source = bpy.data.actions[take.action_name]
-        record.forget(action)
-        record_refinement(action, original, take, refined, report, before)
-        if original == source and not original.library:  # so that its worst frames show after a flip
-            record.store_quality(
-                original, report.before, take.first_frame, record.stored_before(original), record.NEEDS_SOURCE
-            )
-            store_marks(original, report.before, take.first_frame, take.rig, take.clip)
-        if not refined.contacts:
-            record.copy_contacts(current, action)
-        if begun.recipe:
-            action.kinetiq.unlocked, action.kinetiq.recipe = source, begun.recipe
-            action.kinetiq.checksum = record.checksum(action, armature)
+        is_whole = settings.frames is None and settings.joints is None
+        recipe = json.dumps([passes, choices]) if "lock" in passes and is_whole else ""
+        armature = still_there(context, uid)
+        current = same_action(armature, *active)
+        name = named_after((current.kinetiq.original or current).name, "refined")
+        action, warnings = yield from refining.write(context, armature, take, refined, report, current, name, recipe)
         self.report({"INFO"}, " ".join([f"Made '{action.name}'.", *report.notes]))
-        for warning in (*begun.notes, *warnings):
-            self.report({"WARNING"}, warning)
+        self.warn(*notes, *left_out, *warnings)
 
 
 class KINETIQ_OT_refine(PassOperator, bpy.types.Operator):
@@ -209,15 +174,15 @@ class KINETIQ_OT_lock_again(PassOperator, bpy.types.Operator):
     passes = ("lock",)
     bl_options = {"UNDO"}
 
-    def start(self, context: bpy.types.Context) -> Call[tuple[Clip, RefineReport]]:
+    def run(self, context: bpy.types.Context) -> Steps[None]:
         armature = active_armature(context)
         action = record.with_contacts(armature)
         kept = action.kinetiq
         if kept.unlocked and kept.checksum == record.checksum(action, armature):
             # Only the motion from before the locks can set free a foot that was wrongly held.
             passes, choices = json.loads(kept.recipe)
-            return self.start_passes(context, armature, tuple(passes), choices, kept.unlocked)
-        return self.start_passes(context, armature, self.passes, sidebar_floor(context), action)
+            return self.run_passes(context, armature, tuple(passes), choices, kept.unlocked)
+        return self.run_passes(context, armature, self.passes, sidebar_floor(context), action)
 
 
 class KINETIQ_OT_flip(ActionOperator, bpy.types.Operator):
@@ -228,6 +193,9 @@ class KINETIQ_OT_flip(ActionOperator, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
+        from ..kinetiq_blender.blender.action import play
+        from ..kinetiq_blender.blender.curves import Curves
+
         check_writable(context, armature)
         action = record.playing(armature)
         if not (other := action and record.counterpart(action)):

@@ -3,15 +3,11 @@
 import bpy
 from bpy.props import IntProperty
 
-from ..kinetiq_blender.blender import record, tasks
-from ..kinetiq_blender.blender.armature import active_armature
-from ..kinetiq_blender.blender.marks import store_marks
-from ..kinetiq_blender.blender.solving import same_action, still_there
-from ..kinetiq_blender.blender.standing import scene_fps
-from ..kinetiq_blender.blender.take import read_take
+from ..kinetiq_blender.blender import record
+from ..kinetiq_blender.blender.armature import active_armature, still_there
+from ..kinetiq_blender.blender.playback import scene_fps
+from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.protocol.link import Call
-from ..kinetiq_blender.refine.quality import Quality, detect_contacts
 from .choices import read_choices, refine_settings, sidebar_floor, tuning_properties
 from .job import JobOperator
 from .revise import ActionOperator
@@ -26,19 +22,18 @@ class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
     bl_label = "Measure"
     bl_options = {"UNDO"}
 
-    def start(self, context: bpy.types.Context) -> Call[Quality]:
-        armature = active_armature(context)
-        take, action = read_take(context, armature), record.playing(armature)
-        record.editable_record(action)
-        self._uid, self._take, self._checksum = armature.session_uid, take, record.checksum(action, armature)
-        settings = refine_settings(context, armature, take, sidebar_floor(context))
-        return self.runner("Measuring", tasks.assessed, take.clip, take.rig.body, settings)
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender import refining, tasks
+        from ..kinetiq_blender.blender.solving import same_action
+        from ..kinetiq_blender.blender.take import read_take
 
-    def finish(self, context: bpy.types.Context, result: Quality) -> None:
-        take = self._take
-        action = same_action(still_there(context, self._uid), take.action_name, self._checksum)
-        record.store_quality(action, result, take.first_frame, record.stored_before(action), record.NEEDS_SOURCE)
-        store_marks(action, result, take.first_frame, take.rig, take.clip)
+        armature = active_armature(context)
+        uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))
+        record.editable_record(same_action(armature, take.action_name, take.checksum))
+        settings = refine_settings(context, armature, take, sidebar_floor(context))
+        quality = yield from self.runner("Measuring", tasks.assessed, take.clip, take.rig.body, settings)
+        action = same_action(still_there(context, uid), take.action_name, take.checksum)
+        refining.record_measurement(action, take, quality)
 
 
 class KINETIQ_OT_go_to_frame(bpy.types.Operator):
@@ -55,17 +50,25 @@ class KINETIQ_OT_go_to_frame(bpy.types.Operator):
         return {"FINISHED"}
 
 
-class KINETIQ_OT_detect_contacts(ActionOperator, bpy.types.Operator):
+class KINETIQ_OT_detect_contacts(JobOperator, bpy.types.Operator):
     """List when feet, hands and knees are planted, in place of the present list"""
 
     bl_idname = "kinetiq.detect_contacts"
     bl_label = "Detect Contacts"
+    bl_options = {"REGISTER", "UNDO"}
     __annotations__ = tuning_properties("contacts")
 
-    def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        take, action = read_take(context, armature), record.playing(armature)
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.solving import same_action
+        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.refine.quality import detect_contacts
+
+        armature = active_armature(context)
+        uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))
         settings = refine_settings(context, armature, take, sidebar_floor(context) | read_choices(self, context))
-        record.store_contacts(action, take.clip, detect_contacts(take.clip, take.rig.body, settings), take.first_frame)
+        contacts = yield from self.runner("Detecting contacts", detect_contacts, take.clip, take.rig.body, settings)
+        action = same_action(still_there(context, uid), take.action_name, take.checksum)
+        record.store_contacts(action, take.clip, contacts, take.first_frame)
         context.scene.kinetiq.show_contacts = True
         self.report({"INFO"}, f"Found {len(action.kinetiq.contacts)} contacts")
 

@@ -1,25 +1,23 @@
 """Motion from another armature or a file onto the active armature, alone or with a partner."""
 
-from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
-import numpy as np
 from bpy.props import BoolProperty, StringProperty
 
-from ..kinetiq_blender.blender import animate, source
-from ..kinetiq_blender.blender.armature import active_armature
-from ..kinetiq_blender.blender.space import invert, rotations_of
-from ..kinetiq_blender.blender.standing import world_to_engine
+from ..kinetiq_blender.blender.armature import active_armature, still_there
+from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.defaults import READ_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.formats.registry import READERS
-from ..kinetiq_blender.motion.kinematics import with_pose, world_pose
-from ..kinetiq_blender.protocol.link import Call
-from ..kinetiq_blender.retarget.placement import moved
 from .choices import body_choices, body_properties
 from .job import JobOperator
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.blender.source import Source
+
+Part = tuple[bpy.types.Object, bpy.types.Object | Path, str]
+"""An armature to animate, the armature or file that it takes from, and the name of an animation there, if any."""
 
 
 def _name(label: str, description: str) -> Any:
@@ -55,44 +53,45 @@ def _giver(name: str, filepath: str, otherwise: bpy.types.Object | None) -> bpy.
     return _named_armature(name) if name else otherwise
 
 
-def _read(context: bpy.types.Context, giver: bpy.types.Object | Path, action: str) -> source.Source:
-    read = source.from_file if isinstance(giver, Path) else source.from_armature
-    return read(context, giver, action or None)
-
-
 class _Retarget(JobOperator):
     bl_options = {"REGISTER", "UNDO"}
     action: str
     filepath: str
     raw: bool
 
-    def cast(self, context: bpy.types.Context) -> Sequence[tuple[bpy.types.Object, source.Source]]:
-        """Each armature to animate, with its motion. The first places the take."""
+    def cast(self, context: bpy.types.Context) -> list[Part]:
+        """The first places the take."""
         raise NotImplementedError
 
-    def start(self, context: bpy.types.Context) -> Call[animate.Solved]:
-        cast, choices = self.cast(context), {"raw": self.raw, **body_choices(self, context)}
-        lead, *others = (
-            animate.order(
-                context,
-                armature,
-                motion.clip,
-                f"{motion.name} on {armature.name}",
-                motion.body,
-                source_adjustments=motion.adjustments,
-                **choices,
-            )
-            for armature, motion in cast
-        )
-        self._orders = [lead, *(each.beside(lead) for each in others)]
-        self._notes = [note for _, motion in cast for note in motion.notes]
-        return animate.solve(self.runner, self._orders)
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender import animate, source
 
-    def finish(self, context: bpy.types.Context, result: animate.Solved) -> None:
-        made = animate.deliver(context, self._orders, result)
+        cast, choices = self.cast(context), {"raw": self.raw, **body_choices(self, context)}
+        for armature, _, _ in cast:
+            animate.check(context, armature)
+            yield None
+        uids, places = (
+            [armature.session_uid for armature, _, _ in cast],
+            [source.place_of(giver) for _, giver, _ in cast],
+        )
+        # Armatures first, as reading a file is a wait, which no reference to them outlasts.
+        motions: dict[int, Source] = {}
+        for index, (_, giver, action) in sorted(enumerate(cast), key=lambda each: isinstance(each[1][1], Path)):
+            if isinstance(giver, Path):
+                motions[index] = yield from source.from_file(self.runner, giver, action or None)
+            else:
+                motions[index] = yield from source.from_armature(context, giver, action or None)
+        orders: list[animate.Order] = []
+        for index, uid in enumerate(uids):
+            motion = source.in_space_of(places[0], places[index], motions[index]) if index else motions[0]
+            armature, choices["source_adjustments"] = still_there(context, uid), motion.adjustments
+            name = f"{motion.name} on {armature.name}"
+            order = yield from animate.order(context, armature, motion.clip, name, motion.body, **choices)
+            orders.append(order.beside(orders[0]) if orders else order)
+        made = yield from animate.deliver(context, orders, (yield from animate.solve(self.runner, orders)))
         self.report({"INFO"}, "Retargeted as " + " and ".join(f"'{each.action.name}'" for each in made))
-        for warning in dict.fromkeys([*self._notes, *(warning for each in made for warning in each.warnings)]):
-            self.report({"WARNING"}, warning)
+        notes = [note for motion in motions.values() for note in motion.notes]
+        self.warn(*notes, *(warning for each in made for warning in each.warnings))
 
 
 class KINETIQ_OT_retarget(_Retarget, bpy.types.Operator):
@@ -103,9 +102,8 @@ class KINETIQ_OT_retarget(_Retarget, bpy.types.Operator):
 
     __annotations__ = _shared_properties() | {"source": _name("Source", "The armature to take from")}
 
-    def cast(self, context: bpy.types.Context) -> Sequence[tuple[bpy.types.Object, source.Source]]:
+    def cast(self, context: bpy.types.Context) -> list[Part]:
         target = active_armature(context)
-        animate.check(context, target)
         others = [each for each in context.selected_objects if each.type == "ARMATURE" and each != target]
         usual = context.scene.kinetiq_source or (others[0] if len(others) == 1 else None)
         if (giver := _giver(self.source, self.filepath, usual)) is None:
@@ -114,7 +112,7 @@ class KINETIQ_OT_retarget(_Retarget, bpy.types.Operator):
             )
         if giver == target:
             raise KinetiqError(f"'{target.name}' is both source and target. Select the character that is to move.")
-        return [(target, _read(context, giver, self.action))]
+        return [(target, giver, self.action)]
 
 
 class KINETIQ_OT_retarget_pair(_Retarget, bpy.types.Operator):
@@ -131,7 +129,7 @@ class KINETIQ_OT_retarget_pair(_Retarget, bpy.types.Operator):
         "partner_action": _name("Partner's Animation", "Which of the animations of the partner's source"),
     }
 
-    def cast(self, context: bpy.types.Context) -> Sequence[tuple[bpy.types.Object, source.Source]]:
+    def cast(self, context: bpy.types.Context) -> list[Part]:
         scene, lead = context.scene, active_armature(context)
         partner = _named_armature(self.partner) if self.partner else scene.kinetiq_partner
         first = _giver(self.source, self.filepath, scene.kinetiq_source)
@@ -146,20 +144,7 @@ class KINETIQ_OT_retarget_pair(_Retarget, bpy.types.Operator):
         for armature in (lead, partner):
             if armature.name not in scene.objects:
                 raise KinetiqError(f"'{armature.name}' is not in this scene. Choose another partner.")
-            animate.check(context, armature)
-        motions = _read(context, first, self.action), _read(context, second, self.partner_action)
-        return [(lead, motions[0]), (partner, _in_space_of(first, second, motions[1]))]
-
-
-def _in_space_of(first: bpy.types.Object | Path, own: bpy.types.Object | Path, motion: source.Source) -> source.Source:
-    """Each armature's motion is read about its own object. A file's is about the world's origin."""
-    first_space, own_space = (
-        world_to_engine(np.eye(4) if isinstance(each, Path) else np.array(each.matrix_world), 0.0)
-        for each in (first, own)
-    )
-    step = first_space @ invert(own_space)
-    pose = moved(world_pose(motion.clip), rotations_of(step), np.zeros(3), step[:3, 3] * (1, 0, 1))
-    return replace(motion, clip=with_pose(motion.clip, pose))
+        return [(lead, first, self.action), (partner, second, self.partner_action)]
 
 
 class KINETIQ_OT_retarget_file(bpy.types.Operator):
@@ -170,7 +155,7 @@ class KINETIQ_OT_retarget_file(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     __annotations__ = _shared_properties() | {
-        "filter_glob": StringProperty(default=";".join(f"*{end}" for end in READERS), options={"HIDDEN"})
+        "filter_glob": StringProperty(default=";".join(f"*{end}" for end in READ_SUFFIXES), options={"HIDDEN"})
     }
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:

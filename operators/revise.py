@@ -1,17 +1,18 @@
 """What the operators on the active action share."""
 
 import re
-from collections.abc import Iterable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.armature import active_armature
-from ..kinetiq_blender.blender.revising import write_take
-from ..kinetiq_blender.blender.take import Take
+from ..kinetiq_blender.blender.armature import active_armature, check_writable, still_there
+from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.motion.clip import Clip
+from .job import JobOperator, refuse
+
+if TYPE_CHECKING:
+    from ..kinetiq_blender.blender.take import Take
+    from ..kinetiq_blender.motion.clip import Clip
 
 MAX_NAME_BYTES = 63
 MAX_NAMED_CHANGES = 3
@@ -19,7 +20,7 @@ _CHANGED_NAME = re.compile(r"(.+) \(([a-z, ]+)\)(\.\d+)?")
 
 
 class ActionOperator:
-    """Subclasses do their work in `run`, which raises KinetiqError only before it has changed anything."""
+    """Subclasses do their short work in `run`, which raises KinetiqError only before it has changed anything."""
 
     bl_options = {"REGISTER", "UNDO"}
     report: Any
@@ -31,21 +32,33 @@ class ActionOperator:
         try:
             self.run(context, active_armature(context))
         except KinetiqError as error:
-            self.report({"ERROR"}, str(error))
-            return {"CANCELLED"}
+            return refuse(self, error)
         return {"FINISHED"}
 
-    def write(
-        self, context: bpy.types.Context, armature: bpy.types.Object, take: Take, clip: Clip, name: str
-    ) -> bpy.types.Action:
-        """Play the clip as a new action, and keep the take's own."""
-        return self.made(*write_take(context, armature, take, clip, name))
 
-    def made(self, action: bpy.types.Action, warnings: Iterable[str]) -> bpy.types.Action:
-        """Clear the record of a new action, and pass on the warnings about it."""
-        record.forget(action)
-        for warning in warnings:
-            self.report({"WARNING"}, warning)
+class EditOperator(JobOperator):
+    """A job that reads the active action, and writes a changed copy of it."""
+
+    bl_options = {"REGISTER", "UNDO"}
+
+    def read(self, context: bpy.types.Context) -> Steps["Take"]:
+        from ..kinetiq_blender.blender.take import read_take
+
+        armature = active_armature(context)
+        check_writable(context, armature)
+        self._uid = armature.session_uid
+        return read_take.sliced(context, armature)
+
+    def armature(self, context: bpy.types.Context) -> bpy.types.Object:
+        """The one that was read."""
+        return still_there(context, self._uid)
+
+    def write(self, context: bpy.types.Context, take: "Take", clip: "Clip", name: str) -> Steps[bpy.types.Action]:
+        """Play the clip as a new action, and keep the take's own."""
+        from ..kinetiq_blender.blender.revising import write_take
+
+        action, warnings = yield from write_take.sliced(context, self.armature(context), take, clip, name)
+        self.warn(*warnings)
         return action
 
 

@@ -4,9 +4,7 @@ import bpy
 from bpy.props import IntProperty
 
 from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.action import play
 from ..kinetiq_blender.blender.armature import check_writable
-from ..kinetiq_blender.blender.curves import Curves
 from ..kinetiq_blender.blender.origin import is_untouched, takes_of
 from ..kinetiq_blender.blender.recipe import Recipe
 from ..kinetiq_blender.errors import KinetiqError
@@ -21,6 +19,9 @@ class TakeOperator(ActionOperator):
     bl_options = {"UNDO"}
 
     def play(self, armature: bpy.types.Object, action: bpy.types.Action) -> None:
+        from ..kinetiq_blender.blender.action import play
+        from ..kinetiq_blender.blender.curves import Curves
+
         for warning in play(armature, Curves.of(action, armature)):
             self.report({"WARNING"}, warning)
 

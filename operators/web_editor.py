@@ -1,15 +1,11 @@
 """Open in Web Editor."""
 
-import webbrowser
-
 import bpy
 
 from ..kinetiq_blender.blender.armature import active_armature
 from ..kinetiq_blender.blender.backend import chosen_backend
-from ..kinetiq_blender.blender.exporting import glb_of
 from ..kinetiq_blender.blender.record import playing
-from ..kinetiq_blender.blender.web_editor import server
-from ..kinetiq_blender.protocol.link import Call
+from ..kinetiq_blender.blender.slicing import Steps
 from .job import JobOperator
 
 
@@ -19,20 +15,19 @@ class KINETIQ_OT_open_web_editor(JobOperator, bpy.types.Operator):
     bl_idname = "kinetiq.open_web_editor"
     bl_label = "Open in Web Editor"
 
-    def start(self, context: bpy.types.Context) -> Call[str]:
-        armature, backend = active_armature(context), chosen_backend(context)
-        glb, self._notes = glb_of(context, armature)
-        return server.hand_over(glb, (playing(armature) or armature).name, backend)
+    def run(self, context: bpy.types.Context) -> Steps[None]:
+        import webbrowser
 
-    def finish(self, _context: bpy.types.Context, result: str) -> None:
-        for note in self._notes:
-            self.report({"WARNING"}, note)
-        if not webbrowser.open(result):
-            self.report({"WARNING"}, f"No browser could be started. Open {result} in one.")
+        from ..kinetiq_blender.blender.exporting import glb_of
+        from ..kinetiq_blender.blender.web_editor import server
+
+        armature, backend = active_armature(context), chosen_backend(context)
+        name = (playing(armature) or armature).name
+        made = yield from glb_of(context, armature, self.runner)
+        url = yield from server.hand_over(made.data, name, backend)
+        self.warn(*made.notes)
+        if not webbrowser.open(url):
+            self.warn(f"No browser could be started. Open {url} in one.")
 
 
 classes = (KINETIQ_OT_open_web_editor,)
-
-
-def unregister() -> None:
-    server.close()

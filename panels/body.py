@@ -3,21 +3,16 @@
 import bpy
 
 from ..kinetiq_blender.blender.armature import find_armature, is_editable
-from ..kinetiq_blender.blender.key_vertices import saved_keys
-from ..kinetiq_blender.blender.mesh import EXCLUDE, following_meshes
+from ..kinetiq_blender.blender.following import following_meshes
 from ..kinetiq_blender.errors import KinetiqError
-from .sidebar import SidebarPanel
+from .sidebar import ArmaturePanel
 from .widgets import draw_job_button, draw_paragraph
 
 
-class KINETIQ_PT_body(SidebarPanel, bpy.types.Panel):
+class KINETIQ_PT_body(ArmaturePanel, bpy.types.Panel):
     bl_label = "Body"
     bl_order = 6
     bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return find_armature(context) is not None
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, armature = self.layout, find_armature(context)
@@ -31,7 +26,7 @@ class KINETIQ_PT_body(SidebarPanel, bpy.types.Panel):
         for mesh in meshes:
             row = column.row()
             row.active, row.enabled = mesh.visible_get(), is_editable(mesh)
-            row.prop(mesh, EXCLUDE, text=mesh.name, translate=False, invert_checkbox=True)
+            row.prop(mesh, "kinetiq_exclude", text=mesh.name, translate=False, invert_checkbox=True)
 
 
 def _draw_key_vertices(layout: bpy.types.UILayout, context: bpy.types.Context, armature: bpy.types.Object) -> None:
@@ -39,14 +34,17 @@ def _draw_key_vertices(layout: bpy.types.UILayout, context: bpy.types.Context, a
     draw_job_button(row, "kinetiq.find_key_vertices", "VIEWZOOM")
     row.prop(settings, "show_key_vertices", text="", icon="OVERLAY")
     row.operator("kinetiq.clear_key_vertices", text="", icon="X")
+    if not armature.kinetiq_key_vertices:
+        draw_paragraph(layout, context, "Key vertices are found automatically. Find them to see, move and save them.")
+        return
+    from ..kinetiq_blender.blender.key_vertices import saved_keys
+
     try:
         saved = saved_keys(armature)
     except KinetiqError as error:
         draw_paragraph(layout, context, str(error), "ERROR")
         return
-    if saved is None:
-        draw_paragraph(layout, context, "Key vertices are found automatically. Find them to see, move and save them.")
-        return
+    assert saved
     row = layout.row(align=True)
     row.operator("kinetiq.move_key_vertex", icon="SNAP_FACE_CENTER")
     row.prop(settings, "mirror_key_vertices", text="", icon="MOD_MIRROR")

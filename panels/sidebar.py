@@ -12,6 +12,14 @@ class SidebarPanel:
     bl_category = "Kinetiq"
 
 
+class ArmaturePanel(SidebarPanel):
+    """Shown when a character is selected."""
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return find_armature(context) is not None
+
+
 class ActionPanel(SidebarPanel):
     """Shown when the selected character has an action."""
 

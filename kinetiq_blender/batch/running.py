@@ -2,9 +2,10 @@
 
 from collections import deque
 from collections.abc import Callable, Generator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, TypeVar
 
 from ..body.character import Character
 from ..formats.exporting import export
@@ -25,15 +26,19 @@ class Work(NamedTuple):
     arguments: tuple[Any, ...]
 
 
+Result = TypeVar("Result")
+InSteps = Result | Generator[Any, None, Result]
+
+
 class Job(Protocol):
-    """Its methods run in the host, and only its work in the pool."""
+    """Its methods run in the host, and only its work in the pool. They are generators where a host must not wait."""
 
     def row(self, status: Status, **facts: Any) -> Row: ...
 
-    def start(self) -> Work | Row:
+    def start(self) -> InSteps[Work | Row]:
         """The row if it is already done."""
 
-    def finish(self, key: str, result: Any) -> Row: ...
+    def finish(self, key: str, result: Any) -> InSteps[Row]: ...
 
 
 class Batch:
@@ -55,37 +60,49 @@ class Batch:
                 self.is_waiting = False
                 if waiting and self._pool.has_room:
                     index = waiting.popleft()
-                    yield self._attempt(index, self._start, keys)
+                    yield from self._attempt(index, self._start(index, keys))
                 for index, result in self._pool.finished():
-                    yield self._attempt(index, self._finish, keys.pop(index), result)
+                    yield from self._attempt(index, self._finish(index, keys.pop(index), result))
                 if keys and not (waiting and self._pool.has_room):
                     self.is_waiting = True
                     yield None
         finally:
             self._pool.close()
 
-    def _attempt(self, index: int, step: Callable[..., Row | None], *arguments: Any) -> Row | None:
+    def _attempt(self, index: int, steps: Generator[None, None, Row | None]) -> Generator[Row | None, None, None]:
         try:
-            row = step(index, *arguments)
+            row = yield from steps
         except PoolLostError:
             raise
         except Exception as error:
             row = self._jobs[index].row(Status.FAILED, message=str(as_refusal(error)))
         self.rows[index] = row or self.rows[index]
-        return row
+        yield row
 
-    def _start(self, index: int, keys: dict[int, str]) -> Row | None:
-        work = self._jobs[index].start()
+    def _start(self, index: int, keys: dict[int, str]) -> Generator[None, None, Row | None]:
+        work = yield from _stepped(self._jobs[index].start())
         if isinstance(work, Row):
             return work
         self._pool.submit(index, work.function, *work.arguments)
         keys[index] = work.key
         return None
 
-    def _finish(self, index: int, key: str, result: Any) -> Row:
+    def _finish(self, index: int, key: str, result: Any) -> Generator[None, None, Row]:
         if isinstance(result, Exception):
             raise result
-        return self._jobs[index].finish(key, result)
+        return (yield from _stepped(self._jobs[index].finish(key, result)))
+
+
+def _stepped(outcome: InSteps[Result]) -> Generator[None, None, Result]:
+    if not isinstance(outcome, Generator):
+        return outcome
+    with closing(outcome):
+        while True:
+            try:
+                next(outcome)
+            except StopIteration as end:
+                return end.value
+            yield None
 
 
 @dataclass(frozen=True)
@@ -110,15 +127,15 @@ class FileJob:
 
     source: str
     output: Path
-    prepare: Callable[[], Work]
+    prepare: Callable[[], InSteps[Work]]
     ledger: Ledger
     force: bool = False
 
     def row(self, status: Status, **facts: Any) -> Row:
         return Row(self.source, str(self.output) if status in (Status.DONE, Status.SKIPPED) else "", status, **facts)
 
-    def start(self) -> Work | Row:
-        work = self.prepare()
+    def start(self) -> Generator[None, None, Work | Row]:
+        work = yield from _stepped(self.prepare())
         facts = None if self.force else self.ledger.recall(self.output, work.key)
         return self.row(Status.SKIPPED, **facts) if facts else work
 

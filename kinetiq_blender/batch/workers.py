@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 from ..errors import KinetiqError
 from ..protocol.link import Call, Progress
 from ..protocol.pipes import Child
-from .worker import as_refusal, load_parcel
+from .worker import as_refusal, load_parcel, no_room
 
 WORKER_MODULE = "kinetiq_blender.batch.worker"
 Result = TypeVar("Result")
@@ -93,7 +93,7 @@ class Workers:
             parcel = self._folder / str(tag)
             parcel.write_bytes(pickle.dumps((function, arguments)))
         except OSError as error:
-            raise KinetiqError(f"Cannot write a temporary file: {error.strerror}. Free some disk space.") from error
+            raise no_room(error) from error
         child = self._take_child()
         self._busy[child] = tag, parcel
         child.send({"parcel": str(parcel)})

@@ -47,7 +47,21 @@ def is_animated(armature: bpy.types.Object) -> bool:
     return bool(data and (data.action or any(_strips(data))))
 
 
-def nla_range(armature: bpy.types.Object) -> tuple[float, float] | None:
+def on_screen(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[str, float, float]:
+    """A name for what the armature is playing, and its first and last frame."""
+    curves = Curves.used_by(armature.animation_data)
+    if curves and curves.all() and not armature.animation_data.use_tweak_mode:
+        first, last = curves.action.frame_range
+        return curves.action.name, first, last
+    if strips := _nla_range(armature):
+        return armature.name, *strips
+    targets = {getattr(each, "target", None) for bone in armature.pose.bones for each in bone.constraints}
+    if targets - {None, armature}:
+        return armature.name, context.scene.frame_start, context.scene.frame_end
+    raise KinetiqError(f"'{armature.name}' is not animated. Give it an action, or choose another armature.")
+
+
+def _nla_range(armature: bpy.types.Object) -> tuple[float, float] | None:
     """From the first to the last frame of the strips that play."""
     data = armature.animation_data
     tracks = [track for track in data.nla_tracks if not track.mute] if data and data.use_nla else []

@@ -11,22 +11,24 @@ import numpy as np
 from ..body.surface import Body
 from ..motion.arrays import Array
 from ..motion.clip import Clip
-from ..protocol.link import Call, wait
+from ..protocol.link import Call
 from ..retarget.matching import Adjustments
 from ..retarget.pipeline import RetargetReport, RetargetSettings
 from ..retarget.together import Casting
 from . import record, tasks
 from .action import play
-from .armature import check_writable
+from .armature import check_writable, still_there
 from .curves import Curves
-from .keying import discarded_on_failure, key_clip
+from .keying import key_clip
 from .marks import store_marks
 from .mesh import unweighted_notes
-from .playback import bring_into_playback
+from .playback import bring_into_playback, go_to, scene_fps
 from .rig import Rig, read_rig
-from .solving import Runner, check_same_bones, here, still_there
+from .scratch import draft
+from .slicing import Steps, complete
+from .solving import Runner, check_same_bones, here
 from .space import invert
-from .standing import carried_away, present_start, scene_fps
+from .standing import carried_away, present_start
 
 Solved = list[tuple[Clip, RetargetReport]]
 
@@ -58,7 +60,12 @@ class Order:
     def beside(self, lead: "Order") -> "Order":
         """In the other's space, with no start of its own: the motion puts it where it stands in the take."""
         casting = replace(self.casting, settings=replace(self.casting.settings, start=None))
-        return replace(self, placement=lead.placement @ invert(lead.world) @ self.world, casting=casting)
+        return replace(
+            self,
+            first_frame=lead.first_frame,
+            placement=lead.placement @ invert(lead.world) @ self.world,
+            casting=casting,
+        )
 
 
 def check(context: bpy.types.Context, armature: bpy.types.Object) -> None:
@@ -74,10 +81,12 @@ def order(
     name: str,
     source_body: Body | None = None,
     **choices: Any,
-) -> Order:
+) -> Steps[Order]:
     """To start at the playhead, from where the character stands and faces. `choices` are of RetargetSettings."""
     check_writable(context, armature)
-    rig = read_rig(context, armature)
+    rig = yield from read_rig.sliced(context, armature)
+    yield None
+    check_same_bones(context, armature, rig.bones)
     start, placement = present_start(context, armature, rig, keep_axis=True)
     settings = RetargetSettings(
         fps=scene_fps(context.scene),
@@ -98,27 +107,29 @@ def solve(run: Runner, orders: Sequence[Order]) -> Call[Solved]:
     return run("Retargeting", tasks.retargeted, [each.casting for each in orders])
 
 
-def deliver(context: bpy.types.Context, orders: Sequence[Order], solved: Solved) -> list[Result]:
+def deliver(context: bpy.types.Context, orders: Sequence[Order], solved: Solved) -> Steps[list[Result]]:
     """Play each clip as a new action, with its quality report. On failure nothing has changed."""
     armatures = [still_there(context, each.session_uid) for each in orders]
-    for armature, each in zip(armatures, orders, strict=True):
-        check_same_bones(context, armature, each.rig)
-    if context.scene.frame_current != orders[0].first_frame:
-        context.scene.frame_set(orders[0].first_frame)
     keyed: list[tuple[Curves, list[str]]] = []
-    with ExitStack() as stack:
-        for armature, each, (clip, _) in zip(armatures, orders, solved, strict=True):
-            keyed.append(key_clip(context, armature, each.rig, clip, each.placement, each.name))
-            stack.enter_context(discarded_on_failure(keyed[-1][0]))
+    with ExitStack() as drafts:
+        for armature, each, (clip, report) in zip(armatures, orders, solved, strict=True):
+            check_same_bones(context, armature, each.rig.bones)
+            go_to(context.scene, each.first_frame)
+            warnings = carried_away(context, armature, each.rig, clip.frames)
+            curves, more = yield from key_clip.sliced(context, armature, each.rig, clip, each.placement, each.name)
+            drafts.enter_context(draft(curves.action))
+            keyed.append((curves, more + warnings))
+            # Scripts may use the engine without the extension, which is what gives actions their record.
+            if report.refinement and hasattr(curves.action, "kinetiq"):
+                before, after = record.values_of(report.refinement.before), report.refinement.after
+                record.store_quality(curves.action, after, each.first_frame, before)
+                store_marks(curves.action, after, each.first_frame, each.rig, clip)
+        yield None
+        for armature, each in zip(armatures, orders, strict=True):
+            check_same_bones(context, armature, each.rig.bones)
     results = []
     for armature, each, (clip, report), (curves, warnings) in zip(armatures, orders, solved, keyed, strict=True):
-        warnings += play(armature, curves) + carried_away(context, armature, each.rig, clip.frames)
-        warnings += bring_into_playback(context.scene, curves.action)
-        # Scripts may use the engine without the extension, which is what gives actions their record.
-        if report.refinement and hasattr(curves.action, "kinetiq"):
-            before, after = record.values_of(report.refinement.before), report.refinement.after
-            record.store_quality(curves.action, after, each.first_frame, before)
-            store_marks(curves.action, after, each.first_frame, each.rig, clip)
+        warnings += play(armature, curves) + bring_into_playback(context.scene, curves.action)
         results.append(Result(curves.action, clip, report, (*each.notes, *report.notes, *warnings)))
     return results
 
@@ -135,5 +146,5 @@ def animate(
 ) -> Result:
     """All three steps at once, in this process."""
     choices |= {"raw": raw, "source_adjustments": source_adjustments or {}}
-    orders = [order(context, armature, source, name, source_body, **choices)]
-    return deliver(context, orders, wait(solve(here, orders)))[0]
+    orders = [complete(order(context, armature, source, name, source_body, **choices))]
+    return complete(deliver(context, orders, complete(solve(here, orders))))[0]

@@ -1,10 +1,9 @@
 """Finding the armature to work on, and whether it can be worked on."""
 
 import bpy
-import numpy as np
 
 from ..errors import KinetiqError
-from .mesh import deforming_armature
+from .following import deforming_armature
 
 
 def find_armature(context: bpy.types.Context) -> bpy.types.Object | None:
@@ -44,9 +43,15 @@ def active_armature(context: bpy.types.Context) -> bpy.types.Object:
     raise KinetiqError("No armature is selected. Select your character, or press Add Mannequin.")
 
 
-def check_readable(context: bpy.types.Context, armature: bpy.types.Object) -> None:
-    if context.mode.startswith("EDIT") or armature.data.is_editmode:
+def check_mode(context: bpy.types.Context, armature: bpy.types.Object | None = None) -> None:
+    if context.mode.startswith("EDIT") or (armature and armature.data.is_editmode):
         raise KinetiqError("Kinetiq cannot work in Edit Mode. Press Tab to leave it, and try again.")
+
+
+def check_readable(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    import numpy as np  # the panels use this module, and must not load it
+
+    check_mode(context, armature)
     if armature.data.pose_position == "REST":
         raise KinetiqError(
             f"'{armature.name}' is shown in Rest Position, where no action plays. "
@@ -64,10 +69,22 @@ def is_editable(armature: bpy.types.Object) -> bool:
     return not (armature.library or (armature.override_library and armature.override_library.is_system_override))
 
 
-def check_writable(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+def check_editable(armature: bpy.types.Object) -> None:
     if not is_editable(armature):
         raise KinetiqError(
             f"'{armature.name}' is linked from another file and cannot be changed. "
             "Use Object > Library Override > Make on it, and try again."
         )
+
+
+def check_writable(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    check_editable(armature)
     check_readable(context, armature)
+
+
+def still_there(context: bpy.types.Context, session_uid: int) -> bpy.types.Object:
+    """While a job waits, the animator may rename or delete the rig, or press undo."""
+    armature = next((each for each in context.scene.objects if each.session_uid == session_uid), None)
+    if armature is None:
+        raise KinetiqError("The character is no longer in this scene. Select one and try again.")
+    return armature

@@ -9,7 +9,6 @@ import bpy
 
 from ..errors import KinetiqError
 from ..protocol.address import TOKEN_VARIABLE, check_token, check_url, is_local
-from ..protocol.link import Link, Local, Remote
 from . import studio
 from .libraries import check_python, library_folders
 
@@ -24,9 +23,6 @@ def python_command() -> list[str]:
     """Blender's own Python, told where the zip's libraries are."""
     options = getattr(bpy.app, "python_args", ("-I",))  # Blender 4.2.0 does not state them
     return [sys.executable, *options, str(BOOTSTRAP), *map(str, library_folders())]
-
-
-link = Link(python_command)
 
 
 def preferences(context: bpy.types.Context) -> bpy.types.AddonPreferences:

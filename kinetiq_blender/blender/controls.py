@@ -9,15 +9,10 @@ import numpy as np
 
 from ..motion.arrays import Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
-from ..rigs.roles import SIDES, sided
+from ..rigs.roles import LIMBS
 from .bones import Bones
 from .space import apply, compose, invert
 
-LIMBS = tuple(
-    sided(side, parts)
-    for side in SIDES
-    for parts in (("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot"))
-)
 _COPYING = {"COPY_TRANSFORMS", "COPY_ROTATION", "COPY_LOCATION"}
 _STRAIGHT_SINE = 0.02
 """A limb that bends less than this has no plane of its own."""

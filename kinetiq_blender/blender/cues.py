@@ -14,12 +14,13 @@ from ..rigs.mapping import role_label
 from .action import OBJECT_TRANSFORMS, TRANSFORMS
 from .curves import Curves
 from .paths import curve_points, walk_along
+from .playback import scene_fps
 from .recipe import FROM_ACTIONS, Cue
 from .rig import Rig
+from .slicing import Steps
 from .space import read_array, rotations_of
 from .stage import open_stage
-from .standing import scene_fps
-from .take import check_numbers
+from .take import sound_samples
 
 MAX_CUE_FRAMES = 100_000
 _MOST_LISTED_FRAMES = 5
@@ -38,7 +39,7 @@ class Setting:
     frames: range
 
 
-def read_cues(setting: Setting, cues: Iterable[Cue]) -> tuple[list[tuple[Cue, Constraint]], list[str]]:
+def read_cues(setting: Setting, cues: Iterable[Cue]) -> Steps[tuple[list[tuple[Cue, Constraint]], list[str]]]:
     """Each cue that touches the frames with its constraint, and a warning for all that lies outside them."""
     found, warnings, span = [], [], setting.frames
     for cue in cues:
@@ -51,7 +52,9 @@ def read_cues(setting: Setting, cues: Iterable[Cue]) -> tuple[list[tuple[Cue, Co
             )
         if is_inside.any():
             # A path's pace depends on all of its frames.
-            constraint = _READERS[cue.kind](setting, cue, frames if cue.kind == "PATH" else frames[is_inside])
+            constraint = yield from _READERS[cue.kind](
+                setting, cue, frames if cue.kind == "PATH" else frames[is_inside]
+            )
             if part := within(constraint, span.start, span.stop):
                 found.append((cue, part))
     return found, warnings
@@ -96,16 +99,14 @@ def _listed(frames: Array) -> str:
     return f"frame{'s' * (len(frames) > 1)} {', '.join(parts[:_MOST_LISTED_FRAMES])}{more}"
 
 
-def _poses(setting: Setting, cue: Cue, frames: Array) -> KeyPoses:
-    with open_stage(setting.scene) as stage:
-        copy = stage.add_playing(setting.armature, pose_curves(setting.armature, cue))
-        samples = stage.play(copy, frames.tolist())
-    check_numbers(setting.armature, setting.rig, samples, frames.tolist())
-    poses = setting.rig.to_clip(samples.poses, setting.to_engine @ samples.worlds, scene_fps(setting.scene))
+def _poses(setting: Setting, cue: Cue, frames: Array) -> Steps[KeyPoses]:
+    scene, armature, rig = setting.scene, setting.armature, setting.rig
+    samples = yield from sound_samples(scene, armature, rig, frames.tolist(), pose_curves(armature, cue))
+    poses = yield from rig.to_long_clip(samples.poses, setting.to_engine @ samples.worlds, scene_fps(scene))
     return KeyPoses(frames, poses)
 
 
-def _target(setting: Setting, cue: Cue, frames: Array) -> JointTarget:
+def _target(setting: Setting, cue: Cue, frames: Array) -> Steps[JointTarget]:
     rig = setting.rig
     if (joint := rig.skeleton.roles.get(cue.role)) is None:
         raise KinetiqError(
@@ -113,7 +114,7 @@ def _target(setting: Setting, cue: Cue, frames: Array) -> JointTarget:
         )
     if not (cue.use_position or cue.use_rotation):
         raise KinetiqError(f"{cue.label} asks for nothing. Turn on its Position, its Rotation or both.")
-    matrices = _matrices(setting, cue, frames)
+    matrices = yield from _matrices(setting, cue, frames)
     rest = rotations_of(rig.upright @ rig.bones.rest[rig.joints[joint]])
     return JointTarget(
         rig.skeleton.names[joint],
@@ -123,16 +124,17 @@ def _target(setting: Setting, cue: Cue, frames: Array) -> JointTarget:
     )
 
 
-def _waypoint(setting: Setting, cue: Cue, frames: Array) -> GroundPath:
-    matrices = _matrices(setting, cue, frames)
+def _waypoint(setting: Setting, cue: Cue, frames: Array) -> Steps[GroundPath]:
+    matrices = yield from _matrices(setting, cue, frames)
     directions = unit(matrices[:, :3, 1])[:, ::2]
     if cue.use_heading and length(directions).min() < _LEAST_LEVEL:
         raise KinetiqError(f"{cue.label} points straight up or down. Point its Y axis the way to face.")
     return GroundPath(frames, matrices[:, :3:2, 3], _headings(cue, directions))
 
 
-def _path(setting: Setting, cue: Cue, frames: Array) -> GroundPath:
+def _path(setting: Setting, cue: Cue, frames: Array) -> Steps[GroundPath]:
     points = curve_points(setting.scene, _object(setting, cue), cue.first)
+    yield None
     ground = points @ setting.to_engine[:3:2, :3].T + setting.to_engine[:3:2, 3]
     places, directions = walk_along(ground, len(frames), cue.source)
     return GroundPath(frames, places, _headings(cue, directions))
@@ -142,12 +144,14 @@ def _headings(cue: Cue, directions: Array) -> Array | None:
     return np.unwrap(np.arctan2(*directions.T)) + cue.turn if cue.use_heading else None
 
 
-def _matrices(setting: Setting, cue: Cue, frames: Array) -> Array:
+def _matrices(setting: Setting, cue: Cue, frames: Array) -> Steps[Array]:
     """The object on each frame, in the engine's space: it may be animated, or carried by another."""
     original = _object(setting, cue)
     with open_stage(setting.scene) as stage:
-        copy = stage.add(original)
-        worlds = np.array([np.array(copy.evaluated_get(stage.evaluate(at)).matrix_world) for at in frames.tolist()])
+        copy, worlds = stage.add(original), np.empty((len(frames), 4, 4))
+        for done, frame in enumerate(frames.tolist()):
+            worlds[done] = copy.evaluated_get(stage.evaluate(frame)).matrix_world
+            yield None
     if not np.isfinite(worlds).all() or not np.linalg.det(worlds).all():
         raise KinetiqError(f"'{cue.source}' has a scale of zero, or a transform that is not a number. Repair it.")
     return setting.to_engine @ worlds
@@ -160,7 +164,7 @@ def _object(setting: Setting, cue: Cue) -> bpy.types.Object:
     return found
 
 
-_READERS: dict[str, Callable[[Setting, Cue, Array], Constraint]] = {
+_READERS: dict[str, Callable[[Setting, Cue, Array], Steps[Constraint]]] = {
     "KEYS": _poses,
     "POSE": _poses,
     "TARGET": _target,

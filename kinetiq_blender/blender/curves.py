@@ -7,6 +7,7 @@ import bpy
 import numpy as np
 
 from ..motion.arrays import Array
+from .slicing import Steps
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
 
@@ -75,13 +76,14 @@ class Curves:
         return list(holder.fcurves) if holder else []
 
     def moves_bones(self) -> bool:
-        return any(curve.data_path.startswith("pose.bones") for curve in self.all())
+        holder = self._holder()
+        return bool(holder) and any(curve.data_path.startswith("pose.bones") for curve in holder.fcurves)
 
     def remove(self, curve: bpy.types.FCurve) -> None:
         self._holder().fcurves.remove(curve)
 
-    def add(self, channels: Iterable[Channel]) -> None:
-        """Key properties that have no curves yet."""
+    def add(self, channels: Iterable[Channel]) -> Steps[None]:
+        """Key properties that have no curves yet. The action must be scratch data."""
         holder = self._holder()
         groups = dict(holder.groups.items())
         for path, group, frames, values in channels:
@@ -93,6 +95,7 @@ class Curves:
                 curve = holder.fcurves.new(path, index=index)
                 curve.group = groups[group]
                 append_keys(curve, keys)
+            yield None
 
     def _holder(self) -> Any:
         """What owns the curves and their groups. None for a slot that has nothing in it."""

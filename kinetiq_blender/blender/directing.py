@@ -1,5 +1,6 @@
 """From a plan to finished takes, and from those to actions."""
 
+from contextlib import ExitStack
 from dataclasses import dataclass
 
 import bpy
@@ -14,10 +15,12 @@ from .curves import Curves
 from .keying import key_clip
 from .marks import store_marks
 from .planning import Plan
-from .playback import bring_into_playback
+from .playback import bring_into_playback, go_to
 from .recipe import FROM_ACTIONS
-from .revising import write_take
-from .solving import Runner, check_same_bones, same_action
+from .revising import revised_copy
+from .scratch import draft
+from .slicing import Steps, shown_as
+from .solving import Runner, check_same_bones, unchanged_action
 from .standing import carried_away
 from .unkeyed import remember_unkeyed, restore_unkeyed
 
@@ -48,70 +51,69 @@ def perform(link: Link, backend: Local | Remote, plan: Plan, run: Runner) -> Cal
 
 def write(
     context: bpy.types.Context, armature: bpy.types.Object, plan: Plan, performances: list[Performance], name: str
-) -> tuple[list[bpy.types.Action], list[str]]:
+) -> Steps[tuple[list[bpy.types.Action], list[str]]]:
     """An action for each, of which the first plays; and warnings about keying them. On failure nothing has changed."""
-    _check_unchanged(context, armature, plan)
-    source = bpy.data.actions[plan.kept.action_name] if plan.kept else None
-    clips = [each.clip for each in performances]
-    written, warnings = (_revised if plan.kept else _keyed)(context, armature, plan, clips, name)
-    actions = [curves.action for curves in written]
-    first = plan.kept.first_frame if plan.kept else plan.recipe.first_frame
-    for action, performance in zip(actions, performances, strict=True):
-        record.forget(action)
-        action.use_fake_user = True
-        _store_findings(action, performance, first, plan)
-        if plan.recipe.loop:
-            action.use_frame_range, action.use_cyclic = True, True
-            action.frame_range = first, first + performance.clip.frames - 1
-        elif plan.recipe.operator == "extend":
-            action.use_cyclic = False
-    origin.store(armature, actions, plan.recipe, source, plan.direction.start, [each.notes for each in performances])
-    warnings += play(armature, written[0]) + bring_into_playback(context.scene, actions[0])
-    return actions, list(dict.fromkeys(warnings))
+    written, warnings = list[Curves](), list[str]()
+    source, batch = _unchanged_source(context, armature, plan), origin.new_batch(len(performances))
+    with ExitStack() as drafts:
+        for number, performance in enumerate(performances, start=1):
+            steps = _keyed(context, armature, plan, performance.clip, name)
+            if batch:
+                steps = shown_as(f"Keying take {number}", (number - 1) / len(performances), steps)
+            curves, more = yield from steps
+            drafts.enter_context(draft(curves.action))
+            written.append(curves)
+            warnings += more
+            yield None
+            _store_findings(curves.action, performance, plan)
+            yield None
+            origin.store(curves.action, armature, plan.recipe, source, plan.direction.start, performance.notes)
+        yield None
+        _unchanged_source(context, armature, plan)
+    if not plan.kept:
+        _remember_unposed(armature, plan, written)
+    for number, curves in enumerate(written, start=1):
+        curves.action.use_fake_user = True
+        curves.action.kinetiq.origin.batch, curves.action.kinetiq.origin.take = batch, number
+    warnings += play(armature, written[0]) + bring_into_playback(context.scene, written[0].action)
+    return [curves.action for curves in written], warnings
 
 
-def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, plan: Plan) -> None:
-    """The animator goes on working while the backend does."""
-    check_same_bones(context, armature, plan.rig)
-    if plan.kept:
-        same_action(armature, plan.kept.action_name, plan.checksum)
+def _unchanged_source(context: bpy.types.Context, armature: bpy.types.Object, plan: Plan) -> bpy.types.Action | None:
+    """The animator goes on working while the job does."""
+    check_same_bones(context, armature, plan.rig.bones)
+    return unchanged_action(context, armature, plan.kept) if plan.kept else None
 
 
 def _keyed(
-    context: bpy.types.Context, armature: bpy.types.Object, plan: Plan, clips: list[Clip], name: str
-) -> tuple[list[Curves], list[str]]:
-    if context.scene.frame_current != plan.recipe.first_frame:
-        context.scene.frame_set(plan.recipe.first_frame)
-    written, warnings = [], []
-    for clip in clips:
-        curves, more = key_clip(context, armature, plan.rig, clip, plan.placement, name)
-        written.append(curves)
-        warnings += more
-    # Bones that the key poses leave unkeyed must be as they are now when those poses are read again.
+    context: bpy.types.Context, armature: bpy.types.Object, plan: Plan, clip: Clip, name: str
+) -> Steps[tuple[Curves, list[str]]]:
+    yield None
+    if plan.kept:
+        return (yield from revised_copy(context, armature, plan.kept, clip, name))
+    check_same_bones(context, armature, plan.rig.bones)
+    go_to(context.scene, plan.recipe.first_frame)
+    carried = carried_away(context, armature, plan.rig, clip.frames)
+    curves, warnings = yield from key_clip.sliced(context, armature, plan.rig, clip, plan.placement, name)
+    return curves, warnings + carried
+
+
+def _remember_unposed(armature: bpy.types.Object, plan: Plan, written: list[Curves]) -> None:
+    """Bones that the key poses leave unkeyed must be as they are now when those poses are read again."""
     for cue in plan.recipe.cues:
         if cue.kind in FROM_ACTIONS and cue.source in bpy.data.actions and armature.animation_data:
             restore_unkeyed(armature)
             for curves in written:
                 remember_unkeyed(armature, pose_curves(armature, cue), curves)
-    return written, warnings + carried_away(context, armature, plan.rig, clips[0].frames)
 
 
-def _revised(
-    context: bpy.types.Context, armature: bpy.types.Object, plan: Plan, clips: list[Clip], name: str
-) -> tuple[list[Curves], list[str]]:
-    assert plan.kept
-    source = Curves.of(bpy.data.actions[plan.kept.action_name], armature)
-    written, warnings = list[Curves](), list[str]()
-    for clip in clips:
-        if written:
-            play(armature, source)
-        action, more = write_take(context, armature, plan.kept, clip, name)
-        written.append(Curves.of(action, armature))
-        warnings += more
-    return written, warnings
-
-
-def _store_findings(action: bpy.types.Action, performance: Performance, first_frame: int, plan: Plan) -> None:
+def _store_findings(action: bpy.types.Action, performance: Performance, plan: Plan) -> None:
+    first_frame = plan.kept.first_frame if plan.kept else plan.recipe.first_frame
+    if plan.recipe.loop:
+        action.use_frame_range, action.use_cyclic = True, True
+        action.frame_range = first_frame, first_frame + performance.clip.frames - 1
+    elif plan.recipe.operator == "extend":
+        action.use_cyclic = False
     if refinement := performance.report.refinement:
         # The figures from before refinement are of the new frames alone.
         before = {} if plan.kept else record.values_of(refinement.before)

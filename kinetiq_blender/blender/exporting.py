@@ -8,24 +8,27 @@ import numpy as np
 
 from ..batch.running import Made, export_clip
 from ..body.character import Character
-from ..formats.export_options import Exported, ExportOptions
-from ..formats.exporting import PLAIN, check_options, export, target_character
+from ..formats.export_options import ExportOptions
+from ..formats.exporting import PLAIN, check_options, target_character
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
-from ..protocol.link import Call, wait
-from .action import is_animated
+from .action import is_animated, on_screen
 from .armature import check_readable
 from .curves import Curves
-from .mesh import shown_meshes
+from .following import shown_meshes
+from .parts import in_parts
+from .playback import scene_fps
+from .record import playing
 from .rig import Rig
 from .skins import dressed, read_skins
-from .solving import Runner, here
-from .source import on_screen, rig_to_play
+from .slicing import Steps
+from .solving import Runner
+from .source import rig_to_play
 from .space import apply, rotations_of
 from .stage import Samples, open_stage, sample
-from .standing import find_floor, scene_fps, world_to_engine
-from .take import check_numbers, whole_frames
+from .standing import find_floor, world_to_engine
+from .take import check_numbers, sound_samples, whole_frames
 from .units import rest_in_file, world_to_file
 
 _WITH_MESHES = (".glb", ".gltf", ".fbx")
@@ -49,48 +52,47 @@ class Subject:
 
 def export_playing(
     context: bpy.types.Context, armature: bpy.types.Object, suffix: str, options: ExportOptions, runner: Runner
-) -> Call[Made]:
-    """What the armature does on screen, through its action, NLA strips or constraints.
-
-    The scene is read at once. Only a motion that goes onto another skeleton is long enough work for the runner.
-    """
+) -> Steps[Made]:
+    """What the armature does on screen, through its action, NLA strips or constraints."""
     check_options(suffix, options)
     check_readable(context, armature)
     name, *span = on_screen(context, armature)
-    subject = read_subject(context, armature, suffix, options)
-    frames = whole_frames(armature, *span)
-    with open_stage(context.scene) as stage:
-        samples = stage.play(stage.add(armature), frames)
-    curves = Curves.used_by(armature.animation_data)
-    clip, notes = _clip_of(context, armature, subject, samples, frames, bool(curves and curves.action.use_cyclic))
-    run, how = runner if subject.to_file is None else here, (suffix, options, subject.rig.adjustments)
-    return run("Exporting", export_clip, clip, subject.character, name, (*subject.notes, *notes), *how)
+    frames, action = whole_frames(armature, *span), playing(armature)
+    is_cyclic = bool(action and action.use_cyclic)
+    subject = yield from read_subject(context, armature, suffix, options)
+    samples = yield from sound_samples(context.scene, armature, subject.rig, frames)
+    clip, notes = yield from _clip_of(context, subject, samples, is_cyclic)
+    how = suffix, options, subject.rig.adjustments
+    return (yield from runner("Exporting", export_clip, clip, subject.character, name, (*subject.notes, *notes), *how))
 
 
-def glb_of(context: bpy.types.Context, armature: bpy.types.Object) -> Exported:
+def glb_of(context: bpy.types.Context, armature: bpy.types.Object, runner: Runner) -> Steps[Made]:
     """The character with what it is playing, or else in its present pose."""
     if is_animated(armature):
-        made = wait(export_playing(context, armature, ".glb", PLAIN, here))
-        return Exported(made.data, made.notes)
+        return (yield from export_playing(context, armature, ".glb", PLAIN, runner))
     check_readable(context, armature)
-    subject = read_subject(context, armature, ".glb", PLAIN)
-    clip, _ = _clip_of(context, armature, subject, sample(armature), [context.scene.frame_current], False)
-    return Exported(export(clip, subject.character, armature.name, ".glb").data, subject.notes)
+    name, now = armature.name, sample(armature)
+    subject = yield from read_subject(context, armature, ".glb", PLAIN)
+    check_numbers(armature, subject.rig, now, [context.scene.frame_current])
+    clip, _ = yield from _clip_of(context, subject, now, False)
+    return (yield from runner("Exporting", export_clip, clip, subject.character, name, subject.notes, ".glb"))
 
 
 def read_subject(
     context: bpy.types.Context, armature: bpy.types.Object, suffix: str, options: ExportOptions
-) -> Subject:
+) -> Steps[Subject]:
     if target_character(suffix, options):
-        rig = rig_to_play(context, armature)
+        yield None
+        rig = yield from rig_to_play(context, armature)
         return Subject(rig, Character(rig.skeleton, rig.body, armature.name), None)
-    rig, to_file = rig_to_play(context, armature, with_body=False), world_to_file(context.scene)
+    rig, to_file = (yield from rig_to_play(context, armature, with_body=False)), world_to_file(context.scene)
     world = _first_world(context, armature)
     if suffix.lower() == ".anim":  # Unity plays a clip relative to the object
         to_file[::2, 3] -= apply(to_file, world[:3, 3])[::2]
     rest = rest_in_file(rig, to_file @ world)
     owners = shown_meshes(context, armature) if suffix.lower() in _WITH_MESHES else []
-    skins = read_skins(context, armature, owners, rig.bones, rest) if owners else None
+    notes = _mesh_notes(armature, owners) if owners else []
+    skins = (yield from read_skins(context, armature, owners, rig.bones, rest)) if owners else None
     rig = _placed(rig, rest, skins.bones_used() if skins else ())
     matrices = rest @ rig.bones.rest[rig.joints]
     tails = apply(rest, rig.bones.tails[rig.joints])
@@ -98,43 +100,38 @@ def read_subject(
     if not skins:
         return Subject(rig, character, to_file)
     if skins.weights:
-        character = dressed(character, skins, np.maximum(rig.bones.nearest(rig.joints), 0))
+        character = yield from dressed(character, skins, np.maximum(rig.bones.nearest(rig.joints), 0))
         rig = _in_order_of(rig, character.skeleton)
-    notes = (*skins.notes, *_mesh_notes(armature, owners))
-    return Subject(rig, replace(character, skeleton=rig.skeleton), to_file, notes)
+    return Subject(rig, replace(character, skeleton=rig.skeleton), to_file, (*skins.notes, *notes))
 
 
 def read_action(
     context: bpy.types.Context, armature: bpy.types.Object, subject: Subject, curves: Curves, others: Collection[str]
-) -> tuple[Clip, tuple[str, ...]]:
+) -> Steps[tuple[Clip, tuple[str, ...]]]:
     """One action, played alone. `others` are the properties that the rig's other actions key."""
+    subject.rig.check_names(armature)
     frames = whole_frames(armature, *curves.action.frame_range)
     with open_stage(context.scene) as stage:
-        copy = stage.add_playing(armature, curves)
+        yield from stage.give(copy := stage.add(armature), curves)
         # Blender leaves a property where the last action to key it did, which is no part of this one.
         for path in set(others) - {curve.data_path for curve in curves.all()}:
             attribute = path.rpartition("].")[2]
             copy.path_resolve(path)[:] = _AT_REST.get(attribute, (0, 0, 0))
-        samples = stage.play(copy, frames)
-    return _clip_of(context, armature, subject, samples, frames, curves.action.use_cyclic)
+        samples = yield from stage.playing(copy, frames)
+    check_numbers(armature, subject.rig, samples, frames)
+    return (yield from _clip_of(context, subject, samples, curves.action.use_cyclic))
 
 
 def _clip_of(
-    context: bpy.types.Context,
-    armature: bpy.types.Object,
-    subject: Subject,
-    samples: Samples,
-    frames: Sequence[int],
-    is_cyclic: bool,
-) -> tuple[Clip, tuple[str, ...]]:
+    context: bpy.types.Context, subject: Subject, samples: Samples, is_cyclic: bool
+) -> Steps[tuple[Clip, tuple[str, ...]]]:
     rig, to_file = subject.rig, subject.to_file
-    check_numbers(armature, rig, samples, frames)
     notes: tuple[str, ...] = ()
     if to_file is None:
         to_file = world_to_engine(samples.worlds[0], find_floor(rig, samples) if rig.skeleton.roles else 0.0)
     else:
-        notes = _scale_notes(rig, to_file @ samples.worlds[:, None] @ samples.poses[:, rig.joints])
-    clip = rig.to_clip(samples.poses, to_file @ samples.worlds, scene_fps(context.scene))
+        notes = yield from _scale_notes(rig, to_file @ samples.worlds, samples.poses)
+    clip = yield from rig.to_long_clip(samples.poses, to_file @ samples.worlds, scene_fps(context.scene))
     return replace(clip, loop=(0, clip.frames - 1) if is_cyclic and clip.frames > 1 else None), notes
 
 
@@ -165,12 +162,16 @@ def _in_order_of(rig: Rig, skeleton: Skeleton) -> Rig:
     return replace(rig, joints=joints, skeleton=replace(skeleton, roles=roles))
 
 
-def _scale_notes(rig: Rig, posed: Array) -> tuple[str, ...]:
-    """`posed` (frames, joints, 4, 4) is in the file's space."""
-    sizes, at_rest = (
-        length(m[..., :3, :3].swapaxes(-1, -2)) for m in (posed, rig.upright @ rig.bones.rest[rig.joints])
+def _scale_notes(rig: Rig, placements: Array, poses: Array) -> Steps[tuple[str, ...]]:
+    """`placements` (frames, 4, 4) take the armature's space to the file's."""
+
+    def sizes(matrices: Array) -> Array:
+        return length(matrices[..., :3, :3].swapaxes(-1, -2))
+
+    posed = yield from in_parts(
+        len(poses), len(rig.joints), lambda part: sizes(placements[part, None] @ poses[part, rig.joints])
     )
-    changes = np.abs(sizes / at_rest - 1).max(axis=(0, 2))
+    changes = np.abs(posed / sizes(rig.upright @ rig.bones.rest[rig.joints]) - 1).max(axis=(0, 2))
     if (count := int((changes > _RESCALED).sum())) == 0:
         return ()
     worst = f"'{rig.skeleton.names[changes.argmax()]}' by {changes.max():.0%}"

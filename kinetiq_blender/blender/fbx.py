@@ -8,7 +8,6 @@ import struct
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib.util import find_spec
 from typing import Any
 
 import bpy
@@ -28,10 +27,11 @@ from .backend import BOOTSTRAP, python_command
 from .bones import Bones, read_bones
 from .curves import Curves
 from .importing import Imported, ImporterError, imported_fbx
+from .libraries import has_library
 from .mesh import read_body
+from .playback import scene_fps
 from .space import compose, invert
 from .stage import open_stage
-from .standing import scene_fps
 from .take import whole_frames
 from .units import world_to_file
 
@@ -57,7 +57,7 @@ READER = Reader(partial(_read, "motion"), partial(_read, "character"), partial(_
 def _ufbx_command() -> list[str] | None:
     script = BOOTSTRAP.with_name("fbx") / "dump.py"
     command = [str(script) if word == str(BOOTSTRAP) else word for word in python_command()]
-    return command if script.is_file() and find_spec("ufbx") else None
+    return command if script.is_file() and has_library("ufbx") else None
 
 
 def _scene_of(context: bpy.types.Context, imported: Imported, head: bytes) -> Scene:

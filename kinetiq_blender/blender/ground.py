@@ -5,7 +5,7 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..refine.ground import Ground
-from .mesh import deforming_armature
+from .following import deforming_armature
 from .space import apply, read_array
 from .take import Take
 

@@ -10,13 +10,14 @@ import bpy
 
 from ..errors import KinetiqError
 from ..formats.options import AmbiguousError, ReadOptions
-from ..formats.reading import Reading, naming
+from ..formats.reading import naming
 from ..formats.registry import list_actions
-from ..protocol.link import Call, Progress
-from . import animate, receiving
-from .armature import check_writable
-from .solving import Runner, still_there
-from .source import motion_name, read_file
+from . import animate, receiving, tasks
+from .armature import check_writable, still_there
+from .playback import scene_fps
+from .slicing import Steps, shown_as
+from .solving import Runner
+from .source import motion_name, on_file
 
 ALL_ACTIONS = "(All)"
 
@@ -39,19 +40,18 @@ class Intake:
     questions: dict[Path, AmbiguousError] = field(default_factory=dict)
     _built: list[int] = field(default_factory=list)
 
-    def run(self, paths: Sequence[Path], runner: Runner) -> Call[None]:
+    def run(self, paths: Sequence[Path], runner: Runner) -> Steps[None]:
         for number, path in enumerate(paths):
-            yield Progress(f"Importing {path.name}", number / len(paths))
             with self._noting_failure(path):
-                actions = self._actions(path)
+                actions = yield from self._actions(path, runner)
                 for step, action in enumerate(actions):
+                    steps = self._receive(path, replace(self.options, action=action), runner)
                     with self._noting_failure(path):
-                        reading = read_file(path, replace(self.options, action=action))
-                        with naming(path):
-                            yield from self._receive(reading, path, runner)
+                        yield from shown_as(
+                            f"Importing {path.name}", (number + step / len(actions)) / len(paths), steps
+                        )
                     if path in self.questions:
                         break
-                    yield Progress(f"Importing {path.name}", (number + (step + 1) / len(actions)) / len(paths))
 
     @contextmanager
     def _noting_failure(self, path: Path) -> Iterator[None]:
@@ -62,30 +62,37 @@ class Intake:
         except KinetiqError as error:
             self.failures.append(str(error))
 
-    def _actions(self, path: Path) -> list[str | None]:
-        names = list_actions(path) if self.all_actions or (self.choose and not self.options.action) else ()
+    def _actions(self, path: Path, runner: Runner) -> Steps[list[str | None]]:
+        are_needed = self.all_actions or (self.choose and not self.options.action)
+        names = (yield from on_file(runner, list_actions, path)) if are_needed else ()
         if len(names) > 1 and not self.all_actions:
             raise AmbiguousError(f"{path}: It holds {len(names)} animations.", "action", (*names, ALL_ACTIONS))
         return [*names] or [self.options.action]
 
-    def _receive(self, reading: Reading, path: Path, runner: Runner) -> Call[None]:
-        context, name, clip = bpy.context, motion_name(reading, path), reading.clip
-        if self.target is None:
-            target, candidates = None, [each for each in context.scene.objects if each.session_uid in self._built]
-        else:
-            candidates = [target := still_there(context, self.target)]
-        fits = ((each, receiving.fit_of(context, each, clip.skeleton)) for each in candidates)
-        armature, fit = next((pair for pair in fits if pair[1] is not None), (target, None))
-        if armature is None:
-            action, notes = receiving.on_new_armature(context, reading, name, path.stem)
-            self._built.append(context.view_layer.objects.active.session_uid)
-        elif fit is not None:
-            check_writable(context, armature)
-            action, notes = receiving.on_same_skeleton(context, armature, clip, fit, name)
-        else:
-            orders = [animate.order(context, armature, clip, name, reading.character.body, **self.choices)]
-            solved = yield from animate.solve(runner, orders)
-            (result,) = animate.deliver(bpy.context, orders, solved)
-            action, notes = result.action, [*result.warnings, *receiving.mark_range(result.action, result.clip)]
+    def _receive(self, path: Path, options: ReadOptions, runner: Runner) -> Steps[None]:
+        context, reading = bpy.context, (yield from on_file(runner, tasks.read, path, options))
+        name, clip = motion_name(reading, path), reading.clip
+        with naming(path):
+            if self.target is None:
+                uid, candidates = None, [each for each in context.scene.objects if each.session_uid in self._built]
+            else:
+                uid, candidates = self.target, [still_there(context, self.target)]
+            fits = ((each.session_uid, receiving.fit_of(context, each, clip.skeleton)) for each in candidates)
+            uid, fit = next((pair for pair in fits if pair[1] is not None), (uid, None))
+            if uid is None or fit is not None:
+                clip = yield from runner("Resampling", tasks.at_rate, clip, scene_fps(context.scene))
+            if uid is None:
+                built, action, notes = yield from receiving.on_new_armature(
+                    context, replace(reading, clip=clip), name, path.stem
+                )
+                self._built.append(built.session_uid)
+            elif fit is not None:
+                check_writable(context, armature := still_there(context, uid))
+                action, notes = yield from receiving.on_same_skeleton(context, armature, clip, fit, name)
+            else:
+                armature, body = still_there(context, uid), reading.character.body
+                orders = [(yield from animate.order(context, armature, clip, name, body, **self.choices))]
+                (result,) = yield from animate.deliver(context, orders, (yield from animate.solve(runner, orders)))
+                action, notes = result.action, [*result.warnings, *receiving.mark_range(result.action, result.clip)]
         self.notes += [note for each in (*reading.notes, *notes) if (note := f"{path.name}: {each}") not in self.notes]
         self.made.append(f"'{action.name}'" + (f", read with {reading.conventions}" if reading.conventions else ""))

@@ -13,18 +13,19 @@ from ..body.surface import Body, Spot
 from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..rigs.roles import mirrored
+from .armature import check_mode
 from .key_vertices import bone_move, save_keys, saved_keys
+from .mesh import needed_body
 from .rig import Rig, read_rig
+from .slicing import Steps, sliced
 from .space import apply, invert
 
 
-def skinned_rig(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[Rig, Body]:
-    if context.mode.startswith("EDIT"):
-        raise KinetiqError("Kinetiq cannot work in Edit Mode. Press Tab to leave it, and try again.")
-    rig = read_rig(context, armature)
-    if rig.body is None:
-        raise KinetiqError(f"No mesh is weighted to '{armature.name}'. Skin one to it with an Armature modifier.")
-    return rig, rig.body
+@sliced
+def skinned_rig(context: bpy.types.Context, armature: bpy.types.Object) -> Steps[tuple[Rig, Body]]:
+    check_mode(context)
+    rig = yield from read_rig.sliced(context, armature)
+    return rig, needed_body(armature, rig.body)
 
 
 def moved_keys(armature: bpy.types.Object) -> set[str]:
@@ -46,7 +47,7 @@ class KeyEditor:
         for joints, weights in zip(body.joints.T, body.weights.T, strict=True):
             self._posed += weights[:, None] * apply(moves[joints], body.vertices)
 
-    def nearest(self, name: str, point: Array) -> Spot:
+    def nearest(self, name: str, point: tuple[float, ...]) -> Spot:
         tree, triangles = self._tree(name)
         place, _, index, _ = tree.find_nearest(point)
         return self._spot(triangles[index], place)

@@ -87,10 +87,6 @@ def saved_keys(armature: bpy.types.Object) -> SavedKeys | None:
     return _parsed(text) if text else None
 
 
-def clear_keys(armature: bpy.types.Object) -> None:
-    setattr(armature, PROPERTY, "")
-
-
 def save_keys(armature: bpy.types.Object, prepared: Prepared, upright: Array, moved: Iterable[str]) -> None:
     """`upright` takes the armature's space to that of the prepared body."""
     points, names, to_armature, moved = prepared.keys, prepared.skeleton.names, invert(upright), set(moved)

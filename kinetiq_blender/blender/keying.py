@@ -1,7 +1,6 @@
 """A clip as a new action."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from itertools import chain
 
 import bpy
 import numpy as np
@@ -9,31 +8,37 @@ import numpy as np
 from ..motion.arrays import Array
 from ..motion.clip import Clip
 from .action import action_name, object_holds
+from .bones import Basis, Bones
 from .channels import bone_channels
-from .curves import Curves
-from .posing import astray, carried, control_bones, solve
+from .curves import Channel, Curves
+from .posing import astray, rest_targets, solve
 from .rehearsal import rehearsal
 from .rig import Rig
+from .scratch import draft
+from .slicing import Pause, Steps, sliced
 
 
+@sliced
 def key_clip(
     context: bpy.types.Context, armature: bpy.types.Object, rig: Rig, clip: Clip, placement: Array, name: str
-) -> tuple[Curves, list[str]]:
+) -> Steps[tuple[Curves, list[str]]]:
     """An action, not yet assigned, that plays a clip on the rig's own skeleton from the playhead; and any warnings."""
     frames = context.scene.frame_current + np.arange(clip.frames)
-    moves = rig.to_moves(clip, placement)
-    targets = carried(rig, moves) @ rig.bones.rest[control_bones(rig)]
+    holds = object_holds(armature, frames)
+    yield Pause("Keying")
+    moves = yield from rig.to_moves(clip, placement)
+    targets = yield from rest_targets(rig, moves)
     with rehearsal(context, armature, rig, frames) as rehearse:
-        basis, poses = solve(rig, targets, rig.bones.rest[None], rehearse)
-    with discarded_on_failure(Curves.new(action_name(name), armature)) as curves:
-        curves.add([*object_holds(armature, frames), *bone_channels(rig.bones, basis, rig.held, frames)])
-    return curves, astray(rig, moves, poses)
+        basis, poses = yield from solve(rig, targets, rig.bones.rest[None], rehearse)
+    warnings = astray(rig, moves, poses)
+    return (yield from new_action(armature, name, holds, rig.bones, basis, rig.held, frames)), warnings
 
 
-@contextmanager
-def discarded_on_failure(curves: Curves) -> Iterator[Curves]:
-    try:
-        yield curves
-    except BaseException:
-        bpy.data.actions.remove(curves.action)
-        raise
+def new_action(
+    armature: bpy.types.Object, name: str, holds: list[Channel], bones: Bones, basis: Basis, held: Array, frames: Array
+) -> Steps[Curves]:
+    curves = Curves.new(action_name(name), armature)
+    with draft(curves.action):
+        yield Pause("Keying", 1.0)
+        yield from curves.add(chain(holds, bone_channels(bones, basis, held, frames)))
+    return curves

@@ -12,7 +12,9 @@ from ..body.surface import Body
 from ..errors import KinetiqError
 from ..motion.arrays import FORWARD, UP, length, unit
 from ..rigs.bone_map import BoneMap
-from .bone_map import PROPERTY, save_map
+from .bone_map import PROPERTY, save_map, saved_map
+from .scratch import draft
+from .slicing import Pause, Steps, sliced
 from .space import TO_Y_UP
 from .units import metres_per_unit
 
@@ -30,7 +32,8 @@ def add_mannequin(context: bpy.types.Context) -> bpy.types.Object:
     return armature
 
 
-def add_character(context: bpy.types.Context, character: Character) -> tuple[bpy.types.Object, tuple[str, ...]]:
+@sliced
+def add_character(context: bpy.types.Context, character: Character) -> Steps[tuple[bpy.types.Object, tuple[str, ...]]]:
     """Add it at the origin, as the only selected object. Its roles, if it has any, become its bone map.
 
     Returns the armature, and each joint's bone, as Blender shortens a long name.
@@ -50,15 +53,24 @@ def add_character(context: bpy.types.Context, character: Character) -> tuple[bpy
     scale = 1 / metres_per_unit(context.scene)
     names = _add_bones(armature, character, scale)
     character = replace(character, skeleton=replace(character.skeleton, names=names))
-    if character.skeleton.roles and hasattr(armature, PROPERTY):
+    if character.skeleton.roles and hasattr(armature, PROPERTY) and not saved_map(armature):
         with suppress(KinetiqError):  # a file may name too few, and the rest are then looked for
             bone_map = BoneMap.guess(character.skeleton)
             bone_map.apply(character.skeleton)
             save_map(armature, bone_map)
     if body := character.body:
         body = replace(body, vertices=body.vertices * scale)
-        collection.objects.link(skin_object(armature, character, body, character.look))
+        with draft(*blocks_of(armature)):
+            yield None
+            collection.objects.link((yield from skin_object.sliced(armature, character, body, character.look)))
     return armature, names
+
+
+def blocks_of(armature: bpy.types.Object) -> list[bpy.types.ID]:
+    """All that `add_character` made."""
+    objects = [armature, *armature.children]
+    materials = (material for skin in armature.children for material in skin.data.materials)
+    return [*objects, *(each.data for each in objects), *materials]
 
 
 def _add_bones(armature: bpy.types.Object, character: Character, scale: float) -> tuple[str, ...]:
@@ -77,10 +89,19 @@ def _add_bones(armature: bpy.types.Object, character: Character, scale: float) -
     return names
 
 
-def skin_object(armature: bpy.types.Object, character: Character, body: Body, look: Look | None) -> bpy.types.Object:
+@sliced
+def skin_object(
+    armature: bpy.types.Object, character: Character, body: Body, look: Look | None
+) -> Steps[bpy.types.Object]:
     name = f"{character.name} Body"
     mesh = bpy.data.meshes.new(name)
-    mesh.from_pydata((body.vertices @ TO_Y_UP).tolist(), [], body.triangles.tolist(), shade_flat=False)
+    mesh.vertices.add(len(body.vertices))
+    mesh.loops.add(body.triangles.size)
+    mesh.polygons.add(len(body.triangles))
+    mesh.vertices.foreach_set("co", (body.vertices @ TO_Y_UP).astype(np.float32).ravel())
+    mesh.loops.foreach_set("vertex_index", body.triangles.astype(np.int32).ravel())
+    mesh.polygons.foreach_set("loop_start", np.arange(0, body.triangles.size, 3, dtype=np.int32))
+    mesh.update(calc_edges=True)
     for surface in look.materials if look else ():
         material = bpy.data.materials.new(surface.name)
         material.diffuse_color, material.roughness = (*surface.colour, 1.0), surface.roughness
@@ -94,9 +115,13 @@ def skin_object(armature: bpy.types.Object, character: Character, body: Body, lo
         mesh.polygons.foreach_set("material_index", look.triangle_materials.astype(np.int32))
 
     skin = bpy.data.objects.new(name, mesh)
-    groups = [skin.vertex_groups.new(name=bone) for bone in character.skeleton.names]
-    for vertex, slot in np.argwhere(body.weights > 0).tolist():
-        groups[body.joints[vertex, slot]].add([vertex], body.weights[vertex, slot], "ADD")
-    skin.parent = armature
-    skin.modifiers.new("Armature", "ARMATURE").object = armature
+    with draft(skin, mesh, *mesh.materials):
+        groups = [skin.vertex_groups.new(name=bone) for bone in character.skeleton.names]
+        for vertex, (joints, weights) in enumerate(zip(body.joints, body.weights, strict=True)):
+            for joint, weight in zip(joints.tolist(), weights.tolist(), strict=True):
+                if weight > 0:
+                    groups[joint].add([vertex], weight, "ADD")
+            yield Pause("Building the mesh", vertex / len(body.vertices))
+        skin.parent = armature
+        skin.modifiers.new("Armature", "ARMATURE").object = armature
     return skin

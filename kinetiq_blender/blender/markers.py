@@ -9,8 +9,7 @@ from itertools import pairwise
 import bpy
 
 from ..errors import KinetiqError
-from .planning import boundaries
-from .standing import scene_fps
+from .playback import boundaries, scene_fps
 
 END = "End"
 UNWORDED = "(no prompt)"

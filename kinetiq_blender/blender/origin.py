@@ -3,7 +3,7 @@
 `panels/record.py` declares the properties.
 """
 
-import uuid
+import os
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -19,24 +19,26 @@ class Note(NamedTuple):
 
 
 def store(
+    action: bpy.types.Action,
     armature: bpy.types.Object,
-    actions: Sequence[bpy.types.Action],
     recipe: Recipe,
     source: bpy.types.Action | None,
     start: tuple[float, float, float] | None,
-    notes: Sequence[Sequence[Note]],
+    notes: Sequence[Note],
 ) -> None:
     """`source` is the action that was regenerated in part or extended, and `start` the placement that was asked for."""
-    batch = uuid.uuid4().hex if len(actions) > 1 else ""
-    for number, (action, own_notes) in enumerate(zip(actions, notes, strict=True), start=1):
-        origin = action.kinetiq.origin
-        origin.recipe, origin.source, origin.batch, origin.take = recipe.to_json(), source, batch, number
-        origin.checksum, origin.name = record.checksum(action, armature), action.name
-        if start:
-            origin.start = start
-        for text, frame in own_notes:
-            note = origin.notes.add()
-            note.text, note.has_frame, note.frame = text, frame is not None, frame or 0
+    origin = action.kinetiq.origin
+    origin.recipe, origin.source = recipe.to_json(), source
+    origin.checksum, origin.name = record.checksum(action, armature), action.name
+    if start:
+        origin.start = start
+    for text, frame in notes:
+        note = origin.notes.add()
+        note.text, note.has_frame, note.frame = text, frame is not None, frame or 0
+
+
+def new_batch(takes: int) -> str:
+    return os.urandom(16).hex() if takes > 1 else ""
 
 
 def repeated_start(armature: bpy.types.Object, recipe: Recipe) -> tuple[float, float, float] | None:

@@ -74,6 +74,10 @@ def patch(curve: bpy.types.FCurve, frames: Array, values: Array, changed: Array)
 
 
 def values_at(curve: bpy.types.FCurve, frames: Array) -> Array:
+    if is_plain(curve):
+        times, values = read_array(curve.keyframe_points, "co", 2).T.astype(float)
+        if len(times) == 1 or np.array_equal(times, frames):
+            return np.broadcast_to(values, len(frames))
     return np.array([curve.evaluate(frame) for frame in frames.tolist()])
 
 

@@ -1,9 +1,9 @@
 """From a recipe and the scene to a direction. Nothing here changes the scene."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from itertools import accumulate, pairwise
+from itertools import pairwise
 from typing import Any
 
 import bpy
@@ -16,14 +16,16 @@ from ..motion.arrays import Array
 from ..motion.resample import crop
 from ..protocol import limits
 from ..retarget.placement import placement as place_of
-from . import record
 from .armature import check_writable
 from .cues import Setting, read_cues
 from .origin import repeated_start
+from .playback import boundaries, go_to, scene_fps
 from .recipe import Cue, Recipe
 from .rig import Rig, read_rig
+from .slicing import Steps
+from .solving import check_same_bones
 from .space import invert
-from .standing import present_start, scene_fps
+from .standing import present_start
 from .take import Take, read_take
 
 
@@ -32,7 +34,7 @@ class Plan:
     """It holds no reference to Blender's data, so it outlives an undo.
 
     `placement` (4, 4) is from the armature's space to the direction's. `kept` is the action that is regenerated in
-    part or extended, and `checksum` is of its keys.
+    part or extended.
     """
 
     recipe: Recipe
@@ -42,10 +44,9 @@ class Plan:
     cues: dict[Constraint, Cue]
     warnings: tuple[str, ...]
     kept: Take | None = None
-    checksum: str = ""
 
 
-def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe) -> Plan:
+def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe) -> Steps[Plan]:
     """Raises for all that can be known to be wrong before the backend is asked."""
     scene, first = context.scene, recipe.first_frame
     prompts = _prompts(recipe, scene_fps(scene))
@@ -54,14 +55,18 @@ def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe)
     ends: dict[str, Any]
     if recipe.operator == "generate":
         with _playhead_at(scene, first):
-            rig, world = read_rig(context, armature), np.array(armature.matrix_world)
-            start, placement = present_start(context, armature, rig)
+            rig = yield from read_rig.sliced(context, armature)
+            yield None
+            go_to(scene, first)  # again, as the scene may be playing
+            check_same_bones(context, armature, rig.bones)
+            world, (start, placement) = np.array(armature.matrix_world), present_start(context, armature, rig)
+        yield None
         kept, to_engine, ends = None, placement @ invert(world), {"start": repeated_start(armature, recipe) or start}
     else:
-        kept = read_take(context, armature)
+        kept = yield from read_take.sliced(context, armature)
         rig, to_engine, ends = kept.rig, kept.to_engine, _kept_ends(recipe, kept, frames)
         placement = to_engine @ np.array(armature.matrix_world)
-    found, warnings = read_cues(Setting(scene, armature, rig, to_engine, frames), recipe.cues)
+    found, warnings = yield from read_cues(Setting(scene, armature, rig, to_engine, frames), recipe.cues)
     direction = Direction(
         rig.skeleton,
         scene_fps(scene),
@@ -72,14 +77,8 @@ def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe)
         adjustments=rig.adjustments,
         **ends,
     )
-    checksum = record.checksum(record.playing(armature), armature) if kept else ""
     cues = {constraint: cue for cue, constraint in found}
-    return Plan(recipe, direction, rig, placement, cues, tuple(warnings), kept, checksum)
-
-
-def boundaries(lengths_s: Sequence[float], fps: float) -> list[int]:
-    """The frame, from 0, on which each of some lengths starts, and the one after the last. Rounding never adds up."""
-    return [round(seconds * fps) for seconds in accumulate(lengths_s, initial=0.0)]
+    return Plan(recipe, direction, rig, placement, cues, tuple(warnings), kept)
 
 
 def _prompts(recipe: Recipe, fps: float) -> tuple[Prompt, ...]:
@@ -97,8 +96,10 @@ def _prompts(recipe: Recipe, fps: float) -> tuple[Prompt, ...]:
                 f"Frames {recipe.first_frame} to {recipe.last_frame} are too few to regenerate. "
                 f"Choose {shortest} or more."
             )
-    spans = zip(texts, pairwise(bounds), strict=True)
-    return tuple(Prompt(text, max(1, stop - start)) for text, (start, stop) in spans)
+    spans = enumerate(zip(texts, pairwise(bounds), strict=True))
+    return tuple(
+        Prompt(text, max(1, stop - start), styling=recipe.styling_of(place)) for place, (text, (start, stop)) in spans
+    )
 
 
 def _kept_ends(recipe: Recipe, kept: Take, frames: range) -> dict[str, Any]:
@@ -119,13 +120,10 @@ def _kept_ends(recipe: Recipe, kept: Take, frames: range) -> dict[str, Any]:
 
 @contextmanager
 def _playhead_at(scene: bpy.types.Scene, frame: int) -> Iterator[None]:
-    """Setting the frame loses unkeyed changes to a pose, so it is left alone where it can be."""
     playhead = scene.frame_current
-    if playhead == frame:
-        yield
-        return
-    scene.frame_set(frame)
+    go_to(scene, frame)
     try:
         yield
     finally:
-        scene.frame_set(playhead)
+        if playhead != frame:
+            go_to(scene, playhead)

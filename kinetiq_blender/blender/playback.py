@@ -1,6 +1,24 @@
-"""Whether the scene plays the frames of a new action."""
+"""The scene's rate and playhead, and whether the scene plays the frames of a new action."""
+
+from collections.abc import Sequence
+from itertools import accumulate
 
 import bpy
+
+
+def scene_fps(scene: bpy.types.Scene) -> float:
+    return float(scene.render.fps / scene.render.fps_base)
+
+
+def boundaries(lengths_s: Sequence[float], fps: float) -> list[int]:
+    """The frame, from 0, on which each of some lengths starts, and the one after the last. Rounding never adds up."""
+    return [round(seconds * fps) for seconds in accumulate(lengths_s, initial=0.0)]
+
+
+def go_to(scene: bpy.types.Scene, frame: int) -> None:
+    """Setting the frame loses unkeyed changes to a pose, so it is left alone where it can be."""
+    if scene.frame_current != frame:
+        scene.frame_set(frame)
 
 
 def bring_into_playback(scene: bpy.types.Scene, action: bpy.types.Action) -> list[str]:

@@ -8,7 +8,9 @@ import numpy as np
 from ..motion.arrays import Array, length
 from .bones import Basis, basis_for
 from .controls import Follow, control_moves, limb_of
+from .parts import in_parts
 from .rig import Rig
+from .slicing import Steps
 from .space import apply, invert
 
 MAX_ROUNDS = 6
@@ -21,11 +23,19 @@ _ASTRAY = 0.03
 """A joint further from its place than this share of the character's height is not following."""
 
 
-def carried(rig: Rig, moves: Array) -> Array:
+def carried(rig: Rig, moves: Array) -> Steps[Array]:
     """The joints' moves (frames, joints, 4, 4) as those of the controls."""
-    heads = rig.bones.heads
-    joint_heads = heads[rig.joints]
-    return np.stack([control_moves(c, rig.skeleton, joint_heads, heads[c.bone], moves) for c in rig.controls], axis=1)
+    heads, result = rig.bones.heads, np.empty((len(moves), len(rig.controls), 4, 4))
+    for column, control in enumerate(rig.controls):
+        result[:, column] = control_moves(control, rig.skeleton, heads[rig.joints], heads[control.bone], moves)
+        yield None
+    return result
+
+
+def rest_targets(rig: Rig, moves: Array) -> Steps[Array]:
+    """The controls' matrices (frames, controls, 4, 4) when the joints have made these moves from rest."""
+    controls, rest = (yield from carried(rig, moves)), rig.bones.rest[control_bones(rig)]
+    return (yield from in_parts(len(moves), len(rest), lambda part: controls[part] @ rest))
 
 
 def control_bones(rig: Rig) -> Array:
@@ -33,8 +43,8 @@ def control_bones(rig: Rig) -> Array:
 
 
 def solve(
-    rig: Rig, targets: Array, poses: Array, play: Callable[[Basis, slice], Array], scales: Array | None = None
-) -> tuple[Basis, Array | None]:
+    rig: Rig, targets: Array, poses: Array, play: Callable[[Basis, slice], Steps[Array]], scales: Array | None = None
+) -> Steps[tuple[Basis, Array | None]]:
     """The channels that bring the controls to `targets` (frames, controls, 4, 4), and what they give, if played.
 
     `poses` (frames or 1, bones, 4, 4) is a pose that the rig takes when its controls have these `scales`, and `play`
@@ -42,21 +52,22 @@ def solve(
     settles another layer. The poses returned are those of the frames SPOT_CHECK.
     """
     targets = _with_hips_free(rig, targets)
-    basis = basis_against(rig, targets, poses)
+    basis = yield from basis_against(rig, targets, poses)
     basis = basis if scales is None else replace(basis, scales=scales)
     if not rig.bones.constrained.any():
         return basis, None
     for done in range(1, MAX_ROUNDS + 1):
-        before, poses = basis, play(basis, slice(None))
-        basis = basis_against(rig, targets, poses)
+        before, poses = basis, (yield from play(basis, slice(None)))
+        basis = yield from basis_against(rig, targets, poses)
         changes = _changes(rig, before, basis)
         basis = replace(basis, scales=before.scales * _unsquashing(rig, targets, poses, changes))
         poses = poses[SPOT_CHECK]
         if changes.max() < _SETTLED:
             break
         if done >= _USUAL_ROUNDS:
-            poses = play(basis, SPOT_CHECK)
-            if _changes(rig, basis, basis_against(rig, targets[SPOT_CHECK], poses), SPOT_CHECK).max() < _SETTLED:
+            poses = yield from play(basis, SPOT_CHECK)
+            checked = yield from basis_against(rig, targets[SPOT_CHECK], poses)
+            if _changes(rig, basis, checked, SPOT_CHECK).max() < _SETTLED:
                 break
     return basis, poses
 
@@ -68,7 +79,12 @@ def _changes(rig: Rig, before: Basis, after: Basis, frames: slice = slice(None))
     return np.maximum(turned, length(after.locations - before.locations[frames]) * rig.share_of_height)
 
 
-def basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
+def basis_against(rig: Rig, targets: Array, poses: Array) -> Steps[Basis]:
+    poses = np.broadcast_to(poses, (len(targets), *poses.shape[1:]))
+    return in_parts(len(targets), len(rig.controls), lambda part: _basis_against(rig, targets[part], poses[part]))
+
+
+def _basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
     """Each control's parent is taken to move with the nearest control above it, from where `poses` has the two."""
     chosen = control_bones(rig)
     parents = rig.bones.parents[chosen]

@@ -1,4 +1,7 @@
-"""A file's motion as an action: on an armature built for it, or as it is on one that has the file's skeleton."""
+"""A file's motion as an action: on an armature built for it, or as it is on one that has the file's skeleton.
+
+The motion is at the scene's frame rate already.
+"""
 
 from dataclasses import replace
 
@@ -6,23 +9,24 @@ import bpy
 import numpy as np
 
 from ..errors import KinetiqError
-from ..formats.reading import Reading, check_size
+from ..formats.reading import Reading
 from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
-from ..motion.kinematics import world_pose
-from ..motion.resample import resample
 from ..motion.skeleton import Skeleton
-from .action import action_name, object_holds, play
-from .bones import Bones, basis_for, read_bones
-from .channels import bone_channels
+from .action import object_holds, play
+from .armature import check_mode
+from .bones import Basis, Bones, basis_for, read_bones
 from .curves import Curves
-from .keying import discarded_on_failure, key_clip
-from .mannequin import add_character
+from .keying import key_clip, new_action
+from .mannequin import add_character, blocks_of
+from .parts import in_parts
 from .playback import bring_into_playback
-from .rig import read_rig
+from .rig import joint_moves, read_rig
+from .scratch import draft
+from .slicing import Steps
+from .solving import check_same_bones
 from .space import apply, compose, invert
-from .standing import scene_fps
 from .units import rest_in_file, world_to_file
 
 _MOST_NAMES = 0.75
@@ -35,20 +39,18 @@ _STILL_RAD = 1e-3
 
 def on_new_armature(
     context: bpy.types.Context, reading: Reading, name: str, owner: str
-) -> tuple[bpy.types.Action, list[str]]:
+) -> Steps[tuple[bpy.types.Object, bpy.types.Action, list[str]]]:
     """The armature is named `owner`, stands where the file has it, and becomes the active object."""
-    if context.mode.startswith("EDIT"):
-        raise KinetiqError("Kinetiq cannot work in Edit Mode. Press Tab to leave it, and try again.")
-    character, clip = reading.character, _at_scene_rate(context, reading.clip)
-    armature, names = add_character(context, replace(character, name=owner, skeleton=clip.skeleton))
-    clip = replace(clip, skeleton=replace(clip.skeleton, names=names))
-    bones = read_bones(armature)
-    poses = _poses(bones, clip, world_to_file(context.scene))
-    curves = _key_bones(context, armature, bones, poses, name)
+    check_mode(context)
+    character, clip = reading.character, reading.clip
+    armature, names = yield from add_character.sliced(context, replace(character, name=owner, skeleton=clip.skeleton))
+    with draft(*blocks_of(armature)):
+        clip, bones = replace(clip, skeleton=replace(clip.skeleton, names=names)), read_bones(armature)
+        curves = yield from _key_bones(context, armature, bones, clip, world_to_file(context.scene), name)
     notes = _start(context, armature, curves, clip)
     if character.body and not character.look:
         notes.append("Its mesh came in plain. For materials and shape keys, use Blender's own importer.")
-    return curves.action, notes
+    return armature, curves.action, notes
 
 
 def fit_of(context: bpy.types.Context, armature: bpy.types.Object, skeleton: Skeleton) -> Array | None:
@@ -67,22 +69,26 @@ def fit_of(context: bpy.types.Context, armature: bpy.types.Object, skeleton: Ske
 
 def on_same_skeleton(
     context: bpy.types.Context, armature: bpy.types.Object, clip: Clip, fit: Array, name: str
-) -> tuple[bpy.types.Action, list[str]]:
+) -> Steps[tuple[bpy.types.Action, list[str]]]:
     """The motion unchanged, relative to the object. The skeleton need not be a humanoid's."""
-    bones = read_bones(armature)
-    clip = _at_scene_rate(context, clip)
-    poses = _poses(bones, clip, fit)
+    bones, size = read_bones(armature), (clip.frames, max(len(armature.pose.bones), len(clip.skeleton)))
     try:
         rig = read_rig(context, armature, with_body=False)
     except KinetiqError:
-        curves, notes = _key_bones(context, armature, bones, poses, name), list[str]()
-    else:  # which knows how to key a control rig
-        on_rig = rig.to_clip(poses, rig.upright, clip.fps)
+        rig = None
+    turns = yield from in_parts(*size, lambda part: quat.angle(clip.rotations[part]).max(axis=0, keepdims=True))
+    if rig:  # which knows how to key a control rig
+        on_rig = yield from in_parts(
+            *size, lambda part: rig.to_clip(_poses(bones, clip, fit, part), rig.upright, clip.fps)
+        )
         placed = world_to_file(context.scene) @ np.array(armature.matrix_world)
         placement = rig.upright @ invert(rest_in_file(rig, placed)) @ placed
-        curves, notes = key_clip(context, armature, rig, on_rig, placement, name)
-    turns = quat.angle(clip.rotations).max(axis=0)
-    lost = [bone for bone, turn in zip(clip.skeleton.names, turns, strict=True) if turn > _STILL_RAD]
+        curves, notes = yield from key_clip.sliced(context, armature, rig, on_rig, placement, name)
+    else:
+        curves, notes = (yield from _key_bones(context, armature, bones, clip, fit, name)), []
+    with draft(curves.action):
+        check_same_bones(context, armature, bones)
+    lost = [bone for bone, turn in zip(clip.skeleton.names, turns.max(axis=0), strict=True) if turn > _STILL_RAD]
     if lost := [bone for bone in lost if bone not in bones.index]:
         notes.append(f"'{armature.name}' has no bones named {', '.join(lost)}; those below them move as in the file.")
     return curves.action, notes + _start(context, armature, curves, clip)
@@ -99,14 +105,6 @@ def mark_range(action: bpy.types.Action, clip: Clip) -> list[str]:
     return []
 
 
-def _at_scene_rate(context: bpy.types.Context, clip: Clip) -> Clip:
-    """Blender keeps its rate in single precision, and a file rounds it, so 29.97 is not quite itself."""
-    fps = scene_fps(context.scene)
-    check_size(round(clip.seconds * fps), len(clip.skeleton))
-    is_same = abs(clip.seconds * fps - (clip.frames - 1)) < 0.5
-    return replace(clip, fps=fps) if is_same else resample(clip, fps)
-
-
 def _similarity(points: Array, goals: Array) -> Array:
     """The best turn, even scale and shift (Umeyama's). Points that do not settle the turn are left unturned."""
     centred, centred_goals = points - points.mean(axis=0), goals - goals.mean(axis=0)
@@ -120,23 +118,27 @@ def _similarity(points: Array, goals: Array) -> Array:
     return compose(linear, goals.mean(axis=0) - linear @ points.mean(axis=0))
 
 
-def _poses(bones: Bones, clip: Clip, fit: Array) -> Array:
+def _poses(bones: Bones, clip: Clip, fit: Array, frames: slice) -> Array:
     """(frames, bones, 4, 4) in the armature's space. A bone that the clip lacks goes with the nearest above it."""
-    pose, joint_of = world_pose(clip), {name: joint for joint, name in enumerate(clip.skeleton.names)}
-    moves = compose(quat.to_matrix(pose.rotations), pose.positions)
-    moves[..., :3, 3] = apply(moves, -clip.skeleton.rest)
+    joint_of = {name: joint for joint, name in enumerate(clip.skeleton.names)}
     shared = np.array([bone for bone, name in enumerate(bones.names) if name in joint_of])
-    moves = invert(fit) @ moves[:, [joint_of[bones.names[bone]] for bone in shared]] @ fit
-    moves = np.concatenate([moves, np.broadcast_to(np.eye(4), (clip.frames, 1, 4, 4))], axis=1)
+    moves = invert(fit) @ joint_moves(clip, frames)[:, [joint_of[bones.names[bone]] for bone in shared]] @ fit
+    moves = np.concatenate([moves, np.broadcast_to(np.eye(4), (len(moves), 1, 4, 4))], axis=1)
     return moves[:, bones.nearest(shared)] @ bones.rest
 
 
-def _key_bones(context: bpy.types.Context, armature: bpy.types.Object, bones: Bones, poses: Array, name: str) -> Curves:
-    every, frames = np.arange(len(bones)), context.scene.frame_current + np.arange(len(poses))
-    basis = basis_for(bones, every, poses, poses[:, bones.parents])
-    with discarded_on_failure(Curves.new(action_name(name), armature)) as curves:
-        curves.add([*object_holds(armature, frames), *bone_channels(bones, basis, every, frames)])
-    return curves
+def _key_bones(
+    context: bpy.types.Context, armature: bpy.types.Object, bones: Bones, clip: Clip, fit: Array, name: str
+) -> Steps[Curves]:
+    every, frames = np.arange(len(bones)), context.scene.frame_current + np.arange(clip.frames)
+    holds = object_holds(armature, frames)
+
+    def basis_on(part: slice) -> Basis:
+        poses = _poses(bones, clip, fit, part)
+        return basis_for(bones, every, poses, poses[:, bones.parents])
+
+    basis = yield from in_parts(clip.frames, max(len(bones), len(clip.skeleton)), basis_on)
+    return (yield from new_action(armature, name, holds, bones, basis, every, frames))
 
 
 def _start(context: bpy.types.Context, armature: bpy.types.Object, curves: Curves, clip: Clip) -> list[str]:

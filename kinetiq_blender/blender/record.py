@@ -1,22 +1,24 @@
 """What Kinetiq remembers with an action: the original that it was refined from, its contacts and its quality.
 
-`panels/record.py` declares the properties. Frames are the action's own.
+`panels/record.py` declares the properties. Frames are the action's own. The panels use this module, so it loads numpy
+only where that is needed.
 """
+
+from __future__ import annotations
 
 import zlib
 from collections.abc import Mapping
+from typing import TYPE_CHECKING
 
 import bpy
-import numpy as np
 
 from ..errors import KinetiqError
-from ..motion.arrays import Array
-from ..motion.clip import Clip
-from ..motion.filters import runs
-from ..refine.quality import Quality
 from ..rigs.roles import SIDES
-from .curves import Curves
-from .space import read_array
+
+if TYPE_CHECKING:
+    from ..motion.arrays import Array
+    from ..motion.clip import Clip
+    from ..refine.quality import Quality
 
 # Saved files hold each part's place in this list, so new ones go at the end.
 PARTS = {
@@ -50,11 +52,15 @@ def editable_record(action: bpy.types.Action) -> bpy.types.PropertyGroup:
 
 def forget(action: bpy.types.Action) -> None:
     """A copy of an action starts with the record of the one that it was copied from."""
-    action.property_unset("kinetiq")
+    if hasattr(action, "kinetiq"):  # the engine also runs without the extension
+        action.property_unset("kinetiq")
 
 
 def checksum(action: bpy.types.Action, armature: bpy.types.Object) -> str:
     """Changes when the action's keys are edited."""
+    from .curves import Curves
+    from .space import read_array
+
     value = 0
     for curve in Curves.of(action, armature).all():
         value = zlib.crc32(read_array(curve.keyframe_points, "co", 2).tobytes(), value)
@@ -74,6 +80,10 @@ def mark_latest(action: bpy.types.Action) -> None:
 
 def store_contacts(action: bpy.types.Action, clip: Clip, contacts: Mapping[str, Array], first_frame: int) -> None:
     """One span for each time that a part is down. A foot is down if its heel or its ball is."""
+    import numpy as np
+
+    from ..motion.filters import runs
+
     record, roles, nowhere = editable_record(action), clip.skeleton.roles, np.zeros(clip.frames, bool)
     record.contacts.clear()
     record.parts.clear()
@@ -100,6 +110,8 @@ def copy_contacts(source: bpy.types.Action, target: bpy.types.Action) -> None:
 
 def stored_contacts(action: bpy.types.Action, clip: Clip, frames: Array) -> dict[str, Array]:
     """The spans as flags for a clip that covers these frames."""
+    import numpy as np
+
     contacts = {part: np.zeros(len(frames), bool) for part in PARTS if part in clip.skeleton.roles}
     for span in action.kinetiq.contacts:
         flags = (frames >= span.first) & (frames <= span.last)

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import bpy
 import numpy as np
 
-from ..edit.keys import Keys, Track, reduce_keys
+from ..edit.keys import Keys, Reduction, Track, check_error, search
 from ..motion.arrays import Array, length
+from . import record, scratch
 from .action import TRANSFORMS, action_name, play
 from .armature import check_writable
 from .bones import Bones
 from .channels import bone_path
 from .curves import Curves
-from .keying import discarded_on_failure
-from .patching import is_plain
+from .parts import in_parts
+from .patching import is_plain, values_at
+from .slicing import Pause, Steps, sliced
+from .solving import unchanged_action
 from .space import apply
-from .stage import Samples, open_stage
-from .take import Take, read_take
+from .stage import Samples
+from .take import Take, read_take, sound_samples
 
 _ALIGNED = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["ALIGNED"].value
 # In bone lengths: its head, its tail, and two points beside it, which show its roll.
@@ -35,44 +39,74 @@ class Reduced:
     warnings: tuple[str, ...]
 
 
-def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_m: float, name: str) -> Reduced:
+@sliced
+def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_m: float, name: str) -> Steps[Reduced]:
     """Play a copy of the active action with as few keys as the error allows, and keep the original."""
+    check_error(error_m)
     check_writable(context, armature)
-    take = read_take(context, armature)
-    source = Curves.of(bpy.data.actions[take.action_name], armature)
-    keyed = _by_path(source)
-    found = {path: lever for path, lever in _levers(take) if path in keyed}
-    levers = {path: lever for path, lever in found.items() if all(_can_rekey(curve, take) for curve in keyed[path])}
-    tracks = [Track(_sampled(keyed[path], take.frames), lever) for path, lever in levers.items()]
-    watched = _points(take.rig.bones, take.samples)
+    take = yield from read_take.sliced(context, armature)
+    source = Curves.of(unchanged_action(context, armature, take), armature)
+    yield Pause("Reducing")
+    tracks, left = yield from _tracks(source, take)
 
-    def rekeyed(keys: Sequence[Keys]) -> Curves:
-        with discarded_on_failure(source.copy(action_name(name))) as copy:
-            by_path = dict(zip(levers, keys, strict=True))
+    def rekeyed(keys: Sequence[Keys]) -> Steps[Curves]:
+        copy, by_path = source.copy(action_name(name)), dict(zip(tracks, keys, strict=True))
+        with scratch.draft(copy.action):
+            record.forget(copy.action)
             for path, curves in _by_path(copy).items():
                 if path in by_path:
                     _rekey(curves, by_path[path], take.first_frame)
+                    yield None
         return copy
 
-    def measure(keys: Sequence[Keys]) -> float:
-        trial = rekeyed(keys)
+    def measure(keys: Sequence[Keys]) -> Steps[float]:
+        trial = yield from rekeyed(keys)
+        scratch.hold(trial.action)
         try:
-            with open_stage(context.scene) as stage:
-                samples = stage.play(stage.add_playing(armature, trial), take.frames.tolist())
+            samples = yield from sound_samples(context.scene, armature, take.rig, take.frames.tolist(), trial)
         finally:
-            bpy.data.actions.remove(trial.action)
-        return float(length(_points(take.rig.bones, samples) - watched).max())
+            scratch.discard(trial.action)
+        strays = partial(_strays, take.rig.bones, take.samples, samples)
+        return float((yield from in_parts(*samples.poses.shape[:2], strays)).max())
 
-    reduction = reduce_keys(tracks, error_m, measure)
-    reduced = rekeyed(reduction.keys)
+    trials, error = search(list(tracks.values()), error_m), 0.0
+    try:
+        keys = next(trials)
+        while True:
+            yield Pause("Reducing")
+            error = error if keys is None else (yield from measure(keys))
+            keys = trials.send(error)
+    except StopIteration as end:
+        reduction: Reduction = end.value
+    reduced = yield from rekeyed(reduction.keys)
+    with scratch.draft(reduced.action):
+        unchanged_action(context, armature, take)
     if tuple(reduced.action.frame_range) != tuple(source.action.frame_range):  # every curve has become one key
         reduced.action.use_frame_range, reduced.action.frame_range = True, source.action.frame_range
     warnings = play(armature, reduced)
-    if left := len(found) - len(levers):
+    if left:
         warnings.append(
             f"{left} properties keep their keys: they are muted, modified or keyed outside the frame range."
         )
     return Reduced(reduced.action, _count(source), _count(reduced), reduction.error_m, tuple(warnings))
+
+
+def _tracks(source: Curves, take: Take) -> Steps[tuple[dict[str, Track], int]]:
+    """The properties that can be keyed anew, by path, and the number of those that cannot."""
+    copy, tracks, left = source.copy(".Kinetiq Reduction"), {}, 0
+    scratch.hold(copy.action)
+    try:
+        yield None
+        keyed = _by_path(copy)
+        for path, lever in _levers(take):
+            if path in keyed and all(_can_rekey(curve, take) for curve in keyed[path]):
+                tracks[path] = Track(np.column_stack([values_at(curve, take.frames) for curve in keyed[path]]), lever)
+                yield None
+            else:
+                left += path in keyed
+    finally:
+        scratch.discard(copy.action)
+    return tracks, left
 
 
 def _by_path(curves: Curves) -> dict[str, list[bpy.types.FCurve]]:
@@ -105,10 +139,6 @@ def _can_rekey(curve: bpy.types.FCurve, take: Take) -> bool:
     return is_plain(curve) and take.frames[0] <= round(first) and round(last) <= take.frames[-1]
 
 
-def _sampled(curves: list[bpy.types.FCurve], frames: Array) -> Array:
-    return np.array([[curve.evaluate(frame) for frame in frames.tolist()] for curve in curves]).T
-
-
 def _rekey(curves: list[bpy.types.FCurve], keys: Keys, first_frame: int) -> None:
     """A property that has no more keys than this already is left as the animator keyed it."""
     if sum(len(curve.keyframe_points) for curve in curves) <= keys.values.size:
@@ -128,11 +158,11 @@ def _rekey(curves: list[bpy.types.FCurve], keys: Keys, first_frame: int) -> None
             curve.keyframe_points.foreach_set(attribute, [_ALIGNED] * len(points))
 
 
-def _points(bones: Bones, samples: Samples) -> Array:
-    """(frames, bones, points, 3) in the world."""
+def _strays(bones: Bones, before: Samples, after: Samples, frames: slice) -> Array:
+    """For each of the frames, the farthest that a watched point has moved in the world."""
     chosen = bones.deforms if bones.deforms.any() else ~bones.deforms
-    matrices = samples.worlds[:, None] @ samples.poses[:, chosen]
-    return apply(matrices[:, :, None], _WATCHED * bones.lengths[chosen, None, None])
+    old, new = (each.worlds[frames, None] @ each.poses[frames, chosen] for each in (before, after))
+    return length(apply((new - old)[:, :, None], _WATCHED * bones.lengths[chosen, None, None])).max(axis=(1, 2))
 
 
 def _count(curves: Curves) -> int:

@@ -8,10 +8,16 @@ import numpy as np
 from ..motion.clip import Clip
 from ..motion.resample import sample
 from ..refine.pipeline import RefineReport
+from ..refine.quality import Quality
 from ..refine.settings import RefineSettings
 from ..retarget.source import has_calibration_frame
 from . import record
+from .action import play
 from .marks import store_marks
+from .revising import revised_copy
+from .scratch import draft
+from .slicing import Steps
+from .solving import check_same_bones, unchanged_action
 from .take import Take
 
 
@@ -21,6 +27,41 @@ def without_calibration(clip: Clip, settings: RefineSettings) -> tuple[Clip, tup
         note = "The first frame was a calibration pose, and now repeats the second."
         return sample(clip, np.maximum(np.arange(clip.frames), 1.0)), (note,)
     return clip, ()
+
+
+def write(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: Take,
+    clip: Clip,
+    report: RefineReport,
+    current: bpy.types.Action,
+    name: str,
+    recipe: str,
+) -> Steps[tuple[bpy.types.Action, list[str]]]:
+    """Play the refined clip in place of the `current` action. With a `recipe`, its contacts can be locked again."""
+    source, original = unchanged_action(context, armature, take), current.kinetiq.original or current
+    before = record.stored_before(current) if current.kinetiq.original else {}
+    curves, warnings = yield from revised_copy(context, armature, take, clip, name)
+    with draft(action := curves.action):
+        yield None
+        record_refinement(action, original, take, clip, report, before)
+        if not clip.contacts:
+            record.copy_contacts(current, action)
+        yield None
+        if recipe:
+            action.kinetiq.unlocked, action.kinetiq.recipe = source, recipe
+            action.kinetiq.checksum = record.checksum(action, armature)
+        yield None
+        check_same_bones(context, armature, take.rig.bones)
+        if original == source and not original.library:  # so that its worst frames show after a flip
+            record_measurement(original, take, report.before)
+    return action, warnings + play(armature, curves)
+
+
+def record_measurement(action: bpy.types.Action, take: Take, quality: Quality) -> None:
+    record.store_quality(action, quality, take.first_frame, record.stored_before(action), record.NEEDS_SOURCE)
+    store_marks(action, quality, take.first_frame, take.rig, take.clip)
 
 
 def record_refinement(

@@ -8,10 +8,12 @@ from functools import cache
 import bpy
 
 from ..motion.arrays import Array
+from . import scratch
 from .bones import Basis
 from .channels import bone_channels
 from .curves import Curves
 from .rig import Rig
+from .slicing import Steps
 from .stage import Stage, open_stage
 from .unkeyed import restore_unkeyed
 
@@ -24,8 +26,8 @@ def rehearsal(
     armature: bpy.types.Object,
     rig: Rig,
     frames: Array,
-    write: Callable[[Basis], Curves] | None = None,
-) -> Iterator[Callable[[Basis, slice], Array]]:
+    write: Callable[[Basis], Steps[Curves]] | None = None,
+) -> Iterator[Callable[[Basis, slice], Steps[Array]]]:
     """A function that gives the poses for some channels on some of the frames. Nothing is left behind.
 
     They are right for the controls, the bones that play roles, and all that those depend on. `write` puts the
@@ -35,26 +37,29 @@ def rehearsal(
 
         @cache
         def cast() -> tuple[Stage, bpy.types.Object]:
+            rig.check_names(armature)
             stage = stack.enter_context(open_stage(context.scene))
             copy = stage.add(armature)
             _drop_idle_constraints(copy, rig)
-            if copy.data != armature.data:  # the stage's own, in which bendy bones can be straight
+            if armature.data.animation_data:  # as on Rigify, whose bendy bones move no joint, and can be straight
                 copy.data.bones.foreach_set("bbone_segments", [1] * len(rig.bones))
             return stage, copy
 
-        def play(basis: Basis, which: slice) -> Array:
+        def play(basis: Basis, which: slice) -> Steps[Array]:
             stage, copy = cast()
-            curves = write(basis) if write else _moving_curves(copy, rig, basis, frames)
+            yield None
+            curves = yield from write(basis) if write else _moving_curves(copy, rig, basis, frames)
+            scratch.hold(curves.action)
             try:
-                stage.give(copy, curves)
-                return stage.play(copy, frames[which]).poses
+                yield from stage.give(copy, curves)
+                return (yield from stage.playing(copy, frames[which], "Placing the controls")).poses
             finally:
-                bpy.data.actions.remove(curves.action)
+                scratch.discard(curves.action)
 
         yield play
 
 
-def _moving_curves(copy: bpy.types.Object, rig: Rig, basis: Basis, frames: Array) -> Curves:
+def _moving_curves(copy: bpy.types.Object, rig: Rig, basis: Basis, frames: Array) -> Steps[Curves]:
     """Four in five of the channels are still, and are set on the copy at far less than the cost of a curve."""
     restore_unkeyed(copy)
     moving = []
@@ -63,8 +68,10 @@ def _moving_curves(copy: bpy.types.Object, rig: Rig, basis: Basis, frames: Array
             moving.append(channel)
         else:
             setattr(copy.pose.bones[channel.group], channel.path.rpartition(".")[2], channel.values[0])
-    curves = Curves.new("Rehearsal", copy)
-    curves.add(moving)
+        yield None
+    curves = Curves.new(".Kinetiq Rehearsal", copy)
+    with scratch.draft(curves.action):
+        yield from curves.add(moving)
     copy.animation_data.use_tweak_mode = False
     curves.assign_to(copy.animation_data)
     return curves

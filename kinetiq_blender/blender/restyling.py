@@ -17,6 +17,7 @@ from .marks import store_marks
 from .recipe import Recipe
 from .refining import without_calibration
 from .revising import write_take
+from .slicing import Steps
 from .solving import Runner, link
 from .standing import scene_fps
 from .take import Take
@@ -52,15 +53,14 @@ def write(
     report: RefineReport,
     recipe: Recipe,
     name: str,
-) -> tuple[bpy.types.Action, list[str]]:
+) -> Steps[tuple[bpy.types.Action, list[str]]]:
     """Play the clip as a new action that remembers how it came about. Returns it, and any warnings."""
-    action, warnings = write_take(context, armature, take, clip, name)
-    record.forget(action)
+    action, warnings = yield from write_take.sliced(context, armature, take, clip, name)
     action.use_fake_user = True
     record.store_quality(action, report.after, take.first_frame, {})
     store_marks(action, report.after, take.first_frame, take.rig, clip)
     record.store_contacts(action, clip, clip.contacts, take.first_frame)
-    origin.store(armature, [action], recipe, bpy.data.actions[take.action_name], None, [()])
+    origin.store(action, armature, recipe, bpy.data.actions[take.action_name], None, ())
     return action, warnings
 
 

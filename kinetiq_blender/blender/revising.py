@@ -2,25 +2,29 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 
 import bpy
 import numpy as np
 
-from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array, dot, length
 from ..motion.clip import Clip
+from . import record
 from .action import OBJECT_TRANSFORMS, TRANSFORMS, action_name, object_holds, play
-from .armature import check_writable
 from .bones import Basis
 from .channels import bone_channels, bone_path, rotation_property, rotation_values
 from .controls import Follow
 from .curves import Channel, Curves
-from .keying import discarded_on_failure
+from .parts import in_parts
 from .patching import cycle_of, is_plain, patch, set_cycle, values_at
-from .posing import astray, basis_against, carried, control_bones, solve
+from .posing import astray, basis_against, carried, control_bones, rest_targets, solve
 from .rehearsal import rehearsal
 from .rig import Rig
+from .scratch import draft
+from .slicing import Pause, Steps, sliced
+from .solving import unchanged_action
 from .space import invert
 from .take import Take
 from .unkeyed import remember_unkeyed
@@ -32,46 +36,58 @@ _NEW_PATH = 0.1
 """Hips that end up further than this share of the height from where they were have been given another path."""
 
 
+@sliced
 def write_take(
     context: bpy.types.Context, armature: bpy.types.Object, take: Take, clip: Clip, name: str
-) -> tuple[bpy.types.Action, list[str]]:
-    """Play a copy of the take's action that has this clip in it, and keep the original. Returns it, and any warnings.
+) -> Steps[tuple[bpy.types.Action, list[str]]]:
+    """Play a `revised_copy`, and keep the original. Returns it, and any warnings."""
+    curves, warnings = yield from revised_copy(context, armature, take, clip, name)
+    return curves.action, warnings + play(armature, curves)
+
+
+def revised_copy(
+    context: bpy.types.Context, armature: bpy.types.Object, take: Take, clip: Clip, name: str
+) -> Steps[tuple[Curves, list[str]]]:
+    """A copy of the take's action that has this clip in it and a blank record, and any warnings.
 
     With a clip of the same length, only the properties and frames that differ are keyed. Otherwise the body's
     curves are written anew from the take's first frame. Either way all other curves are carried over.
     """
-    check_writable(context, armature)
-    original = bpy.data.actions.get(take.action_name)
-    if not original or tuple(armature.pose.bones.keys()) != take.rig.bones.names:
-        raise KinetiqError(f"'{armature.name}' or its action '{take.action_name}' changed meanwhile. Try again.")
-    rig, source = take.rig, Curves.of(original, armature)
-    frames = take.first_frame + np.arange(clip.frames)
+    rig, source = take.rig, Curves.of(unchanged_action(context, armature, take), armature)
+    frames, placement = take.first_frame + np.arange(clip.frames), take.to_engine @ np.array(armature.matrix_world)
+    holds = object_holds(armature, frames)
+    change: Callable[[Curves, Basis], Steps[None]]
+    yield Pause("Keying")
 
-    def copy_with(change: Callable[[Curves, Basis], None]) -> Callable[[Basis], Curves]:
-        def write(basis: Basis) -> Curves:
-            with discarded_on_failure(source.copy(action_name(name))) as curves:
-                change(curves, basis)
-            return curves
-
-        return write
+    def write(basis: Basis) -> Steps[Curves]:
+        curves = source.copy(action_name(name))
+        with draft(curves.action):
+            record.forget(curves.action)
+            yield Pause("Keying", 1.0)
+            yield from change(curves, basis)
+        return curves
 
     if _can_patch(take, clip):
-        placement, known = take.to_engine @ take.samples.worlds, take.samples.poses
-        moves, posed = rig.to_moves(clip, placement), known[:, control_bones(rig)]
-        change = carried(rig, moves) @ invert(carried(rig, rig.to_moves(take.clip, placement)))
-        scales = _keyed_scales(source, armature, take)
-        targets, before = change @ posed, replace(basis_against(rig, posed, known), scales=scales)
-        write = copy_with(lambda curves, basis: _patch_bones(curves, armature, take, before, basis))
+        rig.check_names(armature)
+        scales, known = _keyed_scales(source, armature, take), take.samples.poses
+        placement, posed = take.to_engine @ take.samples.worlds, known[:, control_bones(rig)]
+        moves = yield from rig.to_moves(clip, placement)
+        new = yield from carried(rig, moves)
+        old = yield from carried(rig, (yield from rig.to_moves(take.clip, placement)))
+        targets = yield from in_parts(*posed.shape[:2], lambda part: new[part] @ invert(old[part]) @ posed[part])
+        change = partial(_patch_bones, take, replace((yield from basis_against(rig, posed, known)), scales=scales))
     else:
-        scales = None
-        known, moves = rig.bones.rest[None], rig.to_moves(clip, take.to_engine @ np.array(armature.matrix_world))
-        targets = carried(rig, moves) @ rig.bones.rest[control_bones(rig)]
-        write = copy_with(lambda curves, basis: _rewrite_body(curves, armature, rig, basis, frames))
+        scales, known, moves = None, rig.bones.rest[None], (yield from rig.to_moves(clip, placement))
+        targets, change = (yield from rest_targets(rig, moves)), partial(_rewrite_body, rig, frames, holds)
     with rehearsal(context, armature, rig, frames, write) as rehearse:
-        basis, poses = solve(rig, targets, known, rehearse, scales)
-    revised = write(basis)
-    remember_unkeyed(armature, source, revised)
-    return revised.action, astray(rig, moves, poses) + play(armature, revised)
+        basis, poses = yield from solve(rig, targets, known, rehearse, scales)
+    warnings = astray(rig, moves, poses)
+    revised = yield from write(basis)
+    with draft(revised.action):
+        yield None
+        unchanged_action(context, armature, take)
+        remember_unkeyed(armature, source, revised)
+    return revised, warnings
 
 
 def _can_patch(take: Take, clip: Clip) -> bool:
@@ -95,10 +111,11 @@ def _keyed_scales(curves: Curves, armature: bpy.types.Object, take: Take) -> Arr
     return scales
 
 
-def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before: Basis, after: Basis) -> None:
+def _patch_bones(take: Take, before: Basis, curves: Curves, after: Basis) -> Steps[None]:
     rig = take.rig
     turns = quat.angle(quat.multiply(quat.inverse(before.rotations), after.rotations))
     shifts = length(after.locations - before.locations) * rig.share_of_height
+    yield None
     existing = {(curve.data_path, curve.array_index): curve for curve in curves.all()}
     cycles = {key: modes for key, curve in existing.items() if (modes := cycle_of(curve))}
     for column, bone in enumerate(after.bones):
@@ -110,14 +127,15 @@ def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before:
         ):
             if not changed.any():
                 continue
-            path, unkeyed = f"{bone_path(name)}.{attribute}", getattr(armature.pose.bones[name], attribute)
-            components = [existing.get((path, index)) for index in range(len(unkeyed))]
+            yield None
             if attribute == "location":
                 values = after.locations[:, column]
             elif attribute == "scale":
-                values = np.repeat(after.scales[:, [column]], len(components), axis=1)
+                values = np.repeat(after.scales[:, [column]], 3, axis=1)
             else:
                 values = rotation_values(after.rotations[:, [column]], mode)[:, 0]
+            path = f"{bone_path(name)}.{attribute}"
+            components = [existing.get((path, index)) for index in range(values.shape[1])]
             if all(curve and is_plain(curve) for curve in components):
                 if attribute.startswith("rotation") and turns[:, column].max() < np.pi / 2:
                     values = _spelled_like(values, components, take.frames, mode)
@@ -126,12 +144,13 @@ def _patch_bones(curves: Curves, armature: bpy.types.Object, take: Take, before:
             else:
                 for curve in filter(None, components):
                     curves.remove(curve)
-                curves.add([Channel(path, name, take.frames, values)])
+                yield from curves.add([Channel(path, name, take.frames, values)])
     # Past the action's end, a leg that was keyed anew must not freeze while the rest of the body repeats.
     for curve in curves.all() if cycles else ():
         key = curve.data_path, curve.array_index
         if not curve.modifiers and (key in cycles or key not in existing):
             set_cycle(curve, cycles.get(key))
+            yield None
 
 
 def _spelled_like(values: Array, components: list[bpy.types.FCurve], frames: Array, mode: str) -> Array:
@@ -148,7 +167,7 @@ def _spelled_like(values: Array, components: list[bpy.types.FCurve], frames: Arr
     return spellings[np.abs(spellings - old).sum(axis=-1).argmin(axis=0), np.arange(len(frames))]
 
 
-def _rewrite_body(curves: Curves, armature: bpy.types.Object, rig: Rig, basis: Basis, frames: Array) -> None:
+def _rewrite_body(rig: Rig, frames: Array, holds: list[Channel], curves: Curves, basis: Basis) -> Steps[None]:
     bones, roles = rig.bones, rig.skeleton.roles
     # The clip does not hold a control rig's face, nor the scale that shows or hides a prop.
     neck = rig.skeleton.rest[roles.get("neck", roles.get("head", roles["hips"])), 1] if "head" in roles else np.inf
@@ -156,12 +175,11 @@ def _rewrite_body(curves: Curves, armature: bpy.types.Object, rig: Rig, basis: B
     scaled = {f"{bone_path(bones.names[leaf])}.scale" for leaf in np.setdiff1d(np.arange(len(bones)), bones.parents)}
     body = np.union1d(held, basis.bones)
     replaced = {f"{bone_path(bones.names[bone])}.{attribute}" for bone in body for attribute in TRANSFORMS}
-    holds = object_holds(armature, frames)
     for curve in curves.all():
         if curve.data_path in OBJECT_TRANSFORMS or (curve.data_path in replaced and curve.data_path not in scaled):
             curves.remove(curve)
-    curves.add(
-        [*holds, *(channel for channel in bone_channels(bones, basis, held, frames) if channel.path not in scaled)]
-    )
+            yield None
+    channels = (channel for channel in bone_channels(bones, basis, held, frames) if channel.path not in scaled)
+    yield from curves.add(chain(holds, channels))
     if curves.action.use_frame_range:
         curves.action.frame_range = frames[0], frames[-1]

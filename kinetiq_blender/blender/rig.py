@@ -12,6 +12,7 @@ from ..motion import quat
 from ..motion.arrays import Array, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, clip_from_world, world_pose
+from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
 from ..retarget.matching import Adjustments
 from ..rigs.bone_map import BoneMap
@@ -23,6 +24,8 @@ from .bones import Bones, read_bones
 from .controls import Control, constraint_controls, limb_of
 from .key_vertices import with_saved_keys
 from .mesh import read_body
+from .parts import in_parts
+from .slicing import Steps, sliced
 from .space import apply, compose, invert, rotations_of, to_engine
 
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
@@ -65,6 +68,11 @@ class Rig:
         """One unit of the armature's space, as a share of the character's height."""
         return float(length(self.upright[:3, 0])) / self.height
 
+    def check_names(self, armature: bpy.types.Object) -> None:
+        """Call it after a pause, before the armature's bones are taken to be these."""
+        if tuple(armature.pose.bones.keys()) != self.bones.names:
+            raise KinetiqError(f"The bones of '{armature.name}' changed meanwhile. Try again.")
+
     def to_clip(self, poses: Array, placement: Array, fps: float) -> Clip:
         """From every bone's matrix (frames, bones, 4, 4). `placement` takes the armature's space to the engine's."""
         posed = placement[..., None, :, :] @ poses[:, self.joints]
@@ -72,12 +80,22 @@ class Rig:
         pose = Pose(quat.multiply(rotations_of(posed), quat.inverse(rest)), posed[..., :3, 3])
         return clip_from_world(self.skeleton, fps, pose)
 
-    def to_moves(self, clip: Clip, placement: Array) -> Array:
+    def to_long_clip(self, poses: Array, placements: Array, fps: float) -> Steps[Clip]:
+        """`to_clip` in steps, with a placement for each frame."""
+        return in_parts(len(poses), len(self.joints), lambda part: self.to_clip(poses[part], placements[part], fps))
+
+    def to_moves(self, clip: Clip, placement: Array) -> Steps[Array]:
         """Transforms (frames, joints, 4, 4), in the armature's space, that take each joint from rest to the clip."""
-        pose = world_pose(clip)
-        moves = compose(quat.to_matrix(pose.rotations), pose.positions)
-        moves[..., :3, 3] = apply(moves, -self.skeleton.rest)
-        return invert(placement)[..., None, :, :] @ moves @ self.upright
+        back = np.broadcast_to(invert(placement), (clip.frames, 4, 4))[:, None]
+        return in_parts(clip.frames, len(self.joints), lambda part: back[part] @ joint_moves(clip, part) @ self.upright)
+
+
+def joint_moves(clip: Clip, frames: slice) -> Array:
+    """Transforms (frames, joints, 4, 4), in the clip's own space, that take each joint from rest to the clip."""
+    pose = world_pose(crop(clip, frames.start, frames.stop))
+    moves = compose(quat.to_matrix(pose.rotations), pose.positions)
+    moves[..., :3, 3] = apply(moves, -clip.skeleton.rest)
+    return moves
 
 
 def unmapped_rig(armature: bpy.types.Object, also: Iterable[str] = ()) -> Rig:
@@ -93,7 +111,8 @@ def unmapped_rig(armature: bpy.types.Object, also: Iterable[str] = ()) -> Rig:
     return Rig(bones, joints, skeleton, upright)
 
 
-def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: bool = True) -> Rig:
+@sliced
+def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: bool = True) -> Steps[Rig]:
     """By the armature's bone map if it has one. Raises if the rig cannot be animated."""
     saved = saved_map(armature)
     bone_map = saved or BoneMap()
@@ -103,11 +122,14 @@ def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: 
     if strays := sorted(set(bone_map.bones.values()) - set(bare.skeleton.names)):
         raise KinetiqError(f"On a Rigify rig a role takes a DEF- bone, not '{strays[0]}'. Correct the Bone Map panel.")
     skeleton = saved.apply(bare.skeleton) if saved else map_roles(bare.skeleton)
-    body = read_body(context, armature, bones) if with_body else None
+    root_scale, world_up = _root_scale(armature, bones, joints, skeleton), np.array(armature.matrix_world)[2, :3]
+    body = (yield from read_body.sliced(context, armature, bones)) if with_body else None
     if body:
+        yield None
         body = replace(body, joints=np.maximum(bones.nearest(joints), 0)[body.joints])
-    root_scale = _root_scale(armature, bones, joints, skeleton)
-    upright, skeleton, body = _stood_up(armature, bones.heads[joints], skeleton, body, root_scale)
+    upright, skeleton, body = _stood_up(world_up, bones.heads[joints], skeleton, body, root_scale)
+    yield None
+    bare.check_names(armature)
     body = body and with_saved_keys(armature, skeleton, body, upright)
 
     if rigify.is_rigify(armature, bones):
@@ -152,7 +174,7 @@ def _nearest_axis(direction: Array) -> Array:
 
 
 def _stood_up(
-    armature: bpy.types.Object, heads: Array, skeleton: Skeleton, body: Body | None, scale: float
+    world_up: Array, heads: Array, skeleton: Skeleton, body: Body | None, scale: float
 ) -> tuple[Array, Skeleton, Body | None]:
     """From the armature's space to an upright rest pose on y = 0, and the skeleton and body so placed."""
 
@@ -160,7 +182,6 @@ def _stood_up(
         moved = body and replace(body, vertices=apply(upright, body.vertices))
         return upright, replace(skeleton, rest=apply(upright, heads)), moved
 
-    world_up = np.array(armature.matrix_world)[2, :3]
     up = _rest_up(body_axis(replace(skeleton, rest=heads)), world_up) * length(world_up) * scale
     _, standing, surface = on_origin = placed(to_engine(up, 0.0))
     sole = middle(standing, "Foot")[1] - ankle_height(standing, surface)

@@ -23,9 +23,10 @@ from ..formats.gltf.reader import GltfCharacter, read_character
 from ..motion.arrays import Array
 from .bones import Bones
 from .importing import temporary_data
-from .mesh import rest_placement, skin_weights
+from .mesh import binding_of, skin_weights
+from .slicing import Steps
 from .space import TO_Y_UP, compose, read_array
-from .stage import open_stage
+from .stage import Stage, open_stage
 
 _VERTEX = "_KINETIQ_VERTEX"  # the exporter splits and reorders vertices, and this attribute says which each was
 _SET_SIZE = 4
@@ -69,26 +70,27 @@ def read_skins(
     owners: Sequence[bpy.types.Object],
     bones: Bones,
     rest: Array,
-) -> Skins:
+) -> Steps[Skins]:
     """`rest` (4, 4) takes the armature's space to the file's."""
     notes, sources = list[str](), {}
-    with temporary_data():
-        collection = bpy.data.collections.new("Kinetiq Export")
-        for owner in owners:
-            mesh = _shaped_copy(context, owner, notes)
-            placement = compose(TO_Y_UP.T, np.zeros(3)) @ rest @ rest_placement(owner, armature, bones)
+    bindings = [binding_of(owner, armature, bones) for owner in owners]
+    with open_stage(context.scene) as stage:
+        for owner, binding in zip(owners, bindings, strict=True):
+            mesh = yield from _shaped_copy(context, stage, owner, notes)
+            placement = compose(TO_Y_UP.T, np.zeros(3)) @ rest @ binding.placement
             if not mesh.polygons or not np.linalg.det(placement):
                 notes.append(f"Left out '{owner.name}', which has no faces or no size.")
                 continue
-            weights = skin_weights(owner, mesh, armature, bones)
-            if loose := int((~weights[1].any(axis=1)).sum()):
+            weights = yield from skin_weights(mesh, binding)
+            if loose := int((weights[1][:, 0] == 0).sum()):
                 notes.append(f"{loose:,} vertices of '{owner.name}' have no weights, and follow the first bone.")
             _make_plain(mesh, owner, placement)
-            copy = bpy.data.objects.new(owner.name, mesh)
-            collection.objects.link(copy)
+            copy = stage.own(bpy.data.objects.new(owner.name, mesh))
+            stage.scene.collection.objects.link(copy)
             sources[copy.name] = owner.name, owner.data.name, weights
-        context.scene.collection.children.link(collection)
-        document = _exported(context, collection) if sources else Document()
+            yield None
+        document = _exported(context, stage.scene.collection.objects) if sources else Document()
+    yield None
     found = {}
     for index, node in enumerate(document.json.get("nodes", [])):
         if "mesh" in node:
@@ -96,7 +98,7 @@ def read_skins(
     return Skins(document, found, tuple(notes))
 
 
-def dressed(character: Character, skins: Skins, joint_of_bone: Array) -> GltfCharacter:
+def dressed(character: Character, skins: Skins, joint_of_bone: Array) -> Steps[GltfCharacter]:
     """The bare character with these meshes on it."""
     document, bare = skins.document, built_rig(character).document
     meshes = [document.json["nodes"][index] for index in skins.weights]
@@ -104,6 +106,7 @@ def dressed(character: Character, skins: Skins, joint_of_bone: Array) -> GltfCha
         for primitive in document.json["meshes"][node["mesh"]]["primitives"]:
             vertices = np.rint(document.accessor(primitive["attributes"].pop(_VERTEX))[:, 0]).astype(int)
             primitive["attributes"] |= _skin_attributes(document, joint_of_bone[bones[vertices]], shares[vertices])
+            yield None
     (skin,) = bare.json["skins"]
     skin["inverseBindMatrices"] = document.add_accessor(bare.accessor(skin["inverseBindMatrices"]))
     nodes = bare.json["nodes"]
@@ -111,7 +114,9 @@ def dressed(character: Character, skins: Skins, joint_of_bone: Array) -> GltfCha
     nodes += [{"name": node["name"], "mesh": node["mesh"], "skin": 0} for node in meshes]
     document.json |= {"asset": bare.json["asset"], "nodes": nodes, "skins": [skin]}
     document.json |= {"scenes": [{"nodes": scene}], "scene": 0}
-    result = read_character(document.to_glb())
+    data = document.to_glb()
+    yield None
+    result = read_character(data)
     result.rig.document.views[:] = map(bytes, result.rig.document.views)  # so that it can be sent to a worker
     return result
 
@@ -129,10 +134,12 @@ def _skin_attributes(document: Document, joints: Array, shares: Array) -> Iterat
             yield f"WEIGHTS_{number}", document.add_accessor(shares[:, columns], VERTEX_BUFFER)
 
 
-def _shaped_copy(context: bpy.types.Context, owner: bpy.types.Object, notes: list[str]) -> bpy.types.Mesh:
+def _shaped_copy(
+    context: bpy.types.Context, keeper: Stage, owner: bpy.types.Object, notes: list[str]
+) -> Steps[bpy.types.Mesh]:
     """The mesh with the modifiers that do not depend on the pose applied to it, and to each of its shape keys."""
     if all(each.type in _POSING_MODIFIERS or not each.show_viewport for each in owner.modifiers):
-        return owner.data.copy()
+        return keeper.own(owner.data.copy())
     with open_stage(context.scene) as stage:
         copy = stage.add(owner)
         copy.animation_data_clear()
@@ -147,16 +154,18 @@ def _shaped_copy(context: bpy.types.Context, owner: bpy.types.Object, notes: lis
             return copy.evaluated_get(graph), graph
 
         basis, graph = showing(0)
-        mesh = bpy.data.meshes.new_from_object(basis, preserve_all_data_layers=True, depsgraph=graph)
-        holder = bpy.data.objects.new(owner.name, mesh)
-        for index, key in enumerate(owner.data.shape_keys.key_blocks if owner.data.shape_keys else ()):
+        mesh = keeper.own(bpy.data.meshes.new_from_object(basis, preserve_all_data_layers=True, depsgraph=graph))
+        holder = stage.own(bpy.data.objects.new(owner.name, mesh))
+        keys = owner.data.shape_keys.key_blocks if owner.data.shape_keys else ()
+        for index, (name, *slider) in enumerate([(k.name, k.slider_min, k.slider_max, k.value) for k in keys]):
+            yield None
             points = read_array(showing(index)[0].data.vertices, "co", 3)
             if len(points) != len(mesh.vertices):
-                notes.append(f"Left out shape key '{key.name}' of '{owner.name}': its modifiers give other vertices.")
+                notes.append(f"Left out shape key '{name}' of '{owner.name}': its modifiers give other vertices.")
                 continue
-            shape = holder.shape_key_add(name=key.name, from_mix=False)
+            shape = holder.shape_key_add(name=name, from_mix=False)
             shape.data.foreach_set("co", points.ravel())
-            shape.slider_min, shape.slider_max, shape.value = key.slider_min, key.slider_max, key.value
+            shape.slider_min, shape.slider_max, shape.value = slider
     return mesh
 
 
@@ -173,11 +182,15 @@ def _make_plain(mesh: bpy.types.Mesh, owner: bpy.types.Object, placement: Array)
     numbers.data.foreach_set("value", np.arange(len(mesh.vertices), dtype=np.float32))
 
 
-def _exported(context: bpy.types.Context, collection: bpy.types.Collection) -> Document:
+def _exported(context: bpy.types.Context, objects: Sequence[bpy.types.Object]) -> Document:
     if "io_scene_gltf2" not in context.preferences.addons:
         raise KinetiqError("Blender's glTF add-on writes the meshes. Turn on 'glTF 2.0 format' in the preferences.")
-    context.view_layer.update()
-    with tempfile.TemporaryDirectory(prefix="kinetiq-") as folder:
+    with temporary_data(), tempfile.TemporaryDirectory(prefix="kinetiq-") as folder:
+        collection = bpy.data.collections.new("Kinetiq Export")
+        for each in objects:
+            collection.objects.link(each)
+        context.scene.collection.children.link(collection)
+        context.view_layer.update()
         path = Path(folder, "meshes.glb")
         try:
             # With no active object, it leaves the user's mode alone.

@@ -8,15 +8,17 @@ import numpy as np
 
 from ..batch.workers import Workers
 from ..errors import KinetiqError
-from ..protocol.link import Call, Progress
+from ..protocol.link import Call, Link, Progress
 from . import record
-from .armature import check_writable
+from .armature import check_writable, still_there
 from .backend import python_command
-from .bones import read_bones
-from .rig import Rig
+from .bones import Bones, read_bones
+from .take import Take
+from .web_editor import server
 
 Result = TypeVar("Result")
 
+link = Link(python_command)
 workers = Workers(python_command, 1)
 """The child stays between jobs, and so remembers the characters that it has prepared."""
 
@@ -32,19 +34,24 @@ def here(stage: str, function: Callable[..., Result], /, *arguments: Any) -> Cal
     return function(*arguments)
 
 
-def still_there(context: bpy.types.Context, session_uid: int) -> bpy.types.Object:
-    """Meanwhile the animator may have renamed or deleted the rig, or pressed undo."""
-    armature = next((each for each in context.scene.objects if each.session_uid == session_uid), None)
-    if armature is None:
-        raise KinetiqError("The character is no longer in this scene. Select one and try again.")
-    return armature
+def close() -> None:
+    """End the child processes."""
+    link.close()
+    server.close()
+    workers.close()
 
 
-def check_same_bones(context: bpy.types.Context, armature: bpy.types.Object, rig: Rig) -> None:
-    check_writable(context, armature)
-    now, then = read_bones(armature), rig.bones
+def check_same_bones(context: bpy.types.Context, armature: bpy.types.Object, then: Bones) -> None:
+    check_writable(context, still_there(context, armature.session_uid))
+    now = read_bones(armature)
     if (now.names, now.rotation_modes) != (then.names, then.rotation_modes) or not np.allclose(now.rest, then.rest):
         raise KinetiqError(f"The bones of '{armature.name}' changed meanwhile. Try again.")
+
+
+def unchanged_action(context: bpy.types.Context, armature: bpy.types.Object, take: Take) -> bpy.types.Action:
+    """The take's action, if it and the bones are as they were read."""
+    check_same_bones(context, armature, take.rig.bones)
+    return same_action(armature, take.action_name, take.checksum)
 
 
 def same_action(armature: bpy.types.Object, name: str, checksum: str) -> bpy.types.Action:

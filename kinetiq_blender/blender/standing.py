@@ -15,7 +15,8 @@ from ..retarget.placement import Placement, skew
 from ..retarget.placement import placement as placement_of
 from ..rigs.stance import ankle_height, foot_joints, middle, pair
 from .action import is_animated
-from .mesh import follows
+from .following import follows
+from .playback import scene_fps
 from .rig import NEAR_FLOOR, Rig
 from .space import BLENDER_UP, apply, invert, to_engine
 from .stage import Samples, open_stage, sample
@@ -30,11 +31,8 @@ _FURTHEST_FLOATING = 0.2
 """A motion that stands on nothing within this share of the character's height of a floor has missed that floor."""
 _MOST_HITS = 32
 _MOST_POSES = 40
+_MOST_SOLE_VERTICES = 3_000
 _FLAT_FOOT_RAD = np.radians(5)
-
-
-def scene_fps(scene: bpy.types.Scene) -> float:
-    return float(scene.render.fps / scene.render.fps_base)
 
 
 def world_to_engine(reference: Array, floor: float) -> Array:
@@ -50,9 +48,9 @@ def present_pose(context: bpy.types.Context, armature: bpy.types.Object, rig: Ri
     if is_animated(armature):
         bears = partial(has_surface_at, context, armature)
         with open_stage(scene) as stage:
-            played = stage.play(stage.add(armature), scene.frame_current + _AROUND_S * scene_fps(scene))
-        sound = np.isfinite(played.poses).all(axis=(1, 2, 3)) & np.isfinite(played.worlds).all(axis=(1, 2))
-        nearby = Samples(*(np.concatenate([first, rest[sound]]) for first, rest in zip(now, played, strict=True)))
+            around = stage.play(stage.add(armature), scene.frame_current + _AROUND_S * scene_fps(scene))
+        sound = np.isfinite(around.poses).all(axis=(1, 2, 3)) & np.isfinite(around.worlds).all(axis=(1, 2))
+        nearby = Samples(*(np.concatenate([first, rest[sound]]) for first, rest in zip(now, around, strict=True)))
     placement = world_to_engine(now.worlds[0], find_floor(rig, nearby, bears)) @ now.worlds[0]
     return rig.to_clip(now.poses, placement, scene_fps(scene)), placement
 
@@ -115,6 +113,7 @@ def find_floor(rig: Rig, samples: Samples, bears: Callable[[Array, float], bool]
     feet = foot_joints(rig.skeleton)
     vertices = np.flatnonzero(np.isin(rig.body.joints[:, 0], feet) if rig.body else [])
     if rig.body and len(vertices):
+        vertices = vertices[:: 1 + len(vertices) // _MOST_SOLE_VERTICES]
         soles = skin(rig.body, rig.skeleton, pose, vertices)[..., 1].min(axis=1)
     else:
         soles = pose.positions[:, feet, 1].min(axis=1) - rig.skeleton.rest[feet, 1].min()

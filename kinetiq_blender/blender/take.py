@@ -11,12 +11,15 @@ from ..errors import KinetiqError
 from ..formats.reading import MAX_JOINT_FRAMES
 from ..motion.arrays import Array
 from ..motion.clip import Clip
+from . import record
 from .armature import check_readable
 from .controls import Follow, limb_of
 from .curves import Curves
+from .playback import scene_fps
 from .rig import Rig, read_rig
-from .stage import Samples, open_stage
-from .standing import find_floor, has_surface_at, scene_fps, world_to_engine
+from .slicing import Steps, sliced
+from .stage import Samples, played
+from .standing import find_floor, has_surface_at, world_to_engine
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,6 +28,7 @@ class Take:
 
     Frame 0 of the clip is the scene's `first_frame`. `to_engine` (4, 4) takes Blender's world to the clip's space,
     where the floor on which the character stands is y = 0. Travel keyed on the object is part of the clip.
+    `checksum` is of the action's keys as they were read.
     """
 
     rig: Rig
@@ -33,6 +37,7 @@ class Take:
     first_frame: int
     to_engine: Array
     samples: Samples
+    checksum: str
 
     @property
     def frames(self) -> Array:
@@ -54,30 +59,43 @@ class Take:
         return tuple(skeleton.names[joint] for joint in sorted(joints))
 
 
+@sliced
 def read_take(
     context: bpy.types.Context,
     armature: bpy.types.Object,
     action: bpy.types.Action | None = None,
     like: Take | None = None,
-) -> Take:
+) -> Steps[Take]:
     """The active action, or another, played alone at the scene's rate. With `like`, on that take's rig and floor."""
     check_readable(context, armature)
     curves = Curves.of(action, armature) if action else Curves.used_by(armature.animation_data)
     if not curves or not curves.all():
         lack = f"The action '{curves.action.name}' has no keys for" if curves else "There is no action on"
         raise KinetiqError(f"{lack} '{armature.name}'. Generate a motion, or choose one in the Action editor.")
-    rig = like.rig if like else read_rig(context, armature)
-    frames = whole_frames(armature, *curves.action.frame_range)
-    with open_stage(context.scene) as stage:
-        samples = stage.play(stage.add_playing(armature, curves), frames)
-    check_numbers(armature, rig, samples, frames)
+    frames, checksum = whole_frames(armature, *curves.action.frame_range), record.checksum(curves.action, armature)
+    yield None
+    rig = like.rig if like else (yield from read_rig.sliced(context, armature))
+    samples = yield from sound_samples(context.scene, armature, rig, frames, curves)
     if like:
         to_engine = like.to_engine
     else:
         floor = find_floor(rig, samples, partial(has_surface_at, context, armature))
         to_engine = world_to_engine(np.array(armature.matrix_world), floor)
-    clip = rig.to_clip(samples.poses, to_engine @ samples.worlds, scene_fps(context.scene))
-    return Take(rig, clip, curves.action.name, frames[0], to_engine, samples)
+    yield None
+    clip = yield from rig.to_long_clip(samples.poses, to_engine @ samples.worlds, scene_fps(context.scene))
+    return Take(rig, clip, curves.action.name, frames[0], to_engine, samples, checksum)
+
+
+def sound_samples(
+    scene: bpy.types.Scene, armature: bpy.types.Object, rig: Rig, frames: Sequence[int], curves: Curves | None = None
+) -> Steps[Samples]:
+    """What the armature does on screen, or with these curves alone. Raises unless it is all numbers."""
+    rig.check_names(armature)
+    samples = yield from played(scene, armature, frames, curves)
+    yield None
+    check_numbers(armature, rig, samples, frames)
+    yield None
+    return samples
 
 
 def whole_frames(armature: bpy.types.Object, first: float, last: float) -> range:

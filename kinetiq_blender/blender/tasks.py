@@ -1,18 +1,46 @@
 """The long work behind the operators. It may run in a child process, so it imports nothing of Blender's."""
 
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import fields, replace
+from pathlib import Path
 
 from ..batch.worker import report
+from ..body.character import Character
 from ..body.surface import Body
 from ..direct.direction import Direction
 from ..direct.finish import DirectionReport, finish
+from ..edit.mirror import mirror
+from ..edit.planting import is_planted
+from ..formats.options import ReadOptions
+from ..formats.reading import Reading, check_size
+from ..formats.registry import load_motion
 from ..motion.clip import Clip
+from ..motion.resample import resample
 from ..refine.pipeline import RefineReport, refine
 from ..refine.quality import Quality, assess
 from ..refine.settings import Footing, RefineSettings
 from ..retarget.pipeline import RetargetReport, retarget
 from ..retarget.together import Casting, retarget_together
+
+
+def read(path: Path, options: ReadOptions) -> Reading:
+    """Without the file's own document, which a character of some formats carries for writing back."""
+    reading = load_motion(path, options)
+    plain = Character(**{field.name: getattr(reading.character, field.name) for field in fields(Character)})
+    return replace(reading, character=plain)
+
+
+def at_rate(clip: Clip, fps: float) -> Clip:
+    """Blender keeps its rate in single precision, and a file rounds it, so 29.97 is not quite itself."""
+    check_size(round(clip.seconds * fps), len(clip.skeleton))
+    is_same = abs(clip.seconds * fps - (clip.frames - 1)) < 0.5
+    return replace(clip, fps=fps) if is_same else resample(clip, fps)
+
+
+def mirrored(clip: Clip, body: Body | None) -> tuple[Clip, bool]:
+    """The mirror image, and whether its feet have come loose."""
+    image = mirror(clip)
+    return image, not is_planted(assess(image, body)) and is_planted(assess(clip, body))
 
 
 def retargeted(cast: Sequence[Casting]) -> list[tuple[Clip, RetargetReport]]:

@@ -1,6 +1,6 @@
 """Fewer keys, for curves that can be edited by hand, within a stated error in metres."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -61,22 +61,44 @@ def reduce_keys(tracks: Sequence[Track], error_m: float, measure: Callable[[Sequ
     `measure` plays keys on the host's own rig, and returns the farthest that any point strays on any frame. So the
     bound holds through whatever lies between a curve and the body: rotation modes, constraints, IK.
     """
-    if not 0 < error_m < np.inf:
-        raise KinetiqError(f"The allowed error is {error_m:g} m. Set a distance above zero.")
+    trials, error = search(tracks, error_m), 0.0
+    try:
+        keys = next(trials)
+        while True:
+            error = error if keys is None else measure(keys)
+            keys = trials.send(error)
+    except StopIteration as end:
+        return end.value
+
+
+def search(tracks: Sequence[Track], error_m: float) -> Generator[tuple[Keys, ...] | None, float, Reduction]:
+    """`reduce_keys` for a host that must not wait. It yields keys to be sent their error, and None between tracks."""
+    check_error(error_m)
     fits = [_Fit(track) for track in tracks]
+
+    def trial(tolerance_m: float) -> Generator[tuple[Keys, ...] | None, float, Reduction]:
+        keys = []
+        for fit in fits:
+            keys.append(fit.keys(tolerance_m))
+            yield None
+        return Reduction(tuple(keys), (yield tuple(keys)))
+
     share, good, bad, best = FIRST_SHARE, 0.0, np.inf, None
     for finished in range(1, MOST_ROUNDS + 1):
-        keys = tuple(fit.keys(share * error_m) for fit in fits)
-        error = measure(keys)
-        if error <= error_m:
-            good, best = share, Reduction(keys, error)
+        tried = yield from trial(share * error_m)
+        if (error := tried.error_m) <= error_m:
+            good, best = share, tried
         else:
             bad = share
         if best and (finished >= ROUNDS or best.error_m > AIM * error_m):
             return best
         share = np.sqrt(good * bad) if best and bad < np.inf else share * AIM * error_m / max(error, error_m / 2)
-    keys = tuple(fit.keys(0.0) for fit in fits)
-    return Reduction(keys, measure(keys))
+    return (yield from trial(0.0))
+
+
+def check_error(error_m: float) -> None:
+    if not 0 < error_m < np.inf:
+        raise KinetiqError(f"The allowed error is {error_m:g} m. Set a distance above zero.")
 
 
 class _Fit:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ..body.surface import Body
+from ..defaults import SHORTEST_LOOP_S
 from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array, length
@@ -20,7 +21,6 @@ from .likeness import accelerations, distances, features, strain
 from .planting import is_planted, with_contacts
 from .rehung import Rehung, from_places, places_of
 
-SHORTEST_S = 0.5
 FEWEST_STEPS = 4
 # A cycle that turns less than this is meant to go straight, and is straightened. One that turns more keeps its turn.
 WIDEST_VEER_RAD = np.radians(45)
@@ -51,7 +51,7 @@ class Loop:
     turn_rad: float
 
 
-def find_loop(clip: Clip, shortest_s: float = SHORTEST_S) -> Loop:
+def find_loop(clip: Clip, shortest_s: float = SHORTEST_LOOP_S) -> Loop:
     """The cycle of at least this length that closes best, in a clip on a mapped skeleton."""
     if not 0 <= shortest_s < np.inf:
         raise KinetiqError(f"The shortest loop is {shortest_s:g} s. Set a length of zero or more.")

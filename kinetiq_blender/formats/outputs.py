@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..body.character import Character
+from ..defaults import WRITTEN_SUFFIXES as SUFFIXES
 from ..errors import KinetiqError
 from ..motion.clip import Clip
 from ..rigs.platforms import SKELETONS, platform
@@ -101,7 +102,6 @@ OUTPUTS = (
     Output(".npy", "HumanML3D .npy", lambda clip, *_: Exported(array_writer.write_motion(clip)), (), (None, "smpl")),
     Output(".npz", "SMPL .npz", lambda clip, *_: Exported(array_writer.write_smpl(clip)), (), (None, "smpl")),
 )
-SUFFIXES = tuple(dict.fromkeys(output.suffix for output in OUTPUTS))
 
 
 def output_for(suffix: str, skeleton: str | None) -> Output:

@@ -3,13 +3,12 @@
 import re
 from typing import NamedTuple
 
+from ..defaults import ARRAY_SUFFIXES as ARRAYS
+from ..defaults import GLTF_SUFFIXES as GLTF
+from ..defaults import READ_SUFFIXES as _READ
 from ..errors import KinetiqError
 from .text import decode
 
-GLTF = (".glb", ".gltf", ".vrm", ".vrma")
-ARRAYS = (".npy", ".npz", ".pkl", ".pt")
-
-_READ = (*GLTF, *ARRAYS, ".bvh", ".amc", ".fbx")
 _HEAD_BYTES = 4096
 _AGAIN = "Download the file itself again."
 _UNPACK = "Unpack it, and open what is in it."

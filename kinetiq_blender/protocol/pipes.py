@@ -56,7 +56,7 @@ class Child:
     def receive(self) -> Json | None:
         """The next message, or None if it has not come yet. Raises EOFError when none ever will."""
         while b"\n" not in self._unread:
-            if not _readable(self._output):
+            if not readable(self._output):
                 return None
             if not (chunk := self._output.read(READ_BYTES)):
                 raise EOFError
@@ -99,7 +99,7 @@ def _line(message: Json) -> bytes:
     return json.dumps(message).encode() + b"\n"
 
 
-def _readable(pipe: IO[bytes]) -> bool:
+def readable(pipe: IO[bytes]) -> bool:
     if sys.platform == "win32":  # where select takes only sockets
         import _winapi
         import msvcrt

@@ -3,12 +3,15 @@
 import math
 from dataclasses import dataclass, field, replace
 from enum import Enum
+from typing import TYPE_CHECKING
 
+from ..defaults import KEEP_CONTACTS
 from ..errors import KinetiqError
-from .ground import Ground
+
+if TYPE_CHECKING:
+    from .ground import Ground
 
 PASSES = ("smooth", "limits", "floor", "drift", "lock", "penetration")
-KEEP_CONTACTS = 0.75
 
 
 class Footing(Enum):
@@ -112,6 +115,12 @@ class ContactSettings:
         check_range("contact speed", self.speed_m_s, 0.001)
 
 
+def _level_ground() -> "Ground":
+    from .ground import Ground  # late, as the add-on reads the defaults here before it loads numpy
+
+    return Ground()
+
+
 @dataclass(frozen=True)
 class RefineSettings:
     """A pass that is None does not run, and a `footing` of None is recognised from the motion.
@@ -126,7 +135,7 @@ class RefineSettings:
     lock: LockSettings | None = LockSettings()
     penetration: PenetrationSettings | None = PenetrationSettings()
     contacts: ContactSettings = ContactSettings()
-    ground: Ground = field(default_factory=Ground)
+    ground: "Ground" = field(default_factory=_level_ground)
     footing: Footing | None = None
     frames: tuple[int, int] | None = None
     joints: tuple[str, ...] | None = None

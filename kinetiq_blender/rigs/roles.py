@@ -1,5 +1,7 @@
 """The humanoid roles that a joint can play. The names are those of VRM 1.0."""
 
+import re
+
 SIDES = ("left", "right")
 SPINE = ("hips", "spine", "chest", "upperChest", "neck", "head")
 ARM = ("Shoulder", "UpperArm", "LowerArm", "Hand")
@@ -33,6 +35,13 @@ def _hierarchy() -> dict[str, str | None]:
 
 PARENT_ROLE = _hierarchy()
 ROLES = tuple(PARENT_ROLE)
+REQUIRED_ROLES = (*(role for side in SIDES for role in sided(side, LEG[:3])), "hips")
+LIMBS = tuple(sided(side, parts) for side in SIDES for parts in (ARM[1:], LEG[:3]))
+
+
+def role_label(role: str) -> str:
+    """A role in words: "left upper leg"."""
+    return re.sub(r"[A-Z]", lambda capital: " " + capital[0].lower(), role)
 
 
 def mirrored(role: str) -> str:

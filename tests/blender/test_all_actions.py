@@ -26,7 +26,7 @@ def rig(extension, mannequin_rig, tmp_path):
     curves("Broken", mannequin_rig)[0].keyframe_points[0].co.y = np.nan
     curves("Broken", mannequin_rig)[0].modifiers.new("GENERATOR").coefficients[0] = np.nan
     other = Curves.new("Wag", mannequin_rig)
-    other.add([('pose.bones["Tail"].location', "Tail", np.arange(2), np.zeros((2, 3)))])
+    list(other.add([('pose.bones["Tail"].location', "Tail", np.arange(2), np.zeros((2, 3)))]))
     return mannequin_rig
 
 

@@ -12,23 +12,13 @@ import numpy as np
 from ...body.character import Character, Space
 from ...body.fitting import fitted_mannequin
 from ...body.mannequin import mannequin
+from ...defaults import SKELETONS
 from ...errors import KinetiqError
 from ...motion.arrays import Array, frozen, unit
 from ...motion.skeleton import Skeleton
 from .blocks import Box, with_blocks
 
 VERSION = 1
-SKELETONS = {
-    "sl-classic": "Second Life Classic",
-    "sl-bento": "Second Life Bento",
-    "unity": "Unity Humanoid",
-    "ue5": "Unreal Engine 5 Mannequin",
-    "ue4": "Unreal Engine 4 Mannequin",
-    "r15": "Roblox R15",
-    "r6": "Roblox R6",
-    "smpl": "SMPL",
-    "mixamo": "Mixamo",
-}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,15 +1,12 @@
 """Contacts on screen: a ring around each planted part in the viewport, and a bar for each contact in the timeline."""
 
-from typing import Any
-
 import bpy
 import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ..kinetiq_blender.blender.armature import find_armature
-from ..kinetiq_blender.blender.record import PARTS, playing
-from ..kinetiq_blender.motion.arrays import Array
+from ...kinetiq_blender.blender.record import PARTS
+from ...kinetiq_blender.motion.arrays import Array
 
 LEFT_COLOUR = (0.25, 0.65, 1.0, 0.9)
 RIGHT_COLOUR = (1.0, 0.55, 0.15, 0.9)
@@ -20,19 +17,8 @@ LANE_PX = 6
 BAR_PX = 4
 LANES_ABOVE_PX = 16  # clears the scroll bar
 
-_handlers: list[tuple[Any, Any]] = []
 
-
-def _shown() -> tuple[bpy.types.Object, bpy.types.PropertyGroup] | None:
-    armature = find_armature(bpy.context) if bpy.context.scene.kinetiq.show_contacts else None
-    action = playing(armature)
-    return (armature, action.kinetiq) if action and action.kinetiq.contacts else None
-
-
-def _draw_rings() -> None:
-    if not bpy.context.space_data.overlay.show_overlays or not (shown := _shown()):
-        return
-    armature, kept = shown
+def draw_rings(armature: bpy.types.Object, kept: bpy.types.PropertyGroup) -> None:
     bones = {part.name: armature.pose.bones.get(part.bone) for part in kept.parts}
     heads = {part: np.array(armature.matrix_world @ bone.head) for part, bone in bones.items() if bone}
     if not {"leftFoot", "leftLowerLeg"} <= heads.keys():  # the action was made on another rig
@@ -46,10 +32,7 @@ def _draw_rings() -> None:
             _draw_strip(heads[span.part] + ring, span.part)
 
 
-def _draw_bars() -> None:
-    if not (shown := _shown()):
-        return
-    armature, kept = shown
+def draw_bars(armature: bpy.types.Object, kept: bpy.types.PropertyGroup) -> None:
     view, scale = bpy.context.region.view2d, bpy.context.preferences.system.ui_scale
     for span in kept.contacts:
         ends = (armature.animation_data.nla_tweak_strip_time_to_scene(at) for at in (span.first - 0.5, span.last + 0.5))
@@ -68,17 +51,3 @@ def _draw_strip(points: Array, part: str) -> None:
     gpu.state.blend_set("ALPHA")
     batch_for_shader(shader, "TRI_STRIP", {"pos": points.tolist()}).draw(shader)
     gpu.state.blend_set("NONE")
-
-
-def register() -> None:
-    for space, draw, stage in (
-        (bpy.types.SpaceView3D, _draw_rings, "POST_VIEW"),
-        (bpy.types.SpaceDopeSheetEditor, _draw_bars, "POST_PIXEL"),
-    ):
-        _handlers.append((space, space.draw_handler_add(draw, (), "WINDOW", stage)))
-
-
-def unregister() -> None:
-    while _handlers:
-        space, handler = _handlers.pop()
-        space.draw_handler_remove(handler, "WINDOW")

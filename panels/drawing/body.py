@@ -1,7 +1,5 @@
 """Drawn over the character: its key vertices, and rings where the report found penetration or lost contacts."""
 
-from typing import Any
-
 import blf
 import bpy
 import gpu
@@ -9,15 +7,13 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
-from ..kinetiq_blender.blender.armature import find_armature
-from ..kinetiq_blender.blender.key_vertices import saved_keys
-from ..kinetiq_blender.blender.marks import mark_position
-from ..kinetiq_blender.blender.record import playing
-from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.motion.arrays import Array
-from ..kinetiq_blender.rigs.mapping import role_label
-from ..operators.key_vertices import KINETIQ_OT_move_key_vertex, keys_in_view
-from .overlay import LEFT_COLOUR, RIGHT_COLOUR
+from ...kinetiq_blender.blender.key_vertices import saved_keys
+from ...kinetiq_blender.blender.marks import mark_position
+from ...kinetiq_blender.errors import KinetiqError
+from ...kinetiq_blender.motion.arrays import Array
+from ...kinetiq_blender.rigs.roles import role_label
+from ...operators.key_vertices import KINETIQ_OT_move_key_vertex, keys_in_view
+from .contacts import LEFT_COLOUR, RIGHT_COLOUR
 
 Colour = tuple[float, float, float, float]
 
@@ -30,21 +26,8 @@ MARK_PX, MARK_HOLE_PX = 14.0, 11.0
 TEXT_PX = 12
 SIDES = 20
 
-_handlers: list[Any] = []
 
-
-def _draw() -> None:
-    context = bpy.context
-    settings = context.scene.kinetiq
-    if not context.space_data.overlay.show_overlays or not (armature := find_armature(context)):
-        return
-    if settings.show_key_vertices:
-        _draw_keys(context, armature)
-    if settings.show_marks and (action := playing(armature)):
-        _draw_marks(context, armature, action)
-
-
-def _draw_keys(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+def draw_keys(context: bpy.types.Context, armature: bpy.types.Object) -> None:
     try:
         saved = saved_keys(armature)
     except KinetiqError:  # the Body panel says what is wrong
@@ -67,7 +50,7 @@ def _draw_keys(context: bpy.types.Context, armature: bpy.types.Object) -> None:
         _draw_text(seen[pointed_at][0], role_label(pointed_at).capitalize(), MIDDLE_COLOUR)
 
 
-def _draw_marks(context: bpy.types.Context, armature: bpy.types.Object, action: bpy.types.Action) -> None:
+def draw_marks(context: bpy.types.Context, armature: bpy.types.Object, action: bpy.types.Action) -> None:
     frame = armature.animation_data.nla_tweak_strip_time_to_scene(context.scene.frame_current, invert=True)
     room = 2 * MARK_PX * context.preferences.system.ui_scale
     for row in action.kinetiq.artefacts:
@@ -105,11 +88,3 @@ def _draw_text(place: Array, text: str, colour: Colour) -> None:
     blf.position(0, place[0] + (MARK_PX + 3) * scale, place[1] - TEXT_PX * scale / 3, 0)
     blf.draw(0, text)
     blf.disable(0, blf.SHADOW)
-
-
-def register() -> None:
-    _handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_PIXEL"))
-
-
-def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")

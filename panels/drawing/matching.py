@@ -7,18 +7,15 @@ import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
 
-from ..kinetiq_blender.blender.armature import find_armature
-from ..kinetiq_blender.blender.bone_map import PROPERTY
-from ..kinetiq_blender.blender.figure import matching_figure
-from ..kinetiq_blender.blender.rig import read_rig
-from ..kinetiq_blender.errors import KinetiqError
-from .sidebar import SidebarPanel
+from ...kinetiq_blender.blender.armature import find_armature
+from ...kinetiq_blender.blender.bone_map import saved_map
+from ...kinetiq_blender.blender.figure import matching_figure
+from ...kinetiq_blender.blender.rig import read_rig
+from ...kinetiq_blender.errors import KinetiqError
 
 COLOURS = ((1.0, 0.6, 0.1, 1.0), (0.3, 0.7, 1.0, 1.0))
 """Of the bones, and of the ticks that show which way each faces."""
 WIDTH_PX = 3.0
-
-_handlers: list[Any] = []
 
 
 @lru_cache(maxsize=1)
@@ -31,17 +28,13 @@ def _lines(*_state: Any) -> list[list[list[float]]]:
     return [lines.reshape(-1, 3).tolist() for lines in matching_figure(rig)]
 
 
-def _draw() -> None:
-    context = bpy.context
-    if context.scene.kinetiq_bone_map_view.table != "adjustments" or not context.space_data.overlay.show_overlays:
+def draw_figure(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    try:
+        bone_map = saved_map(armature)
+    except KinetiqError:  # the panel says what is wrong
         return
-    sidebar = next(region for region in context.area.regions if region.type == "UI")
-    is_open = context.space_data.show_region_ui and sidebar.active_panel_category == SidebarPanel.bl_category
-    armature = find_armature(context)
-    if not (is_open and armature and getattr(armature, PROPERTY)):
-        return
+    lines = _lines(armature.session_uid, bone_map.to_json(), armature.mode) if bone_map else []
     shader = gpu.shader.from_builtin("POLYLINE_UNIFORM_COLOR")
-    lines = _lines(armature.session_uid, getattr(armature, PROPERTY), armature.mode)
     with gpu.matrix.push_pop():
         gpu.matrix.multiply_matrix(armature.matrix_world)
         for points, colour in zip(lines, COLOURS, strict=False):
@@ -49,11 +42,3 @@ def _draw() -> None:
             shader.uniform_float("lineWidth", WIDTH_PX * context.preferences.system.ui_scale)
             shader.uniform_float("color", colour)
             batch_for_shader(shader, "LINES", {"pos": points}).draw(shader)
-
-
-def register() -> None:
-    _handlers.append(bpy.types.SpaceView3D.draw_handler_add(_draw, (), "WINDOW", "POST_VIEW"))
-
-
-def unregister() -> None:
-    bpy.types.SpaceView3D.draw_handler_remove(_handlers.pop(), "WINDOW")

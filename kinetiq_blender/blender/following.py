@@ -1,0 +1,32 @@
+"""Which meshes follow an armature."""
+
+import bpy
+
+
+def following_meshes(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.Object]:
+    return [o for o in context.scene.objects if o.type == "MESH" and follows(o, armature)]
+
+
+def shown_meshes(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.Object]:
+    following = following_meshes(context, armature)
+    # Animators often hide the whole character while they work on its rig.
+    return [o for o in following if o.visible_get()] or [o for o in following if not o.hide_render]
+
+
+def deforming_armature(mesh_object: bpy.types.Object) -> bpy.types.Object | None:
+    for modifier in mesh_object.modifiers:
+        if modifier.type == "ARMATURE" and modifier.object:
+            return modifier.object
+    return mesh_object.parent if mesh_object.parent_type == "ARMATURE" else None
+
+
+def follows(mesh_object: bpy.types.Object, armature: bpy.types.Object) -> bool:
+    return deforming_armature(mesh_object) == armature or bool(carrying_bone(mesh_object, armature))
+
+
+def carrying_bone(child: bpy.types.Object, armature: bpy.types.Object) -> str:
+    """The bone that an object hangs from, directly or through other objects, or an empty name."""
+    while child.parent and child.parent != armature:
+        child = child.parent
+    is_carried = child.parent and child.parent_type == "BONE" and child.parent_bone in armature.pose.bones
+    return child.parent_bone if is_carried else ""

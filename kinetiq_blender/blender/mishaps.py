@@ -1,0 +1,26 @@
+"""The last errors of this session, for Copy Diagnostics."""
+
+import time
+from collections import deque
+from typing import TYPE_CHECKING, NamedTuple
+
+if TYPE_CHECKING:
+    from traceback import TracebackException
+
+MOST_KEPT = 5
+
+
+class Mishap(NamedTuple):
+    time: float
+    operator: str
+    trace: "TracebackException"
+
+
+mishaps: deque[Mishap] = deque(maxlen=MOST_KEPT)
+
+
+def remember(operator: str, error: BaseException) -> None:
+    """The error itself is not kept, as its frames hold clips and Blender's data."""
+    from traceback import TracebackException
+
+    mishaps.append(Mishap(time.time(), operator, TracebackException.from_exception(error)))
