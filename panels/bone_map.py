@@ -12,7 +12,7 @@ from ..kinetiq_blender.blender.armature import find_armature, is_editable
 from ..kinetiq_blender.blender.bone_map import has_own_map, save_map, saved_map
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.rigs.roles import ARM, FINGERS, LEG, LIMBS, REQUIRED_ROLES, SIDES, SPINE, role_label, sided
-from .sidebar import SidebarPanel
+from .sidebar import ArmaturePanel
 from .widgets import draw_paragraph
 
 if TYPE_CHECKING:
@@ -93,14 +93,10 @@ class KINETIQ_PG_bone_map(bpy.types.PropertyGroup):
     }
 
 
-class KINETIQ_PT_bone_map(SidebarPanel, bpy.types.Panel):
+class KINETIQ_PT_bone_map(ArmaturePanel, bpy.types.Panel):
     bl_label = "Bone Map"
     bl_order = 5
     bl_options = {"DEFAULT_CLOSED"}
-
-    @classmethod
-    def poll(cls, context: bpy.types.Context) -> bool:
-        return find_armature(context) is not None
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, armature, view = self.layout, find_armature(context), context.scene.kinetiq_bone_map_view
