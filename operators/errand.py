@@ -8,7 +8,7 @@ import bpy
 from ..kinetiq_blender.blender import mishaps
 from ..kinetiq_blender.blender.slicing import Pause, Steps
 from ..kinetiq_blender.errors import KinetiqError
-from .job import _redraw
+from .job import redraw
 
 if TYPE_CHECKING:
     from ..kinetiq_blender.protocol.link import Progress
@@ -45,7 +45,7 @@ class Errand:
         self._operator, self._steps, self._if_stopped = operator, steps, if_stopped
         self.progress, self.outcome = Pause("Starting"), None
         bpy.app.timers.register(self._timer, persistent=True)
-        _redraw()
+        redraw()
 
     def stop(self) -> None:
         if self._steps:
@@ -65,14 +65,14 @@ class Errand:
             self._end(Outcome(str(error) if is_known else f"It failed ({error!r}). Please report this.", (), False))
         else:
             if shown != self.progress:
-                _redraw()
+                redraw()
             return TICK_S
         return None
 
     def _end(self, outcome: Outcome) -> None:
         self._steps, self.outcome = None, outcome
         print("Kinetiq:", outcome.message, *outcome.notes, sep="\n  ", file=sys.stderr)
-        _redraw()
+        redraw()
 
 
 errand = Errand()

@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import IntProperty
 
-from ..kinetiq_blender.blender.armature import active_armature, check_writable
+from ..kinetiq_blender.blender.armature import active_armature, check_writable, still_there
 from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.styles.spelling import describe
 from ..kinetiq_blender.styles.styling import NEUTRAL
@@ -27,32 +27,22 @@ class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
     }
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender import record, restyling
+        from ..kinetiq_blender.blender import restyling
         from ..kinetiq_blender.blender.recipe import Recipe
-        from ..kinetiq_blender.blender.solving import check_same_bones, same_action, still_there
         from ..kinetiq_blender.blender.take import read_take
 
         sidebar, is_set, armature = context.scene.kinetiq, self.properties.is_property_set, active_armature(context)
         styling = asked_styling(self, NEUTRAL if is_set("styles") or is_set("gender") else styling_in(sidebar.styling))
-        seed, body, floor = (
-            self.seed if is_set("seed") else sidebar.seed,
-            body_choices(self, context),
-            sidebar_floor(context),
-        )
+        seed, body = self.seed if is_set("seed") else sidebar.seed, body_choices(self, context)
         check_writable(context, armature)
-        backend = restyling.check(context, armature, styling, seed)
-
-        uid, take = armature.session_uid, read_take(context, armature)
-        checksum = record.checksum(bpy.data.actions[take.action_name], armature)
-        settings = refine_settings(context, armature, take, floor | body)
+        backend, uid = restyling.check(context, armature, styling, seed), armature.session_uid
+        take = yield from read_take.sliced(context, armature)
+        settings = refine_settings(context, armature, take, sidebar_floor(context) | body)
         clip, report, notes = yield from restyling.perform(backend, take, styling, seed, settings, self.runner)
 
-        armature = still_there(context, uid)
-        check_same_bones(context, armature, take.rig)
-        same_action(armature, take.action_name, checksum)
         recipe = Recipe("restyle", (("", clip.seconds),), take.first_frame, seed=seed, styling=styling, **body)
-        name = named_after(take.action_name, "restyled")
-        action, warnings = restyling.write(context, armature, take, clip, report, recipe, name)
+        armature, name = still_there(context, uid), named_after(take.action_name, "restyled")
+        action, warnings = yield from restyling.write(context, armature, take, clip, report, recipe, name)
         self.report({"INFO"}, " ".join([f"Made '{action.name}' with {describe(styling)}.", *report.notes]))
         self.warn(*notes, *warnings)
 

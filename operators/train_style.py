@@ -3,14 +3,13 @@
 import math
 import sys
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Any
 
 import bpy
 from bpy.props import CollectionProperty, FloatProperty, IntProperty, StringProperty
 
 from ..kinetiq_blender.blender import shelf as styles
-from ..kinetiq_blender.blender.armature import active_armature
+from ..kinetiq_blender.blender.armature import active_armature, still_there
 from ..kinetiq_blender.blender.backend import preferences
 from ..kinetiq_blender.blender.slicing import Pause, Steps
 from ..kinetiq_blender.errors import KinetiqError
@@ -31,7 +30,7 @@ def lesson_properties(**options: Any) -> dict[str, Any]:
         "about": StringProperty(name="Description", description="Shown to those who choose the style", **options),
         "minutes": FloatProperty(
             name="Minutes",
-            description="How long to train",
+            description="How long to train, in place of the usual number of steps",
             default=DEFAULT_MINUTES,
             soft_min=1,
             soft_max=30,
@@ -77,18 +76,18 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
         from ..kinetiq_blender.blender import trainer
 
         errand.check_free()
-        name, about, minutes = self._name(context), self._given(context, "about"), self._given(context, "minutes")
-        if not 0 < minutes < math.inf:
+        name, about, minutes = self._name(context), self._given(context, "about"), self._minutes(context)
+        if minutes is not None and not 0 < minutes < math.inf:
             raise KinetiqError(f"Training is to take {minutes:g} minutes. Give a time above zero.")
         if len(about) > MAX_DESCRIPTION_LENGTH:
             raise KinetiqError(f"The description is too long. Shorten it to {MAX_DESCRIPTION_LENGTH} characters.")
         uid, actions = active_armature(context).session_uid, self._actions(context)
         model, python = styles.local_model(context), trainer.chosen_python(context)
         yield from trainer.check_python(python)
-        yield from self._write_motion(context, uid, actions, trainer.work_folder(name))
+        lesson = trainer.Lesson(name, about, minutes, model, (yield from self._as_files(context, uid, actions)))
 
         def training() -> Steps[Outcome]:
-            notes = yield from trainer.train(python, name, about, round(minutes, 4), model)
+            notes = yield from trainer.train(python, lesson)
             shelf.forget()
             return Outcome(f"Trained the style '{name}'. Add it under Generate > Style.", tuple(notes))
 
@@ -98,6 +97,11 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
         """What the caller leaves out comes from the sidebar, unless it names a style of its own."""
         is_own = self.properties.is_property_set(name) or self.properties.is_property_set("name")
         return getattr(self.properties if is_own else context.scene.kinetiq.lesson, name)
+
+    def _minutes(self, context: bpy.types.Context) -> float | None:
+        is_set = self.properties.is_property_set
+        is_limited = is_set("minutes") or (context.scene.kinetiq.lesson.use_minutes and not is_set("name"))
+        return self._given(context, "minutes") if is_limited else None
 
     def _name(self, context: bpy.types.Context) -> str:
         if not (words := self._given(context, "name").split()):
@@ -115,24 +119,25 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
             raise KinetiqError(f"There is no action named '{unknown[0]}'. Name actions of this file.")
         return sorted(set(names))
 
-    def _write_motion(self, context: bpy.types.Context, uid: int, actions: Sequence[str], work: Path) -> Steps[None]:
-        from ..kinetiq_blender.batch.naming import distinct_stems, file_stem
-        from ..kinetiq_blender.blender import styling_tasks, trainer
-        from ..kinetiq_blender.blender.repertoire import named_curves
-        from ..kinetiq_blender.blender.solving import still_there
+    def _as_files(self, context: bpy.types.Context, uid: int, actions: Sequence[str]) -> Steps[dict[str, bytes]]:
+        from ..kinetiq_blender.blender import styling_tasks
+        from ..kinetiq_blender.blender.repertoire import actions_of, named_curves
         from ..kinetiq_blender.blender.take import read_take
 
-        files = {}
-        for name, stem in zip(actions, distinct_stems(map(file_stem, actions)), strict=True):
+        armature = still_there(context, uid)
+        if foreign := set(actions) - {curves.action.name for curves in actions_of(armature)}:
+            raise KinetiqError(
+                f"The action '{min(foreign)}' is not for the bones of '{armature.name}'. Retarget it, or leave it out."
+            )
+        files: dict[str, bytes] = {}
+        for name in actions:
             stage = f"Reading {len(files) + 1} of {len(actions)}"
             yield Pause(stage, len(files) / len(actions))
             armature = still_there(context, uid)
-            if not (curves := named_curves(armature, name)).moves_bones():
-                raise KinetiqError(f"The action '{name}' moves no bone of '{armature.name}'. Take it off the list.")
-            take = read_take(context, armature, curves.action)
+            take = yield from read_take.sliced(context, armature, named_curves(armature, name).action)
             arguments = take.clip, take.rig.body, take.rig.adjustments, name
-            files[f"{stem}.glb"] = yield from self.runner(stage, styling_tasks.example_file, *arguments)
-        trainer.put_motion(work, files)
+            files[name] = yield from self.runner(stage, styling_tasks.example_file, *arguments)
+        return files
 
 
 class KINETIQ_OT_set_up_training(_ErrandOperator, bpy.types.Operator):

@@ -73,6 +73,7 @@ class KINETIQ_PG_example(bpy.types.PropertyGroup):
 class KINETIQ_PG_lesson(bpy.types.PropertyGroup):
     __annotations__ = {
         **lesson_properties(options=set()),
+        "use_minutes": _switch("Minutes", "Train for a set time, in place of the usual number of steps"),
         "examples": CollectionProperty(type=KINETIQ_PG_example),
         "active_example": IntProperty(name="Active Action", options=set()),
     }

@@ -8,6 +8,7 @@ from ..kinetiq_blender.blender.studio import installed
 from ..kinetiq_blender.styles.catalogue import user_folder
 from ..operators.job import Job
 from ..operators.offer import shelf
+from .generate import draw_switched
 from .generate_style import title_of
 from .sidebar import SidebarPanel
 from .trainer import draw_errand
@@ -100,8 +101,9 @@ class KINETIQ_PT_train_style(SidebarPanel, bpy.types.Panel):
         if total_s := sum(_seconds(entry.action, context.scene) for entry in lesson.examples):
             row.label(text=f"{total_s:.0f} s in all")
         column = settings_column(layout)
-        for name in ("name", "about", "minutes"):
-            column.prop(lesson, name)
+        column.prop(lesson, "name")
+        column.prop(lesson, "about")
+        draw_switched(column, lesson, "Minutes", "use_minutes", "minutes")
         if Job.running:
             draw_job_button(layout, "kinetiq.train_style", "PLAY")
         else:

@@ -12,14 +12,17 @@ from ..refine.pipeline import RefineReport
 from ..refine.settings import RefineSettings
 from ..styles.styling import Styling
 from . import origin, record, styling_tasks
+from .action import play
 from .backend import chosen_backend
 from .marks import store_marks
+from .playback import scene_fps
 from .recipe import Recipe
 from .refining import without_calibration
-from .revising import write_take
+from .repertoire import named_curves
+from .revising import revised_copy
+from .scratch import draft
 from .slicing import Steps
-from .solving import Runner, link
-from .standing import scene_fps
+from .solving import Runner, check_same_bones, link
 from .take import Take
 
 
@@ -55,13 +58,18 @@ def write(
     name: str,
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
     """Play the clip as a new action that remembers how it came about. Returns it, and any warnings."""
-    action, warnings = yield from write_take.sliced(context, armature, take, clip, name)
+    curves, warnings = yield from revised_copy(context, armature, take, clip, name)
+    with draft(action := curves.action):
+        yield None
+        record.store_quality(action, report.after, take.first_frame, {})
+        store_marks(action, report.after, take.first_frame, take.rig, clip)
+        record.store_contacts(action, clip, clip.contacts, take.first_frame)
+        yield None
+        origin.store(action, armature, recipe, named_curves(armature, take.action_name).action, None, ())
+        yield None
+        check_same_bones(context, armature, take.rig.bones)
     action.use_fake_user = True
-    record.store_quality(action, report.after, take.first_frame, {})
-    store_marks(action, report.after, take.first_frame, take.rig, clip)
-    record.store_contacts(action, clip, clip.contacts, take.first_frame)
-    origin.store(action, armature, recipe, bpy.data.actions[take.action_name], None, ())
-    return action, warnings
+    return action, warnings + play(armature, curves)
 
 
 def _as_part(call: Call[list[Clip]], done: int, parts: int) -> Call[list[Clip]]:

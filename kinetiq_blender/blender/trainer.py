@@ -2,12 +2,14 @@
 
 import shutil
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import bpy
 
+from ..batch.naming import distinct_stems, file_stem
 from ..errors import KinetiqError
 from ..formats.files import write_files
 from ..protocol.link import POLL_S, START_TIMEOUT_S, Call, Progress
@@ -32,6 +34,17 @@ _MOTION = "motion"
 _WIND_UP_S = 10.0
 
 _winding_up: list[Child] = []
+
+
+@dataclass(frozen=True)
+class Lesson:
+    """`actions` are GLB files, by the names of the actions in them. `minutes` of None is the usual number of steps."""
+
+    name: str
+    description: str
+    minutes: float | None
+    model: Path
+    actions: Mapping[str, bytes]
 
 
 def work_folder(name: str) -> Path:
@@ -64,29 +77,36 @@ def check_python(python: str) -> Call[None]:
         raise KinetiqError(f"{python} lacks {', '.join(missing)}. {REMEDY}")
 
 
-def put_motion(work: Path, files: Mapping[str, bytes]) -> None:
-    """In place of that of an earlier run, whose checkpoint stays."""
-    shutil.rmtree(work / _MOTION, ignore_errors=True)
-    write_files({work / _MOTION / name: data for name, data in files.items()})
+def train(python: str, lesson: Lesson) -> Call[list[str]]:
+    """From the lesson's actions to one of the user's own styles. Gives notes."""
+    work = work_folder(lesson.name)
+    output, stems = work / f"{lesson.name}{SUFFIX}", distinct_stems(map(file_stem, lesson.actions))
+    paths = {action: work / _MOTION / f"{stem}.glb" for action, stem in zip(lesson.actions, stems, strict=True)}
+    shutil.rmtree(work / _MOTION, ignore_errors=True)  # an earlier run's checkpoint stays
+    for action, path in paths.items():
+        write_files({path: lesson.actions[action]})
+        yield Progress("Starting")
 
+    def about_actions(text: str) -> str:
+        for action, path in paths.items():
+            text = text.replace(f"{path} ({action})", str(path)).replace(str(path), f"'{action}'")
+        return text
 
-def train(python: str, name: str, description: str, minutes: float | None, model: Path) -> Call[Sequence[str]]:
-    """From the motion in the name's work folder to one of the user's own styles. Gives notes."""
-    work = work_folder(name)
-    order = {"name": name, "description": description, "minutes": minutes, "model": str(model)}
-    output = work / f"{name}{SUFFIX}"
+    places = {"folder": str(work / _MOTION), "output": str(output), "model": str(lesson.model)}
     child = Child([python, "-E", "-P", str(BOOTSTRAP), TRAINER_MODULE])
     try:
-        child.send(order | {"folder": str(work / _MOTION), "output": str(output)})
+        child.send({"name": lesson.name, "description": lesson.description, "minutes": lesson.minutes, **places})
         notes = yield from _result(child, "Starting")
     except EOFError:
         notes = None
+    except KinetiqError as error:
+        raise KinetiqError(about_actions(str(error))) from None
     finally:
         cause = child.kill()
     if notes is None:
         detail = f" ({cause})" if cause else ", perhaps for lack of memory"
         raise KinetiqError(f"Training stopped{detail}. Press Train Style to carry on from where it was.")
-    notes += keep(bpy.context, output, name)
+    notes = [*map(about_actions, notes), *keep(bpy.context, output, lesson.name)]
     shutil.rmtree(work, ignore_errors=True)
     return notes
 

@@ -13,16 +13,17 @@ import numpy as np
 
 from ..body.mannequin import mannequin
 from ..body.surface import Body
+from ..edit.likeness import features
 from ..edit.rehung import Rehung, from_places, places_of
 from ..errors import KinetiqError
 from ..mesh_aware.stage import Progress
 from ..motion import quat
-from ..motion.arrays import UP, Array
+from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
 from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop, sample
-from ..refine.cycles import is_cycle, with_context
+from ..refine.cycles import with_context
 from ..refine.figure import figure_for
 from ..refine.footing import recognise
 from ..refine.ground import Ground
@@ -50,6 +51,8 @@ _SWAY_S = 0.4
 # The model knows only level ground. What stays above or below it for longer than a jump has a floor of its own.
 _LONGEST_FLIGHT_S = 1.5
 _ON_THE_FLOOR = 0.15  # of the leg's length
+# Many cycles stop a frame short of their first pose, or are closed by eye to within this share of the leg's length.
+_SEAM_FRAMES, _UNSEEN_SEAM = 2, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -103,9 +106,8 @@ def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustment
     """
     (clip, adjustments), repeats = _standing(clip, body, adjustments), False
     if clip.frames >= SHORTEST_FRAMES:
-        figure = figure_for(clip, body)
-        belt = recognise(Stage(figure, clip.fps, Ground()), world_pose(clip)).belt
-        repeats, clip = is_cycle(figure, clip), _shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
+        belt = recognise(Stage(figure_for(clip, body), clip.fps, Ground()), world_pose(clip)).belt
+        repeats, clip = _ends_as_it_began(clip), _shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
     plain = transfer(clip, mannequin().skeleton, source_adjustments=adjustments)
     plain = replace(_shifted(plain, -_floor_heights(plain)[:, None] * UP), contacts={}, loop=None)
     return with_context(plain) if repeats else (plain, 0)
@@ -140,14 +142,23 @@ def restyled(
     if restyling.lead:
         change = _closed(change, restyling.lead, clip.frames)
     result = on_own_rest(_changed(rehung, clip, change[restyling.lead :][: clip.frames]), clip, restyling.clip)
-    # Removing drift would change the path.
-    return refine(result, body, replace(settings, drift=None), progress) if settings else (result, None)
+    if settings is None:
+        return result, None
+    # The original tells when its feet are down more surely than the result does. Removing drift would change the path.
+    contacts = refine(restyling.clip, body, replace(settings, penetration=None))[0].contacts
+    return refine(replace(result, contacts=contacts), body, replace(settings, drift=None), progress)
 
 
 def _standing(clip: Clip, body: Body | None, adjustments: Adjustments | None) -> tuple[Clip, Adjustments | None]:
     """A capture's rest pose may have no human shape. Adjustments are to the rest pose that they were made on."""
     standing = on_standing_rest(clip, body)
     return standing, adjustments if standing is clip else None
+
+
+def _ends_as_it_began(clip: Clip) -> bool:
+    poses = features(clip)[0]
+    seam, *steps = length(poses[[-1, 1, -1]] - poses[[0, 0, -2]])
+    return bool(seam < _SEAM_FRAMES * np.mean(steps) + _UNSEEN_SEAM * leg_length(clip.skeleton))
 
 
 def _shifted(clip: Clip, shifts: Array) -> Clip:
