@@ -1,3 +1,4 @@
+import base64
 import json
 import threading
 
@@ -108,6 +109,21 @@ def test_a_request_that_was_turned_away_is_sent_again():
         assert walk(Client(url))[0].frames == 30
 
 
+def test_a_backend_that_restarts_in_mid_job_is_explained_and_the_next_call_works():
+    with scripted(accepted(), Response(status_code=502), Response(status_code=404), MOTION) as url:
+        client = Client(url, timeouts=Timeouts(outage_s=0.05))
+        with pytest.raises(KinetiqError, match="lost the job"):
+            walk(client)
+        assert walk(client)[0].frames == 30
+
+
+def test_a_secret_in_the_address_is_not_quoted():
+    for url in ("http://ann:sesame@localhost", "http://localhost/?token=sesame"):
+        with pytest.raises(KinetiqError, match="as the token") as caught:
+            Client(url)
+        assert "sesame" not in str(caught.value)
+
+
 def test_a_job_is_polled_on_the_server_that_was_asked():
     with scripted(accepted(closed_address() + "/generate/jobs/1"), MOTION) as url:
         assert walk(Client(url, "sesame"))[0].frames == 30
@@ -122,10 +138,20 @@ def changed(path, value):
     return document
 
 
+def filled_with(byte):
+    """Every value is zero, huge, or not a number."""
+    data = base64.b64encode(byte * MOTION["buffers"][0]["byteLength"]).decode()
+    return changed(("buffers", 0, "uri"), f"data:application/octet-stream;base64,{data}")
+
+
+def with_model(**members):
+    return capabilities() | {"models": [capabilities()["models"][0] | members]}
+
+
 @pytest.mark.parametrize(
     ("answers", "explanation"),
     [
-        ([Response("<html>", 502)], "HTTP 502"),
+        ([Response("<html>", 502)], "its proxy .HTTP 502"),
         ([Response(status_code=429, headers={"Retry-After": "3600"})], "busy"),
         ([Response(status_code=308, headers={"Location": "/moved"})], "redirects to /moved"),
         ([Response(json.dumps({"error": {"message": "No such dance."}}), 400)], "refused the request: No such dance"),
@@ -139,6 +165,14 @@ def changed(path, value):
         ([changed(("extensions", "MMCP_motion", "fps"), 0)], "cannot be read"),
         ([changed(("extensions", "MMCP_motion", "samples", 0, "num_frames"), 10**9)], "cannot be read"),
         ([changed(("extensions", "MMCP_motion", "samples"), [])], "no takes"),
+        ([Response("<html>", 413)], "too large"),
+        ([write_response([swaying_clip(30)] * 2, "")], "sent 2 takes"),
+        ([write_response([swaying_clip(29)], "")], "sent 29 frames"),
+        ([changed(("extensions", "MMCP_motion", "fps"), 24)], "at 24 fps"),
+        ([changed(("nodes", 3, "name"), "tail")], "another skeleton"),
+        ([changed(("nodes", 3, "children"), [0])], "cannot be read"),
+        ([changed(("animations", 0, "channels", 1, "target", "node"), 99)], "cannot be read"),
+        *(([filled_with(byte)], "cannot be read") for byte in (b"\x00", b"\x7e", b"\xff")),
     ],
 )
 def test_every_kind_of_bad_answer_is_explained(answers, explanation):
@@ -152,6 +186,11 @@ def test_every_kind_of_bad_answer_is_explained(answers, explanation):
         (["hello"], "cannot be read"),
         (capabilities() | {"models": []}, "it is empty"),
         (capabilities() | {"protocol_version": "2.0"}, "speaks MMCP 2.0"),
+        (with_model(fps="30"), "cannot be read"),
+        (with_model(canonical_skeleton={"joints": []}), "cannot be read"),
+        (with_model(limits={"max_duration_seconds": "nan"}), "longest motion"),
+        (with_model(model_options=[{"name": 1, "type": "number"}]), "cannot be read"),
+        (capabilities() | {"kinetiq_unusable_styles": ["old"]}, "cannot be read"),
     ],
 )
 def test_useless_capabilities_are_explained(models, explanation):

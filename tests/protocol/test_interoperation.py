@@ -1,5 +1,7 @@
 """Our server with the reference client, and our client with the reference server."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from kinetiq_backend.server import app
@@ -8,11 +10,13 @@ from motionmcp import client as sdk
 from motionmcp.null_backbone import NullBackbone
 from motionmcp.server import build_app as build_sdk_app
 from support.servers import HeldSource, request_body, running, swaying_clip, walking
+from support.styles import write_style
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.protocol.client import Client
+from kinetiq_blender.styles.styling import Styling
 
 
 @pytest.mark.parametrize("direct_answer_s", [app.DIRECT_ANSWER_S, 0], ids=["directly", "as a job"])
@@ -34,6 +38,27 @@ def test_the_reference_client_understands_our_errors():
     with running(app.build_app(HeldSource())) as url, pytest.raises(sdk.MmcpError) as caught:
         sdk.generate(url, request_body(model="other"))
     assert (caught.value.code, caught.value.details["available_models"]) == ("unknown_model", ["kinetiq"])
+
+
+def test_the_reference_client_chooses_our_styles(tmp_path):
+    for name in ("old", "feminine", "masculine"):
+        write_style(tmp_path, name, description="Bent and slow")
+    source = HeldSource(tmp_path)
+    with running(app.build_app(source)) as url:
+        style, gender = ModelSpec.model_validate(
+            sdk.pick_model(sdk.get_capabilities(url, use_cache=False))
+        ).model_options
+        sdk.generate(url, request_body(options={"model_options": {style.name: 0.5, gender.name: gender.minimum}}))
+    assert (style.name, style.type, style.description, style.default) == ("style_old", "number", "Bent and slow", 0)
+    assert source.requests[0].segments[0].styling == Styling((("old", 0.5),), -1)
+
+
+def test_the_reference_server_is_asked_for_no_style_or_restyling():
+    with running(build_sdk_app(NullBackbone())) as url:
+        with pytest.raises(KinetiqError, match="no style 'old'"):
+            Client(url).direct(replace(walking(), styling=Styling((("old", 1),))))
+        with pytest.raises(KinetiqError, match="cannot restyle"):
+            Client(url).direct(replace(walking(), original=swaying_clip(30)))
 
 
 def test_our_client_gets_the_reference_servers_motion():

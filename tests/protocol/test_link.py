@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import psutil
@@ -10,9 +11,13 @@ import requests
 from kinetiq_backend import bootstrap
 from kinetiq_backend.server.app import build_app
 from support.servers import HeldSource, closed_address, eventually, running, swaying_clip, walking
+from support.styles import write_style
 
+from kinetiq_blender.direct.direction import Prompt
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol.link import BACKEND_MODULE, RELAY_MODULE, Link, Local, Remote, wait
+from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
+from kinetiq_blender.styles.styling import Styling
 
 COMMAND = [sys.executable, "-I", bootstrap.__file__]
 
@@ -53,6 +58,15 @@ def test_the_local_backend_is_private_and_restarts_after_dying(link):
     with pytest.raises(KinetiqError, match="local backend stopped"):
         wait(call)
     assert np.array_equal(wait(link.direct(Local(), walking(1, 5)))[0].rotations, first[0].rotations)
+
+
+def test_the_local_backend_offers_the_users_styles_and_new_ones_at_once(link, tmp_path, monkeypatch):
+    monkeypatch.setenv(FOLDER_VARIABLE, str(write_style(tmp_path / "user", "mine").parent))
+    local = Local(styles=(str(tmp_path / "studio"),))
+    assert {"mine", "ours"} & wait(link.model(local)).styles.keys() == {"mine"}
+    write_style(tmp_path / "studio", "ours")
+    prompts = tuple(Prompt("a person waves", 15, styling=Styling(((name, 1),))) for name in ("mine", "ours"))
+    assert wait(link.direct(local, replace(walking(), prompts=prompts, steps=2)))[0].frames == 30
 
 
 def test_the_children_exit_when_their_parent_is_killed():

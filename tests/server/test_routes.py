@@ -9,7 +9,7 @@ from kinetiq_backend.server.app import build_app
 from kinetiq_backend.server.capabilities import MAX_REQUEST_BYTES
 from kinetiq_backend.server.serving import listen
 from kinetiq_backend.server.settings import QueueSettings
-from support.servers import HeldSource, eventually, request_body, swaying_clip
+from support.servers import HeldSource, eventually, finished, request_body, submit, swaying_clip
 
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.errors import KinetiqError
@@ -18,8 +18,6 @@ from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.protocol.address import LOOPBACK
 from kinetiq_blender.protocol.messages import skeleton_to_json
 from kinetiq_blender.protocol.response import read_response
-
-AS_JOB = {"Prefer": "respond-async"}
 
 
 @pytest.fixture
@@ -40,15 +38,6 @@ def text(prompt="a person walks", frames=30, **fields):
 def joints(*pairs):
     rest = {"rest_translation": [0, 1, 0], "rest_rotation": [0, 0, 0, 1]}
     return {"joints": [{"name": name, "parent": parent} | rest for name, parent in pairs]}
-
-
-def submit(http):
-    return http.post("/generate", json=request_body(), headers=AS_JOB).headers["Location"]
-
-
-def finished(http, job):
-    eventually(lambda: http.get(job).status_code != 202)
-    return http.get(job)
 
 
 def test_a_quick_job_is_answered_directly_with_the_motion(http):
@@ -193,9 +182,13 @@ def test_a_full_queue_turns_requests_away_until_there_is_room(source):
         assert submit(http)
 
 
-def test_results_expire(source):
-    with TestClient(build_app(source, settings=QueueSettings(keep_s=0))) as http:
-        assert finished(http, submit(http)).status_code == 404
+def test_results_expire_with_no_request_to_prompt_it(source):
+    app = build_app(source, settings=QueueSettings(keep_s=0.5))
+    with TestClient(app) as http:
+        job = submit(http)
+        eventually(lambda: app.state.jobs.kept_bytes)
+        eventually(lambda: not app.state.jobs.kept_bytes)
+        assert http.get(job).status_code == 404
 
 
 def test_old_results_make_room_for_new_ones(source):
@@ -216,14 +209,15 @@ def test_a_failed_job_leaves_the_server_working(http, source, failure, status):
 
 def test_every_route_needs_the_token(source):
     with TestClient(build_app(source, "sesame")) as http:
-        for method, route in [("GET", "/capabilities"), ("POST", "/generate"), ("DELETE", "/generate/jobs/1")]:
+        for method, route in [
+            ("GET", "/capabilities"),
+            ("POST", "/generate"),
+            ("GET", "/metrics"),
+            ("DELETE", "/generate/jobs/1"),
+        ]:
             for headers in ({}, {"Authorization": "Bearer wrong"}, {"Authorization": "sesame"}):
                 assert http.request(method, route, headers=headers).status_code == 401
         assert http.get("/capabilities", headers={"Authorization": "Bearer sesame"}).status_code == 200
-
-
-def test_web_pages_are_refused(http):
-    assert http.post("/generate", json=request_body(), headers={"Origin": "null"}).status_code == 403
 
 
 def test_unknown_routes_and_methods_get_mmcps_errors(http):

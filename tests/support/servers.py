@@ -99,5 +99,17 @@ def request_body(frames=30, skeleton=SKELETON, **fields):
     } | fields
 
 
+def submit(http, **headers):
+    """The address of a new job."""
+    return http.post("/generate", json=request_body(), headers={"Prefer": "respond-async"} | headers).headers[
+        "Location"
+    ]
+
+
+def finished(http, job):
+    eventually(lambda: http.get(job).status_code != 202)
+    return http.get(job)
+
+
 def walking(seconds=1, seed=0, takes=1):
     return Direction(SKELETON, FPS, (Prompt("a person walks forward", round(seconds * FPS)),), seed=seed, takes=takes)

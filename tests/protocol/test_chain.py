@@ -1,0 +1,164 @@
+"""Prompts that differ in styling, as a chain of requests."""
+
+import json
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.skeleton import FPS, SKELETON
+from kinetiq_backend.server.answers import answer
+from kinetiq_backend.server.app import build_app
+from kinetiq_backend.server.capabilities import capabilities
+from kinetiq_backend.server.orders import read_order
+from support.directing import wanted_walk, worst_push
+from support.rigs import figure
+from support.servers import HeldSource, eventually, running
+from support.styles import write_style
+
+from kinetiq_blender.direct.constraints import GroundPath
+from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.edit.loop import measure_loop
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.protocol.chain import Chain
+from kinetiq_blender.protocol.client import Client
+from kinetiq_blender.protocol.messages import first_model
+from kinetiq_blender.protocol.response import read_response
+from kinetiq_blender.retarget.placement import placement
+from kinetiq_blender.styles.styling import NEUTRAL, Styling
+
+OLD, FAINT = Styling((("old", 1.0),)), Styling((("old", 0.02),))
+WALK = "a person walks forward"
+
+
+@pytest.fixture(scope="module")
+def styles(tmp_path_factory):
+    return write_style(tmp_path_factory.mktemp("styles"), "old").parent
+
+
+@pytest.fixture(scope="module")
+def generator(styles):
+    return Generator(style_folders=[styles])
+
+
+class Echo(HeldSource):
+    def generate(self, request, on_progress):
+        self.requests.append(request)
+        return [request.original]
+
+
+def model_of(source):
+    return first_model(capabilities(styles=source.styles()))
+
+
+def made(source, direction, shares=None):
+    chain, shares = Chain(model_of(source), direction), [] if shares is None else shares
+    while chain.request:
+        order = read_order(json.dumps(chain.request).encode(), styles=source.styles())
+        chain.receive(read_response(answer(source, order, lambda share: shares.append(chain.progress(share)))))
+    shares.append(chain.progress(0))
+    return chain.takes
+
+
+def sequence(*stylings, frames=45, **settings):
+    return Direction(SKELETON, FPS, tuple(Prompt(WALK, frames, styling=each) for each in stylings), **settings)
+
+
+def test_prompts_that_share_a_styling_share_a_request(styles):
+    source = HeldSource(styles)
+    made(source, sequence(None, OLD, NEUTRAL, NEUTRAL, styling=OLD))
+    asked = [[(each.prompt, each.styling) for each in request.segments] for request in source.requests]
+    assert asked == [[(WALK, OLD)] * 2, [("", NEUTRAL), (WALK, NEUTRAL), (WALK, NEUTRAL)]]
+
+
+def test_the_join_is_as_smooth_as_the_walk_and_waypoints_are_met(generator):
+    path = GroundPath(np.array([50, 89]), np.array([[0.3, 1.7], [1.0, 2.8]]))
+    (take,) = made(generator, sequence(NEUTRAL, FAINT, constraints=(path,), steps=6))
+    assert worst_push(crop(take, 27, 52)) < 1.3 * max(worst_push(crop(take, 0, 27)), worst_push(crop(take, 52, 90)))
+    assert np.allclose([placement(take, frame)[:2] for frame in path.frames], path.points, atol=0.1)
+
+
+def test_a_loop_ends_in_its_opening_pose(generator):
+    direction = sequence(NEUTRAL, FAINT, steps=6)
+    looped, free = (measure_loop(made(generator, replace(direction, loop=each))[0], 0, 89) for each in (True, False))
+    assert looped.seam_m < 0.03 < free.seam_m
+
+
+@pytest.mark.parametrize("own_seed", [None, 7])
+def test_takes_differ_after_the_join_and_repeat_with_their_seed(styles, own_seed):
+    def later_seeds(seed, takes):
+        source = HeldSource(styles)
+        prompts = (Prompt(WALK, 20), Prompt(WALK, 20, own_seed, OLD))
+        assert len(made(source, Direction(SKELETON, FPS, prompts, seed=seed, takes=takes))) == takes
+        return [request.segments[1].seed or request.seed for request in source.requests[1:]]
+
+    seeds = later_seeds(1, 3)
+    assert len(set(seeds)) == 3
+    assert later_seeds(1, 2) == seeds[:2]
+    assert (later_seeds(2, 1) == seeds[:1]) == (own_seed is not None)
+
+
+@pytest.mark.parametrize(
+    ("lengths", "fps", "loop"),
+    [
+        ((1, 60), 30, False),
+        ((60, 1), 30, True),
+        ((40, 2, 3, 40), 30, True),
+        ((14, 16), 30, False),
+        ((25, 26), 24, False),
+        ((50, 70), 59.94, True),
+        ((3, 1347), 30, True),
+    ],
+)
+def test_any_lengths_give_the_frames_asked_for_with_steady_progress(styles, lengths, fps, loop):
+    prompts = tuple(Prompt(WALK, frames, styling=(OLD, NEUTRAL)[n % 2]) for n, frames in enumerate(lengths))
+    path = GroundPath(np.array([lengths[0]]), np.array([[0.0, 1.0]]))
+    direction, shares = Direction(SKELETON, fps, prompts, (path,), loop=loop), []
+    (take,) = made(HeldSource(styles), direction, shares)
+    assert take.frames == pytest.approx(sum(lengths) * FPS / fps, abs=1)
+    assert shares == sorted(shares)
+    assert shares[-1] == 1
+
+
+@pytest.mark.parametrize("stylings", [(OLD,), (OLD, FAINT)])
+def test_an_original_comes_back_where_and_when_it_was(styles, stylings):
+    walk, direction = wanted_walk(figure(), fps=24.0)
+    walk, source = crop(walk, 0, 70), Echo(styles)
+    prompts = tuple(Prompt("", 70 // len(stylings), styling=each) for each in stylings)
+    direction = replace(direction, prompts=prompts, original=walk, start=(0.0, 0.0, 0.0))
+    clip, _ = finish(direction, made(source, direction)[0], raw=True)
+    assert len(source.requests) == len(stylings)
+    assert np.abs(world_positions(clip) - world_positions(walk)).max() < 0.02
+
+
+def test_cancelling_stops_the_request_in_hand_and_sends_no_more(styles):
+    source = HeldSource(styles)
+
+    def on_progress(share):
+        if share > 0.4:
+            raise KeyboardInterrupt
+
+    source.advice = lambda _: source.go.clear() or []  # holds every job after the first
+    with running(build_app(source)) as url:
+        with pytest.raises(KeyboardInterrupt):
+            Client(url).direct(sequence(OLD, NEUTRAL, OLD), on_progress)
+        eventually(lambda: source.cancelled)
+    assert len(source.requests) == 2
+
+
+@pytest.mark.parametrize(
+    ("direction", "lacks", "words"),
+    [
+        (sequence(NEUTRAL, Styling((("odd", 1),))), {}, "no style 'odd'. Choose from old"),
+        (sequence(OLD), {"styles": {}}, "offers none"),
+        (sequence(OLD), {"styles": {}, "unusable_styles": {"old": "It is damaged."}}, "It is damaged"),
+        (sequence(Styling(gender=0.5)), {}, "no control for gender"),
+        (sequence(OLD, NEUTRAL), {"constraints": []}, "same style"),
+    ],
+)
+def test_what_a_server_lacks_is_named_before_anything_is_sent(styles, direction, lacks, words):
+    with pytest.raises(KinetiqError, match=words):
+        Chain(replace(model_of(HeldSource(styles)), **lacks), direction)
