@@ -137,7 +137,7 @@ class _Builder:
         if rows != self.rows.get(take.id):
             origins = sorted({caption.origin for piece in pieces for caption in piece.captions})
             steps = [*take.steps, {"step": "caption", "from": origins}, {"step": "split", "into": split}]
-            facts = {"steps": steps, "motion": motion, "sketch": take.sketch.tolist()}
+            facts = {"steps": steps, "motion": motion, "sketch": take.sketches[0].tolist()}
             self._trail.add("take", take=take.id, file=take.digest, **vars(terms), **facts)
             self.rows[take.id] = rows
             self._count(rows)

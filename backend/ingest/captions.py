@@ -26,7 +26,7 @@ DESCRIBED_FRAMES = 5 * FPS
 # What exporters and pipelines put in a name, and says nothing about the motion.
 _TECHNICAL = re.compile(
     r"action|actor|amc|anim(ation)?s?|armature|ascii|baked|base|binary|bip(ed)?|bvh|character|clip|cmu|com|copy|daz"
-    r"|default|export(ed)?|fbx|file|final|fps|glb|gltf|inplace|layer|mixamo|mocap|motions?|np[yz]|output|performer"
+    r"|default|export(ed)?|fbx|file|final|fps|glb|gltf|inplace|layer|loop|mixamo|mocap|motions?|np[yz]|output|performer"
     r"|results?|retarget(ed)?|rig|sample|scene|seq|session|skeleton|stack|subject|take|test|trial|unreal|untitled"
     r"|ver(sion)?|[xyz]{3}"
 )

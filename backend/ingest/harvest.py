@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from enum import StrEnum
 from pathlib import Path
 
+import numpy as np
+
 from kinetiq_blender.batch.finding import find_motion_files, left_out, no_motion_error
 from kinetiq_blender.batch.worker import as_refusal
 from kinetiq_blender.errors import KinetiqError
@@ -131,10 +133,11 @@ class Harvest:
                 skip(Verdict.BROKEN, as_refusal(error), said.terms, number, action)
 
     def _preference(self, take: Take) -> tuple[bool, ...]:
-        """Of two copies the one to keep comes first. Arrays often hold positions alone."""
+        """Of two copies the one to keep comes first. A copy may lack the travel, and arrays the rotations."""
         origins = {caption.origin for caption in take.statement.captions}
-        is_array = take.file.suffix.lower() in ARRAYS
-        return take.id not in self._held, CSV not in origins, not take.statement.is_said, not origins, is_array
+        unsaid = (CSV not in origins, not take.statement.is_said, not origins)
+        stays_put = bool(np.ptp(take.track, axis=0).max() < 0.5)
+        return take.id not in self._held, *unsaid, stays_put, take.file.suffix.lower() in ARRAYS
 
     def _distinct(self, takes: list[Take]) -> tuple[list[Take], list[Take]]:
         """Those of different files, and the copies of them."""
@@ -144,7 +147,7 @@ class Harvest:
 
     def _is_new(self, take: Take, group: Sequence[Take]) -> bool:
         """Partners may move in unison, and are no duplicates for that."""
-        alike = [] if take.id in self._held else self._known.like(take.sketch)
+        alike = [] if take.id in self._held else self._known.like(take.sketches)
         alike = [other for other in alike if all(other != partner.id for partner in group)]
         if gone := [other for other in alike if other in self._trail.withdrawn]:
             self._skip(take, Verdict.WITHDRAWN, "It is the same take as one that was withdrawn.", gone[0])
@@ -168,7 +171,7 @@ class Harvest:
                 yield from self._cut([take])
             return
         for take in group:
-            self._known.add(take.id, take.sketch)
+            self._known.add(take.id, take.sketches[0])
         yield from [kept] if kept else []
 
     def _skip(self, take: Take, verdict: Verdict, reason: str, same_as: str = "") -> None:

@@ -21,9 +21,12 @@ from ..generator.skeleton import SKELETON
 PHASES = 32
 POSE_SUMS, MOVEMENT_SUMS = 16, 48
 # Two takes are one if their movements differ by this share at most, and their mean poses by this much.
-SAME_MOVEMENT = 0.2
+SAME_MOVEMENT = 0.17
 SAME_POSE = 0.08
 _STEPS = 10_000
+# Resampling and calibration poses move a take's first and last frame, by about so much.
+_SHIFTS = ((0, 0), (0, -0.6), (0, 0.6), (0, -1.2), (0, 1.2), (1, 0), (-1, 0))
+_MARGIN_FRAMES = 2
 _BONES = [
     [SKELETON.roles[side + part] for part in parts]
     for side in SIDES
@@ -32,8 +35,11 @@ _BONES = [
 Name = TypeVar("Name")
 
 
-def sketch_of(clip: Clip) -> Array:
-    """Whole numbers, which do not depend on where the take is, which way it faces or how fast it plays."""
+def sketches_of(clip: Clip) -> Array:
+    """The take's sketch, and then those that it would have if its ends were cut a little otherwise.
+
+    They are whole numbers, and do not depend on where the take is, which way it faces or how fast it plays.
+    """
     positions = world_positions(clip)
     left, right = (positions[:, [SKELETON.roles[side + part] for part in ("UpperLeg", "UpperArm")]] for side in SIDES)
     pelvis, shoulders = np.moveaxis((left + right) / 2, 1, 0)
@@ -42,12 +48,14 @@ def sketch_of(clip: Clip) -> Array:
     axes = np.stack([cross(up, forward), up, forward], axis=-1)
     bones = unit(np.diff(positions[:, _BONES], axis=2)[:, :, 0]) @ axes
     pose = np.concatenate([bones.reshape(clip.frames, -1), axes[:, 1]], axis=1)
-    totals = interpolate(np.cumsum(pose, axis=0) - pose / 2, np.linspace(0, clip.frames - 1, PHASES + 1))
-    phases = np.diff(totals, axis=0) * PHASES / (clip.frames - 1)
-    mean = phases.mean(axis=0)
-    return np.rint(_STEPS * np.r_[_summed(mean, POSE_SUMS), _summed((phases - mean).ravel(), MOVEMENT_SUMS)]).astype(
-        int
-    )
+    pose = np.pad(pose, ((_MARGIN_FRAMES, _MARGIN_FRAMES), (0, 0)), "edge")
+    totals, sketches = np.cumsum(pose, axis=0) - pose / 2, []
+    for first, last in _SHIFTS:
+        edges, step = np.linspace(first, clip.frames - 1 + last, PHASES + 1, retstep=True)
+        phases = np.diff(interpolate(totals, edges + _MARGIN_FRAMES), axis=0) / step
+        mean = phases.mean(axis=0)
+        sketches.append(np.r_[_summed(mean, POSE_SUMS), _summed((phases - mean).ravel(), MOVEMENT_SUMS)])
+    return np.rint(_STEPS * np.array(sketches)).astype(int)
 
 
 def _summed(values: Array, count: int) -> Array:
@@ -75,9 +83,9 @@ class Likenesses(Generic[Name]):
         self._sketches[len(self._names)] = sketch
         self._names.append(name)
 
-    def like(self, sketch: Array) -> list[Name]:
-        """Those of the same take."""
-        poses, movements = np.split(self._sketches[: len(self._names)] - sketch, [POSE_SUMS], axis=1)
-        size = np.linalg.norm(sketch[POSE_SUMS:])
-        alike = (length(poses) <= SAME_POSE * _STEPS) & (length(movements) <= SAME_MOVEMENT * size)
-        return [self._names[at] for at in np.flatnonzero(alike)]
+    def like(self, sketches: Array) -> list[Name]:
+        """Those of the same take, from all its sketches."""
+        known = self._sketches[: len(self._names)]
+        near = np.flatnonzero(length(known[:, :POSE_SUMS] - sketches[0, :POSE_SUMS]) <= SAME_POSE * _STEPS)
+        gaps = length(known[near, None, POSE_SUMS:] - sketches[:, POSE_SUMS:]).min(axis=1)
+        return [self._names[at] for at in near[gaps <= SAME_MOVEMENT * length(sketches[0, POSE_SUMS:])]]

@@ -1,11 +1,11 @@
 """Which takes were performed together."""
 
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import combinations
 from pathlib import Path
 
+from kinetiq_blender.formats.sniffing import ARRAYS
 from kinetiq_blender.motion.arrays import length
 
 from .captions import name_parts
@@ -42,13 +42,15 @@ def _stated(takes: Sequence[Take]) -> list[tuple[Take, Take]]:
 
 
 def _recognised(takes: Sequence[Take]) -> list[tuple[Take, Take]]:
-    """Takes in one format whose names differ in one part, that last as long, and that share a floor."""
-    alike: dict[tuple[str, ...], list[Take]] = defaultdict(list)
-    for take in takes:
-        if not take.statement.partners:
-            parts = [*take.file.parent.parts, *name_parts(take.file.stem), *re.findall(r"\w+", take.action or "")]
-            for at in range(len(parts)):
-                alike[take.file.suffix, *parts[:at], "", *parts[at + 1 :]].append(take)
+    """Takes in one format whose paths differ in one word or number, that last as long, and that share a floor."""
+    alike: dict[tuple[object, ...], list[Take]] = defaultdict(list)
+    for take in (take for take in takes if not take.statement.partners):
+        parts = [*take.file.parent.parts, *name_parts(take.file.stem)]
+        # A rig plays its animations one at a time, whereas an array may hold several people.
+        is_array = take.file.suffix.lower() in ARRAYS
+        parts += (take.action or "").split("/") if is_array else []
+        for at in range(len(parts)):
+            alike[take.file.suffix, is_array or take.number, *parts[:at], "", *parts[at + 1 :]].append(take)
     pairs = []
     for named in alike.values():
         by_length = defaultdict(list)

@@ -37,7 +37,7 @@ from ..generator.features import CONTACT_JOINTS
 from ..generator.skeleton import FPS, SKELETON
 from ..training.corpus import MIN_FRAMES
 from .faults import check_moves
-from .likeness import sketch_of
+from .likeness import sketches_of
 from .sheet import Statement
 
 ID_DIGITS = 12
@@ -67,7 +67,7 @@ class Take:
     statement: Statement
     clip: Clip
     track: Array
-    sketch: Array
+    sketches: Array
     steps: tuple[Step, ...]
     assumptions: tuple[str, ...]
     notes: tuple[str, ...] = ()
@@ -127,7 +127,7 @@ def read_take(file: Path, digest: str, number: int, action: str | None, statemen
         {"step": "map", "bones": len(source.skeleton), "roles": len(source.skeleton.roles)},
     )
     track = ground_track(source.skeleton, world_pose(source))[0] / leg
-    return Take(file, digest, number, action, statement, clip, track, sketch_of(clip), steps, reading.notes + notes)
+    return Take(file, digest, number, action, statement, clip, track, sketches_of(clip), steps, reading.notes + notes)
 
 
 def options_given(steps: Sequence[Step]) -> ReadOptions:
