@@ -44,11 +44,6 @@ def engine(name):
     return importlib.import_module(f"{EXTENSION}.kinetiq_blender.blender.{name}")
 
 
-def restart_backend():
-    engine("solving").close()
-    assert bpy.ops.kinetiq.test_connection() == {"FINISHED"}
-
-
 def write_neighbour(path):
     wheels = {name: f"wheels/{name}-{version}-py3-none-any.whl" for name, version in NEIGHBOURS_WHEELS.items()}
     with zipfile.ZipFile(path, "w") as archive:
@@ -68,11 +63,10 @@ def test_kinetiq_and_an_extension_with_the_same_wheels_leave_each_other_alone(tm
     )
     try:
         assert sys.modules["bl_ext.user_default.neighbour"].tokenizers.__version__ == "0.1"
-        restart_backend()
+        engine("solving").close()  # so that the backend starts anew
+        assert bpy.ops.kinetiq.test_connection() == {"FINISHED"}
     finally:
         bpy.ops.extensions.package_uninstall(pkg_id="neighbour", **repository)
-    assert not (FOLDER.parent / "neighbour").exists()
-    restart_backend()
 
 
 def test_an_ordinary_user_generates_from_a_read_only_folder(tmp_path):

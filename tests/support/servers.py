@@ -29,14 +29,15 @@ def eventually(condition):
 
 
 @contextmanager
-def running(app):
+def running(app, certificate=None, key=None):
     """Serve the app on a free loopback port, and give its address."""
     with listen(LOOPBACK, 0, "") as listener:
         server = server_for(app)
+        server.config.ssl_certfile, server.config.ssl_keyfile = certificate, key
         thread = threading.Thread(target=server.run, args=([listener],))
         thread.start()
         try:
-            yield url_of(listener)
+            yield url_of(listener).replace("http", "https" if certificate else "http")
         finally:
             server.should_exit = True
             thread.join()
