@@ -33,11 +33,12 @@ lint: $(DEVELOPMENT) $(NODE_PACKAGES)
 	cd wasm && npm run --silent check
 
 test-module: $(DEVELOPMENT) editor
-	.ci/install-browsers
+	.ci/install-programs
 	.ci/install-validators
 	OMP_NUM_THREADS=1 "$(BIN)/pytest" -q --numprocesses auto --maxprocesses 4 --dist loadfile
 
 test-installed: $(DEVELOPMENT) editor
+	.ci/install-programs
 	zip=$$("$(BIN)/python" -m packing) && .ci/test-installed "$(BIN)/python" "$$zip"
 	"$(BIN)/pytest" -q tests/builds/test_repository.py
 
@@ -48,10 +49,10 @@ test-builds: $(DEVELOPMENT) editor
 test-pip: $(DEVELOPMENT)
 	"$(BIN)/pytest" -q tests/builds/test_pip.py
 
-test-blenders: editor
-	.ci/install-browsers
+test-blenders: $(DEVELOPMENT) editor
+	.ci/install-programs
 	.ci/install-validators
-	.ci/test-blenders "$(BLENDERS)" $(TESTS)
+	TRAINING_PYTHON="$(BIN)/python" .ci/test-blenders "$(BLENDERS)" $(TESTS)
 
 editor: $(RUNTIME) $(NODE_PACKAGES)
 	cd wasm && PYTHON="$(BIN)/python" npm run --silent build
@@ -72,7 +73,7 @@ styles: $(DEVELOPMENT)
 	"$(BIN)/kinetiq" style rebuild "$(CORPUS)" -o backend/weights/styles
 
 bench: $(DEVELOPMENT) editor
-	.ci/install-browsers
+	.ci/install-programs
 	@failed=; for module in $(BENCHMARKS:.__main__=); do \
 		"$(BIN)/python" -m $$module || failed="$$failed $$module"; \
 	done; [ -z "$$failed" ] || { echo "Missed a target or could not run:$$failed"; exit 1; }

@@ -7,7 +7,7 @@ OLDEST = (3, 11)
 TORCH = "torch==2.13.0"
 # Each module, with what pip is asked for.
 LIBRARIES = {
-    "numpy": "numpy>=1.26",
+    "numpy": "numpy>=1.24",
     "onnxruntime": "onnxruntime>=1.20",
     "safetensors": "safetensors>=0.5",
     "tokenizers": "tokenizers>=1,<2",

@@ -1,14 +1,13 @@
 """Written BVH, loop and all, in readers that are not ours."""
 
 import json
-import shutil
-import subprocess
 from dataclasses import replace
 
 import bpy
 import numpy as np
 import pytest
 from support.scenes import heads, wobble
+from support.validators import convert_with_assimp
 
 from kinetiq_blender.body.mannequin import mannequin
 from kinetiq_blender.formats.bvh.writer import write_motion
@@ -35,12 +34,11 @@ def test_blender_agrees_to_a_millimetre_on_a_clip_longer_than_its_scene(tmp_path
     np.testing.assert_allclose(heads(armature, (frames + 1).tolist(), clip.skeleton.names), wanted, atol=1e-4)
 
 
-@pytest.mark.skipif(not shutil.which("assimp"), reason="needs assimp")
 def test_assimp_reads_the_same_with_and_without_a_loop(tmp_path):
     clip, animations = looped(12, 30000 / 1001), []
     for with_loop in (True, False):
         (tmp_path / "a.bvh").write_bytes(write_motion(clip if with_loop else replace(clip, loop=None)))
-        subprocess.run(["assimp", "export", "a.bvh", "a.json", "-fassjson"], cwd=tmp_path, check=True)
+        convert_with_assimp(tmp_path / "a.bvh", tmp_path / "a.json", "assjson")
         animations.append(json.loads((tmp_path / "a.json").read_text())["animations"][0])
     assert animations[0] == animations[1]
     assert (animations[0]["duration"], animations[0]["tickspersecond"]) == (11, pytest.approx(clip.fps, rel=1e-5))

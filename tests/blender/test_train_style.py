@@ -24,6 +24,8 @@ from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.styles.header import read_header
 from kinetiq_blender.styles.training_python import LIBRARIES, TORCH
 
+WITH_TORCH = os.environ.get("TRAINING_PYTHON", sys.executable)
+
 
 @pytest.fixture
 def rig(mannequin_rig):
@@ -107,7 +109,7 @@ def test_chosen_actions_become_a_style_that_changes_a_take(own, preferences, rig
     add_walk(tmp_path, "Swagger: left/right?", 5.5, arms=1.0, turn_rate=0.6, cycle_s=0.8)
     add_walk(tmp_path, "Swagger", 5.5, arms=0.9)
     add_walk(tmp_path, "Not chosen", 1.0)
-    lesson, preferences.training_python = bpy.context.scene.kinetiq.lesson, sys.executable
+    lesson, preferences.training_python = bpy.context.scene.kinetiq.lesson, WITH_TORCH
     bpy.ops.kinetiq.add_examples()
     bpy.ops.kinetiq.drop_example(index=[each.action.name for each in lesson.examples].index("Not chosen"))
     lesson.name, lesson.about, lesson.use_minutes, lesson.minutes = "Big Arms", "Wide swings", True, 0.001
@@ -129,13 +131,13 @@ def test_chosen_actions_become_a_style_that_changes_a_take(own, preferences, rig
 @pytest.mark.parametrize(
     ("arguments", "python", "explanation"),
     [
-        ({"name": "  "}, sys.executable, "has no name"),
-        ({"name": "../up"}, sys.executable, "cannot name a style"),
-        ({"name": "feminine"}, sys.executable, "is no style"),
-        ({"minutes": 0}, sys.executable, "above zero"),
-        ({"actions": []}, sys.executable, "No action is chosen"),
-        ({"actions": [{"name": "Gone"}]}, sys.executable, "no action named 'Gone'"),
-        ({}, sys.executable, "'Empty' is not for the bones"),
+        ({"name": "  "}, WITH_TORCH, "has no name"),
+        ({"name": "../up"}, WITH_TORCH, "cannot name a style"),
+        ({"name": "feminine"}, WITH_TORCH, "is no style"),
+        ({"minutes": 0}, WITH_TORCH, "above zero"),
+        ({"actions": []}, WITH_TORCH, "No action is chosen"),
+        ({"actions": [{"name": "Gone"}]}, WITH_TORCH, "no action named 'Gone'"),
+        ({}, WITH_TORCH, "'Empty' is not for the bones"),
         ({}, "", "needs a Python with torch"),
         ({}, "no/such/python", "There is no Python at"),
         ({}, shutil.which("true"), "does not run as a Python"),
@@ -154,7 +156,7 @@ def test_the_trainer_ends_when_blender_does(module, tmp_path):
     trainer = module("kinetiq_blender.blender.trainer")
     os.mkfifo(model := tmp_path / "never.safetensors")  # reading it would take for ever
     order = f'{{"name": "a", "folder": "{tmp_path}", "output": "{tmp_path}/a.safetensors", "model": "{model}"}}\n'
-    command = [sys.executable, "-P", trainer.BOOTSTRAP, trainer.TRAINER_MODULE]
+    command = [WITH_TORCH, "-P", trainer.BOOTSTRAP, trainer.TRAINER_MODULE]
     ended = subprocess.run(command, input=order, capture_output=True, text=True, timeout=PATIENCE_S)
     assert (ended.returncode, ended.stdout) == (0, "")
 

@@ -48,13 +48,17 @@ def played_by_ufbx(paths, seconds):
     return json.loads(_output(sys.executable, Path(__file__).with_name("ufbx_player.py"), seconds, *paths))
 
 
-def played_by_assimp(path):
-    """The times of the keys, and each node's position at them, in the file's own unit and axes."""
+def convert_with_assimp(path, converted, kind):
     assimp = shutil.which("assimp") or shutil.which("assimp", path=FOLDER)
     if not assimp:
         pytest.skip("needs assimp: run .ci/install-validators")
+    _output(assimp, "export", path, converted, f"-f{kind}")
+
+
+def played_by_assimp(path):
+    """The times of the keys, and each node's position at them, in the file's own unit and axes."""
     dump = path.with_suffix(".assimp.gltf")
-    _output(assimp, "export", path, dump, "-fgltf2")
+    convert_with_assimp(path, dump, "gltf2")
     scene = json.loads(dump.read_text(encoding="utf-8"))
     data = (path.parent / scene["buffers"][0]["uri"]).read_bytes()
 
