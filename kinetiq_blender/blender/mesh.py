@@ -107,7 +107,15 @@ def _at_rest(stage: Stage, owners: Sequence[bpy.types.Object], frame: int) -> li
     shaped = [o for o in owners if o.data.shape_keys or any(_shapes(o, modifier) for modifier in o.modifiers)]
     copies = {o: _without_deformers(stage.add(o)) for o in shaped}
     graph = stage.evaluate(frame) if copies else None
-    return [stage.own((copies[o].evaluated_get(graph) if o in copies else o).data.copy()) for o in owners]
+
+    def copied(owner: bpy.types.Object) -> bpy.types.Mesh:
+        if owner not in copies:
+            return owner.data.copy()
+        # `copy` of an evaluated mesh leaves shape keys with no owner, on which Blender later crashes.
+        evaluated = copies[owner].evaluated_get(graph)
+        return bpy.data.meshes.new_from_object(evaluated, preserve_all_data_layers=True, depsgraph=graph)
+
+    return [stage.own(copied(owner)) for owner in owners]
 
 
 def _shapes(mesh_object: bpy.types.Object, modifier: bpy.types.Modifier) -> bool:

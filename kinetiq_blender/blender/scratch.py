@@ -17,6 +17,8 @@ _held: dict[int, bpy.types.ID] = {}  # by identity, which a deleted block still 
 
 def hold(block: bpy.types.ID) -> bpy.types.ID:
     block[_MARK], block.is_runtime_data = True, True
+    if keys := getattr(block, "shape_keys", None):  # a block of their own, which goes when the mesh does
+        keys.is_runtime_data = True
     _held[id(block)] = block
     return block
 

@@ -21,6 +21,7 @@ from ..formats.gltf.building import built_rig
 from ..formats.gltf.document import VERTEX_BUFFER, Document, parse
 from ..formats.gltf.reader import GltfCharacter, read_character
 from ..motion.arrays import Array
+from . import scratch
 from .bones import Bones
 from .importing import temporary_data
 from .mesh import binding_of, skin_weights
@@ -164,6 +165,7 @@ def _shaped_copy(
                 notes.append(f"Left out shape key '{name}' of '{owner.name}': its modifiers give other vertices.")
                 continue
             shape = holder.shape_key_add(name=name, from_mix=False)
+            scratch.hold(mesh)  # with the keys that it now has
             shape.data.foreach_set("co", points.ravel())
             shape.slider_min, shape.slider_max, shape.value = slider
     return mesh

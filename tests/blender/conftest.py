@@ -63,17 +63,21 @@ def mannequin_rig():
 
 
 def leave_at_once(session):
-    """Once Rigify has generated a rig, the `bpy` module can hang while Python shuts down."""
     shutil.rmtree(PROFILE, ignore_errors=True)
     sys.stdout.flush()
     sys.stderr.flush()
     os._exit(session.exitstatus)
 
 
-@pytest.fixture(scope="session")
-def rigify_file(request):
-    """A generated Rigify human named "rig", beside its "metarig"."""
+@pytest.fixture(scope="session", autouse=True)
+def prompt_exit(request):
+    """The `bpy` module hangs while Python shuts down if anything still holds it, as a generated Rigify rig does."""
     atexit.register(leave_at_once, request.session)
+
+
+@pytest.fixture(scope="session")
+def rigify_file():
+    """A generated Rigify human named "rig", beside its "metarig"."""
     path = PROFILE / "rigify.blend"
     bpy.ops.wm.read_homefile(use_empty=True)
     bpy.ops.preferences.addon_enable(module="rigify")

@@ -118,12 +118,22 @@ def test_fix_penetration_frees_an_arm_that_the_report_marks(mannequin_rig):
 
 
 def test_measuring_again_keeps_the_contacts_lost_against_the_source(mannequin_rig):
-    action = animate(bpy.context, mannequin_rig, arm_in_the_flank(), "Stand", skeleton_only=True).action
+    action = animate(bpy.context, mannequin_rig, arm_in_the_flank(), "Stand").action
     rows = action.kinetiq.artefacts
     names, rows["lost_contacts"].after = rows.keys(), 40.0
     ops.measure()
     assert rows.keys() == names
     assert rows["lost_contacts"].after == 40
+
+
+def test_reading_a_mesh_with_shape_keys_leaves_none_behind(mannequin_rig):
+    (skin,) = mannequin_rig.children
+    plain = body_of(mannequin_rig)
+    skin.shape_key_add()
+    skin.shape_key_add()
+    before = census()
+    assert np.array_equal(body_of(mannequin_rig).weights, plain.weights)
+    assert census() == before
 
 
 def test_skeleton_only_in_the_sidebar_leaves_the_arm_where_it_is(mannequin_rig):
