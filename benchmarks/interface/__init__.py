@@ -1,0 +1,1 @@
+"""The add-on in a real Blender, from the installed zip."""
