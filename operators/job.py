@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..kinetiq_blender.blender import mishaps, scratch
+from ..kinetiq_blender.blender import mishaps, scratch, versions
 from ..kinetiq_blender.blender.slicing import Pause, Steps, complete, is_waiting, refusing_deletion
 from ..kinetiq_blender.errors import KinetiqError
 
@@ -67,9 +67,15 @@ def end_job(ending: str = "Cancelled") -> None:
 
 
 def refuse(operator: Any, error: KinetiqError) -> set[str]:
-    mishaps.remember(operator.bl_idname, error)
+    _remember(operator, error)
     operator.report({"ERROR"}, str(error))
     return {"CANCELLED"}
+
+
+def _remember(operator: Any, error: Exception) -> None:
+    sidebar = bpy.context.scene.kinetiq
+    prompts = getattr(operator, "prompt", ""), sidebar.prompt, *(entry.text for entry in sidebar.prompts)
+    mishaps.remember(operator.bl_idname, error, tuple(" ".join(prompt.split()) for prompt in prompts))
 
 
 class JobOperator:
@@ -172,10 +178,11 @@ class JobOperator:
         try:
             yield from load_engine()
             yield from refusing_deletion(self.run(bpy.context))
+            self.warn(*versions.newer_notes(bpy.context.scene))
         except KinetiqError:
             raise
         except Exception as error:
-            mishaps.remember(self.bl_idname, error)
+            _remember(self, error)
             raise
 
 

@@ -12,6 +12,7 @@ from ..kinetiq_blender.blender.armature import find_armature, is_editable
 from ..kinetiq_blender.blender.bone_map import has_own_map, save_map, saved_map
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.rigs.roles import ARM, FINGERS, LEG, LIMBS, REQUIRED_ROLES, SIDES, SPINE, role_label, sided
+from .settings import format_version
 from .sidebar import ArmaturePanel
 from .widgets import draw_paragraph
 
@@ -82,6 +83,7 @@ def _turn_field(role: str) -> Any:
 
 class KINETIQ_PG_bone_map(bpy.types.PropertyGroup):
     __annotations__ = {
+        "version": format_version(),
         "table": EnumProperty(name="Show", items=TABLES, options=set()),
         "part": EnumProperty(name="Part", items=[(part, part, "") for part in PARTS], options=set()),
     } | {

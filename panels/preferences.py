@@ -82,6 +82,7 @@ class KINETIQ_AP_preferences(bpy.types.AddonPreferences):
             draw_paragraph(layout, context, LastTest.message, "CHECKMARK" if LastTest.passed else "ERROR")
         if built.local_generation:
             draw_trainer(layout, context, self)
+        layout.operator("kinetiq.copy_diagnostics", icon="COPYDOWN")
 
 
 classes = (KINETIQ_AP_preferences,)

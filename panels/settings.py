@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
+from ..kinetiq_blender.blender import versions
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.protocol import limits
 from ..kinetiq_blender.styles.styling import MAX_WEIGHT
@@ -21,7 +22,7 @@ NEW_PROMPT_S = 3.0
 
 
 def format_version() -> Any:
-    """Blender saves only values that were set, so this default must stay: a later version stores its own number."""
+    """The default is for a group that was never stamped, and so it stays when `versions.VERSION` rises."""
     return IntProperty(default=FIRST_VERSION, options={"HIDDEN"})
 
 
@@ -175,11 +176,18 @@ classes = (
 )
 
 
+@bpy.app.handlers.persistent
+def _before_save(*_: Any) -> None:
+    versions.stamp()
+
+
 def register() -> None:
+    bpy.app.handlers.save_pre.append(_before_save)
     bpy.types.Scene.kinetiq = PointerProperty(type=KINETIQ_PG_settings)
     bpy.types.TimelineMarker.kinetiq_place = IntProperty(options={"HIDDEN"})
 
 
 def unregister() -> None:
+    bpy.app.handlers.save_pre.remove(_before_save)
     del bpy.types.TimelineMarker.kinetiq_place
     del bpy.types.Scene.kinetiq

@@ -11,16 +11,19 @@ MOST_KEPT = 5
 
 
 class Mishap(NamedTuple):
+    """`private` are the prompts of that time, which a server's message may repeat."""
+
     time: float
     operator: str
     trace: "TracebackException"
+    private: tuple[str, ...]
 
 
 mishaps: deque[Mishap] = deque(maxlen=MOST_KEPT)
 
 
-def remember(operator: str, error: BaseException) -> None:
+def remember(operator: str, error: BaseException, private: tuple[str, ...] = ()) -> None:
     """The error itself is not kept, as its frames hold clips and Blender's data."""
     from traceback import TracebackException
 
-    mishaps.append(Mishap(time.time(), operator, TracebackException.from_exception(error)))
+    mishaps.append(Mishap(time.time(), operator, TracebackException.from_exception(error), private))

@@ -68,6 +68,10 @@ class Link:
         self._idle: list[Child] = []
         self._relays: list[Child] = []
 
+    @property
+    def is_backend_running(self) -> bool:
+        return self._backend is not None and self._backend.child.alive
+
     def model(self, target: Local | Remote) -> Call[Model]:
         return Model(**(yield from self._call(target, {}, "Connecting")))
 

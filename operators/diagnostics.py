@@ -1,0 +1,27 @@
+"""Copy Diagnostics."""
+
+import bpy
+
+from .job import Job
+from .offer import shelf
+
+
+class KINETIQ_OT_copy_diagnostics(bpy.types.Operator):
+    """Copy versions, the last errors and the selected rig's bone map for a bug report. No token or prompt is in it"""
+
+    bl_idname = "kinetiq.copy_diagnostics"
+    bl_label = "Copy Diagnostics"
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        from ..kinetiq_blender.blender.diagnostics import diagnostics
+
+        text = diagnostics(context, Job.running.progress.stage if Job.running else "", shelf.offer(context))
+        if bpy.app.background:  # which has no clipboard
+            print(text)
+        else:
+            context.window_manager.clipboard = text
+            self.report({"INFO"}, "Copied. Paste it into your bug report")
+        return {"FINISHED"}
+
+
+classes = (KINETIQ_OT_copy_diagnostics,)
