@@ -10,6 +10,7 @@ from typing import NamedTuple
 import bpy
 
 from ..errors import KinetiqError
+from ..formats.files import write_files
 from ..formats.reading import refusing_damage
 
 _BINARY_MAGIC = b"Kaydara FBX Binary"
@@ -34,7 +35,7 @@ def imported_fbx(context: bpy.types.Context, data: bytes) -> Iterator[Imported]:
     """The data that the file holds, for as long as the block runs. The scene has the file's frame rate meanwhile."""
     is_binary = _is_sound_binary(data)
     with _interface_kept(context), temporary_data() as added, tempfile.TemporaryDirectory(prefix="kinetiq-") as folder:
-        (path := Path(folder, "motion.fbx")).write_bytes(data)
+        write_files({(path := Path(folder, "motion.fbx")): data})
         try:
             by_add_on = is_binary and "io_scene_fbx" in context.preferences.addons
             _import(path, is_binary, by_add_on)

@@ -5,6 +5,7 @@ import time
 from pathlib import Path
 
 from ..errors import KinetiqError
+from ..formats.files import write_files
 from ..protocol.link import START_TIMEOUT_S, Call, Local, Progress, Remote
 from ..protocol.pipes import Child
 from .backend import python_command
@@ -30,7 +31,7 @@ class EditorServer:
         # A file, since a pipe would hold Blender up until the child has started.
         with tempfile.TemporaryDirectory(prefix="kinetiq-", ignore_cleanup_errors=True) as folder:
             path = Path(folder, "action.glb")
-            path.write_bytes(glb)
+            write_files({path: glb})
             child.send({"path": str(path), "name": name})
             self._unanswered += 1  # those of cancelled calls come first
             while True:
