@@ -101,7 +101,8 @@ def finish(
         notes = refinement.notes + surface_notes + notes
         # Only a result with the take's own frames can be held against it.
         against = source if result.frames == source.clip.frames else None
-        before, after = partial(assess, unrefined, body, source=source), partial(assess, result, body, source=against)
+        before = partial(assess, unrefined, body, source=source, skeleton_only=skeleton_only)
+        after = partial(assess, result, body, source=against, skeleton_only=skeleton_only)
         refinement = RefineReport(refinement.notes + surface_notes, before, after)
     return result, DirectionReport(notes, refinement, find_misses(new, direction.constraints))
 

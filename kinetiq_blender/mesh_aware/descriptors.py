@@ -7,13 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.key_vertices import KEY_PARTS
-from ..body.parts import HANDS, LIMB_OF, PARTS
+from ..body.parts import HANDS, LIMB_OF, PARTS, TRUNK
 from ..body.prepared import Prepared
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, dot, length
 from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
-from ..refine.curves import blur, envelope
+from ..refine.curves import blur, widen
 from ..rigs.roles import SIDES
 from .detector import FRAMES_AT_ONCE, IS_ARM, Detector
 from .patches import Patches, patches_of, transforms_of
@@ -25,12 +25,14 @@ NEAR_M = 0.07
 _KEY_SPREAD_M = 0.04
 _ON_GROUND_M = 0.03, 0.10
 _AT_REST_M_S = 0.1, 0.25
-# How far below its shoulder a hand hangs, and the top speed of its swing, which lasts about so long.
-_HANGING_M, _SWINGING_M_S, _SWING_S = (0.3, 0.4), (0.15, 0.3), 0.5
+# How far below its shoulder a hand hangs, and its speed in a swing. Then half of the longest pause at a swing's turn,
+# and half of the shortest spell of swinging.
+_HANGING_M, _SWINGING_M_S, _TURN_S, _SWING_S = (0.3, 0.4), (0.15, 0.3), 0.25, 0.5
 _FADE_SAMPLES = 0.7
 _LEAST_WEIGHT = 0.03
 
 IS_HAND = np.isin(np.arange(len(PARTS)), HANDS)
+_THIGHS = [PARTS.index(f"{side}UpperLeg") for side in SIDES]
 HAND_KEYS = np.flatnonzero(IS_HAND[KEY_PARTS])
 
 
@@ -96,26 +98,36 @@ def part_gaps(first: Performance, second: Performance | None = None) -> Array:
 
 
 def intended(source: Performance, fps: float) -> Array:
-    """(frames, parts, parts), from 0 to 1. An arm that hangs and swings only brushes the body, and must swing on."""
+    """(frames, parts, parts), from 0 to 1. An arm that hangs and swings only brushes the body, and must swing on.
+
+    A swing goes to and fro. An arm that leaves its place at the side, or comes to rest there, is not swinging.
+    """
     roles, positions = source.character.skeleton.roles, source.pose.positions
-    shares = np.ones((len(positions), len(PARTS), len(PARTS)))
+    shares, size = np.ones((len(positions), len(PARTS), len(PARTS))), patches_of(source.character).size
+    against_hips = quat.inverse(source.pose.rotations[:, roles["hips"]])
     for side in SIDES:
         if f"{side}Hand" not in roles or len(positions) < 2:
             continue
-        arm = (positions[:, roles[f"{side}Hand"]] - positions[:, roles[f"{side}UpperArm"]]) / patches_of(
-            source.character
-        ).size
-        speeds = envelope(length(np.gradient(arm, axis=0)) * fps, _SWING_S * fps)
-        swinging = smoothstep(-arm[:, 1], *_HANGING_M) * smoothstep(speeds, *_SWINGING_M_S)
+        arm = (positions[:, roles[f"{side}Hand"]] - positions[:, roles[f"{side}UpperArm"]]) / size
+        # A hand that rides on swaying hips moves against its shoulder, and is not swinging.
+        on_hips = quat.rotate(against_hips, positions[:, roles[f"{side}Hand"]] - positions[:, roles["hips"]]) / size
+        speeds = length(np.gradient([arm, on_hips], axis=1)).min(axis=0) * fps
+        moving = smoothstep(-arm[:, 1], *_HANGING_M) * smoothstep(speeds, *_SWINGING_M_S)
+        # The turns of a swing are filled in, and then what is too short to be a swing is dropped.
+        turn, swing = round(_TURN_S * fps), round(_SWING_S * fps)
+        swinging = widen(-widen(-widen(moving, turn), turn + swing), swing)
         own = LIMB_OF[PARTS.index(f"{side}Hand")] == LIMB_OF
         pairs = np.outer(own, ~IS_ARM)
-        shares -= blur(swinging, _SWING_S * fps / 3)[:, None, None] * (pairs | pairs.T)
+        shares -= blur(swinging, _TURN_S * fps / 2)[:, None, None] * (pairs | pairs.T)
     return shares
 
 
 def relations_of(first: Performance, second: Performance | None, turn: Array, meant: Array | float = 1.0) -> Relations:
     """`second` is a partner. `turn` takes directions from the source's world to the target's."""
     gaps, other = part_gaps(first, second), second or first
+    if second is None:
+        # A hand that has sunk into the hips is on the thigh too, if that is no further off than the way out.
+        gaps[:, :, _THIGHS] += np.minimum(gaps[:, :, [TRUNK]], 0.0) * IS_HAND[:, None]
     importance: Array = meant * (IMPORTANCE if second is None else PARTNER_IMPORTANCE)
     nearness = (1 - smoothstep(gaps, TOUCHING_M, NEAR_M)) ** 2 * importance
     weights, size = nearness.copy(), patches_of(first.character).size

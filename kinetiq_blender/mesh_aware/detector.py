@@ -1,5 +1,6 @@
 """Where posed surfaces are inside or near each other, by nearest neighbour and normal."""
 
+from copy import copy
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -64,14 +65,13 @@ class Detector:
     """Tests one character's parts against another's, or against its own. `tested` is (parts, parts) flags."""
 
     def __init__(self, patches: Patches, other: Patches, tested: Array, is_self: bool) -> None:
-        self.patches, self.other = patches, other
+        self.patches, self.other, self.is_self = patches, other, is_self
         self._creased, self._crease_m = CREASED & is_self, CREASE_M * patches.size
         apart = np.sqrt(squared_distances(patches.centres, other.centres)) + (patches.radii[:, None] + other.radii) / 2
         pairs = np.ix_(patches.parts, other.parts)
         is_open = tested[pairs] & ~(self._creased[pairs] & (apart < self._crease_m))
-        self._askers = np.flatnonzero(tested.any(axis=1)[patches.parts])
-        self._open, self._rows = is_open[self._askers], np.arange(len(self._askers))[:, None] * len(other.parts)
-        _, self._starts, self._counts = np.unique(patches.parts[self._askers], return_index=True, return_counts=True)
+        askers = np.flatnonzero(tested.any(axis=1)[patches.parts])
+        self._ask(askers, is_open[askers])
         self._patch_depths = other.depths.reshape(-1, PATCH).max(axis=1) * _DEPTH_MARGIN
 
         # Each of the other's parts as a row of its patches, filled up with repeats that never come nearest.
@@ -85,6 +85,18 @@ class Detector:
             rest = patches.at_rest()
             _, points, others, gaps, _ = self._search(rest, rest, 0.0, None)
             self._left_alone[points[gaps < 0], other.points.parts[others[gaps < 0]]] = True
+
+    def only(self, parts: Array) -> "Detector":
+        """The same for the points of the parts that `parts` flags."""
+        some, kept = copy(self), parts[self.patches.parts[self._askers]]
+        some._ask(self._askers[kept], self._open[kept])
+        return some if kept.any() else self
+
+    def _ask(self, askers: Array, is_open: Array) -> None:
+        """`askers` are the patches whose points are tested, and `is_open` flags the other's that each may meet."""
+        self._askers, self._open = askers, is_open
+        self._rows = np.arange(len(askers))[:, None] * len(self.other.parts)
+        _, self._starts, self._counts = np.unique(self.patches.parts[askers], return_index=True, return_counts=True)
 
     def meetings(self, posed: Posed, other: Posed, reach_m: float, sought: Array | None = None) -> Meetings:
         """All within `reach_m`, and at any distance the nearest for `sought`, (frames, parts, parts) flags."""

@@ -19,10 +19,11 @@ from .rows import Ends, Pull, Rows, measured
 # Lengths are for a figure 1.7 m tall.
 HEIGHT = Pull(0.05, 0.5)
 SLIDING = Pull(0.03, 0.5)
-ABOVE_GROUND = Pull(0.002, 2.0)
+ABOVE_GROUND = Pull(0.002, 6.0)
 HELD_M, HELD_RAD = 0.0004, 0.003
 SWINGING_M, SWINGING_RAD = 0.01, 0.1
 NEAR_GROUND_M, GROUND_CLEARANCE_M = 0.15, 0.015
+LOWEST_PATCHES = 4
 
 
 def holding(puppet: Puppet, linkage: Linkage, held: Mapping[int, Array]) -> Iterator[Within]:
@@ -44,14 +45,21 @@ def above_ground(
     """None of the parts that `parts` flags goes into the ground, or deeper than it was."""
     size, before = puppet.figure.size, None
     for part, (start, stop) in patches.ranges.items():
-        points = start * PATCH + posed.positions[:, 1, start * PATCH : stop * PATCH].argmin(axis=1)
-        places = posed.positions[np.arange(len(frames)), :, points]
+        span = posed.positions[:, :, start * PATCH : stop * PATCH]
+        if not parts[part] or (ground.is_level and span[:, 1].min() - ground.height_m >= NEAR_GROUND_M * size):
+            continue
+        # Lifting only the lowest point of a long prop would tip its other end in.
+        heights = span[:, 1].reshape(len(frames), -1, PATCH)
+        lowest = np.argsort(heights.min(axis=2), axis=1, kind="stable")[:, :LOWEST_PATCHES]
+        points = (start + lowest) * PATCH + np.take_along_axis(heights.argmin(axis=2), lowest, axis=1)
+        at, points = np.repeat(np.arange(len(frames)), points.shape[1]), points.ravel()
+        places = posed.positions[at, :, points]
         floor = ground.under(places)
         low = np.flatnonzero(places[:, 1] - floor < NEAR_GROUND_M * size)
-        if parts[part] and len(low):
+        if len(low):
             before = puppet.transforms(puppet.main, frames) if before is None else before
-            least = np.minimum(patches.lowest(part, before[low]), floor[low] + GROUND_CLEARANCE_M * size)
-            ends = Ends(patches.points, points[low], frames[low])
+            least = np.minimum(patches.lowest(part, before)[at[low]], floor[low] + GROUND_CLEARANCE_M * size)
+            ends = Ends(patches.points, points[low], frames[at[low]])
             yield measured(puppet, ends, None, UP, (least, np.inf), ABOVE_GROUND)
 
 

@@ -17,14 +17,14 @@ from ..motion.kinematics import Pose
 from ..refine.curves import blur, fill
 from ..rigs.roles import ARM, SIDES, sided
 from ..solve.whole_body.posture import Linkage, Posture
-from .detector import FRAMES_AT_ONCE, own_detector
+from .detector import FRAMES_AT_ONCE, IS_ARM, own_detector
 from .patches import patches_of
 from .puppet import Puppet
 
 THINNING = 8
 EVERY = 4
 # Degrees: the arm swings sideways and forwards, and the elbow straightens.
-ARM_OPENINGS = ((0, 0, 0), (20, 0, 0), (45, 0, 0), (0, 30, 0), (25, 30, 0), (0, 20, 40), (30, 0, 40))
+ARM_OPENINGS = ((0, 0, 0), (20, 0, 0), (45, 0, 0), (0, 30, 0), (25, 30, 0), (10, -25, 0), (0, 20, 40), (30, 0, 40))
 PROP_OPENINGS = ((0, 0, 0), (30, 0, 0), (25, 30, 30))
 WRIST_DEGREES = 60
 # A blade can pass through a shield with no point inside either, so props count as this much thicker.
@@ -38,7 +38,10 @@ def opening(puppet: Puppet, character: Prepared, linkage: Linkage, least: Array,
     """A correction (frames, freedoms) within its limits."""
     patches = patches_of(character, THINNING)
     has_props = bool(patches.points.held.any())
-    detector, frames = own_detector(patches), np.arange(len(least))[min(EVERY // 2, len(least) - 1) :: EVERY]
+    detector, frames = (
+        own_detector(patches).only(IS_ARM),
+        np.arange(len(least))[min(EVERY // 2, len(least) - 1) :: EVERY],
+    )
     tries = np.clip(np.array(list(_tries(puppet, linkage, frames, has_props))), least[frames], most[frames])
     at, corrections = np.tile(frames, len(tries)), tries.reshape(-1, tries.shape[2])
     depths = np.zeros((len(at), LIMB_OF.max() + 1))

@@ -30,7 +30,7 @@ class _Give(NamedTuple):
 _GIVES = {
     **{"spine": _Give(1.6, 10, 50), "head": _Give(3, 18, 45)},
     **{
-        "Shoulder": _Give(14, 32, 50),
+        "Shoulder": _Give(11, 35, 50),
         "UpperArm": _Give(25, 100),
         "LowerArm": _Give(30, 120),
         "Hand": _Give(25, 80, 65),

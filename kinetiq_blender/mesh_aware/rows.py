@@ -11,6 +11,8 @@ from ..solve.whole_body.bounded import Within
 from ..solve.whole_body.spans import Spans, Terms
 from .puppet import Puppet
 
+Bounds = tuple[Array | float, Array | float]
+
 
 class Pull(NamedTuple):
     """A miss of `tolerance_m` costs as much as an easy correction. Past `strength` times that, it pulls no harder."""
@@ -45,7 +47,7 @@ def measured(
     ends: Ends,
     others: Ends | Array | None,
     directions: Array,
-    bounds: tuple[Array | float, Array | float],
+    bounds: Bounds,
     pull: Pull,
     weights: Array | float = 1.0,
 ) -> Rows:
@@ -64,6 +66,12 @@ def measured(
     scale = root / (pull.tolerance_m * puppet.figure.size)
     least, most = ((bound + fixed) * scale for bound in bounds)
     return Rows(frames, directions * scale[:, None], least, most, pull.strength * root, joints, shares, offsets)
+
+
+def scaled(rows: Rows, weight: float) -> Rows:
+    """As if their weights had been so many times greater."""
+    root = np.sqrt(weight)
+    return rows._replace(**{name: getattr(rows, name) * root for name in ("directions", "least", "most", "strength")})
 
 
 def stacked(rows: Sequence[Rows]) -> Rows:

@@ -10,16 +10,14 @@ from ..motion.arrays import EPSILON, Array
 from ..motion.clip import Clip
 from ..motion.filters import runs, smoothstep
 from .pace import samples_of
-from .patches import ROUGH
 from .plan import Job, Plan
 from .puppet import turns_of
+from .rounds import ALONE, WITH_SOURCE
 
 Progress = Callable[[float], None]
 
 # Long clips are solved in overlapping windows, so that memory does not grow with their length.
 WINDOW_S, CONTEXT_S = 8.0, 0.6
-# For each round: one in how many of the proxy's points are looked at, and the damping.
-ROUNDS = ((ROUGH, 1.0), (ROUGH, 1.0), (ROUGH, 2.0), (ROUGH, 2.0), (1, 3.0), (1, 5.0), (1, 10.0), (1, 20.0))
 MOST_ATTEMPTS = 3
 
 
@@ -78,8 +76,9 @@ def _solved(plans: Sequence[Plan], frames: Array, progress: Progress) -> list[Ar
     """Each character's turns on these frames. Characters take their steps in turn, each against the others' last."""
     samples = samples_of([plan.puppet for plan in plans], frames)
     cast = [plan.actor(frames, samples, plans) for plan in plans]
-    for number, (thinning, damping) in enumerate(ROUNDS):
-        progress(number / len(ROUNDS))
+    rounds = WITH_SOURCE if plans[0].job.source else ALONE
+    for number, each in enumerate(rounds):
+        progress(number / len(rounds))
         for actor in cast:
-            actor.step(thinning, damping, cast)
+            actor.step(each, cast)
     return [turns_of(actor.linkage, actor.descent.correction(samples.clock)) for actor in cast]

@@ -61,12 +61,12 @@ Artefacts = tuple[Artefact, ...]
 class Quality:
     """Lengths are scaled to a figure 1.7 m tall. Every clip lists the same artefacts, in the same order.
 
-    Those of the surface take far longer than the others, and are measured when first asked for.
+    Those of the surface come last. They take far longer than the others, so they are measured when first asked for,
+    and not at all for a skeleton-only result.
     """
 
-    def __init__(self, footing: Footing, of_motion: Artefacts, of_surface: Callable[[], Artefacts]) -> None:
-        self.footing, self._of_motion = footing, of_motion
-        self._of_surface: Callable[[], Artefacts] | Artefacts = of_surface
+    def __init__(self, footing: Footing, of_motion: Artefacts, of_surface: Callable[[], Artefacts] | Artefacts) -> None:
+        self.footing, self._of_motion, self._of_surface = footing, of_motion, of_surface
 
     @property
     def artefacts(self) -> Artefacts:
@@ -80,16 +80,21 @@ class Quality:
 
 
 def assess(
-    clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS, source: Source | None = None
+    clip: Clip,
+    body: Body | None = None,
+    settings: RefineSettings = _DEFAULTS,
+    source: Source | None = None,
+    skeleton_only: bool = False,
 ) -> Quality:
     """Measure a clip on a skeleton with roles. Of the settings, the ground, footing and contacts count.
 
-    Contacts can be lost only against the `source` that the clip was retargeted from.
+    Contacts can be lost only against the `source` that the clip was retargeted from. With `skeleton_only` the
+    surface is not prepared, which takes seconds, and its artefacts are left out.
     """
     clip = on_standing_rest(clip, body)
     pose = world_pose(clip)
     footing, artefacts = _measure(figure_for(clip, body, pose), clip, pose, settings)
-    return Quality(footing, artefacts, partial(_measure_surface, clip, body, source))
+    return Quality(footing, artefacts, () if skeleton_only else partial(_measure_surface, clip, body, source))
 
 
 def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:

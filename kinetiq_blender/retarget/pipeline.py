@@ -110,7 +110,8 @@ def fit_all(parts: Sequence[Transferred], progress: Progress | None = None) -> l
         clip, refinement = spread_twist(clip) if part.settings.spread_twist else clip, None
         if not part.settings.raw:
             before, after = (
-                partial(assess, each, part.body, subject.settings, part.source) for each in (part.clip, clip)
+                partial(assess, each, part.body, subject.settings, part.source, part.settings.skeleton_only)
+                for each in (part.clip, clip)
             )
             refinement = RefineReport(own + more, before, after)
         results.append((clip, RetargetReport(part.notes + own + more + missing_arms(clip.skeleton), refinement)))

@@ -5,18 +5,19 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from ..body.parts import TRUNK, vertex_parts
 from ..body.surface import Body
 from ..errors import KinetiqError
 from ..mesh_aware.stage import Progress
 from ..motion import quat
-from ..motion.arrays import Array
+from ..motion.arrays import FORWARD, Array, length, unit
 from ..motion.clip import Clip
 from ..motion.filters import gaussian
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
 from ..rigs.roles import ARM, SIDES, sided
-from ..rigs.stance import leg_length, rest_heading
+from ..rigs.stance import leg_length, rest_heading, upright
 from ..rigs.tree import chain_length
 from .pipeline import RetargetReport, RetargetSettings, Transferred, fit_all, transferred
 from .placement import ground_track, moved, placement
@@ -24,6 +25,8 @@ from .placement import ground_track, moved, placement
 # Each keeps the sway of its own pelvis, which is quicker than this.
 _SWAY_S = 0.25
 _ARM_PER_LEG = 0.62
+# Two who stand chest to chest have their hips this share of a leg apart.
+_CLOSE_LEGS = 0.35
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,6 +74,11 @@ def _placed(parts: Sequence[Transferred], start: tuple[float, float, float] | No
     reach = sum(_reach(target) for _, target in skeletons) / sum(_reach(source) for source, _ in skeletons)
     tracks = np.array([ground_track(source.skeleton, world_pose(source))[0] for source in sources])
     tracks = stride * tracks.mean(axis=0) + reach * (tracks - tracks.mean(axis=0))
+    tracks += _room(
+        tracks,
+        np.array([_belly(part.clip.skeleton, part.body) for part in parts]),
+        reach * _CLOSE_LEGS * leg_length(sources[0].skeleton),
+    )
 
     facings = np.array([rest_heading(target) - rest_heading(source) for source, target in skeletons])
     heading = facings[0] + (0.0 if start is None else start[2] - placement(parts[0].clip).heading)
@@ -81,6 +89,22 @@ def _placed(parts: Sequence[Transferred], start: tuple[float, float, float] | No
         part._replace(clip=_along(part.clip, heading - facing, track))
         for part, facing, track in zip(parts, facings, tracks, strict=True)
     ]
+
+
+def _room(tracks: Array, bellies: Array, close_m: float) -> Array:
+    """Moves (characters, frames, 3) that keep one out of another's belly. Performers nearer than `close_m` meant it."""
+    offsets = tracks[:, None] - tracks
+    distances = length(offsets)
+    needed = (bellies[:, None] + bellies)[..., None] * np.minimum(distances / close_m, 1.0)
+    return (unit(offsets) * np.maximum(needed - distances, 0.0)[..., None]).sum(axis=1) / 2
+
+
+def _belly(skeleton: Skeleton, body: Body | None) -> float:
+    """How far the trunk stands out in front of the hips."""
+    if body is None or not (is_trunk := vertex_parts(skeleton, body) == TRUNK).any():
+        return 0.0
+    forward = quat.rotate(quat.inverse(upright(skeleton)), FORWARD)
+    return float(((body.vertices[is_trunk] - skeleton.rest[skeleton.roles["hips"]]) @ forward).max())
 
 
 def _along(clip: Clip, turn: float, track: Array) -> Clip:

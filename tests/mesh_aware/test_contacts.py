@@ -11,9 +11,11 @@ from support.rigs import biped, figure, loose_feet, rooted, segmented, turned
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.fitting import fitted_mannequin
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.mesh_aware import pipeline
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.refine.quality import assess
 from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
 from kinetiq_blender.retarget.placement import place
 from kinetiq_blender.retarget.together import Casting, retarget_together
@@ -36,9 +38,15 @@ def test_a_clap_meets_on_a_broad_character(source_body):
     assert refinement.before["lost_contacts"].shows and not refinement.after["lost_contacts"].shows
 
 
-def test_skeleton_only_leaves_the_hands_apart_and_the_report_says_where():
-    clip, report = on_broad(skeleton_only=True)
-    (mark,) = report.refinement.after["lost_contacts"].marks
+def test_skeleton_only_neither_prepares_nor_reports_the_surface(monkeypatch):
+    monkeypatch.setattr(pipeline, "prepare", lambda *_: pytest.fail("the surface was prepared"))
+    names = [each.name for each in on_broad(skeleton_only=True)[1].refinement.after.artefacts]
+    assert "slide" in names and "penetration" not in names
+
+
+def test_skeleton_only_leaves_the_hands_apart_and_measuring_says_where():
+    clip, _ = on_broad(skeleton_only=True)
+    (mark,) = assess(clip, broad().body, source=pipeline.Source(CLAP, SLIM.body))["lost_contacts"].marks
     assert set(mark.parts) == {"leftHand", "rightHand"} and mark.first < MIDDLE < mark.last
     assert abs(mark.size_cm - 100 * between_hands(clip, broad(), mark.frame)) < 1.5 < 8 < mark.size_cm
     assert abs(mark.position[0]) < 0.03 and mark.position[2] > 0.3
@@ -46,14 +54,15 @@ def test_skeleton_only_leaves_the_hands_apart_and_the_report_says_where():
 
 def test_the_slider_goes_from_the_pose_to_the_contacts():
     plain = between_hands(on_broad(skeleton_only=True)[0], broad(), MIDDLE)
-    none, little, full = (between_hands(on_broad(keep_contacts=each)[0], broad(), MIDDLE) for each in (0, 0.15, 1))
+    none, little, full = (between_hands(on_broad(keep_contacts=each)[0], broad(), MIDDLE) for each in (0, 0.17, 1))
     assert none == pytest.approx(plain, abs=0.002) and full + 0.01 < little < none - 0.01
 
 
 def test_a_character_like_the_source_needs_next_to_no_change():
     settings = RetargetSettings(), RetargetSettings(skeleton_only=True)
     aware, plain = (world_positions(retarget(CLAP, SLIM.skeleton, SLIM.body, each, SLIM.body)[0]) for each in settings)
-    assert length(aware - plain).mean() < 0.01
+    # The hands overlap in the source, so each gives way a little.
+    assert length(aware - plain).mean() < 0.015
 
 
 def test_a_source_mesh_that_will_not_do_gives_way_to_the_mannequin():

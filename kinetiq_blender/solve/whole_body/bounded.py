@@ -16,7 +16,6 @@ from .posture import Linkage, Posture
 from .spline import Spline, band_times, effort_band, solve_banded
 
 _LIMIT_STIFFNESS = 3000.0
-_REWEIGHTINGS = 2
 # The linear model is trusted this far, in easy corrections.
 _LONGEST_STEP = 0.8
 
@@ -28,6 +27,21 @@ class Within(NamedTuple):
     least: Array | float = 0.0
     most: Array | float = 0.0
     strength: Array | float = np.inf
+
+
+class Total(NamedTuple):
+    """As Within, for one `value` of the whole clip, with its `slope` (frames, freedoms)."""
+
+    value: float
+    slope: Array
+    least: float
+    most: float
+    strength: float
+
+    def push(self, change: float, give: float) -> float:
+        """The force that keeps it in bounds, if a step would `change` it and a unit of force moves it by `give`."""
+        miss = np.clip(self.value + change, self.least, self.most) - (self.value + change)
+        return float(np.clip(miss / max(give, EPSILON), -self.strength, self.strength))
 
 
 @dataclass(frozen=True)
@@ -67,14 +81,17 @@ class Descent:
         self._knots = self._spline.following(correction)
         self.posture = Posture(self._linkage, self._spline.curve(self._knots))
 
-    def step(self, goals: Sequence[Within], damping: float) -> None:
-        """`damping` is what a move away from the present correction costs, against one away from none."""
+    def step(self, goals: Sequence[Within], damping: float, reweightings: int, total: Total | None = None) -> None:
+        """`damping` is what a move away from the present correction costs, against one away from none.
+
+        Which bounds press is decided anew `reweightings` times.
+        """
         values, jacobian, least, most, strength = self._linearised(goals)
         spline, correction = self._spline, self.posture.correction
         diagonal = np.arange(correction.shape[1])
         step, move = np.zeros_like(self._knots), np.zeros_like(correction)
-        pressing, at_limit = np.zeros(values.shape, bool), self._least == self._most
-        for _ in range(_REWEIGHTINGS):
+        at_limit, rise = self._least == self._most, spline.gradient(total.slope if total else move)
+        for _ in range(reweightings):
             now = values + (jacobian @ move[..., None])[..., 0]
             aim, limit = np.clip(now, least, most), np.clip(correction + move, self._least, self._most)
             pressing, at_limit = now != aim, at_limit | (limit != correction + move)
@@ -84,7 +101,10 @@ class Descent:
             curvature[:, diagonal, diagonal] += _LIMIT_STIFFNESS * at_limit
             band, gradient = spline.gathered(curvature, slope + _LIMIT_STIFFNESS * at_limit * (correction - limit))
             band[..., diagonal, diagonal] += (self._effort + damping * self._haste)[..., None]
-            step = solve_banded(band, -gradient - band_times(self._effort, self._knots))
+            downhill = -gradient - band_times(self._effort, self._knots)
+            step, along = np.moveaxis(solve_banded(band, np.dstack([downhill, rise])), 2, 0)
+            if total:
+                step = step + along * total.push((rise * step).sum(), (rise * along).sum())
             step = np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
             move = spline.curve(step)
         self._knots += step

@@ -10,22 +10,28 @@ _ORDER = 4  # knots that shape each frame
 
 
 def solve_banded(band: Array, right: Array) -> Array:
-    """x (n, d) for a symmetric positive definite matrix whose block (i, i + k) is band[i, k], of (n, width, d, d)."""
+    """x for a symmetric positive definite matrix whose block (i, i + k) is band[i, k], of (n, width, d, d).
+
+    `right` and x are (n, d), or (n, d, m) for m problems at once.
+    """
     count, width, size, _ = band.shape
-    rows = np.zeros((count + width, size, width * size + 1))
-    rows[:count] = np.concatenate([band.swapaxes(1, 2).reshape(count, size, -1), right[..., None]], axis=-1)
+    sides = right.reshape(count, size, -1)
+    last = -sides.shape[2]
+    rows = np.zeros((count + width, size, width * size - last))
+    rows[:count] = np.concatenate([band.swapaxes(1, 2).reshape(count, size, -1), sides], axis=-1)
     for index in range(count):
         row = rows[index]
         reduced = np.linalg.inv(row[:, :size]) @ row[:, size:]
         for below in range(1, width):
             update = row[:, below * size : (below + 1) * size].T @ reduced[:, (below - 1) * size :]
-            rows[index + below, :, : (width - below) * size] -= update[:, :-1]
-            rows[index + below, :, -1] -= update[:, -1]
+            rows[index + below, :, : (width - below) * size] -= update[:, :last]
+            rows[index + below, :, last:] -= update[:, last:]
         row[:, size:] = reduced
-    answer = np.zeros((count + width, size))
+    answer = np.zeros((count + width, *sides.shape[1:]))
     for index in reversed(range(count)):
-        answer[index] = rows[index, :, -1] - rows[index, :, size:-1] @ answer[index + 1 : index + width].ravel()
-    return answer[:count]
+        later = answer[index + 1 : index + width].reshape(-1, -last)
+        answer[index] = rows[index, :, last:] - rows[index, :, size:last] @ later
+    return answer[:count].reshape(right.shape)
 
 
 class Spline:
@@ -52,12 +58,17 @@ class Spline:
     def gathered(self, curvature: Array, slope: Array) -> tuple[Array, Array]:
         """The knots' banded normal equations, from each frame's own."""
         size = slope.shape[1]
-        curvature, slope = self._by_span(curvature), self._by_span(slope)
-        band, gradient = np.zeros((self.knots, _ORDER, size * size)), np.zeros((self.knots, size))
+        curvature, band = self._by_span(curvature), np.zeros((self.knots, _ORDER, size * size))
+        for first, weights in enumerate(self._basis):
+            band[first : first + self._spans, : _ORDER - first] += (weights * self._basis[first:]) @ curvature
+        return band.reshape(self.knots, _ORDER, size, size), self.gradient(slope)
+
+    def gradient(self, slope: Array) -> Array:
+        """A sum's gradient by the knots, from its `slope` by each frame's values."""
+        gradient, slope = np.zeros((self.knots, slope.shape[1])), self._by_span(slope)
         for first, weights in enumerate(self._basis):
             gradient[first : first + self._spans] += weights @ slope
-            band[first : first + self._spans, : _ORDER - first] += (weights * self._basis[first:]) @ curvature
-        return band.reshape(self.knots, _ORDER, size, size), gradient
+        return gradient
 
     def _by_span(self, values: Array) -> Array:
         padded = np.pad(values.reshape(self._frames, -1), ((0, -self._frames % self.spacing), (0, 0)))
