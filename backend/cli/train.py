@@ -1,35 +1,42 @@
-"""Train a motion model on a corpus. The same command resumes an interrupted run."""
+"""Train a motion model on one or more corpora, alone or under torchrun. The same command resumes an interrupted run."""
 
 import argparse
 import math
-import signal
 from functools import partial
 from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol.limits import check_seed
 
+from .signals import terminated_as_interrupted
+
 DEFAULT_STEPS = 30_000
+BUNDLED_NAME = "bundled"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("corpus", type=Path, metavar="CORPUS", help="folder that holds index.jsonl and its motion")
+    parser.add_argument("corpora", type=Path, nargs="+", metavar="CORPUS", help="folders that `kinetiq ingest` made")
     parser.add_argument(
         "-o", "--output", type=Path, required=True, metavar="OUT", help="the .safetensors file to write"
     )
     parser.add_argument("--steps", type=int, help=f"length of the whole run (default: {DEFAULT_STEPS})")
     parser.add_argument("--minutes", type=float, help="length of the whole run, as training time")
-    parser.add_argument("--batch", type=int, help="windows a step (default: 64 on the CPU, 256 on a GPU)")
+    parser.add_argument("--batch", type=int, help="windows a step, in all (default: 64 a CPU process, 256 a GPU)")
     parser.add_argument("--device", choices=("auto", "cpu", "cuda"), default="auto", help="(default: a GPU if found)")
     parser.add_argument("--seed", type=int, default=0)
-    parser.add_argument("--model", type=Path, metavar="FILE", help="weights to train further, in place of a new model")
+    parser.add_argument(
+        "--model", metavar="FILE", help=f"weights to fine-tune, or '{BUNDLED_NAME}' (default: a new model)"
+    )
     parser.add_argument("--text-encoder", type=Path, metavar="FOLDER", help="folder that holds the text encoder")
 
 
 def run(args: argparse.Namespace) -> None:
+    from ..generator.weights import BUNDLED
+
+    start = None if args.model is None else BUNDLED if args.model == BUNDLED_NAME else Path(args.model)
     if args.output.suffix != ".safetensors":
         raise KinetiqError(f"Weights are written as safetensors. Name the output {args.output.stem}.safetensors.")
-    if args.model and args.model.resolve() == args.output.resolve():
+    if start and start.resolve() == args.output.resolve():
         raise KinetiqError("The output would replace the model that the run starts from. Choose another output.")
     for flag in ("steps", "minutes", "batch"):
         if (value := getattr(args, flag)) is not None and not 0 < value < math.inf:
@@ -43,12 +50,9 @@ def run(args: argparse.Namespace) -> None:
         ) from error
 
     steps = args.steps or (None if args.minutes else DEFAULT_STEPS)
+    corpora = tuple(args.corpora)
     settings = RunSettings(
-        args.corpus, args.output, steps, args.minutes, args.batch, args.device, args.seed, args.model, args.text_encoder
+        corpora, args.output, steps, args.minutes, args.batch, args.device, args.seed, start, args.text_encoder
     )
-    # A scheduler's stop then leaves a checkpoint, as Ctrl+C does.
-    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
+    with terminated_as_interrupted():
         train(settings, partial(print, flush=True))
-    finally:
-        signal.signal(signal.SIGTERM, previous)

@@ -98,7 +98,7 @@ def _overlaid(host: Recording, donor: Recording, gesture: Event, random: Random)
     rotations[:, arms] = quat.slerp(rotations[:, arms], given, share[:, None])
     keywords = host.keywords + (" wave" if gesture.kind.startswith("wave") else "")
     features = encode(replace(clip, rotations=rotations))
-    return Recording(features, Label(plain=True), keywords, host.source, COMBINED_WEIGHT)
+    return Recording(features, Label(plain=True), keywords, COMBINED_WEIGHT)
 
 
 def _sequences(found: Sequence[Found], count: int, random: Random) -> list[Recording]:
@@ -129,8 +129,7 @@ def _sequences(found: Sequence[Found], count: int, random: Random) -> list[Recor
 
 def _pause(body: Body, start: int, stop: int) -> tuple[int, str]:
     """The calmest frame of a range, and its posture if it is calm enough to join another recording at."""
-    start = max(start, 0)
-    frame = start + int(body.energy[start:stop].argmin())
+    frame = body.calmest(start, stop)
     return frame, body.posture[frame] if body.energy[frame] < PAUSE_M_S else ""
 
 
@@ -150,5 +149,5 @@ def _joined(first: _Piece, second: _Piece) -> Recording:
         np.maximum(frames - len(before), 0)
     ]
     keywords = f"{first.recording.keywords} {second.recording.keywords}"
-    joined = Recording(features, Label(plain=True), keywords, first.recording.source, COMBINED_WEIGHT)
+    joined = Recording(features, Label(plain=True), keywords, COMBINED_WEIGHT)
     return joined.with_motion(decode(features))

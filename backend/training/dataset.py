@@ -1,4 +1,4 @@
-"""Everything that training reads, built from a corpus once and kept beside the run."""
+"""Everything that training reads, built from corpora once and kept beside the run."""
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
@@ -57,15 +57,12 @@ class Dataset:
         return cls(**load_file(path))
 
 
-def build_dataset(corpus: Path, window_frames: int, seed: int, encoder: Path | None = None) -> Dataset:
-    entries = read_index(corpus)
+def build_dataset(corpora: Sequence[Path], window_frames: int, seed: int, encoder: Path | None = None) -> Dataset:
     with worker_pool() as pool:
-        recordings, train = _captioned(corpus, select(entries, "train"), window_frames, seed, pool)
+        recordings, train = _captioned(corpora, "train", window_frames, seed, pool)
         if not train:
-            raise KinetiqError(
-                f"{corpus} holds no usable training clip. Add clips of a second or more to its train split."
-            )
-        held_back, validation = _captioned(corpus, select(entries, "val"), window_frames, seed, pool)
+            raise no_clips_error(corpora)
+        held_back, validation = _captioned(corpora, "val", window_frames, seed, pool)
         captions = sorted({"", *(example.caption for example in (*train, *validation))})
         words = encoded_texts(captions, encoder, pool)
     lengths = [len(encoded) for encoded in words]
@@ -75,6 +72,13 @@ def build_dataset(corpus: Path, window_frames: int, seed: int, encoder: Path | N
     mean, spread = _statistics(features[: edges[len(recordings)]])
     rows = _rows(train, edges, spans), _rows(validation, edges[len(recordings) :], spans)
     return Dataset(features, np.concatenate(words), *rows, mean, spread)
+
+
+def no_clips_error(corpora: Sequence[Path]) -> KinetiqError:
+    return KinetiqError(
+        f"There is no usable training clip in {', '.join(map(str, corpora))}. "
+        "Add clips of a second or more to the train split."
+    )
 
 
 def worker_pool() -> Executor:
@@ -87,10 +91,11 @@ def encoded_texts(texts: list[str], encoder: Path | None, pool: Executor) -> lis
 
 
 def _captioned(
-    corpus: Path, entries: list[Entry], window_frames: int, seed: int, pool: Executor
+    corpora: Sequence[Path], split: str, window_frames: int, seed: int, pool: Executor
 ) -> tuple[list[Recording], list[Example]]:
     random = Random(seed)
-    recordings = _flat(_map(pool, partial(_read, corpus), by_file(entries), "Cleaning motion"))
+    files = [(corpus, entries) for corpus in corpora for entries in by_file(select(read_index(corpus), split))]
+    recordings = _flat(_map(pool, _read, files, "Cleaning motion"))
     shards = [(recordings[shard::COMBINING_SHARDS], random.getrandbits(32)) for shard in range(COMBINING_SHARDS)]
     recordings += _flat(_map(pool, _combine, shards, "Combining actions"))
     tasks = [(recording, random.getrandbits(32)) for recording in recordings]
@@ -109,8 +114,8 @@ def _flat(lists: Sequence[list[Any]]) -> list[Any]:
     return [item for items in lists for item in items]
 
 
-def _read(corpus: Path, entries: list[Entry]) -> list[Recording]:
-    return _flat([variations(recording) for recording in read_recordings(corpus, entries)])
+def _read(file: tuple[Path, list[Entry]]) -> list[Recording]:
+    return _flat([variations(recording) for recording in read_recordings(*file)])
 
 
 def _combine(task: tuple[list[Recording], int]) -> list[Recording]:

@@ -40,9 +40,9 @@ def isolated_actions(found: Sequence[Found], random: Random) -> list[Recording]:
         if recording.label.manners or body.on_a_prop.any():
             continue
         for before, event, after in zip([None, *events], events, [*events[1:], None], strict=False):
-            first = _calmest(body, max(event.start - SEARCH_FRAMES, before.stop - 4 if before else 0), event.start + 4)
+            first = _settled(body, max(event.start - SEARCH_FRAMES, before.stop - 4 if before else 0), event.start + 4)
             stop = min(event.stop + SEARCH_FRAMES, after.start + 4 if after else len(body.speed))
-            last = _calmest(body, event.stop - 4, stop)
+            last = _settled(body, event.stop - 4, stop)
             if on_topic(body, event.kind) and first is not None and last is not None and last > first:
                 cuts.setdefault(event.kind, []).append((recording, first, last))
     chosen = (cut for each in cuts.values() for cut in random.sample(each, min(len(each), MOST_OF_A_KIND)))
@@ -64,10 +64,9 @@ def exact_turns(found: Sequence[Found], random: Random) -> list[Recording]:
     return made
 
 
-def _calmest(body: Body, start: int, stop: int) -> int | None:
-    start = max(start, 0)
-    energy = body.energy[start:stop]
-    return start + int(energy.argmin()) if len(energy) and energy.min() < SETTLED_M_S else None
+def _settled(body: Body, start: int, stop: int) -> int | None:
+    frame = body.calmest(start, stop)
+    return frame if frame < min(stop, len(body.energy)) and body.energy[frame] < SETTLED_M_S else None
 
 
 def _held(recording: Recording, features: Array) -> Recording:

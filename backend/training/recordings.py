@@ -18,12 +18,11 @@ PANTOMIME_WEIGHT = 0.3
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """A stretch of motion. `weight` scales how often it is drawn, and `source` is the corpus clip it came from."""
+    """A stretch of motion. `weight` scales how often it is drawn."""
 
     features: Array
     label: Label
     keywords: str
-    source: str
     weight: float = 1.0
 
     def with_motion(self, clip: Clip) -> "Recording":
@@ -35,7 +34,7 @@ def recording_of(entry: Entry, clip: Clip) -> Recording:
     keywords = keywords_of(entry)
     weight = PANTOMIME_WEIGHT if entry.source and any(word in keywords for word in PANTOMIME_WORDS) else 1.0
     features = encode(clip if "off_floor" in entry.flags else plant_feet(clip))
-    return Recording(features, label_of(entry), keywords, entry.id, weight)
+    return Recording(features, label_of(entry), keywords, weight)
 
 
 def read_recordings(folder: Path, entries: list[Entry]) -> list[Recording]:

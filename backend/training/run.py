@@ -1,22 +1,29 @@
-"""One training run, from a corpus to a weights file, in a folder from which it can resume."""
+"""One training run, from corpora to a weights file, in a folder from which it can resume."""
 
-import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, fields, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from safetensors import SafetensorError
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import check_writable, write_files
+from kinetiq_blender.styles.header import fingerprint
 
 from ..generator.text import REPOSITORY, TextEncoder
-from ..generator.weights import read_weights, to_bytes
-from .corpus import HELD_OUT_SUBJECT, INDEX, read_index, select
-from .dataset import Dataset, build_dataset
+from ..generator.weights import Weights, read_weights, to_bytes
+from ..ingest.provenance import KEY, Provenance, provenance_of
+from ..ingest.store import is_ingested, read_corpus
+from .captions.labels import label_of
+from .captions.phrasebook import meaning_of, phrasebook_of
+from .cohort import Cohort, joined
+from .corpus import HELD_OUT_SUBJECT, Entry, read_index, select
+from .dataset import MAX_CAPTION_TOKENS, Dataset, build_dataset, no_clips_error
 from .export import to_network, to_weights
 from .interpreting.teaching import interpreter_for
 from .network import Architecture, Network
@@ -25,12 +32,14 @@ from .trainer import FINE_TUNING, FROM_SCRATCH, Plan, Trainer
 RUN_VERSION = 1
 BATCH_SIZES = {"cpu": 64, "cuda": 256}
 
+Report = Callable[[str], None]
+
 
 @dataclass(frozen=True)
 class RunSettings:
     """`start` holds weights to train further; without it a new network is made."""
 
-    corpus: Path
+    corpora: tuple[Path, ...]
     output: Path
     steps: int | None = None
     minutes: float | None = None
@@ -45,43 +54,86 @@ class RunSettings:
         return self.output.with_suffix(".run")
 
 
-def train(settings: RunSettings, report: Callable[[str], None]) -> None:
-    device = _device(settings.device)
+@dataclass(frozen=True, eq=False)
+class _Inputs:
+    """`entries` are those to train on, and `origin` says what the run is made from."""
+
+    settings: RunSettings
+    entries: list[Entry]
+    start: Weights | None
+    origin: dict[str, Any]
+
+
+def train(settings: RunSettings, report: Report) -> None:
+    """Under torchrun every process calls this. The leader's settings hold for all, and it alone reports."""
+    with joined(settings.device) as cohort:
+        report = report if cohort.leads else lambda _: None
+        inputs = cohort.lead(partial(_checked, settings, report))
+        settings, start, device = inputs.settings, inputs.start, cohort.device
+        torch.manual_seed(settings.seed)
+        recipe = FINE_TUNING if start else FROM_SCRATCH
+        network = to_network(start, recipe.dropout) if start else Network(Architecture(), recipe.dropout)
+        dataset = _shared_dataset(cohort, partial(_prepared_dataset, settings, network.shape.window_frames, report))
+        if start:
+            dataset = replace(dataset, mean=start.mean, spread=start.spread)
+        trainer = Trainer(network, dataset, device, settings.folder / "checkpoint.pt", cohort)
+        steps = trainer.progress.steps
+        # No two processes may draw the same batches, nor a resumed run those that it has seen.
+        torch.manual_seed(int(np.random.SeedSequence([settings.seed, steps, cohort.rank]).generate_state(1)[0]))
+        processes = f" in {cohort.size} processes" * (cohort.size > 1)
+        report(f"Training on {len(dataset.train):,} examples from step {steps}, on {device.type}{processes}")
+        batch = settings.batch or BATCH_SIZES[device.type] * cohort.size
+        trainer.run(Plan(settings.steps, settings.minutes, batch, recipe), report)
+        cohort.lead(partial(_write_weights, inputs, trainer, dataset, cohort, report))
+
+
+def _checked(settings: RunSettings, report: Report) -> _Inputs:
+    """All that can be refused is, before the slow work and before anything is written."""
     check_writable(settings.output)
-    entries = select(read_index(settings.corpus), "train")
-    TextEncoder(settings.encoder)  # one that is missing is reported before the slow work
+    corpora = [provenance_of(corpus) for corpus in settings.corpora]
+    identities = [each.get("corpus", each["index"]) for each in corpora]
+    if len(set(identities)) < len(identities):
+        raise KinetiqError("One corpus is named twice, or with a copy of itself. Name each once.")
+    entries = []
+    for corpus in settings.corpora:
+        if not (own := select(read_index(corpus), "train")):
+            raise no_clips_error([corpus])
+        entries += own
+        if is_ingested(corpus) and (unstated := read_corpus(corpus).trail.unstated_sources()):
+            report(f"Note: sources in {corpus} with no licence or consent stated: {len(unstated)}.")
+    _note_long_captions(entries, TextEncoder(settings.encoder), report)
     start = read_weights(settings.start) if settings.start else None
-    origin = _claim_folder(settings)
-    torch.manual_seed(settings.seed)
-    recipe = FINE_TUNING if start else FROM_SCRATCH
-    network = to_network(start, recipe.dropout) if start else Network(Architecture(), recipe.dropout)
-    dataset = prepared_dataset(settings, network.shape.window_frames, report)
-    if start:
-        dataset = replace(dataset, mean=start.mean, spread=start.spread)
-    trainer = Trainer(network, dataset, device, settings.folder / "checkpoint.pt")
-    torch.manual_seed(settings.seed + trainer.progress.steps)  # a resumed run must not see the same batches again
-    batch = settings.batch or BATCH_SIZES[device.type]
-    report(f"Training on {len(dataset.train):,} examples from step {trainer.progress.steps}, on {device.type}")
-    trainer.run(Plan(settings.steps, settings.minutes, batch, recipe), report)
-    record = origin | asdict(trainer.progress)
-    record |= {
-        "hardware": torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU",
-        "validation_loss": trainer.validation_loss(),
-        "text_encoder": REPOSITORY,
-        "held_out": ["val split", "test split", f"CMU subject {HELD_OUT_SUBJECT}"],
-        "earlier_training": start.record if start else None,
-    }
-    windows = _windows_seen(record)
-    interpreter = interpreter_for(entries, start.interpreter if start else None, windows, settings.encoder, report)
-    write_files({settings.output: to_bytes(to_weights(network, dataset.mean, dataset.spread, interpreter, record))})
-    report(f"Wrote {settings.output} after {trainer.progress.steps} steps. Validation loss {record['validation_loss']}")
+    return _Inputs(settings, entries, start, _claim_folder(settings, corpora))
 
 
-def prepared_dataset(settings: RunSettings, window_frames: int, report: Callable[[str], None]) -> Dataset:
+def _note_long_captions(entries: Sequence[Entry], encoder: TextEncoder, report: Report) -> None:
+    labels = dict.fromkeys(label_of(entry) for entry in entries if not entry.source)
+    book = phrasebook_of(labels)
+    for caption in (book.caption([meaning]) for meaning in map(meaning_of, labels) if meaning):
+        if len(encoder.encode(caption)) > MAX_CAPTION_TOKENS:
+            report(f"Note: '{caption}' is too long for the model to learn. Shorten it, or use plainer words.")
+
+
+def _claim_folder(settings: RunSettings, corpora: list[Provenance]) -> dict[str, Any]:
+    """What the run is made from. A folder that was begun from something else is not resumed."""
+    origin = {"start_sha256": fingerprint(settings.start) if settings.start else None, "seed": settings.seed}
+    claim = {"version": RUN_VERSION, "indexes": sorted(corpus["index"] for corpus in corpora)} | origin
+    path, content = settings.folder / "run.json", json.dumps(claim).encode()
+    if not path.exists():
+        write_files({path: content})
+    elif path.read_bytes() != content:
+        raise KinetiqError(
+            f"{settings.folder} holds a run with another corpus, seed or starting model, or its corpus has changed "
+            "since. Repeat that run's command to resume it, delete that folder, or choose another output."
+        )
+    return {KEY: corpora} | origin
+
+
+def _prepared_dataset(settings: RunSettings, window_frames: int, report: Report) -> Dataset:
     path = settings.folder / "dataset.safetensors"
     if not path.exists():
-        report("Preparing the corpus. This is done once for a run, and takes minutes.")
-        dataset = build_dataset(settings.corpus, window_frames, settings.seed, settings.encoder)
+        report("Preparing the motion. This is done once for a run, and takes about a minute for each hour of it.")
+        dataset = build_dataset(settings.corpora, window_frames, settings.seed, settings.encoder)
         write_files({path: dataset.to_bytes()})
         return dataset
     try:
@@ -90,32 +142,30 @@ def prepared_dataset(settings: RunSettings, window_frames: int, report: Callable
         raise KinetiqError(f"{path} is damaged. Delete it, and it will be prepared again.") from error
 
 
-def _device(name: str) -> torch.device:
-    if name == "cuda" and not torch.cuda.is_available():
-        raise KinetiqError("torch finds no CUDA GPU. Install a CUDA build of torch, or train with --device cpu.")
-    return torch.device("cuda" if name != "cpu" and torch.cuda.is_available() else "cpu")
+def _shared_dataset(cohort: Cohort, prepare: Callable[[], Dataset]) -> Dataset:
+    """One array at a time, since each is copied on its way."""
+    prepared: list[Dataset] = []
+    cohort.lead(lambda: prepared.append(prepare()))
+    return Dataset(*(cohort.lead(partial(lambda name: getattr(prepared[0], name), f.name)) for f in fields(Dataset)))
 
 
-def _claim_folder(settings: RunSettings) -> dict[str, Any]:
-    """What the run is made from. A folder that was begun from something else is not resumed."""
-    origin = {
-        "corpus_index_sha256": _digest(settings.corpus / INDEX),
-        "start_sha256": _digest(settings.start) if settings.start else None,
-        "seed": settings.seed,
+def _write_weights(inputs: _Inputs, trainer: Trainer, dataset: Dataset, cohort: Cohort, report: Report) -> None:
+    settings, start, device = inputs.settings, inputs.start, cohort.device
+    record = inputs.origin | asdict(trainer.progress)
+    record |= {
+        "hardware": torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU",
+        "processes": cohort.size,
+        "validation_loss": trainer.validation_loss(),
+        "text_encoder": REPOSITORY,
+        "held_out": ["val split", "test split", f"CMU subject {HELD_OUT_SUBJECT}"],
+        "earlier_training": start.record if start else None,
     }
-    path, content = settings.folder / "run.json", json.dumps({"version": RUN_VERSION} | origin).encode()
-    if not path.exists():
-        write_files({path: content})
-    elif path.read_bytes() != content:
-        raise KinetiqError(
-            f"{settings.folder} holds a run with another corpus, seed or starting model. Repeat that run's command to "
-            "resume it, or choose another output."
-        )
-    return origin
-
-
-def _digest(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest()
+    earlier = start.interpreter if start else None
+    interpreter = interpreter_for(inputs.entries, earlier, _windows_seen(record), settings.encoder, report)
+    weights = to_weights(trainer.network, dataset.mean, dataset.spread, interpreter, record)
+    write_files({settings.output: to_bytes(weights)})
+    loss = "" if record["validation_loss"] is None else f" Validation loss {record['validation_loss']}"
+    report(f"Wrote {settings.output} after {trainer.progress.steps} steps.{loss}")
 
 
 def _windows_seen(record: dict[str, Any] | None) -> int:

@@ -1,12 +1,17 @@
 """The training loop, and its checkpoints."""
 
 import io
+import math
 import pickle
+import signal
+import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import torch
 
@@ -14,6 +19,7 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import write_files
 
 from .batches import Batches
+from .cohort import Cohort
 from .dataset import Dataset
 from .network import Network
 from .objective import LEVEL_MEAN, Objective
@@ -47,7 +53,10 @@ FINE_TUNING = Recipe(rate_scale=0.2, warm_up_steps=25, dropout=0.0, level_mean=2
 
 @dataclass(frozen=True)
 class Plan:
-    """A run ends at `steps` or after `minutes` of training, whichever comes first, however often it is resumed."""
+    """A run ends at `steps` or after `minutes` of training, whichever comes first, however often it is resumed.
+
+    `batch` is shared among a cohort's processes.
+    """
 
     steps: int | None
     minutes: float | None
@@ -74,44 +83,35 @@ def fastest_precision(device: torch.device) -> torch.dtype:
 
 
 class Trainer:
-    """Resumes from `checkpoint` if that file exists."""
+    """Resumes from `checkpoint` if that file exists. In a cohort, each process makes the same calls."""
 
-    def __init__(self, network: Network, dataset: Dataset, device: torch.device, checkpoint: Path) -> None:
+    def __init__(
+        self, network: Network, dataset: Dataset, device: torch.device, checkpoint: Path, cohort: Cohort | None = None
+    ) -> None:
         self.network, self.progress = network.to(device), Progress()
-        self._device, self._checkpoint, self._precision = device, checkpoint, fastest_precision(device)
+        self._device, self._checkpoint, self._cohort = device, checkpoint, cohort or Cohort(device)
+        (lacks_bfloat16,) = self._cohort.greatest(fastest_precision(device) == torch.float32)
+        self._precision = torch.float32 if lacks_bfloat16 else torch.bfloat16
         self._batches = Batches(dataset, network.shape, device)
         self.objective = Objective(dataset.mean, dataset.spread).to(device)
         self._optimisers = optimisers_for(network, self._precision)
-        if checkpoint.exists():
-            self._resume()
+        self._terms: Terms = {}
+        self._resume()
+        self._cohort.align(network.parameters())
 
     def run(self, plan: Plan, report: Callable[[str], None]) -> None:
         """Train until the plan is met. A checkpoint is left however the run ends, unless the loss diverged."""
         self.network.train()
-        update: Callable[[], Terms] = partial(self._update, plan)
-        if self._device.type == "cuda":
-            update = self._recorded(update)
-        clock = reported = saved = time.monotonic()
-        try:
-            while (share := self.progress.share_of(plan)) < 1:
-                warmth = (self.progress.steps + 1) / plan.recipe.warm_up_steps
-                set_rate(self._optimisers, plan.recipe.rate_scale * min(warmth, 1, (1 - share) / DECAY_SHARE))
-                terms = update()
-                now = time.monotonic()
-                self.progress.steps += 1
-                self.progress.windows += plan.batch
-                self.progress.seconds += now - clock
-                clock = now
-                if now - reported > REPORT_EVERY_S:
-                    losses = ", ".join(f"{name} {float(term):.3f}" for name, term in terms.items())
-                    report(f"{share:4.0%}  step {self.progress.steps}  {losses}")
-                    reported = now
-                if now - saved > CHECKPOINT_EVERY_S:
+        with _stop_requests() as requests:
+            try:
+                is_met = self._train(plan, requests, report)
+            except BaseException:
+                if self._cohort.leads:
                     self._save()
-                    report(f"Checkpoint saved. Validation loss {self.validation_loss()}")
-                    saved = now
-        finally:
-            self._save()
+                raise
+            self._cohort.lead(self._save)
+        if not is_met:
+            raise KeyboardInterrupt
 
     def validation_loss(self, batch: int = 64) -> float | None:
         """On the same windows and noise every time. None if the corpus has no validation split."""
@@ -126,37 +126,71 @@ class Trainer:
         self.network.train()
         return round(total / VALIDATION_BATCHES, 4)
 
-    def _update(self, plan: Plan) -> Terms:
+    def _train(self, plan: Plan, stop_requests: list[int], report: Callable[[str], None]) -> bool:
+        """False if it was stopped. All decide by the same clock and the same requests, so they end on the same step."""
+        cohort, progress = self._cohort, self.progress
+        batch = math.ceil(plan.batch / cohort.size)
+        update = self._updater(partial(self._find_gradients, batch, plan.recipe))
+        clock, reported, saved = time.monotonic(), progress.seconds, progress.seconds
+        while (share := progress.share_of(plan)) < 1:
+            warmth = (progress.steps + 1) / plan.recipe.warm_up_steps
+            set_rate(self._optimisers, plan.recipe.rate_scale * min(warmth, 1, (1 - share) / DECAY_SHARE))
+            update()
+            before, clock = clock, time.monotonic()
+            seconds, must_stop = cohort.greatest((clock - before) * cohort.leads, len(stop_requests))
+            progress.steps += 1
+            progress.windows += batch * cohort.size
+            progress.seconds += seconds
+            if must_stop:
+                return False
+            if progress.seconds - reported > REPORT_EVERY_S:
+                losses = ", ".join(f"{name} {float(term):.3f}" for name, term in self._terms.items())
+                report(f"{share:4.0%}  step {progress.steps}  {losses}")
+                reported = progress.seconds
+            if progress.seconds - saved > CHECKPOINT_EVERY_S:
+                cohort.align(self.network.parameters())  # machines of different makes round differently
+                cohort.lead(self._save)
+                loss = cohort.lead(self.validation_loss)
+                report("Checkpoint saved." + f" Validation loss {loss}" * (loss is not None))
+                saved = progress.seconds
+        return True
+
+    def _find_gradients(self, batch: int, recipe: Recipe) -> None:
         self.network.zero_grad()
-        terms = self.objective(self.network, self._batches.draw(plan.batch), self._precision, plan.recipe.level_mean)
+        terms = self.objective(self.network, self._batches.draw(batch), self._precision, recipe.level_mean)
         torch.stack(list(terms.values())).sum().backward()
+        self._terms = {name: term.detach() for name, term in terms.items()}
+
+    def _share_gradients(self) -> None:
+        self._cohort.average(each.grad for each in self.network.parameters() if each.grad is not None)
+
+    def _step(self) -> None:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
         for optimiser in self._optimisers:
             optimiser.step()
-        return {name: term.detach() for name, term in terms.items()}
 
-    def _recorded(self, update: Callable[[], Terms]) -> Callable[[], Terms]:
-        """The update compiled and recorded as one CUDA graph: launched one by one, its kernels leave a GPU idle."""
+    def _updater(self, find_gradients: Callable[[], None]) -> Callable[[], None]:
+        """On a GPU each half is compiled and recorded as a CUDA graph: launched one by one, kernels leave it idle."""
+        update = partial(_in_turn, find_gradients, self._share_gradients, self._step)
+        if self._device.type != "cuda":
+            return update
         for block in self.network.blocks:
             block.compile(dynamic=False)
         self.objective.terms = torch.compile(self.objective.terms, dynamic=False)  # type: ignore[method-assign]
         set_rate(self._optimisers, 0)
-        stream, graph = torch.cuda.Stream(), torch.cuda.CUDAGraph()
+        stream, finding, stepping = torch.cuda.Stream(), torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
             for _ in range(REHEARSALS):
                 update()
         torch.cuda.synchronize()
         self.network.zero_grad()
-        with torch.cuda.graph(graph, stream=stream):
-            terms = update()
-
-        def replay() -> Terms:
-            graph.replay()
-            torch.cuda.synchronize()  # or the clock would run ahead of the work
-            return terms
-
-        return replay
+        for graph, half in ((finding, find_gradients), (stepping, self._step)):
+            # NCCL's own thread goes on calling CUDA meanwhile.
+            with torch.cuda.graph(graph, stream=stream, capture_error_mode="thread_local"):
+                half()
+        # Without waiting for the GPU, the clock would run ahead of the work.
+        return partial(_in_turn, finding.replay, self._share_gradients, stepping.replay, torch.cuda.synchronize)
 
     def _save(self) -> None:
         if not all(parameter.isfinite().all() for parameter in self.network.parameters()):
@@ -173,7 +207,9 @@ class Trainer:
 
     def _resume(self) -> None:
         try:
-            state = torch.load(self._checkpoint, self._device, weights_only=True)
+            if (saved := self._cohort.lead(self._saved)) is None:
+                return
+            state: dict[str, Any] = torch.load(io.BytesIO(saved), self._device, weights_only=True)
             if state["version"] > CHECKPOINT_VERSION:
                 raise KinetiqError(f"{self._checkpoint} was made by a newer Kinetiq. Update Kinetiq to resume it.")
             self.network.load_state_dict(state["network"])
@@ -185,3 +221,25 @@ class Trainer:
             raise KinetiqError(
                 f"{self._checkpoint} is damaged, or belongs to another network. Delete it to start the run again."
             ) from error
+
+    def _saved(self) -> bytes | None:
+        return self._checkpoint.read_bytes() if self._checkpoint.exists() else None
+
+
+def _in_turn(*calls: Callable[[], None]) -> None:
+    for call in calls:
+        call()
+
+
+@contextmanager
+def _stop_requests() -> Iterator[list[int]]:
+    """Ctrl+C and SIGTERM are noted and wait for the end of the step, which would else be left half taken."""
+    requests: list[int] = []
+    is_main = threading.current_thread() is threading.main_thread()
+    heeded = [each for each in (signal.SIGINT, signal.SIGTERM) if is_main and signal.getsignal(each) != signal.SIG_IGN]
+    before = {each: signal.signal(each, lambda number, _: requests.append(number)) for each in heeded}
+    try:
+        yield requests
+    finally:
+        for each, handler in before.items():
+            signal.signal(each, handler)

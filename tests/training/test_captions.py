@@ -43,14 +43,14 @@ def recorded(shared):
 def test_a_gait_is_named_by_its_speed_and_direction(velocity, kind, side):
     features = encode(stepping(SKELETON, 90))
     features[:, :3] = (*velocity, 0)
-    recording = Recording(features, Label(), "", "made")
+    recording = Recording(features, Label(), "")
     assert told(recording) == (Clause(kind, side),)
     assert told(mirror(recording)) == (Clause(kind, mirror_text(side)),)
 
 
 def test_mirrored_features_are_those_of_the_mirrored_clip():
     clip = stepping(SKELETON, 60)
-    mirrored = mirror(Recording(encode(clip), Label(says=("turns left",)), "", "made"))
+    mirrored = mirror(Recording(encode(clip), Label(says=("turns left",)), ""))
     np.testing.assert_allclose(
         world_positions(decode(mirrored.features)), world_positions(mirror_clip(clip)), atol=1e-4
     )

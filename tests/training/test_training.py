@@ -1,4 +1,8 @@
+import shutil
+import subprocess
+import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -6,23 +10,31 @@ import torch
 from kinetiq_backend.cli import main
 from kinetiq_backend.generator.features import FEATURES, PATH, POSITIONS, ROOT
 from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.interpreter import Interpreter
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
+from kinetiq_backend.generator.text import TextEncoder, padded
 from kinetiq_backend.generator.weights import read_weights, to_bytes
-from kinetiq_backend.training.corpus import HELD_OUT_SUBJECT, read_clips, read_index, select
+from kinetiq_backend.ingest.provenance import provenance_of
+from kinetiq_backend.training.captions.labels import Label, label_of
+from kinetiq_backend.training.captions.phrasebook import phrasebook_of
+from kinetiq_backend.training.corpus import HELD_OUT_SUBJECT, Entry, read_clips, read_index, select
 from kinetiq_backend.training.dataset import Dataset
 from kinetiq_backend.training.export import to_weights
 from kinetiq_backend.training.hints import draw_known
+from kinetiq_backend.training.interpreting.fitting import take_over
+from kinetiq_backend.training.interpreting.network import InterpreterNetwork
 from kinetiq_backend.training.network import Architecture, Network
 from kinetiq_backend.training.posture import corrected
 from kinetiq_backend.training.trainer import Plan, Recipe, Trainer
-from support.corpora import write_corpus
+from support.corpora import deliver, write_corpus
 from support.files import stepping
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_positions
 
 TINY = Architecture(width=32, layers=1, heads=2, hidden=64, patch=4, window_frames=48)
+OWN_CAPTION = "a person glimbers past the guards"
 WALK = stepping(SKELETON, 100)
 # Clips that training must not see fly two metres up, where they would show in its data.
 ALOFT = replace(WALK, root=WALK.root + np.array([0, 2, 0]))
@@ -31,12 +43,19 @@ ALOFT = replace(WALK, root=WALK.root + np.array([0, 2, 0]))
 @pytest.fixture(scope="module")
 def corpus(tmp_path_factory):
     clips = [(WALK, {}), (WALK, {"split": "val"}), (WALK, {"description": "never paraphrased"})]
-    unseen = [{"split": "test"}, {"source": "cmu", "subject": HELD_OUT_SUBJECT}, {"flags": ["bad_conversion"]}]
+    unseen = [{"split": "test"}, {"subject": HELD_OUT_SUBJECT}, {"flags": ["bad_conversion"]}]
     return write_corpus(tmp_path_factory.mktemp("corpus"), clips + [(ALOFT, fields) for fields in unseen])
 
 
 @pytest.fixture(scope="module")
-def run(corpus, tmp_path_factory):
+def studio(tmp_path_factory):
+    folder = deliver(tmp_path_factory.mktemp("studio"), {"a.glb": 0, "a.csv": f"file,caption\na,{OWN_CAPTION}"})
+    assert main(["ingest", str(folder), "-o", str(folder / "corpus"), "--source", "anna"]) == 0
+    return folder / "corpus"
+
+
+@pytest.fixture(scope="module")
+def run(corpus, studio, tmp_path_factory):
     """The arguments of a finished five-step run, and its output."""
     folder, weights = tmp_path_factory.mktemp("run"), read_weights()
     torch.manual_seed(0)
@@ -44,7 +63,8 @@ def run(corpus, tmp_path_factory):
         to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, None, {}))
     )
     output = folder / "out.safetensors"
-    arguments = ["train", str(corpus), "-o", str(output), "--model", str(folder / "tiny.safetensors"), "--batch", "4"]
+    arguments = ["train", str(corpus), str(studio), "-o", str(output), "--batch", "4"]
+    arguments += ["--model", str(folder / "tiny.safetensors")]
     assert main([*arguments, "--steps", "5"]) == 0
     return arguments, output
 
@@ -54,12 +74,65 @@ def dataset(run):
     return Dataset.read(run[1].with_suffix(".run") / "dataset.safetensors")
 
 
-def test_a_run_resumes_and_its_weights_generate(run, capsys):
+def test_a_studios_caption_reaches_the_model_and_generates(run, dataset):
+    generator, words = Generator(run[1]), TextEncoder().encode(OWN_CAPTION)
+    assert [clause.kind for clause in generator.read(OWN_CAPTION).clauses] == ["glimbers past the guards"]
+    assert generator.generate(Request((Segment(OWN_CAPTION, 70),), steps=2))[0].frames == 70
+    learnt = {first for first, tokens in dataset.train[:, 4:] if tokens == len(words)}
+    assert min(np.abs(dataset.words[first : first + len(words)] - words).mean() for first in learnt) < 0.03
+
+
+def test_weights_record_their_corpora_and_a_withdrawal_shows(run, corpus, studio, tmp_path, capsys):
     arguments, output = run
-    assert main([*arguments, "--steps", "8"]) == 0
-    assert "from step 5" in capsys.readouterr().out
-    assert read_weights(output).record["steps"] == 8
-    assert Generator(output).generate(Request((Segment("walk", 70),), steps=2))[0].frames == 70
+    assert read_weights(output).record["corpora"] == [provenance_of(corpus), provenance_of(studio)]
+    copy = str(shutil.copytree(studio, tmp_path / "copy"))
+    assert main(["corpus", "verify", copy, str(output)]) == main(["corpus", "withdraw", copy, "anna"]) == 0
+    assert main(["corpus", "verify", copy, str(output)]) == 2
+    assert "version 1, with motion since withdrawn: anna" in capsys.readouterr().err
+    assert main([*arguments[:3], copy, *arguments[3:]]) == 2
+    assert "named twice" in capsys.readouterr().err
+
+
+def test_two_processes_resume_one_run_stay_identical_and_stop_together(run, dataset, tmp_path):
+    arguments, output = run
+    folder = shutil.copytree(output.with_suffix(".run"), tmp_path / "two.run")
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nproc-per-node=2", "--rdzv-backend=c10d"]
+    torchrun += ["--rdzv-endpoint=127.0.0.1:0", "--local-addr=127.0.0.1", Path(__file__).with_name("rank.py")]
+    subprocess.run([*torchrun, *arguments, "-o", "two.safetensors"], cwd=tmp_path, check=True, timeout=900)
+    first, second = (torch.load(tmp_path / f"rank-{rank}.pt") for rank in (0, 1))
+    assert (first["first_step"], first["stopped_at"]) == (second["first_step"], second["stopped_at"]) == (5, 8)
+    assert first["last_step"] == second["last_step"] > 8
+    assert len(first["batches"][0]) == 2
+    assert not any(torch.equal(*pair) for pair in zip(first["batches"], second["batches"], strict=True))
+    torch.testing.assert_close(first["network"], second["network"], rtol=0, atol=0)
+    assert not (tmp_path / "absent").exists()
+
+    record = read_weights(tmp_path / "two.safetensors").record
+    assert (record["processes"], record["steps"], record["windows"]) == (2, first["last_step"], 4 * first["last_step"])
+    alone = Trainer(Network(TINY), dataset, torch.device("cpu"), folder / "checkpoint.pt")
+    torch.testing.assert_close(alone.network.state_dict(), first["network"])
+
+
+def test_only_cmus_subject_is_held_out(tmp_path):
+    theirs = write_corpus(tmp_path / "theirs", [(WALK, {"subject": HELD_OUT_SUBJECT})])
+    fields = {"subject": HELD_OUT_SUBJECT, "source": "ours", "captions": [{"text": "Struts Left"}]}
+    (entry,) = select(read_index(write_corpus(tmp_path / "ours", [(WALK, fields)])), "train")
+    assert not select(read_index(theirs), "train")
+    assert label_of(entry).mirrored() == Label(names=("struts right",))
+
+
+@pytest.mark.parametrize("captions", [(), ("Walk",), ("A person walks forward.",), ("jumping", "walk cycle")])
+def test_a_caption_for_a_known_action_makes_no_rival_to_it(captions):
+    assert phrasebook_of([label_of(Entry("", "", "", captions))]) == phrasebook_of([])
+
+
+def test_an_interpreter_that_is_given_new_actions_still_reads_the_old():
+    earlier, words = read_weights().interpreter, TextEncoder().encode("she sits down and then waves")
+    network = InterpreterNetwork(phrasebook_of([Label(says=("glimbers",))], earlier.phrasebook))
+    take_over(network, earlier)
+    kinds = network(*map(torch.from_numpy, padded([words])))[0][0, :2].argmax(-1)
+    names = ["", "?", *earlier.phrasebook.kinds]
+    assert [names[at] for at in kinds] == [clause.kind for clause in Interpreter(earlier).read(words).clauses]
 
 
 def test_held_out_motion_never_reaches_the_dataset(dataset):

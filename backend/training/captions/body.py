@@ -40,6 +40,11 @@ class Body:
         """Relative to the root."""
         return length(np.gradient(self.at(role), axis=0)) * FPS
 
+    def calmest(self, start: int, stop: int) -> int:
+        """The frame of least energy in a range, which may reach beyond the clip. An empty range gives its start."""
+        start = max(start, 0)
+        return start + int(self.energy[start:stop].argmin()) if len(self.energy[start:stop]) else start
+
     def labelled(self, *words: str) -> bool:
         return any(word in self.label for word in words)
 

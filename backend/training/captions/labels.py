@@ -57,12 +57,12 @@ def label_of(entry: Entry) -> Label:
         label = labels.get((entry.description, entry.subject), labels.get((entry.description, None)))
         return label or Label(names=tuple(_NOTATION.sub(" ", caption) for caption in entry.captions))
     texts = [text for caption in entry.captions if (text := _tidied(caption))]
-    says = tuple(found[1] for text in texts if (found := _SENTENCE.fullmatch(text)))
-    names = tuple(text for text in texts if not _SENTENCE.fullmatch(text))
+    phrases = {(found[1] if (found := _SENTENCE.fullmatch(text)) else text): bool(found) for text in texts}
     # A caption that names a known action adds to that action, and makes no rival to it.
-    if texts and all(text in _by_wording() for text in says + names):
-        return _by_wording()[(says + names)[0]]
-    return Label(says, names, plain=not texts)
+    new = [phrase for phrase in phrases if phrase not in _by_wording()]
+    if not new:
+        return _by_wording()[next(iter(phrases))] if phrases else Label(plain=True)
+    return Label(tuple(each for each in new if phrases[each]), tuple(each for each in new if not phrases[each]))
 
 
 def _tidied(caption: str) -> str:

@@ -11,7 +11,7 @@ from tqdm import trange
 
 from kinetiq_blender.motion.arrays import Array
 
-from ...generator.interpreter import SLOTS, choices
+from ...generator.interpreter import SLOTS, InterpreterWeights, choices
 from ...generator.phrasebook import Clause, Phrasebook
 from ...generator.text import padded
 from ..network import normalised
@@ -20,6 +20,8 @@ from .prompts import Prompt
 
 BATCH, EPOCHS = 128, 6
 RATE, MEANINGS_RATE = 2.5e-3, 8e-4
+# Of the first of these, for a network that reads well already and has only new choices to learn.
+FURTHER_RATE_SHARE = 0.1
 SMOOTHING = 0.02
 # Noise on the word vectors and words left out stand in for wordings that were never written.
 WORD_NOISE, WORD_DROPOUT = 0.12, 0.04
@@ -61,7 +63,19 @@ def new_network(phrasebook: Phrasebook, lessons: Lessons) -> InterpreterNetwork:
     return network
 
 
-def fit(network: InterpreterNetwork, lessons: Lessons) -> None:
+@torch.no_grad()
+def take_over(network: InterpreterNetwork, earlier: InterpreterWeights) -> None:
+    """Start from an earlier interpreter, whose choices come first. Only those that it lacks start afresh."""
+    for name, values in network.state_dict().items():
+        old = torch.tensor(earlier.parameters[name]).float()
+        if name.startswith("pointers.") and name.endswith(".meanings"):
+            values *= old.norm(dim=-1).median()
+        else:
+            values.copy_(old.median(dim=0).values.expand_as(values))
+        values[: len(old)] = old
+
+
+def fit(network: InterpreterNetwork, lessons: Lessons, rate_share: float = 1.0) -> None:
     named = dict(network.named_parameters())
     meanings = [named.pop(f"pointers.{field}.meanings") for field in BY_MEANING]
     optimiser = torch.optim.AdamW(
@@ -70,7 +84,7 @@ def fit(network: InterpreterNetwork, lessons: Lessons) -> None:
     # Prompts of about one length share a batch, which saves the padding.
     batches = torch.tensor([len(words) for words in lessons.words]).argsort(stable=True)
     steps = max(EPOCHS * len(batches) // BATCH, 20)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [RATE, MEANINGS_RATE], steps, pct_start=0.1)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, [rate_share * RATE, MEANINGS_RATE], steps, pct_start=0.1)
     network.train()
     for _ in trange(steps, desc="Teaching the interpreter", leave=False, disable=None):
         near = torch.randint(len(batches), ()) + torch.randint(len(batches) // 10 + 1, (BATCH,))

@@ -8,7 +8,7 @@ from dataclasses import replace
 from random import Random
 
 from ...generator.interpreter import UNKNOWN
-from ...generator.phrasebook import WALK, Clause, Phrasebook
+from ...generator.phrasebook import SUBJECT, WALK, Clause, Phrasebook
 from ..captions.labels import Label
 from ..captions.phrasebook import meaning_of
 from ..captions.wording import DATA, Writer, gerund, stem, wordings
@@ -22,7 +22,7 @@ _FORMS = {"sentence": 0.58, "order": 0.24, "gerund": 0.1, "progressive": 0.08}
 _COMMON, _KNOWN, _RARE = 6.0, 2.0, 0.35
 _FAVOURED = {WALK: 5.0, "run_forward": 2.0}
 _TURNING, _REPEATED, _GAIT_IN_A_MANNER, _ACTION_IN_A_MANNER = 0.45, 0.12, 0.12, 0.03
-_LEAD, _TAIL, _NAMED = 0.15, 0.25, 0.08
+_LEAD, _TAIL, _NAMED, _VERBATIM = 0.15, 0.25, 0.08, 0.4
 _GAITS = ("walk_", "run_", "crouch_walk_", "crawl_", "skips")
 _BETWEEN = (
     WALK,
@@ -87,7 +87,7 @@ class PromptWriter:
         if shape == "bare":
             return self._bare()
         if shape == "one":
-            return self._single()
+            return self._single(self._action())
         if shape == "together":
             (a, first), (b, second) = (self._phrase(Clause(self._known(kinds))) for kinds in (_HOSTS, _GESTURES))
             return self._sentence(self._framed("together", a, b)), (first, replace(second, meanwhile=True))
@@ -96,6 +96,14 @@ class PromptWriter:
             return self._sentence(self._framed("pairs", *phrases)), clauses
         text = phrases[0] + "".join(self._pick([",", ",", ", then", " and"]) + f" {each}" for each in phrases[1:-1])
         return self._sentence(f"{text}{self._pick(wordings()['joins'])} {phrases[-1]}"), clauses
+
+    def prompt_for(self, action: Clause) -> Prompt:
+        """One that asks for this action alone, often in the very words of its label."""
+        action = replace(action, side="")
+        if self._random.random() < _VERBATIM:
+            text, side = self._sided([*self._names[action], *(f"{SUBJECT} {each}" for each in self._says[action])])
+            return text, (replace(action, side=side),)
+        return self._single(action)
 
     def _gather(self, labels: Iterable[Label]) -> None:
         for kind, wording in self._book.kinds.items():
@@ -158,8 +166,7 @@ class PromptWriter:
             return self._writer.inflected(text, self._random.choice([stem, gerund])), tuple(clauses)
         return f"{self._random.choice(wordings()['subjects'][:14])} {text}", tuple(clauses)
 
-    def _single(self) -> Prompt:
-        action = self._action()
+    def _single(self, action: Clause) -> Prompt:
         if self._names[action] and self._random.random() < _NAMED:
             name, side = self._sided(self._names[action])
             return name + self._pick(["", "", " animation", " loop"]), (replace(action, side=side),)

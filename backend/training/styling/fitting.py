@@ -22,11 +22,12 @@ from ..objective import LEVEL_SPREAD, Objective
 from .lessons import Lessons, Shown
 from .low_rank import Adapted
 
-OWN_WINDOWS, DRESSED_WINDOWS = 5, 5
-PEAK_RATE = 3e-3
+OWN_WINDOWS, DRESSED_WINDOWS = 3, 7
+PEAK_RATE = 5e-3
 WARM_UP_STEPS, DECAY_SHARE = 8, 0.6
 # A manner is settled early in sampling, where the noise is high.
-LEVEL_MEAN = 1.8
+LEVEL_MEAN = 2.4
+KEPT_HINTS = 0.4
 DRESSED_WEIGHT, DRESSED_STEPS_WEIGHT = 3.0, 4.0
 MAX_GRADIENT_NORM = 1.0
 
@@ -36,6 +37,9 @@ class Fitting:
         torch.manual_seed(0)
         network = Network(Architecture(**base.architecture))
         network.load_state_dict({name: torch.tensor(values).float() for name, values in base.parameters.items()})
+        self._is_halved = torch.cpu._is_avx512_bf16_supported()
+        if self._is_halved:  # once, where autocast would convert the frozen layers at every pass
+            network.blocks.apply(lambda layer: isinstance(layer, torch.nn.Linear) and layer.bfloat16())
         self.adapted, self._objective = Adapted(network), Objective(base.mean, base.spread)
         self.optimiser = torch.optim.AdamW(self.adapted.parameters(), betas=(0.9, 0.98), weight_decay=0, fused=True)
         self._lessons, self._encode = lessons, cache(encode)
@@ -56,8 +60,7 @@ class Fitting:
             (number + 1) / WARM_UP_STEPS, 1, (1 - share) / DECAY_SHARE
         )
         self.optimiser.zero_grad()
-        batch = self._batch(self._lessons.own(OWN_WINDOWS, random))
-        own = torch.stack(list(self._objective(self.adapted.network, batch, torch.float32, LEVEL_MEAN).values())).sum()
+        own = self._own_loss(self._lessons.own(OWN_WINDOWS, random))
         own.backward()
         dressed = DRESSED_WEIGHT * self._dressed_loss(self._lessons.dressed(DRESSED_WINDOWS, random))
         dressed.backward()
@@ -66,6 +69,13 @@ class Fitting:
             self.optimiser.step()
         return own.item(), dressed.item()
 
+    def _own_loss(self, shown: Sequence[Shown]) -> Tensor:
+        batch, objective = self._batch(shown), self._objective
+        level, noise, known = _drawn(batch)
+        clean, truth = (batch.features - objective.mean) / objective.spread, objective.decoder(batch.features)
+        estimate = self._estimate(batch, level, noise, known)
+        return torch.stack(list(objective.terms(estimate, clean, truth, level, known, batch).values())).sum()
+
     def _dressed_loss(self, shown: Sequence[Shown]) -> Tensor:
         """The target is the base model's estimate of the plain take under the same noise, plus what dressing changed.
 
@@ -73,23 +83,22 @@ class Fitting:
         """
         batch, objective = self._batch(shown), self._objective
         plain = torch.tensor(np.array([each.plain for each in shown], np.float32))[:, : batch.features.shape[1]]
-        level = torch.sigmoid(LEVEL_MEAN + LEVEL_SPREAD * torch.randn_like(batch.frames))
-        noise, known = torch.randn_like(plain), draw_known(batch.frames, plain.shape[1]).float()
+        level, noise, known = _drawn(batch)
         for row, each in enumerate(shown):
             known[row, : each.context, :FEATURES] = 1
-
-        def estimate(features: Tensor) -> Tensor:
-            clean = (features - objective.mean) / objective.spread
-            hints = torch.cat([clean, objective.decoder(features).world_hints], dim=-1)
-            noisy = clean.lerp(noise, level[:, None, None])
-            return self.adapted.network(noisy, level, batch.frames, hints, known, batch.words, batch.real_words)
-
         with self.adapted.switched_off():
-            target = estimate(plain) + (batch.features - plain) / objective.spread
-        with sdpa_kernel(SDPBackend.MATH):
-            miss = estimate(batch.features) - target
+            target = self._estimate(batch._replace(features=plain), level, noise, known)
+        miss = self._estimate(batch, level, noise, known) - target - (batch.features - plain) / objective.spread
         errors = miss.square().mean(dim=1) + DRESSED_STEPS_WEIGHT * miss.diff(dim=1).square().mean(dim=1)
-        return (errors * objective.channel_weights / (0.3 + level[:, None])).mean()
+        return (errors * objective.channel_weights).mean()
+
+    def _estimate(self, batch: Batch, level: Tensor, noise: Tensor, known: Tensor) -> Tensor:
+        clean = (batch.features - self._objective.mean) / self._objective.spread
+        hints = torch.cat([clean, self._objective.decoder(batch.features).world_hints], dim=-1)
+        noisy = clean.lerp(noise, level[:, None, None])
+        # The fused attention's backward pass is slow on a processor.
+        with sdpa_kernel(SDPBackend.MATH), torch.autocast("cpu", torch.bfloat16, enabled=self._is_halved):
+            return self.adapted.network(noisy, level, batch.frames, hints, known, batch.words, batch.real_words)
 
     def _batch(self, shown: Sequence[Shown]) -> Batch:
         patch = self.adapted.network.shape.patch
@@ -98,3 +107,10 @@ class Fitting:
         features = np.array([each.features[np.minimum(rows, len(each.features) - 1)] for each in shown], np.float32)
         words, real_words = padded([self._encode(each.caption) for each in shown])
         return Batch(*map(torch.from_numpy, (features, frames.astype(np.float32), words, real_words)))
+
+
+def _drawn(batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """Noise levels, noise, and flags for the hints. Few windows have any, since a hint gives the manner away."""
+    level = torch.sigmoid(LEVEL_MEAN + LEVEL_SPREAD * torch.randn_like(batch.frames))
+    hinted = (torch.rand_like(batch.frames) < KEPT_HINTS)[:, None, None]
+    return level, torch.randn_like(batch.features), (hinted & draw_known(batch.frames, batch.features.shape[1])).float()

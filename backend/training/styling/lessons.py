@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
+from typing import NamedTuple
 
 import numpy as np
 
@@ -20,19 +21,22 @@ from ..captions.labels import Label
 from ..captions.wording import mirror_text
 from ..recordings import Recording
 from ..windows import windows_of
-from .manner import Wardrobe, is_upright
+from .donors import Donor, Signature, donors_of
+from .manner import Wardrobe
 from .repertoire import FRAMES, Take
 
 LONGEST_FRAMES = 100
 # A window that only its clip's caption describes says less of how everyday prompts should look.
 UNDESCRIBED_WEIGHT = 0.2
 # With this share of the windows, the style's own way of doing something replaces the base model's.
-COVERING_SHARE = 0.05
-DONOR_STRIDE, PLAIN_TAKES = 10, 4
+COVERING_SHARE = 0.15
+MARKED_ENOUGH, PLAIN_TAKES = 0.6, 4
 STEADY_FRAMES, GAIT_SHARE = 60, 0.4
 _GAITS = ("walk", "run", "crouch_walk", "crawl")
-# Guidance steers away from the estimate for no caption, so that one has to learn the style as well.
-UNCAPTIONED = 0.25
+# Guidance steers away from the estimate for no caption. That has to learn the manner, but not the clips' own actions.
+UNCAPTIONED = 0.2
+_ON_THE_SPOT = ("standing", "turn_in", "about_in", "walk_side")
+EVERYDAY_WEIGHT, _EVERYDAY = 3, ("walk_", *_ON_THE_SPOT)
 # A style has to take over from unstyled motion that comes before it.
 EASED_IN, EASE_IN_FRAMES = 0.15, 24
 
@@ -56,6 +60,14 @@ class Shown:
     context: int = 0
 
 
+class _Window(NamedTuple):
+    """`clause` is what it shows, if that is one thing and its clip is a gait."""
+
+    shown: Shown
+    weight: float
+    clause: Clause | None
+
+
 def shared_evenly(clips: Sequence[tuple[Array, str]]) -> list[Performance]:
     """From features and captions, with weights that sum to 1. A long clip counts for more, but not in proportion."""
     roots = np.sqrt([len(features) for features, _ in clips])
@@ -72,58 +84,71 @@ class Lessons:
         phrasebook: Phrasebook,
         read: Callable[[str], Sequence[Clause]],
     ) -> None:
-        self._windows: list[Shown] = []
-        self._donors: list[tuple[Array, bool]] = []
-        self._window_weights: list[float] = []
-        self._donor_weights: list[float] = []
-        random, covered = Random(0), Counter[Clause]()
-        for performance in performances:
-            named = [replace(clause, manner="") for clause in read(performance.caption)]
-            fallback = phrasebook.caption(named) if named else performance.caption
-            # As a plain recording, every window is described by what it shows.
-            whole = Recording(performance.features, Label(plain=True), performance.caption.lower(), source="")
-            recordings, is_a_gait = variations(whole), _is_a_gait(Body(whole.features, whole.keywords))
-            found = [(each, window) for each in recordings for window in windows_of(each, LONGEST_FRAMES, random)]
-            for recording, window in found:
-                clauses = [_at_its_own_pace(clause) for clause in window.clauses if clause.kind in phrasebook.kinds]
-                if not is_a_gait and (named or any(clause.kind.startswith(_GAITS) for clause in clauses)):
-                    clauses = []
-                weight = performance.weight / len(found) * (1 if clauses else UNDESCRIBED_WEIGHT)
-                features = recording.features[window.start : window.start + window.frames]
-                self._windows.append(Shown(features, phrasebook.caption(clauses) if clauses else fallback))
-                self._window_weights.append(weight)
-                if len(said := clauses or named) == 1:
-                    covered[said[0]] += weight  # type: ignore[assignment]
-            donors = [donor for recording in recordings for donor in _donors(recording)]
-            self._donors += donors
-            self._donor_weights += [performance.weight / len(donors) for _ in donors]
-        if not self._windows:
-            raise KinetiqError("No clip is a second long. Train on longer ones.")
-        least = COVERING_SHARE * sum(self._window_weights)
-        self._takes = [take for take in repertoire if covered[take.clause] < least]
         kinds = ([take for take in repertoire if take.clause == Clause(kind)] for kind in (WALK, "standing"))
         plain = [take.features for takes in kinds for take in takes[:PLAIN_TAKES]]
         self._wardrobe = Wardrobe([*plain, *map(mirrored_features, plain)])
+        windows, donors = list[_Window](), list[Donor]()
+        for performance in performances:
+            # As a plain recording, every window is described by what it shows.
+            whole = Recording(performance.features, Label(plain=True), performance.caption.lower())
+            recordings, named = variations(whole), [replace(each, manner="") for each in read(performance.caption)]
+            windows += _windows(performance, recordings, named, phrasebook)
+            donors += donors_of(recordings, performance.weight)
+        if not windows:
+            raise KinetiqError("No clip is a second long. Train on longer ones.")
+        self._windows, weights = [each.shown for each in windows], np.array([each.weight for each in windows])
+        self._signatures = {gait: Signature(donors, np.concatenate(plain), gait) for gait in (True, False) if donors}
+        if donors:
+            # A dancer who waits for the music does not show how to stand in that style.
+            marked = [
+                max(each.markedness(shown.features) for each in self._signatures.values()) for shown in self._windows
+            ]
+            weights *= np.minimum(np.array(marked) / MARKED_ENOUGH, 1) ** 2
+        self._window_weights, covered = weights.tolist(), Counter[Clause | None]()
+        for window, weight in zip(windows, weights, strict=True):
+            covered[window.clause] += weight
+        self._takes = [take for take in repertoire if covered[take.clause] < COVERING_SHARE * weights.sum()]
+        self._take_weights = [EVERYDAY_WEIGHT if take.clause.kind.startswith(_EVERYDAY) else 1 for take in self._takes]
 
     def own(self, count: int, random: Random) -> list[Shown]:
-        return [_varied(each, random) for each in random.choices(self._windows, self._window_weights, k=count)]
+        """Never mirrored: a performer's limp or guard is on one side."""
+        return random.choices(self._windows, self._window_weights, k=count)
 
     def dressed(self, count: int, random: Random) -> list[Shown]:
         """With no upright frames to lend, the takes stay as they are, and only hold the model to what it knew."""
         shown = []
-        for take in random.sample(self._takes, count):
-            plain, context = _varied(Shown(take.features, take.caption), random), 0
+        for take in random.choices(self._takes, self._take_weights, k=count):
+            caption = "" if random.random() < UNCAPTIONED else take.caption
+            plain, context = _on_either_side(Shown(take.features, caption), random), 0
             features = plain.features
-            if self._donors:
-                donor, in_step = random.choices(self._donors, self._donor_weights)[0]
-                donor = mirrored_features(donor) if random.random() < 0.5 else donor
+            if self._signatures:
+                donor = self._signatures[not take.clause.kind.startswith(_ON_THE_SPOT)].draw(random)
                 share = np.ones(FRAMES)
                 if random.random() < EASED_IN:
                     context = CONTEXT_FRAMES
                     share = smoothstep(np.arange(FRAMES), context, context + EASE_IN_FRAMES)
-                features = self._wardrobe.dressed(features, donor, in_step, share)
+                features = self._wardrobe.dressed(features, donor.features, donor.is_a_gait, share)
             shown.append(Shown(features, plain.caption, plain.features, context))
         return shown
+
+
+def _windows(
+    performance: Performance, recordings: Sequence[Recording], named: Sequence[Clause], phrasebook: Phrasebook
+) -> Iterator[_Window]:
+    """`named` is what the performance's own caption says."""
+    fallback, random = phrasebook.caption(named) if named else performance.caption, Random(0)
+    is_a_gait = _is_a_gait(Body(performance.features, performance.caption.lower()))
+    found = [(each, window) for each in recordings for window in windows_of(each, LONGEST_FRAMES, random)]
+    for recording, window in found:
+        clauses = [_at_its_own_pace(clause) for clause in window.clauses if clause.kind in phrasebook.kinds]
+        if not is_a_gait and (named or any(clause.kind.startswith(_GAITS) for clause in clauses)):
+            clauses = []
+        features = recording.features[window.start : window.start + window.frames]
+        yield _Window(
+            Shown(features, phrasebook.caption(clauses) if clauses else fallback),
+            performance.weight / len(found) * (1 if clauses else UNDESCRIBED_WEIGHT),
+            clauses[0] if is_a_gait and len(clauses) == 1 else None,
+        )
 
 
 def _is_a_gait(body: Body) -> bool:
@@ -138,19 +163,5 @@ def _at_its_own_pace(clause: Clause) -> Clause:
     return replace(clause, kind=re.sub("_(slow|fast)$", "", clause.kind))
 
 
-def _donors(recording: Recording) -> list[tuple[Array, bool]]:
-    """Upright stretches, each with whether it is a steady gait."""
-    body = Body(recording.features, recording.keywords)
-    upright, donors = is_upright(body), []
-    for start in range(0, len(upright) - FRAMES + 1, DONOR_STRIDE):
-        frames = slice(start, start + FRAMES)
-        if upright[frames].all():
-            in_step = np.isin(body.activity[frames], ("walk forward", "run forward")).mean() > 0.6
-            donors.append((recording.features[frames], bool(in_step)))
-    return donors
-
-
-def _varied(shown: Shown, random: Random) -> Shown:
-    if random.random() < 0.5:
-        shown = Shown(mirrored_features(shown.features), mirror_text(shown.caption))
-    return replace(shown, caption="") if random.random() < UNCAPTIONED else shown
+def _on_either_side(shown: Shown, random: Random) -> Shown:
+    return Shown(mirrored_features(shown.features), mirror_text(shown.caption)) if random.random() < 0.5 else shown

@@ -32,7 +32,7 @@ _LEGS = [
     )
 ]
 # Blows and flicks belong to an action. What is slower than this belongs to its manner.
-BLUR_FRAMES = 3.0
+BLUR_FRAMES = 6.0
 # How far a hand is from where it would hang: as far as a walk swings it, and clearly doing something.
 SWUNG_M, BUSY_M = 0.27, 0.38
 HABIT_RAD = np.radians(10)

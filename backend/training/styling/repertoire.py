@@ -19,6 +19,7 @@ STEPS = 4
 LABELLED_KINDS, MANNERS = 50, 12
 # What is asked for most, and has the arms free for a style.
 COMMON = {WALK: 10, "standing": 10, "walk_backward": 3, "run_forward": 3, "walk_forward_slow": 3, "sitting": 2}
+COMMON |= {"walk_side": 4, "turn_in_place": 3, "about_in_place": 3, "sit_down": 2}
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,9 +39,9 @@ class Take:
 def _clauses(phrasebook: Phrasebook) -> list[Clause]:
     random, basic = Random(0), [kind for kind in wordings()["kinds"] if kind in phrasebook.kinds]
     labelled = [kind for kind in phrasebook.kinds if kind not in basic]
-    clauses = [Clause(kind) for kind, count in COMMON.items() for _ in range(count)]
-    for kind in [*basic, *random.sample(labelled, min(LABELLED_KINDS, len(labelled)))]:
-        clauses.append(Clause(kind, random.choice(SIDES) if phrasebook.kinds[kind].sided else ""))
+    kinds = [kind for kind, count in COMMON.items() for _ in range(count)]
+    kinds += [*basic, *random.sample(labelled, min(LABELLED_KINDS, len(labelled)))]
+    clauses = [Clause(kind, random.choice(SIDES) if phrasebook.kinds[kind].sided else "") for kind in kinds]
     for kind in (WALK, "run_forward"):
         clauses += [Clause(kind, turn=turn, turn_side=random.choice(SIDES)) for turn in phrasebook.turns]
     manners = random.sample(list(phrasebook.manners), min(MANNERS, len(phrasebook.manners)))

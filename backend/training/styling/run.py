@@ -30,7 +30,7 @@ from .fitting import Fitting
 from .lessons import Lessons, Performance, shared_evenly
 from .repertoire import repertoire_of
 
-DEFAULT_STEPS = 300
+DEFAULT_STEPS, DEFAULT_MINUTES = 300, 4.0
 LEAST_SECONDS = 10
 CHECKPOINT_VERSION = 1
 CHECKPOINT_EVERY_S = 10
@@ -42,7 +42,10 @@ Progress = Callable[[float, str], None]
 
 @dataclass(frozen=True)
 class StyleRun:
-    """A run ends at `steps` or after `minutes` of training, however often it is resumed."""
+    """A run ends at `steps` or after `minutes` of training, however often it is resumed.
+
+    With neither, it ends at the usual number of steps, or sooner on a slow computer.
+    """
 
     folder: Path
     name: str
@@ -100,9 +103,10 @@ def fit_style(
     lessons = Lessons(performances, base.repertoire, base.phrasebook, lambda text: base.generator.read(text).clauses)
     fitting, made_from = Fitting(base.weights, lessons, base.encoder.encode), digest_of(base, performances)
     checkpoint = _Checkpoint(run.output.with_suffix(".run"), fitting, made_from)
-    notes, steps = checkpoint.resume(), run.steps or (None if run.minutes else DEFAULT_STEPS)
+    notes, is_usual = checkpoint.resume(), not (run.steps or run.minutes)
+    steps, minutes = (DEFAULT_STEPS, DEFAULT_MINUTES) if is_usual else (run.steps, run.minutes)
     clock = saved = time.monotonic()
-    while (share := checkpoint.share_of(steps, run.minutes)) < 1:
+    while (share := checkpoint.share_of(steps, minutes)) < 1:
         try:
             on_progress(READING_SHARE + (1 - READING_SHARE) * share, "Training")
         except BaseException:
@@ -114,6 +118,9 @@ def fit_style(
         if now - saved > CHECKPOINT_EVERY_S:
             checkpoint.save()
             saved = now
+    if is_usual and checkpoint.steps < DEFAULT_STEPS / 2:
+        done = f"{DEFAULT_MINUTES:g} minutes allowed {checkpoint.steps} of the usual {DEFAULT_STEPS} steps"
+        notes.append(f"On this computer {done}. If the style is faint, train it for more minutes.")
     seconds = round(sum(len(each.features) for each in performances) / FPS)
     record = {KEY: [provenance], "motion_seconds": seconds, "steps": checkpoint.steps, "made_from": made_from}
     adapter = fitting.adapted.adapter()

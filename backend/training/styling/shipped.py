@@ -16,6 +16,8 @@ from ..recordings import recording_of
 from .lessons import Performance, shared_evenly
 from .run import Base, StyleRun, check_run, digest_of, fit_style
 
+STEPS = 450
+
 
 @dataclass(frozen=True)
 class Shipped:
@@ -53,7 +55,10 @@ def train_shipped(
     styles, entries = shipped_styles(), usable_entries(corpus)
     if unknown := [name for name in names if name not in styles]:
         raise KinetiqError(f"'{unknown[0]}' is no bundled style. Choose from {', '.join(styles)}.")
-    runs = [StyleRun(corpus, name, output / f"{name}{SUFFIX}", styles[name].description) for name in names or styles]
+    runs = [
+        StyleRun(corpus, name, output / f"{name}{SUFFIX}", styles[name].description, steps=STEPS)
+        for name in names or styles
+    ]
     for run in runs:
         check_run(run)
         if not all(styles[run.name].groups(entries)):

@@ -1,0 +1,38 @@
+"""One process of `kinetiq train` under torchrun, which leaves what it saw in rank-N.pt.
+
+Only the leader is given real paths. Rank 1 is told to stop during its third step, and the run then goes on.
+"""
+
+import os
+import signal
+import sys
+
+import torch
+from kinetiq_backend.cli import main
+from kinetiq_backend.training.batches import Batches
+from kinetiq_backend.training.trainer import Trainer
+
+RANK = int(os.environ["RANK"])
+draw, run, seen = Batches.draw, Trainer.run, {"batches": []}
+
+
+def watched_draw(batches, size, validation=False):
+    batch = draw(batches, size, validation)
+    seen["batches"] += [batch.features] * (not validation)
+    if RANK == 1 and len(seen["batches"]) == 3:
+        signal.raise_signal(signal.SIGTERM)
+    return batch
+
+
+def run_twice(trainer, plan, report):
+    seen["first_step"] = trainer.progress.steps
+    try:
+        run(trainer, type(plan)(10**6, None, plan.batch), report)
+    except KeyboardInterrupt:
+        seen["stopped_at"] = trainer.progress.steps
+    run(trainer, type(plan)(None, (trainer.progress.seconds + 0.2) / 60, plan.batch), report)
+    torch.save(seen | {"last_step": trainer.progress.steps, "network": trainer.network.state_dict()}, f"rank-{RANK}.pt")
+
+
+Batches.draw, Trainer.run = watched_draw, run_twice
+sys.exit(main(["train", "absent", "-o", "absent/out.safetensors", "--device", "cpu"] if RANK else sys.argv[1:]))
