@@ -97,4 +97,4 @@ def measure(scene: Path, chosen: list[str], seconds: float, takes: int) -> Scena
 
 
 def main(scene: str, chosen: list[str], seconds: float, takes: int) -> None:
-    drive(measure(Path(scene), chosen, seconds, takes), step_s=0.0)
+    drive(measure(Path(scene), chosen, seconds, takes), step_s=0.002)

@@ -87,8 +87,10 @@ def drive(scenario: Scenario, step_s: float = 0.02) -> None:
         except Exception:
             traceback.print_exc()
             os._exit(1)
-        return step_s
+        time.sleep(step_s)  # a Blender that simulates events never rests by itself
+        return 0.0
 
     sys.stdout.reconfigure(line_buffering=True)  # type: ignore[union-attr]
     bpy.context.preferences.view.show_splash = False
+    bpy.context.preferences.system.viewport_aa = "OFF"  # dear without a graphics card
     bpy.app.timers.register(step, first_interval=1, persistent=True)

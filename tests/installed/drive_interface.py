@@ -2,57 +2,52 @@
 
 import os
 import re
+import signal
 import sys
-import time
-import traceback
-from functools import partial
 from pathlib import Path
 
 import bpy
 
-PATIENCE_S = 120
-STEP_S = 0.02
-Job = sys.modules["bl_ext.user_default.kinetiq.operators.job"].Job
+sys.path.append(str(Path(__file__).resolve().parents[2]))
+from benchmarks.interface.driving import (
+    EXTENSION,
+    census,
+    click,
+    drive,
+    idle,
+    job,
+    main_area,
+    module,
+    press,
+    undo,
+    until,
+    window,
+)
+
+QUICK = {"seconds": 1, "steps": 2, "skeleton_only": True}
+WAITING_AND_WORKING = ("Generating", "Keying")
 
 
-def window():
-    return bpy.context.window_manager.windows[0]
+def start(prompt, seconds=2, **more):
+    assert click(bpy.ops.kinetiq.generate, prompt=prompt, seconds=seconds, **more) == {"RUNNING_MODAL"}
 
 
-def viewport():
-    return next(area for area in window().screen.areas if area.type == "VIEW_3D")
+def reach(stage):
+    """The job stops after each of its steps meanwhile, so that no stage is missed. Keying must have its draft."""
+    jobs = module("operators.job")
+    usual, jobs.SLICE_S = jobs.SLICE_S, 0
+    yield from until(lambda: job().progress.stage == stage and (stage != "Keying" or bpy.data.actions))
+    jobs.SLICE_S = usual
 
 
-def click(operator, **arguments):
-    """Run an operator as a button does."""
-    with bpy.context.temp_override(window=window(), area=viewport()):
-        return operator("INVOKE_DEFAULT", True, **arguments)
+def last_error():
+    return str(module("kinetiq_blender.blender.mishaps").mishaps.pop().trace)
 
 
-def press(key, **modifiers):
-    area = viewport()
-    place = {"x": area.x + area.width // 4, "y": area.y + area.height // 2}
-    window().event_simulate("MOUSEMOVE", "NOTHING", **place)
-    yield
-    for value in ("PRESS", "RELEASE"):
-        window().event_simulate(key, value, **place, **modifiers)
-        yield
-
-
-def until(condition):
-    deadline = time.monotonic() + PATIENCE_S
-    while not condition():
-        assert time.monotonic() < deadline, "the condition never came true"
-        yield
-
-
-def idle():
-    yield from until(lambda: Job.running is None and not window().modal_operators)
-    yield from press("ESC")  # closes the report of an error
-
-
-def start(prompt, seconds=2):
-    assert click(bpy.ops.kinetiq.generate, prompt=prompt, seconds=seconds) == {"RUNNING_MODAL"}
+def children():
+    """Their commands, by their process ids."""
+    pids = (pid for task in Path("/proc/self/task").glob("*/children") for pid in task.read_text().split())
+    return {int(pid): Path("/proc", pid, "cmdline").read_text() for pid in pids}
 
 
 def rig():
@@ -87,7 +82,7 @@ def refine_and_edit_draw_and_each_is_one_undo_step():
 
 
 def a_key_vertex_is_dragged_and_escape_puts_it_back():
-    region = next(region for region in viewport().regions if region.type == "WINDOW")
+    region = next(region for region in main_area().regions if region.type == "WINDOW")
     view = region.data
     view.view_rotation, view.view_location, view.view_distance = (0.7071, 0.7071, 0, 0), (0.5, 0, 1), 3
     click(bpy.ops.kinetiq.find_key_vertices)
@@ -95,7 +90,7 @@ def a_key_vertex_is_dragged_and_escape_puts_it_back():
     click(bpy.ops.wm.call_panel, name="KINETIQ_PT_body")
     yield from press("ESC")
     found = rig().kinetiq_key_vertices
-    seen = sys.modules[Job.__module__.replace(".job", ".key_vertices")].keys_in_view(rig(), region, view)
+    seen = module("operators.key_vertices").keys_in_view(rig(), region, view)
     x, y = (int(each) for each in seen["belly"][0] + (region.x, region.y))
     for key in ("ESC", "RET"):
         assert click(bpy.ops.kinetiq.move_key_vertex) == {"RUNNING_MODAL"}
@@ -115,9 +110,9 @@ def a_key_vertex_is_dragged_and_escape_puts_it_back():
 
 def escape_cancels_and_only_the_next_result_arrives():
     start("a person runs", seconds=45)
-    yield from until(lambda: Job.running.progress.share > 0)
+    yield from until(lambda: job().progress.share > 0)
     yield from press("ESC")
-    yield from until(lambda: Job.running is None)
+    yield from until(lambda: job() is None)
     start("a person jumps")
     yield from idle()
     assert bpy.data.actions.keys() == ["a person jumps"]
@@ -140,7 +135,7 @@ def a_drop_asks_what_a_file_leaves_open_and_one_click_exports():
     (folder / "open.bvh").write_text(re.sub(r"Frame Time:.*", "Frame Time: 0", (folder / "sound.bvh").read_text()))
     files = [{"name": "sound.bvh"}, {"name": "open.bvh"}]
     click(bpy.ops.wm.drop_import_file, directory=f"{folder}/", files=files)
-    yield from until(lambda: "sound" in bpy.data.actions and Job.running is None)
+    yield from until(lambda: "sound" in bpy.data.actions and job() is None)
     assert "open" not in bpy.data.actions
     yield from press("RET")
     yield from until(lambda: "open" in bpy.data.actions)
@@ -158,41 +153,93 @@ def a_drop_asks_what_a_file_leaves_open_and_one_click_exports():
     assert len(list(folder.glob("out/*.anim"))) == 3
 
     assert click(bpy.ops.kinetiq.refine_all, filepath=str(folder / "report.csv")) == {"RUNNING_MODAL"}
-    yield from until(lambda: Job.running.progress.stage != "Starting")
+    yield from until(lambda: job().progress.stage != "Starting")
     yield from press("ESC")
     yield from idle()
     assert "cancelled" in (folder / "report.csv").read_text()
 
 
-def the_rig_is_deleted_during_a_job():
-    start("a person waves")
-    bpy.data.objects.remove(rig())
+def the_backend_is_killed_and_the_next_generate_works():
+    start("a person runs", seconds=45)
+    yield from until(lambda: job().progress.stage == "Generating" and job().progress.share > 0)
+    (backend,) = (pid for pid, command in children().items() if "server.local" in command)
+    os.kill(backend, signal.SIGKILL)
     yield from idle()
-    assert not bpy.data.actions
+    assert "local backend stopped" in last_error()
+    start("a person jumps", **QUICK)
+    yield from idle()
+    assert bpy.data.actions.keys() == ["a person jumps"]
+
+
+def the_rig_is_deleted_during_a_job():
+    for stage in WAITING_AND_WORKING:
+        start("a person waves", **QUICK)
+        yield from reach(stage)
+        bpy.data.objects.remove(rig())
+        yield from idle()
+        assert re.search("no longer in this scene|deleted meanwhile", last_error())
+        assert not bpy.data.actions
+        click(bpy.ops.kinetiq.add_mannequin)
 
 
 def undo_removes_the_rig_during_a_job():
-    start("a person waves", seconds=45)
-    yield from press("Z", ctrl=True)
+    for stage in WAITING_AND_WORKING:
+        start("a person waves", **QUICK)
+        yield from reach(stage)
+        undo()
+        yield from idle()
+        assert not bpy.data.armatures
+        assert not bpy.data.actions
+        click(bpy.ops.kinetiq.add_mannequin)
+
+
+def a_file_saved_during_a_job_has_none_of_its_data_and_the_job_goes_on():
+    rig().children[0].shape_key_add()
+    before, folder = census(), Path(bpy.app.tempdir)
+    start("a person waves", **QUICK)
+    for stage in ("Reading the meshes", *WAITING_AND_WORKING):
+        yield from reach(stage)
+        bpy.ops.wm.save_as_mainfile(filepath=str(folder / f"{stage}.blend"))
     yield from idle()
-    assert not bpy.data.armatures
-    assert not bpy.data.actions
+    assert rig().animation_data.action.name == "a person waves"
+    for path in folder.glob("*.blend"):
+        with bpy.data.libraries.load(str(path.rename(path.with_suffix(".saved")))) as (saved, _):
+            for kind in ("Scene", "Object", "Armature", "Mesh", "Action"):
+                names = getattr(saved, "meshes" if kind == "Mesh" else f"{kind.lower()}s")
+                assert sorted(names) == [name for each, name in before if each == kind], path
 
 
 def another_file_is_opened_during_a_job():
-    start("a person waves", seconds=45)
-    yield
-    bpy.ops.wm.read_homefile()
-    yield from idle()
-    assert not bpy.data.actions
+    for stage in WAITING_AND_WORKING:
+        start("a person waves", **QUICK)
+        yield from reach(stage)
+        bpy.ops.wm.read_homefile()
+        yield from idle()
+        assert not bpy.data.actions
+        click(bpy.ops.kinetiq.add_mannequin)
 
 
-def the_extension_is_disabled_during_a_job():
+def disabling_during_a_job_leaves_no_process_or_timer():
     start("a person waves", seconds=45)
-    yield
-    bpy.ops.preferences.addon_disable(module="bl_ext.user_default.kinetiq")
+    yield from reach("Generating")
+    shelf = module("operators.offer").shelf
+    shelf.forget()
+    shelf.offer(bpy.context)
+    assert children() and bpy.app.timers.is_registered(shelf._timer)
+    bpy.ops.preferences.addon_disable(module=EXTENSION)
+    assert not children() and not bpy.app.timers.is_registered(shelf._timer)
+    yield from press("A")  # Blender drops the job's handler on the next event
     yield from idle()
     assert not bpy.data.actions
+    bpy.ops.preferences.addon_enable(module=EXTENSION)
+
+
+def blender_is_killed_during_a_job():
+    """The test that started Blender looks for these children afterwards."""
+    start("a person waves", steps=2)
+    yield from reach("Refining")
+    print("All scenarios passed, with the children", *children())
+    os.kill(os.getpid(), signal.SIGKILL)
 
 
 def scenarios():
@@ -203,34 +250,24 @@ def scenarios():
         escape_cancels_and_only_the_next_result_arrives,
         the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead,
         a_drop_asks_what_a_file_leaves_open_and_one_click_exports,
+        the_backend_is_killed_and_the_next_generate_works,
         the_rig_is_deleted_during_a_job,
         undo_removes_the_rig_during_a_job,
+        a_file_saved_during_a_job_has_none_of_its_data_and_the_job_goes_on,
         another_file_is_opened_during_a_job,
-        the_extension_is_disabled_during_a_job,
+        disabling_during_a_job_leaves_no_process_or_timer,
+        blender_is_killed_during_a_job,
     ):
         print(scenario.__name__, flush=True)
         bpy.ops.wm.read_homefile()
         yield
-        viewport().spaces.active.show_region_ui = True
+        main_area().spaces.active.show_region_ui = True
         yield from idle()
-        sidebar = next(region for region in viewport().regions if region.type == "UI")
+        sidebar = next(region for region in main_area().regions if region.type == "UI")
         sidebar.active_panel_category = "Kinetiq"  # so that the panels are drawn in every state
         click(bpy.ops.kinetiq.add_mannequin)
         yield
         yield from scenario()
 
 
-def step(steps):
-    try:
-        next(steps)
-    except StopIteration:
-        print("All scenarios passed", flush=True)
-        os._exit(0)
-    except Exception:
-        traceback.print_exc()
-        os._exit(1)
-    return STEP_S
-
-
-bpy.context.preferences.view.show_splash = False
-bpy.app.timers.register(partial(step, scenarios()), first_interval=1, persistent=True)
+drive(scenarios())

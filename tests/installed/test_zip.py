@@ -1,9 +1,11 @@
 """Run by pytest-blender inside a real Blender, in whose fresh profile the built zip is installed."""
 
+import re
 import shutil
 import subprocess
 import sys
 import threading
+import time
 from pathlib import Path
 
 import bpy
@@ -11,6 +13,7 @@ import pytest
 
 WALK = "a person walks forward"
 INTERFACE_TIMEOUT_S = 600
+ORPHAN_TIMEOUT_S = 30
 
 
 @pytest.fixture(autouse=True)
@@ -77,11 +80,22 @@ def test_the_licences_and_credits_are_inside():
     assert all(source in manual for source in ("mocap.cs.cmu.edu", "ACCAD", "100STYLE", "2020 Microsoft"))
 
 
+def is_alive(pid):
+    try:
+        return Path("/proc", pid, "stat").read_text().rpartition(") ")[2][0] != "Z"
+    except OSError:
+        return False
+
+
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs xvfb-run for a virtual screen")
-def test_jobs_started_from_the_interface():
+def test_jobs_started_from_the_interface_and_no_orphan_when_blender_is_killed():
     script = Path(__file__).with_name("drive_interface.py")
     command = ["xvfb-run", "-a", bpy.app.binary_path, "--enable-event-simulate", "--python", str(script)]
     run = subprocess.run(command, capture_output=True, text=True, timeout=INTERFACE_TIMEOUT_S)
-    assert run.returncode == 0, run.stdout + run.stderr
-    assert "All scenarios passed" in run.stdout
-    assert "Traceback" not in run.stdout + run.stderr
+    passed = re.search(r"All scenarios passed, with the children ([\d ]+)", run.stdout)
+    assert passed and "Traceback" not in run.stdout + run.stderr, run.stdout + run.stderr
+    children, deadline = passed[1].split(), time.monotonic() + ORPHAN_TIMEOUT_S
+    assert len(children) >= 3  # the backend, a relay and a worker
+    while orphans := list(filter(is_alive, children)):
+        assert time.monotonic() < deadline, f"{orphans} have outlived Blender"
+        time.sleep(0.1)
