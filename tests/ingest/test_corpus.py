@@ -23,7 +23,7 @@ anna/wave.bvh,greets the king,anna,CC0,yes: form 7
 anna/bow.bvh,,anna,CC0,yes: form 7
 ben,,ben,in-house,not needed
 """
-VERSION_1 = Path(__file__).parent / "version_1"
+VERSION_1 = Path(__file__).parents[1] / "promises" / "version_1" / "corpus"
 
 
 def kinetiq(*arguments):
