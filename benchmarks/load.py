@@ -21,7 +21,6 @@ from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.protocol.address import TOKEN_VARIABLE
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
-from kinetiq_blender.styles.catalogue import user_folder
 from kinetiq_blender.styles.styling import Styling
 
 from .table import at_most, report
@@ -74,7 +73,7 @@ def is_same(take: Clip, other: Clip) -> bool:
 
 
 def main() -> int:
-    generator = Generator(style_folders=[user_folder()])
+    generator = Generator()
     styles = [each.name for each in generator.styles().styles]
     directions = [direction_for(number, styles) for number in range(REQUESTS)]
     takes, sizes, seconds = served(directions)

@@ -71,7 +71,7 @@ def read_order(body: bytes, model: ServedModel = KINETIQ, styles: Catalogue = NO
     skeleton = _skeleton(message.skeleton, model.skeleton)
     with refused_as("invalid_request"):
         constraints = read_constraints(message.constraints, skeleton, frames)
-        original = message.kinetiq_original and read_original(message.kinetiq_original, skeleton, fps, frames)
+        original = read_original(message.kinetiq_original, skeleton, fps, frames) if message.kinetiq_original else None
         direction = replace(direction, skeleton=skeleton, constraints=constraints, original=original)
         request = Request.of(direction, model.skeleton)
         return Order(model, direction, request, options.post_processing, _notes(message, options))

@@ -9,6 +9,7 @@ from collections.abc import Generator, Iterator
 from dataclasses import dataclass, replace
 from itertools import groupby
 from math import ceil, isclose
+from typing import cast
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Chain:
     def __init__(self, model: Model, direction: Direction) -> None:
         self._model, self._whole = model, staged_for(model, direction)
         self._runs = list(_runs_of(self._whole))
-        self._frames_made, self._advice = 0, dict[str, None]()
+        self._frames_made, self._frames_in_hand, self._advice = 0, 0, dict[str, None]()
         self._pieces = self._plan()
         self._piece = next(self._pieces)
         self.request: Json | None = request_for(model, self._piece)
@@ -82,11 +83,11 @@ class Chain:
             self._frames_in_hand = run.stop - run.start
             for number, motion in enumerate(takes):
                 seeded = replace(run, prompts=tuple(_reseeded(each, number) for each in run.prompts))
-                settings = {"seed": _seed_from(whole.seed, run.start, number), "takes": 1}
-                (piece,) = yield replace(self._piece_for(seeded, motion), **settings)
+                seed = _seed_from(whole.seed, run.start, number)
+                (piece,) = yield replace(self._piece_for(seeded, motion), seed=seed, takes=1)
                 if self._drafts(run):
                     closing = self._closing(self._joined(run, motion, piece))
-                    (piece,) = yield replace(self._piece_for(seeded, motion, closing), **settings)
+                    (piece,) = yield replace(self._piece_for(seeded, motion, closing), seed=seed, takes=1)
                 takes[number] = self._joined(run, motion, piece)
         return takes
 
@@ -131,7 +132,8 @@ class Chain:
         original = None
         if whole.original:
             frames = np.arange(sum(prompt.frames for prompt in prompts))
-            original = seen_from(KeyPoses(frames, sample(whole.original, frames + float(first))), *seen).poses
+            keyed = KeyPoses(frames, sample(whole.original, frames + float(first)))
+            original = cast(KeyPoses, seen_from(keyed, *seen)).poses
         return replace(
             whole,
             prompts=prompts,
