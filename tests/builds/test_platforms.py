@@ -8,10 +8,12 @@ import pytest
 from support.studios import write_studio
 from support.styles import write_style
 
+from packing import ROOT
 from packing.__main__ import build
 from packing.platforms import ALL, PLATFORMS, chosen_platforms
 
 MAX_BYTES = 160e6
+BUNDLED_STYLES = list((ROOT / "backend" / "weights" / "styles").glob("*.safetensors"))
 MAGIC = {"Windows": (b"MZ",), "Darwin": (b"\xcf\xfa\xed\xfe", b"\xca\xfe\xba\xbe"), "Linux": (b"\x7fELF",)}
 WITH_A_STYLE = """
 import bpy
@@ -32,6 +34,8 @@ def test_each_zip_is_valid_small_enough_and_for_its_own_system(zips, name, blend
     assert path.stat().st_size < MAX_BYTES
     assert f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n" in path.with_name("SHA256SUMS").read_text()
     with zipfile.ZipFile(path) as archive:
+        assert BUNDLED_STYLES
+        assert all(archive.read(each.relative_to(ROOT).as_posix()) == each.read_bytes() for each in BUNDLED_STYLES)
         compiled = [each for each in archive.namelist() if each.endswith((".so", ".pyd", ".dll", ".dylib"))]
         assert all(archive.open(each).read(4).startswith(MAGIC[platform.system]) for each in compiled)
     for python in platform.pythons:
