@@ -11,14 +11,13 @@ import numpy as np
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.formats.exporting import export
-from kinetiq_blender.retarget.pipeline import RetargetSettings
 
 from ..judging import require_shared
 from ..table import Result, at_least, at_most, print_table, report
 from .cases import CLIPS, character_files, read_source, read_target
 from .cost import DENSE_VERTICES, cost_of
 from .touching import Skin, contacts_of
-from .trial import Trial, run_trial, timed
+from .trial import Trial, run_trial
 from .verdicts import verdict
 
 SECTIONS = ("clips", "pair", "cost")
@@ -45,7 +44,6 @@ def trials(files: Sequence[Path], clips: Sequence[str], store: Path, sheets: Pat
         target = read_target(path)
         assert target.body is not None
         surface = Skin(target.skeleton, target.body)
-        timed(sources[clips[0]], target, RetargetSettings())  # preparing the character has a figure of its own
         for name, source in sources.items():
             trial = run_trial((path.stem, name), source, contacts[name], target, surface, store, sheets)
             cells = (f"{cell:g}" for cell in _summary([trial])[:6])
@@ -55,7 +53,7 @@ def trials(files: Sequence[Path], clips: Sequence[str], store: Path, sheets: Pat
 
 def _summary(group: Sequence[Trial]) -> tuple[float, ...]:
     """The figures under _COLUMNS."""
-    contacts, beyond, by_skeleton, kept = np.sum([list(vars(trial.tally).values()) for trial in group], axis=0)
+    contacts, beyond, by_skeleton, kept = np.sum([trial.tally for trial in group], axis=0)
     shares = (
         round(100 * count / (contacts - beyond), 1) if contacts > beyond else np.nan for count in (by_skeleton, kept)
     )

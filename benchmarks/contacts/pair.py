@@ -8,7 +8,6 @@ from kinetiq_blender.body.parts import HANDS
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.motion.resample import crop, resample
 from kinetiq_blender.retarget.pipeline import RetargetSettings
 from kinetiq_blender.retarget.source import prepare_source
@@ -30,10 +29,9 @@ def dancers() -> list[Source]:
 
 def held_hands(clips: Sequence[Clip], skins: Sequence[Skin]) -> set[Contact]:
     """Each frame and hand of the first with a hand of the second that it touches, at the mean of their sizes."""
-    poses, touching = [world_pose(clip) for clip in clips], sum(skin.touching_m for skin in skins) / len(skins)
-    found = set()
-    for frame in range(0, clips[0].frames, FRAME_STEP):
-        one, other = (skin.at(pose, frame) for skin, pose in zip(skins, poses, strict=True))
+    frames, touching = range(0, clips[0].frames, FRAME_STEP), sum(skin.touching_m for skin in skins) / len(skins)
+    found, posed = set(), (skin.on(clip, frames) for skin, clip in zip(skins, clips, strict=True))
+    for frame, one, other in zip(frames, *posed, strict=True):
         pairs = product(HANDS, HANDS)
         found |= {Contact(frame, a, b) for a, b in pairs if are_within(one.part(a), other.part(b), touching)}
     return found

@@ -4,12 +4,13 @@ A contact is a frame and a pair of parts whose surfaces are within 2 cm, on a bo
 different limbs (the trunk and head count as one), and one at least is beyond an elbow or a knee.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import combinations, groupby
 from typing import NamedTuple
 
 import numpy as np
+from scipy.sparse import csr_array
 from scipy.spatial import cKDTree
 
 from kinetiq_blender.body.parts import FEET, HANDS, LIMB_OF, PARTS, vertex_parts
@@ -50,22 +51,25 @@ class Skin:
         corners = np.vstack([filled, np.tile(vertices[:, None], 3)])
         shares = random.dirichlet((1, 1, 1), len(corners))
         parts = vertex_parts(skeleton, body)[corners[np.arange(len(corners)), shares.argmax(axis=1)]]
-        self._points = [(corners[parts == part], shares[parts == part]) for part in range(len(PARTS))]
+        rows = np.arange(len(corners) + 1) * 3
+        blends = csr_array((shares.ravel(), corners.ravel(), rows), (len(corners), len(body.vertices)))
+        self._blends = [blends[np.flatnonzero(parts == part)] for part in range(len(PARTS))]
 
-    def at(self, pose: Pose, frame: int) -> "Posed":
-        return Posed(self, Pose(pose.rotations[frame : frame + 1], pose.positions[frame : frame + 1]))
+    def on(self, clip: Clip, frames: Sequence[int]) -> Iterator["Posed"]:
+        pose = Pose(*(part[list(frames)] for part in world_pose(clip)))
+        for joints, vertices in zip(pose.positions, skin(self.body, self.skeleton, pose), strict=True):
+            yield Posed(self, joints, vertices)
 
     def stand_in(self, part: int) -> int:
         """The part, or the one before it on a limb that has no hand or foot."""
-        return part - 1 if part in (*HANDS, *FEET) and not len(self._points[part][0]) else part
+        return part - 1 if part in (*HANDS, *FEET) and not self._blends[part].shape[0] else part
 
     def points(self, vertices: Array, part: int) -> Array:
-        corners, shares = self._points[self.stand_in(part)]
-        return (shares[:, None] @ vertices[corners])[:, 0]
+        return self._blends[self.stand_in(part)] @ vertices
 
     @cached_property
     def rest(self) -> "Posed":
-        return self.at(world_pose(rest_clip(self.skeleton)), 0)
+        return next(self.on(rest_clip(self.skeleton), [0]))
 
     def root(self, part: int) -> int:
         """The shoulder or hip of the part's limb."""
@@ -81,9 +85,8 @@ class Skin:
 class Posed:
     """A skin on one frame."""
 
-    def __init__(self, owner: Skin, pose: Pose) -> None:
-        self.owner, self.joints = owner, pose.positions[0]
-        self._vertices = skin(owner.body, owner.skeleton, pose)[0]
+    def __init__(self, owner: Skin, joints: Array, vertices: Array) -> None:
+        self.owner, self.joints, self._vertices = owner, joints, vertices
         self._parts: dict[int, Array] = {}
 
     def part(self, part: int) -> Array:
@@ -125,8 +128,8 @@ def _in_box(points: Array, around: Array, margin: float) -> Array:
 
 def contacts_of(clip: Clip, surface: Skin) -> list[Contact]:
     """On every fourth frame. Parts that touch at rest make no contacts."""
-    pose, pairs = world_pose(clip), [pair for pair in PAIRS if not surface.rest.touches(*pair)]
-    frames = ((frame, surface.at(pose, frame)) for frame in range(0, clip.frames, FRAME_STEP))
+    looked, pairs = range(0, clip.frames, FRAME_STEP), [pair for pair in PAIRS if not surface.rest.touches(*pair)]
+    frames = zip(looked, surface.on(clip, looked), strict=True)
     return [Contact(frame, *pair) for frame, posed in frames for pair in pairs if posed.touches(*pair)]
 
 
@@ -141,7 +144,6 @@ def in_reach(contacts: list[Contact], clip: Clip, surface: Skin) -> list[bool]:
 
 
 def _posed(contacts: list[Contact], clip: Clip, surface: Skin) -> Iterator[tuple[Posed, int, int]]:
-    pose = world_pose(clip)
-    for frame, group in groupby(contacts, key=lambda contact: contact.frame):
-        posed = surface.at(pose, frame)
+    groups = {frame: list(group) for frame, group in groupby(contacts, key=lambda contact: contact.frame)}
+    for group, posed in zip(groups.values(), surface.on(clip, list(groups)), strict=False):
         yield from ((posed, first, second) for _, first, second in group)

@@ -26,8 +26,8 @@ from .rows import Bounds, Ends, Pull, Rows, as_goal, measured, scaled, stacked
 
 SMOOTHNESS = Smoothness(steady_s=0.3, ease_s=0.12, knot_s=0.13, step_s=0.6)
 # Touching at the right place comes after touching. Lengths are for a figure 1.7 m tall.
-DISTANCE = DIRECTION = Pull(0.10, 0.6)
-SIDE = Pull(0.08, 0.6)
+DISTANCE = DIRECTION = Pull(0.07, 0.85)
+SIDE = Pull(0.057, 0.85)
 PALM_RAD, PALM_STRENGTH = 0.4, 1.0
 # Skin keeps out as firmly as contacts press it in, within these shares of the usual.
 FIRMNESS = (0.5, 2.0)

@@ -38,10 +38,10 @@ HAND_KEYS = np.flatnonzero(IS_HAND[KEY_PARTS])
 
 def _importance() -> Array:
     """(parts, parts), each pair once. A hand's touch is nearly always meant; other parts often lie where they fall."""
-    meant = {"Hand": 1.0, "LowerArm": 0.6, "Foot": 0.3, "LowerLeg": 0.3}
+    meant = {"Hand": 1.0, "LowerArm": 0.8, "Foot": 0.5, "LowerLeg": 0.5}
     own = np.array([next((value for end, value in meant.items() if part.endswith(end)), 0.0) for part in PARTS])
     order = own + np.arange(len(PARTS)) * 1e-3
-    return (own[:, None] + np.outer(IS_HAND, IS_HAND)) * ((LIMB_OF[:, None] != LIMB_OF) & (order[:, None] > order))
+    return (own[:, None] + np.outer(IS_HAND, IS_HAND) / 2) * ((LIMB_OF[:, None] != LIMB_OF) & (order[:, None] > order))
 
 
 IMPORTANCE = _importance()
@@ -115,7 +115,10 @@ def intended(source: Performance, fps: float) -> Array:
         moving = smoothstep(-arm[:, 1], *_HANGING_M) * smoothstep(speeds, *_SWINGING_M_S)
         # The turns of a swing are filled in, and then what is too short to be a swing is dropped.
         turn, swing = round(_TURN_S * fps), round(_SWING_S * fps)
-        swinging = widen(-widen(-widen(moving, turn), turn + swing), swing)
+        filled = -widen(-widen(moving, turn), turn)
+        # Beyond its ends, a clip is taken to go on as it mostly does.
+        padded = np.pad(filled, swing + 1, mode="median")
+        swinging = widen(-widen(-padded, swing), swing)[swing + 1 : -swing - 1]
         own = LIMB_OF[PARTS.index(f"{side}Hand")] == LIMB_OF
         pairs = np.outer(own, ~IS_ARM)
         shares -= blur(swinging, _TURN_S * fps / 2)[:, None, None] * (pairs | pairs.T)

@@ -24,8 +24,8 @@ class Round(NamedTuple):
 # Limbs are first brought to the right place, through the body if need be, and only then is the skin made firm.
 # At the end, contacts that are nearly made are closed and the others given up, as those only press skin into skin.
 WITH_SOURCE = (
-    Round(ROUGH, 1.0, 2, outside=0.02, touch=0.02, place=6.0),
-    Round(ROUGH, 1.0, 2, outside=0.1, touch=0.1, place=4.0),
+    Round(ROUGH, 1.0, 2, outside=0.02, touch=0.02, place=5.0),
+    Round(ROUGH, 1.0, 2, outside=0.1, touch=0.1, place=3.0),
     Round(ROUGH, 1.0, 2, outside=0.4, touch=0.4, place=2.0),
     Round(ROUGH, 1.0, 3),
     Round(1, 2.0, 3, touch=1.2),
