@@ -7,12 +7,16 @@ import numpy as np
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.filters import gaussian
 
-from .features import ROOT
-from .skeleton import FPS
+from .features import POSITIONS, ROOT
+from .skeleton import FPS, SKELETON
 
 # A gait that was asked to go straight, and turns by less than this, has only drifted.
 DRIFT_DEGREES = 45.0
 _TURN = ROOT.start + 2
+# Hips between these heights are on a seat.
+_SEAT_M = (0.5, 0.7)
+_HEIGHTS = slice(POSITIONS.start + 1, POSITIONS.stop, 3)
+_ABOVE_THE_KNEES = np.array([not name.endswith(("LowerLeg", "Foot", "Toes")) for name in SKELETON.names])
 
 
 @dataclass(frozen=True)
@@ -46,3 +50,13 @@ class Outline:
             features = features.copy()
             features[start:, _TURN] -= rates.mean()
         return features
+
+    def seated(self, estimate: Array, last: int) -> Array:
+        """An estimate whose hips have sunk no lower than the seat by frame `last`. The corpus has many low stools."""
+        hips, seat = estimate[:, _HEIGHTS.start], self.last_hips_m
+        if seat is None or not _SEAT_M[0] < seat < _SEAT_M[1] or hips[last] >= seat:
+            return estimate
+        standing, lifted = SKELETON.rest[0, 1], estimate.copy()
+        descent = np.clip((standing - hips) / (standing - hips[last]), 0, 1)
+        lifted[:, _HEIGHTS] += (seat - hips[last]) * descent[:, None] * _ABOVE_THE_KNEES
+        return lifted

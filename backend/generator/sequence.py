@@ -119,8 +119,9 @@ class Sequencer:
             hint_on_track(hints, constraints, draft, len(context))
         elif self._changes_prompt(window) or self._turns(window):
             self._hint_root(hints, window, context, lambda given: self._sampled(quick, words, given, noise))
-        made = self._sampled(sampler, words, hints, noise)[: window.stop - window.first]
-        made = self._outline(window).straightened(made, len(context))
+        outline, kept = self._outline(window), window.stop - window.first
+        made = self._sampled(sampler, words, hints, noise, lambda estimate: outline.seated(estimate, kept - 1))
+        made = outline.straightened(made[:kept], len(context))
         # The model repeats its context closely but not exactly, so the two are cross-faded.
         old_share = np.linspace(1, 0, len(context) + 2, dtype=np.float32)[1:-1, None]
         made[: len(context)] += old_share * (context - made[: len(context)])
@@ -147,11 +148,14 @@ class Sequencer:
             return
         hints.tell(np.arange(len(context), frames), ROOT, root[len(context) :])
 
-    def _sampled(self, sampler: Sampler, words: Array, hints: Hints, noise: Array) -> Array:
+    def _sampled(
+        self, sampler: Sampler, words: Array, hints: Hints, noise: Array, seat: Callable[[Array], Array] = np.asarray
+    ) -> Array:
         """Where the root is known it is taken as it is, since a small error in its speed would add up."""
 
         def amend(estimate: Array) -> Array:
-            return (through_known_poses(estimate * self._spread + self._mean, hints) - self._mean) / self._spread
+            features = through_known_poses(seat(estimate * self._spread + self._mean), hints)
+            return (features - self._mean) / self._spread
 
         values = hints.values.copy()
         values[:, _WHOLE] = (values[:, _WHOLE] - self._mean) / self._spread

@@ -69,6 +69,11 @@ def test_a_long_prompt_of_two_steps_does_each_once():
     assert clip.root[-1, 1] < 0.68
 
 
+def test_someone_who_sits_on_a_chair_stops_at_its_height():
+    takes = Generator().generate(Request((Segment("someone walks and then sits down", 150),), takes=3))
+    assert all(0.44 < clip.root[-1, 1] < 0.68 for clip in takes)
+
+
 @pytest.mark.parametrize("gait", ["runs", "walks"])
 def test_a_gait_that_is_told_to_stop_stops(gait):
     for clip in Generator().generate(Request((Segment(f"a person {gait} forward and stops", 150),), takes=2)):
