@@ -16,13 +16,12 @@ from ..recordings import recording_of
 from .lessons import Performance, shared_evenly
 from .run import Base, StyleRun, check_run, digest_of, fit_style
 
-STEPS = 450
-
 
 @dataclass(frozen=True)
 class Shipped:
     description: str
     clips: list[str]
+    steps: int = 450
 
     def groups(self, entries: Sequence[Entry]) -> list[list[Entry]]:
         keys = [f"{entry.source} {entry.subject or ''} {entry.description}" for entry in entries]
@@ -56,7 +55,7 @@ def train_shipped(
     if unknown := [name for name in names if name not in styles]:
         raise KinetiqError(f"'{unknown[0]}' is no bundled style. Choose from {', '.join(styles)}.")
     runs = [
-        StyleRun(corpus, name, output / f"{name}{SUFFIX}", styles[name].description, steps=STEPS)
+        StyleRun(corpus, name, output / f"{name}{SUFFIX}", styles[name].description, steps=styles[name].steps)
         for name in names or styles
     ]
     for run in runs:
