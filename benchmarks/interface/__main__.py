@@ -93,18 +93,13 @@ def build_scene(rig: str, folder: Path) -> Path:
     return save_scene(folder / f"{rig}.blend", builders[rig])
 
 
-def blocks(blender: Blender, folder: Path, asked: argparse.Namespace) -> list[Result]:
-    rows = [
-        (rig, job, 1000 * wall, 1000 * thread, where)
-        for rig in asked.rigs
-        for _, job, wall, thread, where, _ in blender.results(
-            "blocking", str(build_scene(rig, folder)), asked.jobs, asked.seconds, asked.takes
-        )
-    ]
-    title = f"The longest turn of Blender's event loop, with {asked.takes} takes of {asked.seconds:g} s"
-    print_table(title, ("rig", "job", "wall ms", "main thread ms", "between"), rows)
-    longest = (max((row for row in rows if row[0] == rig), key=lambda row: row[2]) for rig in asked.rigs)
-    return [at_most(f"Longest block: {rig} ({job})", wall, 200, "ms") for rig, job, wall, _, _ in longest]
+def blocks(blender: Blender, scene: Path, asked: argparse.Namespace) -> Result:
+    turns = blender.results("blocking", str(scene), asked.jobs, asked.seconds, asked.takes)
+    rows = [(job, 1000 * wall, 1000 * thread, where) for job, wall, thread, where in turns]
+    title = f"The longest turn of Blender's event loop: {scene.stem}, {asked.takes} takes of {asked.seconds:g} s"
+    print_table(title, ("job", "wall ms", "main thread ms", "between"), rows)
+    job, wall, _, _ = max(rows, key=lambda row: row[1])
+    return at_most(f"Longest block: {scene.stem} ({job})", wall, 200, "ms")
 
 
 def cycles(blender: Blender, count: int) -> list[Result]:
@@ -139,7 +134,7 @@ def main() -> int:
     )
     parser.add_argument("--jobs", nargs="+", default=[], help="as the table names them; an import needs its export")
     parser.add_argument("--seconds", type=float, default=45)
-    parser.add_argument("--takes", type=int, default=3)
+    parser.add_argument("--takes", type=int, default=2)
     parser.add_argument("--cycles", type=int, default=200)
     asked, results = parser.parse_args(), []
     with tempfile.TemporaryDirectory() as scratch:
@@ -148,7 +143,8 @@ def main() -> int:
         (profile := Path(scratch, "profile")).mkdir()
         blender = Blender(profile, archive.resolve())
         results += enabling(blender) if "enable" in asked.parts else []
-        results += blocks(blender, Path(scratch), asked) if "blocks" in asked.parts else []
+        for rig in asked.rigs if "blocks" in asked.parts else ():
+            results.append(blocks(blender, build_scene(rig, Path(scratch)), asked))
         results += cycles(blender, asked.cycles) if "cycles" in asked.parts else []
     return report("The add-on in Blender", results)
 

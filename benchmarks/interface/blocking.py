@@ -11,12 +11,12 @@ import bpy
 from .driving import Scenario, click, drive, hide_viewport, idle, job, module, window
 
 WALK = "a person walks forward"
-QUICK_STEPS = 2  # what happens in the backend does not count here
+QUICK = {"steps": 2, "skeleton_only": True}  # what happens in the child processes does not count here
 
 
 def jobs(folder: Path, seconds: float, takes: int) -> dict[str, tuple[str, dict[str, Any]]]:
     """Each starts from the generated action. Imports read what the exports wrote."""
-    prompt = {"prompt": WALK, "steps": QUICK_STEPS}
+    prompt = {"prompt": WALK, **QUICK}
 
     def exported(suffix: str, **more: Any) -> tuple[str, dict[str, Any]]:
         return "export_motion", {"filepath": str(folder / f"take.{suffix}"), "quick": True, **more}
@@ -28,15 +28,17 @@ def jobs(folder: Path, seconds: float, takes: int) -> dict[str, tuple[str, dict[
         "generate": ("generate", {**prompt, "seconds": seconds, "takes": takes}),
         "regenerate": ("regenerate", {**prompt, "frame_start": 10, "frame_end": 40}),
         "extend": ("extend", {**prompt, "seconds": 1}),
-        **{name: (name, {}) for name in ("refine", "fix_penetration", "measure", "detect_contacts")},
+        "restyle": ("restyle", {"styles": "casual", "skeleton_only": True}),
+        "refine": ("refine", {"skeleton_only": True}),
+        **{name: (name, {}) for name in ("fix_penetration", "measure", "detect_contacts")},
         **{name: (name, {}) for name in ("make_loop", "in_place", "mirror", "reduce_keys", "find_key_vertices")},
         "blend": ("blend", {"action": WALK}),
         "export_bvh": exported("bvh", preset="bvh"),
         "export_glb": exported("glb", preset="gltf"),
         "export_fbx": exported("fbx", preset="fbx"),
-        "export_platform": exported("anim", preset="sl-bento"),
+        "export_platform": exported("anim", preset="sl-bento", in_place=True),
         "retarget": ("retarget", {"filepath": str(folder / "take.bvh"), "skeleton_only": True}),
-        "import_bvh": imported("bvh"),
+        "import_bvh": imported("bvh", skeleton_only=True),
         "import_glb": imported("glb", new_armature=True),
         "import_fbx": imported("fbx", new_armature=True),
         "export_all": ("export_all", {"directory": str(folder / "all"), "preset": "bvh"}),
@@ -89,8 +91,7 @@ def measure(scene: Path, chosen: list[str], seconds: float, takes: int) -> Scena
         yield from idle()
         if errors:
             raise RuntimeError("".join(errors[0].trace.format()))
-        longest = sorted(spent, key=lambda turn: -turn[1])[:3]
-        print("RESULT", json.dumps([scene.stem, name, max(spent)[0], *longest[0][1:], longest[1:]]))
+        print("RESULT", json.dumps([name, max(spent)[0], *max(spent, key=lambda turn: turn[1])[1:]]))
         armature.animation_data.action = bpy.data.actions[WALK]
         others = [each for each in bpy.data.actions if each.name != WALK]
         bpy.data.batch_remove([*others, *(each for each in bpy.data.objects if each.name.startswith("take"))])

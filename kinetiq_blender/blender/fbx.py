@@ -1,6 +1,7 @@
 """Blender's FBX reader: what its importer makes of a file, handed to the engine as a plain scene.
 
-Where that importer cannot read a file, as with ASCII before Blender 4.5, the bundled ufbx does.
+Where that importer cannot read a file, as with ASCII before Blender 4.5, the bundled ufbx does. So it does for jobs
+that are started from the interface; see `source.on_file`.
 """
 
 import re
@@ -46,7 +47,7 @@ def _read(method: str, data: bytes, *arguments: Any) -> Any:
             scene = _scene_of(bpy.context, imported, data[:_HEAD_BYTES])
             return getattr(reader_with(lambda _: scene), method)(data, *arguments)
     except ImporterError as refusal:
-        if not (command := _ufbx_command()):
+        if not (command := ufbx_command()):
             raise KinetiqError(str(refusal)) from refusal
     return getattr(reader_with(parser_in_child(command)), method)(data, *arguments)
 
@@ -54,7 +55,7 @@ def _read(method: str, data: bytes, *arguments: Any) -> Any:
 READER = Reader(partial(_read, "motion"), partial(_read, "character"), partial(_read, "actions"))
 
 
-def _ufbx_command() -> list[str] | None:
+def ufbx_command() -> list[str] | None:
     script = BOOTSTRAP.with_name("fbx") / "dump.py"
     command = [str(script) if word == str(BOOTSTRAP) else word for word in python_command()]
     return command if script.is_file() and has_library("ufbx") else None

@@ -16,9 +16,8 @@ _held: dict[int, bpy.types.ID] = {}  # by identity, which a deleted block still 
 
 
 def hold(block: bpy.types.ID) -> bpy.types.ID:
-    block[_MARK], block.is_runtime_data = True, True
-    if keys := getattr(block, "shape_keys", None):  # a block of their own, which goes when the mesh does
-        keys.is_runtime_data = True
+    block[_MARK] = True
+    _keep_from_files(block, True)
     _held[id(block)] = block
     return block
 
@@ -41,7 +40,19 @@ def draft(*blocks: bpy.types.ID) -> Iterator[None]:
         raise
     for block in blocks:
         del _held[id(block)], block[_MARK]
-        block.is_runtime_data = False
+        _keep_from_files(block, False)
+
+
+@contextmanager
+def saveable() -> Iterator[None]:
+    """For writing some of it to a file of our own. The block of code must not pause."""
+    for block in _held.values():
+        _keep_from_files(block, False)
+    try:
+        yield
+    finally:
+        for block in _held.values():
+            _keep_from_files(block, True)
 
 
 def check() -> None:
@@ -55,6 +66,12 @@ def sweep() -> None:
     blocks = (block for kind in _KINDS for block in getattr(bpy.data, kind))
     if strays := [block for block in blocks if _MARK in block and id(block) not in _held]:
         bpy.data.batch_remove(strays)
+
+
+def _keep_from_files(block: bpy.types.ID, is_kept: bool) -> None:
+    block.is_runtime_data = is_kept
+    if keys := getattr(block, "shape_keys", None):  # a block of their own, which goes when the mesh does
+        keys.is_runtime_data = is_kept
 
 
 def _exists(block: bpy.types.ID) -> bool:

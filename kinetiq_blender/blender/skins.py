@@ -4,11 +4,7 @@ Blender's own exporter writes the surfaces, from plain copies that no armature m
 added here, so that a control rig leaves none of its controls in the file, and the user's objects are never touched.
 """
 
-import contextlib
-import io
-import tempfile
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 import bpy
@@ -16,18 +12,17 @@ import numpy as np
 from mathutils import Matrix
 
 from ..body.character import Character
-from ..errors import KinetiqError
 from ..formats.gltf.building import built_rig
 from ..formats.gltf.document import VERTEX_BUFFER, Document, parse
 from ..formats.gltf.reader import GltfCharacter, read_character
 from ..motion.arrays import Array
 from . import scratch
 from .bones import Bones
-from .importing import temporary_data
 from .mesh import binding_of, skin_weights
 from .slicing import Steps
 from .space import TO_Y_UP, compose, read_array
 from .stage import Stage, open_stage
+from .surfaces import surfaces_glb
 
 _VERTEX = "_KINETIQ_VERTEX"  # the exporter splits and reorders vertices, and this attribute says which each was
 _SET_SIZE = 4
@@ -42,15 +37,6 @@ _POSING_MODIFIERS = {
     "PARTICLE_SYSTEM",
     "SOFT_BODY",
     "SURFACE_DEFORM",
-}
-_EXPORTER = {
-    "export_format": "GLB",
-    "export_animations": False,
-    "export_skins": False,
-    "export_attributes": True,
-    "export_current_frame": True,
-    "export_rest_position_armature": False,
-    "use_active_scene": True,
 }
 
 
@@ -90,7 +76,8 @@ def read_skins(
             stage.scene.collection.objects.link(copy)
             sources[copy.name] = owner.name, owner.data.name, weights
             yield None
-        document = _exported(context, stage.scene.collection.objects) if sources else Document()
+        copies = list(stage.scene.collection.objects)
+        document = parse((yield from surfaces_glb(context, copies))) if copies else Document()
     yield None
     found = {}
     for index, node in enumerate(document.json.get("nodes", [])):
@@ -182,23 +169,3 @@ def _make_plain(mesh: bpy.types.Mesh, owner: bpy.types.Object, placement: Array)
             mesh.materials[index] = slot.material
     numbers = mesh.attributes.new(_VERTEX, "FLOAT", "POINT")
     numbers.data.foreach_set("value", np.arange(len(mesh.vertices), dtype=np.float32))
-
-
-def _exported(context: bpy.types.Context, objects: Sequence[bpy.types.Object]) -> Document:
-    if "io_scene_gltf2" not in context.preferences.addons:
-        raise KinetiqError("Blender's glTF add-on writes the meshes. Turn on 'glTF 2.0 format' in the preferences.")
-    with temporary_data(), tempfile.TemporaryDirectory(prefix="kinetiq-") as folder:
-        collection = bpy.data.collections.new("Kinetiq Export")
-        for each in objects:
-            collection.objects.link(each)
-        context.scene.collection.children.link(collection)
-        context.view_layer.update()
-        path = Path(folder, "meshes.glb")
-        try:
-            # With no active object, it leaves the user's mode alone.
-            with context.temp_override(active_object=None), contextlib.redirect_stdout(io.StringIO()):
-                bpy.ops.export_scene.gltf(filepath=str(path), collection=collection.name, **_EXPORTER)
-        except RuntimeError as error:
-            cause = str(error).strip().splitlines()[-1]
-            raise KinetiqError(f"Blender cannot export the meshes ({cause}). Hide the one at fault.") from error
-        return parse(path.read_bytes())

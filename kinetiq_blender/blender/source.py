@@ -24,7 +24,7 @@ from .action import on_screen
 from .armature import check_readable
 from .bone_map import saved_map
 from .curves import Curves
-from .fbx import READER
+from .fbx import READER, ufbx_command
 from .playback import scene_fps
 from .rig import Rig, read_rig, unmapped_rig
 from .slicing import Result, Steps
@@ -82,11 +82,15 @@ def in_space_of(place: Array, own_place: Array, motion: Source) -> Source:
 
 
 def on_file(runner: Runner, task: Callable[..., Result], path: Path, *arguments: Any) -> Steps[Result]:
-    """A task that reads a file. Only this process has Blender's FBX importer."""
+    """A task that reads a file. Blender's FBX importer works only in this process, and holds it up for seconds."""
     if path.suffix.lower() == ".blend":
         raise KinetiqError(f"{path}: Bring its armature in with File > Append, and choose that as the source.")
-    run = here if path.suffix.lower() == ".fbx" else runner
-    return run(f"Reading {path.name}", task, path, *arguments)
+    stage = f"Reading {path.name}"
+    if path.suffix.lower() != ".fbx":
+        return runner(stage, task, path, *arguments)
+    if runner is not here and (command := ufbx_command()):
+        return runner(stage, tasks.with_ufbx, command, task, path, *arguments)
+    return here(stage, task, path, *arguments)
 
 
 def motion_name(reading: Reading, path: Path) -> str:

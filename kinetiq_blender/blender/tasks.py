@@ -1,8 +1,9 @@
 """The long work behind the operators. It may run in a child process, so it imports nothing of Blender's."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import fields, replace
 from pathlib import Path
+from typing import Any
 
 from ..batch.worker import report
 from ..body.character import Character
@@ -11,9 +12,11 @@ from ..direct.direction import Direction
 from ..direct.finish import DirectionReport, finish
 from ..edit.mirror import mirror
 from ..edit.planting import is_planted
+from ..formats.fbx.child import parser_in_child
+from ..formats.fbx.reader import reader_with
 from ..formats.options import ReadOptions
 from ..formats.reading import Reading, check_size
-from ..formats.registry import load_motion
+from ..formats.registry import load_motion, use_fbx_reader
 from ..motion.clip import Clip
 from ..motion.resample import resample
 from ..refine.pipeline import RefineReport, refine
@@ -28,6 +31,12 @@ def read(path: Path, options: ReadOptions) -> Reading:
     reading = load_motion(path, options)
     plain = Character(**{field.name: getattr(reading.character, field.name) for field in fields(Character)})
     return replace(reading, character=plain)
+
+
+def with_ufbx(command: Sequence[str], task: Callable[..., Any], *arguments: Any) -> Any:
+    """For a child process, which has no FBX reader of its own."""
+    use_fbx_reader(reader_with(parser_in_child(command)))
+    return task(*arguments)
 
 
 def at_rate(clip: Clip, fps: float) -> Clip:

@@ -159,6 +159,25 @@ def a_drop_asks_what_a_file_leaves_open_and_one_click_exports():
     assert "cancelled" in (folder / "report.csv").read_text()
 
 
+def meshes_go_out_and_fbx_comes_in_through_other_processes():
+    (skin,), path = rig().children, Path(bpy.app.tempdir, "take.fbx")
+    skin.shape_key_add()
+    skin.shape_key_add(name="Smile")
+    for frame in (1, 10):
+        rig().pose.bones[0].location.z = frame / 10
+        rig().pose.bones[0].keyframe_insert("location", frame=frame)
+    before, bpy.context.scene.kinetiq_export.folder = census(), bpy.app.tempdir
+    click(bpy.ops.kinetiq.export_motion, filepath=str(path), preset="fbx", quick=True)
+    yield from idle()
+    assert census() == before
+    assert all(name.encode() in path.read_bytes() for name in ("Smile", skin.active_material.name))
+    click(bpy.ops.kinetiq.import_motion, filepath=str(path), new_armature=True)
+    yield from idle()
+    assert len(bpy.data.objects["take"].children) == 1
+    assert tuple(bpy.data.objects["take"].animation_data.action.frame_range) == (1, 10)
+    assert not [name for name in sys.modules if name.startswith(("io_scene_gltf2.blender.exp.", "io_scene_fbx."))]
+
+
 def the_backend_is_killed_and_the_next_generate_works():
     start("a person runs", seconds=45)
     yield from until(lambda: job().progress.stage == "Generating" and job().progress.share > 0)
@@ -250,6 +269,7 @@ def scenarios():
         escape_cancels_and_only_the_next_result_arrives,
         the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead,
         a_drop_asks_what_a_file_leaves_open_and_one_click_exports,
+        meshes_go_out_and_fbx_comes_in_through_other_processes,
         the_backend_is_killed_and_the_next_generate_works,
         the_rig_is_deleted_during_a_job,
         undo_removes_the_rig_during_a_job,
