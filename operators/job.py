@@ -39,7 +39,8 @@ class Job:
 
     running: ClassVar["Job | None"] = None
 
-    def __init__(self, steps: Steps[None]) -> None:
+    def __init__(self, operator: str, steps: Steps[None]) -> None:
+        self.operator = operator
         self.steps, self.is_paused, self.ending = steps, False, "Cancelled"
         self.progress: Progress | Pause = Pause("Starting")
 
@@ -148,7 +149,7 @@ class JobOperator:
     def _begin(self, context: bpy.types.Context) -> set[str]:
         """The first steps are taken now, so that the job is about what was selected at the click."""
         end_job()
-        self._job = Job.running = Job(self._steps())
+        self._job = Job.running = Job(type(self).bl_idname, self._steps())
         outcome = {"CANCELLED"}
         try:
             outcome = self._advance()

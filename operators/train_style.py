@@ -147,6 +147,8 @@ class KINETIQ_OT_set_up_training(_ErrandOperator, bpy.types.Operator):
     bl_label = "Set Up Training"
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
+        if not bpy.app.online_access:  # there is nothing to ask, as it will be refused
+            return self.execute(context)
         message = "This downloads torch, which takes about 1 GB on disk."
         if sys.platform == "linux" and not preferences(context).training_index.strip():
             message += " The usual Linux build takes 5 GB more, for GPUs: Torch Index in the preferences avoids that."

@@ -35,11 +35,11 @@ class KINETIQ_PT_export(SidebarPanel, bpy.types.Panel):
         column = settings_column(layout)
         draw_export(column, settings)
         column.prop(settings, "folder")
-        row = layout.row()
-        row.scale_y = MAIN_BUTTON_SCALE
         if Job.running:
-            draw_job_button(row, "kinetiq.export_motion", "EXPORT")
+            draw_job_button(layout, "kinetiq.export_motion", "EXPORT", is_main=True)
         else:
+            row = layout.row()
+            row.scale_y = MAIN_BUTTON_SCALE
             row.operator("kinetiq.export_motion", text="Export", icon="EXPORT").quick = True
         column = layout.column(align=True)
         column.enabled = Job.running is None

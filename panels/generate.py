@@ -9,7 +9,7 @@ from ..kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
 from ..operators.choices import draw_body
 from ..operators.prompts import listed_prompts
 from .sidebar import SidebarPanel
-from .widgets import MAIN_BUTTON_SCALE, draw_job_button, draw_paragraph, settings_column
+from .widgets import draw_job_button, draw_paragraph, settings_column
 
 MOST_NOTES = 6
 
@@ -54,9 +54,7 @@ class KINETIQ_PT_generate(SidebarPanel, bpy.types.Panel):
         row.operator("kinetiq.new_seed", text="", icon="FILE_REFRESH")
         if summary := _summary(context.scene):
             draw_paragraph(layout, context, summary)
-        row = layout.row()
-        row.scale_y = MAIN_BUTTON_SCALE
-        draw_job_button(row, "kinetiq.generate", "PLAY")
+        draw_job_button(layout, "kinetiq.generate", "PLAY", is_main=True)
         if armature and (action := playing(armature)):
             _draw_takes(layout, action)
             _draw_notes(layout, context, action)
@@ -71,11 +69,11 @@ def _summary(scene: bpy.types.Scene) -> str:
     """What the subpanels add, so that nothing acts unseen while they are closed."""
     settings, listed = scene.kinetiq, listed_prompts(scene)
     cues = sum(entry.enabled for entry in settings.cues) * settings.use_cues
-    styles = [f"{each.name} {each.weight:.2g}" for each in settings.styling.styles if each.weight]
+    styles = [f"{each.name} at {each.weight:.2f}" for each in settings.styling.styles if each.weight]
     own = sum(entry.use_styling for entry in settings.prompts) * bool(listed)
     parts = {
         " + ".join(styles): styles,
-        f"gender {settings.styling.gender:.2g}": settings.styling.gender,
+        f"gender {settings.styling.gender:.2f}": settings.styling.gender,
         f"{len(listed)} listed prompt{'s' * (len(listed) > 1)}": listed,
         f"{own} in {'their' if own > 1 else 'its'} own style": own,
         f"{cues} cue{'s' * (cues > 1)}": cues,

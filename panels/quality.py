@@ -6,7 +6,9 @@ from .sidebar import ActionPanel, shown_action
 
 LABEL_SHARE = 0.62
 MARK_SHARE = 0.82
+WORST_SHARE = 0.36
 LISTED_MARKS = 4
+LISTED_FRAMES = 3
 SHORT_UNITS = {"degrees": "°"}
 
 
@@ -31,10 +33,11 @@ class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
             if row.marks:
                 _draw_marks(column, row.marks)
             elif row.worst:
-                frames = column.row(align=True)
+                split = column.split(factor=WORST_SHARE, align=True)
+                split.label(text="Worst:", icon="BLANK1")
+                frames = split.row(align=True)
                 frames.alignment = "LEFT"
-                frames.label(text="Worst:", icon="BLANK1")
-                for worst in row.worst:
+                for worst in row.worst[:LISTED_FRAMES]:
                     frames.operator("kinetiq.go_to_frame", text=str(worst.frame)).frame = worst.frame
 
 

@@ -8,7 +8,7 @@ from ..kinetiq_blender.blender.record import counterpart
 from ..operators.choices import draw_body, draw_floor, draw_scope
 from ..operators.refine import PASS_OPERATORS
 from .sidebar import ActionPanel, shown_action
-from .widgets import MAIN_BUTTON_SCALE, draw_job_button, settings_column
+from .widgets import draw_job_button, settings_column
 
 
 class KINETIQ_PT_refine(ActionPanel, bpy.types.Panel):
@@ -17,9 +17,7 @@ class KINETIQ_PT_refine(ActionPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, action = self.layout, shown_action(context)
-        row = layout.row()
-        row.scale_y = MAIN_BUTTON_SCALE
-        draw_job_button(row, "kinetiq.refine", "SHADERFX")
+        draw_job_button(layout, "kinetiq.refine", "SHADERFX", is_main=True)
         if counterpart(action):
             text = "Show Before" if action.kinetiq.original else "Show After"
             layout.operator("kinetiq.flip", text=text, icon="ARROW_LEFTRIGHT", depress=not action.kinetiq.original)

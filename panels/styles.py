@@ -6,6 +6,7 @@ import bpy
 
 from ..kinetiq_blender.blender.studio import installed
 from ..kinetiq_blender.styles.catalogue import user_folder
+from ..operators.errand import errand
 from ..operators.job import Job
 from ..operators.offer import shelf
 from .generate import draw_switched
@@ -104,7 +105,7 @@ class KINETIQ_PT_train_style(SidebarPanel, bpy.types.Panel):
         column.prop(lesson, "name")
         column.prop(lesson, "about")
         draw_switched(column, lesson, "Minutes", "use_minutes", "minutes")
-        if Job.running:
+        if Job.running and not errand.is_running:
             draw_job_button(layout, "kinetiq.train_style", "PLAY")
         else:
             draw_errand(layout, context, "kinetiq.train_style", "PLAY")

@@ -18,14 +18,16 @@ def settings_column(layout: bpy.types.UILayout) -> bpy.types.UILayout:
     return column
 
 
-def draw_job_button(layout: bpy.types.UILayout, operator: str, icon: str) -> None:
-    """The operator's button, or a progress bar while a job runs."""
-    row = layout.row(align=True)
-    if Job.running is None:
-        row.operator(operator, icon=icon)
-    else:
-        row.progress(factor=Job.running.progress.share, type="BAR", text=Job.running.progress.stage)
+def draw_job_button(layout: bpy.types.UILayout, operator: str, icon: str, is_main: bool = False) -> None:
+    """The operator's button, or its progress. A main button shows that of any job, as many have no such button."""
+    row, job = layout.row(align=True), Job.running
+    row.scale_y = MAIN_BUTTON_SCALE if is_main else 1
+    if job and (is_main or job.operator == operator):
+        row.progress(factor=job.progress.share, type="BAR", text=job.progress.stage)
         row.operator("kinetiq.cancel", text="", icon="X")
+    else:
+        row.enabled = job is None
+        row.operator(operator, icon=icon)
 
 
 def draw_paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str = "NONE") -> None:
