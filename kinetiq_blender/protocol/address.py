@@ -1,7 +1,4 @@
-"""Where a backend is."""
-
-import ipaddress
-from urllib.parse import urlsplit
+"""Where a backend is. Blender loads this as it enables the add-on, so the slow imports wait until they are needed."""
 
 from ..errors import KinetiqError
 
@@ -13,6 +10,8 @@ CA_VARIABLE = "KINETIQ_CA_FILE"
 
 def check_url(url: str) -> str:
     """The address as people type it, as a base for routes. With no scheme it is plain HTTP."""
+    from urllib.parse import urlsplit
+
     text = url.strip()
     remedy = f"Give one such as http://{LOOPBACK}:{DEFAULT_PORT}."
     if not text:
@@ -41,6 +40,8 @@ def check_token(token: str) -> str:
 
 
 def is_loopback(host: str) -> bool:
+    import ipaddress
+
     try:
         return ipaddress.ip_address(host).is_loopback
     except ValueError:
@@ -48,4 +49,6 @@ def is_loopback(host: str) -> bool:
 
 
 def is_local(url: str) -> bool:
+    from urllib.parse import urlsplit
+
     return is_loopback(urlsplit(check_url(url)).hostname or "")

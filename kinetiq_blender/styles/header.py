@@ -1,6 +1,5 @@
 """What a style file says of itself. It is safetensors, whose header needs no library, so Blender can list styles."""
 
-import hashlib
 import json
 from dataclasses import dataclass
 from functools import lru_cache
@@ -67,5 +66,7 @@ def fingerprint(model: Path) -> str:
 
 @lru_cache(maxsize=4)
 def _digest(path: Path, *_version: int) -> str:
+    import hashlib  # not while Blender enables the add-on
+
     with path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
