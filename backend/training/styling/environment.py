@@ -34,6 +34,7 @@ _CAUSES = {
     "NewConnectionError|ProxyError|TimeoutError|timed out": (
         "The package index cannot be reached. Check the network, pip's configuration and Torch Index."
     ),
+    "ImpImporter": "This system's pip is too old for Blender's Python. Update it, or name a Python that has torch.",
     "No matching distribution": "Check Torch Index and pip's configuration, or name a Python that has torch.",
 }
 
