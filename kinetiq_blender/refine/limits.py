@@ -27,6 +27,7 @@ _RANGES = {
     },
 }
 _HIP_CONE_AHEAD = np.radians(45)
+_STRAINED_HIP = np.radians([70, 100])
 _MOST_BACKWARD = np.radians(5)
 _MOST_FLEXION = np.radians(165)
 _MOST_SIDEWAYS = np.radians(15)
@@ -38,6 +39,8 @@ _ROLL_GIVES_WAY = np.radians([100, 160])
 def limit(figure: Figure, pose: Pose, settings: LimitSettings, joints: Array) -> None:
     """Bring the chosen joints within range. `joints` is a flag for each."""
     slack = np.radians(settings.slack_deg)
+    if joints[figure.pelvis]:
+        _tip_pelvis(figure, pose, slack)
     for foot in figure.feet:
         if joints[foot.limb.upper]:
             _untwist_thigh(figure, pose, foot.limb, slack)
@@ -56,6 +59,29 @@ def excess(figure: Figure, pose: Pose) -> Array:
         flexion, sideways, _ = _hinge_angles(pose, extremity.limb)
         angles += [-_MOST_BACKWARD - flexion, flexion - _MOST_FLEXION, np.abs(sideways) - _MOST_SIDEWAYS]
     return np.max(angles, axis=0)
+
+
+def _tip_pelvis(figure: Figure, pose: Pose, slack: float) -> None:
+    """Where the spine and the thighs are strained alike, the pelvis is what is wrong, as in some captured crawls.
+
+    It turns between them. Limiting the spine instead would swing the whole trunk up off the floor.
+    """
+    spine, thighs = figure.skeleton.roles.get("spine"), [foot.limb.upper for foot in figure.feet]
+    joint, fix = next(_ball_fixes(figure, pose, slack), (None, None))
+    if spine is None or fix is None or joint != spine:
+        return
+    centre = quat.multiply(pose.rotations[:, figure.pelvis], _axis_and_centre(figure, "leftUpperLeg", "hips")[1])
+    now, tipped = (
+        quat.angle(quat.multiply(quat.inverse(each)[:, None], pose.rotations[:, thighs])).max(axis=1)
+        for each in (centre, quat.multiply(quat.inverse(fix), centre))
+    )
+    eases = smoothstep((now - tipped) / np.maximum(quat.angle(fix), EPSILON), 0.0, 0.3)
+    back = quat.from_rotvec(quat.to_rotvec(fix) * (eases * smoothstep(now, *_STRAINED_HIP))[:, None])
+    place = pose.positions[:, thighs].mean(axis=1)
+    turn(pose, figure.body_joints, figure.pelvis, quat.inverse(back))
+    for each in (spine, *thighs):
+        turn(pose, figure.carried(each), each, back)
+    pose.positions[:, figure.body_joints] += (place - pose.positions[:, thighs].mean(axis=1))[:, None]
 
 
 def _hinge_angles(pose: Pose, limb: Limb) -> tuple[Array, Array, Array]:

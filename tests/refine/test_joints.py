@@ -77,3 +77,13 @@ def test_a_head_turned_backwards_is_stopped_unless_given_slack():
     assert quat.angle(refine(owl, None, LIMITS)[0].rotations[0, head]) < np.radians(71)
     loose = replace(LIMITS, limits=LimitSettings(slack_deg=90))
     assert quat.angle(refine(owl, None, loose)[0].rotations[0, head]) == pytest.approx(2.6)
+
+
+def test_a_pelvis_left_upright_in_a_crawl_is_tipped_and_the_trunk_stays_down():
+    crawl = turned(STANDING, "spine", 1.9 * LEFT)
+    for side in ("left", "right"):
+        crawl = turned(crawl, f"{side}UpperLeg", 1.3 * LEFT)
+    fixed, report = refine(crawl, None, LIMITS)
+    assert report.before["limits"].shows and report.after["limits"].value < 0.1
+    assert length(joint(fixed, "head") - joint(crawl, "head")).max() < 0.08
+    assert length(joint(fixed, "leftFoot") - joint(crawl, "leftFoot")).max() < 0.001
