@@ -16,7 +16,7 @@ from .manner import is_upright
 from .repertoire import FRAMES
 
 STRIDE = 10
-MOST_CANDIDATES, NEAR_SHARE = 200, 0.1
+MOST_CANDIDATES, NEAR_SHARE, ODD_SHARE = 200, 0.1, 0.25
 # With this share of the weight, the walking or the standing in a style has a signature of its own.
 OWN_SIGNATURE_SHARE = 0.3
 _CARRIED = [joint for role, joint in SKELETON.roles.items() if not role.endswith(("Leg", "Foot", "Toes"))]
@@ -51,7 +51,9 @@ class Signature:
         self._donors, self._plain = alike if is_enough else donors, _carriage(plain)
         carriages = np.array([_carriage(donor.features) for donor in self._donors])
         marked = _gaps(carriages, self._plain)
-        weights = np.array([donor.weight for donor in self._donors]) * np.minimum(marked, np.median(marked))
+        weights = np.array([donor.weight for donor in self._donors]) * np.minimum(
+            marked, np.quantile(marked, 1 - ODD_SHARE)
+        )
         gaps = np.array([_gaps(carriages, each) for each in carriages[:: len(carriages) // MOST_CANDIDATES + 1]])
         nearness = weights * np.exp(-gaps / np.quantile(gaps, NEAR_SHARE))
         self._weights = nearness[nearness.sum(axis=1).argmax()].tolist()

@@ -60,7 +60,7 @@ class Fitting:
             (number + 1) / WARM_UP_STEPS, 1, (1 - share) / DECAY_SHARE
         )
         self.optimiser.zero_grad()
-        own = self._own_loss(self._lessons.own(OWN_WINDOWS, random))
+        own = self._lessons.own_weight * self._own_loss(self._lessons.own(OWN_WINDOWS, random))
         own.backward()
         dressed = DRESSED_WEIGHT * self._dressed_loss(self._lessons.dressed(DRESSED_WINDOWS, random))
         dressed.backward()

@@ -75,7 +75,10 @@ def shared_evenly(clips: Sequence[tuple[Array, str]]) -> list[Performance]:
 
 
 class Lessons:
-    """`read` gives the clauses that the model's interpreter finds in a caption."""
+    """`read` gives the clauses that the model's interpreter finds in a caption.
+
+    `own_weight` is how much the style's own windows count, from UNDESCRIBED_WEIGHT to 1.
+    """
 
     def __init__(
         self,
@@ -97,6 +100,7 @@ class Lessons:
         if not windows:
             raise KinetiqError("No clip is a second long. Train on longer ones.")
         self._windows, weights = [each.shown for each in windows], np.array([each.weight for each in windows])
+        self.own_weight = float(weights.sum()) / sum(each.weight for each in performances)
         self._signatures = {gait: Signature(donors, np.concatenate(plain), gait) for gait in (True, False) if donors}
         if donors:
             # A dancer who waits for the music does not show how to stand in that style.

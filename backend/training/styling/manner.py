@@ -9,7 +9,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import LEFT, UP, Array, length, unit
+from kinetiq_blender.motion.arrays import LEFT, UP, Array, unit
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.filters import gaussian, smoothstep
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose
@@ -32,7 +32,7 @@ _LEGS = [
     )
 ]
 # Blows and flicks belong to an action. What is slower than this belongs to its manner.
-BLUR_FRAMES = 6.0
+BLUR_FRAMES = 4.0
 # How far a hand is from where it would hang: as far as a walk swings it, and clearly doing something.
 SWUNG_M, BUSY_M = 0.27, 0.38
 HABIT_RAD = np.radians(10)
@@ -123,12 +123,8 @@ def _relative(start: Array, rotations: Array) -> Array:
 
 
 def _blurred(clip: Clip) -> tuple[Array, Array]:
-    """Local rotations, and the height of the hips if the straighter leg stood upright: leaning is no crouch."""
     rotations = quat.from_six(gaussian(quat.to_six(clip.rotations), BLUR_FRAMES))
-    joints = world_pose(clip).positions
-    legs = joints[:, [leg.upper for leg in _LEGS]] - joints[:, _FEET]
-    heights = clip.root[:, 1] + length(legs).max(axis=1) - legs[..., 1].max(axis=1)
-    return rotations, gaussian(heights, BLUR_FRAMES)
+    return rotations, gaussian(clip.root[:, 1], BLUR_FRAMES)
 
 
 def _strides(clip: Clip) -> Array:
