@@ -1,0 +1,1 @@
+"""Whether styles show, and what they cost."""

@@ -1,0 +1,49 @@
+"""A new style from one performer whom the base model never saw, through files and the command line."""
+
+import os
+import time
+from pathlib import Path
+from unittest.mock import patch
+
+from kinetiq_backend.generator.features import encode
+from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.skeleton import FPS
+from kinetiq_backend.training.corpus import read_clips, read_index
+
+from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.formats.export_options import ExportOptions
+from kinetiq_blender.formats.exporting import export
+from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
+
+from ..judging import judge, kinetiq
+from ..table import Result, at_least, at_most
+from .classifier import Classifier
+from .keeping import walk
+from .showing import CORPUS, LEAST_RECOGNISED_PCT, manners, recognised_pct, styling_of, takes
+
+NAME = "toddler"
+WALKS = {"Walk", "Walk Left", "Walk Right", "Walk Stop Walk", "Walk ZigZag"}
+
+
+def measure(folder: Path) -> list[Result]:
+    entries = [entry for entry in read_index(CORPUS) if entry.is_held_out and entry.description in WALKS]
+    clips, figure = [clip for _, clip in read_clips(CORPUS, entries)], mannequin()
+    (folder / "clips").mkdir(exist_ok=True)
+    for number, clip in enumerate(clips):
+        played = retarget(clip, figure.skeleton, figure.body, RetargetSettings(raw=True))[0]
+        (folder / "clips" / f"take {number}.glb").write_bytes(export(played, figure, "", ".glb", ExportOptions())[0])
+    judge(folder / "clips" / f"take {len(clips) - 2}.glb", "--sheet", str(folder / f"{NAME}-performer.png"))
+    with patch.dict(os.environ, {FOLDER_VARIABLE: str(folder / "styles")}):
+        started = time.monotonic()
+        kinetiq("style", "train", folder / "clips", "--name", NAME)
+        minutes = (time.monotonic() - started) / 60
+        found = walk(["--style", NAME], folder / "walk.glb", 0, "--sheet", str(folder / f"{NAME}.png"))[1]
+    classifier = Classifier(manners() | {NAME: [encode(clip) for clip in clips]})
+    styled = takes(Generator(style_folders=[folder / "styles"]), styling_of(NAME))
+    return [
+        at_most("a new style: motion given", sum(clip.frames for clip in clips) / FPS, 120, "s"),
+        at_most("a new style: time to train", minutes, 5, "min"),
+        at_least("a new style: takes recognised", recognised_pct(classifier, NAME, styled), LEAST_RECOGNISED_PCT, "%"),
+        Result("a new style: its walk", ", ".join(found) or "clean", "clean", not found),
+    ]
