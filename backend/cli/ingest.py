@@ -50,7 +50,8 @@ def run(args: argparse.Namespace) -> None:
         print(skipped)
     for note in outcome.notes:
         print(f"note: {note}", file=sys.stderr)
-    counts = Counter(str(each.verdict) for each in [*outcome.accepted, *outcome.skipped])
+    counts = Counter(str(each.verdict) for each in outcome.accepted)
+    counts.update(str(each.verdict) for each in outcome.skipped)
     print(", ".join(f"{count} {verdict}" for verdict, count in counts.items()) + ".")
     print_state(outcome.corpus)
 

@@ -51,7 +51,7 @@ def _recognised(takes: Sequence[Take]) -> list[tuple[Take, Take]]:
         parts += (take.action or "").split("/") if is_array else []
         for at in range(len(parts)):
             alike[take.file.suffix, is_array or take.number, *parts[:at], "", *parts[at + 1 :]].append(take)
-    pairs = []
+    pairs: list[tuple[Take, Take]] = []
     for named in alike.values():
         by_length = defaultdict(list)
         for take in named:

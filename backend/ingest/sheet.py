@@ -203,7 +203,7 @@ def _by_column(columns: list[str], cells: Cells) -> dict[str, list[str]]:
         if columns[-1] != "caption":
             raise KinetiqError("It has more cells than there are columns. Put quotes around text that holds commas.")
         cells = [*cells[: len(columns) - 1], ", ".join(filter(None, cells[len(columns) - 1 :]))]
-    found = defaultdict(list)
+    found = defaultdict[str, list[str]](list)
     for column, cell in zip(columns, cells, strict=False):
         found[column] += [cell] if cell else []
     return {column: values for column, values in found.items() if values}

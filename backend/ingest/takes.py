@@ -118,7 +118,7 @@ def read_take(file: Path, digest: str, number: int, action: str | None, statemen
     check_moves(clip)
     leg = leg_length(source.skeleton)
     assert reading.conventions
-    steps = (
+    steps: tuple[dict[str, Any], ...] = (
         {"step": "read", "format": file.suffix.lower(), "frames": reading.clip.frames}
         | {name: taken.value for name, taken in vars(reading.conventions).items()}
         | {"given": [name for name in vars(reading.conventions) if getattr(statement.options, name)]},

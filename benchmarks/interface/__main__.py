@@ -40,7 +40,7 @@ class Blender:
         self._command = subprocess.check_output([ROOT / ".ci" / "find-blender"], text=True).strip()
         self._environment = os.environ | {"BLENDER_USER_RESOURCES": str(profile), "KINETIQ_STYLES": str(profile)}
         self._environment.pop("PYTHONDONTWRITEBYTECODE", None)
-        install = [self._command, "--command", "extension", "install-file", "--repo", "user_default", archive]
+        install = [self._command, "--command", "extension", "install-file", "--repo", "user_default", str(archive)]
         subprocess.run(install, env=self._environment, check=True, capture_output=True)
 
     def results(self, module: str, *arguments: Any, has_window: bool = True) -> Iterator[list[Any]]:

@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeVar
+from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 
 from ..body.character import Character
 from ..formats.exporting import export
@@ -27,7 +27,7 @@ class Work(NamedTuple):
 
 
 Result = TypeVar("Result")
-InSteps = Result | Generator[Any, None, Result]
+InSteps: TypeAlias = Result | Generator[Any, None, Result]
 
 
 class Job(Protocol):
@@ -80,7 +80,7 @@ class Batch:
         yield row
 
     def _start(self, index: int, keys: dict[int, str]) -> Generator[None, None, Row | None]:
-        work = yield from _stepped(self._jobs[index].start())
+        work = cast("Work | Row", (yield from _stepped(self._jobs[index].start())))
         if isinstance(work, Row):
             return work
         self._pool.submit(index, work.function, *work.arguments)

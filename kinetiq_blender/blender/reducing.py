@@ -67,7 +67,8 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
         finally:
             scratch.discard(trial.action)
         strays = partial(_strays, take.rig.bones, take.samples, samples)
-        return float((yield from in_parts(*samples.poses.shape[:2], strays)).max())
+        frames, bones = samples.poses.shape[:2]
+        return float((yield from in_parts(frames, bones, strays)).max())
 
     trials, error = search(list(tracks.values()), error_m), 0.0
     try:

@@ -74,7 +74,7 @@ def revised_copy(
         moves = yield from rig.to_moves(clip, placement)
         new = yield from carried(rig, moves)
         old = yield from carried(rig, (yield from rig.to_moves(take.clip, placement)))
-        targets = yield from in_parts(*posed.shape[:2], lambda part: new[part] @ invert(old[part]) @ posed[part])
+        targets = yield from in_parts(len(new), new.shape[1], lambda part: new[part] @ invert(old[part]) @ posed[part])
         change = partial(_patch_bones, take, replace((yield from basis_against(rig, posed, known)), scales=scales))
     else:
         scales, known, moves = None, rig.bones.rest[None], (yield from rig.to_moves(clip, placement))

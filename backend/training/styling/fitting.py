@@ -39,7 +39,9 @@ class Fitting:
         network.load_state_dict({name: torch.tensor(values).float() for name, values in base.parameters.items()})
         self._is_halved = torch.cpu._is_avx512_bf16_supported()
         if self._is_halved:  # once, where autocast would convert the frozen layers at every pass
-            network.blocks.apply(lambda layer: isinstance(layer, torch.nn.Linear) and layer.bfloat16())
+            for layer in network.blocks.modules():
+                if isinstance(layer, torch.nn.Linear):
+                    layer.bfloat16()
         self.adapted, self._objective = Adapted(network), Objective(base.mean, base.spread)
         self.optimiser = torch.optim.AdamW(self.adapted.parameters(), betas=(0.9, 0.98), weight_decay=0, fused=True)
         self._lessons, self._encode = lessons, cache(encode)

@@ -17,9 +17,9 @@ def main() -> None:
     try:
         from .run import StyleRun, train_style
 
-        paths = {name: Path(order.pop(name)) for name in ("folder", "output", "model")}
+        order.update({name: Path(order[name]) for name in ("folder", "output", "model")})
         notes = train_style(
-            StyleRun(**paths, **order), lambda share, stage: parent.send({"progress": float(share), "stage": stage})
+            StyleRun(**order), lambda share, stage: parent.send({"progress": float(share), "stage": stage})
         )
         parent.send({"result": list(notes)})
     except ImportError as error:
