@@ -18,9 +18,9 @@ from .signals import terminated_as_interrupted
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
-    def command(name: str, action: object, text: str | None) -> argparse.ArgumentParser:
+    def command(name: str, verb: object, text: str | None) -> argparse.ArgumentParser:
         added = commands.add_parser(name, help=text, description=text, allow_abbrev=False)
-        added.set_defaults(action=action)
+        added.set_defaults(verb=verb)
         return added
 
     listing = command("list", _list, _list.__doc__)
@@ -47,7 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    args.action(args)
+    args.verb(args)
 
 
 def _list(args: argparse.Namespace) -> None:
