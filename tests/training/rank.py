@@ -34,5 +34,6 @@ def run_twice(trainer, plan, report):
     torch.save(seen | {"last_step": trainer.progress.steps, "network": trainer.network.state_dict()}, f"rank-{RANK}.pt")
 
 
-Batches.draw, Trainer.run = watched_draw, run_twice
-sys.exit(main(["train", "absent", "-o", "absent/out.safetensors", "--device", "cpu"] if RANK else sys.argv[1:]))
+if __name__ == "__main__":  # the trainer's worker processes import this file
+    Batches.draw, Trainer.run = watched_draw, run_twice
+    sys.exit(main(["train", "absent", "-o", "absent/out.safetensors", "--device", "cpu"] if RANK else sys.argv[1:]))

@@ -24,6 +24,7 @@ from kinetiq_backend.training.export import to_weights
 from kinetiq_backend.training.hints import draw_known
 from kinetiq_backend.training.interpreting.fitting import take_over
 from kinetiq_backend.training.interpreting.network import InterpreterNetwork
+from kinetiq_backend.training.interpreting.teaching import interpreter_for
 from kinetiq_backend.training.network import Architecture, Network
 from kinetiq_backend.training.posture import corrected
 from kinetiq_backend.training.trainer import Plan, Recipe, Trainer
@@ -60,7 +61,7 @@ def run(corpus, studio, tmp_path_factory):
     folder, weights = tmp_path_factory.mktemp("run"), read_weights()
     torch.manual_seed(0)
     (folder / "tiny.safetensors").write_bytes(
-        to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, None, {}))
+        to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, weights.interpreter, {}))
     )
     output = folder / "out.safetensors"
     arguments = ["train", str(corpus), str(studio), "-o", str(output), "--batch", "4"]
@@ -79,7 +80,13 @@ def test_a_studios_caption_reaches_the_model_and_generates(run, dataset):
     assert [clause.kind for clause in generator.read(OWN_CAPTION).clauses] == ["glimbers past the guards"]
     assert generator.generate(Request((Segment(OWN_CAPTION, 70),), steps=2))[0].frames == 70
     learnt = {first for first, tokens in dataset.train[:, 4:] if tokens == len(words)}
-    assert min(np.abs(dataset.words[first : first + len(words)] - words).mean() for first in learnt) < 0.03
+    # Encoding in batches moves the vectors by about 0.04, and changing one word by 0.12 or more.
+    assert min(np.abs(dataset.words[first : first + len(words)] - words).mean() for first in learnt) < 0.08
+
+
+def test_a_model_that_starts_afresh_gets_an_interpreter_for_its_corpus(studio):
+    interpreter = Interpreter(interpreter_for(read_index(studio), None, 0, None, print))
+    assert interpreter.read(TextEncoder().encode(OWN_CAPTION)).clauses[0].kind == "glimbers past the guards"
 
 
 def test_weights_record_their_corpora_and_a_withdrawal_shows(run, corpus, studio, tmp_path, capsys):
