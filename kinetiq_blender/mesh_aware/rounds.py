@@ -29,9 +29,10 @@ WITH_SOURCE = (
     Round(ROUGH, 1.0, 2, outside=0.4, touch=0.4, place=2.0),
     Round(ROUGH, 1.0, 3),
     Round(1, 2.0, 3, touch=1.2),
-    Round(1, 3.0, 3, outside=1.2, touch=1.8, hope=0.7),
-    Round(1, 6.0, 3, outside=1.4, touch=2.5, hope=0.4),
-    Round(1, 16.0, 4, outside=1.6, touch=3.0, hope=0.25),
+    Round(1, 2.0, 3, outside=1.3, touch=1.8, hope=0.8),
+    Round(1, 4.0, 3, outside=1.7, touch=2.5, hope=0.5),
+    Round(1, 8.0, 3, outside=2.2, touch=3.2, hope=0.35),
+    Round(1, 16.0, 4, outside=2.6, touch=3.8, hope=0.25),
 )
 # With no source the limbs start in the right place, and no contact is hopeless. A gentler pull moves them less.
 ALONE = (
