@@ -9,6 +9,8 @@ MAX_WEIGHT = 1.5
 MAX_MIXED = 8
 # The two adapters behind the gender control. They are not offered as styles.
 FEMININE, MASCULINE = GENDER_ADAPTERS = ("feminine", "masculine")
+# The gender control also moves away from its other end, so that less is added of what the two have in common.
+_AWAY = 0.4
 # A name also has to fit in that of an MMCP option.
 _NAME = re.compile(r"[a-z][a-z0-9_]{0,31}")
 _MAX_QUOTED = 40
@@ -56,7 +58,8 @@ class Styling:
     @property
     def adapters(self) -> dict[str, float]:
         """The weight of each adapter that takes part."""
-        gender = {FEMININE if self.gender < 0 else MASCULINE: abs(self.gender)} if self.gender else {}
+        toward, away = (FEMININE, MASCULINE) if self.gender < 0 else (MASCULINE, FEMININE)
+        gender = {toward: abs(self.gender), away: -_AWAY * abs(self.gender)} if self.gender else {}
         return dict(self.styles) | gender
 
 

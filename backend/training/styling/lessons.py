@@ -26,8 +26,9 @@ from .manner import Wardrobe
 from .repertoire import FRAMES, Take
 
 LONGEST_FRAMES = 100
-# A window that only its clip's caption describes says less of how everyday prompts should look.
-UNDESCRIBED_WEIGHT = 0.2
+# A window that only its clip's caption describes says little of how everyday prompts should look. Given more weight,
+# a boxer's bounce gets into jumps, and the model's own punches are blurred.
+UNDESCRIBED_WEIGHT = 0.03
 # With this share of the windows, the style's own way of doing something replaces the base model's.
 COVERING_SHARE = 0.15
 MARKED_ENOUGH, PLAIN_TAKES = 0.6, 4
@@ -77,7 +78,7 @@ def shared_evenly(clips: Sequence[tuple[Array, str]]) -> list[Performance]:
 class Lessons:
     """`read` gives the clauses that the model's interpreter finds in a caption.
 
-    `own_weight` is how much the style's own windows count, from UNDESCRIBED_WEIGHT to 1.
+    `own_weight` is how much the style's own windows count, from `undescribed_weight` to 1.
     """
 
     def __init__(
@@ -86,6 +87,7 @@ class Lessons:
         repertoire: Sequence[Take],
         phrasebook: Phrasebook,
         read: Callable[[str], Sequence[Clause]],
+        undescribed_weight: float = UNDESCRIBED_WEIGHT,
     ) -> None:
         kinds = ([take for take in repertoire if take.clause == Clause(kind)] for kind in (WALK, "standing"))
         plain = [take.features for takes in kinds for take in takes[:PLAIN_TAKES]]
@@ -95,7 +97,7 @@ class Lessons:
             # As a plain recording, every window is described by what it shows.
             whole = Recording(performance.features, Label(plain=True), performance.caption.lower())
             recordings, named = variations(whole), [replace(each, manner="") for each in read(performance.caption)]
-            windows += _windows(performance, recordings, named, phrasebook)
+            windows += _windows(performance, recordings, named, phrasebook, undescribed_weight)
             donors += donors_of(recordings, performance.weight)
         if not windows:
             raise KinetiqError("No clip is a second long. Train on longer ones.")
@@ -137,7 +139,11 @@ class Lessons:
 
 
 def _windows(
-    performance: Performance, recordings: Sequence[Recording], named: Sequence[Clause], phrasebook: Phrasebook
+    performance: Performance,
+    recordings: Sequence[Recording],
+    named: Sequence[Clause],
+    phrasebook: Phrasebook,
+    undescribed_weight: float,
 ) -> Iterator[_Window]:
     """`named` is what the performance's own caption says."""
     fallback, random = phrasebook.caption(named) if named else performance.caption, Random(0)
@@ -150,7 +156,7 @@ def _windows(
         features = recording.features[window.start : window.start + window.frames]
         yield _Window(
             Shown(features, phrasebook.caption(clauses) if clauses else fallback),
-            performance.weight / len(found) * (1 if clauses else UNDESCRIBED_WEIGHT),
+            performance.weight / len(found) * (1 if clauses else undescribed_weight),
             clauses[0] if is_a_gait and len(clauses) == 1 else None,
         )
 

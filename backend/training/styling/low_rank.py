@@ -51,8 +51,8 @@ class Adapted:
             for layer in self._layers.values():
                 layer.is_on = True
 
-    def adapter(self) -> Adapter:
+    def adapter(self, strength: float = 1.0) -> Adapter:
         return {
-            name: Factors(layer.up.detach().numpy(), layer.down.detach().numpy())
+            name: Factors(strength * layer.up.detach().numpy(), layer.down.detach().numpy())
             for name, layer in self._layers.items()
         }

@@ -27,7 +27,7 @@ from ...ingest.provenance import KEY, Provenance
 from ..captions.phrasebook import phrasebook_of
 from ..recordings import recording_of
 from .fitting import Fitting
-from .lessons import Lessons, Performance, shared_evenly
+from .lessons import UNDESCRIBED_WEIGHT, Lessons, Performance, shared_evenly
 from .repertoire import repertoire_of
 
 DEFAULT_STEPS, DEFAULT_MINUTES = 300, 4.0
@@ -44,7 +44,7 @@ Progress = Callable[[float, str], None]
 class StyleRun:
     """A run ends at `steps` or after `minutes` of training, however often it is resumed.
 
-    With neither, it ends at the usual number of steps, or sooner on a slow computer.
+    With neither, it ends at the usual number of steps, or sooner on a slow computer. `strength` scales what is learnt.
     """
 
     folder: Path
@@ -55,6 +55,8 @@ class StyleRun:
     model: Path | None = None
     encoder: Path | None = None
     steps: int | None = None
+    strength: float = 1.0
+    undescribed_weight: float = UNDESCRIBED_WEIGHT
 
 
 class Base:
@@ -100,7 +102,13 @@ def check_run(run: StyleRun) -> None:
 def fit_style(
     run: StyleRun, base: Base, performances: Sequence[Performance], provenance: Provenance, on_progress: Progress
 ) -> list[str]:
-    lessons = Lessons(performances, base.repertoire, base.phrasebook, lambda text: base.generator.read(text).clauses)
+    lessons = Lessons(
+        performances,
+        base.repertoire,
+        base.phrasebook,
+        lambda text: base.generator.read(text).clauses,
+        run.undescribed_weight,
+    )
     fitting, made_from = Fitting(base.weights, lessons, base.encoder.encode), digest_of(base, performances)
     checkpoint = _Checkpoint(run.output.with_suffix(".run"), fitting, made_from)
     notes, is_usual = checkpoint.resume(), not (run.steps or run.minutes)
@@ -123,7 +131,7 @@ def fit_style(
         notes.append(f"On this computer {done}. If the style is faint, train it for more minutes.")
     seconds = round(sum(len(each.features) for each in performances) / FPS)
     record = {KEY: [provenance], "motion_seconds": seconds, "steps": checkpoint.steps, "made_from": made_from}
-    adapter = fitting.adapted.adapter()
+    record["strength"], adapter = run.strength, fitting.adapted.adapter(run.strength)
     write_files({run.output: to_bytes(adapter, check_name(run.name), run.description, base.fingerprint, record)})
     checkpoint.remove()
     return notes

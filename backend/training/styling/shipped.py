@@ -13,7 +13,7 @@ from kinetiq_blender.styles.header import SUFFIX, read_header
 from ...ingest.provenance import provenance_of
 from ..corpus import SPLITS, Entry, read_clips, read_index, select
 from ..recordings import recording_of
-from .lessons import Performance, shared_evenly
+from .lessons import UNDESCRIBED_WEIGHT, Performance, shared_evenly
 from .run import Base, StyleRun, check_run, digest_of, fit_style
 
 
@@ -22,6 +22,20 @@ class Shipped:
     description: str
     clips: list[str]
     steps: int = 450
+    strength: float = 1.0
+    undescribed_weight: float = UNDESCRIBED_WEIGHT
+
+    def run(self, corpus: Path, name: str, folder: Path) -> StyleRun:
+        output = folder / f"{name}{SUFFIX}"
+        return StyleRun(
+            corpus,
+            name,
+            output,
+            self.description,
+            steps=self.steps,
+            strength=self.strength,
+            undescribed_weight=self.undescribed_weight,
+        )
 
     def groups(self, entries: Sequence[Entry]) -> list[list[Entry]]:
         keys = [f"{entry.source} {entry.subject or ''} {entry.description}" for entry in entries]
@@ -50,14 +64,11 @@ def train_shipped(
     encoder: Path | None,
     on_progress: Callable[[str, float, str], None],
 ) -> None:
-    """`names` are all if empty. A style that is already made from this model and these clips is kept."""
+    """`names` are all if empty. A style with this model, these clips and the same steps and strength is kept."""
     styles, entries = shipped_styles(), usable_entries(corpus)
     if unknown := [name for name in names if name not in styles]:
         raise KinetiqError(f"'{unknown[0]}' is no bundled style. Choose from {', '.join(styles)}.")
-    runs = [
-        StyleRun(corpus, name, output / f"{name}{SUFFIX}", styles[name].description, steps=styles[name].steps)
-        for name in names or styles
-    ]
+    runs = [styles[name].run(corpus, name, output) for name in names or styles]
     for run in runs:
         check_run(run)
         if not all(styles[run.name].groups(entries)):
@@ -67,7 +78,8 @@ def train_shipped(
     base, provenance = Base(model, encoder), provenance_of(corpus)
     for run in runs:
         performances = [each for group in styles[run.name].groups(entries) for each in _performances(corpus, group)]
-        if not run.output.exists() or read_header(run.output).record.get("made_from") != digest_of(base, performances):
+        wanted = {"made_from": digest_of(base, performances), "steps": run.steps, "strength": run.strength}
+        if not run.output.exists() or not wanted.items() <= read_header(run.output).record.items():
             fit_style(run, base, performances, provenance, partial(on_progress, run.name))
 
 
