@@ -59,7 +59,10 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
     bl_label = "Train Style"
 
     __annotations__ = lesson_properties(options={"SKIP_SAVE", "HIDDEN"}) | {
-        "actions": CollectionProperty(type=bpy.types.PropertyGroup, name="Actions", options={"SKIP_SAVE", "HIDDEN"})
+        # In Blender 5 a bare PropertyGroup loses the name that a script gives it.
+        "actions": CollectionProperty(
+            type=bpy.types.OperatorFileListElement, name="Actions", options={"SKIP_SAVE", "HIDDEN"}
+        )
     }
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:

@@ -59,6 +59,11 @@ def list_contacts(armature, *spans):
         span.part, span.first, span.last = part, first, last
 
 
+def select_only(armature, *names):
+    for each in armature.pose.bones:
+        (each if hasattr(each, "select") else each.bone).select = each.name in names  # it moved in Blender 5
+
+
 def test_refine_keeps_the_original_and_reports_the_gain(walker):
     original, before = playing(walker), keys(playing(walker))
     bpy.ops.kinetiq.refine()
@@ -107,8 +112,7 @@ def test_only_the_selected_bones_change_when_the_sidebar_says_so(walker):
     for side in ("left", "right"):
         add_jitter(walker, f"{side}UpperArm")
     left, right = shaking(walker, "leftHand"), shaking(walker, "rightHand")
-    for each in walker.data.bones:
-        each.select = each.name == bone("leftUpperArm")
+    select_only(walker, bone("leftUpperArm"))
     bpy.context.scene.kinetiq.only_selected = True
     bpy.ops.kinetiq.smooth()
     assert shaking(walker, "leftHand") < left / 4
@@ -194,8 +198,7 @@ def test_the_report_leads_to_the_worst_frame(walker):
     ],
 )
 def test_bad_choices_change_nothing(walker, name, arguments, explanation):
-    for each in walker.data.bones:
-        each.select = False
+    select_only(walker)
     before = census()
     with pytest.raises(RuntimeError, match=explanation):
         getattr(bpy.ops.kinetiq, name)(**arguments)

@@ -70,4 +70,6 @@ def _stored(owner, properties):
 
 
 def _own(kind):
-    return [each for each in kind.properties if each.is_runtime]
+    """Blender 5 counts the `name` that every group inherits as added at run time."""
+    inherited = bpy.types.PropertyGroup.bl_rna.properties["name"].description
+    return [each for each in kind.properties if each.is_runtime and each.description != inherited]
