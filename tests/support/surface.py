@@ -70,6 +70,5 @@ def _stored(owner, properties):
 
 
 def _own(kind):
-    """Blender 5 counts the `name` that every group inherits as added at run time."""
-    inherited = bpy.types.PropertyGroup.bl_rna.properties["name"].description
-    return [each for each in kind.properties if each.is_runtime and each.description != inherited]
+    """Blender 5 adds a `name` of its own to every group that has none."""
+    return [each for each in kind.properties if each.is_runtime and not each.description.startswith("Unique name used")]
