@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections.abc import Callable
 from pathlib import Path
 
@@ -42,7 +43,7 @@ def _text(path: Path) -> str:
         raise KinetiqError(f"It cannot be read: {error.strerror}. Check the path and its permissions.") from error
     if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         raise KinetiqError("It is a workbook. Save it as CSV.")
-    return decode(data).replace("\ufeff", "")
+    return unicodedata.normalize("NFC", decode(data).replace("\ufeff", ""))
 
 
 def _rows(text: str, delimiter: str, strict: bool) -> list[tuple[int, Cells]]:

@@ -37,6 +37,11 @@ def test_a_sheet_reads_the_same_however_it_was_saved(sheet_of, content):
     assert said == {"anna/Café.bvh": [CAPTION]}
 
 
+def test_a_performer_is_one_source_however_their_accents_are_stored(sheet_of):
+    said = sheet_of("file,source\nanna,Zoe\u0308\nben,Zo\u00eb")[1]
+    assert said["anna/007.bvh"].terms.source == said["ben/wave.bvh"].terms.source == "Zo\u00eb"
+
+
 def test_numbers_are_read_as_spreadsheets_write_them(sheet_of):
     said = sheet_of("file;caption;Start (s);End (s);FPS\n7;bows;1,5;01:05;59,94")[1]["anna/007.bvh"]
     assert (said.captions[0][2:], said.options.fps) == ((1.5, 65), 59.94)
