@@ -35,9 +35,15 @@ def start(prompt, seconds=2, **more):
 def reach(stage):
     """The job stops after each of its steps meanwhile, so that no stage is missed. Keying must have its draft."""
     jobs = module("operators.job")
-    usual, jobs.SLICE_S = jobs.SLICE_S, 0
-    yield from until(lambda: job().progress.stage == stage and (stage != "Keying" or bpy.data.actions))
-    jobs.SLICE_S = usual
+    usual, advance = jobs.SLICE_S, jobs.Job.advance
+
+    def is_there():
+        return job().progress.stage == stage and (stage != "Keying" or bool(bpy.data.actions))
+
+    # Blender may give the job two turns before it gives this scenario one, so the job waits where it is wanted.
+    jobs.SLICE_S, jobs.Job.advance = 0, lambda self: is_there() or advance(self)
+    yield from until(is_there)
+    jobs.SLICE_S, jobs.Job.advance = usual, advance
 
 
 def last_error():
