@@ -219,6 +219,7 @@ def undo_removes_the_rig_during_a_job():
 
 
 def a_file_saved_during_a_job_has_none_of_its_data_and_the_job_goes_on():
+    rig().children[0].data.vertices[0].co.x += 0.001  # a body that has not changed is not read again
     rig().children[0].shape_key_add()
     before, folder = census(), Path(bpy.app.tempdir)
     start("a person waves", **QUICK)
