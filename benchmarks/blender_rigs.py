@@ -12,22 +12,22 @@ from pathlib import Path
 
 import bpy
 
-from kinetiq_blender.blender.action import play
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.blender.keying import key_clip
-from kinetiq_blender.blender.mannequin import add_mannequin, skin_object
-from kinetiq_blender.blender.rig import read_rig
-from kinetiq_blender.blender.standing import present_pose
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.body.surface import skin
+from kinetiq_blender.blender.action.assign import play
+from kinetiq_blender.blender.action.bake import key_clip
+from kinetiq_blender.blender.commands.retarget import animate
+from kinetiq_blender.blender.rig.build import add_mannequin, skin_object
+from kinetiq_blender.blender.rig.read import read_rig
+from kinetiq_blender.blender.scene.floor import present_pose
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import UP
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.retarget.matching import matching_pose
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.motion.surface import skin
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.rigs.t_pose import matching_pose
 
 from .judging import SHARED, faults, judge, require_shared
 from .table import Result, at_least, at_most, print_table, report

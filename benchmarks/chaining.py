@@ -7,15 +7,15 @@ import numpy as np
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
-from kinetiq_backend.server.answers import answer
 from kinetiq_backend.server.capabilities import capabilities
-from kinetiq_backend.server.orders import read_order
+from kinetiq_backend.server.generation import answer
+from kinetiq_backend.server.validation import read_order
 
-from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.constraints.request import Direction, Prompt
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.protocol.chain import Chain
+from kinetiq_blender.protocol.chunking import Chain
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.protocol.response import read_response
 from kinetiq_blender.styles.styling import Styling

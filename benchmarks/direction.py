@@ -14,24 +14,24 @@ from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request
 from kinetiq_backend.generator.skeleton import FPS
 from kinetiq_backend.generator.weights import read_weights
-from kinetiq_backend.generator.windows import plan_windows
-from kinetiq_backend.training.corpus import read_clips, read_index, select
+from kinetiq_backend.generator.windowing import plan_windows
+from kinetiq_backend.training.data.corpus import read_clips, read_index, select
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses
-from kinetiq_blender.direct.direction import Direction, Prompt
-from kinetiq_blender.direct.finish import finish
-from kinetiq_blender.direct.misses import errors
-from kinetiq_blender.direct.posing import GENERATED_ROLES
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.constraints.errors import errors
+from kinetiq_blender.constraints.key_poses import GENERATED_ROLES
+from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.types import Constraint, GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.refine.quality import assess
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
-from kinetiq_blender.retarget.placement import ground_track, placement
+from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.rigs.placement import ground_track, placement
 
 from .judging import SHARED, faults, judge, require_shared
 from .table import Result, at_least, at_most, print_table, report

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.edit.blend import blend
 from kinetiq_blender.edit.loop import find_loop, make_loop
 from kinetiq_blender.edit.mirror import mirror
@@ -19,8 +19,8 @@ from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, clip_from_world, world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
-from kinetiq_blender.retarget.placement import ground_track, moved
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.rigs.placement import ground_track, moved
 
 from .judging import SHARED, Figures, faults, judge, require_shared
 from .table import at_most, print_table, report

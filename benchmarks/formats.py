@@ -11,7 +11,7 @@ import bpy
 import numpy as np
 from kinetiq_backend import fbx
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.export_options import ExportOptions
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.registry import load_motion, use_fbx_reader

@@ -9,10 +9,10 @@ from random import Random
 
 from kinetiq_backend.generator.skeleton import FPS
 from kinetiq_backend.ingest.building import Outcome, ingest
-from kinetiq_backend.ingest.harvest import Verdict
-from kinetiq_backend.ingest.likeness import Likenesses, sketches_of
-from kinetiq_backend.ingest.sheet import Statement
-from kinetiq_backend.training.corpus import Entry, by_file, read_clips, read_index, read_recorded
+from kinetiq_backend.ingest.deduplicate import Likenesses, sketches_of
+from kinetiq_backend.ingest.manifest import Statement
+from kinetiq_backend.ingest.scan import Verdict
+from kinetiq_backend.training.data.corpus import Entry, by_file, read_clips, read_index, read_recorded
 
 from kinetiq_blender.formats.export_options import ExportOptions
 from kinetiq_blender.formats.exporting import write_motion

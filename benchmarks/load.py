@@ -14,13 +14,13 @@ from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 
-from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.constraints.request import Direction, Prompt
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.protocol.address import TOKEN_VARIABLE
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
+from kinetiq_blender.protocol.url import TOKEN_VARIABLE
 from kinetiq_blender.styles.styling import Styling
 
 from .table import at_most, report

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import numpy as np
 
+from kinetiq_blender.body.platforms import SKELETONS, platform
 from kinetiq_blender.formats.exporting import ExportOptions, export, onto_target
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose
-from kinetiq_blender.retarget.pipeline import RetargetSettings
-from kinetiq_blender.retarget.platforms import delivered
-from kinetiq_blender.rigs.platforms import SKELETONS, platform
+from kinetiq_blender.pipeline.for_output import delivered
+from kinetiq_blender.pipeline.run import RetargetSettings
 
 from .judging import SHARED, require_shared
 from .table import at_most, print_table, report

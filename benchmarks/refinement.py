@@ -9,17 +9,17 @@ from pathlib import Path
 import numpy as np
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.registry import read_character, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import cross, dot, length, unit
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop, sample
-from kinetiq_blender.refine.pipeline import refine
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.refine.run import refine
 from kinetiq_blender.refine.settings import RefineSettings
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
-from kinetiq_blender.retarget.source import prepare_source, with_roles
+from kinetiq_blender.rigs.prepare import prepare_source, with_roles
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
 
 from .judging import SHARED, faults, judge, kinetiq, require_shared

@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..kinetiq_blender.blender.armature import active_armature, check_readable, check_writable
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.rig.armature import active_armature, check_readable, check_writable
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.jobs.steps import Steps
 from . import export_choices
+from .base import JobOperator
 from .choices import body_choices, body_properties, refine_settings, sidebar_floor
 from .export_choices import chosen_output
 from .export_motion import HIDDEN, confirm_replacing, quick_property
-from .job import JobOperator
 from .revise import named_after
 
 if TYPE_CHECKING:
@@ -34,9 +34,9 @@ class _BatchOperator(JobOperator):
     def run_all(self, stage: str, jobs: "Sequence[Job]", in_children: bool, report: Path) -> Steps[None]:
         from ..kinetiq_blender.batch.report import Status, summary
         from ..kinetiq_blender.batch.running import Batch
-        from ..kinetiq_blender.batch.workers import Here, Workers
-        from ..kinetiq_blender.blender.backend import python_command
-        from ..kinetiq_blender.blender.batches import run_batch
+        from ..kinetiq_blender.blender.commands.batch import run_batch
+        from ..kinetiq_blender.blender.session.backend import python_command
+        from ..kinetiq_blender.jobs.pool import Here, Workers
 
         self._batch = batch = Batch(jobs, Workers(python_command) if in_children or self.is_interactive() else Here())
         yield from run_batch(stage, batch, report)
@@ -81,7 +81,7 @@ class KINETIQ_OT_export_all(_BatchOperator, bpy.types.Operator):
 
     def _outputs(self, armature: bpy.types.Object) -> dict[str, Path]:
         from ..kinetiq_blender.batch.naming import distinct_stems, file_stem
-        from ..kinetiq_blender.blender.repertoire import actions_of
+        from ..kinetiq_blender.blender.action.of_rig import actions_of
 
         names, suffix = [curves.action.name for curves in actions_of(armature)], chosen_output(self)[0]
         stems = zip(names, distinct_stems(map(file_stem, names)), strict=True)
@@ -89,7 +89,7 @@ class KINETIQ_OT_export_all(_BatchOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.batch.report import REPORT_NAME
-        from ..kinetiq_blender.blender.batches import export_jobs
+        from ..kinetiq_blender.blender.commands.batch import export_jobs
         from ..kinetiq_blender.formats import files
         from ..kinetiq_blender.formats.exporting import check_options, target_character
 
@@ -125,8 +125,8 @@ class KINETIQ_OT_refine_all(_BatchOperator, bpy.types.Operator):
     }
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.batches import Refinement, setting_key
-        from ..kinetiq_blender.blender.repertoire import actions_of
+        from ..kinetiq_blender.blender.action.of_rig import actions_of
+        from ..kinetiq_blender.blender.commands.batch import Refinement, setting_key
         from ..kinetiq_blender.formats import files
 
         armature, report = active_armature(context), self._report_path()

@@ -3,8 +3,8 @@
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender.slicing import Steps
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.jobs.steps import Steps
 from .choices import plant_feet_property, turn_on_switches
 from .revise import EditOperator, named_after
 
@@ -74,7 +74,7 @@ class KINETIQ_OT_blend(EditOperator, bpy.types.Operator):
         return context.window_manager.invoke_props_dialog(self, confirm_text="Blend")
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.blender.action.read import read_take
         from ..kinetiq_blender.edit.blend import BlendSettings, blend
 
         if not (other := bpy.data.actions.get(self.action)):

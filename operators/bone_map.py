@@ -7,8 +7,8 @@ import bpy
 from bpy.props import StringProperty
 from bpy_extras.io_utils import ExportHelper, ImportHelper
 
-from ..kinetiq_blender.blender.armature import check_writable
-from ..kinetiq_blender.blender.bone_map import PROPERTY, check_names, save_map, saved_map
+from ..kinetiq_blender.blender.rig.armature import check_writable
+from ..kinetiq_blender.blender.rig.bone_map import PROPERTY, check_names, save_map, saved_map
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.rigs.roles import role_label
 from .revise import ActionOperator
@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 
 
 def _guessed(armature: bpy.types.Object) -> "BoneMap":
-    from ..kinetiq_blender.blender.rig import unmapped_rig
+    from ..kinetiq_blender.blender.rig.read import unmapped_rig
     from ..kinetiq_blender.rigs.bone_map import BoneMap
 
     return BoneMap.guess(unmapped_rig(armature).skeleton)
@@ -62,7 +62,7 @@ class KINETIQ_OT_import_bone_map(ActionOperator, bpy.types.Operator, ImportHelpe
     __annotations__ = {"filter_glob": StringProperty(default="*.json", options={"HIDDEN"})}
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        from ..kinetiq_blender.blender.bones import read_bones
+        from ..kinetiq_blender.blender.rig.bones import read_bones
         from ..kinetiq_blender.rigs.bone_map import BoneMap
 
         check_writable(context, armature)

@@ -22,7 +22,7 @@ from ..kinetiq_blender.refine.settings import (
 )
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.take import Take
+    from ..kinetiq_blender.blender.action.read import Take
     from ..kinetiq_blender.refine.ground import Ground
 
 Choices = Mapping[str, Any]
@@ -249,7 +249,7 @@ def draw_scope(layout: bpy.types.UILayout, holder: Any) -> None:
 
 
 def _ground(context: bpy.types.Context, armature: bpy.types.Object, take: "Take", choices: Choices) -> "Ground":
-    from ..kinetiq_blender.blender.ground import level_ground, mesh_ground
+    from ..kinetiq_blender.blender.scene.ground import level_ground, mesh_ground
     from ..kinetiq_blender.refine.ground import Ground
 
     if choices.get("floor") == "MESH":

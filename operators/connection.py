@@ -2,10 +2,10 @@
 
 import bpy
 
-from ..kinetiq_blender.blender.backend import chosen_backend
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.session.backend import chosen_backend
 from ..kinetiq_blender.errors import KinetiqError
-from .job import JobOperator
+from ..kinetiq_blender.jobs.steps import Steps
+from .base import JobOperator
 
 
 class LastTest:
@@ -23,7 +23,7 @@ class KINETIQ_OT_test_connection(JobOperator, bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.solving import link
+        from ..kinetiq_blender.blender.session.processes import link
 
         LastTest.message = ""
         model = yield from link.model(chosen_backend(context))

@@ -6,13 +6,13 @@ from typing import Any
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.armature import active_armature, check_readable, find_armature
-from ..kinetiq_blender.blender.playback import scene_fps
-from ..kinetiq_blender.blender.recipe import FROM_ACTIONS, KINDS, Cue
+from ..kinetiq_blender.blender.metadata import refinement
+from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS, Cue
+from ..kinetiq_blender.blender.rig.armature import active_armature, check_readable, find_armature
+from ..kinetiq_blender.blender.scene.timeline import scene_fps
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.rigs.roles import ARM, LEG, SIDES, SPINE, role_label, sided
-from .job import refuse
+from .base import refuse
 from .prompts import listed_prompts, pin_start
 
 # Saved files hold each role's place in this list, so new ones go at the end.
@@ -106,15 +106,15 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
         return {"FINISHED"}
 
     def _action(self, armature: bpy.types.Object) -> bpy.types.Action:
-        action = bpy.data.actions.get(self.source) if self.source else record.playing(armature)
+        action = bpy.data.actions.get(self.source) if self.source else refinement.playing(armature)
         if not action:
             cause = f"There is no action named '{self.source}'" if self.source else f"'{armature.name}' has no action"
             raise KinetiqError(f"{cause}. Pose the character and insert keys first.")
         return action
 
     def _object(self, context: bpy.types.Context, armature: bpy.types.Object) -> bpy.types.Object:
-        from ..kinetiq_blender.blender import handles
-        from ..kinetiq_blender.blender.rig import read_rig
+        from ..kinetiq_blender.blender.rig.read import read_rig
+        from ..kinetiq_blender.blender.scene import cue_objects
 
         if self.source:
             if not (named := context.scene.objects.get(self.source)):
@@ -127,9 +127,9 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
         check_readable(context, armature)
         rig = read_rig(context, armature, with_body=False)
         if self.kind == "TARGET":
-            handle = handles.add_target(context, armature, rig, self.role)
+            handle = cue_objects.add_target(context, armature, rig, self.role)
         else:
-            handle = (handles.add_path if self.kind == "PATH" else handles.add_waypoint)(context, armature, rig)
+            handle = (cue_objects.add_path if self.kind == "PATH" else cue_objects.add_waypoint)(context, armature, rig)
         if context.mode == "OBJECT":  # ready to be moved
             for each in context.selected_objects:
                 each.select_set(False)

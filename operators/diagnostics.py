@@ -2,8 +2,8 @@
 
 import bpy
 
-from .job import Job
-from .offer import shelf
+from .base import Job
+from .style_cache import shelf
 
 
 class KINETIQ_OT_copy_diagnostics(bpy.types.Operator):
@@ -13,7 +13,7 @@ class KINETIQ_OT_copy_diagnostics(bpy.types.Operator):
     bl_label = "Copy Diagnostics"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..kinetiq_blender.blender.diagnostics import diagnostics
+        from ..kinetiq_blender.blender.session.diagnostics import diagnostics
 
         text = diagnostics(context, Job.running.progress.stage if Job.running else "", shelf.offer(context))
         if bpy.app.background:  # which has no clipboard

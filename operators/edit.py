@@ -3,9 +3,9 @@
 import bpy
 from bpy.props import FloatProperty
 
-from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.armature import active_armature
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.metadata import refinement
+from ..kinetiq_blender.blender.rig.armature import active_armature
+from ..kinetiq_blender.jobs.steps import Steps
 from .choices import CM_PER_M
 from .revise import EditOperator, named_after
 
@@ -45,7 +45,7 @@ class KINETIQ_OT_mirror(EditOperator, bpy.types.Operator):
     bl_label = "Mirror"
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender import tasks
+        from ..kinetiq_blender.pipeline import tasks
 
         take = yield from self.read(context)
         clip, comes_loose = yield from self.runner("Mirroring", tasks.mirrored, take.clip, take.rig.body)
@@ -73,10 +73,10 @@ class KINETIQ_OT_reduce_keys(EditOperator, bpy.types.Operator):
     )
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.reducing import reduce_action
+        from ..kinetiq_blender.blender.action.decimate import reduce_action
 
         armature = active_armature(context)
-        name = named_after(action.name if (action := record.playing(armature)) else "", "reduced")
+        name = named_after(action.name if (action := refinement.playing(armature)) else "", "reduced")
         reduced = yield from reduce_action.sliced(context, armature, self.error, name)
         self.warn(*reduced.warnings)
         kept = f"Kept {reduced.keys_after} of {reduced.keys_before} keys"

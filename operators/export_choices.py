@@ -9,8 +9,8 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
 
-from ..kinetiq_blender.blender import studio
-from ..kinetiq_blender.blender.studio import ExportPreset
+from ..kinetiq_blender.blender.session import studio
+from ..kinetiq_blender.blender.session.studio import ExportPreset
 from ..kinetiq_blender.defaults import SKELETONS, WRITTEN_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.formats import presets

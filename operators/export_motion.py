@@ -6,13 +6,13 @@ from pathlib import Path
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..kinetiq_blender.blender.armature import active_armature, check_readable
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.rig.armature import active_armature, check_readable
 from ..kinetiq_blender.defaults import WRITTEN_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.jobs.steps import Steps
 from . import export_choices
+from .base import JobOperator
 from .export_choices import CUSTOM, OWN, chosen_output
-from .job import JobOperator
 
 HIDDEN = {"HIDDEN", "SKIP_SAVE"}
 
@@ -52,7 +52,7 @@ class KINETIQ_OT_export_motion(JobOperator, bpy.types.Operator):
 
     def invoke(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         from ..kinetiq_blender.batch.naming import file_stem
-        from ..kinetiq_blender.blender.action import on_screen
+        from ..kinetiq_blender.blender.action.assign import on_screen
 
         try:
             armature = active_armature(context)
@@ -90,7 +90,7 @@ class KINETIQ_OT_export_motion(JobOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.batch.ledger import Ledger
-        from ..kinetiq_blender.blender.exporting import export_playing
+        from ..kinetiq_blender.blender.io.export_action import export_playing
         from ..kinetiq_blender.formats.files import check_writable, write_files
 
         if self.is_interactive():

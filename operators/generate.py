@@ -5,25 +5,25 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.armature import active_armature, still_there
-from ..kinetiq_blender.blender.backend import chosen_backend
-from ..kinetiq_blender.blender.manner import styling_at
-from ..kinetiq_blender.blender.recipe import Recipe
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.metadata import refinement
+from ..kinetiq_blender.blender.metadata.generation import styling_at
+from ..kinetiq_blender.blender.metadata.generation_settings import Recipe
+from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
+from ..kinetiq_blender.blender.session.backend import chosen_backend
+from ..kinetiq_blender.constraints import limits
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.protocol import limits
+from ..kinetiq_blender.jobs.steps import Steps
 from ..kinetiq_blender.styles.styling import NEUTRAL, Styling
+from .base import JobOperator
 from .choices import body_properties
 from .cues import cue_of
-from .job import JobOperator
 from .prompts import listed_prompts, show_markers
 from .revise import named_after
 from .styles import asked_styling, own_stylings, styling_in, styling_properties
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.directing import Performance
-    from ..kinetiq_blender.blender.planning import Plan
+    from ..kinetiq_blender.blender.commands.generate import Performance
+    from ..kinetiq_blender.blender.commands.generate_input import Plan
 
 NEW_SEEDS = 100_000  # few enough digits to read out to a colleague
 # Where the sliders start, once they are turned on. Until then the backend chooses.
@@ -103,8 +103,8 @@ class Generating(JobOperator):
         raise NotImplementedError
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender import directing, planning
-        from ..kinetiq_blender.blender.solving import link
+        from ..kinetiq_blender.blender.commands import generate, generate_input
+        from ..kinetiq_blender.blender.session.processes import link
 
         armature = active_armature(context)
         cues = context.scene.kinetiq.cues if self.given(context, "use_cues") else ()
@@ -116,10 +116,10 @@ class Generating(JobOperator):
             **{name: self.optional(context, name) for name in ("steps", "guidance")},
         )
         uid, backend = armature.session_uid, chosen_backend(context)
-        plan = yield from planning.plan(context, armature, recipe)
-        result = yield from directing.perform(link, backend, plan, self.runner)
+        plan = yield from generate_input.plan(context, armature, recipe)
+        result = yield from generate.perform(link, backend, plan, self.runner)
         armature = still_there(context, uid)
-        actions, warnings = yield from directing.write(context, armature, plan, result, self.action_name(plan))
+        actions, warnings = yield from generate.write(context, armature, plan, result, self.action_name(plan))
         if plan.recipe.is_list:
             show_markers(context.scene, plan.recipe.first_frame)
         first, last = actions[0].frame_range
@@ -200,7 +200,7 @@ class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
         first = self.frame_start if is_set("frame_start") else sidebar.regenerate_start
         last = self.frame_end if is_set("frame_end") else sidebar.regenerate_end
         prompt = self.given(context, "prompt"), sidebar.seconds
-        styling = self.styling(context, record.playing(armature), (first + last) // 2)
+        styling = self.styling(context, refinement.playing(armature), (first + last) // 2)
         return Recipe("regenerate", (prompt,), first, last, styling=styling, **common)
 
     def action_name(self, plan: "Plan") -> str:
@@ -217,7 +217,7 @@ class KINETIQ_OT_extend(Generating, bpy.types.Operator):
     __annotations__ = _operator_properties("loop", "first_frame")
 
     def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
-        if not (action := record.playing(armature)):
+        if not (action := refinement.playing(armature)):
             raise KinetiqError(f"There is no action on '{armature.name}' to extend. Generate or choose one first.")
         prompt, last = (self.given(context, "prompt"), self.given(context, "seconds")), round(action.frame_range[1])
         return Recipe("extend", (prompt,), last + 1, styling=self.styling(context, action, last), **common)

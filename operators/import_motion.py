@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
 
-from ..kinetiq_blender.blender.armature import check_writable, find_armature
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.rig.armature import check_writable, find_armature
 from ..kinetiq_blender.defaults import READ_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.formats.options import UNITS, UP_AXES, AmbiguousError, ReadOptions, parse_unit
+from ..kinetiq_blender.jobs.steps import Steps
+from .base import JobOperator
 from .choices import body_choices, body_properties
-from .job import JobOperator
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.intake import Intake
+    from ..kinetiq_blender.blender.io.import_files import Intake
 
 AUTO = "AUTO"
 Question = dict[str, Any]
@@ -66,7 +66,7 @@ class _Import(JobOperator):
 
     def intake(self: Any, context: bpy.types.Context) -> "Intake":
         """By the operator's properties as they are now."""
-        from ..kinetiq_blender.blender.intake import Intake
+        from ..kinetiq_blender.blender.io.import_files import Intake
 
         target = None if self.new_armature else find_armature(context)
         if target:
@@ -200,7 +200,7 @@ class KINETIQ_OT_answer_import(_Import, bpy.types.Operator):
             self.layout.prop(self, "other", text="Or" if question["choices"] else label)
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.intake import ALL_ACTIONS
+        from ..kinetiq_blender.blender.io.import_files import ALL_ACTIONS
 
         question, *waiting = json.loads(self.questions)
         argument = question["argument"]

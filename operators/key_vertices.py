@@ -8,10 +8,10 @@ import bpy
 from bpy.props import BoolProperty, FloatVectorProperty, StringProperty
 from bpy_extras import view3d_utils
 
-from ..kinetiq_blender.blender.armature import active_armature, check_editable, still_there
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.rig.armature import active_armature, check_editable, still_there
 from ..kinetiq_blender.errors import KinetiqError
-from .job import JobOperator, refuse
+from ..kinetiq_blender.jobs.steps import Steps
+from .base import JobOperator, refuse
 from .revise import ActionOperator
 
 if TYPE_CHECKING:
@@ -36,7 +36,7 @@ def keys_in_view(
     """For each key vertex before the eye: its place in the region, and whether it faces the viewer."""
     import numpy as np
 
-    from ..kinetiq_blender.blender import key_vertices
+    from ..kinetiq_blender.blender.rig import key_vertices
     from ..kinetiq_blender.motion.arrays import unit
 
     saved, seen = key_vertices.saved_keys(armature), {}
@@ -55,8 +55,8 @@ class KINETIQ_OT_find_key_vertices(JobOperator, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.key_editing import moved_keys, skinned_rig
-        from ..kinetiq_blender.blender.key_vertices import OUT_OF_DATE, save_keys
+        from ..kinetiq_blender.blender.rig.key_vertex_editing import moved_keys, skinned_rig
+        from ..kinetiq_blender.blender.rig.key_vertices import OUT_OF_DATE, save_keys
         from ..kinetiq_blender.body.prepared import prepare
 
         armature = _editable_armature(context)
@@ -98,7 +98,7 @@ class KINETIQ_OT_move_key_vertex(ActionOperator, bpy.types.Operator):
     """The key vertex under the pointer, for the overlay to name."""
 
     def run(self, context: bpy.types.Context, _armature: bpy.types.Object) -> None:
-        from ..kinetiq_blender.blender.key_editing import KeyEditor
+        from ..kinetiq_blender.blender.rig.key_vertex_editing import KeyEditor
 
         if not self.properties.is_property_set("location") or not all(map(math.isfinite, self.location)):
             raise KinetiqError("No place was given for the key vertex. Give its location in the world.")
@@ -108,7 +108,7 @@ class KINETIQ_OT_move_key_vertex(ActionOperator, bpy.types.Operator):
         editor.save(armature)
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        from ..kinetiq_blender.blender.key_editing import KeyEditor
+        from ..kinetiq_blender.blender.rig.key_vertex_editing import KeyEditor
 
         try:
             if not context.area or context.area.type != "VIEW_3D":

@@ -5,14 +5,14 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, FloatProperty, IntProperty
 
-from ..kinetiq_blender.blender.armature import active_armature
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.rig.armature import active_armature
 from ..kinetiq_blender.defaults import SHORTEST_LOOP_S
+from ..kinetiq_blender.jobs.steps import Steps
 from .choices import CM_PER_M, plant_feet_property, turn_on_switches
 from .revise import EditOperator, named_after
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.take import Take
+    from ..kinetiq_blender.blender.action.read import Take
     from ..kinetiq_blender.edit.loop import Loop
 
 
@@ -42,7 +42,7 @@ class KINETIQ_OT_find_loop(EditOperator, bpy.types.Operator):
     shortest: _shortest_property()
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.blender.action.read import read_take
         from ..kinetiq_blender.edit.loop import find_loop
 
         take = yield from read_take.sliced(context, active_armature(context))

@@ -16,7 +16,7 @@ class KINETIQ_OT_add_mannequin(bpy.types.Operator):
     bl_options = {"REGISTER", "UNDO"}
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..kinetiq_blender.blender.mannequin import add_mannequin
+        from ..kinetiq_blender.blender.rig.build import add_mannequin
 
         add_mannequin(context)
         return {"FINISHED"}
@@ -33,8 +33,8 @@ class KINETIQ_OT_add_skeleton(bpy.types.Operator):
     body: BoolProperty(name="Body", description="Give it a plain body of its own proportions", default=True)
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..kinetiq_blender.blender.mannequin import add_character
-        from ..kinetiq_blender.rigs.platforms import platform_character
+        from ..kinetiq_blender.blender.rig.build import add_character
+        from ..kinetiq_blender.body.platforms import platform_character
 
         character = platform_character(self.skeleton)
         armature, _ = add_character(context, character if self.body else replace(character, body=None))

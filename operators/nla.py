@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..kinetiq_blender.blender.armature import find_armature, is_editable
+from ..kinetiq_blender.blender.rig.armature import find_armature, is_editable
 from .revise import ActionOperator
 
 
@@ -19,7 +19,7 @@ class KINETIQ_OT_push_to_nla(ActionOperator, bpy.types.Operator):
         return bool(armature and is_editable(armature) and armature.animation_data and armature.animation_data.action)
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        from ..kinetiq_blender.blender.action import push_to_nla
+        from ..kinetiq_blender.blender.action.assign import push_to_nla
 
         self.report({"INFO"}, f"Pushed '{push_to_nla(armature).name}' to a new NLA track")
 

@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import IntProperty, StringProperty
 
-from ..kinetiq_blender.blender.markers import marked_timing, show_prompts
+from ..kinetiq_blender.blender.scene.markers import marked_timing, show_prompts
 from ..kinetiq_blender.errors import KinetiqError
 
 

@@ -6,11 +6,12 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.armature import active_armature, check_writable, still_there
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.metadata import refinement
+from ..kinetiq_blender.blender.rig.armature import active_armature, check_writable, still_there
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.jobs.steps import Steps
 from ..kinetiq_blender.refine.settings import PASSES
+from .base import JobOperator
 from .choices import (
     TUNING,
     Choices,
@@ -25,7 +26,6 @@ from .choices import (
     sidebar_floor,
     tuning_properties,
 )
-from .job import JobOperator
 from .revise import ActionOperator, named_after
 
 ON_THE_FLOOR = {"floor", "drift", "lock"}
@@ -73,23 +73,24 @@ class PassOperator(JobOperator):
         source: bpy.types.Action | None = None,
     ) -> Steps[None]:
         """On the active action; or on `source`, with the active action's contacts just as they are listed."""
-        from ..kinetiq_blender.blender import refining, tasks
-        from ..kinetiq_blender.blender.mesh import needed_body, unweighted_notes
-        from ..kinetiq_blender.blender.solving import same_action
-        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.commands import refine
+        from ..kinetiq_blender.blender.rig.skinned_mesh import needed_body, unweighted_notes
+        from ..kinetiq_blender.blender.session.processes import same_action
+        from ..kinetiq_blender.pipeline import tasks
 
         check_writable(context, armature)
-        uid, current = armature.session_uid, record.playing(armature)
+        uid, current = armature.session_uid, refinement.playing(armature)
         take = yield from read_take.sliced(context, armature, source)
         clip, settings = take.clip, refine_settings(context, armature, take, choices).only(*passes)
         active = take.action_name, take.checksum
         if source:
-            active = current.name, record.checksum(current, armature)
-            clip = replace(clip, contacts=record.stored_contacts(current, clip, take.frames))
+            active = current.name, refinement.checksum(current, armature)
+            clip = replace(clip, contacts=refinement.stored_contacts(current, clip, take.frames))
             settings = replace(settings, contacts=replace(settings.contacts, given=True))
         body = needed_body(armature, take.rig.body) if passes == ("penetration",) else take.rig.body
         notes = unweighted_notes(context, armature, body) if settings.penetration else ()
-        clip, left_out = refining.without_calibration(clip, settings)
+        clip, left_out = refine.without_calibration(clip, settings)
         has_floor = choices["floor"] != "AUTO"
         refined, report = yield from self.runner("Refining", tasks.refined, clip, body, settings, has_floor)
 
@@ -98,7 +99,7 @@ class PassOperator(JobOperator):
         armature = still_there(context, uid)
         current = same_action(armature, *active)
         name = named_after((current.kinetiq.original or current).name, "refined")
-        action, warnings = yield from refining.write(context, armature, take, refined, report, current, name, recipe)
+        action, warnings = yield from refine.write(context, armature, take, refined, report, current, name, recipe)
         self.report({"INFO"}, " ".join([f"Made '{action.name}'.", *report.notes]))
         self.warn(*notes, *left_out, *warnings)
 
@@ -176,9 +177,9 @@ class KINETIQ_OT_lock_again(PassOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         armature = active_armature(context)
-        action = record.with_contacts(armature)
+        action = refinement.with_contacts(armature)
         kept = action.kinetiq
-        if kept.unlocked and kept.checksum == record.checksum(action, armature):
+        if kept.unlocked and kept.checksum == refinement.checksum(action, armature):
             # Only the motion from before the locks can set free a foot that was wrongly held.
             passes, choices = json.loads(kept.recipe)
             return self.run_passes(context, armature, tuple(passes), choices, kept.unlocked)
@@ -193,14 +194,14 @@ class KINETIQ_OT_flip(ActionOperator, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        from ..kinetiq_blender.blender.action import play
-        from ..kinetiq_blender.blender.curves import Curves
+        from ..kinetiq_blender.blender.action.assign import play
+        from ..kinetiq_blender.blender.action.fcurves import Curves
 
         check_writable(context, armature)
-        action = record.playing(armature)
-        if not (other := action and record.counterpart(action)):
+        action = refinement.playing(armature)
+        if not (other := action and refinement.counterpart(action)):
             raise KinetiqError("There is nothing to compare this action with. Refine it first.")
-        record.mark_latest(action)
+        refinement.mark_latest(action)
         for warning in play(armature, Curves.of(other, armature)):
             self.report({"WARNING"}, warning)
 

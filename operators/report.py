@@ -3,13 +3,13 @@
 import bpy
 from bpy.props import IntProperty
 
-from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.armature import active_armature, still_there
-from ..kinetiq_blender.blender.playback import scene_fps
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.metadata import refinement
+from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
+from ..kinetiq_blender.blender.scene.timeline import scene_fps
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.jobs.steps import Steps
+from .base import JobOperator
 from .choices import read_choices, refine_settings, sidebar_floor, tuning_properties
-from .job import JobOperator
 from .revise import ActionOperator
 
 NEW_CONTACT_S = 0.25
@@ -23,17 +23,18 @@ class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender import refining, tasks
-        from ..kinetiq_blender.blender.solving import same_action
-        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.commands import refine
+        from ..kinetiq_blender.blender.session.processes import same_action
+        from ..kinetiq_blender.pipeline import tasks
 
         armature = active_armature(context)
         uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))
-        record.editable_record(same_action(armature, take.action_name, take.checksum))
+        refinement.editable_record(same_action(armature, take.action_name, take.checksum))
         settings = refine_settings(context, armature, take, sidebar_floor(context))
         quality = yield from self.runner("Measuring", tasks.assessed, take.clip, take.rig.body, settings)
         action = same_action(still_there(context, uid), take.action_name, take.checksum)
-        refining.record_measurement(action, take, quality)
+        refine.record_measurement(action, take, quality)
 
 
 class KINETIQ_OT_go_to_frame(bpy.types.Operator):
@@ -59,16 +60,16 @@ class KINETIQ_OT_detect_contacts(JobOperator, bpy.types.Operator):
     __annotations__ = tuning_properties("contacts")
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.solving import same_action
-        from ..kinetiq_blender.blender.take import read_take
-        from ..kinetiq_blender.refine.quality import detect_contacts
+        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.session.processes import same_action
+        from ..kinetiq_blender.pipeline.quality import detect_contacts
 
         armature = active_armature(context)
         uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))
         settings = refine_settings(context, armature, take, sidebar_floor(context) | read_choices(self, context))
         contacts = yield from self.runner("Detecting contacts", detect_contacts, take.clip, take.rig.body, settings)
         action = same_action(still_there(context, uid), take.action_name, take.checksum)
-        record.store_contacts(action, take.clip, contacts, take.first_frame)
+        refinement.store_contacts(action, take.clip, contacts, take.first_frame)
         context.scene.kinetiq.show_contacts = True
         self.report({"INFO"}, f"Found {len(action.kinetiq.contacts)} contacts")
 
@@ -81,7 +82,7 @@ class KINETIQ_OT_add_contact(ActionOperator, bpy.types.Operator):
     bl_options = {"INTERNAL", "UNDO"}
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        kept, scene = record.editable_record(record.with_contacts(armature)), context.scene
+        kept, scene = refinement.editable_record(refinement.with_contacts(armature)), context.scene
         place = sum(span.first <= scene.frame_current for span in kept.contacts)
         span = kept.contacts.add()
         span.first, span.last = scene.frame_current, scene.frame_current + round(NEW_CONTACT_S * scene_fps(scene))
@@ -97,7 +98,7 @@ class KINETIQ_OT_remove_contact(ActionOperator, bpy.types.Operator):
     bl_options = {"INTERNAL", "UNDO"}
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        kept = record.editable_record(record.with_contacts(armature))
+        kept = refinement.editable_record(refinement.with_contacts(armature))
         if not 0 <= kept.active_contact < len(kept.contacts):
             raise KinetiqError("No contact is highlighted. Click one in the list.")
         kept.contacts.remove(kept.active_contact)

@@ -3,12 +3,12 @@
 import bpy
 from bpy.props import IntProperty
 
-from ..kinetiq_blender.blender.armature import active_armature, check_writable, still_there
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.rig.armature import active_armature, check_writable, still_there
+from ..kinetiq_blender.jobs.steps import Steps
 from ..kinetiq_blender.styles.spelling import describe
 from ..kinetiq_blender.styles.styling import NEUTRAL
+from .base import JobOperator
 from .choices import body_choices, body_properties, refine_settings, sidebar_floor
-from .job import JobOperator
 from .revise import named_after
 from .styles import asked_styling, styling_in, styling_properties
 
@@ -27,22 +27,22 @@ class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
     }
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender import restyling
-        from ..kinetiq_blender.blender.recipe import Recipe
-        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.commands import restyle
+        from ..kinetiq_blender.blender.metadata.generation_settings import Recipe
 
         sidebar, is_set, armature = context.scene.kinetiq, self.properties.is_property_set, active_armature(context)
         styling = asked_styling(self, NEUTRAL if is_set("styles") or is_set("gender") else styling_in(sidebar.styling))
         seed, body = self.seed if is_set("seed") else sidebar.seed, body_choices(self, context)
         check_writable(context, armature)
-        backend, uid = restyling.check(context, armature, styling, seed), armature.session_uid
+        backend, uid = restyle.check(context, armature, styling, seed), armature.session_uid
         take = yield from read_take.sliced(context, armature)
         settings = refine_settings(context, armature, take, sidebar_floor(context) | body)
-        clip, report, notes = yield from restyling.perform(backend, take, styling, seed, settings, self.runner)
+        clip, report, notes = yield from restyle.perform(backend, take, styling, seed, settings, self.runner)
 
         recipe = Recipe("restyle", (("", clip.seconds),), take.first_frame, seed=seed, styling=styling, **body)
         armature, name = still_there(context, uid), named_after(take.action_name, "restyled")
-        action, warnings = yield from restyling.write(context, armature, take, clip, report, recipe, name)
+        action, warnings = yield from restyle.write(context, armature, take, clip, report, recipe, name)
         self.report({"INFO"}, " ".join([f"Made '{action.name}' with {describe(styling)}.", *report.notes]))
         self.warn(*notes, *warnings)
 

@@ -6,15 +6,15 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import BoolProperty, StringProperty
 
-from ..kinetiq_blender.blender.armature import active_armature, still_there
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
 from ..kinetiq_blender.defaults import READ_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.jobs.steps import Steps
+from .base import JobOperator
 from .choices import body_choices, body_properties
-from .job import JobOperator
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.source import Source
+    from ..kinetiq_blender.blender.io.source import Source
 
 Part = tuple[bpy.types.Object, bpy.types.Object | Path, str]
 """An armature to animate, the armature or file that it takes from, and the name of an animation there, if any."""
@@ -64,11 +64,12 @@ class _Retarget(JobOperator):
         raise NotImplementedError
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender import animate, source
+        from ..kinetiq_blender.blender.commands import retarget
+        from ..kinetiq_blender.blender.io import source
 
         cast, choices = self.cast(context), {"raw": self.raw, **body_choices(self, context)}
         for armature, _, _ in cast:
-            animate.check(context, armature)
+            retarget.check(context, armature)
             yield None
         uids, places = (
             [armature.session_uid for armature, _, _ in cast],
@@ -81,14 +82,14 @@ class _Retarget(JobOperator):
                 motions[index] = yield from source.from_file(self.runner, giver, action or None)
             else:
                 motions[index] = yield from source.from_armature(context, giver, action or None)
-        orders: list[animate.Order] = []
+        orders: list[retarget.Order] = []
         for index, uid in enumerate(uids):
             motion = source.in_space_of(places[0], places[index], motions[index]) if index else motions[0]
             armature, choices["source_adjustments"] = still_there(context, uid), motion.adjustments
             name = f"{motion.name} on {armature.name}"
-            order = yield from animate.order(context, armature, motion.clip, name, motion.body, **choices)
+            order = yield from retarget.order(context, armature, motion.clip, name, motion.body, **choices)
             orders.append(order.beside(orders[0]) if orders else order)
-        made = yield from animate.deliver(context, orders, (yield from animate.solve(self.runner, orders)))
+        made = yield from retarget.deliver(context, orders, (yield from retarget.solve(self.runner, orders)))
         self.report({"INFO"}, "Retargeted as " + " and ".join(f"'{each.action.name}'" for each in made))
         notes = [note for motion in motions.values() for note in motion.notes]
         self.warn(*notes, *(warning for each in made for warning in each.warnings))

@@ -5,13 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 import bpy
 
-from ..kinetiq_blender.blender.armature import active_armature, check_writable, still_there
-from ..kinetiq_blender.blender.slicing import Steps
+from ..kinetiq_blender.blender.rig.armature import active_armature, check_writable, still_there
 from ..kinetiq_blender.errors import KinetiqError
-from .job import JobOperator, refuse
+from ..kinetiq_blender.jobs.steps import Steps
+from .base import JobOperator, refuse
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.take import Take
+    from ..kinetiq_blender.blender.action.read import Take
     from ..kinetiq_blender.motion.clip import Clip
 
 MAX_NAME_BYTES = 63
@@ -42,7 +42,7 @@ class EditOperator(JobOperator):
     bl_options = {"REGISTER", "UNDO"}
 
     def read(self, context: bpy.types.Context) -> Steps["Take"]:
-        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.blender.action.read import read_take
 
         armature = active_armature(context)
         check_writable(context, armature)
@@ -55,7 +55,7 @@ class EditOperator(JobOperator):
 
     def write(self, context: bpy.types.Context, take: "Take", clip: "Clip", name: str) -> Steps[bpy.types.Action]:
         """Play the clip as a new action, and keep the take's own."""
-        from ..kinetiq_blender.blender.revising import write_take
+        from ..kinetiq_blender.blender.action.edited_copy import write_take
 
         action, warnings = yield from write_take.sliced(context, self.armature(context), take, clip, name)
         self.warn(*warnings)

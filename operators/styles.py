@@ -6,12 +6,12 @@ from typing import Any
 import bpy
 from bpy.props import FloatProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender.shelf import install, remove
+from ..kinetiq_blender.blender.session.style_library import install, remove
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.styles.spelling import read_styles
 from ..kinetiq_blender.styles.styling import Styling
-from .job import refuse
-from .offer import shelf
+from .base import refuse
+from .style_cache import shelf
 
 MIXER = "kinetiq_mixer"
 """The member of the context through which a panel says whose styling its buttons change."""

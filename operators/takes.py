@@ -3,10 +3,10 @@
 import bpy
 from bpy.props import IntProperty
 
-from ..kinetiq_blender.blender import record
-from ..kinetiq_blender.blender.armature import check_writable
-from ..kinetiq_blender.blender.origin import is_untouched, takes_of
-from ..kinetiq_blender.blender.recipe import Recipe
+from ..kinetiq_blender.blender.metadata import refinement
+from ..kinetiq_blender.blender.metadata.generation import is_untouched, takes_of
+from ..kinetiq_blender.blender.metadata.generation_settings import Recipe
+from ..kinetiq_blender.blender.rig.armature import check_writable
 from ..kinetiq_blender.errors import KinetiqError
 from .cues import add_entry, cue_of, source_of
 from .revise import ActionOperator
@@ -19,8 +19,8 @@ class TakeOperator(ActionOperator):
     bl_options = {"UNDO"}
 
     def play(self, armature: bpy.types.Object, action: bpy.types.Action) -> None:
-        from ..kinetiq_blender.blender.action import play
-        from ..kinetiq_blender.blender.curves import Curves
+        from ..kinetiq_blender.blender.action.assign import play
+        from ..kinetiq_blender.blender.action.fcurves import Curves
 
         for warning in play(armature, Curves.of(action, armature)):
             self.report({"WARNING"}, warning)
@@ -37,7 +37,7 @@ class TakeOperator(ActionOperator):
 def _takes(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[list[bpy.types.Action], int]:
     """The takes, and the place among them of the one that plays."""
     check_writable(context, armature)
-    action = record.playing(armature)
+    action = refinement.playing(armature)
     if len(takes := takes_of(action)) < 2:
         raise KinetiqError("There are no other takes. Set Takes under Options, and generate several at once.")
     return takes, takes.index(action)
@@ -89,7 +89,7 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
         check_writable(context, armature)
-        action = record.playing(armature)
+        action = refinement.playing(armature)
         if not action or not action.kinetiq.origin.recipe:
             raise KinetiqError("This action has no settings to restore. Choose one that was generated.")
         recipe, source = Recipe.from_json(action.kinetiq.origin.recipe), action.kinetiq.origin.source

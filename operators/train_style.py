@@ -8,19 +8,19 @@ from typing import Any
 import bpy
 from bpy.props import CollectionProperty, FloatProperty, IntProperty, StringProperty
 
-from ..kinetiq_blender.blender import shelf as styles
-from ..kinetiq_blender.blender.armature import active_armature, still_there
-from ..kinetiq_blender.blender.backend import preferences
-from ..kinetiq_blender.blender.slicing import Pause, Steps
+from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
+from ..kinetiq_blender.blender.session import style_library as styles
+from ..kinetiq_blender.blender.session.backend import preferences
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.jobs.steps import Pause, Steps
 from ..kinetiq_blender.styles.header import MAX_DESCRIPTION_LENGTH
 from ..kinetiq_blender.styles.styling import Styling, check_name
-from .errand import Outcome, errand
-from .job import JobOperator, refuse
-from .offer import shelf
+from .background import Outcome, errand
+from .base import JobOperator, refuse
+from .style_cache import shelf
 
 DEFAULT_MINUTES = 4.0
-_TRAINER = f"{__package__.rpartition('.')[0]}.kinetiq_blender.blender.trainer"
+_TRAINER = f"{__package__.rpartition('.')[0]}.kinetiq_blender.blender.commands.train_style"
 
 
 def lesson_properties(**options: Any) -> dict[str, Any]:
@@ -76,7 +76,7 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
         return context.window_manager.invoke_confirm(self, event, message=message, confirm_text="Train")
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender import trainer
+        from ..kinetiq_blender.blender.commands import train_style as trainer
 
         errand.check_free()
         name, about, minutes = self._name(context), self._given(context, "about"), self._minutes(context)
@@ -123,9 +123,9 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
         return sorted(set(names))
 
     def _as_files(self, context: bpy.types.Context, uid: int, actions: Sequence[str]) -> Steps[dict[str, bytes]]:
-        from ..kinetiq_blender.blender import styling_tasks
-        from ..kinetiq_blender.blender.repertoire import actions_of, named_curves
-        from ..kinetiq_blender.blender.take import read_take
+        from ..kinetiq_blender.blender.action.of_rig import actions_of, named_curves
+        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.pipeline import styling_tasks
 
         armature = still_there(context, uid)
         if foreign := set(actions) - {curves.action.name for curves in actions_of(armature)}:
@@ -158,7 +158,7 @@ class KINETIQ_OT_set_up_training(_ErrandOperator, bpy.types.Operator):
         return context.window_manager.invoke_confirm(self, event, message=message, confirm_text="Download")
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender import trainer
+        from ..kinetiq_blender.blender.commands import train_style as trainer
 
         errand.check_free()
         styles.local_model(context)
@@ -187,7 +187,7 @@ class KINETIQ_OT_add_examples(bpy.types.Operator):
         return "Learn from this action" if properties.name else "Learn from all of the selected character's actions"
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        from ..kinetiq_blender.blender.repertoire import actions_of, named_curves
+        from ..kinetiq_blender.blender.action.of_rig import actions_of, named_curves
 
         try:
             armature = active_armature(context)

@@ -2,11 +2,11 @@
 
 import bpy
 
-from ..kinetiq_blender.blender.armature import active_armature
-from ..kinetiq_blender.blender.backend import chosen_backend
-from ..kinetiq_blender.blender.record import playing
-from ..kinetiq_blender.blender.slicing import Steps
-from .job import JobOperator
+from ..kinetiq_blender.blender.metadata.refinement import playing
+from ..kinetiq_blender.blender.rig.armature import active_armature
+from ..kinetiq_blender.blender.session.backend import chosen_backend
+from ..kinetiq_blender.jobs.steps import Steps
+from .base import JobOperator
 
 
 class KINETIQ_OT_open_web_editor(JobOperator, bpy.types.Operator):
@@ -18,8 +18,8 @@ class KINETIQ_OT_open_web_editor(JobOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         import webbrowser
 
-        from ..kinetiq_blender.blender.exporting import glb_of
-        from ..kinetiq_blender.blender.web_editor import server
+        from ..kinetiq_blender.blender.io.export_action import glb_of
+        from ..kinetiq_blender.blender.session.web_editor import server
 
         armature, backend = active_armature(context), chosen_backend(context)
         name = (playing(armature) or armature).name

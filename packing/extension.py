@@ -9,7 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from kinetiq_backend.editor import site
-from kinetiq_backend.generator import text, weights
+from kinetiq_backend.generator import weights
+from kinetiq_backend.generator.prompt import text_encoder
 
 from kinetiq_blender.errors import KinetiqError
 
@@ -105,7 +106,9 @@ def _editor() -> Files:
 
 def _model() -> Files:
     weights.read_weights()  # refuses a damaged file
-    encoder = {f"backend/weights/{text.BUNDLED.name}/{path.name}": path.read_bytes() for path in locked_encoder()}
+    encoder = {
+        f"backend/weights/{text_encoder.BUNDLED.name}/{path.name}": path.read_bytes() for path in locked_encoder()
+    }
     return {f"backend/weights/{weights.BUNDLED.name}": weights.BUNDLED.read_bytes()} | encoder | _matching(MODEL)
 
 

@@ -8,7 +8,7 @@ import re
 import zipfile
 from collections.abc import Iterable, Mapping
 
-from kinetiq_blender.blender.libraries import FOLDER, SHARED
+from kinetiq_blender.blender.session.libraries import FOLDER, SHARED
 from kinetiq_blender.errors import KinetiqError
 
 from . import Files

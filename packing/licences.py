@@ -5,7 +5,7 @@ import zipfile
 from pathlib import Path
 
 from kinetiq_backend.editor import site
-from kinetiq_backend.generator import text
+from kinetiq_backend.generator.prompt import text_encoder
 
 from kinetiq_blender.errors import KinetiqError
 
@@ -31,7 +31,7 @@ def licence_files(wheels: list[Wheel], has_encoder: bool) -> Files:
         rows.append((component, licence, f"{name}.txt"))
 
     if has_encoder:
-        encoder = f"Text encoder {text.REPOSITORY}, from sentence-transformers/all-MiniLM-L6-v2"
+        encoder = f"Text encoder {text_encoder.REPOSITORY}, from sentence-transformers/all-MiniLM-L6-v2"
         add(encoder, APACHE, "text-encoder", _supplied(APACHE))
     for wheel in {wheel.name: wheel for wheel in wheels}.values():
         add(f"{wheel.name} {wheel.version}", _licence(wheel), wheel.name, _terms(wheel))

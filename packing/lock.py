@@ -8,7 +8,7 @@ from functools import partial
 from importlib import metadata
 from pathlib import Path
 
-from kinetiq_backend.generator import text
+from kinetiq_backend.generator.prompt import text_encoder
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name
 
@@ -40,7 +40,7 @@ def locked_wheels(target: Target, without: Collection[str] = ()) -> list[Wheel]:
 
 
 def locked_encoder() -> tuple[Path, ...]:
-    paths, hashes = text.encoder_files(), _table("text_encoder")
+    paths, hashes = text_encoder.encoder_files(), _table("text_encoder")
     for path in paths:
         if sha256_of(path) != hashes.get(path.name):
             raise KinetiqError(
@@ -58,7 +58,7 @@ def refresh() -> Path:
             print(f"Finding wheels for {target}", file=sys.stderr)
             closure(project_requirements(), target, partial(_found, wheels, target))
     tables = {
-        "text_encoder": {path.name: sha256_of(path) for path in text.encoder_files()},
+        "text_encoder": {path.name: sha256_of(path) for path in text_encoder.encoder_files()},
         "wheels": {wheel.filename: wheel.sha256 for wheel in wheels},
     }
     lines = [_HEADING, f"version = {VERSION}"]

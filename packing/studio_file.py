@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from kinetiq_backend.generator import weights
-from kinetiq_backend.generator.adapter import read_adapter
+from kinetiq_backend.generator.lora import read_adapter
 
-from kinetiq_blender.blender.studio import SETTINGS, Studio, may_hold_secret
+from kinetiq_blender.blender.session.studio import SETTINGS, Studio, may_hold_secret
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.address import TOKEN_VARIABLE, check_url
+from kinetiq_blender.protocol.url import TOKEN_VARIABLE, check_url
 from kinetiq_blender.rigs.bone_map import BoneMap
 from kinetiq_blender.rigs.mapping import missing_roles, role_label
 from kinetiq_blender.styles import header

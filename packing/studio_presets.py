@@ -2,7 +2,7 @@
 
 import re
 
-from kinetiq_blender.blender.studio import ExportPreset
+from kinetiq_blender.blender.session.studio import ExportPreset
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import PRESETS, ExportOptions, applicable_options, check_options
 

@@ -2,8 +2,8 @@
 
 import bpy
 
-from ..kinetiq_blender.blender.armature import find_armature, is_editable
-from ..kinetiq_blender.blender.following import following_meshes
+from ..kinetiq_blender.blender.rig.armature import find_armature, is_editable
+from ..kinetiq_blender.blender.rig.bound_meshes import following_meshes
 from ..kinetiq_blender.errors import KinetiqError
 from .sidebar import ArmaturePanel
 from .widgets import draw_job_button, draw_paragraph
@@ -37,7 +37,7 @@ def _draw_key_vertices(layout: bpy.types.UILayout, context: bpy.types.Context, a
     if not armature.kinetiq_key_vertices:
         draw_paragraph(layout, context, "Key vertices are found automatically. Find them to see, move and save them.")
         return
-    from ..kinetiq_blender.blender.key_vertices import saved_keys
+    from ..kinetiq_blender.blender.rig.key_vertices import saved_keys
 
     try:
         saved = saved_keys(armature)

@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any
 import bpy
 from bpy.props import EnumProperty, IntVectorProperty, PointerProperty, StringProperty
 
-from ..kinetiq_blender.blender.armature import find_armature, is_editable
-from ..kinetiq_blender.blender.bone_map import has_own_map, save_map, saved_map
+from ..kinetiq_blender.blender.rig.armature import find_armature, is_editable
+from ..kinetiq_blender.blender.rig.bone_map import has_own_map, save_map, saved_map
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.rigs.roles import ARM, FINGERS, LEG, LIMBS, REQUIRED_ROLES, SIDES, SPINE, role_label, sided
 from .settings import format_version

@@ -3,8 +3,8 @@
 import bpy
 from bpy.props import PointerProperty, StringProperty
 
+from ..operators.base import Job
 from ..operators.export_choices import PRESETS, draw_export, export_properties
-from ..operators.job import Job
 from .settings import format_version
 from .sidebar import SidebarPanel
 from .widgets import MAIN_BUTTON_SCALE, draw_job_button, settings_column

@@ -2,9 +2,9 @@
 
 import bpy
 
-from ..kinetiq_blender.blender.armature import find_armature
-from ..kinetiq_blender.blender.origin import takes_of
-from ..kinetiq_blender.blender.record import playing
+from ..kinetiq_blender.blender.metadata.generation import takes_of
+from ..kinetiq_blender.blender.metadata.refinement import playing
+from ..kinetiq_blender.blender.rig.armature import find_armature
 from ..kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
 from ..operators.choices import draw_body
 from ..operators.prompts import listed_prompts

@@ -7,8 +7,8 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender.recipe import FROM_ACTIONS, KINDS
-from ..kinetiq_blender.protocol import limits
+from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS
+from ..kinetiq_blender.constraints import limits
 from ..operators.cues import KIND_HINTS, has_last_frame, source_of
 from .generate import GenerateSubpanel, draw_switched
 from .generate_style import draw_mixer

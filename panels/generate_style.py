@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender.shelf import Offer
+from ..kinetiq_blender.blender.session.style_library import Offer
 from ..kinetiq_blender.styles.styling import MAX_MIXED
-from ..operators.offer import shelf
+from ..operators.style_cache import shelf
 from ..operators.styles import MIXER, mixer_of
 from .generate import GenerateSubpanel
 from .sidebar import shown_action

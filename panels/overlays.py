@@ -4,8 +4,8 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender.armature import find_armature
-from ..kinetiq_blender.blender.record import playing
+from ..kinetiq_blender.blender.metadata.refinement import playing
+from ..kinetiq_blender.blender.rig.armature import find_armature
 from .sidebar import SidebarPanel
 
 _handlers: list[tuple[Any, Any]] = []

@@ -3,10 +3,10 @@
 import bpy
 from bpy.props import EnumProperty, StringProperty
 
-from ..kinetiq_blender.blender import studio
-from ..kinetiq_blender.blender.backend import EXTENSION, generates_here, read_token, write_token
+from ..kinetiq_blender.blender.session import studio
+from ..kinetiq_blender.blender.session.backend import EXTENSION, generates_here, read_token, write_token
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.protocol.address import DEFAULT_PORT, TOKEN_VARIABLE
+from ..kinetiq_blender.protocol.url import DEFAULT_PORT, TOKEN_VARIABLE
 from ..operators.connection import LastTest
 from .trainer import draw_trainer, training_index_property, training_python_property
 from .widgets import draw_job_button, draw_paragraph

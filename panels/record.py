@@ -1,4 +1,4 @@
-"""The properties in which an action keeps its record; see `kinetiq_blender/blender/record.py`."""
+"""The properties in which an action keeps its record; see `kinetiq_blender/blender/metadata/refinement.py`."""
 
 import bpy
 from bpy.props import (
@@ -12,7 +12,7 @@ from bpy.props import (
     StringProperty,
 )
 
-from ..kinetiq_blender.blender.record import PARTS
+from ..kinetiq_blender.blender.metadata.refinement import PARTS
 from .settings import format_version
 
 

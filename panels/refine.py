@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender.record import counterpart
+from ..kinetiq_blender.blender.metadata.refinement import counterpart
 from ..operators.choices import draw_body, draw_floor, draw_scope
 from ..operators.refine import PASS_OPERATORS
 from .sidebar import ActionPanel, shown_action

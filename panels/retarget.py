@@ -2,8 +2,8 @@
 
 import bpy
 
+from ..operators.base import Job
 from ..operators.choices import draw_body
-from ..operators.job import Job
 from .sidebar import SidebarPanel
 from .widgets import draw_job_button, settings_column
 

@@ -6,9 +6,9 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
-from ..kinetiq_blender.blender import versions
+from ..kinetiq_blender.blender.metadata import version
+from ..kinetiq_blender.constraints import limits
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.protocol import limits
 from ..kinetiq_blender.styles.styling import MAX_WEIGHT
 from ..operators.choices import floor_properties, scope_properties
 from ..operators.cues import kind_property, role_property
@@ -102,7 +102,7 @@ class KINETIQ_PG_prompt(bpy.types.PropertyGroup):
 
 
 class KINETIQ_PG_cue(bpy.types.PropertyGroup):
-    """See `Cue` in `kinetiq_blender/blender/recipe.py`."""
+    """See `Cue` in `kinetiq_blender/blender/metadata/generation_settings.py`."""
 
     __annotations__ = {
         "enabled": _switch("Enabled", "Follow this cue", default=True),
@@ -178,7 +178,7 @@ classes = (
 
 @bpy.app.handlers.persistent
 def _before_save(*_: Any) -> None:
-    versions.stamp()
+    version.stamp()
 
 
 def register() -> None:

@@ -2,8 +2,8 @@
 
 import bpy
 
-from ..kinetiq_blender.blender.armature import find_armature
-from ..kinetiq_blender.blender.record import playing
+from ..kinetiq_blender.blender.metadata.refinement import playing
+from ..kinetiq_blender.blender.rig.armature import find_armature
 
 
 class SidebarPanel:

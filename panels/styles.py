@@ -4,11 +4,11 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender.studio import installed
+from ..kinetiq_blender.blender.session.studio import installed
 from ..kinetiq_blender.styles.catalogue import user_folder
-from ..operators.errand import errand
-from ..operators.job import Job
-from ..operators.offer import shelf
+from ..operators.background import errand
+from ..operators.base import Job
+from ..operators.style_cache import shelf
 from .generate import draw_switched
 from .generate_style import title_of
 from .sidebar import SidebarPanel

@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..operators.errand import errand
+from ..operators.background import errand
 from .widgets import draw_paragraph
 
 MOST_NOTES = 6

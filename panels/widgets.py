@@ -4,7 +4,7 @@ import textwrap
 
 import bpy
 
-from ..operators.job import Job
+from ..operators.base import Job
 
 LETTER_PX = 6.5
 MARGIN_PX = 70

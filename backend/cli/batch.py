@@ -12,14 +12,14 @@ from kinetiq_blender.batch.finding import Companions
 from kinetiq_blender.batch.ledger import Ledger, fingerprint
 from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, summary, to_csv
 from kinetiq_blender.batch.running import Batch, FileJob, Work
-from kinetiq_blender.batch.workers import Pool, Workers, own_python
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.export_options import Exported
 from kinetiq_blender.formats.exporting import SUFFIXES, check_options
 from kinetiq_blender.formats.files import check_writable, read_bytes, write_files
 from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.formats.registry import Upload
-from kinetiq_blender.protocol.link import POLL_S
+from kinetiq_blender.jobs.pool import Pool, Workers, own_python
+from kinetiq_blender.protocol.local_backend import POLL_S
 
 from .folders import DEFAULT_FORMAT, Plan, plan
 from .inputs import add_read_arguments

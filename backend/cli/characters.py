@@ -9,11 +9,11 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import File, Upload, read_character
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.refine.pipeline import RefineReport, refine
+from kinetiq_blender.pipeline.run import RetargetReport, RetargetSettings, retarget
+from kinetiq_blender.refine.run import RefineReport, refine
 from kinetiq_blender.refine.settings import PenetrationSettings
-from kinetiq_blender.retarget.pipeline import RetargetReport, RetargetSettings, retarget
-from kinetiq_blender.retarget.source import has_calibration_frame, with_roles
 from kinetiq_blender.rigs.mapping import map_roles
+from kinetiq_blender.rigs.prepare import has_calibration_frame, with_roles
 
 
 def add_mesh_arguments(parser: argparse.ArgumentParser) -> None:

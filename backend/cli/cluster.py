@@ -9,10 +9,10 @@ from concurrent.futures import CancelledError
 from typing import Any
 
 from kinetiq_blender.batch.ledger import fingerprint
-from kinetiq_blender.batch.worker import as_refusal
-from kinetiq_blender.batch.workers import PoolLostError, crash_message
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.link import POLL_S
+from kinetiq_blender.jobs.pool import PoolLostError, crash_message
+from kinetiq_blender.jobs.worker import as_refusal
+from kinetiq_blender.protocol.local_backend import POLL_S
 
 _CONNECT_TIMEOUT_S = 10
 _JOBS_PER_THREAD = 2  # one that runs, and one that is on its way

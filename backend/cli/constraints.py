@@ -7,15 +7,15 @@ from pathlib import Path
 from pydantic import TypeAdapter, ValidationError
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.direct.constraints import Constraint, KeyPoses
-from kinetiq_blender.direct.planting import depths_of, grounded
-from kinetiq_blender.edit.rehung import Rehung
+from kinetiq_blender.constraints.planting import depths_of, grounded
+from kinetiq_blender.constraints.types import Constraint, KeyPoses
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import read_bytes
 from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.retarget.root import with_roots_under
+from kinetiq_blender.rigs.reparent import Rehung
 from kinetiq_blender.rigs.roles import ROLES
 
 from ..server import schema

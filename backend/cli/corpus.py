@@ -94,7 +94,7 @@ def _verify(args: argparse.Namespace) -> None:
 
 def _withdraw(args: argparse.Namespace) -> None:
     """Delete a source's motion and captions, and refuse them from now on. This cannot be undone."""
-    from ..ingest.withdrawing import withdraw
+    from ..ingest.withdraw import withdraw
 
     with terminated_as_interrupted():
         corpus, takes = withdraw(args.corpus, args.sources)

@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.address import LOOPBACK, TOKEN_VARIABLE
+from kinetiq_blender.protocol.url import LOOPBACK, TOKEN_VARIABLE
 from kinetiq_blender.styles.catalogue import user_folder
 
 DEFAULT_PORT = 8730  # the same each time, since a browser keeps its offline copy by address

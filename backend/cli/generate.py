@@ -6,14 +6,14 @@ from pathlib import Path
 from typing import Any
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.direct.direction import Direction, Prompt
-from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.body.platforms import SKELETONS, platform
+from kinetiq_blender.constraints import limits
+from kinetiq_blender.constraints.request import Direction, Prompt
 from kinetiq_blender.formats.exporting import SUFFIXES, target_character
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.protocol import limits
-from kinetiq_blender.rigs.platforms import SKELETONS, platform
+from kinetiq_blender.pipeline.finish import finish
 
 from ..generator.request import DEFAULT_GUIDANCE, DEFAULT_STEPS
 from ..generator.skeleton import FPS

@@ -32,8 +32,8 @@ def run(args: argparse.Namespace) -> None:
     from tqdm import tqdm
 
     from ..ingest.building import ingest
-    from ..ingest.sheet import Statement
-    from ..ingest.terms import Terms
+    from ..ingest.licence import Terms
+    from ..ingest.manifest import Statement
 
     terms = Terms.typed(args.source, args.licence, args.consent)
     defaults = Statement(terms, ReadOptions(fps=args.fps), is_said=args.fps is not None)

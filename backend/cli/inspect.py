@@ -10,7 +10,7 @@ from kinetiq_blender.formats.options import Conventions, ReadOptions
 from kinetiq_blender.formats.reading import NotAnimatedError, Reading
 from kinetiq_blender.formats.registry import list_actions, load_motion, read_character
 from kinetiq_blender.motion.kinematics import rest_clip
-from kinetiq_blender.refine.pipeline import RefineReport, refine
+from kinetiq_blender.refine.run import RefineReport, refine
 
 from .characters import ready_to_refine
 from .inputs import add_read_arguments, asking, read_options

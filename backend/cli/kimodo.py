@@ -3,18 +3,18 @@
 import numpy as np
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses
-from kinetiq_blender.direct.planting import grounded
+from kinetiq_blender.constraints.planting import grounded
+from kinetiq_blender.constraints.types import Constraint, GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.formats.reading import refusing_damage
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
-from kinetiq_blender.retarget.placement import ground_track, moved
 from kinetiq_blender.retarget.root import with_roots_under
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.retarget.twist import spread_twist
+from kinetiq_blender.rigs.placement import ground_track, moved
 from kinetiq_blender.rigs.stance import rest_heading
 
 from ..generator.skeleton import FPS

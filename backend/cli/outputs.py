@@ -6,12 +6,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from kinetiq_blender.body.platforms import SKELETONS
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.export_options import Exported, ExportOptions
 from kinetiq_blender.formats.exporting import check_options, export
 from kinetiq_blender.formats.files import check_writable, write_files
 from kinetiq_blender.formats.reading import Reading, naming
-from kinetiq_blender.rigs.platforms import SKELETONS
 
 
 def add_export_arguments(parser: argparse.ArgumentParser) -> None:

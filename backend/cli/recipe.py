@@ -10,8 +10,8 @@ from kinetiq_blender.formats.exporting import onto_target, target_character
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import File
-from kinetiq_blender.refine.pipeline import RefineReport
-from kinetiq_blender.retarget.pipeline import RetargetSettings
+from kinetiq_blender.pipeline.run import RetargetSettings
+from kinetiq_blender.refine.run import RefineReport
 
 from .characters import on_its_own, onto, path_of, read_humanoid
 from .inputs import read_source

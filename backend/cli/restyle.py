@@ -4,10 +4,10 @@ import argparse
 from dataclasses import replace
 from pathlib import Path
 
-from kinetiq_blender.direct.restyle import check_styling, plan_restyling, restyled
+from kinetiq_blender.constraints import limits
 from kinetiq_blender.formats.exporting import SUFFIXES
 from kinetiq_blender.formats.reading import naming
-from kinetiq_blender.protocol import limits
+from kinetiq_blender.pipeline.restyle import check_styling, plan_restyling, restyled
 from kinetiq_blender.refine.settings import PenetrationSettings, RefineSettings
 
 from .characters import add_mesh_arguments, ready_to_refine, retarget_settings

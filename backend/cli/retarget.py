@@ -6,7 +6,7 @@ from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import target_character
-from kinetiq_blender.retarget.pipeline import RetargetSettings
+from kinetiq_blender.pipeline.run import RetargetSettings
 
 from .batch import add_file_arguments, process
 from .characters import add_mesh_arguments, moved_to, read_humanoid, retarget_settings
@@ -47,7 +47,7 @@ def run(args: argparse.Namespace) -> None:
 
 
 def _together(args: argparse.Namespace, recipe: Recipe, settings: RetargetSettings) -> None:
-    from kinetiq_blender.retarget.together import Casting, retarget_together
+    from kinetiq_blender.retarget.group import Casting, retarget_together
 
     if unfit := [name for name in _NOT_TOGETHER if getattr(args, name)]:
         raise KinetiqError(f"--{unfit[0].replace('_', '-')} treats each input by itself. Leave it out.")

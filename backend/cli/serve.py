@@ -10,19 +10,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from kinetiq_blender.constraints import limits
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import read_bytes
 from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.formats.text import decode
-from kinetiq_blender.protocol import limits
-from kinetiq_blender.protocol.address import DEFAULT_PORT, LOOPBACK, TOKEN_VARIABLE, check_token
+from kinetiq_blender.protocol.url import DEFAULT_PORT, LOOPBACK, TOKEN_VARIABLE, check_token
 from kinetiq_blender.styles.catalogue import user_folder
 
 from ..server.settings import QueueSettings
 
 if TYPE_CHECKING:
-    from ..server.answers import MotionSource
     from ..server.capabilities import ServedModel
+    from ..server.generation import MotionSource
 
 _DAY_S = 86400
 _MOST_QUEUED = 1000
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(args: argparse.Namespace) -> None:
     from ..server.app import build_app
-    from ..server.gate import check_origin
+    from ..server.middleware import check_origin
     from ..server.serving import listen, server_for, url_of
 
     tokens, origins = _tokens(args.token_file), [check_origin(each) for each in args.allow_origin]

@@ -52,9 +52,9 @@ def run(args: argparse.Namespace) -> None:
 
 def _list(args: argparse.Namespace) -> None:
     """Show the installed styles."""
-    from ..generator import adapter, weights
+    from ..generator import lora, weights
 
-    catalogue = Catalogue((adapter.BUNDLED, user_folder()), fingerprint(args.model or weights.BUNDLED))
+    catalogue = Catalogue((lora.BUNDLED, user_folder()), fingerprint(args.model or weights.BUNDLED))
     width = max((len(header.name) for header in catalogue.styles), default=0)
     for header in catalogue.styles:
         print(f"{header.name:{width}}  {header.description}".rstrip())
@@ -71,7 +71,7 @@ def _train(args: argparse.Namespace) -> None:
     if args.minutes is not None and not 0 < args.minutes < math.inf:
         raise KinetiqError(f"--minutes is {args.minutes}. Give a number above zero.")
     with _needing_torch():
-        from ..training.styling.run import StyleRun, train_style
+        from ..training.lora.run import StyleRun, train_style
 
     output = args.output or user_folder() / f"{name}{SUFFIX}"
     settings = StyleRun(args.folder, name, output, args.description, args.minutes, args.model, args.text_encoder)
@@ -91,7 +91,7 @@ def _train(args: argparse.Namespace) -> None:
 def _rebuild(args: argparse.Namespace) -> None:
     """Train the bundled styles again, for a new model. Those that are up to date are kept."""
     with _needing_torch():
-        from ..training.styling.shipped import train_shipped
+        from ..training.lora.shipped import train_shipped
 
     begun: set[str] = set()
 

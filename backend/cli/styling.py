@@ -5,10 +5,10 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from kinetiq_blender.direct.direction import Direction
+from kinetiq_blender.constraints.request import Direction
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.protocol.address import TOKEN_VARIABLE
+from kinetiq_blender.protocol.url import TOKEN_VARIABLE
 from kinetiq_blender.styles.catalogue import user_folder
 from kinetiq_blender.styles.spelling import read_styles
 from kinetiq_blender.styles.styling import MAX_WEIGHT, Styling

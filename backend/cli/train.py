@@ -5,8 +5,8 @@ import math
 from functools import partial
 from pathlib import Path
 
+from kinetiq_blender.constraints.limits import check_seed
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.limits import check_seed
 
 from .signals import terminated_as_interrupted
 

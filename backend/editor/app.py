@@ -13,7 +13,7 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from ..server.errors import ProtocolError
-from ..server.gate import is_called_by_address
+from ..server.middleware import is_called_by_address
 
 BACKEND = "mmcp"
 _NOT_KEPT = {"Cache-Control": "no-store"}

@@ -19,9 +19,9 @@ from kinetiq_blender.styles.catalogue import Catalogue, user_folder
 from kinetiq_blender.styles.header import fingerprint
 
 from ..generator.request import Request as Order
-from ..server.answers import MotionSource
 from ..server.app import JOBS_ROUTE, build_app, read_body
 from ..server.errors import ProtocolError
+from ..server.generation import MotionSource
 
 _JOB_ID = re.compile(r"\w[\w.:~=+@-]*", re.ASCII)
 _PASSED_ON = (HTTPStatus.OK, HTTPStatus.ACCEPTED, HTTPStatus.NO_CONTENT, *NOT_ACCEPTED_YET)
@@ -30,14 +30,14 @@ _TIMEOUTS = Timeouts()
 
 def own_backend(model: Path | None = None, style_folders: Iterable[Path] = ()) -> FastAPI:
     # A build with no local generation lacks the libraries that these need.
-    from ..generator import adapter, weights
+    from ..generator import lora, weights
     from ..generator.generator import Generator
 
     folders = (user_folder(), *style_folders)
     return build_app(
         _OnFirstUse(
             lambda: Generator(model, style_folders=folders),
-            lambda: Catalogue((adapter.BUNDLED, *folders), fingerprint(model or weights.BUNDLED)),
+            lambda: Catalogue((lora.BUNDLED, *folders), fingerprint(model or weights.BUNDLED)),
         )
     )
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from urllib.parse import urlencode
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.address import LOOPBACK
-from kinetiq_blender.protocol.pipes import Parent
+from kinetiq_blender.jobs.child import Parent
+from kinetiq_blender.protocol.url import LOOPBACK
 
 from ..server.serving import listen, server_for, url_of
 from .app import editor_app

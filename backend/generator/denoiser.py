@@ -6,7 +6,7 @@ from dataclasses import replace
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.styles.header import StyleHeader
 
-from .adapter import merged, read_adapter
+from .lora import merged, read_adapter
 from .runtime import open_session
 from .weights import Weights
 

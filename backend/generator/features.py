@@ -12,8 +12,8 @@ import numpy as np
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, cross
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.filters import gaussian
 from kinetiq_blender.motion.kinematics import local_rotations, world_pose
+from kinetiq_blender.motion.signals import gaussian
 
 from .skeleton import FPS, SKELETON
 

@@ -5,22 +5,22 @@ from dataclasses import replace
 from itertools import count
 from pathlib import Path
 
-from kinetiq_blender.direct.constraints import frames_of
+from kinetiq_blender.constraints.types import frames_of
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.styles.catalogue import Catalogue
 from kinetiq_blender.styles.header import fingerprint
 
-from . import adapter
+from . import lora
 from .denoiser import Denoisers
-from .interpreter import Interpretation, Interpreter
+from .flow_edit import Restyler
+from .prompt.classifier import Interpretation, Interpreter
+from .prompt.text_encoder import TextEncoder
+from .prompt.timing import scripted
 from .request import Request, Segment
-from .restyle import Restyler
 from .sampler import Sampler
-from .script import scripted
 from .sequence import Sequencer
-from .text import TextEncoder
 from .weights import BUNDLED, read_weights
-from .windows import CONTEXT_FRAMES
+from .windowing import CONTEXT_FRAMES
 
 KEPT_FRAMES = CONTEXT_FRAMES + 2
 
@@ -41,7 +41,7 @@ class Generator:
         style_folders: Sequence[Path] = (),
     ) -> None:
         weights = read_weights(model)
-        self._base, self._style_folders = fingerprint(model or BUNDLED), (adapter.BUNDLED, *style_folders)
+        self._base, self._style_folders = fingerprint(model or BUNDLED), (lora.BUNDLED, *style_folders)
         self._denoisers = Denoisers(weights, threads, device)
         self._interpreter = Interpreter(weights.interpreter) if weights.interpreter else None
         self._weights = weights

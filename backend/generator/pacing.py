@@ -7,7 +7,7 @@ nothing before it, and the model is then given the root's way from the old veloc
 import numpy as np
 
 from kinetiq_blender.motion.arrays import Array, length
-from kinetiq_blender.motion.filters import smoothstep
+from kinetiq_blender.motion.signals import smoothstep
 
 from .features import ROOT
 from .skeleton import FPS

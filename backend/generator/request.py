@@ -2,14 +2,14 @@
 
 from dataclasses import dataclass
 
-from kinetiq_blender.direct.constraints import Constraint
-from kinetiq_blender.direct.direction import Direction
-from kinetiq_blender.direct.staging import Staging
+from kinetiq_blender.constraints.model_space import Staging
+from kinetiq_blender.constraints.request import Direction
+from kinetiq_blender.constraints.types import Constraint
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
-from .outline import Outline
+from .prompt.root_priors import Outline
 from .skeleton import FPS, SKELETON
 
 DEFAULT_STEPS = 12

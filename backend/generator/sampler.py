@@ -10,7 +10,7 @@ from kinetiq_blender.motion.arrays import Array
 
 from .denoiser import Denoiser
 from .features import FEATURES, HINTS
-from .text import padded
+from .prompt.text_encoder import padded
 
 # Above 1, steps crowd toward high noise, where the action is decided.
 SCHEDULE_SHIFT = 3.0

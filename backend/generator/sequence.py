@@ -7,23 +7,23 @@ from math import ceil
 
 import numpy as np
 
-from kinetiq_blender.direct.constraints import Constraint, GroundPath, KeyPoses, frames_of, seen_from, within
+from kinetiq_blender.constraints.types import Constraint, GroundPath, KeyPoses, frames_of, seen_from, within
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.filters import gaussian
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
-from kinetiq_blender.retarget.placement import moved, placement
+from kinetiq_blender.motion.signals import gaussian
+from kinetiq_blender.rigs.placement import moved, placement
 
-from .conditioning import POSE, encoded_runs, hint_in_world, hint_on_track, through_known_poses
 from .features import FEATURES, POSITIONS, ROOT, decode, track_of
-from .outline import Outline
+from .inpainting import POSE, encoded_runs, hint_in_world, hint_on_track, through_known_poses
 from .pacing import is_moving, needs_pacing, root_into
+from .prompt.root_priors import Outline
 from .request import Request, Segment
 from .sampler import Hints, Sampler
 from .skeleton import FPS
 from .weights import Weights
-from .windows import Window, plan_windows, seam_frames
+from .windowing import Window, plan_windows, seam_frames
 
 MIN_WINDOW_FRAMES = 32
 # A draft settles only where the body goes and which way it faces, and those are decided in the first steps.

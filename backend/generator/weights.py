@@ -17,8 +17,8 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 
 from .features import FEATURES, LAYOUT, WORLD_LAYOUT
-from .interpreter import InterpreterWeights
-from .phrasebook import Phrasebook
+from .prompt.classifier import InterpreterWeights
+from .prompt.vocabulary import Phrasebook
 from .skeleton import FPS, SKELETON
 
 BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "kinetiq.safetensors"

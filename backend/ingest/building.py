@@ -9,14 +9,14 @@ from pathlib import Path
 from kinetiq_blender.errors import KinetiqError
 
 from ..generator.skeleton import FPS
-from ..training.corpus import packed
-from .harvest import Harvest, Kept, Progress, Skipped, Verdict
+from ..training.data.corpus import packed
+from .audit_log import terms_of
+from .licence import UNSTATED, Terms
+from .load import ID_DIGITS, Take, take_id
+from .manifest import CSV, Caption, Statement
 from .pieces import Piece, captions_of, entry_of
-from .sheet import CSV, Caption, Statement
+from .scan import Harvest, Kept, Progress, Skipped, Verdict
 from .store import Corpus, Row, changing, motion_file
-from .takes import ID_DIGITS, Take, take_id
-from .terms import UNSTATED, Terms
-from .trail import terms_of
 
 # Of every 20 takes one is held back for validation, and one for tests.
 _SPLITS = ("val", "test", *["train"] * 18)

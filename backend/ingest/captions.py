@@ -11,16 +11,16 @@ import numpy as np
 from kinetiq_blender.motion.clip import Clip
 
 from ..generator.features import encode
-from ..generator.phrasebook import Phrasebook
+from ..generator.prompt.vocabulary import Phrasebook
 from ..generator.skeleton import FPS
 from ..training.captions.body import Body
 from ..training.captions.describe import describe
 from ..training.captions.events import find_events
 from ..training.captions.labels import all_phrases
-from ..training.captions.phrasebook import phrasebook_of
+from ..training.captions.vocabulary import phrasebook_of
 from ..training.captions.wording import gerund, stem
-from ..training.corpus import KINEMATICS
-from .sheet import NAME, Caption
+from ..training.data.corpus import KINEMATICS
+from .manifest import NAME, Caption
 
 DESCRIBED_FRAMES = 5 * FPS
 # What exporters and pipelines put in a name, and says nothing about the motion.

@@ -6,13 +6,13 @@ from typing import NamedTuple
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.clip import Clip
 
-from ..training.corpus import INDEX, UNUSABLE_FLAGS, Entry, read_clips, read_index
-from .harvest import Harvest, Progress
+from ..training.data.corpus import INDEX, UNUSABLE_FLAGS, Entry, read_clips, read_index
+from .audit_log import Trail
+from .manifest import Statement
 from .pieces import entry_of
 from .provenance import Provenance, provenance_of
-from .sheet import Statement
+from .scan import Harvest, Progress
 from .store import is_ingested
-from .trail import Trail
 
 
 class Motion(NamedTuple):

@@ -9,7 +9,7 @@ from kinetiq_blender.formats.sniffing import ARRAYS
 from kinetiq_blender.motion.arrays import length
 
 from .captions import name_parts
-from .takes import Take
+from .load import Take
 
 # In leg lengths. Two bodies are never in one place, whereas takes that merely last as long start from the same spot.
 APART, WITHIN_REACH = 0.12, 3.0

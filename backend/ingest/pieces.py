@@ -11,12 +11,12 @@ from kinetiq_blender.motion.resample import crop
 
 from ..generator.skeleton import FPS
 from ..training.captions.labels import MOST_CAPTION_WORDS
-from ..training.corpus import KINEMATICS, Entry
+from ..training.data.corpus import KINEMATICS, Entry
 from .captions import from_kinematics
-from .cutting import cuts
-from .faults import Faults, find_faults
-from .sheet import Caption
-from .takes import Take, in_one_world, on_the_floor
+from .load import Take, in_one_world, on_the_floor
+from .manifest import Caption
+from .quality_checks import Faults, find_faults
+from .segment import cuts
 
 # A take is broken if pops spoil more of it than this.
 MOST_POPS = 0.5

@@ -10,9 +10,9 @@ from safetensors import SafetensorError, safe_open
 
 from kinetiq_blender.errors import KinetiqError
 
-from ..training.corpus import INDEX, read_index
+from ..training.data.corpus import INDEX, read_index
+from .audit_log import RESTORE, Trail
 from .store import is_ingested, verified
-from .trail import RESTORE, Trail
 
 KEY = "corpora"
 Provenance = dict[str, Any]

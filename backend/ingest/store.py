@@ -18,8 +18,8 @@ from filelock import FileLock, Timeout
 
 from kinetiq_blender.errors import KinetiqError
 
-from ..training.corpus import INDEX
-from .trail import RESTORE, TRAIL, Trail, content_hash, to_lines
+from ..training.data.corpus import INDEX
+from .audit_log import RESTORE, TRAIL, Trail, content_hash, to_lines
 
 MOTION = "motion"
 _DRAFT, _COMMITTED, _LOCK = ".draft", ".committed", ".lock"

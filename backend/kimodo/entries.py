@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from kinetiq_blender.direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses, frames_of
+from kinetiq_blender.constraints.types import Constraint, GroundPath, JointTarget, KeyPoses, frames_of
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip

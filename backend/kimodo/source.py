@@ -10,20 +10,20 @@ from typing import Any
 
 import numpy as np
 
-from kinetiq_blender.direct.constraints import Constraint, JointTarget, KeyPoses, frames_of, seen_from, within
-from kinetiq_blender.direct.joining import carried_on, ground_frame
-from kinetiq_blender.direct.reaching import reach_targets
-from kinetiq_blender.direct.steering import steer
+from kinetiq_blender.constraints.effectors import reach_targets
+from kinetiq_blender.constraints.root_path import steer
+from kinetiq_blender.constraints.stitch import carried_on, ground_frame
+from kinetiq_blender.constraints.types import Constraint, JointTarget, KeyPoses, frames_of, seen_from, within
 from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.protocol.messages import Json
-from kinetiq_blender.retarget.placement import place, placement
+from kinetiq_blender.rigs.placement import place, placement
 from kinetiq_blender.styles.catalogue import Catalogue
 
 from ..generator.request import Request
-from ..generator.windows import Window, plan_windows
+from ..generator.windowing import Window, plan_windows
 from ..server.capabilities import ServedModel
 from .entries import entries_for
 

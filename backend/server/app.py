@@ -13,14 +13,14 @@ from starlette.requests import ClientDisconnect
 from kinetiq_blender.protocol.messages import GLTF_JSON
 from kinetiq_blender.styles.catalogue import Catalogue
 
-from .answers import MotionSource, answer
 from .capabilities import KINETIQ, MAX_REQUEST_BYTES, ServedModel, capabilities
 from .errors import ProtocolError, json_response, refused_as
-from .gate import HEALTH_ROUTE, OWNER, Gate
-from .jobs import Job, JobQueue
+from .generation import MotionSource, answer
 from .metrics import MEDIA_TYPE, Metrics
-from .orders import read_order
+from .middleware import HEALTH_ROUTE, OWNER, Gate
+from .queue import Job, JobQueue
 from .settings import QueueSettings
+from .validation import read_order
 
 JOBS_ROUTE = "/generate/jobs"
 DIRECT_ANSWER_S = 5.0  # a job that ends sooner is answered with 200, unless the client prefers 202

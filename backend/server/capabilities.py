@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
+from kinetiq_blender.constraints import limits
 from kinetiq_blender.motion.skeleton import Skeleton
-from kinetiq_blender.protocol import limits
 from kinetiq_blender.protocol.messages import (
     COORDINATE_SYSTEM,
     EXTRA_CONSTRAINTS,

@@ -6,8 +6,8 @@ from typing import TypeVar
 
 import numpy as np
 
-from kinetiq_blender.direct.constraints import Constraint, GroundPath, JointTarget, KeyPoses, unit_rotations
-from kinetiq_blender.direct.posing import GENERATED_ROLES
+from kinetiq_blender.constraints.key_poses import GENERATED_ROLES
+from kinetiq_blender.constraints.types import Constraint, GroundPath, JointTarget, KeyPoses, unit_rotations
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip

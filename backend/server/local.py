@@ -5,8 +5,8 @@ import threading
 from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.address import LOOPBACK
-from kinetiq_blender.protocol.pipes import Parent
+from kinetiq_blender.jobs.child import Parent
+from kinetiq_blender.protocol.url import LOOPBACK
 from kinetiq_blender.styles.catalogue import user_folder
 
 from ..generator.generator import Generator

@@ -11,7 +11,7 @@ import uvicorn
 from starlette.types import ASGIApp
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.address import LOOPBACK, TOKEN_VARIABLE, is_loopback
+from kinetiq_blender.protocol.url import LOOPBACK, TOKEN_VARIABLE, is_loopback
 
 MAX_PORT = 65535
 DRAIN_S = 30.0

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinetiq_blender.direct.constraints import FARTHEST_M, unit_rotations
+from kinetiq_blender.constraints.types import FARTHEST_M, unit_rotations
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.skeleton import Skeleton

@@ -13,11 +13,12 @@ from torch import Tensor, nn
 
 from kinetiq_blender.motion.arrays import Array
 
-from ..generator import denoiser, interpreter
+from ..generator import denoiser
 from ..generator.features import FEATURES, HINTS
-from ..generator.interpreter import InterpreterWeights
-from ..generator.phrasebook import Phrasebook
-from ..generator.text import WORD_WIDTH
+from ..generator.prompt import classifier
+from ..generator.prompt.classifier import InterpreterWeights
+from ..generator.prompt.text_encoder import WORD_WIDTH
+from ..generator.prompt.vocabulary import Phrasebook
 from ..generator.weights import Weights
 from .network import Architecture, Network
 
@@ -34,7 +35,7 @@ def to_weights(
 def to_interpreter_weights(network: nn.Module, phrasebook: Phrasebook) -> InterpreterWeights:
     example = torch.zeros(2, 5, WORD_WIDTH), torch.ones(2, 5, dtype=torch.bool)
     shape = {0: torch.export.Dim("batch"), 1: torch.export.Dim("words")}
-    graph = _graph(network.eval(), example, interpreter.INPUTS, (shape, shape))
+    graph = _graph(network.eval(), example, classifier.INPUTS, (shape, shape))
     return InterpreterWeights(phrasebook, _parameters(network), graph)
 
 

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from ..generator.features import FEATURES, HINTS
-from ..generator.text import WORD_WIDTH
+from ..generator.prompt.text_encoder import WORD_WIDTH
 
 WAVES = 32
 MASKED = -1e4

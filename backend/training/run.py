@@ -15,18 +15,18 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import check_writable, write_files
 from kinetiq_blender.styles.header import fingerprint
 
-from ..generator.text import REPOSITORY, TextEncoder
+from ..generator.prompt.text_encoder import REPOSITORY, TextEncoder
 from ..generator.weights import Weights, read_weights, to_bytes
 from ..ingest.provenance import KEY, Provenance, provenance_of
 from ..ingest.store import is_ingested, read_corpus
 from .captions.labels import label_of
-from .captions.phrasebook import meaning_of, phrasebook_of
-from .cohort import Cohort, joined
-from .corpus import HELD_OUT_SUBJECT, Entry, read_index, select
-from .dataset import MAX_CAPTION_TOKENS, Dataset, build_dataset, no_clips_error
+from .captions.vocabulary import meaning_of, phrasebook_of
+from .data.corpus import HELD_OUT_SUBJECT, Entry, read_index, select
+from .data.dataset import MAX_CAPTION_TOKENS, Dataset, build_dataset, no_clips_error
+from .distributed import Cohort, joined
 from .export import to_network, to_weights
-from .interpreting.teaching import interpreter_for
 from .network import Architecture, Network
+from .prompt_classifier.run import interpreter_for
 from .trainer import FINE_TUNING, FROM_SCRATCH, Plan, Trainer
 
 RUN_VERSION = 1

@@ -18,11 +18,11 @@ import torch
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import write_files
 
-from .batches import Batches
-from .cohort import Cohort
-from .dataset import Dataset
+from .data.batches import Batches
+from .data.dataset import Dataset
+from .distributed import Cohort
+from .losses import LEVEL_MEAN, Objective
 from .network import Network
-from .objective import LEVEL_MEAN, Objective
 from .optimiser import optimisers_for, set_rate
 
 CHECKPOINT_VERSION = 1

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from kinetiq_backend import fbx
-from kinetiq_backend.training.corpus import read_index, read_recorded
+from kinetiq_backend.training.data.corpus import read_index, read_recorded
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.fitting import fitted_mannequin
-from kinetiq_blender.body.surface import Body
+from kinetiq_blender.body.mannequin.fitting import fitted_mannequin
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.registry import load_motion, read_character, use_fbx_reader
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop, resample
-from kinetiq_blender.retarget.source import prepare_source, with_roles
+from kinetiq_blender.motion.surface import Body
 from kinetiq_blender.rigs.mapping import map_roles
+from kinetiq_blender.rigs.prepare import prepare_source, with_roles
 
 from ..judging import SHARED
 from .touching import Skin

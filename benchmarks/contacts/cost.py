@@ -12,10 +12,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from kinetiq_blender.body.fitting import fitted_mannequin
+from kinetiq_blender.body.mannequin.fitting import fitted_mannequin
 from kinetiq_blender.body.prepared import prepare
-from kinetiq_blender.body.surface import Body
-from kinetiq_blender.retarget.pipeline import retarget
+from kinetiq_blender.motion.surface import Body
+from kinetiq_blender.pipeline.run import retarget
 
 from .cases import read_source, read_target
 

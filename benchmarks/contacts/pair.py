@@ -9,9 +9,9 @@ from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop, resample
-from kinetiq_blender.retarget.pipeline import RetargetSettings
-from kinetiq_blender.retarget.source import prepare_source
-from kinetiq_blender.retarget.together import Casting, retarget_together
+from kinetiq_blender.pipeline.run import RetargetSettings
+from kinetiq_blender.retarget.group import Casting, retarget_together
+from kinetiq_blender.rigs.prepare import prepare_source
 
 from .cases import FPS, SAMPLES, Source
 from .touching import FRAME_STEP, Contact, Skin, are_within

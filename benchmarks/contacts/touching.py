@@ -14,12 +14,12 @@ from scipy.sparse import csr_array
 from scipy.spatial import cKDTree
 
 from kinetiq_blender.body.parts import FEET, HANDS, LIMB_OF, PARTS, vertex_parts
-from kinetiq_blender.body.surface import Body, skin
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, cross, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, rest_clip, world_pose
 from kinetiq_blender.motion.skeleton import Skeleton
+from kinetiq_blender.motion.surface import Body, skin
 from kinetiq_blender.rigs.stance import upright
 
 HEIGHT_M = 1.7

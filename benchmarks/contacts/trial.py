@@ -11,7 +11,7 @@ from kinetiq_blender.body.character import Character
 from kinetiq_blender.formats.exporting import export
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
 
 from ..judging import faults
 from .cases import Source

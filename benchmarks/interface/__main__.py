@@ -19,7 +19,7 @@ from typing import Any
 import bpy
 import psutil
 
-from kinetiq_blender.blender.mannequin import add_mannequin
+from kinetiq_blender.blender.rig.build import add_mannequin
 
 from ..blender_rigs import CHARACTERS, build_rigify, save_scene, skin_rigify
 from ..table import Result, at_least, at_most, print_table, report

@@ -74,7 +74,10 @@ def measure(scene: Path, chosen: list[str], seconds: float, takes: int) -> Scena
     bpy.ops.wm.open_mainfile(filepath=str(scene), load_ui=False)
     hide_viewport()
     (folder := scene.with_suffix("")).mkdir(exist_ok=True)
-    bpy.context.scene.kinetiq_export.folder, errors = str(folder), module("kinetiq_blender.blender.mishaps").mishaps
+    bpy.context.scene.kinetiq_export.folder, errors = (
+        str(folder),
+        module("kinetiq_blender.blender.session.error_log").mishaps,
+    )
     armature = max(
         (each for each in bpy.data.objects if each.type == "ARMATURE"), key=lambda each: len(each.data.bones)
     )

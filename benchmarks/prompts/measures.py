@@ -7,7 +7,7 @@ import numpy as np
 from kinetiq_backend.generator.skeleton import FPS
 
 from kinetiq_blender.motion.arrays import UP, Array, dot, length, unit
-from kinetiq_blender.motion.filters import gaussian, runs
+from kinetiq_blender.motion.signals import gaussian, runs
 from kinetiq_blender.rigs.roles import SIDES
 
 from .motion import GROUND, JITTER_SMOOTHING_S, STRIDE_SMOOTHING_S, Motion, angle_deg, bearing_deg, rate, swings

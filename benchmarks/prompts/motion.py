@@ -9,8 +9,8 @@ from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import FORWARD, UP, Array, cross, dot, length, unit
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.filters import gaussian
 from kinetiq_blender.motion.kinematics import world_pose
+from kinetiq_blender.motion.signals import gaussian
 from kinetiq_blender.rigs.roles import SIDES, mirrored
 
 GROUND = np.array([1.0, 0.0, 1.0])

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import numpy as np
 from kinetiq_backend.generator.skeleton import FPS
-from kinetiq_backend.training.corpus import read_clips, read_index, select
+from kinetiq_backend.training.data.corpus import read_clips, read_index, select
 
 from kinetiq_blender.errors import KinetiqError
 

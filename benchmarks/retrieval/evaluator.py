@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import torch
 from kinetiq_backend.generator.features import POSITIONS
-from kinetiq_backend.generator.text import WORD_WIDTH
+from kinetiq_backend.generator.prompt.text_encoder import WORD_WIDTH
 from torch import Tensor, nn
 from torch.nn import functional
 

@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 from kinetiq_backend.generator.generator import Generator
-from kinetiq_backend.training.styling.shipped import shipped_styles
+from kinetiq_backend.training.lora.shipped import shipped_styles
 
 from ..judging import require_shared
 from ..table import report

@@ -8,12 +8,12 @@ from unittest.mock import patch
 from kinetiq_backend.generator.features import encode
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.skeleton import FPS
-from kinetiq_backend.training.corpus import read_clips, read_index
+from kinetiq_backend.training.data.corpus import read_clips, read_index
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.export_options import ExportOptions
 from kinetiq_blender.formats.exporting import export
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
 from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
 
 from ..judging import judge, kinetiq

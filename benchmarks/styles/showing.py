@@ -9,8 +9,8 @@ from kinetiq_backend.generator.features import encode
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.training.captions.labels import label_of
-from kinetiq_backend.training.corpus import read_clips
-from kinetiq_backend.training.styling.shipped import shipped_styles, usable_entries
+from kinetiq_backend.training.data.corpus import read_clips
+from kinetiq_backend.training.lora.shipped import shipped_styles, usable_entries
 
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.styles.styling import FEMININE, GENDER_ADAPTERS, MASCULINE, NEUTRAL, Styling

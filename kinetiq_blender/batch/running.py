@@ -10,12 +10,12 @@ from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, cast
 from ..body.character import Character
 from ..formats.exporting import export
 from ..formats.files import write_files
+from ..jobs.pool import Pool, PoolLostError
+from ..jobs.worker import as_refusal
 from ..motion.clip import Clip
-from ..refine.quality import Quality
+from ..pipeline.quality import Quality
 from .ledger import Ledger
 from .report import Row, Status
-from .worker import as_refusal
-from .workers import Pool, PoolLostError
 
 
 class Work(NamedTuple):

@@ -7,7 +7,7 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.skeleton import Skeleton
-from .surface import Body
+from ..motion.surface import Body
 
 _SHORTEST_BONE_M = 0.005
 

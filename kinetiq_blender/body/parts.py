@@ -4,9 +4,9 @@ import numpy as np
 
 from ..motion.arrays import Array, frozen
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
 from ..rigs.anatomy import anatomy_of
 from ..rigs.roles import ARM, LEG, SIDES, sided
-from .surface import Body
 
 _LIMBS = (("trunk", "head"), *(sided(side, roles) for roles in (ARM[1:], LEG[:3]) for side in SIDES))
 

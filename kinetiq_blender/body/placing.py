@@ -5,12 +5,12 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import EPSILON, LEFT, Array, cross, dot, length
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body, Spot
 from ..rigs.roles import mirrored
 from ..rigs.stance import middle, upright
 from .key_vertices import KEY_NAMES, KEY_PARTS
 from .parts import LIMB_OF, NO_PART, vertex_parts
 from .sampling import included_vertices
-from .surface import Body, Spot
 
 MOST_SEARCHED = 20_000  # triangles, those with the nearest corners
 

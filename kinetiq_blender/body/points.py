@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.arrays import EPSILON, Array, unit
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
-from .surface import Body
+from ..motion.surface import Body
 
 MOST_INFLUENCES = 6
 

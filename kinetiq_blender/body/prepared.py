@@ -9,12 +9,12 @@ import numpy as np
 from ..motion.arrays import Array, cross, dot, unit
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body, Spot
 from .key_vertices import KEY_NAMES, KEY_PARTS, template_keys
-from .mannequin import mannequin
+from .mannequin.build import mannequin
 from .points import Points, points_on
 from .proxy import Proxy, build_proxy
 from .sampling import UnusableSurfaceError
-from .surface import Body, Spot
 from .transport import matched, shape_of, squared_distances, transported
 
 __all__ = ["Prepared", "UnusableSurfaceError", "prepare"]

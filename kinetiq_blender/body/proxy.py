@@ -6,11 +6,11 @@ import numpy as np
 
 from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
 from .parts import HANDS, LIMB_OF, PARTS, TRUNK, spoken
 from .points import Points, points_on
 from .sampling import SAMPLES, Samples, UnusableSurfaceError, sample_surface
 from .shell import outer_shell
-from .surface import Body
 
 PROXY_POINTS = 4000
 CANDIDATES = 20_000

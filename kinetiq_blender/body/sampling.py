@@ -8,11 +8,11 @@ from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import EPSILON, UP, Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
 from ..rigs.roles import ARM, FINGERS, SIDES, sided
 from ..rigs.stance import upright
 from ..rigs.tree import chain_length
 from .parts import FEET, HANDS, NO_PART, PARTS, vertex_parts
-from .surface import Body
 
 SAMPLES = 120_000
 CHUNKS = 12  # they are made a few at a time, for a browser has little memory

@@ -10,11 +10,11 @@ from ..motion.arrays import EPSILON, Array, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, local_rotations, world_pose
 from ..motion.skeleton import Skeleton
-from ..retarget.matching import matching_pose
+from ..motion.surface import Body
 from ..rigs.anatomy import anatomy_of
+from ..rigs.t_pose import matching_pose
 from .parts import PARTS
 from .points import Points
-from .surface import Body
 
 MOST_POINTS = 300  # of a part, on each side of a plan
 # Costs are squared distances between parts scaled to a spread of one on each axis, with normals of this length.

@@ -7,23 +7,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.surface import Body
 from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
-from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, interpolate, resample, sample
-from ..refine.pipeline import refine
-from ..refine.quality import assess
+from ..motion.signals import gaussian, smoothstep
+from ..motion.surface import Body
+from ..pipeline.quality import assess
+from ..refine.run import refine
 from ..refine.settings import ContactSettings, RefineSettings
-from ..retarget.placement import ground_track, moved
-from .easing import eased
-from .likeness import accelerations, strain
+from ..rigs.placement import ground_track, moved
+from ..rigs.reparent import Rehung, from_places, places_of
+from .acceleration_limit import eased
+from .phase_match import timings_in_step
 from .planting import is_planted, with_contacts
-from .rehung import Rehung, from_places, places_of
-from .timing import timings_in_step
+from .pose_distance import accelerations, strain
 
 # Paths are blended without the sway of the hips, which is quicker than this.
 SWAY_S = 0.3

@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..body.surface import Body
 from ..defaults import SHORTEST_LOOP_S
 from ..errors import KinetiqError
 from ..motion import quat
@@ -12,14 +11,15 @@ from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop
-from ..refine.pipeline import refine
-from ..refine.quality import assess
+from ..motion.surface import Body
+from ..pipeline.quality import assess
+from ..refine.run import refine
 from ..refine.settings import ContactSettings, RefineSettings
-from ..retarget.placement import ground_track, moved
+from ..rigs.placement import ground_track, moved
+from ..rigs.reparent import Rehung, from_places, places_of
 from ..rigs.stance import leg_length
-from .likeness import accelerations, distances, features, strain
 from .planting import is_planted, with_contacts
-from .rehung import Rehung, from_places, places_of
+from .pose_distance import accelerations, distances, features, strain
 
 FEWEST_STEPS = 4
 # A cycle that turns less than this is meant to go straight, and is straightened. One that turns more keeps its turn.

@@ -8,12 +8,12 @@ from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
-from ..retarget.matching import matching_pose
 from ..rigs.names import are_twins
+from ..rigs.reparent import Rehung, from_places, places_of
 from ..rigs.roles import mirrored
 from ..rigs.stance import leg_length, middle, rest_heading, upright
+from ..rigs.t_pose import matching_pose
 from ..rigs.tree import lineage
-from .rehung import Rehung, from_places, places_of
 
 # Joints are twins if each is this near the other's mirror image, as a share of the leg's length.
 TWIN_TOLERANCE = 0.05

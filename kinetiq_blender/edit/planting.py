@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
-from ..body.surface import Body
 from ..motion.clip import Clip
-from ..refine.quality import Quality, detect_contacts
+from ..motion.surface import Body
+from ..pipeline.quality import Quality, detect_contacts
 
 
 def with_contacts(clip: Clip, body: Body | None) -> Clip:

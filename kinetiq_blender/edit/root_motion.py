@@ -2,22 +2,22 @@
 
 import numpy as np
 
-from ..body.surface import Body
 from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
-from ..motion.filters import gaussian
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..refine.figure import figure_for
-from ..refine.footing import recognise
+from ..motion.signals import gaussian
+from ..motion.surface import Body
 from ..refine.ground import Ground
-from ..refine.stage import Stage
-from ..retarget.placement import ground_track, moved
+from ..refine.ground_mode import recognise
+from ..refine.ground_query import Stage
+from ..refine.limbs import figure_for
 from ..retarget.root import ROOT_SMOOTHING_S, root_turns
 from ..rigs.anatomy import anatomy_of
+from ..rigs.placement import ground_track, moved
 from ..rigs.stance import leg_length
-from .likeness import features
+from .pose_distance import features
 
 # As shares of the leg's length: a root that moves less is still, and ends that differ less are those of a cycle.
 STILL_ROOT = 0.01

@@ -9,7 +9,7 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import EPSILON, UP, Array, length, unit
 from ..motion.clip import Clip
-from ..motion.filters import smoothstep
+from ..motion.signals import smoothstep
 from ..rigs.roles import SIDES
 from .options import UNITS, UP_AXES, AmbiguousError, Origin, Taken
 

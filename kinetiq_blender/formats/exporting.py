@@ -4,15 +4,15 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..body.character import Character
+from ..body.platforms import platform, platform_character
 from ..edit.root_motion import in_place
 from ..errors import KinetiqError
 from ..motion.clip import Clip
 from ..motion.resample import crop
-from ..retarget.matching import Adjustments
-from ..retarget.pipeline import RetargetSettings, retarget
-from ..retarget.platforms import already_on, delivered, onto_platform
-from ..retarget.source import with_roles
-from ..rigs.platforms import platform, platform_character
+from ..pipeline.for_output import already_on, delivered, onto_platform
+from ..pipeline.run import RetargetSettings, retarget
+from ..rigs.prepare import with_roles
+from ..rigs.t_pose import Adjustments
 from .arrays.known import known_skeleton
 from .arrays.writer import model_of
 from .export_options import PLAIN, Exported, ExportOptions

@@ -6,10 +6,10 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from ..body.character import Character
+from ..body.platforms import SKELETONS, platform
 from ..defaults import WRITTEN_SUFFIXES as SUFFIXES
 from ..errors import KinetiqError
 from ..motion.clip import Clip
-from ..rigs.platforms import SKELETONS, platform
 from .arrays import writer as array_writer
 from .bvh import writer as bvh_writer
 from .export_options import Exported, ExportOptions

@@ -11,11 +11,10 @@ from ..body.parts import HANDS, LIMB_OF, PARTS, TRUNK
 from ..body.prepared import Prepared
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, dot, length
-from ..motion.filters import smoothstep
 from ..motion.kinematics import Pose
-from ..refine.curves import blur, widen
+from ..motion.signals import blur, smoothstep, widen
 from ..rigs.roles import SIDES
-from .detector import FRAMES_AT_ONCE, IS_ARM, Detector
+from .collision import FRAMES_AT_ONCE, IS_ARM, Detector
 from .patches import Patches, patches_of, transforms_of
 
 # Lengths are those of a figure 1.7 m tall. Skin this near touches, and a relation has faded out by the second.

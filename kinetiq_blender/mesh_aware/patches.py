@@ -15,7 +15,7 @@ from ..body.transport import squared_distances
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, dot, length
 from ..motion.kinematics import Pose
-from ..refine.figure import STANDARD_HEIGHT_M
+from ..refine.limbs import STANDARD_HEIGHT_M
 
 PATCH = 16
 ROUGH = 4  # the thinning of a quick look

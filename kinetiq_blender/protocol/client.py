@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from ..direct.direction import Direction
+from ..constraints.request import Direction
 from ..errors import KinetiqError
-from .chain import Chain
+from .chunking import Chain
 from .messages import Json, Model, first_model, quoted, understood
 from .response import Takes, read_response
 from .transport import DEFAULT_RETRY_S, Answer, BackendLostError, NotListeningError, Transport

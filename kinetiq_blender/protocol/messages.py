@@ -9,12 +9,12 @@ from typing import Any
 
 import numpy as np
 
+from ..constraints import limits
 from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
 from ..rigs.roles import ROLES
 from ..styles.styling import GENDER_ADAPTERS, check_name
-from . import limits
 
 Json = dict[str, Any]
 

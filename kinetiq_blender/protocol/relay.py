@@ -7,9 +7,9 @@ import time
 from dataclasses import asdict
 
 from ..errors import KinetiqError
+from ..jobs.child import Parent
 from .client import CANCEL_TIMEOUT_S, Client
 from .messages import Json
-from .pipes import Parent
 from .response import write_response
 from .transport import BackendLostError
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from ..direct.constraints import FARTHEST_M
+from ..constraints.types import FARTHEST_M
 from ..formats.gltf.animation import Channel, add_animation, read_channels
 from ..formats.gltf.document import Document, parse
 from ..formats.reading import check_size

@@ -18,8 +18,8 @@ from requests.adapters import HTTPAdapter
 
 from ..errors import KinetiqError
 from ..formats.text import decode
-from .address import CA_VARIABLE, check_token, check_url, is_local
 from .messages import GLTF_JSON, Json, quoted
+from .url import CA_VARIABLE, check_token, check_url, is_local
 
 MAX_ANSWER_BYTES = 256 * 2**20
 CHUNK_BYTES = 2**16

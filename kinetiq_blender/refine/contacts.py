@@ -7,12 +7,11 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import Array, dot, length
-from ..motion.filters import runs
 from ..motion.kinematics import Pose
-from .curves import blur, hysteresis, to_frames, to_steps, weighted_blur, widen, without_short
-from .figure import Extremity, Figure, Foot
+from ..motion.signals import blur, hysteresis, runs, to_frames, to_steps, weighted_blur, widen, without_short
+from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances, Touch
+from .limbs import Extremity, Figure, Foot
 from .settings import ContactSettings
-from .stage import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances, Touch
 
 GRAVITY_M_S2 = 9.81
 

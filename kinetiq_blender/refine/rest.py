@@ -4,15 +4,15 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..body.surface import Body
 from ..motion import quat
 from ..motion.arrays import unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose, world_rotations
-from ..retarget.reference import rebased, standing_reference
-from ..retarget.source import is_standing
+from ..motion.surface import Body
+from ..rigs.prepare import is_standing
 from ..rigs.stance import pair, upright
-from .figure import check_legs
+from ..rigs.standing_rest import rebased, standing_reference
+from .limbs import check_legs
 
 # With legs spread further than this, the soles at rest are not level.
 _PLUMB_COSINE = np.cos(np.radians(12))

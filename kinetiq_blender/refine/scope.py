@@ -8,8 +8,8 @@ from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
-from .curves import inside
-from .figure import Extremity, Figure
+from ..motion.signals import inside
+from .limbs import Extremity, Figure
 from .settings import RefineSettings
 
 _FADE_S = 0.15

@@ -6,7 +6,7 @@ from ..motion import quat
 from ..motion.arrays import UP, Array, cross
 from ..motion.skeleton import Skeleton
 from ..rigs.roles import FINGERS, sided
-from .matching import OUTWARD
+from ..rigs.t_pose import OUTWARD
 
 # Degrees of curl at each joint from the index to the little finger, which curls most in a hand at rest.
 RELAXED_CURL = ((12, 22, 12), (17, 27, 14), (22, 31, 15), (27, 33, 16))

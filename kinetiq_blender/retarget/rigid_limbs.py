@@ -9,14 +9,14 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.character import Character, bone_tails
+from ..body.platforms import Platform
+from ..body.platforms.blocks import Box, with_blocks
 from ..motion import quat
 from ..motion.arrays import UP, Array, dot, length
 from ..motion.clip import Clip
-from ..motion.filters import gaussian, runs, smoothstep
 from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
+from ..motion.signals import gaussian, runs, smoothstep
 from ..motion.skeleton import Skeleton
-from ..rigs.platforms import Platform
-from ..rigs.platforms.blocks import Box, with_blocks
 from ..rigs.roles import ARM, LEG, SIDES, sided
 from ..rigs.tree import regrown
 

@@ -7,12 +7,12 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import UP, Array
 from ..motion.clip import Clip
-from ..motion.filters import gaussian
 from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.signals import gaussian
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import anatomy_of
+from ..rigs.placement import PELVIS_SWING_RAD, ground_track, moved
 from ..rigs.stance import middle, rest_heading, upright
-from .placement import PELVIS_SWING_RAD, ground_track, moved
 
 # The root bone follows the hips' path and heading without their sway, which is quicker than this.
 ROOT_SMOOTHING_S = 0.25

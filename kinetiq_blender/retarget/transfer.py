@@ -5,19 +5,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from ..body.surface import Body
 from ..motion import quat
 from ..motion.arrays import EPSILON, UP, Array, cross, length, unit
 from ..motion.clip import Clip
-from ..motion.filters import gaussian, smoothstep
 from ..motion.kinematics import Pose, clip_from_world, local_rotations, world_pose
+from ..motion.signals import gaussian, smoothstep
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
 from ..rigs.anatomy import Anatomy, anatomy_of
 from ..rigs.roles import ARM, LEG, PARENT_ROLE, SIDES, sided
 from ..rigs.stance import ankle_height, leg_length, middle, pair, rest_heading, stands_on_origin, upright
+from ..rigs.t_pose import Adjustments, matching_pose
 from ..rigs.tree import distance, lineage
 from .hands import animates_fingers, finger_motion
-from .matching import Adjustments, matching_pose
 from .root import ROOT_SMOOTHING_S, root_turns, stand_roots
 
 STEEPEST_SMOOTHSTEP = 1.5  # a lift eased in over this many times itself never outruns the drop

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ..body.surface import Body
 from ..motion import quat
 from ..motion.arrays import FORWARD, LEFT, UP, Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
 from .roles import LEG, SIDES, sided
 from .tree import chain_length
 

@@ -7,8 +7,8 @@ import numpy as np
 from bpy_extras.view3d_utils import location_3d_to_region_2d
 from gpu_extras.batch import batch_for_shader
 
-from ...kinetiq_blender.blender.key_vertices import saved_keys
-from ...kinetiq_blender.blender.marks import mark_position
+from ...kinetiq_blender.blender.metadata.marks import mark_position
+from ...kinetiq_blender.blender.rig.key_vertices import saved_keys
 from ...kinetiq_blender.errors import KinetiqError
 from ...kinetiq_blender.motion.arrays import Array
 from ...kinetiq_blender.rigs.roles import role_label

@@ -5,7 +5,7 @@ import gpu
 import numpy as np
 from gpu_extras.batch import batch_for_shader
 
-from ...kinetiq_blender.blender.record import PARTS
+from ...kinetiq_blender.blender.metadata.refinement import PARTS
 from ...kinetiq_blender.motion.arrays import Array
 
 LEFT_COLOUR = (0.25, 0.65, 1.0, 0.9)

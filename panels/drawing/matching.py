@@ -7,10 +7,10 @@ import bpy
 import gpu
 from gpu_extras.batch import batch_for_shader
 
-from ...kinetiq_blender.blender.armature import find_armature
-from ...kinetiq_blender.blender.bone_map import saved_map
-from ...kinetiq_blender.blender.figure import matching_figure
-from ...kinetiq_blender.blender.rig import read_rig
+from ...kinetiq_blender.blender.rig.armature import find_armature
+from ...kinetiq_blender.blender.rig.bone_map import saved_map
+from ...kinetiq_blender.blender.rig.read import read_rig
+from ...kinetiq_blender.blender.rig.stick_figure import matching_figure
 from ...kinetiq_blender.errors import KinetiqError
 
 COLOURS = ((1.0, 0.6, 0.1, 1.0), (0.3, 0.7, 1.0, 1.0))

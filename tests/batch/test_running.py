@@ -12,9 +12,9 @@ from kinetiq_blender.batch.ledger import LEDGER_NAME, Ledger, fingerprint
 from kinetiq_blender.batch.naming import distinct_stems, file_stem
 from kinetiq_blender.batch.report import Row, Status, to_csv
 from kinetiq_blender.batch.running import Batch, FileJob, Made, Work
-from kinetiq_blender.batch.worker import report
-from kinetiq_blender.batch.workers import Workers, own_python
-from kinetiq_blender.protocol.link import wait
+from kinetiq_blender.jobs.pool import Workers, own_python
+from kinetiq_blender.jobs.worker import report
+from kinetiq_blender.protocol.local_backend import wait
 
 
 def test_neither_a_crash_nor_a_bug_stops_the_other_jobs(tmp_path):

@@ -18,7 +18,7 @@ os.environ["BLENDER_USER_RESOURCES"] = str(PROFILE)  # read when bpy is imported
 
 import bpy  # noqa: E402
 
-from kinetiq_blender.blender.mannequin import add_mannequin  # noqa: E402
+from kinetiq_blender.blender.rig.build import add_mannequin  # noqa: E402
 
 
 @pytest.fixture(autouse=True)

@@ -8,8 +8,8 @@ import pytest
 from support.files import stepping
 from support.scenes import census, keys
 
-from kinetiq_blender.blender.curves import Curves
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion import quat

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from support.scenes import census, editing, glide, heads, keys, skin_points, watch
 
-from kinetiq_blender.blender import curves
-from kinetiq_blender.blender.action import push_to_nla
-from kinetiq_blender.blender.animate import animate, check
-from kinetiq_blender.blender.armature import active_armature
+from kinetiq_blender.blender.action import fcurves
+from kinetiq_blender.blender.action.assign import push_to_nla
+from kinetiq_blender.blender.commands.retarget import animate, check
+from kinetiq_blender.blender.rig.armature import active_armature
 from kinetiq_blender.errors import KinetiqError
 
 FRAMES = range(1, 32, 5)
@@ -235,7 +235,7 @@ def test_a_failure_while_keying_leaves_the_scene_as_it_was(mannequin_rig, monkey
     def fail(*_):
         raise MemoryError
 
-    monkeypatch.setattr(curves, "append_keys", fail)
+    monkeypatch.setattr(fcurves, "append_keys", fail)
     with pytest.raises(MemoryError):
         go(mannequin_rig)
     assert (census(), mannequin_rig.animation_data.action) == (before, first)

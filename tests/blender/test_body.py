@@ -8,15 +8,17 @@ import numpy as np
 import pytest
 from support.scenes import census, glide, heads, keys
 
-from kinetiq_blender.blender import key_vertices, solving, tasks
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.blender.mannequin import add_mannequin
-from kinetiq_blender.blender.marks import mark_position
-from kinetiq_blender.blender.rig import read_rig
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.blender.commands.retarget import animate
+from kinetiq_blender.blender.metadata.marks import mark_position
+from kinetiq_blender.blender.rig import key_vertices
+from kinetiq_blender.blender.rig.build import add_mannequin
+from kinetiq_blender.blender.rig.read import read_rig
+from kinetiq_blender.blender.session import processes
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import rest_clip
-from kinetiq_blender.protocol.link import wait
+from kinetiq_blender.pipeline import tasks
+from kinetiq_blender.protocol.local_backend import wait
 from kinetiq_blender.refine.settings import RefineSettings
 
 pytestmark = pytest.mark.usefixtures("extension")
@@ -197,8 +199,8 @@ def test_a_pair_keeps_its_places_wherever_the_objects_are():
 def test_a_child_process_gives_the_same_result():
     arguments = arm_in_the_flank(), mannequin().body, RefineSettings(), False
     try:
-        clip, report = wait(solving.workers.run("Refining", tasks.refined, *arguments))
+        clip, report = wait(processes.workers.run("Refining", tasks.refined, *arguments))
     finally:
-        solving.workers.close()
+        processes.workers.close()
     np.testing.assert_allclose(clip.rotations, tasks.refined(*arguments)[0].rotations, atol=1e-4)
     assert report.before["penetration"].value > report.after["penetration"].value

@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from support.scenes import editing, glide, heads
 
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.blender.bone_map import saved_map
-from kinetiq_blender.blender.figure import matching_figure
-from kinetiq_blender.blender.mannequin import add_mannequin
-from kinetiq_blender.blender.rig import read_rig
+from kinetiq_blender.blender.commands.retarget import animate
+from kinetiq_blender.blender.rig.bone_map import saved_map
+from kinetiq_blender.blender.rig.stick_figure import matching_figure
+from kinetiq_blender.blender.rig.build import add_mannequin
+from kinetiq_blender.blender.rig.read import read_rig
 from kinetiq_blender.errors import KinetiqError
 
 pytestmark = pytest.mark.usefixtures("extension")

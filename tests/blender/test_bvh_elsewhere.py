@@ -9,7 +9,7 @@ import pytest
 from support.scenes import heads, wobble
 from support.validators import convert_with_assimp
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.bvh.writer import write_motion
 from kinetiq_blender.motion.kinematics import world_positions
 

@@ -5,12 +5,12 @@ import numpy as np
 import pytest
 from support.scenes import census, editing, glide, heads, keys
 
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.blender.rig import read_rig
-from kinetiq_blender.blender.take import read_take
+from kinetiq_blender.blender.action.read import read_take
+from kinetiq_blender.blender.commands.retarget import animate
+from kinetiq_blender.blender.rig.read import read_rig
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_pose
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
 
 LIMB_SWITCHES = [f"{limb}_parent.{side}" for limb in ("upper_arm", "thigh") for side in "LR"]
 

@@ -6,7 +6,7 @@ import pytest
 from mathutils import Euler, Matrix
 from support.scenes import census, heads, watch
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 
 BONES = {role: mannequin().skeleton.names[joint] for role, joint in mannequin().skeleton.roles.items()}
 THIGHS = [BONES["leftUpperLeg"], BONES["rightUpperLeg"]]

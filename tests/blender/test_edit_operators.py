@@ -6,8 +6,8 @@ import pytest
 from support.files import stepping
 from support.scenes import census, glide, heads, keys
 
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.blender.commands.retarget import animate
+from kinetiq_blender.body.mannequin.build import mannequin
 
 FIRST, FRAMES = 11, 90
 PLAYED = range(FIRST, FIRST + FRAMES)

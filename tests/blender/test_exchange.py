@@ -13,14 +13,14 @@ from scipy.spatial import KDTree
 from support.files import arm_document, stepping
 from support.scenes import census, heads, skin_points
 
-from kinetiq_blender.blender.space import TO_Y_UP
-from kinetiq_blender.body.surface import skin
+from kinetiq_blender.blender.scene.transforms import TO_Y_UP
+from kinetiq_blender.body.platforms import SKELETONS, platform_character
 from kinetiq_blender.formats.exporting import PRESETS, ExportOptions, write_motion
 from kinetiq_blender.formats.files import folder_of
 from kinetiq_blender.formats.options import AS_FOUND
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose, world_positions
-from kinetiq_blender.rigs.platforms import SKELETONS, platform_character
+from kinetiq_blender.motion.surface import skin
 
 pytestmark = pytest.mark.usefixtures("extension")
 kinetiq = bpy.ops.kinetiq

@@ -81,7 +81,7 @@ def test_an_unreachable_server_changes_nothing(preferences, mannequin_rig):
 
 
 def test_a_server_elsewhere_needs_online_access(extension, preferences):
-    backend = importlib.import_module(f"{extension.__name__}.kinetiq_blender.blender.backend")
+    backend = importlib.import_module(f"{extension.__name__}.kinetiq_blender.blender.session.backend")
     preferences.backend, preferences.url = "REMOTE", "https://studio.invalid"
     assert not bpy.app.online_access
     with pytest.raises(backend.KinetiqError, match="Allow Online Access"):

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from support.scenes import editing, import_character, keys, skin_points, watch, wobble
 
-from kinetiq_blender.blender.action import play
-from kinetiq_blender.blender.channels import rotation_values
-from kinetiq_blender.blender.keying import key_clip
-from kinetiq_blender.blender.rig import read_rig
-from kinetiq_blender.blender.space import apply
-from kinetiq_blender.blender.standing import present_pose
-from kinetiq_blender.body.surface import skin
+from kinetiq_blender.blender.action.assign import play
+from kinetiq_blender.blender.action.bake import key_clip
+from kinetiq_blender.blender.action.channels import rotation_values
+from kinetiq_blender.blender.rig.read import read_rig
+from kinetiq_blender.blender.scene.floor import present_pose
+from kinetiq_blender.blender.scene.transforms import apply
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_pose
+from kinetiq_blender.motion.surface import skin
 
 ROTATION_MODES = ("QUATERNION", "XYZ", "XZY", "YXZ", "YZX", "ZXY", "ZYX", "AXIS_ANGLE")
 

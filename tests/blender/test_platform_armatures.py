@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support.platforms import roblox, second_life, unity
 
-from kinetiq_blender.rigs.platforms import platform
+from kinetiq_blender.body.platforms import platform
 
 TIMES = np.array([0, 1 / 30])
 

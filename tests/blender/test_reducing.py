@@ -6,9 +6,9 @@ import pytest
 from support.files import stepping
 from support.scenes import census, heads, keys
 
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.blender.curves import Curves
-from kinetiq_blender.blender.reducing import reduce_action
+from kinetiq_blender.blender.action.decimate import reduce_action
+from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.errors import KinetiqError
 
 FRAMES = range(1, 62)

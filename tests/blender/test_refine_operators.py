@@ -7,9 +7,9 @@ from support.files import stepping
 from support.scenes import census, heads, keys, skin_points
 from support.strides import strides
 
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.blender.curves import Curves
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.blender.commands.retarget import animate
+from kinetiq_blender.body.mannequin.build import mannequin
 
 FIRST, FRAMES = 11, 60
 PLAYED = range(FIRST, FIRST + FRAMES)

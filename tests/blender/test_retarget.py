@@ -5,9 +5,9 @@ import numpy as np
 import pytest
 from support.scenes import census, editing, glide, heads, keys
 
-from kinetiq_blender.blender.action import push_to_nla
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.blender.mannequin import add_mannequin
+from kinetiq_blender.blender.action.assign import push_to_nla
+from kinetiq_blender.blender.commands.retarget import animate
+from kinetiq_blender.blender.rig.build import add_mannequin
 from kinetiq_blender.formats.exporting import write_motion
 
 pytestmark = pytest.mark.usefixtures("extension")

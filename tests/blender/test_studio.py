@@ -7,9 +7,10 @@ import bpy
 import pytest
 from support.studios import write_bone_map
 
-from kinetiq_blender.blender import bone_map, libraries, studio
-from kinetiq_blender.blender.rig import read_rig
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.blender.rig import bone_map
+from kinetiq_blender.blender.rig.read import read_rig
+from kinetiq_blender.blender.session import libraries, studio
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.rigs.bone_map import BoneMap
 

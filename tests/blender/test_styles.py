@@ -12,7 +12,7 @@ from support.servers import HeldSource, closed_address, running
 from support.strides import strides
 from support.styles import write_style
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
@@ -59,7 +59,7 @@ def asked(server, preferences):
 @pytest.fixture
 def own(extension, tmp_path, monkeypatch):
     """The user's folder of styles, which a local backend reads when it starts."""
-    solving = importlib.import_module(f"{extension.__name__}.kinetiq_blender.blender.solving")
+    solving = importlib.import_module(f"{extension.__name__}.kinetiq_blender.blender.session.processes")
     monkeypatch.setenv("KINETIQ_STYLES", str(tmp_path / "own"))
     solving.link.close()
     yield tmp_path / "own"
@@ -69,7 +69,7 @@ def own(extension, tmp_path, monkeypatch):
 @pytest.fixture
 def offer(extension):
     """What the panels would show, once the timer has run."""
-    shelf = importlib.import_module(f"{extension.__name__}.operators.offer").shelf
+    shelf = importlib.import_module(f"{extension.__name__}.operators.style_cache").shelf
 
     def shown():
         shelf.forget()

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from support.scenes import glide, heads, keys, watch
 
-from kinetiq_blender.blender.action import play
-from kinetiq_blender.blender.animate import animate
-from kinetiq_blender.blender.curves import Curves
-from kinetiq_blender.blender.revising import write_take
-from kinetiq_blender.blender.space import apply
-from kinetiq_blender.blender.take import read_take
+from kinetiq_blender.blender.action.assign import play
+from kinetiq_blender.blender.action.edited_copy import write_take
+from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.blender.action.read import read_take
+from kinetiq_blender.blender.commands.retarget import animate
+from kinetiq_blender.blender.scene.transforms import apply
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_positions

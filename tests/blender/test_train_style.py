@@ -18,7 +18,7 @@ from support.scenes import heads
 from support.servers import PATIENCE_S
 from support.strides import strides
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.styles.header import read_header
@@ -42,7 +42,7 @@ def module(extension):
 @pytest.fixture(autouse=True)
 def own(module, preferences, tmp_path, monkeypatch):
     """The user's folder of styles, which a local backend reads when it starts."""
-    link = module("kinetiq_blender.blender.solving").link
+    link = module("kinetiq_blender.blender.session.processes").link
     monkeypatch.setenv("KINETIQ_STYLES", str(tmp_path / "own"))
     link.close()
     yield tmp_path / "own"
@@ -52,7 +52,7 @@ def own(module, preferences, tmp_path, monkeypatch):
 
 @pytest.fixture
 def environment(module):
-    folder = module("kinetiq_blender.blender.shelf").own_environment()
+    folder = module("kinetiq_blender.blender.session.style_library").own_environment()
     yield folder
     shutil.rmtree(folder, ignore_errors=True)
 
@@ -115,7 +115,7 @@ def test_chosen_actions_become_a_style_that_changes_a_take(own, preferences, rig
     lesson.name, lesson.about, lesson.use_minutes, lesson.minutes = "Big Arms", "Wide swings", True, 0.001
     bpy.ops.kinetiq.train_style()
     assert read_header(own / "big_arms.safetensors").description == "Wide swings"
-    assert not module("kinetiq_blender.blender.trainer").work_folder("big_arms").exists()
+    assert not module("kinetiq_blender.blender.commands.train_style").work_folder("big_arms").exists()
 
     takes = []
     for styles in ("", "big_arms=1.5"):
@@ -153,7 +153,7 @@ def test_what_cannot_be_trained_is_refused(own, preferences, rig, arguments, pyt
 
 
 def test_the_trainer_ends_when_blender_does(module, tmp_path):
-    trainer = module("kinetiq_blender.blender.trainer")
+    trainer = module("kinetiq_blender.blender.commands.train_style")
     os.mkfifo(model := tmp_path / "never.safetensors")  # reading it would take for ever
     order = f'{{"name": "a", "folder": "{tmp_path}", "output": "{tmp_path}/a.safetensors", "model": "{model}"}}\n'
     command = [WITH_TORCH, "-P", trainer.BOOTSTRAP, trainer.TRAINER_MODULE]
@@ -162,7 +162,7 @@ def test_the_trainer_ends_when_blender_does(module, tmp_path):
 
 
 def test_set_up_makes_a_python_which_neither_a_failure_nor_a_stop_harms(preferences, environment, index, module):
-    trainer, errands = module("kinetiq_blender.blender.trainer"), module("operators.errand")
+    trainer, errands = module("kinetiq_blender.blender.commands.train_style"), module("operators.background")
     bpy.ops.kinetiq.set_up_training()
     assert Path(preferences.training_python).is_relative_to(environment)
     (environment / "mark").touch()
@@ -183,10 +183,10 @@ def test_set_up_makes_a_python_which_neither_a_failure_nor_a_stop_harms(preferen
     assert not list(environment.parent.glob("unfinished*"))
 
     preferences.training_python = str(environment)
-    module("kinetiq_blender.protocol.link").wait(trainer.check_python(trainer.chosen_python(bpy.context)))
+    module("kinetiq_blender.protocol.local_backend").wait(trainer.check_python(trainer.chosen_python(bpy.context)))
     next(environment.rglob("torch.py")).unlink()
     with pytest.raises(Exception, match="lacks torch"):
-        module("kinetiq_blender.protocol.link").wait(trainer.check_python(trainer.chosen_python(bpy.context)))
+        module("kinetiq_blender.protocol.local_backend").wait(trainer.check_python(trainer.chosen_python(bpy.context)))
 
 
 def test_set_up_honours_blenders_online_access(environment, index):

@@ -9,11 +9,11 @@ from support.painted import PNG, painted_scene, read_scene
 from support.scenes import heads
 from support.validators import MILLIMETRE, farthest, flailing
 
-from kinetiq_blender.body.surface import skin
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.motion.surface import skin
 
 MISPLACED_BY_BLENDER = ("scaled and turned", ".glb")  # a bone's prop under an enlarged armature
 

@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.body.surface import vertex_normals
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.motion.arrays import cross, dot, length
+from kinetiq_blender.motion.surface import vertex_normals
 from kinetiq_blender.rigs.roles import ROLES, mirrored
 
 

@@ -9,17 +9,17 @@ from support.scenes import wobble
 
 from benchmarks.contacts.cost import densified
 from kinetiq_blender.body import prepared as module
-from kinetiq_blender.body.fitting import fitted_mannequin
 from kinetiq_blender.body.key_vertices import KEY_NAMES
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.body.mannequin_shapes import Shape, ball, loft
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.body.mannequin.fitting import fitted_mannequin
+from kinetiq_blender.body.mannequin.shapes import Shape, ball, loft
 from kinetiq_blender.body.parts import PARTS, TRUNK, vertex_parts
 from kinetiq_blender.body.placing import nearest_spot, spot_position
 from kinetiq_blender.body.prepared import UnusableSurfaceError, prepare
 from kinetiq_blender.body.proxy import PROXY_POINTS
-from kinetiq_blender.body.surface import Body, joined, skin
 from kinetiq_blender.motion.arrays import cross, dot, length, unit
 from kinetiq_blender.motion.kinematics import world_pose
+from kinetiq_blender.motion.surface import Body, joined, skin
 
 SKELETON, BODY = mannequin().skeleton, mannequin().body
 

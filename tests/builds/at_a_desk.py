@@ -29,7 +29,7 @@ def refusal(operator, **arguments):
 
 
 def adjustments(name):
-    return dict(engine("blender.bone_map").saved_map(bpy.data.objects[name]).adjustments)
+    return dict(engine("blender.rig.bone_map").saved_map(bpy.data.objects[name]).adjustments)
 
 
 def add_rig(name):
@@ -77,8 +77,8 @@ def second():
     assert bpy.context.scene.kinetiq_export.preset == "", "another preset took the place of the one that is gone"
     assert bpy.ops.kinetiq.generate(prompt="a person runs", seconds=1) == {"FINISHED"}
 
-    backend = engine("blender.backend").chosen_backend(bpy.context)
-    page = engine("protocol.link").wait(engine("blender.web_editor").server.hand_over(b"", "empty", backend))
+    backend = engine("blender.session.backend").chosen_backend(bpy.context)
+    page = engine("protocol.local_backend").wait(engine("blender.session.web_editor").server.hand_over(b"", "empty", backend))
     with urllib.request.urlopen(f"{page.partition('#')[0]}mmcp/capabilities") as answer:
         assert json.load(answer)["models"]
 

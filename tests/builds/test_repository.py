@@ -13,7 +13,7 @@ from support.servers import HeldSource, running
 from support.studios import write_bone_map, write_certificate, write_studio
 
 from kinetiq_blender.formats.registry import read_motion
-from kinetiq_blender.protocol.address import LOOPBACK
+from kinetiq_blender.protocol.url import LOOPBACK
 from packing.__main__ import build
 from packing.platforms import chosen_platforms
 

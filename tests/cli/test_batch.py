@@ -15,11 +15,11 @@ import pytest
 from kinetiq_backend.cli import main
 from support.files import stepping
 
-from kinetiq_blender.batch.workers import Here
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.registry import load_motion, read_motion
+from kinetiq_blender.jobs.pool import Here
 from kinetiq_blender.motion.kinematics import rest_clip, world_positions
 
 

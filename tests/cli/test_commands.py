@@ -14,7 +14,7 @@ from support.files import arm_document, stepping
 from support.servers import HeldSource, closed_address, running
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.registry import load_motion, read_motion
 from kinetiq_blender.motion import quat

@@ -11,15 +11,15 @@ from support.servers import HeldSource, running
 from support.soles import points
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.direct.constraints import GroundPath, JointTarget, KeyPoses
-from kinetiq_blender.direct.direction import Direction, Prompt
-from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.types import GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.pipeline.finish import finish
 from kinetiq_blender.rigs.roles import SIDES
 
 PATH = {"type": "root_path", "frames": [59], "positions_xz": [[0.5, 2]]}

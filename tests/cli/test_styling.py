@@ -13,7 +13,7 @@ from support.styles import write_style
 
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.registry import read_motion
-from kinetiq_blender.retarget.source import with_roles
+from kinetiq_blender.rigs.prepare import with_roles
 from kinetiq_blender.styles.styling import Styling
 
 QUICK = ["--seconds", "1", "--raw", "--steps", "2"]

@@ -10,8 +10,8 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.retarget.placement import place, placement
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.placement import place, placement
 
 SLOW = strides(3, cycle_s=1.2, speed=0.5, arms=0.2)
 QUICK = place(strides(3, cycle_s=0.9, speed=0.95, arms=0.6), (5, -3, 2.0))

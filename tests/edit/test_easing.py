@@ -3,9 +3,9 @@ from dataclasses import replace
 import numpy as np
 from support.strides import strides
 
-from kinetiq_blender.edit.easing import eased
-from kinetiq_blender.edit.likeness import accelerations, strain
+from kinetiq_blender.edit.acceleration_limit import eased
 from kinetiq_blender.edit.planting import with_contacts
+from kinetiq_blender.edit.pose_distance import accelerations, strain
 from kinetiq_blender.motion.kinematics import world_positions
 
 WALK = with_contacts(strides(2), None)

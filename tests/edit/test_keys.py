@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from kinetiq_blender.edit.keys import Track, reduce_keys
+from kinetiq_blender.edit.key_reduction import Track, reduce_keys
 
 TIMES = np.linspace(0, 4, 121)[:, None]
 TRACKS = [Track(np.sin(TIMES * (3, 5)), 0.5), Track(np.abs(TIMES - 1.5), 1.0), Track(0 * TIMES + 2, 1.0)]

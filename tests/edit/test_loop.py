@@ -11,8 +11,8 @@ from kinetiq_blender.edit.root_motion import in_place
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop, sample
-from kinetiq_blender.retarget.placement import placement
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.placement import placement
 
 # A slight veer, and arms that swing ever wider, so that no two frames are alike.
 UNEVEN = strides(turn_rate=0.08, arms=np.linspace(0.2, 0.7, 121))

@@ -7,17 +7,17 @@ import pytest
 from kinetiq_backend import fbx
 from support.editing import avatar_file, clip_in, file_of, skating
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.files import folder_in_memory
 from kinetiq_blender.formats.options import AS_FOUND
 from kinetiq_blender.formats.registry import Upload, load_motion, read_character
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.refine.pipeline import refine
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.refine.run import refine
 from kinetiq_blender.refine.settings import PASSES, RefineSettings
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
-from kinetiq_blender.retarget.source import with_roles
+from kinetiq_blender.rigs.prepare import with_roles
 
 SAME_M = 1e-4
 

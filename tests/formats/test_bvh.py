@@ -7,7 +7,7 @@ from scipy.spatial.transform import Rotation
 from support.files import stepping, turned
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.bvh.reader import read_character, read_motion
 from kinetiq_blender.formats.bvh.writer import write_motion

@@ -7,7 +7,7 @@ import pytest
 from scipy.spatial.transform import Rotation
 from support.files import AWKWARD_ARMS, arm_document, stepping, turned
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.fbx import writer as fbx_writer

@@ -5,11 +5,11 @@ import pytest
 from support.cast import CAST, SAMPLES, WITHOUT_SAMPLES, cast
 from support.validators import MILLIMETRE, farthest, flailing, gltf_errors, played_by_assimp, played_by_ufbx
 
-from kinetiq_blender.body.surface import skin
 from kinetiq_blender.formats.fbx.writer import write_motion
 from kinetiq_blender.formats.gltf.writer import animated_document
 from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.motion.surface import skin
 
 
 def both_kinds(folder, clip, character, name="Take"):

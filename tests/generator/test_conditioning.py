@@ -6,23 +6,23 @@ from itertools import pairwise
 import numpy as np
 import pytest
 import torch
-from kinetiq_backend.generator.conditioning import POSE, hint_in_world, hint_on_track
 from kinetiq_backend.generator.features import decode, encode, track_of
 from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.inpainting import POSE, hint_in_world, hint_on_track
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.sampler import Hints
 from kinetiq_backend.generator.skeleton import SKELETON
-from kinetiq_backend.generator.windows import LEAD_IN_FRAMES, plan_windows
+from kinetiq_backend.generator.windowing import LEAD_IN_FRAMES, plan_windows
 from kinetiq_backend.training.decoding import Decoder
 from support.directing import target_on
 from support.strides import strides
 
-from kinetiq_blender.direct.constraints import GroundPath, JointTarget, KeyPoses
-from kinetiq_blender.direct.misses import errors
+from kinetiq_blender.constraints.errors import errors
+from kinetiq_blender.constraints.types import GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.edit.loop import measure_loop
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
-from kinetiq_blender.retarget.placement import place
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.placement import place
 
 WALK = "a person walks forward"
 

@@ -4,11 +4,11 @@ from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
 
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.direct.direction import Direction, Prompt
-from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.constraints.request import Direction, Prompt
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.pipeline.finish import finish
 from kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
 
 

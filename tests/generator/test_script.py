@@ -2,11 +2,11 @@ import numpy as np
 import pytest
 from kinetiq_backend.generator.features import encode, track_of
 from kinetiq_backend.generator.generator import Generator
-from kinetiq_backend.generator.interpreter import Interpreter
-from kinetiq_backend.generator.phrasebook import WALK, Clause
+from kinetiq_backend.generator.prompt.classifier import Interpreter
+from kinetiq_backend.generator.prompt.text_encoder import TextEncoder
+from kinetiq_backend.generator.prompt.timing import scripted
+from kinetiq_backend.generator.prompt.vocabulary import WALK, Clause
 from kinetiq_backend.generator.request import Request, Segment
-from kinetiq_backend.generator.script import scripted
-from kinetiq_backend.generator.text import TextEncoder
 from kinetiq_backend.generator.weights import read_weights
 
 WALK_THEN_SIT = (Clause(WALK), Clause("sit_down"))

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from kinetiq_backend.generator import adapter
+from kinetiq_backend.generator import lora
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
@@ -14,7 +14,7 @@ from support.styles import CHANGED, write_style
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.retarget.placement import place
+from kinetiq_blender.rigs.placement import place
 from kinetiq_blender.styles.catalogue import Catalogue
 from kinetiq_blender.styles.header import fingerprint, read_header
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
@@ -46,11 +46,11 @@ def hand_heights(clip):
 
 
 def test_the_bundled_styles_fit_the_bundled_model_and_are_small():
-    catalogue = Catalogue([adapter.BUNDLED], fingerprint(BUNDLED))
+    catalogue = Catalogue([lora.BUNDLED], fingerprint(BUNDLED))
     assert not catalogue.unusable, "Run `make styles`"
     assert {"casual", "combat", "dance", "romance"} <= {header.name for header in catalogue.styles}
     assert catalogue.offers_gender
-    assert all(path.stat().st_size < 1e6 for path in adapter.BUNDLED.iterdir())
+    assert all(path.stat().st_size < 1e6 for path in lora.BUNDLED.iterdir())
 
 
 def test_weight_zero_is_the_base_model_exactly_even_after_a_style(generator):
@@ -68,9 +68,9 @@ def test_the_guard_comes_up_with_the_weight_and_the_walk_goes_on(generator):
 
 def test_a_mix_is_the_sum_of_its_styles():
     random = np.random.default_rng(0)
-    one, two = (adapter.Factors(random.normal(size=(4, 2)), random.normal(size=(2, 3))) for _ in range(2))
+    one, two = (lora.Factors(random.normal(size=(4, 2)), random.normal(size=(2, 3))) for _ in range(2))
     base = {"changed": np.ones((4, 3), np.float16), "kept": np.ones(2)}
-    mixed = adapter.merged(base, [({"changed": one}, 0.5), ({"changed": two}, 1.5)])
+    mixed = lora.merged(base, [({"changed": one}, 0.5), ({"changed": two}, 1.5)])
     np.testing.assert_allclose(mixed["changed"], 1 + 0.5 * one.up @ one.down + 1.5 * two.up @ two.down)
     assert (base["changed"] == 1).all() and mixed["kept"] is base["kept"]
 
@@ -110,8 +110,8 @@ def one_bit_flipped(path):
 
 
 def of_another_shape(path):
-    factors = adapter.Factors(np.ones((3, 2)), np.ones((2, 3)))
-    path.write_bytes(adapter.to_bytes({CHANGED: factors}, "mine", "", fingerprint(BUNDLED), {}))
+    factors = lora.Factors(np.ones((3, 2)), np.ones((2, 3)))
+    path.write_bytes(lora.to_bytes({CHANGED: factors}, "mine", "", fingerprint(BUNDLED), {}))
 
 
 def from_the_future(path):

@@ -6,7 +6,7 @@ import torch
 from kinetiq_backend.generator.denoiser import Denoiser
 from kinetiq_backend.generator.features import FEATURES, HINTS
 from kinetiq_backend.generator.generator import Generator
-from kinetiq_backend.generator.text import WORD_WIDTH, TextEncoder
+from kinetiq_backend.generator.prompt.text_encoder import WORD_WIDTH, TextEncoder
 from kinetiq_backend.generator.weights import BUNDLED, read_weights
 from kinetiq_backend.training.export import to_network
 from safetensors import safe_open

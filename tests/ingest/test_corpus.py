@@ -8,9 +8,9 @@ import numpy as np
 import pytest
 from kinetiq_backend.cli import main
 from kinetiq_backend.ingest import building, store
+from kinetiq_backend.ingest.audit_log import Trail, to_lines
 from kinetiq_backend.ingest.motions import read_motions
 from kinetiq_backend.ingest.provenance import provenance_of
-from kinetiq_backend.ingest.trail import Trail, to_lines
 from safetensors.numpy import save_file
 from support.corpora import contents, deliver, performance, rows_of
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_backend.ingest.captions import from_name
-from kinetiq_backend.ingest.cutting import LONGEST_FRAMES
 from kinetiq_backend.ingest.motions import read_motions
+from kinetiq_backend.ingest.segment import LONGEST_FRAMES
 from support.corpora import deliver, performance
 from support.files import stepping
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.gltf.animation import add_animation, channels_of
 from kinetiq_blender.formats.gltf.writer import character_for, rig_of
@@ -21,8 +21,8 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import resample, sample
 from kinetiq_blender.motion.skeleton import Skeleton
-from kinetiq_blender.retarget.placement import place
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.placement import place
 
 TOES = [SKELETON.roles["leftToes"], SKELETON.roles["rightToes"]]
 

@@ -1,8 +1,8 @@
 from pathlib import Path
 
 import pytest
-from kinetiq_backend.ingest.sheet import Sheet, Statement
-from kinetiq_backend.ingest.terms import Terms
+from kinetiq_backend.ingest.licence import Terms
+from kinetiq_backend.ingest.manifest import Sheet, Statement
 
 from kinetiq_blender.errors import KinetiqError
 

@@ -63,7 +63,7 @@ def test_kinetiq_and_an_extension_with_the_same_wheels_leave_each_other_alone(tm
     )
     try:
         assert sys.modules["bl_ext.user_default.neighbour"].tokenizers.__version__ == "0.1"
-        engine("solving").close()  # so that the backend starts anew
+        engine("session.processes").close()  # so that the backend starts anew
         assert bpy.ops.kinetiq.test_connection() == {"FINISHED"}
     finally:
         bpy.ops.extensions.package_uninstall(pkg_id="neighbour", **repository)
@@ -93,7 +93,7 @@ def test_an_ordinary_user_generates_from_a_read_only_folder(tmp_path):
 
 
 def test_a_server_elsewhere_is_chosen_only_while_blender_may_go_online():
-    backend, system = engine("backend"), bpy.context.preferences.system
+    backend, system = engine("session.backend"), bpy.context.preferences.system
     preferences = backend.preferences(bpy.context)
     preferences.backend, preferences.url = "REMOTE", "https://studio.invalid"
     try:

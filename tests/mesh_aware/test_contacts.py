@@ -9,17 +9,17 @@ from support.builds import CLAPPING, ROLES, SLIM, between_hands, broad, gap, ges
 from support.rigs import biped, figure, loose_feet, rooted, segmented, turned
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.fitting import fitted_mannequin
+from kinetiq_blender.body.mannequin.fitting import fitted_mannequin
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.mesh_aware import pipeline
+from kinetiq_blender.mesh_aware import run
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.refine.quality import assess
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
-from kinetiq_blender.retarget.placement import place
-from kinetiq_blender.retarget.together import Casting, retarget_together
+from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.retarget.group import Casting, retarget_together
 from kinetiq_blender.rigs.mapping import map_roles
+from kinetiq_blender.rigs.placement import place
 from kinetiq_blender.rigs.tree import regrown
 
 CLAP, MIDDLE = gesture(CLAPPING), 22
@@ -39,14 +39,14 @@ def test_a_clap_meets_on_a_broad_character(source_body):
 
 
 def test_skeleton_only_neither_prepares_nor_reports_the_surface(monkeypatch):
-    monkeypatch.setattr(pipeline, "prepare", lambda *_: pytest.fail("the surface was prepared"))
+    monkeypatch.setattr(run, "prepare", lambda *_: pytest.fail("the surface was prepared"))
     names = [each.name for each in on_broad(skeleton_only=True)[1].refinement.after.artefacts]
     assert "slide" in names and "penetration" not in names
 
 
 def test_skeleton_only_leaves_the_hands_apart_and_measuring_says_where():
     clip, _ = on_broad(skeleton_only=True)
-    (mark,) = assess(clip, broad().body, source=pipeline.Source(CLAP, SLIM.body))["lost_contacts"].marks
+    (mark,) = assess(clip, broad().body, source=run.Source(CLAP, SLIM.body))["lost_contacts"].marks
     assert set(mark.parts) == {"leftHand", "rightHand"} and mark.first < MIDDLE < mark.last
     assert abs(mark.size_cm - 100 * between_hands(clip, broad(), mark.frame)) < 1.5 < 8 < mark.size_cm
     assert abs(mark.position[0]) < 0.03 and mark.position[2] > 0.3

@@ -6,14 +6,14 @@ from support.soles import jittered
 
 from kinetiq_blender.body.prepared import prepare
 from kinetiq_blender.mesh_aware.descriptors import Performance, relations_of
-from kinetiq_blender.mesh_aware.puppet import Puppet, turns_of
-from kinetiq_blender.mesh_aware.rows import Ends, Pull, as_goal, measured
+from kinetiq_blender.mesh_aware.goals.rows import Ends, Pull, as_goal, measured
+from kinetiq_blender.mesh_aware.reduced_rig import Puppet, turns_of
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import dot, length, unit
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
-from kinetiq_blender.refine.figure import figure_for
-from kinetiq_blender.refine.quality import assess
-from kinetiq_blender.solve.whole_body.posture import Linkage, Posture
+from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.refine.limbs import figure_for
+from kinetiq_blender.solve.jacobians import Linkage, Posture
 
 
 def test_the_report_says_how_deep_when_and_where():

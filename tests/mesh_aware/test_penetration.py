@@ -8,14 +8,14 @@ from support.builds import IN_FRONT, IN_THE_BELLY, ROLES, SLIM, between_hands, d
 from support.directing import other_take, target_on, wanted_walk
 from support.soles import assert_planted, jerk
 
-from kinetiq_blender.direct.constraints import KeyPoses
-from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.constraints.types import KeyPoses
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.refine.pipeline import refine
-from kinetiq_blender.refine.quality import assess
+from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.refine.run import refine
 from kinetiq_blender.refine.settings import PenetrationSettings, RefineSettings
 
 ALONE = RefineSettings().only("penetration")

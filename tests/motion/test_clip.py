@@ -3,14 +3,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from kinetiq_blender.body.surface import Body, skin
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.filters import gaussian, runs
 from kinetiq_blender.motion.kinematics import clip_from_world, rest_clip, world_pose, world_positions
 from kinetiq_blender.motion.resample import crop, resample
+from kinetiq_blender.motion.signals import gaussian, runs
 from kinetiq_blender.motion.skeleton import Skeleton
+from kinetiq_blender.motion.surface import Body, skin
 
 ARM = Skeleton(
     ("base", "elbow", "tip", "loose"), (-1, 0, 1, -1), np.array([[0, 1, 0], [0, 1, 1], [0, 1, 2], [5, 0, 0]])

@@ -2,7 +2,7 @@ import pytest
 from support.studios import write_bone_map, write_certificate, write_studio
 from support.styles import write_style
 
-from kinetiq_blender.blender.studio import SETTINGS, ExportPreset, Studio
+from kinetiq_blender.blender.session.studio import SETTINGS, ExportPreset, Studio
 from kinetiq_blender.errors import KinetiqError
 from packing.studio_file import STYLES, read_studio
 

@@ -7,10 +7,10 @@ from support.platforms import roblox
 from support.platforms.motions import walk_on
 from support.strides import strides
 
+from kinetiq_blender.body.platforms import SKELETONS
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import PRESETS, ExportOptions, check_options, export, write_motion
 from kinetiq_blender.formats.registry import Upload, read_motion
-from kinetiq_blender.rigs.platforms import SKELETONS
 
 MARKS = {
     ".glb": b"glTF",

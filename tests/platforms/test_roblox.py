@@ -8,12 +8,12 @@ from support.platforms.motions import MM, flailing, still, times_of, walk_on
 from support.soles import sloppy
 from support.strides import strides
 
+from kinetiq_blender.body.platforms import platform
 from kinetiq_blender.formats.exporting import ExportOptions, export
 from kinetiq_blender.formats.registry import Upload, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, length
 from kinetiq_blender.motion.kinematics import world_pose
-from kinetiq_blender.rigs.platforms import platform
 
 either_rig = pytest.mark.parametrize("name", roblox.RIGS)
 

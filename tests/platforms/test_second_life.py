@@ -5,10 +5,10 @@ import pytest
 from support.platforms import second_life as viewer
 from support.platforms.motions import MM, errors, flailing, still, times_of, walk_on
 
+from kinetiq_blender.body.platforms import platform
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import ExportOptions, export
 from kinetiq_blender.motion import quat
-from kinetiq_blender.rigs.platforms import platform
 
 READERS = {".anim": viewer.read_anim, ".bvh": viewer.read_bvh}
 # At half a turn, three 16-bit values hold the pelvis only to 0.45 degrees, which moves the hips by this much.

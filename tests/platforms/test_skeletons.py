@@ -6,13 +6,13 @@ from support.platforms.motions import MM, still, walk_on
 from support.soles import assert_planted, on_ground, sloppy
 from support.strides import strides
 
+from kinetiq_blender.body.platforms import SKELETONS, platform, platform_character
 from kinetiq_blender.formats.exporting import ExportOptions, export
 from kinetiq_blender.formats.registry import Upload, load_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.rigs.mapping import guess_roles
-from kinetiq_blender.rigs.platforms import SKELETONS, platform, platform_character
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES
 
 BONES = {"sl-classic": 26, "sl-bento": 133, "unity": 52, "ue5": 89, "ue4": 68, "r15": 17, "r6": 7, "smpl": 24}

@@ -11,13 +11,13 @@ from support.platforms.motions import MM, errors, flailing, still, times_of, wal
 from support.strides import strides
 
 from kinetiq_blender.body.character import Character
+from kinetiq_blender.body.platforms import platform
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import ExportOptions, export
 from kinetiq_blender.formats.gltf.nodes import read_transforms
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import rest_clip
-from kinetiq_blender.rigs.platforms import platform
 
 AVATAR = platform("unity").bare
 ROLES = AVATAR.skeleton.roles

@@ -7,27 +7,27 @@ import numpy as np
 import pytest
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
-from kinetiq_backend.server.answers import answer
 from kinetiq_backend.server.app import build_app
 from kinetiq_backend.server.capabilities import capabilities
-from kinetiq_backend.server.orders import read_order
+from kinetiq_backend.server.generation import answer
+from kinetiq_backend.server.validation import read_order
 from support.directing import wanted_walk, worst_push
 from support.rigs import figure
 from support.servers import HeldSource, eventually, running
 from support.styles import write_style
 
-from kinetiq_blender.direct.constraints import GroundPath
-from kinetiq_blender.direct.direction import Direction, Prompt
-from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.types import GroundPath
 from kinetiq_blender.edit.loop import measure_loop
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.protocol.chain import Chain
+from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.protocol.chunking import Chain
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.protocol.response import read_response
-from kinetiq_blender.retarget.placement import placement
+from kinetiq_blender.rigs.placement import placement
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
 OLD, FAINT = Styling((("old", 1.0),)), Styling((("old", 0.02),))

@@ -11,9 +11,9 @@ from kinetiq_backend.server.serving import listen, url_of
 from support.servers import HeldSource, closed_address, eventually, running, swaying_clip, walking
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.address import LOOPBACK
 from kinetiq_blender.protocol.client import Client, Timeouts
 from kinetiq_blender.protocol.response import write_response
+from kinetiq_blender.protocol.url import LOOPBACK
 
 MOTION = write_response([swaying_clip(30)], "kinetiq")
 

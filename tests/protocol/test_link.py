@@ -13,9 +13,9 @@ from kinetiq_backend.server.app import build_app
 from support.servers import HeldSource, closed_address, eventually, running, swaying_clip, walking
 from support.styles import write_style
 
-from kinetiq_blender.direct.direction import Prompt
+from kinetiq_blender.constraints.request import Prompt
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.link import BACKEND_MODULE, RELAY_MODULE, Link, Local, Remote, wait
+from kinetiq_blender.protocol.local_backend import BACKEND_MODULE, RELAY_MODULE, Link, Local, Remote, wait
 from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
 from kinetiq_blender.styles.styling import Styling
 

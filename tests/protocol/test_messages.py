@@ -5,13 +5,13 @@ import numpy as np
 import pytest
 from support.servers import swaying_clip
 
+from kinetiq_blender.constraints import limits
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.gltf.document import from_json
 from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.protocol import limits
-from kinetiq_blender.protocol.address import check_token, check_url, is_local
 from kinetiq_blender.protocol.response import read_response, write_response
+from kinetiq_blender.protocol.url import check_token, check_url, is_local
 
 
 @pytest.mark.parametrize("prompt", ["", " \n\t", "\u200b\ufeff", "...", "42", "walk " * 201])

@@ -15,9 +15,9 @@ from support.servers import request_body, swaying_clip
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.protocol import transport
-from kinetiq_blender.protocol.address import CA_VARIABLE, LOOPBACK
 from kinetiq_blender.protocol.client import Client, Timeouts
 from kinetiq_blender.protocol.response import write_response
+from kinetiq_blender.protocol.url import CA_VARIABLE, LOOPBACK
 
 HANG_UP = b""
 

@@ -23,7 +23,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
 from kinetiq_blender.refine.ground import Ground
-from kinetiq_blender.refine.pipeline import refine
+from kinetiq_blender.refine.run import refine
 from kinetiq_blender.refine.settings import Footing, RefineSettings
 
 WALK = walk(seconds=3)

@@ -4,8 +4,8 @@ from support import rigs
 
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import Pose, clip_from_world, rest_clip, world_pose
-from kinetiq_blender.refine.figure import figure_for
-from kinetiq_blender.solve.limb import bones, reach
+from kinetiq_blender.refine.limbs import figure_for
+from kinetiq_blender.solve.two_bone_ik import bones, reach
 
 
 @pytest.fixture

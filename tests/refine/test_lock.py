@@ -25,16 +25,16 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.registry import read_character, read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length
-from kinetiq_blender.motion.filters import smoothstep
 from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose, world_positions
-from kinetiq_blender.refine.figure import figure_for
-from kinetiq_blender.refine.pipeline import plant_feet, refine
-from kinetiq_blender.refine.quality import detect_contacts
+from kinetiq_blender.motion.signals import smoothstep
+from kinetiq_blender.pipeline.quality import detect_contacts
+from kinetiq_blender.refine.limbs import figure_for
+from kinetiq_blender.refine.run import plant_feet, refine
 from kinetiq_blender.refine.settings import ContactSettings, RefineSettings
-from kinetiq_blender.retarget.placement import moved
-from kinetiq_blender.retarget.source import with_roles
 from kinetiq_blender.retarget.transfer import transfer
-from kinetiq_blender.solve.limb import reach
+from kinetiq_blender.rigs.placement import moved
+from kinetiq_blender.rigs.prepare import with_roles
+from kinetiq_blender.solve.two_bone_ik import reach
 
 LOCK = RefineSettings().only("lock")
 STANDING = rest_clip(MANNEQUIN.skeleton, frames=60)

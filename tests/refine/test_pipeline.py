@@ -11,10 +11,10 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import UP
 from kinetiq_blender.motion.kinematics import rest_clip
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.refine.pipeline import refine
-from kinetiq_blender.refine.quality import assess
+from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.pipeline.run import retarget
+from kinetiq_blender.refine.run import refine
 from kinetiq_blender.refine.settings import PASSES, LockSettings, RefineSettings, SmoothSettings
-from kinetiq_blender.retarget.pipeline import retarget
 
 CLEAN = walk(seconds=3)
 RAW = sloppy(CLEAN)

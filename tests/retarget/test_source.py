@@ -12,9 +12,9 @@ from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length, unit
 from kinetiq_blender.motion.kinematics import Pose, clip_from_world, rest_clip, world_pose, world_positions
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
-from kinetiq_blender.retarget.placement import placement
-from kinetiq_blender.retarget.source import prepare_source
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.rigs.placement import placement
+from kinetiq_blender.rigs.prepare import prepare_source
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
 
 FIGURE = fingerless(figure())

@@ -23,9 +23,9 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import UP, length, unit
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose, world_positions
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
-from kinetiq_blender.retarget.placement import placement
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.placement import placement
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
 from kinetiq_blender.rigs.stance import leg_length, rest_heading
 

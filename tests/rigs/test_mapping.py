@@ -8,10 +8,10 @@ from support.rigs import SHAPES, added, anonymous, at, bent, figure, fingerless,
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.registry import read_character, read_motion
 from kinetiq_blender.motion.skeleton import Skeleton
-from kinetiq_blender.retarget.source import with_roles
 from kinetiq_blender.rigs.by_name import arm_by_name, leg_by_name
 from kinetiq_blender.rigs.by_structure import limbs_by_structure
 from kinetiq_blender.rigs.mapping import map_roles
+from kinetiq_blender.rigs.prepare import with_roles
 from kinetiq_blender.rigs.roles import ARM, LEG, ROLES, SIDES, SPINE, sided
 
 # Clavicle, upper arm, forearm, hand, thigh, shin, foot and toes. The side is {S} Left, {s} left, {L} L or {l} l.

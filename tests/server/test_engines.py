@@ -20,13 +20,13 @@ from support.directing import target_on, wanted_walk
 from support.servers import running
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.direct.constraints import GroundPath, JointTarget, KeyPoses
-from kinetiq_blender.direct.finish import finish
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.constraints.types import GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import local_rotations, rest_clip, world_positions
+from kinetiq_blender.pipeline.finish import finish
 from kinetiq_blender.protocol.client import Client
 
 WALK = Request((Segment("a person walks", 60),), steps=3)

@@ -11,13 +11,13 @@ from kinetiq_backend.server.serving import listen
 from kinetiq_backend.server.settings import QueueSettings
 from support.servers import HeldSource, eventually, finished, request_body, submit, swaying_clip
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.skeleton import Skeleton
-from kinetiq_blender.protocol.address import LOOPBACK
 from kinetiq_blender.protocol.messages import skeleton_to_json
 from kinetiq_blender.protocol.response import read_response
+from kinetiq_blender.protocol.url import LOOPBACK
 
 
 @pytest.fixture

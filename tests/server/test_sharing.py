@@ -17,7 +17,7 @@ from kinetiq_backend.cli import main
 from kinetiq_backend.server import app as routes
 from kinetiq_backend.server.app import build_app
 from kinetiq_backend.server.capabilities import KINETIQ
-from kinetiq_backend.server.gate import check_origin
+from kinetiq_backend.server.middleware import check_origin
 from kinetiq_backend.server.settings import QueueSettings
 from prometheus_client.parser import text_string_to_metric_families
 from support.servers import HeldSource, eventually, finished, request_body, running, submit

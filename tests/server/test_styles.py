@@ -14,7 +14,7 @@ from support.styles import write_style
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.protocol.chain import Chain
+from kinetiq_blender.protocol.chunking import Chain
 from kinetiq_blender.protocol.messages import ORIGINAL, first_model, packed
 from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
 

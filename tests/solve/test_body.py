@@ -2,15 +2,15 @@ import numpy as np
 import pytest
 from support.strides import strides
 
-from kinetiq_blender.edit.rehung import Rehung
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
-from kinetiq_blender.refine.figure import figure_for
-from kinetiq_blender.solve.whole_body.goals import Bend, Place, Still, Turn, flexion_of
-from kinetiq_blender.solve.whole_body.posture import Freedom, Linkage, Posture
-from kinetiq_blender.solve.whole_body.solver import SolveSettings, solve
-from kinetiq_blender.solve.whole_body.spline import solve_banded
+from kinetiq_blender.refine.limbs import figure_for
+from kinetiq_blender.rigs.reparent import Rehung
+from kinetiq_blender.solve.bspline import solve_banded
+from kinetiq_blender.solve.gauss_newton import SolveSettings, solve
+from kinetiq_blender.solve.goals.joints import Bend, Place, Still, Turn, flexion_of
+from kinetiq_blender.solve.jacobians import Freedom, Linkage, Posture
 
 WALK = strides(seconds=3)
 CLIP = Rehung(WALK.skeleton).take(WALK)

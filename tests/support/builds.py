@@ -7,15 +7,15 @@ import numpy as np
 from scipy.spatial import ConvexHull, cKDTree
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.body.parts import LIMB_OF, PARTS, vertex_parts
-from kinetiq_blender.body.surface import Body, skin
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
-from kinetiq_blender.motion.filters import smoothstep
 from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose
-from kinetiq_blender.refine.figure import figure_for
-from kinetiq_blender.solve.limb import reach, turn
+from kinetiq_blender.motion.signals import smoothstep
+from kinetiq_blender.motion.surface import Body, skin
+from kinetiq_blender.refine.limbs import figure_for
+from kinetiq_blender.solve.two_bone_ik import reach, turn
 
 SLIM = mannequin()
 ROLES = SLIM.skeleton.roles

@@ -8,10 +8,10 @@ import pytest
 from kinetiq_backend import fbx
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.body.platforms import SKELETONS, platform_character
 from kinetiq_blender.formats import registry
 from kinetiq_blender.formats.gltf.reader import read_character
-from kinetiq_blender.rigs.platforms import SKELETONS, platform_character
 
 from .files import AWKWARD_ARMS, arm_document
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 from kinetiq_backend.generator.skeleton import SKELETON
-from kinetiq_backend.training.corpus import packed
+from kinetiq_backend.training.data.corpus import packed
 from support.files import stepping
 
 from kinetiq_blender.formats.exporting import write_motion

@@ -7,14 +7,14 @@ from kinetiq_backend.generator.request import Request
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from support.strides import strides
 
-from kinetiq_blender.direct.constraints import JointTarget
-from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.types import JointTarget
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.retarget.pipeline import RetargetSettings, retarget
-from kinetiq_blender.retarget.placement import placement
+from kinetiq_blender.pipeline.run import RetargetSettings, retarget
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.placement import placement
 
 
 def wanted_walk(skeleton, body=None, fps=30.0, start=(4.0, -3.0, 2.0), seconds=3.0):

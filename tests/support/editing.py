@@ -6,12 +6,12 @@ import numpy as np
 from support.strides import strides
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import export
 from kinetiq_blender.formats.registry import Upload, load_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import rest_clip, world_positions
-from kinetiq_blender.retarget.source import with_roles
+from kinetiq_blender.rigs.prepare import with_roles
 
 
 def skating(seconds=2.5, speed=0.7):

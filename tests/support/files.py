@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation
 from kinetiq_blender.formats.gltf.document import Document
 from kinetiq_blender.motion import quat

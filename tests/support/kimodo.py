@@ -9,8 +9,8 @@ from support.strides import strides
 from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.retarget.placement import place
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.placement import place
 
 SOMA30, SOMA77 = known_skeleton("soma30"), known_skeleton("soma77")
 POSE_FIELDS = {"frame_indices": (), "local_joints_rot": (30, 3), "root_positions": (3,)}

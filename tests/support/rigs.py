@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.rigs.roles import SIDES

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
-from kinetiq_blender.blender.curves import Curves
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 

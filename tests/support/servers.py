@@ -10,11 +10,11 @@ from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_backend.generator.weights import BUNDLED
 from kinetiq_backend.server.serving import listen, server_for, url_of
 
-from kinetiq_blender.direct.direction import Direction, Prompt
+from kinetiq_blender.constraints.request import Direction, Prompt
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.protocol.address import LOOPBACK
 from kinetiq_blender.protocol.messages import VERSION, skeleton_to_json
+from kinetiq_blender.protocol.url import LOOPBACK
 from kinetiq_blender.styles.catalogue import Catalogue
 from kinetiq_blender.styles.header import fingerprint
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 from support.strides import strides
 
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.body.surface import skin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
-from kinetiq_blender.motion.filters import gaussian
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
+from kinetiq_blender.motion.signals import gaussian
+from kinetiq_blender.motion.surface import skin
 from kinetiq_blender.retarget.transfer import transfer
 
 MANNEQUIN = mannequin()

@@ -5,11 +5,11 @@ from support.rigs import figure, fingerless
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length
-from kinetiq_blender.motion.filters import smoothstep
 from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose, world_positions
-from kinetiq_blender.retarget.placement import moved
+from kinetiq_blender.motion.signals import smoothstep
+from kinetiq_blender.rigs.placement import moved
 from kinetiq_blender.rigs.roles import LEG, SIDES, sided
-from kinetiq_blender.solve.limb import Limb, reach, turn
+from kinetiq_blender.solve.two_bone_ik import Limb, reach, turn
 
 STANCE_SHARE = 0.6
 CLEAN_SLIDE_CM_S = 2.0

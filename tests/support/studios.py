@@ -3,7 +3,7 @@
 import subprocess
 from dataclasses import replace
 
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.rigs.bone_map import BoneMap
 
 

@@ -1,7 +1,7 @@
 """Style files for tests: real ones in form, whose content is random."""
 
 import numpy as np
-from kinetiq_backend.generator.adapter import Factors, to_bytes
+from kinetiq_backend.generator.lora import Factors, to_bytes
 from kinetiq_backend.generator.weights import BUNDLED, read_weights
 
 from kinetiq_blender.styles.header import fingerprint

@@ -9,7 +9,7 @@ import sys
 
 import torch
 from kinetiq_backend.cli import main
-from kinetiq_backend.training.batches import Batches
+from kinetiq_backend.training.data.batches import Batches
 from kinetiq_backend.training.trainer import Trainer
 
 RANK = int(os.environ["RANK"])

@@ -5,15 +5,15 @@ import numpy as np
 import pytest
 from kinetiq_backend.generator.features import decode, encode
 from kinetiq_backend.generator.skeleton import SKELETON
-from kinetiq_backend.training.augment import mirror, variations
 from kinetiq_backend.training.captions.body import Body
 from kinetiq_backend.training.captions.describe import Clause, describe
 from kinetiq_backend.training.captions.events import find_events
 from kinetiq_backend.training.captions.labels import Label, all_phrases, label_of
 from kinetiq_backend.training.captions.wording import Writer, gerund, mirror_text, stem, wordings
-from kinetiq_backend.training.corpus import read_index
-from kinetiq_backend.training.recordings import Recording, read_recordings
-from kinetiq_backend.training.windows import windows_of
+from kinetiq_backend.training.data.augment import mirror, variations
+from kinetiq_backend.training.data.corpus import read_index
+from kinetiq_backend.training.data.recordings import Recording, read_recordings
+from kinetiq_backend.training.data.windows import windows_of
 from support.files import stepping
 
 from kinetiq_blender.edit.mirror import mirror as mirror_clip

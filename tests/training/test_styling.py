@@ -4,19 +4,19 @@ import numpy as np
 import pytest
 import torch
 from kinetiq_backend.cli import main
-from kinetiq_backend.generator.adapter import merged
 from kinetiq_backend.generator.denoiser import Denoiser
 from kinetiq_backend.generator.features import FEATURES, HINTS, encode, joint_positions
 from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.lora import merged
+from kinetiq_backend.generator.prompt.text_encoder import WORD_WIDTH
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
-from kinetiq_backend.generator.text import WORD_WIDTH
 from kinetiq_backend.generator.weights import read_weights
 from kinetiq_backend.training.export import to_network
-from kinetiq_backend.training.styling.low_rank import Adapted
-from kinetiq_backend.training.styling.manner import Wardrobe
-from kinetiq_backend.training.styling.run import StyleRun, train_style
-from kinetiq_backend.training.styling.shipped import shipped_styles, usable_entries
+from kinetiq_backend.training.lora.layers import Adapted
+from kinetiq_backend.training.lora.run import StyleRun, train_style
+from kinetiq_backend.training.lora.shipped import shipped_styles, usable_entries
+from kinetiq_backend.training.lora.style_augment import Wardrobe
 from support.corpora import write_corpus
 
 from kinetiq_blender.errors import KinetiqError

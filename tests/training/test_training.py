@@ -10,23 +10,23 @@ import torch
 from kinetiq_backend.cli import main
 from kinetiq_backend.generator.features import FEATURES, PATH, POSITIONS, ROOT
 from kinetiq_backend.generator.generator import Generator
-from kinetiq_backend.generator.interpreter import Interpreter
+from kinetiq_backend.generator.prompt.classifier import Interpreter
+from kinetiq_backend.generator.prompt.text_encoder import TextEncoder, padded
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
-from kinetiq_backend.generator.text import TextEncoder, padded
 from kinetiq_backend.generator.weights import read_weights, to_bytes
 from kinetiq_backend.ingest.provenance import provenance_of
 from kinetiq_backend.training.captions.labels import Label, label_of
-from kinetiq_backend.training.captions.phrasebook import phrasebook_of
-from kinetiq_backend.training.corpus import HELD_OUT_SUBJECT, Entry, read_clips, read_index, select
-from kinetiq_backend.training.dataset import Dataset
+from kinetiq_backend.training.captions.vocabulary import phrasebook_of
+from kinetiq_backend.training.data.corpus import HELD_OUT_SUBJECT, Entry, read_clips, read_index, select
+from kinetiq_backend.training.data.dataset import Dataset
+from kinetiq_backend.training.data.masks import draw_known
+from kinetiq_backend.training.data.posture import corrected
 from kinetiq_backend.training.export import to_weights
-from kinetiq_backend.training.hints import draw_known
-from kinetiq_backend.training.interpreting.fitting import take_over
-from kinetiq_backend.training.interpreting.network import InterpreterNetwork
-from kinetiq_backend.training.interpreting.teaching import interpreter_for
 from kinetiq_backend.training.network import Architecture, Network
-from kinetiq_backend.training.posture import corrected
+from kinetiq_backend.training.prompt_classifier.fitting import take_over
+from kinetiq_backend.training.prompt_classifier.network import InterpreterNetwork
+from kinetiq_backend.training.prompt_classifier.run import interpreter_for
 from kinetiq_backend.training.trainer import Plan, Recipe, Trainer
 from support.corpora import deliver, write_corpus
 from support.files import stepping

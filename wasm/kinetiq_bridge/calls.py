@@ -4,13 +4,13 @@ import json
 import traceback
 from collections.abc import Callable
 
+from kinetiq_blender.body.platforms import SKELETONS
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.fbx.reader import reader_with
 from kinetiq_blender.formats.options import UNITS, UP_AXES, AmbiguousError
 from kinetiq_blender.formats.reading import MAX_FILE_BYTES
 from kinetiq_blender.formats.registry import READERS, use_fbx_reader
 from kinetiq_blender.refine.settings import Footing
-from kinetiq_blender.rigs.platforms import SKELETONS
 
 from . import exports, fbx, generation, reports, settings, sources, views
 from .host import AbandonedError, Json

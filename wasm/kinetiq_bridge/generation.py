@@ -1,10 +1,10 @@
 """MMCP's messages. The page sends and fetches them."""
 
-from kinetiq_blender.body.mannequin import mannequin
-from kinetiq_blender.direct.direction import Direction, Prompt
-from kinetiq_blender.protocol import limits
-from kinetiq_blender.protocol.directions import request_for, staged_for
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.constraints import limits
+from kinetiq_blender.constraints.request import Direction, Prompt
 from kinetiq_blender.protocol.messages import first_model
+from kinetiq_blender.protocol.request import request_for, staged_for
 from kinetiq_blender.styles.spelling import describe
 from kinetiq_blender.styles.styling import MAX_WEIGHT, Styling
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Sequence
 
-from kinetiq_blender.edit.keys import Keys, Track, reduce_keys
+from kinetiq_blender.edit.key_reduction import Keys, Track, reduce_keys
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.refine.quality import Artefact, assess
+from kinetiq_blender.pipeline.quality import Artefact, assess
 from kinetiq_blender.rigs.stance import leg_length
 
 from . import host, steps

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.body.mannequin import mannequin
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.body.platforms import platform_character
 from kinetiq_blender.formats.options import ReadOptions, parse_unit
 from kinetiq_blender.formats.reading import NotAnimatedError, Reading, naming
 from kinetiq_blender.formats.registry import Upload, list_actions, load_motion, read_character
 from kinetiq_blender.protocol.response import read_response
-from kinetiq_blender.retarget.source import with_roles
 from kinetiq_blender.rigs.mapping import map_roles
-from kinetiq_blender.rigs.platforms import platform_character
+from kinetiq_blender.rigs.prepare import with_roles
 
 from . import host
 from .host import Json

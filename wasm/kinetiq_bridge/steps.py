@@ -9,9 +9,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from kinetiq_blender.body.character import Character
-from kinetiq_blender.direct.constraints import JointTarget
-from kinetiq_blender.direct.misses import find_misses
-from kinetiq_blender.direct.pinning import pin
+from kinetiq_blender.constraints.errors import find_misses
+from kinetiq_blender.constraints.pins import pin
+from kinetiq_blender.constraints.types import JointTarget
 from kinetiq_blender.edit.blend import BlendSettings, blend
 from kinetiq_blender.edit.loop import Loop, find_loop, make_loop, measure_loop
 from kinetiq_blender.edit.root_motion import in_place, root_motion
@@ -19,9 +19,9 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.refine.pipeline import RefineReport, refine
-from kinetiq_blender.retarget.pipeline import RetargetSettings, Transferred, fit_all, transferred
-from kinetiq_blender.retarget.source import has_calibration_frame
+from kinetiq_blender.pipeline.run import RetargetSettings, Transferred, fit_all, transferred
+from kinetiq_blender.refine.run import RefineReport, refine
+from kinetiq_blender.rigs.prepare import has_calibration_frame
 
 from . import host, sources
 from .host import Json

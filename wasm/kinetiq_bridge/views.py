@@ -5,11 +5,11 @@ import numpy as np
 from kinetiq_blender.formats.gltf.writer import rig_of
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.filters import runs
 from kinetiq_blender.motion.kinematics import Pose, world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.refine.quality import detect_contacts
-from kinetiq_blender.retarget.placement import ground_track
+from kinetiq_blender.motion.signals import runs
+from kinetiq_blender.pipeline.quality import detect_contacts
+from kinetiq_blender.rigs.placement import ground_track
 from kinetiq_blender.rigs.stance import rest_heading
 
 from . import sources, steps

@@ -5,7 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from kinetiq_blender.motion.arrays import Array, cross, length, unit
-from kinetiq_blender.motion.filters import gaussian, runs
+from kinetiq_blender.motion.signals import gaussian, runs
 from kinetiq_blender.rigs.roles import SIDES
 
 from ...generator.features import CONTACT_JOINTS, ROOT, ROTATIONS, joint_positions, track_of

@@ -7,9 +7,9 @@ from itertools import groupby
 import numpy as np
 
 from kinetiq_blender.motion.arrays import Array, length
-from kinetiq_blender.motion.filters import runs
+from kinetiq_blender.motion.signals import runs
 
-from ...generator.phrasebook import Clause
+from ...generator.prompt.vocabulary import Clause
 from .body import DIRECTIONS, Body
 from .events import Event
 

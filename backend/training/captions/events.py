@@ -8,7 +8,7 @@ import numpy as np
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
-from kinetiq_blender.motion.filters import gaussian, runs
+from kinetiq_blender.motion.signals import gaussian, runs
 from kinetiq_blender.rigs.roles import SIDES
 
 from .body import DIRECTIONS, LONGEST_FLIGHT_FRAMES, Body

@@ -9,7 +9,7 @@ from itertools import product
 
 from kinetiq_blender.rigs.roles import SIDES
 
-from ..corpus import Entry
+from ..data.corpus import Entry
 from .wording import DATA, gerund, mirror_text, plainest, stem, wordings
 
 # Signs that mean something in a wording, and so must not come in with a corpus's own text.

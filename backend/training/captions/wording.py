@@ -8,9 +8,9 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from ...generator.phrasebook import Clause
+from ...generator.prompt.vocabulary import Clause
 
-DATA = Path(__file__).resolve().parents[1] / "data"
+DATA = Path(__file__).resolve().parent
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _MIRRORED = {"left": "right", "clockwise": "counterclockwise"}
 _MIRRORED |= {right: left for left, right in _MIRRORED.items()} | {"anticlockwise": "clockwise"}

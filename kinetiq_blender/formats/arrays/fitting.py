@@ -11,8 +11,8 @@ import numpy as np
 from ...motion import quat
 from ...motion.arrays import FORWARD, UP, Array, cross, dot, length, unit
 from ...motion.clip import Clip
-from ...motion.filters import gaussian, smoothstep
 from ...motion.kinematics import local_rotations, world_positions
+from ...motion.signals import gaussian, smoothstep
 from ...motion.skeleton import Skeleton
 from ...rigs.roles import SIDES, mirrored
 

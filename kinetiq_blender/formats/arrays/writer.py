@@ -9,7 +9,7 @@ from ...motion.clip import Clip
 from ...motion.kinematics import world_positions
 from ...motion.resample import resample
 from ...motion.skeleton import Skeleton
-from ...retarget.pipeline import RetargetSettings, retarget
+from ...pipeline.run import RetargetSettings, retarget
 from ..conventions import in_other_space, to_y_up
 from .known import HUMANML3D_FPS, MODELS, known_skeleton
 

@@ -6,8 +6,8 @@ from itertools import count, groupby, takewhile
 
 import numpy as np
 
-from ...body.surface import Body, joined, vertex_normals
 from ...motion.arrays import Array
+from ...motion.surface import Body, joined, vertex_normals
 from ..gltf.document import Document, Json, fetch
 from ..gltf.meshes import Placed, distinct_influences, morph_weights, placed_primitives
 from ..gltf.nodes import node_name

@@ -7,8 +7,8 @@ from typing import NamedTuple
 import numpy as np
 
 from ...body.character import Look, Material
-from ...body.surface import Body, joined, vertex_normals
 from ...motion.arrays import UP, Array
+from ...motion.surface import Body, joined, vertex_normals
 from ..reading import first_unusable
 from .document import INDEX_BUFFER, VERTEX_BUFFER, Document, Json
 from .nodes import node_name

@@ -6,11 +6,11 @@ from xml.sax.saxutils import escape
 
 import numpy as np
 
+from ...body.platforms import Platform
 from ...motion import quat
 from ...motion.arrays import Array, length
 from ...motion.clip import Clip
 from ...motion.kinematics import world_positions
-from ...rigs.platforms import Platform
 from ..export_options import Exported, ExportOptions, check_text_size
 
 PRIORITIES = {"core": 1000, "idle": 0, "movement": 1, "action": 2, "action2": 3, "action3": 4, "action4": 5}

@@ -5,11 +5,11 @@ from dataclasses import replace
 import numpy as np
 
 from ...body.character import Character, bone_tails
+from ...body.platforms import Platform
 from ...motion import quat
 from ...motion.arrays import FORWARD
 from ...motion.clip import Clip
 from ...motion.kinematics import Pose, clip_from_world, world_pose
-from ...rigs.platforms import Platform
 from ...rigs.tree import regrown
 from ..bvh import writer as bvh_writer
 from ..export_options import Exported

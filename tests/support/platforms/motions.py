@@ -6,13 +6,13 @@ from functools import cache
 import numpy as np
 from support.strides import strides
 
+from kinetiq_blender.body.platforms import platform
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
-from kinetiq_blender.motion.filters import gaussian
 from kinetiq_blender.motion.kinematics import rest_clip, world_positions
-from kinetiq_blender.retarget.pipeline import RetargetSettings
-from kinetiq_blender.retarget.platforms import onto_platform
-from kinetiq_blender.rigs.platforms import platform
+from kinetiq_blender.motion.signals import gaussian
+from kinetiq_blender.pipeline.for_output import onto_platform
+from kinetiq_blender.pipeline.run import RetargetSettings
 
 MM = 1e-3
 

@@ -1,0 +1,91 @@
+"""Prompts as one vector a word, from the MiniLM sentence encoder."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+from tokenizers import Tokenizer
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion.arrays import Array
+
+from ..runtime import session_options
+
+REPOSITORY = "Xenova/all-MiniLM-L6-v2"
+MODEL_FILE = "model_quantized.onnx"
+TOKENIZER_FILE = "tokenizer.json"
+BUNDLED = Path(__file__).resolve().parents[2] / "weights" / "text_encoder"
+WORD_WIDTH = 384
+MAX_TOKENS = 512
+
+
+def encoder_files(folder: Path | None = None) -> tuple[Path, Path]:
+    """The encoder's model and tokenizer: from the folder named, else the bundled ones, else from Hugging Face."""
+    if folder is None and not BUNDLED.is_dir():
+        return _download(f"onnx/{MODEL_FILE}"), _download(TOKENIZER_FILE)
+    folder = folder or BUNDLED
+    model = next((path for path in (folder / MODEL_FILE, folder / "onnx" / MODEL_FILE) if path.is_file()), None)
+    if model is None or not (folder / TOKENIZER_FILE).is_file():
+        raise KinetiqError(
+            f"There is no text encoder in {folder}. Put {MODEL_FILE} and {TOKENIZER_FILE} of {REPOSITORY} there."
+        )
+    return model, folder / TOKENIZER_FILE
+
+
+def _download(name: str) -> Path:
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache  # absent from the zip, which needs no download
+
+    cached = try_to_load_from_cache(REPOSITORY, name)
+    try:
+        return Path(cached if isinstance(cached, str) else hf_hub_download(REPOSITORY, name))
+    except Exception as error:  # the hub's failures come from several HTTP libraries and share no base class
+        raise KinetiqError(
+            f"The text encoder {REPOSITORY} could not be downloaded from Hugging Face ({type(error).__name__}). Go "
+            f"online once, or name a folder that holds its {MODEL_FILE} and {TOKENIZER_FILE} with --text-encoder."
+        ) from error
+
+
+class TextEncoder:
+    def __init__(self, folder: Path | None = None, threads: int | None = None) -> None:
+        model, vocabulary = encoder_files(folder)
+        try:
+            tokenizer = Tokenizer.from_file(str(vocabulary))
+            self._session = onnxruntime.InferenceSession(model, session_options(threads), ["CPUExecutionProvider"])
+        except Exception as error:  # both libraries raise plain Exception subclasses of their own
+            raise KinetiqError(
+                f"The text encoder in {vocabulary.parent} is damaged. Delete it and install or download it again."
+            ) from error
+        tokenizer.padding = tokenizer.truncation = None
+        self._tokenizer = tokenizer.compile()
+
+    def encode(self, text: str) -> Array:
+        """(tokens, WORD_WIDTH). Texts go one at a time: in a batch, quantisation would let them alter each other."""
+        return self._run([self._ids(text)])[0]
+
+    def encode_for_training(self, texts: Sequence[str]) -> list[Array]:
+        """Twice as fast, in batches of one length. What they do to each other is less than training's own noise."""
+        ids, encoded = [self._ids(text) for text in texts], dict[int, Array]()
+        for size in set(map(len, ids)):
+            alike = [number for number, each in enumerate(ids) if len(each) == size]
+            encoded.update(zip(alike, self._run([ids[number] for number in alike]).astype(np.float16), strict=True))
+        return [encoded[number] for number in range(len(texts))]
+
+    def _ids(self, text: str) -> list[int]:
+        ids = self._tokenizer.encode(" ".join(text.split()).rstrip(".")).ids
+        if len(ids) > MAX_TOKENS:
+            raise KinetiqError("The prompt has too many words and signs. Describe the action in a sentence or two.")
+        return list(ids)
+
+    def _run(self, texts: list[list[int]]) -> Array:
+        ids = np.array(texts, np.int64)
+        feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
+        return self._session.run(["last_hidden_state"], feed)[0]
+
+
+def padded(texts: Sequence[Array]) -> tuple[Array, Array]:
+    """Encoded texts as one batch (texts, tokens, WORD_WIDTH), with flags for the tokens that are no padding."""
+    real = np.arange(max(map(len, texts))) < np.array([len(text) for text in texts])[:, None]
+    words = np.zeros((*real.shape, WORD_WIDTH), np.float32)
+    words[real] = np.concatenate(texts)
+    return words, real

@@ -1,0 +1,66 @@
+"""Taking a source's motion out of a corpus, for good."""
+
+import os
+from collections.abc import Sequence
+from pathlib import Path
+
+from kinetiq_blender.batch.finding import find_motion_files
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.reading import naming
+
+from .audit_log import Event
+from .load import digest_of
+from .store import Corpus, changing, is_ingested, read_corpus
+
+_MOST_LISTED = 10
+
+
+def withdraw(folder: Path, names: Sequence[str]) -> tuple[Corpus, list[Event]]:
+    """Each name is a source's, or else the path of an original file or folder. Returns the takes that were removed.
+
+    A take goes whichever copy of it was kept, so also when the source's own was skipped as a duplicate.
+    """
+    read_corpus(folder)  # or a new one would be begun
+    with changing(folder) as corpus:
+        trail, held = corpus.trail, corpus.trail.held
+        known = [*trail.takes.values(), *(event for event in trail.events if event["event"] == "skip")]
+        sources, files = _named(names, known)
+        named = [event for event in known if event["file"] in files or event["source"].casefold() in sources]
+        takes = {event.get("same_as") or event["take"] for event in named}
+        takes |= {event["take"] for event in known if event.get("same_as") in takes}
+        if takes - trail.withdrawn.keys() or sources - trail.withdrawn_sources or files - trail.withdrawn_files:
+            files |= {event["file"] for event in named if event["take"].endswith("-0")}
+            trail.add("withdraw", sources=sorted(sources), files=sorted(files), takes=sorted(takes))
+        gone = {row["id"] for row in corpus.rows if row["take"] in takes}
+        corpus.rows = [
+            row | {"partners": [partner for partner in row["partners"] if partner not in gone]}
+            for row in corpus.rows
+            if row["id"] not in gone
+        ]
+    return corpus, [event for take, event in held.items() if take in takes]
+
+
+def _named(names: Sequence[str], known: Sequence[Event]) -> tuple[set[str], set[str]]:
+    """The sources, in lower case, and the files' hashes."""
+    listed = {event["source"].casefold(): event["source"] for event in known}
+    sources, files = set(), set()
+    for name in names:
+        if (source := " ".join(name.split()).casefold()) in listed:
+            sources.add(source)
+        elif name and os.path.exists(name):  # noqa: PTH110 (it never raises)
+            digests = _digests(Path(name))
+            if digests.isdisjoint(event["file"] for event in known):
+                raise KinetiqError(f"The corpus was never given {name} as it is now. Name its source instead.")
+            files |= digests
+        else:
+            some = ", ".join(list(listed.values())[:_MOST_LISTED]) + ", ..." * (len(listed) > _MOST_LISTED)
+            raise KinetiqError(f"There is no source or file called '{name}'. Name an original file, or one of: {some}.")
+    return sources, files
+
+
+def _digests(path: Path) -> set[str]:
+    digests = set()
+    for file in find_motion_files(path, lambda each: not is_ingested(each))[0] if path.is_dir() else [path]:
+        with naming(file):
+            digests |= {digest_of(file)} if file == path or not file.is_file() or file.stat().st_size else set()
+    return digests

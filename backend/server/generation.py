@@ -1,0 +1,65 @@
+"""From an order to the glTF document that answers it."""
+
+import json
+from collections.abc import Callable
+from typing import Protocol
+
+from kinetiq_blender.constraints.errors import Miss
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.protocol.messages import Json
+from kinetiq_blender.protocol.response import EXTENSION, MISSED, write_response
+from kinetiq_blender.styles.catalogue import Catalogue
+
+from ..generator.request import Request
+from .errors import refused_as
+from .validation import Order
+
+SAMPLING_SHARE = 0.95  # of a job's progress
+
+
+class MotionSource(Protocol):
+    def styles(self) -> Catalogue: ...
+
+    def advice(self, request: Request) -> list[str]: ...
+
+    def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]: ...
+
+
+def answer(source: MotionSource, order: Order, on_progress: Callable[[float], None]) -> bytes:
+    with refused_as("invalid_request"):
+        takes = source.generate(order.request, lambda share: on_progress(SAMPLING_SHARE * share))
+        clips, notes = list[Clip](), list(order.notes)
+        notes += [
+            {"code": "unfamiliar_prompt", "severity": "warning", "message": text}
+            for text in source.advice(order.request)
+        ]
+        for number, take in enumerate(takes):
+            on_progress(SAMPLING_SHARE + (1 - SAMPLING_SHARE) * number / len(takes))
+            clip, misses = _as_ordered(take, order)
+            clips.append(clip)
+            notes += [_note(miss, number) for miss in misses]
+    document, skeleton = write_response(clips, order.model.id), order.direction.skeleton
+    extension = document["extensions"][EXTENSION]
+    if skeleton is not (own := order.model.skeleton):
+        shared = (role for role in own.roles if role in skeleton.roles)
+        extension["canonical_to_request"] = {
+            own.names[own.roles[role]]: skeleton.names[skeleton.roles[role]] for role in shared
+        }
+    if notes:
+        extension["notes"] = notes
+    return json.dumps(document).encode()
+
+
+def _as_ordered(take: Clip, order: Order) -> tuple[Clip, tuple[Miss, ...]]:
+    direction = order.direction
+    is_plain = direction.skeleton is order.model.skeleton and direction.fps == take.fps
+    if is_plain and not (order.refine or direction.loop or direction.constraints or direction.original):
+        return take, ()
+    clip, report = finish(direction, take, raw=not order.refine, may_shorten=False)
+    return clip, report.misses
+
+
+def _note(miss: Miss, sample: int) -> Json:
+    figures = {"sample": sample, "frame": miss.frame, "distance_m": miss.distance_m, "angle_rad": miss.angle_rad}
+    return {"code": MISSED, "severity": "warning", "message": miss.describe()} | figures

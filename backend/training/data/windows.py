@@ -1,0 +1,169 @@
+"""Choosing the windows of a recording that are worth training on, and what can be said of each."""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from random import Random
+
+import numpy as np
+
+from kinetiq_blender.motion.arrays import Array
+
+from ...generator.prompt.vocabulary import Clause
+from ..captions.body import Body
+from ..captions.describe import describe
+from ..captions.events import Event, find_events
+from ..captions.labels import Label
+from ..captions.wording import wordings
+from .recordings import Recording
+
+MIN_FRAMES = 30
+FRAMES_PER_CANDIDATE = 14
+CANDIDATES_PER_RECORDING = 8
+CANDIDATES_PER_EVENT = 5
+# A label is taken to mean the livelier part of its clip, not the standing about before and after.
+LIVELY_SHARE = 0.55
+SINGLE_ACTION_FRAMES = 240
+# An event in a clip that is about something else, such as a jump within a dance, is a poor example of itself.
+OFF_TOPIC_WEIGHT = 0.06
+# A window counts in full once this share of it is spent doing something.
+ACTIVE_SHARE = 0.7
+# The kinds that keep the promise of a cue, by the start of their names.
+_KEPT_BY = {
+    "walk_forward": ("walk", "crouch_walk", "run"),
+    "run_forward": ("run",),
+    "crawl_forward": ("crawl",),
+    "jump_up": ("jump", "leap", "hop", "backflip", "flip"),
+    "kick": ("kick", "jump_kick"),
+    "backflip": ("backflip", "flip", "roll"),
+    "stand_up": ("stand_up", "get_up", "rise"),
+    "lie_down": ("lie_",),
+    "sit_down": ("sit_down", "sit_on_floor"),
+    "squat": ("squat", "crouch"),
+    "pick_up": ("pick_up", "bend", "crouch_down"),
+}
+_TOPICS = {
+    "jump": "jump hop leap jack",
+    "leap": "jump hop leap",
+    "hop": "hop",
+    "sit": "sit",
+    "roll": "roll",
+    "flip": "flip spring",
+    "handstand": "stand",
+    "stand_up": "sit chair table",
+    "kneel": "kneel",
+    "lie": "lie lay",
+    "get_up": "lay lie get",
+    "lying": "lie lay sleep",
+    "crouch": "crouch squat duck",
+    "rise": "crouch squat",
+    "squat": "squat",
+    "standing": "idle wait",
+    "stop": "stop",
+    "bend": "bend stretch",
+    "raise": "stretch reach cheer signal balance",
+    "reach": "reach point present",
+    "point": "reach point present direction",
+    "spread": "stretch signal",
+}
+_FOUND_BY_LABEL = ("kick", "punch", "throw", "wave", "pick_up", "cartwheel", "backflip", "duck", "fall", "crawl")
+
+
+@dataclass(frozen=True)
+class Window:
+    """`clauses` come from the kinematics, and `label` holds what of the recording's label fits. Either may be empty."""
+
+    start: int
+    frames: int
+    clauses: tuple[Clause, ...]
+    clause_weight: float
+    label: Label
+
+
+def windows_of(recording: Recording, longest: int, random: Random) -> list[Window]:
+    body = Body(recording.features, recording.keywords)
+    events = find_events(body)
+    in_clip = _kinds(body, events, 0, len(body.speed))
+    lively = LIVELY_SHARE * np.percentile(body.energy, 70)
+    active = np.char.find(body.activity, " ") >= 0
+    for event in events:
+        active[event.start : event.stop] = True
+    windows = []
+    for start, stop in _candidates(len(body.speed), events, longest, random):
+        clauses = () if body.on_a_prop[start:stop].mean() > 0.1 else describe(body, events, start, stop)
+        label = _fitting(recording.label, in_clip, _kinds(body, events, start, stop))
+        if not _holds_the_action(body.energy > lively, start, stop):
+            label = replace(label, says=(), names=())
+        weight = _clause_weight(body, recording.label, clauses)
+        if any(active[start:stop]):  # whoever asks for a wave wants more waving than waiting
+            weight *= min(1.0, active[start:stop].mean() / ACTIVE_SHARE)
+        windows.append(Window(start, stop - start, clauses, weight, label))
+    return windows
+
+
+def _holds_the_action(lively: Array, start: int, stop: int) -> bool:
+    """A short clip shows its action once, so most of it must be inside. A long one shows it over and over."""
+    if len(lively) < SINGLE_ACTION_FRAMES:
+        return bool(lively[start:stop].sum() >= min(0.7 * lively.sum(), 90))
+    return bool(lively[start:stop].mean() > 0.45)
+
+
+def _candidates(frames: int, events: Sequence[Event], longest: int, random: Random) -> Iterator[tuple[int, int]]:
+    if frames < MIN_FRAMES:
+        return
+
+    def length(least: int) -> int:
+        return min(frames, longest, random.randint(min(least, longest), longest + longest // 8))
+
+    for _ in range(CANDIDATES_PER_RECORDING + frames // FRAMES_PER_CANDIDATE):
+        size = length(MIN_FRAMES if random.random() < 0.3 else 2 * MIN_FRAMES)
+        start = random.randint(0, frames - size)
+        yield start, start + size
+    for event in [*events] * CANDIDATES_PER_EVENT:
+        size = min(length(max(MIN_FRAMES, event.stop - event.start)) for _ in range(2))
+        slack = max(0, size - (event.stop - event.start))
+        start = min(max(event.start - round(slack * random.triangular(0, 1, 0.3)), 0), frames - size)
+        yield start, start + size
+
+
+def _kinds(body: Body, events: Sequence[Event], start: int, stop: int) -> frozenset[str]:
+    whole = {event.kind for event in events if start <= event.start + 8 and event.stop - 8 <= stop}
+    long = {event.kind for event in events if min(stop, event.stop) - max(start, event.start) > 60}
+    activities, frames = np.unique(body.activity[start:stop], return_counts=True)
+    return frozenset(whole | long | {str(name) for name in activities[frames >= min(30, (stop - start) / 2)]})
+
+
+@cache
+def _promises(text: str) -> list[tuple[str, ...]]:
+    cued = (kind for kind, entry in wordings()["kinds"].items() if "cue" in entry and re.search(entry["cue"], text))
+    return [_KEPT_BY.get(kind, (kind,)) for kind in cued]
+
+
+@cache
+def _fitting(label: Label, in_clip: frozenset[str], in_window: frozenset[str]) -> Label:
+    """The wordings whose promises the window keeps. What was found nowhere in the clip cannot be checked."""
+
+    def fits(text: str) -> bool:
+        found = [kinds for kinds in _promises(text) if any(kind.startswith(kinds) for kind in in_clip)]
+        return all(any(kind.startswith(kinds) for kind in in_window) for kinds in found)
+
+    # The first wording is the plainest: a window that fails it does not show its synonyms either.
+    if label.says and not label.mixed and not fits(label.says[0]):
+        return replace(label, says=(), names=())
+    return replace(label, says=tuple(filter(fits, label.says)), names=tuple(filter(fits, label.names)))
+
+
+def on_topic(body: Body, kind: str) -> bool:
+    """Whether the clip was recorded to show this kind of thing."""
+    topics = [words for start, words in _TOPICS.items() if kind.startswith(start)]
+    return kind.startswith(_FOUND_BY_LABEL) or body.labelled(*" ".join(topics).split())
+
+
+def _clause_weight(body: Body, label: Label, clauses: Sequence[Clause]) -> float:
+    if label.plain or label.manners:
+        return 1.0
+    others = [clause.kind for clause in clauses if not clause.kind.startswith(("walk", "run"))]
+    if not others:
+        return 0.0
+    return 1.0 if any(on_topic(body, kind) for kind in others) else OFF_TOPIC_WEIGHT

@@ -1,0 +1,1 @@
+"""Reading, baking and editing actions."""

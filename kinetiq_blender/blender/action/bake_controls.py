@@ -1,0 +1,244 @@
+"""The channels that make a rig play a clip, found with Blender's own evaluation where the rig has constraints."""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
+from functools import cache
+
+import bpy
+import numpy as np
+
+from ...jobs.steps import Steps
+from ...motion.arrays import Array, length
+from ..rig.bones import Basis, basis_for
+from ..rig.controls import Follow, control_moves, limb_of
+from ..rig.read import Rig
+from ..scene import temp_data
+from ..scene.temp_scene import Stage, open_stage
+from ..scene.transforms import apply, invert
+from .channels import bone_channels
+from .chunks import in_parts
+from .fcurves import Curves
+from .unkeyed import restore_unkeyed
+
+MAX_ROUNDS = 6
+_USUAL_ROUNDS = 2
+"""After this many, a few frames are played first to see whether another is needed."""
+SPOT_CHECK = slice(None, None, 7)
+_SETTLED, _NEARLY_SETTLED = 2e-4, 0.01
+_SQUASH_RANGE = (0.8, 1.2)
+_ASTRAY = 0.03
+"""A joint further from its place than this share of the character's height is not following."""
+
+
+def carried(rig: Rig, moves: Array) -> Steps[Array]:
+    """The joints' moves (frames, joints, 4, 4) as those of the controls."""
+    heads, result = rig.bones.heads, np.empty((len(moves), len(rig.controls), 4, 4))
+    for column, control in enumerate(rig.controls):
+        result[:, column] = control_moves(control, rig.skeleton, heads[rig.joints], heads[control.bone], moves)
+        yield None
+    return result
+
+
+def rest_targets(rig: Rig, moves: Array) -> Steps[Array]:
+    """The controls' matrices (frames, controls, 4, 4) when the joints have made these moves from rest."""
+    controls, rest = (yield from carried(rig, moves)), rig.bones.rest[control_bones(rig)]
+    return (yield from in_parts(len(moves), len(rest), lambda part: controls[part] @ rest))
+
+
+def control_bones(rig: Rig) -> Array:
+    return np.array([control.bone for control in rig.controls])
+
+
+def solve(
+    rig: Rig, targets: Array, poses: Array, play: Callable[[Basis, slice], Steps[Array]], scales: Array | None = None
+) -> Steps[tuple[Basis, Array | None]]:
+    """The channels that bring the controls to `targets` (frames, controls, 4, 4), and what they give, if played.
+
+    `poses` (frames or 1, bones, 4, 4) is a pose that the rig takes when its controls have these `scales`, and `play`
+    gives the poses for some channels. A control's parent may be moved by constraints on other controls, so each round
+    settles another layer. The poses returned are those of the frames SPOT_CHECK.
+    """
+    targets = _with_hips_free(rig, targets)
+    basis = yield from basis_against(rig, targets, poses)
+    basis = basis if scales is None else replace(basis, scales=scales)
+    if not rig.bones.constrained.any():
+        return basis, None
+    for done in range(1, MAX_ROUNDS + 1):
+        before, poses = basis, (yield from play(basis, slice(None)))
+        basis = yield from basis_against(rig, targets, poses)
+        changes = _changes(rig, before, basis)
+        basis = replace(basis, scales=before.scales * _unsquashing(rig, targets, poses, changes))
+        poses = poses[SPOT_CHECK]
+        if changes.max() < _SETTLED:
+            break
+        if done >= _USUAL_ROUNDS:
+            poses = yield from play(basis, SPOT_CHECK)
+            checked = yield from basis_against(rig, targets[SPOT_CHECK], poses)
+            if _changes(rig, basis, checked, SPOT_CHECK).max() < _SETTLED:
+                break
+    return basis, poses
+
+
+def _changes(rig: Rig, before: Basis, after: Basis, frames: slice = slice(None)) -> Array:
+    """(frames, controls): the change of its quaternion, or of its location as a share of the height, if larger."""
+    old = before.rotations[frames]
+    turned = np.minimum(length(after.rotations - old), length(after.rotations + old))
+    return np.maximum(turned, length(after.locations - before.locations[frames]) * rig.share_of_height)
+
+
+def basis_against(rig: Rig, targets: Array, poses: Array) -> Steps[Basis]:
+    poses = np.broadcast_to(poses, (len(targets), *poses.shape[1:]))
+    return in_parts(len(targets), len(rig.controls), lambda part: _basis_against(rig, targets[part], poses[part]))
+
+
+def _basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
+    """Each control's parent is taken to move with the nearest control above it, from where `poses` has the two."""
+    chosen = control_bones(rig)
+    parents = rig.bones.parents[chosen]
+    anchors = np.where(parents >= 0, rig.bones.nearest(chosen)[parents], -1)
+    # IK controls hang from bones that follow the root by a constraint, so guessing that saves a round.
+    is_root = chosen == rig.joints[0]
+    if is_root.any():
+        anchors[(anchors < 0) & (parents >= 0) & rig.bones.constrained[parents]] = is_root.argmax()
+    parent_poses = targets[:, anchors]
+    loose, between = anchors < 0, (anchors >= 0) & (chosen[anchors] != parents)
+    parent_poses[:, loose] = poses[:, parents[loose]]
+    parent_poses[:, between] = (
+        parent_poses[:, between] @ invert(poses[:, chosen[anchors[between]]]) @ poses[:, parents[between]]
+    )
+    basis = basis_for(rig.bones, chosen, targets, parent_poses)
+    return replace(basis, scales=basis.scales * np.where(is_root, rig.root_scale, 1.0))
+
+
+def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
+    """A warning if constraints keep the body from where `moves` would put it."""
+    if poses is None:
+        return []
+    joints = np.array(sorted(rig.skeleton.roles.values()))
+    bones = rig.joints[joints]
+    gaps = length(apply(moves[SPOT_CHECK, joints], rig.bones.heads[bones]) - poses[..., :3, 3][:, bones]).max(axis=0)
+    gaps = gaps * length(rig.upright[:3, 0])
+    is_astray = gaps > _ASTRAY * rig.height
+    if not is_astray.any():
+        return []
+    first = is_astray.argmax()
+    return [
+        f"Constraints or drivers hold bone '{rig.bones.names[bones[first]]}' up to {100 * gaps[first]:.0f} cm from "
+        "the motion. Turn them off, or point its role at the rig's controls in the Bone Map panel."
+    ]
+
+
+def _unsquashing(rig: Rig, targets: Array, poses: Array, changes: Array) -> Array:
+    """A stretchy IK chain shortens as it bends. Like Rigify's own snapping, make up for that on its first control."""
+    factors = np.ones(changes.shape)
+    for column, control in enumerate(rig.controls):
+        if control.follow is Follow.BEND and (limb := limb_of(rig.skeleton, control.joint)):
+            squash = length(poses[:, control.bone, :3, 1]) / length(targets[:, column, :3, 1])
+            goal_moved = changes[:, [other.joint == limb[-1] for other in rig.controls]].max(axis=1, initial=0)
+            factors[:, column] = np.where(goal_moved < _NEARLY_SETTLED, 1 / np.clip(squash, *_SQUASH_RANGE), 1.0)
+    return factors
+
+
+def _with_hips_free(rig: Rig, targets: Array) -> Array:
+    """Hips that are connected to their parent cannot be moved, so the parent carries them."""
+    bones, column = rig.bones, {control.bone: column for column, control in enumerate(rig.controls)}
+    bone = rig.joints[rig.skeleton.roles["hips"]]
+    targets = targets.copy()
+    while bones.connected[bone] and bone in column and (parent := bones.parents[bone]) in column:
+        reached = apply(targets[:, column[parent]] @ invert(bones.rest[parent]), bones.heads[bone])
+        targets[:, column[parent], :3, 3] += targets[:, column[bone], :3, 3] - reached
+        bone = parent
+    return targets
+
+
+_ON_A_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
+
+
+@contextmanager
+def rehearsal(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    rig: Rig,
+    frames: Array,
+    write: Callable[[Basis], Steps[Curves]] | None = None,
+) -> Iterator[Callable[[Basis, slice], Steps[Array]]]:
+    """A function that gives the poses for some channels on some of the frames. Nothing is left behind.
+
+    They are right for the controls, the bones that play roles, and all that those depend on. `write` puts the
+    channels among an action's other curves; without it, the rig's other bones are at rest.
+    """
+    with ExitStack() as stack:
+
+        @cache
+        def cast() -> tuple[Stage, bpy.types.Object]:
+            rig.check_names(armature)
+            stage = stack.enter_context(open_stage(context.scene))
+            copy = stage.add(armature)
+            _drop_idle_constraints(copy, rig)
+            if armature.data.animation_data:  # as on Rigify, whose bendy bones move no joint, and can be straight
+                copy.data.bones.foreach_set("bbone_segments", [1] * len(rig.bones))
+            return stage, copy
+
+        def play(basis: Basis, which: slice) -> Steps[Array]:
+            stage, copy = cast()
+            yield None
+            curves = yield from write(basis) if write else _moving_curves(copy, rig, basis, frames)
+            temp_data.hold(curves.action)
+            try:
+                yield from stage.give(copy, curves)
+                return (yield from stage.playing(copy, frames[which], "Placing the controls")).poses
+            finally:
+                temp_data.discard(curves.action)
+
+        yield play
+
+
+def _moving_curves(copy: bpy.types.Object, rig: Rig, basis: Basis, frames: Array) -> Steps[Curves]:
+    """Four in five of the channels are still, and are set on the copy at far less than the cost of a curve."""
+    restore_unkeyed(copy)
+    moving = []
+    for channel in bone_channels(rig.bones, basis, rig.held, frames):
+        if len(channel.frames) > 1:
+            moving.append(channel)
+        else:
+            setattr(copy.pose.bones[channel.group], channel.path.rpartition(".")[2], channel.values[0])
+        yield None
+    curves = Curves.new(".Kinetiq Rehearsal", copy)
+    with temp_data.draft(curves.action):
+        yield from curves.add(moving)
+    copy.animation_data.use_tweak_mode = False
+    curves.assign_to(copy.animation_data)
+    return curves
+
+
+def _drop_idle_constraints(copy: bpy.types.Object, rig: Rig) -> None:
+    """A face rig has more constraints than the body."""
+    bones = copy.pose.bones
+    needed = {rig.skeleton.names[joint] for joint in rig.skeleton.roles.values()}
+    needed |= {rig.bones.names[control.bone] for control in rig.controls}
+    # An IK constraint moves the bones above its own.
+    needed |= {bone.name for bone in bones if any(each.type in {"IK", "SPLINE_IK"} for each in bone.constraints)}
+    for driver in copy.animation_data_create().drivers:
+        needed |= {target.bone_target for variable in driver.driver.variables for target in variable.targets}
+    pending = list(needed)
+    while pending:
+        if bone := bones.get(pending.pop()):
+            found = {bone.parent.name} if bone.parent else set()
+            for constraint in bone.constraints:
+                for holder in (constraint, *getattr(constraint, "targets", ())):
+                    found |= {getattr(holder, name, "") for name in ("subtarget", "pole_subtarget", "space_subtarget")}
+            pending += found - needed
+            needed |= found
+    for bone in bones:
+        bone.custom_shape = None
+        if bone.name not in needed:
+            for constraint in list(bone.constraints):
+                bone.constraints.remove(constraint)
+    drivers = copy.animation_data.drivers
+    for driver in list(drivers):
+        if (match := _ON_A_BONE.match(driver.data_path)) and (
+            bpy.utils.unescape_identifier(match[1]) not in needed or match[2].startswith("bbone_")
+        ):
+            drivers.remove(driver)

@@ -1,0 +1,76 @@
+"""Bone transforms as the values of Blender's properties, in each bone's own rotation mode, with no jumps."""
+
+from collections.abc import Iterator
+
+import bpy
+import numpy as np
+
+from ...motion import quat
+from ...motion.arrays import Array, dot, length
+from ..rig.bones import Basis, Bones
+from .fcurves import Channel
+
+STILL = 1e-6
+"""A property that varies by less than this is given a single key."""
+_ROTATION_PROPERTIES = {"QUATERNION": "rotation_quaternion", "AXIS_ANGLE": "rotation_axis_angle"}
+_BONE_AXIS = (0.0, 1.0, 0.0)
+
+
+def bone_path(name: str) -> str:
+    return f'pose.bones["{bpy.utils.escape_identifier(name)}"]'
+
+
+def rotation_property(mode: str) -> str:
+    return _ROTATION_PROPERTIES.get(mode, "rotation_euler")
+
+
+def rotation_values(rotations: Array, mode: str) -> Array:
+    """Quaternions (frames, bones, 4) as continuous values of the property that a rotation mode reads."""
+    rotations = quat.unroll(rotations)
+    rotations = rotations * np.where(rotations[0, :, 3:] < 0, -1.0, 1.0)
+    if mode == "QUATERNION":
+        return np.roll(rotations, 1, axis=-1)
+    return _axis_angles(rotations) if mode == "AXIS_ANGLE" else _eulers(rotations, mode)
+
+
+def bone_channels(bones: Bones, basis: Basis, held: Array, frames: Array) -> Iterator[Channel]:
+    """Every transform property of the basis's bones, and of the `held` bones at rest.
+
+    Keying all of it is what keeps a leftover pose, or an NLA track underneath, from showing through.
+    """
+    resting = np.setdiff1d(held, basis.bones)
+    at_rest = Basis(resting, quat.identity(1, len(resting)), np.zeros((1, len(resting), 3)), np.ones((1, len(resting))))
+    for part in (basis, at_rest):
+        modes = np.array(bones.rotation_modes)[part.bones]
+        turns: dict[int, Array] = {}
+        for mode in set(modes):
+            columns = np.flatnonzero(modes == mode)
+            turns.update(zip(columns, rotation_values(part.rotations[:, columns], mode).swapaxes(0, 1), strict=True))
+        # Rounding leaves a trace of location on every bone, and it grows with the size of the armature.
+        still_location = STILL * max(1.0, 10 * np.abs(bones.heads).max())
+        for column, bone in enumerate(part.bones):
+            name, path = bones.names[bone], bone_path(bones.names[bone])
+            locations = part.locations[:, column]
+            locations = locations if np.abs(locations).max() > still_location else np.zeros((1, 3))
+            yield _channel(f"{path}.location", name, frames, locations)
+            yield _channel(f"{path}.{rotation_property(modes[column])}", name, frames, turns[column])
+            yield _channel(f"{path}.scale", name, frames, np.repeat(part.scales[:, column, None], 3, axis=1))
+
+
+def _channel(path: str, group: str, frames: Array, values: Array) -> Channel:
+    keys = len(values) if len(values) > 1 and np.abs(values - values[0]).max() > STILL else 1
+    return Channel(path, group, frames[:keys], values[:keys])
+
+
+def _axis_angles(rotations: Array) -> Array:
+    sine = length(rotations[..., :3])[..., None]
+    axes = np.where(sine > STILL, rotations[..., :3] / np.maximum(sine, STILL), _BONE_AXIS)
+    # Passing through rest, the angle changes sign and the axis stays.
+    steady = quat.unroll(axes)
+    angles = 2 * np.arctan2(dot(rotations[..., :3], steady), rotations[..., 3])
+    return np.concatenate([np.unwrap(angles, axis=0, period=4 * np.pi)[..., None], steady], axis=-1)
+
+
+def _eulers(rotations: Array, mode: str) -> Array:
+    order = mode[::-1]  # Blender names first the axis that it applies first
+    return quat.to_euler_curves(rotations, order)[..., [order.index(axis) for axis in "XYZ"]]

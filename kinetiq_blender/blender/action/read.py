@@ -1,0 +1,120 @@
+"""An armature's animation as a clip."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import bpy
+import numpy as np
+
+from ...errors import KinetiqError
+from ...formats.reading import MAX_JOINT_FRAMES
+from ...jobs.steps import Steps, sliced
+from ...motion.arrays import Array
+from ...motion.clip import Clip
+from ..metadata import refinement
+from ..rig.armature import check_readable
+from ..rig.controls import Follow, limb_of
+from ..rig.read import Rig, read_rig
+from ..scene.floor import find_floor, has_surface_at, world_to_engine
+from ..scene.temp_scene import Samples, played
+from ..scene.timeline import scene_fps
+from .fcurves import Curves
+
+
+@dataclass(frozen=True, eq=False)
+class Take:
+    """A clip, and all that is needed to write a changed one back. It holds no reference to Blender's data.
+
+    Frame 0 of the clip is the scene's `first_frame`. `to_engine` (4, 4) takes Blender's world to the clip's space,
+    where the floor on which the character stands is y = 0. Travel keyed on the object is part of the clip.
+    `checksum` is of the action's keys as they were read.
+    """
+
+    rig: Rig
+    clip: Clip
+    action_name: str
+    first_frame: int
+    to_engine: Array
+    samples: Samples
+    checksum: str
+
+    @property
+    def frames(self) -> Array:
+        return self.first_frame + np.arange(self.clip.frames)
+
+    def joints_of(self, bone_names: Iterable[str]) -> tuple[str, ...]:
+        """The joints of the clip that some bones are or move. An IK control stands for its whole limb."""
+        rig, skeleton = self.rig, self.rig.skeleton
+        bones = {rig.bones.index[name] for name in bone_names}
+        joints = {joint for joint, bone in enumerate(rig.joints) if bone in bones}
+        for control in rig.controls:
+            if control.bone in bones:
+                limb = limb_of(skeleton, control.joint) or []
+                is_loose = not set(rig.bones.ancestors(control.bone)) & {
+                    c.bone for c in rig.controls if c.joint in limb
+                }
+                is_ik = control.follow is not Follow.JOINT or (limb[-1:] == [control.joint] and is_loose)
+                joints.update(limb if is_ik and limb else [control.joint])
+        return tuple(skeleton.names[joint] for joint in sorted(joints))
+
+
+@sliced
+def read_take(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    action: bpy.types.Action | None = None,
+    like: Take | None = None,
+) -> Steps[Take]:
+    """The active action, or another, played alone at the scene's rate. With `like`, on that take's rig and floor."""
+    check_readable(context, armature)
+    curves = Curves.of(action, armature) if action else Curves.used_by(armature.animation_data)
+    if not curves or not curves.all():
+        lack = f"The action '{curves.action.name}' has no keys for" if curves else "There is no action on"
+        raise KinetiqError(f"{lack} '{armature.name}'. Generate a motion, or choose one in the Action editor.")
+    frames, checksum = whole_frames(armature, *curves.action.frame_range), refinement.checksum(curves.action, armature)
+    yield None
+    rig = like.rig if like else (yield from read_rig.sliced(context, armature))
+    samples = yield from sound_samples(context.scene, armature, rig, frames, curves)
+    if like:
+        to_engine = like.to_engine
+    else:
+        floor = find_floor(rig, samples, partial(has_surface_at, context, armature))
+        to_engine = world_to_engine(np.array(armature.matrix_world), floor)
+    yield None
+    clip = yield from rig.to_long_clip(samples.poses, to_engine @ samples.worlds, scene_fps(context.scene))
+    return Take(rig, clip, curves.action.name, frames[0], to_engine, samples, checksum)
+
+
+def sound_samples(
+    scene: bpy.types.Scene, armature: bpy.types.Object, rig: Rig, frames: Sequence[int], curves: Curves | None = None
+) -> Steps[Samples]:
+    """What the armature does on screen, or with these curves alone. Raises unless it is all numbers."""
+    rig.check_names(armature)
+    samples = yield from played(scene, armature, frames, curves)
+    yield None
+    check_numbers(armature, rig, samples, frames)
+    yield None
+    return samples
+
+
+def whole_frames(armature: bpy.types.Object, first: float, last: float) -> range:
+    frames, most = range(round(first), round(last) + 1), MAX_JOINT_FRAMES // max(1, len(armature.pose.bones))
+    if len(frames) > most:
+        raise KinetiqError(
+            f"The animation of '{armature.name}' has {len(frames):,} frames, and the limit for its bones is {most:,}. "
+            "Give its action a shorter Manual Frame Range."
+        )
+    return frames
+
+
+def check_numbers(armature: bpy.types.Object, rig: Rig, samples: Samples, frames: Sequence[int]) -> None:
+    sound_worlds = np.isfinite(samples.worlds).all(axis=(1, 2))
+    broken = np.argwhere(~(sound_worlds[:, None] & np.isfinite(samples.poses).all(axis=(2, 3))))
+    if len(broken):
+        frame, bone = broken[0]
+        part = f"Bone '{rig.bones.names[bone]}'" if sound_worlds[frame] else "The object"
+        raise KinetiqError(
+            f"{part} of '{armature.name}' has a transform that is not a number at frame {frames[frame]}. "
+            "Repair or delete that key and try again."
+        )

@@ -1,0 +1,1 @@
+"""Each reads the scene, calls the pipeline, and writes an action."""

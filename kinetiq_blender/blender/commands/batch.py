@@ -1,0 +1,137 @@
+"""Exporting or refining each of a rig's actions, as the jobs of a batch."""
+
+import json
+from collections.abc import Callable, Mapping
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...batch.ledger import Ledger, fingerprint
+from ...batch.report import Row, Status, to_csv
+from ...batch.running import Batch, FileJob, Work, export_clip, visible_artefacts
+from ...formats.export_options import ExportOptions
+from ...formats.files import write_files
+from ...jobs.steps import Pause, Steps, refusing_deletion
+from ...pipeline import tasks
+from ...protocol.local_backend import Progress
+from ...refine.settings import RefineSettings
+from ..action.edited_copy import revised_copy
+from ..action.of_rig import keyed_transforms, named_curves
+from ..action.read import Take, read_take
+from ..io.export_action import read_action, read_subject
+from ..metadata import refinement
+from ..rig.armature import check_readable, still_there
+from ..rig.read import read_rig
+from ..scene.temp_data import draft
+from ..scene.timeline import scene_fps
+from ..scene.transforms import read_array
+from .refine import record_refinement, without_calibration
+
+_BODY_DECIMALS = 3
+_MADE_FROM, _VERSION = "kinetiq_made_from", 1
+
+
+def run_batch(stage: str, batch: Batch, report: Path) -> Steps[None]:
+    """The report is written however it ends."""
+    ended, count = 0, len(batch.rows)
+    try:
+        with closing(batch.steps()) as steps:
+            for row in steps:
+                ended += row is not None
+                step = Progress if batch.is_waiting else Pause
+                yield step(f"{stage} {min(ended + 1, count)} of {count}", ended / count)
+    finally:
+        write_files({report: to_csv(batch.rows)})
+
+
+def export_jobs(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    outputs: Mapping[str, Path],
+    options: ExportOptions,
+    force: bool,
+) -> Steps[list[FileJob]]:
+    """`outputs` are by the names of the actions, and share a folder and a format."""
+    first, uid = next(iter(outputs.values())), armature.session_uid
+    subject = yield from read_subject(context, armature, first.suffix, options)
+    others = yield from keyed_transforms(armature, list(outputs))
+    how = first.suffix, options, subject.rig.adjustments
+    shared_key = fingerprint(subject.character, how)
+
+    def work(name: str) -> Steps[Work]:
+        check_readable(context, rig := still_there(context, uid))
+        clip, notes = yield from refusing_deletion(read_action(context, rig, subject, named_curves(rig, name), others))
+        key = fingerprint(shared_key, clip, name)
+        yield None
+        return Work(key, export_clip, (clip, subject.character, name, (*subject.notes, *notes), *how))
+
+    ledger = Ledger(first.parent)
+    return [FileJob(name, output, partial(work, name), ledger, force) for name, output in outputs.items()]
+
+
+@dataclass
+class Refinement:
+    """A Job that makes a refined copy of one action. `setting` is from `setting_key`."""
+
+    armature_uid: int
+    name: str
+    copy_name: str
+    settings_for: Callable[[bpy.types.Object, Take], RefineSettings]
+    has_floor: bool
+    setting: str
+    force: bool
+
+    def row(self, status: Status, output: str = "", **facts: Any) -> Row:
+        return Row(self.name, output, status, **facts)
+
+    def start(self) -> Steps[Work | Row]:
+        return refusing_deletion(self._read(bpy.context))
+
+    def finish(self, key: str, result: Any) -> Steps[Row]:
+        return refusing_deletion(self._write(bpy.context, key, *result))
+
+    def _read(self, context: bpy.types.Context) -> Steps[Work | Row]:
+        armature = still_there(context, self.armature_uid)
+        action = named_curves(armature, self.name).action
+        key = fingerprint(self.setting, refinement.checksum(action, armature), tuple(action.frame_range))
+        copies = (each for each in bpy.data.actions if each.kinetiq.original == action)
+        if not self.force and (done := next((each for each in copies if each.get(_MADE_FROM) == _stamp(key)), None)):
+            return self.row(Status.SKIPPED, done.name)
+        yield None
+        self._take = take = yield from read_take.sliced(context, armature, action)
+        settings = self.settings_for(armature, take)
+        clip, self._notes = without_calibration(take.clip, settings)
+        return Work(key, tasks.refined, (clip, take.rig.body, settings, self.has_floor))
+
+    def _write(self, context: bpy.types.Context, key: str, clip: Any, report: Any) -> Steps[Row]:
+        take, armature = self._take, still_there(context, self.armature_uid)
+        del self._take  # a long list of them would fill the memory
+        curves, warnings = yield from revised_copy(context, armature, take, clip, self.copy_name)
+        with draft(action := curves.action):
+            yield None
+            record_refinement(action, named_curves(armature, self.name).action, take, clip, report)
+        action[_MADE_FROM], action.use_fake_user = _stamp(key), True
+        message = " ".join((*self._notes, *report.notes, *warnings))
+        facts = {"frames": clip.frames, "fps": clip.fps, "artefacts": visible_artefacts(report.after)}
+        return self.row(Status.DONE, action.name, message=message, **facts)
+
+
+def setting_key(context: bpy.types.Context, armature: bpy.types.Object, choices: Mapping[str, Any]) -> Steps[str]:
+    """Of all but the action that a refinement depends on, and that the playhead has no say in."""
+    rig = yield from read_rig.sliced(context, armature)
+    ground, terrain = context.scene.objects.get(choices["ground"]), None
+    if choices["floor"] == "MESH" and ground and ground.type == "MESH":
+        terrain = read_array(ground.data.vertices, "co", 3), [*map(tuple, ground.matrix_world)]
+    yield None
+    # Where a prop rests is worked out from the pose, and its last digits differ from frame to frame.
+    body = rig.body and replace(rig.body, vertices=np.ptp(rig.body.vertices, axis=0).round(_BODY_DECIMALS)[None])
+    return fingerprint(rig.skeleton, body, choices, terrain, scene_fps(context.scene))
+
+
+def _stamp(key: str) -> str:
+    return json.dumps({"version": _VERSION, "key": key})

@@ -1,0 +1,124 @@
+"""From a plan to finished takes, and from those to actions."""
+
+from contextlib import ExitStack
+from dataclasses import dataclass
+
+import bpy
+
+from ...jobs.steps import Steps, shown_as
+from ...motion.clip import Clip
+from ...pipeline import tasks
+from ...pipeline.finish import DirectionReport
+from ...protocol.local_backend import Call, Link, Local, Remote
+from ..action.assign import play
+from ..action.bake import key_clip
+from ..action.edited_copy import revised_copy
+from ..action.fcurves import Curves
+from ..action.unkeyed import remember_unkeyed, restore_unkeyed
+from ..metadata import generation
+from ..metadata import refinement as record
+from ..metadata.generation_settings import FROM_ACTIONS
+from ..metadata.marks import store_marks
+from ..scene.cues import pose_curves
+from ..scene.floor import carried_away
+from ..scene.temp_data import draft
+from ..scene.timeline import bring_into_playback, go_to
+from ..session.processes import Runner, check_same_bones, unchanged_action
+from .generate_input import Plan
+
+
+@dataclass(frozen=True, eq=False)
+class Performance:
+    """A finished take. `notes` are about it alone or the whole request, each with its scene frame if it has one."""
+
+    clip: Clip
+    report: DirectionReport
+    notes: tuple[generation.Note, ...]
+
+
+def perform(link: Link, backend: Local | Remote, plan: Plan, run: Runner) -> Call[list[Performance]]:
+    """It touches none of Blender's data."""
+    takes, recipe = (yield from link.direct(backend, plan.direction)), plan.recipe
+    choices = plan.rig.keys_own_limbs, recipe.skeleton_only, recipe.keep_contacts
+    performances, first = [], recipe.first_frame
+    for clip, report in (yield from run("Refining", tasks.finished, plan.direction, list(takes), *choices)):
+        notes = [generation.Note(text) for text in (*takes.advice, *plan.warnings, *report.notes)]
+        notes += [
+            generation.Note(f"{plan.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
+            for miss in report.misses
+        ]
+        performances.append(Performance(clip, report, tuple(notes)))
+    return performances
+
+
+def write(
+    context: bpy.types.Context, armature: bpy.types.Object, plan: Plan, performances: list[Performance], name: str
+) -> Steps[tuple[list[bpy.types.Action], list[str]]]:
+    """An action for each, of which the first plays; and warnings about keying them. On failure nothing has changed."""
+    written, warnings = list[Curves](), list[str]()
+    source, batch = _unchanged_source(context, armature, plan), generation.new_batch(len(performances))
+    with ExitStack() as drafts:
+        for number, performance in enumerate(performances, start=1):
+            steps = _keyed(context, armature, plan, performance.clip, name)
+            if batch:
+                steps = shown_as(f"Keying take {number}", (number - 1) / len(performances), steps)
+            curves, more = yield from steps
+            drafts.enter_context(draft(curves.action))
+            written.append(curves)
+            warnings += more
+            yield None
+            _store_findings(curves.action, performance, plan)
+            yield None
+            generation.store(curves.action, armature, plan.recipe, source, plan.direction.start, performance.notes)
+        yield None
+        _unchanged_source(context, armature, plan)
+    if not plan.kept:
+        _remember_unposed(armature, plan, written)
+    for number, curves in enumerate(written, start=1):
+        curves.action.use_fake_user = True
+        curves.action.kinetiq.origin.batch, curves.action.kinetiq.origin.take = batch, number
+    warnings += play(armature, written[0]) + bring_into_playback(context.scene, written[0].action)
+    return [curves.action for curves in written], warnings
+
+
+def _unchanged_source(context: bpy.types.Context, armature: bpy.types.Object, plan: Plan) -> bpy.types.Action | None:
+    """The animator goes on working while the job does."""
+    check_same_bones(context, armature, plan.rig.bones)
+    return unchanged_action(context, armature, plan.kept) if plan.kept else None
+
+
+def _keyed(
+    context: bpy.types.Context, armature: bpy.types.Object, plan: Plan, clip: Clip, name: str
+) -> Steps[tuple[Curves, list[str]]]:
+    yield None
+    if plan.kept:
+        return (yield from revised_copy(context, armature, plan.kept, clip, name))
+    check_same_bones(context, armature, plan.rig.bones)
+    go_to(context.scene, plan.recipe.first_frame)
+    carried = carried_away(context, armature, plan.rig, clip.frames)
+    curves, warnings = yield from key_clip.sliced(context, armature, plan.rig, clip, plan.placement, name)
+    return curves, warnings + carried
+
+
+def _remember_unposed(armature: bpy.types.Object, plan: Plan, written: list[Curves]) -> None:
+    """Bones that the key poses leave unkeyed must be as they are now when those poses are read again."""
+    for cue in plan.recipe.cues:
+        if cue.kind in FROM_ACTIONS and cue.source in bpy.data.actions and armature.animation_data:
+            restore_unkeyed(armature)
+            for curves in written:
+                remember_unkeyed(armature, pose_curves(armature, cue), curves)
+
+
+def _store_findings(action: bpy.types.Action, performance: Performance, plan: Plan) -> None:
+    first_frame = plan.kept.first_frame if plan.kept else plan.recipe.first_frame
+    if plan.recipe.loop:
+        action.use_frame_range, action.use_cyclic = True, True
+        action.frame_range = first_frame, first_frame + performance.clip.frames - 1
+    elif plan.recipe.operator == "extend":
+        action.use_cyclic = False
+    if refinement := performance.report.refinement:
+        # The figures from before refinement are of the new frames alone.
+        before = {} if plan.kept else record.values_of(refinement.before)
+        record.store_quality(action, refinement.after, first_frame, before)
+        store_marks(action, refinement.after, first_frame, plan.rig, performance.clip)
+    record.store_contacts(action, performance.clip, performance.clip.contacts, first_frame)

@@ -1,0 +1,129 @@
+"""From a recipe and the scene to a direction. Nothing here changes the scene."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...constraints import limits
+from ...constraints.request import Direction, Prompt
+from ...constraints.types import Constraint
+from ...errors import KinetiqError
+from ...jobs.steps import Steps
+from ...motion.arrays import Array
+from ...motion.resample import crop
+from ...rigs.placement import placement as place_of
+from ..action.read import Take, read_take
+from ..metadata.generation import repeated_start
+from ..metadata.generation_settings import Cue, Recipe
+from ..rig.armature import check_writable
+from ..rig.read import Rig, read_rig
+from ..scene.cues import Setting, read_cues
+from ..scene.floor import present_start
+from ..scene.timeline import boundaries, go_to, scene_fps
+from ..scene.transforms import invert
+from ..session.processes import check_same_bones
+
+
+@dataclass(frozen=True, eq=False)
+class Plan:
+    """It holds no reference to Blender's data, so it outlives an undo.
+
+    `placement` (4, 4) is from the armature's space to the direction's. `kept` is the action that is regenerated in
+    part or extended.
+    """
+
+    recipe: Recipe
+    direction: Direction
+    rig: Rig
+    placement: Array
+    cues: dict[Constraint, Cue]
+    warnings: tuple[str, ...]
+    kept: Take | None = None
+
+
+def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe) -> Steps[Plan]:
+    """Raises for all that can be known to be wrong before the backend is asked."""
+    scene, first = context.scene, recipe.first_frame
+    prompts = _prompts(recipe, scene_fps(scene))
+    frames = range(first, first + sum(prompt.frames for prompt in prompts))
+    check_writable(context, armature)
+    ends: dict[str, Any]
+    if recipe.operator == "generate":
+        with _playhead_at(scene, first):
+            rig = yield from read_rig.sliced(context, armature)
+            yield None
+            go_to(scene, first)  # again, as the scene may be playing
+            check_same_bones(context, armature, rig.bones)
+            world, (start, placement) = np.array(armature.matrix_world), present_start(context, armature, rig)
+        yield None
+        kept, to_engine, ends = None, placement @ invert(world), {"start": repeated_start(armature, recipe) or start}
+    else:
+        kept = yield from read_take.sliced(context, armature)
+        rig, to_engine, ends = kept.rig, kept.to_engine, _kept_ends(recipe, kept, frames)
+        placement = to_engine @ np.array(armature.matrix_world)
+    found, warnings = yield from read_cues(Setting(scene, armature, rig, to_engine, frames), recipe.cues)
+    direction = Direction(
+        rig.skeleton,
+        scene_fps(scene),
+        prompts,
+        tuple(constraint for _, constraint in found),
+        **{name: getattr(recipe, name) for name in ("loop", "seed", "takes", "steps", "guidance")},
+        body=rig.body,
+        adjustments=rig.adjustments,
+        **ends,
+    )
+    cues = {constraint: cue for cue, constraint in found}
+    return Plan(recipe, direction, rig, placement, cues, tuple(warnings), kept)
+
+
+def _prompts(recipe: Recipe, fps: float) -> tuple[Prompt, ...]:
+    """The words may be left out where something else says what to do."""
+    may_be_empty = bool(recipe.cues) or recipe.operator != "generate"
+    texts = [text.strip() for text, _ in recipe.prompts]
+    texts = [limits.check_prompt(text) if text or not may_be_empty else "" for text in texts]
+    if recipe.last_frame is None:
+        bounds = boundaries([limits.check_seconds(seconds) for _, seconds in recipe.prompts], fps)
+    else:
+        bounds = [0, recipe.last_frame + 1 - recipe.first_frame]
+        shortest = max(1, round(limits.MIN_SECONDS * fps))
+        if bounds[1] < shortest:
+            raise KinetiqError(
+                f"Frames {recipe.first_frame} to {recipe.last_frame} are too few to regenerate. "
+                f"Choose {shortest} or more."
+            )
+    spans = enumerate(zip(texts, pairwise(bounds), strict=True))
+    return tuple(
+        Prompt(text, max(1, stop - start), styling=recipe.styling_of(place)) for place, (text, (start, stop)) in spans
+    )
+
+
+def _kept_ends(recipe: Recipe, kept: Take, frames: range) -> dict[str, Any]:
+    clip, start, stop = kept.clip, frames.start - kept.first_frame, frames.stop - kept.first_frame
+    if recipe.operator == "extend":
+        return {"before": clip}
+    if start < 0 or stop > clip.frames:
+        raise KinetiqError(
+            f"'{kept.action_name}' has frames {kept.frames[0]} to {kept.frames[-1]}. Choose a range within them, "
+            "or press Extend."
+        )
+    return {
+        "before": crop(clip, 0, start) if start else None,
+        "after": crop(clip, stop, clip.frames) if stop < clip.frames else None,
+        "start": place_of(clip),
+    }
+
+
+@contextmanager
+def _playhead_at(scene: bpy.types.Scene, frame: int) -> Iterator[None]:
+    playhead = scene.frame_current
+    go_to(scene, frame)
+    try:
+        yield
+    finally:
+        if playhead != frame:
+            go_to(scene, playhead)

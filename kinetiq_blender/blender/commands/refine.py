@@ -1,0 +1,83 @@
+"""What is done to a take before the passes run, and what is kept with its refined copy."""
+
+from collections.abc import Mapping
+
+import bpy
+import numpy as np
+
+from ...jobs.steps import Steps
+from ...motion.clip import Clip
+from ...motion.resample import sample
+from ...pipeline.quality import Quality
+from ...refine.run import RefineReport
+from ...refine.settings import RefineSettings
+from ...rigs.prepare import has_calibration_frame
+from ..action.assign import play
+from ..action.edited_copy import revised_copy
+from ..action.read import Take
+from ..metadata import refinement
+from ..metadata.marks import store_marks
+from ..scene.temp_data import draft
+from ..session.processes import check_same_bones, unchanged_action
+
+
+def without_calibration(clip: Clip, settings: RefineSettings) -> tuple[Clip, tuple[str, ...]]:
+    """Smoothing would spread such a frame over those that follow."""
+    if settings.smooth and settings.frames is None and settings.joints is None and has_calibration_frame(clip):
+        note = "The first frame was a calibration pose, and now repeats the second."
+        return sample(clip, np.maximum(np.arange(clip.frames), 1.0)), (note,)
+    return clip, ()
+
+
+def write(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: Take,
+    clip: Clip,
+    report: RefineReport,
+    current: bpy.types.Action,
+    name: str,
+    recipe: str,
+) -> Steps[tuple[bpy.types.Action, list[str]]]:
+    """Play the refined clip in place of the `current` action. With a `recipe`, its contacts can be locked again."""
+    source, original = unchanged_action(context, armature, take), current.kinetiq.original or current
+    before = refinement.stored_before(current) if current.kinetiq.original else {}
+    curves, warnings = yield from revised_copy(context, armature, take, clip, name)
+    with draft(action := curves.action):
+        yield None
+        record_refinement(action, original, take, clip, report, before)
+        if not clip.contacts:
+            refinement.copy_contacts(current, action)
+        yield None
+        if recipe:
+            action.kinetiq.unlocked, action.kinetiq.recipe = source, recipe
+            action.kinetiq.checksum = refinement.checksum(action, armature)
+        yield None
+        check_same_bones(context, armature, take.rig.bones)
+        if original == source and not original.library:  # so that its worst frames show after a flip
+            record_measurement(original, take, report.before)
+    return action, warnings + play(armature, curves)
+
+
+def record_measurement(action: bpy.types.Action, take: Take, quality: Quality) -> None:
+    refinement.store_quality(
+        action, quality, take.first_frame, refinement.stored_before(action), refinement.NEEDS_SOURCE
+    )
+    store_marks(action, quality, take.first_frame, take.rig, take.clip)
+
+
+def record_refinement(
+    action: bpy.types.Action,
+    original: bpy.types.Action,
+    take: Take,
+    clip: Clip,
+    report: RefineReport,
+    before: Mapping[str, float] | None = None,
+) -> None:
+    """`before` are the figures of the original, where the take is of an earlier refinement of it."""
+    action.kinetiq.original = original
+    refinement.mark_latest(action)
+    refinement.store_quality(action, report.after, take.first_frame, before or refinement.values_of(report.before))
+    store_marks(action, report.after, take.first_frame, take.rig, clip)
+    if clip.contacts:
+        refinement.store_contacts(action, clip, clip.contacts, take.first_frame)

@@ -1,0 +1,84 @@
+"""From a take and a styling to a restyled copy of its action."""
+
+from contextlib import closing
+
+import bpy
+
+from ...constraints.limits import check_seed
+from ...jobs.steps import Steps
+from ...motion.clip import Clip
+from ...pipeline import styling_tasks
+from ...pipeline.restyle import check_length, check_styling, plan_restyling
+from ...protocol.local_backend import Call, Local, Progress, Remote
+from ...refine.run import RefineReport
+from ...refine.settings import RefineSettings
+from ...styles.styling import Styling
+from ..action.assign import play
+from ..action.edited_copy import revised_copy
+from ..action.of_rig import named_curves
+from ..action.read import Take
+from ..metadata import generation, refinement
+from ..metadata.generation_settings import Recipe
+from ..metadata.marks import store_marks
+from ..scene.temp_data import draft
+from ..scene.timeline import scene_fps
+from ..session.backend import chosen_backend
+from ..session.processes import Runner, check_same_bones, link
+from .refine import without_calibration
+
+
+def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styling, seed: int) -> Local | Remote:
+    """Raises for what can be known to be wrong before the action is read. Gives the backend to ask."""
+    check_styling(styling)
+    check_seed(seed)
+    if action := refinement.playing(armature):
+        check_length((action.frame_range[1] - action.frame_range[0]) / scene_fps(context.scene))
+    return chosen_backend(context)
+
+
+def perform(
+    backend: Local | Remote, take: Take, styling: Styling, seed: int, settings: RefineSettings, run: Runner
+) -> Call[tuple[Clip, RefineReport, tuple[str, ...]]]:
+    """Also gives notes. It touches none of Blender's data."""
+    rig, (clip, notes) = take.rig, without_calibration(take.clip, settings)
+    plan = yield from run("Preparing", plan_restyling, clip, styling, seed, rig.body, rig.adjustments)
+    takes: list[Clip] = []
+    for part in plan.parts:
+        takes += yield from _as_part(link.direct(backend, part), len(takes), len(plan.parts))
+    arguments = plan, takes, rig.body, rig.adjustments, rig.keys_own_limbs, settings
+    return *(yield from run("Refining", styling_tasks.restyled_and_measured, *arguments)), notes
+
+
+def write(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: Take,
+    clip: Clip,
+    report: RefineReport,
+    recipe: Recipe,
+    name: str,
+) -> Steps[tuple[bpy.types.Action, list[str]]]:
+    """Play the clip as a new action that remembers how it came about. Returns it, and any warnings."""
+    curves, warnings = yield from revised_copy(context, armature, take, clip, name)
+    with draft(action := curves.action):
+        yield None
+        refinement.store_quality(action, report.after, take.first_frame, {})
+        store_marks(action, report.after, take.first_frame, take.rig, clip)
+        refinement.store_contacts(action, clip, clip.contacts, take.first_frame)
+        yield None
+        generation.store(action, armature, recipe, named_curves(armature, take.action_name).action, None, ())
+        yield None
+        check_same_bones(context, armature, take.rig.bones)
+    action.use_fake_user = True
+    return action, warnings + play(armature, curves)
+
+
+def _as_part(call: Call[list[Clip]], done: int, parts: int) -> Call[list[Clip]]:
+    """The call, with the progress of all the parts."""
+    with closing(call):
+        try:
+            while True:
+                stage, share = next(call)
+                yield Progress("Restyling" if share or done else stage, (done + share) / parts)
+        except StopIteration as end:
+            return end.value

@@ -1,0 +1,151 @@
+"""Any motion onto an armature, as a new action: planned and keyed in Blender, and solved wherever the caller likes."""
+
+from collections.abc import Sequence
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from typing import Any
+
+import bpy
+import numpy as np
+
+from ...jobs.steps import Steps, complete
+from ...motion.arrays import Array
+from ...motion.clip import Clip
+from ...motion.surface import Body
+from ...pipeline import tasks
+from ...pipeline.run import RetargetReport, RetargetSettings
+from ...protocol.local_backend import Call
+from ...retarget.group import Casting
+from ...rigs.t_pose import Adjustments
+from ..action.assign import play
+from ..action.bake import key_clip
+from ..action.fcurves import Curves
+from ..metadata import refinement
+from ..metadata.marks import store_marks
+from ..rig.armature import check_writable, still_there
+from ..rig.read import Rig, read_rig
+from ..rig.skinned_mesh import unweighted_notes
+from ..scene.floor import carried_away, present_start
+from ..scene.temp_data import draft
+from ..scene.timeline import bring_into_playback, go_to, scene_fps
+from ..scene.transforms import invert
+from ..session.processes import Runner, check_same_bones, here
+
+Solved = list[tuple[Clip, RetargetReport]]
+
+
+@dataclass(frozen=True)
+class Result:
+    action: bpy.types.Action
+    clip: Clip
+    report: RetargetReport
+    warnings: tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Order:
+    """A motion for an armature. It holds no reference to Blender's data, which undo would invalidate.
+
+    `placement` (4, 4) takes the armature's space to the engine's, and `world` to Blender's.
+    """
+
+    session_uid: int
+    name: str
+    rig: Rig
+    placement: Array
+    world: Array
+    first_frame: int
+    casting: Casting
+    notes: tuple[str, ...]
+
+    def beside(self, lead: "Order") -> "Order":
+        """In the other's space, with no start of its own: the motion puts it where it stands in the take."""
+        casting = replace(self.casting, settings=replace(self.casting.settings, start=None))
+        return replace(
+            self,
+            first_frame=lead.first_frame,
+            placement=lead.placement @ invert(lead.world) @ self.world,
+            casting=casting,
+        )
+
+
+def check(context: bpy.types.Context, armature: bpy.types.Object) -> None:
+    """Raise now what `animate` would raise about this armature, before time is spent on making a motion."""
+    check_writable(context, armature)
+    read_rig(context, armature, with_body=False)
+
+
+def order(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    source: Clip,
+    name: str,
+    source_body: Body | None = None,
+    **choices: Any,
+) -> Steps[Order]:
+    """To start at the playhead, from where the character stands and faces. `choices` are of RetargetSettings."""
+    check_writable(context, armature)
+    rig = yield from read_rig.sliced(context, armature)
+    yield None
+    check_same_bones(context, armature, rig.bones)
+    start, placement = present_start(context, armature, rig, keep_axis=True)
+    settings = RetargetSettings(
+        fps=scene_fps(context.scene),
+        start=start,
+        adjustments=rig.adjustments,
+        spread_twist=rig.keys_own_limbs,
+        keep_axis=True,
+        **choices,
+    )
+    casting = Casting(source, rig.skeleton, rig.body, source_body, settings)
+    notes = () if settings.raw or settings.skeleton_only else unweighted_notes(context, armature, rig.body)
+    world, frame = np.array(armature.matrix_world), context.scene.frame_current
+    return Order(armature.session_uid, name, rig, placement, world, frame, casting, notes)
+
+
+def solve(run: Runner, orders: Sequence[Order]) -> Call[Solved]:
+    """Several orders are the characters of one take."""
+    return run("Retargeting", tasks.retargeted, [each.casting for each in orders])
+
+
+def deliver(context: bpy.types.Context, orders: Sequence[Order], solved: Solved) -> Steps[list[Result]]:
+    """Play each clip as a new action, with its quality report. On failure nothing has changed."""
+    armatures = [still_there(context, each.session_uid) for each in orders]
+    keyed: list[tuple[Curves, list[str]]] = []
+    with ExitStack() as drafts:
+        for armature, each, (clip, report) in zip(armatures, orders, solved, strict=True):
+            check_same_bones(context, armature, each.rig.bones)
+            go_to(context.scene, each.first_frame)
+            warnings = carried_away(context, armature, each.rig, clip.frames)
+            curves, more = yield from key_clip.sliced(context, armature, each.rig, clip, each.placement, each.name)
+            drafts.enter_context(draft(curves.action))
+            keyed.append((curves, more + warnings))
+            # Scripts may use the engine without the extension, which is what gives actions their record.
+            if report.refinement and hasattr(curves.action, "kinetiq"):
+                before, after = refinement.values_of(report.refinement.before), report.refinement.after
+                refinement.store_quality(curves.action, after, each.first_frame, before)
+                store_marks(curves.action, after, each.first_frame, each.rig, clip)
+        yield None
+        for armature, each in zip(armatures, orders, strict=True):
+            check_same_bones(context, armature, each.rig.bones)
+    results = []
+    for armature, each, (clip, report), (curves, warnings) in zip(armatures, orders, solved, keyed, strict=True):
+        warnings += play(armature, curves) + bring_into_playback(context.scene, curves.action)
+        results.append(Result(curves.action, clip, report, (*each.notes, *report.notes, *warnings)))
+    return results
+
+
+def animate(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    source: Clip,
+    name: str,
+    raw: bool = False,
+    source_adjustments: Adjustments | None = None,
+    source_body: Body | None = None,
+    **choices: Any,
+) -> Result:
+    """All three steps at once, in this process."""
+    choices |= {"raw": raw, "source_adjustments": source_adjustments or {}}
+    orders = [complete(order(context, armature, source, name, source_body, **choices))]
+    return complete(deliver(context, orders, complete(solve(here, orders))))[0]

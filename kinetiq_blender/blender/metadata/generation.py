@@ -1,0 +1,88 @@
+"""How a generated action came about: its recipe, what was said about it, and the takes that were made with it.
+
+`panels/record.py` declares the properties.
+"""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import bpy
+
+from ...errors import KinetiqError
+from ...styles.styling import NEUTRAL, Styling
+from . import refinement
+from .generation_settings import Recipe
+
+
+class Note(NamedTuple):
+    text: str
+    frame: int | None = None
+
+
+def store(
+    action: bpy.types.Action,
+    armature: bpy.types.Object,
+    recipe: Recipe,
+    source: bpy.types.Action | None,
+    start: tuple[float, float, float] | None,
+    notes: Sequence[Note],
+) -> None:
+    """`source` is the action that was regenerated in part or extended, and `start` the placement that was asked for."""
+    origin = action.kinetiq.origin
+    origin.recipe, origin.source = recipe.to_json(), source
+    origin.checksum, origin.name = refinement.checksum(action, armature), action.name
+    if start:
+        origin.start = start
+    for text, frame in notes:
+        note = origin.notes.add()
+        note.text, note.has_frame, note.frame = text, frame is not None, frame or 0
+
+
+def new_batch(takes: int) -> str:
+    return os.urandom(16).hex() if takes > 1 else ""
+
+
+def repeated_start(armature: bpy.types.Object, recipe: Recipe) -> tuple[float, float, float] | None:
+    """The start that the playing action was asked for, if it is being made again. Cues shift its first pose."""
+    action = refinement.playing(armature)
+    origin = action.kinetiq.origin if action else None
+    if origin and origin.recipe == recipe.to_json() and origin.checksum == refinement.checksum(action, armature):
+        return tuple(origin.start)
+    return None
+
+
+def takes_of(action: bpy.types.Action | None) -> list[bpy.types.Action]:
+    """The takes among which no choice has been made yet, this one included, in their order."""
+    batch = action.kinetiq.origin.batch if action and not action.library else ""
+    takes = [each for each in bpy.data.actions if batch and not each.library and each.kinetiq.origin.batch == batch]
+    return sorted(takes, key=lambda each: each.kinetiq.origin.take)
+
+
+def is_untouched(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
+    """Whether a take is as it was made, and nothing but the armature uses it. A copy has another name."""
+    origin = action.kinetiq.origin
+    users = action.users - action.use_fake_user - (refinement.playing(armature) == action)
+    return not users and action.name == origin.name and refinement.checksum(action, armature) == origin.checksum
+
+
+def styling_at(action: bpy.types.Action | None, frame: int, fps: float) -> Styling:
+    """A refined action has its original's, and the frames that a revision left alone have those of its source."""
+    seen = set()
+    while action and action not in seen:
+        seen.add(action)
+        origin = action.kinetiq.origin
+        try:
+            recipe = Recipe.from_json(origin.recipe)
+        except KinetiqError:
+            action = action.kinetiq.original
+            continue
+        is_new = recipe.first_frame <= frame <= (frame if recipe.last_frame is None else recipe.last_frame)
+        if is_new or not origin.source:
+            end_s, at_s = 0.0, (frame + 0.5 - recipe.first_frame) / fps
+            for place, (_, seconds) in enumerate(recipe.prompts):
+                if at_s < (end_s := end_s + seconds):
+                    return recipe.styling_of(place)
+            return recipe.styling_of(len(recipe.prompts) - 1)
+        action = origin.source
+    return NEUTRAL

@@ -1,0 +1,86 @@
+"""What was asked of the generator, as a generated action stores it."""
+
+import json
+from dataclasses import asdict, dataclass
+
+from ...defaults import KEEP_CONTACTS
+from ...errors import KinetiqError
+from ...styles.styling import NEUTRAL, Styling
+
+VERSION = 1
+
+
+@dataclass(frozen=True, order=True)
+class Cue:
+    """One thing that the motion must do, on the scene's frames `first` to `last`. It names its data, and holds none.
+
+    KEYS: the pose on every keyed frame of the action `source`. POSE: its pose on frame `first`.
+    TARGET: the joint with this `role` takes the position, the rotation or both of the object `source`.
+    WAYPOINT: the pelvis is over that object. PATH: it travels along that curve.
+    With `use_heading` the body faces along the waypoint's Y axis or the path, turned by `turn` radians to its left.
+    """
+
+    kind: str
+    source: str
+    first: int
+    last: int
+    role: str
+    use_position: bool
+    use_rotation: bool
+    use_heading: bool
+    turn: float
+
+    @property
+    def label(self) -> str:
+        return f"{KINDS[self.kind]} '{self.source}'"
+
+
+# Saved files hold each kind's place in this list, so new ones go at the end.
+KINDS = {"KEYS": "Key Poses", "POSE": "Single Pose", "TARGET": "Joint Target", "WAYPOINT": "Waypoint", "PATH": "Path"}
+FROM_ACTIONS = ("KEYS", "POSE")
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """`operator` is "generate", "regenerate", "extend" or "restyle", and `prompts` are texts with their seconds.
+
+    The new motion starts on `first_frame`. Only a regenerated range has a `last_frame`, which replaces the seconds.
+    `steps` and `guidance` of None are the model's own. `own_stylings` replace `styling` for some of the prompts, each
+    of which is known by its place in the list.
+    """
+
+    operator: str
+    prompts: tuple[tuple[str, float], ...]
+    first_frame: int
+    last_frame: int | None = None
+    is_list: bool = False
+    seed: int = 0
+    takes: int = 1
+    steps: int | None = None
+    guidance: float | None = None
+    loop: bool = False
+    cues: tuple[Cue, ...] = ()
+    skeleton_only: bool = False
+    keep_contacts: float = KEEP_CONTACTS
+    styling: Styling = NEUTRAL
+    own_stylings: tuple[tuple[int, Styling], ...] = ()
+
+    def styling_of(self, place: int) -> Styling:
+        return dict(self.own_stylings).get(place, self.styling)
+
+    def to_json(self) -> str:
+        return json.dumps({"version": VERSION, **asdict(self)})
+
+    @classmethod
+    def from_json(cls, text: str) -> "Recipe":
+        try:
+            fields = json.loads(text)
+            if fields.pop("version") > VERSION:
+                raise KinetiqError("A newer Kinetiq made this action. Update Kinetiq to restore its settings.")
+            fields["prompts"] = tuple((text, seconds) for text, seconds in fields["prompts"])
+            fields["cues"] = tuple(Cue(**cue) for cue in fields["cues"])
+            fields["styling"] = Styling(**fields["styling"])
+            fields["own_stylings"] = tuple((place, Styling(**each)) for place, each in fields["own_stylings"])
+            return cls(**fields)
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise KinetiqError("The settings stored with this action are damaged. Enter them by hand.") from None

@@ -1,0 +1,1 @@
+"""Armatures, their control rigs and their skinned meshes."""

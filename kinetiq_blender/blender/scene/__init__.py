@@ -1,0 +1,1 @@
+"""The scene around a character: transforms, the timeline, the floor and cues."""

@@ -1,0 +1,133 @@
+"""A private scene in which copies of objects are evaluated.
+
+The user's playhead, unkeyed changes and simulations stay as they are, and a rig plays without its meshes, which
+is many times quicker.
+"""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import bpy
+import numpy as np
+
+from ...jobs.steps import Pause, Steps, complete
+from ...motion.arrays import Array
+from ..action.assign import TRANSFORMS
+from ..action.fcurves import Curves
+from ..action.unkeyed import restore_unkeyed
+from . import temp_data
+from .transforms import read_array, read_matrices
+
+_MANY_CURVES = 1000
+
+
+class Samples(NamedTuple):
+    """The object's world matrix (frames, 4, 4), and its bones' matrices in its own space (frames, bones, 4, 4)."""
+
+    worlds: Array
+    poses: Array
+
+
+class Stage:
+    def __init__(self, like: bpy.types.Scene) -> None:
+        self._owned: list[bpy.types.ID] = []
+        self.scene = self.own(bpy.data.scenes.new(".Kinetiq Stage"))  # the dot keeps it out of Blender's lists
+        self.scene.render.fps, self.scene.render.fps_base = like.render.fps, like.render.fps_base
+
+    def own(self, block: bpy.types.ID) -> bpy.types.ID:
+        """It goes when the stage does."""
+        self._owned.append(temp_data.hold(block))
+        return block
+
+    def add(self, original: bpy.types.Object) -> bpy.types.Object:
+        """A copy, in which constraints and drivers that targeted the original target the copy."""
+        copy = self.own(original.copy())
+        if copy.type == "ARMATURE":
+            # Shared bones would stand still in Edit Mode, and their drivers have the original evaluated as well.
+            copy.data = self.own(copy.data.copy())
+            copy.data.animation_data_clear()
+        self.scene.collection.objects.link(copy)
+        copy.hide_viewport = False
+        return copy
+
+    def add_playing(self, armature: bpy.types.Object, curves: Curves) -> bpy.types.Object:
+        """A copy that plays these curves alone, without its NLA tracks."""
+        copy = self.add(armature)
+        complete(self.give(copy, curves))
+        return copy
+
+    def give(self, copy: bpy.types.Object, curves: Curves) -> Steps[None]:
+        """Have a copy play these curves alone."""
+        data = copy.animation_data_create()
+        data.use_tweak_mode, data.use_nla = False, False
+        data.action_blend_type, data.action_influence = "REPLACE", 1.0
+        restore_unkeyed(copy)
+        curves.assign_to(data)
+        if len(curves.all()) > _MANY_CURVES:
+            yield None
+            yield from self._bake_in_still_curves(copy, curves)
+
+    def _bake_in_still_curves(self, copy: bpy.types.Object, curves: Curves) -> Steps[None]:
+        """Most of a control rig's curves have one key, and each costs as much to evaluate as one that moves."""
+        posed = copy.evaluated_get(self.evaluate(0)).pose.bones
+        for attribute in TRANSFORMS:
+            values = read_array(posed, attribute, len(getattr(posed[0], attribute)))
+            copy.pose.bones.foreach_set(attribute, values.ravel())
+        yield None
+        moving = curves.copy(f".{curves.action.name}")
+        self.own(moving.action)
+        for curve in moving.all():
+            on_bone = curve.data_path.startswith("pose.bones") and curve.data_path.rpartition("].")[2] in TRANSFORMS
+            if on_bone and len(curve.keyframe_points) == 1 and not curve.modifiers:
+                moving.remove(curve)
+                yield None
+        moving.assign_to(copy.animation_data)
+        copy.update_tag()
+
+    def evaluate(self, frame: float) -> bpy.types.Depsgraph:
+        whole, part = divmod(frame, 1)
+        self.scene.frame_set(int(whole), subframe=part)
+        return self.scene.view_layers[0].depsgraph
+
+    def play(self, copy: bpy.types.Object, frames: Sequence[float] | Array) -> Samples:
+        return complete(self.playing(copy, frames))
+
+    def playing(
+        self, copy: bpy.types.Object, frames: Sequence[float] | Array, stage: str = "Reading the action"
+    ) -> Steps[Samples]:
+        """`play` in steps, for more than a few frames."""
+        count = len(frames)
+        samples = Samples(np.empty((count, 4, 4)), np.empty((count, len(copy.data.bones), 4, 4)))
+        for done, frame in enumerate(frames):
+            yield Pause(stage, done / count)
+            samples.worlds[done], samples.poses[done] = sample(copy.evaluated_get(self.evaluate(frame)))
+        return samples
+
+    def close(self) -> None:
+        temp_data.discard(*self._owned)
+
+
+def sample(armature: bpy.types.Object) -> Samples:
+    """The armature as Blender last evaluated it, as one frame."""
+    return Samples(np.array(armature.matrix_world)[None], read_matrices(armature.pose.bones, "matrix")[None])
+
+
+def played(
+    scene: bpy.types.Scene, armature: bpy.types.Object, frames: Sequence[float] | Array, curves: Curves | None = None
+) -> Steps[Samples]:
+    """What the armature does on screen, or with these curves alone."""
+    with open_stage(scene) as stage:
+        copy = stage.add(armature)
+        if curves:
+            yield from stage.give(copy, curves)
+        return (yield from stage.playing(copy, frames))
+
+
+@contextmanager
+def open_stage(like: bpy.types.Scene) -> Iterator[Stage]:
+    stage = Stage(like)
+    try:
+        yield stage
+    finally:
+        stage.close()

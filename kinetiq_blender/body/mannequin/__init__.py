@@ -1,0 +1,1 @@
+"""The default character, and its surface fitted to other skeletons."""

@@ -1,0 +1,29 @@
+"""Pin joints of a finished clip, while its feet stay planted."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from ..edit.planting import with_contacts
+from ..motion.clip import Clip
+from ..motion.surface import Body
+from ..rigs.reparent import Rehung
+from .effectors import reach_targets
+from .planting import keep_planted, replant
+from .types import JointTarget
+
+# For so long around its pin, a planted limb is let go. Planting disturbs the pins, so a briefer round follows it.
+_FIRST_RELEASE_S, _SECOND_RELEASE_S = 0.6, 0.25
+
+
+def pin(clip: Clip, body: Body | None, targets: Sequence[JointTarget]) -> Clip:
+    """The clip, on a mapped skeleton, with the whole body bent as little as will bring the joints to their targets."""
+    if not targets:
+        return clip
+    rehung, no_key_poses = Rehung(clip.skeleton), np.zeros(clip.frames, bool)
+
+    def reached(clip: Clip, release_s: float) -> Clip:
+        return rehung.give_back(reach_targets(rehung.take(clip), targets, release_s))
+
+    planted = replant(reached(with_contacts(clip, body), _FIRST_RELEASE_S), body, no_key_poses, targets)
+    return keep_planted(reached(planted, _SECOND_RELEASE_S), planted, body, no_key_poses, targets)

@@ -1,0 +1,180 @@
+"""Plant the feet again after a clip has been bent, each stance where a key pose or a target puts it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import UP, Array, length
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.signals import accumulate, fill, inside, runs, to_frames, to_steps, widen, without_short
+from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
+from ..refine.contacts import as_contacts, find_stances
+from ..refine.ground import Ground
+from ..refine.ground_query import SKIMMING_M, Stage, Stances, Touch
+from ..refine.limbs import Extremity, figure_for
+from ..refine.passes.floor import lift_arms
+from ..refine.passes.foot_lock import Lock
+from ..refine.passes.foot_roll import steady_foot
+from ..refine.rest import on_own_rest, on_standing_rest
+from ..refine.settings import ContactSettings, LockSettings
+from ..solve.two_bone_ik import reach, turn
+from .effectors import directed_frames, stance_of
+from .interpolation import ease_through
+from .types import Constraint, JointTarget, KeyPoses, frames_of
+
+_STEP_S = 0.3
+_ARM_LIFTS = 3
+_SWING_EASE_S = 0.08
+_SETTLE_S = 0.05
+_SHORTEST_STANCE_S = 0.07
+# A foot that is put in two places this far apart steps from one to the other.
+_SAME_SPOT_M = 0.02
+_CONTACTS = ContactSettings(given=True)
+
+
+def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
+    """The clip has the contacts that refinement locked, and `posed` flags its key poses."""
+    if not any(flags.any() for flags in clip.contacts.values()):
+        return clip
+    standing = on_standing_rest(clip, body)
+    figure, pose = figure_for(standing, body), world_pose(standing)
+    stage = Stage(figure, clip.fps, Ground())
+    stances = find_stances(stage, pose, clip.contacts, _CONTACTS)
+    _stand(stage, pose, stances, posed, targets)
+    anchored = posed.copy()
+    for extremity in figure.extremities:
+        fixed = _fixed(clip.skeleton, extremity, posed, targets)
+        if stances[extremity.role].any():
+            touch = stage.touch(extremity.probes, pose)
+            stances[extremity.role] = _agreeing(stage, touch, stances[extremity.role], fixed)
+            anchored |= fixed
+    lock = Lock(stage, LockSettings(), figure.extremities, anchored)
+    stances = lock.feasible(pose, stances)
+    for foot in figure.feet:
+        steady_foot(stage, foot, pose, stances[foot.role], to_steps(_fixed(clip.skeleton, foot, posed, targets)))
+    _lift_free_arms(stage, pose, posed, targets)
+    lock.apply(pose, stances)
+    return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(stage, pose, stances)), standing, clip)
+
+
+def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
+    """A slightly corrected copy of a planted clip, with its feet put back. A stance on a fixed frame moves as one."""
+    pose, was = world_pose(clip), world_pose(planted)
+    stage = Stage(figure_for(clip, body), clip.fps, Ground())
+    for foot in stage.figure.feet:
+        end, fixed = foot.limb.end, _fixed(clip.skeleton, foot, posed, targets)
+        turns = quat.to_rotvec(quat.multiply(pose.rotations[:, end], quat.inverse(was.rotations[:, end])))
+        moves = np.column_stack([pose.positions[:, end] - was.positions[:, end], turns])
+        stance = stance_of(planted, foot)
+        allowed, known = moves * fixed[:, None], fixed.copy()
+        for start, stop in runs(stance):
+            known[start:stop] = True
+            if fixed[start:stop].any():
+                allowed[start:stop] = fill(moves[start:stop], fixed[start:stop])
+        allowed = ease_through(allowed, known, _SWING_EASE_S * clip.fps)
+        reach(pose, foot.limb, was.positions[:, end] + allowed[:, :3])
+        wanted = quat.multiply(quat.from_rotvec(allowed[:, 3:]), was.rotations[:, end])
+        turn(pose, foot.limb.end_joints, end, quat.multiply(wanted, quat.inverse(pose.rotations[:, end])))
+        # Away from the fixed frames, a stance returns to the floor and a swing keeps above it.
+        height, before = stage.lowest(foot.probes, pose), stage.lowest(foot.probes, was)
+        sunk = np.maximum(np.minimum(before, SKIMMING_M * stage.figure.size) - height, 0.0)
+        lift = np.where(stance, before - height, sunk)
+        lift *= inside(~fixed, _SETTLE_S * clip.fps) * ~fixed
+        reach(pose, foot.limb, pose.positions[:, end] + np.outer(lift, UP))
+    return with_pose(clip, pose)
+
+
+def grounded(poses: Clip, body: Body | None) -> Clip:
+    """Poses made for another body, each with the feet that are nearly on the floor put on it, and the rest above it."""
+    standing = on_standing_rest(poses, body)
+    figure, pose = figure_for(standing, body), world_pose(standing)
+    stage, near = Stage(figure, poses.fps, Ground()), SKIMMING_M * figure.size
+    lower = np.min([stage.lowest(foot.probes, pose) for foot in figure.feet], axis=0)
+    stage.raise_body(pose, -lower * (lower < 2 * near))
+    heights = [stage.lowest(foot.probes, pose) for foot in figure.feet]
+    ankles = [
+        pose.positions[:, foot.limb.end] - np.outer(h * (h < near), UP)
+        for foot, h in zip(figure.feet, heights, strict=True)
+    ]
+    sunk = [-stage.lowest(probes, pose) for probes in (figure.torso, *(foot.knee for foot in figure.feet))]
+    stage.raise_body(pose, np.maximum(np.max(sunk, axis=0), 0.0))
+    for foot, ankle in zip(figure.feet, ankles, strict=True):
+        reach(pose, foot.limb, ankle)
+    for frame in range(poses.frames):
+        for _ in range(_ARM_LIFTS):
+            lift_arms(stage, Pose(*(part[frame : frame + 1] for part in pose)), np.ones(len(poses.skeleton), bool))
+    for hand in figure.hands:
+        depth = np.maximum(-stage.lowest(hand.probes, pose), 0.0)
+        reach(pose, hand.limb, pose.positions[:, hand.limb.end] + np.outer(depth, UP))
+    return on_own_rest(with_pose(standing, pose), standing, poses)
+
+
+def depths_of(clip: Clip, body: Body | None) -> tuple[Array, Array]:
+    """(frames,) how far under the floor the lowest part is, or 0 where it only grazes it; and that part's joint."""
+    standing = on_standing_rest(clip, body)
+    figure, pose = figure_for(standing, body), world_pose(standing)
+    parts = (figure.torso, *figure.bearers.values(), *(probes for probes, _ in figure.arm_parts))
+    depths = -np.concatenate([probes.place(pose)[..., 1] for probes in parts], axis=1)
+    deepest, owners = depths.max(axis=1), np.concatenate([probes.owners for probes in parts])
+    return deepest * (deepest > SKIMMING_M * figure.size), owners[depths.argmax(axis=1)]
+
+
+def under_floor(clip: Clip, body: Body | None, constraints: Sequence[Constraint]) -> tuple[str, ...]:
+    """A note if the body is under the floor on a frame where it does as a key pose or a target tells it."""
+    if not (told := frames_of(constraints, clip.frames, KeyPoses | JointTarget)).any():
+        return ()
+    depths, joints = depths_of(clip, body)
+    frame = int((depths * told).argmax())
+    if not depths[frame] * told[frame]:
+        return ()
+    return (
+        f"What is asked {frame / clip.fps:.2f} s into the new motion puts '{clip.skeleton.names[joints[frame]]}' "
+        f"{100 * depths[frame]:.0f} cm under the floor. Raise or turn it there.",
+    )
+
+
+def _stand(stage: Stage, pose: Pose, stances: Stances, posed: Array, targets: Sequence[JointTarget]) -> None:
+    """Where both legs are told how to bend and nothing says how high the body is, it stays on its lower foot."""
+    feet, skeleton = stage.figure.feet, stage.figure.skeleton
+    placed = posed | frames_of([each for each in targets if each.positions is not None], len(posed))
+    loose = np.all([_fixed(skeleton, foot, posed, targets) for foot in feet], axis=0) & ~placed
+    loose &= np.any([stances[foot.role] for foot in feet], axis=0)
+    if loose.any():
+        lower = np.min([stage.lowest(foot.probes, pose) for foot in feet], axis=0)
+        stage.raise_body(pose, ease_through((-lower * loose)[:, None], loose | placed, _STEP_S * stage.fps / 2))
+
+
+def _lift_free_arms(stage: Stage, pose: Pose, posed: Array, targets: Sequence[JointTarget]) -> None:
+    """Bending the body for a constraint may have put an arm through the floor. One that is told where to be stays."""
+    figure = stage.figure
+    free = np.ones((len(posed), len(figure.skeleton)))
+    for hand in figure.hands:
+        fixed = _fixed(figure.skeleton, hand, posed, targets)
+        free[:, hand.limb.joints] = (inside(~fixed, _STEP_S * stage.fps / 2) * ~fixed)[:, None]
+    lift_arms(stage, pose, free * inside(~posed, _STEP_S * stage.fps / 2)[:, None] * ~posed[:, None])
+
+
+def _fixed(skeleton: Skeleton, extremity: Extremity, posed: Array, targets: Sequence[JointTarget]) -> Array:
+    return posed | directed_frames([skeleton.names[joint] for joint in extremity.limb.joints], targets, len(posed))
+
+
+def _agreeing(stage: Stage, touch: Touch, stance: Array, fixed: Array) -> Array:
+    """The stance, less where fixed frames show the foot lifted or moving, and with a step between two of its spots."""
+    size, half_step = stage.figure.size, max(1, round(_STEP_S * stage.fps / 2))
+    moving = length(touch.slip) * stage.fps > _CONTACTS.speed_m_s * size
+    lifted = fixed & (touch.lowest > SKIMMING_M * size)
+    resting = to_frames(to_steps(fixed & ~lifted) & ~moving)
+    lifted |= to_frames(to_steps(fixed) & moving) & ~resting
+    stance = (stance & ~widen(lifted & stance, half_step)) | resting
+    path = accumulate(touch.slip)
+    for start, stop in runs(stance):
+        for first, second in pairwise(start + np.flatnonzero(fixed[start:stop])):
+            if length(path[second] - path[first]) > _SAME_SPOT_M * size:
+                middle = (first + second + 1) // 2
+                stance[max(first + 1, middle - half_step) : min(second, middle + half_step)] = False
+    return without_short(stance, _SHORTEST_STANCE_S * stage.fps)

@@ -1,0 +1,82 @@
+"""Goals against the ground: what is planted stays put, nothing sinks, and hands keep their height and do not slide."""
+
+from collections.abc import Iterator, Mapping
+
+import numpy as np
+
+from ...body.prepared import Prepared
+from ...motion.arrays import FORWARD, LEFT, UP, Array
+from ...motion.signals import runs
+from ...refine.ground import Ground
+from ...solve.active_set import Within
+from ...solve.goals.joints import Place, Turn
+from ...solve.jacobians import Linkage
+from ..descriptors import HAND_KEYS, Grounding
+from ..patches import PATCH, Patches, Posed
+from ..reduced_rig import Puppet
+from .rows import Ends, Pull, Rows, measured
+
+# Lengths are for a figure 1.7 m tall.
+HEIGHT = Pull(0.05, 0.5)
+SLIDING = Pull(0.03, 0.5)
+ABOVE_GROUND = Pull(0.002, 6.0)
+HELD_M, HELD_RAD = 0.0004, 0.003
+SWINGING_M, SWINGING_RAD = 0.01, 0.1
+NEAR_GROUND_M, GROUND_CLEARANCE_M = 0.15, 0.015
+LOWEST_PATCHES = 4
+
+
+def holding(puppet: Puppet, linkage: Linkage, held: Mapping[int, Array]) -> Iterator[Within]:
+    """`held` flags the frames on which each hand and foot stays put. A swinging foot keeps its height and its tilt."""
+    feet, size = [puppet.carriers[foot.limb.end] for foot in puppet.figure.feet], puppet.figure.size
+    for joint, firm in held.items():
+        frames = np.flatnonzero(firm | (joint in feet))
+        if len(frames) and linkage.moves[joint].any():
+            rotations, positions = (part[frames, joint] for part in puppet.main)
+            metres, radians = np.where(firm[frames, None], (HELD_M, HELD_RAD), (SWINGING_M, SWINGING_RAD)).T
+            yield Within(Place(joint, frames[firm[frames]], positions[firm[frames]], HELD_M * size, axes=(0, 2)))
+            yield Within(Place(joint, frames, positions, metres * size, axes=(1,)))
+            yield Within(Turn(joint, frames, rotations, radians))
+
+
+def above_ground(
+    puppet: Puppet, ground: Ground, patches: Patches, parts: Array, frames: Array, posed: Posed
+) -> Iterator[Rows]:
+    """None of the parts that `parts` flags goes into the ground, or deeper than it was."""
+    size, before = puppet.figure.size, None
+    for part, (start, stop) in patches.ranges.items():
+        span = posed.positions[:, :, start * PATCH : stop * PATCH]
+        if not parts[part] or (ground.is_level and span[:, 1].min() - ground.height_m >= NEAR_GROUND_M * size):
+            continue
+        # Lifting only the lowest point of a long prop would tip its other end in.
+        heights = span[:, 1].reshape(len(frames), -1, PATCH)
+        lowest = np.argsort(heights.min(axis=2), axis=1, kind="stable")[:, :LOWEST_PATCHES]
+        points = (start + lowest) * PATCH + np.take_along_axis(heights.argmin(axis=2), lowest, axis=1)
+        at, points = np.repeat(np.arange(len(frames)), points.shape[1]), points.ravel()
+        places = posed.positions[at, :, points]
+        floor = ground.under(places)
+        low = np.flatnonzero(places[:, 1] - floor < NEAR_GROUND_M * size)
+        if len(low):
+            before = puppet.transforms(puppet.main, frames) if before is None else before
+            least = np.minimum(patches.lowest(part, before)[at[low]], floor[low] + GROUND_CLEARANCE_M * size)
+            ends = Ends(patches.points, points[low], frames[at[low]])
+            yield measured(puppet, ends, None, UP, (least, np.inf), ABOVE_GROUND)
+
+
+def like_the_source(puppet: Puppet, ground: Ground, character: Prepared, source: Grounding) -> Iterator[Rows]:
+    """Hands come as near the ground as the source's, and do not slide while those rest on it."""
+    weights, resting = (each * character.placed[HAND_KEYS] for each in (source.weights, source.resting))
+    places = character.keys.take(HAND_KEYS).posed(puppet.pose)[0]
+
+    low = frames, columns = np.nonzero(weights)
+    heights = source.heights[low] * puppet.figure.size + ground.under(places[low])
+    ends = Ends(character.keys, HAND_KEYS[columns], frames)
+    yield measured(puppet, ends, None, UP, (-np.inf, heights), HEIGHT, weights[low])
+
+    for column in range(len(HAND_KEYS)):
+        for start, stop in runs(resting[:, column] > 0):
+            places[start:stop, column] = np.average(places[start:stop, column], 0, resting[start:stop, column])
+    still = frames, columns = np.nonzero(resting)
+    ends = Ends(character.keys, HAND_KEYS[columns], frames)
+    for axis in (LEFT, FORWARD):
+        yield measured(puppet, ends, places[still], axis, (0.0, 0.0), SLIDING, resting[still])

@@ -1,0 +1,53 @@
+"""How much a body moves in all. A hand that is held to the body must not freeze, nor an arm flail to get round it."""
+
+import numpy as np
+
+from ...motion import quat
+from ...motion.arrays import EPSILON, Array, cross, length
+from ...motion.kinematics import Pose
+from ...solve.active_set import Total
+from ...solve.jacobians import Posture
+from ..reduced_rig import Puppet
+
+# The share by which the joints' travel may fall or rise, and what a change of all of it is worth on each frame.
+LEAST, MOST, STRENGTH = -0.02, 0.08, 100.0
+# A step this short, on a figure 1.7 m tall, has no direction to speak of.
+_STILL_M = 0.002
+
+
+class Liveliness:
+    """The travel of the rig's joints about their centre. Those that ride on one main joint count as their mean."""
+
+    def __init__(self, puppet: Puppet) -> None:
+        self._joints, self._still_m = np.arange(len(puppet.joints)), _STILL_M * puppet.figure.size
+        counted = list(puppet.figure.skeleton.roles.values())
+        riders = (puppet.carriers[counted] == self._joints[:, None]).astype(float)
+        self._shares = riders.sum(axis=1) / len(counted)
+        self._offsets = riders / riders.sum(axis=1, keepdims=True) @ puppet.local[..., 3][:, counted]
+        self._travel = float((length(self._steps(self._places(puppet.main))) @ self._shares).sum())
+
+    def change(self, pose: Pose) -> float:
+        """As a share of the travel that the clip had."""
+        travel = (length(self._steps(self._places(pose))) @ self._shares).sum()
+        return float((travel - self._travel) / self._scale)
+
+    def goal(self, posture: Posture) -> Total:
+        places = self._places(posture.pose)
+        steps = self._steps(places)
+        ways = steps * (self._shares / np.hypot(length(steps), self._still_m))[..., None]
+        ways -= self._shares[:, None] * ways.sum(axis=1, keepdims=True)
+        forces = -np.diff(ways, axis=0, prepend=0.0, append=0.0) / self._scale
+        wrenches = np.concatenate([forces, cross(places, forces)], axis=-1)
+        slope = np.einsum("fjw,fjwd->fd", wrenches, posture.twists(self._joints))
+        return Total(self.change(posture.pose), slope, LEAST, MOST, STRENGTH * len(places))
+
+    @property
+    def _scale(self) -> float:
+        """A pose that is held has no travel to take a share of."""
+        return max(self._travel, self._still_m * (len(self._offsets) - 1) / 2, EPSILON)
+
+    def _places(self, pose: Pose) -> Array:
+        return pose.positions + quat.rotate(pose.rotations, self._offsets)
+
+    def _steps(self, places: Array) -> Array:
+        return np.diff(places - (self._shares @ places)[:, None], axis=0)

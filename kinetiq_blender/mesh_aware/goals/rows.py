@@ -1,0 +1,86 @@
+"""Demands on points of the skin, gathered into one goal for the solver."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ...body.points import MOST_INFLUENCES, Points
+from ...motion.arrays import Array, dot
+from ...solve.active_set import Within
+from ...solve.goals.surface import Spans, Terms
+from ..reduced_rig import Puppet
+
+Bounds = tuple[Array | float, Array | float]
+
+
+class Pull(NamedTuple):
+    """A miss of `tolerance_m` costs as much as an easy correction. Past `strength` times that, it pulls no harder."""
+
+    tolerance_m: float
+    strength: float
+
+
+class Ends(NamedTuple):
+    """Some of a set of points, one for each row, and the frame of each."""
+
+    points: Points
+    chosen: Array
+    frames: Array
+
+
+class Rows(NamedTuple):
+    """Each is a length along a direction, with its bounds, all over its tolerance. `terms` are as Puppet gives them."""
+
+    frames: Array
+    directions: Array
+    least: Array
+    most: Array
+    strength: Array
+    joints: Array
+    weights: Array
+    offsets: Array
+
+
+def measured(
+    puppet: Puppet,
+    ends: Ends,
+    others: Ends | Array | None,
+    directions: Array,
+    bounds: Bounds,
+    pull: Pull,
+    weights: Array | float = 1.0,
+) -> Rows:
+    """Rows for points less others: points of the same skin, fixed places (n, 3), or nothing."""
+    frames = ends.frames
+    count, directions = len(frames), np.broadcast_to(directions, (len(frames), 3))
+    joints, shares = np.zeros((count, 2, MOST_INFLUENCES), int), np.zeros((count, 2, MOST_INFLUENCES))
+    offsets = np.zeros((count, 2, MOST_INFLUENCES, 3))
+    for slot, (sign, each) in enumerate(((1, ends), (-1, others))):
+        if isinstance(each, Ends):
+            width = each.points.joints.shape[1]
+            joints[:, slot, :width], share, offset = puppet.terms(*each)
+            shares[:, slot, :width], offsets[:, slot, :width] = sign * share, sign * offset
+    fixed = dot(others, directions) if isinstance(others, np.ndarray) else 0.0
+    root = np.sqrt(np.broadcast_to(weights, count))
+    scale = root / (pull.tolerance_m * puppet.figure.size)
+    least, most = ((bound + fixed) * scale for bound in bounds)
+    return Rows(frames, directions * scale[:, None], least, most, pull.strength * root, joints, shares, offsets)
+
+
+def scaled(rows: Rows, weight: float) -> Rows:
+    """As if their weights had been so many times greater."""
+    root = np.sqrt(weight)
+    return rows._replace(**{name: getattr(rows, name) * root for name in ("directions", "least", "most", "strength")})
+
+
+def stacked(rows: Sequence[Rows]) -> Rows:
+    return Rows(*(np.concatenate(column) for column in zip(*rows, strict=True)))
+
+
+def as_goal(rows: Rows) -> Within:
+    used = np.nonzero(rows.weights)
+    spans = Spans(
+        rows.frames, rows.directions, Terms(used[0], rows.joints[used], rows.weights[used], rows.offsets[used])
+    )
+    return Within(spans, *(spans.arranged(column) for column in (rows.least, rows.most, rows.strength)))

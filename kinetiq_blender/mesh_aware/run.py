@@ -1,0 +1,79 @@
+"""The stage as retargeting, refinement and generation call it, with its fall-back to the skeleton."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from ..body.mannequin.fitting import fitted_mannequin
+from ..body.prepared import Prepared, UnusableSurfaceError, prepare
+from ..motion.arrays import Array
+from ..motion.clip import Clip
+from ..motion.kinematics import world_pose
+from ..motion.surface import Body
+from ..refine.settings import RefineSettings
+from .descriptors import Performance
+from .problem import Job
+from .solve import Progress, mend, resolve, share_of
+
+_LEFT = "Penetration was left where the bones that may move cannot mend it. The quality report says where."
+
+
+class Source(NamedTuple):
+    """The motion that a clip was retargeted from, frame for frame, on a mapped skeleton with its own mesh if any."""
+
+    clip: Clip
+    body: Body | None = None
+
+    def performance(self) -> tuple[Performance, tuple[str, ...]]:
+        """On the mannequin, fitted to the skeleton, where there is no mesh that will do."""
+        character, reason = prepared(self.clip, self.body)
+        notes = () if reason is None else (f"The source's contacts were read from the mannequin. {reason}",)
+        character = character or prepare(self.clip.skeleton, fitted_mannequin(self.clip.skeleton))
+        return Performance(character, world_pose(self.clip)), notes
+
+
+@dataclass(frozen=True, eq=False)
+class Subject:
+    """A refined clip on a character. The other fields are as in Job."""
+
+    clip: Clip
+    body: Body | None
+    settings: RefineSettings
+    source: Source | None = None
+    still: Array | None = None
+    pinned: Mapping[int, Array] = field(default_factory=dict)
+
+
+def prepared(clip: Clip, body: Body | None) -> tuple[Prepared | None, str | None]:
+    """The character; or None, and if it has meshes the reason why they cannot be used."""
+    if body is None or not len(body.vertices):
+        return None, None
+    try:
+        return prepare(clip.skeleton, body), None
+    except UnusableSurfaceError as error:
+        return None, str(error)
+
+
+def fit_surfaces(subjects: Sequence[Subject], progress: Progress | None = None) -> list[tuple[Clip, tuple[str, ...]]]:
+    """Each clip with its limbs outside its body and its contacts kept, and notes. Several subjects are one take."""
+    jobs, notes = dict[int, Job](), [list[str]() for _ in subjects]
+    for number, subject in enumerate(subjects):
+        if subject.settings.penetration is None:
+            continue
+        character, reason = prepared(subject.clip, subject.body)
+        if reason:
+            notes[number].append(f"Only the skeleton was used, so limbs may pass through the body. {reason}")
+        if character:
+            source, source_notes = subject.source.performance() if subject.source else (None, ())
+            notes[number] += [*character.notes, *source_notes]
+            jobs[number] = Job(subject.clip, character, subject.settings, source, subject.still, subject.pinned)
+    if all(job.source for job in jobs.values()):
+        solved = dict(zip(jobs, resolve(list(jobs.values()), progress), strict=True)) if jobs else {}
+    else:
+        solved = {}
+        for place, (number, job) in enumerate(jobs.items()):
+            solved[number], is_left = mend(job, share_of(progress, place, len(jobs)))
+            notes[number] += [_LEFT] * is_left
+    if progress:
+        progress(1.0)
+    return [(solved.get(number, each.clip), tuple(notes[number])) for number, each in enumerate(subjects)]

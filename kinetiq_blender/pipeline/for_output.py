@@ -1,0 +1,144 @@
+"""Motion onto a platform's skeleton, and then into the form that the platform expects of its special bones."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.character import Character
+from ..body.platforms import Platform, platform, platform_character
+from ..motion import quat
+from ..motion.arrays import length
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
+from ..motion.resample import resample
+from ..motion.signals import gaussian
+from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
+from ..retarget.rigid_limbs import stiffened, without_stand_ins
+from ..retarget.root import ROOT_SMOOTHING_S, root_turns
+from ..rigs.anatomy import anatomy_of
+from ..rigs.names import is_twist, without_namespace
+from ..rigs.placement import ground_track
+from ..rigs.prepare import prepare_source
+from ..rigs.stance import leg_length, upright
+from .run import RetargetSettings, retarget
+
+SAME_PLACE_M = 5e-4
+UNTURNED_RAD = 1e-3
+# A root bone that stands still is given the body's travel once that is more than a sway.
+LEAST_TRAVEL_M = 0.3
+
+
+def onto_platform(
+    clip: Clip, name: str, settings: RetargetSettings, source_body: Body | None = None
+) -> tuple[Clip, tuple[str, ...]]:
+    """`retarget` for a platform's character. Bones with no role, such as a face's, keep their namesakes' motion."""
+    rig, character = platform(name), platform_character(name)
+    if rig.boxes:  # blocks overlap by design, so there is nothing to keep apart
+        settings = replace(settings, skeleton_only=True)
+    # Without its stand-ins, a figure with no knees cannot be a source.
+    clip = already_on(clip, platform("r6")) or clip
+    result, report = retarget(clip, character.skeleton, character.body, settings, source_body)
+    return _with_extras(result, clip, rig), report.notes
+
+
+def already_on(clip: Clip, rig: Platform) -> Clip | None:
+    """The same poses on the platform's skeleton if the clip's is that one, as read from a scene or a file."""
+    skeleton = rig.skeleton
+    if clip.skeleton is skeleton:
+        return clip
+    twins = _namesakes(clip.skeleton, skeleton)
+    if not twins.keys() >= {*skeleton.roles.values()} - {*rig.stand_ins}:
+        return None
+    if length(clip.skeleton.rest[list(twins.values())] - skeleton.rest[list(twins)]).max() > SAME_PLACE_M:
+        return None
+    given = world_pose(clip)
+    pose = Pose(quat.identity(clip.frames, len(skeleton)), np.tile(skeleton.rest, (clip.frames, 1, 1)))
+    for joint, parent in enumerate(skeleton.parents):
+        if joint in twins:
+            pose.rotations[:, joint], pose.positions[:, joint] = (part[:, twins[joint]] for part in given)
+        elif parent >= 0:
+            pose.rotations[:, joint] = turn = pose.rotations[:, parent]
+            pose.positions[:, joint] = pose.positions[:, parent] + quat.rotate(turn, skeleton.offsets[joint])
+    same = clip_from_world(skeleton, clip.fps, pose)
+    moves = same.translations
+    if moves is not None:
+        # A rest pose that is a hair off the platform's is no movement, which would reshape the avatar that plays it.
+        is_off = (length(np.ptp(moves, axis=0)) < SAME_PLACE_M / 10) & (length(moves[0]) <= 2 * SAME_PLACE_M)
+        moves = np.where(is_off[:, None], 0.0, moves)
+    return replace(same, translations=moves, contacts=clip.contacts, loop=clip.loop)
+
+
+def delivered(clip: Clip, rig: Platform) -> tuple[Clip, Character]:
+    """A clip on the platform's skeleton as it is written: with root and IK bones filled in, and no stand-ins."""
+    pose = world_pose(clip)
+    if rig.root_motion is None:
+        grounded = anatomy_of(rig.skeleton).grounded
+        pose.rotations[:, grounded], pose.positions[:, grounded] = quat.identity(), rig.skeleton.rest[grounded]
+    else:
+        _move_root(rig, rig.root_motion, pose, clip.fps)
+    for joint, leader in rig.follows.items():
+        pose.rotations[:, joint], pose.positions[:, joint] = pose.rotations[:, leader], pose.positions[:, leader]
+    for joint in rig.spares:
+        _straighten_spare(rig.skeleton, joint, pose)
+    clip = with_pose(clip, pose)
+    return without_stand_ins(stiffened(clip, rig), rig) if rig.stand_ins else (clip, platform_character(rig.name))
+
+
+def _namesakes(source: Skeleton, target: Skeleton) -> dict[int, int]:
+    """The source's joint for each of the target's that it has."""
+    joints = {without_namespace(name): joint for joint, name in enumerate(source.names)}
+    names = (without_namespace(name) for name in target.names)
+    return {joint: joints[name] for joint, name in enumerate(names) if name in joints}
+
+
+def _with_extras(result: Clip, source: Clip, rig: Platform) -> Clip:
+    skeleton = rig.skeleton
+    solved = {joint for player in skeleton.roles.values() for joint in (player, *skeleton.ancestors(player))}
+    in_body = set(skeleton.subtree(skeleton.roles["hips"]))
+    twins = {
+        joint: twin
+        for joint, twin in _namesakes(source.skeleton, skeleton).items()
+        if joint in in_body - solved and not is_twist(skeleton.names[joint])
+    }
+    if not twins:
+        return result
+    source = resample(prepare_source(source)[0], result.fps)
+    ours, theirs, turn = list(twins), list(twins.values()), upright(source.skeleton)
+    rotations = result.rotations.copy()
+    rotations[:, ours] = quat.multiply(quat.multiply(turn, source.rotations[:, theirs]), quat.inverse(turn))
+    if source.translations is None:
+        return replace(result, rotations=rotations)
+    moves = np.zeros((result.frames, len(skeleton), 3)) if result.translations is None else result.translations.copy()
+    scale = leg_length(skeleton) / leg_length(source.skeleton)
+    moves[:, ours] = scale * quat.rotate(turn, source.translations[:, theirs])
+    return replace(result, rotations=rotations, translations=moves)
+
+
+def _move_root(rig: Platform, root: int, pose: Pose, fps: float) -> None:
+    """Give the root whichever of the travel and the turns it does not have yet. The body stays where it is."""
+    skeleton = rig.skeleton
+    points = gaussian(ground_track(skeleton, pose)[0], ROOT_SMOOTHING_S * fps)
+    place, turn = pose.positions[:, root].copy(), pose.rotations[:, root].copy()
+    if np.ptp(place, axis=0).max() < SAME_PLACE_M and length(points - points[0]).max() > LEAST_TRAVEL_M:
+        place += points - points[0]
+    if quat.angle(turn).max() < UNTURNED_RAD:
+        turn = quat.from_heading(root_turns(skeleton, pose, fps))
+    body = skeleton.subtree(skeleton.roles["hips"])
+    carried = [joint for joint in skeleton.subtree(root) if joint not in body]
+    change = quat.multiply(turn, quat.inverse(pose.rotations[:, root]))[:, None]
+    offsets = pose.positions[:, carried] - pose.positions[:, [root]]
+    pose.positions[:, carried] = place[:, None] + quat.rotate(change, offsets)
+    pose.rotations[:, carried] = quat.multiply(change, pose.rotations[:, carried])
+
+
+def _straighten_spare(skeleton: Skeleton, joint: int, pose: Pose) -> None:
+    """A spare bone and its child that turn as one move no other joint, so the next bone can take their turn."""
+    parent, (child,) = skeleton.parents[joint], skeleton.children[joint]
+    apart = quat.angle(quat.multiply(quat.inverse(pose.rotations[:, joint]), pose.rotations[:, child]))
+    if apart.max() < UNTURNED_RAD:
+        (above,) = skeleton.children[child]
+        turn = pose.rotations[:, parent]
+        pose.rotations[:, [joint, child]] = turn[:, None]
+        pose.positions[:, child] = pose.positions[:, joint] + quat.rotate(turn, skeleton.offsets[child])
+        pose.positions[:, above] = pose.positions[:, child] + quat.rotate(turn, skeleton.offsets[above])

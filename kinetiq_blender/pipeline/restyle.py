@@ -1,0 +1,221 @@
+"""An existing motion in another style, with its timing and its path.
+
+The model is shown the motion, and only what it changes is carried back to the character. So all that the model knows
+nothing of stays as it was: fingers, faces, tails, props, the root bone, and the detail of the motion itself.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
+from math import ceil
+
+import numpy as np
+
+from ..body.mannequin.build import mannequin
+from ..constraints.model_space import Staging
+from ..constraints.request import Direction, Prompt
+from ..edit.pose_distance import features
+from ..errors import KinetiqError
+from ..mesh_aware.solve import Progress
+from ..motion import quat
+from ..motion.arrays import UP, Array, length
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.resample import crop, sample
+from ..motion.signals import gaussian, smoothstep
+from ..motion.surface import Body
+from ..refine.ground import Ground
+from ..refine.ground_mode import recognise
+from ..refine.ground_query import Stage
+from ..refine.limbs import figure_for
+from ..refine.loop_seam import with_context
+from ..refine.rest import on_own_rest, on_standing_rest
+from ..refine.run import RefineReport, refine
+from ..refine.settings import RefineSettings
+from ..retarget import twist
+from ..retarget.transfer import transfer
+from ..rigs.placement import ground_track
+from ..rigs.prepare import with_roles
+from ..rigs.reparent import Rehung, from_places, places_of
+from ..rigs.stance import leg_length
+from ..rigs.t_pose import Adjustments
+from ..styles.styling import Styling
+from .quality import SHORTEST_FRAMES
+
+MAX_SECONDS = 600.0
+# A part is a request that any server takes, and that a host writes without a pause. Neighbours fade into each other.
+_PART_S, _OVERLAP_S = 12.0, 1.0
+_SHORTEST_S = 2.0
+# Movement of the pelvis that is slower than this is the path, and quicker is sway.
+_SWAY_S = 0.4
+# The model knows only level ground. What stays above or below it for longer than a jump has a floor of its own.
+_LONGEST_FLIGHT_S = 1.5
+_ON_THE_FLOOR = 0.15  # of the leg's length
+# Many cycles stop a frame short of their first pose, or are closed by eye to within this share of the leg's length.
+_SEAM_FRAMES, _UNSEEN_SEAM = 2, 0.01
+
+
+@dataclass(frozen=True, eq=False)
+class Restyling:
+    """`parts` go to a backend, and their takes to `restyled`.
+
+    They start on the frames `starts` of what is shown to the model, in which `clip` starts on frame `lead`.
+    That is 0 unless it is a cycle.
+    """
+
+    clip: Clip
+    parts: tuple[Direction, ...]
+    starts: tuple[int, ...]
+    lead: int
+
+
+def check_styling(styling: Styling) -> None:
+    if not styling:
+        raise KinetiqError("No style is chosen, so nothing would change. Choose a style, or set the gender.")
+
+
+def check_length(seconds: float) -> None:
+    if seconds > MAX_SECONDS:
+        raise KinetiqError(f"The motion is {seconds:.0f} s long. Restyle at most {MAX_SECONDS:g} s at a time.")
+
+
+def plan_restyling(
+    clip: Clip, styling: Styling, seed: int = 0, body: Body | None = None, adjustments: Adjustments | None = None
+) -> Restyling:
+    """The clip is on a mapped skeleton, which `body` and `adjustments` belong to."""
+    check_styling(styling)
+    check_length(clip.seconds)
+    shown, lead = shown_to_model(clip, body, adjustments)
+    if shown.seconds < _SHORTEST_S:
+        shown = sample(shown, np.arange(ceil(_SHORTEST_S * clip.fps) + 1, dtype=float))
+
+    overlap = round(_OVERLAP_S * clip.fps)
+    bounds = np.linspace(0, shown.frames - overlap, ceil(shown.seconds / _PART_S) + 1).round().astype(int).tolist()
+    pieces = (crop(shown, start, stop + overlap) for start, stop in pairwise(bounds))
+    parts = tuple(
+        Direction(shown.skeleton, clip.fps, (Prompt("", piece.frames),), seed=seed, styling=styling, original=piece)
+        for piece in pieces
+    )
+    return Restyling(clip, parts, tuple(bounds[:-1]), lead)
+
+
+def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustments | None = None) -> tuple[Clip, int]:
+    """The motion as the model knows motion: on a plain figure, on level ground, and travelling if it walks.
+
+    A cycle plays on before and after itself. Also gives the frame on which the clip then starts, which is otherwise 0.
+    """
+    (clip, adjustments), repeats = _standing(clip, body, adjustments), False
+    if clip.frames >= SHORTEST_FRAMES:
+        belt = recognise(Stage(figure_for(clip, body), clip.fps, Ground()), world_pose(clip)).belt
+        repeats, clip = _ends_as_it_began(clip), _shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
+    plain = transfer(clip, mannequin().skeleton, source_adjustments=adjustments)
+    plain = replace(_shifted(plain, -_floor_heights(plain)[:, None] * UP), contacts={}, loop=None)
+    return with_context(plain) if repeats else (plain, 0)
+
+
+def restyled(
+    restyling: Restyling,
+    takes: Sequence[Clip],
+    body: Body | None = None,
+    adjustments: Adjustments | None = None,
+    spread_twist: bool = True,
+    settings: RefineSettings | None = None,
+    progress: Progress | None = None,
+) -> tuple[Clip, RefineReport | None]:
+    """The clip, changed as the model changed each part in its take. It is refined unless `settings` is None."""
+    clip, adjustments = _standing(restyling.clip, body, adjustments)
+    rehung = Rehung(clip.skeleton)
+
+    def on_character(shown: Clip) -> Clip:
+        moved = transfer(shown, clip.skeleton, body, adjustments)
+        return twist.spread_twist(moved) if spread_twist else moved
+
+    changes = []
+    for part, take in zip(restyling.parts, map(with_roles, takes), strict=True):
+        # The original goes to the model's skeleton and back too, so that what is lost on the way is no change.
+        staging = Staging(part, take.skeleton)
+        original = staging.for_model(take.fps).original
+        assert original
+        before, after = (on_character(staging.on_character(each)) for each in (original, take))
+        changes.append(_change(rehung, before, after))
+    change = _joined(changes, restyling.starts)
+    if restyling.lead:
+        change = _closed(change, restyling.lead, clip.frames)
+    result = on_own_rest(_changed(rehung, clip, change[restyling.lead :][: clip.frames]), clip, restyling.clip)
+    if settings is None:
+        return result, None
+    # The original tells when its feet are down more surely than the result does. Removing drift would change the path.
+    contacts = refine(restyling.clip, body, replace(settings, penetration=None))[0].contacts
+    return refine(replace(result, contacts=contacts), body, replace(settings, drift=None), progress)
+
+
+def _standing(clip: Clip, body: Body | None, adjustments: Adjustments | None) -> tuple[Clip, Adjustments | None]:
+    """A capture's rest pose may have no human shape. Adjustments are to the rest pose that they were made on."""
+    standing = on_standing_rest(clip, body)
+    return standing, adjustments if standing is clip else None
+
+
+def _ends_as_it_began(clip: Clip) -> bool:
+    poses = features(clip)[0]
+    seam, *steps = length(poses[[-1, 1, -1]] - poses[[0, 0, -2]])
+    return bool(seam < _SEAM_FRAMES * np.mean(steps) + _UNSEEN_SEAM * leg_length(clip.skeleton))
+
+
+def _shifted(clip: Clip, shifts: Array) -> Clip:
+    pose = world_pose(clip)
+    return with_pose(clip, Pose(pose.rotations, pose.positions + shifts[:, None])) if shifts.any() else clip
+
+
+def _floor_heights(clip: Clip) -> Array:
+    """(frames,) the height of what the figure is on: stairs, a ladder, water. It is 0 for the floor itself."""
+    reach, near = ceil(_LONGEST_FLIGHT_S * clip.fps / 2), _ON_THE_FLOOR * leg_length(clip.skeleton)
+
+    def around(values: Array) -> Array:
+        return np.lib.stride_tricks.sliding_window_view(np.pad(values, reach, mode="edge"), 2 * reach + 1)
+
+    lowest = world_pose(clip).positions[..., 1].min(axis=1)
+    heights = gaussian(around(around(lowest).min(axis=1)).max(axis=1), _SWAY_S * clip.fps)
+    return heights * smoothstep(np.abs(heights), near / 2, near)
+
+
+def _change(rehung: Rehung, before: Clip, after: Clip) -> Array:
+    """(frames, joints + 1, 3): each joint's turn about its own axes, and last the shift of the pelvis.
+
+    The shift is in the way that the body faces, so that it is the same in each lap of a cycle that turns.
+    """
+    points, headings = ground_track(before.skeleton, world_pose(before))
+    strayed = gaussian(ground_track(after.skeleton, world_pose(after))[0] - points, _SWAY_S * before.fps)
+    before, after = rehung.take(before), rehung.take(after)
+    turns = quat.to_rotvec(quat.multiply(quat.inverse(before.rotations), after.rotations))
+    turns[:, np.setdiff1d(range(len(rehung.skeleton)), rehung.skeleton.subtree(0))] = 0.0  # root bones
+    shift = quat.rotate(quat.from_heading(-headings), after.root - before.root - strayed)
+    return np.concatenate([turns, shift[:, None]], axis=1)
+
+
+def _changed(rehung: Rehung, clip: Clip, change: Array) -> Clip:
+    hung, headings = rehung.take(clip), ground_track(clip.skeleton, world_pose(clip))[1]
+    places = places_of(hung)
+    places[:, 0] += quat.rotate(quat.from_heading(headings), change[:, -1])
+    rotations = quat.multiply(hung.rotations, quat.from_rotvec(change[:, :-1]))
+    return rehung.give_back(from_places(hung, rotations, places))
+
+
+def _faded(first: Array, second: Array) -> Array:
+    share = smoothstep(np.arange(len(first), dtype=float), 0, max(len(first) - 1, 1))[:, None, None]
+    return first + share * (second - first)
+
+
+def _joined(changes: Sequence[Array], starts: Sequence[int]) -> Array:
+    whole = changes[0]
+    for change, start in zip(changes[1:], starts[1:], strict=True):
+        shared = len(whole) - start
+        whole = np.concatenate([whole[:start], _faded(whole[start:], change[:shared]), change[shared:]])
+    return whole
+
+
+def _closed(change: Array, lead: int, frames: int) -> Array:
+    """The end of the cycle fades into the end of the lap before it, and so runs on into its own start."""
+    change, count = change.copy(), min(lead + 1, frames)
+    end = slice(lead + frames - count, lead + frames)
+    change[end] = _faded(change[end], change[lead + 1 - count : lead + 1])
+    return change

@@ -1,0 +1,77 @@
+"""A few points that stand for a part of the surface wherever it can meet the ground."""
+
+from functools import cached_property
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import Array, length
+from ..motion.kinematics import Pose
+from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
+
+
+class Probes:
+    """Vertices of the skin, or joints with `radii`. They are placed dozens of times a clip, so the blend is kept.
+
+    `rest` is (probes, 3), and `owners` are the joints that they follow most.
+    """
+
+    def __init__(self, skeleton: Skeleton, rest: Array, joints: Array, weights: Array, radii: Array | float) -> None:
+        self.rest, self.radii, self.owners = rest, np.broadcast_to(radii, len(rest)), owners_of(joints, weights)
+        self._skeleton, self._influences, self._weights = skeleton, joints, weights
+        self._joints = np.unique(joints[weights > 0])
+        self._leaders = np.unique(self.owners)
+        distances = length(rest - skeleton.rest[self.owners]) + self.radii
+        self._reaches = ((self.owners == self._leaders[:, None]) * distances).max(axis=1)
+
+    @cached_property
+    def _blend(self) -> Array:
+        shares = ((self._influences == self._joints[:, None, None]) * self._weights).sum(axis=-1)
+        local = self.rest - self._skeleton.rest[self._joints, None]
+        blend = np.concatenate([local, np.ones((*shares.shape, 1))], axis=-1) * shares[..., None]
+        return blend.swapaxes(1, 2).reshape(-1, len(self.rest))
+
+    def place(self, pose: Pose) -> Array:
+        """Where the probes' undersides are, (frames, probes, 3)."""
+        turns = quat.to_matrix(pose.rotations[:, self._joints])
+        transforms = np.concatenate([turns, pose.positions[:, self._joints, :, None]], axis=-1)
+        points = (transforms.transpose(2, 0, 1, 3).reshape(-1, len(self._blend)) @ self._blend).reshape(
+            3, len(turns), -1
+        )
+        points[1] -= self.radii
+        return points.transpose(1, 2, 0)
+
+    def bounds(self, pose: Pose) -> Array:
+        """(frames, n, 3) the bottoms of spheres that hold the probes, which cost far less to place."""
+        bottoms = pose.positions[:, self._leaders]
+        bottoms[..., 1] -= self._reaches
+        return bottoms
+
+
+def owners_of(joints: Array, weights: Array) -> Array:
+    """The joint that each vertex follows most."""
+    return joints[np.arange(len(joints)), weights.argmax(axis=1)]
+
+
+def joint_probes(skeleton: Skeleton, joints: Array, radii: Array | float) -> Probes:
+    return Probes(skeleton, skeleton.rest[joints], joints[:, None], np.ones((len(joints), 1)), radii)
+
+
+def skin_probes(skeleton: Skeleton, body: Body, groups: Array, directions: Array) -> Probes | None:
+    """The outermost vertex of each group in each direction. `groups` numbers the vertices, with -1 to leave one out."""
+    members = np.flatnonzero(groups >= 0)
+    if not len(members):
+        return None
+    members = members[np.argsort(groups[members], kind="stable")]
+    parts = np.split(members, np.flatnonzero(np.diff(groups[members])) + 1)
+    # Rounded, so that ties on a flat sole fall alike on every machine.
+    chosen = np.unique([part[(directions @ body.vertices[part].T).round(9).argmax(axis=1)] for part in parts])
+    return Probes(skeleton, body.vertices[chosen], body.joints[chosen], body.weights[chosen], 0.0)
+
+
+def fan(up: Array, forward: Array, tilts: Array, around: int) -> Array:
+    """Directions (tilts * around, 3) in rings, each tilted from straight down by one of `tilts`."""
+    turns = (np.arange(around) + np.arange(len(tilts))[:, None] / 2) * 2 * np.pi / around
+    level = quat.rotate(quat.from_axis_angle(up, turns), forward)
+    return (np.sin(tilts)[:, None, None] * level - np.cos(tilts)[:, None, None] * up).reshape(-1, 3)

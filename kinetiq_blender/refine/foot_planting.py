@@ -1,0 +1,123 @@
+"""The passes that need a floor, in order: feet are shaped, stances found, the body placed, and the limbs locked."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion.arrays import Array
+from ..motion.kinematics import Pose
+from .contacts import as_contacts, find_stances
+from .ground import Ground
+from .ground_mode import recognise
+from .ground_query import Stage, Stances
+from .limbs import Foot
+from .passes.floor import lift_arms, settle
+from .passes.foot_lock import Lock
+from .passes.foot_roll import bend_toes, fit_roll, level_sole, steady_foot
+from .passes.root_drift import carry, find_drift, is_travel_left_out, remove_drift
+from .passes.terrain import drape, follows_ground
+from .scope import Scope
+from .settings import Footing, LockSettings, RefineSettings
+
+_NO_FLOOR = "The clip stands on no floor, so its feet and its height were left alone."
+_IN_PLACE = "The clip was made in place, so its feet still move with the floor under it."
+_NO_HIPS = "Height and drift were left alone, as the hips are not chosen."
+_NO_LIMBS = "Nothing was locked, as no bone of an arm or a leg is chosen."
+
+
+def put_on_ground(
+    stage: Stage, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope
+) -> tuple[dict[str, Array], list[str]]:
+    """Changes the pose, and returns its contacts and notes for the animator."""
+    figure, notes = stage.figure, []
+    if (settings.floor or settings.drift) and not scope.moves_body(figure):
+        notes.append(_NO_HIPS)
+        settings = replace(settings, floor=None, drift=None)
+    if settings.lock and not scope.limbs(figure):
+        notes.append(_NO_LIMBS)
+    terrain = _terrain_to_cross(stage, pose, settings)
+    stage = replace(stage, ground=Ground()) if terrain else stage
+
+    stand = recognise(stage, pose, settings.footing)
+    if stand.footing is Footing.NONE and settings.contacts.given and settings.footing is None:
+        stand = recognise(stage, pose, Footing.FLOOR)
+    if stand.footing is Footing.NONE:
+        return contacts, [*notes, _NO_FLOOR]
+    stage.raise_body(pose, -stand.level)
+    belt = np.arange(len(pose.positions))[:, None] / stage.fps * stand.belt
+    if stand.footing is Footing.IN_PLACE:
+        carry(pose, -belt)
+    elif settings.drift:  # told that the floor stands still, so the belt is drift
+        remove_drift(stage, pose, scope.within_range(belt))
+    stances, footing, left_out = _plant(stage, pose, contacts, settings, scope, stand.footing)
+    carry(pose, belt * (stand.footing is Footing.IN_PLACE) + left_out)
+    in_place = footing is Footing.IN_PLACE
+
+    if not settings.floor:
+        stage.raise_body(pose, stand.level)
+    if terrain and in_place:
+        stage.raise_body(pose, terrain.ground.under(pose.positions[0, figure.pelvis]))
+    elif terrain:
+        drape(terrain, pose, stances)
+        _lock(terrain, settings, scope).apply(pose, stances)
+    if not settings.contacts.given:
+        contacts = as_contacts(terrain or stage, pose, stances)
+    return contacts, [*notes, _IN_PLACE] if in_place else notes
+
+
+def _terrain_to_cross(stage: Stage, pose: Pose, settings: RefineSettings) -> Stage | None:
+    """The stage, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over."""
+    if stage.ground.is_level:
+        return None
+    if not stage.ground.covers(pose.positions[:, stage.figure.pelvis]).any():
+        raise KinetiqError("The character is never over the ground mesh. Move one of them, or choose another mesh.")
+    return stage if settings.floor and not follows_ground(stage, pose) else None
+
+
+def _plant(
+    stage: Stage, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
+) -> tuple[Stances, Footing, Array]:
+    """Returns the stances, the footing, and the travel (frames, 3) lent to a clip made in place, to be taken back."""
+    lock = _lock(stage, settings, scope)
+    feet = [each for each in lock.extremities if isinstance(each, Foot)]
+    shapes_feet = lock.holds and stage.ground.is_level
+    soles = [stage.touch(foot.probes, pose) for foot in feet]
+    if shapes_feet:
+        for foot, sole in zip(feet, soles, strict=True):
+            level_sole(stage, foot, pose, sole)
+        fit_roll(stage, feet, pose)
+    for foot in feet:
+        bend_toes(stage, foot, pose)
+
+    stances = find_stances(stage, pose, contacts, settings.contacts)
+    if settings.floor:
+        settle(stage, pose, stances, settings.floor)
+    drift = find_drift(stage, pose, stances, settings.drift)
+    left_out = np.zeros_like(drift)
+    if footing is Footing.IN_PLACE:
+        # The floor's speed is a guess, and is not worth changing the body's bounce for.
+        left_out, lock = drift, replace(lock, moves_pelvis=False)
+        carry(pose, -left_out)
+    elif settings.footing is None and is_travel_left_out(stage, pose, drift):
+        # Nothing tells how fast its floor was meant to move, so there is no place to hold a foot to.
+        footing, lock, shapes_feet = Footing.IN_PLACE, replace(lock, holds=False), False
+    elif settings.drift:
+        remove_drift(stage, pose, scope.within_range(drift))
+
+    if lock.extremities:
+        if lock.holds and not settings.contacts.given:
+            stances = lock.feasible(pose, stances)
+        for foot, sole in zip(feet, soles, strict=True):
+            if shapes_feet:
+                steady_foot(stage, foot, pose, stances[foot.role], sole.firm)
+        lift_arms(stage, pose, scope.joints)
+        lock.apply(pose, stances)
+    return stances, footing, left_out
+
+
+def _lock(stage: Stage, settings: RefineSettings, scope: Scope) -> Lock:
+    """The floor pass needs the limbs too, for their heights alone."""
+    limbs = scope.limbs(stage.figure) if settings.floor or settings.lock else ()
+    holds = settings.lock is not None
+    return Lock(stage, settings.lock or LockSettings(), limbs, scope.weights < 1, holds, scope.moves_body(stage.figure))

@@ -1,0 +1,1 @@
+"""The refinement passes that need only the skeleton."""

@@ -1,0 +1,78 @@
+"""Stand the body on the floor: no sinking and no floating, while a jump keeps its flight."""
+
+import numpy as np
+
+from ...motion import quat
+from ...motion.arrays import EPSILON, UP, Array, cross, length, unit
+from ...motion.kinematics import Pose
+from ...motion.signals import blur, envelope, inside, smoothstep, weighted_blur, widen
+from ...solve.two_bone_ik import turn
+from ..contact_points import Probes
+from ..ground_query import FLOATING_M, Stage, Stances
+from ..settings import FloorSettings
+
+_EDGE_S = 0.1
+_LIFT_S = 0.3
+_NEGLIGIBLE_M = (0.001, 0.006)
+_RISE_M = 0.01
+_GRAZE_M = 0.005
+_STANDING_M = 0.4
+_MOSTLY_STANDING = (0.3, 0.6)
+_UNBOWINGS = 3
+_FREE_ENOUGH = 0.5
+_ARM_EASE_S = 0.5
+_MOST_ARM_TURN = np.radians(30)
+
+
+def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) -> None:
+    """Raise or lower the body until what carries it is, on the whole, at the floor."""
+    bearers = {role: probes for role, probes in stage.figure.bearers.items() if stances[role].any()}
+    if bearers:
+        heights = np.array([stage.lowest(probes, pose) for probes in bearers.values()])
+        # A clip may begin or end as a foot lands or leaves, so its ends count as edges too.
+        weights = np.array([inside(np.pad(stances[role], 1), _EDGE_S * stage.fps)[1:-1] for role in bearers])
+        # A foot that is landing or leaving is above its own lowest, and one far above the floor is on a prop.
+        rise = (heights + widen(-heights.T, round(_EDGE_S * stage.fps)).T) / stage.figure.stride
+        weights *= np.exp(-np.minimum(rise, FLOATING_M) / _RISE_M) * (heights < 2 * FLOATING_M * stage.figure.stride)
+        if weights.any():
+            error = weighted_blur(heights, weights, settings.ease_s * stage.fps)
+            stage.raise_body(pose, -error * smoothstep(np.abs(error) / stage.figure.size, *_NEGLIGIBLE_M))
+    if (sunk := -stage.clearance(stage.figure.torso, pose)).max() > _GRAZE_M * stage.figure.size:
+        _unbow(stage, pose, stances)
+        sunk = -stage.clearance(stage.figure.torso, pose)
+    stage.raise_body(pose, envelope(np.maximum(sunk, 0.0), _LIFT_S * stage.fps))
+
+
+def _unbow(stage: Stage, pose: Pose, stances: Stances) -> None:
+    """A figure on its feet bows less where a big head would go through the floor, rather than be lifted off them."""
+    figure = stage.figure
+    spine = figure.skeleton.roles.get("spine", figure.skeleton.roles.get("chest"))
+    high = stage.above_ground(pose.positions[:, figure.pelvis]) > _STANDING_M * figure.stride
+    down = np.any([stances[foot.role] for foot in figure.feet], axis=0)
+    share = smoothstep(blur(1.0 * (high & down), _LIFT_S * stage.fps), *_MOSTLY_STANDING)[:, None]
+    if spine is not None and share.any():
+        for _ in range(_UNBOWINGS):
+            _tip_up(stage, pose, figure.torso, spine, share)
+
+
+def lift_arms(stage: Stage, pose: Pose, joints: Array) -> None:
+    """Turn a shoulder or a wrist where the forearm, long fingers or a held prop would go through the floor.
+
+    `joints` says how freely each may turn, from 0 to 1: (joints,) or (frames, joints).
+    """
+    for probes, joint in stage.figure.arm_parts:
+        if joints[..., joint].any() and stage.clearance(probes, pose).min() < -_GRAZE_M * stage.figure.size:
+            for _ in range(2):
+                _tip_up(stage, pose, probes, joint, joints[..., joint, None])
+
+
+def _tip_up(stage: Stage, pose: Pose, probes: Probes, joint: int, share: Array) -> None:
+    points, ease = probes.place(pose), _ARM_EASE_S * stage.fps
+    sunk, out = np.maximum(-stage.above_ground(points), 0.0), points - pose.positions[:, joint, None]
+    sunk *= share > _FREE_ENOUGH
+    if sunk.any():
+        sines = np.clip(np.array([out[..., 1] + sunk, out[..., 1]]) / np.maximum(length(out), EPSILON), -1.0, 0.0)
+        angle = np.minimum((np.arcsin(sines[0]) - np.arcsin(sines[1])).max(axis=1), _MOST_ARM_TURN)
+        toward = weighted_blur(unit(np.einsum("fp,fpi->fi", sunk, out))[None], sunk.max(axis=1)[None], ease)
+        rotation = quat.from_rotvec(share * blur(unit(cross(toward, UP)) * envelope(angle, ease)[:, None], ease / 4))
+        turn(pose, stage.figure.carried(joint), joint, rotation)

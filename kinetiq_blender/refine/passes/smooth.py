@@ -1,0 +1,149 @@
+"""Take out jitter and pops, and keep the snap of a punch.
+
+Jitter is everywhere and small; a snap is brief and stands far above it. So what a least-jerk curve leaves out is
+put back where it is much larger than is usual for its joint.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from ...motion import quat
+from ...motion.arrays import EPSILON, Array, length, unit
+from ...motion.clip import Clip
+from ...motion.kinematics import Pose
+from ...motion.signals import accumulate, gaussian, smoothstep, widen
+from ..settings import SmoothSettings
+
+# Errors of position count as the turn that would cause them at the end of a bone this long.
+_LEVER_M = 0.4
+_KERNEL_CYCLES = 2.0
+_SNAP_S = 0.05
+_SNAP_OVER_JITTER = (3.0, 6.0)
+_VISIBLE_JITTER = np.radians([0.06, 0.12])
+_QUIETEST_JITTER = np.radians(0.15)
+_STILL = 1e-6
+_HISS_OVER_CUTOFF = 1.6
+_HISS_OF_A_BODY = (0.24, 0.3)
+_HISS_OF_A_JOINT = (0.45, 0.55)
+_RACING_RAD_S = (3.0, 5.0)
+_SMALLEST_POP = np.radians(5)
+_POP_OVER_USUAL = 5.0
+_POP_OVER_NEXT = 5.0
+_POP_EASE_S = 0.07
+
+
+def smooth(clip: Clip, pose: Pose, size: float, settings: SmoothSettings, always: bool = False) -> Clip:
+    """The clip itself if it has neither pops nor, unless `always`, the hiss that tells noise from quick movement."""
+    channels = _Channels(clip, pose, size)
+    if not (given := channels.values).size:
+        return clip
+    values = _without_pops(given, clip.fps)
+    detail = values - _least_jerk(values, settings.cutoff_hz / clip.fps)
+    loudness = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
+    jitter = np.maximum(np.median(loudness, axis=0), EPSILON)
+    usual = np.maximum(jitter, _QUIETEST_JITTER)
+    shares = np.ones(len(jitter))
+    if not always:
+        speeds = np.median(length(np.diff(values - detail, axis=0)), axis=0) * clip.fps
+        shares = _noisiness(detail, jitter, speeds, settings.cutoff_hz / clip.fps)
+    if values is given and not shares.any():
+        return clip
+    snap = settings.snap * smoothstep(loudness / usual, *_SNAP_OVER_JITTER)
+    return channels.clip_with(values - detail * ((1 - snap) * shares)[..., None])
+
+
+def _noisiness(detail: Array, jitter: Array, speeds: Array, cutoff_per_frame: float) -> Array:
+    """From 0 to 1 for each channel. Movement fades quickly above the cutoff, and noise does not.
+
+    A joint that races all the time, as a sprinter's shin does, has overtones of its own up there, and tells nothing.
+    """
+    hiss = detail - _least_jerk(detail, _HISS_OVER_CUTOFF * cutoff_per_frame)
+    shares = np.median(length(hiss), axis=0) / np.maximum(np.median(length(detail), axis=0), EPSILON)
+    weights = smoothstep(jitter, *_VISIBLE_JITTER) * (1 - smoothstep(speeds, *_RACING_RAD_S))
+    overall = np.array((shares @ weights) / max(weights.sum(), 1.0))
+    return np.maximum(smoothstep(overall, *_HISS_OF_A_BODY), weights * smoothstep(shares, *_HISS_OF_A_JOINT))
+
+
+def pop_sizes(clip: Clip, pose: Pose, size: float) -> Array:
+    """(frames,) the largest jump into each frame, in radians, that is no part of a movement."""
+    steps = np.diff(_Channels(clip, pose, size).values, axis=0)
+    return np.concatenate([[0.0], (length(steps) * _pops(steps)).max(axis=1, initial=0.0)])
+
+
+class _Channels:
+    """`values` (frames, channels, 4): world rotations, then moves, all in about radians, of what is animated.
+
+    In the world, a head that is held steady over a shaking body stays steady, whatever is done to the body.
+    """
+
+    def __init__(self, clip: Clip, pose: Pose, size: float) -> None:
+        self._clip, self._world, self._lever = clip, pose.rotations, _LEVER_M * size
+        self._moves = clip.root[:, None]
+        if clip.translations is not None:
+            self._moves = np.concatenate([self._moves, clip.translations[:, 1:]], axis=1)
+        self._turning = np.flatnonzero(np.ptp(clip.rotations, axis=0).max(axis=-1) > _STILL)
+        self._moving = np.flatnonzero(np.ptp(self._moves, axis=0).max(axis=-1) > _STILL * self._lever)
+        moves = np.pad(self._moves[:, self._moving] / self._lever, ((0, 0), (0, 0), (0, 1)))
+        self.values = np.concatenate([2 * quat.unroll(self._world[:, self._turning]), moves], axis=1)
+
+    def clip_with(self, values: Array) -> Clip:
+        clip, count = self._clip, len(self._turning)
+        # A joint that is not animated turns with the nearest one above it that is. The last column is for roots.
+        fixes = quat.identity(clip.frames, count + 1)
+        fixes[:, :count] = quat.multiply(unit(values[:, :count]), quat.inverse(self._world[:, self._turning]))
+        leaders = np.full(len(clip.skeleton) + 1, count)
+        leaders[self._turning] = np.arange(count)
+        for joints, parents in clip.skeleton.levels:
+            leaders[joints] = np.where(leaders[joints] < count, leaders[joints], leaders[parents])
+        parents = np.array(clip.skeleton.parents)[self._turning]
+        above = np.where((parents >= 0)[:, None], self._world[:, parents], quat.identity())
+        above = quat.multiply(fixes[:, leaders[parents]], above)
+
+        rotations, moves = clip.rotations.copy(), self._moves.copy()
+        rotations[:, self._turning] = quat.multiply(quat.inverse(above), unit(values[:, :count]))
+        moves[:, self._moving] = values[:, count:, :3] * self._lever
+        root, moves[:, 0] = moves[:, 0].copy(), 0.0
+        return replace(clip, rotations=rotations, root=root, translations=None if clip.translations is None else moves)
+
+
+def _least_jerk(values: Array, cutoff_per_frame: float) -> Array:
+    """The curve with the least squared error plus jerk: a filter that passes 1 / (1 + (f / cutoff)^6)."""
+    radius = int(np.ceil(_KERNEL_CYCLES / cutoff_per_frame))
+    taps = 2 * radius + 1
+    kernel = np.fft.fftshift(np.fft.irfft(1 / (1 + (np.fft.rfftfreq(taps) / cutoff_per_frame) ** 6), taps))
+    padded = np.pad(values, ((radius, radius), (0, 0), (0, 0)), mode="reflect", reflect_type="odd")
+    return sliding_window_view(padded, taps, axis=0) @ kernel
+
+
+def _pops(steps: Array) -> Array:
+    """(steps, channels) true for a lone jump. One that is undone at once is a pop too; two in a row are a move."""
+    sizes = length(steps)
+    pops = sizes > _SMALLEST_POP
+    at, channel = np.nonzero(pops)
+    if len(steps) < 5:
+        return pops & False
+    around = np.abs(at[:, None] + (-3, -2, -1, 1, 2, 3))
+    around = np.where(around < len(steps), around, 2 * (len(steps) - 1) - around)
+    size, others = sizes[at, channel], (around, channel[:, None])
+    onward = np.einsum("nki,ni->nk", steps[others][:, 2:4], steps[at, channel]).max(axis=1) / size
+    pops[at, channel] = (size > _POP_OVER_USUAL * np.median(sizes[others], axis=1)) & (size > _POP_OVER_NEXT * onward)
+    return pops
+
+
+def _without_pops(values: Array, fps: float) -> Array:
+    """A spike is cut out, and a jump to a new pose is spread over a moment."""
+    steps = np.diff(values, axis=0)
+    pops = _pops(steps)
+    if not (hit := pops.any(axis=0)).any():
+        return values
+    jumps = accumulate((steps[:, hit] - _running_median(steps[:, hit])) * pops[:, hit, None])
+    mended = values.copy()
+    mended[:, hit] += gaussian(_running_median(jumps), _POP_EASE_S * fps) - jumps
+    return mended
+
+
+def _running_median(values: Array) -> Array:
+    padded = np.pad(values, ((2, 2), (0, 0), (0, 0)), mode="reflect")
+    return np.median(sliding_window_view(padded, 5, axis=0), axis=-1)

@@ -1,0 +1,128 @@
+"""All the passes, in the order in which none undoes another: smooth, limits, floor, drift, lock, penetration."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..mesh_aware.run import Source, Subject, fit_surfaces
+from ..mesh_aware.solve import Progress
+from ..motion import quat
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.resample import sample
+from ..motion.surface import Body
+from ..pipeline.quality import SHORTEST_FRAMES, Quality, assess, detect_contacts
+from ..solve.two_bone_ik import bones
+from .foot_planting import put_on_ground
+from .ground_mode import has_loose_feet
+from .ground_query import Stage
+from .limbs import Figure, figure_for
+from .loop_seam import is_cycle, with_context, without_context
+from .passes.joint_limits import limit
+from .passes.smooth import smooth
+from .rest import on_own_rest, on_standing_rest
+from .scope import scope_of
+from .settings import RefineSettings
+
+_DEFAULTS = RefineSettings()
+
+
+class RefineReport:
+    """`notes` say what was recognised or left undone. The quality before and after is measured when first read."""
+
+    def __init__(self, notes: tuple[str, ...], before: Callable[[], Quality], after: Callable[[], Quality]) -> None:
+        self.notes = notes
+        self._qualities: list[Quality | Callable[[], Quality]] = [before, after]
+
+    @property
+    def before(self) -> Quality:
+        return self._measured(0)
+
+    @property
+    def after(self) -> Quality:
+        return self._measured(1)
+
+    def _measured(self, index: int) -> Quality:
+        quality = self._qualities[index]
+        self._qualities[index] = quality = quality if isinstance(quality, Quality) else quality()
+        return quality
+
+
+def refine(
+    clip: Clip,
+    body: Body | None = None,
+    settings: RefineSettings = _DEFAULTS,
+    progress: Progress | None = None,
+) -> tuple[Clip, RefineReport]:
+    """The clip, on a skeleton with roles, cleaned and with the contacts that were locked."""
+    if settings.contacts.given and not clip.contacts:
+        raise KinetiqError("The motion has no contacts to lock. Detect contacts first, then correct them.")
+    standing = on_standing_rest(clip, body)
+    pose = world_pose(standing)
+    figure = figure_for(standing, body, pose)
+    if clip.frames < SHORTEST_FRAMES:
+        refined, notes = _run_on_poses(figure, standing, settings)
+    elif scope_of(clip, settings).is_whole and settings.ground.is_level and is_cycle(figure, standing):
+        long, start = with_context(standing)
+        refined, notes = _run(figure, long, world_pose(long), replace(settings, frames=None))
+        refined = without_context(refined, start, standing, figure)
+    else:
+        refined, notes = _run(figure, standing, pose, settings)
+    refined = on_own_rest(refined, standing, clip)
+    if settings.penetration and body is not None:
+        ((fitted, surface_notes),) = fit_surfaces(
+            [Subject(with_stances(refined, body, settings), body, settings)], progress
+        )
+        refined, notes = replace(fitted, contacts=refined.contacts), [*notes, *surface_notes]
+    before, after = partial(assess, clip, body, settings), partial(assess, refined, body, settings, Source(clip, body))
+    return refined, RefineReport(tuple(notes), before, after)
+
+
+def with_stances(refined: Clip, body: Body | None, settings: RefineSettings) -> Clip:
+    """A refined clip with contacts, which it lacks if no pass had to do with the ground."""
+    if refined.contacts or settings.floor or settings.drift or settings.lock:
+        return refined
+    return replace(refined, contacts=detect_contacts(refined, body, settings))
+
+
+def plant_feet(clip: Clip) -> Clip:
+    """Motion capture with its feet planted and their four contacts marked, and nothing smoothed or limited."""
+    planted = refine(clip, settings=RefineSettings(smooth=None, limits=None))[0]
+    roles = ("leftFoot", "leftToes", "rightFoot", "rightToes")
+    return replace(planted, contacts={role: planted.contacts.get(role, np.zeros(clip.frames, bool)) for role in roles})
+
+
+def _run(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Clip, list[str]]:
+    scope, stage = scope_of(clip, settings), Stage(figure, clip.fps, settings.ground)
+    if settings.smooth:
+        # Planting loose feet adds jerk of its own, which smoothing first makes up for.
+        loose = settings.lock is not None and has_loose_feet(stage, pose)
+        if (smoothed := smooth(clip, pose, figure.size, settings.smooth, always=loose)) is not clip:
+            pose = _rejoined(figure, world_pose(scope.blend(clip, smoothed)), pose)
+    if settings.limits:
+        limit(figure, pose, settings.limits, scope.joints)
+    contacts, notes = dict(clip.contacts), list[str]()
+    if settings.floor or settings.drift or settings.lock:
+        contacts, notes = put_on_ground(stage, pose, contacts, settings, scope)
+    return replace(scope.blend(clip, with_pose(clip, pose), every_joint=True), contacts=contacts), notes
+
+
+def _rejoined(figure: Figure, pose: Pose, before: Pose) -> Pose:
+    """A foot that is parented to the root is smoothed apart from its shin, and is put back on the end of it."""
+    for limb in (each.limb for each in figure.extremities):
+        if limb.middle not in figure.skeleton.ancestors(limb.end):
+            turned = quat.multiply(pose.rotations[:, limb.middle], quat.inverse(before.rotations[:, limb.middle]))
+            gap = quat.rotate(turned, bones(before, limb)[1]) - bones(pose, limb)[1]
+            pose.positions[:, limb.end_joints] += gap[:, None]
+    return pose
+
+
+def _run_on_poses(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Clip, list[str]]:
+    """For a clip too short to have speeds: each pose is refined as one that is held."""
+    held = (sample(clip, np.full(SHORTEST_FRAMES, float(frame))) for frame in range(clip.frames))
+    results = [_run(figure, each, world_pose(each), replace(settings, frames=None)) for each in held]
+    pose = Pose(*(np.array(part)[:, 0] for part in zip(*(world_pose(each) for each, _ in results), strict=True)))
+    return scope_of(clip, settings).blend(clip, with_pose(clip, pose), every_joint=True), results[0][1]

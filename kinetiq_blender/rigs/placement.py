@@ -1,0 +1,58 @@
+"""Where a character stands and which way it faces."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import Array
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.resample import crop
+from ..motion.skeleton import Skeleton
+from .stance import pair, rest_heading, upright
+
+# A stride or a fighting stance turns the pelvis by less than this from the way that the body is going.
+PELVIS_SWING_RAD = np.radians(40)
+
+
+class Placement(NamedTuple):
+    """The point on the floor under the pelvis, and a heading in radians: 0 faces +Z, and a quarter turn +X."""
+
+    x: float
+    z: float
+    heading: float
+
+
+def ground_track(skeleton: Skeleton, pose: Pose) -> tuple[Array, Array]:
+    """The point under the pelvis (frames, 3) and the heading (frames,), which never jumps by a whole turn."""
+    points = pose.positions[:, pair(skeleton, "UpperLeg")].mean(axis=1) * (1.0, 0.0, 1.0)
+    hips = quat.multiply(pose.rotations[:, skeleton.roles["hips"]], quat.inverse(upright(skeleton)))
+    return points, np.unwrap(quat.heading(hips))
+
+
+def placement(clip: Clip, frame: int = 0) -> Placement:
+    """Where a clip on a mapped skeleton stands and faces at a frame."""
+    frame = range(clip.frames)[frame]
+    points, headings = ground_track(clip.skeleton, world_pose(crop(clip, frame, frame + 1)))
+    return Placement(float(points[0, 0]), float(points[0, 2]), float(headings[0]))
+
+
+def skew(clip: Clip) -> float:
+    """How far the pelvis is turned on the first frame from the nearest of the rig's own axes, or 0 if none is near."""
+    turn = placement(clip).heading - rest_heading(clip.skeleton)
+    off_axis = (turn + np.pi / 4) % (np.pi / 2) - np.pi / 4
+    return off_axis if abs(off_axis) < PELVIS_SWING_RAD else 0.0
+
+
+def moved(pose: Pose, turn: Array, start: Array, end: Array) -> Pose:
+    """The pose turned about `start`, which is then carried to `end`. Each is one value, or one a frame."""
+    turn, start, end = turn[..., None, :], start[..., None, :], end[..., None, :]
+    return Pose(quat.multiply(turn, pose.rotations), quat.rotate(turn, pose.positions - start) + end)
+
+
+def place(clip: Clip, start: tuple[float, float, float], frame: int = 0) -> Clip:
+    """The clip turned and moved over the floor so that it has the given placement at a frame."""
+    now, (x, z, heading) = placement(clip, frame), start
+    turn = quat.from_heading(heading - now.heading)
+    return with_pose(clip, moved(world_pose(clip), turn, np.array([now.x, 0, now.z]), np.array([x, 0, z])))

@@ -1,0 +1,131 @@
+"""Making a foreign clip fit to transfer: mapped, with a standing rest pose, and without its calibration frame."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion import quat
+from ..motion.arrays import UP, Array, dot, length, unit
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.resample import crop
+from ..motion.skeleton import Skeleton
+from .mapping import guess_roles, map_roles, missing_roles
+from .roles import LEG, SIDES, mirrored, sided
+from .stance import ankle_height, leg_length, middle, pair, upright
+from .standing_rest import STANCE_QUANTILE, rebased, standing_reference
+
+# A first frame is a calibration pose if some joint then jumps this far, as a share of the skeleton's extent,
+# and this many times as far as any does in the frames that follow.
+CALIBRATION_JUMP = 0.15
+CALIBRATION_JUMP_RATIO = 2.5
+FRAMES_COMPARED = 6
+# Limits of a standing pose. Lengths are shares of the leg's.
+STANDING_LEGS = np.cos(np.radians(30))
+STANDING_TRUNK = np.cos(np.radians(25))
+STANDING_ASYMMETRY = 0.15
+STRETCH = 0.05
+DEEPEST_STANCE = 0.1
+# A clip walks on a floor of its own if it never comes down to this height, its lower foot keeps within a band,
+# and that foot moves at less than a share of the speed of the pelvis, in leg lengths a second.
+HIGHEST_STANCE = 0.25
+STANCE_BAND = 0.2
+STANCE_SPEED_SHARE = 0.5
+SLOWEST_WALK = 0.3
+POSES_TRIED = 5
+
+
+def prepare_source(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
+    """The same motion on a mapped skeleton with a standing rest pose, and notes on what was done to get there."""
+    clip, notes = with_roles(clip), []
+    calibration = None
+    if has_calibration_frame(clip):
+        calibration, clip = world_pose(crop(clip, 0, 1)), _without_first_frame(clip)
+        notes.append("The first frame of the source is a calibration pose, and was left out.")
+    if calibration and is_standing(replace(clip.skeleton, rest=calibration.positions[0])):
+        clip = rebased(clip, calibration)
+    elif not is_standing(clip.skeleton) or _is_stretched(clip):
+        clip = rebased(clip, standing_reference(clip))
+        notes.append("The source's rest pose is not a standing pose, so one was worked out from its motion.")
+    return _brought_to_floor(clip), tuple(notes)
+
+
+def with_roles(clip: Clip) -> Clip:
+    """The clip with its skeleton mapped. Where the rest pose has no human shape, the motion's poses are tried."""
+    skeleton = clip.skeleton
+    if not skeleton.roles:
+        roles = guess_roles(skeleton)
+        if missing_roles(roles):
+            poses = world_pose(clip).positions
+            tallest = np.argsort(-np.ptp(poses[..., 1], axis=1))[:: max(1, clip.frames // POSES_TRIED)]
+            guesses = (guess_roles(replace(skeleton, rest=poses[frame])) for frame in tallest)
+            roles = next((guess for guess in guesses if not missing_roles(guess)), roles)
+        skeleton = replace(skeleton, roles=roles)
+    try:
+        return replace(clip, skeleton=map_roles(skeleton))
+    except KinetiqError as error:
+        raise KinetiqError(f"The source motion cannot be used. {error}") from error
+
+
+def has_calibration_frame(clip: Clip) -> bool:
+    """Whether the first frame is a T-pose or the like, put before the motion to show the skeleton's shape."""
+    if clip.frames < 3:
+        return False
+    positions = world_pose(crop(clip, 0, FRAMES_COMPARED)).positions
+    steps = length(np.diff(positions, axis=0)).max(axis=1)
+    extent = np.ptp(positions[1], axis=0).max()
+    return bool(steps[0] > max(CALIBRATION_JUMP * extent, CALIBRATION_JUMP_RATIO * steps[1:].max()))
+
+
+def is_standing(skeleton: Skeleton) -> bool:
+    """Whether the rest pose is a symmetric one with its legs under its trunk, whichever way it is turned."""
+    places = quat.rotate(upright(skeleton), skeleton.rest - middle(skeleton, "UpperLeg")) / leg_length(skeleton)
+    legs = places[pair(skeleton, "UpperLeg")] - places[pair(skeleton, "Foot")]
+    trunk = [skeleton.roles[role] for role in ("neck", "head") if role in skeleton.roles]
+    toes = places[pair(skeleton, "Toes")] - places[pair(skeleton, "Foot")[: len(pair(skeleton, "Toes"))]]
+    twins = [(joint, skeleton.roles.get(mirrored(role))) for role, joint in skeleton.roles.items()]
+    asymmetry = max(length(places[a] * (-1, 1, 1) - places[b]) for a, b in twins if b is not None)
+    return bool(
+        legs[:, 1].min() > STANDING_LEGS
+        and (dot(unit(places[trunk]), UP) > STANDING_TRUNK).all()
+        and (toes[:, 2] >= np.abs(toes[:, 0]) / 2).all()
+        and asymmetry < STANDING_ASYMMETRY
+    )
+
+
+def _without_first_frame(clip: Clip) -> Clip:
+    loop = clip.loop and (max(clip.loop[0] - 1, 0), clip.loop[1] - 1)
+    return replace(crop(clip, 1, clip.frames), loop=loop)
+
+
+def _is_stretched(clip: Clip) -> bool:
+    """Whether position channels make the legs another length than the rest pose does."""
+    if clip.translations is None:
+        return False
+    return abs(_posed_leg_length(clip.skeleton, world_pose(clip)) / leg_length(clip.skeleton) - 1) > STRETCH
+
+
+def _posed_leg_length(skeleton: Skeleton, pose: Pose) -> float:
+    legs = [[skeleton.roles[role] for role in sided(side, LEG[:3])] for side in SIDES]
+    return float(np.median(length(np.diff(pose.positions[:, legs], axis=2)).sum(axis=-1)))
+
+
+def _brought_to_floor(clip: Clip) -> Clip:
+    """A clip recorded about its hips, or on a lower or a higher floor, moved so that it stands on y = 0."""
+    pose = world_pose(clip)
+    soles = pose.positions[:, pair(clip.skeleton, "Foot"), 1].min(axis=1) - ankle_height(clip.skeleton)
+    starts_below = soles[0] < -DEEPEST_STANCE * leg_length(clip.skeleton)  # one that sinks later on walks downstairs
+    if not (starts_below or _walks_aloft(clip, pose, soles)):
+        return clip
+    return with_pose(clip, Pose(pose.rotations, pose.positions - np.quantile(soles, STANCE_QUANTILE) * UP))
+
+
+def _walks_aloft(clip: Clip, pose: Pose, soles: Array) -> bool:
+    """In flight or in water the feet travel with the body, and in a climb they do not keep to one level."""
+    leg = leg_length(clip.skeleton)
+    if clip.frames < 2 or soles.min() < HIGHEST_STANCE * leg or np.ptp(soles) > STANCE_BAND * leg:
+        return False
+    speeds = length(np.diff(pose.positions[..., ::2], axis=0)) * clip.fps / leg
+    pelvis, foot = (np.median(speeds[:, pair(clip.skeleton, part)].min(axis=1)) for part in ("UpperLeg", "Foot"))
+    return bool(pelvis > SLOWEST_WALK and foot < STANCE_SPEED_SHARE * pelvis)

@@ -1,0 +1,131 @@
+"""The whole-body solver for goals that are bounds, and that must be found afresh as the body moves.
+
+Which points touch depends on the pose, so no cost can be compared from one step to the next. Each step takes the
+goals as they are now, and solves their linear model, in which bounds come into play and drop out at little expense.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..motion.arrays import EPSILON, Array
+from .bspline import Spline, band_times, effort_band, solve_banded
+from .goals.joints import Goal
+from .jacobians import Linkage, Posture
+
+_LIMIT_STIFFNESS = 3000.0
+# The linear model is trusted this far, in easy corrections.
+_LONGEST_STEP = 0.8
+
+
+class Within(NamedTuple):
+    """Each residual of a goal may be anything from `least` to `most`. Beyond, it pulls with at most `strength`."""
+
+    goal: Goal
+    least: Array | float = 0.0
+    most: Array | float = 0.0
+    strength: Array | float = np.inf
+
+
+class Total(NamedTuple):
+    """As Within, for one `value` of the whole clip, with its `slope` (frames, freedoms)."""
+
+    value: float
+    slope: Array
+    least: float
+    most: float
+    strength: float
+
+    def push(self, change: float, give: float) -> float:
+        """The force that keeps it in bounds, if a step would `change` it and a unit of force moves it by `give`."""
+        miss = np.clip(self.value + change, self.least, self.most) - (self.value + change)
+        return float(np.clip(miss / max(give, EPSILON), -self.strength, self.strength))
+
+
+@dataclass(frozen=True)
+class Smoothness:
+    """A correction pays for the speed of changes quicker than `steady_s`, and for the acceleration and jerk of those
+    quicker than `ease_s`. It holds no detail finer than `knot_s`. Each step pays likewise by `step_s`, so that
+    neighbouring frames get round an obstacle on the same side."""
+
+    steady_s: float
+    ease_s: float
+    knot_s: float
+    step_s: float
+
+
+class Descent:
+    """A correction in the making. `least` and `most` (frames, freedoms) limit it.
+
+    A residual of 1 on every frame costs as much as an easy correction on every frame.
+    """
+
+    def __init__(self, linkage: Linkage, least: Array, most: Array, smoothness: Smoothness) -> None:
+        clip = linkage.clip
+        self._linkage, self._least, self._most = linkage, least, most
+        self._smoothness = smoothness
+        self._spline = Spline(clip.frames, max(1, round(smoothness.knot_s * clip.fps)))
+        self._effort, self._haste = (
+            self._band(steady_s, smoothness.ease_s) for steady_s in (smoothness.steady_s, smoothness.step_s)
+        )
+        self._knots = np.zeros((self._spline.knots, least.shape[1]))
+        self.posture = Posture(linkage, np.zeros(least.shape))
+
+    def steady(self, steady_s: float) -> None:
+        """Change the smoothness's `steady_s` for the steps to come."""
+        self._effort = self._band(steady_s, self._smoothness.ease_s)
+
+    def start_from(self, correction: Array) -> None:
+        self._knots = self._spline.following(correction)
+        self.posture = Posture(self._linkage, self._spline.curve(self._knots))
+
+    def step(self, goals: Sequence[Within], damping: float, reweightings: int, total: Total | None = None) -> None:
+        """`damping` is what a move away from the present correction costs, against one away from none.
+
+        Which bounds press is decided anew `reweightings` times.
+        """
+        values, jacobian, least, most, strength = self._linearised(goals)
+        spline, correction = self._spline, self.posture.correction
+        diagonal = np.arange(correction.shape[1])
+        step, move = np.zeros_like(self._knots), np.zeros_like(correction)
+        at_limit, rise = self._least == self._most, spline.gradient(total.slope if total else move)
+        for _ in range(reweightings):
+            now = values + (jacobian @ move[..., None])[..., 0]
+            aim, limit = np.clip(now, least, most), np.clip(correction + move, self._least, self._most)
+            pressing, at_limit = now != aim, at_limit | (limit != correction + move)
+            weights = (pressing | (least == most)) * np.minimum(1.0, strength / np.maximum(np.abs(now - aim), EPSILON))
+            weighted = (jacobian * weights[..., None]).swapaxes(1, 2)
+            curvature, slope = weighted @ jacobian, (weighted @ (values - aim)[..., None])[..., 0]
+            curvature[:, diagonal, diagonal] += _LIMIT_STIFFNESS * at_limit
+            band, gradient = spline.gathered(curvature, slope + _LIMIT_STIFFNESS * at_limit * (correction - limit))
+            band[..., diagonal, diagonal] += (self._effort + damping * self._haste)[..., None]
+            downhill = -gradient - band_times(self._effort, self._knots)
+            step, along = np.moveaxis(solve_banded(band, np.dstack([downhill, rise])), 2, 0)
+            if total:
+                step = step + along * total.push((rise * step).sum(), (rise * along).sum())
+            step = np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
+            move = spline.curve(step)
+        self._knots += step
+        self.posture = Posture(self._linkage, correction + move)
+
+    def correction(self, times: Array) -> Array:
+        """At fractional frames."""
+        return self._spline.at(self._knots, times)
+
+    def _band(self, steady_s: float, ease_s: float) -> Array:
+        steady, ease = np.array([steady_s, ease_s]) * self._linkage.clip.fps / self._spline.spacing
+        return effort_band(self._spline.knots, (1.0, steady**2, ease**4, ease**6)) * self._spline.spacing
+
+    def _linearised(self, goals: Sequence[Within]) -> tuple[Array, Array, Array, Array, Array]:
+        """All the goals' rows side by side: values, Jacobian, bounds and strength."""
+        frames, size = self.posture.correction.shape
+        found = [(each, each.goal.residuals(self.posture)) for each in goals if len(each.goal.frames)]
+        starts = np.cumsum([0, *(residuals.shape[1] for _, residuals in found)])
+        table, jacobian = np.zeros((4, frames, starts[-1])), np.zeros((frames, starts[-1], size))
+        for ((goal, *bounds), residuals), start, stop in zip(found, starts, starts[1:], strict=False):
+            jacobian[goal.frames, start:stop] = goal.jacobian(self.posture)
+            for sheet, values in zip(table, (residuals, *bounds), strict=True):
+                sheet[goal.frames, start:stop] = values
+        return table[0], jacobian, table[1], table[2], table[3]

@@ -1,0 +1,1 @@
+"""What the whole-body solvers can be asked for."""

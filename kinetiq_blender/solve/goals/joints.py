@@ -1,0 +1,133 @@
+"""What the whole-body solver can be asked for. A new goal needs only `frames`, `strength` and the two methods."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+import numpy as np
+
+from ...motion import quat
+from ...motion.arrays import Array, cross, dot, length, unit
+from ..jacobians import SMALL_ANGLE_RAD, Posture
+from ..two_bone_ik import Limb, bones
+
+
+class Goal(Protocol):
+    """Residuals (frames, rows) are in units of the goal's tolerance, and the Jacobian is (frames, rows, freedoms).
+
+    `frames` has no repeats. Past a residual of `strength` a goal pulls no harder, so that one out of reach cannot
+    wrench the body.
+    """
+
+    @property
+    def frames(self) -> Array: ...
+
+    @property
+    def strength(self) -> Array | float: ...
+
+    def residuals(self, posture: Posture) -> Array: ...
+
+    def jacobian(self, posture: Posture) -> Array: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """A joint is at `points` (frames, 3). Its tolerance is one value, or one a frame. `axes` are those that count."""
+
+    joint: int
+    frames: Array
+    points: Array
+    tolerance_m: Array | float
+    strength: Array | float = np.inf
+    axes: tuple[int, ...] = (0, 1, 2)
+
+    def residuals(self, posture: Posture) -> Array:
+        gaps = posture.pose.positions[self.frames, self.joint] - self.points
+        return gaps[:, self.axes] / np.reshape(self.tolerance_m, (-1, 1))
+
+    def jacobian(self, posture: Posture) -> Array:
+        jacobian = posture.point_jacobian(self.frames, self.joint, posture.pose.positions[self.frames, self.joint])
+        return jacobian[:, self.axes] / np.reshape(self.tolerance_m, (-1, 1, 1))
+
+
+@dataclass(frozen=True, eq=False)
+class Turn:
+    """A joint has `rotations` (frames, 4) away from rest: in the world, or measured from another joint's."""
+
+    joint: int
+    frames: Array
+    rotations: Array
+    tolerance_rad: Array | float
+    strength: Array | float = np.inf
+    relative_to: int | None = None
+
+    def residuals(self, posture: Posture) -> Array:
+        return self._error(posture) / np.reshape(self.tolerance_rad, (-1, 1))
+
+    def jacobian(self, posture: Posture) -> Array:
+        spins = posture.turn_jacobian(self.frames, self.joint)
+        if self.relative_to is not None:
+            spins = spins - posture.turn_jacobian(self.frames, self.relative_to)
+        spins = quat.rotate(quat.inverse(self._wanted(posture))[:, None], spins.swapaxes(1, 2))
+        rates = _rotvec_rate(self._error(posture)[:, None], spins)
+        return rates.swapaxes(1, 2) / np.reshape(self.tolerance_rad, (-1, 1, 1))
+
+    def _wanted(self, posture: Posture) -> Array:
+        if self.relative_to is None:
+            return self.rotations
+        return quat.multiply(posture.pose.rotations[self.frames, self.relative_to], self.rotations)
+
+    def _error(self, posture: Posture) -> Array:
+        now = posture.pose.rotations[self.frames, self.joint]
+        return quat.to_rotvec(quat.multiply(quat.inverse(self._wanted(posture)), now))
+
+
+@dataclass(frozen=True, eq=False)
+class Bend:
+    """A knee or an elbow stays bent by no less than `least` and no more than `most` radians, each (frames,)."""
+
+    limb: Limb
+    frames: Array
+    least: Array
+    most: Array
+    tolerance_rad: float
+    strength: float = np.inf
+
+    def residuals(self, posture: Posture) -> Array:
+        flexion = flexion_of(posture, self.limb)[0][self.frames]
+        return (flexion - np.clip(flexion, self.least, self.most))[:, None] / self.tolerance_rad
+
+    def jacobian(self, posture: Posture) -> Array:
+        axis = flexion_of(posture, self.limb)[1][self.frames]
+        lower, upper = (posture.turn_jacobian(self.frames, joint) for joint in (self.limb.middle, self.limb.upper))
+        return axis[:, None] @ (lower - upper) * (self.residuals(posture) != 0)[..., None] / self.tolerance_rad
+
+
+@dataclass(frozen=True, eq=False)
+class Still:
+    """Some frames stay as they are. The tolerance is a share of an easy correction."""
+
+    frames: Array
+    tolerance: float = 1e-3
+    strength: float = np.inf
+
+    def residuals(self, posture: Posture) -> Array:
+        return posture.correction[self.frames] / self.tolerance
+
+    def jacobian(self, posture: Posture) -> Array:
+        return np.tile(np.eye(posture.correction.shape[1]) / self.tolerance, (len(self.frames), 1, 1))
+
+
+def flexion_of(posture: Posture, limb: Limb) -> tuple[Array, Array]:
+    """How far a limb is bent about its hinge (frames,), from a quarter turn backwards, and that hinge (frames, 3)."""
+    upper, lower = bones(posture.pose, limb)
+    carrier = posture.clip.skeleton.parents[limb.middle]
+    axis = unit(quat.rotate(posture.pose.rotations[:, carrier], limb.hinge))
+    angle = np.arctan2(dot(axis, cross(upper, lower)), dot(upper, lower) - dot(upper, axis) * dot(lower, axis))
+    return (angle + np.pi / 2) % (2 * np.pi) - np.pi / 2, axis
+
+
+def _rotvec_rate(rotvec: Array, spin: Array) -> Array:
+    """How a rotation vector changes under an angular velocity: the inverse of the left Jacobian."""
+    half = np.maximum(length(rotvec), SMALL_ANGLE_RAD)[..., None] / 2
+    once = cross(rotvec, spin)
+    return spin - once / 2 + (1 - half / np.tan(half)) / (2 * half) ** 2 * cross(rotvec, once)
