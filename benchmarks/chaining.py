@@ -11,11 +11,11 @@ from kinetiq_backend.server.capabilities import capabilities
 from kinetiq_backend.server.generation import answer
 from kinetiq_backend.server.validation import read_order
 
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.protocol.chunking import Chain
+from kinetiq_blender.protocol.chunking import ChunkedRequest
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.protocol.response import read_response
 from kinetiq_blender.styles.styling import Styling
@@ -33,9 +33,9 @@ FRAMES, TAKES = 3 * FPS, 4
 AROUND_THE_JOIN = slice(FRAMES - 18, FRAMES + 6)  # the frames that are cross-faded, and a few on either side
 
 
-def chained(generator: Generator, direction: Direction) -> list[Clip]:
+def chained(generator: Generator, direction: GenerationRequest) -> list[Clip]:
     styles = generator.styles()
-    chain = Chain(first_model(capabilities(styles=styles)), direction)
+    chain = ChunkedRequest(first_model(capabilities(styles=styles)), direction)
     while chain.request:
         order = read_order(json.dumps(chain.request).encode(), styles=styles)
         chain.receive(read_response(answer(generator, order, lambda _: None)))
@@ -53,7 +53,7 @@ def main() -> int:
     for number, (first, second) in enumerate(PAIRS):
         name = names[number % len(names)]
         prompts = (Prompt(first, FRAMES), Prompt(second, FRAMES, styling=Styling(((name, 1.0),))))
-        direction = Direction(SKELETON, FPS, prompts, seed=number, takes=TAKES)
+        direction = GenerationRequest(SKELETON, FPS, prompts, seed=number, takes=TAKES)
         ways = generator.generate(Request.of(direction)), chained(generator, direction)
         whole, joined = (float(np.mean([jolt(take) for take in takes])) for takes in ways)
         rows.append((first, f"{second} ({name})", whole, joined))

@@ -21,7 +21,7 @@ from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.constraints.errors import errors
 from kinetiq_blender.constraints.key_poses import GENERATED_ROLES
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.types import Constraint, GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.motion.arrays import Array, length
@@ -48,7 +48,7 @@ LONG_PROMPTS = (
 )
 
 
-def corpus_cases(character: Character, clips: int = CLIPS) -> Iterator[tuple[str, Direction]]:
+def corpus_cases(character: Character, clips: int = CLIPS) -> Iterator[tuple[str, GenerationRequest]]:
     """Constraints read off the middle of evenly chosen test clips, with each clip's description as the prompt."""
     folder, skeleton = SHARED / "corpus", character.skeleton
     entries = select(read_index(folder), "test")
@@ -58,7 +58,7 @@ def corpus_cases(character: Character, clips: int = CLIPS) -> Iterator[tuple[str
         first = (clip.frames - FRAMES) // 2
         truth = retarget(crop(clip, first, first + FRAMES), skeleton, character.body, RetargetSettings(start=START))[0]
         text = (*entry.captions, entry.description)[0]
-        free = Direction(skeleton, FPS, (Prompt(text, FRAMES),), start=placement(truth), body=character.body)
+        free = GenerationRequest(skeleton, FPS, (Prompt(text, FRAMES),), start=placement(truth), body=character.body)
         pose, keys, every = world_pose(truth), np.array([40, 80, FRAMES - 1]), np.arange(FRAMES)
         points, headings = ground_track(skeleton, pose)
         targets = tuple(
@@ -75,14 +75,14 @@ def corpus_cases(character: Character, clips: int = CLIPS) -> Iterator[tuple[str
         yield "regenerate", replace(free, prompts=(Prompt(text, RANGE[1] - RANGE[0]),), before=before, after=after)
 
 
-def kimodo_cases(character: Character) -> Iterator[tuple[str, Direction]]:
+def kimodo_cases(character: Character) -> Iterator[tuple[str, GenerationRequest]]:
     for path in sorted((SHARED / "samples/motions/kimodo").glob("*/constraints.json")):
         meta = json.loads(path.with_name("meta.json").read_bytes())
         prompt = Prompt(meta["text"], round(meta["duration"] * FPS))
         constraints = read_constraint_file(path, character, prompt.frames)[0]
         yield (
             f"Kimodo {path.parent.name}",
-            Direction(character.skeleton, FPS, (prompt,), constraints, body=character.body),
+            GenerationRequest(character.skeleton, FPS, (prompt,), constraints, body=character.body),
         )
 
 
@@ -158,7 +158,7 @@ def _length_results(generator: Generator, character: Character) -> list[Result]:
     results, window_frames = [], read_weights(None).architecture["window_frames"]
     for texts in LONG_PROMPTS:
         prompts, name = tuple(Prompt(text, 45 * FPS // len(texts)) for text in texts), f"45 s, {len(texts)} prompts"
-        direction = Direction(character.skeleton, FPS, prompts, body=character.body)
+        direction = GenerationRequest(character.skeleton, FPS, prompts, body=character.body)
         began, worked = time.perf_counter(), time.process_time()
         take = generator.generate(Request.of(direction))[0]
         done = finish(direction, take, skeleton_only=True)[0]

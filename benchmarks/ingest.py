@@ -9,7 +9,7 @@ from random import Random
 
 from kinetiq_backend.generator.skeleton import FPS
 from kinetiq_backend.ingest.building import Outcome, ingest
-from kinetiq_backend.ingest.deduplicate import Likenesses, sketches_of
+from kinetiq_backend.ingest.deduplicate import Fingerprints, sketches_of
 from kinetiq_backend.ingest.manifest import Statement
 from kinetiq_backend.ingest.scan import Verdict
 from kinetiq_backend.training.data.corpus import Entry, by_file, read_clips, read_index, read_recorded
@@ -44,7 +44,7 @@ def ingested(folder: Path, corpus: Path) -> Outcome:
 
 
 def taken_for_others(entries: Sequence[Entry]) -> list[tuple[str, str]]:
-    known, pairs = Likenesses[str](), []
+    known, pairs = Fingerprints[str](), []
     for entry, clip in read_clips(CORPUS, entries):
         sketches = sketches_of(clip)
         pairs += [(entry.id, other) for other in known.like(sketches)[:1]]

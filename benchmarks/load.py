@@ -14,7 +14,7 @@ from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
@@ -32,16 +32,16 @@ SAME_M = 1e-3
 MB = 1e6
 
 
-def direction_for(number: int, styles: list[str]) -> Direction:
+def direction_for(number: int, styles: list[str]) -> GenerationRequest:
     """Each has a seed and a prompt of its own. Some have a style, at a weight that the backend has not merged yet."""
     text = f"{EXAMPLE_PROMPTS[number % len(EXAMPLE_PROMPTS)]}, take {number}"
     turn, rest = divmod(number, STYLED_EVERY)
     mix = ((styles[turn % len(styles)], 0.5 + number / REQUESTS),) if styles and not rest else ()
     prompts = (Prompt(text, FPS + number % FPS),)
-    return Direction(SKELETON, FPS, prompts, seed=number, steps=STEPS, styling=Styling(mix))
+    return GenerationRequest(SKELETON, FPS, prompts, seed=number, steps=STEPS, styling=Styling(mix))
 
 
-def served(directions: list[Direction]) -> tuple[list[Clip | None], list[int], float]:
+def served(directions: list[GenerationRequest]) -> tuple[list[Clip | None], list[int], float]:
     """The takes, the backend's resident size after each answer, and the seconds that all of them took."""
     token, sizes = secrets.token_urlsafe(), []
     command = [sys.executable, "-m", "kinetiq_backend", "serve", "--port", "0"]
@@ -53,7 +53,7 @@ def served(directions: list[Direction]) -> tuple[list[Clip | None], list[int], f
             url = next(word for word in child.stdout.readline().split() if word.startswith("http")).rstrip(".")
             backend, start = psutil.Process(child.pid), time.perf_counter()
 
-            def ask(direction: Direction) -> Clip | None:
+            def ask(direction: GenerationRequest) -> Clip | None:
                 try:
                     return Client(url, token).direct(direction)[0]
                 except KinetiqError as error:

@@ -22,7 +22,7 @@ class Outcome(NamedTuple):
     is_success: bool = True
 
 
-class Errand:
+class BackgroundJob:
     """One at a time. Its operator has long returned when it ends, so the panels show the `outcome`."""
 
     def __init__(self) -> None:
@@ -75,7 +75,7 @@ class Errand:
         redraw()
 
 
-errand = Errand()
+errand = BackgroundJob()
 
 
 class KINETIQ_OT_stop_training(bpy.types.Operator):

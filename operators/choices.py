@@ -22,7 +22,7 @@ from ..kinetiq_blender.refine.settings import (
 )
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.action.read import Take
+    from ..kinetiq_blender.blender.action.read import SampledAction
     from ..kinetiq_blender.refine.ground import Ground
 
 Choices = Mapping[str, Any]
@@ -201,7 +201,7 @@ def sidebar_floor(context: bpy.types.Context) -> dict[str, Any]:
 
 
 def refine_settings(
-    context: bpy.types.Context, armature: bpy.types.Object, take: "Take", choices: Choices
+    context: bpy.types.Context, armature: bpy.types.Object, take: "SampledAction", choices: Choices
 ) -> RefineSettings:
     """With every pass turned on, and the defaults for what is not among the choices."""
     groups = {
@@ -248,7 +248,9 @@ def draw_scope(layout: bpy.types.UILayout, holder: Any) -> None:
         frames.prop(holder, "frame_end")
 
 
-def _ground(context: bpy.types.Context, armature: bpy.types.Object, take: "Take", choices: Choices) -> "Ground":
+def _ground(
+    context: bpy.types.Context, armature: bpy.types.Object, take: "SampledAction", choices: Choices
+) -> "Ground":
     from ..kinetiq_blender.blender.scene.ground import level_ground, mesh_ground
     from ..kinetiq_blender.refine.ground import Ground
 
@@ -257,7 +259,7 @@ def _ground(context: bpy.types.Context, armature: bpy.types.Object, take: "Take"
     return level_ground(take, choices["floor_height"]) if choices.get("floor") == "HEIGHT" else Ground()
 
 
-def _selected_joints(armature: bpy.types.Object, take: "Take") -> tuple[str, ...]:
+def _selected_joints(armature: bpy.types.Object, take: "SampledAction") -> tuple[str, ...]:
     # Blender 5 moved selection from the bone to the pose bone.
     bones = [
         bone.name for bone in armature.pose.bones if getattr(bone, "select", None) or getattr(bone.bone, "select", None)

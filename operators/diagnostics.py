@@ -3,7 +3,7 @@
 import bpy
 
 from .base import Job
-from .style_cache import shelf
+from .style_cache import style_cache
 
 
 class KINETIQ_OT_copy_diagnostics(bpy.types.Operator):
@@ -15,7 +15,7 @@ class KINETIQ_OT_copy_diagnostics(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ..kinetiq_blender.blender.session.diagnostics import diagnostics
 
-        text = diagnostics(context, Job.running.progress.stage if Job.running else "", shelf.offer(context))
+        text = diagnostics(context, Job.running.progress.stage if Job.running else "", style_cache.offer(context))
         if bpy.app.background:  # which has no clipboard
             print(text)
         else:

@@ -7,7 +7,7 @@ from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
 
 from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.metadata.generation import styling_at
-from ..kinetiq_blender.blender.metadata.generation_settings import Recipe
+from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
 from ..kinetiq_blender.blender.session.backend import chosen_backend
 from ..kinetiq_blender.constraints import limits
@@ -22,8 +22,8 @@ from .revise import named_after
 from .styles import asked_styling, own_stylings, styling_in, styling_properties
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.commands.generate import Performance
-    from ..kinetiq_blender.blender.commands.generate_input import Plan
+    from ..kinetiq_blender.blender.commands.generate import FinishedTake
+    from ..kinetiq_blender.blender.commands.generate_input import GenerateInput
 
 NEW_SEEDS = 100_000  # few enough digits to read out to a colleague
 # Where the sliders start, once they are turned on. Until then the backend chooses.
@@ -96,10 +96,10 @@ class Generating(JobOperator):
     bl_options = {"UNDO"}
     properties: Any
 
-    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
+    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         raise NotImplementedError
 
-    def action_name(self, plan: "Plan") -> str:
+    def action_name(self, plan: "GenerateInput") -> str:
         raise NotImplementedError
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
@@ -149,7 +149,7 @@ class Generating(JobOperator):
         return not is_set(name) and (name in _ALWAYS_FROM_SIDEBAR or not is_set("prompt"))
 
 
-def _notes_of(takes: list["Performance"]) -> list[str]:
+def _notes_of(takes: list["FinishedTake"]) -> list[str]:
     """Those that every take has are said once."""
     common = [note for note in takes[0].notes if all(note in take.notes for take in takes)]
     own = [(number, note) for number, take in enumerate(takes, 1) for note in take.notes if note not in common]
@@ -164,11 +164,11 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
 
     __annotations__ = _operator_properties()
 
-    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
+    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         is_single = any(map(self.properties.is_property_set, ("prompt", "seconds")))
         listed = () if is_single else listed_prompts(context.scene)
         first = self.optional(context, "first_frame")
-        return Recipe(
+        return GenerationSettings(
             "generate",
             listed or ((self.given(context, "prompt"), self.given(context, "seconds")),),
             context.scene.frame_current if first is None else first,
@@ -179,7 +179,7 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
             **common,
         )
 
-    def action_name(self, plan: "Plan") -> str:
+    def action_name(self, plan: "GenerateInput") -> str:
         return ", ".join(prompt.text for prompt in plan.direction.prompts if prompt.text)
 
 
@@ -195,15 +195,15 @@ class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
         "frame_end": IntProperty(name="End", description="Last frame to replace", options={"SKIP_SAVE"}),
     }
 
-    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
+    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         sidebar, is_set = context.scene.kinetiq, self.properties.is_property_set
         first = self.frame_start if is_set("frame_start") else sidebar.regenerate_start
         last = self.frame_end if is_set("frame_end") else sidebar.regenerate_end
         prompt = self.given(context, "prompt"), sidebar.seconds
         styling = self.styling(context, refinement.playing(armature), (first + last) // 2)
-        return Recipe("regenerate", (prompt,), first, last, styling=styling, **common)
+        return GenerationSettings("regenerate", (prompt,), first, last, styling=styling, **common)
 
-    def action_name(self, plan: "Plan") -> str:
+    def action_name(self, plan: "GenerateInput") -> str:
         assert plan.kept
         return named_after(plan.kept.action_name, "regenerated")
 
@@ -216,13 +216,13 @@ class KINETIQ_OT_extend(Generating, bpy.types.Operator):
 
     __annotations__ = _operator_properties("loop", "first_frame")
 
-    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> Recipe:
+    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         if not (action := refinement.playing(armature)):
             raise KinetiqError(f"There is no action on '{armature.name}' to extend. Generate or choose one first.")
         prompt, last = (self.given(context, "prompt"), self.given(context, "seconds")), round(action.frame_range[1])
-        return Recipe("extend", (prompt,), last + 1, styling=self.styling(context, action, last), **common)
+        return GenerationSettings("extend", (prompt,), last + 1, styling=self.styling(context, action, last), **common)
 
-    def action_name(self, plan: "Plan") -> str:
+    def action_name(self, plan: "GenerateInput") -> str:
         assert plan.kept
         return named_after(plan.kept.action_name, "extended")
 

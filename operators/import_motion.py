@@ -17,7 +17,7 @@ from .base import JobOperator
 from .choices import body_choices, body_properties
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.io.import_files import Intake
+    from ..kinetiq_blender.blender.io.import_files import FileImport
 
 AUTO = "AUTO"
 Question = dict[str, Any]
@@ -64,9 +64,9 @@ def _properties() -> dict[str, Any]:
 class _Import(JobOperator):
     bl_options = {"UNDO"}
 
-    def intake(self: Any, context: bpy.types.Context) -> "Intake":
+    def intake(self: Any, context: bpy.types.Context) -> "FileImport":
         """By the operator's properties as they are now."""
-        from ..kinetiq_blender.blender.io.import_files import Intake
+        from ..kinetiq_blender.blender.io.import_files import FileImport
 
         target = None if self.new_armature else find_armature(context)
         if target:
@@ -76,12 +76,12 @@ class _Import(JobOperator):
         unit_m, up = parse_unit(self.unit) if self.unit else None, None if self.up == AUTO else self.up
         options = ReadOptions(self.action or None, unit_m, up, self.fps or None, self.asf or None)
         choices = {"raw": self.raw, **body_choices(self, context)}
-        return Intake(target and target.session_uid, options, choices, self.all_actions, self.is_interactive())
+        return FileImport(target and target.session_uid, options, choices, self.all_actions, self.is_interactive())
 
     def has_changed_scene(self) -> bool:
         return hasattr(self, "_intake") and bool(self._intake.made)
 
-    def take_in(self, intake: "Intake", paths: list[Path], waiting: list[Question]) -> Steps[None]:
+    def take_in(self, intake: "FileImport", paths: list[Path], waiting: list[Question]) -> Steps[None]:
         self._intake = intake
         yield from intake.run(paths, self.runner)
         failures, questions = intake.failures, list[Question]()

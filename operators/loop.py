@@ -12,7 +12,7 @@ from .choices import CM_PER_M, plant_feet_property, turn_on_switches
 from .revise import EditOperator, named_after
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.action.read import Take
+    from ..kinetiq_blender.blender.action.read import SampledAction
     from ..kinetiq_blender.edit.loop import Loop
 
 
@@ -27,7 +27,7 @@ def _shortest_property() -> Any:
     )
 
 
-def _described(take: "Take", loop: "Loop") -> str:
+def _described(take: "SampledAction", loop: "Loop") -> str:
     return (
         f"frames {take.frames[loop.first]} to {take.frames[loop.last]}, with a seam of {CM_PER_M * loop.seam_m:.1f} cm"
     )

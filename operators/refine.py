@@ -195,14 +195,14 @@ class KINETIQ_OT_flip(ActionOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
         from ..kinetiq_blender.blender.action.assign import play
-        from ..kinetiq_blender.blender.action.fcurves import Curves
+        from ..kinetiq_blender.blender.action.fcurves import FCurves
 
         check_writable(context, armature)
         action = refinement.playing(armature)
         if not (other := action and refinement.counterpart(action)):
             raise KinetiqError("There is nothing to compare this action with. Refine it first.")
         refinement.mark_latest(action)
-        for warning in play(armature, Curves.of(other, armature)):
+        for warning in play(armature, FCurves.of(other, armature)):
             self.report({"WARNING"}, warning)
 
 

@@ -29,7 +29,7 @@ class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.read import read_take
         from ..kinetiq_blender.blender.commands import restyle
-        from ..kinetiq_blender.blender.metadata.generation_settings import Recipe
+        from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 
         sidebar, is_set, armature = context.scene.kinetiq, self.properties.is_property_set, active_armature(context)
         styling = asked_styling(self, NEUTRAL if is_set("styles") or is_set("gender") else styling_in(sidebar.styling))
@@ -40,7 +40,9 @@ class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
         settings = refine_settings(context, armature, take, sidebar_floor(context) | body)
         clip, report, notes = yield from restyle.perform(backend, take, styling, seed, settings, self.runner)
 
-        recipe = Recipe("restyle", (("", clip.seconds),), take.first_frame, seed=seed, styling=styling, **body)
+        recipe = GenerationSettings(
+            "restyle", (("", clip.seconds),), take.first_frame, seed=seed, styling=styling, **body
+        )
         armature, name = still_there(context, uid), named_after(take.action_name, "restyled")
         action, warnings = yield from restyle.write(context, armature, take, clip, report, recipe, name)
         self.report({"INFO"}, " ".join([f"Made '{action.name}' with {describe(styling)}.", *report.notes]))

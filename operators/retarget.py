@@ -82,7 +82,7 @@ class _Retarget(JobOperator):
                 motions[index] = yield from source.from_file(self.runner, giver, action or None)
             else:
                 motions[index] = yield from source.from_armature(context, giver, action or None)
-        orders: list[retarget.Order] = []
+        orders: list[retarget.RetargetJob] = []
         for index, uid in enumerate(uids):
             motion = source.in_space_of(places[0], places[index], motions[index]) if index else motions[0]
             armature, choices["source_adjustments"] = still_there(context, uid), motion.adjustments

@@ -11,7 +11,7 @@ from ..kinetiq_blender.jobs.steps import Steps
 from .base import JobOperator, refuse
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.action.read import Take
+    from ..kinetiq_blender.blender.action.read import SampledAction
     from ..kinetiq_blender.motion.clip import Clip
 
 MAX_NAME_BYTES = 63
@@ -41,7 +41,7 @@ class EditOperator(JobOperator):
 
     bl_options = {"REGISTER", "UNDO"}
 
-    def read(self, context: bpy.types.Context) -> Steps["Take"]:
+    def read(self, context: bpy.types.Context) -> Steps["SampledAction"]:
         from ..kinetiq_blender.blender.action.read import read_take
 
         armature = active_armature(context)
@@ -53,7 +53,9 @@ class EditOperator(JobOperator):
         """The one that was read."""
         return still_there(context, self._uid)
 
-    def write(self, context: bpy.types.Context, take: "Take", clip: "Clip", name: str) -> Steps[bpy.types.Action]:
+    def write(
+        self, context: bpy.types.Context, take: "SampledAction", clip: "Clip", name: str
+    ) -> Steps[bpy.types.Action]:
         """Play the clip as a new action, and keep the take's own."""
         from ..kinetiq_blender.blender.action.edited_copy import write_take
 

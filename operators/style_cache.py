@@ -5,24 +5,24 @@ import time
 import bpy
 
 from ..kinetiq_blender.blender.session.backend import generates_here, preferences
-from ..kinetiq_blender.blender.session.style_library import Offer, look
+from ..kinetiq_blender.blender.session.style_library import AvailableStyle, look
 from ..kinetiq_blender.jobs.steps import Steps
 from .base import TICK_S, load_engine, redraw
 
 STALE_S = 5.0  # files come and go, and a panel that is being looked at should show it
 
 
-class Shelf:
+class StyleCache:
     """Panels read it, and a timer fills it, so that drawing waits for neither a disk nor a server."""
 
     def __init__(self) -> None:
-        self._offer: Offer | None = None
+        self._offer: AvailableStyle | None = None
         self._settings: tuple = ()
-        self._steps: Steps[Offer] | None = None
+        self._steps: Steps[AvailableStyle] | None = None
         self._stale_at = 0.0
         self._timer = self.advance  # Blender knows a timer by its identity
 
-    def offer(self, context: bpy.types.Context) -> Offer | None:
+    def offer(self, context: bpy.types.Context) -> AvailableStyle | None:
         """None until it is known."""
         chosen = preferences(context)
         settings = chosen.backend, chosen.url, chosen.model, chosen.training_python, bpy.app.online_access
@@ -54,14 +54,14 @@ class Shelf:
         return TICK_S
 
 
-shelf = Shelf()
+style_cache = StyleCache()
 
 
-def _look() -> Steps[Offer]:
+def _look() -> Steps[AvailableStyle]:
     if not generates_here(bpy.context):
         yield from load_engine()
     return (yield from look())
 
 
 def unregister() -> None:
-    shelf.forget()
+    style_cache.forget()

@@ -11,7 +11,7 @@ from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.styles.spelling import read_styles
 from ..kinetiq_blender.styles.styling import Styling
 from .base import refuse
-from .style_cache import shelf
+from .style_cache import style_cache
 
 MIXER = "kinetiq_mixer"
 """The member of the context through which a panel says whose styling its buttons change."""
@@ -81,7 +81,7 @@ class KINETIQ_OT_add_style(bpy.types.Operator):
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: Any) -> str:
-        offer = shelf.offer(context)
+        offer = style_cache.offer(context)
         return offer.styles.get(properties.name, "") if offer else ""
 
     def execute(self, context: bpy.types.Context) -> set[str]:
@@ -112,7 +112,7 @@ class KINETIQ_OT_list_styles(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def execute(self, _context: bpy.types.Context) -> set[str]:
-        shelf.forget()
+        style_cache.forget()
         return {"FINISHED"}
 
 
@@ -138,7 +138,7 @@ class KINETIQ_OT_install_style(bpy.types.Operator):
             name, notes = install(context, Path(bpy.path.abspath(self.filepath)))
         except KinetiqError as error:
             return refuse(self, error)
-        shelf.forget()
+        style_cache.forget()
         self.report({"INFO"}, f"Installed the style '{name}'")
         for note in notes:
             self.report({"WARNING"}, note)
@@ -162,7 +162,7 @@ class KINETIQ_OT_remove_style(bpy.types.Operator):
             remove(self.name)
         except KinetiqError as error:
             return refuse(self, error)
-        shelf.forget()
+        style_cache.forget()
         self.report({"INFO"}, f"Removed the style '{self.name}'")
         return {"FINISHED"}
 

@@ -5,7 +5,7 @@ from bpy.props import IntProperty
 
 from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.metadata.generation import is_untouched, takes_of
-from ..kinetiq_blender.blender.metadata.generation_settings import Recipe
+from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 from ..kinetiq_blender.blender.rig.armature import check_writable
 from ..kinetiq_blender.errors import KinetiqError
 from .cues import add_entry, cue_of, source_of
@@ -20,9 +20,9 @@ class TakeOperator(ActionOperator):
 
     def play(self, armature: bpy.types.Object, action: bpy.types.Action) -> None:
         from ..kinetiq_blender.blender.action.assign import play
-        from ..kinetiq_blender.blender.action.fcurves import Curves
+        from ..kinetiq_blender.blender.action.fcurves import FCurves
 
-        for warning in play(armature, Curves.of(action, armature)):
+        for warning in play(armature, FCurves.of(action, armature)):
             self.report({"WARNING"}, warning)
 
     def drop(self, armature: bpy.types.Object, take: bpy.types.Action) -> None:
@@ -92,7 +92,7 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
         action = refinement.playing(armature)
         if not action or not action.kinetiq.origin.recipe:
             raise KinetiqError("This action has no settings to restore. Choose one that was generated.")
-        recipe, source = Recipe.from_json(action.kinetiq.origin.recipe), action.kinetiq.origin.source
+        recipe, source = GenerationSettings.from_json(action.kinetiq.origin.recipe), action.kinetiq.origin.source
         _restore_manner(context.scene, recipe)
         if recipe.operator != "restyle":
             _restore_prompts(context.scene, recipe)
@@ -104,7 +104,7 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
             self.report({"WARNING"}, "The action that this one was made from has been deleted.")
         self.report({"INFO"}, f"Press {BUTTONS[recipe.operator]} to make '{action.name}' again")
 
-    def _restore_cues(self, scene: bpy.types.Scene, armature: bpy.types.Object, recipe: Recipe) -> None:
+    def _restore_cues(self, scene: bpy.types.Scene, armature: bpy.types.Object, recipe: GenerationSettings) -> None:
         """Other cues stay in the list, turned off."""
         settings, missing = scene.kinetiq, list(recipe.cues)
         for entry in settings.cues:
@@ -119,7 +119,7 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
         settings.use_cues |= bool(recipe.cues)
 
 
-def _restore_manner(scene: bpy.types.Scene, recipe: Recipe) -> None:
+def _restore_manner(scene: bpy.types.Scene, recipe: GenerationSettings) -> None:
     settings = scene.kinetiq
     settings.seed, settings.skeleton_only = recipe.seed, recipe.skeleton_only
     settings.keep_contacts = recipe.keep_contacts
@@ -128,7 +128,7 @@ def _restore_manner(scene: bpy.types.Scene, recipe: Recipe) -> None:
         settings.keep_style = False  # the Style panel now has what was used
 
 
-def _restore_prompts(scene: bpy.types.Scene, recipe: Recipe) -> None:
+def _restore_prompts(scene: bpy.types.Scene, recipe: GenerationSettings) -> None:
     settings = scene.kinetiq
     if recipe.is_list:
         settings.prompts.clear()
@@ -145,7 +145,7 @@ def _restore_prompts(scene: bpy.types.Scene, recipe: Recipe) -> None:
         settings.use_prompts = recipe.is_list
 
 
-def _restore_options(scene: bpy.types.Scene, recipe: Recipe) -> None:
+def _restore_options(scene: bpy.types.Scene, recipe: GenerationSettings) -> None:
     settings = scene.kinetiq
     settings.takes = recipe.takes
     for name in ("steps", "guidance"):

@@ -17,7 +17,7 @@ from ..kinetiq_blender.styles.header import MAX_DESCRIPTION_LENGTH
 from ..kinetiq_blender.styles.styling import Styling, check_name
 from .background import Outcome, errand
 from .base import JobOperator, refuse
-from .style_cache import shelf
+from .style_cache import style_cache
 
 DEFAULT_MINUTES = 4.0
 _TRAINER = f"{__package__.rpartition('.')[0]}.kinetiq_blender.blender.commands.train_style"
@@ -87,11 +87,11 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
         uid, actions = active_armature(context).session_uid, self._actions(context)
         model, python = styles.local_model(context), trainer.chosen_python(context)
         yield from trainer.check_python(python)
-        lesson = trainer.Lesson(name, about, minutes, model, (yield from self._as_files(context, uid, actions)))
+        lesson = trainer.StyleInput(name, about, minutes, model, (yield from self._as_files(context, uid, actions)))
 
         def training() -> Steps[Outcome]:
             notes = yield from trainer.train(python, lesson)
-            shelf.forget()
+            style_cache.forget()
             return Outcome(f"Trained the style '{name}'. Add it under Generate > Style.", tuple(notes))
 
         yield from self.send_off(training(), "Training was stopped. Press Train Style to carry on from where it was.")

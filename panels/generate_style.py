@@ -4,15 +4,15 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender.session.style_library import Offer
+from ..kinetiq_blender.blender.session.style_library import AvailableStyle
 from ..kinetiq_blender.styles.styling import MAX_MIXED
-from ..operators.style_cache import shelf
+from ..operators.style_cache import style_cache
 from ..operators.styles import MIXER, mixer_of
 from .generate import GenerateSubpanel
 from .sidebar import shown_action
 from .widgets import draw_job_button, draw_paragraph
 
-_UNKNOWN = Offer(problem="Looking for styles…")
+_UNKNOWN = AvailableStyle(problem="Looking for styles…")
 
 
 def title_of(name: str) -> str:
@@ -25,7 +25,7 @@ class KINETIQ_MT_add_style(bpy.types.Menu):
     bl_label = "Add Style"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, offer, mixed = self.layout, shelf.offer(context) or _UNKNOWN, mixer_of(context).styles
+        layout, offer, mixed = self.layout, style_cache.offer(context) or _UNKNOWN, mixer_of(context).styles
         for name in offer.styles:
             row, icon = layout.row(), "USER" if name in offer.own and not offer.is_remote else "BLANK1"
             row.enabled = name not in mixed
@@ -38,7 +38,7 @@ class KINETIQ_MT_add_style(bpy.types.Menu):
 
 
 def draw_mixer(layout: bpy.types.UILayout, context: bpy.types.Context, mixer: Any) -> None:
-    offer, layout = shelf.offer(context) or _UNKNOWN, layout.column()
+    offer, layout = style_cache.offer(context) or _UNKNOWN, layout.column()
     layout.context_pointer_set(MIXER, mixer)
     sliders = layout.column(align=True)
     for index, entry in enumerate(mixer.styles):
@@ -67,7 +67,7 @@ class KINETIQ_PT_style(GenerateSubpanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         layout, mixer = self.layout, context.scene.kinetiq.styling
         draw_mixer(layout, context, mixer)
-        if (offer := shelf.offer(context)) and offer.problem:
+        if (offer := style_cache.offer(context)) and offer.problem:
             box = layout.box()
             draw_paragraph(box, context, offer.problem, "ERROR")
             box.operator("kinetiq.list_styles", text="Try Again", icon="FILE_REFRESH")

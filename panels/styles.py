@@ -8,7 +8,7 @@ from ..kinetiq_blender.blender.session.studio import installed
 from ..kinetiq_blender.styles.catalogue import user_folder
 from ..operators.background import errand
 from ..operators.base import Job
-from ..operators.style_cache import shelf
+from ..operators.style_cache import style_cache
 from .generate import draw_switched
 from .generate_style import title_of
 from .sidebar import SidebarPanel
@@ -33,7 +33,7 @@ class KINETIQ_PT_own_styles(SidebarPanel, bpy.types.Panel):
         return installed().local_generation
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, offer = self.layout, shelf.offer(context)
+        layout, offer = self.layout, style_cache.offer(context)
         if offer and offer.own:
             column = layout.box().column(align=True)
             for name in offer.own:
@@ -88,7 +88,7 @@ class KINETIQ_PT_train_style(SidebarPanel, bpy.types.Panel):
     bl_parent_id = "KINETIQ_PT_own_styles"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, lesson, offer = self.layout, context.scene.kinetiq.lesson, shelf.offer(context)
+        layout, lesson, offer = self.layout, context.scene.kinetiq.lesson, style_cache.offer(context)
         if offer and not offer.can_train:
             draw_paragraph(layout, context, "Training needs a Python with torch, which is set up once.", "INFO")
             draw_errand(layout, context, "kinetiq.set_up_training", "IMPORT")

@@ -21,10 +21,10 @@ from kinetiq_blender.formats.registry import Upload
 from kinetiq_blender.jobs.pool import Pool, Workers, own_python
 from kinetiq_blender.protocol.local_backend import POLL_S
 
-from .folders import DEFAULT_FORMAT, Plan, plan
+from .folders import DEFAULT_FORMAT, FileList, plan
 from .inputs import add_read_arguments
 from .outputs import add_export_arguments, check_not_read, check_outputs, publish
-from .recipe import Recipe, make
+from .recipe import FileSettings, make
 from .signals import terminated_as_interrupted
 
 
@@ -51,7 +51,7 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
 
 
-def process(args: argparse.Namespace, recipe: Recipe, character: Path | None = None) -> None:
+def process(args: argparse.Namespace, recipe: FileSettings, character: Path | None = None) -> None:
     if args.jobs is not None and (args.jobs < 1 or args.scheduler):
         raise KinetiqError("--jobs is the number of processes on this computer. Give at least 1, and no --scheduler.")
     files = plan(args.inputs, args.output, args.format, [character] if character else [])
@@ -71,7 +71,7 @@ def process(args: argparse.Namespace, recipe: Recipe, character: Path | None = N
         _run_one(args, recipe, files.sources[0], files.outputs[0])
 
 
-def _run_one(args: argparse.Namespace, recipe: Recipe, source: Path, output: Path) -> None:
+def _run_one(args: argparse.Namespace, recipe: FileSettings, source: Path, output: Path) -> None:
     if args.scheduler:
         from .cluster import Cluster
 
@@ -83,7 +83,7 @@ def _run_one(args: argparse.Namespace, recipe: Recipe, source: Path, output: Pat
     publish({output: Exported(made.data, tuple(f"{source}: {note}" for note in notes))})
 
 
-def _run_batch(args: argparse.Namespace, recipe: Recipe, files: Plan, folder: Path) -> None:
+def _run_batch(args: argparse.Namespace, recipe: FileSettings, files: FileList, folder: Path) -> None:
     from tqdm import tqdm
 
     ledger, settings, needed_by = Ledger(folder), replace(recipe, character=None), Companions()
@@ -121,7 +121,7 @@ def _run_batch(args: argparse.Namespace, recipe: Recipe, files: Plan, folder: Pa
     print(f"{summary(batch.rows)}. See {report}.", file=sys.stderr)
 
 
-def _pool(args: argparse.Namespace, recipe: Recipe) -> Pool:
+def _pool(args: argparse.Namespace, recipe: FileSettings) -> Pool:
     if args.scheduler:
         from .cluster import Cluster
 

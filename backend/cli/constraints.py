@@ -15,7 +15,7 @@ from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.retarget.root import with_roots_under
-from kinetiq_blender.rigs.reparent import Rehung
+from kinetiq_blender.rigs.reparent import Reparented
 from kinetiq_blender.rigs.roles import ROLES
 
 from ..server import schema
@@ -33,12 +33,12 @@ def read_constraint_file(path: Path, character: Character, frames: int) -> tuple
         entries = _entries(read_bytes(path))
         constraints = [each for entry in entries if is_kimodo(entry) for each in read_kimodo(entry, character)]
         messages, notes = _named_as_bones(_messages(entries), character.skeleton)
-        rehung = Rehung(character.skeleton)
+        reparented = Reparented(character.skeleton)
         try:
-            read = read_constraints(messages, rehung.skeleton, frames)
+            read = read_constraints(messages, reparented.skeleton, frames)
         except ProtocolError as error:
             raise KinetiqError(str(error)) from error
-        for each in (_on_rig(each, rehung) for each in read):
+        for each in (_on_rig(each, reparented) for each in read):
             raised, said = _above_floor(each, character) if isinstance(each, KeyPoses) else (each, [])
             constraints.append(raised)
             notes += said
@@ -113,8 +113,8 @@ def _above_floor(keys: KeyPoses, character: Character) -> tuple[Constraint, list
     return replace(keys, poses=with_pose(keys.poses, pose)), [note]
 
 
-def _on_rig(constraint: Constraint, rehung: Rehung) -> Constraint:
+def _on_rig(constraint: Constraint, reparented: Reparented) -> Constraint:
     """The file places the hips. A root bone on the ground comes along under them."""
     if not isinstance(constraint, KeyPoses):
         return constraint
-    return replace(constraint, poses=with_roots_under(rehung.give_back(constraint.poses)))
+    return replace(constraint, poses=with_roots_under(reparented.restore(constraint.poses)))

@@ -5,7 +5,7 @@ import argparse
 from .batch import add_file_arguments, process
 from .inputs import read_options
 from .outputs import export_options
-from .recipe import Recipe
+from .recipe import FileSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -14,4 +14,4 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    process(args, Recipe(read_options(args), export_options(args, plant_feet=False, loop=args.loop)))
+    process(args, FileSettings(read_options(args), export_options(args, plant_feet=False, loop=args.loop)))

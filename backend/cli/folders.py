@@ -14,7 +14,7 @@ from kinetiq_blender.formats.exporting import SUFFIXES
 DEFAULT_FORMAT = "glb"
 
 
-class Plan(NamedTuple):
+class FileList(NamedTuple):
     """`folder` is that of a batch, and None for a single file."""
 
     sources: list[Path]
@@ -23,7 +23,7 @@ class Plan(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def plan(inputs: list[Path], output: str, chosen_format: str | None, characters: Collection[Path] = ()) -> Plan:
+def plan(inputs: list[Path], output: str, chosen_format: str | None, characters: Collection[Path] = ()) -> FileList:
     path, is_batch = Path(output), len(inputs) > 1 or os.path.isdir(inputs[0])  # noqa: PTH112 (it never raises)
     is_folder = os.path.isdir(path) or output.endswith(("/", "\\"))  # noqa: PTH112
     names_file = not is_folder and (path.suffix.lower() in SUFFIXES or os.path.isfile(path))  # noqa: PTH113
@@ -34,10 +34,10 @@ def plan(inputs: list[Path], output: str, chosen_format: str | None, characters:
     suffix = f".{chosen_format or DEFAULT_FORMAT}"
     if not is_batch:
         is_file = not is_folder and (names_file or not chosen_format)
-        return Plan(inputs, [path if is_file else path / f"{inputs[0].stem}{suffix}"])
+        return FileList(inputs, [path if is_file else path / f"{inputs[0].stem}{suffix}"])
     earlier = [each for each in Ledger(path).outputs() if each.suffix == suffix]
     places, notes = _places(inputs, {_real(each) for each in (path, *characters, *earlier)})
-    return Plan(list(places), [path / f"{name}{suffix}" for name in _names(places)], path, notes)
+    return FileList(list(places), [path / f"{name}{suffix}" for name in _names(places)], path, notes)
 
 
 def _places(inputs: list[Path], not_inputs: Collection[str]) -> tuple[dict[Path, Path], tuple[str, ...]]:

@@ -9,7 +9,7 @@ from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.body.platforms import SKELETONS, platform
 from kinetiq_blender.constraints import limits
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.formats.exporting import SUFFIXES, target_character
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.motion.clip import Clip
@@ -62,7 +62,7 @@ def run(args: argparse.Namespace) -> None:
     mesh: dict[str, Any] = {"skeleton_only": fitting.skeleton_only or of_blocks, "keep_contacts": fitting.keep_contacts}
     prompts = tuple(Prompt(prompt, frames, styling=styling) for (prompt, frames), styling in styled)
     settings = {name: getattr(args, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
-    direction, notes = Direction(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
+    direction, notes = GenerationRequest(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
     if args.constraints:
         direction, notes = _constrained(direction, args.constraints, character)
     takes, advice = open_backend(args)(direction)
@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> None:
     save(outputs, map(result, takes), options)
 
 
-def _constrained(direction: Direction, path: Path, character: Character) -> tuple[Direction, list[str]]:
+def _constrained(direction: GenerationRequest, path: Path, character: Character) -> tuple[GenerationRequest, list[str]]:
     from .constraints import read_constraint_file
 
     constraints, notes = read_constraint_file(path, character, direction.frames)

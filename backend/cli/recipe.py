@@ -22,7 +22,7 @@ _last_character: dict[str, Character] = {}
 
 
 @dataclass(frozen=True)
-class Recipe:
+class FileSettings:
     """With no `settings` the motion is only converted. `character_key` tells one character's content from another's."""
 
     read: ReadOptions
@@ -43,7 +43,7 @@ class Recipe:
         return character
 
 
-def make(recipe: Recipe, file: File, output: Path, measure: bool = False) -> Made:
+def make(recipe: FileSettings, file: File, output: Path, measure: bool = False) -> Made:
     """`measure` lists the artefacts that refinement has left, which takes time."""
     source = read_source(file, recipe.read)
     with naming(path_of(file)):
@@ -54,7 +54,7 @@ def make(recipe: Recipe, file: File, output: Path, measure: bool = False) -> Mad
     return Made(data, result.clip.frames, result.clip.fps, notes, str(source.conventions or ""), artefacts)
 
 
-def _changed(recipe: Recipe, source: Reading, suffix: str) -> tuple[Reading, RefineReport | None]:
+def _changed(recipe: FileSettings, source: Reading, suffix: str) -> tuple[Reading, RefineReport | None]:
     if recipe.settings is None:
         return source, None
     if character := recipe.load_character():

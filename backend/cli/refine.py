@@ -8,7 +8,7 @@ from .characters import add_mesh_arguments, retarget_settings
 from .inputs import read_options
 from .loops import add_loop_argument
 from .outputs import export_options
-from .recipe import Recipe
+from .recipe import FileSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -21,5 +21,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    recipe = Recipe(read_options(args), export_options(args, plant_feet=True), retarget_settings(args), args.loop)
+    recipe = FileSettings(read_options(args), export_options(args, plant_feet=True), retarget_settings(args), args.loop)
     process(args, recipe, args.character)

@@ -14,7 +14,7 @@ from .folders import plan
 from .inputs import read_options, read_source
 from .loops import add_loop_argument
 from .outputs import about, check_outputs, export_options, save
-from .recipe import Recipe
+from .recipe import FileSettings
 
 _NOT_TOGETHER = ("loop", "in_place", "scheduler", "jobs")
 
@@ -37,7 +37,7 @@ def run(args: argparse.Namespace) -> None:
     if not (args.character or args.skeleton):
         raise KinetiqError("There is nothing to put the motion on. Give --character FILE, or --skeleton NAME.")
     settings = retarget_settings(args, args.raw)
-    recipe = Recipe(read_options(args), export_options(args, plant_feet=not args.raw), settings, args.loop)
+    recipe = FileSettings(read_options(args), export_options(args, plant_feet=not args.raw), settings, args.loop)
     if args.together:
         _together(args, recipe, settings)
     elif len(args.character) > 1:
@@ -46,8 +46,8 @@ def run(args: argparse.Namespace) -> None:
         process(args, recipe, *args.character)
 
 
-def _together(args: argparse.Namespace, recipe: Recipe, settings: RetargetSettings) -> None:
-    from kinetiq_blender.retarget.group import Casting, retarget_together
+def _together(args: argparse.Namespace, recipe: FileSettings, settings: RetargetSettings) -> None:
+    from kinetiq_blender.retarget.group import RetargetInput, retarget_together
 
     if unfit := [name for name in _NOT_TOGETHER if getattr(args, name)]:
         raise KinetiqError(f"--{unfit[0].replace('_', '-')} treats each input by itself. Leave it out.")
@@ -59,7 +59,9 @@ def _together(args: argparse.Namespace, recipe: Recipe, settings: RetargetSettin
     if not cast and (platform := target_character(files.outputs[0].suffix, recipe.write)):
         cast = [platform]
     pairs = list(zip((cast[0], cast[-1]), (read_source(path, recipe.read) for path in files.sources), strict=True))
-    castings = [Casting(source.clip, on.skeleton, on.body, source.character.body, settings) for on, source in pairs]
+    castings = [
+        RetargetInput(source.clip, on.skeleton, on.body, source.character.body, settings) for on, source in pairs
+    ]
     results = (
         about(path, moved_to(character, replace(source, clip=clip, action=source.action or path.stem), report))
         for path, (character, source), (clip, report) in zip(

@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from kinetiq_blender.constraints.request import Direction
+from kinetiq_blender.constraints.request import GenerationRequest
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.url import TOKEN_VARIABLE
@@ -15,7 +15,7 @@ from kinetiq_blender.styles.styling import MAX_WEIGHT, Styling
 
 from ..generator.request import Request
 
-Backend = Callable[[Direction], tuple[list[Clip], list[str]]]
+Backend = Callable[[GenerationRequest], tuple[list[Clip], list[str]]]
 """Gives raw takes, and advice."""
 
 
@@ -94,7 +94,7 @@ def _here(model: Path | None, encoder: Path | None) -> Backend:
 
     generator = Generator(model, encoder, style_folders=[user_folder()])
 
-    def generate(direction: Direction) -> tuple[list[Clip], list[str]]:
+    def generate(direction: GenerationRequest) -> tuple[list[Clip], list[str]]:
         request = Request.of(direction)
         return generator.generate(request), generator.advice(request)
 
@@ -106,7 +106,7 @@ def _server(url: str) -> Backend:
 
     client = Client(url, os.environ.get(TOKEN_VARIABLE))
 
-    def ask(direction: Direction) -> tuple[list[Clip], list[str]]:
+    def ask(direction: GenerationRequest) -> tuple[list[Clip], list[str]]:
         takes = client.direct(direction)
         return takes, list(takes.advice)
 

@@ -23,7 +23,7 @@ from kinetiq_blender.rigs.placement import moved
 from .features import FEATURES, ROOT, decode, encode
 from .inpainting import POSE
 from .request import Request, Segment
-from .sampler import Hints, Sampler, noise_levels
+from .sampler import Conditioning, Sampler, noise_levels
 from .weights import Weights
 
 OVERLAP_FRAMES = 16  # on either side of a window
@@ -63,7 +63,7 @@ class Restyler:
         return self._in_place_of_the_original(decode(features))
 
     def _change(self, features: Array, noise: Array, styled: Sampler, words: Array) -> Array:
-        clean, hints = (features - self._mean) / self._spread, Hints.none(len(features))
+        clean, hints = (features - self._mean) / self._spread, Conditioning.none(len(features))
         hints.tell(np.arange(len(clean)), ROOT, clean[:, ROOT])
         change, samplers = np.zeros((len(clean), FEATURES), np.float32), (self._plain, styled)
         plain, styled = (replace(each, guidance=1.0) for each in samplers)

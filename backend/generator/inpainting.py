@@ -40,7 +40,7 @@ from .features import (
     joint_positions,
     track_of,
 )
-from .sampler import Hints
+from .sampler import Conditioning
 from .skeleton import FPS, SKELETON
 
 POSE = slice(POSITIONS.start, ROTATIONS.stop)
@@ -54,9 +54,9 @@ _POSE_EASE_FRAMES = 6.0
 _MOST_ADDED_M_S = 4.0
 
 
-def hint_in_world(hints: Hints, constraints: Sequence[Constraint]) -> None:
+def hint_in_world(hints: Conditioning, constraints: Sequence[Constraint]) -> None:
     """Frames that are already known whole stay as they are."""
-    fresh = Hints.none(len(hints.known))
+    fresh = Conditioning.none(len(hints.known))
     for each in sorted(constraints, key=lambda each: isinstance(each, KeyPoses)):
         if isinstance(each, GroundPath):
             _hint_track(fresh, each.frames, each.places, each.headings)
@@ -78,10 +78,10 @@ def hint_in_world(hints: Hints, constraints: Sequence[Constraint]) -> None:
     hints.add(fresh)
 
 
-def hint_on_track(hints: Hints, constraints: Sequence[Constraint], draft: Array, context: int) -> None:
+def hint_on_track(hints: Conditioning, constraints: Sequence[Constraint], draft: Array, context: int) -> None:
     """`draft` holds the features of the first pass, of which the first `context` frames are settled."""
     clip, track = _steered(draft, constraints, context)
-    fresh = Hints.none(len(hints.known))
+    fresh = Conditioning.none(len(hints.known))
     for each in constraints:
         if isinstance(each, KeyPoses):
             for frames, features, _ in encoded_runs(each):
@@ -99,7 +99,7 @@ def hint_on_track(hints: Hints, constraints: Sequence[Constraint], draft: Array,
     hints.tell(padded, ROOT, _root_features(track)[np.minimum(padded, count - 2)])
 
 
-def through_known_poses(features: Array, hints: Hints) -> Array:
+def through_known_poses(features: Array, hints: Conditioning) -> Array:
     """An estimate bent through the poses that are known whole."""
     posed = hints.known[:, POSE].all(axis=1)
     if not posed.any():
@@ -137,7 +137,7 @@ def encoded_runs(keys: KeyPoses) -> list[tuple[Array, Array, Track]]:
     return encoded
 
 
-def _hint_track(hints: Hints, frames: Array, places: Array, headings: Array | None) -> None:
+def _hint_track(hints: Conditioning, frames: Array, places: Array, headings: Array | None) -> None:
     hints.tell(frames, PATH, places[:, ::2] / WORLD_UNIT_M)
     if headings is not None:
         hints.tell(frames, FACING, np.column_stack([np.sin(headings), np.cos(headings)]))

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from kinetiq_blender.constraints.model_space import Staging
-from kinetiq_blender.constraints.request import Direction
+from kinetiq_blender.constraints.model_space import ModelSpace
+from kinetiq_blender.constraints.request import GenerationRequest
 from kinetiq_blender.constraints.types import Constraint
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.skeleton import Skeleton
@@ -49,8 +49,8 @@ class Request:
     original: Clip | None = None
 
     @classmethod
-    def of(cls, direction: Direction, skeleton: Skeleton = SKELETON) -> "Request":
-        staged = Staging(direction, skeleton).for_model(FPS)
+    def of(cls, direction: GenerationRequest, skeleton: Skeleton = SKELETON) -> "Request":
+        staged = ModelSpace(direction, skeleton).for_model(FPS)
         return cls(
             tuple(
                 Segment(each.text, each.frames, each.seed, styling=staged.styling_of(each)) for each in staged.prompts

@@ -19,20 +19,20 @@ GUIDED_ABOVE_LEVEL = 0.6
 
 
 @dataclass(frozen=True, eq=False)
-class Hints:
+class Conditioning:
     """What is known of a window beforehand: `values` (frames, HINTS), where `known` is true."""
 
     values: Array
     known: Array
 
     @classmethod
-    def none(cls, frames: int) -> "Hints":
+    def none(cls, frames: int) -> "Conditioning":
         return cls(np.zeros((frames, HINTS), np.float32), np.zeros((frames, HINTS), bool))
 
     def tell(self, frames: Array, channels: slice, values: Array) -> None:
         self.values[frames, channels], self.known[frames, channels] = values, True
 
-    def add(self, other: "Hints") -> None:
+    def add(self, other: "Conditioning") -> None:
         """Take the other's hints on the frames that are not yet known whole."""
         taken = other.known & ~self.known[:, :FEATURES].all(axis=1, keepdims=True)
         self.values[taken], self.known[taken] = other.values[taken], True
@@ -54,7 +54,7 @@ class Sampler:
     guidance: float
     on_step: Callable[[], None]
 
-    def sample(self, words: Array, hints: Hints, noise: Array, amend: Callable[[Array], Array]) -> Array:
+    def sample(self, words: Array, hints: Conditioning, noise: Array, amend: Callable[[Array], Array]) -> Array:
         """Standardised features (frames, FEATURES), from standardised hints and standard normal noise.
 
         `amend` corrects each estimate but the last, so that the steps that follow build on the correction.
@@ -68,7 +68,7 @@ class Sampler:
             self.on_step()
         return motion
 
-    def estimate(self, noisy: Array, level: float, words: Array, hints: Hints) -> Array:
+    def estimate(self, noisy: Array, level: float, words: Array, hints: Conditioning) -> Array:
         guided = level > GUIDED_ABOVE_LEVEL and self.guidance != 1
         texts, real_words = padded([words, self.no_words] if guided else [words])
         motion: dict[str, Array] = {

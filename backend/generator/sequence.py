@@ -20,7 +20,7 @@ from .inpainting import POSE, encoded_runs, hint_in_world, hint_on_track, throug
 from .pacing import is_moving, needs_pacing, root_into
 from .prompt.root_priors import Outline
 from .request import Request, Segment
-from .sampler import Hints, Sampler
+from .sampler import Conditioning, Sampler
 from .skeleton import FPS
 from .weights import Weights
 from .windowing import Window, plan_windows, seam_frames
@@ -127,7 +127,7 @@ class Sequencer:
         made[: len(context)] += old_share * (context - made[: len(context)])
         return np.concatenate([motion[: window.first], made])
 
-    def _hint_postures(self, hints: Hints, window: Window) -> None:
+    def _hint_postures(self, hints: Conditioning, window: Window) -> None:
         """A take opens in the posture that its action starts from, and an action ends in the one that it leads to."""
         outline, ends = self._outline(window), window.stop == self._ends[window.segment]
         first, last = outline.first_hips_m if window.start == 0 else None, outline.last_hips_m if ends else None
@@ -137,9 +137,11 @@ class Sequencer:
             if height is not None:
                 hints.tell(where, _HIPS, np.array([0, height, 0]))
 
-    def _hint_root(self, hints: Hints, window: Window, context: Array, drafted: Callable[[Hints], Array]) -> None:
+    def _hint_root(
+        self, hints: Conditioning, window: Window, context: Array, drafted: Callable[[Conditioning], Array]
+    ) -> None:
         frames, afresh = len(hints.values), self._changes_prompt(window) and is_moving(context)
-        draft = drafted(Hints.none(frames) if afresh else hints)
+        draft = drafted(Conditioning.none(frames) if afresh else hints)
         root = root_into(context, draft) if afresh else draft[:, ROOT]
         if self._turns(window):
             kept = window.stop - window.first
@@ -149,7 +151,12 @@ class Sequencer:
         hints.tell(np.arange(len(context), frames), ROOT, root[len(context) :])
 
     def _sampled(
-        self, sampler: Sampler, words: Array, hints: Hints, noise: Array, seat: Callable[[Array], Array] = np.asarray
+        self,
+        sampler: Sampler,
+        words: Array,
+        hints: Conditioning,
+        noise: Array,
+        seat: Callable[[Array], Array] = np.asarray,
     ) -> Array:
         """Where the root is known it is taken as it is, since a small error in its speed would add up."""
 
@@ -159,13 +166,13 @@ class Sequencer:
 
         values = hints.values.copy()
         values[:, _WHOLE] = (values[:, _WHOLE] - self._mean) / self._spread
-        features = sampler.sample(words, Hints(values, hints.known), noise, amend) * self._spread + self._mean
+        features = sampler.sample(words, Conditioning(values, hints.known), noise, amend) * self._spread + self._mean
         features[:, ROOT] = np.where(hints.known[:, ROOT], hints.values[:, ROOT], features[:, ROOT])
         return features
 
-    def _known_whole(self, motion: Array, window: Window, frames: int) -> Hints:
+    def _known_whole(self, motion: Array, window: Window, frames: int) -> Conditioning:
         """The motion so far, and at the end of a loop its opening."""
-        hints = Hints.none(frames)
+        hints = Conditioning.none(frames)
         hints.tell(np.arange(window.start - window.first), _WHOLE, motion[window.first :])
         if self._closes(window):
             opening = motion[: seam_frames(self._frames)]

@@ -18,7 +18,7 @@ from kinetiq_blender.motion.arrays import Array
 
 from .features import FEATURES, LAYOUT, WORLD_LAYOUT
 from .prompt.classifier import InterpreterWeights
-from .prompt.vocabulary import Phrasebook
+from .prompt.vocabulary import Vocabulary
 from .skeleton import FPS, SKELETON
 
 BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "kinetiq.safetensors"
@@ -84,7 +84,7 @@ def read_weights(path: Path | None = None) -> Weights:
             raise ValueError("sizes that fit no model")
         interpreter = None
         if header.get("phrasebook"):
-            phrasebook = Phrasebook.from_json(header["phrasebook"])
+            phrasebook = Vocabulary.from_json(header["phrasebook"])
             interpreter = InterpreterWeights(
                 phrasebook, _named(_INTERPRETER, tensors), tensors["interpreter_graph"].tobytes()
             )

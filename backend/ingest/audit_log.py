@@ -35,7 +35,7 @@ def terms_of(event: Event) -> Terms:
     return Terms(event["source"], event["licence"], event["consent"])
 
 
-class Trail:
+class AuditLog:
     """The events, and how things stand after them. Takes go by their ids.
 
     `takes` holds the event of each take that was ever added, with its present terms, and `added` and `withdrawn` the
@@ -53,13 +53,13 @@ class Trail:
         self.withdrawn_sources: set[str] = set()
 
     @classmethod
-    def begin(cls) -> "Trail":
+    def begin(cls) -> "AuditLog":
         trail = cls()
         trail.add("create", format=FORMAT_VERSION, corpus=uuid.uuid4().hex)
         return trail
 
     @classmethod
-    def read(cls, path: Path) -> "Trail":
+    def read(cls, path: Path) -> "AuditLog":
         """Raises KinetiqError at the first line that was changed, removed or moved."""
         try:
             lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")

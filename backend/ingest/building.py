@@ -12,10 +12,10 @@ from ..generator.skeleton import FPS
 from ..training.data.corpus import packed
 from .audit_log import terms_of
 from .licence import UNSTATED, Terms
-from .load import ID_DIGITS, Take, take_id
+from .load import ID_DIGITS, Recording, take_id
 from .manifest import CSV, Caption, Statement
 from .pieces import Piece, captions_of, entry_of
-from .scan import Harvest, Kept, Progress, Skipped, Verdict
+from .scan import Kept, Progress, Scan, Skipped, Verdict
 from .store import Corpus, Row, changing, motion_file
 
 # Of every 20 takes one is held back for validation, and one for tests.
@@ -50,7 +50,7 @@ def ingest(
     if defaults.terms.is_refused:
         raise KinetiqError("Motion for which consent was refused cannot be ingested. Leave it out.")
     with changing(output) as corpus:
-        harvest, builder = Harvest(folder, sheets, defaults, corpus.trail), _Builder(corpus)
+        harvest, builder = Scan(folder, sheets, defaults, corpus.trail), _Builder(corpus)
         outcome = Outcome(corpus, skipped=harvest.skipped, notes=harvest.notes)
         for group in harvest.groups(progress):
             outcome.accepted += builder.accept(group)
@@ -126,12 +126,12 @@ class _Builder:
         found = {take.id for take in takes} if len(takes) > 1 else set()
         return bool(held - found) or (held == found and not any(take.statement.is_said for take in takes))
 
-    def _restate(self, take: Take) -> None:
+    def _restate(self, take: Recording) -> None:
         if (terms := self._terms(take)) != terms_of(self._trail.takes[take.id]):
             self._trail.add("terms", take=take.id, **vars(terms))
             self.rows[take.id] = [row | vars(terms) for row in self.rows[take.id]]
 
-    def _store(self, take: Take, pieces: list[Piece], split: str) -> None:
+    def _store(self, take: Recording, pieces: list[Piece], split: str) -> None:
         motion, terms = self._corpus.stage(packed({piece.id: piece.clip for piece in pieces})), self._terms(take)
         rows = [_row(take, piece, motion_file(motion), split) | vars(terms) for piece in pieces]
         if rows != self.rows.get(take.id):
@@ -142,13 +142,13 @@ class _Builder:
             self.rows[take.id] = rows
             self._count(rows)
 
-    def _terms(self, take: Take) -> Terms:
+    def _terms(self, take: Recording) -> Terms:
         earlier = self._trail.takes.get(take.id)
         return take.statement.terms.over(
             terms_of(earlier) if earlier else Terms(take.digest[:ID_DIGITS], UNSTATED, UNSTATED)
         )
 
-    def _with_earlier_captions(self, take: Take, pieces: list[Piece]) -> list[Piece]:
+    def _with_earlier_captions(self, take: Recording, pieces: list[Piece]) -> list[Piece]:
         """A take that is made again, with no caption from a CSV this time, keeps those that it had from one."""
         written = [
             Caption(each["text"], CSV, row["start"] / FPS, (row["start"] + row["frames"]) / FPS)
@@ -179,7 +179,7 @@ class _Builder:
             self._taught.update({"", *(caption["text"] for row in rows for caption in row["captions"])})
 
 
-def _row(take: Take, piece: Piece, file: str, split: str) -> Row:
+def _row(take: Recording, piece: Piece, file: str, split: str) -> Row:
     return {
         "id": piece.id,
         "take": take.id,

@@ -11,7 +11,7 @@ import numpy as np
 from kinetiq_blender.motion.clip import Clip
 
 from ..generator.features import encode
-from ..generator.prompt.vocabulary import Phrasebook
+from ..generator.prompt.vocabulary import Vocabulary
 from ..generator.skeleton import FPS
 from ..training.captions.body import Body
 from ..training.captions.describe import describe
@@ -80,5 +80,5 @@ def from_kinematics(clip: Clip, keywords: str) -> list[Caption]:
 
 
 @cache
-def _book() -> Phrasebook:
+def _book() -> Vocabulary:
     return phrasebook_of(())

@@ -70,7 +70,7 @@ def _signs(rows: int, columns: int) -> Array:
     return np.where(noise < 128, 1.0, -1.0).reshape(rows, columns)
 
 
-class Likenesses(Generic[Name]):
+class Fingerprints(Generic[Name]):
     """Sketches, each under a name."""
 
     def __init__(self) -> None:

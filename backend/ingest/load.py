@@ -22,10 +22,10 @@ from kinetiq_blender.motion.resample import resample
 from kinetiq_blender.pipeline.run import RetargetSettings
 from kinetiq_blender.refine.ground import Ground
 from kinetiq_blender.refine.ground_mode import recognise
-from kinetiq_blender.refine.ground_query import Stage
+from kinetiq_blender.refine.ground_query import GroundQuery
 from kinetiq_blender.refine.limbs import figure_for
 from kinetiq_blender.refine.settings import Footing
-from kinetiq_blender.retarget.group import Casting, retarget_together
+from kinetiq_blender.retarget.group import RetargetInput, retarget_together
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.placement import ground_track
 from kinetiq_blender.rigs.prepare import prepare_source
@@ -53,7 +53,7 @@ use_fbx_reader(fbx.READER)
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class Recording:
     """One animation, the file's `number`th. `steps` say what was done to it, and hold no text from the file.
 
     `track` (frames, 3) is the way that it goes over the floor of its file, in its own leg lengths.
@@ -104,7 +104,7 @@ def actions_of(file: Path) -> tuple[str, ...]:
         return list_actions(file)
 
 
-def read_take(file: Path, digest: str, number: int, action: str | None, statement: Statement) -> Take:
+def read_take(file: Path, digest: str, number: int, action: str | None, statement: Statement) -> Recording:
     """Still as high above the floor as its file has it. Raises KinetiqError if it is of no use."""
     reading = _reading(file, action, statement)
     check_size(round(reading.clip.seconds * FPS), len(reading.clip.skeleton))
@@ -127,7 +127,9 @@ def read_take(file: Path, digest: str, number: int, action: str | None, statemen
         {"step": "map", "bones": len(source.skeleton), "roles": len(source.skeleton.roles)},
     )
     track = ground_track(source.skeleton, world_pose(source))[0] / leg
-    return Take(file, digest, number, action, statement, clip, track, sketches_of(clip), steps, reading.notes + notes)
+    return Recording(
+        file, digest, number, action, statement, clip, track, sketches_of(clip), steps, reading.notes + notes
+    )
 
 
 def options_given(steps: Sequence[Step]) -> ReadOptions:
@@ -135,20 +137,22 @@ def options_given(steps: Sequence[Step]) -> ReadOptions:
     return ReadOptions(**{name: steps[0][name] for name in steps[0]["given"]})
 
 
-def in_one_world(partners: Sequence[Take]) -> list[Take]:
+def in_one_world(partners: Sequence[Recording]) -> list[Recording]:
     """Each was scaled by its own legs, which moves partners apart. They are mapped again, together."""
     clips = (_reading(take.file, take.action, take.statement).clip for take in partners)
     settings = RetargetSettings(fps=FPS, raw=True, spread_twist=False)
-    placed = retarget_together([Casting(clip, SKELETON, settings=settings) for clip in clips])
+    placed = retarget_together([RetargetInput(clip, SKELETON, settings=settings) for clip in clips])
     return [
         replace(take, clip=_bare(clip), steps=(*take.steps, {"step": "place with partners", "frames": clip.frames}))
         for take, (clip, _) in zip(partners, placed, strict=True)
     ]
 
 
-def on_the_floor(group: Sequence[Take]) -> list[Take]:
+def on_the_floor(group: Sequence[Recording]) -> list[Recording]:
     """A partner who stands higher than the others stays there. A walk that was made in place gets its travel."""
-    stands = [recognise(Stage(figure_for(take.clip, None), FPS, Ground()), world_pose(take.clip)) for take in group]
+    stands = [
+        recognise(GroundQuery(figure_for(take.clip, None), FPS, Ground()), world_pose(take.clip)) for take in group
+    ]
     levels = np.where([stand.footing is Footing.NONE for stand in stands], np.inf, [_level(t.clip) for t in group])
     floor, placed = min(levels), []
     for take, stand, level in zip(group, stands, levels, strict=True):

@@ -81,7 +81,7 @@ class _Row(NamedTuple):
     statement: Statement
 
 
-class Sheet:
+class Manifest:
     """`notes` say what was not used. `defaults` hold where no row says otherwise."""
 
     def __init__(self, folder: Path, files: Sequence[Path], defaults: Statement) -> None:

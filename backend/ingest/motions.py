@@ -7,11 +7,11 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.clip import Clip
 
 from ..training.data.corpus import INDEX, UNUSABLE_FLAGS, Entry, read_clips, read_index
-from .audit_log import Trail
+from .audit_log import AuditLog
 from .manifest import Statement
 from .pieces import entry_of
 from .provenance import Provenance, provenance_of
-from .scan import Harvest, Progress
+from .scan import Progress, Scan
 from .store import is_ingested
 
 
@@ -47,7 +47,7 @@ def _of_corpus(folder: Path) -> Motions:
 
 
 def _of_files(folder: Path, progress: Progress) -> Motions:
-    harvest = Harvest(folder, (), Statement(), Trail())
+    harvest = Scan(folder, (), Statement(), AuditLog())
     kept = [each for group in harvest.groups(progress) for each in group]
     motions = [Motion(take.name, entry_of(take, piece), piece.clip) for take, pieces in kept for piece in pieces]
     notes = [f"Left out {skipped.name}: {skipped.reason}" for skipped in harvest.skipped] + harvest.notes

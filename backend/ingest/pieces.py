@@ -13,7 +13,7 @@ from ..generator.skeleton import FPS
 from ..training.captions.labels import MOST_CAPTION_WORDS
 from ..training.data.corpus import KINEMATICS, Entry
 from .captions import from_kinematics
-from .load import Take, in_one_world, on_the_floor
+from .load import Recording, in_one_world, on_the_floor
 from .manifest import Caption
 from .quality_checks import Faults, find_faults
 from .segment import cuts
@@ -35,7 +35,7 @@ class Piece:
     partners: tuple[str, ...]
 
 
-def cut_up(group: Sequence[Take]) -> list[tuple[Take, list[Piece]]]:
+def cut_up(group: Sequence[Recording]) -> list[tuple[Recording, list[Piece]]]:
     """Partners are cut alike, so a fault in one costs the others those frames too. Raises if nothing is left."""
     alone = len(group) == 1
     takes = on_the_floor(group if alone else in_one_world(group))
@@ -59,7 +59,7 @@ def cut_up(group: Sequence[Take]) -> list[tuple[Take, list[Piece]]]:
     return results
 
 
-def entry_of(take: Take, piece: Piece) -> Entry:
+def entry_of(take: Recording, piece: Piece) -> Entry:
     """As training would read it from a corpus."""
     own = tuple(caption.text for caption in piece.captions if caption.origin != KINEMATICS)
     seen = " ".join(caption.text for caption in piece.captions if caption.origin == KINEMATICS)
@@ -73,7 +73,7 @@ def captions_of(clip: Clip, start: int, stated: Sequence[Caption]) -> tuple[Capt
     return *own, *from_kinematics(clip, " ".join(caption.text for caption in own).lower())
 
 
-def _piece(take: Take, clip: Clip, span: tuple[int, int], number: int, partners: Sequence[Take]) -> Piece:
+def _piece(take: Recording, clip: Clip, span: tuple[int, int], number: int, partners: Sequence[Recording]) -> Piece:
     clip, others = crop(clip, *span), tuple(f"{partner.id}-{number}" for partner in partners)
     return Piece(f"{take.id}-{number}", span[0], clip, captions_of(clip, span[0], take.statement.captions), others)
 
@@ -83,7 +83,7 @@ def _covers(caption: Caption, span: tuple[int, int]) -> bool:
     return min(caption.end_s * FPS, stop) - max(caption.start_s * FPS, start) > COVERED * (stop - start)
 
 
-def _accounted(take: Take, faults: Faults, spans: list[tuple[int, int]], frames_read: int) -> Take:
+def _accounted(take: Recording, faults: Faults, spans: list[tuple[int, int]], frames_read: int) -> Recording:
     """The take with steps and notes for all that was done."""
     steps = [{"step": "bridge pops", "frames": faults.bridged}] * bool(faults.bridged)
     steps += [{"step": f"cut out {kind}", "frames": each} for kind, each in faults.spans.items()]

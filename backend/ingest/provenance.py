@@ -11,7 +11,7 @@ from safetensors import SafetensorError, safe_open
 from kinetiq_blender.errors import KinetiqError
 
 from ..training.data.corpus import INDEX, read_index
-from .audit_log import RESTORE, Trail
+from .audit_log import RESTORE, AuditLog
 from .store import is_ingested, verified
 
 KEY = "corpora"
@@ -29,7 +29,7 @@ def provenance_of(folder: Path) -> Provenance:
     return {"index": hashlib.sha256((folder / INDEX).read_bytes()).hexdigest()}
 
 
-def takes_behind(weights: Path, trail: Trail) -> tuple[list[int], set[str]]:
+def takes_behind(weights: Path, trail: AuditLog) -> tuple[list[int], set[str]]:
     """The versions of this corpus that a model or a style was trained on, and all its takes that it may have seen."""
     versions, takes = set(), set()
     for each in _recorded(weights):

@@ -12,18 +12,18 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.sniffing import ARRAYS
 from kinetiq_blender.jobs.worker import as_refusal
 
-from .audit_log import Trail
+from .audit_log import AuditLog
 from .captions import from_name
-from .deduplicate import Likenesses
+from .deduplicate import Fingerprints
 from .licence import Terms
-from .load import Take, actions_of, digest_of, options_given, read_take, take_id, take_name
-from .manifest import CSV, SUFFIXES, Sheet, Statement
+from .load import Recording, actions_of, digest_of, options_given, read_take, take_id, take_name
+from .manifest import CSV, SUFFIXES, Manifest, Statement
 from .partners import together
 from .pieces import Piece, cut_up
 from .store import is_ingested
 
 Progress = Callable[[float], None]
-Kept = list[tuple[Take, list[Piece]]]
+Kept = list[tuple[Recording, list[Piece]]]
 
 
 class Verdict(StrEnum):
@@ -49,16 +49,16 @@ class Skipped:
         return f"{self.verdict}: {self.name}: {self.reason}"
 
 
-class Harvest:
+class Scan:
     """`trail` is that of the corpus that the takes are for. `notes` and `skipped` grow as `groups` runs."""
 
-    def __init__(self, folder: Path, sheets: Sequence[Path], defaults: Statement, trail: Trail) -> None:
+    def __init__(self, folder: Path, sheets: Sequence[Path], defaults: Statement, trail: AuditLog) -> None:
         if not folder.is_dir():
             raise KinetiqError(f"{folder} is no folder. Name a folder of motion files.")
         self._files, others = find_motion_files(folder, lambda path: not is_ingested(path))
         if not self._files:
             raise no_motion_error(folder)
-        self._sheet, self._trail, self._held = Sheet(folder, self._files, defaults), trail, trail.held
+        self._sheet, self._trail, self._held = Manifest(folder, self._files, defaults), trail, trail.held
         given = {path.resolve(): path for path in sheets}
         found = [path for path in others if path.suffix.lower() in SUFFIXES and path.resolve() not in given]
         used = [path for path in (*found, *given.values()) if self._sheet.read(path)]
@@ -69,13 +69,13 @@ class Harvest:
         self.notes += left_out(path for path in others if path not in found and path.resolve() not in given)
         self.skipped: list[Skipped] = []
         self._names: dict[str, str] = {}
-        self._known: Likenesses[str] = Likenesses()
+        self._known: Fingerprints[str] = Fingerprints()
         for take, event in trail.takes.items():
             self._known.add(take, event["sketch"])
 
     def groups(self, progress: Progress) -> Iterator[Kept]:
         """Each take that is kept, with its clips, in a list with its partners."""
-        takes: list[Take] = []
+        takes: list[Recording] = []
         digests = {file: self._digest(file) for file in self._files}
         refused = {digests[file] for file in self._files if self._sheet.about_file(file).terms.is_refused}
         for done, (file, digest) in enumerate(digests.items()):
@@ -95,7 +95,7 @@ class Harvest:
             self.skipped.append(Skipped(str(file), Verdict.BROKEN, str(error), "", 0, Terms()))
             return ""
 
-    def _read(self, file: Path, digest: str, is_refused: bool) -> Iterator[Take]:
+    def _read(self, file: Path, digest: str, is_refused: bool) -> Iterator[Recording]:
         def skip(verdict: Verdict, reason: object, terms: Terms, number: int = 0, action: str | None = None) -> None:
             self.skipped.append(Skipped(take_name(file, action), verdict, str(reason), digest, number, terms))
 
@@ -132,20 +132,20 @@ class Harvest:
             except Exception as error:
                 skip(Verdict.BROKEN, as_refusal(error), said.terms, number, action)
 
-    def _preference(self, take: Take) -> tuple[bool, ...]:
+    def _preference(self, take: Recording) -> tuple[bool, ...]:
         """Of two copies the one to keep comes first. A copy may lack the travel, and arrays the rotations."""
         origins = {caption.origin for caption in take.statement.captions}
         unsaid = (CSV not in origins, not take.statement.is_said, not origins)
         stays_put = bool(np.ptp(take.track, axis=0).max() < 0.5)
         return take.id not in self._held, *unsaid, stays_put, take.file.suffix.lower() in ARRAYS
 
-    def _distinct(self, takes: list[Take]) -> tuple[list[Take], list[Take]]:
+    def _distinct(self, takes: list[Recording]) -> tuple[list[Recording], list[Recording]]:
         """Those of different files, and the copies of them."""
         first = {take.id: take for take in reversed(takes)}
         self._names |= {take.id: take.name for take in first.values()}
         return [take for take in takes if first[take.id] is take], [t for t in takes if first[t.id] is not t]
 
-    def _is_new(self, take: Take, group: Sequence[Take]) -> bool:
+    def _is_new(self, take: Recording, group: Sequence[Recording]) -> bool:
         """Partners may move in unison, and are no duplicates for that."""
         alike = [] if take.id in self._held else self._known.like(take.sketches)
         alike = [other for other in alike if all(other != partner.id for partner in group)]
@@ -158,7 +158,7 @@ class Harvest:
             self._skip(take, Verdict.DUPLICATE, reason, alike[0])
         return not alike
 
-    def _cut(self, group: list[Take]) -> Iterator[Kept]:
+    def _cut(self, group: list[Recording]) -> Iterator[Kept]:
         try:
             kept = cut_up(group) if group else []
         except Exception as error:
@@ -174,6 +174,6 @@ class Harvest:
             self._known.add(take.id, take.sketches[0])
         yield from [kept] if kept else []
 
-    def _skip(self, take: Take, verdict: Verdict, reason: str, same_as: str = "") -> None:
+    def _skip(self, take: Recording, verdict: Verdict, reason: str, same_as: str = "") -> None:
         terms = take.statement.terms
         self.skipped.append(Skipped(take.name, verdict, reason, take.digest, take.number, terms, same_as))

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from kinetiq_blender.errors import KinetiqError
 
 from ..training.data.corpus import INDEX
-from .audit_log import RESTORE, TRAIL, Trail, content_hash, to_lines
+from .audit_log import RESTORE, TRAIL, AuditLog, content_hash, to_lines
 
 MOTION = "motion"
 _DRAFT, _COMMITTED, _LOCK = ".draft", ".committed", ".lock"
@@ -42,7 +42,7 @@ class Corpus:
     """`rows` are the lines of its index."""
 
     folder: Path
-    trail: Trail
+    trail: AuditLog
     rows: list[Row]
 
     def motion_faults(self) -> list[str]:
@@ -71,7 +71,7 @@ def read_corpus(folder: Path) -> Corpus:
             _settle(folder)
     if not is_ingested(folder):
         raise KinetiqError(f"{folder} has no {TRAIL}. Name a corpus that `kinetiq ingest` made.")
-    trail = Trail.read(folder / TRAIL)
+    trail = AuditLog.read(folder / TRAIL)
     with suppress(OSError, ValueError, RecursionError):
         if content_hash(rows := _read_rows(folder / INDEX)) == trail.versions[-1]["index"]:
             return Corpus(folder, trail, rows)
@@ -96,7 +96,7 @@ def changing(folder: Path) -> Iterator[Corpus]:
         with _locked(folder, 0):
             is_own = True
             _settle(folder)
-            corpus = read_corpus(folder) if is_ingested(folder) else Corpus(folder, Trail.begin(), [])
+            corpus = read_corpus(folder) if is_ingested(folder) else Corpus(folder, AuditLog.begin(), [])
             shutil.rmtree(folder / _DRAFT, ignore_errors=True)
             try:
                 (folder / _DRAFT / MOTION).mkdir(parents=True)

@@ -17,8 +17,8 @@ from .capabilities import KINETIQ, MAX_REQUEST_BYTES, ServedModel, capabilities
 from .errors import ProtocolError, json_response, refused_as
 from .generation import MotionSource, answer
 from .metrics import MEDIA_TYPE, Metrics
-from .middleware import HEALTH_ROUTE, OWNER, Gate
-from .queue import Job, JobQueue
+from .middleware import HEALTH_ROUTE, OWNER, AccessMiddleware
+from .queue import JobQueue, QueuedRequest
 from .settings import QueueSettings
 from .validation import read_order
 
@@ -59,7 +59,7 @@ def build_app(
     )
     app.state.jobs = jobs
     tokens = [token for token in ([tokens] if isinstance(tokens, str) else tokens) if token]
-    app.add_middleware(Gate, tokens=tokens, origins=origins, metrics=metrics)
+    app.add_middleware(AccessMiddleware, tokens=tokens, origins=origins, metrics=metrics)
 
     @app.get("/capabilities")
     async def get_capabilities() -> Response:
@@ -122,7 +122,7 @@ async def read_body(request: Request) -> bytes:
     return bytes(body).removeprefix(b"\xef\xbb\xbf")  # Windows tools save JSON with a byte order mark
 
 
-async def _wait_for(job: Job, request: Request, seconds: float) -> bool:
+async def _wait_for(job: QueuedRequest, request: Request, seconds: float) -> bool:
     """Until the job ends, the time is up, or the client hangs up. True for the last."""
 
     async def hang_up() -> None:
@@ -138,14 +138,14 @@ async def _wait_for(job: Job, request: Request, seconds: float) -> bool:
             task.cancel()
 
 
-def _accepted(job: Job, jobs: JobQueue) -> Response:
+def _accepted(job: QueuedRequest, jobs: JobQueue) -> Response:
     ahead = len(jobs.ahead_of(job))
     headers = {"Location": f"{JOBS_ROUTE}/{job.id}", "Retry-After": "1" if ahead else "0"}
     body = {"job_id": job.id, "progress": job.progress, "jobs_ahead": ahead}
     return json_response(body, HTTPStatus.ACCEPTED, headers)
 
 
-def _state_of(job: Job, jobs: JobQueue) -> Response:
+def _state_of(job: QueuedRequest, jobs: JobQueue) -> Response:
     if (outcome := job.outcome) is None:
         return _accepted(job, jobs)
     job.is_delivered = True

@@ -13,7 +13,7 @@ from kinetiq_blender.styles.catalogue import Catalogue
 
 from ..generator.request import Request
 from .errors import refused_as
-from .validation import Order
+from .validation import ValidatedRequest
 
 SAMPLING_SHARE = 0.95  # of a job's progress
 
@@ -26,7 +26,7 @@ class MotionSource(Protocol):
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]: ...
 
 
-def answer(source: MotionSource, order: Order, on_progress: Callable[[float], None]) -> bytes:
+def answer(source: MotionSource, order: ValidatedRequest, on_progress: Callable[[float], None]) -> bytes:
     with refused_as("invalid_request"):
         takes = source.generate(order.request, lambda share: on_progress(SAMPLING_SHARE * share))
         clips, notes = list[Clip](), list(order.notes)
@@ -51,7 +51,7 @@ def answer(source: MotionSource, order: Order, on_progress: Callable[[float], No
     return json.dumps(document).encode()
 
 
-def _as_ordered(take: Clip, order: Order) -> tuple[Clip, tuple[Miss, ...]]:
+def _as_ordered(take: Clip, order: ValidatedRequest) -> tuple[Clip, tuple[Miss, ...]]:
     direction = order.direction
     is_plain = direction.skeleton is order.model.skeleton and direction.fps == take.fps
     if is_plain and not (order.refine or direction.loop or direction.constraints or direction.original):

@@ -46,7 +46,7 @@ def is_called_by_address(scope: Scope) -> bool:
     return False
 
 
-class Gate:
+class AccessMiddleware:
     """With no `tokens`, anything on this computer may ask, but for web pages that are not among `origins`."""
 
     def __init__(self, app: ASGIApp, tokens: Sequence[str], origins: Sequence[str], metrics: Metrics) -> None:

@@ -17,7 +17,7 @@ def _gone() -> ProtocolError:
     return ProtocolError("not_found", "There is no such job: it was cancelled, or has expired. Generate again.")
 
 
-class Job:
+class QueuedRequest:
     """Its id cannot be guessed, and is told only to the client that sent it. `owner` stands for that one's token."""
 
     def __init__(self, name: str, owner: int, work: Work) -> None:
@@ -57,12 +57,12 @@ class JobQueue:
     def __init__(self, settings: QueueSettings, metrics: Metrics) -> None:
         self.settings, self._metrics = settings, metrics
         self.is_closing = False
-        self._jobs: dict[str, Job] = {}
-        self._running: Job | None = None
+        self._jobs: dict[str, QueuedRequest] = {}
+        self._running: QueuedRequest | None = None
         self._executor = ThreadPoolExecutor(max_workers=1)  # one job already fills the processor
 
     @property
-    def unfinished(self) -> list[Job]:
+    def unfinished(self) -> list[QueuedRequest]:
         return [job for job in self._jobs.values() if job.outcome is None]
 
     @property
@@ -77,28 +77,28 @@ class JobQueue:
         if len(self.unfinished) >= self.settings.max_unfinished:
             raise ProtocolError("rate_limited", "The queue is full. Try again in a moment.")
 
-    def submit(self, work: Work, owner: int) -> Job:
+    def submit(self, work: Work, owner: int) -> QueuedRequest:
         self.check_room()
-        job = Job(self.settings.name, owner, work)
+        job = QueuedRequest(self.settings.name, owner, work)
         self._jobs[job.id] = job
         self._start_next()
         return job
 
-    def find(self, job_id: str, owner: int) -> Job:
+    def find(self, job_id: str, owner: int) -> QueuedRequest:
         job = self._jobs.get(job_id)
         if job is None or job.owner != owner:
             raise _gone()
         job.asked_at = time.monotonic()
         return job
 
-    def ahead_of(self, job: Job) -> list[Job]:
+    def ahead_of(self, job: QueuedRequest) -> list[QueuedRequest]:
         unfinished = self.unfinished
         return unfinished[: unfinished.index(job)] if job in unfinished else []
 
-    def make_way_for(self, job: Job) -> None:
+    def make_way_for(self, job: QueuedRequest) -> None:
         self._abandon(self.ahead_of(job))
 
-    def remove(self, job: Job, cause: str = "cancelled") -> None:
+    def remove(self, job: QueuedRequest, cause: str = "cancelled") -> None:
         """A job that is running stops at its next report of progress."""
         self._jobs.pop(job.id, None)
         if job.expiry:
@@ -116,10 +116,10 @@ class JobQueue:
             self.remove(job)
         self._executor.shutdown()
 
-    def _is_forsaken(self, job: Job) -> bool:
+    def _is_forsaken(self, job: QueuedRequest) -> bool:
         return time.monotonic() - job.asked_at > self.settings.max_silence_s
 
-    def _abandon(self, jobs: list[Job]) -> None:
+    def _abandon(self, jobs: list[QueuedRequest]) -> None:
         for job in filter(self._is_forsaken, jobs):
             self.remove(job, "abandoned")
 
@@ -143,7 +143,7 @@ class JobQueue:
         self._running = job
         loop.run_in_executor(self._executor, job.run, job.work, self.settings.max_run_s).add_done_callback(on_end)
 
-    def _end(self, job: Job, outcome: bytes | ProtocolError, how: str) -> None:
+    def _end(self, job: QueuedRequest, outcome: bytes | ProtocolError, how: str) -> None:
         job.work, job.outcome = None, outcome
         job.ended.set()
         self._metrics.jobs[how] += 1
@@ -158,5 +158,5 @@ class JobQueue:
                 self.remove(job)
 
 
-def _size(job: Job) -> int:
+def _size(job: QueuedRequest) -> int:
     return len(job.outcome) if isinstance(job.outcome, bytes) else 0

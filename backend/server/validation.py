@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import ValidationError
 
 from kinetiq_blender.constraints import limits
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.protocol.messages import MAX_FPS, ORIGINAL, VERSION, Json, skeleton_from_json
 from kinetiq_blender.rigs.mapping import map_roles
@@ -29,17 +29,17 @@ Timed = schema.TextSegment | schema.UnconditionedSegment
 
 
 @dataclass(frozen=True)
-class Order:
+class ValidatedRequest:
     """`direction` is on the client's skeleton and at its rate, and `request` is the same for the model."""
 
     model: ServedModel
-    direction: Direction
+    direction: GenerationRequest
     request: Request
     refine: bool
     notes: list[Json]
 
 
-def read_order(body: bytes, model: ServedModel = KINETIQ, styles: Catalogue = NO_STYLES) -> Order:
+def read_order(body: bytes, model: ServedModel = KINETIQ, styles: Catalogue = NO_STYLES) -> ValidatedRequest:
     message = _parse(body, model.id)
     segments = _supported_segments(message)
     options = message.options or schema.Options()
@@ -48,7 +48,7 @@ def read_order(body: bytes, model: ServedModel = KINETIQ, styles: Catalogue = NO
     frames = sum(segment.duration_frames for segment in segments)
     _within("The number of constraints", len(message.constraints), 0, MAX_CONSTRAINTS)
     with refused_as("invalid_options"):
-        direction = Direction(
+        direction = GenerationRequest(
             model.skeleton,
             fps,
             tuple(map(_prompt, segments)),
@@ -74,7 +74,7 @@ def read_order(body: bytes, model: ServedModel = KINETIQ, styles: Catalogue = NO
         original = read_original(message.kinetiq_original, skeleton, fps, frames) if message.kinetiq_original else None
         direction = replace(direction, skeleton=skeleton, constraints=constraints, original=original)
         request = Request.of(direction, model.skeleton)
-        return Order(model, direction, request, options.post_processing, _notes(message, options))
+        return ValidatedRequest(model, direction, request, options.post_processing, _notes(message, options))
 
 
 def _parse(body: bytes, model_id: str) -> schema.GenerateRequest:

@@ -22,7 +22,7 @@ Result = TypeVar("Result")
 
 
 @dataclass(frozen=True)
-class Cohort:
+class ProcessGroup:
     """`on_device` is the group for tensors on GPUs. All else goes over gloo, where a long wait harms nothing."""
 
     device: torch.device
@@ -79,10 +79,10 @@ class Cohort:
 
 
 @contextmanager
-def joined(device_name: str) -> Iterator[Cohort]:
+def joined(device_name: str) -> Iterator[ProcessGroup]:
     """`device_name` is "cpu", "cuda", or "auto" for GPUs if every process has one."""
     if os.environ.get("WORLD_SIZE", "1") == "1" or "RANK" not in os.environ:
-        yield Cohort(_device(device_name, Cohort(torch.device("cpu")), 0))
+        yield ProcessGroup(_device(device_name, ProcessGroup(torch.device("cpu")), 0))
         return
     try:
         distributed.init_process_group("gloo", timeout=PATIENCE)
@@ -93,15 +93,17 @@ def joined(device_name: str) -> Iterator[Cohort]:
         ) from error
     try:
         rank, size = distributed.get_rank(), distributed.get_world_size()
-        device = _device(device_name, Cohort(torch.device("cpu"), rank, size), int(os.environ.get("LOCAL_RANK", 0)))
+        device = _device(
+            device_name, ProcessGroup(torch.device("cpu"), rank, size), int(os.environ.get("LOCAL_RANK", 0))
+        )
         if device.type == "cuda":
             torch.cuda.set_device(device)
-        yield Cohort(device, rank, size, distributed.new_group(backend="nccl") if device.type == "cuda" else None)
+        yield ProcessGroup(device, rank, size, distributed.new_group(backend="nccl") if device.type == "cuda" else None)
     finally:
         distributed.destroy_process_group()
 
 
-def _device(name: str, cohort: Cohort, local_rank: int) -> torch.device:
+def _device(name: str, cohort: ProcessGroup, local_rank: int) -> torch.device:
     gpus = torch.cuda.device_count()
     wants_cpu, wants_gpu, has_none, has_too_few = cohort.greatest(
         name == "cpu", name == "cuda", not gpus, local_rank >= gpus

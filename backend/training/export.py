@@ -18,7 +18,7 @@ from ..generator.features import FEATURES, HINTS
 from ..generator.prompt import classifier
 from ..generator.prompt.classifier import InterpreterWeights
 from ..generator.prompt.text_encoder import WORD_WIDTH
-from ..generator.prompt.vocabulary import Phrasebook
+from ..generator.prompt.vocabulary import Vocabulary
 from ..generator.weights import Weights
 from .network import Architecture, Network
 
@@ -32,7 +32,7 @@ def to_weights(
     return Weights(asdict(network.shape), _parameters(network), _denoiser_graph(network), mean, spread, reader, record)
 
 
-def to_interpreter_weights(network: nn.Module, phrasebook: Phrasebook) -> InterpreterWeights:
+def to_interpreter_weights(network: nn.Module, phrasebook: Vocabulary) -> InterpreterWeights:
     example = torch.zeros(2, 5, WORD_WIDTH), torch.ones(2, 5, dtype=torch.bool)
     shape = {0: torch.export.Dim("batch"), 1: torch.export.Dim("words")}
     graph = _graph(network.eval(), example, classifier.INPUTS, (shape, shape))

@@ -31,7 +31,7 @@ def _error(a: Tensor, b: Tensor, tolerance: float) -> Tensor:
     return smooth_l1_loss(a, b, reduction="none", beta=tolerance)
 
 
-class Objective(nn.Module):
+class Loss(nn.Module):
     mean: Tensor
     spread: Tensor
     channel_weights: Tensor

@@ -23,11 +23,11 @@ from .captions.labels import label_of
 from .captions.vocabulary import meaning_of, phrasebook_of
 from .data.corpus import HELD_OUT_SUBJECT, Entry, read_index, select
 from .data.dataset import MAX_CAPTION_TOKENS, Dataset, build_dataset, no_clips_error
-from .distributed import Cohort, joined
+from .distributed import ProcessGroup, joined
 from .export import to_network, to_weights
 from .network import Architecture, Network
 from .prompt_classifier.run import interpreter_for
-from .trainer import FINE_TUNING, FROM_SCRATCH, Plan, Trainer
+from .trainer import FINE_TUNING, FROM_SCRATCH, Trainer, TrainingSchedule
 
 RUN_VERSION = 1
 BATCH_SIZES = {"cpu": 64, "cuda": 256}
@@ -83,7 +83,7 @@ def train(settings: RunSettings, report: Report) -> None:
         processes = f" in {cohort.size} processes" * (cohort.size > 1)
         report(f"Training on {len(dataset.train):,} examples from step {steps}, on {device.type}{processes}")
         batch = settings.batch or BATCH_SIZES[device.type] * cohort.size
-        trainer.run(Plan(settings.steps, settings.minutes, batch, recipe), report)
+        trainer.run(TrainingSchedule(settings.steps, settings.minutes, batch, recipe), report)
         cohort.lead(partial(_write_weights, inputs, trainer, dataset, cohort, report))
 
 
@@ -142,14 +142,14 @@ def _prepared_dataset(settings: RunSettings, window_frames: int, report: Report)
         raise KinetiqError(f"{path} is damaged. Delete it, and it will be prepared again.") from error
 
 
-def _shared_dataset(cohort: Cohort, prepare: Callable[[], Dataset]) -> Dataset:
+def _shared_dataset(cohort: ProcessGroup, prepare: Callable[[], Dataset]) -> Dataset:
     """One array at a time, since each is copied on its way."""
     prepared: list[Dataset] = []
     cohort.lead(lambda: prepared.append(prepare()))
     return Dataset(*(cohort.lead(partial(lambda name: getattr(prepared[0], name), f.name)) for f in fields(Dataset)))
 
 
-def _write_weights(inputs: _Inputs, trainer: Trainer, dataset: Dataset, cohort: Cohort, report: Report) -> None:
+def _write_weights(inputs: _Inputs, trainer: Trainer, dataset: Dataset, cohort: ProcessGroup, report: Report) -> None:
     settings, start, device = inputs.settings, inputs.start, cohort.device
     record = inputs.origin | asdict(trainer.progress)
     record |= {

@@ -20,8 +20,8 @@ from kinetiq_blender.formats.files import write_files
 
 from .data.batches import Batches
 from .data.dataset import Dataset
-from .distributed import Cohort
-from .losses import LEVEL_MEAN, Objective
+from .distributed import ProcessGroup
+from .losses import LEVEL_MEAN, Loss
 from .network import Network
 from .optimiser import optimisers_for, set_rate
 
@@ -37,7 +37,7 @@ Terms = dict[str, torch.Tensor]
 
 
 @dataclass(frozen=True)
-class Recipe:
+class TrainingConfig:
     """`rate_scale` is a share of the optimisers' peak rates, and `level_mean` shifts the noise levels."""
 
     rate_scale: float = 1.0
@@ -46,13 +46,13 @@ class Recipe:
     level_mean: float = LEVEL_MEAN
 
 
-FROM_SCRATCH = Recipe()
+FROM_SCRATCH = TrainingConfig()
 # A trained model knows how bodies move. What is left to learn is which action to pick, and that is done at high noise.
-FINE_TUNING = Recipe(rate_scale=0.2, warm_up_steps=25, dropout=0.0, level_mean=2.2)
+FINE_TUNING = TrainingConfig(rate_scale=0.2, warm_up_steps=25, dropout=0.0, level_mean=2.2)
 
 
 @dataclass(frozen=True)
-class Plan:
+class TrainingSchedule:
     """A run ends at `steps` or after `minutes` of training, whichever comes first, however often it is resumed.
 
     `batch` is shared among a cohort's processes.
@@ -61,7 +61,7 @@ class Plan:
     steps: int | None
     minutes: float | None
     batch: int
-    recipe: Recipe = FROM_SCRATCH
+    recipe: TrainingConfig = FROM_SCRATCH
 
 
 @dataclass
@@ -70,7 +70,7 @@ class Progress:
     windows: int = 0
     seconds: float = 0.0
 
-    def share_of(self, plan: Plan) -> float:
+    def share_of(self, plan: TrainingSchedule) -> float:
         return max(
             self.steps / plan.steps if plan.steps else 0, self.seconds / 60 / plan.minutes if plan.minutes else 0
         )
@@ -86,20 +86,25 @@ class Trainer:
     """Resumes from `checkpoint` if that file exists. In a cohort, each process makes the same calls."""
 
     def __init__(
-        self, network: Network, dataset: Dataset, device: torch.device, checkpoint: Path, cohort: Cohort | None = None
+        self,
+        network: Network,
+        dataset: Dataset,
+        device: torch.device,
+        checkpoint: Path,
+        cohort: ProcessGroup | None = None,
     ) -> None:
         self.network, self.progress = network.to(device), Progress()
-        self._device, self._checkpoint, self._cohort = device, checkpoint, cohort or Cohort(device)
+        self._device, self._checkpoint, self._cohort = device, checkpoint, cohort or ProcessGroup(device)
         (lacks_bfloat16,) = self._cohort.greatest(fastest_precision(device) == torch.float32)
         self._precision = torch.float32 if lacks_bfloat16 else torch.bfloat16
         self._batches = Batches(dataset, network.shape, device)
-        self.objective = Objective(dataset.mean, dataset.spread).to(device)
+        self.objective = Loss(dataset.mean, dataset.spread).to(device)
         self._optimisers = optimisers_for(network, self._precision)
         self._terms: Terms = {}
         self._resume()
         self._cohort.align(network.parameters())
 
-    def run(self, plan: Plan, report: Callable[[str], None]) -> None:
+    def run(self, plan: TrainingSchedule, report: Callable[[str], None]) -> None:
         """Train until the plan is met. A checkpoint is left however the run ends, unless the loss diverged."""
         self.network.train()
         with _stop_requests() as requests:
@@ -126,7 +131,7 @@ class Trainer:
         self.network.train()
         return round(total / VALIDATION_BATCHES, 4)
 
-    def _train(self, plan: Plan, stop_requests: list[int], report: Callable[[str], None]) -> bool:
+    def _train(self, plan: TrainingSchedule, stop_requests: list[int], report: Callable[[str], None]) -> bool:
         """False if it was stopped. All decide by the same clock and the same requests, so they end on the same step."""
         cohort, progress = self._cohort, self.progress
         batch = math.ceil(plan.batch / cohort.size)
@@ -155,7 +160,7 @@ class Trainer:
                 saved = progress.seconds
         return True
 
-    def _find_gradients(self, batch: int, recipe: Recipe) -> None:
+    def _find_gradients(self, batch: int, recipe: TrainingConfig) -> None:
         self.network.zero_grad()
         terms = self.objective(self.network, self._batches.draw(batch), self._precision, recipe.level_mean)
         torch.stack(list(terms.values())).sum().backward()

@@ -10,7 +10,7 @@ from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop, resample
 from kinetiq_blender.pipeline.run import RetargetSettings
-from kinetiq_blender.retarget.group import Casting, retarget_together
+from kinetiq_blender.retarget.group import RetargetInput, retarget_together
 from kinetiq_blender.rigs.prepare import prepare_source
 
 from .cases import FPS, SAMPLES, Source
@@ -44,7 +44,7 @@ def hands_kept(sources: Sequence[Source], couple: Sequence[Character]) -> tuple[
 
     def count(settings: RetargetSettings) -> int:
         cast = zip(sources, couple, strict=True)
-        results = retarget_together([Casting(s.clip, c.skeleton, c.body, s.body, settings) for s, c in cast])
+        results = retarget_together([RetargetInput(s.clip, c.skeleton, c.body, s.body, settings) for s, c in cast])
         return len(wanted & held_hands([clip for clip, _ in results], skins))
 
     return len(wanted), count(RetargetSettings(skeleton_only=True)), count(RetargetSettings())

@@ -76,7 +76,7 @@ def measure(scene: Path, chosen: list[str], seconds: float, takes: int) -> Scena
     (folder := scene.with_suffix("")).mkdir(exist_ok=True)
     bpy.context.scene.kinetiq_export.folder, errors = (
         str(folder),
-        module("kinetiq_blender.blender.session.error_log").mishaps,
+        module("kinetiq_blender.blender.session.error_log").errors,
     )
     armature = max(
         (each for each in bpy.data.objects if each.type == "ARMATURE"), key=lambda each: len(each.data.bones)

@@ -14,7 +14,7 @@ from ..rigs.reparent import from_places, places_of
 from ..rigs.roles import SIDES, SPINE
 from ..solve.gauss_newton import SolveSettings, solve
 from ..solve.goals.joints import Bend, Goal, Place, Still, Turn, flexion_of
-from ..solve.jacobians import Freedom, Linkage, Posture
+from ..solve.jacobians import Configuration, Dof, KinematicTree
 from .types import Constraint, GroundPath, JointTarget, KeyPoses, frames_of, within
 
 _SETTINGS = SolveSettings()
@@ -44,7 +44,7 @@ _STRAIGHTEST_RAD, _MOST_BENT_RAD, _BEND_RAD = np.radians([4, 150, 2])
 
 
 def reach_targets(clip: Clip, constraints: Sequence[Constraint], release_s: float) -> Clip:
-    """The clip is on a rehung skeleton. It already meets the key poses and paths, and goes on meeting them.
+    """The clip is on a reparented skeleton. It already meets the key poses and paths, and goes on meeting them.
 
     A planted limb that has a target of its own is let go within `release_s` of it.
     """
@@ -80,7 +80,10 @@ def _solved(
     ends = {skeleton.names.index(target.joint) for target in targets} | {each.limb.end for each in held}
     turned = {skeleton.names.index(target.joint) for target in targets if target.rotations is not None}
     freedoms = freedoms_for(figure, ends, turned)
-    now, frames = Posture(Linkage(clip, freedoms), np.zeros((clip.frames, len(freedoms)))), np.arange(clip.frames)
+    now, frames = (
+        Configuration(KinematicTree(clip, freedoms), np.zeros((clip.frames, len(freedoms)))),
+        np.arange(clip.frames),
+    )
     goals: list[Goal] = [Still(frames[still])]
     goals.append(Place(0, frames[on_path], clip.root[on_path], _ON_PATH_M * figure.stride, axes=(0, 2)))
     goals += [goal for target in targets for goal in _target_goals(figure, target, clip.fps)]
@@ -97,18 +100,18 @@ def _solved(
     return solve(clip, freedoms, goals, _SETTINGS)
 
 
-def freedoms_for(figure: Figure, ends: Collection[int], turned: Collection[int] = ()) -> list[Freedom]:
+def freedoms_for(figure: Figure, ends: Collection[int], turned: Collection[int] = ()) -> list[Dof]:
     """Those of the joints that carry the `ends`. A knee or an elbow is a hinge, unless it is to be `turned`."""
     skeleton = figure.skeleton
     hinges = {each.limb.middle: each.limb.hinge for each in figure.extremities}
     parts = {joint: role.removeprefix(SIDES[0]).removeprefix(SIDES[1]) for role, joint in skeleton.roles.items()}
     trunk_axes = np.array([cross(figure.up, figure.forward), figure.up, figure.forward]) * _TRUNK_SHARES
-    freedoms = [Freedom(0, _HIPS_GIVE_M * figure.stride * axis, shifts=True) for axis in np.eye(3)]
+    freedoms = [Dof(0, _HIPS_GIVE_M * figure.stride * axis, shifts=True) for axis in np.eye(3)]
     for joint in sorted({each for end in ends for each in (end, *skeleton.ancestors(end))}):
         if joint in turned or parts.get(joint) in _GIVE_RAD:
             axes = np.array([hinges[joint]]) if joint in hinges and joint not in turned else np.eye(3)
             axes = trunk_axes if parts.get(joint) in _TRUNK else axes
-            freedoms += [Freedom(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes]
+            freedoms += [Dof(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes]
     return freedoms
 
 

@@ -17,7 +17,7 @@ GENERATED_ROLES = (*SPINE, *(role for side in SIDES for role in sided(side, ARM 
 
 
 def through_poses(clip: Clip, keys: Sequence[KeyPoses], ease_s: float) -> Clip:
-    """The clip and the poses are on one rehung skeleton. Of two poses on a frame, the later in the list is taken."""
+    """The clip and the poses are on one reparented skeleton. Of two poses on a frame, the later one is taken."""
     if not keys:
         return clip
     known, places = np.zeros(clip.frames, bool), places_of(clip)

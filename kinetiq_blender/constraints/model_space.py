@@ -20,7 +20,7 @@ from ..rigs.placement import Placement, ground_track, moved, placement
 from ..rigs.stance import ankle_height, leg_length, middle, pair, rest_heading, upright
 from ..rigs.t_pose import matching_pose
 from .limits import MAX_SECONDS, MIN_SECONDS
-from .request import Direction
+from .request import GenerationRequest
 from .types import Constraint, GroundPath, JointTarget, KeyPoses
 
 # A joint that the model lacks, such as a finger, is stood in for by one this near, as a share of the leg's length.
@@ -29,20 +29,20 @@ _ROUNDING = 1e-6
 _FLAT = np.array([1.0, 0.0, 1.0])
 
 
-def timeline(direction: Direction) -> tuple[Constraint, ...]:
+def timeline(direction: GenerationRequest) -> tuple[Constraint, ...]:
     """The constraints over all that the model makes: the kept motion that it is shown, and the new frames between."""
     shifted = (replace(each, frames=each.frames + direction.lead) for each in direction.constraints)
     return (*shifted, *kept_poses(direction))
 
 
-def kept_poses(direction: Direction) -> tuple[KeyPoses, ...]:
+def kept_poses(direction: GenerationRequest) -> tuple[KeyPoses, ...]:
     before, after, lead, tail = direction.before, direction.after, direction.lead, direction.tail
     opening = [KeyPoses(np.arange(lead), crop(before, before.frames - lead, before.frames))] if before else []
     closing = [KeyPoses(np.arange(tail) + lead + direction.frames, crop(after, 0, tail))] if after else []
     return (*opening, *closing)
 
 
-def start_of(direction: Direction) -> Placement:
+def start_of(direction: GenerationRequest) -> Placement:
     """Where the timeline begins. What is asked of its first frame overrules `direction.start`."""
     skeleton = direction.skeleton
     if direction.original:
@@ -62,13 +62,13 @@ def start_of(direction: Direction) -> Placement:
     return Placement(x, z, heading)
 
 
-class Staging:
+class ModelSpace:
     """`model` is the skeleton that a backend animates, which needs roles for all but a request with no constraints.
 
     Distances scale with the legs, as in retargeting.
     """
 
-    def __init__(self, direction: Direction, model: Skeleton) -> None:
+    def __init__(self, direction: GenerationRequest, model: Skeleton) -> None:
         self._direction, self._model, start = direction, model, start_of(direction)
         self._frames = direction.lead + direction.frames + direction.tail
         self._origin, self._heading = np.array([start.x, 0.0, start.z]), start.heading
@@ -86,7 +86,7 @@ class Staging:
         """Transfer turns a clip from one rest pose's heading to the other's, and this is the rest of the way."""
         return quat.from_heading(self._heading - rest_heading(self._direction.skeleton) + rest_heading(self._model))
 
-    def for_model(self, fps: float) -> Direction:
+    def for_model(self, fps: float) -> GenerationRequest:
         """The direction in the model's terms, with the kept motion as key poses, and a styling on each prompt."""
         direction = self._direction
         *starts, _ = accumulate((prompt.frames for prompt in direction.prompts), initial=direction.lead)
@@ -103,7 +103,7 @@ class Staging:
         if direction.original:
             retimed = replace(sample(direction.original, np.arange(frames) / ratio), fps=fps)
             settings["original"] = self._poses(retimed)
-        return Direction(self._model, fps, prompts, tuple(filter(None, constraints)), **settings)
+        return GenerationRequest(self._model, fps, prompts, tuple(filter(None, constraints)), **settings)
 
     def timed(self, take: Clip) -> Clip:
         """A take over the whole timeline, on the character's frames."""

@@ -7,7 +7,7 @@ import numpy as np
 from ..edit.planting import with_contacts
 from ..motion.clip import Clip
 from ..motion.surface import Body
-from ..rigs.reparent import Rehung
+from ..rigs.reparent import Reparented
 from .effectors import reach_targets
 from .planting import keep_planted, replant
 from .types import JointTarget
@@ -20,10 +20,10 @@ def pin(clip: Clip, body: Body | None, targets: Sequence[JointTarget]) -> Clip:
     """The clip, on a mapped skeleton, with the whole body bent as little as will bring the joints to their targets."""
     if not targets:
         return clip
-    rehung, no_key_poses = Rehung(clip.skeleton), np.zeros(clip.frames, bool)
+    reparented, no_key_poses = Reparented(clip.skeleton), np.zeros(clip.frames, bool)
 
     def reached(clip: Clip, release_s: float) -> Clip:
-        return rehung.give_back(reach_targets(rehung.take(clip), targets, release_s))
+        return reparented.restore(reach_targets(reparented.apply(clip), targets, release_s))
 
     planted = replant(reached(with_contacts(clip, body), _FIRST_RELEASE_S), body, no_key_poses, targets)
     return keep_planted(reached(planted, _SECOND_RELEASE_S), planted, body, no_key_poses, targets)

@@ -15,7 +15,7 @@ from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 from ..refine.contacts import as_contacts, find_stances
 from ..refine.ground import Ground
-from ..refine.ground_query import SKIMMING_M, Stage, Stances, Touch
+from ..refine.ground_query import SKIMMING_M, GroundQuery, Stances, Touch
 from ..refine.limbs import Extremity, figure_for
 from ..refine.passes.floor import lift_arms
 from ..refine.passes.foot_lock import Lock
@@ -43,7 +43,7 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
         return clip
     standing = on_standing_rest(clip, body)
     figure, pose = figure_for(standing, body), world_pose(standing)
-    stage = Stage(figure, clip.fps, Ground())
+    stage = GroundQuery(figure, clip.fps, Ground())
     stances = find_stances(stage, pose, clip.contacts, _CONTACTS)
     _stand(stage, pose, stances, posed, targets)
     anchored = posed.copy()
@@ -65,7 +65,7 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
 def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
     """A slightly corrected copy of a planted clip, with its feet put back. A stance on a fixed frame moves as one."""
     pose, was = world_pose(clip), world_pose(planted)
-    stage = Stage(figure_for(clip, body), clip.fps, Ground())
+    stage = GroundQuery(figure_for(clip, body), clip.fps, Ground())
     for foot in stage.figure.feet:
         end, fixed = foot.limb.end, _fixed(clip.skeleton, foot, posed, targets)
         turns = quat.to_rotvec(quat.multiply(pose.rotations[:, end], quat.inverse(was.rotations[:, end])))
@@ -93,7 +93,7 @@ def grounded(poses: Clip, body: Body | None) -> Clip:
     """Poses made for another body, each with the feet that are nearly on the floor put on it, and the rest above it."""
     standing = on_standing_rest(poses, body)
     figure, pose = figure_for(standing, body), world_pose(standing)
-    stage, near = Stage(figure, poses.fps, Ground()), SKIMMING_M * figure.size
+    stage, near = GroundQuery(figure, poses.fps, Ground()), SKIMMING_M * figure.size
     lower = np.min([stage.lowest(foot.probes, pose) for foot in figure.feet], axis=0)
     stage.raise_body(pose, -lower * (lower < 2 * near))
     heights = [stage.lowest(foot.probes, pose) for foot in figure.feet]
@@ -138,7 +138,7 @@ def under_floor(clip: Clip, body: Body | None, constraints: Sequence[Constraint]
     )
 
 
-def _stand(stage: Stage, pose: Pose, stances: Stances, posed: Array, targets: Sequence[JointTarget]) -> None:
+def _stand(stage: GroundQuery, pose: Pose, stances: Stances, posed: Array, targets: Sequence[JointTarget]) -> None:
     """Where both legs are told how to bend and nothing says how high the body is, it stays on its lower foot."""
     feet, skeleton = stage.figure.feet, stage.figure.skeleton
     placed = posed | frames_of([each for each in targets if each.positions is not None], len(posed))
@@ -149,7 +149,7 @@ def _stand(stage: Stage, pose: Pose, stances: Stances, posed: Array, targets: Se
         stage.raise_body(pose, ease_through((-lower * loose)[:, None], loose | placed, _STEP_S * stage.fps / 2))
 
 
-def _lift_free_arms(stage: Stage, pose: Pose, posed: Array, targets: Sequence[JointTarget]) -> None:
+def _lift_free_arms(stage: GroundQuery, pose: Pose, posed: Array, targets: Sequence[JointTarget]) -> None:
     """Bending the body for a constraint may have put an arm through the floor. One that is told where to be stays."""
     figure = stage.figure
     free = np.ones((len(posed), len(figure.skeleton)))
@@ -163,7 +163,7 @@ def _fixed(skeleton: Skeleton, extremity: Extremity, posed: Array, targets: Sequ
     return posed | directed_frames([skeleton.names[joint] for joint in extremity.limb.joints], targets, len(posed))
 
 
-def _agreeing(stage: Stage, touch: Touch, stance: Array, fixed: Array) -> Array:
+def _agreeing(stage: GroundQuery, touch: Touch, stance: Array, fixed: Array) -> Array:
     """The stance, less where fixed frames show the foot lifted or moving, and with a step between two of its spots."""
     size, half_step = stage.figure.size, max(1, round(_STEP_S * stage.fps / 2))
     moving = length(touch.slip) * stage.fps > _CONTACTS.speed_m_s * size

@@ -35,7 +35,7 @@ class Prompt:
 
 
 @dataclass(frozen=True, eq=False)
-class Direction:
+class GenerationRequest:
     """The prompts play in turn on a mapped skeleton, whose floor is y = 0. Frame 0 is the first new frame.
 
     `before` is kept motion that ends just before frame 0, and `after` begins just after the last new frame.

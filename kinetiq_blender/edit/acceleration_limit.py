@@ -8,11 +8,11 @@ from ..motion.clip import Clip
 from ..motion.resample import crop
 from ..motion.signals import runs, widen
 from ..refine.limbs import figure_for
-from ..rigs.reparent import Rehung, from_places, places_of
+from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from ..solve.bspline import band_times, effort_band, solve_banded
 from ..solve.goals.joints import Goal, Still
-from ..solve.jacobians import Linkage, Posture
+from ..solve.jacobians import Configuration, KinematicTree
 from .pose_distance import accelerations, role_joints, strain
 
 _EASE_S = 0.07
@@ -40,8 +40,8 @@ def eased(clip: Clip, usual: Array, first: int, last: int) -> Clip:
     sharp = inside & (strain(accelerations(clip), usual) > 1)
     if not sharp.any():
         return clip
-    rehung = Rehung(clip.skeleton)
-    hung = rehung.take(clip)
+    reparented = Reparented(clip.skeleton)
+    hung = reparented.apply(clip)
     rotations, places = hung.rotations.copy(), places_of(hung)
     for start, stop in runs(widen(widen(sharp, round(_INFLUENCE_S * clip.fps)) & inside, 2)):
         still = ~inside[start:stop]
@@ -49,7 +49,7 @@ def eased(clip: Clip, usual: Array, first: int, last: int) -> Clip:
         still[-2:] |= stop < clip.frames
         solved = _solved(crop(hung, start, stop), usual, still)
         rotations[start:stop][~still], places[start:stop][~still] = solved.rotations[~still], places_of(solved)[~still]
-    return rehung.give_back(from_places(hung, rotations, places))
+    return reparented.restore(from_places(hung, rotations, places))
 
 
 def _solved(clip: Clip, usual: Array, still: Array) -> Clip:
@@ -57,19 +57,19 @@ def _solved(clip: Clip, usual: Array, still: Array) -> Clip:
     figure, frames = figure_for(clip, None), np.arange(clip.frames)
     joints, most = np.array(role_joints(clip.skeleton)), _AIM * usual
     sharp = joints[accelerations(clip).max(axis=0) > most]
-    linkage = Linkage(clip, freedoms_for(figure, {*sharp.tolist(), *(foot.limb.end for foot in figure.feet)}))
+    linkage = KinematicTree(clip, freedoms_for(figure, {*sharp.tolist(), *(foot.limb.end for foot in figure.feet)}))
     goals: list[Goal] = [Still(frames[still])]
     for foot in figure.feet:
         goals += hold(figure, clip, foot, np.where(stance_of(clip, foot), _PLANTED_GRIP, _SWINGING_GRIP))
     effort = effort_band(clip.frames, (1.0, (_EASE_S * clip.fps) ** 2))
 
-    def cost(posture: Posture) -> float:
+    def cost(posture: Configuration) -> float:
         misses = (_excess(posture, joints, most)[0], *(goal.residuals(posture) for goal in goals))
         return float((posture.correction * band_times(effort, posture.correction)).sum()) + sum(
             float((each**2).sum()) for each in misses
         )
 
-    posture = Posture(linkage, np.zeros((clip.frames, len(linkage.joints))))
+    posture = Configuration(linkage, np.zeros((clip.frames, len(linkage.joints))))
     for _ in range(_MOST_STEPS):
         band = effort[..., None, None] * np.eye(len(linkage.joints))
         slope = band_times(effort, posture.correction)
@@ -79,21 +79,21 @@ def _solved(clip: Clip, usual: Array, still: Array) -> Clip:
             slope[goal.frames] += np.einsum("frn,fr->fn", rows, goal.residuals(posture))
         _add_excess(band, slope, posture, joints, most)
         step, before = solve_banded(band, -slope), cost(posture)
-        tries = (Posture(linkage, posture.correction + share * step) for share in _STEP_SHARES)
+        tries = (Configuration(linkage, posture.correction + share * step) for share in _STEP_SHARES)
         if (better := next((each for each in tries if cost(each) < (1 - _LEAST_GAIN) * before), None)) is None:
             break
         posture = better
     return posture.clip
 
 
-def _excess(posture: Posture, joints: Array, most: Array) -> tuple[Array, Array]:
+def _excess(posture: Configuration, joints: Array, most: Array) -> tuple[Array, Array]:
     """(frames - 2, joints) acceleration over the `most`, in tolerances, and its gradient."""
     pushes = np.diff(posture.pose.positions[:, joints], 2, axis=0)
     excess = np.maximum(length(pushes) / most - 1, 0.0) / _TOLERANCE
     return excess, unit(pushes) * ((excess > 0) / (most * _TOLERANCE))[..., None]
 
 
-def _add_excess(band: Array, slope: Array, posture: Posture, joints: Array, most: Array) -> None:
+def _add_excess(band: Array, slope: Array, posture: Configuration, joints: Array, most: Array) -> None:
     """Add its normal equations, in place."""
     (excess, gradient), positions = _excess(posture, joints, most), posture.pose.positions
     frames, count, over = np.arange(len(positions)), len(excess), np.flatnonzero(excess.any(axis=0))

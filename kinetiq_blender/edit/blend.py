@@ -19,7 +19,7 @@ from ..pipeline.quality import assess
 from ..refine.run import refine
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
-from ..rigs.reparent import Rehung, from_places, places_of
+from ..rigs.reparent import Reparented, from_places, places_of
 from .acceleration_limit import eased
 from .phase_match import timings_in_step
 from .planting import is_planted, with_contacts
@@ -85,8 +85,8 @@ def blend(
     second = resample(replace(second, skeleton=first.skeleton), first.fps)
     if settings.plant_feet:
         first, second = with_contacts(first, body), with_contacts(second, body)
-    rehung = Rehung(first.skeleton)
-    travels = _Travel(rehung.take(first)), _Travel(rehung.take(second))
+    reparented = Reparented(first.skeleton)
+    travels = _Travel(reparented.apply(first)), _Travel(reparented.apply(second))
     usual = np.maximum(accelerations(first).max(axis=0), accelerations(second).max(axis=0))
 
     def unplanted_strain(join: _Join) -> float:
@@ -94,7 +94,7 @@ def blend(
         return float(strain(accelerations(_mixed(*travels, join, offsets)), usual).max())
 
     def finished(join: _Join) -> Iterator[tuple[Clip, BlendReport]]:
-        mixed = rehung.give_back(_mixed(*travels, join, np.arange(-join.before, len(join.weights) + join.after)))
+        mixed = reparented.restore(_mixed(*travels, join, np.arange(-join.before, len(join.weights) + join.after)))
         overlap = (join.before, join.before + len(join.weights) - 1)
         margin = round(SETTLING_S * mixed.fps) if settings.plant_feet else 0
         start, end = max(overlap[0] - margin, 0), min(overlap[1] + margin, mixed.frames - 1)
@@ -185,7 +185,7 @@ def _joins(first: Clip, second: Clip, count: int, settings: BlendSettings) -> li
 
 
 class _Travel:
-    """A rehung clip, split into a smooth path over the floor and the poses as seen from that path."""
+    """A reparented clip, split into a smooth path over the floor and the poses as seen from that path."""
 
     def __init__(self, clip: Clip) -> None:
         pose = world_pose(clip)

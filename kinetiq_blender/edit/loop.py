@@ -16,7 +16,7 @@ from ..pipeline.quality import assess
 from ..refine.run import refine
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
-from ..rigs.reparent import Rehung, from_places, places_of
+from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from .planting import is_planted, with_contacts
 from .pose_distance import accelerations, distances, features, strain
@@ -89,9 +89,9 @@ def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, pl
     loop = loop or find_loop(clip)
     if plant_feet:
         clip = with_contacts(clip, body)
-    rehung = Rehung(clip.skeleton)
-    cycle = rehung.take(crop(clip, loop.first, loop.last + 1))
-    cycle = rehung.give_back(_closed(_straightened(cycle)))
+    reparented = Reparented(clip.skeleton)
+    cycle = reparented.apply(crop(clip, loop.first, loop.last + 1))
+    cycle = reparented.restore(_closed(_straightened(cycle)))
     if plant_feet:
         cycle = _planted(cycle, body)
     pose = world_pose(cycle)
@@ -150,7 +150,7 @@ def _straightened(cycle: Clip) -> Clip:
 
 
 def _closed(cycle: Clip) -> Clip:
-    """A rehung cycle bent so that its end runs into its start, in pose and in velocity.
+    """A reparented cycle bent so that its end runs into its start, in pose and in velocity.
 
     The work is done in a frame that travels and turns steadily with the cycle, in which the motion should repeat.
     """

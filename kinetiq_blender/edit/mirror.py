@@ -9,7 +9,7 @@ from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
 from ..rigs.names import are_twins
-from ..rigs.reparent import Rehung, from_places, places_of
+from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.roles import mirrored
 from ..rigs.stance import leg_length, middle, rest_heading, upright
 from ..rigs.t_pose import matching_pose
@@ -28,8 +28,8 @@ def mirror(clip: Clip) -> Clip:
     Sides are exchanged in the matching pose, so the rest pose need not be symmetric. A bone that has no twin, such as
     a weapon in one hand, keeps its own motion against its parent.
     """
-    rehung = Rehung(clip.skeleton)
-    skeleton, given = rehung.skeleton, rehung.take(clip)
+    reparented = Reparented(clip.skeleton)
+    skeleton, given = reparented.skeleton, reparented.apply(clip)
     matching = matching_pose(skeleton)
     parents = np.array(skeleton.parents)
     # Each joint's channels are in its parent's rest frame. For a root, that is the world.
@@ -47,7 +47,7 @@ def mirror(clip: Clip) -> Clip:
     shifts = quat.rotate(quat.inverse(to_match), shifts)
     shifts[:, 0] += skeleton.rest[0]
     contacts = {mirrored(role): flags for role, flags in clip.contacts.items()}
-    return rehung.give_back(from_places(replace(given, contacts=contacts), rotations, shifts))
+    return reparented.restore(from_places(replace(given, contacts=contacts), rotations, shifts))
 
 
 def _twins(skeleton: Skeleton) -> dict[int, int]:

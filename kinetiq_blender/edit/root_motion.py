@@ -11,7 +11,7 @@ from ..motion.signals import gaussian
 from ..motion.surface import Body
 from ..refine.ground import Ground
 from ..refine.ground_mode import recognise
-from ..refine.ground_query import Stage
+from ..refine.ground_query import GroundQuery
 from ..refine.limbs import figure_for
 from ..retarget.root import ROOT_SMOOTHING_S, root_turns
 from ..rigs.anatomy import anatomy_of
@@ -44,7 +44,7 @@ def root_motion(clip: Clip, body: Body | None = None) -> Clip:
     pose, grounded = world_pose(clip), anatomy_of(clip.skeleton).grounded
     belt = np.zeros(3)
     if clip.frames > 2:
-        belt = recognise(Stage(figure_for(clip, body), clip.fps, Ground()), pose).belt
+        belt = recognise(GroundQuery(figure_for(clip, body), clip.fps, Ground()), pose).belt
     if belt.any():
         pose.positions[:] -= (np.arange(clip.frames) / clip.fps)[:, None, None] * belt
     elif (root := _root_bone(clip)) is None:

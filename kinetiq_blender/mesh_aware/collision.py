@@ -28,7 +28,7 @@ _INDEX_BITS = 0x1FF  # enough for the patches of a proxy
 _FARTHEST = 0x7FFFFFFF & ~_INDEX_BITS
 
 
-class Meetings(NamedTuple):
+class ClosestPoints(NamedTuple):
     """On each of `frames`, a point and its nearest on another part, with the `gaps` between them, negative inside.
 
     A point moves out, or away, along its row of `directions`. Each patch gives at most one row for each other part.
@@ -40,8 +40,8 @@ class Meetings(NamedTuple):
     gaps: Array
     directions: Array
 
-    def take(self, chosen: Array) -> "Meetings":
-        return Meetings(*(column[chosen] for column in self))
+    def take(self, chosen: Array) -> "ClosestPoints":
+        return ClosestPoints(*(column[chosen] for column in self))
 
 
 IS_ARM = np.isin(LIMB_OF, LIMB_OF[list(HANDS)])
@@ -61,7 +61,7 @@ def _part_pairs() -> tuple[Array, Array]:
 TESTED, CREASED = _part_pairs()
 
 
-class Detector:
+class CollisionDetector:
     """Tests one character's parts against another's, or against its own. `tested` is (parts, parts) flags."""
 
     def __init__(self, patches: Patches, other: Patches, tested: Array, is_self: bool) -> None:
@@ -86,7 +86,7 @@ class Detector:
             _, points, others, gaps, _ = self._search(rest, rest, 0.0, None)
             self._left_alone[points[gaps < 0], other.points.parts[others[gaps < 0]]] = True
 
-    def only(self, parts: Array) -> "Detector":
+    def only(self, parts: Array) -> "CollisionDetector":
         """The same for the points of the parts that `parts` flags."""
         some, kept = copy(self), parts[self.patches.parts[self._askers]]
         some._ask(self._askers[kept], self._open[kept])
@@ -98,11 +98,11 @@ class Detector:
         self._rows = np.arange(len(askers))[:, None] * len(self.other.parts)
         _, self._starts, self._counts = np.unique(self.patches.parts[askers], return_index=True, return_counts=True)
 
-    def meetings(self, posed: Posed, other: Posed, reach_m: float, sought: Array | None = None) -> Meetings:
+    def meetings(self, posed: Posed, other: Posed, reach_m: float, sought: Array | None = None) -> ClosestPoints:
         """All within `reach_m`, and at any distance the nearest for `sought`, (frames, parts, parts) flags."""
         frames, points, others, gaps, directions = self._search(posed, other, reach_m, sought)
         rows, worst = np.arange(len(gaps)), gaps.argmin(axis=1)
-        found = Meetings(
+        found = ClosestPoints(
             frames, points[rows, worst], others[rows, worst], gaps[rows, worst], unit(directions[rows, :, worst])
         )
         kept = found.gaps < reach_m
@@ -118,7 +118,7 @@ class Detector:
         np.minimum.at(table, (frames, *parts), gaps.min(axis=1))
         return table
 
-    def parts_of(self, found: Meetings) -> tuple[Array, Array]:
+    def parts_of(self, found: ClosestPoints) -> tuple[Array, Array]:
         return self.patches.points.parts[found.points], self.other.points.parts[found.others]
 
     def _search(
@@ -202,15 +202,15 @@ class Detector:
 
 
 @lru_cache(maxsize=8)
-def own_detector(patches: Patches) -> Detector:
+def own_detector(patches: Patches) -> CollisionDetector:
     """For a character against itself. What overlaps at rest is left alone."""
-    return Detector(patches, patches, TESTED, is_self=True)
+    return CollisionDetector(patches, patches, TESTED, is_self=True)
 
 
 @lru_cache(maxsize=4)
-def partner_detector(patches: Patches, other: Patches) -> Detector:
+def partner_detector(patches: Patches, other: Patches) -> CollisionDetector:
     """For a character's arms against all of another."""
-    return Detector(patches, other, np.outer(IS_ARM, np.ones(len(PARTS), bool)), is_self=False)
+    return CollisionDetector(patches, other, np.outer(IS_ARM, np.ones(len(PARTS), bool)), is_self=False)
 
 
 def _buried(patches: Patches) -> Array:

@@ -14,7 +14,7 @@ from ..motion.arrays import EPSILON, Array, dot, length
 from ..motion.kinematics import Pose
 from ..motion.signals import blur, smoothstep, widen
 from ..rigs.roles import SIDES
-from .collision import FRAMES_AT_ONCE, IS_ARM, Detector
+from .collision import FRAMES_AT_ONCE, IS_ARM, CollisionDetector
 from .patches import Patches, patches_of, transforms_of
 
 # Lengths are those of a figure 1.7 m tall. Skin this near touches, and a relation has faded out by the second.
@@ -47,14 +47,14 @@ IMPORTANCE = _importance()
 PARTNER_IMPORTANCE = np.outer(IS_HAND, np.where(IS_HAND, 2.0, 0.5))
 
 
-class Performance(NamedTuple):
+class PosedSurface(NamedTuple):
     """A character in a pose on every frame."""
 
     character: Prepared
     pose: Pose
 
-    def at(self, frames: Array) -> "Performance":
-        return Performance(self.character, Pose(*(part[frames] for part in self.pose)))
+    def at(self, frames: Array) -> "PosedSurface":
+        return PosedSurface(self.character, Pose(*(part[frames] for part in self.pose)))
 
 
 class KeyPairs(NamedTuple):
@@ -84,7 +84,7 @@ class Grounding(NamedTuple):
     resting: Array
 
 
-def part_gaps(first: Performance, second: Performance | None = None) -> Array:
+def part_gaps(first: PosedSurface, second: PosedSurface | None = None) -> Array:
     """(frames, parts, parts) for the pairs that can matter, on a figure 1.7 m tall."""
     patches, other = patches_of(first.character), second and patches_of(second.character)
     detector, tables = _detector(patches, other), []
@@ -96,7 +96,7 @@ def part_gaps(first: Performance, second: Performance | None = None) -> Array:
     return np.concatenate(tables) / patches.size
 
 
-def intended(source: Performance, fps: float) -> Array:
+def intended(source: PosedSurface, fps: float) -> Array:
     """(frames, parts, parts), from 0 to 1. An arm that hangs and swings only brushes the body, and must swing on.
 
     A swing goes to and fro. An arm that leaves its place at the side, or comes to rest there, is not swinging.
@@ -124,7 +124,9 @@ def intended(source: Performance, fps: float) -> Array:
     return shares
 
 
-def relations_of(first: Performance, second: Performance | None, turn: Array, meant: Array | float = 1.0) -> Relations:
+def relations_of(
+    first: PosedSurface, second: PosedSurface | None, turn: Array, meant: Array | float = 1.0
+) -> Relations:
     """`second` is a partner. `turn` takes directions from the source's world to the target's."""
     gaps, other = part_gaps(first, second), second or first
     if second is None:
@@ -156,7 +158,7 @@ def relations_of(first: Performance, second: Performance | None, turn: Array, me
     return Relations(gaps, weights * (weights > _LEAST_WEIGHT), pairs)
 
 
-def own_contacts(performance: Performance) -> Relations:
+def own_contacts(performance: PosedSurface) -> Relations:
     """For a clip with no source: its hands go on touching what they touch, or are in, wherever on it that has to be."""
     gaps = part_gaps(performance)
     return Relations(gaps, (gaps < TOUCHING_M) * IMPORTANCE * IS_HAND[:, None], _no_pairs())
@@ -167,7 +169,7 @@ def _no_pairs() -> KeyPairs:
     return KeyPairs(none, none, none, np.zeros((0, 3)), np.zeros(0))
 
 
-def grounding_of(source: Performance, fps: float) -> Grounding:
+def grounding_of(source: PosedSurface, fps: float) -> Grounding:
     """Feet and knees are left to refinement, which has planted them. So has it any hand that reached the floor."""
     places = source.character.keys.take(HAND_KEYS).posed(source.pose)[0] / patches_of(source.character).size
     heights, parts = np.maximum(places[..., 1], 0.0), KEY_PARTS[HAND_KEYS]
@@ -178,6 +180,6 @@ def grounding_of(source: Performance, fps: float) -> Grounding:
 
 
 @lru_cache(maxsize=4)
-def _detector(patches: Patches, other: Patches | None) -> Detector:
+def _detector(patches: Patches, other: Patches | None) -> CollisionDetector:
     importance = IMPORTANCE if other is None else PARTNER_IMPORTANCE
-    return Detector(patches, other or patches, importance > EPSILON, is_self=other is None)
+    return CollisionDetector(patches, other or patches, importance > EPSILON, is_self=other is None)

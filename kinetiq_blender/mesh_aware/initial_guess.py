@@ -16,10 +16,10 @@ from ..motion.arrays import Array, cross, unit
 from ..motion.kinematics import Pose
 from ..motion.signals import blur, fill
 from ..rigs.roles import ARM, SIDES, sided
-from ..solve.jacobians import Linkage, Posture
+from ..solve.jacobians import Configuration, KinematicTree
 from .collision import FRAMES_AT_ONCE, IS_ARM, own_detector
 from .patches import patches_of
-from .reduced_rig import Puppet
+from .reduced_rig import ReducedRig
 
 THINNING = 8
 EVERY = 4
@@ -34,7 +34,7 @@ THIN_M = 0.04
 _EFFORT_COST, _CHANGE_COST, _CROSSING_COST = 0.03, 0.05, 0.03
 
 
-def opening(puppet: Puppet, character: Prepared, linkage: Linkage, least: Array, most: Array) -> Array:
+def opening(puppet: ReducedRig, character: Prepared, linkage: KinematicTree, least: Array, most: Array) -> Array:
     """A correction (frames, freedoms) within its limits."""
     patches = patches_of(character, THINNING)
     has_props = bool(patches.points.held.any())
@@ -47,7 +47,7 @@ def opening(puppet: Puppet, character: Prepared, linkage: Linkage, least: Array,
     depths = np.zeros((len(at), LIMB_OF.max() + 1))
     for start in range(0, len(at), THINNING * FRAMES_AT_ONCE // 2):
         some = slice(start, start + THINNING * FRAMES_AT_ONCE // 2)
-        pose = Posture(linkage.on(at[some]), corrections[some]).pose
+        pose = Configuration(linkage.on(at[some]), corrections[some]).pose
         posed = patches.posed(puppet.skinning(pose, at[some]))
         found = detector.meetings(posed, posed, THIN_M * patches.size * has_props)
         inside = np.maximum(THIN_M * patches.points.held[found.points] - found.gaps / patches.size, 0.0)
@@ -63,7 +63,7 @@ def opening(puppet: Puppet, character: Prepared, linkage: Linkage, least: Array,
     return blur(fill(opened, known), EVERY / 3) if opened.any() else opened
 
 
-def _tries(puppet: Puppet, linkage: Linkage, frames: Array, has_props: bool) -> Iterator[Array]:
+def _tries(puppet: ReducedRig, linkage: KinematicTree, frames: Array, has_props: bool) -> Iterator[Array]:
     """Corrections (frames, freedoms), each for both arms."""
     figure, clip = puppet.figure, puppet.clip
     wrists = np.radians(WRIST_DEGREES) * np.vstack([np.eye(3), -np.eye(3)])

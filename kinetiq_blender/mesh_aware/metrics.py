@@ -8,8 +8,8 @@ import numpy as np
 from ..body.parts import PARTS
 from ..motion.arrays import Array
 from ..motion.signals import runs
-from .collision import CREASED, FRAMES_AT_ONCE, Meetings, own_detector
-from .descriptors import IMPORTANCE, IS_HAND, TOUCHING_M, Performance, intended, part_gaps
+from .collision import CREASED, FRAMES_AT_ONCE, ClosestPoints, own_detector
+from .descriptors import IMPORTANCE, IS_HAND, TOUCHING_M, PosedSurface, intended, part_gaps
 from .marks import Mark
 from .patches import patches_of, transforms_of
 
@@ -47,7 +47,7 @@ def tolerances(tolerance_m: float) -> Array:
     return tolerance_m * np.where(CREASED | np.outer(IS_HAND, IS_HAND), _PRESSED, 1.0)
 
 
-def penetration(performance: Performance, fps: float, thinning: int = 1) -> Survey:
+def penetration(performance: PosedSurface, fps: float, thinning: int = 1) -> Survey:
     """How far one part is inside another."""
     survey = _blank(performance, fps)
     for cells, depths, places in _meetings(performance, survey, thinning, None):
@@ -57,7 +57,7 @@ def penetration(performance: Performance, fps: float, thinning: int = 1) -> Surv
     return survey
 
 
-def lost_contacts(source: Performance, target: Performance, fps: float) -> tuple[Survey, float]:
+def lost_contacts(source: PosedSurface, target: PosedSurface, fps: float) -> tuple[Survey, float]:
     """The gaps between parts that touch in the source, and the share of those contacts that are lost."""
     survey = _blank(target, fps)
     touching = (part_gaps(source.at(np.arange(0, survey.frames, survey.every))) < TOUCHING_M) & (IMPORTANCE > 0)
@@ -69,14 +69,14 @@ def lost_contacts(source: Performance, target: Performance, fps: float) -> tuple
     return survey, float((survey.sizes > TOUCHING_M).sum() / max(touching.sum(), 1))
 
 
-def _blank(performance: Performance, fps: float) -> Survey:
+def _blank(performance: PosedSurface, fps: float) -> Survey:
     every, frames = max(1, round(fps / LOOKS_A_SECOND)), len(performance.pose.positions)
     shape = (-(-frames // every), len(PARTS), len(PARTS))
     return Survey(every, frames, np.zeros(shape, np.float32), np.zeros((*shape, 3), np.float32))
 
 
 def _meetings(
-    performance: Performance, survey: Survey, thinning: int, sought: Array | None
+    performance: PosedSurface, survey: Survey, thinning: int, sought: Array | None
 ) -> Iterator[tuple[tuple[Array, Array, Array], Array, Array]]:
     """The survey's cells, the gaps, and the places midway."""
     patches, looked = patches_of(performance.character, thinning), np.arange(0, survey.frames, survey.every)
@@ -84,6 +84,6 @@ def _meetings(
     for start in range(0, len(looked), FRAMES_AT_ONCE):
         some = slice(start, start + FRAMES_AT_ONCE)
         posed = patches.posed(transforms_of(performance.at(looked[some]).pose))
-        found: Meetings = detector.meetings(posed, posed, 0.0, None if sought is None else sought[some])
+        found: ClosestPoints = detector.meetings(posed, posed, 0.0, None if sought is None else sought[some])
         middles = (posed.positions[found.frames, :, found.points] + posed.positions[found.frames, :, found.others]) / 2
         yield (start + found.frames, *detector.parts_of(found)), found.gaps / patches.size, middles

@@ -13,7 +13,7 @@ from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.signals import bridge, inside, runs, widen
-from ..refine.ground_query import SKIMMING_M, Stage
+from ..refine.ground_query import SKIMMING_M, GroundQuery
 from ..refine.limbs import Extremity, Foot, figure_for
 from ..refine.loop_seam import is_cycle
 from ..refine.passes.floor import lift_arms
@@ -22,11 +22,11 @@ from ..refine.settings import PenetrationSettings, RefineSettings
 from ..rigs.placement import ground_track
 from ..solve.two_bone_ik import reach, turn
 from .collision import IS_ARM, IS_LEG
-from .descriptors import Grounding, Performance, grounding_of, intended, own_contacts, relations_of
-from .goals.character import Actor, Brief
+from .descriptors import Grounding, PosedSurface, grounding_of, intended, own_contacts, relations_of
+from .goals.character import CharacterGoals, SolveInput
 from .metrics import penetration, tolerances
 from .patches import ROUGH
-from .reduced_rig import Puppet
+from .reduced_rig import ReducedRig
 from .time_warp import FASTEST_HZ, Samples
 
 EASE_OUT_S = 0.6
@@ -41,7 +41,7 @@ _BETWEEN_LIMBS = _GROUPS[:, None] != _GROUPS
 
 
 @dataclass(frozen=True, eq=False)
-class Job:
+class SurfaceInput:
     """A clip whose contacts say what is planted. Of the settings, the ground, scope and penetration count.
 
     `source` has the clip's frames. `still` flags frames that stay as they are, and `pinned` gives for some of the
@@ -51,19 +51,19 @@ class Job:
     clip: Clip
     character: Prepared
     settings: RefineSettings
-    source: Performance | None = None
+    source: PosedSurface | None = None
     still: Array | None = None
     pinned: Mapping[int, Array] = field(default_factory=dict)
 
 
-class Plan:
+class SurfaceProblem:
     """What a job comes to over the whole clip: which frames need work, which joints may give, and what is held."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: SurfaceInput) -> None:
         clip, self.job = job.clip, job
         self.pose, self.scope = world_pose(clip), scope_of(clip, job.settings)
         self.figure = figure = figure_for(clip, job.character.body, self.pose)
-        self.puppet = Puppet(figure, self.pose, clip.fps)
+        self.puppet = ReducedRig(figure, self.pose, clip.fps)
         self.settings = job.settings.penetration or PenetrationSettings()
         self.is_cycle = clip.frames > 3 and self.scope.weights.min() == 1 and is_cycle(figure, clip)
 
@@ -96,7 +96,7 @@ class Plan:
 
     def _depths(self, pose: Pose) -> Array:
         """With a source every frame is solved, so a rough look will do."""
-        performance = Performance(self.job.character, pose)
+        performance = PosedSurface(self.job.character, pose)
         return penetration(performance, self.job.clip.fps, ROUGH if self.job.source else 1).on_every_frame()
 
     def _restraints(self) -> tuple[Array, dict[Extremity, Array]]:
@@ -121,17 +121,17 @@ class Plan:
             still[:, [joint, *tree.ancestors(joint)]] |= pinned[:, [joint]]
         return still, held
 
-    def actor(self, frames: Array, samples: Samples, plans: Sequence["Plan"]) -> Actor:
+    def actor(self, frames: Array, samples: Samples, plans: Sequence["SurfaceProblem"]) -> CharacterGoals:
         """For a run of the clip's frames."""
         job, at = self.job, frames[samples.chosen]
-        puppet = Puppet(self.figure, Pose(*(part[at] for part in self.pose)), FASTEST_HZ)
+        puppet = ReducedRig(self.figure, Pose(*(part[at] for part in self.pose)), FASTEST_HZ)
         held = {int(puppet.carriers[each.limb.end]): samples.any_of(flags[frames]) for each, flags in self.held.items()}
         restraints = self._chosen_on(frames), samples.any_of(self.still[frames]), held
         brief = partial(
-            Brief, job.character, self.settings, job.settings.ground, *restraints, self.is_buried[frames].any()
+            SolveInput, job.character, self.settings, job.settings.ground, *restraints, self.is_buried[frames].any()
         )
         if job.source is None:
-            return Actor(puppet, brief(own_contacts(Performance(job.character, puppet.pose))))
+            return CharacterGoals(puppet, brief(own_contacts(PosedSurface(job.character, puppet.pose))))
 
         source = job.source.at(at)
         facing = quat.from_heading(_heading(job.character, puppet.pose) - _heading(*source))
@@ -140,7 +140,9 @@ class Plan:
         heights, weights, resting = (each[at] for each in self._grounding)
         # A loop that travels starts again somewhere else, where a hand cannot be resting on the same spot.
         grounding = Grounding(heights, weights, resting * (np.diff(at, prepend=-1) >= 0)[:, None])
-        return Actor(puppet, brief(relations_of(source, None, facing, self._intended[at]), grounding, partners))
+        return CharacterGoals(
+            puppet, brief(relations_of(source, None, facing, self._intended[at]), grounding, partners)
+        )
 
     @cached_property
     def _grounding(self) -> Grounding:
@@ -173,7 +175,7 @@ class Plan:
 
     def _lift_arms(self, pose: Pose, free: Array) -> None:
         """Between two of the solver's samples, a long prop can dip into a floor that it was clear of."""
-        stage = Stage(self.figure, self.job.clip.fps, self.job.settings.ground)
+        stage = GroundQuery(self.figure, self.job.clip.fps, self.job.settings.ground)
         shares = free[:, self.puppet.carriers]
         for hand in self.figure.hands:
             shares[:, hand.limb.joints] *= inside(~self.held[hand], RELEASE_S * stage.fps)[:, None]

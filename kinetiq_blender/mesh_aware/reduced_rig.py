@@ -14,7 +14,7 @@ from ..motion.kinematics import Pose, clip_from_world, world_pose
 from ..refine.limbs import Figure
 from ..rigs.roles import ARM, LEG, SIDES, SPINE, sided
 from ..rigs.tree import regrown
-from ..solve.jacobians import Freedom, Linkage
+from ..solve.jacobians import Dof, KinematicTree
 from .patches import transforms_of
 
 
@@ -43,7 +43,7 @@ _HINGES = {"LowerArm": 1.0, "LowerLeg": -1.0}  # which way each folds: forwards 
 _ROLES = (*SPINE, *(role for side in SIDES for role in sided(side, ARM + LEG[:3])))
 
 
-class Puppet:
+class ReducedRig:
     """`clip` has only the main joints, hung as a body's are. Each of the rig's joints rides on its `carriers` entry.
 
     `pose` is the rig's, and `main` that of the main joints, which are the rig's `joints`.
@@ -71,7 +71,7 @@ class Puppet:
             quat.rotate(back, pose.positions - self.main.positions[:, self.carriers]),
         )
 
-    def freedoms(self, chosen: Array) -> tuple[list[Freedom], Array, Array]:
+    def freedoms(self, chosen: Array) -> tuple[list[Dof], Array, Array]:
         """Those of the joints that `chosen` flags, with their least and most corrections (frames, freedoms)."""
         found = [each for role, joint in self.clip.skeleton.roles.items() if chosen[joint] for each in self._of(role)]
         bounds = np.array([each[1:] for each in found]).reshape(-1, 2, self.clip.frames)
@@ -112,7 +112,7 @@ class Puppet:
             quat.multiply(rotations, self._riding.rotations), positions + quat.rotate(rotations, self._riding.positions)
         )
 
-    def _of(self, role: str) -> Iterator[tuple[Freedom, Array, Array]]:
+    def _of(self, role: str) -> Iterator[tuple[Dof, Array, Array]]:
         skeleton, part = self.clip.skeleton, _part(role)
         if part not in _GIVES:
             return
@@ -136,7 +136,7 @@ class Puppet:
         # A clavicle lies along the body's side axis, and a turn about that would only roll the arm.
         for axis, now, low, high in axes[::2] if part == "Shoulder" else axes:
             yield (
-                Freedom(joint, easy * axis),
+                Dof(joint, easy * axis),
                 np.clip(low - now, -most, 0.0) / easy,
                 np.clip(high - now, 0.0, most) / easy,
             )
@@ -146,7 +146,7 @@ class Puppet:
         return limbs[0].hinge if limbs else unit(cross(bone, forwards * self.figure.forward))
 
 
-def turns_of(linkage: Linkage, correction: Array) -> Array:
+def turns_of(linkage: KinematicTree, correction: Array) -> Array:
     """(frames, joints, 3) as Puppet.turned takes them."""
     return linkage.owned.astype(float) @ (correction[..., None] * linkage.axes)
 

@@ -11,9 +11,9 @@ from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
 from ..motion.surface import Body
 from ..refine.settings import RefineSettings
-from .descriptors import Performance
-from .problem import Job
-from .solve import Progress, mend, resolve, share_of
+from .descriptors import PosedSurface
+from .problem import SurfaceInput
+from .solve import Progress, fix_penetration, share_of, solve_contacts
 
 _LEFT = "Penetration was left where the bones that may move cannot mend it. The quality report says where."
 
@@ -24,12 +24,12 @@ class Source(NamedTuple):
     clip: Clip
     body: Body | None = None
 
-    def performance(self) -> tuple[Performance, tuple[str, ...]]:
+    def performance(self) -> tuple[PosedSurface, tuple[str, ...]]:
         """On the mannequin, fitted to the skeleton, where there is no mesh that will do."""
         character, reason = prepared(self.clip, self.body)
         notes = () if reason is None else (f"The source's contacts were read from the mannequin. {reason}",)
         character = character or prepare(self.clip.skeleton, fitted_mannequin(self.clip.skeleton))
-        return Performance(character, world_pose(self.clip)), notes
+        return PosedSurface(character, world_pose(self.clip)), notes
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +56,7 @@ def prepared(clip: Clip, body: Body | None) -> tuple[Prepared | None, str | None
 
 def fit_surfaces(subjects: Sequence[Subject], progress: Progress | None = None) -> list[tuple[Clip, tuple[str, ...]]]:
     """Each clip with its limbs outside its body and its contacts kept, and notes. Several subjects are one take."""
-    jobs, notes = dict[int, Job](), [list[str]() for _ in subjects]
+    jobs, notes = dict[int, SurfaceInput](), [list[str]() for _ in subjects]
     for number, subject in enumerate(subjects):
         if subject.settings.penetration is None:
             continue
@@ -66,13 +66,15 @@ def fit_surfaces(subjects: Sequence[Subject], progress: Progress | None = None) 
         if character:
             source, source_notes = subject.source.performance() if subject.source else (None, ())
             notes[number] += [*character.notes, *source_notes]
-            jobs[number] = Job(subject.clip, character, subject.settings, source, subject.still, subject.pinned)
+            jobs[number] = SurfaceInput(
+                subject.clip, character, subject.settings, source, subject.still, subject.pinned
+            )
     if all(job.source for job in jobs.values()):
-        solved = dict(zip(jobs, resolve(list(jobs.values()), progress), strict=True)) if jobs else {}
+        solved = dict(zip(jobs, solve_contacts(list(jobs.values()), progress), strict=True)) if jobs else {}
     else:
         solved = {}
         for place, (number, job) in enumerate(jobs.items()):
-            solved[number], is_left = mend(job, share_of(progress, place, len(jobs)))
+            solved[number], is_left = fix_penetration(job, share_of(progress, place, len(jobs)))
             notes[number] += [_LEFT] * is_left
     if progress:
         progress(1.0)

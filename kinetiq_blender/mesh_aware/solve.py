@@ -9,7 +9,7 @@ import numpy as np
 from ..motion.arrays import EPSILON, Array
 from ..motion.clip import Clip
 from ..motion.signals import runs, smoothstep
-from .problem import Job, Plan
+from .problem import SurfaceInput, SurfaceProblem
 from .reduced_rig import turns_of
 from .schedule import ALONE, WITH_SOURCE
 from .time_warp import samples_of
@@ -21,26 +21,26 @@ WINDOW_S, CONTEXT_S = 8.0, 0.6
 MOST_ATTEMPTS = 3
 
 
-def resolve(jobs: Sequence[Job], progress: Progress | None = None) -> list[Clip]:
+def solve_contacts(jobs: Sequence[SurfaceInput], progress: Progress | None = None) -> list[Clip]:
     """Clips with sources. Several are the characters of one take, with the same frames."""
-    plans = [Plan(job) for job in jobs]
+    plans = [SurfaceProblem(job) for job in jobs]
     return [plan.applied(turns) for plan, turns in zip(plans, _turns(plans, progress), strict=True)]
 
 
-def mend(job: Job, progress: Progress | None = None) -> tuple[Clip, bool]:
+def fix_penetration(job: SurfaceInput, progress: Progress | None = None) -> tuple[Clip, bool]:
     """A clip with no source, and whether penetration is left. It goes on while it gains, so a second call does not."""
     for attempt in range(MOST_ATTEMPTS):
-        plan = Plan(job)
+        plan = SurfaceProblem(job)
         if not plan.needed.any():
             return job.clip, False
         (turns,) = _turns([plan], share_of(progress, attempt, MOST_ATTEMPTS))
         if not (turns.any() and (turns := plan.worthwhile(turns)).any()):
             return job.clip, True
         job = replace(job, clip=plan.applied(turns))
-    return job.clip, bool(Plan(job).needed.any())
+    return job.clip, bool(SurfaceProblem(job).needed.any())
 
 
-def _turns(plans: Sequence[Plan], progress: Progress | None) -> list[Array]:
+def _turns(plans: Sequence[SurfaceProblem], progress: Progress | None) -> list[Array]:
     frames, fps = plans[0].job.clip.frames, plans[0].job.clip.fps
     margin, wraps = round(CONTEXT_S * fps), all(plan.is_cycle for plan in plans)
     needed = np.any([plan.needed for plan in plans], axis=0)
@@ -72,7 +72,7 @@ def _windows(start: int, stop: int, longest: int) -> list[tuple[int, int]]:
     return list(pairwise(np.linspace(start, stop, -(-(stop - start) // longest) + 1).round().astype(int).tolist()))
 
 
-def _solved(plans: Sequence[Plan], frames: Array, progress: Progress) -> list[Array]:
+def _solved(plans: Sequence[SurfaceProblem], frames: Array, progress: Progress) -> list[Array]:
     """Each character's turns on these frames. Characters take their steps in turn, each against the others' last."""
     samples = samples_of([plan.puppet for plan in plans], frames)
     cast = [plan.actor(frames, samples, plans) for plan in plans]

@@ -11,7 +11,7 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.signals import envelope, gaussian
-from .reduced_rig import Puppet
+from .reduced_rig import ReducedRig
 
 FASTEST_HZ, SLOWEST_HZ = 15.0, 4.0
 # How far a joint of a figure 1.7 m tall moves, against the hips, from one sample to the next.
@@ -32,7 +32,7 @@ class Samples(NamedTuple):
         return found
 
 
-def samples_of(puppets: Sequence[Puppet], frames: Array) -> Samples:
+def samples_of(puppets: Sequence[ReducedRig], frames: Array) -> Samples:
     fps = puppets[0].clip.fps
     speeds = np.max([_speeds(puppet)[frames] for puppet in puppets], axis=0)
     rates = np.minimum(envelope(np.clip(speeds / STEP_M, SLOWEST_HZ, FASTEST_HZ), _EASE_S * fps), fps)
@@ -44,7 +44,7 @@ def samples_of(puppets: Sequence[Puppet], frames: Array) -> Samples:
     return Samples(clock, chosen)
 
 
-def _speeds(puppet: Puppet) -> Array:
+def _speeds(puppet: ReducedRig) -> Array:
     rotations, positions = (part[:, puppet.joints] for part in puppet.pose)
     about_hips = quat.rotate(quat.inverse(rotations[:, :1]), positions - positions[:, :1])
     about_hips = gaussian(about_hips, _NOISE_S * puppet.clip.fps)
@@ -52,7 +52,7 @@ def _speeds(puppet: Puppet) -> Array:
     return steps * puppet.clip.fps / puppet.figure.size
 
 
-def _claps(puppet: Puppet) -> Array:
+def _claps(puppet: ReducedRig) -> Array:
     """Flags for where the hands are nearest each other. A clap lasts a frame, and must not fall between samples."""
     ends = [hand.limb.end for hand in puppet.figure.hands]
     if len(ends) < 2:

@@ -9,9 +9,9 @@ import numpy as np
 from ..constraints.effectors import reach_targets
 from ..constraints.errors import Miss, find_misses
 from ..constraints.key_poses import through_poses
-from ..constraints.model_space import Staging, kept_poses, start_of, timeline
+from ..constraints.model_space import ModelSpace, kept_poses, start_of, timeline
 from ..constraints.planting import keep_planted, replant, under_floor
-from ..constraints.request import Direction
+from ..constraints.request import GenerationRequest
 from ..constraints.root_path import displaced, steer
 from ..constraints.types import Constraint, JointTarget, KeyPoses, frames_of
 from ..edit.loop import Loop, find_loop, make_loop, measure_loop
@@ -28,7 +28,7 @@ from ..refine.settings import KEEP_CONTACTS, PenetrationSettings, RefineSettings
 from ..retarget import twist
 from ..rigs.placement import ground_track, moved, place
 from ..rigs.prepare import with_roles
-from ..rigs.reparent import Rehung, from_places, places_of
+from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from .quality import SHORTEST_FRAMES, assess, detect_contacts
 from .run import missing_arms
@@ -53,7 +53,7 @@ class DirectionReport:
 
 
 def finish(
-    direction: Direction,
+    direction: GenerationRequest,
     take: Clip,
     raw: bool = False,
     spread_twist: bool = True,
@@ -69,7 +69,7 @@ def finish(
     take that does not end as it began is cut to its best cycle. The last three are as for `retarget`.
     """
     take, body, start = with_roles(take), direction.body, start_of(direction)
-    staging = Staging(direction, take.skeleton)
+    staging = ModelSpace(direction, take.skeleton)
     clip, source = staging.on_character(take), Source(staging.timed(take))
     surface = RefineSettings(
         penetration=None if raw or skeleton_only else PenetrationSettings(keep_contacts=keep_contacts)
@@ -107,18 +107,20 @@ def finish(
     return result, DirectionReport(notes, refinement, find_misses(new, direction.constraints))
 
 
-def _exact(clip: Clip, direction: Direction, constraints: Sequence[Constraint], start: Array, plant_feet: bool) -> Clip:
-    rehung = Rehung(direction.skeleton)
+def _exact(
+    clip: Clip, direction: GenerationRequest, constraints: Sequence[Constraint], start: Array, plant_feet: bool
+) -> Clip:
+    reparented = Reparented(direction.skeleton)
     clip, shortfall = steer(clip, constraints, start, frames_of(kept_poses(direction), clip.frames), _MOST_ADDED_M_S)
     keys = [displaced(each, shortfall) for each in constraints if isinstance(each, KeyPoses)]
-    keys = [replace(each, poses=rehung.take(each.poses)) for each in keys]
+    keys = [replace(each, poses=reparented.apply(each.poses)) for each in keys]
     constrained = frames_of(constraints, clip.frames)
 
     def met(clip: Clip, ease_s: float, release_s: float) -> Clip:
-        hung = reach_targets(through_poses(rehung.take(clip), keys, ease_s), constraints, release_s)
+        hung = reach_targets(through_poses(reparented.apply(clip), keys, ease_s), constraints, release_s)
         if direction.loop:
             hung = through_poses(hung, [_seam(hung, constrained)], ease_s)
-        return rehung.give_back(hung)
+        return reparented.restore(hung)
 
     clip = met(clip, *_FIRST_ROUND_S)
     if not plant_feet:
@@ -156,7 +158,7 @@ def _seam(cycle: Clip, constrained: Array) -> KeyPoses:
     return KeyPoses(ends, with_pose(twins, pose))
 
 
-def _joined(direction: Direction, new: Clip) -> Clip:
+def _joined(direction: GenerationRequest, new: Clip) -> Clip:
     parts = [_with_contacts(part, direction) for part in (direction.before, new, direction.after) if part]
     roles = {role: None for part in parts for role in part.contacts}
     contacts = {
@@ -167,7 +169,7 @@ def _joined(direction: Direction, new: Clip) -> Clip:
     return from_places(Clip(new.skeleton, new.fps, rotations, places[:, 0], contacts=contacts), rotations, places)
 
 
-def _with_contacts(clip: Clip, direction: Direction) -> Clip:
+def _with_contacts(clip: Clip, direction: GenerationRequest) -> Clip:
     if clip.contacts or clip.frames < SHORTEST_FRAMES:
         return clip
     return replace(clip, contacts=detect_contacts(replace(clip, skeleton=direction.skeleton), direction.body))

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from ..mesh_aware.descriptors import TOUCHING_M, Performance
+from ..mesh_aware.descriptors import TOUCHING_M, PosedSurface
 from ..mesh_aware.marks import Mark
 from ..mesh_aware.metrics import lost_contacts, penetration, tolerances
 from ..mesh_aware.run import Source, prepared
@@ -17,7 +17,7 @@ from ..motion.signals import runs, to_steps
 from ..motion.surface import Body
 from ..refine.contacts import as_contacts, find_stances
 from ..refine.ground_mode import recognise
-from ..refine.ground_query import Stage, Stances
+from ..refine.ground_query import GroundQuery, Stances
 from ..refine.limbs import Figure, figure_for
 from ..refine.passes.joint_limits import excess
 from ..refine.passes.root_drift import carry, find_drift, is_travel_left_out
@@ -100,12 +100,12 @@ def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettin
     """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
     clip = on_standing_rest(clip, body)
     pose = world_pose(clip)
-    stage = Stage(figure_for(clip, body, pose), clip.fps, settings.ground)
+    stage = GroundQuery(figure_for(clip, body, pose), clip.fps, settings.ground)
     return as_contacts(stage, pose, _stand(stage, clip, pose, settings)[2])
 
 
 def _measure(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, Artefacts]:
-    stage, scale = Stage(figure, clip.fps, settings.ground), _CM / figure.size
+    stage, scale = GroundQuery(figure, clip.fps, settings.ground), _CM / figure.size
     footing, level, stances = _stand(stage, clip, pose, settings)
     slide, sunk, floating, drift = np.zeros((4, clip.frames))
     planted = np.any(list(stances.values()), axis=0)
@@ -147,7 +147,7 @@ def _measure_surface(clip: Clip, body: Body | None, source: Source | None) -> Ar
     lost = 0.0
     inside, apart = tuple[Mark, ...](), tuple[Mark, ...]()
     if character := prepared(clip, body)[0]:
-        performance = Performance(character, world_pose(clip))
+        performance = PosedSurface(character, world_pose(clip))
         inside = penetration(performance, clip.fps).marks(tolerances(_SHALLOW_M))
         if source:
             survey, lost = lost_contacts(source.performance()[0], performance, clip.fps)
@@ -163,7 +163,7 @@ def _frames_of(marks: tuple[Mark, ...]) -> tuple[int, ...]:
     return tuple(dict.fromkeys(mark.frame for mark in marks))[:_WORST_FRAMES]
 
 
-def _stand(stage: Stage, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, float, Stances]:
+def _stand(stage: GroundQuery, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, float, Stances]:
     """Put the pose on its own floor, at rest, and find its stances. Also gives that floor's height."""
     nowhere = {role: np.zeros(clip.frames, bool) for role in stage.figure.bearers}
     if clip.frames < SHORTEST_FRAMES:

@@ -12,8 +12,8 @@ from math import ceil
 import numpy as np
 
 from ..body.mannequin.build import mannequin
-from ..constraints.model_space import Staging
-from ..constraints.request import Direction, Prompt
+from ..constraints.model_space import ModelSpace
+from ..constraints.request import GenerationRequest, Prompt
 from ..edit.pose_distance import features
 from ..errors import KinetiqError
 from ..mesh_aware.solve import Progress
@@ -26,7 +26,7 @@ from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
 from ..refine.ground import Ground
 from ..refine.ground_mode import recognise
-from ..refine.ground_query import Stage
+from ..refine.ground_query import GroundQuery
 from ..refine.limbs import figure_for
 from ..refine.loop_seam import with_context
 from ..refine.rest import on_own_rest, on_standing_rest
@@ -36,7 +36,7 @@ from ..retarget import twist
 from ..retarget.transfer import transfer
 from ..rigs.placement import ground_track
 from ..rigs.prepare import with_roles
-from ..rigs.reparent import Rehung, from_places, places_of
+from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from ..rigs.t_pose import Adjustments
 from ..styles.styling import Styling
@@ -64,7 +64,7 @@ class Restyling:
     """
 
     clip: Clip
-    parts: tuple[Direction, ...]
+    parts: tuple[GenerationRequest, ...]
     starts: tuple[int, ...]
     lead: int
 
@@ -93,7 +93,9 @@ def plan_restyling(
     bounds = np.linspace(0, shown.frames - overlap, ceil(shown.seconds / _PART_S) + 1).round().astype(int).tolist()
     pieces = (crop(shown, start, stop + overlap) for start, stop in pairwise(bounds))
     parts = tuple(
-        Direction(shown.skeleton, clip.fps, (Prompt("", piece.frames),), seed=seed, styling=styling, original=piece)
+        GenerationRequest(
+            shown.skeleton, clip.fps, (Prompt("", piece.frames),), seed=seed, styling=styling, original=piece
+        )
         for piece in pieces
     )
     return Restyling(clip, parts, tuple(bounds[:-1]), lead)
@@ -106,7 +108,7 @@ def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustment
     """
     (clip, adjustments), repeats = _standing(clip, body, adjustments), False
     if clip.frames >= SHORTEST_FRAMES:
-        belt = recognise(Stage(figure_for(clip, body), clip.fps, Ground()), world_pose(clip)).belt
+        belt = recognise(GroundQuery(figure_for(clip, body), clip.fps, Ground()), world_pose(clip)).belt
         repeats, clip = _ends_as_it_began(clip), _shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
     plain = transfer(clip, mannequin().skeleton, source_adjustments=adjustments)
     plain = replace(_shifted(plain, -_floor_heights(plain)[:, None] * UP), contacts={}, loop=None)
@@ -124,7 +126,7 @@ def restyled(
 ) -> tuple[Clip, RefineReport | None]:
     """The clip, changed as the model changed each part in its take. It is refined unless `settings` is None."""
     clip, adjustments = _standing(restyling.clip, body, adjustments)
-    rehung = Rehung(clip.skeleton)
+    reparented = Reparented(clip.skeleton)
 
     def on_character(shown: Clip) -> Clip:
         moved = transfer(shown, clip.skeleton, body, adjustments)
@@ -133,15 +135,15 @@ def restyled(
     changes = []
     for part, take in zip(restyling.parts, map(with_roles, takes), strict=True):
         # The original goes to the model's skeleton and back too, so that what is lost on the way is no change.
-        staging = Staging(part, take.skeleton)
+        staging = ModelSpace(part, take.skeleton)
         original = staging.for_model(take.fps).original
         assert original
         before, after = (on_character(staging.on_character(each)) for each in (original, take))
-        changes.append(_change(rehung, before, after))
+        changes.append(_change(reparented, before, after))
     change = _joined(changes, restyling.starts)
     if restyling.lead:
         change = _closed(change, restyling.lead, clip.frames)
-    result = on_own_rest(_changed(rehung, clip, change[restyling.lead :][: clip.frames]), clip, restyling.clip)
+    result = on_own_rest(_changed(reparented, clip, change[restyling.lead :][: clip.frames]), clip, restyling.clip)
     if settings is None:
         return result, None
     # The original tells when its feet are down more surely than the result does. Removing drift would change the path.
@@ -178,26 +180,26 @@ def _floor_heights(clip: Clip) -> Array:
     return heights * smoothstep(np.abs(heights), near / 2, near)
 
 
-def _change(rehung: Rehung, before: Clip, after: Clip) -> Array:
+def _change(reparented: Reparented, before: Clip, after: Clip) -> Array:
     """(frames, joints + 1, 3): each joint's turn about its own axes, and last the shift of the pelvis.
 
     The shift is in the way that the body faces, so that it is the same in each lap of a cycle that turns.
     """
     points, headings = ground_track(before.skeleton, world_pose(before))
     strayed = gaussian(ground_track(after.skeleton, world_pose(after))[0] - points, _SWAY_S * before.fps)
-    before, after = rehung.take(before), rehung.take(after)
+    before, after = reparented.apply(before), reparented.apply(after)
     turns = quat.to_rotvec(quat.multiply(quat.inverse(before.rotations), after.rotations))
-    turns[:, np.setdiff1d(range(len(rehung.skeleton)), rehung.skeleton.subtree(0))] = 0.0  # root bones
+    turns[:, np.setdiff1d(range(len(reparented.skeleton)), reparented.skeleton.subtree(0))] = 0.0  # root bones
     shift = quat.rotate(quat.from_heading(-headings), after.root - before.root - strayed)
     return np.concatenate([turns, shift[:, None]], axis=1)
 
 
-def _changed(rehung: Rehung, clip: Clip, change: Array) -> Clip:
-    hung, headings = rehung.take(clip), ground_track(clip.skeleton, world_pose(clip))[1]
+def _changed(reparented: Reparented, clip: Clip, change: Array) -> Clip:
+    hung, headings = reparented.apply(clip), ground_track(clip.skeleton, world_pose(clip))[1]
     places = places_of(hung)
     places[:, 0] += quat.rotate(quat.from_heading(headings), change[:, -1])
     rotations = quat.multiply(hung.rotations, quat.from_rotvec(change[:, :-1]))
-    return rehung.give_back(from_places(hung, rotations, places))
+    return reparented.restore(from_places(hung, rotations, places))
 
 
 def _faded(first: Array, second: Array) -> Array:

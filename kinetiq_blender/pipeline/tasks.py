@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from ..body.character import Character
-from ..constraints.request import Direction
+from ..constraints.request import GenerationRequest
 from ..edit.mirror import mirror
 from ..edit.planting import is_planted
 from ..formats.fbx.child import parser_in_child
@@ -20,7 +20,7 @@ from ..motion.resample import resample
 from ..motion.surface import Body
 from ..refine.run import RefineReport, refine
 from ..refine.settings import Footing, RefineSettings
-from ..retarget.group import Casting, retarget_together
+from ..retarget.group import RetargetInput, retarget_together
 from .finish import DirectionReport, finish
 from .quality import Quality, assess
 from .run import RetargetReport, retarget
@@ -52,7 +52,7 @@ def mirrored(clip: Clip, body: Body | None) -> tuple[Clip, bool]:
     return image, not is_planted(assess(image, body)) and is_planted(assess(clip, body))
 
 
-def retargeted(cast: Sequence[Casting]) -> list[tuple[Clip, RetargetReport]]:
+def retargeted(cast: Sequence[RetargetInput]) -> list[tuple[Clip, RetargetReport]]:
     if len(cast) == 1:
         (one,) = cast
         results = [retarget(one.clip, one.skeleton, one.body, one.settings, one.source_body, report)]
@@ -74,7 +74,7 @@ def refined(clip: Clip, body: Body | None, settings: RefineSettings, has_floor: 
 
 
 def finished(
-    direction: Direction, takes: Sequence[Clip], spread_twist: bool, skeleton_only: bool, keep_contacts: float
+    direction: GenerationRequest, takes: Sequence[Clip], spread_twist: bool, skeleton_only: bool, keep_contacts: float
 ) -> list[tuple[Clip, DirectionReport]]:
     results: list[tuple[Clip, DirectionReport]] = []
     for take in takes:

@@ -14,7 +14,7 @@ from typing import cast
 import numpy as np
 
 from ..constraints.limits import MAX_SEED, MIN_SECONDS
-from ..constraints.request import CONTEXT_S, Direction, Prompt
+from ..constraints.request import CONTEXT_S, GenerationRequest, Prompt
 from ..constraints.stitch import carried_on, ground_frame
 from ..constraints.types import Constraint, KeyPoses, frames_of, seen_from, within
 from ..errors import KinetiqError
@@ -40,13 +40,13 @@ class _Run:
     stop: int
 
 
-class Chain:
+class ChunkedRequest:
     """While there is a `request`, send it and pass its answer to `receive`. Then `takes` are the direction's.
 
     They are raw, and on the model's skeleton. The same answers always lead to the same requests.
     """
 
-    def __init__(self, model: Model, direction: Direction) -> None:
+    def __init__(self, model: Model, direction: GenerationRequest) -> None:
         self._model, self._whole = model, staged_for(model, direction)
         self._runs = list(_runs_of(self._whole))
         self._frames_made, self._frames_in_hand, self._advice = 0, 0, dict[str, None]()
@@ -72,7 +72,7 @@ class Chain:
         except StopIteration as end:
             self.request, self.takes, self._frames_in_hand = None, Takes(end.value, self._advice), 0
 
-    def _plan(self) -> Generator[Direction, list[Clip], list[Clip]]:
+    def _plan(self) -> Generator[GenerationRequest, list[Clip], list[Clip]]:
         """One request opens all the takes. Each then goes on from its own end."""
         whole, (first, *others) = self._whole, self._runs
         self._frames_in_hand = first.stop * whole.takes
@@ -115,7 +115,7 @@ class Chain:
         opening = crop(draft, 0, min(round(CONTEXT_S * draft.fps), room))
         return KeyPoses(np.arange(opening.frames) + draft.frames - 1, place(opening, end))
 
-    def _piece_for(self, run: _Run, motion: Clip | None, closing: KeyPoses | None = None) -> Direction:
+    def _piece_for(self, run: _Run, motion: Clip | None, closing: KeyPoses | None = None) -> GenerationRequest:
         """The frames before and after the run are segments with no prompt, so the prompts keep their own timing."""
         whole, repeated = self._whole, self._repeated(run)
         first, horizon = run.start - repeated, run.stop + round(LOOK_AHEAD_S * whole.fps)
@@ -144,7 +144,7 @@ class Chain:
         )
 
 
-def _runs_of(direction: Direction) -> Iterator[_Run]:
+def _runs_of(direction: GenerationRequest) -> Iterator[_Run]:
     stop = 0
     for _, group in groupby(direction.prompts, direction.styling_of):
         prompts = tuple(group)
@@ -161,7 +161,7 @@ def _seed_from(*numbers: int) -> int:
     return zlib.crc32(" ".join(map(str, numbers)).encode()) & MAX_SEED
 
 
-def _check(takes: Takes, asked: Direction) -> None:
+def _check(takes: Takes, asked: GenerationRequest) -> None:
     if len(takes) != asked.takes:
         raise KinetiqError(f"The backend sent {len(takes)} takes, not {asked.takes}. Ask for one at a time.")
     for take in takes:

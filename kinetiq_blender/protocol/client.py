@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from http import HTTPStatus
 from urllib.parse import urlsplit
 
-from ..constraints.request import Direction
+from ..constraints.request import GenerationRequest
 from ..errors import KinetiqError
-from .chunking import Chain
+from .chunking import ChunkedRequest
 from .messages import Json, Model, first_model, quoted, understood
 from .response import Takes, read_response
 from .transport import DEFAULT_RETRY_S, Answer, BackendLostError, NotListeningError, Transport
@@ -46,9 +46,9 @@ class Client:
             capabilities = json.loads(answer.body)
         return first_model(capabilities)
 
-    def direct(self, direction: Direction, on_progress: Report = lambda _: None) -> Takes:
+    def direct(self, direction: GenerationRequest, on_progress: Report = lambda _: None) -> Takes:
         """Raw takes on the model's own skeleton. An exception raised in `on_progress` cancels the job."""
-        chain = Chain(self.model(), direction)
+        chain = ChunkedRequest(self.model(), direction)
         while chain.request:
             chain.receive(self.run(chain.request, lambda share: on_progress(chain.progress(share))))
         return chain.takes

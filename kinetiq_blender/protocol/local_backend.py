@@ -10,10 +10,10 @@ from collections.abc import Callable, Generator
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from ..constraints.request import Direction
+from ..constraints.request import GenerationRequest
 from ..errors import KinetiqError
 from ..jobs.child import Child
-from .chunking import Chain
+from .chunking import ChunkedRequest
 from .messages import Json, Model
 from .response import Takes, read_response
 
@@ -75,9 +75,9 @@ class Link:
     def model(self, target: Local | Remote) -> Call[Model]:
         return Model(**(yield from self._call(target, {}, "Connecting")))
 
-    def direct(self, target: Local | Remote, direction: Direction) -> Call[Takes]:
+    def direct(self, target: Local | Remote, direction: GenerationRequest) -> Call[Takes]:
         """Raw takes, each of which `direct.finish.finish` puts on the character."""
-        chain = Chain((yield from self.model(target)), direction)
+        chain = ChunkedRequest((yield from self.model(target)), direction)
         while chain.request:
             yield Progress("Generating", chain.progress(0.0))
             document = yield from self._call(target, {"run": chain.request}, "Generating", chain.progress)

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..constraints.model_space import Staging, timeline
-from ..constraints.request import Direction, Prompt
+from ..constraints.model_space import ModelSpace, timeline
+from ..constraints.request import GenerationRequest, Prompt
 from ..constraints.types import Constraint, GroundPath, JointTarget, KeyPoses
 from ..errors import KinetiqError
 from ..motion.arrays import Array
@@ -17,7 +17,7 @@ from .messages import GENDER, ORIGINAL, STYLE_PREFIX, VERSION, WORLD_ROTATION, J
 _DECIMALS = 5
 
 
-def staged_for(model: Model, direction: Direction) -> Direction:
+def staged_for(model: Model, direction: GenerationRequest) -> GenerationRequest:
     """On the model's own skeleton and at its own rate, which every server takes. What this one lacks is refused."""
     stylings = dict.fromkeys(map(direction.styling_of, direction.prompts))
     for styling in stylings:
@@ -29,7 +29,7 @@ def staged_for(model: Model, direction: Direction) -> Direction:
         raise KinetiqError("The backend cannot carry on from a pose. Give all the prompts the same style.")
     skeleton = skeleton_from_json(model.skeleton)
     skeleton = map_roles(skeleton) if timeline(direction) or direction.original or is_chained else skeleton
-    staged = Staging(direction, skeleton).for_model(model.fps)
+    staged = ModelSpace(direction, skeleton).for_model(model.fps)
     if any(prompt.seed is not None for prompt in staged.prompts) and not model.takes_segment_seeds:
         raise KinetiqError("The backend takes no seed for a single prompt. Use one seed for all of them.")
     if staged.frames > round(model.max_seconds * model.fps):
@@ -37,7 +37,7 @@ def staged_for(model: Model, direction: Direction) -> Direction:
     return staged
 
 
-def request_for(model: Model, staged: Direction) -> Json:
+def request_for(model: Model, staged: GenerationRequest) -> Json:
     """Ask for the raw motion of a staged direction, whose prompts share a styling.
 
     What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world.

@@ -11,7 +11,7 @@ from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 
 
-class Probes:
+class ContactPoints:
     """Vertices of the skin, or joints with `radii`. They are placed dozens of times a clip, so the blend is kept.
 
     `rest` is (probes, 3), and `owners` are the joints that they follow most.
@@ -54,11 +54,11 @@ def owners_of(joints: Array, weights: Array) -> Array:
     return joints[np.arange(len(joints)), weights.argmax(axis=1)]
 
 
-def joint_probes(skeleton: Skeleton, joints: Array, radii: Array | float) -> Probes:
-    return Probes(skeleton, skeleton.rest[joints], joints[:, None], np.ones((len(joints), 1)), radii)
+def joint_probes(skeleton: Skeleton, joints: Array, radii: Array | float) -> ContactPoints:
+    return ContactPoints(skeleton, skeleton.rest[joints], joints[:, None], np.ones((len(joints), 1)), radii)
 
 
-def skin_probes(skeleton: Skeleton, body: Body, groups: Array, directions: Array) -> Probes | None:
+def skin_probes(skeleton: Skeleton, body: Body, groups: Array, directions: Array) -> ContactPoints | None:
     """The outermost vertex of each group in each direction. `groups` numbers the vertices, with -1 to leave one out."""
     members = np.flatnonzero(groups >= 0)
     if not len(members):
@@ -67,7 +67,7 @@ def skin_probes(skeleton: Skeleton, body: Body, groups: Array, directions: Array
     parts = np.split(members, np.flatnonzero(np.diff(groups[members])) + 1)
     # Rounded, so that ties on a flat sole fall alike on every machine.
     chosen = np.unique([part[(directions @ body.vertices[part].T).round(9).argmax(axis=1)] for part in parts])
-    return Probes(skeleton, body.vertices[chosen], body.joints[chosen], body.weights[chosen], 0.0)
+    return ContactPoints(skeleton, body.vertices[chosen], body.joints[chosen], body.weights[chosen], 0.0)
 
 
 def fan(up: Array, forward: Array, tilts: Array, around: int) -> Array:

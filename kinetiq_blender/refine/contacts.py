@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.arrays import Array, dot, length
 from ..motion.kinematics import Pose
 from ..motion.signals import blur, hysteresis, runs, to_frames, to_steps, weighted_blur, widen, without_short
-from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances, Touch
+from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, GroundQuery, Stances, Touch
 from .limbs import Extremity, Figure, Foot
 from .settings import ContactSettings
 
@@ -43,7 +43,7 @@ _LOW_PELVIS_M = 0.3
 _UPRIGHT_SOLE_COSINE = np.cos(np.radians(45))
 
 
-def find_stances(stage: Stage, pose: Pose, hints: Mapping[str, Array], settings: ContactSettings) -> Stances:
+def find_stances(stage: GroundQuery, pose: Pose, hints: Mapping[str, Array], settings: ContactSettings) -> Stances:
     figure, fps = stage.figure, stage.fps
     if settings.given:
         return _given(figure, hints, len(pose.positions))
@@ -70,7 +70,7 @@ def find_stances(stage: Stage, pose: Pose, hints: Mapping[str, Array], settings:
     return {role: to_frames(steps) for role, steps in (feet | others).items()}
 
 
-def as_contacts(stage: Stage, pose: Pose, stances: Stances) -> dict[str, Array]:
+def as_contacts(stage: GroundQuery, pose: Pose, stances: Stances) -> dict[str, Array]:
     """Stances in a clip's terms: heel and ball apart, and a hand or a knee only if it is ever down."""
     figure = stage.figure
     contacts = {role: stance for role, stance in stances.items() if stance.any()}
@@ -102,7 +102,7 @@ def _sure_of(doubt: Array, shortest_steps: float) -> Array:
     return without_short(hysteresis(doubt < _SURE, doubt < 1), shortest_steps)
 
 
-def _resting_heights(stage: Stage, heights: Array, hurry: Array) -> Array:
+def _resting_heights(stage: GroundQuery, heights: Array, hurry: Array) -> Array:
     """(feet, steps) the height at which each foot comes to rest: captured and generated feet miss the floor."""
     stride, reach = stage.figure.stride, _LEVEL_S * stage.fps
     lower = heights.min(axis=0)
@@ -124,7 +124,7 @@ def _keep_to_firm(planted: Array, firm: Array) -> None:
             planted[start : steps[0]] = planted[steps[-1] + 1 : stop] = False
 
 
-def _hands_and_knees(stage: Stage, pose: Pose, feet_planted: Array, speed_limit: Array) -> Stances:
+def _hands_and_knees(stage: GroundQuery, pose: Pose, feet_planted: Array, speed_limit: Array) -> Stances:
     """Flags on steps. A hand that comes to the floor while the feet stand is picking something up, not bearing."""
     figure = stage.figure
     soles_up = quat.rotate(pose.rotations[1:, [foot.limb.end for foot in figure.feet]], figure.up)[..., 1].T
@@ -153,7 +153,7 @@ def _hands_and_knees(stage: Stage, pose: Pose, feet_planted: Array, speed_limit:
 
 
 def _bear_weight(
-    stage: Stage, pose: Pose, planted: Array, borne: Array, doubts: Array, heights: Array, speeds: Array
+    stage: GroundQuery, pose: Pose, planted: Array, borne: Array, doubts: Array, heights: Array, speeds: Array
 ) -> None:
     """A body that is near the floor and not in flight stands on something: plant the likelier foot."""
     figure, fps = stage.figure, stage.fps
@@ -205,7 +205,7 @@ class _Gap(NamedTuple):
         return self.rise / FLOATING_M + sliding + self.fall / _FLIGHT_GRAVITY > 1
 
 
-def _drop_twitches(stage: Stage, planted: Array, slip: Array, rise: Array) -> None:
+def _drop_twitches(stage: GroundQuery, planted: Array, slip: Array, rise: Array) -> None:
     """A break in a stance that takes the foot nowhere is noise, not a step."""
     for start, stop in runs(~planted):
         moved = max(length(slip[start:stop].sum(axis=0)) / _SHORTEST_STEP_M, rise[start:stop].max() / _LOWEST_STEP_M)

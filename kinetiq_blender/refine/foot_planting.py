@@ -10,7 +10,7 @@ from ..motion.kinematics import Pose
 from .contacts import as_contacts, find_stances
 from .ground import Ground
 from .ground_mode import recognise
-from .ground_query import Stage, Stances
+from .ground_query import GroundQuery, Stances
 from .limbs import Foot
 from .passes.floor import lift_arms, settle
 from .passes.foot_lock import Lock
@@ -27,7 +27,7 @@ _NO_LIMBS = "Nothing was locked, as no bone of an arm or a leg is chosen."
 
 
 def put_on_ground(
-    stage: Stage, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope
+    stage: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope
 ) -> tuple[dict[str, Array], list[str]]:
     """Changes the pose, and returns its contacts and notes for the animator."""
     figure, notes = stage.figure, []
@@ -66,7 +66,7 @@ def put_on_ground(
     return contacts, [*notes, _IN_PLACE] if in_place else notes
 
 
-def _terrain_to_cross(stage: Stage, pose: Pose, settings: RefineSettings) -> Stage | None:
+def _terrain_to_cross(stage: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundQuery | None:
     """The stage, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over."""
     if stage.ground.is_level:
         return None
@@ -76,7 +76,7 @@ def _terrain_to_cross(stage: Stage, pose: Pose, settings: RefineSettings) -> Sta
 
 
 def _plant(
-    stage: Stage, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
+    stage: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
 ) -> tuple[Stances, Footing, Array]:
     """Returns the stances, the footing, and the travel (frames, 3) lent to a clip made in place, to be taken back."""
     lock = _lock(stage, settings, scope)
@@ -116,7 +116,7 @@ def _plant(
     return stances, footing, left_out
 
 
-def _lock(stage: Stage, settings: RefineSettings, scope: Scope) -> Lock:
+def _lock(stage: GroundQuery, settings: RefineSettings, scope: Scope) -> Lock:
     """The floor pass needs the limbs too, for their heights alone."""
     limbs = scope.limbs(stage.figure) if settings.floor or settings.lock else ()
     holds = settings.lock is not None

@@ -8,7 +8,7 @@ from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.kinematics import Pose
 from ..motion.signals import blur, to_steps
-from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, Stage, Touch
+from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, GroundQuery, Touch
 from .settings import Footing
 
 _LEAST_SHARE = 0.15
@@ -35,12 +35,12 @@ class Stand(NamedTuple):
     belt: Array
 
 
-def recognise(stage: Stage, pose: Pose, footing: Footing | None = None) -> Stand:
+def recognise(stage: GroundQuery, pose: Pose, footing: Footing | None = None) -> Stand:
     """`footing`, where given, overrules what the motion suggests."""
     return _recognise(stage, pose, [stage.touch(foot.probes, pose) for foot in stage.figure.feet], footing)
 
 
-def _recognise(stage: Stage, pose: Pose, soles: list[Touch], footing: Footing | None) -> Stand:
+def _recognise(stage: GroundQuery, pose: Pose, soles: list[Touch], footing: Footing | None) -> Stand:
     figure, no_belt = stage.figure, np.zeros(3)
     heights = np.array([sole.lowest for sole in soles])
     lower, steps = heights[:, 1:].argmin(axis=0), np.arange(len(pose.positions) - 1)
@@ -78,7 +78,7 @@ def _recognise(stage: Stage, pose: Pose, soles: list[Touch], footing: Footing | 
     return Stand(footing, level, belt if in_place or footing is Footing.IN_PLACE else no_belt)
 
 
-def _own_floor(stage: Stage, pose: Pose, height: Array, flat: Array) -> float | None:
+def _own_floor(stage: GroundQuery, pose: Pose, height: Array, flat: Array) -> float | None:
     """For a clip whose feet are seldom at the ground: how far above it its own floor is, if it has one."""
     figure, floating = stage.figure, FLOATING_M * stage.figure.stride
     lowest = np.min([stage.lowest(probes, pose) for probes in (figure.torso, *figure.bearers.values())], axis=0)
@@ -94,24 +94,24 @@ def _own_floor(stage: Stage, pose: Pose, height: Array, flat: Array) -> float | 
     return level if level < 0 < stage.above_ground(pose.positions[:, figure.pelvis]).min() else None
 
 
-def _dangles(stage: Stage, pose: Pose, height: Array) -> bool:
+def _dangles(stage: GroundQuery, pose: Pose, height: Array) -> bool:
     """Whether pointed feet hang through the floor from an upright body, as in treading water or a held jump."""
     figure, pelvis = stage.figure, pose.positions[:, stage.figure.pelvis]
     stays = length(np.ptp(pelvis, axis=0) * LEVEL) < _DANGLING_SWAY_M * figure.stride
     return bool(stays and _is_upright(stage, pose, height) and np.median(height) < -_DANGLING_M * figure.size)
 
 
-def _is_upright(stage: Stage, pose: Pose, height: Array) -> bool:
+def _is_upright(stage: GroundQuery, pose: Pose, height: Array) -> bool:
     pelvis = stage.above_ground(pose.positions[1:, stage.figure.pelvis])
     return bool(np.median(pelvis - height) > _UPRIGHT_M * stage.figure.stride)
 
 
-def _steady(stage: Stage, height: Array) -> Array:
+def _steady(stage: GroundQuery, height: Array) -> Array:
     rising = np.diff(blur(height, _SPEED_BLUR_S * stage.fps), append=height[-1]) * stage.fps
     return np.abs(rising) < _STANDING_SPEED_M_S * stage.figure.stride
 
 
-def has_loose_feet(stage: Stage, pose: Pose) -> bool:
+def has_loose_feet(stage: GroundQuery, pose: Pose) -> bool:
     """Whether the clip stands on a floor, and for much of the time has a foot near it but none firmly on it."""
     soles = [stage.touch(foot.probes, pose) for foot in stage.figure.feet]
     near = np.any([sole.lowest[1:] < SKIMMING_M * stage.figure.size for sole in soles], axis=0)

@@ -11,7 +11,7 @@ import numpy as np
 from ..motion.arrays import Array, length
 from ..motion.kinematics import Pose
 from ..motion.signals import gaussian, to_steps
-from .contact_points import Probes
+from .contact_points import ContactPoints
 from .ground import Ground
 from .limbs import Figure
 
@@ -51,7 +51,7 @@ class Touch(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Stage:
+class GroundQuery:
     figure: Figure
     fps: float
     ground: Ground
@@ -63,10 +63,10 @@ class Stage:
     def above_ground(self, points: Array) -> Array:
         return points[..., 1] - (self.ground.height_m if self.ground.is_level else self.ground.under(points))
 
-    def lowest(self, probes: Probes, pose: Pose) -> Array:
+    def lowest(self, probes: ContactPoints, pose: Pose) -> Array:
         return self.above_ground(probes.place(pose)).min(axis=1)
 
-    def touch(self, probes: Probes, pose: Pose) -> Touch:
+    def touch(self, probes: ContactPoints, pose: Pose) -> Touch:
         """The pivot is the slowest of the lowest points, so a sole that rolls or turns on the spot does not slip."""
         size, points = self.figure.size, probes.place(pose)
         heights = self.above_ground(points)
@@ -85,11 +85,11 @@ class Stage:
     def raise_body(self, pose: Pose, heights: Array | float) -> None:
         pose.positions[:, self.figure.body_joints, 1] += np.reshape(heights, (-1, 1))
 
-    def comes_low(self, probes: Probes, pose: Pose) -> bool:
+    def comes_low(self, probes: ContactPoints, pose: Pose) -> bool:
         """Whether the probes ever come near the ground. It spares the work on hands and knees in most clips."""
         return bool(self.clearance(probes, pose).min() < FLOATING_M * self.figure.stride)
 
-    def clearance(self, probes: Probes, pose: Pose, enough: float = 0.0) -> Array:
+    def clearance(self, probes: ContactPoints, pose: Pose, enough: float = 0.0) -> Array:
         """As `lowest`, but only a quick lower bound if that stays above `enough` and well clear of the ground."""
         bound = self.above_ground(probes.bounds(pose)).min(axis=1)
         margin = FLOATING_M * self.figure.stride * (1 if self.ground.is_level else _UNEVEN_MARGIN)

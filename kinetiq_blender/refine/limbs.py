@@ -17,7 +17,7 @@ from ..rigs.anatomy import Anatomy, anatomy_of
 from ..rigs.roles import ARM, LEG, SIDES, sided
 from ..rigs.stance import ankle_height, leg_length, upright
 from ..solve.two_bone_ik import Limb, bones
-from .contact_points import Probes, fan, joint_probes, owners_of, skin_probes
+from .contact_points import ContactPoints, fan, joint_probes, owners_of, skin_probes
 
 # Lengths in settings are those of this figure, and are scaled to the character.
 STANDARD_HEIGHT_M = 1.7
@@ -43,12 +43,12 @@ class Extremity:
     side: str
     role: str
     limb: Limb
-    probes: Probes
+    probes: ContactPoints
 
 
 @dataclass(frozen=True, eq=False)
 class Foot(Extremity):
-    knee: Probes
+    knee: ContactPoints
     toes: int | None
 
     @property
@@ -76,8 +76,8 @@ class Figure:
     body_joints: Array
     feet: tuple[Foot, ...]
     hands: tuple[Extremity, ...]
-    arm_parts: tuple[tuple[Probes, int], ...]
-    torso: Probes
+    arm_parts: tuple[tuple[ContactPoints, int], ...]
+    torso: ContactPoints
 
     def carried(self, joint: int) -> Array:
         """The joint and all that would turn with it in a real body, whatever their parents in the rig."""
@@ -88,7 +88,7 @@ class Figure:
         return (*self.feet, *self.hands)
 
     @property
-    def bearers(self) -> dict[str, Probes]:
+    def bearers(self) -> dict[str, ContactPoints]:
         """The feet, hands and knees, by role."""
         ends = {each.role: each.probes for each in self.extremities}
         return ends | {foot.knee_role: foot.knee for foot in self.feet}
@@ -189,14 +189,14 @@ class _Builder:
         cap = self._probes(knee_groups, self._all_round, np.array([limb.middle]), _KNEE_RADIUS_M * self.stride)
         return Foot(side, f"{side}Foot", limb, sole, cap, toes)
 
-    def _bare_sole(self, limb: Limb) -> Probes:
+    def _bare_sole(self, limb: Limb) -> ContactPoints:
         """The foot's joints, at their standing heights. A high ankle is too far from the heel to pivot on."""
         joints, ankle = limb.end_joints, ankle_height(self.skeleton)
         rest = self.skeleton.rest[joints]
         radii = np.maximum((rest - self.skeleton.rest[limb.end]) @ self.up + ankle, 0.0)
         high = (radii > _HIGHEST_PIVOT_M * self.height() / STANDARD_HEIGHT_M) & (radii.min() < ankle / 2)
         lowered = rest - np.outer(radii * high, self.up)
-        return Probes(self.skeleton, lowered, joints[:, None], np.ones((len(joints), 1)), radii * ~high)
+        return ContactPoints(self.skeleton, lowered, joints[:, None], np.ones((len(joints), 1)), radii * ~high)
 
     def hand(self, side: str) -> Extremity | None:
         roles = sided(side, ARM[1:])
@@ -212,7 +212,7 @@ class _Builder:
         palm = self._probes(groups, directions, limb.end_joints, radius)
         return Extremity(side, roles[-1], limb, palm)
 
-    def forearms(self) -> Iterator[tuple[Probes, int]]:
+    def forearms(self) -> Iterator[tuple[ContactPoints, int]]:
         """Each with its shoulder joint. An arm need not have a hand."""
         for side in SIDES:
             shoulder, elbow, wrist = (self.skeleton.roles.get(role) for role in sided(side, ARM[1:]))
@@ -221,7 +221,7 @@ class _Builder:
                 radius = _HAND_RADIUS_M * self.stride
                 yield self._probes(self._groups([joints]), self._all_round, joints, radius), shoulder
 
-    def torso(self) -> Probes:
+    def torso(self) -> ContactPoints:
         """All above the knees and elbows, in one group for each role."""
         middles = [self.skeleton.roles.get(side + part) for side in SIDES for part in ("LowerArm", "LowerLeg")]
         in_limbs = {joint for middle in middles if middle is not None for joint in _carried(self.anatomy, middle)}
@@ -246,6 +246,6 @@ class _Builder:
             of_joint[joints] = number
         return of_joint[self._owners]
 
-    def _probes(self, groups: Array, directions: Array, joints: Array, radii: Array | float) -> Probes:
+    def _probes(self, groups: Array, directions: Array, joints: Array, radii: Array | float) -> ContactPoints:
         from_skin = self.body and skin_probes(self.skeleton, self.body, groups, directions)
         return from_skin or joint_probes(self.skeleton, joints, radii)

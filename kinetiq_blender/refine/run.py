@@ -18,7 +18,7 @@ from ..pipeline.quality import SHORTEST_FRAMES, Quality, assess, detect_contacts
 from ..solve.two_bone_ik import bones
 from .foot_planting import put_on_ground
 from .ground_mode import has_loose_feet
-from .ground_query import Stage
+from .ground_query import GroundQuery
 from .limbs import Figure, figure_for
 from .loop_seam import is_cycle, with_context, without_context
 from .passes.joint_limits import limit
@@ -96,7 +96,7 @@ def plant_feet(clip: Clip) -> Clip:
 
 
 def _run(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Clip, list[str]]:
-    scope, stage = scope_of(clip, settings), Stage(figure, clip.fps, settings.ground)
+    scope, stage = scope_of(clip, settings), GroundQuery(figure, clip.fps, settings.ground)
     if settings.smooth:
         # Planting loose feet adds jerk of its own, which smoothing first makes up for.
         loose = settings.lock is not None and has_loose_feet(stage, pose)

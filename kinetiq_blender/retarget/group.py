@@ -30,7 +30,7 @@ _CLOSE_LEGS = 0.35
 
 
 @dataclass(frozen=True, eq=False)
-class Casting:
+class RetargetInput:
     """One performer's clip, and the character that plays it. The fields are the arguments of `retarget`."""
 
     clip: Clip
@@ -40,7 +40,9 @@ class Casting:
     settings: RetargetSettings = field(default_factory=RetargetSettings)
 
 
-def retarget_together(cast: Sequence[Casting], progress: Progress | None = None) -> list[tuple[Clip, RetargetReport]]:
+def retarget_together(
+    cast: Sequence[RetargetInput], progress: Progress | None = None
+) -> list[tuple[Clip, RetargetReport]]:
     """The clips are in one world and start together, and so do the results. The first gives the rate and the start."""
     if len(cast) < 2:
         raise KinetiqError("A take together needs two clips or more. Give one for each character.")

@@ -12,7 +12,7 @@ from .anatomy import anatomy_of
 from .tree import regrown
 
 
-class Rehung:
+class Reparented:
     """`skeleton` has all the joints of a mapped rig. The hips are joint 0, and a root bone is a root beside them."""
 
     def __init__(self, rig: Skeleton) -> None:
@@ -25,10 +25,10 @@ class Rehung:
         self.rig = rig
         self.skeleton, self._joints = regrown(rig, parents)
 
-    def take(self, clip: Clip) -> Clip:
+    def apply(self, clip: Clip) -> Clip:
         return _reordered(clip, self.skeleton, self._joints)
 
-    def give_back(self, clip: Clip) -> Clip:
+    def restore(self, clip: Clip) -> Clip:
         return _reordered(clip, self.rig, np.argsort(self._joints).tolist())
 
 

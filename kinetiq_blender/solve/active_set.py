@@ -13,14 +13,14 @@ import numpy as np
 from ..motion.arrays import EPSILON, Array
 from .bspline import Spline, band_times, effort_band, solve_banded
 from .goals.joints import Goal
-from .jacobians import Linkage, Posture
+from .jacobians import Configuration, KinematicTree
 
 _LIMIT_STIFFNESS = 3000.0
 # The linear model is trusted this far, in easy corrections.
 _LONGEST_STEP = 0.8
 
 
-class Within(NamedTuple):
+class BoundedGoal(NamedTuple):
     """Each residual of a goal may be anything from `least` to `most`. Beyond, it pulls with at most `strength`."""
 
     goal: Goal
@@ -29,7 +29,7 @@ class Within(NamedTuple):
     strength: Array | float = np.inf
 
 
-class Total(NamedTuple):
+class GlobalBound(NamedTuple):
     """As Within, for one `value` of the whole clip, with its `slope` (frames, freedoms)."""
 
     value: float
@@ -56,13 +56,13 @@ class Smoothness:
     step_s: float
 
 
-class Descent:
+class ActiveSetSolver:
     """A correction in the making. `least` and `most` (frames, freedoms) limit it.
 
     A residual of 1 on every frame costs as much as an easy correction on every frame.
     """
 
-    def __init__(self, linkage: Linkage, least: Array, most: Array, smoothness: Smoothness) -> None:
+    def __init__(self, linkage: KinematicTree, least: Array, most: Array, smoothness: Smoothness) -> None:
         clip = linkage.clip
         self._linkage, self._least, self._most = linkage, least, most
         self._smoothness = smoothness
@@ -71,7 +71,7 @@ class Descent:
             self._band(steady_s, smoothness.ease_s) for steady_s in (smoothness.steady_s, smoothness.step_s)
         )
         self._knots = np.zeros((self._spline.knots, least.shape[1]))
-        self.posture = Posture(linkage, np.zeros(least.shape))
+        self.posture = Configuration(linkage, np.zeros(least.shape))
 
     def steady(self, steady_s: float) -> None:
         """Change the smoothness's `steady_s` for the steps to come."""
@@ -79,9 +79,11 @@ class Descent:
 
     def start_from(self, correction: Array) -> None:
         self._knots = self._spline.following(correction)
-        self.posture = Posture(self._linkage, self._spline.curve(self._knots))
+        self.posture = Configuration(self._linkage, self._spline.curve(self._knots))
 
-    def step(self, goals: Sequence[Within], damping: float, reweightings: int, total: Total | None = None) -> None:
+    def step(
+        self, goals: Sequence[BoundedGoal], damping: float, reweightings: int, total: GlobalBound | None = None
+    ) -> None:
         """`damping` is what a move away from the present correction costs, against one away from none.
 
         Which bounds press is decided anew `reweightings` times.
@@ -108,7 +110,7 @@ class Descent:
             step = np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
             move = spline.curve(step)
         self._knots += step
-        self.posture = Posture(self._linkage, correction + move)
+        self.posture = Configuration(self._linkage, correction + move)
 
     def correction(self, times: Array) -> Array:
         """At fractional frames."""
@@ -118,7 +120,7 @@ class Descent:
         steady, ease = np.array([steady_s, ease_s]) * self._linkage.clip.fps / self._spline.spacing
         return effort_band(self._spline.knots, (1.0, steady**2, ease**4, ease**6)) * self._spline.spacing
 
-    def _linearised(self, goals: Sequence[Within]) -> tuple[Array, Array, Array, Array, Array]:
+    def _linearised(self, goals: Sequence[BoundedGoal]) -> tuple[Array, Array, Array, Array, Array]:
         """All the goals' rows side by side: values, Jacobian, bounds and strength."""
         frames, size = self.posture.correction.shape
         found = [(each, each.goal.residuals(self.posture)) for each in goals if len(each.goal.frames)]

@@ -13,7 +13,7 @@ from ..motion.arrays import EPSILON, Array, length
 from ..motion.clip import Clip
 from .bspline import Spline, band_times, effort_band, solve_banded
 from .goals.joints import Goal
-from .jacobians import Freedom, Linkage, Posture
+from .jacobians import Configuration, Dof, KinematicTree
 
 _LEAST_GAIN = 2e-4  # of the cost, for a step to be worth another
 _FIRST_DAMPING = 1.0
@@ -29,15 +29,15 @@ class SolveSettings:
     most_steps: int = 60
 
 
-def solve(clip: Clip, freedoms: Sequence[Freedom], goals: Sequence[Goal], settings: SolveSettings) -> Clip:
+def solve(clip: Clip, freedoms: Sequence[Dof], goals: Sequence[Goal], settings: SolveSettings) -> Clip:
     """The clip with the least correction that meets the goals. Its joints hang from the hips, at joint 0."""
-    linkage, spline = Linkage(clip, freedoms), Spline(clip.frames, max(1, round(settings.knot_s * clip.fps)))
+    linkage, spline = KinematicTree(clip, freedoms), Spline(clip.frames, max(1, round(settings.knot_s * clip.fps)))
     ease = settings.ease_s * clip.fps / spline.spacing
     # A critically damped spring's cost, which is 1 for an eased bump 1 high.
     effort = effort_band(spline.knots, (1.0, 2 * ease**2, ease**4)) / (4 * ease)
 
-    def tried(knots: Array) -> tuple[Posture, float]:
-        posture = Posture(linkage, spline.curve(knots))
+    def tried(knots: Array) -> tuple[Configuration, float]:
+        posture = Configuration(linkage, spline.curve(knots))
         return posture, float((knots * band_times(effort, knots)).sum()) + sum(_cost(goal, posture) for goal in goals)
 
     knots, damping = np.zeros((spline.knots, len(freedoms))), _FIRST_DAMPING
@@ -57,14 +57,14 @@ def solve(clip: Clip, freedoms: Sequence[Freedom], goals: Sequence[Goal], settin
     return posture.clip
 
 
-def _cost(goal: Goal, posture: Posture) -> float:
+def _cost(goal: Goal, posture: Configuration) -> float:
     """Huber's: quadratic up to the goal's strength, and linear beyond."""
     size = length(goal.residuals(posture))
     within = np.minimum(size, goal.strength)
     return float((within * (2 * size - within)).sum())
 
 
-def _normal_equations(goals: Sequence[Goal], posture: Posture) -> tuple[Array, Array]:
+def _normal_equations(goals: Sequence[Goal], posture: Configuration) -> tuple[Array, Array]:
     frames, size = posture.correction.shape
     curvature, slope = np.zeros((frames, size, size)), np.zeros((frames, size))
     for goal in goals:

@@ -15,7 +15,7 @@ SMALL_ANGLE_RAD = 1e-3
 
 
 @dataclass(frozen=True, eq=False)
-class Freedom:
+class Dof:
     """One way in which a joint may give: a turn about `axis`, or joint 0's shift along it in the world.
 
     A turn is in the frame of the joint's parent, or for joint 0 in its own. The axis is as long as the radians or
@@ -27,10 +27,10 @@ class Freedom:
     shifts: bool = False
 
 
-class Linkage:
+class KinematicTree:
     """A clip whose joints hang as a body's do, from the hips at joint 0, and the freedoms that it is given."""
 
-    def __init__(self, clip: Clip, freedoms: Sequence[Freedom]) -> None:
+    def __init__(self, clip: Clip, freedoms: Sequence[Dof]) -> None:
         self.clip = clip
         self.joints = np.array([freedom.joint for freedom in freedoms])
         self.axes = np.array([freedom.axis for freedom in freedoms])
@@ -40,7 +40,7 @@ class Linkage:
         for column, joint in enumerate(self.joints):
             self.moves[clip.skeleton.subtree(joint), column] = True
 
-    def on(self, frames: Array) -> "Linkage":
+    def on(self, frames: Array) -> "KinematicTree":
         """The same on some of the frames, which may repeat."""
         clip, some = self.clip, copy(self)
         translations = None if clip.translations is None else clip.translations[frames]
@@ -48,10 +48,10 @@ class Linkage:
         return some
 
 
-class Posture:
+class Configuration:
     """The linkage with a `correction` (frames, freedoms). Jacobians are (frames, 3, freedoms)."""
 
-    def __init__(self, linkage: Linkage, correction: Array) -> None:
+    def __init__(self, linkage: KinematicTree, correction: Array) -> None:
         clip, shifts, joints = linkage.clip, linkage.shifts, linkage.joints
         steps = correction[..., None] * linkage.axes
         turns = linkage.owned.astype(float) @ steps

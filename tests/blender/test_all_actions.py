@@ -8,7 +8,7 @@ import pytest
 from support.files import stepping
 from support.scenes import census, keys
 
-from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.blender.action.fcurves import FCurves
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.registry import read_motion
@@ -25,13 +25,13 @@ def rig(extension, mannequin_rig, tmp_path):
         kinetiq.import_motion(filepath=str(tmp_path / "in.glb"))
     curves("Broken", mannequin_rig)[0].keyframe_points[0].co.y = np.nan
     curves("Broken", mannequin_rig)[0].modifiers.new("GENERATOR").coefficients[0] = np.nan
-    other = Curves.new("Wag", mannequin_rig)
+    other = FCurves.new("Wag", mannequin_rig)
     list(other.add([('pose.bones["Tail"].location', "Tail", np.arange(2), np.zeros((2, 3)))]))
     return mannequin_rig
 
 
 def curves(name, rig):
-    return Curves.of(bpy.data.actions[name], rig).all()
+    return FCurves.of(bpy.data.actions[name], rig).all()
 
 
 def statuses(path):
@@ -65,7 +65,7 @@ def test_export_skips_what_is_done_but_not_what_has_changed(rig, tmp_path):
 
 def test_an_action_does_not_inherit_the_pose_of_the_one_that_plays(rig, tmp_path):
     elbow = mannequin().skeleton.names[mannequin().skeleton.roles["leftLowerArm"]]
-    sparse = Curves.of(bpy.data.actions["=Run/Fast"], rig)
+    sparse = FCurves.of(bpy.data.actions["=Run/Fast"], rig)
     for curve in [each for each in sparse.all() if elbow in each.data_path]:
         sparse.remove(curve)
     bpy.context.scene.frame_set(3)

@@ -9,9 +9,9 @@ from support.scenes import editing, glide, heads
 
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.rig.bone_map import saved_map
-from kinetiq_blender.blender.rig.stick_figure import matching_figure
 from kinetiq_blender.blender.rig.build import add_mannequin
 from kinetiq_blender.blender.rig.read import read_rig
+from kinetiq_blender.blender.rig.stick_figure import matching_figure
 from kinetiq_blender.errors import KinetiqError
 
 pytestmark = pytest.mark.usefixtures("extension")

@@ -7,7 +7,7 @@ from support.files import stepping
 from support.scenes import census, heads, keys
 
 from kinetiq_blender.blender.action.decimate import reduce_action
-from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.blender.action.fcurves import FCurves
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.errors import KinetiqError
 
@@ -37,7 +37,7 @@ def test_the_body_stays_within_the_stated_error(mannequin_rig, mode, scale):
     reduced = check_reduction(mannequin_rig, 0.01)
 
     played = heads(mannequin_rig, FRAMES)
-    for curve in Curves.of(reduced.action, mannequin_rig).all():
+    for curve in FCurves.of(reduced.action, mannequin_rig).all():
         curve.update()  # as Blender does after any edit by hand
     assert np.abs(heads(mannequin_rig, FRAMES) - played).max() < 1e-4
 
@@ -48,12 +48,12 @@ def test_the_error_holds_through_the_constraints_of_a_control_rig(rigify_rig):
 
 def test_a_curve_with_a_modifier_keeps_its_keys_and_is_reported(mannequin_rig):
     action = animate(bpy.context, mannequin_rig, stepping(), "Walk", raw=True).action
-    dense = max(Curves.of(action, mannequin_rig).all(), key=lambda curve: len(curve.keyframe_points))
+    dense = max(FCurves.of(action, mannequin_rig).all(), key=lambda curve: len(curve.keyframe_points))
     dense.modifiers.new("CYCLES")
 
     reduced = reduce_action(bpy.context, mannequin_rig, 0.02, "Fewer")
 
-    kept = [c for c in Curves.of(reduced.action, mannequin_rig).all() if c.data_path == dense.data_path]
+    kept = [c for c in FCurves.of(reduced.action, mannequin_rig).all() if c.data_path == dense.data_path]
     assert {len(curve.keyframe_points) for curve in kept} == {len(dense.keyframe_points)}
     assert "keep their keys" in reduced.warnings[-1]
 

@@ -7,7 +7,7 @@ from support.files import stepping
 from support.scenes import census, heads, keys, skin_points
 from support.strides import strides
 
-from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.blender.action.fcurves import FCurves
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.body.mannequin.build import mannequin
 
@@ -219,7 +219,7 @@ def test_a_rig_without_an_action_is_told_to_get_one(extension, mannequin_rig):
 
 @pytest.mark.parametrize(("rise", "has_step"), [(0.15, False), (-0.15, False), (0.15, True)])
 def test_an_action_off_the_floor_is_brought_to_it_unless_it_stands_on_something(walker, rise, has_step):
-    for curve in Curves.used_by(walker.animation_data).all():
+    for curve in FCurves.used_by(walker.animation_data).all():
         if (curve.data_path, curve.array_index) == (f'pose.bones["{bone("hips")}"].location', 1):
             for key in curve.keyframe_points:
                 key.co_ui.y += rise
@@ -232,7 +232,7 @@ def test_an_action_off_the_floor_is_brought_to_it_unless_it_stands_on_something(
 
 
 def test_a_cycle_goes_on_repeating_with_every_limb(walker):
-    for curve in Curves.used_by(walker.animation_data).all():
+    for curve in FCurves.used_by(walker.animation_data).all():
         curve.modifiers.new("CYCLES")
     bpy.ops.kinetiq.refine()
     assert heads(walker, [20 + FRAMES - 1]) == pytest.approx(heads(walker, [20]), abs=0.02)

@@ -69,7 +69,7 @@ def own(extension, tmp_path, monkeypatch):
 @pytest.fixture
 def offer(extension):
     """What the panels would show, once the timer has run."""
-    shelf = importlib.import_module(f"{extension.__name__}.operators.style_cache").shelf
+    shelf = importlib.import_module(f"{extension.__name__}.operators.style_cache").style_cache
 
     def shown():
         shelf.forget()

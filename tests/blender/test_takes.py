@@ -9,7 +9,7 @@ from support.scenes import glide, heads, keys, watch
 
 from kinetiq_blender.blender.action.assign import play
 from kinetiq_blender.blender.action.edited_copy import write_take
-from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.blender.action.fcurves import FCurves
 from kinetiq_blender.blender.action.read import read_take
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.scene.transforms import apply
@@ -104,7 +104,7 @@ def test_the_original_plays_as_before_after_a_copy_has_keyed_more_bones(artist_r
     bpy.context.scene.frame_set(20)
     again = read_take(bpy.context, artist_rig, original, like=take)
     assert world_positions(again.clip) == pytest.approx(world_positions(take.clip), abs=1e-5)
-    play(artist_rig, Curves.of(original, artist_rig))
+    play(artist_rig, FCurves.of(original, artist_rig))
     assert watch(artist_rig, FRAMES) == pytest.approx(before, abs=1e-5)
 
 
@@ -118,7 +118,7 @@ def test_a_shorter_clip_replaces_the_body_and_keeps_the_rest(artist_rig):
 
 
 def test_a_curve_with_noise_is_not_noisy_twice(artist_rig):
-    for curve in Curves.used_by(artist_rig.animation_data).all():
+    for curve in FCurves.used_by(artist_rig.animation_data).all():
         if "LeftUpperArm" in curve.data_path:
             curve.modifiers.new("NOISE").strength = 0.2
     take = read_take(bpy.context, artist_rig)
@@ -129,7 +129,7 @@ def test_a_curve_with_noise_is_not_noisy_twice(artist_rig):
 
 def test_a_key_that_is_not_a_number_is_named(mannequin_rig):
     animate(bpy.context, mannequin_rig, glide(), "Glide", raw=True)
-    curve = next(c for c in Curves.used_by(mannequin_rig.animation_data).all() if len(c.keyframe_points) > 1)
+    curve = next(c for c in FCurves.used_by(mannequin_rig.animation_data).all() if len(c.keyframe_points) > 1)
     points = np.array([key.co for key in curve.keyframe_points], np.float32)
     points[6, 1] = np.nan
     curve.keyframe_points.foreach_set("co", points.ravel())

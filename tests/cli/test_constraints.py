@@ -12,7 +12,7 @@ from support.soles import points
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin.build import mannequin
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.types import GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.arrays.known import known_skeleton
@@ -135,7 +135,7 @@ def test_a_crouch_with_no_height_given_stands_on_the_floor():
     Path("c.json").write_text(json.dumps([crouch()]))
     figure = mannequin()
     constraints = read_constraint_file(Path("c.json"), figure, 60)[0]
-    direction = Direction(figure.skeleton, 30, (Prompt("", 60),), constraints, body=figure.body)
+    direction = GenerationRequest(figure.skeleton, 30, (Prompt("", 60),), constraints, body=figure.body)
     clip, report = finish(direction, other_take(direction), skeleton_only=True)
     assert points(clip)[30, :, 1].min() == pytest.approx(0, abs=0.005)
     assert not report.misses

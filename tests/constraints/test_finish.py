@@ -10,7 +10,7 @@ from support.rigs import SHAPES, figure, turned
 from support.strides import CLEAN_SLIDE_CM_S, slide_cm_s, strides
 
 from kinetiq_blender.body.mannequin.build import mannequin
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.types import GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.edit.loop import measure_loop
 from kinetiq_blender.errors import KinetiqError
@@ -96,7 +96,7 @@ def test_a_target_near_the_floor_is_reached_by_bowing_forward():
     character = mannequin()
     rig, point = character.skeleton, (-0.3, 0.15, 0.5)
     targets = (JointTarget("RightHand", [30], [point]), JointTarget("LeftHand", [80], [(0.5, 3, 0.3)]))
-    direction = Direction(rig, 30.0, (Prompt("a person stands", 90),), targets, body=character.body)
+    direction = GenerationRequest(rig, 30.0, (Prompt("a person stands", 90),), targets, body=character.body)
     clip, report = finish(direction, transfer(strides(89 / 30, speed=0.0, arms=0.0), SKELETON))
     hips, head = world_positions(clip)[30, [rig.roles["hips"], rig.roles["head"]]]
     assert [miss.frame for miss in report.misses] == [80]
@@ -196,7 +196,7 @@ def test_a_loop_stays_closed_when_its_first_pose_is_keyed(scene):
         (lambda walk, given: replace(given, prompts=(Prompt("walk", 1350),), before=walk), "44.6 s"),
         (lambda walk, given: replace(given, steps=0), "steps is 0"),
         (lambda walk, given: replace(given, guidance=np.nan), "guidance is nan"),
-        (lambda walk, given: Direction(walk.skeleton, 30, ()), "no prompt"),
+        (lambda walk, given: GenerationRequest(walk.skeleton, 30, ()), "no prompt"),
         (lambda walk, given: finish(given, crop(other_take(given), 0, 50)), "50 frames, not 91"),
     ],
 )

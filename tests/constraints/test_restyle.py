@@ -10,7 +10,7 @@ from support.soles import apart, joint, ramp, shifted
 from support.soles import turned as twisted
 from support.strides import CLEAN_SLIDE_CM_S, slide_cm_s, strides
 
-from kinetiq_blender.constraints.model_space import Staging
+from kinetiq_blender.constraints.model_space import ModelSpace
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, length
@@ -37,7 +37,7 @@ def wandering(original, part):
 
 def restyle(clip, change=bowing, settings=None):
     plan = plan_restyling(clip, STYLING)
-    originals = [Staging(part, SKELETON).for_model(FPS).original for part in plan.parts]
+    originals = [ModelSpace(part, SKELETON).for_model(FPS).original for part in plan.parts]
     return restyled(plan, [change(each, part) for part, each in enumerate(originals)], settings=settings)[0]
 
 

@@ -19,7 +19,7 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.pipeline.finish import finish
-from kinetiq_blender.protocol.chunking import Chain
+from kinetiq_blender.protocol.chunking import ChunkedRequest
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.rigs.placement import ground_track
 
@@ -39,7 +39,7 @@ def read_off(clip, frames):
 
 
 def through_the_server(direction):
-    return read_order(json.dumps(Chain(MODEL, direction).request).encode()).request
+    return read_order(json.dumps(ChunkedRequest(MODEL, direction).request).encode()).request
 
 
 @pytest.mark.parametrize("ask", [Request.of, through_the_server])
@@ -87,4 +87,4 @@ def test_what_another_server_cannot_do_is_named(lacks, words):
     walk, direction = wanted_walk(figure())
     direction = replace(direction, prompts=(Prompt("walk", 60, seed=1),), constraints=read_off(walk, [10, 20]))
     with pytest.raises(KinetiqError, match=words):
-        Chain(replace(MODEL, **lacks), direction)
+        ChunkedRequest(replace(MODEL, **lacks), direction)

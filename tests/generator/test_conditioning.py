@@ -10,7 +10,7 @@ from kinetiq_backend.generator.features import decode, encode, track_of
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.inpainting import POSE, hint_in_world, hint_on_track
 from kinetiq_backend.generator.request import Request, Segment
-from kinetiq_backend.generator.sampler import Hints
+from kinetiq_backend.generator.sampler import Conditioning
 from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.generator.windowing import LEAD_IN_FRAMES, plan_windows
 from kinetiq_backend.training.decoding import Decoder
@@ -58,7 +58,7 @@ def test_hints_read_off_a_clip_are_the_values_that_training_gave():
     clip, frames = decode(features), np.array([25, 50])
     trained = torch.cat([torch.tensor(features), Decoder()(torch.tensor(features)[None]).world_hints[0]], 1).numpy()
     hand, track = target_on(clip, "leftHand", frames), track_of(features)
-    in_world, on_track = Hints.none(clip.frames), Hints.none(clip.frames)
+    in_world, on_track = Conditioning.none(clip.frames), Conditioning.none(clip.frames)
     hint_in_world(in_world, [hand, GroundPath(frames, track.positions[frames, ::2], track.headings[frames])])
     hint_on_track(on_track, [hand, KeyPoses.of(clip, [40])], features, 0)
     assert (in_world.known.sum(), on_track.known[25].sum(), on_track.known[40, POSE].all()) == (14, 12, True)

@@ -5,7 +5,7 @@ from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
 
 from kinetiq_blender.body.mannequin.build import mannequin
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.pipeline.finish import finish
@@ -96,7 +96,9 @@ def test_the_pace_follows_a_change_of_prompt(generator, first, second, speeds):
 
 def test_arms_that_brush_the_thighs_keep_their_swing_through_the_mesh_aware_stage(generator):
     figure = mannequin()
-    direction = Direction(figure.skeleton, 30, (Prompt("a person walks forward", 90),), body=figure.body, seed=9)
+    direction = GenerationRequest(
+        figure.skeleton, 30, (Prompt("a person walks forward", 90),), body=figure.body, seed=9
+    )
     (walk,) = generator.generate(Request.of(direction))
 
     def swing(clip):

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 from kinetiq_backend.cli import main
 from kinetiq_backend.ingest import building, store
-from kinetiq_backend.ingest.audit_log import Trail, to_lines
+from kinetiq_backend.ingest.audit_log import AuditLog, to_lines
 from kinetiq_backend.ingest.motions import read_motions
 from kinetiq_backend.ingest.provenance import provenance_of
 from safetensors.numpy import save_file
@@ -177,8 +177,8 @@ def test_line_ends_are_no_tampering_and_lost_motion_is_repaired(corpus, files):
 
 
 def test_a_trail_that_was_forged_whole_is_caught_by_the_weights(corpus, tmp_path, capsys):
-    weights, forged = weights_of(tmp_path / "w.safetensors", provenance_of(corpus)), Trail()
-    for event in Trail.read(corpus / "audit.jsonl").events:
+    weights, forged = weights_of(tmp_path / "w.safetensors", provenance_of(corpus)), AuditLog()
+    for event in AuditLog.read(corpus / "audit.jsonl").events:
         event = json.loads(json.dumps(event).replace("in-house", "CC0"))
         forged.add(event.pop("event"), **{key: value for key, value in event.items() if key != "hash"})
     (corpus / "audit.jsonl").write_bytes(to_lines(forged.events))

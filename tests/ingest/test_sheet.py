@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from kinetiq_backend.ingest.licence import Terms
-from kinetiq_backend.ingest.manifest import Sheet, Statement
+from kinetiq_backend.ingest.manifest import Manifest, Statement
 
 from kinetiq_blender.errors import KinetiqError
 
@@ -14,7 +14,7 @@ CAPTION = "sips, then nods"
 def sheet_of(tmp_path):
     def read(content, defaults=None):
         (tmp_path / "sheet.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        sheet = Sheet(tmp_path, [tmp_path / name for name in FILES], defaults or Statement())
+        sheet = Manifest(tmp_path, [tmp_path / name for name in FILES], defaults or Statement())
         assert sheet.read(tmp_path / "sheet.csv")
         return sheet, {name: sheet.about_file(tmp_path / name) for name in FILES}
 
@@ -81,4 +81,4 @@ def test_a_doubtful_sheet_is_refused_with_its_line(sheet_of, rows, message):
 
 def test_a_table_about_something_else_is_no_sheet(tmp_path):
     (tmp_path / "markers.csv").write_text("frame,x,y\n1,2,3")
-    assert not Sheet(tmp_path, [tmp_path / Path(FILES[0])], Statement()).read(tmp_path / "markers.csv")
+    assert not Manifest(tmp_path, [tmp_path / Path(FILES[0])], Statement()).read(tmp_path / "markers.csv")

@@ -47,7 +47,7 @@ def reach(stage):
 
 
 def last_error():
-    return str(module("kinetiq_blender.blender.session.error_log").mishaps.pop().trace)
+    return str(module("kinetiq_blender.blender.session.error_log").errors.pop().trace)
 
 
 def children():
@@ -248,7 +248,7 @@ def another_file_is_opened_during_a_job():
 def disabling_during_a_job_leaves_no_process_or_timer():
     start("a person waves", seconds=45)
     yield from reach("Generating")
-    shelf = module("operators.style_cache").shelf
+    shelf = module("operators.style_cache").style_cache
     shelf.forget()
     shelf.offer(bpy.context)
     assert children() and bpy.app.timers.is_registered(shelf._timer)

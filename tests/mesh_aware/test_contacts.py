@@ -17,7 +17,7 @@ from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.pipeline.quality import assess
 from kinetiq_blender.pipeline.run import RetargetSettings, retarget
-from kinetiq_blender.retarget.group import Casting, retarget_together
+from kinetiq_blender.retarget.group import RetargetInput, retarget_together
 from kinetiq_blender.rigs.mapping import map_roles
 from kinetiq_blender.rigs.placement import place
 from kinetiq_blender.rigs.tree import regrown
@@ -82,7 +82,8 @@ def test_hands_that_meet_a_partners_go_on_meeting():
 
     def together(settings):
         cast = [
-            Casting(clip, on.skeleton, on.body, SLIM.body, settings) for clip, on in zip(sources, couple, strict=True)
+            RetargetInput(clip, on.skeleton, on.body, SLIM.body, settings)
+            for clip, on in zip(sources, couple, strict=True)
         ]
         return zip(*retarget_together(cast), strict=True)
 
@@ -91,7 +92,7 @@ def test_hands_that_meet_a_partners_go_on_meeting():
     assert apart(clips, couple) < 0.02
     assert clips[0].frames == 40 and any("was cut" in note for note in reports[0].notes)
     with pytest.raises(KinetiqError, match="two clips"):
-        retarget_together([Casting(reaching, SLIM.skeleton)])
+        retarget_together([RetargetInput(reaching, SLIM.skeleton)])
 
 
 @pytest.mark.parametrize(

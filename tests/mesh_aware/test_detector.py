@@ -5,15 +5,15 @@ from support.builds import BELLY, BELLY_M, CLAPPING, IN_FRONT, IN_THE_BELLY, ROL
 from support.soles import jittered
 
 from kinetiq_blender.body.prepared import prepare
-from kinetiq_blender.mesh_aware.descriptors import Performance, relations_of
+from kinetiq_blender.mesh_aware.descriptors import PosedSurface, relations_of
 from kinetiq_blender.mesh_aware.goals.rows import Ends, Pull, as_goal, measured
-from kinetiq_blender.mesh_aware.reduced_rig import Puppet, turns_of
+from kinetiq_blender.mesh_aware.reduced_rig import ReducedRig, turns_of
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import dot, length, unit
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
 from kinetiq_blender.pipeline.quality import assess
 from kinetiq_blender.refine.limbs import figure_for
-from kinetiq_blender.solve.jacobians import Linkage, Posture
+from kinetiq_blender.solve.jacobians import Configuration, KinematicTree
 
 
 def test_the_report_says_how_deep_when_and_where():
@@ -40,7 +40,7 @@ def test_what_overlaps_at_rest_is_not_reported():
 
 
 def test_relations_are_few_and_fade_with_distance():
-    source = Performance(prepare(SLIM.skeleton, SLIM.body), world_pose(gesture(CLAPPING, seconds=4, fps=15)))
+    source = PosedSurface(prepare(SLIM.skeleton, SLIM.body), world_pose(gesture(CLAPPING, seconds=4, fps=15)))
     weights = relations_of(source, None, quat.identity()).weights.reshape(len(source.pose.positions), -1)
     assert not weights[0].any() and 1 <= np.count_nonzero(weights[30]) <= 3
     assert np.abs(np.diff(weights, axis=0)).max() < 0.6 * weights.max()
@@ -48,8 +48,11 @@ def test_relations_are_few_and_fade_with_distance():
 
 def test_the_motion_to_vertex_jacobian_is_that_of_the_skinned_surface():
     random, clip = np.random.default_rng(0), jittered(gesture(IN_THE_BELLY, seconds=0.1), degrees=15)
-    proxy, puppet = prepare(SLIM.skeleton, SLIM.body).proxy, Puppet(figure_for(clip, SLIM.body), world_pose(clip), 30)
-    linkage = Linkage(puppet.clip, puppet.freedoms(np.ones(len(ROLES), bool))[0])
+    proxy, puppet = (
+        prepare(SLIM.skeleton, SLIM.body).proxy,
+        ReducedRig(figure_for(clip, SLIM.body), world_pose(clip), 30),
+    )
+    linkage = KinematicTree(puppet.clip, puppet.freedoms(np.ones(len(ROLES), bool))[0])
     blended = np.flatnonzero(proxy.weights[:, 1] > 0.1)
     frames, (ones, others) = random.choice([0, 2, 3], 60), random.choice(blended, (2, 60))
     directions, per_metre = unit(random.normal(size=(60, 3))), Pull(1 / puppet.figure.size, 1.0)
@@ -65,7 +68,7 @@ def test_the_motion_to_vertex_jacobian_is_that_of_the_skinned_surface():
     columns = [
         skinned(correction + nudge) - skinned(correction - nudge) for nudge in step * np.eye(len(linkage.joints))
     ]
-    posture = Posture(linkage, correction)
+    posture = Configuration(linkage, correction)
     assert np.allclose(spans.residuals(posture), skinned(correction))
     assert np.abs(spans.jacobian(posture)).max() > 0.05
     assert np.allclose(spans.jacobian(posture), np.stack(columns, axis=-1) / (2 * step), atol=1e-6)

@@ -16,14 +16,14 @@ from support.rigs import figure
 from support.servers import HeldSource, eventually, running
 from support.styles import write_style
 
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.types import GroundPath
 from kinetiq_blender.edit.loop import measure_loop
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.pipeline.finish import finish
-from kinetiq_blender.protocol.chunking import Chain
+from kinetiq_blender.protocol.chunking import ChunkedRequest
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.protocol.response import read_response
@@ -55,7 +55,7 @@ def model_of(source):
 
 
 def made(source, direction, shares=None):
-    chain, shares = Chain(model_of(source), direction), [] if shares is None else shares
+    chain, shares = ChunkedRequest(model_of(source), direction), [] if shares is None else shares
     while chain.request:
         order = read_order(json.dumps(chain.request).encode(), styles=source.styles())
         chain.receive(read_response(answer(source, order, lambda share: shares.append(chain.progress(share)))))
@@ -64,7 +64,7 @@ def made(source, direction, shares=None):
 
 
 def sequence(*stylings, frames=45, **settings):
-    return Direction(SKELETON, FPS, tuple(Prompt(WALK, frames, styling=each) for each in stylings), **settings)
+    return GenerationRequest(SKELETON, FPS, tuple(Prompt(WALK, frames, styling=each) for each in stylings), **settings)
 
 
 def test_prompts_that_share_a_styling_share_a_request(styles):
@@ -92,7 +92,7 @@ def test_takes_differ_after_the_join_and_repeat_with_their_seed(styles, own_seed
     def later_seeds(seed, takes):
         source = HeldSource(styles)
         prompts = (Prompt(WALK, 20), Prompt(WALK, 20, own_seed, OLD))
-        assert len(made(source, Direction(SKELETON, FPS, prompts, seed=seed, takes=takes))) == takes
+        assert len(made(source, GenerationRequest(SKELETON, FPS, prompts, seed=seed, takes=takes))) == takes
         return [request.segments[1].seed or request.seed for request in source.requests[1:]]
 
     seeds = later_seeds(1, 3)
@@ -116,7 +116,7 @@ def test_takes_differ_after_the_join_and_repeat_with_their_seed(styles, own_seed
 def test_any_lengths_give_the_frames_asked_for_with_steady_progress(styles, lengths, fps, loop):
     prompts = tuple(Prompt(WALK, frames, styling=(OLD, NEUTRAL)[n % 2]) for n, frames in enumerate(lengths))
     path = GroundPath(np.array([lengths[0]]), np.array([[0.0, 1.0]]))
-    direction, shares = Direction(SKELETON, fps, prompts, (path,), loop=loop), []
+    direction, shares = GenerationRequest(SKELETON, fps, prompts, (path,), loop=loop), []
     (take,) = made(HeldSource(styles), direction, shares)
     assert take.frames == pytest.approx(sum(lengths) * FPS / fps, abs=1)
     assert shares == sorted(shares)
@@ -161,4 +161,4 @@ def test_cancelling_stops_the_request_in_hand_and_sends_no_more(styles):
 )
 def test_what_a_server_lacks_is_named_before_anything_is_sent(styles, direction, lacks, words):
     with pytest.raises(KinetiqError, match=words):
-        Chain(replace(model_of(HeldSource(styles)), **lacks), direction)
+        ChunkedRequest(replace(model_of(HeldSource(styles)), **lacks), direction)

@@ -14,7 +14,7 @@ from support.styles import write_style
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.protocol.chunking import Chain
+from kinetiq_blender.protocol.chunking import ChunkedRequest
 from kinetiq_blender.protocol.messages import ORIGINAL, first_model, packed
 from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
 
@@ -71,7 +71,7 @@ def test_the_editors_backend_offers_a_new_style_without_a_restart(tmp_path, monk
 
 def test_the_longest_original_fits_and_reaches_the_model():
     source, clip = HeldSource(), swaying_clip(1350)
-    body = json.dumps(Chain(first_model(capabilities()), replace(walking(45), original=clip)).request)
+    body = json.dumps(ChunkedRequest(first_model(capabilities()), replace(walking(45), original=clip)).request)
     assert len(body) < MAX_REQUEST_BYTES / 3
     with TestClient(build_app(source)) as http:
         http.post("/generate", content=body)

@@ -6,26 +6,26 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.refine.limbs import figure_for
-from kinetiq_blender.rigs.reparent import Rehung
+from kinetiq_blender.rigs.reparent import Reparented
 from kinetiq_blender.solve.bspline import solve_banded
 from kinetiq_blender.solve.gauss_newton import SolveSettings, solve
 from kinetiq_blender.solve.goals.joints import Bend, Place, Still, Turn, flexion_of
-from kinetiq_blender.solve.jacobians import Freedom, Linkage, Posture
+from kinetiq_blender.solve.jacobians import Configuration, Dof, KinematicTree
 
 WALK = strides(seconds=3)
-CLIP = Rehung(WALK.skeleton).take(WALK)
+CLIP = Reparented(WALK.skeleton).apply(WALK)
 HAND, ELBOW, SHOULDER, CHEST = (
     CLIP.skeleton.roles[role] for role in ("leftHand", "leftLowerArm", "leftUpperArm", "chest")
 )
 ARM = figure_for(CLIP, None).hands[0].limb
 FREEDOMS = [
-    *(Freedom(0, 0.05 * axis, shifts=True) for axis in np.eye(3)),
+    *(Dof(0, 0.05 * axis, shifts=True) for axis in np.eye(3)),
     *(
-        Freedom(joint, give * axis)
+        Dof(joint, give * axis)
         for joint, give in ((0, 0.1), (CHEST, 0.1), (SHOULDER, 0.5), (HAND, 0.5))
         for axis in np.eye(3)
     ),
-    Freedom(ELBOW, 0.5 * ARM.hinge),
+    Dof(ELBOW, 0.5 * ARM.hinge),
 ]
 FRAMES = np.array([3, 40, 77])
 TURNS = quat.from_rotvec(np.random.default_rng(1).normal(size=(3, 3)))
@@ -42,13 +42,16 @@ TURNS = quat.from_rotvec(np.random.default_rng(1).normal(size=(3, 3)))
     ],
 )
 def test_jacobians_agree_with_finite_differences(goal):
-    linkage, step = Linkage(CLIP, FREEDOMS), 1e-6
+    linkage, step = KinematicTree(CLIP, FREEDOMS), 1e-6
     correction = np.random.default_rng(0).normal(size=(CLIP.frames, len(FREEDOMS)))
     columns = [
-        (goal.residuals(Posture(linkage, correction + nudge)) - goal.residuals(Posture(linkage, correction - nudge)))
+        (
+            goal.residuals(Configuration(linkage, correction + nudge))
+            - goal.residuals(Configuration(linkage, correction - nudge))
+        )
         for nudge in step * np.eye(len(FREEDOMS))
     ]
-    jacobian = goal.jacobian(Posture(linkage, correction))
+    jacobian = goal.jacobian(Configuration(linkage, correction))
     assert np.abs(jacobian).max() > 0.1
     assert np.allclose(jacobian, np.stack(columns, axis=-1) / (2 * step), atol=1e-5)
 
@@ -91,4 +94,7 @@ def test_a_weak_goal_out_of_reach_neither_carries_the_body_off_nor_breaks_the_el
     solved = solve(CLIP, FREEDOMS, [far, bend], SolveSettings())
     assert length(solved.root - CLIP.root).max() < 0.2
     assert world_pose(solved).positions[45, HAND, 0] > 0.6
-    assert flexion_of(Posture(Linkage(solved, FREEDOMS), np.zeros((CLIP.frames, len(FREEDOMS)))), ARM)[0].min() > -0.05
+    assert (
+        flexion_of(Configuration(KinematicTree(solved, FREEDOMS), np.zeros((CLIP.frames, len(FREEDOMS)))), ARM)[0].min()
+        > -0.05
+    )

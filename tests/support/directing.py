@@ -7,7 +7,7 @@ from kinetiq_backend.generator.request import Request
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from support.strides import strides
 
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.types import JointTarget
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
@@ -22,7 +22,7 @@ def wanted_walk(skeleton, body=None, fps=30.0, start=(4.0, -3.0, 2.0), seconds=3
     source = strides(seconds, turn_rate=0.15, fps=fps)
     walk = retarget(source, skeleton, body, RetargetSettings(start=start))[0]
     prompts = (Prompt("a person walks forward", walk.frames),)
-    return walk, Direction(walk.skeleton, fps, prompts, start=placement(walk), body=body)
+    return walk, GenerationRequest(walk.skeleton, fps, prompts, start=placement(walk), body=body)
 
 
 def other_take(direction):

@@ -6,7 +6,7 @@ import numpy as np
 
 from kinetiq_blender.formats.conventions import direction
 from kinetiq_blender.formats.fbx import reader
-from kinetiq_blender.formats.fbx.scene import Mesh, Morph, Node, Scene, Skin, Surface, Take, Texture, Track
+from kinetiq_blender.formats.fbx.scene import FbxAnimStack, Mesh, Morph, Node, Scene, Skin, Surface, Texture, Track
 from kinetiq_blender.formats.options import AS_FOUND
 
 PNG = base64.b64decode(
@@ -42,7 +42,7 @@ def painted_scene(axes=("+x", "+y", "+z")):
         ],
         meshes=[mesh],
         materials=[Surface("Cloth", roughness=0.25, textures=[Texture("colour", "cloth.png", PNG)])],
-        takes=[Take("Bend", [1], lambda: [Track(1, "rotation", [0, 1], [still, bent])])],
+        takes=[FbxAnimStack("Bend", [1], lambda: [Track(1, "rotation", [0, 1], [still, bent])])],
         unit_m=0.01,
         axes=axes,
         fps=30,

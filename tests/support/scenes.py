@@ -5,7 +5,7 @@ from contextlib import contextmanager
 import bpy
 import numpy as np
 
-from kinetiq_blender.blender.action.fcurves import Curves
+from kinetiq_blender.blender.action.fcurves import FCurves
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
@@ -62,7 +62,7 @@ def keys(action):
     slots = getattr(action, "slots", [])
     return {
         (curve.data_path, curve.array_index): [tuple(key.co) for key in curve.keyframe_points]
-        for curve in Curves(action, slots[0].handle if len(slots) else 0).all()
+        for curve in FCurves(action, slots[0].handle if len(slots) else 0).all()
     }
 
 

@@ -10,7 +10,7 @@ from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_backend.generator.weights import BUNDLED
 from kinetiq_backend.server.serving import listen, server_for, url_of
 
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.messages import VERSION, skeleton_to_json
@@ -113,4 +113,6 @@ def finished(http, job):
 
 
 def walking(seconds=1, seed=0, takes=1):
-    return Direction(SKELETON, FPS, (Prompt("a person walks forward", round(seconds * FPS)),), seed=seed, takes=takes)
+    return GenerationRequest(
+        SKELETON, FPS, (Prompt("a person walks forward", round(seconds * FPS)),), seed=seed, takes=takes
+    )

@@ -16,7 +16,7 @@ from kinetiq_backend.training.export import to_network
 from kinetiq_backend.training.lora.layers import Adapted
 from kinetiq_backend.training.lora.run import StyleRun, train_style
 from kinetiq_backend.training.lora.shipped import shipped_styles, usable_entries
-from kinetiq_backend.training.lora.style_augment import Wardrobe
+from kinetiq_backend.training.lora.style_augment import StyleAugmenter
 from support.corpora import write_corpus
 
 from kinetiq_blender.errors import KinetiqError
@@ -55,7 +55,7 @@ def spread_of_hands(features):
 
 def test_dressing_lends_idle_arms_and_leaves_busy_ones_and_the_feet(generator):
     walk, raising = (take(generator, prompt) for prompt in ("walks forward", "raises their right hand"))
-    raising, wardrobe = encode(raising), Wardrobe([encode(walk)])
+    raising, wardrobe = encode(raising), StyleAugmenter([encode(walk)])
     dressed = wardrobe.dressed(raising, encode(with_arms_out(walk)), True, np.ones(80))
     before, after = joint_positions(raising), joint_positions(dressed)
     moved = np.linalg.norm(after - before, axis=-1).mean(axis=0)

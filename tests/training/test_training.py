@@ -27,7 +27,7 @@ from kinetiq_backend.training.network import Architecture, Network
 from kinetiq_backend.training.prompt_classifier.fitting import take_over
 from kinetiq_backend.training.prompt_classifier.network import InterpreterNetwork
 from kinetiq_backend.training.prompt_classifier.run import interpreter_for
-from kinetiq_backend.training.trainer import Plan, Recipe, Trainer
+from kinetiq_backend.training.trainer import Trainer, TrainingConfig, TrainingSchedule
 from support.corpora import deliver, write_corpus
 from support.files import stepping
 
@@ -152,7 +152,7 @@ def test_training_lowers_the_loss(dataset, tmp_path):
     torch.manual_seed(0)
     trainer = Trainer(Network(TINY), dataset, torch.device("cpu"), tmp_path / "checkpoint.pt")
     before = trainer.validation_loss(8)
-    trainer.run(Plan(steps=120, minutes=None, batch=8, recipe=Recipe(rate_scale=10)), print)
+    trainer.run(TrainingSchedule(steps=120, minutes=None, batch=8, recipe=TrainingConfig(rate_scale=10)), print)
     assert trainer.validation_loss(8) < 0.6 * before
 
 
@@ -163,7 +163,7 @@ def test_an_interrupted_run_keeps_its_progress(dataset, tmp_path, monkeypatch):
     monkeypatch.setattr("kinetiq_backend.training.trainer.REPORT_EVERY_S", 0)
     first = Trainer(Network(TINY), dataset, torch.device("cpu"), tmp_path / "checkpoint.pt")
     with pytest.raises(KeyboardInterrupt):
-        first.run(Plan(steps=9, minutes=None, batch=2), interrupt)
+        first.run(TrainingSchedule(steps=9, minutes=None, batch=2), interrupt)
     second = Trainer(Network(TINY), dataset, torch.device("cpu"), tmp_path / "checkpoint.pt")
     assert second.progress.steps == 1
     torch.testing.assert_close(second.network.state_dict(), first.network.state_dict())

@@ -2,7 +2,7 @@
 
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.constraints import limits
-from kinetiq_blender.constraints.request import Direction, Prompt
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.protocol.request import request_for, staged_for
 from kinetiq_blender.styles.spelling import describe
@@ -28,6 +28,6 @@ def request(
     """The request's body, and a name for its clip. The prompts share one styling, so one request makes them all."""
     model, styling = first_model(capabilities), Styling(tuple(styles.items()), gender)
     timed = tuple(Prompt(*each) for each in limits.timed_prompts(prompts, seconds, model.fps))
-    direction = Direction(mannequin().skeleton, model.fps, timed, seed=seed, styling=styling)
+    direction = GenerationRequest(mannequin().skeleton, model.fps, timed, seed=seed, styling=styling)
     name = ", then ".join(prompts) + (f" ({describe(styling)})" if styling else "")
     return {"body": request_for(model, staged_for(model, direction)), "name": name}

@@ -14,7 +14,7 @@ from kinetiq_blender.motion.arrays import Array
 
 from ..runtime import open_session
 from .text_encoder import padded
-from .vocabulary import Clause, Phrasebook
+from .vocabulary import Clause, Vocabulary
 
 INPUTS = ("words", "real_words")
 SLOTS = 4
@@ -28,7 +28,7 @@ _SIDES = ("", "left", "right")
 _NO_ACTIONS = ("", UNKNOWN)
 
 
-def choices(phrasebook: Phrasebook) -> dict[str, Sequence[Any]]:
+def choices(phrasebook: Vocabulary) -> dict[str, Sequence[Any]]:
     """What each field of a clause can be, in the order of the network's outputs. The empty kind ends a prompt."""
     return {
         "kind": (*_NO_ACTIONS, *phrasebook.kinds),
@@ -43,7 +43,7 @@ def choices(phrasebook: Phrasebook) -> dict[str, Sequence[Any]]:
 
 @dataclass(frozen=True, eq=False)
 class InterpreterWeights:
-    phrasebook: Phrasebook
+    phrasebook: Vocabulary
     parameters: dict[str, Array]
     graph: bytes
 

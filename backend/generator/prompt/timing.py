@@ -10,7 +10,7 @@ from kinetiq_blender.motion.arrays import Array
 from ..request import Segment
 from ..skeleton import FPS
 from .root_priors import Outline
-from .vocabulary import Clause, Phrasebook
+from .vocabulary import Clause, Vocabulary
 
 LEAST_STEP_S = 0.9
 # What goes on for as long as it is asked to is worth this much time beside the actions that end by themselves.
@@ -21,7 +21,7 @@ SETTLING_S = 0.9
 LONGEST_CHANGE_S = 6.0
 
 
-def scripted(segment: Segment, clauses: Sequence[Clause], phrasebook: Phrasebook, timed: bool) -> list[Segment]:
+def scripted(segment: Segment, clauses: Sequence[Clause], phrasebook: Vocabulary, timed: bool) -> list[Segment]:
     """With `timed`, constraints settle when things happen, so all of the prompt holds for all of the segment."""
     steps: list[list[Clause]] = []
     for clause in clauses:
@@ -47,7 +47,7 @@ def scripted(segment: Segment, clauses: Sequence[Clause], phrasebook: Phrasebook
     return script
 
 
-def _afterwards(clause: Clause, phrasebook: Phrasebook) -> Clause | None:
+def _afterwards(clause: Clause, phrasebook: Vocabulary) -> Clause | None:
     """What goes on once a turn or a change of posture has been made."""
     if clause.turn and phrasebook.turns[clause.turn].degrees:
         return replace(clause, turn="", turn_side="")
@@ -55,7 +55,7 @@ def _afterwards(clause: Clause, phrasebook: Phrasebook) -> Clause | None:
     return Clause(after) if after and clause.times == 1 else None
 
 
-def _outline(clause: Clause, phrasebook: Phrasebook) -> Outline:
+def _outline(clause: Clause, phrasebook: Vocabulary) -> Outline:
     if clause.times > 1:
         return Outline()
     wording = phrasebook.kinds[clause.kind]
@@ -67,7 +67,7 @@ def _outline(clause: Clause, phrasebook: Phrasebook) -> Outline:
     return Outline(wording.degrees, clause.side, first, last)
 
 
-def _shares(steps: Sequence[Sequence[Clause]], phrasebook: Phrasebook, seconds: float) -> Array:
+def _shares(steps: Sequence[Sequence[Clause]], phrasebook: Vocabulary, seconds: float) -> Array:
     """Spare time goes to the steps that last, if there are any."""
     needed = np.array([phrasebook.kinds[each.kind].seconds * each.times * (each.times <= 2) for each, *_ in steps])
     lasting = needed == 0

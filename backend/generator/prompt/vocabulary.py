@@ -49,7 +49,7 @@ class Wording:
 
 
 @dataclass(frozen=True)
-class Phrasebook:
+class Vocabulary:
     """`manners` are adverbials, each with the phrase for walking in that manner, if it has one of its own."""
 
     kinds: dict[str, Wording]
@@ -57,7 +57,7 @@ class Phrasebook:
     manners: dict[str, str]
 
     @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Phrasebook":
+    def from_json(cls, stored: dict[str, Any]) -> "Vocabulary":
         kinds, turns = ({key: Wording(**each) for key, each in stored[name].items()} for name in ("kinds", "turns"))
         return cls(kinds, turns, dict(stored["manners"]))
 

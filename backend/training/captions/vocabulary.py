@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ...generator.prompt.vocabulary import WALK, Clause, Phrasebook, Wording
+from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary, Wording
 from .labels import Label
 from .wording import plainest, wordings
 
@@ -33,7 +33,7 @@ def meaning_of(label: Label) -> Clause | None:
     return Clause(kind, side)
 
 
-def phrasebook_of(labels: Iterable[Label], earlier: Phrasebook | None = None) -> Phrasebook:
+def phrasebook_of(labels: Iterable[Label], earlier: Vocabulary | None = None) -> Vocabulary:
     """`earlier` is that of a model that is being trained further, whose entries keep their places."""
     kinds, manners = (dict(earlier.kinds), dict(earlier.manners)) if earlier else ({}, {})
     for kind, entry in wordings()["kinds"].items():
@@ -51,7 +51,7 @@ def phrasebook_of(labels: Iterable[Label], earlier: Phrasebook | None = None) ->
         turn: Wording(*_first_wordings(texts), degrees=_TURN_DEGREES.get(turn))
         for turn, texts in wordings()["turns"].items()
     }
-    return Phrasebook(kinds, turns, manners)
+    return Vocabulary(kinds, turns, manners)
 
 
 def _as_phrase(caption: str) -> str:

@@ -9,7 +9,7 @@ from random import Random
 
 import numpy as np
 
-from ...generator.prompt.vocabulary import WALK, Clause, Phrasebook
+from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary
 from ..captions.labels import Label, all_phrases
 from ..captions.vocabulary import meaning_of
 from ..captions.wording import Writer, wordings
@@ -65,7 +65,7 @@ def draw_examples(
     recordings: Sequence[Recording],
     windows: Sequence[Sequence[Window]],
     count: int,
-    phrasebook: Phrasebook,
+    phrasebook: Vocabulary,
     random: Random,
 ) -> list[Example]:
     """About `count` examples, to be used evenly: how often a window appears is its weight."""
@@ -124,7 +124,7 @@ def _goes_straight(clauses: Sequence[Clause]) -> bool:
     return len(clauses) == 1 and "walk_forward" in clauses[0].kind and not clauses[0].turn
 
 
-def _plain_clauses(source: str, window: Window, phrasebook: Phrasebook, random: Random) -> list[Clause]:
+def _plain_clauses(source: str, window: Window, phrasebook: Vocabulary, random: Random) -> list[Clause]:
     """What the interpreter would make of a prompt for this window."""
     label = window.label
     if source == "label":

@@ -13,7 +13,7 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.signals import runs, smoothstep
 
-from ...generator.prompt.vocabulary import WALK, Clause, Phrasebook
+from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary
 from ...generator.windowing import CONTEXT_FRAMES
 from ..captions.body import MOVING_M_S, Body
 from ..captions.labels import Label
@@ -21,9 +21,9 @@ from ..captions.wording import mirror_text
 from ..data.augment import mirrored_features, variations
 from ..data.recordings import Recording
 from ..data.windows import windows_of
-from .prior_samples import FRAMES, Take
-from .reference_clips import Donor, Signature, donors_of
-from .style_augment import Wardrobe
+from .prior_samples import FRAMES, PriorSample
+from .reference_clips import ReferenceClip, Signature, donors_of
+from .style_augment import StyleAugmenter
 
 LONGEST_FRAMES = 100
 # A window that only its clip's caption describes says little of how everyday prompts should look. Given more weight,
@@ -43,7 +43,7 @@ EASED_IN, EASE_IN_FRAMES = 0.15, 24
 
 
 @dataclass(frozen=True, eq=False)
-class Performance:
+class StyleClip:
     """A clip of the style. `weight` is its share of the lessons, whatever its length."""
 
     features: Array
@@ -69,13 +69,13 @@ class _Window(NamedTuple):
     clause: Clause | None
 
 
-def shared_evenly(clips: Sequence[tuple[Array, str]]) -> list[Performance]:
+def shared_evenly(clips: Sequence[tuple[Array, str]]) -> list[StyleClip]:
     """From features and captions, with weights that sum to 1. A long clip counts for more, but not in proportion."""
     roots = np.sqrt([len(features) for features, _ in clips])
-    return [Performance(*clip, float(weight)) for clip, weight in zip(clips, roots / roots.sum(), strict=True)]
+    return [StyleClip(*clip, float(weight)) for clip, weight in zip(clips, roots / roots.sum(), strict=True)]
 
 
-class Lessons:
+class StyleDataset:
     """`read` gives the clauses that the model's interpreter finds in a caption.
 
     `own_weight` is how much the style's own windows count, from `undescribed_weight` to 1.
@@ -83,16 +83,16 @@ class Lessons:
 
     def __init__(
         self,
-        performances: Sequence[Performance],
-        repertoire: Sequence[Take],
-        phrasebook: Phrasebook,
+        performances: Sequence[StyleClip],
+        repertoire: Sequence[PriorSample],
+        phrasebook: Vocabulary,
         read: Callable[[str], Sequence[Clause]],
         undescribed_weight: float = UNDESCRIBED_WEIGHT,
     ) -> None:
         kinds = ([take for take in repertoire if take.clause == Clause(kind)] for kind in (WALK, "standing"))
         plain = [take.features for takes in kinds for take in takes[:PLAIN_TAKES]]
-        self._wardrobe = Wardrobe([*plain, *map(mirrored_features, plain)])
-        windows, donors = list[_Window](), list[Donor]()
+        self._wardrobe = StyleAugmenter([*plain, *map(mirrored_features, plain)])
+        windows, donors = list[_Window](), list[ReferenceClip]()
         for performance in performances:
             # As a plain recording, every window is described by what it shows.
             whole = Recording(performance.features, Label(plain=True), performance.caption.lower())
@@ -139,10 +139,10 @@ class Lessons:
 
 
 def _windows(
-    performance: Performance,
+    performance: StyleClip,
     recordings: Sequence[Recording],
     named: Sequence[Clause],
-    phrasebook: Phrasebook,
+    phrasebook: Vocabulary,
     undescribed_weight: float,
 ) -> Iterator[_Window]:
     """`named` is what the performance's own caption says."""

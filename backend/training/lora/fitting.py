@@ -17,9 +17,9 @@ from ...generator.prompt.text_encoder import padded
 from ...generator.weights import Weights
 from ..data.batches import Batch
 from ..data.masks import draw_known
-from ..losses import LEVEL_SPREAD, Objective
+from ..losses import LEVEL_SPREAD, Loss
 from ..network import Architecture, Network
-from .dataset import Lessons, Shown
+from .dataset import Shown, StyleDataset
 from .layers import Adapted
 
 OWN_WINDOWS, DRESSED_WINDOWS = 3, 7
@@ -33,7 +33,7 @@ MAX_GRADIENT_NORM = 1.0
 
 
 class Fitting:
-    def __init__(self, base: Weights, lessons: Lessons, encode: Callable[[str], Array]) -> None:
+    def __init__(self, base: Weights, lessons: StyleDataset, encode: Callable[[str], Array]) -> None:
         torch.manual_seed(0)
         network = Network(Architecture(**base.architecture))
         network.load_state_dict({name: torch.tensor(values).float() for name, values in base.parameters.items()})
@@ -42,7 +42,7 @@ class Fitting:
             for layer in network.blocks.modules():
                 if isinstance(layer, torch.nn.Linear):
                     layer.bfloat16()
-        self.adapted, self._objective = Adapted(network), Objective(base.mean, base.spread)
+        self.adapted, self._objective = Adapted(network), Loss(base.mean, base.spread)
         self.optimiser = torch.optim.AdamW(self.adapted.parameters(), betas=(0.9, 0.98), weight_decay=0, fused=True)
         self._lessons, self._encode = lessons, cache(encode)
 

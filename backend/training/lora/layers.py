@@ -13,7 +13,7 @@ from ..network import Network
 RANK = 6
 
 
-class LowRank(nn.Module):
+class LoRALinear(nn.Module):
     """A linear layer plus a change of low rank, which starts at zero."""
 
     def __init__(self, base: nn.Linear) -> None:
@@ -31,10 +31,10 @@ class Adapted:
     """Alters `network` in place."""
 
     def __init__(self, network: Network) -> None:
-        self.network, self._layers = network.requires_grad_(False).eval(), dict[str, LowRank]()
+        self.network, self._layers = network.requires_grad_(False).eval(), dict[str, LoRALinear]()
         for name, layer in list(network.named_modules()):
             if isinstance(layer, nn.Linear) and name.startswith(("blocks.", "modulation", "motion_out")):
-                self._layers[f"{name}.weight"] = LowRank(layer)
+                self._layers[f"{name}.weight"] = LoRALinear(layer)
                 network.set_submodule(name, self._layers[f"{name}.weight"])
 
     def parameters(self) -> list[nn.Parameter]:

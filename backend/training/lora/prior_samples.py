@@ -9,7 +9,7 @@ from kinetiq_blender.rigs.roles import SIDES
 
 from ...generator.features import encode
 from ...generator.generator import Generator
-from ...generator.prompt.vocabulary import WALK, Clause, Phrasebook
+from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary
 from ...generator.request import Request, Segment
 from ..captions.wording import wordings
 
@@ -23,7 +23,7 @@ COMMON |= {"walk_side": 4, "turn_in_place": 3, "about_in_place": 3, "sit_down": 
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class PriorSample:
     """Made when it is first needed."""
 
     clause: Clause
@@ -36,7 +36,7 @@ class Take:
         return encode(self.generator.generate(Request((Segment(self.caption, FRAMES),), self.seed, steps=STEPS))[0])
 
 
-def _clauses(phrasebook: Phrasebook) -> list[Clause]:
+def _clauses(phrasebook: Vocabulary) -> list[Clause]:
     random, basic = Random(0), [kind for kind in wordings()["kinds"] if kind in phrasebook.kinds]
     labelled = [kind for kind in phrasebook.kinds if kind not in basic]
     kinds = [kind for kind, count in COMMON.items() for _ in range(count)]
@@ -48,5 +48,7 @@ def _clauses(phrasebook: Phrasebook) -> list[Clause]:
     return clauses + [Clause(WALK, manner=manner) for manner in manners]
 
 
-def repertoire_of(generator: Generator, phrasebook: Phrasebook) -> list[Take]:
-    return [Take(each, phrasebook.caption([each]), seed, generator) for seed, each in enumerate(_clauses(phrasebook))]
+def repertoire_of(generator: Generator, phrasebook: Vocabulary) -> list[PriorSample]:
+    return [
+        PriorSample(each, phrasebook.caption([each]), seed, generator) for seed, each in enumerate(_clauses(phrasebook))
+    ]

@@ -22,13 +22,13 @@ OWN_SIGNATURE_SHARE = 0.3
 _CARRIED = [joint for role, joint in SKELETON.roles.items() if not role.endswith(("Leg", "Foot", "Toes"))]
 
 
-class Donor(NamedTuple):
+class ReferenceClip(NamedTuple):
     features: Array
     is_a_gait: bool
     weight: float
 
 
-def donors_of(recordings: Sequence[Recording], weight: float) -> list[Donor]:
+def donors_of(recordings: Sequence[Recording], weight: float) -> list[ReferenceClip]:
     """Their upright stretches, which share `weight`."""
     found = []
     for recording in recordings:
@@ -36,7 +36,7 @@ def donors_of(recordings: Sequence[Recording], weight: float) -> list[Donor]:
         upright, going = is_upright(body), np.isin(body.activity, ("walk forward", "run forward"))
         spans = (slice(start, start + FRAMES) for start in range(0, len(upright) - FRAMES + 1, STRIDE))
         found += [(recording.features[span], bool(going[span].mean() > 0.6)) for span in spans if upright[span].all()]
-    return [Donor(features, is_a_gait, weight / len(found)) for features, is_a_gait in found]
+    return [ReferenceClip(features, is_a_gait, weight / len(found)) for features, is_a_gait in found]
 
 
 class Signature:
@@ -45,7 +45,7 @@ class Signature:
     It is that of the gaits or of the others, as `of_gaits` says, unless there are too few of those.
     """
 
-    def __init__(self, donors: Sequence[Donor], plain: Array, of_gaits: bool) -> None:
+    def __init__(self, donors: Sequence[ReferenceClip], plain: Array, of_gaits: bool) -> None:
         alike = [donor for donor in donors if donor.is_a_gait == of_gaits]
         is_enough = sum(donor.weight for donor in alike) >= OWN_SIGNATURE_SHARE * sum(each.weight for each in donors)
         self._donors, self._plain = alike if is_enough else donors, _carriage(plain)
@@ -59,7 +59,7 @@ class Signature:
         self._weights = nearness[nearness.sum(axis=1).argmax()].tolist()
         self._marked = float(np.average(marked, weights=self._weights))
 
-    def draw(self, random: Random) -> Donor:
+    def draw(self, random: Random) -> ReferenceClip:
         return random.choices(self._donors, self._weights)[0]
 
     def markedness(self, features: Array) -> float:

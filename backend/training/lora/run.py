@@ -26,7 +26,7 @@ from ...ingest.motions import read_motions
 from ...ingest.provenance import KEY, Provenance
 from ..captions.vocabulary import phrasebook_of
 from ..data.recordings import recording_of
-from .dataset import UNDESCRIBED_WEIGHT, Lessons, Performance, shared_evenly
+from .dataset import UNDESCRIBED_WEIGHT, StyleClip, StyleDataset, shared_evenly
 from .fitting import Fitting
 from .prior_samples import repertoire_of
 
@@ -100,9 +100,9 @@ def check_run(run: StyleRun) -> None:
 
 
 def fit_style(
-    run: StyleRun, base: Base, performances: Sequence[Performance], provenance: Provenance, on_progress: Progress
+    run: StyleRun, base: Base, performances: Sequence[StyleClip], provenance: Provenance, on_progress: Progress
 ) -> list[str]:
-    lessons = Lessons(
+    lessons = StyleDataset(
         performances,
         base.repertoire,
         base.phrasebook,
@@ -137,7 +137,7 @@ def fit_style(
     return notes
 
 
-def digest_of(base: Base, performances: Sequence[Performance]) -> str:
+def digest_of(base: Base, performances: Sequence[StyleClip]) -> str:
     digest = hashlib.sha256(base.fingerprint.encode())
     for each in performances:
         digest.update(each.features.astype("<f2").tobytes() + f"{each.caption} {each.weight:.4f}".encode())

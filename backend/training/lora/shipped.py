@@ -13,7 +13,7 @@ from kinetiq_blender.styles.header import SUFFIX, read_header
 from ...ingest.provenance import provenance_of
 from ..data.corpus import SPLITS, Entry, read_clips, read_index, select
 from ..data.recordings import recording_of
-from .dataset import UNDESCRIBED_WEIGHT, Performance, shared_evenly
+from .dataset import UNDESCRIBED_WEIGHT, StyleClip, shared_evenly
 from .run import Base, StyleRun, check_run, digest_of, fit_style
 
 
@@ -83,7 +83,7 @@ def train_shipped(
             fit_style(run, base, performances, provenance, partial(on_progress, run.name))
 
 
-def _performances(corpus: Path, group: list[Entry]) -> list[Performance]:
+def _performances(corpus: Path, group: list[Entry]) -> list[StyleClip]:
     clips = read_clips(corpus, group)
     return shared_evenly(
         [(recording_of(entry, clip).features, next(iter(entry.captions), "")) for entry, clip in clips]

@@ -61,7 +61,7 @@ class Gait:
         return quat.multiply(self._mean, quat.from_rotvec(values[:, :-1].reshape(clip.frames, -1, 3))), values[:, -1]
 
 
-class Wardrobe:
+class StyleAugmenter:
     """`plain` is unstyled walking and standing, which a donor's carriage is measured against."""
 
     def __init__(self, plain: Sequence[Array]) -> None:

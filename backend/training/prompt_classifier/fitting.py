@@ -13,7 +13,7 @@ from kinetiq_blender.motion.arrays import Array
 
 from ...generator.prompt.classifier import SLOTS, InterpreterWeights, choices
 from ...generator.prompt.text_encoder import padded
-from ...generator.prompt.vocabulary import Clause, Phrasebook
+from ...generator.prompt.vocabulary import Clause, Vocabulary
 from ..network import normalised
 from .network import BY_MEANING, InterpreterNetwork
 from .prompts import Prompt
@@ -36,7 +36,7 @@ class Lessons:
     answers: Tensor
 
     @classmethod
-    def of(cls, prompts: Sequence[Prompt], phrasebook: Phrasebook, words: Sequence[Array]) -> "Lessons":
+    def of(cls, prompts: Sequence[Prompt], phrasebook: Vocabulary, words: Sequence[Array]) -> "Lessons":
         places = {field: {each: n for n, each in enumerate(options)} for field, options in choices(phrasebook).items()}
 
         def answer(clauses: Sequence[Clause], field: str) -> list[int]:
@@ -47,7 +47,7 @@ class Lessons:
         return cls(words, answers)
 
 
-def new_network(phrasebook: Phrasebook, lessons: Lessons) -> InterpreterNetwork:
+def new_network(phrasebook: Vocabulary, lessons: Lessons) -> InterpreterNetwork:
     """Each meaning starts as the mean of its prompts, which is a fair reader already."""
     network = InterpreterNetwork(phrasebook)
     vectors = normalised(torch.from_numpy(np.array([words.mean(axis=0, dtype=np.float32) for words in lessons.words])))

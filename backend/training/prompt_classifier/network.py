@@ -6,7 +6,7 @@ from torch.nn import functional
 
 from ...generator.prompt.classifier import SLOTS, choices
 from ...generator.prompt.text_encoder import WORD_WIDTH
-from ...generator.prompt.vocabulary import Phrasebook
+from ...generator.prompt.vocabulary import Vocabulary
 from ..network import MASKED, normalised, perceptron, waves
 
 WIDTH, HEADS, LAYERS = 96, 4, 2
@@ -46,7 +46,7 @@ class Pointer(nn.Module):
 class InterpreterNetwork(nn.Module):
     centre: Tensor
 
-    def __init__(self, phrasebook: Phrasebook) -> None:
+    def __init__(self, phrasebook: Vocabulary) -> None:
         super().__init__()
         counts = {field: len(options) for field, options in choices(phrasebook).items()}
         self.register_buffer("centre", torch.zeros(WORD_WIDTH))

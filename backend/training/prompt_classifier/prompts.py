@@ -8,7 +8,7 @@ from dataclasses import replace
 from random import Random
 
 from ...generator.prompt.classifier import UNKNOWN
-from ...generator.prompt.vocabulary import SUBJECT, WALK, Clause, Phrasebook
+from ...generator.prompt.vocabulary import SUBJECT, WALK, Clause, Vocabulary
 from ..captions.labels import Label
 from ..captions.vocabulary import meaning_of
 from ..captions.wording import DATA, Writer, gerund, stem, wordings
@@ -58,7 +58,7 @@ def _as_verb_phrase(text: str) -> str:
 
 
 class PromptWriter:
-    def __init__(self, phrasebook: Phrasebook, labels: Iterable[Label], random: Random) -> None:
+    def __init__(self, phrasebook: Vocabulary, labels: Iterable[Label], random: Random) -> None:
         self._book, self._random = phrasebook, random
         self._data = tomllib.loads((DATA / "prompts.toml").read_text(encoding="utf-8"))
         self._says: dict[Clause, list[str]] = defaultdict(list)

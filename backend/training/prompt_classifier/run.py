@@ -5,7 +5,7 @@ from pathlib import Path
 from random import Random
 
 from ...generator.prompt.classifier import InterpreterWeights
-from ...generator.prompt.vocabulary import Clause, Phrasebook
+from ...generator.prompt.vocabulary import Clause, Vocabulary
 from ..captions.labels import all_labels, label_of
 from ..captions.vocabulary import meaning_of, phrasebook_of
 from ..data.corpus import Entry
@@ -53,5 +53,5 @@ def interpreter_for(
     return to_interpreter_weights(network, book)
 
 
-def _knows(book: Phrasebook, action: Clause) -> bool:
+def _knows(book: Vocabulary, action: Clause) -> bool:
     return action.kind in book.kinds and action.manner in ("", *book.manners)

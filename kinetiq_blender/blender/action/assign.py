@@ -7,7 +7,7 @@ import numpy as np
 
 from ...errors import KinetiqError
 from ...motion.arrays import Array
-from .fcurves import Channel, Curves
+from .fcurves import Channel, FCurves
 from .unkeyed import restore_unkeyed
 
 TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
@@ -20,7 +20,7 @@ def action_name(text: str) -> str:
     return " ".join(text.split()) or UNNAMED
 
 
-def play(armature: bpy.types.Object, curves: Curves) -> list[str]:
+def play(armature: bpy.types.Object, curves: FCurves) -> list[str]:
     """Make the action the one that plays, in full, and keep the one it replaces. Returns what the user should know."""
     data = armature.animation_data_create()
     data.use_tweak_mode = False
@@ -49,7 +49,7 @@ def is_animated(armature: bpy.types.Object) -> bool:
 
 def on_screen(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[str, float, float]:
     """A name for what the armature is playing, and its first and last frame."""
-    curves = Curves.used_by(armature.animation_data)
+    curves = FCurves.used_by(armature.animation_data)
     if curves and curves.all() and not armature.animation_data.use_tweak_mode:
         first, last = curves.action.frame_range
         return curves.action.name, first, last
@@ -73,7 +73,7 @@ def object_holds(armature: bpy.types.Object, frames: Array) -> list[Channel]:
     """Keys that hold the object where it is now, for each transform that its action or NLA strips animate."""
     data = armature.animation_data
     users = [data, *_strips(data)] if data else []
-    keyed = {curve.data_path for user in users if (curves := Curves.used_by(user)) for curve in curves.all()}
+    keyed = {curve.data_path for user in users if (curves := FCurves.used_by(user)) for curve in curves.all()}
     return [
         Channel(path, "Object Transforms", frames[:1], np.array([getattr(armature, path)]))
         for path in OBJECT_TRANSFORMS
@@ -84,7 +84,7 @@ def object_holds(armature: bpy.types.Object, frames: Array) -> list[Channel]:
 def push_to_nla(armature: bpy.types.Object) -> bpy.types.NlaStrip:
     """Move the active action to a new track above the others, where it plays as it did."""
     data = armature.animation_data
-    curves = Curves.used_by(data)
+    curves = FCurves.used_by(data)
     if not curves or not curves.all():
         raise KinetiqError(f"'{armature.name}' has no action to push. Generate or choose one first.")
     if data.use_tweak_mode:

@@ -14,13 +14,13 @@ from ..scene.temp_data import draft
 from .assign import action_name, object_holds
 from .bake_controls import astray, rehearsal, rest_targets, solve
 from .channels import bone_channels
-from .fcurves import Channel, Curves
+from .fcurves import Channel, FCurves
 
 
 @sliced
 def key_clip(
     context: bpy.types.Context, armature: bpy.types.Object, rig: Rig, clip: Clip, placement: Array, name: str
-) -> Steps[tuple[Curves, list[str]]]:
+) -> Steps[tuple[FCurves, list[str]]]:
     """An action, not yet assigned, that plays a clip on the rig's own skeleton from the playhead; and any warnings."""
     frames = context.scene.frame_current + np.arange(clip.frames)
     holds = object_holds(armature, frames)
@@ -35,8 +35,8 @@ def key_clip(
 
 def new_action(
     armature: bpy.types.Object, name: str, holds: list[Channel], bones: Bones, basis: Basis, held: Array, frames: Array
-) -> Steps[Curves]:
-    curves = Curves.new(action_name(name), armature)
+) -> Steps[FCurves]:
+    curves = FCurves.new(action_name(name), armature)
     with draft(curves.action):
         yield Pause("Keying", 1.0)
         yield from curves.add(chain(holds, bone_channels(bones, basis, held, frames)))

@@ -15,11 +15,11 @@ from ..rig.bones import Basis, basis_for
 from ..rig.controls import Follow, control_moves, limb_of
 from ..rig.read import Rig
 from ..scene import temp_data
-from ..scene.temp_scene import Stage, open_stage
+from ..scene.temp_scene import TempScene, open_stage
 from ..scene.transforms import apply, invert
 from .channels import bone_channels
 from .chunks import in_parts
-from .fcurves import Curves
+from .fcurves import FCurves
 from .unkeyed import restore_unkeyed
 
 MAX_ROUNDS = 6
@@ -162,7 +162,7 @@ def rehearsal(
     armature: bpy.types.Object,
     rig: Rig,
     frames: Array,
-    write: Callable[[Basis], Steps[Curves]] | None = None,
+    write: Callable[[Basis], Steps[FCurves]] | None = None,
 ) -> Iterator[Callable[[Basis, slice], Steps[Array]]]:
     """A function that gives the poses for some channels on some of the frames. Nothing is left behind.
 
@@ -172,7 +172,7 @@ def rehearsal(
     with ExitStack() as stack:
 
         @cache
-        def cast() -> tuple[Stage, bpy.types.Object]:
+        def cast() -> tuple[TempScene, bpy.types.Object]:
             rig.check_names(armature)
             stage = stack.enter_context(open_stage(context.scene))
             copy = stage.add(armature)
@@ -195,7 +195,7 @@ def rehearsal(
         yield play
 
 
-def _moving_curves(copy: bpy.types.Object, rig: Rig, basis: Basis, frames: Array) -> Steps[Curves]:
+def _moving_curves(copy: bpy.types.Object, rig: Rig, basis: Basis, frames: Array) -> Steps[FCurves]:
     """Four in five of the channels are still, and are set on the copy at far less than the cost of a curve."""
     restore_unkeyed(copy)
     moving = []
@@ -205,7 +205,7 @@ def _moving_curves(copy: bpy.types.Object, rig: Rig, basis: Basis, frames: Array
         else:
             setattr(copy.pose.bones[channel.group], channel.path.rpartition(".")[2], channel.values[0])
         yield None
-    curves = Curves.new(".Kinetiq Rehearsal", copy)
+    curves = FCurves.new(".Kinetiq Rehearsal", copy)
     with temp_data.draft(curves.action):
         yield from curves.add(moving)
     copy.animation_data.use_tweak_mode = False

@@ -20,8 +20,8 @@ from ..session.processes import unchanged_action
 from .assign import TRANSFORMS, action_name, play
 from .channels import bone_path
 from .chunks import in_parts
-from .fcurves import Curves
-from .read import Take, read_take, sound_samples
+from .fcurves import FCurves
+from .read import SampledAction, read_take, sound_samples
 from .splice import is_plain, values_at
 
 _ALIGNED = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["ALIGNED"].value
@@ -46,11 +46,11 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
     check_error(error_m)
     check_writable(context, armature)
     take = yield from read_take.sliced(context, armature)
-    source = Curves.of(unchanged_action(context, armature, take), armature)
+    source = FCurves.of(unchanged_action(context, armature, take), armature)
     yield Pause("Reducing")
     tracks, left = yield from _tracks(source, take)
 
-    def rekeyed(keys: Sequence[Keys]) -> Steps[Curves]:
+    def rekeyed(keys: Sequence[Keys]) -> Steps[FCurves]:
         copy, by_path = source.copy(action_name(name)), dict(zip(tracks, keys, strict=True))
         with temp_data.draft(copy.action):
             refinement.forget(copy.action)
@@ -93,7 +93,7 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
     return Reduced(reduced.action, _count(source), _count(reduced), reduction.error_m, tuple(warnings))
 
 
-def _tracks(source: Curves, take: Take) -> Steps[tuple[dict[str, Track], int]]:
+def _tracks(source: FCurves, take: SampledAction) -> Steps[tuple[dict[str, Track], int]]:
     """The properties that can be keyed anew, by path, and the number of those that cannot."""
     copy, tracks, left = source.copy(".Kinetiq Reduction"), {}, 0
     temp_data.hold(copy.action)
@@ -111,14 +111,14 @@ def _tracks(source: Curves, take: Take) -> Steps[tuple[dict[str, Track], int]]:
     return tracks, left
 
 
-def _by_path(curves: Curves) -> dict[str, list[bpy.types.FCurve]]:
+def _by_path(curves: FCurves) -> dict[str, list[bpy.types.FCurve]]:
     grouped: dict[str, list[bpy.types.FCurve]] = {}
     for curve in curves.all():
         grouped.setdefault(curve.data_path, []).append(curve)
     return grouped
 
 
-def _levers(take: Take) -> Iterator[tuple[str, float]]:
+def _levers(take: SampledAction) -> Iterator[tuple[str, float]]:
     """Each transform property's path, and how far a change of 1 in it can move the body, in metres."""
     bones = take.rig.bones
     scale = float(length(take.samples.worlds[0, :3, :3].T).max())
@@ -136,7 +136,7 @@ def _levers(take: Take) -> Iterator[tuple[str, float]]:
             yield prefix + attribute, {"location": unit, "rotation_quaternion": 2 * lever}.get(attribute, lever)
 
 
-def _can_rekey(curve: bpy.types.FCurve, take: Take) -> bool:
+def _can_rekey(curve: bpy.types.FCurve, take: SampledAction) -> bool:
     first, last = curve.range()
     return is_plain(curve) and take.frames[0] <= round(first) and round(last) <= take.frames[-1]
 
@@ -167,5 +167,5 @@ def _strays(bones: Bones, before: Samples, after: Samples, frames: slice) -> Arr
     return length(apply((new - old)[:, :, None], _WATCHED * bones.lengths[chosen, None, None])).max(axis=(1, 2))
 
 
-def _count(curves: Curves) -> int:
+def _count(curves: FCurves) -> int:
     return sum(len(curve.keyframe_points) for curve in curves.all())

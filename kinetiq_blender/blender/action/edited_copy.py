@@ -23,8 +23,8 @@ from .assign import OBJECT_TRANSFORMS, TRANSFORMS, action_name, object_holds, pl
 from .bake_controls import astray, basis_against, carried, control_bones, rehearsal, rest_targets, solve
 from .channels import bone_channels, bone_path, rotation_property, rotation_values
 from .chunks import in_parts
-from .fcurves import Channel, Curves
-from .read import Take
+from .fcurves import Channel, FCurves
+from .read import SampledAction
 from .splice import cycle_of, is_plain, patch, set_cycle, values_at
 from .unkeyed import remember_unkeyed
 
@@ -37,7 +37,7 @@ _NEW_PATH = 0.1
 
 @sliced
 def write_take(
-    context: bpy.types.Context, armature: bpy.types.Object, take: Take, clip: Clip, name: str
+    context: bpy.types.Context, armature: bpy.types.Object, take: SampledAction, clip: Clip, name: str
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
     """Play a `revised_copy`, and keep the original. Returns it, and any warnings."""
     curves, warnings = yield from revised_copy(context, armature, take, clip, name)
@@ -45,20 +45,20 @@ def write_take(
 
 
 def revised_copy(
-    context: bpy.types.Context, armature: bpy.types.Object, take: Take, clip: Clip, name: str
-) -> Steps[tuple[Curves, list[str]]]:
+    context: bpy.types.Context, armature: bpy.types.Object, take: SampledAction, clip: Clip, name: str
+) -> Steps[tuple[FCurves, list[str]]]:
     """A copy of the take's action that has this clip in it and a blank record, and any warnings.
 
     With a clip of the same length, only the properties and frames that differ are keyed. Otherwise the body's
     curves are written anew from the take's first frame. Either way all other curves are carried over.
     """
-    rig, source = take.rig, Curves.of(unchanged_action(context, armature, take), armature)
+    rig, source = take.rig, FCurves.of(unchanged_action(context, armature, take), armature)
     frames, placement = take.first_frame + np.arange(clip.frames), take.to_engine @ np.array(armature.matrix_world)
     holds = object_holds(armature, frames)
-    change: Callable[[Curves, Basis], Steps[None]]
+    change: Callable[[FCurves, Basis], Steps[None]]
     yield Pause("Keying")
 
-    def write(basis: Basis) -> Steps[Curves]:
+    def write(basis: Basis) -> Steps[FCurves]:
         curves = source.copy(action_name(name))
         with draft(curves.action):
             refinement.forget(curves.action)
@@ -89,7 +89,7 @@ def revised_copy(
     return revised, warnings
 
 
-def _can_patch(take: Take, clip: Clip) -> bool:
+def _can_patch(take: SampledAction, clip: Clip) -> bool:
     """A new path replaces travel that was keyed on the object, as bones that cancel it would be no use in a game."""
     if clip.frames != take.clip.frames:
         return False
@@ -97,7 +97,7 @@ def _can_patch(take: Take, clip: Clip) -> bool:
     return not (object_moves and length(clip.root - take.clip.root).max() > _NEW_PATH * take.rig.height)
 
 
-def _keyed_scales(curves: Curves, armature: bpy.types.Object, take: Take) -> Array:
+def _keyed_scales(curves: FCurves, armature: bpy.types.Object, take: SampledAction) -> Array:
     """(frames, controls): the scale along the first control of each IK chain, and that which the others are given."""
     scales = np.ones((take.clip.frames, len(take.rig.controls)))
     scales[:, control_bones(take.rig) == take.rig.joints[0]] = take.rig.root_scale
@@ -110,7 +110,7 @@ def _keyed_scales(curves: Curves, armature: bpy.types.Object, take: Take) -> Arr
     return scales
 
 
-def _patch_bones(take: Take, before: Basis, curves: Curves, after: Basis) -> Steps[None]:
+def _patch_bones(take: SampledAction, before: Basis, curves: FCurves, after: Basis) -> Steps[None]:
     rig = take.rig
     turns = quat.angle(quat.multiply(quat.inverse(before.rotations), after.rotations))
     shifts = length(after.locations - before.locations) * rig.share_of_height
@@ -166,7 +166,7 @@ def _spelled_like(values: Array, components: list[bpy.types.FCurve], frames: Arr
     return spellings[np.abs(spellings - old).sum(axis=-1).argmin(axis=0), np.arange(len(frames))]
 
 
-def _rewrite_body(rig: Rig, frames: Array, holds: list[Channel], curves: Curves, basis: Basis) -> Steps[None]:
+def _rewrite_body(rig: Rig, frames: Array, holds: list[Channel], curves: FCurves, basis: Basis) -> Steps[None]:
     bones, roles = rig.bones, rig.skeleton.roles
     # The clip does not hold a control rig's face, nor the scale that shows or hides a prop.
     neck = rig.skeleton.rest[roles.get("neck", roles.get("head", roles["hips"])), 1] if "head" in roles else np.inf

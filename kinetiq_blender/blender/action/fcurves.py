@@ -21,7 +21,7 @@ class Channel(NamedTuple):
     values: Array
 
 
-class Curves:
+class FCurves:
     """The curves with which an action animates one object."""
 
     def __init__(self, action: bpy.types.Action, slot_handle: int = 0) -> None:
@@ -31,7 +31,7 @@ class Curves:
         )
 
     @classmethod
-    def new(cls, name: str, owner: bpy.types.Object) -> "Curves":
+    def new(cls, name: str, owner: bpy.types.Object) -> "FCurves":
         action = bpy.data.actions.new(name)
         if not HAS_SLOTS:
             action.id_root = "OBJECT"
@@ -43,14 +43,14 @@ class Curves:
         return cls(action, slot.handle)
 
     @classmethod
-    def used_by(cls, user: Any) -> "Curves | None":
+    def used_by(cls, user: Any) -> "FCurves | None":
         """The curves that an object's animation data, or an NLA strip, plays."""
         if not user or not user.action:
             return None
         return cls(user.action, user.action_slot_handle if HAS_SLOTS else 0)
 
     @classmethod
-    def of(cls, action: bpy.types.Action, owner: bpy.types.Object) -> "Curves":
+    def of(cls, action: bpy.types.Action, owner: bpy.types.Object) -> "FCurves":
         """The curves that the object would play if it were given this action."""
         data = owner.animation_data
         if not HAS_SLOTS or (data and data.action == action and data.action_slot):
@@ -61,10 +61,10 @@ class Curves:
         choices = (cls(action, slot.handle) for slot in slots)
         return max(choices, key=lambda each: (each.moves_bones(), each.slot.identifier in wanted), default=cls(action))
 
-    def copy(self, name: str) -> "Curves":
+    def copy(self, name: str) -> "FCurves":
         action = self.action.copy()
         action.name = name
-        return Curves(action, self.slot.handle if self.slot else 0)
+        return FCurves(action, self.slot.handle if self.slot else 0)
 
     def assign_to(self, user: Any) -> None:
         user.action = self.action

@@ -8,17 +8,17 @@ import bpy
 from ...errors import KinetiqError
 from ...jobs.steps import Steps
 from .assign import TRANSFORMS
-from .fcurves import Curves
+from .fcurves import FCurves
 
 _OWN_SHARE = 0.5
 """Blender does not record whose an action is. It is a rig's if that has more than this share of the bones it keys."""
 _ENOUGH_CURVES = 200
 
 
-def actions_of(armature: bpy.types.Object) -> list[Curves]:
+def actions_of(armature: bpy.types.Object) -> list[FCurves]:
     own, found = _transforms(armature), []
     for action in bpy.data.actions:
-        curves = Curves.of(action, armature)
+        curves = FCurves.of(action, armature)
         keyed = set(islice(_keyed_on_bones(curves), _ENOUGH_CURVES))
         if len(keyed & own) > _OWN_SHARE * len(keyed):
             found.append(curves)
@@ -27,10 +27,10 @@ def actions_of(armature: bpy.types.Object) -> list[Curves]:
     return found
 
 
-def named_curves(armature: bpy.types.Object, name: str) -> Curves:
+def named_curves(armature: bpy.types.Object, name: str) -> FCurves:
     if not (action := bpy.data.actions.get(name)):
         raise KinetiqError(f"The action '{name}' was renamed or removed meanwhile. Try again.")
-    return Curves.of(action, armature)
+    return FCurves.of(action, armature)
 
 
 def keyed_transforms(armature: bpy.types.Object, actions: Sequence[str]) -> Steps[set[str]]:
@@ -42,7 +42,7 @@ def keyed_transforms(armature: bpy.types.Object, actions: Sequence[str]) -> Step
     return keyed & _transforms(armature)
 
 
-def _keyed_on_bones(curves: Curves) -> Iterator[str]:
+def _keyed_on_bones(curves: FCurves) -> Iterator[str]:
     paths = (curve.data_path for curve in curves.all())
     return (path for path in paths if path.rpartition("].")[2] in TRANSFORMS and path not in TRANSFORMS)
 

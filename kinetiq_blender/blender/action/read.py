@@ -19,11 +19,11 @@ from ..rig.read import Rig, read_rig
 from ..scene.floor import find_floor, has_surface_at, world_to_engine
 from ..scene.temp_scene import Samples, played
 from ..scene.timeline import scene_fps
-from .fcurves import Curves
+from .fcurves import FCurves
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class SampledAction:
     """A clip, and all that is needed to write a changed one back. It holds no reference to Blender's data.
 
     Frame 0 of the clip is the scene's `first_frame`. `to_engine` (4, 4) takes Blender's world to the clip's space,
@@ -64,11 +64,11 @@ def read_take(
     context: bpy.types.Context,
     armature: bpy.types.Object,
     action: bpy.types.Action | None = None,
-    like: Take | None = None,
-) -> Steps[Take]:
+    like: SampledAction | None = None,
+) -> Steps[SampledAction]:
     """The active action, or another, played alone at the scene's rate. With `like`, on that take's rig and floor."""
     check_readable(context, armature)
-    curves = Curves.of(action, armature) if action else Curves.used_by(armature.animation_data)
+    curves = FCurves.of(action, armature) if action else FCurves.used_by(armature.animation_data)
     if not curves or not curves.all():
         lack = f"The action '{curves.action.name}' has no keys for" if curves else "There is no action on"
         raise KinetiqError(f"{lack} '{armature.name}'. Generate a motion, or choose one in the Action editor.")
@@ -83,11 +83,11 @@ def read_take(
         to_engine = world_to_engine(np.array(armature.matrix_world), floor)
     yield None
     clip = yield from rig.to_long_clip(samples.poses, to_engine @ samples.worlds, scene_fps(context.scene))
-    return Take(rig, clip, curves.action.name, frames[0], to_engine, samples, checksum)
+    return SampledAction(rig, clip, curves.action.name, frames[0], to_engine, samples, checksum)
 
 
 def sound_samples(
-    scene: bpy.types.Scene, armature: bpy.types.Object, rig: Rig, frames: Sequence[int], curves: Curves | None = None
+    scene: bpy.types.Scene, armature: bpy.types.Object, rig: Rig, frames: Sequence[int], curves: FCurves | None = None
 ) -> Steps[Samples]:
     """What the armature does on screen, or with these curves alone. Raises unless it is all numbers."""
     rig.check_names(armature)

@@ -8,13 +8,13 @@ import json
 
 import bpy
 
-from .fcurves import Curves
+from .fcurves import FCurves
 
 _KEY = "kinetiq_unkeyed"
 _VERSION = 1
 
 
-def remember_unkeyed(armature: bpy.types.Object, original: Curves, copy: Curves) -> None:
+def remember_unkeyed(armature: bpy.types.Object, original: FCurves, copy: FCurves) -> None:
     """Call it before the copy has been played."""
     paths = {curve.data_path for curve in copy.all()} - {curve.data_path for curve in original.all()}
     values = {path: list(armature.path_resolve(path)) for path in sorted(paths)} | _stored(copy.action)

@@ -22,7 +22,7 @@ from ...protocol.local_backend import Progress
 from ...refine.settings import RefineSettings
 from ..action.edited_copy import revised_copy
 from ..action.of_rig import keyed_transforms, named_curves
-from ..action.read import Take, read_take
+from ..action.read import SampledAction, read_take
 from ..io.export_action import read_action, read_subject
 from ..metadata import refinement
 from ..rig.armature import check_readable, still_there
@@ -81,7 +81,7 @@ class Refinement:
     armature_uid: int
     name: str
     copy_name: str
-    settings_for: Callable[[bpy.types.Object, Take], RefineSettings]
+    settings_for: Callable[[bpy.types.Object, SampledAction], RefineSettings]
     has_floor: bool
     setting: str
     force: bool

@@ -13,7 +13,7 @@ from ...protocol.local_backend import Call, Link, Local, Remote
 from ..action.assign import play
 from ..action.bake import key_clip
 from ..action.edited_copy import revised_copy
-from ..action.fcurves import Curves
+from ..action.fcurves import FCurves
 from ..action.unkeyed import remember_unkeyed, restore_unkeyed
 from ..metadata import generation
 from ..metadata import refinement as record
@@ -24,11 +24,11 @@ from ..scene.floor import carried_away
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to
 from ..session.processes import Runner, check_same_bones, unchanged_action
-from .generate_input import Plan
+from .generate_input import GenerateInput
 
 
 @dataclass(frozen=True, eq=False)
-class Performance:
+class FinishedTake:
     """A finished take. `notes` are about it alone or the whole request, each with its scene frame if it has one."""
 
     clip: Clip
@@ -36,7 +36,7 @@ class Performance:
     notes: tuple[generation.Note, ...]
 
 
-def perform(link: Link, backend: Local | Remote, plan: Plan, run: Runner) -> Call[list[Performance]]:
+def perform(link: Link, backend: Local | Remote, plan: GenerateInput, run: Runner) -> Call[list[FinishedTake]]:
     """It touches none of Blender's data."""
     takes, recipe = (yield from link.direct(backend, plan.direction)), plan.recipe
     choices = plan.rig.keys_own_limbs, recipe.skeleton_only, recipe.keep_contacts
@@ -47,15 +47,19 @@ def perform(link: Link, backend: Local | Remote, plan: Plan, run: Runner) -> Cal
             generation.Note(f"{plan.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
             for miss in report.misses
         ]
-        performances.append(Performance(clip, report, tuple(notes)))
+        performances.append(FinishedTake(clip, report, tuple(notes)))
     return performances
 
 
 def write(
-    context: bpy.types.Context, armature: bpy.types.Object, plan: Plan, performances: list[Performance], name: str
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    plan: GenerateInput,
+    performances: list[FinishedTake],
+    name: str,
 ) -> Steps[tuple[list[bpy.types.Action], list[str]]]:
     """An action for each, of which the first plays; and warnings about keying them. On failure nothing has changed."""
-    written, warnings = list[Curves](), list[str]()
+    written, warnings = list[FCurves](), list[str]()
     source, batch = _unchanged_source(context, armature, plan), generation.new_batch(len(performances))
     with ExitStack() as drafts:
         for number, performance in enumerate(performances, start=1):
@@ -81,15 +85,17 @@ def write(
     return [curves.action for curves in written], warnings
 
 
-def _unchanged_source(context: bpy.types.Context, armature: bpy.types.Object, plan: Plan) -> bpy.types.Action | None:
+def _unchanged_source(
+    context: bpy.types.Context, armature: bpy.types.Object, plan: GenerateInput
+) -> bpy.types.Action | None:
     """The animator goes on working while the job does."""
     check_same_bones(context, armature, plan.rig.bones)
     return unchanged_action(context, armature, plan.kept) if plan.kept else None
 
 
 def _keyed(
-    context: bpy.types.Context, armature: bpy.types.Object, plan: Plan, clip: Clip, name: str
-) -> Steps[tuple[Curves, list[str]]]:
+    context: bpy.types.Context, armature: bpy.types.Object, plan: GenerateInput, clip: Clip, name: str
+) -> Steps[tuple[FCurves, list[str]]]:
     yield None
     if plan.kept:
         return (yield from revised_copy(context, armature, plan.kept, clip, name))
@@ -100,7 +106,7 @@ def _keyed(
     return curves, warnings + carried
 
 
-def _remember_unposed(armature: bpy.types.Object, plan: Plan, written: list[Curves]) -> None:
+def _remember_unposed(armature: bpy.types.Object, plan: GenerateInput, written: list[FCurves]) -> None:
     """Bones that the key poses leave unkeyed must be as they are now when those poses are read again."""
     for cue in plan.recipe.cues:
         if cue.kind in FROM_ACTIONS and cue.source in bpy.data.actions and armature.animation_data:
@@ -109,7 +115,7 @@ def _remember_unposed(armature: bpy.types.Object, plan: Plan, written: list[Curv
                 remember_unkeyed(armature, pose_curves(armature, cue), curves)
 
 
-def _store_findings(action: bpy.types.Action, performance: Performance, plan: Plan) -> None:
+def _store_findings(action: bpy.types.Action, performance: FinishedTake, plan: GenerateInput) -> None:
     first_frame = plan.kept.first_frame if plan.kept else plan.recipe.first_frame
     if plan.recipe.loop:
         action.use_frame_range, action.use_cyclic = True, True

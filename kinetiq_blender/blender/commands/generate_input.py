@@ -10,16 +10,16 @@ import bpy
 import numpy as np
 
 from ...constraints import limits
-from ...constraints.request import Direction, Prompt
+from ...constraints.request import GenerationRequest, Prompt
 from ...constraints.types import Constraint
 from ...errors import KinetiqError
 from ...jobs.steps import Steps
 from ...motion.arrays import Array
 from ...motion.resample import crop
 from ...rigs.placement import placement as place_of
-from ..action.read import Take, read_take
+from ..action.read import SampledAction, read_take
 from ..metadata.generation import repeated_start
-from ..metadata.generation_settings import Cue, Recipe
+from ..metadata.generation_settings import Cue, GenerationSettings
 from ..rig.armature import check_writable
 from ..rig.read import Rig, read_rig
 from ..scene.cues import Setting, read_cues
@@ -30,23 +30,23 @@ from ..session.processes import check_same_bones
 
 
 @dataclass(frozen=True, eq=False)
-class Plan:
+class GenerateInput:
     """It holds no reference to Blender's data, so it outlives an undo.
 
     `placement` (4, 4) is from the armature's space to the direction's. `kept` is the action that is regenerated in
     part or extended.
     """
 
-    recipe: Recipe
-    direction: Direction
+    recipe: GenerationSettings
+    direction: GenerationRequest
     rig: Rig
     placement: Array
     cues: dict[Constraint, Cue]
     warnings: tuple[str, ...]
-    kept: Take | None = None
+    kept: SampledAction | None = None
 
 
-def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe) -> Steps[Plan]:
+def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: GenerationSettings) -> Steps[GenerateInput]:
     """Raises for all that can be known to be wrong before the backend is asked."""
     scene, first = context.scene, recipe.first_frame
     prompts = _prompts(recipe, scene_fps(scene))
@@ -67,7 +67,7 @@ def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe)
         rig, to_engine, ends = kept.rig, kept.to_engine, _kept_ends(recipe, kept, frames)
         placement = to_engine @ np.array(armature.matrix_world)
     found, warnings = yield from read_cues(Setting(scene, armature, rig, to_engine, frames), recipe.cues)
-    direction = Direction(
+    direction = GenerationRequest(
         rig.skeleton,
         scene_fps(scene),
         prompts,
@@ -78,10 +78,10 @@ def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Recipe)
         **ends,
     )
     cues = {constraint: cue for cue, constraint in found}
-    return Plan(recipe, direction, rig, placement, cues, tuple(warnings), kept)
+    return GenerateInput(recipe, direction, rig, placement, cues, tuple(warnings), kept)
 
 
-def _prompts(recipe: Recipe, fps: float) -> tuple[Prompt, ...]:
+def _prompts(recipe: GenerationSettings, fps: float) -> tuple[Prompt, ...]:
     """The words may be left out where something else says what to do."""
     may_be_empty = bool(recipe.cues) or recipe.operator != "generate"
     texts = [text.strip() for text, _ in recipe.prompts]
@@ -102,7 +102,7 @@ def _prompts(recipe: Recipe, fps: float) -> tuple[Prompt, ...]:
     )
 
 
-def _kept_ends(recipe: Recipe, kept: Take, frames: range) -> dict[str, Any]:
+def _kept_ends(recipe: GenerationSettings, kept: SampledAction, frames: range) -> dict[str, Any]:
     clip, start, stop = kept.clip, frames.start - kept.first_frame, frames.stop - kept.first_frame
     if recipe.operator == "extend":
         return {"before": clip}

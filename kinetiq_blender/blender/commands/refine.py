@@ -14,7 +14,7 @@ from ...refine.settings import RefineSettings
 from ...rigs.prepare import has_calibration_frame
 from ..action.assign import play
 from ..action.edited_copy import revised_copy
-from ..action.read import Take
+from ..action.read import SampledAction
 from ..metadata import refinement
 from ..metadata.marks import store_marks
 from ..scene.temp_data import draft
@@ -32,7 +32,7 @@ def without_calibration(clip: Clip, settings: RefineSettings) -> tuple[Clip, tup
 def write(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    take: Take,
+    take: SampledAction,
     clip: Clip,
     report: RefineReport,
     current: bpy.types.Action,
@@ -59,7 +59,7 @@ def write(
     return action, warnings + play(armature, curves)
 
 
-def record_measurement(action: bpy.types.Action, take: Take, quality: Quality) -> None:
+def record_measurement(action: bpy.types.Action, take: SampledAction, quality: Quality) -> None:
     refinement.store_quality(
         action, quality, take.first_frame, refinement.stored_before(action), refinement.NEEDS_SOURCE
     )
@@ -69,7 +69,7 @@ def record_measurement(action: bpy.types.Action, take: Take, quality: Quality) -
 def record_refinement(
     action: bpy.types.Action,
     original: bpy.types.Action,
-    take: Take,
+    take: SampledAction,
     clip: Clip,
     report: RefineReport,
     before: Mapping[str, float] | None = None,

@@ -16,9 +16,9 @@ from ...styles.styling import Styling
 from ..action.assign import play
 from ..action.edited_copy import revised_copy
 from ..action.of_rig import named_curves
-from ..action.read import Take
+from ..action.read import SampledAction
 from ..metadata import generation, refinement
-from ..metadata.generation_settings import Recipe
+from ..metadata.generation_settings import GenerationSettings
 from ..metadata.marks import store_marks
 from ..scene.temp_data import draft
 from ..scene.timeline import scene_fps
@@ -37,7 +37,7 @@ def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styli
 
 
 def perform(
-    backend: Local | Remote, take: Take, styling: Styling, seed: int, settings: RefineSettings, run: Runner
+    backend: Local | Remote, take: SampledAction, styling: Styling, seed: int, settings: RefineSettings, run: Runner
 ) -> Call[tuple[Clip, RefineReport, tuple[str, ...]]]:
     """Also gives notes. It touches none of Blender's data."""
     rig, (clip, notes) = take.rig, without_calibration(take.clip, settings)
@@ -52,10 +52,10 @@ def perform(
 def write(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    take: Take,
+    take: SampledAction,
     clip: Clip,
     report: RefineReport,
-    recipe: Recipe,
+    recipe: GenerationSettings,
     name: str,
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
     """Play the clip as a new action that remembers how it came about. Returns it, and any warnings."""

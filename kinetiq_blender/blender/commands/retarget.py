@@ -15,11 +15,11 @@ from ...motion.surface import Body
 from ...pipeline import tasks
 from ...pipeline.run import RetargetReport, RetargetSettings
 from ...protocol.local_backend import Call
-from ...retarget.group import Casting
+from ...retarget.group import RetargetInput
 from ...rigs.t_pose import Adjustments
 from ..action.assign import play
 from ..action.bake import key_clip
-from ..action.fcurves import Curves
+from ..action.fcurves import FCurves
 from ..metadata import refinement
 from ..metadata.marks import store_marks
 from ..rig.armature import check_writable, still_there
@@ -43,7 +43,7 @@ class Result:
 
 
 @dataclass(frozen=True, eq=False)
-class Order:
+class RetargetJob:
     """A motion for an armature. It holds no reference to Blender's data, which undo would invalidate.
 
     `placement` (4, 4) takes the armature's space to the engine's, and `world` to Blender's.
@@ -55,10 +55,10 @@ class Order:
     placement: Array
     world: Array
     first_frame: int
-    casting: Casting
+    casting: RetargetInput
     notes: tuple[str, ...]
 
-    def beside(self, lead: "Order") -> "Order":
+    def beside(self, lead: "RetargetJob") -> "RetargetJob":
         """In the other's space, with no start of its own: the motion puts it where it stands in the take."""
         casting = replace(self.casting, settings=replace(self.casting.settings, start=None))
         return replace(
@@ -82,7 +82,7 @@ def order(
     name: str,
     source_body: Body | None = None,
     **choices: Any,
-) -> Steps[Order]:
+) -> Steps[RetargetJob]:
     """To start at the playhead, from where the character stands and faces. `choices` are of RetargetSettings."""
     check_writable(context, armature)
     rig = yield from read_rig.sliced(context, armature)
@@ -97,21 +97,21 @@ def order(
         keep_axis=True,
         **choices,
     )
-    casting = Casting(source, rig.skeleton, rig.body, source_body, settings)
+    casting = RetargetInput(source, rig.skeleton, rig.body, source_body, settings)
     notes = () if settings.raw or settings.skeleton_only else unweighted_notes(context, armature, rig.body)
     world, frame = np.array(armature.matrix_world), context.scene.frame_current
-    return Order(armature.session_uid, name, rig, placement, world, frame, casting, notes)
+    return RetargetJob(armature.session_uid, name, rig, placement, world, frame, casting, notes)
 
 
-def solve(run: Runner, orders: Sequence[Order]) -> Call[Solved]:
+def solve(run: Runner, orders: Sequence[RetargetJob]) -> Call[Solved]:
     """Several orders are the characters of one take."""
     return run("Retargeting", tasks.retargeted, [each.casting for each in orders])
 
 
-def deliver(context: bpy.types.Context, orders: Sequence[Order], solved: Solved) -> Steps[list[Result]]:
+def deliver(context: bpy.types.Context, orders: Sequence[RetargetJob], solved: Solved) -> Steps[list[Result]]:
     """Play each clip as a new action, with its quality report. On failure nothing has changed."""
     armatures = [still_there(context, each.session_uid) for each in orders]
-    keyed: list[tuple[Curves, list[str]]] = []
+    keyed: list[tuple[FCurves, list[str]]] = []
     with ExitStack() as drafts:
         for armature, each, (clip, report) in zip(armatures, orders, solved, strict=True):
             check_same_bones(context, armature, each.rig.bones)

@@ -37,7 +37,7 @@ _winding_up: list[Child] = []
 
 
 @dataclass(frozen=True)
-class Lesson:
+class StyleInput:
     """`actions` are GLB files, by the names of the actions in them. `minutes` of None is the usual number of steps."""
 
     name: str
@@ -77,7 +77,7 @@ def check_python(python: str) -> Call[None]:
         raise KinetiqError(f"{python} lacks {', '.join(missing)}. {REMEDY}")
 
 
-def train(python: str, lesson: Lesson) -> Call[list[str]]:
+def train(python: str, lesson: StyleInput) -> Call[list[str]]:
     """From the lesson's actions to one of the user's own styles. Gives notes."""
     work = work_folder(lesson.name)
     output, stems = work / f"{lesson.name}{SUFFIX}", distinct_stems(map(file_stem, lesson.actions))

@@ -16,7 +16,7 @@ from ...motion.clip import Clip
 from ...motion.skeleton import Skeleton
 from ..action.assign import is_animated, on_screen
 from ..action.chunks import in_parts
-from ..action.fcurves import Curves
+from ..action.fcurves import FCurves
 from ..action.read import check_numbers, sound_samples, whole_frames
 from ..metadata.refinement import playing
 from ..rig.armature import check_readable
@@ -37,7 +37,7 @@ _AT_REST = {"rotation_quaternion": (1, 0, 0, 0), "rotation_axis_angle": (0, 0, 1
 
 
 @dataclass(frozen=True, eq=False)
-class Subject:
+class ExportInput:
     """What all of an armature's exports share. It holds no reference to Blender's data.
 
     `to_file` (4, 4) takes the world to the file's space. It is None for motion that goes onto another skeleton, which
@@ -80,11 +80,11 @@ def glb_of(context: bpy.types.Context, armature: bpy.types.Object, runner: Runne
 
 def read_subject(
     context: bpy.types.Context, armature: bpy.types.Object, suffix: str, options: ExportOptions
-) -> Steps[Subject]:
+) -> Steps[ExportInput]:
     if target_character(suffix, options):
         yield None
         rig = yield from rig_to_play(context, armature)
-        return Subject(rig, Character(rig.skeleton, rig.body, armature.name), None)
+        return ExportInput(rig, Character(rig.skeleton, rig.body, armature.name), None)
     rig, to_file = (yield from rig_to_play(context, armature, with_body=False)), world_to_file(context.scene)
     world = _first_world(context, armature)
     if suffix.lower() == ".anim":  # Unity plays a clip relative to the object
@@ -98,15 +98,19 @@ def read_subject(
     tails = apply(rest, rig.bones.tails[rig.joints])
     character = Character(rig.skeleton, name=armature.name, tails=tails, axes=rotations_of(matrices))
     if not skins:
-        return Subject(rig, character, to_file)
+        return ExportInput(rig, character, to_file)
     if skins.weights:
         character = yield from dressed(character, skins, np.maximum(rig.bones.nearest(rig.joints), 0))
         rig = _in_order_of(rig, character.skeleton)
-    return Subject(rig, replace(character, skeleton=rig.skeleton), to_file, (*skins.notes, *notes))
+    return ExportInput(rig, replace(character, skeleton=rig.skeleton), to_file, (*skins.notes, *notes))
 
 
 def read_action(
-    context: bpy.types.Context, armature: bpy.types.Object, subject: Subject, curves: Curves, others: Collection[str]
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    subject: ExportInput,
+    curves: FCurves,
+    others: Collection[str],
 ) -> Steps[tuple[Clip, tuple[str, ...]]]:
     """One action, played alone. `others` are the properties that the rig's other actions key."""
     subject.rig.check_names(armature)
@@ -123,7 +127,7 @@ def read_action(
 
 
 def _clip_of(
-    context: bpy.types.Context, subject: Subject, samples: Samples, is_cyclic: bool
+    context: bpy.types.Context, subject: ExportInput, samples: Samples, is_cyclic: bool
 ) -> Steps[tuple[Clip, tuple[str, ...]]]:
     rig, to_file = subject.rig, subject.to_file
     notes: tuple[str, ...] = ()
@@ -137,7 +141,7 @@ def _clip_of(
 
 def _first_world(context: bpy.types.Context, armature: bpy.types.Object) -> Array:
     """Where the object is as its action starts, so that the playhead has no say in a file."""
-    curves = Curves.used_by(armature.animation_data)
+    curves = FCurves.used_by(armature.animation_data)
     start = curves.action.frame_range[0] if curves else context.scene.frame_start
     with open_stage(context.scene) as stage:
         world = stage.play(stage.add(armature), [start]).worlds[0]
@@ -190,4 +194,4 @@ def _mesh_notes(armature: bpy.types.Object, owners: Sequence[bpy.types.Object]) 
 
 
 def _has_curves(data: bpy.types.AnimData | None) -> bool:
-    return bool(data and (data.drivers or ((curves := Curves.used_by(data)) and curves.all())))
+    return bool(data and (data.drivers or ((curves := FCurves.used_by(data)) and curves.all())))

@@ -20,7 +20,7 @@ from ...motion.arrays import Array
 from ..rig.bones import Bones
 from ..rig.skinned_mesh import binding_of, skin_weights
 from ..scene import temp_data
-from ..scene.temp_scene import Stage, open_stage
+from ..scene.temp_scene import TempScene, open_stage
 from ..scene.transforms import TO_Y_UP, compose, read_array
 from .export_glb import surfaces_glb
 
@@ -123,7 +123,7 @@ def _skin_attributes(document: Document, joints: Array, shares: Array) -> Iterat
 
 
 def _shaped_copy(
-    context: bpy.types.Context, keeper: Stage, owner: bpy.types.Object, notes: list[str]
+    context: bpy.types.Context, keeper: TempScene, owner: bpy.types.Object, notes: list[str]
 ) -> Steps[bpy.types.Mesh]:
     """The mesh with the modifiers that do not depend on the pose applied to it, and to each of its shape keys."""
     if all(each.type in _POSING_MODIFIERS or not each.show_viewport for each in owner.modifiers):

@@ -18,13 +18,13 @@ from ...errors import KinetiqError
 from ...formats.conventions import direction
 from ...formats.fbx.child import parser_in_child
 from ...formats.fbx.reader import reader_with
-from ...formats.fbx.scene import CREATOR, Mesh, Node, Scene, Skin, Take, Track
+from ...formats.fbx.scene import CREATOR, FbxAnimStack, Mesh, Node, Scene, Skin, Track
 from ...formats.gltf.nodes import decompose
 from ...formats.reading import Reader
 from ...motion import quat
 from ...motion.arrays import Array
 from ...motion.surface import Body
-from ..action.fcurves import Curves
+from ..action.fcurves import FCurves
 from ..action.read import whole_frames
 from ..rig.bones import Bones, read_bones
 from ..rig.skinned_mesh import read_body
@@ -67,7 +67,7 @@ def _scene_of(context: bpy.types.Context, imported: Imported, head: bytes) -> Sc
     rigs = [block for block in blocks if isinstance(block, bpy.types.Object) and block.type == "ARMATURE"]
     if not (rigs := [rig for rig in rigs if rig.data.bones]):
         raise ImporterError("It has no skeleton. Export it with its bones.")
-    armature = max(rigs, key=lambda rig: (bool(Curves.used_by(rig.animation_data)), len(rig.data.bones)))
+    armature = max(rigs, key=lambda rig: (bool(FCurves.used_by(rig.animation_data)), len(rig.data.bones)))
     context.view_layer.update()
     unit_m, axes = _M_PER_CM * (_setting(head, "UnitScaleFactor") or 1.0), _axes(head)
     to_stored = compose(np.array([direction(axis) for axis in axes]).T / unit_m, np.zeros(3))
@@ -82,7 +82,7 @@ def _scene_of(context: bpy.types.Context, imported: Imported, head: bytes) -> Sc
     body = read_body(context, armature, bones)
     actions = [block for block in blocks if isinstance(block, bpy.types.Action)]
     takes = [
-        Take(
+        FbxAnimStack(
             name,
             range(len(nodes)),
             partial(_tracks, context, armature, bones, to_stored, imported.frame_step, curves, play_carriers),
@@ -90,7 +90,7 @@ def _scene_of(context: bpy.types.Context, imported: Imported, head: bytes) -> Sc
         for name, curves, play_carriers in _takes(armature, actions)
     ]
     notes = [f"It holds several armatures; took '{armature.name}'."] if len(rigs) > 1 else []
-    animated = (each for each in blocks if isinstance(each, bpy.types.Object) and Curves.used_by(each.animation_data))
+    animated = (each for each in blocks if isinstance(each, bpy.types.Object) and FCurves.used_by(each.animation_data))
     if others := [each.name for each in animated if each not in rigs and armature not in each.children_recursive]:
         notes.append(f"Left out the animation of {len(others)} objects that move no bone, such as {others[0]}.")
     scene = Scene(nodes, [_mesh(body, bones)] if body else [], (), takes, unit_m, axes, scene_fps(context.scene), notes)
@@ -132,12 +132,12 @@ def _mesh(body: Body, bones: Bones) -> Mesh:
 
 def _takes(
     armature: bpy.types.Object, actions: Sequence[bpy.types.Action]
-) -> Sequence[tuple[str, Curves, Callable[[], None]]]:
+) -> Sequence[tuple[str, FCurves, Callable[[], None]]]:
     """The one that plays comes first. Blender's add-on names an action "object|take", or "object|take|layer"."""
     assigned = armature.animation_data and armature.animation_data.action
     takes = []
     for action in sorted(actions, key=lambda each: each != assigned):
-        curves = Curves.of(action, armature)
+        curves = FCurves.of(action, armature)
         if curves.moves_bones() or action == assigned:
             take = re.sub(r"\.\d{3}$", "", action.name)
             take = take.removeprefix(re.sub(r"\.\d{3}$", "", armature.name) + "|").removeprefix(f"{armature.name}|")
@@ -156,7 +156,7 @@ def _play_carriers(
             slot = getattr(action, "slots", {}).get(f"OB{carrier.name}")
             own = next((each for each in actions if each.name.startswith(f"{carrier.name}|{take}")), None)
             if slot or own:
-                (Curves(action, slot.handle) if slot else Curves.of(own, carrier)).assign_to(data)
+                (FCurves(action, slot.handle) if slot else FCurves.of(own, carrier)).assign_to(data)
 
 
 def _tracks(
@@ -165,7 +165,7 @@ def _tracks(
     bones: Bones,
     to_stored: Array,
     step: float,
-    curves: Curves,
+    curves: FCurves,
     play_carriers: Callable[[], None],
 ) -> list[Track]:
     play_carriers()

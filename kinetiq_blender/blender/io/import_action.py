@@ -18,7 +18,7 @@ from ...motion.skeleton import Skeleton
 from ..action.assign import object_holds, play
 from ..action.bake import key_clip, new_action
 from ..action.chunks import in_parts
-from ..action.fcurves import Curves
+from ..action.fcurves import FCurves
 from ..rig.armature import check_mode
 from ..rig.bones import Basis, Bones, basis_for, read_bones
 from ..rig.build import add_character, blocks_of
@@ -129,7 +129,7 @@ def _poses(bones: Bones, clip: Clip, fit: Array, frames: slice) -> Array:
 
 def _key_bones(
     context: bpy.types.Context, armature: bpy.types.Object, bones: Bones, clip: Clip, fit: Array, name: str
-) -> Steps[Curves]:
+) -> Steps[FCurves]:
     every, frames = np.arange(len(bones)), context.scene.frame_current + np.arange(clip.frames)
     holds = object_holds(armature, frames)
 
@@ -141,5 +141,5 @@ def _key_bones(
     return (yield from new_action(armature, name, holds, bones, basis, every, frames))
 
 
-def _start(context: bpy.types.Context, armature: bpy.types.Object, curves: Curves, clip: Clip) -> list[str]:
+def _start(context: bpy.types.Context, armature: bpy.types.Object, curves: FCurves, clip: Clip) -> list[str]:
     return mark_range(curves.action, clip) + play(armature, curves) + bring_into_playback(context.scene, curves.action)

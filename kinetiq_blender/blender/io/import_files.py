@@ -25,7 +25,7 @@ ALL_ACTIONS = "(All)"
 
 
 @dataclass
-class Intake:
+class FileImport:
     """`target` is the session_uid of the armature to animate. With None, each skeleton gets an armature of its own.
 
     `choices` are of RetargetSettings. With `choose`, a file of several animations is a question, and not its first.

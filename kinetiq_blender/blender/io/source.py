@@ -22,7 +22,7 @@ from ...pipeline import tasks
 from ...rigs.placement import moved
 from ...rigs.t_pose import Adjustments
 from ..action.assign import on_screen
-from ..action.fcurves import Curves
+from ..action.fcurves import FCurves
 from ..action.read import sound_samples, whole_frames
 from ..rig.armature import check_readable
 from ..rig.bone_map import saved_map
@@ -108,8 +108,8 @@ def rig_to_play(context: bpy.types.Context, armature: bpy.types.Object, with_bod
         return unmapped_rig(armature)
 
 
-def _named(armature: bpy.types.Object, name: str) -> Curves:
-    fitting = [curves for action in bpy.data.actions if (curves := Curves.of(action, armature)).moves_bones()]
+def _named(armature: bpy.types.Object, name: str) -> FCurves:
+    fitting = [curves for action in bpy.data.actions if (curves := FCurves.of(action, armature)).moves_bones()]
     if not fitting:
         raise KinetiqError("It has no animation of bones. Choose a source that is animated.")
     return fitting[pick_action([curves.action.name for curves in fitting], name)[0]]

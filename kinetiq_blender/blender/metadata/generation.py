@@ -12,7 +12,7 @@ import bpy
 from ...errors import KinetiqError
 from ...styles.styling import NEUTRAL, Styling
 from . import refinement
-from .generation_settings import Recipe
+from .generation_settings import GenerationSettings
 
 
 class Note(NamedTuple):
@@ -23,7 +23,7 @@ class Note(NamedTuple):
 def store(
     action: bpy.types.Action,
     armature: bpy.types.Object,
-    recipe: Recipe,
+    recipe: GenerationSettings,
     source: bpy.types.Action | None,
     start: tuple[float, float, float] | None,
     notes: Sequence[Note],
@@ -43,7 +43,7 @@ def new_batch(takes: int) -> str:
     return os.urandom(16).hex() if takes > 1 else ""
 
 
-def repeated_start(armature: bpy.types.Object, recipe: Recipe) -> tuple[float, float, float] | None:
+def repeated_start(armature: bpy.types.Object, recipe: GenerationSettings) -> tuple[float, float, float] | None:
     """The start that the playing action was asked for, if it is being made again. Cues shift its first pose."""
     action = refinement.playing(armature)
     origin = action.kinetiq.origin if action else None
@@ -73,7 +73,7 @@ def styling_at(action: bpy.types.Action | None, frame: int, fps: float) -> Styli
         seen.add(action)
         origin = action.kinetiq.origin
         try:
-            recipe = Recipe.from_json(origin.recipe)
+            recipe = GenerationSettings.from_json(origin.recipe)
         except KinetiqError:
             action = action.kinetiq.original
             continue

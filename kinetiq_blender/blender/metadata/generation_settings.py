@@ -41,7 +41,7 @@ FROM_ACTIONS = ("KEYS", "POSE")
 
 
 @dataclass(frozen=True)
-class Recipe:
+class GenerationSettings:
     """`operator` is "generate", "regenerate", "extend" or "restyle", and `prompts` are texts with their seconds.
 
     The new motion starts on `first_frame`. Only a regenerated range has a `last_frame`, which replaces the seconds.
@@ -72,7 +72,7 @@ class Recipe:
         return json.dumps({"version": VERSION, **asdict(self)})
 
     @classmethod
-    def from_json(cls, text: str) -> "Recipe":
+    def from_json(cls, text: str) -> "GenerationSettings":
         try:
             fields = json.loads(text)
             if fields.pop("version") > VERSION:

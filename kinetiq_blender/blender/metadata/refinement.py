@@ -58,11 +58,11 @@ def forget(action: bpy.types.Action) -> None:
 
 def checksum(action: bpy.types.Action, armature: bpy.types.Object) -> str:
     """Changes when the action's keys are edited."""
-    from ..action.fcurves import Curves
+    from ..action.fcurves import FCurves
     from ..scene.transforms import read_array
 
     value = 0
-    for curve in Curves.of(action, armature).all():
+    for curve in FCurves.of(action, armature).all():
         value = zlib.crc32(read_array(curve.keyframe_points, "co", 2).tobytes(), value)
     return f"{value:08x}"
 

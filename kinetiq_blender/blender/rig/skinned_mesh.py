@@ -11,7 +11,7 @@ from ...errors import KinetiqError
 from ...jobs.steps import Pause, Steps, sliced
 from ...motion.arrays import Array
 from ...motion.surface import Body, joined
-from ..scene.temp_scene import Stage, open_stage
+from ..scene.temp_scene import TempScene, open_stage
 from ..scene.transforms import apply, invert, read_array
 from .bones import Bones
 from .bound_meshes import carrying_bone, deforming_armature, shown_meshes
@@ -102,7 +102,7 @@ def skin_weights(mesh: bpy.types.Mesh, binding: Binding) -> Steps[tuple[Array, A
     return joints, np.divide(weights, totals, out=weights, where=totals > 0)
 
 
-def _at_rest(stage: Stage, owners: Sequence[bpy.types.Object], frame: int) -> list[bpy.types.Mesh]:
+def _at_rest(stage: TempScene, owners: Sequence[bpy.types.Object], frame: int) -> list[bpy.types.Mesh]:
     """Copies, which cost little, as Blender shares their arrays."""
     shaped = [o for o in owners if o.data.shape_keys or any(_shapes(o, modifier) for modifier in o.modifiers)]
     copies = {o: _without_deformers(stage.add(o)) for o in shaped}

@@ -13,7 +13,7 @@ from ...motion import quat
 from ...motion.arrays import Array, length, unit
 from ...rigs.mapping import role_label
 from ..action.assign import OBJECT_TRANSFORMS, TRANSFORMS
-from ..action.fcurves import Curves
+from ..action.fcurves import FCurves
 from ..action.read import sound_samples
 from ..metadata.generation_settings import FROM_ACTIONS, Cue
 from ..rig.read import Rig
@@ -60,14 +60,14 @@ def read_cues(setting: Setting, cues: Iterable[Cue]) -> Steps[tuple[list[tuple[C
     return found, warnings
 
 
-def pose_curves(armature: bpy.types.Object, cue: Cue) -> Curves:
+def pose_curves(armature: bpy.types.Object, cue: Cue) -> FCurves:
     action = bpy.data.actions.get(cue.source)
     if action is None:
         raise KinetiqError("A cue for poses has no action. Choose one for it under Cues, or remove it.")
-    return Curves.of(action, armature)
+    return FCurves.of(action, armature)
 
 
-def keyed_frames(curves: Curves) -> Array:
+def keyed_frames(curves: FCurves) -> Array:
     """The whole frames on which a bone or the object has a key."""
     times = [
         read_array(curve.keyframe_points, "co", 2)[:, 0]

@@ -5,17 +5,17 @@ import numpy as np
 
 from ...errors import KinetiqError
 from ...refine.ground import Ground
-from ..action.read import Take
+from ..action.read import SampledAction
 from ..rig.bound_meshes import deforming_armature
 from .transforms import apply, read_array
 
 
-def level_ground(take: Take, height: float) -> Ground:
+def level_ground(take: SampledAction, height: float) -> Ground:
     """A floor at this height in Blender's world."""
     return Ground(float(apply(take.to_engine, np.array([0.0, 0.0, height]))[1]))
 
 
-def mesh_ground(context: bpy.types.Context, armature: bpy.types.Object, take: Take, name: str) -> Ground:
+def mesh_ground(context: bpy.types.Context, armature: bpy.types.Object, take: SampledAction, name: str) -> Ground:
     """The named object's surface, with its modifiers, where it is at the playhead."""
     owner = context.scene.objects.get(name)
     if owner is None or owner.type != "MESH":

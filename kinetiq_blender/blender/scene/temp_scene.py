@@ -14,7 +14,7 @@ import numpy as np
 from ...jobs.steps import Pause, Steps, complete
 from ...motion.arrays import Array
 from ..action.assign import TRANSFORMS
-from ..action.fcurves import Curves
+from ..action.fcurves import FCurves
 from ..action.unkeyed import restore_unkeyed
 from . import temp_data
 from .transforms import read_array, read_matrices
@@ -29,7 +29,7 @@ class Samples(NamedTuple):
     poses: Array
 
 
-class Stage:
+class TempScene:
     def __init__(self, like: bpy.types.Scene) -> None:
         self._owned: list[bpy.types.ID] = []
         self.scene = self.own(bpy.data.scenes.new(".Kinetiq Stage"))  # the dot keeps it out of Blender's lists
@@ -51,13 +51,13 @@ class Stage:
         copy.hide_viewport = False
         return copy
 
-    def add_playing(self, armature: bpy.types.Object, curves: Curves) -> bpy.types.Object:
+    def add_playing(self, armature: bpy.types.Object, curves: FCurves) -> bpy.types.Object:
         """A copy that plays these curves alone, without its NLA tracks."""
         copy = self.add(armature)
         complete(self.give(copy, curves))
         return copy
 
-    def give(self, copy: bpy.types.Object, curves: Curves) -> Steps[None]:
+    def give(self, copy: bpy.types.Object, curves: FCurves) -> Steps[None]:
         """Have a copy play these curves alone."""
         data = copy.animation_data_create()
         data.use_tweak_mode, data.use_nla = False, False
@@ -68,7 +68,7 @@ class Stage:
             yield None
             yield from self._bake_in_still_curves(copy, curves)
 
-    def _bake_in_still_curves(self, copy: bpy.types.Object, curves: Curves) -> Steps[None]:
+    def _bake_in_still_curves(self, copy: bpy.types.Object, curves: FCurves) -> Steps[None]:
         """Most of a control rig's curves have one key, and each costs as much to evaluate as one that moves."""
         posed = copy.evaluated_get(self.evaluate(0)).pose.bones
         for attribute in TRANSFORMS:
@@ -114,7 +114,7 @@ def sample(armature: bpy.types.Object) -> Samples:
 
 
 def played(
-    scene: bpy.types.Scene, armature: bpy.types.Object, frames: Sequence[float] | Array, curves: Curves | None = None
+    scene: bpy.types.Scene, armature: bpy.types.Object, frames: Sequence[float] | Array, curves: FCurves | None = None
 ) -> Steps[Samples]:
     """What the armature does on screen, or with these curves alone."""
     with open_stage(scene) as stage:
@@ -125,8 +125,8 @@ def played(
 
 
 @contextmanager
-def open_stage(like: bpy.types.Scene) -> Iterator[Stage]:
-    stage = Stage(like)
+def open_stage(like: bpy.types.Scene) -> Iterator[TempScene]:
+    stage = TempScene(like)
     try:
         yield stage
     finally:

@@ -15,7 +15,7 @@ from .libraries import check_python, library_folders
 if TYPE_CHECKING:
     from ...protocol.local_backend import Local, Remote
 
-EXTENSION = __package__.rsplit(".", 2)[0]
+EXTENSION = __package__.rsplit(".", 3)[0]
 BOOTSTRAP = Path(__file__).resolve().parents[3] / "backend" / "bootstrap.py"
 
 

@@ -18,10 +18,10 @@ from ...jobs.steps import complete
 from ...protocol.url import TOKEN_VARIABLE
 from ..rig.armature import find_armature
 from .backend import generates_here, preferences, read_token
-from .error_log import Mishap, mishaps
+from .error_log import LoggedError, errors
 from .libraries import library_folders, library_versions
 from .studio import ROOT, installed
-from .style_library import BUNDLED_MODEL, Offer, local_model, look
+from .style_library import BUNDLED_MODEL, AvailableStyle, local_model, look
 
 _LIBRARIES = ("onnxruntime", "tokenizers", "fastapi", "uvicorn", "requests", "ufbx")
 _QUOTED = re.compile(r"""(?<!\w)(['"]).*\1(?!\w)""")  # to the last quote, since a prompt may hold some
@@ -30,7 +30,7 @@ _PATH = re.compile(r"(?<![\w.>/])(?:[A-Za-z]:|~|\\)?[\\/][^:\n]*[\\/]")
 _FRAME = re.compile(r'^(\s*File ").*?((?:kinetiq_blender|operators|panels|backend)[\\/].*?|[^\\/]*)(", line)')
 
 
-def diagnostics(context: bpy.types.Context, job: str, served: Offer | None) -> str:
+def diagnostics(context: bpy.types.Context, job: str, served: AvailableStyle | None) -> str:
     """`job` is the stage of the one that runs, and `served` what a remote backend last offered."""
     sections: dict[str, Callable[[], Iterable[str]]] = {
         "Versions": _versions,
@@ -38,7 +38,7 @@ def diagnostics(context: bpy.types.Context, job: str, served: Offer | None) -> s
         "Backend": lambda: _backend(context, job),
         "Model and styles": lambda: _model(context, served),
         "Scene and rig": lambda: _rig(context),
-        "Last errors": lambda: [line for each in reversed(mishaps) for line in _error(each)],
+        "Last errors": lambda: [line for each in reversed(errors) for line in _error(each)],
     }
     lines = []
     for title, section in sections.items():
@@ -80,7 +80,7 @@ def _backend(context: bpy.types.Context, job: str) -> Iterator[str]:
     yield f"Job: {job.partition(' ')[0] or 'none'}"  # the rest may name a file
 
 
-def _model(context: bpy.types.Context, offer: Offer | None) -> Iterator[str]:
+def _model(context: bpy.types.Context, offer: AvailableStyle | None) -> Iterator[str]:
     if generates_here(context):
         from ...styles.header import fingerprint
 
@@ -123,7 +123,7 @@ def _rig(context: bpy.types.Context) -> Iterator[str]:
     yield from (f"  {role}: {rig.skeleton.names[joint]}" for role, joint in rig.skeleton.roles.items())
 
 
-def _error(mishap: Mishap) -> Iterator[str]:
+def _error(mishap: LoggedError) -> Iterator[str]:
     yield f"{mishap.operator}, {time.time() - mishap.time:.0f} s ago"
     for line in "".join(mishap.trace.format()).splitlines():
         is_source = line.startswith("  ")

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 MOST_KEPT = 5
 
 
-class Mishap(NamedTuple):
+class LoggedError(NamedTuple):
     """`private` are the prompts of that time, which a server's message may repeat."""
 
     time: float
@@ -19,11 +19,11 @@ class Mishap(NamedTuple):
     private: tuple[str, ...]
 
 
-mishaps: deque[Mishap] = deque(maxlen=MOST_KEPT)
+errors: deque[LoggedError] = deque(maxlen=MOST_KEPT)
 
 
 def remember(operator: str, error: BaseException, private: tuple[str, ...] = ()) -> None:
     """The error itself is not kept, as its frames hold clips and Blender's data."""
     from traceback import TracebackException
 
-    mishaps.append(Mishap(time.time(), operator, TracebackException.from_exception(error), private))
+    errors.append(LoggedError(time.time(), operator, TracebackException.from_exception(error), private))

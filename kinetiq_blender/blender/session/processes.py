@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import KinetiqError
 from ...jobs.pool import Workers
 from ...protocol.local_backend import Call, Link, Progress
-from ..action.read import Take
+from ..action.read import SampledAction
 from ..metadata import refinement
 from ..rig.armature import check_writable, still_there
 from ..rig.bones import Bones, read_bones
@@ -48,7 +48,7 @@ def check_same_bones(context: bpy.types.Context, armature: bpy.types.Object, the
         raise KinetiqError(f"The bones of '{armature.name}' changed meanwhile. Try again.")
 
 
-def unchanged_action(context: bpy.types.Context, armature: bpy.types.Object, take: Take) -> bpy.types.Action:
+def unchanged_action(context: bpy.types.Context, armature: bpy.types.Object, take: SampledAction) -> bpy.types.Action:
     """The take's action, if it and the bones are as they were read."""
     check_same_bones(context, armature, take.rig.bones)
     return same_action(armature, take.action_name, take.checksum)

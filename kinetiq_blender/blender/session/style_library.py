@@ -18,7 +18,7 @@ BUNDLED_STYLES = BUNDLED_MODEL.with_name("styles")
 
 
 @dataclass(frozen=True)
-class Offer:
+class AvailableStyle:
     """`styles` are names with descriptions, and `unusable` names with reasons. `own` are the user's, usable or not.
 
     With a `problem`, what the backend offers is not known.
@@ -40,11 +40,11 @@ class Offer:
         return self.unusable.get(name) or f"The style '{name}' {lack}, or take it out of the mix."
 
 
-def look() -> Steps[Offer]:
+def look() -> Steps[AvailableStyle]:
     """A server is asked. The local backend's folders are read without starting it."""
     chosen = preferences(bpy.context)
     can_train = bool(chosen.training_python.strip()) or own_environment().is_dir()
-    offer = Offer(is_remote=not generates_here(bpy.context), can_train=can_train)
+    offer = AvailableStyle(is_remote=not generates_here(bpy.context), can_train=can_train)
     try:
         offer = replace(offer, own=tuple(_own_files()))
         if not offer.is_remote:

@@ -30,7 +30,7 @@ from ..text import decode
 from .basis import Basis
 from .parts import Part, indices, matrices_of, part_of, rows
 from .records import BINARY_MAGIC
-from .scene import CREATOR, Parser, Scene, Surface, Take
+from .scene import CREATOR, FbxAnimStack, Parser, Scene, Surface
 from .textures import filled, texture_notes
 from .to_gltf import add_parts
 
@@ -206,12 +206,12 @@ def _bones_by_root(scene: Scene, nodes: list[Json]) -> Iterator[list[int]]:
     return iter(groups.values())
 
 
-def _takes(scene: Scene, rig: Rig) -> dict[str, Take]:
+def _takes(scene: Scene, rig: Rig) -> dict[str, FbxAnimStack]:
     names = unique_names(take.name or f"Take_{index}" for index, take in enumerate(scene.takes))
     return {name: take for name, take in zip(names, scene.takes, strict=True) if set(take.nodes) & set(rig.chain)}
 
 
-def _channels(take: Take, basis: Basis) -> Iterator[Channel]:
+def _channels(take: FbxAnimStack, basis: Basis) -> Iterator[Channel]:
     for track in take.tracks():
         if track.path in Transforms._fields:
             times = checked_times(np.asarray(track.times, float))

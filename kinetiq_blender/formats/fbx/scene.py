@@ -108,7 +108,7 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
-class Take:
+class FbxAnimStack:
     """An animation of `nodes`. `tracks` is called only for the take that is chosen.
 
     `loop` is the first and last frame of the cycle that Kinetiq marked in it, if any. `has_morphs` says that
@@ -129,7 +129,7 @@ class Scene:
     nodes: Sequence[Node]
     meshes: Sequence[Mesh] = ()
     materials: Sequence[Surface] = ()
-    takes: Sequence[Take] = ()
+    takes: Sequence[FbxAnimStack] = ()
     unit_m: float | None = None
     axes: Sequence[str] | None = None
     fps: float | None = None
@@ -156,12 +156,12 @@ def scene_from_plain(plain: Plain, tracks: Callable[[int], Sequence[Plain]] | No
     def surface(each: Plain) -> Surface:
         return Surface(**{**each, "textures": [Texture(**texture) for texture in each.get("textures", ())]})
 
-    def take(index: int, each: Plain) -> Take:
+    def take(index: int, each: Plain) -> FbxAnimStack:
         def fetch() -> list[Track]:
             return [Track(**track) for track in (tracks(index) if tracks else each["tracks"])]
 
         nodes = each["nodes"] if tracks else [track["node"] for track in each["tracks"]]
-        return Take(each["name"], nodes, fetch, each.get("loop"), each.get("has_morphs", False))
+        return FbxAnimStack(each["name"], nodes, fetch, each.get("loop"), each.get("has_morphs", False))
 
     parts = {
         "nodes": [Node(**node) for node in plain["nodes"]],

@@ -10,18 +10,18 @@ from ...motion import quat
 from ...motion.arrays import FORWARD, LEFT, UP, Array, cross, length, unit
 from ...refine.ground import Ground
 from ...refine.settings import KEEP_CONTACTS, PenetrationSettings
-from ...solve.active_set import Descent, Smoothness, Within
+from ...solve.active_set import ActiveSetSolver, BoundedGoal, Smoothness
 from ...solve.goals.joints import Turn
-from ...solve.jacobians import Linkage
-from ..collision import FRAMES_AT_ONCE, IS_LEG, Detector, own_detector, partner_detector
+from ...solve.jacobians import KinematicTree
+from ..collision import FRAMES_AT_ONCE, IS_LEG, CollisionDetector, own_detector, partner_detector
 from ..descriptors import Grounding, KeyPairs, Relations
 from ..initial_guess import opening
 from ..patches import Posed, patches_of
-from ..reduced_rig import Puppet
+from ..reduced_rig import ReducedRig
 from ..schedule import Round
-from .contact import Encounter
+from .contact import ContactGoals
 from .ground import above_ground, holding, like_the_source
-from .motion_energy import Liveliness
+from .motion_energy import MotionEnergy
 from .rows import Bounds, Ends, Pull, Rows, as_goal, measured, scaled, stacked
 
 SMOOTHNESS = Smoothness(steady_s=0.3, ease_s=0.12, knot_s=0.13, step_s=0.6)
@@ -36,7 +36,7 @@ EXTRA_TRAVEL, CALMING, STEADIEST_S = 0.08, 4.0, 2.0
 
 
 @dataclass(frozen=True, eq=False)
-class Brief:
+class SolveInput:
     """What is asked of a character, on the frames of its puppet.
 
     `chosen` flags the main joints that may give, and `still` (frames, main joints) those that may not on a frame.
@@ -56,13 +56,13 @@ class Brief:
     partners: Mapping[int, Relations] = field(default_factory=dict)
 
 
-class Actor:
-    def __init__(self, puppet: Puppet, brief: Brief) -> None:
+class CharacterGoals:
+    def __init__(self, puppet: ReducedRig, brief: SolveInput) -> None:
         self.puppet, self.brief, self._size = puppet, brief, puppet.figure.size
         freedoms, least, most = puppet.freedoms(brief.chosen)
-        self.linkage = Linkage(puppet.clip, freedoms)
+        self.linkage = KinematicTree(puppet.clip, freedoms)
         least, most = (bound * ~brief.still[:, self.linkage.joints] for bound in (least, most))
-        self.descent, self._steady_s = Descent(self.linkage, least, most, SMOOTHNESS), SMOOTHNESS.steady_s
+        self.descent, self._steady_s = ActiveSetSolver(self.linkage, least, most, SMOOTHNESS), SMOOTHNESS.steady_s
         if brief.is_buried:
             self.descent.start_from(opening(puppet, brief.character, self.linkage, least, most))
 
@@ -71,13 +71,13 @@ class Actor:
         self._moving = ~IS_LEG | any(brief.chosen[puppet.carriers[foot.limb.upper]] for foot in puppet.figure.feet)
         self._holds, self._standing = list(holding(puppet, self.linkage, brief.held)), list[Rows]()
         self._holds += self._palms()
-        self._liveliness, self._own_places = Liveliness(puppet), list(self._place_rows(brief.own, self))
+        self._liveliness, self._own_places = MotionEnergy(puppet), list(self._place_rows(brief.own, self))
         if brief.grounding:
             heights, weights, resting = brief.grounding
             source = Grounding(heights, weights * insistence, resting * insistence)
             self._standing += like_the_source(puppet, brief.ground, brief.character, source)
 
-    def step(self, round_: Round, cast: Sequence["Actor"]) -> None:
+    def step(self, round_: Round, cast: Sequence["CharacterGoals"]) -> None:
         """Find what is inside or out of touch on the surface as it is now, and move to mend it."""
         brief, count, at_once = self.brief, self.puppet.clip.frames, FRAMES_AT_ONCE * round_.thinning
         patches = patches_of(brief.character, round_.thinning)
@@ -103,20 +103,22 @@ class Actor:
         self._steady_s = min(self._steady_s * np.clip(1 + CALMING * (added - EXTRA_TRAVEL), 1.0, 2.0), STEADIEST_S)
         self.descent.steady(self._steady_s)
 
-    def _palms(self) -> Iterator[Within]:
+    def _palms(self) -> Iterator[BoundedGoal]:
         """A hand keeps facing as it did while its arm swings, for that is much of a gesture."""
         frames = np.arange(self.puppet.clip.frames)
         for joint in (self.puppet.carriers[hand.limb.end] for hand in self.puppet.figure.hands):
-            yield Within(Turn(joint, frames, self.puppet.main.rotations[:, joint], PALM_RAD), strength=PALM_STRENGTH)
+            yield BoundedGoal(
+                Turn(joint, frames, self.puppet.main.rotations[:, joint], PALM_RAD), strength=PALM_STRENGTH
+            )
 
     def _posed(self, thinning: int, frames: Array) -> Posed:
         transforms = self.puppet.transforms(self.descent.posture.pose, frames)
         return patches_of(self.brief.character, thinning).posed(transforms)
 
-    def _encounter(self, detector: Detector, relations: Relations, round_: Round) -> Encounter:
-        return Encounter(self.puppet, detector, relations.weights * self._insistence * round_.touch, relations.gaps)
+    def _encounter(self, detector: CollisionDetector, relations: Relations, round_: Round) -> ContactGoals:
+        return ContactGoals(self.puppet, detector, relations.weights * self._insistence * round_.touch, relations.gaps)
 
-    def _place_rows(self, relations: Relations, other: "Actor") -> Iterator[Rows]:
+    def _place_rows(self, relations: Relations, other: "CharacterGoals") -> Iterator[Rows]:
         """Distance along the source's direction, and direction across it."""
         pairs = self._placed(relations.pairs, other)
         along = np.where(length(pairs.offsets)[:, None] > 0, unit(pairs.offsets), UP)
@@ -126,16 +128,18 @@ class Actor:
         for direction in (across, cross(along, across)):
             yield self._key_rows(pairs, other, direction, (0.0, 0.0), DIRECTION)
 
-    def _side_rows(self, relations: Relations, other: "Actor") -> Iterator[Rows]:
+    def _side_rows(self, relations: Relations, other: "CharacterGoals") -> Iterator[Rows]:
         """Penetration along the other key's normal."""
         pairs = self._placed(relations.pairs, other)
         yield self._key_rows(pairs, other, other._keys(pairs.frames, pairs.others)[1], (0.0, np.inf), SIDE)
 
-    def _placed(self, pairs: KeyPairs, other: "Actor") -> KeyPairs:
+    def _placed(self, pairs: KeyPairs, other: "CharacterGoals") -> KeyPairs:
         placed = self.brief.character.placed[pairs.keys] & other.brief.character.placed[pairs.others]
         return KeyPairs(*(column[placed & (self._insistence > 0)] for column in pairs))
 
-    def _key_rows(self, pairs: KeyPairs, other: "Actor", directions: Array, bounds: Bounds, pull: Pull) -> Rows:
+    def _key_rows(
+        self, pairs: KeyPairs, other: "CharacterGoals", directions: Array, bounds: Bounds, pull: Pull
+    ) -> Rows:
         keys, frames = self.brief.character.keys, pairs.frames
         others = Ends(keys, pairs.others, frames) if other is self else other._keys(frames, pairs.others)[0]
         ends = Ends(keys, pairs.keys, frames)

@@ -5,10 +5,10 @@ import numpy as np
 from ...body.parts import PARTS
 from ...motion.arrays import Array, dot, unit
 from ...motion.signals import smoothstep
-from ..collision import Detector, Meetings
+from ..collision import ClosestPoints, CollisionDetector
 from ..descriptors import TOUCHING_M
 from ..patches import Posed
-from ..reduced_rig import Puppet
+from ..reduced_rig import ReducedRig
 from .rows import Bounds, Ends, Pull, Rows, measured
 
 # Lengths are for a figure 1.7 m tall. Staying outside comes first, then touching.
@@ -30,10 +30,10 @@ FADING_GAP, DOUBT_M = 2.0, 0.006
 ASIDE = 0.27
 
 
-class Encounter:
+class ContactGoals:
     """Where a character's skin meets its own, or a partner's. `weights` and `source_gaps` are as in Relations."""
 
-    def __init__(self, puppet: Puppet, detector: Detector, weights: Array, source_gaps: Array) -> None:
+    def __init__(self, puppet: ReducedRig, detector: CollisionDetector, weights: Array, source_gaps: Array) -> None:
         self._puppet, self._detector, self._weights, self._source_gaps = puppet, detector, weights, source_gaps
         self._seen: list[tuple[Array, ...]] = []
 
@@ -48,7 +48,7 @@ class Encounter:
     def rows(self, clearance_m: float, firmness: float, hope: float) -> list[Rows]:
         """For all that was looked at. `firmness` is the weight of staying outside, and `hope` is as in Round."""
         *columns, places, offsets = (np.concatenate(column) for column in zip(*self._seen, strict=True))
-        found, detector = Meetings(*columns), self._detector
+        found, detector = ClosestPoints(*columns), self._detector
         size, spacing_m = self._puppet.figure.size, detector.patches.spacing_m
         parts, other_parts = detector.parts_of(found)
         pairs = (found.frames * len(PARTS) + parts) * len(PARTS) + other_parts

@@ -8,12 +8,12 @@ from ...body.prepared import Prepared
 from ...motion.arrays import FORWARD, LEFT, UP, Array
 from ...motion.signals import runs
 from ...refine.ground import Ground
-from ...solve.active_set import Within
+from ...solve.active_set import BoundedGoal
 from ...solve.goals.joints import Place, Turn
-from ...solve.jacobians import Linkage
+from ...solve.jacobians import KinematicTree
 from ..descriptors import HAND_KEYS, Grounding
 from ..patches import PATCH, Patches, Posed
-from ..reduced_rig import Puppet
+from ..reduced_rig import ReducedRig
 from .rows import Ends, Pull, Rows, measured
 
 # Lengths are for a figure 1.7 m tall.
@@ -26,7 +26,7 @@ NEAR_GROUND_M, GROUND_CLEARANCE_M = 0.15, 0.015
 LOWEST_PATCHES = 4
 
 
-def holding(puppet: Puppet, linkage: Linkage, held: Mapping[int, Array]) -> Iterator[Within]:
+def holding(puppet: ReducedRig, linkage: KinematicTree, held: Mapping[int, Array]) -> Iterator[BoundedGoal]:
     """`held` flags the frames on which each hand and foot stays put. A swinging foot keeps its height and its tilt."""
     feet, size = [puppet.carriers[foot.limb.end] for foot in puppet.figure.feet], puppet.figure.size
     for joint, firm in held.items():
@@ -34,13 +34,13 @@ def holding(puppet: Puppet, linkage: Linkage, held: Mapping[int, Array]) -> Iter
         if len(frames) and linkage.moves[joint].any():
             rotations, positions = (part[frames, joint] for part in puppet.main)
             metres, radians = np.where(firm[frames, None], (HELD_M, HELD_RAD), (SWINGING_M, SWINGING_RAD)).T
-            yield Within(Place(joint, frames[firm[frames]], positions[firm[frames]], HELD_M * size, axes=(0, 2)))
-            yield Within(Place(joint, frames, positions, metres * size, axes=(1,)))
-            yield Within(Turn(joint, frames, rotations, radians))
+            yield BoundedGoal(Place(joint, frames[firm[frames]], positions[firm[frames]], HELD_M * size, axes=(0, 2)))
+            yield BoundedGoal(Place(joint, frames, positions, metres * size, axes=(1,)))
+            yield BoundedGoal(Turn(joint, frames, rotations, radians))
 
 
 def above_ground(
-    puppet: Puppet, ground: Ground, patches: Patches, parts: Array, frames: Array, posed: Posed
+    puppet: ReducedRig, ground: Ground, patches: Patches, parts: Array, frames: Array, posed: Posed
 ) -> Iterator[Rows]:
     """None of the parts that `parts` flags goes into the ground, or deeper than it was."""
     size, before = puppet.figure.size, None
@@ -63,7 +63,7 @@ def above_ground(
             yield measured(puppet, ends, None, UP, (least, np.inf), ABOVE_GROUND)
 
 
-def like_the_source(puppet: Puppet, ground: Ground, character: Prepared, source: Grounding) -> Iterator[Rows]:
+def like_the_source(puppet: ReducedRig, ground: Ground, character: Prepared, source: Grounding) -> Iterator[Rows]:
     """Hands come as near the ground as the source's, and do not slide while those rest on it."""
     weights, resting = (each * character.placed[HAND_KEYS] for each in (source.weights, source.resting))
     places = character.keys.take(HAND_KEYS).posed(puppet.pose)[0]

@@ -5,9 +5,9 @@ import numpy as np
 from ...motion import quat
 from ...motion.arrays import EPSILON, Array, cross, length
 from ...motion.kinematics import Pose
-from ...solve.active_set import Total
-from ...solve.jacobians import Posture
-from ..reduced_rig import Puppet
+from ...solve.active_set import GlobalBound
+from ...solve.jacobians import Configuration
+from ..reduced_rig import ReducedRig
 
 # The share by which the joints' travel may fall or rise, and what a change of all of it is worth on each frame.
 LEAST, MOST, STRENGTH = -0.02, 0.08, 100.0
@@ -15,10 +15,10 @@ LEAST, MOST, STRENGTH = -0.02, 0.08, 100.0
 _STILL_M = 0.002
 
 
-class Liveliness:
+class MotionEnergy:
     """The travel of the rig's joints about their centre. Those that ride on one main joint count as their mean."""
 
-    def __init__(self, puppet: Puppet) -> None:
+    def __init__(self, puppet: ReducedRig) -> None:
         self._joints, self._still_m = np.arange(len(puppet.joints)), _STILL_M * puppet.figure.size
         counted = list(puppet.figure.skeleton.roles.values())
         riders = (puppet.carriers[counted] == self._joints[:, None]).astype(float)
@@ -31,7 +31,7 @@ class Liveliness:
         travel = (length(self._steps(self._places(pose))) @ self._shares).sum()
         return float((travel - self._travel) / self._scale)
 
-    def goal(self, posture: Posture) -> Total:
+    def goal(self, posture: Configuration) -> GlobalBound:
         places = self._places(posture.pose)
         steps = self._steps(places)
         ways = steps * (self._shares / np.hypot(length(steps), self._still_m))[..., None]
@@ -39,7 +39,7 @@ class Liveliness:
         forces = -np.diff(ways, axis=0, prepend=0.0, append=0.0) / self._scale
         wrenches = np.concatenate([forces, cross(places, forces)], axis=-1)
         slope = np.einsum("fjw,fjwd->fd", wrenches, posture.twists(self._joints))
-        return Total(self.change(posture.pose), slope, LEAST, MOST, STRENGTH * len(places))
+        return GlobalBound(self.change(posture.pose), slope, LEAST, MOST, STRENGTH * len(places))
 
     @property
     def _scale(self) -> float:

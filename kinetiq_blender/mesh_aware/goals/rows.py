@@ -7,9 +7,9 @@ import numpy as np
 
 from ...body.points import MOST_INFLUENCES, Points
 from ...motion.arrays import Array, dot
-from ...solve.active_set import Within
+from ...solve.active_set import BoundedGoal
 from ...solve.goals.surface import Spans, Terms
-from ..reduced_rig import Puppet
+from ..reduced_rig import ReducedRig
 
 Bounds = tuple[Array | float, Array | float]
 
@@ -43,7 +43,7 @@ class Rows(NamedTuple):
 
 
 def measured(
-    puppet: Puppet,
+    puppet: ReducedRig,
     ends: Ends,
     others: Ends | Array | None,
     directions: Array,
@@ -78,9 +78,9 @@ def stacked(rows: Sequence[Rows]) -> Rows:
     return Rows(*(np.concatenate(column) for column in zip(*rows, strict=True)))
 
 
-def as_goal(rows: Rows) -> Within:
+def as_goal(rows: Rows) -> BoundedGoal:
     used = np.nonzero(rows.weights)
     spans = Spans(
         rows.frames, rows.directions, Terms(used[0], rows.joints[used], rows.weights[used], rows.offsets[used])
     )
-    return Within(spans, *(spans.arranged(column) for column in (rows.least, rows.most, rows.strength)))
+    return BoundedGoal(spans, *(spans.arranged(column) for column in (rows.least, rows.most, rows.strength)))

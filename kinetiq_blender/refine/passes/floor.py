@@ -7,8 +7,8 @@ from ...motion.arrays import EPSILON, UP, Array, cross, length, unit
 from ...motion.kinematics import Pose
 from ...motion.signals import blur, envelope, inside, smoothstep, weighted_blur, widen
 from ...solve.two_bone_ik import turn
-from ..contact_points import Probes
-from ..ground_query import FLOATING_M, Stage, Stances
+from ..contact_points import ContactPoints
+from ..ground_query import FLOATING_M, GroundQuery, Stances
 from ..settings import FloorSettings
 
 _EDGE_S = 0.1
@@ -24,7 +24,7 @@ _ARM_EASE_S = 0.5
 _MOST_ARM_TURN = np.radians(30)
 
 
-def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) -> None:
+def settle(stage: GroundQuery, pose: Pose, stances: Stances, settings: FloorSettings) -> None:
     """Raise or lower the body until what carries it is, on the whole, at the floor."""
     bearers = {role: probes for role, probes in stage.figure.bearers.items() if stances[role].any()}
     if bearers:
@@ -43,7 +43,7 @@ def settle(stage: Stage, pose: Pose, stances: Stances, settings: FloorSettings) 
     stage.raise_body(pose, envelope(np.maximum(sunk, 0.0), _LIFT_S * stage.fps))
 
 
-def _unbow(stage: Stage, pose: Pose, stances: Stances) -> None:
+def _unbow(stage: GroundQuery, pose: Pose, stances: Stances) -> None:
     """A figure on its feet bows less where a big head would go through the floor, rather than be lifted off them."""
     figure = stage.figure
     spine = figure.skeleton.roles.get("spine", figure.skeleton.roles.get("chest"))
@@ -55,7 +55,7 @@ def _unbow(stage: Stage, pose: Pose, stances: Stances) -> None:
             _tip_up(stage, pose, figure.torso, spine, share)
 
 
-def lift_arms(stage: Stage, pose: Pose, joints: Array) -> None:
+def lift_arms(stage: GroundQuery, pose: Pose, joints: Array) -> None:
     """Turn a shoulder or a wrist where the forearm, long fingers or a held prop would go through the floor.
 
     `joints` says how freely each may turn, from 0 to 1: (joints,) or (frames, joints).
@@ -66,7 +66,7 @@ def lift_arms(stage: Stage, pose: Pose, joints: Array) -> None:
                 _tip_up(stage, pose, probes, joint, joints[..., joint, None])
 
 
-def _tip_up(stage: Stage, pose: Pose, probes: Probes, joint: int, share: Array) -> None:
+def _tip_up(stage: GroundQuery, pose: Pose, probes: ContactPoints, joint: int, share: Array) -> None:
     points, ease = probes.place(pose), _ARM_EASE_S * stage.fps
     sunk, out = np.maximum(-stage.above_ground(points), 0.0), points - pose.positions[:, joint, None]
     sunk *= share > _FREE_ENOUGH

@@ -21,8 +21,8 @@ from ...motion.signals import (
     widen,
 )
 from ...solve.two_bone_ik import Limb, bones, reach, turn
-from ..contact_points import Probes
-from ..ground_query import FLOATING_M, LEVEL, SKIMMING_M, Stage, Stances
+from ..contact_points import ContactPoints
+from ..ground_query import FLOATING_M, LEVEL, SKIMMING_M, GroundQuery, Stances
 from ..limbs import Extremity, Foot
 from ..settings import LockSettings
 from .foot_roll import lift_heel
@@ -64,7 +64,7 @@ class Lock:
     A stance keeps its place on the frames that `anchored` marks. Without one, it is held amid its slide.
     """
 
-    stage: Stage
+    stage: GroundQuery
     settings: LockSettings
     extremities: tuple[Extremity, ...]
     anchored: Array
@@ -120,7 +120,7 @@ class Lock:
         size, speed = self.stage.figure.size, length(np.diff(move * LEVEL, axis=0)) * self.stage.fps
         return bool(np.abs(move[:, 1]).max() < _HEIGHT_TOLERANCE_M * size and speed.mean() < _SLIP_TOLERANCE_M_S * size)
 
-    def _offset(self, pose: Pose, probes: Probes, stance: Array) -> tuple[Array, Array]:
+    def _offset(self, pose: Pose, probes: ContactPoints, stance: Array) -> tuple[Array, Array]:
         """The move (frames, 3) that plants the probes during each stance, and their height (frames,) after it."""
         part = self.stage.touch(probes, pose)
         offset = -accumulate(part.slip) * self.holds
@@ -157,7 +157,7 @@ class Lock:
             offset[:, 1] += _lift(clearance - height, stance, fps)
         return pose.positions[:, extremity.limb.end] + self.stage.rounded(offset)
 
-    def _meets(self, pose: Pose, probes: Probes, stance: Array) -> bool:
+    def _meets(self, pose: Pose, probes: ContactPoints, stance: Array) -> bool:
         """Whether a hand or a knee ever has to do with the ground."""
         return bool(stance.any() or self.stage.clearance(probes, pose).min() < _GENTLE_M * self.stage.figure.size)
 
@@ -208,7 +208,7 @@ class Lock:
                 waiting += [part for part in ((start, lift), (land, stop)) if part[1] - part[0] > 1]
 
 
-def release_strain(stage: Stage, pose: Pose, limb: Limb, target: Array, stance: Array, other: Array) -> None:
+def release_strain(stage: GroundQuery, pose: Pose, limb: Limb, target: Array, stance: Array, other: Array) -> None:
     """Shorten a stance, in place, where holding a foot that lands or leaves would drag the pelvis down."""
     drop = np.maximum(_height_to_spare(pose.positions[:, limb.upper] - target, longest_span(pose, limb)), 0.0)
     running = length(np.gradient(pose.positions[:, limb.upper], axis=0) * LEVEL) * stage.fps / stage.figure.stride
@@ -245,7 +245,7 @@ def longest_span(pose: Pose, limb: Limb) -> Array:
 
 
 def lower_to_reach(
-    stage: Stage,
+    stage: GroundQuery,
     pose: Pose,
     extremities: list[Extremity],
     targets: list[Array],
@@ -265,7 +265,7 @@ def lower_to_reach(
     return float(drop.max())
 
 
-def reach_softly(stage: Stage, pose: Pose, limb: Limb, target: Array, span: Array, stance: Array) -> None:
+def reach_softly(stage: GroundQuery, pose: Pose, limb: Limb, target: Array, span: Array, stance: Array) -> None:
     """Between stances, a target beyond the limb's span is given up gradually."""
     out = target - pose.positions[:, limb.upper]
     excess = envelope(np.maximum(length(out) - span, 0.0) * ~stance, _SWING_EASE_S * stage.fps)

@@ -7,7 +7,7 @@ from ...motion.arrays import EPSILON, UP, Array, cross, dot, length, unit
 from ...motion.kinematics import Pose
 from ...motion.signals import accumulate, blur, bridge, envelope, hysteresis, runs, smoothstep, to_frames, without_short
 from ...solve.two_bone_ik import turn
-from ..ground_query import FIRM_SHARE, LEVEL, Stage, Touch
+from ..ground_query import FIRM_SHARE, LEVEL, GroundQuery, Touch
 from ..limbs import Foot
 
 _NOISE_S = 0.03
@@ -37,7 +37,7 @@ _HEEL_EASE_S = 0.12
 _TRAILING_M = (0.02, 0.15)
 
 
-def level_sole(stage: Stage, foot: Foot, pose: Pose, sole: Touch) -> None:
+def level_sole(stage: GroundQuery, foot: Foot, pose: Pose, sole: Touch) -> None:
     """Take out a tilt that the foot has whenever it rests: the mark of a rest pose that was matched badly."""
     figure, fps = stage.figure, stage.fps
     rotation = pose.rotations[:, foot.limb.end]
@@ -56,7 +56,7 @@ def level_sole(stage: Stage, foot: Foot, pose: Pose, sole: Touch) -> None:
         turn(pose, foot.limb.end_joints, foot.limb.end, in_world)
 
 
-def fit_roll(stage: Stage, feet: list[Foot], pose: Pose) -> None:
+def fit_roll(stage: GroundQuery, feet: list[Foot], pose: Pose) -> None:
     """Tilt feet less near the floor if they are too big for the roll that they were given, as on a cartoon.
 
     Lifting the ankle over such a foot would fold the leg at every step.
@@ -72,7 +72,7 @@ def fit_roll(stage: Stage, feet: list[Foot], pose: Pose) -> None:
             turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(share * rotvec))
 
 
-def _flattened(stage: Stage, foot: Foot, pose: Pose) -> tuple[Array, Array]:
+def _flattened(stage: GroundQuery, foot: Foot, pose: Pose) -> tuple[Array, Array]:
     """The turn (frames, 3) that lays a low foot flat, and its height (flattenings, frames) after each share of it."""
     figure, rest = stage.figure, stage.figure.skeleton.rest
     sole = foot.probes.rest
@@ -86,7 +86,7 @@ def _flattened(stage: Stage, foot: Foot, pose: Pose) -> tuple[Array, Array]:
     return to_flat, height + (quat.rotate(quat.inverse(turned), UP) @ sole.T).min(axis=-1)
 
 
-def steady_foot(stage: Stage, foot: Foot, pose: Pose, stance: Array, firm: Array) -> None:
+def steady_foot(stage: GroundQuery, foot: Foot, pose: Pose, stance: Array, firm: Array) -> None:
     """Level the sole and stop it wavering where it is nearly flat. A deliberate pivot stays.
 
     `firm` (steps,) marks where the foot was well planted to begin with.
@@ -112,7 +112,7 @@ def steady_foot(stage: Stage, foot: Foot, pose: Pose, stance: Array, firm: Array
     turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(tilt))
 
 
-def lift_heel(stage: Stage, foot: Foot, pose: Pose, target: Array, span: Array, free: Array) -> bool:
+def lift_heel(stage: GroundQuery, foot: Foot, pose: Pose, target: Array, span: Array, free: Array) -> bool:
     """Roll a trailing foot onto its ball where the ankle's `target` is further from the hip than `span`.
 
     The pelvis would have to come down otherwise, which bends both knees. `free` (frames,) is 1 where the foot is
@@ -141,7 +141,7 @@ def lift_heel(stage: Stage, foot: Foot, pose: Pose, target: Array, span: Array, 
     return True
 
 
-def bend_toes(stage: Stage, foot: Foot, pose: Pose) -> None:
+def bend_toes(stage: GroundQuery, foot: Foot, pose: Pose) -> None:
     """Bend the toes up where their tips would be under both the floor and the ball of the foot."""
     if foot.toes is None:
         return

@@ -5,7 +5,7 @@ import numpy as np
 from ...motion.arrays import EPSILON, Array, dot, length
 from ...motion.kinematics import Pose
 from ...motion.signals import accumulate, blur, inside, smoothstep, to_steps, weighted_blur, without_short
-from ..ground_query import LEVEL, Stage, Stances
+from ..ground_query import LEVEL, GroundQuery, Stances
 from ..settings import DriftSettings
 
 _EDGE_S = 0.12
@@ -20,7 +20,7 @@ _ENOUGH_STANCE = (0.06, 0.22)
 _TRAVELLING_ROOT_M = 0.01
 
 
-def find_drift(stage: Stage, pose: Pose, stances: Stances, settings: DriftSettings | None = None) -> Array:
+def find_drift(stage: GroundQuery, pose: Pose, stances: Stances, settings: DriftSettings | None = None) -> Array:
     """(frames, 3) how far the body has been carried by sliding on what bears it."""
     bearers, shortest = stage.figure.bearers, _SHORTEST_STANCE_S * stage.fps
     lasting = {role: without_short(np.pad(to_steps(stances[role]), 1), shortest)[1:-1] for role in bearers}
@@ -42,7 +42,7 @@ def find_drift(stage: Stage, pose: Pose, stances: Stances, settings: DriftSettin
     return accumulate(steps * smoothstep(length(steps) * stage.fps / stage.figure.stride, *_NEGLIGIBLE_M_S)[:, None])
 
 
-def remove_drift(stage: Stage, pose: Pose, drift: Array) -> None:
+def remove_drift(stage: GroundQuery, pose: Pose, drift: Array) -> None:
     """A root bone that carries the travel gives up the drift. One that stays behind is left there."""
     figure, joints = stage.figure, stage.figure.body_joints
     for joint in figure.skeleton.ancestors(figure.pelvis):
@@ -51,7 +51,7 @@ def remove_drift(stage: Stage, pose: Pose, drift: Array) -> None:
     pose.positions[:, joints] -= drift[:, None]
 
 
-def is_travel_left_out(stage: Stage, pose: Pose, drift: Array) -> bool:
+def is_travel_left_out(stage: GroundQuery, pose: Pose, drift: Array) -> bool:
     """Whether the steps go somewhere while the body ends exactly where it began, as in a lunge made in place."""
     pelvis, stepped = pose.positions[:, stage.figure.pelvis], length(drift[-1])
     travelled = length((pelvis[-1] - pelvis[0]) * LEVEL)

@@ -10,7 +10,7 @@ from ...motion.kinematics import Pose
 from ...motion.signals import bridge, envelope, gaussian, inside, runs
 from ...solve.two_bone_ik import turn
 from ..ground import Ground
-from ..ground_query import LEVEL, Stage, Stances
+from ..ground_query import LEVEL, GroundQuery, Stances
 from ..limbs import Extremity, Foot
 from .foot_lock import longest_span, lower_to_reach, reach_softly, release_strain
 
@@ -25,7 +25,7 @@ _PRINT_MARGIN = 1.15
 _SHORTEST_PRINT_M = 0.2
 
 
-def follows_ground(stage: Stage, pose: Pose) -> bool:
+def follows_ground(stage: GroundQuery, pose: Pose) -> bool:
     """Whether the clip's footprints lie more evenly on the mesh than on a level floor."""
     spreads = []
     for ground in (stage.ground, Ground()):
@@ -36,7 +36,7 @@ def follows_ground(stage: Stage, pose: Pose) -> bool:
     return bool(spreads[0] < spreads[1] - _TIE_M * stage.figure.size)
 
 
-def drape(stage: Stage, pose: Pose, stances: Stances) -> None:
+def drape(stage: GroundQuery, pose: Pose, stances: Stances) -> None:
     """Move a pose from the floor at height 0 to the stage's ground. A footprint moves rigidly, so its lock holds.
 
     Stances that a climb would overstretch are shortened in place.
@@ -54,7 +54,7 @@ def drape(stage: Stage, pose: Pose, stances: Stances) -> None:
         reach_softly(stage, pose, each.limb, target, span, stances[each.role])
 
 
-def _carry(stage: Stage, pose: Pose, extremity: Extremity, stance: Array, under_body: Array) -> Array:
+def _carry(stage: GroundQuery, pose: Pose, extremity: Extremity, stance: Array, under_body: Array) -> Array:
     """Tilt the foot to the ground, and return where its ankle (frames, 3) belongs."""
     ankle, points = pose.positions[:, extremity.limb.end].copy(), extremity.probes.place(pose)
     tilts, offsets = np.zeros_like(ankle), np.zeros_like(ankle)
@@ -76,7 +76,7 @@ def _carry(stage: Stage, pose: Pose, extremity: Extremity, stance: Array, under_
     return ankle + offsets
 
 
-def _footprint(stage: Stage, sole: Array, ahead: Array) -> tuple[Array, Array, Array]:
+def _footprint(stage: GroundQuery, sole: Array, ahead: Array) -> tuple[Array, Array, Array]:
     """The print's centre on the level floor, its place on the ground, and the ground's tilt there."""
     centre, ahead = (sole.min(axis=0) + sole.max(axis=0)) / 2 * LEVEL, unit(ahead * LEVEL)
     extent = max(float(np.ptp(dot(sole, ahead))), _SHORTEST_PRINT_M * stage.figure.stride)

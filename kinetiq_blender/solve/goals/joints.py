@@ -7,7 +7,7 @@ import numpy as np
 
 from ...motion import quat
 from ...motion.arrays import Array, cross, dot, length, unit
-from ..jacobians import SMALL_ANGLE_RAD, Posture
+from ..jacobians import SMALL_ANGLE_RAD, Configuration
 from ..two_bone_ik import Limb, bones
 
 
@@ -24,9 +24,9 @@ class Goal(Protocol):
     @property
     def strength(self) -> Array | float: ...
 
-    def residuals(self, posture: Posture) -> Array: ...
+    def residuals(self, posture: Configuration) -> Array: ...
 
-    def jacobian(self, posture: Posture) -> Array: ...
+    def jacobian(self, posture: Configuration) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +40,11 @@ class Place:
     strength: Array | float = np.inf
     axes: tuple[int, ...] = (0, 1, 2)
 
-    def residuals(self, posture: Posture) -> Array:
+    def residuals(self, posture: Configuration) -> Array:
         gaps = posture.pose.positions[self.frames, self.joint] - self.points
         return gaps[:, self.axes] / np.reshape(self.tolerance_m, (-1, 1))
 
-    def jacobian(self, posture: Posture) -> Array:
+    def jacobian(self, posture: Configuration) -> Array:
         jacobian = posture.point_jacobian(self.frames, self.joint, posture.pose.positions[self.frames, self.joint])
         return jacobian[:, self.axes] / np.reshape(self.tolerance_m, (-1, 1, 1))
 
@@ -60,10 +60,10 @@ class Turn:
     strength: Array | float = np.inf
     relative_to: int | None = None
 
-    def residuals(self, posture: Posture) -> Array:
+    def residuals(self, posture: Configuration) -> Array:
         return self._error(posture) / np.reshape(self.tolerance_rad, (-1, 1))
 
-    def jacobian(self, posture: Posture) -> Array:
+    def jacobian(self, posture: Configuration) -> Array:
         spins = posture.turn_jacobian(self.frames, self.joint)
         if self.relative_to is not None:
             spins = spins - posture.turn_jacobian(self.frames, self.relative_to)
@@ -71,12 +71,12 @@ class Turn:
         rates = _rotvec_rate(self._error(posture)[:, None], spins)
         return rates.swapaxes(1, 2) / np.reshape(self.tolerance_rad, (-1, 1, 1))
 
-    def _wanted(self, posture: Posture) -> Array:
+    def _wanted(self, posture: Configuration) -> Array:
         if self.relative_to is None:
             return self.rotations
         return quat.multiply(posture.pose.rotations[self.frames, self.relative_to], self.rotations)
 
-    def _error(self, posture: Posture) -> Array:
+    def _error(self, posture: Configuration) -> Array:
         now = posture.pose.rotations[self.frames, self.joint]
         return quat.to_rotvec(quat.multiply(quat.inverse(self._wanted(posture)), now))
 
@@ -92,11 +92,11 @@ class Bend:
     tolerance_rad: float
     strength: float = np.inf
 
-    def residuals(self, posture: Posture) -> Array:
+    def residuals(self, posture: Configuration) -> Array:
         flexion = flexion_of(posture, self.limb)[0][self.frames]
         return (flexion - np.clip(flexion, self.least, self.most))[:, None] / self.tolerance_rad
 
-    def jacobian(self, posture: Posture) -> Array:
+    def jacobian(self, posture: Configuration) -> Array:
         axis = flexion_of(posture, self.limb)[1][self.frames]
         lower, upper = (posture.turn_jacobian(self.frames, joint) for joint in (self.limb.middle, self.limb.upper))
         return axis[:, None] @ (lower - upper) * (self.residuals(posture) != 0)[..., None] / self.tolerance_rad
@@ -110,14 +110,14 @@ class Still:
     tolerance: float = 1e-3
     strength: float = np.inf
 
-    def residuals(self, posture: Posture) -> Array:
+    def residuals(self, posture: Configuration) -> Array:
         return posture.correction[self.frames] / self.tolerance
 
-    def jacobian(self, posture: Posture) -> Array:
+    def jacobian(self, posture: Configuration) -> Array:
         return np.tile(np.eye(posture.correction.shape[1]) / self.tolerance, (len(self.frames), 1, 1))
 
 
-def flexion_of(posture: Posture, limb: Limb) -> tuple[Array, Array]:
+def flexion_of(posture: Configuration, limb: Limb) -> tuple[Array, Array]:
     """How far a limb is bent about its hinge (frames,), from a quarter turn backwards, and that hinge (frames, 3)."""
     upper, lower = bones(posture.pose, limb)
     carrier = posture.clip.skeleton.parents[limb.middle]

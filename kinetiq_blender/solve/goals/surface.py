@@ -8,7 +8,7 @@ import numpy as np
 
 from ...motion import quat
 from ...motion.arrays import Array, cross, dot
-from ..jacobians import Posture
+from ..jacobians import Configuration
 
 
 class Terms(NamedTuple):
@@ -52,11 +52,11 @@ class Spans:
         table[among, numbers] = values
         return table
 
-    def residuals(self, posture: Posture) -> Array:
+    def residuals(self, posture: Configuration) -> Array:
         along = dot(self._points(posture), self.directions[self.terms.rows])
         return self.arranged(np.bincount(self.terms.rows, along, len(self.at)))
 
-    def jacobian(self, posture: Posture) -> Array:
+    def jacobian(self, posture: Configuration) -> Array:
         """The motion-to-vertex Jacobian, row by row: each term pushes on its joint, and each freedom moves joints."""
         (frames, among, numbers), (rows, joints, weights, _) = self._places, self.terms
         carriers, columns = np.unique(joints, return_inverse=True)
@@ -66,7 +66,7 @@ class Spans:
         table = np.bincount(slots.ravel(), wrenches.ravel(), shape[0] * shape[1] * shape[2]).reshape(shape)
         return table @ posture.twists(carriers)[frames].reshape(len(frames), shape[2], posture.correction.shape[1])
 
-    def _points(self, posture: Posture) -> Array:
+    def _points(self, posture: Configuration) -> Array:
         rows, joints, weights, offsets = self.terms
         rotations, positions = (part[self.at[rows], joints] for part in posture.pose)
         return weights[:, None] * positions + quat.rotate(rotations, offsets)

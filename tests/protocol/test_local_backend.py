@@ -71,7 +71,7 @@ def test_the_local_backend_offers_the_users_styles_and_new_ones_at_once(link, tm
 
 def test_the_children_exit_when_their_parent_is_killed():
     script = (
-        "from kinetiq_blender.protocol.link import *\n"
+        "from kinetiq_blender.protocol.local_backend import *\n"
         f"link = Link(lambda: {COMMAND!r}); wait(link.model(Local())); print(flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
