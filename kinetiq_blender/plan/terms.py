@@ -1,0 +1,33 @@
+"""The values that a step's fields can take."""
+
+TRACKS = ("body", "arms", "left_arm", "right_arm", "head")
+# after: when the `after` step before it has ended. during: alongside that step. throughout: alongside every step.
+# stance: what the body starts in, keeps as far as the other steps allow, and returns to after each.
+TIMINGS = ("after", "during", "throughout", "stance")
+SIDES = ("left", "right", "both", "alternate")
+TURNS = ("left", "right", "either")
+PATHS = ("straight", "curve", "circle", "zigzag", "back_and_forth", "square", "figure_eight")
+HEIGHTS = ("floor", "knee", "waist", "chest", "head", "overhead")
+POSTURES = ("standing", "crouching", "kneeling", "sitting", "sitting_on_floor", "all_fours", "lying", "airborne")
+# What `without` can forbid.
+AVOIDED = ("arms", "left_arm", "right_arm", "head", "legs", "knee_bend", "travel", "turn", "jump", "fall", "stop")
+
+POSES = (
+    "hands_on_hips", "hands_behind_back", "hands_in_pockets", "hands_on_head", "hands_behind_head", "hands_on_knees",
+    "hands_together", "arms_folded", "arms_up", "arms_out", "arms_forward", "arms_down", "salute", "guard",
+    "aim_rifle", "aim_pistol", "aim_bow", "hold_rifle", "hold_sword", "hold_shield", "carry", "carry_on_shoulder",
+    "hand_on_table", "hand_on_wall", "hand_on_chest", "hand_on_stomach", "hand_on_face", "hand_at_ear",
+)  # fmt: skip
+
+# A coarse kind for timing and checking a step. The model is given the step's own words, never this.
+GAITS = ("walk", "run", "step", "skip", "crawl", "stairs_up", "stairs_down", "climb", "swim")
+ACTIONS = (
+    *GAITS,
+    "turn", "stop", "jump", "land", "jumping_jack", "flip", "cartwheel", "roll", "handstand", "dance",
+    "idle", "hold", "sit_down", "stand_up", "lie_down", "kneel", "crouch", "squat", "lunge", "bend", "lean", "bow",
+    "twist", "balance", "lift_leg", "tap_foot", "stretch", "push_up", "sit_up", "exercise",
+    "fall", "die", "hit", "stumble", "dodge", "block", "punch", "kick", "swing", "stab", "shoot", "cast",
+    "throw", "catch", "sport", "pick_up", "put_down", "push", "pull", "reach", "handle", "wipe", "drink", "play",
+    "wave", "clap", "point", "raise_arm", "lower_arm", "move_arm", "touch", "gesture",
+    "look", "nod", "shake_head", "other",
+)  # fmt: skip

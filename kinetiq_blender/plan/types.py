@@ -1,0 +1,133 @@
+"""A plan and its steps."""
+
+from dataclasses import dataclass, field, fields
+from typing import Any
+
+from ..errors import KinetiqError
+from . import terms
+
+MAX_STEPS = 64
+REASONS = {
+    "unread": "'{words}' was not understood. Say it in other words.",
+    "untaught": "The model was not taught '{words}', so the take may not show it.",
+    "language": "'{words}' does not look like English, and the model knows no other language. Write it in English.",
+}
+
+
+def _choice(label: str, about: str, choices: tuple[str, ...], default: Any = "") -> Any:
+    return field(default=default, metadata={"label": label, "help": about, "choices": choices, "type": type(default)})
+
+
+def _number(label: str, about: str, low: float, high: float, kind: type = float) -> Any:
+    return field(default=None, metadata={"label": label, "help": about, "range": (low, high), "type": kind})
+
+
+def _flag(label: str, about: str) -> Any:
+    return field(default=False, metadata={"label": label, "help": about, "type": bool})
+
+
+@dataclass(frozen=True)
+class Step:
+    """One thing that the character does. An empty or None field is one that the prompt left open.
+
+    Left and right are the character's own. The fields' metadata is what every host builds its editor from.
+    """
+
+    text: str = field(metadata={"label": "Words", "help": "What the model is told, with no subject", "type": str})
+    action: str = _choice("Action", "The kind of action, for its timing and checks", terms.ACTIONS, "other")
+    track: str = _choice("Body Part", "The part of the body that does it", terms.TRACKS, "body")
+    timing: str = _choice("When", "After or during the step before, or for the whole take", terms.TIMINGS, "after")
+    lasting: bool = _flag("Goes On", "It goes on for as long as there is time, rather than happening once")
+    side: str = _choice("Side", "The hand or foot that acts", terms.SIDES)
+    count: int | None = _number("Count", "How many times; for a walk or run, how many steps", 1, 1000, int)
+    seconds: float | None = _number("Seconds", "How long it lasts", 0.05, 3600)
+    speed_m_s: float | None = _number("Speed (m/s)", "Speed over the ground", 0.01, 30)
+    distance_m: float | None = _number("Distance (m)", "Distance over the ground", 0.01, 10_000)
+    direction_deg: float | None = _number("Direction", "Where it goes: 0 is ahead, 90 left, 180 back", -180, 180)
+    turn: str = _choice("Turn", "The way that the body turns", terms.TURNS)
+    turn_deg: float | None = _number("Turn Angle", "How far the body turns, in degrees", 1, 7200)
+    path: str = _choice("Path", "The shape of the path over the ground", terms.PATHS)
+    height: str = _choice("Height", "The height that the hand or foot reaches", terms.HEIGHTS)
+    pose: str = _choice("Pose", "A pose that the arms hold", terms.POSES)
+    size: float | None = _number("Size", "How large the movement is; 1 is as usual", 0.1, 4)
+    pace: float | None = _number("Pace", "How fast the movement is; 1 is as usual", 0.1, 4)
+    without: tuple[str, ...] = _choice("Without", "What must not move or happen", terms.AVOIDED, ())
+    in_place: bool = _flag("In Place", "The body stays on the spot")
+    from_standstill: bool = _flag("From Standstill", "A walk or run that starts at rest")
+    to_standstill: bool = _flag("To Standstill", "A walk or run that ends at rest")
+    start_posture: str = _choice("Starts", "The posture that it starts in", terms.POSTURES)
+    end_posture: str = _choice("Ends", "The posture that it ends in", terms.POSTURES)
+
+    def __post_init__(self) -> None:
+        for each in fields(self):
+            value = getattr(self, each.name)
+            if value is not each.default and (wanted := _wanted(value, each.default, each.metadata)):
+                raise KinetiqError(f"'{each.name}' must be {wanted}, not {value!r:.60}.")
+
+
+def _wanted(value: Any, default: Any, about: Any) -> str:
+    """What a value should have been, or nothing if it is sound."""
+    kind = about["type"]
+    if "range" in about:
+        low, high = about["range"]
+        sound = type(value) in (int, kind) and low <= value <= high
+        return "" if sound else f"a {'whole ' * (kind is int)}number from {low:g} to {high:g}"
+    if choices := about.get("choices"):
+        many = kind is tuple
+        sound = isinstance(value, kind) and all(each in (*choices, default) for each in (value if many else [value]))
+        return "" if sound else f"{'a list of any' if many else 'one'} of {', '.join(choices)}"
+    return "" if isinstance(value, kind) else "true or false" if kind is bool else "text"
+
+
+@dataclass(frozen=True)
+class Unread:
+    """Words of the prompt that the take cannot be expected to show. `reason` is a key of REASONS."""
+
+    words: str
+    reason: str = "unread"
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.words, str) or self.reason not in tuple(REASONS):
+            raise KinetiqError(f"'words' must be text, and 'reason' one of {', '.join(REASONS)}.")
+
+    @property
+    def message(self) -> str:
+        return REASONS[self.reason].format(words=self.words)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The steps of one prompt, in order. With none, the prompt goes to the model as it is."""
+
+    prompt: str
+    steps: tuple[Step, ...] = ()
+    not_understood: tuple[Unread, ...] = ()
+
+    def __post_init__(self) -> None:
+        if not isinstance(self.prompt, str):
+            raise KinetiqError("A plan's 'prompt' must be text.")
+        if len(self.steps) > MAX_STEPS:
+            raise KinetiqError(f"A plan can have at most {MAX_STEPS} steps. Split it into several prompts.")
+
+    @property
+    def warnings(self) -> list[str]:
+        return [each.message for each in self.not_understood]
+
+    @property
+    def stances(self) -> tuple[Step, ...]:
+        return tuple(step for step in self.steps if step.timing == "stance")
+
+    @property
+    def sequence(self) -> list[tuple[Step, ...]]:
+        """The steps that happen together, group by group: the one that leads, its `during`s, then the `throughout`s.
+
+        Stances are left out. A plan with nothing but stances has no groups.
+        """
+        groups: list[list[Step]] = []
+        for step in self.steps:
+            if step.timing == "during" and groups:
+                groups[-1].append(step)
+            elif step.timing in ("after", "during"):
+                groups.append([step])
+        throughout = [step for step in self.steps if step.timing == "throughout"]
+        return [(*group, *throughout) for group in groups or [[]] if group or throughout]
