@@ -12,12 +12,15 @@ POSTURES = ("standing", "crouching", "kneeling", "sitting", "sitting_on_floor", 
 # What `without` can forbid.
 AVOIDED = ("arms", "left_arm", "right_arm", "head", "legs", "knee_bend", "travel", "turn", "jump", "fall", "stop")
 
-POSES = (
+ARM_POSES = (
     "hands_on_hips", "hands_behind_back", "hands_in_pockets", "hands_on_head", "hands_behind_head", "hands_on_knees",
-    "hands_together", "arms_folded", "arms_up", "arms_out", "arms_forward", "arms_down", "salute", "guard",
-    "aim_rifle", "aim_pistol", "aim_bow", "hold_rifle", "hold_sword", "hold_shield", "carry", "carry_on_shoulder",
-    "hand_on_table", "hand_on_wall", "hand_on_chest", "hand_on_stomach", "hand_on_face", "hand_at_ear",
+    "hands_on_face", "hands_together", "hands_up", "arms_folded", "arms_up", "arms_out", "arms_forward", "arms_down",
+    "salute", "guard", "aim_rifle", "aim_pistol", "aim_bow", "hold_rifle", "shield", "hold_object", "hold_tray",
+    "carry", "carry_on_shoulder", "hand_on_table", "hand_on_wall", "hand_on_chest", "hand_on_stomach", "hand_on_chin",
+    "phone", "point", "push", "drink", "shade_eyes",
 )  # fmt: skip
+TRUNK_POSES = ("lean_forward", "lean_back", "lean_side", "hunched", "look_up", "look_down", "look_side")
+POSES = (*ARM_POSES, *TRUNK_POSES)
 
 # A coarse kind for timing and checking a step. The model is given the step's own words, never this.
 GAITS = ("walk", "run", "step", "skip", "crawl", "stairs_up", "stairs_down", "climb", "swim")

@@ -48,7 +48,7 @@ class Step:
     turn_deg: float | None = _number("Turn Angle", "How far the body turns, in degrees", 1, 7200)
     path: str = _choice("Path", "The shape of the path over the ground", terms.PATHS)
     height: str = _choice("Height", "The height that the hand or foot reaches", terms.HEIGHTS)
-    pose: str = _choice("Pose", "A pose that the arms hold", terms.POSES)
+    pose: str = _choice("Pose", "A pose that the arms, trunk or head take and hold", terms.POSES)
     size: float | None = _number("Size", "How large the movement is; 1 is as usual", 0.1, 4)
     pace: float | None = _number("Pace", "How fast the movement is; 1 is as usual", 0.1, 4)
     without: tuple[str, ...] = _choice("Without", "What must not move or happen", terms.AVOIDED, ())
