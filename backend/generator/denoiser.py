@@ -20,9 +20,15 @@ class Denoiser:
 
     def __init__(self, weights: Weights, threads: int | None = None, device: str = "cpu") -> None:
         self._session = open_session(weights.graph, weights.parameters, threads, device)
+        on_cpu = device == "cpu"
+        self._quantised = open_session(weights.graph, weights.parameters, threads, quantise=True) if on_cpu else None
 
     def __call__(self, **inputs: Array) -> Array:
         return self._session.run(None, inputs)[0]
+
+    def roughly(self, **inputs: Array) -> Array:
+        """In half the time, with rounding noise that a later step in full precision takes out."""
+        return (self._quantised or self._session).run(None, inputs)[0]
 
 
 class Denoisers:

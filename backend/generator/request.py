@@ -12,7 +12,7 @@ from kinetiq_blender.styles.styling import NEUTRAL, Styling
 from .prompt.root_priors import Outline
 from .skeleton import FPS, SKELETON
 
-DEFAULT_STEPS = 12
+DEFAULT_STEPS = 8
 DEFAULT_GUIDANCE = 3.0
 _ANY = Outline()
 

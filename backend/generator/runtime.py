@@ -9,6 +9,8 @@ import onnxruntime
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 
+from .quantise import quantised
+
 # Beyond this the matrices are too small to share out, and Blender needs cores too.
 MAX_THREADS = 4
 ERRORS_ONLY = 3
@@ -31,12 +33,18 @@ def session_options(threads: int | None = None) -> onnxruntime.SessionOptions:
 
 
 def open_session(
-    graph: bytes, parameters: Mapping[str, Array], threads: int | None = None, device: str = "cpu"
+    graph: bytes,
+    parameters: Mapping[str, Array],
+    threads: int | None = None,
+    device: str = "cpu",
+    quantise: bool = False,
 ) -> onnxruntime.InferenceSession:
     """A graph of the weights file, which refers to its parameters by name."""
     options, providers = session_options(threads), providers_for(device)
-    values = [onnxruntime.OrtValue.ortvalue_from_numpy(each.astype(np.float32)) for each in parameters.values()]
     try:
+        if quantise:
+            graph, parameters = quantised(graph, parameters)
+        values = [onnxruntime.OrtValue.ortvalue_from_numpy(each.astype(np.float32)) for each in parameters.values()]
         options.add_external_initializers(list(parameters), values)
         session = onnxruntime.InferenceSession(graph, options, providers)
     except Exception as error:  # the runtime's errors share no base class of their own

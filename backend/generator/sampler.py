@@ -61,14 +61,14 @@ class Sampler:
         """
         motion = noise
         for level, following in pairwise(noise_levels(self.steps)):
-            clean = self.estimate(motion, level, words, hints)
+            clean = self.estimate(motion, level, words, hints, rough=following > 0)
             if following:
                 clean = amend(clean)
             motion = clean + (motion - clean) * (following / level)
             self.on_step()
         return motion
 
-    def estimate(self, noisy: Array, level: float, words: Array, hints: Conditioning) -> Array:
+    def estimate(self, noisy: Array, level: float, words: Array, hints: Conditioning, rough: bool = False) -> Array:
         guided = level > GUIDED_ABOVE_LEVEL and self.guidance != 1
         texts, real_words = padded([words, self.no_words] if guided else [words])
         motion: dict[str, Array] = {
@@ -79,5 +79,6 @@ class Sampler:
             "known": hints.known.astype(np.float32),
         }
         batch = {name: np.stack([value] * len(texts)) for name, value in motion.items()}
-        estimates = self.denoiser(**batch, words=texts, real_words=real_words)
+        network = self.denoiser.roughly if rough else self.denoiser
+        estimates = network(**batch, words=texts, real_words=real_words)
         return estimates[-1] + self.guidance * (estimates[0] - estimates[-1])

@@ -32,6 +32,7 @@ def test_onnx_and_torch_agree_on_the_bundled_model():
             expected = network(**{name: torch.from_numpy(value) for name, value in inputs.items()}).numpy()
         assert expected.std() > 0.1
         np.testing.assert_allclose(denoiser(**inputs), expected, atol=2e-3)
+        assert 0 < (denoiser.roughly(**inputs) - expected).std() < 0.1 * expected.std()
 
 
 def test_the_bundled_model_is_small_and_says_how_it_was_trained():
