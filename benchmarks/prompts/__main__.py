@@ -1,55 +1,118 @@
-"""How well the model's raw takes follow prompts that it never saw, how they slide, and whether they are copies."""
+"""How well `kinetiq generate` follows prompts, and whether it says so when it does not.
+
+Other options, such as --raw, --skeleton-only or --model FILE, go to `kinetiq generate`.
+"""
 
 import argparse
-from collections import defaultdict
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
-import numpy as np
-from kinetiq_backend.generator.generator import Generator
-from kinetiq_backend.generator.request import Request, Segment
-from kinetiq_backend.generator.skeleton import FPS
+from ..table import Result, at_least, at_most, print_table, report
+from . import sets
+from .case import Case
+from .crowd import PROMPTS
+from .sheets import draw_sheets
+from .takes import Take, generate
 
-from kinetiq_blender.motion.arrays import length
-from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.kinematics import world_positions
-
-from ..judging import SHARED
-from ..table import at_least, at_most, print_table, report
-from .cases import CASES
-from .novelty import distances_to_training
-
-NEAR_FLOOR_M = 0.10  # the judge's, for a skeleton
+HALVES = ("tune", "report")
+FEWEST_PASSES = {"tune": 75, "report": 75, "known": 100, "short": 90}
 
 
-def slide_cm_s(clip: Clip) -> float:
-    """The judge's measure: the speed of the slowest joint near the floor, over the frames that have one."""
-    joints = world_positions(clip)
-    near = (joints[1:, :, 1] < NEAR_FLOOR_M) & (joints[:-1, :, 1] < NEAR_FLOOR_M)
-    slowest = np.where(near, length(np.diff(joints[..., ::2], axis=0)), np.inf).min(axis=1)[near.any(axis=1)]
-    return 100 * clip.fps * float(slowest.mean()) if len(slowest) else np.inf
+def results(name: str, takes: Sequence[Take]) -> list[Result]:
+    good = [take for take in takes if not take.faults]
+    found = [at_least("takes that do all that was asked", 100 * len(good) / len(takes), FEWEST_PASSES[name], "%")]
+    if name not in HALVES:
+        return found
+    silent = sum(not take.warned for take in takes if take.faults)
+    found.append(at_most("takes that are wrong with no warning", 100 * silent / len(takes), 10, "%"))
+    if good:
+        found.append(at_most("good takes that warn", 100 * sum(take.warned for take in good) / len(good), 25, "%"))
+    if met := [each for _, each in figures_met(takes)]:
+        found.append(at_least(f"stated figures that are met, of {len(met)}", 100 * sum(met) / len(met), 95, "%"))
+    return found
+
+
+def figures_met(takes: Sequence[Take]) -> list[tuple[str, bool]]:
+    """The kind of each stated figure, and whether its take meets it."""
+    return [
+        (figure.kind, take.motion is not None and not figure(take.motion))
+        for take in takes
+        for figure in take.case.figures
+    ]
+
+
+def print_parts(name: str, takes: Sequence[Take]) -> None:
+    outcomes = [("crowd prompts" if "/" in take.case.name else "written prompts", not take.faults) for take in takes]
+    outcomes += figures_met(takes)
+    parts = {part: [met for each, met in outcomes if each == part] for part, _ in outcomes}
+    rows = [(part, f"{sum(met)} of {len(met)}", f"{sum(met) / len(met):.0%}") for part, met in parts.items()]
+    print_table(f"{name}, by part", ("part", "right", ""), rows)
+
+
+def print_takes(takes: Sequence[Take], every: bool) -> None:
+    """Those that fail, or warn for nothing."""
+    for take in takes:
+        if every or take.faults or take.warned:
+            verdict = ("FAIL" if take.faults else "pass") + (", warned" if take.warned else "")
+            print(f"\n{verdict}: {take.case.name}, seed {take.seed}, {take.case.seconds:g} s: {take.case.prompt}")
+            for line in (*take.faults, *(f"> {line}" for line in take.said)):
+                print(f"    {line}")
+
+
+def chosen(name: str, words: Sequence[str], part: str) -> list[Case]:
+    number, parts = map(int, part.split("/"))
+    cases = [case for case in sets.load(name) if any(word in f"{case.name} {case.prompt}" for word in words)]
+    return cases[number - 1 :: parts]
+
+
+def parse() -> tuple[argparse.Namespace, list[str]]:
+    parser = argparse.ArgumentParser(description=__doc__, allow_abbrev=False)
+    add = parser.add_argument
+    add("--set", nargs="+", choices=sets.MODULES, default=["report", "known", "short"], dest="sets")
+    add("--only", nargs="+", default=[""], metavar="WORD", help="cases with one of these in the name or the prompt")
+    add("--part", default="1/1", metavar="K/N", help="every Nth case, from the Kth")
+    add("--seeds", type=int, default=2, metavar="N", help="takes of each prompt (default: %(default)s)")
+    add("--threads", type=int, metavar="N", help="for the model")
+    add("--python", type=Path, default=Path(sys.executable), help="that of another release, to measure it")
+    add("--keep", type=Path, metavar="FOLDER", help="where to leave the takes")
+    add("--reuse", action="store_true", help="generate only the takes that --keep's folder lacks")
+    add("--sheets", type=Path, metavar="FOLDER", help="draw the takes, ten to a sheet")
+    add("--list", action="store_true", help="print the prompts, and generate nothing")
+    add("--verbose", action="store_true", help="print the takes that pass too")
+    add("--reveal", action="store_true", help="show more than totals of the report half, which spoils it for tuning")
+    args, options = parser.parse_known_args()
+    if "report" in args.sets and not args.reveal and (args.list or args.sheets or args.only != [""]):
+        parser.error("the report half gives only totals. Choose another --set, or add --reveal")
+    return args, options
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--model", type=Path, help="weights to measure in place of the bundled ones")
-    parser.add_argument("--takes", type=int, default=3)
-    args = parser.parse_args()
-    generator, takes, passed = Generator(args.model), list[Clip](), defaultdict[str, list[bool]](list)
-    for seed, case in enumerate(CASES):
-        clips = generator.generate(Request((Segment(case.prompt, round(case.seconds * FPS)),), seed, args.takes))
-        passed[case.kind] += [case.passes(clip) for clip in clips]
-        takes += clips
-    failing = [(kind, f"{sum(each)} of {len(each)}") for kind, each in passed.items() if not all(each)]
-    print_table("Kinds with a failed take", ("kind", "passed"), failing)
-    results = [
-        at_least("takes that pass their test", 100 * sum(map(sum, passed.values())) / len(takes), 85, "%"),
-        at_most("median slide before refinement", float(np.median([slide_cm_s(take) for take in takes])), 8, "cm/s"),
-    ]
-    if (SHARED / "corpus").is_dir():
-        generated, real = (100 * float(np.median(each)) for each in distances_to_training(SHARED / "corpus", takes))
-        name = f"distance to the training data (test split: {real:.1f} cm)"
-        results.append(at_least(name, generated, round(real / 2, 2), "cm"))
-    return report(f"{len(takes)} takes of {len(CASES)} prompts", results)
+    args, options = parse()
+    missed = 0
+    with nullcontext(args.keep) if args.keep else TemporaryDirectory() as folder:
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for name in args.sets:
+            if name in HALVES and not PROMPTS.is_file():
+                print(f"Skipped {name}: needs the corpus in ../shared")
+                continue
+            cases = chosen(name, args.only, args.part)
+            if args.list or not cases:
+                print_table(name, ("name", "s", "prompt"), [(case.name, case.seconds, case.prompt) for case in cases])
+                continue
+            takes = [Take(case, seed, Path(folder)) for case in cases for seed in range(args.seeds)]
+            if wanted := [take for take in takes if not (args.reuse and take.log.is_file())]:
+                generate(wanted, args.python, options, args.threads)
+            if name != "report" or args.reveal:
+                print_takes(takes, args.verbose)
+            if args.sheets:
+                draw_sheets(takes, args.sheets / name)
+            if name in HALVES:
+                print_parts(name, takes)
+            missed |= report(f"{name}: {len(takes)} takes of {len(cases)} prompts", results(name, takes))
+    return missed
 
 
 if __name__ == "__main__":

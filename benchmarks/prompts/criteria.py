@@ -44,7 +44,7 @@ def any_of(*criteria: Criterion) -> Criterion:
 
 def mirrored(criterion: Criterion) -> Criterion:
     """The same with left and right swapped."""
-    return lambda motion: [f"mirrored, {fault}" for fault in criterion(motion.mirror())]
+    return lambda motion: [f"mirrored, {fault}" for fault in criterion(motion.mirror)]
 
 
 def either_side(criterion: Criterion) -> Criterion:

@@ -53,6 +53,24 @@ def comeback_m(motion: Motion) -> float:
     return reach_m(motion) - travel_m(motion)
 
 
+def shift_left_m(motion: Motion) -> float:
+    """From the first frame to the last, towards what was the body's left at the start."""
+    return dot(_path(motion)[-1], motion.left[0]).item()
+
+
+def shift_ahead_m(motion: Motion) -> float:
+    return dot(_path(motion)[-1], motion.forward[0]).item()
+
+
+def climb_m(motion: Motion) -> float:
+    """How much higher the lowest joint ends than it starts."""
+    return motion.positions[-1, :, 1].min() - motion.positions[0, :, 1].min()
+
+
+def path_m(motion: Motion) -> float:
+    return motion.speed.sum() / FPS
+
+
 def advance_m(motion: Motion) -> float:
     """Ground covered in the direction that the body faces at each moment."""
     return dot(motion.velocity, motion.forward).sum() / FPS
@@ -70,7 +88,7 @@ def course_deg(motion: Motion) -> float:
 
 def cruise_mps(motion: Motion) -> float:
     """The speed once under way, so that a standing start does not count against it."""
-    return float(np.percentile(length(motion.velocity), CRUISE_PERCENTILE))
+    return float(np.percentile(motion.speed, CRUISE_PERCENTILE))
 
 
 def final_speed_mps(motion: Motion) -> float:
@@ -164,7 +182,7 @@ def on_left_leg_share(motion: Motion) -> float:
 
 
 def on_right_leg_share(motion: Motion) -> float:
-    return on_left_leg_share(motion.mirror())
+    return on_left_leg_share(motion.mirror)
 
 
 # Posture
@@ -260,7 +278,7 @@ def left_kick_height_m(motion: Motion) -> float:
 
 
 def left_kick_lead_m(motion: Motion) -> float:
-    return left_kick_height_m(motion) - left_kick_height_m(motion.mirror())
+    return left_kick_height_m(motion) - left_kick_height_m(motion.mirror)
 
 
 def left_foot_peak_mps(motion: Motion) -> float:
@@ -276,7 +294,7 @@ def left_punch_mps(motion: Motion) -> float:
 
 
 def left_punch_lead_mps(motion: Motion) -> float:
-    return left_punch_mps(motion) - left_punch_mps(motion.mirror())
+    return left_punch_mps(motion) - left_punch_mps(motion.mirror)
 
 
 def punches(motion: Motion) -> float:
@@ -289,7 +307,7 @@ def left_hand_up_share(motion: Motion) -> float:
 
 
 def right_hand_up_share(motion: Motion) -> float:
-    return left_hand_up_share(motion.mirror())
+    return left_hand_up_share(motion.mirror)
 
 
 def left_wave_strokes(motion: Motion) -> float:
@@ -303,7 +321,7 @@ def left_hand_over_head_m(motion: Motion) -> float:
 
 
 def right_hand_over_head_m(motion: Motion) -> float:
-    return left_hand_over_head_m(motion.mirror())
+    return left_hand_over_head_m(motion.mirror)
 
 
 def both_hands_over_head_m(motion: Motion) -> float:
@@ -325,7 +343,7 @@ def left_throw_mps(motion: Motion) -> float:
 
 
 def left_throw_lead_mps(motion: Motion) -> float:
-    return left_throw_mps(motion) - left_throw_mps(motion.mirror())
+    return left_throw_mps(motion) - left_throw_mps(motion.mirror)
 
 
 def claps(motion: Motion) -> float:
@@ -362,7 +380,7 @@ def _straddle(motion: Motion) -> Array:
 
 
 def _knee_deg(motion: Motion, side: str) -> Array:
-    return angle_deg(motion.span(f"{side}UpperLeg", f"{side}LowerLeg"), motion.span(f"{side}LowerLeg", f"{side}Foot"))
+    return motion.bend_deg(f"{side}UpperLeg", f"{side}LowerLeg", f"{side}Foot")
 
 
 def _left_hand_up(motion: Motion) -> Array:

@@ -10,7 +10,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import FORWARD, UP, Array, cross, dot, length, unit
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose
-from kinetiq_blender.motion.signals import gaussian
+from kinetiq_blender.motion.signals import blur, gaussian
 from kinetiq_blender.rigs.roles import SIDES, mirrored
 
 GROUND = np.array([1.0, 0.0, 1.0])
@@ -52,6 +52,7 @@ class Motion:
     def __getitem__(self, frames: slice) -> "Motion":
         return Motion(self.positions[frames], self.gaze[frames])
 
+    @cached_property
     def mirror(self) -> "Motion":
         return Motion(self.positions[:, OTHER_SIDE] * REFLECTION, self.gaze * REFLECTION)
 
@@ -71,11 +72,37 @@ class Motion:
         """How fast a joint moves as seen from another, in m/s."""
         return length(rate(self.span(anchor, role), JITTER_SMOOTHING_S))
 
+    def facing(self, vectors: Array) -> Array:
+        """(3, frames) parts of world vectors: to the body's left, up, and ahead."""
+        return np.array([dot(vectors, self.left), vectors[:, 1], dot(vectors, self.forward)])
+
+    def on_trunk(self, role: str) -> Array:
+        """(3, frames) place of a joint from the hips: to the left, along the spine, and out of the chest."""
+        return np.einsum("afi,fi->af", self.trunk_axes, self.span("hips", role))
+
+    def bend_deg(self, upper: str, joint: str, lower: str) -> Array:
+        """0 for a straight limb."""
+        return angle_deg(self.span(upper, joint), self.span(joint, lower))
+
+    @cached_property
+    def known(self) -> dict[object, Array]:
+        """Results by the state that gave them, since many tests ask for the same."""
+        return {}
+
+    @cached_property
+    def trunk_axes(self) -> Array:
+        up = unit(self.span("hips", "neck"))
+        forward = unit(cross(self._across, up))
+        return np.array([cross(up, forward), up, forward])
+
+    @cached_property
+    def _across(self) -> Array:
+        return unit(self.span("rightUpperLeg", "leftUpperLeg")) + unit(self.span("rightUpperArm", "leftUpperArm"))
+
     @cached_property
     def left(self) -> Array:
         """The level direction to the body's left, from hips and shoulders, whose swings cancel in a stride."""
-        across = unit(self.span("rightUpperLeg", "leftUpperLeg")) + unit(self.span("rightUpperArm", "leftUpperArm"))
-        return unit(across * GROUND)
+        return unit(self._across * GROUND)
 
     @cached_property
     def forward(self) -> Array:
@@ -91,6 +118,10 @@ class Motion:
     def velocity(self) -> Array:
         """Of the hips over the ground, without the surge of each step."""
         return rate(self.at("hips") * GROUND, STRIDE_SMOOTHING_S)
+
+    @cached_property
+    def speed(self) -> Array:
+        return length(self.velocity)
 
     @cached_property
     def lean_deg(self) -> Array:
@@ -148,6 +179,21 @@ class Motion:
 def rate(values: Array, smoothing_s: float) -> Array:
     """Change per second."""
     return np.gradient(gaussian(values, smoothing_s * FPS), axis=0) * FPS
+
+
+def lately(values: Array, seconds: float) -> Array:
+    """The largest value in the `seconds` up to each frame."""
+    frames = round(seconds * FPS)
+    return np.lib.stride_tricks.sliding_window_view(np.pad(values, (frames, 0), mode="edge"), frames + 1).max(axis=-1)
+
+
+def around(values: Array, seconds: float = 0.3) -> Array:
+    """The mean near each frame."""
+    return blur(values.astype(float), seconds * FPS)
+
+
+def within(values: Array, low: float, high: float) -> Array:
+    return (low < values) & (values < high)
 
 
 def angle_deg(a: Array, b: Array) -> Array:

@@ -14,8 +14,9 @@ from kinetiq_backend.training.data.corpus import read_clips, read_index, select
 from kinetiq_blender.errors import KinetiqError
 
 from ..judging import SHARED
-from .cases import CASES, Case
+from .case import Case
 from .motion import Motion
+from .sets.short import CASES
 
 CORPUS = SHARED / "corpus"
 CLIPS = 400
@@ -49,7 +50,7 @@ def main() -> None:
         raise SystemExit(str(error)) from error
     rates = [pass_rate(case, motions, random) for case in CASES]
     for number, (case, rate) in enumerate(zip(CASES, rates, strict=True), 1):
-        print(f"{number:3}  {case.kind:18}{rate:6.1%}")
+        print(f"{number:3}  {case.name:18}{rate:6.1%}")
     print(f"Mean {np.mean(rates):.1%}, highest {max(rates):.1%} (target: each under {HIGHEST_RATE:.0%})")
     if max(rates) >= HIGHEST_RATE:
         raise SystemExit(1)

@@ -5,8 +5,8 @@ import pytest
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 
 from benchmarks.prompts import actions
-from benchmarks.prompts.cases import CASES
 from benchmarks.prompts.motion import OTHER_SIDE, REFLECTION, Motion, swings
+from benchmarks.prompts.sets.short import CASES
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP
 from kinetiq_blender.motion.clip import Clip
@@ -33,13 +33,17 @@ def mirror(clip):
     return replace(clip, rotations=clip.rotations[:, OTHER_SIDE] * (1, -1, -1, 1), root=clip.root * REFLECTION)
 
 
+def passes(case, clip):
+    return not case.faults(Motion.of(clip))
+
+
 def kinds_passed(clip):
-    return {case.kind for case in CASES if case.passes(clip)}
+    return {case.name for case in CASES if passes(case, clip)}
 
 
 def test_the_set_is_wide_and_has_no_repeats():
     assert len({case.prompt for case in CASES}) == len(CASES) >= 60
-    assert len({case.kind for case in CASES}) >= 30
+    assert len({case.name for case in CASES}) >= 30
     assert all(2 <= case.seconds <= 6 for case in CASES)
 
 
@@ -67,9 +71,9 @@ def test_a_walk_is_told_by_its_direction():
     ],
 )
 def test_a_mirror_image_swaps_left_and_right(kind, on_the_left):
-    left, right = (next(c for c in CASES if c.kind == kind and side in c.prompt) for side in ("left", "right"))
-    assert left.passes(on_the_left) and not right.passes(on_the_left)
-    assert right.passes(mirror(on_the_left)) and not left.passes(mirror(on_the_left))
+    left, right = (next(c for c in CASES if c.name == kind and side in c.prompt) for side in ("left", "right"))
+    assert passes(left, on_the_left) and not passes(right, on_the_left)
+    assert passes(right, mirror(on_the_left)) and not passes(left, mirror(on_the_left))
 
 
 def test_order_in_time_matters():
@@ -90,4 +94,4 @@ def test_swings_ignore_jitter():
 
 def test_another_frame_rate_is_refused():
     with pytest.raises(ValueError, match="30 fps"):
-        CASES[0].passes(replace(figure(), fps=24))
+        passes(CASES[0], replace(figure(), fps=24))

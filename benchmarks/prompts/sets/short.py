@@ -1,27 +1,8 @@
-"""The prompts, each with its length and its test. Keep this wording out of the training captions."""
+"""Short prompts of one or two actions, over 46 kinds. Keep this wording out of the training captions."""
 
-from dataclasses import dataclass
-
-from kinetiq_blender.motion.clip import Clip
-
-from . import actions as a
-from .criteria import Criterion, either_side, mirrored
-from .motion import Motion
-
-
-@dataclass(frozen=True)
-class Case:
-    kind: str
-    prompt: str
-    seconds: float
-    criterion: Criterion
-
-    def faults(self, clip: Clip) -> list[str]:
-        """The measures by which a clip on the generator's skeleton misses the prompt."""
-        return self.criterion(Motion.of(clip))
-
-    def passes(self, clip: Clip) -> bool:
-        return not self.faults(clip)
+from .. import actions as a
+from ..case import Case
+from ..criteria import Criterion, either_side, mirrored
 
 
 def _pair(kind: str, prompt: str, seconds: float, on_the_left: Criterion) -> tuple[Case, Case]:

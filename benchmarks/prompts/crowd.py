@@ -1,0 +1,46 @@
+"""Sentences that crowd workers wrote for HumanML3D, from the corpus's `val` split, and the order of their draw.
+
+A sentence is named by its `source_id` and its position among the sentences of that source: "004501/2".
+"""
+
+import json
+from collections import Counter
+from functools import cache
+from hashlib import sha256
+
+from ..judging import SHARED
+from .case import Case, case
+from .criteria import Criterion
+from .moves import GROUNDED
+
+PROMPTS = SHARED / "corpus" / "prompts.jsonl"
+DRAWN = 164
+SHORTEST_S, LONGEST_S, UNTIMED_S = 3, 8, 5
+
+
+@cache
+def sentences() -> dict[str, tuple[str, int]]:
+    """Each one's text, and the length of the motion that it described, within limits."""
+    seen, found = Counter[str](), {}
+    for row in map(json.loads, PROMPTS.read_text(encoding="utf-8").splitlines()):
+        source = row["source_id"]
+        if row["split"] == "val":
+            seconds = min(max(round(row["seconds"] or UNTIMED_S), SHORTEST_S), LONGEST_S)
+            found[f"{source}/{seen[source]}"] = row["text"], seconds
+        seen[source] += 1
+    return found
+
+
+def drawn(half: str) -> list[str]:
+    """Hashes stand in for a seeded generator, whose draws may change between versions. A source stays in one half."""
+    names = sorted(sentences(), key=_hash)[:DRAWN]
+    return [name for name in names if ("tune", "report")[_hash(name.partition("/")[0])[0] % 2] == half]
+
+
+def crowd(name: str, *checks: Criterion, floor: Criterion = GROUNDED) -> Case:
+    text, seconds = sentences()[name]
+    return case(name, seconds, text, *checks, floor=floor)
+
+
+def _hash(text: str) -> bytes:
+    return sha256(text.encode()).digest()
