@@ -62,7 +62,7 @@ class KINETIQ_OT_detect_contacts(JobOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.read import read_take
         from ..kinetiq_blender.blender.session.processes import same_action
-        from ..kinetiq_blender.pipeline.quality import detect_contacts
+        from ..kinetiq_blender.refine.metrics import detect_contacts
 
         armature = active_armature(context)
         uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))

@@ -17,7 +17,7 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import with_pose, world_pose
 from kinetiq_blender.motion.signals import gaussian
-from kinetiq_blender.pipeline.quality import detect_contacts
+from kinetiq_blender.refine.metrics import detect_contacts
 from kinetiq_blender.rigs.placement import moved
 
 from .features import FEATURES, ROOT, decode, encode

@@ -19,7 +19,7 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose, world_rotations
 from kinetiq_blender.motion.resample import sample
-from kinetiq_blender.pipeline.quality import SHORTEST_FRAMES, detect_contacts
+from kinetiq_blender.refine.metrics import SHORTEST_FRAMES, detect_contacts
 from kinetiq_blender.rigs.placement import ground_track
 
 from .features import (

@@ -1,45 +1,29 @@
 """Bring single joints to their targets with the whole-body solver, while planted feet stay where they are."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..motion.arrays import Array, cross
+from ..edit.full_body_ik import freedoms_for, hold, ranges
+from ..motion.arrays import Array
 from ..motion.clip import Clip
-from ..motion.kinematics import world_pose
 from ..motion.resample import crop
-from ..motion.signals import inside, runs, widen
-from ..refine.limbs import Extremity, Figure, Foot, figure_for
+from ..motion.signals import inside, widen
+from ..refine.limbs import Figure, Foot, figure_for
 from ..rigs.reparent import from_places, places_of
-from ..rigs.roles import SIDES, SPINE
 from ..solve.gauss_newton import SolveSettings, solve
 from ..solve.goals.joints import Bend, Goal, Place, Still, Turn, flexion_of
-from ..solve.jacobians import Configuration, Dof, KinematicTree
+from ..solve.jacobians import Configuration, KinematicTree
 from .types import Constraint, GroundPath, JointTarget, KeyPoses, frames_of, within
 
 _SETTINGS = SolveSettings()
 # A target changes nothing further from it than this.
 _INFLUENCE_S = 1.2
 
-_TRUNK = SPINE[:4]
-# A trunk bows more readily than it twists, and twists more readily than it leans to the side.
-_TRUNK_SHARES = np.array([[1.6], [1.0], [0.45]])
-# Radians that count as an easy correction: limbs give first, then the trunk, then the whole body.
-_GIVE_RAD = {
-    **dict.fromkeys(_TRUNK, 0.1),
-    **{"neck": 0.2, "head": 0.25},
-    **{"Shoulder": 0.08, "UpperArm": 0.5, "LowerArm": 0.6, "Hand": 0.5},
-    **{"UpperLeg": 0.4, "LowerLeg": 0.6, "Foot": 0.4},
-}
-_OTHER_GIVE_RAD = 0.4
-_HIPS_GIVE_M = 0.07
-
 # Tolerances are for the standard figure. Strengths are such that the body bends far for a target, but does not break.
 _TARGET_M, _TARGET_STRENGTH = 0.002, 0.25
 _TARGET_RAD, _TURN_STRENGTH = 0.01, 0.5
-_PLANTED_M, _SWINGING_M = 0.008, 0.08
 _ON_PATH_M = 0.01
-_SOLE_M = 0.15  # makes an angle of a foot's tolerance
 _STRAIGHTEST_RAD, _MOST_BENT_RAD, _BEND_RAD = np.radians([4, 150, 2])
 
 
@@ -54,11 +38,8 @@ def reach_targets(clip: Clip, constraints: Sequence[Constraint], release_s: floa
     figure = figure_for(clip, None)
     wanted, posed, on_path = (frames_of(constraints, clip.frames, kind) for kind in (JointTarget, KeyPoses, GroundPath))
     rotations, places = clip.rotations.copy(), places_of(clip)
-    for start, stop in runs(widen(wanted, round(_INFLUENCE_S * clip.fps))):
+    for start, stop, still in ranges(widen(wanted, round(_INFLUENCE_S * clip.fps)), posed):
         near = [part for target in targets if (part := within(target, start, stop))]
-        still = posed[start:stop].copy()
-        still[:2] |= start > 0
-        still[-2:] |= stop < clip.frames
         solved = _solved(figure, crop(clip, start, stop), near, still, on_path[start:stop], release_s)
         rotations[start:stop], places[start:stop] = solved.rotations, places_of(solved)
     return from_places(clip, rotations, places)
@@ -76,14 +57,14 @@ def _solved(
     figure: Figure, clip: Clip, targets: Sequence[JointTarget], still: Array, on_path: Array, release_s: float
 ) -> Clip:
     skeleton = clip.skeleton
-    held = [each for each in figure.extremities if isinstance(each, Foot) or stance_of(clip, each).any()]
+    held = [
+        each for each in figure.extremities if isinstance(each, Foot) or each.stance(clip.contacts, clip.frames).any()
+    ]
     ends = {skeleton.names.index(target.joint) for target in targets} | {each.limb.end for each in held}
     turned = {skeleton.names.index(target.joint) for target in targets if target.rotations is not None}
     freedoms = freedoms_for(figure, ends, turned)
-    now, frames = (
-        Configuration(KinematicTree(clip, freedoms), np.zeros((clip.frames, len(freedoms)))),
-        np.arange(clip.frames),
-    )
+    now = Configuration(KinematicTree(clip, freedoms), np.zeros((clip.frames, len(freedoms))))
+    frames = np.arange(clip.frames)
     goals: list[Goal] = [Still(frames[still])]
     goals.append(Place(0, frames[on_path], clip.root[on_path], _ON_PATH_M * figure.stride, axes=(0, 2)))
     goals += [goal for target in targets for goal in _target_goals(figure, target, clip.fps)]
@@ -100,21 +81,6 @@ def _solved(
     return solve(clip, freedoms, goals, _SETTINGS)
 
 
-def freedoms_for(figure: Figure, ends: Collection[int], turned: Collection[int] = ()) -> list[Dof]:
-    """Those of the joints that carry the `ends`. A knee or an elbow is a hinge, unless it is to be `turned`."""
-    skeleton = figure.skeleton
-    hinges = {each.limb.middle: each.limb.hinge for each in figure.extremities}
-    parts = {joint: role.removeprefix(SIDES[0]).removeprefix(SIDES[1]) for role, joint in skeleton.roles.items()}
-    trunk_axes = np.array([cross(figure.up, figure.forward), figure.up, figure.forward]) * _TRUNK_SHARES
-    freedoms = [Dof(0, _HIPS_GIVE_M * figure.stride * axis, shifts=True) for axis in np.eye(3)]
-    for joint in sorted({each for end in ends for each in (end, *skeleton.ancestors(end))}):
-        if joint in turned or parts.get(joint) in _GIVE_RAD:
-            axes = np.array([hinges[joint]]) if joint in hinges and joint not in turned else np.eye(3)
-            axes = trunk_axes if parts.get(joint) in _TRUNK else axes
-            freedoms += [Dof(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes]
-    return freedoms
-
-
 def _target_goals(figure: Figure, target: JointTarget, fps: float) -> Iterator[Goal]:
     names, frames, span = figure.skeleton.names, target.frames, _SETTINGS.ease_s * fps
     # Neighbouring frames pull together, so they share their strength.
@@ -125,18 +91,3 @@ def _target_goals(figure: Figure, target: JointTarget, fps: float) -> Iterator[G
     if target.rotations is not None:
         above = None if target.relative_to is None else names.index(target.relative_to)
         yield Turn(joint, frames, target.rotations, _TARGET_RAD, _TURN_STRENGTH * share, above)
-
-
-def hold(figure: Figure, clip: Clip, extremity: Extremity, grip: Array) -> list[Goal]:
-    """A swinging foot is held loosely too, lest it follow the hips into the floor."""
-    firmness = grip * np.where(stance_of(clip, extremity), 1 / _PLANTED_M, isinstance(extremity, Foot) / _SWINGING_M)
-    frames, end, pose = np.flatnonzero(firmness), extremity.limb.end, world_pose(clip)
-    return [
-        Place(end, frames, pose.positions[frames, end], figure.stride / firmness[frames]),
-        Turn(end, frames, pose.rotations[frames, end], 1 / (_SOLE_M * firmness[frames])),
-    ]
-
-
-def stance_of(clip: Clip, extremity: Extremity) -> Array:
-    roles = (extremity.role, f"{extremity.side}Toes") if isinstance(extremity, Foot) else (extremity.role,)
-    return np.any([clip.contacts.get(role, np.zeros(clip.frames, bool)) for role in roles], axis=0)

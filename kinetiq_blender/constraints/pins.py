@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from ..edit.planting import with_contacts
 from ..motion.clip import Clip
 from ..motion.surface import Body
+from ..refine.metrics import with_contacts
 from ..rigs.reparent import Reparented
 from .effectors import reach_targets
 from .planting import keep_planted, replant

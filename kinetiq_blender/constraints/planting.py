@@ -2,28 +2,27 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import UP, Array, length
+from ..motion.arrays import UP, Array
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import accumulate, fill, inside, runs, to_frames, to_steps, widen, without_short
+from ..motion.signals import fill, inside, runs, to_steps
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 from ..refine.contacts import as_contacts, find_stances
+from ..refine.foot_planting import plant
 from ..refine.ground import Ground
-from ..refine.ground_query import SKIMMING_M, GroundQuery, Stances, Touch
+from ..refine.ground_query import SKIMMING_M, GroundQuery, Stances
 from ..refine.limbs import Extremity, figure_for
 from ..refine.passes.floor import lift_arms
 from ..refine.passes.foot_lock import Lock
-from ..refine.passes.foot_roll import steady_foot
 from ..refine.rest import on_own_rest, on_standing_rest
 from ..refine.settings import ContactSettings, LockSettings
 from ..solve.two_bone_ik import reach, turn
-from .effectors import directed_frames, stance_of
+from .effectors import directed_frames
 from .interpolation import ease_through
 from .types import Constraint, JointTarget, KeyPoses, frames_of
 
@@ -31,10 +30,6 @@ _STEP_S = 0.3
 _ARM_LIFTS = 3
 _SWING_EASE_S = 0.08
 _SETTLE_S = 0.05
-_SHORTEST_STANCE_S = 0.07
-# A foot that is put in two places this far apart steps from one to the other.
-_SAME_SPOT_M = 0.02
-_CONTACTS = ContactSettings(given=True)
 
 
 def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
@@ -44,21 +39,15 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
     standing = on_standing_rest(clip, body)
     figure, pose = figure_for(standing, body), world_pose(standing)
     stage = GroundQuery(figure, clip.fps, Ground())
-    stances = find_stances(stage, pose, clip.contacts, _CONTACTS)
-    _stand(stage, pose, stances, posed, targets)
-    anchored = posed.copy()
-    for extremity in figure.extremities:
-        fixed = _fixed(clip.skeleton, extremity, posed, targets)
-        if stances[extremity.role].any():
-            touch = stage.touch(extremity.probes, pose)
-            stances[extremity.role] = _agreeing(stage, touch, stances[extremity.role], fixed)
-            anchored |= fixed
-    lock = Lock(stage, LockSettings(), figure.extremities, anchored)
-    stances = lock.feasible(pose, stances)
-    for foot in figure.feet:
-        steady_foot(stage, foot, pose, stances[foot.role], to_steps(_fixed(clip.skeleton, foot, posed, targets)))
-    _lift_free_arms(stage, pose, posed, targets)
-    lock.apply(pose, stances)
+    stances = find_stances(stage, pose, clip.contacts, ContactSettings(given=True))
+    fixed = {each.role: _fixed(clip.skeleton, each, posed, targets) for each in figure.extremities}
+    placed = posed | frames_of([each for each in targets if each.positions is not None], clip.frames)
+    _stand(stage, pose, stances, fixed, placed)
+    lock, firm = (
+        Lock(stage, LockSettings(), figure.extremities, posed),
+        {foot: to_steps(fixed[foot.role]) for foot in figure.feet},
+    )
+    stances = plant(lock, pose, stances, firm, _free_joints(stage, posed, fixed), fixed)
     return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(stage, pose, stances)), standing, clip)
 
 
@@ -70,7 +59,7 @@ def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, tar
         end, fixed = foot.limb.end, _fixed(clip.skeleton, foot, posed, targets)
         turns = quat.to_rotvec(quat.multiply(pose.rotations[:, end], quat.inverse(was.rotations[:, end])))
         moves = np.column_stack([pose.positions[:, end] - was.positions[:, end], turns])
-        stance = stance_of(planted, foot)
+        stance = foot.stance(planted.contacts, planted.frames)
         allowed, known = moves * fixed[:, None], fixed.copy()
         for start, stop in runs(stance):
             known[start:stop] = True
@@ -138,43 +127,23 @@ def under_floor(clip: Clip, body: Body | None, constraints: Sequence[Constraint]
     )
 
 
-def _stand(stage: GroundQuery, pose: Pose, stances: Stances, posed: Array, targets: Sequence[JointTarget]) -> None:
+def _stand(stage: GroundQuery, pose: Pose, stances: Stances, fixed: Stances, placed: Array) -> None:
     """Where both legs are told how to bend and nothing says how high the body is, it stays on its lower foot."""
-    feet, skeleton = stage.figure.feet, stage.figure.skeleton
-    placed = posed | frames_of([each for each in targets if each.positions is not None], len(posed))
-    loose = np.all([_fixed(skeleton, foot, posed, targets) for foot in feet], axis=0) & ~placed
+    feet = stage.figure.feet
+    loose = np.all([fixed[foot.role] for foot in feet], axis=0) & ~placed
     loose &= np.any([stances[foot.role] for foot in feet], axis=0)
     if loose.any():
         lower = np.min([stage.lowest(foot.probes, pose) for foot in feet], axis=0)
         stage.raise_body(pose, ease_through((-lower * loose)[:, None], loose | placed, _STEP_S * stage.fps / 2))
 
 
-def _lift_free_arms(stage: GroundQuery, pose: Pose, posed: Array, targets: Sequence[JointTarget]) -> None:
-    """Bending the body for a constraint may have put an arm through the floor. One that is told where to be stays."""
-    figure = stage.figure
-    free = np.ones((len(posed), len(figure.skeleton)))
-    for hand in figure.hands:
-        fixed = _fixed(figure.skeleton, hand, posed, targets)
-        free[:, hand.limb.joints] = (inside(~fixed, _STEP_S * stage.fps / 2) * ~fixed)[:, None]
-    lift_arms(stage, pose, free * inside(~posed, _STEP_S * stage.fps / 2)[:, None] * ~posed[:, None])
+def _free_joints(stage: GroundQuery, posed: Array, fixed: Stances) -> Array:
+    """(frames, joints) weights for lifting an arm out of the floor. One that is constrained stays."""
+    free, ramp = np.ones((len(posed), len(stage.figure.skeleton))), _STEP_S * stage.fps / 2
+    for hand in stage.figure.hands:
+        free[:, hand.limb.joints] = inside(~fixed[hand.role], ramp)[:, None]
+    return free * inside(~posed, ramp)[:, None]
 
 
 def _fixed(skeleton: Skeleton, extremity: Extremity, posed: Array, targets: Sequence[JointTarget]) -> Array:
     return posed | directed_frames([skeleton.names[joint] for joint in extremity.limb.joints], targets, len(posed))
-
-
-def _agreeing(stage: GroundQuery, touch: Touch, stance: Array, fixed: Array) -> Array:
-    """The stance, less where fixed frames show the foot lifted or moving, and with a step between two of its spots."""
-    size, half_step = stage.figure.size, max(1, round(_STEP_S * stage.fps / 2))
-    moving = length(touch.slip) * stage.fps > _CONTACTS.speed_m_s * size
-    lifted = fixed & (touch.lowest > SKIMMING_M * size)
-    resting = to_frames(to_steps(fixed & ~lifted) & ~moving)
-    lifted |= to_frames(to_steps(fixed) & moving) & ~resting
-    stance = (stance & ~widen(lifted & stance, half_step)) | resting
-    path = accumulate(touch.slip)
-    for start, stop in runs(stance):
-        for first, second in pairwise(start + np.flatnonzero(fixed[start:stop])):
-            if length(path[second] - path[first]) > _SAME_SPOT_M * size:
-                middle = (first + second + 1) // 2
-                stance[max(first + 1, middle - half_step) : min(second, middle + half_step)] = False
-    return without_short(stance, _SHORTEST_STANCE_S * stage.fps)

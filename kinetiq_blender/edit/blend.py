@@ -15,14 +15,13 @@ from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, interpolate, resample, sample
 from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
-from ..pipeline.quality import assess
+from ..refine.metrics import is_planted, measure, with_contacts
 from ..refine.run import refine
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
 from .acceleration_limit import eased
 from .phase_match import timings_in_step
-from .planting import is_planted, with_contacts
 from .pose_distance import accelerations, strain
 
 # Paths are blended without the sway of the hips, which is quicker than this.
@@ -107,7 +106,7 @@ def blend(
         """The clip with its sharpest frames eased, if there are any and the feet stay planted."""
         if settings.plant_feet and strain(accelerations(clip), usual)[start : end + 1].max() < MOST_EASED:
             soft = eased(clip, usual, start, end)
-            if soft is not clip and is_planted(assess(crop(soft, start, end + 1), body)):
+            if soft is not clip and is_planted(crop(soft, start, end + 1), body):
                 yield soft
 
     # Joins come shortest and best matched first. Planting the feet is slow, so few are taken that far.
@@ -127,15 +126,15 @@ def _plantings(clip: Clip, body: Body | None, first: int, last: int) -> Iterator
     Travel is first made to agree with the steps, which moves all that follows.
     """
     stretch, pose = crop(clip, first, last + 1), world_pose(clip)
-    steady, report = refine(stretch, body, RefineSettings().only("drift"))
+    steady = refine(stretch, body, RefineSettings().only("drift"))[0]
     drift = np.subtract(*(ground_track(clip.skeleton, world_pose(each))[0] for each in (stretch, steady)))
     pose.positions[:] -= np.pad(drift - drift[0], [(first, clip.frames - 1 - last), (0, 0)], mode="edge")[:, None]
     clip, settings = with_pose(clip, pose), RefineSettings(frames=(first, last))
     yield refine(clip, body, settings.only("floor", "lock"))[0]
     if clip.contacts:
-        settings = replace(settings, contacts=ContactSettings(given=True), footing=report.before.footing)
+        settings = replace(settings, contacts=ContactSettings(given=True), footing=measure(stretch, body)[0])
         held = refine(clip, body, settings.only("lock"))[0]
-        if is_planted(assess(crop(held, first, last + 1), body)):
+        if is_planted(crop(held, first, last + 1), body):
             yield held
 
 

@@ -12,13 +12,12 @@ from ..motion.clip import Clip
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.surface import Body
-from ..pipeline.quality import assess
+from ..refine.metrics import is_planted, measure, with_contacts
 from ..refine.run import refine
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
-from .planting import is_planted, with_contacts
 from .pose_distance import accelerations, distances, features, strain
 
 FEWEST_STEPS = 4
@@ -101,10 +100,10 @@ def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, pl
 
 def _planted(cycle: Clip, body: Body | None) -> Clip:
     """The clip's own contacts change it least. They are found anew only if they leave the cycle sliding."""
-    settings = RefineSettings(footing=assess(cycle, body).footing).only("floor", "drift", "lock")
+    settings = RefineSettings(footing=measure(cycle, body)[0]).only("floor", "drift", "lock")
     if cycle.contacts:
-        planted, report = refine(cycle, body, replace(settings, floor=None, contacts=ContactSettings(given=True)))
-        if is_planted(report.after):
+        given = replace(settings, floor=None, contacts=ContactSettings(given=True))
+        if is_planted(planted := refine(cycle, body, given)[0], body, given):
             return planted
     return refine(cycle, body, settings)[0]
 

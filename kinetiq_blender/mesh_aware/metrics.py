@@ -8,9 +8,9 @@ import numpy as np
 from ..body.parts import PARTS
 from ..motion.arrays import Array
 from ..motion.signals import runs
+from ..refine.metrics import Mark
 from .collision import CREASED, FRAMES_AT_ONCE, ClosestPoints, own_detector
 from .descriptors import IMPORTANCE, IS_HAND, TOUCHING_M, PosedSurface, intended, part_gaps
-from .marks import Mark
 from .patches import patches_of, transforms_of
 
 LOOKS_A_SECOND = 15.0

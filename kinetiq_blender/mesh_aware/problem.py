@@ -110,12 +110,8 @@ class SurfaceProblem:
         held = {}
         for each in self.figure.extremities:
             upper, end = carriers[[each.limb.upper, each.limb.end]]
-            held[each] = contacts.get(each.role, nowhere) | pinned[:, end]
-            if isinstance(each, Foot):
-                held[each] |= contacts.get(f"{each.side}Toes", nowhere)
-                pinned[:, end] = contacts.get(each.knee_role, nowhere)
-            else:
-                pinned[:, end] = False
+            held[each] = each.stance(contacts, job.clip.frames) | pinned[:, end]
+            pinned[:, end] = contacts.get(each.knee_role, nowhere) if isinstance(each, Foot) else False
             pinned[:, tree.parents[upper]] |= held[each]
         for joint in range(len(tree)):
             still[:, [joint, *tree.ancestors(joint)]] |= pinned[:, [joint]]

@@ -23,6 +23,7 @@ from ..motion.clip import Clip
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, sample
 from ..motion.surface import Body
+from ..refine.metrics import SHORTEST_FRAMES, detect_contacts
 from ..refine.run import RefineReport, refine
 from ..refine.settings import KEEP_CONTACTS, PenetrationSettings, RefineSettings
 from ..retarget import twist
@@ -30,7 +31,7 @@ from ..rigs.placement import ground_track, moved, place
 from ..rigs.prepare import with_roles
 from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
-from .quality import SHORTEST_FRAMES, assess, detect_contacts
+from .quality import assess
 from .run import missing_arms
 
 # The time over which a key pose is eased in, and that for which a planted limb with a target is let go. Planting the

@@ -29,6 +29,7 @@ from ..refine.ground_mode import recognise
 from ..refine.ground_query import GroundQuery
 from ..refine.limbs import figure_for
 from ..refine.loop_seam import with_context
+from ..refine.metrics import SHORTEST_FRAMES
 from ..refine.rest import on_own_rest, on_standing_rest
 from ..refine.run import RefineReport, refine
 from ..refine.settings import RefineSettings
@@ -40,7 +41,6 @@ from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from ..rigs.t_pose import Adjustments
 from ..styles.styling import Styling
-from .quality import SHORTEST_FRAMES
 
 MAX_SECONDS = 600.0
 # A part is a request that any server takes, and that a host writes without a pause. Neighbours fade into each other.

@@ -8,7 +8,6 @@ from typing import Any
 from ..body.character import Character
 from ..constraints.request import GenerationRequest
 from ..edit.mirror import mirror
-from ..edit.planting import is_planted
 from ..formats.fbx.child import parser_in_child
 from ..formats.fbx.reader import reader_with
 from ..formats.options import ReadOptions
@@ -18,6 +17,7 @@ from ..jobs.worker import report
 from ..motion.clip import Clip
 from ..motion.resample import resample
 from ..motion.surface import Body
+from ..refine.metrics import is_planted
 from ..refine.run import RefineReport, refine
 from ..refine.settings import Footing, RefineSettings
 from ..retarget.group import RetargetInput, retarget_together
@@ -49,7 +49,7 @@ def at_rate(clip: Clip, fps: float) -> Clip:
 def mirrored(clip: Clip, body: Body | None) -> tuple[Clip, bool]:
     """The mirror image, and whether its feet have come loose."""
     image = mirror(clip)
-    return image, not is_planted(assess(image, body)) and is_planted(assess(clip, body))
+    return image, not is_planted(image, body) and is_planted(clip, body)
 
 
 def retargeted(cast: Sequence[RetargetInput]) -> list[tuple[Clip, RetargetReport]]:

@@ -1,6 +1,7 @@
 """When each foot is planted, from its height and speed, and when a hand or a knee carries the body."""
 
 from collections.abc import Mapping
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -8,9 +9,19 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import Array, dot, length
 from ..motion.kinematics import Pose
-from ..motion.signals import blur, hysteresis, runs, to_frames, to_steps, weighted_blur, widen, without_short
+from ..motion.signals import (
+    accumulate,
+    blur,
+    hysteresis,
+    runs,
+    to_frames,
+    to_steps,
+    weighted_blur,
+    widen,
+    without_short,
+)
 from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, GroundQuery, Stances, Touch
-from .limbs import Extremity, Figure, Foot
+from .limbs import Figure
 from .settings import ContactSettings
 
 GRAVITY_M_S2 = 9.81
@@ -40,6 +51,7 @@ _END_DOWN_M = 0.012
 _BEARING_HEIGHT_M = 0.06
 _SHORTEST_BEARING_S = 0.15
 _LOW_PELVIS_M = 0.3
+_INSERTED_STEP_S = 0.3
 _UPRIGHT_SOLE_COSINE = np.cos(np.radians(45))
 
 
@@ -52,7 +64,7 @@ def find_stances(stage: GroundQuery, pose: Pose, hints: Mapping[str, Array], set
     soles = [stage.touch(foot.probes, pose) for foot in figure.feet]
     speeds = np.array([length(blur(sole.slip, _NOISE_S * fps)) * fps for sole in soles])
     heights = np.array([_on_steps(sole.lowest) for sole in soles])
-    hinted = np.array([to_steps(_stance(foot, hints, len(pose.positions))) for foot in figure.feet])
+    hinted = np.array([to_steps(foot.stance(hints, len(pose.positions))) for foot in figure.feet])
     trust = np.where(hinted, _HINT_TRUST, 1.0)
     clear = heights - _resting_heights(stage, heights, speeds / speed_limit * trust)
     doubts = np.maximum(clear / (settings.height_m * figure.stride), speeds / speed_limit) * trust
@@ -86,12 +98,7 @@ def as_contacts(stage: GroundQuery, pose: Pose, stances: Stances) -> dict[str, A
 
 def _given(figure: Figure, contacts: Mapping[str, Array], frames: int) -> Stances:
     knees = {foot.knee_role: contacts.get(foot.knee_role, np.zeros(frames, bool)) for foot in figure.feet}
-    return knees | {extremity.role: _stance(extremity, contacts, frames) for extremity in figure.extremities}
-
-
-def _stance(extremity: Extremity, contacts: Mapping[str, Array], frames: int) -> Array:
-    roles = (extremity.role, f"{extremity.side}Toes") if isinstance(extremity, Foot) else (extremity.role,)
-    return np.any([contacts.get(role, np.zeros(frames, bool)) for role in roles], axis=0)
+    return knees | {extremity.role: extremity.stance(contacts, frames) for extremity in figure.extremities}
 
 
 def _on_steps(heights: Array) -> Array:
@@ -213,3 +220,20 @@ def _drop_twitches(stage: GroundQuery, planted: Array, slip: Array, rise: Array)
         between = start > 0 and stop < len(planted)
         if (between and stop - start == 1) or moved < stage.figure.stride * (2 if brief and between else 1):
             planted[start:stop] = True
+
+
+def fit_to_fixed(stage: GroundQuery, touch: Touch, stance: Array, fixed: Array) -> Array:
+    """The stance, less where fixed frames show the foot lifted or moving, and with a step between two of its spots."""
+    size, half_step = stage.figure.size, max(1, round(_INSERTED_STEP_S * stage.fps / 2))
+    moving = length(touch.slip) * stage.fps > ContactSettings().speed_m_s * size
+    lifted = fixed & (touch.lowest > SKIMMING_M * size)
+    resting = to_frames(to_steps(fixed & ~lifted) & ~moving)
+    lifted |= to_frames(to_steps(fixed) & moving) & ~resting
+    stance = (stance & ~widen(lifted & stance, half_step)) | resting
+    path = accumulate(touch.slip)
+    for start, stop in runs(stance):
+        for first, second in pairwise(start + np.flatnonzero(fixed[start:stop])):
+            if length(path[second] - path[first]) > _SHORTEST_STEP_M * size:
+                middle = (first + second + 1) // 2
+                stance[max(first + 1, middle - half_step) : min(second, middle + half_step)] = False
+    return without_short(stance, _SHORTEST_STANCE_S * stage.fps)

@@ -1,5 +1,6 @@
 """The passes that need a floor, in order: feet are shaped, stances found, the body placed, and the limbs locked."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..motion.kinematics import Pose
-from .contacts import as_contacts, find_stances
+from .contacts import as_contacts, find_stances, fit_to_fixed
 from .ground import Ground
 from .ground_mode import recognise
 from .ground_query import GroundQuery, Stances
@@ -50,7 +51,7 @@ def put_on_ground(
         carry(pose, -belt)
     elif settings.drift:  # told that the floor stands still, so the belt is drift
         remove_drift(stage, pose, scope.within_range(belt))
-    stances, footing, left_out = _plant(stage, pose, contacts, settings, scope, stand.footing)
+    stances, footing, left_out = _run_passes(stage, pose, contacts, settings, scope, stand.footing)
     carry(pose, belt * (stand.footing is Footing.IN_PLACE) + left_out)
     in_place = footing is Footing.IN_PLACE
 
@@ -66,6 +67,34 @@ def put_on_ground(
     return contacts, [*notes, _IN_PLACE] if in_place else notes
 
 
+def plant(
+    lock: Lock,
+    pose: Pose,
+    stances: Stances,
+    firm: Mapping[Foot, Array],
+    free: Array,
+    fixed: Stances | None = None,
+    exact: bool = False,
+) -> Stances:
+    """Lock the limbs through their stances, in place, and return the stances as they were held.
+
+    The feet in `firm` are steadied, but for its steps. `free` weighs the joints that may lift an arm out of the floor.
+    `fixed` flags the frames on which each limb must stay as it is. With `exact`, no stance is shortened or split.
+    """
+    stage = lock.stage
+    for each in lock.extremities:
+        if fixed and stances[each.role].any():
+            stance = fit_to_fixed(stage, stage.touch(each.probes, pose), stances[each.role], fixed[each.role])
+            stances, lock = stances | {each.role: stance}, replace(lock, anchored=lock.anchored | fixed[each.role])
+    if lock.holds and not exact:
+        stances = lock.feasible(pose, stances)
+    for foot, steps in firm.items():
+        steady_foot(stage, foot, pose, stances[foot.role], steps)
+    lift_arms(stage, pose, free)
+    lock.apply(pose, stances)
+    return stances
+
+
 def _terrain_to_cross(stage: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundQuery | None:
     """The stage, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over."""
     if stage.ground.is_level:
@@ -75,7 +104,7 @@ def _terrain_to_cross(stage: GroundQuery, pose: Pose, settings: RefineSettings) 
     return stage if settings.floor and not follows_ground(stage, pose) else None
 
 
-def _plant(
+def _run_passes(
     stage: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
 ) -> tuple[Stances, Footing, Array]:
     """Returns the stances, the footing, and the travel (frames, 3) lent to a clip made in place, to be taken back."""
@@ -106,13 +135,8 @@ def _plant(
         remove_drift(stage, pose, scope.within_range(drift))
 
     if lock.extremities:
-        if lock.holds and not settings.contacts.given:
-            stances = lock.feasible(pose, stances)
-        for foot, sole in zip(feet, soles, strict=True):
-            if shapes_feet:
-                steady_foot(stage, foot, pose, stances[foot.role], sole.firm)
-        lift_arms(stage, pose, scope.joints)
-        lock.apply(pose, stances)
+        firm = {foot: sole.firm for foot, sole in zip(feet, soles, strict=True) if shapes_feet}
+        stances = plant(lock, pose, stances, firm, scope.joints, exact=settings.contacts.given)
     return stances, footing, left_out
 
 

@@ -1,6 +1,6 @@
 """What refinement needs to know of a character: its size, its limbs, and the points that can meet the ground."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import lru_cache
 
@@ -44,6 +44,11 @@ class Extremity:
     role: str
     limb: Limb
     probes: ContactPoints
+
+    def stance(self, contacts: Mapping[str, Array], frames: int) -> Array:
+        """Flags for the frames on which a clip's contacts have any part of it planted."""
+        roles = (self.role, self.role.replace("Foot", "Toes"))
+        return np.any([contacts.get(role, np.zeros(frames, bool)) for role in roles], axis=0)
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,13 +14,14 @@ from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
 from ..motion.surface import Body
-from ..pipeline.quality import SHORTEST_FRAMES, Quality, assess, detect_contacts
+from ..pipeline.quality import Quality, assess
 from ..solve.two_bone_ik import bones
 from .foot_planting import put_on_ground
 from .ground_mode import has_loose_feet
 from .ground_query import GroundQuery
 from .limbs import Figure, figure_for
 from .loop_seam import is_cycle, with_context, without_context
+from .metrics import SHORTEST_FRAMES, detect_contacts
 from .passes.joint_limits import limit
 from .passes.smooth import smooth
 from .rest import on_own_rest, on_standing_rest

@@ -11,9 +11,10 @@ from typing import NamedTuple
 import numpy as np
 
 from ..motion.arrays import EPSILON, Array
-from .bspline import Spline, band_times, effort_band, solve_banded
+from .bspline import Spline
 from .goals.joints import Goal
 from .jacobians import Configuration, KinematicTree
+from .normal_equations import band_times, huber_weights, normal_equations, regulariser, solve_banded
 
 _LIMIT_STIFFNESS = 3000.0
 # The linear model is trusted this far, in easy corrections.
@@ -78,7 +79,7 @@ class ActiveSetSolver:
         self._effort = self._band(steady_s, self._smoothness.ease_s)
 
     def start_from(self, correction: Array) -> None:
-        self._knots = self._spline.following(correction)
+        self._knots = self._spline.fit(correction)
         self.posture = Configuration(self._linkage, self._spline.curve(self._knots))
 
     def step(
@@ -97,11 +98,10 @@ class ActiveSetSolver:
             now = values + (jacobian @ move[..., None])[..., 0]
             aim, limit = np.clip(now, least, most), np.clip(correction + move, self._least, self._most)
             pressing, at_limit = now != aim, at_limit | (limit != correction + move)
-            weights = (pressing | (least == most)) * np.minimum(1.0, strength / np.maximum(np.abs(now - aim), EPSILON))
-            weighted = (jacobian * weights[..., None]).swapaxes(1, 2)
-            curvature, slope = weighted @ jacobian, (weighted @ (values - aim)[..., None])[..., 0]
+            weights = (pressing | (least == most)) * huber_weights(np.abs(now - aim), strength)
+            curvature, slope = normal_equations(jacobian, values - aim, weights)
             curvature[:, diagonal, diagonal] += _LIMIT_STIFFNESS * at_limit
-            band, gradient = spline.gathered(curvature, slope + _LIMIT_STIFFNESS * at_limit * (correction - limit))
+            band, gradient = spline.banded(curvature, slope + _LIMIT_STIFFNESS * at_limit * (correction - limit))
             band[..., diagonal, diagonal] += (self._effort + damping * self._haste)[..., None]
             downhill = -gradient - band_times(self._effort, self._knots)
             step, along = np.moveaxis(solve_banded(band, np.dstack([downhill, rise])), 2, 0)
@@ -118,7 +118,7 @@ class ActiveSetSolver:
 
     def _band(self, steady_s: float, ease_s: float) -> Array:
         steady, ease = np.array([steady_s, ease_s]) * self._linkage.clip.fps / self._spline.spacing
-        return effort_band(self._spline.knots, (1.0, steady**2, ease**4, ease**6)) * self._spline.spacing
+        return regulariser(self._spline.knots, (1.0, steady**2, ease**4, ease**6)) * self._spline.spacing
 
     def _linearised(self, goals: Sequence[BoundedGoal]) -> tuple[Array, Array, Array, Array, Array]:
         """All the goals' rows side by side: values, Jacobian, bounds and strength."""

@@ -1,7 +1,7 @@
-"""The whole-body solver: damped Gauss-Newton over all frames at once.
+"""Full-body inverse kinematics: Gauss-Newton over all frames at once.
 
-It solves for a correction to the clip, not for the poses, and the correction is a cubic B-spline that pays for its
-size, speed and acceleration. So the detail of the motion survives, and a goal on one frame is eased in and out.
+It solves for a correction to the clip, not for the poses, and regularises the correction's size, speed and
+acceleration. So the detail of the motion survives, and a goal on one frame is eased in and out.
 """
 
 from collections.abc import Sequence
@@ -11,49 +11,62 @@ import numpy as np
 
 from ..motion.arrays import EPSILON, Array, length
 from ..motion.clip import Clip
-from .bspline import Spline, band_times, effort_band, solve_banded
+from .bspline import PerFrame, Spline
 from .goals.joints import Goal
 from .jacobians import Configuration, Dof, KinematicTree
+from .normal_equations import band_times, huber_weights, normal_equations, regulariser, solve_banded
 
-_LEAST_GAIN = 2e-4  # of the cost, for a step to be worth another
-_FIRST_DAMPING = 1.0
+_KNOT_S = 0.07
 _DAMPING_RISE, _DAMPING_FALL = 6.0, 0.4
 
 
 @dataclass(frozen=True)
 class SolveSettings:
-    """A correction dies away within a few times `ease_s`, and holds no detail finer than `knot_s`."""
+    """The correction dies away within a few times `ease_s`. A goal that spans several frames needs `per_frame`.
+
+    A step must gain `least_gain` of the cost. One that does not is halved up to `halvings` times, in a line search,
+    and then damped as in Levenberg-Marquardt, unless the first `damping` is zero.
+    """
 
     ease_s: float = 0.2
-    knot_s: float = 0.07
+    per_frame: bool = False
     most_steps: int = 60
+    least_gain: float = 2e-4
+    halvings: int = 0
+    damping: float = 1.0
 
 
 def solve(clip: Clip, freedoms: Sequence[Dof], goals: Sequence[Goal], settings: SolveSettings) -> Clip:
-    """The clip with the least correction that meets the goals. Its joints hang from the hips, at joint 0."""
-    linkage, spline = KinematicTree(clip, freedoms), Spline(clip.frames, max(1, round(settings.knot_s * clip.fps)))
-    ease = settings.ease_s * clip.fps / spline.spacing
-    # A critically damped spring's cost, which is 1 for an eased bump 1 high.
-    effort = effort_band(spline.knots, (1.0, 2 * ease**2, ease**4)) / (4 * ease)
+    """The clip, whose joint 0 is the hips, with the least correction that meets the goals."""
+    linkage, ease = KinematicTree(clip, freedoms), settings.ease_s * clip.fps
+    spline = PerFrame(clip.frames) if settings.per_frame else Spline(clip.frames, max(1, round(_KNOT_S * clip.fps)))
+    ease /= spline.spacing
+    # The spline's is a critically damped spring's cost, which is 1 for an eased bump 1 high.
+    weights = (1.0, ease**2) if settings.per_frame else np.array([1.0, 2 * ease**2, ease**4]) / (4 * ease)
+    effort = regulariser(spline.knots, weights)
 
-    def tried(knots: Array) -> tuple[Configuration, float]:
+    def evaluate(knots: Array) -> tuple[Configuration, float]:
         posture = Configuration(linkage, spline.curve(knots))
         return posture, float((knots * band_times(effort, knots)).sum()) + sum(_cost(goal, posture) for goal in goals)
 
-    knots, damping = np.zeros((spline.knots, len(freedoms))), _FIRST_DAMPING
-    posture, cost = tried(knots)
-    band, gradient = spline.gathered(*_normal_equations(goals, posture))
+    knots, damping = np.zeros((spline.knots, len(freedoms))), settings.damping
+    posture, cost = evaluate(knots)
+    band, gradient = spline.banded(*_linearise(goals, posture, spline.span))
     for _ in range(settings.most_steps):
         damped = band + ((1 + damping) * effort)[..., None, None] * np.eye(len(freedoms))
-        step = solve_banded(damped, -gradient - band_times(effort, knots))
-        new_posture, new_cost = tried(knots + step)
-        if abs(cost - new_cost) <= _LEAST_GAIN * cost + EPSILON:
-            return new_posture.clip
-        if new_cost < cost:
-            knots, posture, cost, damping = knots + step, new_posture, new_cost, damping * _DAMPING_FALL
-            band, gradient = spline.gathered(*_normal_equations(goals, posture))
+        step, least = solve_banded(damped, -gradient - band_times(effort, knots)), settings.least_gain * cost + EPSILON
+        for share in 0.5 ** np.arange(settings.halvings + 1):
+            trial, trial_cost = evaluate(knots + share * step)
+            if trial_cost < cost - least:
+                knots, posture, cost, damping = knots + share * step, trial, trial_cost, damping * _DAMPING_FALL
+                band, gradient = spline.banded(*_linearise(goals, posture, spline.span))
+                break
         else:
-            damping = max(damping, _FIRST_DAMPING) * _DAMPING_RISE
+            if not damping:
+                break
+            if trial_cost <= cost + least:
+                return trial.clip
+            damping = max(damping, settings.damping) * _DAMPING_RISE
     return posture.clip
 
 
@@ -64,13 +77,17 @@ def _cost(goal: Goal, posture: Configuration) -> float:
     return float((within * (2 * size - within)).sum())
 
 
-def _normal_equations(goals: Sequence[Goal], posture: Configuration) -> tuple[Array, Array]:
+def _linearise(goals: Sequence[Goal], posture: Configuration, width: int) -> tuple[Array, Array]:
+    """The frames' normal equations: a band (frames, width, dofs, dofs) and a gradient (frames, dofs)."""
     frames, size = posture.correction.shape
-    curvature, slope = np.zeros((frames, size, size)), np.zeros((frames, size))
+    band, gradient = np.zeros((frames, width, size, size)), np.zeros((frames, size))
     for goal in goals:
-        residuals, jacobian = goal.residuals(posture), goal.jacobian(posture)
-        weights = np.minimum(1.0, goal.strength / np.maximum(length(residuals), EPSILON))
-        weighted = jacobian.swapaxes(1, 2) * weights[:, None, None]
-        curvature[goal.frames] += weighted @ jacobian
-        slope[goal.frames] += (weighted @ residuals[..., None])[..., 0]
-    return curvature, slope
+        residuals = goal.residuals(posture)
+        weights = huber_weights(length(residuals), goal.strength)[:, None]
+        hessian, own = normal_equations(goal.jacobian(posture), residuals, weights)
+        span = own.shape[1] // size
+        blocks = hessian.reshape(-1, span, size, span, size).swapaxes(2, 3)
+        for lag in range(span):
+            band[goal.frames + lag, : span - lag] += blocks[:, lag, lag:]
+            gradient[goal.frames + lag] += own[:, lag * size : (lag + 1) * size]
+    return band, gradient

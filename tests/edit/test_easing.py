@@ -4,9 +4,9 @@ import numpy as np
 from support.strides import strides
 
 from kinetiq_blender.edit.acceleration_limit import eased
-from kinetiq_blender.edit.planting import with_contacts
 from kinetiq_blender.edit.pose_distance import accelerations, strain
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.refine.metrics import with_contacts
 
 WALK = with_contacts(strides(2), None)
 USUAL = np.maximum(accelerations(WALK).max(axis=0), 0.003)

@@ -27,8 +27,8 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length
 from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose, world_positions
 from kinetiq_blender.motion.signals import smoothstep
-from kinetiq_blender.pipeline.quality import detect_contacts
 from kinetiq_blender.refine.limbs import figure_for
+from kinetiq_blender.refine.metrics import detect_contacts
 from kinetiq_blender.refine.run import plant_feet, refine
 from kinetiq_blender.refine.settings import ContactSettings, RefineSettings
 from kinetiq_blender.retarget.transfer import transfer

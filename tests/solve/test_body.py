@@ -7,10 +7,11 @@ from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.refine.limbs import figure_for
 from kinetiq_blender.rigs.reparent import Reparented
-from kinetiq_blender.solve.bspline import solve_banded
 from kinetiq_blender.solve.gauss_newton import SolveSettings, solve
+from kinetiq_blender.solve.goals.acceleration import AccelerationLimit
 from kinetiq_blender.solve.goals.joints import Bend, Place, Still, Turn, flexion_of
 from kinetiq_blender.solve.jacobians import Configuration, Dof, KinematicTree
+from kinetiq_blender.solve.normal_equations import solve_banded
 
 WALK = strides(seconds=3)
 CLIP = Reparented(WALK.skeleton).apply(WALK)
@@ -54,6 +55,17 @@ def test_jacobians_agree_with_finite_differences(goal):
     jacobian = goal.jacobian(Configuration(linkage, correction))
     assert np.abs(jacobian).max() > 0.1
     assert np.allclose(jacobian, np.stack(columns, axis=-1) / (2 * step), atol=1e-5)
+
+
+def test_the_acceleration_limit_has_a_jacobian_for_each_of_its_three_frames():
+    linkage, goal = (
+        KinematicTree(CLIP, FREEDOMS),
+        AccelerationLimit(np.array([HAND, ELBOW]), FRAMES, np.full(2, 0.01), 0.5),
+    )
+    correction, nudge = np.random.default_rng(0).normal(size=(2, CLIP.frames, len(FREEDOMS))) * [[[1]], [[1e-6]]]
+    ahead, behind = (goal.residuals(Configuration(linkage, correction + sign * nudge)) for sign in (1, -1))
+    predicted = goal.jacobian(Configuration(linkage, correction)) @ nudge[FRAMES[:, None] + range(3)].reshape(3, -1, 1)
+    assert ahead.all() and np.allclose(predicted[..., 0], (ahead - behind) / 2, rtol=1e-4, atol=0)
 
 
 def test_the_banded_solution_is_the_dense_one():

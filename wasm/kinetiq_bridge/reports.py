@@ -6,7 +6,8 @@ from kinetiq_blender.edit.key_reduction import Keys, Track, reduce_keys
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.pipeline.quality import Artefact, assess
+from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.refine.metrics import Artefact
 from kinetiq_blender.rigs.stance import leg_length
 
 from . import host, steps

@@ -8,7 +8,7 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.motion.signals import runs
-from kinetiq_blender.pipeline.quality import detect_contacts
+from kinetiq_blender.refine.metrics import detect_contacts
 from kinetiq_blender.rigs.placement import ground_track
 from kinetiq_blender.rigs.stance import rest_heading
 

@@ -4,12 +4,12 @@ import bpy
 import numpy as np
 
 from ...body.parts import PARTS, joint_parts, spoken
-from ...mesh_aware.marks import Mark
 from ...motion import quat
 from ...motion.arrays import Array, length
 from ...motion.clip import Clip
 from ...motion.kinematics import Pose, world_pose
 from ...pipeline.quality import Quality
+from ...refine.metrics import Mark
 from ..rig.key_vertices import bone_move
 from ..rig.read import Rig
 from ..scene.transforms import apply, invert

@@ -12,10 +12,10 @@ from ..two_bone_ik import Limb, bones
 
 
 class Goal(Protocol):
-    """Residuals (frames, rows) are in units of the goal's tolerance, and the Jacobian is (frames, rows, freedoms).
+    """Residuals (frames, rows) are in units of the goal's tolerance, and the Jacobian is (frames, rows, span * dofs).
 
-    `frames` has no repeats. Past a residual of `strength` a goal pulls no harder, so that one out of reach cannot
-    wrench the body.
+    `frames` has no repeats. The span, mostly 1, is how many frames a residual depends on, from its own on. Past a
+    residual of `strength` a goal pulls no harder, so that one out of reach cannot wrench the body.
     """
 
     @property

@@ -1,0 +1,150 @@
+"""Measuring the artefacts that the skeleton passes remove."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ..motion.arrays import Array, length
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, world_pose
+from ..motion.signals import runs, to_steps
+from ..motion.surface import Body
+from .contacts import as_contacts, find_stances
+from .ground_mode import recognise
+from .ground_query import GroundQuery, Stances
+from .limbs import figure_for
+from .passes.joint_limits import excess
+from .passes.root_drift import carry, find_drift, is_travel_left_out
+from .passes.smooth import pop_sizes
+from .rest import on_standing_rest
+from .settings import Footing, RefineSettings
+
+SHORTEST_FRAMES = 4
+WORST_FRAMES = 5
+_CM = 100.0
+_JERK_SPIKE_OVER_MEAN = 3.0
+_OF_PLANTING = ("slide", "sinking", "floating")
+_DEFAULTS = RefineSettings()
+
+
+@dataclass(frozen=True)
+class Mark:
+    """Two `parts` are inside each other, or have lost touch, from frame `first` to `last`, and worst on `frame`.
+
+    `position` is in the clip's space on that frame. `size_cm` is the depth or the gap, on a figure 1.7 m tall.
+    """
+
+    first: int
+    last: int
+    frame: int
+    position: tuple[float, float, float]
+    size_cm: float
+    parts: tuple[str, str]
+
+
+@dataclass(frozen=True)
+class Artefact:
+    """`worst_frames` count from 0, worst first, one for each stretch in which the artefact shows.
+
+    `tolerance` is the value up to which it goes unnoticed, or None where that depends on the motion.
+    `marks` say where on the body it shows, worst first, for the artefacts of the surface.
+    """
+
+    name: str
+    label: str
+    unit: str
+    value: float
+    tolerance: float | None
+    worst_frames: tuple[int, ...]
+    marks: tuple[Mark, ...] = ()
+
+    @property
+    def shows(self) -> bool:
+        return self.tolerance is not None and self.value > self.tolerance
+
+
+Artefacts = tuple[Artefact, ...]
+
+
+def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:
+    """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
+    clip = on_standing_rest(clip, body)
+    pose = world_pose(clip)
+    stage = GroundQuery(figure_for(clip, body, pose), clip.fps, settings.ground)
+    return as_contacts(stage, pose, _stand(stage, clip, pose, settings)[2])
+
+
+def with_contacts(clip: Clip, body: Body | None) -> Clip:
+    """Contacts are found before an edit, while the feet do not slide yet."""
+    return clip if clip.contacts else replace(clip, contacts=detect_contacts(clip, body))
+
+
+def is_planted(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS) -> bool:
+    return not any(each.shows for each in measure(clip, body, settings)[1] if each.name in _OF_PLANTING)
+
+
+def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS) -> tuple[Footing, Artefacts]:
+    """Of the settings, the ground, footing and contacts count. Lengths are scaled to a figure 1.7 m tall."""
+    clip = on_standing_rest(clip, body)
+    pose = world_pose(clip)
+    figure = figure_for(clip, body, pose)
+    stage, scale = GroundQuery(figure, clip.fps, settings.ground), _CM / figure.size
+    footing, level, stances = _stand(stage, clip, pose, settings)
+    slide, sunk, floating, drift = np.zeros((4, clip.frames))
+    planted = np.any(list(stances.values()), axis=0)
+    if footing is not Footing.NONE:
+        floating[planted] = np.inf
+        sunk = -stage.clearance(figure.torso, pose) - level
+        for role, probes in figure.bearers.items():
+            if stances[role].any():
+                part = stage.touch(probes, pose)
+                slide[1:] = np.maximum(slide[1:], length(part.slip) * clip.fps * to_steps(stances[role]))
+            lowest = (part.lowest if stances[role].any() else stage.clearance(probes, pose)) + level
+            sunk, floating = np.maximum(sunk, -lowest), np.minimum(floating, np.maximum(lowest, 0.0))
+    if footing is Footing.FLOOR:
+        drift = length(find_drift(stage, pose, stances))
+    slide, sunk, floating, drift = (np.maximum(series, 0.0) * scale for series in (slide, sunk, floating, drift))
+
+    jerk, pops = np.zeros((2, clip.frames))
+    if clip.frames >= SHORTEST_FRAMES:
+        positions = pose.positions[:, list(figure.skeleton.roles.values())]
+        jerk[2:-1] = length(np.diff(positions, 3, axis=0)).mean(axis=1) * clip.fps**3 / figure.size
+        pops = pop_sizes(clip, pose, figure.size)
+    mean_jerk = jerk.sum() / max(clip.frames - 3, 1)
+    beyond = np.degrees(excess(figure, pose))
+    supported = max(int(planted.sum()), 1)
+    drifting = np.abs(np.diff(drift, prepend=0.0)) * clip.fps
+    artefacts = (
+        Artefact("slide", "Foot slide", "cm/s", float(slide.sum() / supported), 2.0, _worst(slide, 10.0)),
+        Artefact("sinking", "Sinking", "cm", float(sunk.max()), 1.0, _worst(sunk, 1.0)),
+        Artefact("floating", "Floating", "cm", float(floating.sum() / supported), 0.5, _worst(floating, 1.0)),
+        Artefact("drift", "Root drift", "cm", float(drift.max()), 3.0, _worst(drifting, 2.0)),
+        Artefact("limits", "Past joint limits", "degrees", float(beyond.max()), 10.0, _worst(beyond, 10.0)),
+        Artefact("pops", "Pops", "", float(len(runs(pops > 0))), 0.0, _worst(pops, 0.0)),
+        Artefact("jerk", "Jerk", "m/s³", float(mean_jerk), None, _worst(jerk, _JERK_SPIKE_OVER_MEAN * mean_jerk + 1)),
+    )
+    return footing, artefacts
+
+
+def _stand(stage: GroundQuery, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, float, Stances]:
+    """Put the pose on its own floor, at rest, and find its stances. Also gives that floor's height."""
+    nowhere = {role: np.zeros(clip.frames, bool) for role in stage.figure.bearers}
+    if clip.frames < SHORTEST_FRAMES:
+        return settings.footing or Footing.FLOOR, 0.0, nowhere
+    stand = recognise(stage, pose, settings.footing)
+    if stand.footing is Footing.NONE:
+        return stand.footing, 0.0, nowhere
+    pose.positions[..., 1] -= stand.level
+    if stand.footing is Footing.IN_PLACE:
+        carry(pose, -np.arange(clip.frames)[:, None] / clip.fps * stand.belt)
+    stances = find_stances(stage, pose, clip.contacts, settings.contacts)
+    drift = find_drift(stage, pose, stances)
+    if stand.footing is Footing.IN_PLACE or (settings.footing is None and is_travel_left_out(stage, pose, drift)):
+        carry(pose, -drift)
+        return Footing.IN_PLACE, stand.level, stances
+    return stand.footing, stand.level, stances
+
+
+def _worst(series: Array, visible: float) -> tuple[int, ...]:
+    peaks = [start + int(series[start:stop].argmax()) for start, stop in runs(series > visible)]
+    return tuple(sorted(peaks, key=lambda frame: -series[frame])[:WORST_FRAMES])
