@@ -21,7 +21,7 @@ from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import resample
 from kinetiq_blender.pipeline.run import RetargetSettings
 from kinetiq_blender.refine.ground import Ground
-from kinetiq_blender.refine.ground_mode import recognise
+from kinetiq_blender.refine.ground_mode import detect_ground_mode
 from kinetiq_blender.refine.ground_query import GroundQuery
 from kinetiq_blender.refine.limbs import figure_for
 from kinetiq_blender.refine.settings import Footing
@@ -151,7 +151,8 @@ def in_one_world(partners: Sequence[Recording]) -> list[Recording]:
 def on_the_floor(group: Sequence[Recording]) -> list[Recording]:
     """A partner who stands higher than the others stays there. A walk that was made in place gets its travel."""
     stands = [
-        recognise(GroundQuery(figure_for(take.clip, None), FPS, Ground()), world_pose(take.clip)) for take in group
+        detect_ground_mode(GroundQuery(figure_for(take.clip, None), FPS, Ground()), world_pose(take.clip))
+        for take in group
     ]
     levels = np.where([stand.footing is Footing.NONE for stand in stands], np.inf, [_level(t.clip) for t in group])
     floor, placed = min(levels), []

@@ -1,1 +1,1 @@
-"""Directing the generator: what an animator asks for, and the work that makes a take meet it exactly."""
+"""A generation request, its constraints, and the stages that make a take meet them exactly."""

@@ -1,10 +1,10 @@
-"""Bring single joints to their targets with the whole-body solver, while planted feet stay where they are."""
+"""Bring single joints to their targets with the full-body solver, while planted feet stay where they are."""
 
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from ..edit.full_body_ik import freedoms_for, hold, ranges
+from ..edit.full_body_ik import dofs_for, hold, ranges
 from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.resample import crop
@@ -12,7 +12,7 @@ from ..motion.signals import inside, widen
 from ..refine.limbs import Figure, Foot, figure_for
 from ..rigs.reparent import from_places, places_of
 from ..solve.gauss_newton import SolveSettings, solve
-from ..solve.goals.joints import Bend, Goal, Place, Still, Turn, flexion_of
+from ..solve.goals.joints import FixedFrames, Goal, HingeLimit, PositionGoal, RotationGoal, flexion_of
 from ..solve.jacobians import Configuration, KinematicTree
 from .types import Constraint, GroundPath, JointTarget, KeyPoses, frames_of, within
 
@@ -45,7 +45,7 @@ def reach_targets(clip: Clip, constraints: Sequence[Constraint], release_s: floa
     return from_places(clip, rotations, places)
 
 
-def directed_frames(names: Sequence[str], targets: Sequence[JointTarget], frames: int) -> Array:
+def target_frames(names: Sequence[str], targets: Sequence[JointTarget], frames: int) -> Array:
     """Flags for the frames on which any of the named joints has a target."""
     flags = np.zeros(frames, bool)
     for target in targets:
@@ -62,23 +62,23 @@ def _solved(
     ]
     ends = {skeleton.names.index(target.joint) for target in targets} | {each.limb.end for each in held}
     turned = {skeleton.names.index(target.joint) for target in targets if target.rotations is not None}
-    freedoms = freedoms_for(figure, ends, turned)
-    now = Configuration(KinematicTree(clip, freedoms), np.zeros((clip.frames, len(freedoms))))
+    dofs = dofs_for(figure, ends, turned)
+    now = Configuration(KinematicTree(clip, dofs), np.zeros((clip.frames, len(dofs))))
     frames = np.arange(clip.frames)
-    goals: list[Goal] = [Still(frames[still])]
-    goals.append(Place(0, frames[on_path], clip.root[on_path], _ON_PATH_M * figure.stride, axes=(0, 2)))
+    goals: list[Goal] = [FixedFrames(frames[still])]
+    goals.append(PositionGoal(0, frames[on_path], clip.root[on_path], _ON_PATH_M * figure.leg_scale, axes=(0, 2)))
     goals += [goal for target in targets for goal in _target_goals(figure, target, clip.fps)]
     for extremity in held:
         names = [skeleton.names[joint] for joint in extremity.limb.joints]
-        directed = directed_frames(names, targets, clip.frames)
+        directed = target_frames(names, targets, clip.frames)
         goals += hold(figure, clip, extremity, inside(~directed, release_s * clip.fps) ** 4)
     for limb in (each.limb for each in figure.extremities):
-        if any(freedom.joint == limb.middle for freedom in freedoms):
+        if any(dof.joint == limb.middle for dof in dofs):
             flexion = flexion_of(now, limb)[0]
             least, most = np.minimum(flexion, _STRAIGHTEST_RAD), np.maximum(flexion, _MOST_BENT_RAD)
-            free = ~directed_frames([skeleton.names[limb.middle]], targets, clip.frames)
-            goals.append(Bend(limb, frames[free], least[free], most[free], _BEND_RAD))
-    return solve(clip, freedoms, goals, _SETTINGS)
+            free = ~target_frames([skeleton.names[limb.middle]], targets, clip.frames)
+            goals.append(HingeLimit(limb, frames[free], least[free], most[free], _BEND_RAD))
+    return solve(clip, dofs, goals, _SETTINGS)
 
 
 def _target_goals(figure: Figure, target: JointTarget, fps: float) -> Iterator[Goal]:
@@ -87,7 +87,7 @@ def _target_goals(figure: Figure, target: JointTarget, fps: float) -> Iterator[G
     share = 1 / np.sqrt(np.searchsorted(frames, frames + span, "right") - np.searchsorted(frames, frames - span))
     joint = names.index(target.joint)
     if target.positions is not None:
-        yield Place(joint, frames, target.positions, _TARGET_M * figure.stride, _TARGET_STRENGTH * share)
+        yield PositionGoal(joint, frames, target.positions, _TARGET_M * figure.leg_scale, _TARGET_STRENGTH * share)
     if target.rotations is not None:
         above = None if target.relative_to is None else names.index(target.relative_to)
-        yield Turn(joint, frames, target.rotations, _TARGET_RAD, _TURN_STRENGTH * share, above)
+        yield RotationGoal(joint, frames, target.rotations, _TARGET_RAD, _TURN_STRENGTH * share, above)

@@ -29,27 +29,27 @@ _ROUNDING = 1e-6
 _FLAT = np.array([1.0, 0.0, 1.0])
 
 
-def timeline(direction: GenerationRequest) -> tuple[Constraint, ...]:
+def timeline(request: GenerationRequest) -> tuple[Constraint, ...]:
     """The constraints over all that the model makes: the kept motion that it is shown, and the new frames between."""
-    shifted = (replace(each, frames=each.frames + direction.lead) for each in direction.constraints)
-    return (*shifted, *kept_poses(direction))
+    shifted = (replace(each, frames=each.frames + request.lead) for each in request.constraints)
+    return (*shifted, *kept_poses(request))
 
 
-def kept_poses(direction: GenerationRequest) -> tuple[KeyPoses, ...]:
-    before, after, lead, tail = direction.before, direction.after, direction.lead, direction.tail
-    opening = [KeyPoses(np.arange(lead), crop(before, before.frames - lead, before.frames))] if before else []
-    closing = [KeyPoses(np.arange(tail) + lead + direction.frames, crop(after, 0, tail))] if after else []
-    return (*opening, *closing)
+def kept_poses(request: GenerationRequest) -> tuple[KeyPoses, ...]:
+    before, after, lead, tail = request.before, request.after, request.lead, request.tail
+    at_start = [KeyPoses(np.arange(lead), crop(before, before.frames - lead, before.frames))] if before else []
+    at_end = [KeyPoses(np.arange(tail) + lead + request.frames, crop(after, 0, tail))] if after else []
+    return (*at_start, *at_end)
 
 
-def start_of(direction: GenerationRequest) -> Placement:
-    """Where the timeline begins. What is asked of its first frame overrules `direction.start`."""
-    skeleton = direction.skeleton
-    if direction.original:
-        return placement(replace(direction.original, skeleton=skeleton))
-    x, z, heading = direction.start or placement(rest_clip(skeleton))
-    opening = [each for each in timeline(direction) if each.frames[0] == 0]
-    for each in opening:
+def start_of(request: GenerationRequest) -> Placement:
+    """Where the timeline begins. What is asked of its first frame overrules `request.start`."""
+    skeleton = request.skeleton
+    if request.original:
+        return placement(replace(request.original, skeleton=skeleton))
+    x, z, heading = request.start or placement(rest_clip(skeleton))
+    at_start = [each for each in timeline(request) if each.frames[0] == 0]
+    for each in at_start:
         if isinstance(each, KeyPoses):
             return placement(replace(each.poses, skeleton=skeleton))
         if isinstance(each, GroundPath):
@@ -68,9 +68,9 @@ class ModelSpace:
     Distances scale with the legs, as in retargeting.
     """
 
-    def __init__(self, direction: GenerationRequest, model: Skeleton) -> None:
-        self._direction, self._model, start = direction, model, start_of(direction)
-        self._frames = direction.lead + direction.frames + direction.tail
+    def __init__(self, request: GenerationRequest, model: Skeleton) -> None:
+        self._request, self._model, start = request, model, start_of(request)
+        self._frames = request.lead + request.frames + request.tail
         self._origin, self._heading = np.array([start.x, 0.0, start.z]), start.heading
 
     @cached_property
@@ -79,29 +79,29 @@ class ModelSpace:
 
     @cached_property
     def _scale(self) -> float:
-        return leg_length(self._direction.skeleton) / leg_length(self._model)
+        return leg_length(self._request.skeleton) / leg_length(self._model)
 
     @cached_property
     def _turn(self) -> Array:
         """Transfer turns a clip from one rest pose's heading to the other's, and this is the rest of the way."""
-        return quat.from_heading(self._heading - rest_heading(self._direction.skeleton) + rest_heading(self._model))
+        return quat.from_heading(self._heading - rest_heading(self._request.skeleton) + rest_heading(self._model))
 
     def for_model(self, fps: float) -> GenerationRequest:
-        """The direction in the model's terms, with the kept motion as key poses, and a styling on each prompt."""
-        direction = self._direction
-        *starts, _ = accumulate((prompt.frames for prompt in direction.prompts), initial=direction.lead)
+        """The request in the model's terms, with the kept motion as key poses, and a styling on each prompt."""
+        request = self._request
+        *starts, _ = accumulate((prompt.frames for prompt in request.prompts), initial=request.lead)
         frames, ratio = self._timing(fps)
-        bounds = [0, *(round(start * fps / direction.fps) for start in starts[1:]), frames]
-        spans = zip(direction.prompts, pairwise(bounds), strict=True)
+        bounds = [0, *(round(start * fps / request.fps) for start in starts[1:]), frames]
+        spans = zip(request.prompts, pairwise(bounds), strict=True)
         prompts = tuple(
-            replace(prompt, frames=stop - start, styling=direction.styling_of(prompt))
+            replace(prompt, frames=stop - start, styling=request.styling_of(prompt))
             for prompt, (start, stop) in spans
             if stop > start
         )
-        constraints = (self._constraint(_retimed(each, ratio)) for each in timeline(direction))
-        settings = {name: getattr(direction, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
-        if direction.original:
-            retimed = replace(sample(direction.original, np.arange(frames) / ratio), fps=fps)
+        constraints = (self._constraint(_retimed(each, ratio)) for each in timeline(request))
+        settings = {name: getattr(request, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
+        if request.original:
+            retimed = replace(sample(request.original, np.arange(frames) / ratio), fps=fps)
             settings["original"] = self._poses(retimed)
         return GenerationRequest(self._model, fps, prompts, tuple(filter(None, constraints)), **settings)
 
@@ -111,26 +111,26 @@ class ModelSpace:
         if take.frames != frames:
             raise KinetiqError(f"The backend sent {take.frames} frames, not {frames}. Try again, or use another.")
         take = sample(take, np.arange(self._frames) * ratio)
-        return replace(take, fps=self._direction.fps, loop=None)
+        return replace(take, fps=self._request.fps, loop=None)
 
     def on_character(self, take: Clip) -> Clip:
         """A take over the whole timeline, on the character, in its world and at its rate."""
-        direction, take = self._direction, self.timed(take)
+        request, take = self._request, self.timed(take)
         points = ground_track(take.skeleton, world_pose(take))[0] - self._home
         places = self._origin + quat.rotate(quat.from_heading(self._heading), points) * self._scale
-        return _carried(transfer(take, direction.skeleton, direction.body, direction.adjustments), self._turn, places)
+        return _carried(transfer(take, request.skeleton, request.body, request.adjustments), self._turn, places)
 
     def _timing(self, fps: float) -> tuple[int, float]:
         """How many frames the model makes, and how many of them pass in one of the character's.
 
         They cover the character's last frame. A loop is stretched, by less than a frame, to end just on it.
         """
-        ratio, steps = fps / self._direction.fps, max(self._frames - 1, 1)
-        shortest = round(MIN_SECONDS * len(self._direction.prompts) * fps)
+        ratio, steps = fps / self._request.fps, max(self._frames - 1, 1)
+        shortest = round(MIN_SECONDS * len(self._request.prompts) * fps)
         frames = max(2, round(self._frames * ratio), ceil(steps * ratio - _ROUNDING) + 1, shortest)
         frames = min(frames, round(MAX_SECONDS * fps))
         exact = (frames - 1) / steps
-        return frames, exact if self._direction.loop else min(ratio, exact)
+        return frames, exact if self._request.loop else min(ratio, exact)
 
     def _constraint(self, constraint: Constraint) -> Constraint | None:
         if isinstance(constraint, JointTarget):
@@ -141,13 +141,13 @@ class ModelSpace:
         return KeyPoses(constraint.frames, self._poses(constraint.poses))
 
     def _poses(self, poses: Clip) -> Clip:
-        skeleton = self._direction.skeleton
+        skeleton = self._request.skeleton
         poses = replace(poses, skeleton=skeleton)
         pose = world_pose(poses)
         # Transfer measures a source's floor without its skin.
-        sole = ankle_height(skeleton) - ankle_height(skeleton, self._direction.body)
+        sole = ankle_height(skeleton) - ankle_height(skeleton, self._request.body)
         poses = with_pose(poses, Pose(pose.rotations, pose.positions + sole * UP))
-        given = transfer(poses, self._model, source_adjustments=self._direction.adjustments)
+        given = transfer(poses, self._model, source_adjustments=self._request.adjustments)
         places = self._ground(ground_track(skeleton, pose)[0])
         return _carried(given, quat.inverse(self._turn), places)
 
@@ -156,15 +156,15 @@ class ModelSpace:
 
     def _target(self, target: JointTarget) -> JointTarget | None:
         """None where the model has no joint to stand for this one. The solver then meets the target alone."""
-        body, model = anatomy_of(self._direction.skeleton).skeleton, self._model
+        body, model = anatomy_of(self._request.skeleton).skeleton, self._model
         roles = {joint: role for role, joint in body.roles.items() if role in model.roles}
         joint = body.names.index(target.joint)
-        player = next(each for each in (joint, *body.ancestors(joint)) if each in roles)
-        role, positions, rotations, above = roles[player], None, None, None
-        is_near = length(body.rest[joint] - body.rest[player]) <= _STAND_IN_REACH * leg_length(body)
+        mapped = next(each for each in (joint, *body.ancestors(joint)) if each in roles)
+        role, positions, rotations, above = roles[mapped], None, None, None
+        is_near = length(body.rest[joint] - body.rest[mapped]) <= _STAND_IN_REACH * leg_length(body)
         if target.positions is not None and is_near:
             positions = self._ground(target.positions) + self._heights(target.positions[:, 1], role)[:, None] * UP
-        if target.rotations is not None and joint == player:
+        if target.rotations is not None and joint == mapped:
             above = model.parents[model.roles[role]] if target.relative_to else -1
             rotations = self._rotations(target, body, role, above)
         if positions is None and rotations is None:
@@ -175,7 +175,7 @@ class ModelSpace:
     def _rotations(self, target: JointTarget, body: Skeleton, role: str, above: int) -> Array:
         """Both skeletons turn alike away from their matching poses."""
         assert target.rotations is not None
-        own, models = matching_pose(body, None, self._direction.adjustments), matching_pose(self._model)
+        own, models = matching_pose(body, None, self._request.adjustments), matching_pose(self._model)
 
         def to_model(joint: int, model_joint: int) -> Array:
             return quat.multiply(quat.inverse(own[joint]), models[model_joint])
@@ -188,8 +188,8 @@ class ModelSpace:
 
     def _heights(self, heights: Array, role: str) -> Array:
         """Above the hips, trunks and arms are not in the proportion of the legs."""
-        own, models = _landmarks(self._direction.skeleton), _landmarks(self._model)
-        own += ankle_height(self._direction.skeleton, self._direction.body)
+        own, models = _landmarks(self._request.skeleton), _landmarks(self._model)
+        own += ankle_height(self._request.skeleton, self._request.body)
         models += ankle_height(self._model)
         if role == "hips" or "Leg" in role or role.endswith(("Foot", "Toes")):
             own, models = own[:2], models[:2]

@@ -15,14 +15,14 @@ from ..motion.surface import Body
 from ..refine.contacts import as_contacts, find_stances
 from ..refine.foot_planting import plant
 from ..refine.ground import Ground
-from ..refine.ground_query import SKIMMING_M, GroundQuery, Stances
+from ..refine.ground_query import NEAR_FLOOR_M, GroundQuery, Stances
 from ..refine.limbs import Extremity, figure_for
 from ..refine.passes.floor import lift_arms
 from ..refine.passes.foot_lock import Lock
 from ..refine.rest import on_own_rest, on_standing_rest
 from ..refine.settings import ContactSettings, LockSettings
 from ..solve.two_bone_ik import reach, turn
-from .effectors import directed_frames
+from .effectors import target_frames
 from .interpolation import ease_through
 from .types import Constraint, JointTarget, KeyPoses, frames_of
 
@@ -38,24 +38,24 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
         return clip
     standing = on_standing_rest(clip, body)
     figure, pose = figure_for(standing, body), world_pose(standing)
-    stage = GroundQuery(figure, clip.fps, Ground())
-    stances = find_stances(stage, pose, clip.contacts, ContactSettings(given=True))
+    query = GroundQuery(figure, clip.fps, Ground())
+    stances = find_stances(query, pose, clip.contacts, ContactSettings(given=True))
     fixed = {each.role: _fixed(clip.skeleton, each, posed, targets) for each in figure.extremities}
     placed = posed | frames_of([each for each in targets if each.positions is not None], clip.frames)
-    _stand(stage, pose, stances, fixed, placed)
+    _keep_on_feet(query, pose, stances, fixed, placed)
     lock, firm = (
-        Lock(stage, LockSettings(), figure.extremities, posed),
+        Lock(query, LockSettings(), figure.extremities, posed),
         {foot: to_steps(fixed[foot.role]) for foot in figure.feet},
     )
-    stances = plant(lock, pose, stances, firm, _free_joints(stage, posed, fixed), fixed)
-    return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(stage, pose, stances)), standing, clip)
+    stances = plant(lock, pose, stances, firm, _free_joints(query, posed, fixed), fixed)
+    return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(query, pose, stances)), standing, clip)
 
 
 def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
     """A slightly corrected copy of a planted clip, with its feet put back. A stance on a fixed frame moves as one."""
     pose, was = world_pose(clip), world_pose(planted)
-    stage = GroundQuery(figure_for(clip, body), clip.fps, Ground())
-    for foot in stage.figure.feet:
+    query = GroundQuery(figure_for(clip, body), clip.fps, Ground())
+    for foot in query.figure.feet:
         end, fixed = foot.limb.end, _fixed(clip.skeleton, foot, posed, targets)
         turns = quat.to_rotvec(quat.multiply(pose.rotations[:, end], quat.inverse(was.rotations[:, end])))
         moves = np.column_stack([pose.positions[:, end] - was.positions[:, end], turns])
@@ -70,8 +70,8 @@ def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, tar
         wanted = quat.multiply(quat.from_rotvec(allowed[:, 3:]), was.rotations[:, end])
         turn(pose, foot.limb.end_joints, end, quat.multiply(wanted, quat.inverse(pose.rotations[:, end])))
         # Away from the fixed frames, a stance returns to the floor and a swing keeps above it.
-        height, before = stage.lowest(foot.probes, pose), stage.lowest(foot.probes, was)
-        sunk = np.maximum(np.minimum(before, SKIMMING_M * stage.figure.size) - height, 0.0)
+        height, before = query.lowest(foot.points, pose), query.lowest(foot.points, was)
+        sunk = np.maximum(np.minimum(before, NEAR_FLOOR_M * query.figure.size) - height, 0.0)
         lift = np.where(stance, before - height, sunk)
         lift *= inside(~fixed, _SETTLE_S * clip.fps) * ~fixed
         reach(pose, foot.limb, pose.positions[:, end] + np.outer(lift, UP))
@@ -82,23 +82,23 @@ def grounded(poses: Clip, body: Body | None) -> Clip:
     """Poses made for another body, each with the feet that are nearly on the floor put on it, and the rest above it."""
     standing = on_standing_rest(poses, body)
     figure, pose = figure_for(standing, body), world_pose(standing)
-    stage, near = GroundQuery(figure, poses.fps, Ground()), SKIMMING_M * figure.size
-    lower = np.min([stage.lowest(foot.probes, pose) for foot in figure.feet], axis=0)
-    stage.raise_body(pose, -lower * (lower < 2 * near))
-    heights = [stage.lowest(foot.probes, pose) for foot in figure.feet]
+    query, near = GroundQuery(figure, poses.fps, Ground()), NEAR_FLOOR_M * figure.size
+    lower = np.min([query.lowest(foot.points, pose) for foot in figure.feet], axis=0)
+    query.raise_body(pose, -lower * (lower < 2 * near))
+    heights = [query.lowest(foot.points, pose) for foot in figure.feet]
     ankles = [
         pose.positions[:, foot.limb.end] - np.outer(h * (h < near), UP)
         for foot, h in zip(figure.feet, heights, strict=True)
     ]
-    sunk = [-stage.lowest(probes, pose) for probes in (figure.torso, *(foot.knee for foot in figure.feet))]
-    stage.raise_body(pose, np.maximum(np.max(sunk, axis=0), 0.0))
+    sunk = [-query.lowest(points, pose) for points in (figure.torso, *(foot.knee for foot in figure.feet))]
+    query.raise_body(pose, np.maximum(np.max(sunk, axis=0), 0.0))
     for foot, ankle in zip(figure.feet, ankles, strict=True):
         reach(pose, foot.limb, ankle)
     for frame in range(poses.frames):
         for _ in range(_ARM_LIFTS):
-            lift_arms(stage, Pose(*(part[frame : frame + 1] for part in pose)), np.ones(len(poses.skeleton), bool))
+            lift_arms(query, Pose(*(part[frame : frame + 1] for part in pose)), np.ones(len(poses.skeleton), bool))
     for hand in figure.hands:
-        depth = np.maximum(-stage.lowest(hand.probes, pose), 0.0)
+        depth = np.maximum(-query.lowest(hand.points, pose), 0.0)
         reach(pose, hand.limb, pose.positions[:, hand.limb.end] + np.outer(depth, UP))
     return on_own_rest(with_pose(standing, pose), standing, poses)
 
@@ -107,19 +107,19 @@ def depths_of(clip: Clip, body: Body | None) -> tuple[Array, Array]:
     """(frames,) how far under the floor the lowest part is, or 0 where it only grazes it; and that part's joint."""
     standing = on_standing_rest(clip, body)
     figure, pose = figure_for(standing, body), world_pose(standing)
-    parts = (figure.torso, *figure.bearers.values(), *(probes for probes, _ in figure.arm_parts))
-    depths = -np.concatenate([probes.place(pose)[..., 1] for probes in parts], axis=1)
-    deepest, owners = depths.max(axis=1), np.concatenate([probes.owners for probes in parts])
-    return deepest * (deepest > SKIMMING_M * figure.size), owners[depths.argmax(axis=1)]
+    parts = (figure.torso, *figure.supports.values(), *(points for points, _ in figure.arm_parts))
+    depths = -np.concatenate([points.place(pose)[..., 1] for points in parts], axis=1)
+    deepest, owners = depths.max(axis=1), np.concatenate([points.owners for points in parts])
+    return deepest * (deepest > NEAR_FLOOR_M * figure.size), owners[depths.argmax(axis=1)]
 
 
 def under_floor(clip: Clip, body: Body | None, constraints: Sequence[Constraint]) -> tuple[str, ...]:
     """A note if the body is under the floor on a frame where it does as a key pose or a target tells it."""
-    if not (told := frames_of(constraints, clip.frames, KeyPoses | JointTarget)).any():
+    if not (constrained := frames_of(constraints, clip.frames, KeyPoses | JointTarget)).any():
         return ()
     depths, joints = depths_of(clip, body)
-    frame = int((depths * told).argmax())
-    if not depths[frame] * told[frame]:
+    frame = int((depths * constrained).argmax())
+    if not depths[frame] * constrained[frame]:
         return ()
     return (
         f"What is asked {frame / clip.fps:.2f} s into the new motion puts '{clip.skeleton.names[joints[frame]]}' "
@@ -127,23 +127,23 @@ def under_floor(clip: Clip, body: Body | None, constraints: Sequence[Constraint]
     )
 
 
-def _stand(stage: GroundQuery, pose: Pose, stances: Stances, fixed: Stances, placed: Array) -> None:
+def _keep_on_feet(query: GroundQuery, pose: Pose, stances: Stances, fixed: Stances, placed: Array) -> None:
     """Where both legs are told how to bend and nothing says how high the body is, it stays on its lower foot."""
-    feet = stage.figure.feet
+    feet = query.figure.feet
     loose = np.all([fixed[foot.role] for foot in feet], axis=0) & ~placed
     loose &= np.any([stances[foot.role] for foot in feet], axis=0)
     if loose.any():
-        lower = np.min([stage.lowest(foot.probes, pose) for foot in feet], axis=0)
-        stage.raise_body(pose, ease_through((-lower * loose)[:, None], loose | placed, _STEP_S * stage.fps / 2))
+        lower = np.min([query.lowest(foot.points, pose) for foot in feet], axis=0)
+        query.raise_body(pose, ease_through((-lower * loose)[:, None], loose | placed, _STEP_S * query.fps / 2))
 
 
-def _free_joints(stage: GroundQuery, posed: Array, fixed: Stances) -> Array:
+def _free_joints(query: GroundQuery, posed: Array, fixed: Stances) -> Array:
     """(frames, joints) weights for lifting an arm out of the floor. One that is constrained stays."""
-    free, ramp = np.ones((len(posed), len(stage.figure.skeleton))), _STEP_S * stage.fps / 2
-    for hand in stage.figure.hands:
+    free, ramp = np.ones((len(posed), len(query.figure.skeleton))), _STEP_S * query.fps / 2
+    for hand in query.figure.hands:
         free[:, hand.limb.joints] = inside(~fixed[hand.role], ramp)[:, None]
     return free * inside(~posed, ramp)[:, None]
 
 
 def _fixed(skeleton: Skeleton, extremity: Extremity, posed: Array, targets: Sequence[JointTarget]) -> Array:
-    return posed | directed_frames([skeleton.names[joint] for joint in extremity.limb.joints], targets, len(posed))
+    return posed | target_frames([skeleton.names[joint] for joint in extremity.limb.joints], targets, len(posed))

@@ -18,7 +18,7 @@ CONTEXT_S = 0.4
 
 @dataclass(frozen=True)
 class Prompt:
-    """Empty text leaves the action to the model. A `seed` or a `styling` replaces the direction's for these frames."""
+    """Empty text leaves the action to the model. A `seed` or a `styling` replaces the request's for these frames."""
 
     text: str
     frames: int

@@ -44,12 +44,12 @@ def steer(
     """
     skeleton, fps, pose = clip.skeleton, clip.fps, world_pose(clip)
     points, headings = ground_track(skeleton, pose)
-    stride = leg_length(skeleton) / STANDARD_LEG_M
-    # Later wishes overrule earlier ones, and NaN is no wish.
+    leg_scale = leg_length(skeleton) / STANDARD_LEG_M
+    # Later constraints overrule earlier ones, and NaN is none.
     shifts, turns = np.full((clip.frames, 3), np.nan), np.full(clip.frames, np.nan)
     shifts[0], turns[0] = start * _FLAT - points[0], 0.0
     for path in (each for each in constraints if isinstance(each, GroundPath)):
-        _follow(shifts, path.frames, path.places, points, fps, _MOST_SWAY_M * min(stride, 1.0))
+        _follow(shifts, path.frames, path.places, points, fps, _MOST_SWAY_M * min(leg_scale, 1.0))
         if path.headings is not None:
             wanted = np.unwrap(path.headings - headings[path.frames]) + headings[path.frames]
             _follow(turns[:, None], path.frames, wanted[:, None], headings[:, None], fps, np.pi)
@@ -61,9 +61,9 @@ def steer(
         turns[keys.frames], posed[keys.frames] = quat.heading(away), True
 
     faced, pace = ~np.isnan(turns), pace_of(points, fps)
-    most = most_m_s * stride / fps
+    most = most_m_s * leg_scale / fps
     rough = ramp_through(_possible(shifts, posed, kept, most), ~np.isnan(shifts[:, 0]), fps, pace)
-    veer = _veer(points, points + rough, fps, stride) * inside(~faced, _TURN_S * fps)
+    veer = _veer(points, points + rough, fps, leg_scale) * inside(~faced, _TURN_S * fps)
     turn = quat.from_heading(veer + ramp_through(unwrapped(turns, faced)[:, None], faced, fps)[:, 0])
     steps = _steps_to_reach(clip, moved(pose, turn, points, points + rough), constraints)
     free = np.isnan(shifts[:, 0]) & ~np.isnan(steps[:, 0])
@@ -82,18 +82,18 @@ def displaced(keys: KeyPoses, shortfall: Array) -> KeyPoses:
     return replace(keys, poses=with_pose(keys.poses, moved_back)) if shortfall[keys.frames].any() else keys
 
 
-def _follow(wishes: Array, frames: Array, wanted: Array, now: Array, fps: float, most_sway: float) -> None:
+def _follow(targets: Array, frames: Array, wanted: Array, now: Array, fps: float, most_sway: float) -> None:
     """Write what takes `now` (all frames, n) to `wanted`. Along a path, only its slow part."""
     for stretch in np.split(np.arange(len(frames)), np.flatnonzero(np.diff(frames) > PATH_GAP_S * fps) + 1):
         span = np.arange(frames[stretch[0]], frames[stretch[-1]] + 1)
         gap = np.column_stack([np.interp(span, frames[stretch], column) for column in wanted[stretch].T]) - now[span]
         sway = gap - gaussian(gap, _SWAY_S * fps)
-        wishes[span] = gap - unit(sway) * most_sway * np.tanh(length(sway) / most_sway)[:, None]
+        targets[span] = gap - unit(sway) * most_sway * np.tanh(length(sway) / most_sway)[:, None]
 
 
-def _veer(before: Array, after: Array, fps: float, stride: float) -> Array:
+def _veer(before: Array, after: Array, fps: float, leg_scale: float) -> Array:
     """(frames,) how far the direction of travel has turned, which a body that travels turns with."""
-    old, new = (blur(np.gradient(points, axis=0), _VEER_S * fps) * fps / stride for points in (before, after))
+    old, new = (blur(np.gradient(points, axis=0), _VEER_S * fps) * fps / leg_scale for points in (before, after))
     angles = np.unwrap(np.arctan2(cross(old, new)[:, 1], dot(old, new) + _TRAVELLING_M_S**2))
     return blur(angles, _VEER_S * fps / 2)
 
@@ -101,7 +101,7 @@ def _veer(before: Array, after: Array, fps: float, stride: float) -> Array:
 def _steps_to_reach(clip: Clip, pose: Pose, constraints: Sequence[Constraint]) -> Array:
     """(frames, 3) the travel that brings the targets within reach, and NaN where there are none."""
     anatomy = anatomy_of(clip.skeleton)
-    body, stride = anatomy.skeleton, leg_length(clip.skeleton) / STANDARD_LEG_M
+    body, leg_scale = anatomy.skeleton, leg_length(clip.skeleton) / STANDARD_LEG_M
     limb_roots = {joint for role, joint in body.roles.items() if role.endswith(("UpperArm", "UpperLeg"))}
     total, count = np.zeros((clip.frames, 3)), np.zeros(clip.frames)
     for target in constraints:
@@ -111,7 +111,7 @@ def _steps_to_reach(clip: Clip, pose: Pose, constraints: Sequence[Constraint]) -
             chain = chain[: next((index + 1 for index, each in enumerate(chain) if each in limb_roots), 1)]
             easy = _EASY_REACH * (chain_length(body, chain[::-1]) if len(chain) > 1 else 0.0)
             out = target.positions - pose.positions[target.frames, anatomy.joints[chain[-1]]]
-            reach = np.sqrt(np.maximum(easy**2 - out[:, 1] ** 2, 0.0)) + _LEAN_M * stride * (joint > 0)
+            reach = np.sqrt(np.maximum(easy**2 - out[:, 1] ** 2, 0.0)) + _LEAN_M * leg_scale * (joint > 0)
             reach += _BOW_SHARE * np.maximum(-out[:, 1] - easy, 0.0) * (joint > 0)
             missed = length((target.positions - pose.positions[target.frames, anatomy.joints[joint]]) * _FLAT)
             total[target.frames] += unit(out * _FLAT) * np.clip(length(out * _FLAT) - reach, 0.0, missed)[:, None]

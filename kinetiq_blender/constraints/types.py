@@ -1,4 +1,4 @@
-"""What a motion must do. Places are in the world of the character that is directed, and frames count from 0."""
+"""What a motion must do. Places are in the world of the character, and frames count from 0."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

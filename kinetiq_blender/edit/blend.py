@@ -20,9 +20,9 @@ from ..refine.run import refine
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
-from .acceleration_limit import eased
+from .acceleration_limit import limit_acceleration
 from .phase_match import timings_in_step
-from .pose_distance import accelerations, strain
+from .pose_distance import acceleration_ratio, accelerations
 
 # Paths are blended without the sway of the hips, which is quicker than this.
 SWAY_S = 0.3
@@ -31,8 +31,8 @@ SETTLING_S = 0.5
 
 AUTOMATIC_S = (0.5, 0.8, 1.2)  # the lengths of overlap that are tried
 MOST_FINISHED = 8
-GENTLE = 0.97  # a strain that leaves room for planting the feet
-MOST_EASED = 2.5  # a greater strain is the mark of a poor join, which another will better
+GENTLE = 0.97  # an acceleration ratio that leaves room for planting the feet
+MOST_EASED = 2.5  # a greater ratio is the mark of a poor join, which another will better
 ROUNDING = 1e-6
 
 
@@ -65,11 +65,11 @@ class BlendSettings:
 class BlendReport:
     """The first and last frame of the overlap in the result.
 
-    `strain` is the greatest acceleration of any joint in the blend, as a share of its own greatest in the clips.
+    `acceleration_ratio` is the blend's greatest acceleration of any joint, over that joint's greatest in the clips.
     """
 
     overlap: tuple[int, int]
-    strain: float
+    acceleration_ratio: float
 
 
 _DEFAULTS = BlendSettings()
@@ -88,9 +88,9 @@ def blend(
     travels = _Travel(reparented.apply(first)), _Travel(reparented.apply(second))
     usual = np.maximum(accelerations(first).max(axis=0), accelerations(second).max(axis=0))
 
-    def unplanted_strain(join: _Join) -> float:
+    def unplanted_ratio(join: _Join) -> float:
         offsets = np.arange(-min(1, join.before), len(join.weights) + min(1, join.after))
-        return float(strain(accelerations(_mixed(*travels, join, offsets)), usual).max())
+        return float(acceleration_ratio(accelerations(_mixed(*travels, join, offsets)), usual).max())
 
     def finished(join: _Join) -> Iterator[tuple[Clip, BlendReport]]:
         mixed = reparented.restore(_mixed(*travels, join, np.arange(-join.before, len(join.weights) + join.after)))
@@ -99,25 +99,25 @@ def blend(
         start, end = max(overlap[0] - margin, 0), min(overlap[1] + margin, mixed.frames - 1)
         for clip in _plantings(mixed, body, start, end) if settings.plant_feet else [mixed]:
             for each in chain([clip], gentler(clip, start, end)):
-                peak = strain(accelerations(each), usual)[start : end + 1].max()
+                peak = acceleration_ratio(accelerations(each), usual)[start : end + 1].max()
                 yield each, BlendReport(overlap, float(peak))
 
     def gentler(clip: Clip, start: int, end: int) -> Iterator[Clip]:
         """The clip with its sharpest frames eased, if there are any and the feet stay planted."""
-        if settings.plant_feet and strain(accelerations(clip), usual)[start : end + 1].max() < MOST_EASED:
-            soft = eased(clip, usual, start, end)
+        if settings.plant_feet and acceleration_ratio(accelerations(clip), usual)[start : end + 1].max() < MOST_EASED:
+            soft = limit_acceleration(clip, usual, start, end)
             if soft is not clip and is_planted(crop(soft, start, end + 1), body):
                 yield soft
 
     # Joins come shortest and best matched first. Planting the feet is slow, so few are taken that far.
     joins = [join for count in _counts(first, second, settings) for join in _joins(first, second, count, settings)]
-    joins.sort(key=lambda join: max(unplanted_strain(join), GENTLE))
+    joins.sort(key=lambda join: max(unplanted_ratio(join), GENTLE))
     results = []
     for result in chain.from_iterable(map(finished, joins[:MOST_FINISHED])):
         results.append(result)
-        if result[1].strain <= 1 + ROUNDING:
+        if result[1].acceleration_ratio <= 1 + ROUNDING:
             break
-    return min(results, key=lambda result: result[1].strain)
+    return min(results, key=lambda result: result[1].acceleration_ratio)
 
 
 def _plantings(clip: Clip, body: Body | None, first: int, last: int) -> Iterator[Clip]:

@@ -10,13 +10,13 @@ from ..motion.kinematics import world_pose
 from ..motion.signals import runs
 from ..refine.limbs import Extremity, Figure, Foot
 from ..rigs.roles import SIDES, SPINE
-from ..solve.goals.joints import Goal, Place, Turn
+from ..solve.goals.joints import Goal, PositionGoal, RotationGoal
 from ..solve.jacobians import Dof
 
 _TRUNK = SPINE[:4]
 # A trunk bows more readily than it twists, and twists more readily than it leans to the side.
 _TRUNK_SHARES = np.array([[1.6], [1.0], [0.45]])
-# Radians that count as an easy correction: limbs give first, then the trunk, then the whole body.
+# Radians that count as a unit correction: limbs give first, then the trunk, then the whole body.
 _GIVE_RAD = {
     **dict.fromkeys(_TRUNK, 0.1),
     **{"neck": 0.2, "head": 0.25},
@@ -38,28 +38,28 @@ def ranges(chosen: Array, fixed: Array) -> Iterator[tuple[int, int, Array]]:
         yield start, stop, still
 
 
-def freedoms_for(figure: Figure, ends: Collection[int], turned: Collection[int] = ()) -> list[Dof]:
+def dofs_for(figure: Figure, ends: Collection[int], turned: Collection[int] = ()) -> list[Dof]:
     """Those of the joints that carry the `ends`. A knee or an elbow is a hinge, unless it is to be `turned`."""
     skeleton = figure.skeleton
     hinges = {each.limb.middle: each.limb.hinge for each in figure.extremities}
     parts = {joint: role.removeprefix(SIDES[0]).removeprefix(SIDES[1]) for role, joint in skeleton.roles.items()}
     trunk_axes = np.array([cross(figure.up, figure.forward), figure.up, figure.forward]) * _TRUNK_SHARES
-    freedoms = [Dof(0, _HIPS_GIVE_M * figure.stride * axis, shifts=True) for axis in np.eye(3)]
+    dofs = [Dof(0, _HIPS_GIVE_M * figure.leg_scale * axis, shifts=True) for axis in np.eye(3)]
     for joint in sorted({each for end in ends for each in (end, *skeleton.ancestors(end))}):
         if joint in turned or parts.get(joint) in _GIVE_RAD:
             axes = np.array([hinges[joint]]) if joint in hinges and joint not in turned else np.eye(3)
             axes = trunk_axes if parts.get(joint) in _TRUNK else axes
-            freedoms += [Dof(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes]
-    return freedoms
+            dofs += [Dof(joint, _GIVE_RAD.get(parts.get(joint, ""), _OTHER_GIVE_RAD) * axis) for axis in axes]
+    return dofs
 
 
-def hold(figure: Figure, clip: Clip, extremity: Extremity, grip: Array) -> list[Goal]:
+def hold(figure: Figure, clip: Clip, extremity: Extremity, weight: Array) -> list[Goal]:
     """A swinging foot is held loosely too, lest it follow the hips into the floor."""
-    firmness = grip * np.where(
+    stiffness = weight * np.where(
         extremity.stance(clip.contacts, clip.frames), 1 / _PLANTED_M, isinstance(extremity, Foot) / _SWINGING_M
     )
-    frames, end, pose = np.flatnonzero(firmness), extremity.limb.end, world_pose(clip)
+    frames, end, pose = np.flatnonzero(stiffness), extremity.limb.end, world_pose(clip)
     return [
-        Place(end, frames, pose.positions[frames, end], figure.stride / firmness[frames]),
-        Turn(end, frames, pose.rotations[frames, end], 1 / (_SOLE_M * firmness[frames])),
+        PositionGoal(end, frames, pose.positions[frames, end], figure.leg_scale / stiffness[frames]),
+        RotationGoal(end, frames, pose.rotations[frames, end], 1 / (_SOLE_M * stiffness[frames])),
     ]

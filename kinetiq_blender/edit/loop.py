@@ -18,7 +18,7 @@ from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
-from .pose_distance import accelerations, distances, features, strain
+from .pose_distance import acceleration_ratio, accelerations, distances, features
 
 FEWEST_STEPS = 4
 # A cycle that turns less than this is meant to go straight, and is straightened. One that turns more keeps its turn.
@@ -30,7 +30,7 @@ EASE_S = 0.3
 # Lengths are shares of the leg's.
 UNSEEN_SEAM = 0.015
 VEER_COST = 0.05  # a radian
-STRAIN_COST = 0.5
+ACCELERATION_COST = 0.5
 LENGTH_PREFERENCE = 0.15
 MOST_CANDIDATES = 1200
 
@@ -113,8 +113,8 @@ class _Ranking:
         self._shortest = shortest
         self._states = np.concatenate(features(clip), axis=1) / leg_length(clip.skeleton)
         self._headings = ground_track(clip.skeleton, world_pose(clip))[1]
-        pushes = accelerations(clip)
-        self._strain = np.pad(strain(pushes, pushes.max(axis=0))[1:-1], 1, mode="edge")
+        values = accelerations(clip)
+        self._ratios = np.pad(acceleration_ratio(values, values.max(axis=0))[1:-1], 1, mode="edge")
         self._sums = np.cumsum(self._states, axis=0)
         self._squares = np.cumsum((self._states**2).sum(axis=1))
 
@@ -126,7 +126,7 @@ class _Ranking:
         mean_square = (self._squares[lasts] - self._squares[firsts, None]) / count
         variance = mean_square - (distances(self._sums[firsts], self._sums[lasts]) / count) ** 2
         cost = (seam + UNSEEN_SEAM) / (np.sqrt(np.maximum(variance, 0.0)) + UNSEEN_SEAM) / count**LENGTH_PREFERENCE
-        cost *= 1 + STRAIN_COST * np.maximum(self._strain[lasts], self._strain[firsts, None]) ** 2
+        cost *= 1 + ACCELERATION_COST * np.maximum(self._ratios[lasts], self._ratios[firsts, None]) ** 2
         first, last = np.unravel_index(np.where(steps >= self._shortest, cost, np.inf).argmin(), cost.shape)
         return int(firsts[first]), int(lasts[last])
 

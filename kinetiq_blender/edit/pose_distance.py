@@ -43,11 +43,11 @@ def role_joints(skeleton: Skeleton) -> list[int]:
 def accelerations(clip: Clip) -> Array:
     """(frames, joints) in metres a frame squared, for the joints with roles; zero on the first and last frame."""
     joints = role_joints(clip.skeleton)
-    pushes = np.zeros((clip.frames, len(joints)))
-    pushes[1:-1] = length(np.diff(world_pose(clip).positions[:, joints], 2, axis=0))
-    return pushes
+    values = np.zeros((clip.frames, len(joints)))
+    values[1:-1] = length(np.diff(world_pose(clip).positions[:, joints], 2, axis=0))
+    return values
 
 
-def strain(pushes: Array, usual: Array) -> Array:
+def acceleration_ratio(values: Array, usual: Array) -> Array:
     """(frames,) the greatest of the joints' accelerations, each as a share of its usual peak."""
-    return (pushes / np.maximum(usual, EPSILON)).max(axis=1)
+    return (values / np.maximum(usual, EPSILON)).max(axis=1)

@@ -10,7 +10,7 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.signals import gaussian
 from ..motion.surface import Body
 from ..refine.ground import Ground
-from ..refine.ground_mode import recognise
+from ..refine.ground_mode import detect_ground_mode
 from ..refine.ground_query import GroundQuery
 from ..refine.limbs import figure_for
 from ..retarget.root import ROOT_SMOOTHING_S, root_turns
@@ -44,7 +44,7 @@ def root_motion(clip: Clip, body: Body | None = None) -> Clip:
     pose, grounded = world_pose(clip), anatomy_of(clip.skeleton).grounded
     belt = np.zeros(3)
     if clip.frames > 2:
-        belt = recognise(GroundQuery(figure_for(clip, body), clip.fps, Ground()), pose).belt
+        belt = detect_ground_mode(GroundQuery(figure_for(clip, body), clip.fps, Ground()), pose).belt
     if belt.any():
         pose.positions[:] -= (np.arange(clip.frames) / clip.fps)[:, None, None] * belt
     elif (root := _root_bone(clip)) is None:

@@ -70,8 +70,8 @@ class CollisionDetector:
         apart = np.sqrt(squared_distances(patches.centres, other.centres)) + (patches.radii[:, None] + other.radii) / 2
         pairs = np.ix_(patches.parts, other.parts)
         is_open = tested[pairs] & ~(self._creased[pairs] & (apart < self._crease_m))
-        askers = np.flatnonzero(tested.any(axis=1)[patches.parts])
-        self._ask(askers, is_open[askers])
+        queries = np.flatnonzero(tested.any(axis=1)[patches.parts])
+        self._set_queries(queries, is_open[queries])
         self._patch_depths = other.depths.reshape(-1, PATCH).max(axis=1) * _DEPTH_MARGIN
 
         # Each of the other's parts as a row of its patches, filled up with repeats that never come nearest.
@@ -88,17 +88,17 @@ class CollisionDetector:
 
     def only(self, parts: Array) -> "CollisionDetector":
         """The same for the points of the parts that `parts` flags."""
-        some, kept = copy(self), parts[self.patches.parts[self._askers]]
-        some._ask(self._askers[kept], self._open[kept])
+        some, kept = copy(self), parts[self.patches.parts[self._queries]]
+        some._set_queries(self._queries[kept], self._open[kept])
         return some if kept.any() else self
 
-    def _ask(self, askers: Array, is_open: Array) -> None:
-        """`askers` are the patches whose points are tested, and `is_open` flags the other's that each may meet."""
-        self._askers, self._open = askers, is_open
-        self._rows = np.arange(len(askers))[:, None] * len(self.other.parts)
-        _, self._starts, self._counts = np.unique(self.patches.parts[askers], return_index=True, return_counts=True)
+    def _set_queries(self, queries: Array, is_open: Array) -> None:
+        """`queries` are the patches whose points are tested, and `is_open` flags the other's that each may meet."""
+        self._queries, self._open = queries, is_open
+        self._rows = np.arange(len(queries))[:, None] * len(self.other.parts)
+        _, self._starts, self._counts = np.unique(self.patches.parts[queries], return_index=True, return_counts=True)
 
-    def meetings(self, posed: Posed, other: Posed, reach_m: float, sought: Array | None = None) -> ClosestPoints:
+    def closest_points(self, posed: Posed, other: Posed, reach_m: float, sought: Array | None = None) -> ClosestPoints:
         """All within `reach_m`, and at any distance the nearest for `sought`, (frames, parts, parts) flags."""
         frames, points, others, gaps, directions = self._search(posed, other, reach_m, sought)
         rows, worst = np.arange(len(gaps)), gaps.argmin(axis=1)
@@ -124,7 +124,7 @@ class CollisionDetector:
     def _search(
         self, posed: Posed, other: Posed, reach_m: float, sought: Array | None, nearest_only: bool = False
     ) -> tuple[Array, ...]:
-        """As Meetings, but with every point of each patch that may matter: (n, PATCH), and directions (n, 3, PATCH)."""
+        """As ClosestPoints, for every point of each patch that may matter: (n, PATCH), directions (n, 3, PATCH)."""
         frames, patches, near = self._candidates(posed, other, reach_m, sought, nearest_only)
         own = _blocks(posed.positions)[frames, :, patches]
         theirs = _blocks(other.positions)[frames[:, None, None], np.arange(3)[:, None], near[:, None]]
@@ -164,21 +164,21 @@ class CollisionDetector:
         """Frames, patches, and for each the few patches of one other part that are nearest to it."""
         centres, facings = (_means(each) for each in posed)
         other_centres, other_facings = (centres, facings) if other is posed else (_means(each) for each in other)
-        centres, facings, origin = centres[:, self._askers], facings[:, self._askers], centres[:, :1]
+        centres, facings, origin = centres[:, self._queries], facings[:, self._queries], centres[:, :1]
         centres, other_centres = centres - origin, other_centres - origin
         ranked = _ranked(other_centres, centres)
         best = np.stack([ranked[:, a:b].min(axis=1) for a, b in self.other.ranges.values()], axis=2)
         nearest, distances = best & _INDEX_BITS, np.sqrt(np.abs(best.view(np.float32)))
         distances[~self._open.take(nearest + self._rows)] = np.inf
 
-        touching = self.patches.radii[self._askers, None] + self.other.radii.take(nearest) + reach_m
+        touching = self.patches.radii[self._queries, None] + self.other.radii.take(nearest) + reach_m
         possible = distances < np.maximum(touching, self._patch_depths.take(nearest))
         wanted = np.zeros_like(possible)
         if nearest_only or sought is not None:
             least = np.minimum.reduceat(distances, self._starts, axis=1).repeat(self._counts, axis=1)
             wanted = distances < least + _NEARLY_NEAREST_M * self.patches.size
             wanted &= (
-                possible if sought is None else sought[:, self.patches.parts[self._askers, None], self._other_parts]
+                possible if sought is None else sought[:, self.patches.parts[self._queries, None], self._other_parts]
             )
             possible &= not nearest_only
         frames, patches, columns = np.nonzero(wanted | possible)
@@ -198,7 +198,7 @@ class CollisionDetector:
             ((frames * ranked.shape[1])[:, None] + self._members[columns]) * ranked.shape[2] + patches[:, None]
         )
         among |= self._padding[columns]
-        return frames, self._askers[patches], np.sort(among, axis=1)[:, :_SEARCHED_PATCHES] & _INDEX_BITS
+        return frames, self._queries[patches], np.sort(among, axis=1)[:, :_SEARCHED_PATCHES] & _INDEX_BITS
 
 
 @lru_cache(maxsize=8)

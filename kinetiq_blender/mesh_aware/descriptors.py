@@ -76,7 +76,7 @@ class Relations:
     pairs: KeyPairs
 
 
-class Grounding(NamedTuple):
+class HandHeights(NamedTuple):
     """For each frame and each of HAND_KEYS: its height, how much that matters, and how firmly it rests there."""
 
     heights: Array
@@ -158,9 +158,9 @@ def relations_of(
     return Relations(gaps, weights * (weights > _LEAST_WEIGHT), pairs)
 
 
-def own_contacts(performance: PosedSurface) -> Relations:
+def own_contacts(surface: PosedSurface) -> Relations:
     """For a clip with no source: its hands go on touching what they touch, or are in, wherever on it that has to be."""
-    gaps = part_gaps(performance)
+    gaps = part_gaps(surface)
     return Relations(gaps, (gaps < TOUCHING_M) * IMPORTANCE * IS_HAND[:, None], _no_pairs())
 
 
@@ -169,14 +169,14 @@ def _no_pairs() -> KeyPairs:
     return KeyPairs(none, none, none, np.zeros((0, 3)), np.zeros(0))
 
 
-def grounding_of(source: PosedSurface, fps: float) -> Grounding:
+def hand_heights(source: PosedSurface, fps: float) -> HandHeights:
     """Feet and knees are left to refinement, which has planted them. So has it any hand that reached the floor."""
     places = source.character.keys.take(HAND_KEYS).posed(source.pose)[0] / patches_of(source.character).size
     heights, parts = np.maximum(places[..., 1], 0.0), KEY_PARTS[HAND_KEYS]
     weights = (1 - smoothstep(heights, *_ON_GROUND_M)) * source.character.placed[HAND_KEYS]
     weights /= np.maximum(weights @ (parts[:, None] == parts), 1.0)
     speeds = length(np.gradient(places, axis=0)) * fps if len(places) > 1 else np.zeros(heights.shape)
-    return Grounding(heights, weights, weights * (1 - smoothstep(speeds, *_AT_REST_M_S)))
+    return HandHeights(heights, weights, weights * (1 - smoothstep(speeds, *_AT_REST_M_S)))
 
 
 @lru_cache(maxsize=4)

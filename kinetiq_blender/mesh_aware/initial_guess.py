@@ -1,4 +1,4 @@
-"""A start for the solve, for an arm that is so far through the body that its skin is pushed both ways.
+"""An initial guess, for an arm that is so far through the body that its skin is pushed both ways.
 
 A few ways of opening the arm are tried on a few frames, and the cheapest sequence of them is kept. The solve then
 closes the arm on the body from outside.
@@ -29,47 +29,47 @@ PROP_OPENINGS = ((0, 0, 0), (30, 0, 0), (25, 30, 30))
 WRIST_DEGREES = 60
 # A blade can pass through a shield with no point inside either, so props count as this much thicker.
 THIN_M = 0.04
-# Against the metres of depth of all of an arm's patches: an easy correction squared, a change of one, and a patch
+# Against the metres of depth of all of an arm's patches: a unit correction squared, a change of one, and a patch
 # being inside at all.
-_EFFORT_COST, _CHANGE_COST, _CROSSING_COST = 0.03, 0.05, 0.03
+_SIZE_COST, _CHANGE_COST, _INTERSECTION_COST = 0.03, 0.05, 0.03
 
 
-def opening(puppet: ReducedRig, character: Prepared, linkage: KinematicTree, least: Array, most: Array) -> Array:
-    """A correction (frames, freedoms) within its limits."""
+def initial_guess(rig: ReducedRig, character: Prepared, tree: KinematicTree, least: Array, most: Array) -> Array:
+    """A correction (frames, dofs) within its limits."""
     patches = patches_of(character, THINNING)
     has_props = bool(patches.points.held.any())
     detector, frames = (
         own_detector(patches).only(IS_ARM),
         np.arange(len(least))[min(EVERY // 2, len(least) - 1) :: EVERY],
     )
-    tries = np.clip(np.array(list(_tries(puppet, linkage, frames, has_props))), least[frames], most[frames])
-    at, corrections = np.tile(frames, len(tries)), tries.reshape(-1, tries.shape[2])
+    candidates = np.clip(np.array(list(_candidates(rig, tree, frames, has_props))), least[frames], most[frames])
+    at, corrections = np.tile(frames, len(candidates)), candidates.reshape(-1, candidates.shape[2])
     depths = np.zeros((len(at), LIMB_OF.max() + 1))
     for start in range(0, len(at), THINNING * FRAMES_AT_ONCE // 2):
         some = slice(start, start + THINNING * FRAMES_AT_ONCE // 2)
-        pose = Configuration(linkage.on(at[some]), corrections[some]).pose
-        posed = patches.posed(puppet.skinning(pose, at[some]))
-        found = detector.meetings(posed, posed, THIN_M * patches.size * has_props)
+        pose = Configuration(tree.on(at[some]), corrections[some]).pose
+        posed = patches.posed(rig.skinning(pose, at[some]))
+        found = detector.closest_points(posed, posed, THIN_M * patches.size * has_props)
         inside = np.maximum(THIN_M * patches.points.held[found.points] - found.gaps / patches.size, 0.0)
         limbs = LIMB_OF[detector.parts_of(found)[0]]
-        np.add.at(depths, (start + found.frames, limbs), inside + _CROSSING_COST * (inside > 0))
+        np.add.at(depths, (start + found.frames, limbs), inside + _INTERSECTION_COST * (inside > 0))
 
     opened, known = np.zeros(least.shape), np.isin(np.arange(len(least)), frames)
     for side, hand in zip(SIDES, HANDS, strict=True):
-        joints = [joint for role, joint in puppet.clip.skeleton.roles.items() if role in sided(side, ARM)]
-        own = tries * np.isin(linkage.joints, joints)
-        costs = depths[:, LIMB_OF[hand]].reshape(len(tries), -1) + _EFFORT_COST * (own**2).sum(axis=2)
+        joints = [joint for role, joint in rig.clip.skeleton.roles.items() if role in sided(side, ARM)]
+        own = candidates * np.isin(tree.joints, joints)
+        costs = depths[:, LIMB_OF[hand]].reshape(len(candidates), -1) + _SIZE_COST * (own**2).sum(axis=2)
         opened[frames] += own[_cheapest(costs, own), np.arange(len(frames))]
     return blur(fill(opened, known), EVERY / 3) if opened.any() else opened
 
 
-def _tries(puppet: ReducedRig, linkage: KinematicTree, frames: Array, has_props: bool) -> Iterator[Array]:
-    """Corrections (frames, freedoms), each for both arms."""
-    figure, clip = puppet.figure, puppet.clip
+def _candidates(rig: ReducedRig, tree: KinematicTree, frames: Array, has_props: bool) -> Iterator[Array]:
+    """Corrections (frames, dofs), each for both arms."""
+    figure, clip = rig.figure, rig.clip
     wrists = np.radians(WRIST_DEGREES) * np.vstack([np.eye(3), -np.eye(3)])
     options = [*product(ARM_OPENINGS, [np.zeros(3)]), *(product(PROP_OPENINGS, wrists) if has_props else ())]
-    pose = Pose(*(part[frames] for part in puppet.main))
-    scales = np.linalg.norm(linkage.axes, axis=1)
+    pose = Pose(*(part[frames] for part in rig.main))
+    scales = np.linalg.norm(tree.axes, axis=1)
     for degrees, wrist in options:
         sideways, forwards, straighter = np.radians(degrees)
         correction = np.zeros((len(frames), len(scales)))
@@ -80,17 +80,17 @@ def _tries(puppet: ReducedRig, linkage: KinematicTree, frames: Array, has_props:
             span = pose.positions[:, [lower, hand or lower]].mean(axis=1) - pose.positions[:, upper]
             span = unit(quat.rotate(quat.inverse(pose.rotations[:, clip.skeleton.parents[upper]]), span))
             swing = cross(span, sideways * sign * cross(figure.up, figure.forward) + forwards * figure.forward)
-            correction += (swing @ linkage.axes.T) / scales**2 * (linkage.joints == upper)
-            correction -= straighter / scales * (linkage.joints == lower)
-            correction += (wrist * (1, sign, sign)) @ linkage.axes.T / scales**2 * (linkage.joints == hand)
+            correction += (swing @ tree.axes.T) / scales**2 * (tree.joints == upper)
+            correction -= straighter / scales * (tree.joints == lower)
+            correction += (wrist * (1, sign, sign)) @ tree.axes.T / scales**2 * (tree.joints == hand)
         yield correction
 
 
-def _cheapest(costs: Array, tries: Array) -> Array:
+def _cheapest(costs: Array, candidates: Array) -> Array:
     """Viterbi's path through costs (tries, frames), which also pays for changing from one try to another."""
     totals, earlier = costs[:, 0], []
     for frame in range(1, costs.shape[1]):
-        ways = totals + _CHANGE_COST * ((tries[:, None, frame] - tries[:, frame - 1]) ** 2).sum(axis=2)
+        ways = totals + _CHANGE_COST * ((candidates[:, None, frame] - candidates[:, frame - 1]) ** 2).sum(axis=2)
         earlier.append(ways.argmin(axis=1))
         totals = ways.min(axis=1) + costs[:, frame]
     path = [int(totals.argmin())]

@@ -13,12 +13,12 @@ from .collision import CREASED, FRAMES_AT_ONCE, ClosestPoints, own_detector
 from .descriptors import IMPORTANCE, IS_HAND, TOUCHING_M, PosedSurface, intended, part_gaps
 from .patches import patches_of, transforms_of
 
-LOOKS_A_SECOND = 15.0
+SAMPLE_RATE_HZ = 15.0
 _CM = 100.0
 _PRESSED = 2.5
 
 
-class Survey(NamedTuple):
+class PartDistances(NamedTuple):
     """For one frame in `every` and each pair of parts, a length on a figure 1.7 m tall and a place in the world."""
 
     every: int
@@ -47,43 +47,43 @@ def tolerances(tolerance_m: float) -> Array:
     return tolerance_m * np.where(CREASED | np.outer(IS_HAND, IS_HAND), _PRESSED, 1.0)
 
 
-def penetration(performance: PosedSurface, fps: float, thinning: int = 1) -> Survey:
+def penetration(surface: PosedSurface, fps: float, thinning: int = 1) -> PartDistances:
     """How far one part is inside another."""
-    survey = _blank(performance, fps)
-    for cells, depths, places in _meetings(performance, survey, thinning, None):
+    distances = _blank(surface, fps)
+    for cells, depths, places in _closest_points(surface, distances, thinning, None):
         deepest = np.argsort(-depths, kind="stable")  # the last of a cell's values is the one that stays
         cells = (cells[0][deepest], np.maximum(*cells[1:])[deepest], np.minimum(*cells[1:])[deepest])
-        survey.sizes[cells], survey.places[cells] = -depths[deepest], places[deepest]
-    return survey
+        distances.sizes[cells], distances.places[cells] = -depths[deepest], places[deepest]
+    return distances
 
 
-def lost_contacts(source: PosedSurface, target: PosedSurface, fps: float) -> tuple[Survey, float]:
+def lost_contacts(source: PosedSurface, target: PosedSurface, fps: float) -> tuple[PartDistances, float]:
     """The gaps between parts that touch in the source, and the share of those contacts that are lost."""
-    survey = _blank(target, fps)
-    touching = (part_gaps(source.at(np.arange(0, survey.frames, survey.every))) < TOUCHING_M) & (IMPORTANCE > 0)
-    touching &= intended(source, fps)[:: survey.every] > 1 / 2
-    for cells, gaps, places in _meetings(target, survey, 1, touching):
+    distances = _blank(target, fps)
+    touching = (part_gaps(source.at(np.arange(0, distances.frames, distances.every))) < TOUCHING_M) & (IMPORTANCE > 0)
+    touching &= intended(source, fps)[:: distances.every] > 1 / 2
+    for cells, gaps, places in _closest_points(target, distances, 1, touching):
         order = np.argsort(-gaps, kind="stable")
         cells = (cells[0][order], cells[1][order], cells[2][order])
-        survey.sizes[cells], survey.places[cells] = gaps[order] * touching[cells], places[order]
-    return survey, float((survey.sizes > TOUCHING_M).sum() / max(touching.sum(), 1))
+        distances.sizes[cells], distances.places[cells] = gaps[order] * touching[cells], places[order]
+    return distances, float((distances.sizes > TOUCHING_M).sum() / max(touching.sum(), 1))
 
 
-def _blank(performance: PosedSurface, fps: float) -> Survey:
-    every, frames = max(1, round(fps / LOOKS_A_SECOND)), len(performance.pose.positions)
+def _blank(surface: PosedSurface, fps: float) -> PartDistances:
+    every, frames = max(1, round(fps / SAMPLE_RATE_HZ)), len(surface.pose.positions)
     shape = (-(-frames // every), len(PARTS), len(PARTS))
-    return Survey(every, frames, np.zeros(shape, np.float32), np.zeros((*shape, 3), np.float32))
+    return PartDistances(every, frames, np.zeros(shape, np.float32), np.zeros((*shape, 3), np.float32))
 
 
-def _meetings(
-    performance: PosedSurface, survey: Survey, thinning: int, sought: Array | None
+def _closest_points(
+    surface: PosedSurface, distances: PartDistances, thinning: int, sought: Array | None
 ) -> Iterator[tuple[tuple[Array, Array, Array], Array, Array]]:
-    """The survey's cells, the gaps, and the places midway."""
-    patches, looked = patches_of(performance.character, thinning), np.arange(0, survey.frames, survey.every)
+    """The table's cells, the gaps, and the places midway."""
+    patches, looked = patches_of(surface.character, thinning), np.arange(0, distances.frames, distances.every)
     detector = own_detector(patches)
     for start in range(0, len(looked), FRAMES_AT_ONCE):
         some = slice(start, start + FRAMES_AT_ONCE)
-        posed = patches.posed(transforms_of(performance.at(looked[some]).pose))
-        found: ClosestPoints = detector.meetings(posed, posed, 0.0, None if sought is None else sought[some])
+        posed = patches.posed(transforms_of(surface.at(looked[some]).pose))
+        found: ClosestPoints = detector.closest_points(posed, posed, 0.0, None if sought is None else sought[some])
         middles = (posed.positions[found.frames, :, found.points] + posed.positions[found.frames, :, found.others]) / 2
         yield (start + found.frames, *detector.parts_of(found)), found.gaps / patches.size, middles

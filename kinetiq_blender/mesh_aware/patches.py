@@ -18,7 +18,7 @@ from ..motion.kinematics import Pose
 from ..refine.limbs import STANDARD_HEIGHT_M
 
 PATCH = 16
-ROUGH = 4  # the thinning of a quick look
+ROUGH = 4  # the thinning of a coarse proxy
 _CLOSING_POINTS = 800
 _FROM_OUTSIDE_COSINE = -0.3
 _SHEET_SHARE = 0.3  # of a patch's points, for all of it to be a sheet

@@ -1,4 +1,4 @@
-"""A clip as the solver sees it: the few joints that may give, how far, and the skin that rides on them."""
+"""A clip as the solver sees it: the few joints that may turn, how far, and the skin that rides on them."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -18,8 +18,8 @@ from ..solve.jacobians import Dof, KinematicTree
 from .patches import transforms_of
 
 
-class _Give(NamedTuple):
-    """Degrees: an easy correction, the largest, and the furthest that a correction takes the joint from rest."""
+class _DofRange(NamedTuple):
+    """Degrees: a unit correction, the largest, and the furthest that a correction takes the joint from rest."""
 
     easy: float
     most: float
@@ -27,15 +27,15 @@ class _Give(NamedTuple):
 
 
 # Limbs give first. The trunk and the head carry the gesture, and give little.
-_GIVES = {
-    **{"spine": _Give(1.6, 10, 50), "head": _Give(3, 18, 45)},
+_DOF_RANGES = {
+    **{"spine": _DofRange(1.6, 10, 50), "head": _DofRange(3, 18, 45)},
     **{
-        "Shoulder": _Give(11, 35, 50),
-        "UpperArm": _Give(25, 100),
-        "LowerArm": _Give(30, 120),
-        "Hand": _Give(25, 80, 65),
+        "Shoulder": _DofRange(11, 35, 50),
+        "UpperArm": _DofRange(25, 100),
+        "LowerArm": _DofRange(30, 120),
+        "Hand": _DofRange(25, 80, 65),
     },
-    **{"UpperLeg": _Give(5, 25), "LowerLeg": _Give(7, 25), "Foot": _Give(7, 25, 50)},
+    **{"UpperLeg": _DofRange(5, 25), "LowerLeg": _DofRange(7, 25), "Foot": _DofRange(7, 25, 50)},
 }
 _WRIST_TWIST_RANGE = np.radians(110)
 _FLEXION_RANGE = np.radians([3, 150])
@@ -71,15 +71,15 @@ class ReducedRig:
             quat.rotate(back, pose.positions - self.main.positions[:, self.carriers]),
         )
 
-    def freedoms(self, chosen: Array) -> tuple[list[Dof], Array, Array]:
-        """Those of the joints that `chosen` flags, with their least and most corrections (frames, freedoms)."""
+    def dofs(self, chosen: Array) -> tuple[list[Dof], Array, Array]:
+        """Those of the joints that `chosen` flags, with their least and most corrections (frames, dofs)."""
         found = [each for role, joint in self.clip.skeleton.roles.items() if chosen[joint] for each in self._of(role)]
         bounds = np.array([each[1:] for each in found]).reshape(-1, 2, self.clip.frames)
         return [each[0] for each in found], bounds[:, 0].T, bounds[:, 1].T
 
-    def gives(self, chosen: Array) -> bool:
-        """Whether any of the joints that `chosen` flags has a freedom."""
-        return any(chosen[joint] and _part(role) in _GIVES for role, joint in self.clip.skeleton.roles.items())
+    def has_dofs(self, chosen: Array) -> bool:
+        """Whether any of the joints that `chosen` flags has a degree of freedom."""
+        return any(chosen[joint] and _part(role) in _DOF_RANGES for role, joint in self.clip.skeleton.roles.items())
 
     def transforms(self, pose: Pose, frames: Array) -> Array:
         """(frames, the rig's joints, 3, 4) in the world, on some frames of a pose of the main joints."""
@@ -114,9 +114,9 @@ class ReducedRig:
 
     def _of(self, role: str) -> Iterator[tuple[Dof, Array, Array]]:
         skeleton, part = self.clip.skeleton, _part(role)
-        if part not in _GIVES:
+        if part not in _DOF_RANGES:
             return
-        joint, (easy, most, widest) = skeleton.roles[role], np.radians(_GIVES[part])
+        joint, (easy, most, widest) = skeleton.roles[role], np.radians(_DOF_RANGES[part])
         bone = unit(skeleton.offsets[joint])
         turn = quat.to_rotvec(self.clip.rotations[:, joint])
         if part in _HINGES:
@@ -146,9 +146,9 @@ class ReducedRig:
         return limbs[0].hinge if limbs else unit(cross(bone, forwards * self.figure.forward))
 
 
-def turns_of(linkage: KinematicTree, correction: Array) -> Array:
-    """(frames, joints, 3) as Puppet.turned takes them."""
-    return linkage.owned.astype(float) @ (correction[..., None] * linkage.axes)
+def turns_of(tree: KinematicTree, correction: Array) -> Array:
+    """(frames, joints, 3) as ReducedRig.turned takes them."""
+    return tree.owned.astype(float) @ (correction[..., None] * tree.axes)
 
 
 def _part(role: str) -> str:

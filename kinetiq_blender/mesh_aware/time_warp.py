@@ -1,6 +1,6 @@
-"""The solver's clock, which runs as fast as the limbs move.
+"""Adaptive sampling in time: the solver gets more samples where the limbs move faster.
 
-A correction that is smooth by this clock holds still where the motion does, and a quiet clip costs few samples.
+A correction that is smooth over the samples holds still where the motion does, and a quiet clip costs few samples.
 """
 
 from collections.abc import Sequence
@@ -20,42 +20,42 @@ _EASE_S, _NOISE_S = 0.3, 0.04
 
 
 class Samples(NamedTuple):
-    """For a run of frames: each one's time on the `clock`, in samples, and which of them are `chosen` as samples."""
+    """For a run of frames: each one's `times`, counted in samples, and which of them are `chosen` as samples."""
 
-    clock: Array
+    times: Array
     chosen: Array
 
     def any_of(self, flags: Array) -> Array:
         """From flags (frames, ...) to flags for the samples that stand for them."""
         found = np.zeros((len(self.chosen), *flags.shape[1:]), bool)
-        np.logical_or.at(found, np.rint(self.clock).astype(int), flags)
+        np.logical_or.at(found, np.rint(self.times).astype(int), flags)
         return found
 
 
-def samples_of(puppets: Sequence[ReducedRig], frames: Array) -> Samples:
-    fps = puppets[0].clip.fps
-    speeds = np.max([_speeds(puppet)[frames] for puppet in puppets], axis=0)
+def samples_of(rigs: Sequence[ReducedRig], frames: Array) -> Samples:
+    fps = rigs[0].clip.fps
+    speeds = np.max([_speeds(rig)[frames] for rig in rigs], axis=0)
     rates = np.minimum(envelope(np.clip(speeds / STEP_M, SLOWEST_HZ, FASTEST_HZ), _EASE_S * fps), fps)
-    clock = (np.cumsum(rates) - rates[0]) / fps
-    clock *= min(np.ceil(clock[-1]), len(frames) - 1) / max(clock[-1], 1e-9)
-    chosen = np.rint(np.interp(np.arange(round(clock[-1]) + 1), clock, np.arange(len(frames)))).astype(int)
-    for claps in (np.flatnonzero(_claps(puppet)[frames]) for puppet in puppets):
-        chosen[np.rint(clock[claps]).astype(int)] = claps
-    return Samples(clock, chosen)
+    times = (np.cumsum(rates) - rates[0]) / fps
+    times *= min(np.ceil(times[-1]), len(frames) - 1) / max(times[-1], 1e-9)
+    chosen = np.rint(np.interp(np.arange(round(times[-1]) + 1), times, np.arange(len(frames)))).astype(int)
+    for claps in (np.flatnonzero(_claps(rig)[frames]) for rig in rigs):
+        chosen[np.rint(times[claps]).astype(int)] = claps
+    return Samples(times, chosen)
 
 
-def _speeds(puppet: ReducedRig) -> Array:
-    rotations, positions = (part[:, puppet.joints] for part in puppet.pose)
+def _speeds(rig: ReducedRig) -> Array:
+    rotations, positions = (part[:, rig.joints] for part in rig.pose)
     about_hips = quat.rotate(quat.inverse(rotations[:, :1]), positions - positions[:, :1])
-    about_hips = gaussian(about_hips, _NOISE_S * puppet.clip.fps)
+    about_hips = gaussian(about_hips, _NOISE_S * rig.clip.fps)
     steps = length(np.diff(about_hips, axis=0, prepend=about_hips[:1])).max(axis=1)
-    return steps * puppet.clip.fps / puppet.figure.size
+    return steps * rig.clip.fps / rig.figure.size
 
 
-def _claps(puppet: ReducedRig) -> Array:
+def _claps(rig: ReducedRig) -> Array:
     """Flags for where the hands are nearest each other. A clap lasts a frame, and must not fall between samples."""
-    ends = [hand.limb.end for hand in puppet.figure.hands]
+    ends = [hand.limb.end for hand in rig.figure.hands]
     if len(ends) < 2:
-        return np.zeros(puppet.clip.frames, bool)
-    changes = np.diff(length(np.subtract(*puppet.pose.positions[:, ends].swapaxes(0, 1))))
+        return np.zeros(rig.clip.frames, bool)
+    changes = np.diff(length(np.subtract(*rig.pose.positions[:, ends].swapaxes(0, 1))))
     return np.r_[False, changes < 0] & np.r_[changes > 0, False]

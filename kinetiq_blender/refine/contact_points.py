@@ -14,7 +14,7 @@ from ..motion.surface import Body
 class ContactPoints:
     """Vertices of the skin, or joints with `radii`. They are placed dozens of times a clip, so the blend is kept.
 
-    `rest` is (probes, 3), and `owners` are the joints that they follow most.
+    `rest` is (points, 3), and `owners` are the joints that they follow most.
     """
 
     def __init__(self, skeleton: Skeleton, rest: Array, joints: Array, weights: Array, radii: Array | float) -> None:
@@ -33,17 +33,17 @@ class ContactPoints:
         return blend.swapaxes(1, 2).reshape(-1, len(self.rest))
 
     def place(self, pose: Pose) -> Array:
-        """Where the probes' undersides are, (frames, probes, 3)."""
+        """Where the points' undersides are, (frames, points, 3)."""
         turns = quat.to_matrix(pose.rotations[:, self._joints])
         transforms = np.concatenate([turns, pose.positions[:, self._joints, :, None]], axis=-1)
-        points = (transforms.transpose(2, 0, 1, 3).reshape(-1, len(self._blend)) @ self._blend).reshape(
+        positions = (transforms.transpose(2, 0, 1, 3).reshape(-1, len(self._blend)) @ self._blend).reshape(
             3, len(turns), -1
         )
-        points[1] -= self.radii
-        return points.transpose(1, 2, 0)
+        positions[1] -= self.radii
+        return positions.transpose(1, 2, 0)
 
     def bounds(self, pose: Pose) -> Array:
-        """(frames, n, 3) the bottoms of spheres that hold the probes, which cost far less to place."""
+        """(frames, n, 3) the bottoms of spheres that hold the points, which cost far less to place."""
         bottoms = pose.positions[:, self._leaders]
         bottoms[..., 1] -= self._reaches
         return bottoms
@@ -54,11 +54,11 @@ def owners_of(joints: Array, weights: Array) -> Array:
     return joints[np.arange(len(joints)), weights.argmax(axis=1)]
 
 
-def joint_probes(skeleton: Skeleton, joints: Array, radii: Array | float) -> ContactPoints:
+def joint_points(skeleton: Skeleton, joints: Array, radii: Array | float) -> ContactPoints:
     return ContactPoints(skeleton, skeleton.rest[joints], joints[:, None], np.ones((len(joints), 1)), radii)
 
 
-def skin_probes(skeleton: Skeleton, body: Body, groups: Array, directions: Array) -> ContactPoints | None:
+def skin_points(skeleton: Skeleton, body: Body, groups: Array, directions: Array) -> ContactPoints | None:
     """The outermost vertex of each group in each direction. `groups` numbers the vertices, with -1 to leave one out."""
     members = np.flatnonzero(groups >= 0)
     if not len(members):

@@ -10,14 +10,14 @@ from ..motion.arrays import Array
 from ..motion.kinematics import Pose
 from .contacts import as_contacts, find_stances, fit_to_fixed
 from .ground import Ground
-from .ground_mode import recognise
+from .ground_mode import detect_ground_mode
 from .ground_query import GroundQuery, Stances
 from .limbs import Foot
-from .passes.floor import lift_arms, settle
+from .passes.floor import correct_height, lift_arms
 from .passes.foot_lock import Lock
 from .passes.foot_roll import bend_toes, fit_roll, level_sole, steady_foot
-from .passes.root_drift import carry, find_drift, is_travel_left_out, remove_drift
-from .passes.terrain import drape, follows_ground
+from .passes.root_drift import find_drift, lacks_root_motion, remove_drift, translate
+from .passes.terrain import fit_to_ground, follows_ground
 from .scope import Scope
 from .settings import Footing, LockSettings, RefineSettings
 
@@ -28,42 +28,42 @@ _NO_LIMBS = "Nothing was locked, as no bone of an arm or a leg is chosen."
 
 
 def put_on_ground(
-    stage: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope
+    query: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope
 ) -> tuple[dict[str, Array], list[str]]:
     """Changes the pose, and returns its contacts and notes for the animator."""
-    figure, notes = stage.figure, []
+    figure, notes = query.figure, []
     if (settings.floor or settings.drift) and not scope.moves_body(figure):
         notes.append(_NO_HIPS)
         settings = replace(settings, floor=None, drift=None)
     if settings.lock and not scope.limbs(figure):
         notes.append(_NO_LIMBS)
-    terrain = _terrain_to_cross(stage, pose, settings)
-    stage = replace(stage, ground=Ground()) if terrain else stage
+    terrain = _terrain_to_cross(query, pose, settings)
+    query = replace(query, ground=Ground()) if terrain else query
 
-    stand = recognise(stage, pose, settings.footing)
-    if stand.footing is Footing.NONE and settings.contacts.given and settings.footing is None:
-        stand = recognise(stage, pose, Footing.FLOOR)
-    if stand.footing is Footing.NONE:
+    mode = detect_ground_mode(query, pose, settings.footing)
+    if mode.footing is Footing.NONE and settings.contacts.given and settings.footing is None:
+        mode = detect_ground_mode(query, pose, Footing.FLOOR)
+    if mode.footing is Footing.NONE:
         return contacts, [*notes, _NO_FLOOR]
-    stage.raise_body(pose, -stand.level)
-    belt = np.arange(len(pose.positions))[:, None] / stage.fps * stand.belt
-    if stand.footing is Footing.IN_PLACE:
-        carry(pose, -belt)
+    query.raise_body(pose, -mode.level)
+    belt = np.arange(len(pose.positions))[:, None] / query.fps * mode.belt
+    if mode.footing is Footing.IN_PLACE:
+        translate(pose, -belt)
     elif settings.drift:  # told that the floor stands still, so the belt is drift
-        remove_drift(stage, pose, scope.within_range(belt))
-    stances, footing, left_out = _run_passes(stage, pose, contacts, settings, scope, stand.footing)
-    carry(pose, belt * (stand.footing is Footing.IN_PLACE) + left_out)
+        remove_drift(query, pose, scope.within_range(belt))
+    stances, footing, left_out = _run_passes(query, pose, contacts, settings, scope, mode.footing)
+    translate(pose, belt * (mode.footing is Footing.IN_PLACE) + left_out)
     in_place = footing is Footing.IN_PLACE
 
     if not settings.floor:
-        stage.raise_body(pose, stand.level)
+        query.raise_body(pose, mode.level)
     if terrain and in_place:
-        stage.raise_body(pose, terrain.ground.under(pose.positions[0, figure.pelvis]))
+        query.raise_body(pose, terrain.ground.under(pose.positions[0, figure.pelvis]))
     elif terrain:
-        drape(terrain, pose, stances)
+        fit_to_ground(terrain, pose, stances)
         _lock(terrain, settings, scope).apply(pose, stances)
     if not settings.contacts.given:
-        contacts = as_contacts(terrain or stage, pose, stances)
+        contacts = as_contacts(terrain or query, pose, stances)
     return contacts, [*notes, _IN_PLACE] if in_place else notes
 
 
@@ -81,58 +81,58 @@ def plant(
     The feet in `firm` are steadied, but for its steps. `free` weighs the joints that may lift an arm out of the floor.
     `fixed` flags the frames on which each limb must stay as it is. With `exact`, no stance is shortened or split.
     """
-    stage = lock.stage
+    query = lock.query
     for each in lock.extremities:
         if fixed and stances[each.role].any():
-            stance = fit_to_fixed(stage, stage.touch(each.probes, pose), stances[each.role], fixed[each.role])
+            stance = fit_to_fixed(query, query.contact(each.points, pose), stances[each.role], fixed[each.role])
             stances, lock = stances | {each.role: stance}, replace(lock, anchored=lock.anchored | fixed[each.role])
     if lock.holds and not exact:
         stances = lock.feasible(pose, stances)
     for foot, steps in firm.items():
-        steady_foot(stage, foot, pose, stances[foot.role], steps)
-    lift_arms(stage, pose, free)
+        steady_foot(query, foot, pose, stances[foot.role], steps)
+    lift_arms(query, pose, free)
     lock.apply(pose, stances)
     return stances
 
 
-def _terrain_to_cross(stage: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundQuery | None:
-    """The stage, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over."""
-    if stage.ground.is_level:
+def _terrain_to_cross(query: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundQuery | None:
+    """The query, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over."""
+    if query.ground.is_level:
         return None
-    if not stage.ground.covers(pose.positions[:, stage.figure.pelvis]).any():
+    if not query.ground.covers(pose.positions[:, query.figure.pelvis]).any():
         raise KinetiqError("The character is never over the ground mesh. Move one of them, or choose another mesh.")
-    return stage if settings.floor and not follows_ground(stage, pose) else None
+    return query if settings.floor and not follows_ground(query, pose) else None
 
 
 def _run_passes(
-    stage: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
+    query: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
 ) -> tuple[Stances, Footing, Array]:
-    """Returns the stances, the footing, and the travel (frames, 3) lent to a clip made in place, to be taken back."""
-    lock = _lock(stage, settings, scope)
+    """Returns the stances, the footing, and the root motion (frames, 3) to restore to a clip made in place."""
+    lock = _lock(query, settings, scope)
     feet = [each for each in lock.extremities if isinstance(each, Foot)]
-    shapes_feet = lock.holds and stage.ground.is_level
-    soles = [stage.touch(foot.probes, pose) for foot in feet]
+    shapes_feet = lock.holds and query.ground.is_level
+    soles = [query.contact(foot.points, pose) for foot in feet]
     if shapes_feet:
         for foot, sole in zip(feet, soles, strict=True):
-            level_sole(stage, foot, pose, sole)
-        fit_roll(stage, feet, pose)
+            level_sole(query, foot, pose, sole)
+        fit_roll(query, feet, pose)
     for foot in feet:
-        bend_toes(stage, foot, pose)
+        bend_toes(query, foot, pose)
 
-    stances = find_stances(stage, pose, contacts, settings.contacts)
+    stances = find_stances(query, pose, contacts, settings.contacts)
     if settings.floor:
-        settle(stage, pose, stances, settings.floor)
-    drift = find_drift(stage, pose, stances, settings.drift)
+        correct_height(query, pose, stances, settings.floor)
+    drift = find_drift(query, pose, stances, settings.drift)
     left_out = np.zeros_like(drift)
     if footing is Footing.IN_PLACE:
         # The floor's speed is a guess, and is not worth changing the body's bounce for.
         left_out, lock = drift, replace(lock, moves_pelvis=False)
-        carry(pose, -left_out)
-    elif settings.footing is None and is_travel_left_out(stage, pose, drift):
+        translate(pose, -left_out)
+    elif settings.footing is None and lacks_root_motion(query, pose, drift):
         # Nothing tells how fast its floor was meant to move, so there is no place to hold a foot to.
         footing, lock, shapes_feet = Footing.IN_PLACE, replace(lock, holds=False), False
     elif settings.drift:
-        remove_drift(stage, pose, scope.within_range(drift))
+        remove_drift(query, pose, scope.within_range(drift))
 
     if lock.extremities:
         firm = {foot: sole.firm for foot, sole in zip(feet, soles, strict=True) if shapes_feet}
@@ -140,8 +140,8 @@ def _run_passes(
     return stances, footing, left_out
 
 
-def _lock(stage: GroundQuery, settings: RefineSettings, scope: Scope) -> Lock:
+def _lock(query: GroundQuery, settings: RefineSettings, scope: Scope) -> Lock:
     """The floor pass needs the limbs too, for their heights alone."""
-    limbs = scope.limbs(stage.figure) if settings.floor or settings.lock else ()
+    limbs = scope.limbs(query.figure) if settings.floor or settings.lock else ()
     holds = settings.lock is not None
-    return Lock(stage, settings.lock or LockSettings(), limbs, scope.weights < 1, holds, scope.moves_body(stage.figure))
+    return Lock(query, settings.lock or LockSettings(), limbs, scope.weights < 1, holds, scope.moves_body(query.figure))

@@ -8,7 +8,7 @@ from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.kinematics import Pose
 from ..motion.signals import blur, to_steps
-from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, SKIMMING_M, GroundQuery, Touch
+from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, NEAR_FLOOR_M, GroundContact, GroundQuery
 from .settings import Footing
 
 _LEAST_SHARE = 0.15
@@ -24,7 +24,7 @@ _PRESSED_M = 0.004
 _SPEED_BLUR_S = 0.03
 
 
-class Stand(NamedTuple):
+class GroundMode(NamedTuple):
     """`level` is how far above the ground the clip's own floor is, where that is too far to be floating.
 
     `belt` (3,) is the velocity of the floor under a clip that walks on the spot.
@@ -35,85 +35,85 @@ class Stand(NamedTuple):
     belt: Array
 
 
-def recognise(stage: GroundQuery, pose: Pose, footing: Footing | None = None) -> Stand:
+def detect_ground_mode(query: GroundQuery, pose: Pose, footing: Footing | None = None) -> GroundMode:
     """`footing`, where given, overrules what the motion suggests."""
-    return _recognise(stage, pose, [stage.touch(foot.probes, pose) for foot in stage.figure.feet], footing)
+    return _detect(query, pose, [query.contact(foot.points, pose) for foot in query.figure.feet], footing)
 
 
-def _recognise(stage: GroundQuery, pose: Pose, soles: list[Touch], footing: Footing | None) -> Stand:
-    figure, no_belt = stage.figure, np.zeros(3)
+def _detect(query: GroundQuery, pose: Pose, soles: list[GroundContact], footing: Footing | None) -> GroundMode:
+    figure, no_belt = query.figure, np.zeros(3)
     heights = np.array([sole.lowest for sole in soles])
     lower, steps = heights[:, 1:].argmin(axis=0), np.arange(len(pose.positions) - 1)
-    velocity = np.array([blur(sole.slip, _SPEED_BLUR_S * stage.fps) for sole in soles])[lower, steps] * stage.fps
+    velocity = np.array([blur(sole.slip, _SPEED_BLUR_S * query.fps) for sole in soles])[lower, steps] * query.fps
     height = heights[lower, steps + 1]
 
-    level, floating = 0.0, FLOATING_M * figure.stride
+    level, floating = 0.0, FLOATING_M * figure.leg_scale
     upright = quat.rotate(pose.rotations[1:, [foot.limb.end for foot in figure.feet]], figure.up)[steps, lower, 1]
     flat = upright > _STANDING_TILT_COSINE
-    if footing is None and flat.mean() < 2 * _LEAST_SHARE and _dangles(stage, pose, height):
-        return Stand(Footing.NONE, 0.0, no_belt)
+    if footing is None and flat.mean() < 2 * _LEAST_SHARE and _dangles(query, pose, height):
+        return GroundMode(Footing.NONE, 0.0, no_belt)
     if (np.abs(height) < floating).mean() < _LEAST_SHARE:
-        found = _own_floor(stage, pose, height, flat)
+        found = _own_floor(query, pose, height, flat)
         if found is None and footing is None:
-            return Stand(Footing.NONE, 0.0, no_belt)
+            return GroundMode(Footing.NONE, 0.0, no_belt)
         level = float(np.percentile(height, 25)) if found is None else found
     if footing is Footing.NONE:
-        return Stand(footing, level, no_belt)
+        return GroundMode(footing, level, no_belt)
 
-    on_floor = velocity[height <= np.percentile(height, 20) + SKIMMING_M * figure.stride]
+    on_floor = velocity[height <= np.percentile(height, 20) + NEAR_FLOOR_M * figure.leg_scale]
     belt = np.median(on_floor, axis=0)
     # A sprinter is down for a step or two, which blurring would mix with the swing.
     pressed = np.concatenate(
         [sole.slip[to_steps(np.abs(sole.lowest - level) < _PRESSED_M * figure.size)] for sole in soles]
     )
-    if len(pressed) > 1 and (length(pressed * stage.fps - belt) < length(belt) / 2).all():
-        belt = np.median(pressed, axis=0) * stage.fps
+    if len(pressed) > 1 and (length(pressed * query.fps - belt) < length(belt) / 2).all():
+        belt = np.median(pressed, axis=0) * query.fps
     speed, pelvis = length(belt), pose.positions[:, figure.pelvis]
     in_place = (
-        speed > _SLOWEST_BELT_M_S * figure.stride
-        and length((pelvis[-1] - pelvis[0]) * LEVEL) * stage.fps / len(steps) < _MOST_TRAVEL_IN_PLACE * speed
+        speed > _SLOWEST_BELT_M_S * figure.leg_scale
+        and length((pelvis[-1] - pelvis[0]) * LEVEL) * query.fps / len(steps) < _MOST_TRAVEL_IN_PLACE * speed
         and (length(on_floor - belt) < speed / 2).mean() >= _LEAST_SHARE_ON_BELT
     )
     footing = footing or (Footing.IN_PLACE if in_place else Footing.FLOOR)
-    return Stand(footing, level, belt if in_place or footing is Footing.IN_PLACE else no_belt)
+    return GroundMode(footing, level, belt if in_place or footing is Footing.IN_PLACE else no_belt)
 
 
-def _own_floor(stage: GroundQuery, pose: Pose, height: Array, flat: Array) -> float | None:
+def _own_floor(query: GroundQuery, pose: Pose, height: Array, flat: Array) -> float | None:
     """For a clip whose feet are seldom at the ground: how far above it its own floor is, if it has one."""
-    figure, floating = stage.figure, FLOATING_M * stage.figure.stride
-    lowest = np.min([stage.lowest(probes, pose) for probes in (figure.torso, *figure.bearers.values())], axis=0)
-    if _is_upright(stage, pose, height):  # it is on its feet, however far a big head or a weapon dips below them
+    figure, floating = query.figure, FLOATING_M * query.figure.leg_scale
+    lowest = np.min([query.lowest(points, pose) for points in (figure.torso, *figure.supports.values())], axis=0)
+    if _is_upright(query, pose, height):  # it is on its feet, however far a big head or a weapon dips below them
         lowest = height
     if (np.abs(lowest) < floating).mean() >= _LEAST_SHARE:
         return 0.0
     level = float(np.percentile(lowest, 25))
     # A standing foot is still in height too, which one that hangs from a falling body is not.
-    if (flat & (np.abs(height - level) < floating) & _steady(stage, height)).mean() >= _LEAST_SHARE:
+    if (flat & (np.abs(height - level) < floating) & _steady(query, height)).mean() >= _LEAST_SHARE:
         return level
     # A stout body that lies on the floor has its skin under it and its joints above.
-    return level if level < 0 < stage.above_ground(pose.positions[:, figure.pelvis]).min() else None
+    return level if level < 0 < query.above_ground(pose.positions[:, figure.pelvis]).min() else None
 
 
-def _dangles(stage: GroundQuery, pose: Pose, height: Array) -> bool:
+def _dangles(query: GroundQuery, pose: Pose, height: Array) -> bool:
     """Whether pointed feet hang through the floor from an upright body, as in treading water or a held jump."""
-    figure, pelvis = stage.figure, pose.positions[:, stage.figure.pelvis]
-    stays = length(np.ptp(pelvis, axis=0) * LEVEL) < _DANGLING_SWAY_M * figure.stride
-    return bool(stays and _is_upright(stage, pose, height) and np.median(height) < -_DANGLING_M * figure.size)
+    figure, pelvis = query.figure, pose.positions[:, query.figure.pelvis]
+    stays = length(np.ptp(pelvis, axis=0) * LEVEL) < _DANGLING_SWAY_M * figure.leg_scale
+    return bool(stays and _is_upright(query, pose, height) and np.median(height) < -_DANGLING_M * figure.size)
 
 
-def _is_upright(stage: GroundQuery, pose: Pose, height: Array) -> bool:
-    pelvis = stage.above_ground(pose.positions[1:, stage.figure.pelvis])
-    return bool(np.median(pelvis - height) > _UPRIGHT_M * stage.figure.stride)
+def _is_upright(query: GroundQuery, pose: Pose, height: Array) -> bool:
+    pelvis = query.above_ground(pose.positions[1:, query.figure.pelvis])
+    return bool(np.median(pelvis - height) > _UPRIGHT_M * query.figure.leg_scale)
 
 
-def _steady(stage: GroundQuery, height: Array) -> Array:
-    rising = np.diff(blur(height, _SPEED_BLUR_S * stage.fps), append=height[-1]) * stage.fps
-    return np.abs(rising) < _STANDING_SPEED_M_S * stage.figure.stride
+def _steady(query: GroundQuery, height: Array) -> Array:
+    rising = np.diff(blur(height, _SPEED_BLUR_S * query.fps), append=height[-1]) * query.fps
+    return np.abs(rising) < _STANDING_SPEED_M_S * query.figure.leg_scale
 
 
-def has_loose_feet(stage: GroundQuery, pose: Pose) -> bool:
+def has_loose_feet(query: GroundQuery, pose: Pose) -> bool:
     """Whether the clip stands on a floor, and for much of the time has a foot near it but none firmly on it."""
-    soles = [stage.touch(foot.probes, pose) for foot in stage.figure.feet]
-    near = np.any([sole.lowest[1:] < SKIMMING_M * stage.figure.size for sole in soles], axis=0)
+    soles = [query.contact(foot.points, pose) for foot in query.figure.feet]
+    near = np.any([sole.lowest[1:] < NEAR_FLOOR_M * query.figure.size for sole in soles], axis=0)
     firm = np.any([sole.firm for sole in soles], axis=0)
-    return firm.sum() <= FIRM_SHARE * near.sum() and _recognise(stage, pose, soles, None).footing is Footing.FLOOR
+    return firm.sum() <= FIRM_SHARE * near.sum() and _detect(query, pose, soles, None).footing is Footing.FLOOR

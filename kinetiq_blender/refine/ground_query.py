@@ -1,4 +1,4 @@
-"""A figure on its ground: how high each part is, and how the point that bears on the ground slips.
+"""A figure on its ground: how high each part is, and how the point that rests on the ground slips.
 
 Passes share one working pose, which they change in place. Heights belong to frames, and speeds to the steps between.
 """
@@ -17,7 +17,7 @@ from .limbs import Figure
 
 LEVEL = np.array([1.0, 0.0, 1.0])
 # Nearer the floor than this, a sole that moves looks as if it slid.
-SKIMMING_M = 0.025
+NEAR_FLOOR_M = 0.025
 # Higher than this, a foot is in the air or on a prop; lower, it may have been meant for the floor.
 FLOATING_M = 0.10
 # A stance that is firm for this share of its time was planted on purpose.
@@ -28,7 +28,7 @@ _CORNER_S = 0.016
 _UNSEEN_CORNER_FRAMES = 0.5
 _FIRM_HEIGHT_M = 0.004
 _FIRM_SPEED_M_S = 0.04
-# Above its ceiling, a point's claim to be the pivot falls by 1/e with each of these steps of height and of speed.
+# Above its ceiling, a point's weight as the pivot falls by 1/e with each of these steps of height and of speed.
 _PIVOT_HEIGHT_M = 0.002
 _PIVOT_SPEED_M_S = 0.04
 _PIVOT_CEILING_M = 0.002
@@ -38,8 +38,8 @@ Stances = dict[str, Array]
 """For the role of each foot, hand and knee, (frames,) flags that are true where some part of it is planted."""
 
 
-class Touch(NamedTuple):
-    """`heights` (frames, probes) above the ground, and the `lowest` (frames,) of them.
+class GroundContact(NamedTuple):
+    """`heights` (frames, points) above the ground, and the `lowest` (frames,) of them.
 
     `slip` (steps, 3) is the pivot's level move, and `firm` (steps,) is true where it is on the ground and still.
     """
@@ -60,38 +60,38 @@ class GroundQuery:
         """Corrections (frames, ...) without the corners that only a high frame rate would show."""
         return gaussian(corrections, _CORNER_S * self.fps - _UNSEEN_CORNER_FRAMES)
 
-    def above_ground(self, points: Array) -> Array:
-        return points[..., 1] - (self.ground.height_m if self.ground.is_level else self.ground.under(points))
+    def above_ground(self, positions: Array) -> Array:
+        return positions[..., 1] - (self.ground.height_m if self.ground.is_level else self.ground.under(positions))
 
-    def lowest(self, probes: ContactPoints, pose: Pose) -> Array:
-        return self.above_ground(probes.place(pose)).min(axis=1)
+    def lowest(self, points: ContactPoints, pose: Pose) -> Array:
+        return self.above_ground(points.place(pose)).min(axis=1)
 
-    def touch(self, probes: ContactPoints, pose: Pose) -> Touch:
+    def contact(self, points: ContactPoints, pose: Pose) -> GroundContact:
         """The pivot is the slowest of the lowest points, so a sole that rolls or turns on the spot does not slip."""
-        size, points = self.figure.size, probes.place(pose)
-        heights = self.above_ground(points)
+        size, positions = self.figure.size, points.place(pose)
+        heights = self.above_ground(positions)
         lowest = heights.min(axis=1)
-        moves = np.diff(points.transpose(2, 0, 1)[::2], axis=1)
+        moves = np.diff(positions.transpose(2, 0, 1)[::2], axis=1)
         above = (heights - lowest[:, None]) / size
         ceiling = _PIVOT_CEILING_M if self.figure.has_skin else _JOINT_PIVOT_CEILING_M
         cost = np.maximum(np.maximum(above[1:], above[:-1]) - ceiling, 0.0) / _PIVOT_HEIGHT_M
         cost += np.sqrt(moves[0] ** 2 + moves[1] ** 2) * (self.fps / size / _PIVOT_SPEED_M_S)
-        claims = np.exp(cost.min(axis=1, keepdims=True) - cost)
-        slip = np.zeros((len(claims), 3))
-        slip[:, ::2] = np.einsum("sp,asp->sa", claims, moves) / claims.sum(axis=1, keepdims=True)
+        weights = np.exp(cost.min(axis=1, keepdims=True) - cost)
+        slip = np.zeros((len(weights), 3))
+        slip[:, ::2] = np.einsum("sp,asp->sa", weights, moves) / weights.sum(axis=1, keepdims=True)
         firm = to_steps(np.abs(lowest) < _FIRM_HEIGHT_M * size) & (length(slip) * self.fps < _FIRM_SPEED_M_S * size)
-        return Touch(heights, lowest, slip, firm)
+        return GroundContact(heights, lowest, slip, firm)
 
     def raise_body(self, pose: Pose, heights: Array | float) -> None:
         pose.positions[:, self.figure.body_joints, 1] += np.reshape(heights, (-1, 1))
 
-    def comes_low(self, probes: ContactPoints, pose: Pose) -> bool:
-        """Whether the probes ever come near the ground. It spares the work on hands and knees in most clips."""
-        return bool(self.clearance(probes, pose).min() < FLOATING_M * self.figure.stride)
+    def comes_low(self, points: ContactPoints, pose: Pose) -> bool:
+        """Whether the points ever come near the ground. It spares the work on hands and knees in most clips."""
+        return bool(self.clearance(points, pose).min() < FLOATING_M * self.figure.leg_scale)
 
-    def clearance(self, probes: ContactPoints, pose: Pose, enough: float = 0.0) -> Array:
+    def clearance(self, points: ContactPoints, pose: Pose, enough: float = 0.0) -> Array:
         """As `lowest`, but only a quick lower bound if that stays above `enough` and well clear of the ground."""
-        bound = self.above_ground(probes.bounds(pose)).min(axis=1)
-        margin = FLOATING_M * self.figure.stride * (1 if self.ground.is_level else _UNEVEN_MARGIN)
+        bound = self.above_ground(points.bounds(pose)).min(axis=1)
+        margin = FLOATING_M * self.figure.leg_scale * (1 if self.ground.is_level else _UNEVEN_MARGIN)
         clear = bound.min() > max(enough, margin)
-        return bound if clear else self.lowest(probes, pose)
+        return bound if clear else self.lowest(points, pose)

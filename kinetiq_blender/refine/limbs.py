@@ -17,7 +17,7 @@ from ..rigs.anatomy import Anatomy, anatomy_of
 from ..rigs.roles import ARM, LEG, SIDES, sided
 from ..rigs.stance import ankle_height, leg_length, upright
 from ..solve.two_bone_ik import Limb, bones
-from .contact_points import ContactPoints, fan, joint_probes, owners_of, skin_probes
+from .contact_points import ContactPoints, fan, joint_points, owners_of, skin_points
 
 # Lengths in settings are those of this figure, and are scaled to the character.
 STANDARD_HEIGHT_M = 1.7
@@ -25,7 +25,7 @@ STANDARD_LEG_M = 0.85
 _SKULL_BASE_SHARE = 1 / 1.1
 _SHORTEST_BONE_SHARE = 1e-3
 _BENT_AT_REST_SINE = np.sin(np.radians(30))
-_TELLING_BEND_SINE = np.sin(np.radians(15))
+_CLEAR_BEND_SINE = np.sin(np.radians(15))
 _ELBOW_AGREEMENT = np.cos(np.radians(100))
 _TORSO_RADIUS_M = 0.03
 _HIGHEST_PIVOT_M = 0.09
@@ -43,7 +43,7 @@ class Extremity:
     side: str
     role: str
     limb: Limb
-    probes: ContactPoints
+    points: ContactPoints
 
     def stance(self, contacts: Mapping[str, Array], frames: int) -> Array:
         """Flags for the frames on which a clip's contacts have any part of it planted."""
@@ -63,7 +63,7 @@ class Foot(Extremity):
 
 @dataclass(frozen=True, eq=False)
 class Figure:
-    """`size` and `stride` are the character's height and leg length, as multiples of the standard figure's.
+    """`size` and `leg_scale` are the character's height and leg length, as multiples of the standard figure's.
 
     `up` and `forward` are the body's own at rest.
     `body_joints` are those that move with the pelvis, which leaves out a root bone on the ground.
@@ -73,7 +73,7 @@ class Figure:
     skeleton: Skeleton
     has_skin: bool
     size: float
-    stride: float
+    leg_scale: float
     up: Array
     forward: Array
     pelvis: int
@@ -93,9 +93,9 @@ class Figure:
         return (*self.feet, *self.hands)
 
     @property
-    def bearers(self) -> dict[str, ContactPoints]:
+    def supports(self) -> dict[str, ContactPoints]:
         """The feet, hands and knees, by role."""
-        ends = {each.role: each.probes for each in self.extremities}
+        ends = {each.role: each.points for each in self.extremities}
         return ends | {foot.knee_role: foot.knee for foot in self.feet}
 
 
@@ -111,7 +111,7 @@ def _with_hinge(extremity: Extremity, pose: Pose) -> Extremity:
     limb = extremity.limb
     upper, lower = bones(pose, limb)
     usual = quat.rotate(quat.inverse(pose.rotations[:, limb.upper]), cross(unit(upper), unit(lower))).mean(axis=0)
-    if length(usual) < _TELLING_BEND_SINE or dot(unit(usual), limb.hinge) < _ELBOW_AGREEMENT:
+    if length(usual) < _CLEAR_BEND_SINE or dot(unit(usual), limb.hinge) < _ELBOW_AGREEMENT:
         return extremity
     return replace(extremity, limb=replace(limb, hinge=unit(usual)))
 
@@ -125,7 +125,7 @@ def _figure_at_rest(skeleton: Skeleton, body: Body | None) -> Figure:
         skeleton=skeleton,
         has_skin=builder.body is not None,
         size=builder.height() / STANDARD_HEIGHT_M,
-        stride=builder.stride,
+        leg_scale=builder.leg_scale,
         up=builder.up,
         forward=builder.forward,
         pelvis=skeleton.roles["hips"],
@@ -133,7 +133,7 @@ def _figure_at_rest(skeleton: Skeleton, body: Body | None) -> Figure:
         body_joints=np.array(builder.anatomy.joints),
         feet=feet,
         hands=hands,
-        arm_parts=(*builder.forearms(), *((hand.probes, hand.limb.end) for hand in hands)),
+        arm_parts=(*builder.forearms(), *((hand.points, hand.limb.end) for hand in hands)),
         torso=builder.torso(),
     )
 
@@ -161,12 +161,12 @@ def _carried(anatomy: Anatomy, joint: int) -> Array:
 
 
 class _Builder:
-    """Takes probes from the skin, and makes them of joints for any part that has none."""
+    """Takes points from the skin, and makes them of joints for any part that has none."""
 
     def __init__(self, skeleton: Skeleton, body: Body | None) -> None:
         self.skeleton, self.body, self.anatomy = skeleton, body, anatomy_of(skeleton)
         self.up, self.forward = quat.rotate(quat.inverse(upright(skeleton)), np.array([UP, FORWARD]))
-        self.stride = leg_length(skeleton) / STANDARD_LEG_M
+        self.leg_scale = leg_length(skeleton) / STANDARD_LEG_M
         self._vertices = body.vertices if body else np.zeros((0, 3))
         self._owners = owners_of(body.joints, body.weights) if body else np.zeros(0, int)
         self._all_round = np.vstack([fan(self.up, self.forward, _ALL_TILTS, 12), self.up, -self.up])
@@ -189,9 +189,9 @@ class _Builder:
         knee_groups = np.full(len(groups), -1)
         groups[at_knee], knee_groups[at_knee] = -1, 0
 
-        from_skin = self.body and skin_probes(skeleton, self.body, groups, fan(self.up, self.forward, _SOLE_TILTS, 8))
+        from_skin = self.body and skin_points(skeleton, self.body, groups, fan(self.up, self.forward, _SOLE_TILTS, 8))
         sole = from_skin or self._bare_sole(limb)
-        cap = self._probes(knee_groups, self._all_round, np.array([limb.middle]), _KNEE_RADIUS_M * self.stride)
+        cap = self._points(knee_groups, self._all_round, np.array([limb.middle]), _KNEE_RADIUS_M * self.leg_scale)
         return Foot(side, f"{side}Foot", limb, sole, cap, toes)
 
     def _bare_sole(self, limb: Limb) -> ContactPoints:
@@ -210,11 +210,11 @@ class _Builder:
         lengths = length(np.diff(self.skeleton.rest[[self.skeleton.roles[role] for role in roles]], axis=0))
         if lengths.min() <= _SHORTEST_BONE_SHARE * lengths.max():
             return None
-        limb, radius = self._limb(roles, self.forward), _HAND_RADIUS_M * self.stride
+        limb, radius = self._limb(roles, self.forward), _HAND_RADIUS_M * self.leg_scale
         groups = self._groups([[joint] for joint in limb.end_joints])
         # What a hand holds may be long and thin, so it is sought in more directions.
         directions = np.vstack([self._all_round, fan(self.up, self.forward, _BETWEEN_TILTS, 12)])
-        palm = self._probes(groups, directions, limb.end_joints, radius)
+        palm = self._points(groups, directions, limb.end_joints, radius)
         return Extremity(side, roles[-1], limb, palm)
 
     def forearms(self) -> Iterator[tuple[ContactPoints, int]]:
@@ -223,8 +223,8 @@ class _Builder:
             shoulder, elbow, wrist = (self.skeleton.roles.get(role) for role in sided(side, ARM[1:]))
             if shoulder is not None and elbow is not None:
                 joints = _without(_carried(self.anatomy, elbow), [] if wrist is None else _carried(self.anatomy, wrist))
-                radius = _HAND_RADIUS_M * self.stride
-                yield self._probes(self._groups([joints]), self._all_round, joints, radius), shoulder
+                radius = _HAND_RADIUS_M * self.leg_scale
+                yield self._points(self._groups([joints]), self._all_round, joints, radius), shoulder
 
     def torso(self) -> ContactPoints:
         """All above the knees and elbows, in one group for each role."""
@@ -234,7 +234,7 @@ class _Builder:
             joint for joint in self.anatomy.joints if joint in self.skeleton.roles.values() and joint not in in_limbs
         ]
         parts = [[joint for joint in _carried(self.anatomy, leader) if joint not in in_limbs] for leader in leaders]
-        return self._probes(self._groups(parts), self._all_round, np.array(leaders), _TORSO_RADIUS_M * self.stride)
+        return self._points(self._groups(parts), self._all_round, np.array(leaders), _TORSO_RADIUS_M * self.leg_scale)
 
     def _limb(self, roles: tuple[str, ...], flexes_toward: Array) -> Limb:
         upper, middle, end = (self.skeleton.roles[role] for role in roles)
@@ -251,6 +251,6 @@ class _Builder:
             of_joint[joints] = number
         return of_joint[self._owners]
 
-    def _probes(self, groups: Array, directions: Array, joints: Array, radii: Array | float) -> ContactPoints:
-        from_skin = self.body and skin_probes(self.skeleton, self.body, groups, directions)
-        return from_skin or joint_probes(self.skeleton, joints, radii)
+    def _points(self, groups: Array, directions: Array, joints: Array, radii: Array | float) -> ContactPoints:
+        from_skin = self.body and skin_points(self.skeleton, self.body, groups, directions)
+        return from_skin or joint_points(self.skeleton, joints, radii)

@@ -10,11 +10,11 @@ from ..motion.kinematics import Pose, world_pose
 from ..motion.signals import runs, to_steps
 from ..motion.surface import Body
 from .contacts import as_contacts, find_stances
-from .ground_mode import recognise
+from .ground_mode import detect_ground_mode
 from .ground_query import GroundQuery, Stances
 from .limbs import figure_for
 from .passes.joint_limits import excess
-from .passes.root_drift import carry, find_drift, is_travel_left_out
+from .passes.root_drift import find_drift, lacks_root_motion, translate
 from .passes.smooth import pop_sizes
 from .rest import on_standing_rest
 from .settings import Footing, RefineSettings
@@ -70,8 +70,8 @@ def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettin
     """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
     clip = on_standing_rest(clip, body)
     pose = world_pose(clip)
-    stage = GroundQuery(figure_for(clip, body, pose), clip.fps, settings.ground)
-    return as_contacts(stage, pose, _stand(stage, clip, pose, settings)[2])
+    query = GroundQuery(figure_for(clip, body, pose), clip.fps, settings.ground)
+    return as_contacts(query, pose, _find_stances(query, clip, pose, settings)[2])
 
 
 def with_contacts(clip: Clip, body: Body | None) -> Clip:
@@ -88,21 +88,21 @@ def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS)
     clip = on_standing_rest(clip, body)
     pose = world_pose(clip)
     figure = figure_for(clip, body, pose)
-    stage, scale = GroundQuery(figure, clip.fps, settings.ground), _CM / figure.size
-    footing, level, stances = _stand(stage, clip, pose, settings)
+    query, scale = GroundQuery(figure, clip.fps, settings.ground), _CM / figure.size
+    footing, level, stances = _find_stances(query, clip, pose, settings)
     slide, sunk, floating, drift = np.zeros((4, clip.frames))
     planted = np.any(list(stances.values()), axis=0)
     if footing is not Footing.NONE:
         floating[planted] = np.inf
-        sunk = -stage.clearance(figure.torso, pose) - level
-        for role, probes in figure.bearers.items():
+        sunk = -query.clearance(figure.torso, pose) - level
+        for role, points in figure.supports.items():
             if stances[role].any():
-                part = stage.touch(probes, pose)
+                part = query.contact(points, pose)
                 slide[1:] = np.maximum(slide[1:], length(part.slip) * clip.fps * to_steps(stances[role]))
-            lowest = (part.lowest if stances[role].any() else stage.clearance(probes, pose)) + level
+            lowest = (part.lowest if stances[role].any() else query.clearance(points, pose)) + level
             sunk, floating = np.maximum(sunk, -lowest), np.minimum(floating, np.maximum(lowest, 0.0))
     if footing is Footing.FLOOR:
-        drift = length(find_drift(stage, pose, stances))
+        drift = length(find_drift(query, pose, stances))
     slide, sunk, floating, drift = (np.maximum(series, 0.0) * scale for series in (slide, sunk, floating, drift))
 
     jerk, pops = np.zeros((2, clip.frames))
@@ -126,23 +126,25 @@ def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS)
     return footing, artefacts
 
 
-def _stand(stage: GroundQuery, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, float, Stances]:
+def _find_stances(
+    query: GroundQuery, clip: Clip, pose: Pose, settings: RefineSettings
+) -> tuple[Footing, float, Stances]:
     """Put the pose on its own floor, at rest, and find its stances. Also gives that floor's height."""
-    nowhere = {role: np.zeros(clip.frames, bool) for role in stage.figure.bearers}
+    nowhere = {role: np.zeros(clip.frames, bool) for role in query.figure.supports}
     if clip.frames < SHORTEST_FRAMES:
         return settings.footing or Footing.FLOOR, 0.0, nowhere
-    stand = recognise(stage, pose, settings.footing)
-    if stand.footing is Footing.NONE:
-        return stand.footing, 0.0, nowhere
-    pose.positions[..., 1] -= stand.level
-    if stand.footing is Footing.IN_PLACE:
-        carry(pose, -np.arange(clip.frames)[:, None] / clip.fps * stand.belt)
-    stances = find_stances(stage, pose, clip.contacts, settings.contacts)
-    drift = find_drift(stage, pose, stances)
-    if stand.footing is Footing.IN_PLACE or (settings.footing is None and is_travel_left_out(stage, pose, drift)):
-        carry(pose, -drift)
-        return Footing.IN_PLACE, stand.level, stances
-    return stand.footing, stand.level, stances
+    mode = detect_ground_mode(query, pose, settings.footing)
+    if mode.footing is Footing.NONE:
+        return mode.footing, 0.0, nowhere
+    pose.positions[..., 1] -= mode.level
+    if mode.footing is Footing.IN_PLACE:
+        translate(pose, -np.arange(clip.frames)[:, None] / clip.fps * mode.belt)
+    stances = find_stances(query, pose, clip.contacts, settings.contacts)
+    drift = find_drift(query, pose, stances)
+    if mode.footing is Footing.IN_PLACE or (settings.footing is None and lacks_root_motion(query, pose, drift)):
+        translate(pose, -drift)
+        return Footing.IN_PLACE, mode.level, stances
+    return mode.footing, mode.level, stances
 
 
 def _worst(series: Array, visible: float) -> tuple[int, ...]:

@@ -1,4 +1,4 @@
-"""Refinement measures from a standing rest pose. A bare skeleton that has none is lent one."""
+"""Refinement measures from a standing rest pose. A bare skeleton that has none is given one for the while."""
 
 from dataclasses import replace
 
@@ -34,7 +34,7 @@ def on_own_rest(refined: Clip, standing: Clip, original: Clip) -> Clip:
     """Undo on_standing_rest, which made `standing` of `original`, for a refined copy of it."""
     if standing is original:
         return refined
-    lent, own = (world_rotations(clip.skeleton, clip.rotations[0]) for clip in (standing, original))
+    borrowed, own = (world_rotations(clip.skeleton, clip.rotations[0]) for clip in (standing, original))
     pose = world_pose(refined)
-    rotations = quat.multiply(pose.rotations, quat.multiply(quat.inverse(lent), own))
+    rotations = quat.multiply(pose.rotations, quat.multiply(quat.inverse(borrowed), own))
     return with_pose(replace(refined, skeleton=original.skeleton), Pose(rotations, pose.positions))

@@ -1,7 +1,7 @@
-"""The whole-body solver for goals that are bounds, and that must be found afresh as the body moves.
+"""Gauss-Newton with an active set, for inequality goals that change as the body moves.
 
-Which points touch depends on the pose, so no cost can be compared from one step to the next. Each step takes the
-goals as they are now, and solves their linear model, in which bounds come into play and drop out at little expense.
+Which points touch depends on the pose, so no cost can be compared from one step to the next. Each step linearises the
+goals as they are now, and finds the active bounds by reweighting.
 """
 
 from collections.abc import Sequence
@@ -17,7 +17,7 @@ from .jacobians import Configuration, KinematicTree
 from .normal_equations import band_times, huber_weights, normal_equations, regulariser, solve_banded
 
 _LIMIT_STIFFNESS = 3000.0
-# The linear model is trusted this far, in easy corrections.
+# The linear model is trusted this far, in unit corrections.
 _LONGEST_STEP = 0.8
 
 
@@ -31,7 +31,7 @@ class BoundedGoal(NamedTuple):
 
 
 class GlobalBound(NamedTuple):
-    """As Within, for one `value` of the whole clip, with its `slope` (frames, freedoms)."""
+    """As BoundedGoal, for one `value` of the whole clip, with its `slope` (frames, dofs)."""
 
     value: float
     slope: Array
@@ -39,17 +39,17 @@ class GlobalBound(NamedTuple):
     most: float
     strength: float
 
-    def push(self, change: float, give: float) -> float:
-        """The force that keeps it in bounds, if a step would `change` it and a unit of force moves it by `give`."""
+    def force(self, change: float, compliance: float) -> float:
+        """The force that keeps it in bounds, if a step would `change` it and unit force adds `compliance`."""
         miss = np.clip(self.value + change, self.least, self.most) - (self.value + change)
-        return float(np.clip(miss / max(give, EPSILON), -self.strength, self.strength))
+        return float(np.clip(miss / max(compliance, EPSILON), -self.strength, self.strength))
 
 
 @dataclass(frozen=True)
 class Smoothness:
-    """A correction pays for the speed of changes quicker than `steady_s`, and for the acceleration and jerk of those
-    quicker than `ease_s`. It holds no detail finer than `knot_s`. Each step pays likewise by `step_s`, so that
-    neighbouring frames get round an obstacle on the same side."""
+    """The regulariser: on a correction's speed at time scales under `steady_s`, and on its acceleration and jerk under
+    `ease_s`. Knots are `knot_s` apart. Each step is regularised likewise by `step_s`, so that neighbouring frames get
+    round an obstacle on the same side."""
 
     steady_s: float
     ease_s: float
@@ -58,59 +58,59 @@ class Smoothness:
 
 
 class ActiveSetSolver:
-    """A correction in the making. `least` and `most` (frames, freedoms) limit it.
+    """Holds the correction between steps. `least` and `most` (frames, dofs) limit it.
 
-    A residual of 1 on every frame costs as much as an easy correction on every frame.
+    A residual of 1 on every frame costs as much as a unit correction on every frame.
     """
 
-    def __init__(self, linkage: KinematicTree, least: Array, most: Array, smoothness: Smoothness) -> None:
-        clip = linkage.clip
-        self._linkage, self._least, self._most = linkage, least, most
+    def __init__(self, tree: KinematicTree, least: Array, most: Array, smoothness: Smoothness) -> None:
+        clip = tree.clip
+        self._linkage, self._least, self._most = tree, least, most
         self._smoothness = smoothness
         self._spline = Spline(clip.frames, max(1, round(smoothness.knot_s * clip.fps)))
-        self._effort, self._haste = (
+        self._smoothing, self._step_smoothing = (
             self._band(steady_s, smoothness.ease_s) for steady_s in (smoothness.steady_s, smoothness.step_s)
         )
         self._knots = np.zeros((self._spline.knots, least.shape[1]))
-        self.posture = Configuration(linkage, np.zeros(least.shape))
+        self.config = Configuration(tree, np.zeros(least.shape))
 
     def steady(self, steady_s: float) -> None:
         """Change the smoothness's `steady_s` for the steps to come."""
-        self._effort = self._band(steady_s, self._smoothness.ease_s)
+        self._smoothing = self._band(steady_s, self._smoothness.ease_s)
 
     def start_from(self, correction: Array) -> None:
         self._knots = self._spline.fit(correction)
-        self.posture = Configuration(self._linkage, self._spline.curve(self._knots))
+        self.config = Configuration(self._linkage, self._spline.curve(self._knots))
 
     def step(
-        self, goals: Sequence[BoundedGoal], damping: float, reweightings: int, total: GlobalBound | None = None
+        self, goals: Sequence[BoundedGoal], damping: float, reweightings: int, bound: GlobalBound | None = None
     ) -> None:
         """`damping` is what a move away from the present correction costs, against one away from none.
 
-        Which bounds press is decided anew `reweightings` times.
+        Which bounds are active is decided anew `reweightings` times.
         """
         values, jacobian, least, most, strength = self._linearised(goals)
-        spline, correction = self._spline, self.posture.correction
+        spline, correction = self._spline, self.config.correction
         diagonal = np.arange(correction.shape[1])
         step, move = np.zeros_like(self._knots), np.zeros_like(correction)
-        at_limit, rise = self._least == self._most, spline.gradient(total.slope if total else move)
+        at_limit, bound_gradient = self._least == self._most, spline.gradient(bound.slope if bound else move)
         for _ in range(reweightings):
             now = values + (jacobian @ move[..., None])[..., 0]
-            aim, limit = np.clip(now, least, most), np.clip(correction + move, self._least, self._most)
-            pressing, at_limit = now != aim, at_limit | (limit != correction + move)
-            weights = (pressing | (least == most)) * huber_weights(np.abs(now - aim), strength)
-            curvature, slope = normal_equations(jacobian, values - aim, weights)
-            curvature[:, diagonal, diagonal] += _LIMIT_STIFFNESS * at_limit
-            band, gradient = spline.banded(curvature, slope + _LIMIT_STIFFNESS * at_limit * (correction - limit))
-            band[..., diagonal, diagonal] += (self._effort + damping * self._haste)[..., None]
-            downhill = -gradient - band_times(self._effort, self._knots)
-            step, along = np.moveaxis(solve_banded(band, np.dstack([downhill, rise])), 2, 0)
-            if total:
-                step = step + along * total.push((rise * step).sum(), (rise * along).sum())
+            clamped, limit = np.clip(now, least, most), np.clip(correction + move, self._least, self._most)
+            active, at_limit = now != clamped, at_limit | (limit != correction + move)
+            weights = (active | (least == most)) * huber_weights(np.abs(now - clamped), strength)
+            hessian, slope = normal_equations(jacobian, values - clamped, weights)
+            hessian[:, diagonal, diagonal] += _LIMIT_STIFFNESS * at_limit
+            band, gradient = spline.banded(hessian, slope + _LIMIT_STIFFNESS * at_limit * (correction - limit))
+            band[..., diagonal, diagonal] += (self._smoothing + damping * self._step_smoothing)[..., None]
+            descent = -gradient - band_times(self._smoothing, self._knots)
+            step, along = np.moveaxis(solve_banded(band, np.dstack([descent, bound_gradient])), 2, 0)
+            if bound:
+                step = step + along * bound.force((bound_gradient * step).sum(), (bound_gradient * along).sum())
             step = np.clip(step, -_LONGEST_STEP, _LONGEST_STEP)
             move = spline.curve(step)
         self._knots += step
-        self.posture = Configuration(self._linkage, correction + move)
+        self.config = Configuration(self._linkage, correction + move)
 
     def correction(self, times: Array) -> Array:
         """At fractional frames."""
@@ -122,12 +122,12 @@ class ActiveSetSolver:
 
     def _linearised(self, goals: Sequence[BoundedGoal]) -> tuple[Array, Array, Array, Array, Array]:
         """All the goals' rows side by side: values, Jacobian, bounds and strength."""
-        frames, size = self.posture.correction.shape
-        found = [(each, each.goal.residuals(self.posture)) for each in goals if len(each.goal.frames)]
+        frames, size = self.config.correction.shape
+        found = [(each, each.goal.residuals(self.config)) for each in goals if len(each.goal.frames)]
         starts = np.cumsum([0, *(residuals.shape[1] for _, residuals in found)])
         table, jacobian = np.zeros((4, frames, starts[-1])), np.zeros((frames, starts[-1], size))
         for ((goal, *bounds), residuals), start, stop in zip(found, starts, starts[1:], strict=False):
-            jacobian[goal.frames, start:stop] = goal.jacobian(self.posture)
-            for sheet, values in zip(table, (residuals, *bounds), strict=True):
-                sheet[goal.frames, start:stop] = values
+            jacobian[goal.frames, start:stop] = goal.jacobian(self.config)
+            for layer, values in zip(table, (residuals, *bounds), strict=True):
+                layer[goal.frames, start:stop] = values
         return table[0], jacobian, table[1], table[2], table[3]

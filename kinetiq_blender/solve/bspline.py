@@ -30,12 +30,12 @@ class Spline:
         """Knots whose curve is near smooth values (frames, n)."""
         return values.take((np.arange(self.knots) - 1) * self.spacing, axis=0, mode="clip")
 
-    def banded(self, curvature: Array, slope: Array) -> tuple[Array, Array]:
+    def banded(self, hessian: Array, slope: Array) -> tuple[Array, Array]:
         """The knots' normal equations, from each frame's own."""
         size = slope.shape[1]
-        curvature, band = self._by_span(curvature), np.zeros((self.knots, _ORDER, size * size))
+        hessian, band = self._by_span(hessian), np.zeros((self.knots, _ORDER, size * size))
         for first, weights in enumerate(self._basis):
-            band[first : first + self._spans, : _ORDER - first] += (weights * self._basis[first:]) @ curvature
+            band[first : first + self._spans, : _ORDER - first] += (weights * self._basis[first:]) @ hessian
         return band.reshape(self.knots, _ORDER, size, size), self.gradient(slope)
 
     def gradient(self, slope: Array) -> Array:

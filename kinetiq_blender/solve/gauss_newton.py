@@ -36,30 +36,33 @@ class SolveSettings:
     damping: float = 1.0
 
 
-def solve(clip: Clip, freedoms: Sequence[Dof], goals: Sequence[Goal], settings: SolveSettings) -> Clip:
+def solve(clip: Clip, dofs: Sequence[Dof], goals: Sequence[Goal], settings: SolveSettings) -> Clip:
     """The clip, whose joint 0 is the hips, with the least correction that meets the goals."""
-    linkage, ease = KinematicTree(clip, freedoms), settings.ease_s * clip.fps
+    tree, ease = KinematicTree(clip, dofs), settings.ease_s * clip.fps
     spline = PerFrame(clip.frames) if settings.per_frame else Spline(clip.frames, max(1, round(_KNOT_S * clip.fps)))
     ease /= spline.spacing
     # The spline's is a critically damped spring's cost, which is 1 for an eased bump 1 high.
     weights = (1.0, ease**2) if settings.per_frame else np.array([1.0, 2 * ease**2, ease**4]) / (4 * ease)
-    effort = regulariser(spline.knots, weights)
+    smoothing = regulariser(spline.knots, weights)
 
     def evaluate(knots: Array) -> tuple[Configuration, float]:
-        posture = Configuration(linkage, spline.curve(knots))
-        return posture, float((knots * band_times(effort, knots)).sum()) + sum(_cost(goal, posture) for goal in goals)
+        config = Configuration(tree, spline.curve(knots))
+        return config, float((knots * band_times(smoothing, knots)).sum()) + sum(_cost(goal, config) for goal in goals)
 
-    knots, damping = np.zeros((spline.knots, len(freedoms))), settings.damping
-    posture, cost = evaluate(knots)
-    band, gradient = spline.banded(*_linearise(goals, posture, spline.span))
+    knots, damping = np.zeros((spline.knots, len(dofs))), settings.damping
+    config, cost = evaluate(knots)
+    band, gradient = spline.banded(*_linearise(goals, config, spline.span))
     for _ in range(settings.most_steps):
-        damped = band + ((1 + damping) * effort)[..., None, None] * np.eye(len(freedoms))
-        step, least = solve_banded(damped, -gradient - band_times(effort, knots)), settings.least_gain * cost + EPSILON
+        damped = band + ((1 + damping) * smoothing)[..., None, None] * np.eye(len(dofs))
+        step, least = (
+            solve_banded(damped, -gradient - band_times(smoothing, knots)),
+            settings.least_gain * cost + EPSILON,
+        )
         for share in 0.5 ** np.arange(settings.halvings + 1):
             trial, trial_cost = evaluate(knots + share * step)
             if trial_cost < cost - least:
-                knots, posture, cost, damping = knots + share * step, trial, trial_cost, damping * _DAMPING_FALL
-                band, gradient = spline.banded(*_linearise(goals, posture, spline.span))
+                knots, config, cost, damping = knots + share * step, trial, trial_cost, damping * _DAMPING_FALL
+                band, gradient = spline.banded(*_linearise(goals, config, spline.span))
                 break
         else:
             if not damping:
@@ -67,27 +70,27 @@ def solve(clip: Clip, freedoms: Sequence[Dof], goals: Sequence[Goal], settings: 
             if trial_cost <= cost + least:
                 return trial.clip
             damping = max(damping, settings.damping) * _DAMPING_RISE
-    return posture.clip
+    return config.clip
 
 
-def _cost(goal: Goal, posture: Configuration) -> float:
+def _cost(goal: Goal, config: Configuration) -> float:
     """Huber's: quadratic up to the goal's strength, and linear beyond."""
-    size = length(goal.residuals(posture))
+    size = length(goal.residuals(config))
     within = np.minimum(size, goal.strength)
     return float((within * (2 * size - within)).sum())
 
 
-def _linearise(goals: Sequence[Goal], posture: Configuration, width: int) -> tuple[Array, Array]:
+def _linearise(goals: Sequence[Goal], config: Configuration, width: int) -> tuple[Array, Array]:
     """The frames' normal equations: a band (frames, width, dofs, dofs) and a gradient (frames, dofs)."""
-    frames, size = posture.correction.shape
+    frames, size = config.correction.shape
     band, gradient = np.zeros((frames, width, size, size)), np.zeros((frames, size))
     for goal in goals:
-        residuals = goal.residuals(posture)
-        weights = huber_weights(length(residuals), goal.strength)[:, None]
-        hessian, own = normal_equations(goal.jacobian(posture), residuals, weights)
-        span = own.shape[1] // size
+        residuals, jacobian = goal.residuals(config), goal.jacobian(config)
+        weights, active = huber_weights(length(residuals), goal.strength)[:, None], jacobian.any(axis=(1, 2))
+        hessian, own = normal_equations(jacobian[active], residuals[active], weights[active])
+        at, span = goal.frames[active], own.shape[1] // size
         blocks = hessian.reshape(-1, span, size, span, size).swapaxes(2, 3)
         for lag in range(span):
-            band[goal.frames + lag, : span - lag] += blocks[:, lag, lag:]
-            gradient[goal.frames + lag] += own[:, lag * size : (lag + 1) * size]
+            band[at + lag, : span - lag] += blocks[:, lag, lag:]
+            gradient[at + lag] += own[:, lag * size : (lag + 1) * size]
     return band, gradient

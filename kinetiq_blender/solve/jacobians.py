@@ -16,10 +16,10 @@ SMALL_ANGLE_RAD = 1e-3
 
 @dataclass(frozen=True, eq=False)
 class Dof:
-    """One way in which a joint may give: a turn about `axis`, or joint 0's shift along it in the world.
+    """A degree of freedom: a turn about `axis`, or joint 0's shift along it in the world.
 
     A turn is in the frame of the joint's parent, or for joint 0 in its own. The axis is as long as the radians or
-    metres that count as an easy correction.
+    metres that make a unit correction.
     """
 
     joint: int
@@ -28,13 +28,13 @@ class Dof:
 
 
 class KinematicTree:
-    """A clip whose joints hang as a body's do, from the hips at joint 0, and the freedoms that it is given."""
+    """A clip whose joints hang as a body's do, from the hips at joint 0, and its degrees of freedom."""
 
-    def __init__(self, clip: Clip, freedoms: Sequence[Dof]) -> None:
+    def __init__(self, clip: Clip, dofs: Sequence[Dof]) -> None:
         self.clip = clip
-        self.joints = np.array([freedom.joint for freedom in freedoms])
-        self.axes = np.array([freedom.axis for freedom in freedoms])
-        self.shifts = np.array([freedom.shifts for freedom in freedoms])
+        self.joints = np.array([dof.joint for dof in dofs])
+        self.axes = np.array([dof.axis for dof in dofs])
+        self.shifts = np.array([dof.shifts for dof in dofs])
         self.owned = (self.joints == np.arange(len(clip.skeleton))[:, None]) & ~self.shifts
         self.moves = np.zeros_like(self.owned)
         for column, joint in enumerate(self.joints):
@@ -49,21 +49,21 @@ class KinematicTree:
 
 
 class Configuration:
-    """The linkage with a `correction` (frames, freedoms). Jacobians are (frames, 3, freedoms)."""
+    """The tree with a `correction` (frames, dofs). Jacobians are (frames, 3, dofs)."""
 
-    def __init__(self, linkage: KinematicTree, correction: Array) -> None:
-        clip, shifts, joints = linkage.clip, linkage.shifts, linkage.joints
-        steps = correction[..., None] * linkage.axes
-        turns = linkage.owned.astype(float) @ steps
-        self.correction, self._linkage = correction, linkage
+    def __init__(self, tree: KinematicTree, correction: Array) -> None:
+        clip, shifts, joints = tree.clip, tree.shifts, tree.joints
+        steps = correction[..., None] * tree.axes
+        turns = tree.owned.astype(float) @ steps
+        self.correction, self._linkage = correction, tree
         rotations = quat.multiply(quat.from_rotvec(turns), clip.rotations)
         rotations[:, 0] = quat.multiply(clip.rotations[:, 0], quat.from_rotvec(turns[:, 0]))
         self.clip = replace(clip, rotations=rotations, root=clip.root + steps[:, shifts].sum(axis=1))
         self.pose = world_pose(self.clip)
         parents = np.array(clip.skeleton.parents)[joints]
         carriers = np.where(parents[:, None] < 0, clip.rotations[:, :1], self.pose.rotations[:, parents])
-        self._spins = quat.rotate(carriers, _spin(turns[:, joints], linkage.axes)) * ~shifts[:, None]
-        self._slides = linkage.axes * shifts[:, None] - cross(self._spins, self.pose.positions[:, joints])
+        self._spins = quat.rotate(carriers, _spin(turns[:, joints], tree.axes)) * ~shifts[:, None]
+        self._slides = tree.axes * shifts[:, None] - cross(self._spins, self.pose.positions[:, joints])
 
     def point_jacobian(self, frames: Array, joint: int, points: Array) -> Array:
         """For world points (frames, 3) that a joint carries."""
@@ -71,7 +71,7 @@ class Configuration:
         return velocities.swapaxes(1, 2) * self._linkage.moves[joint]
 
     def twists(self, joints: Array) -> Array:
-        """(frames, joints, 6, freedoms): the velocity that each joint would give the world's origin, then its spin."""
+        """(frames, joints, 6, dofs): the velocity that each joint would give the world's origin, then its spin."""
         both = np.concatenate([self._slides, self._spins], axis=-1).swapaxes(1, 2)
         return both[:, None] * self._linkage.moves[joints, None]
 

@@ -34,9 +34,9 @@ def scene():
     return wanted_walk(character.skeleton, character.body)
 
 
-def finished(direction, *constraints, **changes):
-    direction = replace(direction, constraints=constraints, **changes)
-    return finish(direction, other_take(direction))
+def finished(request, *constraints, **changes):
+    request = replace(request, constraints=constraints, **changes)
+    return finish(request, other_take(request))
 
 
 def degrees_between(first, second):
@@ -45,9 +45,9 @@ def degrees_between(first, second):
 
 @pytest.mark.parametrize("shape", RIGS)
 def test_poses_and_targets_are_met_together_on_any_rig(shape):
-    walk, direction = wanted_walk(RIGS[shape](figure()))
+    walk, request = wanted_walk(RIGS[shape](figure()))
     keys, hand, foot = [0, 45, 90], target_on(walk, "rightHand", [20, 70]), target_on(walk, "leftFoot", [68])
-    clip, report = finished(direction, KeyPoses.of(walk, keys), hand, foot)
+    clip, report = finished(request, KeyPoses.of(walk, keys), hand, foot)
     got, wanted, roles = world_pose(clip), world_pose(walk), walk.skeleton.roles
     for where in (np.s_[keys], np.s_[[20, 70], roles["rightHand"]], np.s_[68, roles["leftFoot"]]):
         assert length(got.positions[where] - wanted.positions[where]).max() < 0.01
@@ -60,9 +60,9 @@ def test_poses_and_targets_are_met_together_on_any_rig(shape):
 @pytest.mark.parametrize("fps", [24.0, 60.0])
 def test_a_path_is_followed_at_any_rate_with_feet_planted(fps):
     character = mannequin()
-    walk, direction = wanted_walk(character.skeleton, character.body, fps)
+    walk, request = wanted_walk(character.skeleton, character.body, fps)
     points, headings = ground_track(walk.skeleton, world_pose(walk))
-    clip, report = finished(direction, GroundPath(np.arange(walk.frames), points[:, ::2], headings))
+    clip, report = finished(request, GroundPath(np.arange(walk.frames), points[:, ::2], headings))
     got, facing = ground_track(clip.skeleton, world_pose(clip))
     assert (clip.frames, clip.fps, report.misses) == (walk.frames, fps, ())
     assert length(got - points).mean() < 0.02
@@ -71,22 +71,20 @@ def test_a_path_is_followed_at_any_rate_with_feet_planted(fps):
 
 
 def test_a_waypoint_is_met_and_the_start_kept(scene):
-    walk, direction = scene
+    walk, request = scene
     end = placement(walk, -1)
-    clip, _ = finished(direction, GroundPath([walk.frames - 1], [end[:2]]))
+    clip, _ = finished(request, GroundPath([walk.frames - 1], [end[:2]]))
     assert placement(clip, -1)[:2] == pytest.approx(end[:2], abs=0.01)
-    assert placement(clip) == pytest.approx(direction.start, abs=0.02)
+    assert placement(clip) == pytest.approx(request.start, abs=0.02)
 
 
 def test_a_hand_is_held_on_a_moving_target(scene):
-    walk, direction = scene
+    walk, request = scene
     frames = np.arange(25, 65)
     points = world_positions(walk)[frames, walk.skeleton.roles["head"]] + quat.rotate(
         quat.from_heading(2.2), np.array([0.2, -0.1, 0.35])
     )
-    clip, report = finished(
-        direction, JointTarget(walk.skeleton.names[walk.skeleton.roles["leftHand"]], frames, points)
-    )
+    clip, report = finished(request, JointTarget(walk.skeleton.names[walk.skeleton.roles["leftHand"]], frames, points))
     assert length(world_positions(clip)[frames, walk.skeleton.roles["leftHand"]] - points).max() < 0.01
     assert not report.misses
     assert not report.refinement.after["slide"].shows
@@ -96,35 +94,35 @@ def test_a_target_near_the_floor_is_reached_by_bowing_forward():
     character = mannequin()
     rig, point = character.skeleton, (-0.3, 0.15, 0.5)
     targets = (JointTarget("RightHand", [30], [point]), JointTarget("LeftHand", [80], [(0.5, 3, 0.3)]))
-    direction = GenerationRequest(rig, 30.0, (Prompt("a person stands", 90),), targets, body=character.body)
-    clip, report = finish(direction, transfer(strides(89 / 30, speed=0.0, arms=0.0), SKELETON))
+    request = GenerationRequest(rig, 30.0, (Prompt("a person stands", 90),), targets, body=character.body)
+    clip, report = finish(request, transfer(strides(89 / 30, speed=0.0, arms=0.0), SKELETON))
     hips, head = world_positions(clip)[30, [rig.roles["hips"], rig.roles["head"]]]
     assert [miss.frame for miss in report.misses] == [80]
     assert head[2] > hips[2] + 0.2
 
 
 def test_a_rotation_from_the_parent_is_met(scene):
-    walk, direction = scene
+    walk, request = scene
     head, turn = walk.skeleton.roles["head"], quat.from_rotvec(np.array([[0.0, 0.7, 0.0]]))
     names = walk.skeleton.names
-    clip, _ = finished(direction, JointTarget(names[head], [40], None, turn, names[walk.skeleton.parents[head]]))
+    clip, _ = finished(request, JointTarget(names[head], [40], None, turn, names[walk.skeleton.parents[head]]))
     assert degrees_between(clip.rotations[40, head], turn[0]) < 2
     assert degrees_between(clip.rotations[0, head], quat.identity()) < 5
 
 
 def test_fingers_keep_their_keyed_pose_between_keys(scene):
-    walk, direction = scene
+    walk, request = scene
     finger, rotations = walk.skeleton.roles["leftIndexProximal"], walk.rotations.copy()
     rotations[:, finger] = quat.from_rotvec(np.array([0.0, 0.0, -1.4]))
-    clip, _ = finished(direction, KeyPoses.of(replace(walk, rotations=rotations), [0, 90]))
+    clip, _ = finished(request, KeyPoses.of(replace(walk, rotations=rotations), [0, 90]))
     assert degrees_between(clip.rotations[:, finger], rotations[:, finger]).max() < 1
 
 
 def test_a_target_out_of_reach_is_reported_and_the_body_stays_whole(scene):
-    walk, direction = scene
+    walk, request = scene
     hand = target_on(walk, "leftHand", [50], rotations=None)
     hand = replace(hand, positions=hand.positions + np.array([0, 3, 0]))
-    clip, report = finished(direction, hand)
+    clip, report = finished(request, hand)
     (miss,) = report.misses
     reached = world_positions(clip)[50, walk.skeleton.roles["leftHand"]]
     assert (miss.frame, miss.distance_m) == (50, pytest.approx(length(reached - hand.positions[0])))
@@ -135,28 +133,28 @@ def test_a_target_out_of_reach_is_reported_and_the_body_stays_whole(scene):
 
 @pytest.mark.parametrize("kind", [GroundPath, KeyPoses])
 def test_a_place_too_far_to_walk_to_is_reported_and_not_skated_to(scene, kind):
-    walk, direction = scene
+    walk, request = scene
     far = replace(walk, root=walk.root + np.array([50, 0, 0]))
-    clip, report = finished(direction, KeyPoses.of(far, [60]) if kind is KeyPoses else GroundPath([60], [(54, -3)]))
+    clip, report = finished(request, KeyPoses.of(far, [60]) if kind is KeyPoses else GroundPath([60], [(54, -3)]))
     assert [(miss.frame, miss.distance_m > 40) for miss in report.misses] == [(60, True)]
     assert length(np.diff(clip.root, axis=0)).max() * clip.fps < 3
 
 
 def test_of_two_constraints_that_conflict_the_pose_wins_and_the_other_is_reported(scene):
-    walk, direction = scene
+    walk, request = scene
     hand = target_on(walk, "leftHand", [40])
     hand = replace(hand, positions=hand.positions + np.array([0, 0.2, 0]))
-    misses = finished(direction, KeyPoses.of(walk, [40]), hand)[1].misses
+    misses = finished(request, KeyPoses.of(walk, [40]), hand)[1].misses
     assert [(miss.constraint, round(miss.distance_m, 2)) for miss in misses] == [(hand, 0.2)]
 
 
 @pytest.mark.parametrize("raw", [False, True])
 @pytest.mark.parametrize("shape", ["T-pose", "loose feet", "limbs in two links"])
 def test_a_regenerated_range_leaves_the_rest_and_joins_it_without_a_pop(shape, raw):
-    walk, direction = wanted_walk(SHAPES[shape](figure()), seconds=4)
+    walk, request = wanted_walk(SHAPES[shape](figure()), seconds=4)
     kept = {"before": crop(walk, 0, 45), "after": crop(walk, 95, walk.frames)}
-    direction = replace(direction, prompts=(Prompt("a person walks", 50),), **kept)
-    clip = finish(direction, other_take(direction), raw)[0]
+    request = replace(request, prompts=(Prompt("a person walks", 50),), **kept)
+    clip = finish(request, other_take(request), raw)[0]
     moved = length(world_positions(clip) - world_positions(walk)).max(axis=1)
     assert np.delete(moved, np.s_[45:95]).max() < 1e-9
     assert moved[45:95].max() > 0.05
@@ -165,17 +163,17 @@ def test_a_regenerated_range_leaves_the_rest_and_joins_it_without_a_pop(shape, r
 
 @pytest.mark.parametrize("kept_frames", [1, 45])
 def test_an_extension_carries_on_from_the_last_pose(scene, kept_frames):
-    walk, direction = scene
+    walk, request = scene
     before = crop(walk, 0, kept_frames)
-    clip, _ = finished(direction, prompts=(Prompt("", 40),), before=before, start=None)
+    clip, _ = finished(request, prompts=(Prompt("", 40),), before=before, start=None)
     assert clip.frames == kept_frames + 40
     assert np.allclose(world_positions(clip)[:kept_frames], world_positions(before))
     assert worst_push(clip) < 2.5 * worst_push(walk)
 
 
 def test_a_loop_stays_closed_when_its_first_pose_is_keyed(scene):
-    walk, direction = scene
-    clip, report = finished(direction, KeyPoses.of(walk, [0]), prompts=(Prompt("a person walks", 70),), loop=True)
+    walk, request = scene
+    clip, report = finished(request, KeyPoses.of(walk, [0]), prompts=(Prompt("a person walks", 70),), loop=True)
     assert (clip.loop, report.misses) == ((0, 69), ())
     assert measure_loop(clip, 0, 69).seam_m < 0.001
 

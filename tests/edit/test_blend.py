@@ -29,7 +29,7 @@ def test_the_second_clip_carries_on_from_the_first_gently_and_planted(shape):
     untouched = report.overlap[0] - 15
     assert world_positions(clip)[:untouched] == pytest.approx(world_positions(first)[:untouched], abs=1e-5)
     assert placement(clip, -1).heading == pytest.approx(0, abs=0.02) and abs(placement(clip, -1).x) < 0.05
-    assert report.strain <= 1.001 and peak_ratio(clip, *report.overlap, first, second) <= 1.001
+    assert report.acceleration_ratio <= 1.001 and peak_ratio(clip, *report.overlap, first, second) <= 1.001
     assert slide_cm_s(crop(clip, *report.overlap)) < CLEAN_SLIDE_CM_S
 
 

@@ -9,41 +9,43 @@ from ...motion.arrays import FORWARD, LEFT, UP, Array
 from ...motion.signals import runs
 from ...refine.ground import Ground
 from ...solve.active_set import BoundedGoal
-from ...solve.goals.joints import Place, Turn
+from ...solve.goals.joints import PositionGoal, RotationGoal
 from ...solve.jacobians import KinematicTree
-from ..descriptors import HAND_KEYS, Grounding
+from ..descriptors import HAND_KEYS, HandHeights
 from ..patches import PATCH, Patches, Posed
 from ..reduced_rig import ReducedRig
-from .rows import Ends, Pull, Rows, measured
+from .rows import Penalty, RowPoints, Rows, rows_for
 
 # Lengths are for a figure 1.7 m tall.
-HEIGHT = Pull(0.05, 0.5)
-SLIDING = Pull(0.03, 0.5)
-ABOVE_GROUND = Pull(0.002, 6.0)
+HEIGHT = Penalty(0.05, 0.5)
+SLIDING = Penalty(0.03, 0.5)
+ABOVE_GROUND = Penalty(0.002, 6.0)
 HELD_M, HELD_RAD = 0.0004, 0.003
 SWINGING_M, SWINGING_RAD = 0.01, 0.1
 NEAR_GROUND_M, GROUND_CLEARANCE_M = 0.15, 0.015
 LOWEST_PATCHES = 4
 
 
-def holding(puppet: ReducedRig, linkage: KinematicTree, held: Mapping[int, Array]) -> Iterator[BoundedGoal]:
+def hold_planted(rig: ReducedRig, tree: KinematicTree, held: Mapping[int, Array]) -> Iterator[BoundedGoal]:
     """`held` flags the frames on which each hand and foot stays put. A swinging foot keeps its height and its tilt."""
-    feet, size = [puppet.carriers[foot.limb.end] for foot in puppet.figure.feet], puppet.figure.size
+    feet, size = [rig.carriers[foot.limb.end] for foot in rig.figure.feet], rig.figure.size
     for joint, firm in held.items():
         frames = np.flatnonzero(firm | (joint in feet))
-        if len(frames) and linkage.moves[joint].any():
-            rotations, positions = (part[frames, joint] for part in puppet.main)
+        if len(frames) and tree.moves[joint].any():
+            rotations, positions = (part[frames, joint] for part in rig.main)
             metres, radians = np.where(firm[frames, None], (HELD_M, HELD_RAD), (SWINGING_M, SWINGING_RAD)).T
-            yield BoundedGoal(Place(joint, frames[firm[frames]], positions[firm[frames]], HELD_M * size, axes=(0, 2)))
-            yield BoundedGoal(Place(joint, frames, positions, metres * size, axes=(1,)))
-            yield BoundedGoal(Turn(joint, frames, rotations, radians))
+            yield BoundedGoal(
+                PositionGoal(joint, frames[firm[frames]], positions[firm[frames]], HELD_M * size, axes=(0, 2))
+            )
+            yield BoundedGoal(PositionGoal(joint, frames, positions, metres * size, axes=(1,)))
+            yield BoundedGoal(RotationGoal(joint, frames, rotations, radians))
 
 
 def above_ground(
-    puppet: ReducedRig, ground: Ground, patches: Patches, parts: Array, frames: Array, posed: Posed
+    rig: ReducedRig, ground: Ground, patches: Patches, parts: Array, frames: Array, posed: Posed
 ) -> Iterator[Rows]:
     """None of the parts that `parts` flags goes into the ground, or deeper than it was."""
-    size, before = puppet.figure.size, None
+    size, before = rig.figure.size, None
     for part, (start, stop) in patches.ranges.items():
         span = posed.positions[:, :, start * PATCH : stop * PATCH]
         if not parts[part] or (ground.is_level and span[:, 1].min() - ground.height_m >= NEAR_GROUND_M * size):
@@ -57,26 +59,26 @@ def above_ground(
         floor = ground.under(places)
         low = np.flatnonzero(places[:, 1] - floor < NEAR_GROUND_M * size)
         if len(low):
-            before = puppet.transforms(puppet.main, frames) if before is None else before
+            before = rig.transforms(rig.main, frames) if before is None else before
             least = np.minimum(patches.lowest(part, before)[at[low]], floor[low] + GROUND_CLEARANCE_M * size)
-            ends = Ends(patches.points, points[low], frames[at[low]])
-            yield measured(puppet, ends, None, UP, (least, np.inf), ABOVE_GROUND)
+            ends = RowPoints(patches.points, points[low], frames[at[low]])
+            yield rows_for(rig, ends, None, UP, (least, np.inf), ABOVE_GROUND)
 
 
-def like_the_source(puppet: ReducedRig, ground: Ground, character: Prepared, source: Grounding) -> Iterator[Rows]:
+def hands_on_ground(rig: ReducedRig, ground: Ground, character: Prepared, source: HandHeights) -> Iterator[Rows]:
     """Hands come as near the ground as the source's, and do not slide while those rest on it."""
     weights, resting = (each * character.placed[HAND_KEYS] for each in (source.weights, source.resting))
-    places = character.keys.take(HAND_KEYS).posed(puppet.pose)[0]
+    places = character.keys.take(HAND_KEYS).posed(rig.pose)[0]
 
     low = frames, columns = np.nonzero(weights)
-    heights = source.heights[low] * puppet.figure.size + ground.under(places[low])
-    ends = Ends(character.keys, HAND_KEYS[columns], frames)
-    yield measured(puppet, ends, None, UP, (-np.inf, heights), HEIGHT, weights[low])
+    heights = source.heights[low] * rig.figure.size + ground.under(places[low])
+    ends = RowPoints(character.keys, HAND_KEYS[columns], frames)
+    yield rows_for(rig, ends, None, UP, (-np.inf, heights), HEIGHT, weights[low])
 
     for column in range(len(HAND_KEYS)):
         for start, stop in runs(resting[:, column] > 0):
             places[start:stop, column] = np.average(places[start:stop, column], 0, resting[start:stop, column])
     still = frames, columns = np.nonzero(resting)
-    ends = Ends(character.keys, HAND_KEYS[columns], frames)
+    ends = RowPoints(character.keys, HAND_KEYS[columns], frames)
     for axis in (LEFT, FORWARD):
-        yield measured(puppet, ends, places[still], axis, (0.0, 0.0), SLIDING, resting[still])
+        yield rows_for(rig, ends, places[still], axis, (0.0, 0.0), SLIDING, resting[still])

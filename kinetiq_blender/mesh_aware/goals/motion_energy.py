@@ -18,28 +18,28 @@ _STILL_M = 0.002
 class MotionEnergy:
     """The travel of the rig's joints about their centre. Those that ride on one main joint count as their mean."""
 
-    def __init__(self, puppet: ReducedRig) -> None:
-        self._joints, self._still_m = np.arange(len(puppet.joints)), _STILL_M * puppet.figure.size
-        counted = list(puppet.figure.skeleton.roles.values())
-        riders = (puppet.carriers[counted] == self._joints[:, None]).astype(float)
+    def __init__(self, rig: ReducedRig) -> None:
+        self._joints, self._still_m = np.arange(len(rig.joints)), _STILL_M * rig.figure.size
+        counted = list(rig.figure.skeleton.roles.values())
+        riders = (rig.carriers[counted] == self._joints[:, None]).astype(float)
         self._shares = riders.sum(axis=1) / len(counted)
-        self._offsets = riders / riders.sum(axis=1, keepdims=True) @ puppet.local[..., 3][:, counted]
-        self._travel = float((length(self._steps(self._places(puppet.main))) @ self._shares).sum())
+        self._offsets = riders / riders.sum(axis=1, keepdims=True) @ rig.local[..., 3][:, counted]
+        self._travel = float((length(self._steps(self._places(rig.main))) @ self._shares).sum())
 
     def change(self, pose: Pose) -> float:
         """As a share of the travel that the clip had."""
         travel = (length(self._steps(self._places(pose))) @ self._shares).sum()
         return float((travel - self._travel) / self._scale)
 
-    def goal(self, posture: Configuration) -> GlobalBound:
-        places = self._places(posture.pose)
+    def goal(self, config: Configuration) -> GlobalBound:
+        places = self._places(config.pose)
         steps = self._steps(places)
         ways = steps * (self._shares / np.hypot(length(steps), self._still_m))[..., None]
         ways -= self._shares[:, None] * ways.sum(axis=1, keepdims=True)
         forces = -np.diff(ways, axis=0, prepend=0.0, append=0.0) / self._scale
         wrenches = np.concatenate([forces, cross(places, forces)], axis=-1)
-        slope = np.einsum("fjw,fjwd->fd", wrenches, posture.twists(self._joints))
-        return GlobalBound(self.change(posture.pose), slope, LEAST, MOST, STRENGTH * len(places))
+        slope = np.einsum("fjw,fjwd->fd", wrenches, config.twists(self._joints))
+        return GlobalBound(self.change(config.pose), slope, LEAST, MOST, STRENGTH * len(places))
 
     @property
     def _scale(self) -> float:

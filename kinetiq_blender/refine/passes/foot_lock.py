@@ -22,7 +22,7 @@ from ...motion.signals import (
 )
 from ...solve.two_bone_ik import Limb, bones, reach, turn
 from ..contact_points import ContactPoints
-from ..ground_query import FLOATING_M, LEVEL, SKIMMING_M, GroundQuery, Stances
+from ..ground_query import FLOATING_M, LEVEL, NEAR_FLOOR_M, GroundQuery, Stances
 from ..limbs import Extremity, Foot
 from ..settings import LockSettings
 from .foot_roll import lift_heel
@@ -50,7 +50,7 @@ _RUNNING_M_S = 1.9
 _ROUND_TOLERANCES = (1.0, 2.0, 2.0)
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
-_FLIGHT_CLEARANCE_M = 1.2 * SKIMMING_M
+_FLIGHT_CLEARANCE_M = 1.2 * NEAR_FLOOR_M
 _TAKE_OFF_S = 0.033
 _LIFT_ROUNDS = 4
 _LIFT_EASE_S = 0.04
@@ -64,7 +64,7 @@ class Lock:
     A stance keeps its place on the frames that `anchored` marks. Without one, it is held amid its slide.
     """
 
-    stage: GroundQuery
+    query: GroundQuery
     settings: LockSettings
     extremities: tuple[Extremity, ...]
     anchored: Array
@@ -72,19 +72,19 @@ class Lock:
     moves_pelvis: bool = True
 
     def apply(self, pose: Pose, stances: Stances) -> None:
-        stage = self.stage
+        query = self.query
         busy = [
             each
             for each in self.extremities
-            if isinstance(each, Foot) or self._meets(pose, each.probes, stances[each.role])
+            if isinstance(each, Foot) or self._meets(pose, each.points, stances[each.role])
         ]
         spans = [longest_span(pose, each.limb) for each in busy]
         kneeling = [
             each for each in busy if isinstance(each, Foot) and self._meets(pose, each.knee, stances[each.knee_role])
         ]
-        borne = np.any([to_steps(stance) for stance in stances.values()], axis=0)
-        flying = to_frames(~borne) & stage.figure.has_skin
-        may_drop = _MOST_PELVIS_DROP_M * stage.figure.stride
+        supported = np.any([to_steps(stance) for stance in stances.values()], axis=0)
+        flying = to_frames(~supported) & query.figure.has_skin
+        may_drop = _MOST_PELVIS_DROP_M * query.figure.leg_scale
         # Skin near a joint follows both bones, so a further round takes up what the last one's turns disturbed.
         for done, tolerance in enumerate(_ROUND_TOLERANCES):
             targets = [self._target(pose, each, stances[each.role], flying) for each in busy]
@@ -92,62 +92,62 @@ class Lock:
             if not kneeling and all(self._is_done(move / tolerance) for move in moves):
                 break
             if not done and self.holds and self.moves_pelvis:
-                free = ~widen(self.anchored, round(_PELVIS_EASE_S * stage.fps))
+                free = ~widen(self.anchored, round(_PELVIS_EASE_S * query.fps))
                 for number, (each, span) in enumerate(zip(busy, spans, strict=True)):
                     stance = stances[each.role]
-                    if isinstance(each, Foot) and lift_heel(stage, each, pose, targets[number], span, stance & free):
+                    if isinstance(each, Foot) and lift_heel(query, each, pose, targets[number], span, stance & free):
                         targets[number] = self._target(pose, each, stance, flying)
             knees = [self._knee_target(pose, each, stances[each.knee_role]) for each in kneeling]
             if self.moves_pelvis:
-                may_drop -= lower_to_reach(stage, pose, busy, targets, spans, stances, may_drop)
+                may_drop -= lower_to_reach(query, pose, busy, targets, spans, stances, may_drop)
                 self._rest_on_knees(pose, kneeling, knees, stances)
             for each, target, span in zip(busy, targets, spans, strict=True):
-                reach_softly(stage, pose, each.limb, target, span, stances[each.role])
+                reach_softly(query, pose, each.limb, target, span, stances[each.role])
             for each, knee in zip(kneeling, knees, strict=True):
                 self._kneel(pose, each, knee, stances[each.knee_role])
 
     def feasible(self, pose: Pose, stances: Stances) -> Stances:
-        """The stances, less what the legs could not hold without straining."""
+        """The stances, less what the legs could not hold without overstretching."""
         kept = {role: stance.copy() for role, stance in stances.items()}
-        feet = self.stage.figure.feet
+        feet = self.query.figure.feet
         for foot, other in zip(feet, feet[::-1], strict=True):
             self._insert_steps(pose, foot, kept[foot.role], kept[other.role])
             target = self._target(pose, foot, kept[foot.role])
-            release_strain(self.stage, pose, foot.limb, target, kept[foot.role], kept[other.role])
+            release_overstretched(self.query, pose, foot.limb, target, kept[foot.role], kept[other.role])
         return kept
 
     def _is_done(self, move: Array) -> bool:
-        size, speed = self.stage.figure.size, length(np.diff(move * LEVEL, axis=0)) * self.stage.fps
+        size, speed = self.query.figure.size, length(np.diff(move * LEVEL, axis=0)) * self.query.fps
         return bool(np.abs(move[:, 1]).max() < _HEIGHT_TOLERANCE_M * size and speed.mean() < _SLIP_TOLERANCE_M_S * size)
 
-    def _offset(self, pose: Pose, probes: ContactPoints, stance: Array) -> tuple[Array, Array]:
-        """The move (frames, 3) that plants the probes during each stance, and their height (frames,) after it."""
-        part = self.stage.touch(probes, pose)
+    def _offset(self, pose: Pose, points: ContactPoints, stance: Array) -> tuple[Array, Array]:
+        """The move (frames, 3) that plants the points during each stance, and their height (frames,) after it."""
+        part = self.query.contact(points, pose)
         offset = -accumulate(part.slip) * self.holds
         offset[:, 1] = -part.lowest
         for start, stop in runs(stance):
             held, anchors = offset[start:stop], self.anchored[start:stop]
             held -= LEVEL * (held[anchors] if anchors.any() else held).mean(axis=0)
             held[:, 1] += self._held_heights(part.lowest[start:stop])
-        offset = bridge(offset, stance, self.settings.fade_s * self.stage.fps)
+        offset = bridge(offset, stance, self.settings.fade_s * self.query.fps)
         return offset, part.lowest + offset[:, 1]
 
     def _held_heights(self, heights: Array) -> Array:
         """Zero for most of a stance. In its first and last moments a foot still in the air may stay a little above."""
-        figure, usual = self.stage.figure, np.sort(heights)[len(heights) // 2]
-        if usual > 2 * FLOATING_M * figure.stride:  # a contact that the animator set on a prop
+        figure, usual = self.query.figure, np.sort(heights)[len(heights) // 2]
+        if usual > 2 * FLOATING_M * figure.leg_scale:  # a contact that the animator set on a prop
             return np.full(len(heights), usual)
-        edge, rise = round(_LANDING_S * self.stage.fps), (heights - usual) / figure.size
+        edge, rise = round(_LANDING_S * self.query.fps), (heights - usual) / figure.size
         down = np.flatnonzero(rise < _LANDED_M)
         rise[min(down[0], edge) : max(down[-1] + 1, len(rise) - edge)] = 0.0
         return np.clip(rise, 0.0, _MOST_HOVER_M) * figure.size
 
     def _target(self, pose: Pose, extremity: Extremity, stance: Array, flying: Array | bool = False) -> Array:
-        figure, fps = self.stage.figure, self.stage.fps
-        offset, height = self._offset(pose, extremity.probes, stance)
+        figure, fps = self.query.figure, self.query.fps
+        offset, height = self._offset(pose, extremity.points, stance)
         target = pose.positions[:, extremity.limb.end] + offset
         swing = _swinging(stance, fps)
-        speed = length(np.gradient(target * LEVEL, axis=0)) * fps / figure.stride
+        speed = length(np.gradient(target * LEVEL, axis=0)) * fps / figure.leg_scale
         clearance = self.settings.clearance_m * figure.size * swing * smoothstep(speed, 0.0, _SWING_SPEED_M_S)
         airborne = inside(~stance, max(_TAKE_OFF_S * fps - 1, 0.0)) * flying
         clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * airborne)
@@ -155,11 +155,11 @@ class Lock:
         gentle = ((height > -_HEIGHT_TOLERANCE_M * figure.size) & (clearance - height < _GENTLE_M * figure.size)).all()
         if not (gentle and self._is_done(offset)):
             offset[:, 1] += _lift(clearance - height, stance, fps)
-        return pose.positions[:, extremity.limb.end] + self.stage.rounded(offset)
+        return pose.positions[:, extremity.limb.end] + self.query.rounded(offset)
 
-    def _meets(self, pose: Pose, probes: ContactPoints, stance: Array) -> bool:
+    def _meets(self, pose: Pose, points: ContactPoints, stance: Array) -> bool:
         """Whether a hand or a knee ever has to do with the ground."""
-        return bool(stance.any() or self.stage.clearance(probes, pose).min() < _GENTLE_M * self.stage.figure.size)
+        return bool(stance.any() or self.query.clearance(points, pose).min() < _GENTLE_M * self.query.figure.size)
 
     def _knee_target(self, pose: Pose, foot: Foot, stance: Array) -> Array:
         offset, height = self._offset(pose, foot.knee, stance)
@@ -172,16 +172,16 @@ class Lock:
         for foot, knee in zip(feet, knees, strict=True):
             thigh = bones(pose, foot.limb)[0]
             steep = smoothstep(-unit(thigh)[:, 1], 0.3, 0.6)
-            pressed = stances[foot.knee_role] | (self.stage.lowest(foot.knee, pose) < 0)
+            pressed = stances[foot.knee_role] | (self.query.lowest(foot.knee, pose) < 0)
             rises.append(-_height_to_spare(pose.positions[:, foot.limb.upper] - knee, length(thigh)) * steep * pressed)
-        self.stage.raise_body(pose, envelope(np.max(rises, axis=0), _SWING_EASE_S * self.stage.fps))
+        self.query.raise_body(pose, envelope(np.max(rises, axis=0), _SWING_EASE_S * self.query.fps))
 
     def _kneel(self, pose: Pose, foot: Foot, knee: Array, stance: Array) -> None:
         """Aim the thigh at the knee's place, and the shin back at the ankle's."""
-        limb, stage = foot.limb, self.stage
-        pull = bridge(knee - pose.positions[:, limb.middle], stance, self.settings.fade_s * stage.fps)
-        sunk = np.maximum(-stage.lowest(foot.knee, pose) - pull[:, 1], 0.0)
-        pull[:, 1] += envelope(sunk, _SWING_EASE_S * stage.fps)
+        limb, query = foot.limb, self.query
+        pull = bridge(knee - pose.positions[:, limb.middle], stance, self.settings.fade_s * query.fps)
+        sunk = np.maximum(-query.lowest(foot.knee, pose) - pull[:, 1], 0.0)
+        pull[:, 1] += envelope(sunk, _SWING_EASE_S * query.fps)
         thigh, shin = bones(pose, limb)
         swing = quat.between(thigh, thigh + pull)
         moved = quat.rotate(swing, thigh) - thigh
@@ -193,8 +193,8 @@ class Lock:
 
     def _insert_steps(self, pose: Pose, foot: Foot, stance: Array, other: Array) -> None:
         """Where a planted foot slides too far to be held in one place, make a step of the quickest part."""
-        half = max(1, round(_STEP_S * self.stage.fps / 2))
-        slip = self.stage.touch(foot.probes, pose).slip / self.stage.figure.stride
+        half = max(1, round(_STEP_S * self.query.fps / 2))
+        slip = self.query.contact(foot.points, pose).slip / self.query.figure.leg_scale
         path, speed, alone = accumulate(slip), length(blur(slip, half / 2)), widen(~other, half + 1)[1:]
         waiting = runs(stance)
         while waiting:
@@ -208,13 +208,15 @@ class Lock:
                 waiting += [part for part in ((start, lift), (land, stop)) if part[1] - part[0] > 1]
 
 
-def release_strain(stage: GroundQuery, pose: Pose, limb: Limb, target: Array, stance: Array, other: Array) -> None:
+def release_overstretched(
+    query: GroundQuery, pose: Pose, limb: Limb, target: Array, stance: Array, other: Array
+) -> None:
     """Shorten a stance, in place, where holding a foot that lands or leaves would drag the pelvis down."""
     drop = np.maximum(_height_to_spare(pose.positions[:, limb.upper] - target, longest_span(pose, limb)), 0.0)
-    running = length(np.gradient(pose.positions[:, limb.upper], axis=0) * LEVEL) * stage.fps / stage.figure.stride
+    running = length(np.gradient(pose.positions[:, limb.upper], axis=0) * LEVEL) * query.fps / query.figure.leg_scale
     lone = np.where(running > _RUNNING_M_S, _LONE_EDGE_DROP_M, np.inf)
     for start, stop in runs(stance):
-        strain = (drop - np.sort(drop[start:stop])[(stop - start) // 4]) / stage.figure.stride
+        strain = (drop - np.sort(drop[start:stop])[(stop - start) // 4]) / query.figure.leg_scale
         for edge, inward in ((start, 1), (stop - 1, -1)):
             for frame in range(edge, edge + inward * ((stop - start - 1) // 2), inward):
                 helped = other[frame] and other[frame + inward]
@@ -245,7 +247,7 @@ def longest_span(pose: Pose, limb: Limb) -> Array:
 
 
 def lower_to_reach(
-    stage: GroundQuery,
+    query: GroundQuery,
     pose: Pose,
     extremities: list[Extremity],
     targets: list[Array],
@@ -260,25 +262,25 @@ def lower_to_reach(
     ]
     drop = np.clip(np.max(drops, axis=0), 0.0, most)
     if drop.any():
-        room = np.maximum(stage.clearance(stage.figure.torso, pose, drop.max()), 0.0)
-        stage.raise_body(pose, -np.minimum(envelope(drop, _PELVIS_EASE_S * stage.fps), room))
+        room = np.maximum(query.clearance(query.figure.torso, pose, drop.max()), 0.0)
+        query.raise_body(pose, -np.minimum(envelope(drop, _PELVIS_EASE_S * query.fps), room))
     return float(drop.max())
 
 
-def reach_softly(stage: GroundQuery, pose: Pose, limb: Limb, target: Array, span: Array, stance: Array) -> None:
+def reach_softly(query: GroundQuery, pose: Pose, limb: Limb, target: Array, span: Array, stance: Array) -> None:
     """Between stances, a target beyond the limb's span is given up gradually."""
     out = target - pose.positions[:, limb.upper]
-    excess = envelope(np.maximum(length(out) - span, 0.0) * ~stance, _SWING_EASE_S * stage.fps)
-    excess *= _swinging(stance, stage.fps)
+    excess = envelope(np.maximum(length(out) - span, 0.0) * ~stance, _SWING_EASE_S * query.fps)
+    excess *= _swinging(stance, query.fps)
     upper, lower = (length(bone) for bone in bones(pose, limb))
     distance = length(out) - excess
 
     # Near straight, a millimetre of reach is degrees of bend. Giving up that millimetre keeps a knee from popping.
-    moved = envelope(length(target - pose.positions[:, limb.end]), _SWING_EASE_S * stage.fps)
-    give = np.minimum(moved, _GIVE_M * stage.figure.size)
+    moved = envelope(length(target - pose.positions[:, limb.end]), _SWING_EASE_S * query.fps)
+    give = np.minimum(moved, _GIVE_M * query.figure.size)
     bend = np.arccos(np.clip((distance**2 - upper**2 - lower**2) / (2 * upper * lower), -1.0, 1.0))
-    eased = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(gaussian(bend, _KNEE_EASE_S * stage.fps)))
-    give = np.where(eased < distance, give * (1 + _SWING_GIVE * _swinging(stance, stage.fps)), give)
+    eased = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(gaussian(bend, _KNEE_EASE_S * query.fps)))
+    give = np.where(eased < distance, give * (1 + _SWING_GIVE * _swinging(stance, query.fps)), give)
     distance += give * np.tanh((eased - distance) / np.maximum(give, EPSILON))
     reach(pose, limb, pose.positions[:, limb.upper] + unit(out) * distance[:, None])
 

@@ -7,7 +7,7 @@ from ...motion.arrays import EPSILON, UP, Array, cross, dot, length, unit
 from ...motion.kinematics import Pose
 from ...motion.signals import accumulate, blur, bridge, envelope, hysteresis, runs, smoothstep, to_frames, without_short
 from ...solve.two_bone_ik import turn
-from ..ground_query import FIRM_SHARE, LEVEL, GroundQuery, Touch
+from ..ground_query import FIRM_SHARE, LEVEL, GroundContact, GroundQuery
 from ..limbs import Foot
 
 _NOISE_S = 0.03
@@ -37,14 +37,14 @@ _HEEL_EASE_S = 0.12
 _TRAILING_M = (0.02, 0.15)
 
 
-def level_sole(stage: GroundQuery, foot: Foot, pose: Pose, sole: Touch) -> None:
+def level_sole(query: GroundQuery, foot: Foot, pose: Pose, sole: GroundContact) -> None:
     """Take out a tilt that the foot has whenever it rests: the mark of a rest pose that was matched badly."""
-    figure, fps = stage.figure, stage.fps
+    figure, fps = query.figure, query.fps
     rotation = pose.rotations[:, foot.limb.end]
     floor_up = quat.rotate(quat.inverse(rotation), UP)
     steady = length(np.diff(blur(floor_up, _NOISE_S * fps), axis=0)) * fps < _FLAT_TILT_RATE
-    low = sole.lowest[1:] < _RESTING_HEIGHT_M * figure.stride
-    resting = steady & low & (length(sole.slip) * fps < _RESTING_SPEED_M_S * figure.stride)
+    low = sole.lowest[1:] < _RESTING_HEIGHT_M * figure.leg_scale
+    resting = steady & low & (length(sole.slip) * fps < _RESTING_SPEED_M_S * figure.leg_scale)
     if (
         resting.sum() < max(_SHORTEST_FLAT_S * fps, _LEAST_RESTING_SHARE * len(resting))
         or sole.firm[resting].mean() > FIRM_SHARE
@@ -56,76 +56,76 @@ def level_sole(stage: GroundQuery, foot: Foot, pose: Pose, sole: Touch) -> None:
         turn(pose, foot.limb.end_joints, foot.limb.end, in_world)
 
 
-def fit_roll(stage: GroundQuery, feet: list[Foot], pose: Pose) -> None:
+def fit_roll(query: GroundQuery, feet: list[Foot], pose: Pose) -> None:
     """Tilt feet less near the floor if they are too big for the roll that they were given, as on a cartoon.
 
     Lifting the ankle over such a foot would fold the leg at every step.
     """
-    if not stage.figure.has_skin or not feet:
+    if not query.figure.has_skin or not feet:
         return
-    to_flat, lowest = zip(*(_flattened(stage, foot, pose) for foot in feet), strict=True)
+    to_flat, lowest = zip(*(_flattened(query, foot, pose) for foot in feet), strict=True)
     depths = -np.percentile(np.concatenate(lowest, axis=1), _DEEPEST_PERCENT, axis=1)
-    tolerated = max(depths[-1], 0.0) + _DIGGING_M * stage.figure.stride
+    tolerated = max(depths[-1], 0.0) + _DIGGING_M * query.figure.leg_scale
     if depths[0] > tolerated:
         share = np.interp(-tolerated, np.maximum.accumulate(-depths), _FLATTENINGS)
         for foot, rotvec in zip(feet, to_flat, strict=True):
             turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(share * rotvec))
 
 
-def _flattened(stage: GroundQuery, foot: Foot, pose: Pose) -> tuple[Array, Array]:
+def _flattened(query: GroundQuery, foot: Foot, pose: Pose) -> tuple[Array, Array]:
     """The turn (frames, 3) that lays a low foot flat, and its height (flattenings, frames) after each share of it."""
-    figure, rest = stage.figure, stage.figure.skeleton.rest
-    sole = foot.probes.rest
+    figure, rest = query.figure, query.figure.skeleton.rest
+    sole = foot.points.rest
     if foot.toes is not None:  # toes can bend out of the way
-        sole = np.vstack([sole[~np.isin(foot.probes.owners, figure.carried(foot.toes))], rest[foot.toes]])
+        sole = np.vstack([sole[~np.isin(foot.points.owners, figure.carried(foot.toes))], rest[foot.toes]])
     sole, rotation = sole - rest[foot.limb.end], pose.rotations[:, foot.limb.end]
-    height, sole_up = stage.above_ground(pose.positions[:, foot.limb.end]), quat.rotate(rotation, figure.up)
+    height, sole_up = query.above_ground(pose.positions[:, foot.limb.end]), quat.rotate(rotation, figure.up)
     near = 1 - smoothstep(height / max(length(sole).max(), EPSILON), *_NEAR_FLOOR_FOOT_LENGTHS)
     to_flat = quat.to_rotvec(quat.between(sole_up, UP)) * (near * smoothstep(sole_up[:, 1], *_OVERTURNED))[:, None]
     turned = quat.multiply(quat.from_rotvec(_FLATTENINGS[:, None, None] * to_flat), rotation)
     return to_flat, height + (quat.rotate(quat.inverse(turned), UP) @ sole.T).min(axis=-1)
 
 
-def steady_foot(stage: GroundQuery, foot: Foot, pose: Pose, stance: Array, firm: Array) -> None:
+def steady_foot(query: GroundQuery, foot: Foot, pose: Pose, stance: Array, firm: Array) -> None:
     """Level the sole and stop it wavering where it is nearly flat. A deliberate pivot stays.
 
     `firm` (steps,) marks where the foot was well planted to begin with.
     """
-    figure, fps = stage.figure, stage.fps
+    figure, fps = query.figure, query.fps
     rotation = pose.rotations[:, foot.limb.end]
     tilt = quat.to_rotvec(quat.between(quat.rotate(rotation, figure.up), UP))
     rate = length(np.gradient(blur(tilt, _NOISE_S * fps), axis=0)) * fps
-    doubt = np.maximum(length(tilt) / _FLAT_TILT, rate / _FLAT_TILT_RATE)
-    flat = without_short(hysteresis(doubt < _SURELY_FLAT, stance & (doubt < 1)), _SHORTEST_FLAT_S * fps)
+    score = np.maximum(length(tilt) / _FLAT_TILT, rate / _FLAT_TILT_RATE)
+    flat = without_short(hysteresis(score < _SURELY_FLAT, stance & (score < 1)), _SHORTEST_FLAT_S * fps)
     if not flat.any():
         return
     ahead = quat.rotate(rotation, figure.forward)
     turning = np.diff(np.unwrap(np.arctan2(ahead[:, 0], ahead[:, 2])))
     meant = blur(turning, _PIVOT_BLUR_S * fps)
-    waver = accumulate(turning - meant * smoothstep(np.abs(meant) * fps, *_PIVOT_RATES))
+    wobble = accumulate(turning - meant * smoothstep(np.abs(meant) * fps, *_PIVOT_RATES))
     firm = to_frames(firm)
     for start, stop in runs(flat):
-        held = waver[start:stop] - waver[start:stop].mean()
+        held = wobble[start:stop] - wobble[start:stop].mean()
         tilt[start:stop, 1] = -held * _MOST_HELD_TURN / max(np.abs(held).max(), _MOST_HELD_TURN)
         tilt[start:stop] *= firm[start:stop].mean() < _ALREADY_STEADY
-    tilt = stage.rounded(bridge(tilt, flat, _FADE_S * fps))
+    tilt = query.rounded(bridge(tilt, flat, _FADE_S * fps))
     turn(pose, foot.limb.end_joints, foot.limb.end, quat.from_rotvec(tilt))
 
 
-def lift_heel(stage: GroundQuery, foot: Foot, pose: Pose, target: Array, span: Array, free: Array) -> bool:
+def lift_heel(query: GroundQuery, foot: Foot, pose: Pose, target: Array, span: Array, free: Array) -> bool:
     """Roll a trailing foot onto its ball where the ankle's `target` is further from the hip than `span`.
 
     The pelvis would have to come down otherwise, which bends both knees. `free` (frames,) is 1 where the foot is
     planted and may be turned. Returns whether it was.
     """
-    figure, end, rest = stage.figure, foot.limb.end, stage.figure.skeleton.rest
+    figure, end, rest = query.figure, foot.limb.end, query.figure.skeleton.rest
     to_hip, rotation = pose.positions[:, foot.limb.upper] - target, pose.rotations[:, end]
     ahead = quat.rotate(rotation, figure.forward)
-    share = free * smoothstep(dot(to_hip, unit(ahead * LEVEL)) / figure.stride, *_TRAILING_M)
+    share = free * smoothstep(dot(to_hip, unit(ahead * LEVEL)) / figure.leg_scale, *_TRAILING_M)
     if not (share * (length(to_hip) - span) > _TOE_GIVE_M * figure.size).any():
         return False
     ball = (
-        rest[foot.toes] if foot.toes is not None else foot.probes.rest[dot(foot.probes.rest, figure.forward).argmax()]
+        rest[foot.toes] if foot.toes is not None else foot.points.rest[dot(foot.points.rest, figure.forward).argmax()]
     )
     lever, axis = quat.rotate(rotation, rest[end] - ball), quat.rotate(rotation, cross(figure.up, figure.forward))
     rises = quat.rotate(quat.from_rotvec(_HEEL_LIFTS[:, None, None] * axis), lever) - lever
@@ -133,7 +133,7 @@ def lift_heel(stage: GroundQuery, foot: Foot, pose: Pose, target: Array, span: A
     # Each step of lift is taken as far as it is still needed, if it helps at all.
     gains = -np.diff(length(to_hip - rises), axis=0)
     angle = np.minimum(short[:-1] / np.maximum(gains, EPSILON), 1.0) * (gains > _TOE_GIVE_M * figure.size)
-    angle = envelope(angle.sum(axis=0) * _HEEL_LIFTS[1] * share, _HEEL_EASE_S * stage.fps)
+    angle = envelope(angle.sum(axis=0) * _HEEL_LIFTS[1] * share, _HEEL_EASE_S * query.fps)
     lift = quat.from_axis_angle(axis, angle)
     turn(pose, foot.limb.end_joints, end, lift)
     if foot.toes is not None:
@@ -141,25 +141,25 @@ def lift_heel(stage: GroundQuery, foot: Foot, pose: Pose, target: Array, span: A
     return True
 
 
-def bend_toes(stage: GroundQuery, foot: Foot, pose: Pose) -> None:
+def bend_toes(query: GroundQuery, foot: Foot, pose: Pose) -> None:
     """Bend the toes up where their tips would be under both the floor and the ball of the foot."""
     if foot.toes is None:
         return
-    figure = stage.figure
-    joints, from_ball = figure.carried(foot.toes), foot.probes.rest - figure.skeleton.rest[foot.toes]
+    figure = query.figure
+    joints, from_ball = figure.carried(foot.toes), foot.points.rest - figure.skeleton.rest[foot.toes]
     ahead = dot(from_ball, figure.forward)
-    tips = np.isin(foot.probes.owners, joints) & (ahead > max(ahead.max() / 2, _TOE_GIVE_M * figure.size))
+    tips = np.isin(foot.points.owners, joints) & (ahead > max(ahead.max() / 2, _TOE_GIVE_M * figure.size))
     if not tips.any() or tips.all():
         return
-    heights = stage.above_ground(foot.probes.place(pose))
-    thickness = -(dot(from_ball, figure.up) - foot.probes.radii).min()
-    ball = stage.above_ground(pose.positions[:, foot.toes]) - thickness
+    heights = query.above_ground(foot.points.place(pose))
+    thickness = -(dot(from_ball, figure.up) - foot.points.radii).min()
+    ball = query.above_ground(pose.positions[:, foot.toes]) - thickness
     sunk = np.minimum(ball, 0.0)[:, None] - heights[:, tips] - _TOE_GIVE_M * figure.size
     rotation = pose.rotations[:, foot.toes]
     sine = np.clip(-quat.rotate(rotation, figure.forward)[:, 1], 0.0, 1.0)
     bend = np.arcsin(sine) - np.arcsin(np.clip(sine - (sunk / ahead[tips]).max(axis=1), 0.0, sine))
     # Toes that lie on their backs, as in kneeling, would be bent further into the floor.
     bend *= smoothstep(quat.rotate(rotation, figure.up)[:, 1], *_OVERTURNED)
-    bend = blur(envelope(np.minimum(bend, _MOST_TOE_BEND), _TOE_EASE_S * stage.fps / 2), _TOE_EASE_S * stage.fps / 3)
+    bend = blur(envelope(np.minimum(bend, _MOST_TOE_BEND), _TOE_EASE_S * query.fps / 2), _TOE_EASE_S * query.fps / 3)
     axis = quat.rotate(pose.rotations[:, foot.limb.end], cross(figure.forward, figure.up))
     turn(pose, joints, foot.toes, quat.from_axis_angle(axis, np.minimum(bend, np.arcsin(sine))))

@@ -24,10 +24,10 @@ _SNAP_OVER_JITTER = (3.0, 6.0)
 _VISIBLE_JITTER = np.radians([0.06, 0.12])
 _QUIETEST_JITTER = np.radians(0.15)
 _STILL = 1e-6
-_HISS_OVER_CUTOFF = 1.6
-_HISS_OF_A_BODY = (0.24, 0.3)
-_HISS_OF_A_JOINT = (0.45, 0.55)
-_RACING_RAD_S = (3.0, 5.0)
+_NOISE_OVER_CUTOFF = 1.6
+_BODY_NOISE_SHARE = (0.24, 0.3)
+_JOINT_NOISE_SHARE = (0.45, 0.55)
+_FAST_JOINT_RAD_S = (3.0, 5.0)
 _SMALLEST_POP = np.radians(5)
 _POP_OVER_USUAL = 5.0
 _POP_OVER_NEXT = 5.0
@@ -35,14 +35,14 @@ _POP_EASE_S = 0.07
 
 
 def smooth(clip: Clip, pose: Pose, size: float, settings: SmoothSettings, always: bool = False) -> Clip:
-    """The clip itself if it has neither pops nor, unless `always`, the hiss that tells noise from quick movement."""
+    """The clip itself if it has neither pops nor, unless `always`, noise: more high frequencies than movement has."""
     channels = _Channels(clip, pose, size)
     if not (given := channels.values).size:
         return clip
     values = _without_pops(given, clip.fps)
     detail = values - _least_jerk(values, settings.cutoff_hz / clip.fps)
-    loudness = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
-    jitter = np.maximum(np.median(loudness, axis=0), EPSILON)
+    amplitude = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
+    jitter = np.maximum(np.median(amplitude, axis=0), EPSILON)
     usual = np.maximum(jitter, _QUIETEST_JITTER)
     shares = np.ones(len(jitter))
     if not always:
@@ -50,20 +50,20 @@ def smooth(clip: Clip, pose: Pose, size: float, settings: SmoothSettings, always
         shares = _noisiness(detail, jitter, speeds, settings.cutoff_hz / clip.fps)
     if values is given and not shares.any():
         return clip
-    snap = settings.snap * smoothstep(loudness / usual, *_SNAP_OVER_JITTER)
+    snap = settings.snap * smoothstep(amplitude / usual, *_SNAP_OVER_JITTER)
     return channels.clip_with(values - detail * ((1 - snap) * shares)[..., None])
 
 
 def _noisiness(detail: Array, jitter: Array, speeds: Array, cutoff_per_frame: float) -> Array:
     """From 0 to 1 for each channel. Movement fades quickly above the cutoff, and noise does not.
 
-    A joint that races all the time, as a sprinter's shin does, has overtones of its own up there, and tells nothing.
+    A joint that is fast all the time, as a sprinter's shin does, has overtones of its own up there, and tells nothing.
     """
-    hiss = detail - _least_jerk(detail, _HISS_OVER_CUTOFF * cutoff_per_frame)
-    shares = np.median(length(hiss), axis=0) / np.maximum(np.median(length(detail), axis=0), EPSILON)
-    weights = smoothstep(jitter, *_VISIBLE_JITTER) * (1 - smoothstep(speeds, *_RACING_RAD_S))
+    noise = detail - _least_jerk(detail, _NOISE_OVER_CUTOFF * cutoff_per_frame)
+    shares = np.median(length(noise), axis=0) / np.maximum(np.median(length(detail), axis=0), EPSILON)
+    weights = smoothstep(jitter, *_VISIBLE_JITTER) * (1 - smoothstep(speeds, *_FAST_JOINT_RAD_S))
     overall = np.array((shares @ weights) / max(weights.sum(), 1.0))
-    return np.maximum(smoothstep(overall, *_HISS_OF_A_BODY), weights * smoothstep(shares, *_HISS_OF_A_JOINT))
+    return np.maximum(smoothstep(overall, *_BODY_NOISE_SHARE), weights * smoothstep(shares, *_JOINT_NOISE_SHARE))
 
 
 def pop_sizes(clip: Clip, pose: Pose, size: float) -> Array:
@@ -139,9 +139,9 @@ def _without_pops(values: Array, fps: float) -> Array:
     if not (hit := pops.any(axis=0)).any():
         return values
     jumps = accumulate((steps[:, hit] - _running_median(steps[:, hit])) * pops[:, hit, None])
-    mended = values.copy()
-    mended[:, hit] += gaussian(_running_median(jumps), _POP_EASE_S * fps) - jumps
-    return mended
+    fixed = values.copy()
+    fixed[:, hit] += gaussian(_running_median(jumps), _POP_EASE_S * fps) - jumps
+    return fixed
 
 
 def _running_median(values: Array) -> Array:

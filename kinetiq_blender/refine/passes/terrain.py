@@ -12,7 +12,7 @@ from ...solve.two_bone_ik import turn
 from ..ground import Ground
 from ..ground_query import LEVEL, GroundQuery, Stances
 from ..limbs import Extremity, Foot
-from .foot_lock import longest_span, lower_to_reach, reach_softly, release_strain
+from .foot_lock import longest_span, lower_to_reach, reach_softly, release_overstretched
 
 _RESTING_SPEED_M_S = 0.2
 _BODY_EASE_S = 0.2
@@ -25,70 +25,70 @@ _PRINT_MARGIN = 1.15
 _SHORTEST_PRINT_M = 0.2
 
 
-def follows_ground(stage: GroundQuery, pose: Pose) -> bool:
+def follows_ground(query: GroundQuery, pose: Pose) -> bool:
     """Whether the clip's footprints lie more evenly on the mesh than on a level floor."""
     spreads = []
-    for ground in (stage.ground, Ground()):
-        soles = [replace(stage, ground=ground).touch(foot.probes, pose) for foot in stage.figure.feet]
-        slow = _RESTING_SPEED_M_S * stage.figure.stride / stage.fps
+    for ground in (query.ground, Ground()):
+        soles = [replace(query, ground=ground).contact(foot.points, pose) for foot in query.figure.feet]
+        slow = _RESTING_SPEED_M_S * query.figure.leg_scale / query.fps
         heights = np.concatenate([sole.lowest[1:][length(sole.slip) < slow] for sole in soles])
         spreads.append(np.abs(heights - np.median(heights)).mean() if len(heights) else 0.0)
-    return bool(spreads[0] < spreads[1] - _TIE_M * stage.figure.size)
+    return bool(spreads[0] < spreads[1] - _TIE_M * query.figure.size)
 
 
-def drape(stage: GroundQuery, pose: Pose, stances: Stances) -> None:
-    """Move a pose from the floor at height 0 to the stage's ground. A footprint moves rigidly, so its lock holds.
+def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances) -> None:
+    """Move a pose from the floor at height 0 to the query's ground. A footprint moves rigidly, so its lock holds.
 
     Stances that a climb would overstretch are shortened in place.
     """
-    figure = stage.figure
+    figure = query.figure
     extremities = [each for each in figure.extremities if isinstance(each, Foot) or stances[each.role].any()]
     spans = [longest_span(pose, each.limb) for each in extremities]
-    under_body = gaussian(stage.ground.under(pose.positions[:, figure.pelvis]), _BODY_EASE_S * stage.fps)
-    targets = [_carry(stage, pose, each, stances[each.role], under_body) for each in extremities]
-    stage.raise_body(pose, under_body)
+    under_body = gaussian(query.ground.under(pose.positions[:, figure.pelvis]), _BODY_EASE_S * query.fps)
+    targets = [_place_limb(query, pose, each, stances[each.role], under_body) for each in extremities]
+    query.raise_body(pose, under_body)
     for foot, other, target in zip(figure.feet, figure.feet[::-1], targets, strict=False):
-        release_strain(stage, pose, foot.limb, target, stances[foot.role], stances[other.role])
-    lower_to_reach(stage, pose, extremities, targets, spans, stances)
+        release_overstretched(query, pose, foot.limb, target, stances[foot.role], stances[other.role])
+    lower_to_reach(query, pose, extremities, targets, spans, stances)
     for each, target, span in zip(extremities, targets, spans, strict=True):
-        reach_softly(stage, pose, each.limb, target, span, stances[each.role])
+        reach_softly(query, pose, each.limb, target, span, stances[each.role])
 
 
-def _carry(stage: GroundQuery, pose: Pose, extremity: Extremity, stance: Array, under_body: Array) -> Array:
+def _place_limb(query: GroundQuery, pose: Pose, extremity: Extremity, stance: Array, under_body: Array) -> Array:
     """Tilt the foot to the ground, and return where its ankle (frames, 3) belongs."""
-    ankle, points = pose.positions[:, extremity.limb.end].copy(), extremity.probes.place(pose)
+    ankle, positions = pose.positions[:, extremity.limb.end].copy(), extremity.points.place(pose)
     tilts, offsets = np.zeros_like(ankle), np.zeros_like(ankle)
     for start, stop in runs(stance):
-        flattest = start + int(points[start:stop, :, 1].mean(axis=1).argmin())
-        ahead = quat.rotate(pose.rotations[flattest, extremity.limb.end], stage.figure.forward)
-        centre, moved, tilt = _footprint(stage, points[flattest], ahead)
+        flattest = start + int(positions[start:stop, :, 1].mean(axis=1).argmin())
+        ahead = quat.rotate(pose.rotations[flattest, extremity.limb.end], query.figure.forward)
+        centre, moved, tilt = _footprint(query, positions[flattest], ahead)
         tilts[start:stop] = quat.to_rotvec(tilt)
         offsets[start:stop] = moved + quat.rotate(tilt, ankle[start:stop] - centre) - ankle[start:stop]
     body = under_body[:, None] * UP
-    fade = 3 * _BODY_EASE_S * stage.fps
+    fade = 3 * _BODY_EASE_S * query.fps
     offsets = body + bridge(offsets - body, stance, fade)
     turn(pose, extremity.limb.end_joints, extremity.limb.end, quat.from_rotvec(bridge(tilts, stance, fade)))
 
-    sunk = -stage.above_ground(extremity.probes.place(pose) + offsets[:, None]).min(axis=1)
-    sunk = np.maximum(sunk + np.minimum(points[..., 1].min(axis=1), 2 * _EVEN_M * stage.figure.size), 0.0) * ~stance
-    swing = inside(~stance, _CLEAR_EASE_S * stage.fps)
-    offsets[:, 1] += np.maximum(sunk, envelope(sunk, _CLEAR_EASE_S * stage.fps) * swing)
+    sunk = -query.above_ground(extremity.points.place(pose) + offsets[:, None]).min(axis=1)
+    sunk = np.maximum(sunk + np.minimum(positions[..., 1].min(axis=1), 2 * _EVEN_M * query.figure.size), 0.0) * ~stance
+    swing = inside(~stance, _CLEAR_EASE_S * query.fps)
+    offsets[:, 1] += np.maximum(sunk, envelope(sunk, _CLEAR_EASE_S * query.fps) * swing)
     return ankle + offsets
 
 
-def _footprint(stage: GroundQuery, sole: Array, ahead: Array) -> tuple[Array, Array, Array]:
+def _footprint(query: GroundQuery, sole: Array, ahead: Array) -> tuple[Array, Array, Array]:
     """The print's centre on the level floor, its place on the ground, and the ground's tilt there."""
     centre, ahead = (sole.min(axis=0) + sole.max(axis=0)) / 2 * LEVEL, unit(ahead * LEVEL)
-    extent = max(float(np.ptp(dot(sole, ahead))), _SHORTEST_PRINT_M * stage.figure.stride)
+    extent = max(float(np.ptp(dot(sole, ahead))), _SHORTEST_PRINT_M * query.figure.leg_scale)
     along, across = np.meshgrid(np.linspace(-0.5, 0.5, 7), (-0.2, 0.2))
     outline = _PRINT_MARGIN * extent * (along.reshape(-1, 1) * ahead + across.reshape(-1, 1) * ahead[::-1] * (1, 0, -1))
     places = centre + _SHIFTS[:, None] * extent * ahead
-    heights = stage.ground.under(places[:, None] + outline)
+    heights = query.ground.under(places[:, None] + outline)
     terms = np.column_stack([outline[:, 0], np.ones(len(outline)), outline[:, 2]])
     planes = heights @ np.linalg.pinv(terms).T
     bumps = (heights - planes @ terms.T).max(axis=1)
-    best = int(np.maximum(bumps, _EVEN_M * stage.figure.size).argmin())
+    best = int(np.maximum(bumps, _EVEN_M * query.figure.size).argmin())
     slope_x, height, slope_z = planes[best]
-    if bumps[best] > 2 * _EVEN_M * stage.figure.size:  # no even place is near: stand level on the highest part
+    if bumps[best] > 2 * _EVEN_M * query.figure.size:  # no even place is near: stand level on the highest part
         best, slope_x, height, slope_z = 0, 0.0, heights[0].max(), 0.0
     return centre, places[best] + height * UP, quat.between(UP, np.array([-slope_x, 1.0, -slope_z]))

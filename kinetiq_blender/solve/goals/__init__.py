@@ -1,1 +1,1 @@
-"""What the whole-body solvers can be asked for."""
+"""What the full-body solvers can be asked for."""

@@ -23,19 +23,19 @@ class AccelerationLimit:
     tolerance: float
     strength: float = np.inf
 
-    def residuals(self, posture: Configuration) -> Array:
-        return np.maximum(length(self._accelerations(posture)) / self.most - 1, 0.0) / self.tolerance
+    def residuals(self, config: Configuration) -> Array:
+        return np.maximum(length(self._accelerations(config)) / self.most - 1, 0.0) / self.tolerance
 
-    def jacobian(self, posture: Configuration) -> Array:
-        over, positions = self.residuals(posture) > 0, posture.pose.positions
-        directions = unit(self._accelerations(posture)) * (over / (self.most * self.tolerance))[..., None]
-        rows = np.zeros((*over.shape, len(_SECOND_DIFFERENCE), posture.correction.shape[1]))
+    def jacobian(self, config: Configuration) -> Array:
+        over, positions = self.residuals(config) > 0, config.pose.positions
+        directions = unit(self._accelerations(config)) * (over / (self.most * self.tolerance))[..., None]
+        rows = np.zeros((*over.shape, len(_SECOND_DIFFERENCE), config.correction.shape[1]))
         for row in np.flatnonzero(over.any(axis=0)):
             joint = self.joints[row]
-            moves = posture.point_jacobian(np.arange(len(positions)), joint, positions[:, joint])
+            moves = config.point_jacobian(np.arange(len(positions)), joint, positions[:, joint])
             for lag, weight in enumerate(_SECOND_DIFFERENCE):
                 rows[:, row, lag] = weight * np.einsum("fi,fid->fd", directions[:, row], moves[self.frames + lag])
         return rows.reshape(*over.shape, -1)
 
-    def _accelerations(self, posture: Configuration) -> Array:
-        return np.diff(posture.pose.positions[:, self.joints], 2, axis=0)[self.frames]
+    def _accelerations(self, config: Configuration) -> Array:
+        return np.diff(config.pose.positions[:, self.joints], 2, axis=0)[self.frames]

@@ -1,4 +1,4 @@
-"""What the whole-body solver can be asked for. A new goal needs only `frames`, `strength` and the two methods."""
+"""What the full-body solver can be asked for. A new goal needs only `frames`, `strength` and the two methods."""
 
 from dataclasses import dataclass
 from typing import Protocol
@@ -24,13 +24,13 @@ class Goal(Protocol):
     @property
     def strength(self) -> Array | float: ...
 
-    def residuals(self, posture: Configuration) -> Array: ...
+    def residuals(self, config: Configuration) -> Array: ...
 
-    def jacobian(self, posture: Configuration) -> Array: ...
+    def jacobian(self, config: Configuration) -> Array: ...
 
 
 @dataclass(frozen=True, eq=False)
-class Place:
+class PositionGoal:
     """A joint is at `points` (frames, 3). Its tolerance is one value, or one a frame. `axes` are those that count."""
 
     joint: int
@@ -40,17 +40,17 @@ class Place:
     strength: Array | float = np.inf
     axes: tuple[int, ...] = (0, 1, 2)
 
-    def residuals(self, posture: Configuration) -> Array:
-        gaps = posture.pose.positions[self.frames, self.joint] - self.points
+    def residuals(self, config: Configuration) -> Array:
+        gaps = config.pose.positions[self.frames, self.joint] - self.points
         return gaps[:, self.axes] / np.reshape(self.tolerance_m, (-1, 1))
 
-    def jacobian(self, posture: Configuration) -> Array:
-        jacobian = posture.point_jacobian(self.frames, self.joint, posture.pose.positions[self.frames, self.joint])
+    def jacobian(self, config: Configuration) -> Array:
+        jacobian = config.point_jacobian(self.frames, self.joint, config.pose.positions[self.frames, self.joint])
         return jacobian[:, self.axes] / np.reshape(self.tolerance_m, (-1, 1, 1))
 
 
 @dataclass(frozen=True, eq=False)
-class Turn:
+class RotationGoal:
     """A joint has `rotations` (frames, 4) away from rest: in the world, or measured from another joint's."""
 
     joint: int
@@ -60,29 +60,29 @@ class Turn:
     strength: Array | float = np.inf
     relative_to: int | None = None
 
-    def residuals(self, posture: Configuration) -> Array:
-        return self._error(posture) / np.reshape(self.tolerance_rad, (-1, 1))
+    def residuals(self, config: Configuration) -> Array:
+        return self._error(config) / np.reshape(self.tolerance_rad, (-1, 1))
 
-    def jacobian(self, posture: Configuration) -> Array:
-        spins = posture.turn_jacobian(self.frames, self.joint)
+    def jacobian(self, config: Configuration) -> Array:
+        spins = config.turn_jacobian(self.frames, self.joint)
         if self.relative_to is not None:
-            spins = spins - posture.turn_jacobian(self.frames, self.relative_to)
-        spins = quat.rotate(quat.inverse(self._wanted(posture))[:, None], spins.swapaxes(1, 2))
-        rates = _rotvec_rate(self._error(posture)[:, None], spins)
+            spins = spins - config.turn_jacobian(self.frames, self.relative_to)
+        spins = quat.rotate(quat.inverse(self._wanted(config))[:, None], spins.swapaxes(1, 2))
+        rates = _rotvec_rate(self._error(config)[:, None], spins)
         return rates.swapaxes(1, 2) / np.reshape(self.tolerance_rad, (-1, 1, 1))
 
-    def _wanted(self, posture: Configuration) -> Array:
+    def _wanted(self, config: Configuration) -> Array:
         if self.relative_to is None:
             return self.rotations
-        return quat.multiply(posture.pose.rotations[self.frames, self.relative_to], self.rotations)
+        return quat.multiply(config.pose.rotations[self.frames, self.relative_to], self.rotations)
 
-    def _error(self, posture: Configuration) -> Array:
-        now = posture.pose.rotations[self.frames, self.joint]
-        return quat.to_rotvec(quat.multiply(quat.inverse(self._wanted(posture)), now))
+    def _error(self, config: Configuration) -> Array:
+        now = config.pose.rotations[self.frames, self.joint]
+        return quat.to_rotvec(quat.multiply(quat.inverse(self._wanted(config)), now))
 
 
 @dataclass(frozen=True, eq=False)
-class Bend:
+class HingeLimit:
     """A knee or an elbow stays bent by no less than `least` and no more than `most` radians, each (frames,)."""
 
     limb: Limb
@@ -92,36 +92,36 @@ class Bend:
     tolerance_rad: float
     strength: float = np.inf
 
-    def residuals(self, posture: Configuration) -> Array:
-        flexion = flexion_of(posture, self.limb)[0][self.frames]
+    def residuals(self, config: Configuration) -> Array:
+        flexion = flexion_of(config, self.limb)[0][self.frames]
         return (flexion - np.clip(flexion, self.least, self.most))[:, None] / self.tolerance_rad
 
-    def jacobian(self, posture: Configuration) -> Array:
-        axis = flexion_of(posture, self.limb)[1][self.frames]
-        lower, upper = (posture.turn_jacobian(self.frames, joint) for joint in (self.limb.middle, self.limb.upper))
-        return axis[:, None] @ (lower - upper) * (self.residuals(posture) != 0)[..., None] / self.tolerance_rad
+    def jacobian(self, config: Configuration) -> Array:
+        axis = flexion_of(config, self.limb)[1][self.frames]
+        lower, upper = (config.turn_jacobian(self.frames, joint) for joint in (self.limb.middle, self.limb.upper))
+        return axis[:, None] @ (lower - upper) * (self.residuals(config) != 0)[..., None] / self.tolerance_rad
 
 
 @dataclass(frozen=True, eq=False)
-class Still:
-    """Some frames stay as they are. The tolerance is a share of an easy correction."""
+class FixedFrames:
+    """Some frames stay as they are. The tolerance is a share of a unit correction."""
 
     frames: Array
     tolerance: float = 1e-3
     strength: float = np.inf
 
-    def residuals(self, posture: Configuration) -> Array:
-        return posture.correction[self.frames] / self.tolerance
+    def residuals(self, config: Configuration) -> Array:
+        return config.correction[self.frames] / self.tolerance
 
-    def jacobian(self, posture: Configuration) -> Array:
-        return np.tile(np.eye(posture.correction.shape[1]) / self.tolerance, (len(self.frames), 1, 1))
+    def jacobian(self, config: Configuration) -> Array:
+        return np.tile(np.eye(config.correction.shape[1]) / self.tolerance, (len(self.frames), 1, 1))
 
 
-def flexion_of(posture: Configuration, limb: Limb) -> tuple[Array, Array]:
+def flexion_of(config: Configuration, limb: Limb) -> tuple[Array, Array]:
     """How far a limb is bent about its hinge (frames,), from a quarter turn backwards, and that hinge (frames, 3)."""
-    upper, lower = bones(posture.pose, limb)
-    carrier = posture.clip.skeleton.parents[limb.middle]
-    axis = unit(quat.rotate(posture.pose.rotations[:, carrier], limb.hinge))
+    upper, lower = bones(config.pose, limb)
+    carrier = config.clip.skeleton.parents[limb.middle]
+    axis = unit(quat.rotate(config.pose.rotations[:, carrier], limb.hinge))
     angle = np.arctan2(dot(axis, cross(upper, lower)), dot(upper, lower) - dot(upper, axis) * dot(lower, axis))
     return (angle + np.pi / 2) % (2 * np.pi) - np.pi / 2, axis
 

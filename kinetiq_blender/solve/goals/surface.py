@@ -21,7 +21,7 @@ class Terms(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Spans:
+class SurfaceGoal:
     """Row i is the sum of its terms on frame `at[i]`, measured along `directions[i]`. A frame may have any number.
 
     A point less another, along a normal, is a depth; one point along the vertical is a height. A direction's length
@@ -52,21 +52,21 @@ class Spans:
         table[among, numbers] = values
         return table
 
-    def residuals(self, posture: Configuration) -> Array:
-        along = dot(self._points(posture), self.directions[self.terms.rows])
+    def residuals(self, config: Configuration) -> Array:
+        along = dot(self._points(config), self.directions[self.terms.rows])
         return self.arranged(np.bincount(self.terms.rows, along, len(self.at)))
 
-    def jacobian(self, posture: Configuration) -> Array:
-        """The motion-to-vertex Jacobian, row by row: each term pushes on its joint, and each freedom moves joints."""
+    def jacobian(self, config: Configuration) -> Array:
+        """The motion-to-vertex Jacobian, row by row: each term pushes on its joint, and each dof moves joints."""
         (frames, among, numbers), (rows, joints, weights, _) = self._places, self.terms
         carriers, columns = np.unique(joints, return_inverse=True)
         directions, shape = self.directions[rows], (len(frames), numbers.max(initial=0) + 1, len(carriers) * 6)
-        wrenches = np.hstack([directions * weights[:, None], cross(self._points(posture), directions)])
+        wrenches = np.hstack([directions * weights[:, None], cross(self._points(config), directions)])
         slots = ((among * shape[1] + numbers)[rows] * shape[2] + columns * 6)[:, None] + np.arange(6)
         table = np.bincount(slots.ravel(), wrenches.ravel(), shape[0] * shape[1] * shape[2]).reshape(shape)
-        return table @ posture.twists(carriers)[frames].reshape(len(frames), shape[2], posture.correction.shape[1])
+        return table @ config.twists(carriers)[frames].reshape(len(frames), shape[2], config.correction.shape[1])
 
-    def _points(self, posture: Configuration) -> Array:
+    def _points(self, config: Configuration) -> Array:
         rows, joints, weights, offsets = self.terms
-        rotations, positions = (part[self.at[rows], joints] for part in posture.pose)
+        rotations, positions = (part[self.at[rows], joints] for part in config.pose)
         return weights[:, None] * positions + quat.rotate(rotations, offsets)

@@ -6,7 +6,7 @@ from support.soles import jittered
 
 from kinetiq_blender.body.prepared import prepare
 from kinetiq_blender.mesh_aware.descriptors import PosedSurface, relations_of
-from kinetiq_blender.mesh_aware.goals.rows import Ends, Pull, as_goal, measured
+from kinetiq_blender.mesh_aware.goals.rows import Penalty, RowPoints, as_goal, rows_for
 from kinetiq_blender.mesh_aware.reduced_rig import ReducedRig, turns_of
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import dot, length, unit
@@ -48,27 +48,25 @@ def test_relations_are_few_and_fade_with_distance():
 
 def test_the_motion_to_vertex_jacobian_is_that_of_the_skinned_surface():
     random, clip = np.random.default_rng(0), jittered(gesture(IN_THE_BELLY, seconds=0.1), degrees=15)
-    proxy, puppet = (
+    proxy, rig = (
         prepare(SLIM.skeleton, SLIM.body).proxy,
         ReducedRig(figure_for(clip, SLIM.body), world_pose(clip), 30),
     )
-    linkage = KinematicTree(puppet.clip, puppet.freedoms(np.ones(len(ROLES), bool))[0])
+    tree = KinematicTree(rig.clip, rig.dofs(np.ones(len(ROLES), bool))[0])
     blended = np.flatnonzero(proxy.weights[:, 1] > 0.1)
     frames, (ones, others) = random.choice([0, 2, 3], 60), random.choice(blended, (2, 60))
-    directions, per_metre = unit(random.normal(size=(60, 3))), Pull(1 / puppet.figure.size, 1.0)
+    directions, per_metre = unit(random.normal(size=(60, 3))), Penalty(1 / rig.figure.size, 1.0)
     spans = as_goal(
-        measured(puppet, Ends(proxy, ones, frames), Ends(proxy, others, frames), directions, (0, 0), per_metre)
+        rows_for(rig, RowPoints(proxy, ones, frames), RowPoints(proxy, others, frames), directions, (0, 0), per_metre)
     ).goal
 
     def skinned(correction):
-        points = proxy.take(np.r_[ones, others]).posed(puppet.turned(turns_of(linkage, correction)))[0]
+        points = proxy.take(np.r_[ones, others]).posed(rig.turned(turns_of(tree, correction)))[0]
         return spans.arranged(dot(points[frames, np.arange(60)] - points[frames, np.arange(60, 120)], directions))
 
-    correction, step = random.normal(size=(clip.frames, len(linkage.joints))), 1e-6
-    columns = [
-        skinned(correction + nudge) - skinned(correction - nudge) for nudge in step * np.eye(len(linkage.joints))
-    ]
-    posture = Configuration(linkage, correction)
-    assert np.allclose(spans.residuals(posture), skinned(correction))
-    assert np.abs(spans.jacobian(posture)).max() > 0.05
-    assert np.allclose(spans.jacobian(posture), np.stack(columns, axis=-1) / (2 * step), atol=1e-6)
+    correction, step = random.normal(size=(clip.frames, len(tree.joints))), 1e-6
+    columns = [skinned(correction + nudge) - skinned(correction - nudge) for nudge in step * np.eye(len(tree.joints))]
+    config = Configuration(tree, correction)
+    assert np.allclose(spans.residuals(config), skinned(correction))
+    assert np.abs(spans.jacobian(config)).max() > 0.05
+    assert np.allclose(spans.jacobian(config), np.stack(columns, axis=-1) / (2 * step), atol=1e-6)

@@ -3,8 +3,8 @@ from dataclasses import replace
 import numpy as np
 from support.strides import strides
 
-from kinetiq_blender.edit.acceleration_limit import eased
-from kinetiq_blender.edit.pose_distance import accelerations, strain
+from kinetiq_blender.edit.acceleration_limit import limit_acceleration
+from kinetiq_blender.edit.pose_distance import acceleration_ratio, accelerations
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.refine.metrics import with_contacts
 
@@ -16,10 +16,10 @@ def test_a_jolt_is_eased_while_planted_feet_and_other_frames_stay():
     rotations = WALK.rotations.copy()
     rotations[30:, WALK.skeleton.roles["spine"]] = np.sin(0.02), 0, 0, np.cos(0.02)
     jolted = replace(WALK, rotations=rotations)
-    result = eased(jolted, USUAL, 20, 40)
+    result = limit_acceleration(jolted, USUAL, 20, 40)
 
-    assert strain(accelerations(jolted), USUAL).max() > 2
-    assert strain(accelerations(result), USUAL).max() < 1.05
+    assert acceleration_ratio(accelerations(jolted), USUAL).max() > 2
+    assert acceleration_ratio(accelerations(result), USUAL).max() < 1.05
     before, after = world_positions(jolted), world_positions(result)
     for role in ("leftFoot", "rightFoot"):
         down = WALK.contacts[role], WALK.skeleton.roles[role]
@@ -29,4 +29,4 @@ def test_a_jolt_is_eased_while_planted_feet_and_other_frames_stay():
 
 
 def test_a_clip_within_its_limits_is_returned_as_it_is():
-    assert eased(WALK, USUAL, 20, 40) is WALK
+    assert limit_acceleration(WALK, USUAL, 20, 40) is WALK

@@ -38,17 +38,17 @@ def read_off(clip, frames):
     )
 
 
-def through_the_server(direction):
-    return read_order(json.dumps(ChunkedRequest(MODEL, direction).request).encode()).request
+def through_the_server(request):
+    return read_order(json.dumps(ChunkedRequest(MODEL, request).request).encode()).request
 
 
 @pytest.mark.parametrize("ask", [Request.of, through_the_server])
 @pytest.mark.parametrize("shape", [name for name in SHAPES if "links" not in name and "neck" not in name])
 def test_constraints_read_off_a_finished_take_describe_that_take(shape, ask):
-    direction = wanted_walk(SHAPES[shape](figure()), fps=60.0)[1]
-    take = other_take(direction)
-    clip = finish(direction, take, raw=True)[0]
-    constraints = ask(replace(direction, constraints=read_off(clip, [40, 120]))).constraints
+    request = wanted_walk(SHAPES[shape](figure()), fps=60.0)[1]
+    take = other_take(request)
+    clip = finish(request, take, raw=True)[0]
+    constraints = ask(replace(request, constraints=read_off(clip, [40, 120]))).constraints
     assert {type(each) for each in constraints} == {KeyPoses, GroundPath, JointTarget}
     assert sum(isinstance(each, JointTarget) and each.rotations is not None for each in constraints) == 3
     for constraint in constraints:
@@ -60,11 +60,11 @@ def test_constraints_read_off_a_finished_take_describe_that_take(shape, ask):
 
 @pytest.mark.parametrize("fps", [12.0, 24.0, 29.97, 120.0])
 def test_kept_motion_reaches_the_model_as_runs_of_poses_at_its_ends(fps):
-    walk, direction = wanted_walk(figure(), fps=fps)
+    walk, given = wanted_walk(figure(), fps=fps)
     second = round(fps)
     prompts = (Prompt("walk", second), Prompt("", second, seed=5))
     kept = {"before": crop(walk, 0, second), "after": crop(walk, 2 * second, walk.frames)}
-    request = through_the_server(replace(direction, prompts=prompts, steps=3, guidance=1.5, **kept))
+    request = through_the_server(replace(given, prompts=prompts, steps=3, guidance=1.5, **kept))
     frames, (keys,) = sum(segment.frames for segment in request.segments), request.constraints
     assert [(each.prompt, each.seed) for each in request.segments] == [("walk", None), ("", 5)]
     assert (request.steps, request.guidance, frames) == (3, 1.5, pytest.approx(84, abs=2))
@@ -84,7 +84,7 @@ def test_kept_motion_reaches_the_model_as_runs_of_poses_at_its_ends(fps):
     ],
 )
 def test_what_another_server_cannot_do_is_named(lacks, words):
-    walk, direction = wanted_walk(figure())
-    direction = replace(direction, prompts=(Prompt("walk", 60, seed=1),), constraints=read_off(walk, [10, 20]))
+    walk, request = wanted_walk(figure())
+    request = replace(request, prompts=(Prompt("walk", 60, seed=1),), constraints=read_off(walk, [10, 20]))
     with pytest.raises(KinetiqError, match=words):
-        ChunkedRequest(replace(MODEL, **lacks), direction)
+        ChunkedRequest(replace(MODEL, **lacks), request)
