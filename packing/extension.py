@@ -26,6 +26,7 @@ SOURCES = (
     "__init__.py",
     "LICENSE",
     "README.md",
+    "CHANGELOG.md",
     "docs/**/*.md",  # among them the credits that the training corpus requires
     "docs/images/*",
     "operators/**/*.py",
