@@ -25,10 +25,11 @@ from ..motion.resample import crop, sample
 from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
 from ..refine.ground import Ground
-from ..refine.ground_mode import recognise
+from ..refine.ground_mode import detect_ground_mode
 from ..refine.ground_query import GroundQuery
 from ..refine.limbs import figure_for
 from ..refine.loop_seam import with_context
+from ..refine.metrics import SHORTEST_FRAMES
 from ..refine.rest import on_own_rest, on_standing_rest
 from ..refine.run import RefineReport, refine
 from ..refine.settings import RefineSettings
@@ -40,7 +41,6 @@ from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from ..rigs.t_pose import Adjustments
 from ..styles.styling import Styling
-from .quality import SHORTEST_FRAMES
 
 MAX_SECONDS = 600.0
 # A part is a request that any server takes, and that a host writes without a pause. Neighbours fade into each other.
@@ -108,7 +108,7 @@ def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustment
     """
     (clip, adjustments), repeats = _standing(clip, body, adjustments), False
     if clip.frames >= SHORTEST_FRAMES:
-        belt = recognise(GroundQuery(figure_for(clip, body), clip.fps, Ground()), world_pose(clip)).belt
+        belt = detect_ground_mode(GroundQuery(figure_for(clip, body), clip.fps, Ground()), world_pose(clip)).belt
         repeats, clip = _ends_as_it_began(clip), _shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
     plain = transfer(clip, mannequin().skeleton, source_adjustments=adjustments)
     plain = replace(_shifted(plain, -_floor_heights(plain)[:, None] * UP), contacts={}, loop=None)
