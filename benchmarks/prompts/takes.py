@@ -15,6 +15,7 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.mapping import map_roles
 from kinetiq_blender.rigs.roles import SIDES
 
 from .case import Case
@@ -53,6 +54,7 @@ class Take:
         if not self.file.is_file():
             return None
         written = read_motion(self.file)
+        written = replace(written, skeleton=map_roles(written.skeleton))
         clip = transfer(written, SKELETON)
         return Motion.of(replace(clip, root=clip.root + (_pelvis(written) - _pelvis(clip)) * GROUND))
 

@@ -30,7 +30,7 @@ CASES = (
          "A museum visitor drifts forward at 0.6 metres per second with both hands clasped behind the back", v.WALKS,
          mostly(both(h.BEHIND_BACK)), speed(0.6)),
     case("jog at 3", 4, "jog cycle, forward, 3 m/s", v.RUNS, v.STRAIGHT, speed(3)),
-    case("walk in km/h", 5, "commuter walking forward at 6 km/h", v.WALKS, v.STRAIGHT, speed(6 / 3.6)),
+    case("walk in kph", 5, "commuter walking forward at 6 km/h", v.WALKS, v.STRAIGHT, speed(6 / 3.6)),
     case("run in mph", 4, "a steady run at 6 mph", v.RUNS, speed(2.682)),
     case("backwards at 0.8", 5, "walk backwards at 0.8 m/s, eyes front, without turning around", v.WALKS_BACK,
          v.STRAIGHT, never(b.LOOKING_BACK), speed(0.8)),
