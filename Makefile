@@ -6,7 +6,7 @@ PIP := "$(BIN)/python" -m pip install --quiet --disable-pip-version-check
 RUNTIME := $(VENV)/.installed
 DEVELOPMENT := $(VENV)/.installed-for-tests
 BENCHMARKS = $(subst /,.,$(basename $(shell grep -l '^if __name__' benchmarks/*.py) $(wildcard benchmarks/*/__main__.py)))
-BENCHMARKS += benchmarks.prompts.raw benchmarks.prompts.specificity
+BENCHMARKS += $(addprefix benchmarks.prompts.,raw recordings specificity)
 NODE_PACKAGES := wasm/node_modules/.package-lock.json
 # Only the command line sets these, since a studio's environment may use their names.
 export PLATFORMS :=

@@ -66,6 +66,11 @@ def _leg(m: Motion) -> Array:
     return m.facing(m.span("leftUpperLeg", "leftFoot"))
 
 
+def _down(m: Motion) -> Array:
+    """The deepest squat brings the hips as low as some ways of sitting, but over the feet."""
+    return m.lying | m.grounded & ~(m.crouching & (m.height("hips") > 0.19))
+
+
 def _lowest(m: Motion) -> Array:
     return m.positions[..., 1].min(axis=1)
 
@@ -78,11 +83,11 @@ def _pitch_deg(m: Motion) -> Array:
 STANDING = State("standing", lambda m: m.standing, 0.1)
 ON_FEET = State("on its feet", lambda m: (m.height("hips") - _lowest(m) > 0.55) & (m.lean_deg < 65) & ~m.seated)
 KNEE_DOWN = State("knee on the floor", lambda m: (m.height("leftLowerLeg") < 0.18) & (m.height("hips") > 0.2), 0.2)
-KNEELING = either(KNEE_DOWN) & State("head up", lambda m: m.height("head") > 0.5)
+KNEELING = either(KNEE_DOWN) & State("head up", lambda m: m.height("head") > 0.35)
 ON_ONE_KNEE = KNEE_DOWN & ~right(KNEE_DOWN)
 SEATED = State("seated", lambda m: m.seated, 0.3)
-ON_FLOOR = State("down on the floor", lambda m: m.grounded, 0.2)
-SITTING_ON_FLOOR = State("sitting on the floor", lambda m: m.grounded & (m.lean_deg < 55), 0.1)
+ON_FLOOR = State("down on the floor", _down, 0.2)
+SITTING_ON_FLOOR = State("sitting on the floor", lambda m: _down(m) & (m.lean_deg < 55), 0.1)
 SITTING = SEATED | SITTING_ON_FLOOR
 LYING = State("lying", lambda m: m.lying, 0.2)
 ON_BACK = LYING & State("face up", lambda m: m.trunk_axes[2, :, 1] > 0.5)
@@ -166,7 +171,7 @@ KICKING = State(
         (_lift(m) > 0.2)
         & (_knee_deg(m) < 55)
         & (_leg(m)[2] > -0.2)
-        & (lately(m.speed_from("hips", "leftFoot"), 0.3) > 2.2)
+        & (lately(m.speed_from("hips", "leftFoot"), 0.3) > 1.9)
     ),
 )
 STOMPING = State(

@@ -12,13 +12,14 @@ from kinetiq_blender.rigs.roles import SIDES
 
 from . import measures as m
 from .criteria import Measure
-from .motion import GROUND, JITTER_SMOOTHING_S, Motion, bearing_deg, rate
+from .motion import GROUND, JITTER_SMOOTHING_S, Motion, bearing_deg, rate, swings
 from .states import State, times
 
 SHARE = 0.05
 DEGREES = 5.0
 SWING_MPS = 0.4
 STEP_M = 0.15
+LIFT_M = 0.1
 PAST_M = 0.12
 
 
@@ -76,6 +77,11 @@ def left_bearing_deg(motion: Motion) -> float:
     """Of the end from the start, from the way that the body faces on average."""
     facing, travel = bearing_deg(np.array([motion.forward.mean(axis=0), motion.at("hips")[-1] - motion.at("hips")[0]]))
     return travel - facing
+
+
+def trunk_lifts(motion: Motion) -> float:
+    """Push-ups or sit-ups: the shoulders go up and down."""
+    return (swings(motion.height("neck"), LIFT_M) + 1) // 2
 
 
 def footfalls(motion: Motion) -> float:

@@ -53,6 +53,12 @@ def comeback_m(motion: Motion) -> float:
     return reach_m(motion) - travel_m(motion)
 
 
+def way_back_m(motion: Motion) -> float:
+    """The most ground that the hips win back towards the start, even if they then go past it."""
+    away = length(_path(motion))
+    return (np.maximum.accumulate(away) - away).max()
+
+
 def shift_left_m(motion: Motion) -> float:
     """From the first frame to the last, towards what was the body's left at the start."""
     return dot(_path(motion)[-1], motion.left[0]).item()
@@ -146,6 +152,11 @@ def step_unevenness(motion: Motion) -> float:
     """How much longer one foot spends swinging than the other: 0 is alike, and 1 is one foot always the faster."""
     left, right = (length(rate(motion.at(f"{side}Foot") * GROUND, JITTER_SMOOTHING_S)) for side in SIDES)
     return abs(np.sign(left - right).mean())
+
+
+def stride_unevenness_m(motion: Motion) -> float:
+    """How far one foot stays ahead of the other, on average."""
+    return abs(motion.stride.mean())
 
 
 def trunk_sway_deg(motion: Motion) -> float:

@@ -1,14 +1,22 @@
+import sys
 from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pytest
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 
-from benchmarks.prompts import actions
+from benchmarks.prompts import __main__ as runner
+from benchmarks.prompts import actions, arms, crowd, moves, sets
+from benchmarks.prompts.case import case
+from benchmarks.prompts.figures import angle, count, distance, speed
 from benchmarks.prompts.motion import OTHER_SIDE, REFLECTION, Motion, swings
 from benchmarks.prompts.sets.short import CASES
+from benchmarks.prompts.states import State, before, both, does, held, right, stays
+from benchmarks.prompts.takes import Take, generate
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP
+from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, unit
 from kinetiq_blender.motion.clip import Clip
 
 TIME = np.arange(4 * FPS) / FPS
@@ -95,3 +103,105 @@ def test_swings_ignore_jitter():
 def test_another_frame_rate_is_refused():
     with pytest.raises(ValueError, match="30 fps"):
         passes(CASES[0], replace(figure(), fps=24))
+
+
+def holding(left=None, right=None, elbow=(1, -1, -0.5)):
+    """A standing figure with its wrists at these places, and its elbows bent towards `elbow`. x is outwards."""
+    motion = Motion.of(figure())
+    joints, (upper, lower) = motion.positions.copy(), (0.299, 0.251)
+    for side, wrist, flip in (("left", left, 1), ("right", right, REFLECTION)):
+        if wrist is not None:
+            shoulder = SKELETON.rest[SKELETON.roles["leftUpperArm"]]
+            reach, axis = np.linalg.norm(wrist - shoulder), unit(wrist - shoulder)
+            along = (reach**2 + upper**2 - lower**2) / (2 * reach)
+            bent = shoulder + along * axis + np.sqrt(upper**2 - along**2) * unit(elbow - (elbow @ axis) * axis)
+            joints[:, SKELETON.roles[f"{side}LowerArm"]] = bent * flip
+            joints[:, SKELETON.roles[f"{side}Hand"]] = np.array(wrist) * flip
+    return Motion(joints, motion.gaze)
+
+
+def twice(*wrist):
+    return holding(wrist, wrist)
+
+
+HELD = {
+    both(arms.DOWN & ~arms.IN_POCKET & ~arms.BEHIND_BACK): holding(),
+    both(arms.IN_POCKET & ~arms.ON_HIP): twice(0.16, 0.92, 0.08),
+    both(arms.ON_HIP): twice(0.19, 1.06, 0),
+    both(arms.BEHIND_BACK): twice(0.05, 0.98, -0.17),
+    both(arms.ON_HEAD): twice(0.09, 1.73, -0.02),
+    arms.FOLDED: twice(-0.1, 1.22, 0.15),
+    arms.GUARDING & ~arms.FOLDED & ~arms.AIMING_RIFLE: twice(0.12, 1.42, 0.22),
+    arms.AIMING_RIFLE: holding((-0.05, 1.35, 0.42), (0.1, 1.35, 0.2)),
+    right(arms.SALUTING) & arms.DOWN: holding(right=(0.2, 1.57, 0.1), elbow=(1, 0, 0)),
+}
+
+
+@pytest.mark.parametrize("pose", HELD, ids=lambda pose: pose.name)
+def test_a_held_pose_is_told_from_the_others(pose):
+    assert [state for state, motion in HELD.items() if state(motion).any()] == [pose]
+
+
+def during(*spells):
+    return State(str(spells), lambda _: np.any([(start <= TIME) & (stop > TIME) for start, stop in spells], axis=0))
+
+
+def test_states_are_checked_in_order_and_for_long_enough():
+    motion, early, late = holding(), during((0, 1)), during((2, 2.5))
+    assert not does(early, late)(motion)
+    assert does(late, early)(motion) == [f"after {late.name}, never: {early.name}"]
+    assert does(early, held(late, 1))(motion)
+    assert not before(early, late)(motion) and before(late, early)(motion)
+    assert not stays(during((1, 4)))(motion) and stays(during((1, 2), (3, 4)))(motion)
+
+
+def test_a_count_is_exact_and_ignores_flicker():
+    spells = during((0, 0.5), (0.55, 1), (2, 2.5))
+    assert [number for number in range(5) if not count(number, spells)(holding())] == [2]
+
+
+@pytest.mark.parametrize(
+    ("figure_of", "clip", "met", "missed"),
+    [
+        (speed, walking(1.4), 1.35, 1.3),
+        (distance, walking(1), 4.1, 4.2),
+        (angle, figure(hips=(UP, 90 * np.minimum(2 * RAMP, 1))), 94, 96),
+    ],
+)
+def test_a_stated_figure_has_its_tolerance(figure_of, clip, met, missed):
+    assert not figure_of(met)(Motion.of(clip))
+    assert figure_of(missed)(Motion.of(clip))
+
+
+def test_a_take_must_start_and_end_on_the_floor():
+    assert case("", 4, "").faults(Motion.of(figure((0, 0.2, 0)))) == ["ends in the air"]
+
+
+@pytest.mark.shared
+@pytest.mark.parametrize("half", ["tune", "report"])
+def test_every_drawn_sentence_is_tested_or_passed_over(half):
+    module = import_module(f"benchmarks.prompts.sets.{half}_crowd")
+    assert sorted([*(each.name for each in module.CASES), *module.PASSED_OVER]) == sorted(crowd.drawn(half))
+
+
+@pytest.mark.shared
+def test_standing_still_passes_only_the_prompt_that_asks_for_it():
+    cases = [each for name in ("tune", "report", "known") for each in sets.load(name)]
+    assert len({each.name for each in cases}) == len(cases)
+    assert sum(not each.faults(holding()) for each in cases) == 1
+
+
+def test_the_report_half_is_not_shown_by_accident(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "argv", ["prompts", "--list"])
+    with pytest.raises(SystemExit):
+        runner.main()
+    assert not capsys.readouterr().out
+
+
+def test_the_figures_come_from_the_command(tmp_path):
+    walk = case("walk", 3, "a person walks forward", moves.WALKS)
+    refused = replace(walk, seconds=0)
+    takes = [Take(each, 0, tmp_path) for each in (walk, replace(walk, figures=(speed(9),)), refused)]
+    generate(takes[1:], Path(sys.executable), ["--raw"], threads=1)
+    assert [bool(take.faults) for take in takes] == [False, True, True]
+    assert [result.measured for result in runner.results("tune", takes)] == ["33.3 %", "33.3 %", "0 %", "0 %"]
