@@ -61,7 +61,7 @@ def measure(profile: Path) -> int:
             at_most(f"Prompt to action, 4 s clip, median of {RUNS}", statistics.median(warm), 2, "s"),
             at_most(f"Prompt to action, 4 s clip, slowest of {RUNS}", max(warm), 2, "s"),
             at_most(f"Cold start to the first answer, slowest of {COLD_RUNS}", max(cold), 5, "s"),
-            at_most("Peak memory of the backend and its relay", memory / MB, 600, "MB"),
+            at_most("Peak memory of the backend and its client", memory / MB, 600, "MB"),
         ],
     )
     print(f"A 45 s clip took {longest:.1f} s, and is included in the memory.")

@@ -20,7 +20,7 @@ from .revise import named_after
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
-    from ..kinetiq_blender.batch.running import Job
+    from ..kinetiq_blender.batch.running import BatchJob
 
 _MANY_PLAIN_FILES = 8  # fewer are written sooner than a process starts
 _MOST_FAILURES_SHOWN = 5
@@ -31,15 +31,14 @@ def _force_property() -> Any:
 
 
 class _BatchOperator(JobOperator):
-    def run_all(self, stage: str, jobs: "Sequence[Job]", in_children: bool, report: Path) -> Steps[None]:
+    def run_all(self, stage: str, jobs: "Sequence[BatchJob]", in_children: bool, report: Path) -> Steps[None]:
         from ..kinetiq_blender.batch.report import Status, summary
         from ..kinetiq_blender.batch.running import Batch
-        from ..kinetiq_blender.blender.commands.batch import run_batch
-        from ..kinetiq_blender.blender.session.backend import python_command
+        from ..kinetiq_blender.blender.session.backend import PYTHON_COMMAND
         from ..kinetiq_blender.jobs.pool import Here, Workers
 
-        self._batch = batch = Batch(jobs, Workers(python_command) if in_children or self.is_interactive() else Here())
-        yield from run_batch(stage, batch, report)
+        self._batch = batch = Batch(jobs, Workers(PYTHON_COMMAND) if in_children or self.is_interactive() else Here())
+        yield from batch.run(stage, report)
         failed = [row for row in batch.rows if row.status is Status.FAILED]
         if len(failed) == len(batch.rows):
             raise KinetiqError(f"'{failed[0].input}': {failed[0].message} All failed; see {report}.")

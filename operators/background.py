@@ -1,19 +1,37 @@
-"""Work of several minutes in another process, which a timer follows while the animator generates and opens files."""
+"""Jobs that a timer advances with no operator running, so the animator can generate and open files meanwhile."""
 
 import sys
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import bpy
 
 from ..kinetiq_blender.blender.session import error_log
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.jobs.steps import Pause, Steps
+from ..kinetiq_blender.jobs.steps import Job, Steps
 from .base import redraw
 
-if TYPE_CHECKING:
-    from ..kinetiq_blender.protocol.local_backend import Progress
+TRAINING_TICK_S = 0.2
 
-TICK_S = 0.2
+
+class TimerJob(Job[None]):
+    def __init__(self, steps: Steps[None], tick_s: float) -> None:
+        super().__init__(steps)
+        self.is_running, self._tick_s = True, tick_s
+        self.timer = self._tick  # Blender knows a timer by its identity
+        bpy.app.timers.register(self.timer, persistent=True)
+
+    def close(self) -> None:
+        self.is_running = False
+        super().close()
+        if bpy.app.timers.is_registered(self.timer):
+            bpy.app.timers.unregister(self.timer)
+
+    def _tick(self) -> float | None:
+        shown, self.is_running = self.progress, False  # which it stays if the step raises
+        self.is_running = self.advance()
+        if self.progress != shown:
+            redraw()
+        return self._tick_s if self.is_running else None
 
 
 class Outcome(NamedTuple):
@@ -22,60 +40,44 @@ class Outcome(NamedTuple):
     is_success: bool = True
 
 
-class BackgroundJob:
-    """One at a time. Its operator has long returned when it ends, so the panels show the `outcome`."""
+class Training:
+    """Training a style, or its set-up. Its operator has long returned when it ends, so panels show the `outcome`."""
 
     def __init__(self) -> None:
-        self.progress: Progress | Pause = Pause("Starting")
+        self.job: TimerJob | None = None
         self.outcome: Outcome | None = None
-        self._steps: Steps[Outcome] | None = None
-        self._operator = self._if_stopped = ""
-        self._timer = self.advance  # Blender knows a timer by its identity
-
-    @property
-    def is_running(self) -> bool:
-        return self._steps is not None
+        self._if_stopped = ""
 
     def check_free(self) -> None:
-        if self.is_running:
+        if self.job:
             raise KinetiqError("Training, or its set-up, is still running. Wait for it, or stop it under Your Styles.")
 
     def start(self, operator: str, steps: Steps[Outcome], if_stopped: str) -> None:
         self.check_free()
-        self._operator, self._steps, self._if_stopped = operator, steps, if_stopped
-        self.progress, self.outcome = Pause("Starting"), None
-        bpy.app.timers.register(self._timer, persistent=True)
+        self.job, self.outcome = TimerJob(self._run(operator, steps), TRAINING_TICK_S), None
+        self._if_stopped = if_stopped
         redraw()
 
     def stop(self) -> None:
-        if self._steps:
-            self._steps.close()
+        if self.job:
+            self.job.close()
             self._end(Outcome(self._if_stopped, is_success=False))
-        if bpy.app.timers.is_registered(self._timer):
-            bpy.app.timers.unregister(self._timer)
 
-    def advance(self) -> float | None:
+    def _run(self, operator: str, steps: Steps[Outcome]) -> Steps[None]:
         try:
-            shown, self.progress = self.progress, next(self._steps or iter(())) or self.progress
-        except StopIteration as end:
-            self._end(end.value)
+            self._end((yield from steps))
         except Exception as error:
-            error_log.remember(self._operator, error)
+            error_log.remember(operator, error)
             is_known = isinstance(error, KinetiqError)
             self._end(Outcome(str(error) if is_known else f"It failed ({error!r}). Please report this.", (), False))
-        else:
-            if shown != self.progress:
-                redraw()
-            return TICK_S
-        return None
 
     def _end(self, outcome: Outcome) -> None:
-        self._steps, self.outcome = None, outcome
+        self.job, self.outcome = None, outcome
         print("Kinetiq:", outcome.message, *outcome.notes, sep="\n  ", file=sys.stderr)
         redraw()
 
 
-errand = BackgroundJob()
+training = Training()
 
 
 class KINETIQ_OT_stop_training(bpy.types.Operator):
@@ -86,7 +88,7 @@ class KINETIQ_OT_stop_training(bpy.types.Operator):
     bl_options = {"INTERNAL"}
 
     def execute(self, _context: bpy.types.Context) -> set[str]:
-        errand.stop()
+        training.stop()
         return {"FINISHED"}
 
 
@@ -94,4 +96,4 @@ classes = (KINETIQ_OT_stop_training,)
 
 
 def unregister() -> None:
-    errand.stop()
+    training.stop()

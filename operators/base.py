@@ -2,7 +2,6 @@
 
 import importlib
 import sys
-import time
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
@@ -11,11 +10,10 @@ from ..kinetiq_blender.blender.metadata import version
 from ..kinetiq_blender.blender.scene import temp_data
 from ..kinetiq_blender.blender.session import error_log
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.jobs.steps import Pause, Steps, complete, is_waiting, refusing_deletion
+from ..kinetiq_blender.jobs.steps import Job, Progress, Steps, complete, refusing_deletion
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.session.processes import Runner
-    from ..kinetiq_blender.protocol.local_backend import Progress
+    from ..kinetiq_blender.jobs.pool import Runner
 
 TICK_S = 0.02
 SLICE_S = 0.03  # of work, after which Blender gets its turn
@@ -36,34 +34,23 @@ _LAYERS = (
 _timers: list[bpy.types.Timer] = []
 
 
-class Job:
-    """The one job that runs. `is_paused` if it has stopped in the middle of work on Blender's data."""
+class OperatorJob(Job[None]):
+    """The one job that a modal operator runs. `ending` is what to report if it is cancelled."""
 
-    running: ClassVar["Job | None"] = None
+    running: ClassVar["OperatorJob | None"] = None
 
     def __init__(self, operator: str, steps: Steps[None]) -> None:
-        self.operator = operator
-        self.steps, self.is_paused, self.ending = steps, False, "Cancelled"
-        self.progress: Progress | Pause = Pause("Starting")
-
-    def advance(self) -> bool:
-        """Work for a short while. Returns whether there is more to do."""
-        temp_data.check()
-        deadline = time.monotonic() + SLICE_S
-        for step in self.steps:
-            self.progress, self.is_paused = step or self.progress, not is_waiting(step)
-            if not self.is_paused or time.monotonic() > deadline:
-                return True
-        return False
+        super().__init__(steps)
+        self.operator, self.ending = operator, "Cancelled"
 
 
 def end_job(ending: str = "Cancelled") -> None:
     """Cancel the job, if there is one. Its operator notices on the next tick."""
-    job, Job.running = Job.running, None
+    job, OperatorJob.running = OperatorJob.running, None
     if job is not None:
         job.ending = ending
         try:
-            job.steps.close()
+            job.close()
         except KinetiqError as error:  # a batch could not write its report
             job.ending = f"{ending}. {error}"
         redraw()
@@ -97,9 +84,10 @@ class JobOperator:
 
     @property
     def runner(self) -> "Runner":
-        from ..kinetiq_blender.blender.session import processes as solving
+        from ..kinetiq_blender.blender.session import processes
+        from ..kinetiq_blender.jobs.pool import here
 
-        return solving.workers.run if self.is_interactive() else solving.here
+        return processes.workers.run if self.is_interactive() else here
 
     def has_changed_scene(self) -> bool:
         return False
@@ -131,7 +119,7 @@ class JobOperator:
     def modal(self, context: bpy.types.Context, event: bpy.types.Event) -> set[str]:
         outcome = {"CANCELLED"}
         try:
-            if Job.running is not self._job or (event.type, event.value) == ("ESC", "PRESS"):
+            if OperatorJob.running is not self._job or (event.type, event.value) == ("ESC", "PRESS"):
                 self.report({"INFO"}, self._job.ending)
             else:
                 outcome = self._advance() if event.type == "TIMER" else {"PASS_THROUGH"}
@@ -145,13 +133,13 @@ class JobOperator:
         if (timer := getattr(self, "_timer", None)) in _timers:
             _timers.remove(timer)
             context.window_manager.event_timer_remove(timer)
-        if Job.running is getattr(self, "_job", None):
+        if OperatorJob.running is getattr(self, "_job", None):
             end_job()
 
     def _begin(self, context: bpy.types.Context) -> set[str]:
         """The first steps are taken now, so that the job is about what was selected at the click."""
         end_job()
-        self._job = Job.running = Job(type(self).bl_idname, self._steps())
+        self._job = OperatorJob.running = OperatorJob(type(self).bl_idname, self._steps())
         outcome = {"CANCELLED"}
         try:
             outcome = self._advance()
@@ -169,7 +157,8 @@ class JobOperator:
     def _advance(self) -> set[str]:
         shown = self._job.progress
         try:
-            if not self._job.advance():
+            temp_data.check()
+            if not self._job.advance(SLICE_S):
                 return {"FINISHED"}
         except KinetiqError as error:
             return self.fail(error)
@@ -194,7 +183,7 @@ def load_engine() -> Steps[None]:
     if _ENGINE + _LAYERS[-1] not in sys.modules:
         for done, name in enumerate(_LAYERS):
             importlib.import_module(name, _ENGINE)
-            yield Pause("Loading", done / len(_LAYERS))
+            yield Progress("Loading", done / len(_LAYERS))
 
 
 class KINETIQ_OT_cancel(bpy.types.Operator):
@@ -225,7 +214,7 @@ def _before_load(*_: Any) -> None:
 @bpy.app.handlers.persistent
 def _before_undo(*_: Any) -> None:
     """Undo reads all data anew. A job that only waits holds none, and goes on."""
-    if Job.running and Job.running.is_paused:
+    if OperatorJob.running and not OperatorJob.running.progress.is_waiting:
         end_job("Cancelled by undo or redo")
 
 
@@ -254,5 +243,5 @@ def unregister() -> None:
     end_job()
     while _timers:  # Blender drops the modal operators of a class that it unregisters, and does not tell them
         bpy.context.window_manager.event_timer_remove(_timers.pop())
-    if solving := sys.modules.get(f"{_ENGINE}.blender.session.processes"):
-        solving.close()
+    if processes := sys.modules.get(f"{_ENGINE}.blender.session.processes"):
+        processes.close()

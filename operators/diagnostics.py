@@ -2,7 +2,7 @@
 
 import bpy
 
-from .base import Job
+from .base import OperatorJob
 from .style_cache import style_cache
 
 
@@ -15,7 +15,9 @@ class KINETIQ_OT_copy_diagnostics(bpy.types.Operator):
     def execute(self, context: bpy.types.Context) -> set[str]:
         from ..kinetiq_blender.blender.session.diagnostics import diagnostics
 
-        text = diagnostics(context, Job.running.progress.stage if Job.running else "", style_cache.offer(context))
+        text = diagnostics(
+            context, OperatorJob.running.progress.stage if OperatorJob.running else "", style_cache.offer(context)
+        )
         if bpy.app.background:  # which has no clipboard
             print(text)
         else:

@@ -7,6 +7,7 @@ import bpy
 from ..kinetiq_blender.blender.session.backend import generates_here, preferences
 from ..kinetiq_blender.blender.session.style_library import AvailableStyle, look
 from ..kinetiq_blender.jobs.steps import Steps
+from .background import TimerJob
 from .base import TICK_S, load_engine, redraw
 
 STALE_S = 5.0  # files come and go, and a panel that is being looked at should show it
@@ -18,9 +19,8 @@ class StyleCache:
     def __init__(self) -> None:
         self._offer: AvailableStyle | None = None
         self._settings: tuple = ()
-        self._steps: Steps[AvailableStyle] | None = None
+        self.job: TimerJob | None = None
         self._stale_at = 0.0
-        self._timer = self.advance  # Blender knows a timer by its identity
 
     def offer(self, context: bpy.types.Context) -> AvailableStyle | None:
         """None until it is known."""
@@ -29,38 +29,25 @@ class StyleCache:
         if settings != self._settings:
             self.forget()
             self._settings = settings
-        if time.monotonic() > self._stale_at and not bpy.app.timers.is_registered(self._timer):
-            bpy.app.timers.register(self._timer)
+        if time.monotonic() > self._stale_at and not (self.job and self.job.is_running):
+            self.job = TimerJob(self._refresh(), TICK_S)
         return self._offer
 
     def forget(self) -> None:
-        if self._steps:
-            self._steps.close()
-        if bpy.app.timers.is_registered(self._timer):
-            bpy.app.timers.unregister(self._timer)
-        self._offer, self._steps, self._stale_at = None, None, 0.0
+        if self.job:
+            self.job.close()
+        self._offer, self.job, self._stale_at = None, None, 0.0
 
-    def advance(self) -> float | None:
-        steps, self._steps = self._steps or _look(), None
-        try:
-            next(steps)
-        except StopIteration as end:
-            shown, self._offer = self._offer, end.value
-            self._stale_at = float("inf") if end.value.is_remote else time.monotonic() + STALE_S
-            if shown != self._offer:
-                redraw()
-            return None
-        self._steps = steps
-        return TICK_S
+    def _refresh(self) -> Steps[None]:
+        if not generates_here(bpy.context):
+            yield from load_engine()
+        shown, self._offer = self._offer, (yield from look())
+        self._stale_at = float("inf") if self._offer.is_remote else time.monotonic() + STALE_S
+        if shown != self._offer:
+            redraw()
 
 
 style_cache = StyleCache()
-
-
-def _look() -> Steps[AvailableStyle]:
-    if not generates_here(bpy.context):
-        yield from load_engine()
-    return (yield from look())
 
 
 def unregister() -> None:

@@ -12,15 +12,14 @@ from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
 from ..kinetiq_blender.blender.session import style_library as styles
 from ..kinetiq_blender.blender.session.backend import preferences
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.jobs.steps import Pause, Steps
+from ..kinetiq_blender.jobs.steps import Progress, Steps
 from ..kinetiq_blender.styles.header import MAX_DESCRIPTION_LENGTH
 from ..kinetiq_blender.styles.styling import Styling, check_name
-from .background import Outcome, errand
+from .background import Outcome, training
 from .base import JobOperator, refuse
 from .style_cache import style_cache
 
 DEFAULT_MINUTES = 4.0
-_TRAINER = f"{__package__.rpartition('.')[0]}.kinetiq_blender.blender.commands.train_style"
 
 
 def lesson_properties(**options: Any) -> dict[str, Any]:
@@ -41,18 +40,18 @@ def lesson_properties(**options: Any) -> dict[str, Any]:
     }
 
 
-class _ErrandOperator(JobOperator):
-    def send_off(self, steps: Steps[Outcome], if_stopped: str) -> Steps[None]:
+class _TrainingOperator(JobOperator):
+    def run_in_background(self, steps: Steps[Outcome], if_stopped: str) -> Steps[None]:
         """A script waits for it."""
         if self.is_interactive():
-            errand.start(self.bl_idname, steps, if_stopped)
+            training.start(self.bl_idname, steps, if_stopped)
         else:
             outcome = yield from steps
             self.report({"INFO"}, outcome.message)
             self.warn(*outcome.notes)
 
 
-class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
+class KINETIQ_OT_train_style(_TrainingOperator, bpy.types.Operator):
     """Learn a style from the listed actions of the selected character. You can go on working meanwhile"""
 
     bl_idname = "kinetiq.train_style"
@@ -78,7 +77,7 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.commands import train_style as trainer
 
-        errand.check_free()
+        training.check_free()
         name, about, minutes = self._name(context), self._given(context, "about"), self._minutes(context)
         if minutes is not None and not 0 < minutes < math.inf:
             raise KinetiqError(f"Training is to take {minutes:g} minutes. Give a time above zero.")
@@ -89,12 +88,14 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
         yield from trainer.check_python(python)
         lesson = trainer.StyleInput(name, about, minutes, model, (yield from self._as_files(context, uid, actions)))
 
-        def training() -> Steps[Outcome]:
+        def train() -> Steps[Outcome]:
             notes = yield from trainer.train(python, lesson)
             style_cache.forget()
             return Outcome(f"Trained the style '{name}'. Add it under Generate > Style.", tuple(notes))
 
-        yield from self.send_off(training(), "Training was stopped. Press Train Style to carry on from where it was.")
+        yield from self.run_in_background(
+            train(), "Training was stopped. Press Train Style to carry on from where it was."
+        )
 
     def _given(self, context: bpy.types.Context, name: str) -> Any:
         """What the caller leaves out comes from the sidebar, unless it names a style of its own."""
@@ -135,7 +136,7 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
         files: dict[str, bytes] = {}
         for name in actions:
             stage = f"Reading {len(files) + 1} of {len(actions)}"
-            yield Pause(stage, len(files) / len(actions))
+            yield Progress(stage, len(files) / len(actions))
             armature = still_there(context, uid)
             take = yield from read_take.sliced(context, armature, named_curves(armature, name).action)
             arguments = take.clip, take.rig.body, take.rig.adjustments, name
@@ -143,7 +144,7 @@ class KINETIQ_OT_train_style(_ErrandOperator, bpy.types.Operator):
         return files
 
 
-class KINETIQ_OT_set_up_training(_ErrandOperator, bpy.types.Operator):
+class KINETIQ_OT_set_up_training(_TrainingOperator, bpy.types.Operator):
     """Download torch into a Python of Kinetiq's own, which Train Style then uses"""
 
     bl_idname = "kinetiq.set_up_training"
@@ -160,7 +161,7 @@ class KINETIQ_OT_set_up_training(_ErrandOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.commands import train_style as trainer
 
-        errand.check_free()
+        training.check_free()
         styles.local_model(context)
         index = trainer.check_set_up(context)
 
@@ -170,7 +171,7 @@ class KINETIQ_OT_set_up_training(_ErrandOperator, bpy.types.Operator):
             bpy.context.preferences.is_dirty = True
             return Outcome("Training is set up.")
 
-        yield from self.send_off(setting_up(), "Setting up was stopped, and nothing was changed.")
+        yield from self.run_in_background(setting_up(), "Setting up was stopped, and nothing was changed.")
 
 
 class KINETIQ_OT_add_examples(bpy.types.Operator):
@@ -217,9 +218,3 @@ class KINETIQ_OT_drop_example(bpy.types.Operator):
 
 
 classes = (KINETIQ_OT_train_style, KINETIQ_OT_set_up_training, KINETIQ_OT_add_examples, KINETIQ_OT_drop_example)
-
-
-def unregister() -> None:
-    errand.stop()
-    if trainer := sys.modules.get(_TRAINER):
-        trainer.close()

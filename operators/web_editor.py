@@ -19,12 +19,12 @@ class KINETIQ_OT_open_web_editor(JobOperator, bpy.types.Operator):
         import webbrowser
 
         from ..kinetiq_blender.blender.io.export_action import glb_of
-        from ..kinetiq_blender.blender.session.web_editor import server
+        from ..kinetiq_blender.blender.session.processes import web_editor
 
         armature, backend = active_armature(context), chosen_backend(context)
         name = (playing(armature) or armature).name
         made = yield from glb_of(context, armature, self.runner)
-        url = yield from server.hand_over(made.data, name, backend)
+        url = yield from web_editor.call("hand_over", backend, made.data, name)
         self.warn(*made.notes)
         if not webbrowser.open(url):
             self.warn(f"No browser could be started. Open {url} in one.")

@@ -3,7 +3,7 @@
 import bpy
 from bpy.props import PointerProperty, StringProperty
 
-from ..operators.base import Job
+from ..operators.base import OperatorJob
 from ..operators.export_choices import PRESETS, draw_export, export_properties
 from .settings import format_version
 from .sidebar import SidebarPanel
@@ -35,14 +35,14 @@ class KINETIQ_PT_export(SidebarPanel, bpy.types.Panel):
         column = settings_column(layout)
         draw_export(column, settings)
         column.prop(settings, "folder")
-        if Job.running:
+        if OperatorJob.running:
             draw_job_button(layout, "kinetiq.export_motion", "EXPORT", is_main=True)
         else:
             row = layout.row()
             row.scale_y = MAIN_BUTTON_SCALE
             row.operator("kinetiq.export_motion", text="Export", icon="EXPORT").quick = True
         column = layout.column(align=True)
-        column.enabled = Job.running is None
+        column.enabled = OperatorJob.running is None
         column.operator("kinetiq.export_all", icon="DOCUMENTS").quick = True
         column.operator("kinetiq.refine_all", icon="MOD_SMOOTH")
         row = layout.row(align=True)

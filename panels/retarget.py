@@ -2,7 +2,7 @@
 
 import bpy
 
-from ..operators.base import Job
+from ..operators.base import OperatorJob
 from ..operators.choices import draw_body
 from .sidebar import SidebarPanel
 from .widgets import draw_job_button, settings_column
@@ -23,7 +23,7 @@ class KINETIQ_PT_retarget(SidebarPanel, bpy.types.Panel):
         self.layout.prop(context.scene, "kinetiq_source", text="", placeholder="Source armature")
         row = self.layout.row(align=True)
         draw_job_button(row, "kinetiq.retarget", "ARMATURE_DATA")
-        if Job.running is None:
+        if OperatorJob.running is None:
             row.operator("kinetiq.retarget_file", text="From File", icon="FILEBROWSER")
         draw_body(settings_column(self.layout), context.scene.kinetiq)
 

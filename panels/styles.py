@@ -6,13 +6,13 @@ import bpy
 
 from ..kinetiq_blender.blender.session.studio import installed
 from ..kinetiq_blender.styles.catalogue import user_folder
-from ..operators.background import errand
-from ..operators.base import Job
+from ..operators.background import training
+from ..operators.base import OperatorJob
 from ..operators.style_cache import style_cache
 from .generate import draw_switched
 from .generate_style import title_of
 from .sidebar import SidebarPanel
-from .trainer import draw_errand
+from .trainer import draw_training
 from .widgets import draw_job_button, draw_paragraph, settings_column
 
 LIST_ROWS = 3
@@ -91,7 +91,7 @@ class KINETIQ_PT_train_style(SidebarPanel, bpy.types.Panel):
         layout, lesson, offer = self.layout, context.scene.kinetiq.lesson, style_cache.offer(context)
         if offer and not offer.can_train:
             draw_paragraph(layout, context, "Training needs a Python with torch, which is set up once.", "INFO")
-            draw_errand(layout, context, "kinetiq.set_up_training", "IMPORT")
+            draw_training(layout, context, "kinetiq.set_up_training", "IMPORT")
             return
         if lesson.examples:
             layout.template_list(
@@ -105,10 +105,10 @@ class KINETIQ_PT_train_style(SidebarPanel, bpy.types.Panel):
         column.prop(lesson, "name")
         column.prop(lesson, "about")
         draw_switched(column, lesson, "Minutes", "use_minutes", "minutes")
-        if Job.running and not errand.is_running:
+        if OperatorJob.running and not training.job:
             draw_job_button(layout, "kinetiq.train_style", "PLAY")
         else:
-            draw_errand(layout, context, "kinetiq.train_style", "PLAY")
+            draw_training(layout, context, "kinetiq.train_style", "PLAY")
 
 
 classes = (KINETIQ_PT_own_styles, KINETIQ_UL_examples, KINETIQ_MT_add_example, KINETIQ_PT_train_style)

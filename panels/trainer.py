@@ -5,7 +5,7 @@ from typing import Any
 import bpy
 from bpy.props import StringProperty
 
-from ..operators.background import errand
+from ..operators.background import training
 from .widgets import draw_paragraph
 
 MOST_NOTES = 6
@@ -34,18 +34,18 @@ def draw_trainer(layout: bpy.types.UILayout, context: bpy.types.Context, prefere
     box.label(text="Training Styles")
     box.prop(preferences, "training_python", placeholder="Needed only to train styles")
     box.prop(preferences, "training_index", placeholder="As pip is configured")
-    draw_errand(box, context, "kinetiq.set_up_training", "IMPORT")
+    draw_training(box, context, "kinetiq.set_up_training", "IMPORT")
 
 
-def draw_errand(layout: bpy.types.UILayout, context: bpy.types.Context, operator: str, icon: str) -> None:
-    """The operator's button, or a progress bar; and how the last errand ended."""
+def draw_training(layout: bpy.types.UILayout, context: bpy.types.Context, operator: str, icon: str) -> None:
+    """The operator's button, or a progress bar; and how the last run ended."""
     row = layout.row(align=True)
-    if errand.is_running:
-        row.progress(factor=errand.progress.share, type="BAR", text=errand.progress.stage)
+    if job := training.job:
+        row.progress(factor=job.progress.share, type="BAR", text=job.progress.stage)
         row.operator("kinetiq.stop_training", text="", icon="X")
     else:
         row.operator(operator, icon=icon)
-    if outcome := errand.outcome:
+    if outcome := training.outcome:
         draw_paragraph(layout, context, outcome.message, "CHECKMARK" if outcome.is_success else "ERROR")
         for note in outcome.notes[:MOST_NOTES]:
             draw_paragraph(layout, context, note, "INFO")

@@ -4,7 +4,7 @@ import textwrap
 
 import bpy
 
-from ..operators.base import Job
+from ..operators.base import OperatorJob
 
 LETTER_PX = 6.5
 MARGIN_PX = 70
@@ -20,7 +20,7 @@ def settings_column(layout: bpy.types.UILayout) -> bpy.types.UILayout:
 
 def draw_job_button(layout: bpy.types.UILayout, operator: str, icon: str, is_main: bool = False) -> None:
     """The operator's button, or its progress. A main button shows that of any job, as many have no such button."""
-    row, job = layout.row(align=True), Job.running
+    row, job = layout.row(align=True), OperatorJob.running
     row.scale_y = MAIN_BUTTON_SCALE if is_main else 1
     if job and (is_main or job.operator == operator):
         row.progress(factor=job.progress.share, type="BAR", text=job.progress.stage)

@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import time
 from contextlib import closing
 from dataclasses import replace
 from functools import partial
@@ -10,16 +9,17 @@ from pathlib import Path
 
 from kinetiq_blender.batch.finding import Companions
 from kinetiq_blender.batch.ledger import Ledger, fingerprint
-from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, summary, to_csv
+from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, summary
 from kinetiq_blender.batch.running import Batch, FileJob, Work
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.export_options import Exported
 from kinetiq_blender.formats.exporting import SUFFIXES, check_options
-from kinetiq_blender.formats.files import check_writable, read_bytes, write_files
+from kinetiq_blender.formats.files import check_writable, read_bytes
 from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.formats.registry import Upload
-from kinetiq_blender.jobs.pool import Pool, Workers, own_python
-from kinetiq_blender.protocol.local_backend import POLL_S
+from kinetiq_blender.jobs.child import OWN_PYTHON
+from kinetiq_blender.jobs.pool import Pool, Workers
+from kinetiq_blender.jobs.steps import Steps, complete
 
 from .folders import DEFAULT_FORMAT, FileList, plan
 from .inputs import add_read_arguments
@@ -76,7 +76,7 @@ def _run_one(args: argparse.Namespace, recipe: FileSettings, source: Path, outpu
         from .cluster import Cluster
 
         with closing(Cluster(args.scheduler)) as cluster:
-            made = cluster.call(make, recipe, _upload(source), output)
+            made = complete(cluster.run(str(source), make, recipe, _upload(source), output))
     else:
         made = make(recipe, source, output)
     notes = (f"Read with {made.detected}.",) * bool(made.detected) + made.notes
@@ -88,8 +88,9 @@ def _run_batch(args: argparse.Namespace, recipe: FileSettings, files: FileList, 
 
     ledger, settings, needed_by = Ledger(folder), replace(recipe, character=None), Companions()
 
-    def work(source: Path, output: Path) -> Work:
+    def work(source: Path, output: Path) -> Steps[Work]:
         upload = _upload(source, needed_by)
+        yield None
         key = fingerprint(settings, source.name, _content(upload))
         return Work(key, make, (recipe, upload if args.scheduler else source, output, True))
 
@@ -101,21 +102,14 @@ def _run_batch(args: argparse.Namespace, recipe: FileSettings, files: FileList, 
     for note in files.notes:
         print(f"note: {note}", file=sys.stderr)
     tqdm.monitor_interval = 0
-    try:
-        with (
-            terminated_as_interrupted(),
-            closing(batch.steps()) as steps,
-            tqdm(total=len(jobs), unit="file", disable=None, leave=False) as bar,
-        ):
-            for row in steps:
-                if row:
-                    with tqdm.external_write_mode():
-                        _tell(row)
-                    bar.update()
-                elif batch.is_waiting:
-                    time.sleep(POLL_S)
-    finally:
-        write_files({report: to_csv(batch.rows)})
+    with terminated_as_interrupted(), tqdm(total=len(jobs), unit="file", disable=None, leave=False) as bar:
+
+        def on_row(row: Row) -> None:
+            with tqdm.external_write_mode():
+                _tell(row)
+            bar.update()
+
+        complete(batch.run("File", report, on_row))
     if any(row.status is Status.FAILED for row in batch.rows):
         raise KinetiqError(f"{summary(batch.rows)}. See {report}.")
     print(f"{summary(batch.rows)}. See {report}.", file=sys.stderr)
@@ -126,7 +120,7 @@ def _pool(args: argparse.Namespace, recipe: FileSettings) -> Pool:
         from .cluster import Cluster
 
         return Cluster(args.scheduler, recipe)
-    return Workers(own_python, args.jobs)
+    return Workers(OWN_PYTHON, args.jobs)
 
 
 def _tell(row: Row) -> None:

@@ -4,15 +4,15 @@ import logging
 import sys
 import time
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import CancelledError
 from typing import Any
 
 from kinetiq_blender.batch.ledger import fingerprint
-from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.jobs.pool import PoolLostError, crash_message
-from kinetiq_blender.jobs.worker import as_refusal
-from kinetiq_blender.protocol.local_backend import POLL_S
+from kinetiq_blender.errors import KinetiqError, as_kinetiq_error
+from kinetiq_blender.jobs.child import ChildStoppedError
+from kinetiq_blender.jobs.pool import PoolLostError
+from kinetiq_blender.jobs.steps import Progress, Result, Steps
 
 _CONNECT_TIMEOUT_S = 10
 _JOBS_PER_THREAD = 2  # one that runs, and one that is on its way
@@ -35,21 +35,20 @@ class Cluster:
                 "Give the address that 'dask scheduler' prints."
             ) from error
         logging.disable(logging.ERROR)  # each failure gets a message of ours, and not Dask's traceback
-        self._address, self._running = address, dict[int, Any]()
-        self._shared = shared
+        self._address, self._shared = address, shared
         self._sent: Any = None
         self._threads, self._counted_at = self._count_threads(), time.monotonic()
         if not self._threads:
             print(f"note: The cluster at {address} has no workers yet. Waiting for some.", file=sys.stderr)
 
     @property
-    def has_room(self) -> bool:
+    def size(self) -> int:
         if time.monotonic() > self._counted_at + _RECOUNT_S:
             self._threads, self._counted_at = self._count_threads(), time.monotonic()
         # A queue is also what makes an adaptive cluster grow.
-        return len(self._running) < _JOBS_PER_THREAD * (self._threads + 1)
+        return _JOBS_PER_THREAD * (self._threads + 1)
 
-    def submit(self, tag: int, function: Callable[..., Any], *arguments: Any) -> None:
+    def run(self, stage: str, function: Callable[..., Result], /, *arguments: Any) -> Steps[Result]:
         self._check_connected()
         with warnings.catch_warnings():
             warnings.filterwarnings("ignore", "Sending large graph")
@@ -57,18 +56,11 @@ class Cluster:
                 # Unlike scattered data, a task's result is made again if the worker that holds it dies.
                 self._sent = self._client.submit(_Held(self._shared), pure=False)
             held = [self._sent if each is self._shared else _Held(each) for each in arguments]
-            self._running[tag] = self._client.submit(_run, fingerprint(), function, *held, pure=False)
-
-    def finished(self) -> Iterator[tuple[int, Any]]:
-        self._check_connected()
-        for tag in [tag for tag, future in self._running.items() if future.done()]:
-            yield tag, self._result(self._running.pop(tag))
-
-    def call(self, function: Callable[..., Any], *arguments: Any) -> Any:
-        self.submit(0, function, *arguments)
-        while not (ended := list(self.finished())):
-            time.sleep(POLL_S)
-        if isinstance(result := ended[0][1], KinetiqError):
+            future = self._client.submit(_run, fingerprint(), function, *held, pure=False)
+        while not future.done():
+            yield Progress(stage, is_waiting=True)
+            self._check_connected()
+        if isinstance(result := self._result(future), KinetiqError):
             raise result
         return result
 
@@ -83,7 +75,7 @@ class Cluster:
         try:
             return future.result()
         except KilledWorker:
-            return KinetiqError(crash_message())
+            return ChildStoppedError()
         except CancelledError:
             raise self._lost() from None
         except Exception as error:  # `_run` raises nothing, so the job could not be unpacked
@@ -122,4 +114,4 @@ def _run(engine: str, function: Callable[..., Any], *arguments: _Held) -> Any:
     try:
         return function(*(argument.value for argument in arguments))
     except Exception as error:
-        return KinetiqError(str(as_refusal(error)))
+        return KinetiqError(str(as_kinetiq_error(error)))

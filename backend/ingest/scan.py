@@ -8,9 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from kinetiq_blender.batch.finding import find_motion_files, left_out, no_motion_error
-from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.errors import KinetiqError, as_kinetiq_error
 from kinetiq_blender.formats.sniffing import ARRAYS
-from kinetiq_blender.jobs.worker import as_refusal
 
 from .audit_log import AuditLog
 from .captions import from_name
@@ -118,7 +117,7 @@ class Scan:
         try:
             actions = actions_of(file)
         except Exception as error:
-            skip(Verdict.BROKEN, as_refusal(error), terms)
+            skip(Verdict.BROKEN, as_kinetiq_error(error), terms)
             return
         statements = self._sheet.about_actions(file, actions)
         for number, (action, said) in enumerate(zip(actions or [None], statements, strict=True), 1):
@@ -130,7 +129,7 @@ class Scan:
             try:
                 yield read_take(file, digest, number, action, replace(said, captions=captions))
             except Exception as error:
-                skip(Verdict.BROKEN, as_refusal(error), said.terms, number, action)
+                skip(Verdict.BROKEN, as_kinetiq_error(error), said.terms, number, action)
 
     def _preference(self, take: Recording) -> tuple[bool, ...]:
         """Of two copies the one to keep comes first. A copy may lack the travel, and arrays the rotations."""
@@ -163,10 +162,10 @@ class Scan:
             kept = cut_up(group) if group else []
         except Exception as error:
             if len(group) == 1:
-                self._skip(group[0], Verdict.BROKEN, str(as_refusal(error)))
+                self._skip(group[0], Verdict.BROKEN, str(as_kinetiq_error(error)))
                 return
             names = " and ".join(take.name for take in group)
-            self.notes.append(f"{names} could not be kept together. {as_refusal(error)}")
+            self.notes.append(f"{names} could not be kept together. {as_kinetiq_error(error)}")
             for take in group:
                 yield from self._cut([take])
             return

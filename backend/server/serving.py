@@ -3,6 +3,7 @@
 import os
 import signal
 import socket
+import threading
 import time
 from collections.abc import Callable, Sequence
 from types import FrameType
@@ -50,6 +51,13 @@ def server_for(app: ASGIApp, drain: Callable[[], bool] = lambda: True) -> uvicor
         app, log_level="warning", ws="none", timeout_graceful_shutdown=SHUTDOWN_S, timeout_keep_alive=KEEP_ALIVE_S
     )
     return _Draining(config, drain)
+
+
+def serve_in_background(app: ASGIApp) -> str:
+    """On a free loopback port, for as long as this process lives. Gives the address."""
+    listener = listen(LOOPBACK, 0, ())
+    threading.Thread(target=server_for(app).run, args=([listener],), daemon=True).start()
+    return url_of(listener)
 
 
 class _Draining(uvicorn.Server):

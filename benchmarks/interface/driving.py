@@ -19,7 +19,7 @@ def module(name: str) -> Any:
 
 
 def job() -> Any:
-    return module("operators.base").Job.running
+    return module("operators.base").OperatorJob.running
 
 
 def window() -> bpy.types.Window:

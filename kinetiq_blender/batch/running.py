@@ -1,21 +1,75 @@
 """A list of jobs through a pool, where no job's failure stops another."""
 
 from collections import deque
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, TypeAlias, TypeVar, cast
+from typing import Any, NamedTuple, Protocol
 
 from ..body.character import Character
+from ..errors import as_kinetiq_error
 from ..formats.exporting import export
 from ..formats.files import write_files
-from ..jobs.pool import Pool, PoolLostError
-from ..jobs.worker import as_refusal
+from ..jobs.pool import Pool, PoolLostError, Runner
+from ..jobs.steps import Job, Progress, Steps
 from ..motion.clip import Clip
 from ..pipeline.quality import Quality
 from .ledger import Ledger
-from .report import Row, Status
+from .report import Row, Status, to_csv
+
+
+class BatchJob(Protocol):
+    def row(self, status: Status, **facts: Any) -> Row: ...
+
+    def run(self, runner: Runner) -> Steps[Row]:
+        """It runs in the host, and hands its long work to the runner."""
+
+
+class Batch:
+    """`rows` are in the order of the jobs, and say "cancelled" for those that have not ended."""
+
+    def __init__(self, jobs: Sequence[BatchJob], pool: Pool) -> None:
+        self.rows = [job.row(Status.CANCELLED) for job in jobs]
+        self._jobs, self._pool = jobs, pool
+
+    def run(self, stage: str, report: Path, on_row: Callable[[Row], object] = lambda _: None) -> Steps[None]:
+        """However it ends, the pool is stopped and the report is written."""
+        count = len(self.rows)
+        queued, running = deque(range(count)), dict[int, Job[Row]]()
+
+        def progress(is_waiting: bool) -> Progress:
+            ended = count - len(queued) - len(running)
+            return Progress(f"{stage} {min(ended + 1, count)} of {count}", ended / count, is_waiting)
+
+        try:
+            while queued or running:
+                if queued and len(running) < self._pool.size:
+                    index = queued.popleft()
+                    running[index] = Job(self._attempt(self._jobs[index]))
+                else:
+                    yield progress(is_waiting=True)
+                for index, job in list(running.items()):
+                    # Each goes on until it waits, so that only one at a time holds the host's data.
+                    while (has_more := job.advance()) and not job.progress.is_waiting:
+                        yield progress(is_waiting=False)
+                    if not has_more:
+                        self.rows[index] = running.pop(index).result
+                        on_row(self.rows[index])
+                        yield progress(is_waiting=False)
+        finally:
+            with closing(self._pool):
+                for job in running.values():
+                    job.close()
+            write_files({report: to_csv(self.rows)})
+
+    def _attempt(self, job: BatchJob) -> Steps[Row]:
+        try:
+            return (yield from job.run(self._pool.run))
+        except PoolLostError:
+            raise
+        except Exception as error:
+            return job.row(Status.FAILED, message=str(as_kinetiq_error(error)))
 
 
 class Work(NamedTuple):
@@ -24,85 +78,6 @@ class Work(NamedTuple):
     key: str
     function: Callable[..., Any]
     arguments: tuple[Any, ...]
-
-
-Result = TypeVar("Result")
-InSteps: TypeAlias = Result | Generator[Any, None, Result]
-
-
-class Job(Protocol):
-    """Its methods run in the host, and only its work in the pool. They are generators where a host must not wait."""
-
-    def row(self, status: Status, **facts: Any) -> Row: ...
-
-    def start(self) -> InSteps[Work | Row]:
-        """The row if it is already done."""
-
-    def finish(self, key: str, result: Any) -> InSteps[Row]: ...
-
-
-class Batch:
-    """`rows` are in the order of the jobs, and say "cancelled" for those that have not ended.
-
-    `is_waiting` says that the last step found nothing to do, so the host may sleep.
-    """
-
-    def __init__(self, jobs: Sequence[Job], pool: Pool) -> None:
-        self.rows = [job.row(Status.CANCELLED) for job in jobs]
-        self.is_waiting = False
-        self._jobs, self._pool = jobs, pool
-
-    def steps(self) -> Generator[Row | None, None, None]:
-        """Short steps, each of which gives the row of a job that it ended. Closing it stops the pool."""
-        waiting, keys = deque(range(len(self._jobs))), dict[int, str]()
-        try:
-            while waiting or keys:
-                self.is_waiting = False
-                if waiting and self._pool.has_room:
-                    index = waiting.popleft()
-                    yield from self._attempt(index, self._start(index, keys))
-                for index, result in self._pool.finished():
-                    yield from self._attempt(index, self._finish(index, keys.pop(index), result))
-                if keys and not (waiting and self._pool.has_room):
-                    self.is_waiting = True
-                    yield None
-        finally:
-            self._pool.close()
-
-    def _attempt(self, index: int, steps: Generator[None, None, Row | None]) -> Generator[Row | None, None, None]:
-        try:
-            row = yield from steps
-        except PoolLostError:
-            raise
-        except Exception as error:
-            row = self._jobs[index].row(Status.FAILED, message=str(as_refusal(error)))
-        self.rows[index] = row or self.rows[index]
-        yield row
-
-    def _start(self, index: int, keys: dict[int, str]) -> Generator[None, None, Row | None]:
-        work = cast("Work | Row", (yield from _stepped(self._jobs[index].start())))
-        if isinstance(work, Row):
-            return work
-        self._pool.submit(index, work.function, *work.arguments)
-        keys[index] = work.key
-        return None
-
-    def _finish(self, index: int, key: str, result: Any) -> Generator[None, None, Row]:
-        if isinstance(result, Exception):
-            raise result
-        return (yield from _stepped(self._jobs[index].finish(key, result)))
-
-
-def _stepped(outcome: InSteps[Result]) -> Generator[None, None, Result]:
-    if not isinstance(outcome, Generator):
-        return outcome
-    with closing(outcome):
-        while True:
-            try:
-                next(outcome)
-            except StopIteration as end:
-                return end.value
-            yield None
 
 
 @dataclass(frozen=True)
@@ -127,19 +102,18 @@ class FileJob:
 
     source: str
     output: Path
-    prepare: Callable[[], InSteps[Work]]
+    prepare: Callable[[], Steps[Work]]
     ledger: Ledger
     force: bool = False
 
     def row(self, status: Status, **facts: Any) -> Row:
         return Row(self.source, str(self.output) if status in (Status.DONE, Status.SKIPPED) else "", status, **facts)
 
-    def start(self) -> Generator[None, None, Work | Row]:
-        work = yield from _stepped(self.prepare())
-        facts = None if self.force else self.ledger.recall(self.output, work.key)
-        return self.row(Status.SKIPPED, **facts) if facts else work
-
-    def finish(self, key: str, result: Made) -> Row:
+    def run(self, runner: Runner) -> Steps[Row]:
+        key, function, arguments = yield from self.prepare()
+        if not self.force and (facts := self.ledger.recall(self.output, key)):
+            return self.row(Status.SKIPPED, **facts)
+        result = yield from runner(self.source, function, *arguments)
         facts = {name: getattr(result, name) for name in ("frames", "fps", "detected", "artefacts")}
         facts["message"] = " ".join(result.notes)
         write_files({self.output: result.data})

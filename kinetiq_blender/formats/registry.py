@@ -38,7 +38,7 @@ File = Path | str | Upload
 
 
 def use_fbx_reader(reader: Reader) -> None:
-    """Each host hands in the FBX reader that it has: Blender's importer, ufbx or three.js."""
+    """Each host hands in the FBX reader that it has: ufbx or three.js."""
     READERS[".fbx"] = reader
 
 

@@ -1,148 +1,86 @@
-"""Places where functions run while their caller goes on: child processes, or this one. None needs a thread."""
+"""Places where functions run while their caller goes on: child processes, or this one."""
 
 import os
-import pickle
-import shutil
-import sys
-import tempfile
-from collections.abc import Callable, Iterator
-from pathlib import Path
-from typing import Any, Protocol, TypeVar
+from collections.abc import Callable, Sequence
+from typing import Any, Protocol
 
 from ..errors import KinetiqError
-from ..protocol.local_backend import Call, Progress
 from .child import Child
-from .worker import as_refusal, load_parcel, no_room
+from .steps import Progress, Result, Steps
 
-WORKER_MODULE = "kinetiq_blender.jobs.worker"
-Result = TypeVar("Result")
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def own_python() -> list[str]:
-    """The command for workers outside Blender. It does not import from the working folder."""
-    return [sys.executable, "-P", "-c", "import importlib, sys; importlib.import_module(sys.argv[1]).main()"]
+# Each core has a process of its own.
+_ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
 
 
 class PoolLostError(KinetiqError):
     """No job can run any more, so the batch ends."""
 
 
+class Runner(Protocol):
+    """`here`, or a pool's `run`. The function and its arguments must be such as can be pickled."""
+
+    def __call__(self, stage: str, function: Callable[..., Result], /, *arguments: Any) -> Steps[Result]: ...
+
+
 class Pool(Protocol):
     @property
-    def has_room(self) -> bool: ...
+    def size(self) -> int:
+        """How many calls it should be given at once."""
 
-    def submit(self, tag: int, function: Callable[..., Any], *arguments: Any) -> None:
-        """The function and its arguments must be such as can be pickled."""
-
-    def finished(self) -> Iterator[tuple[int, Any]]:
-        """The tags that have ended since last asked, each with its result or a KinetiqError. It does not wait."""
+    def run(self, stage: str, function: Callable[..., Result], /, *arguments: Any) -> Steps[Result]: ...
 
     def close(self) -> None:
         """Stop all that still runs."""
 
 
+def here(stage: str, function: Callable[..., Result], /, *arguments: Any) -> Steps[Result]:
+    yield Progress(stage)
+    return function(*arguments)
+
+
 class Here:
     """For work too small to pay for a process."""
 
-    def __init__(self) -> None:
-        self._results: list[tuple[int, Any]] = []
-
-    @property
-    def has_room(self) -> bool:
-        return not self._results
-
-    def submit(self, tag: int, function: Callable[..., Any], *arguments: Any) -> None:
-        try:
-            self._results.append((tag, function(*arguments)))
-        except Exception as error:
-            self._results.append((tag, as_refusal(error)))
-
-    def finished(self) -> Iterator[tuple[int, Any]]:
-        while self._results:
-            yield self._results.pop()
+    size, run = 1, staticmethod(here)
 
     def close(self) -> None:
-        self._results.clear()
+        pass
 
 
 class Workers:
-    """Children start when needed, and have one job each, so a crash costs that job alone.
+    """Children start when needed and stay for the next call. Each has one at a time, so a crash costs that one alone.
 
-    `command()`, followed by a module's name, runs that module's `main`.
+    `module` is loaded as a child starts. `grace_s` is as for a Child.
     """
 
-    def __init__(self, command: Callable[[], list[str]], count: int | None = None) -> None:
-        self._command, self._count = command, count or cores()
+    def __init__(
+        self, command: Sequence[str], size: int | None = None, module: str = "numpy", grace_s: float = 0.0
+    ) -> None:
+        self.size = size or (len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1)
+        self._command, self._grace_s = [*command, module], grace_s
         self._idle: list[Child] = []
-        self._busy: dict[Child, tuple[int, Path]] = {}
-        self._folder: Path | None = None
-        self._share = 0.0
+        self._busy: set[Child] = set()
 
-    @property
-    def has_room(self) -> bool:
-        return len(self._busy) < self._count
+    def start(self) -> None:
+        """Have a child ready for the next call."""
+        while self._idle and not self._idle[-1].is_alive:
+            self._idle.pop().close()
+        if not self._idle:
+            self._idle.append(Child(self._command, _ONE_THREAD, self._grace_s))
 
-    def submit(self, tag: int, function: Callable[..., Any], *arguments: Any) -> None:
-        # A pipe holds too little to take a character without making the sender wait.
+    def run(self, stage: str, function: Callable[..., Result] | str, /, *arguments: Any) -> Steps[Result]:
+        self.start()
+        self._busy.add(child := self._idle.pop())
         try:
-            self._folder = self._folder or Path(tempfile.mkdtemp(prefix="kinetiq-"))
-            parcel = self._folder / str(tag)
-            parcel.write_bytes(pickle.dumps((function, arguments)))
-        except OSError as error:
-            raise no_room(error) from error
-        child = self._take_child()
-        self._busy[child] = tag, parcel
-        child.send({"parcel": str(parcel)})
-
-    def finished(self) -> Iterator[tuple[int, Any]]:
-        for child, (tag, parcel) in list(self._busy.items()):
-            try:
-                while (answer := child.receive()) and "progress" in answer:
-                    self._share = answer["progress"]
-                if answer is None:
-                    continue
+            return (yield from child.call(stage, function, *arguments))
+        finally:
+            self._busy.discard(child)
+            if child.is_alive:
                 self._idle.append(child)
-            except EOFError:
-                answer = {"error": crash_message(child.kill())}
-            del self._busy[child]
-            result = KinetiqError(answer["error"]) if "error" in answer else load_parcel(parcel)
-            parcel.unlink()
-            yield tag, result
-
-    def run(self, stage: str, function: Callable[..., Result], *arguments: Any) -> Call[Result]:
-        """One job, with these workers to itself. The child stays for the next, unless the call is cancelled."""
-        self.submit(0, function, *arguments)
-        self._share = 0.0
-        try:
-            while not (ended := list(self.finished())):
-                yield Progress(stage, self._share)
-        except BaseException:
-            self.close()
-            raise
-        if isinstance(result := ended[0][1], KinetiqError):
-            raise result
-        return result
 
     def close(self) -> None:
-        children, folder = {*self._idle, *self._busy}, self._folder
-        self._idle, self._busy, self._folder = [], {}, None
-        for child in children:
-            child.kill()
-        if folder:
-            shutil.rmtree(folder, ignore_errors=True)
-
-    def _take_child(self) -> Child:
-        while self._idle:
-            if (child := self._idle.pop()).alive:
-                return child
-            child.kill()
-        return Child([*self._command(), WORKER_MODULE])
-
-
-def crash_message(cause: str = "") -> str:
-    detail = f" ({cause})" if cause else ""
-    return f"The process that worked on it stopped{detail}, perhaps for lack of memory. Try it again by itself."
+        for child in (*self._idle, *self._busy):
+            child.close()
+        self._idle.clear()

@@ -1,49 +1,73 @@
-"""Long work on Blender's data in short steps, between which Blender draws and takes input.
+"""Long work as a generator of short steps, between which Blender draws and takes input. Closing it cancels the work.
 
-Steps are a generator. One that yields `Progress` waits for another process, and holds none of Blender's data, which
-it looks up again afterwards. One that yields a `Pause`, or nothing, has more to do at once. It may hold data-blocks,
-and what lies within those of `scratch`, but never a bone, curve or vertex of the user's: only a data-block tells
-when it has been deleted.
+While it waits for another process, it holds none of Blender's data, and looks it up again afterwards. Between other
+steps it may hold data-blocks, and what lies within those of `temp_data`, but never a bone, curve or vertex of the
+user's: only a data-block tells when it has been deleted.
 """
 
 import time
 from collections.abc import Callable, Generator
+from contextlib import closing
 from functools import update_wrapper
-from typing import TYPE_CHECKING, Generic, NamedTuple, ParamSpec, TypeVar, Union
+from typing import Generic, NamedTuple, ParamSpec, TypeVar
 
 from ..errors import KinetiqError
-
-if TYPE_CHECKING:
-    from ..protocol.local_backend import Progress
 
 POLL_S = 0.005
 
 
-class Pause(NamedTuple):
+class Progress(NamedTuple):
+    """`is_waiting` for another process. Otherwise there is more to do at once, as after a step that yields None."""
+
     stage: str
     share: float = 0.0
+    is_waiting: bool = False
 
 
 Result = TypeVar("Result")
 Arguments = ParamSpec("Arguments")
-Step = Union["Progress", Pause, None]
-Steps = Generator[Step, None, Result]
+Steps = Generator[Progress | None, None, Result]
 
 
-def is_waiting(step: Step) -> bool:
-    return not (step is None or isinstance(step, Pause))
+class Job(Generic[Result]):
+    """Steps that are under way. `result` is set when they end."""
+
+    result: Result
+
+    def __init__(self, steps: Steps[Result]) -> None:
+        self.steps, self.progress = steps, Progress("Starting")
+
+    def advance(self, seconds: float = 0.0) -> bool:
+        """Take a step, and more for this long unless they wait. Returns whether there is more to do."""
+        deadline = time.monotonic() + seconds
+        try:
+            while True:
+                self.progress = next(self.steps) or self.progress._replace(is_waiting=False)
+                if self.progress.is_waiting or time.monotonic() >= deadline:
+                    return True
+        except StopIteration as end:
+            self.result = end.value
+            return False
+
+    def close(self) -> None:
+        self.steps.close()
 
 
 def complete(steps: Steps[Result]) -> Result:
-    """All the steps at once, for scripts."""
-    try:
-        while True:
-            if is_waiting(next(steps)):
+    """All the steps at once, for scripts and commands."""
+    with closing(Job(steps)) as job:
+        while job.advance():
+            if job.progress.is_waiting:
                 time.sleep(POLL_S)
-    except StopIteration as end:
-        return end.value
-    finally:
-        steps.close()
+    return job.result
+
+
+def shown_as(stage: str, share: float, steps: Steps[Result], span: float = 0.0) -> Steps[Result]:
+    """The steps of one part of a job, which takes its progress from `share` to `share + span`."""
+    with closing(Job(steps)) as job:
+        while job.advance():
+            yield job.progress._replace(stage=stage, share=share + span * job.progress.share)
+    return job.result
 
 
 def refusing_deletion(steps: Steps[Result]) -> Steps[Result]:
@@ -51,18 +75,6 @@ def refusing_deletion(steps: Steps[Result]) -> Steps[Result]:
         return (yield from steps)
     except ReferenceError as error:
         raise KinetiqError("The character, its mesh or its action was deleted meanwhile. Try again.") from error
-
-
-def shown_as(stage: str, share: float, steps: Steps[Result]) -> Steps[Result]:
-    """The steps of one part of a job, whose progress is that of the whole."""
-    try:
-        while True:
-            step = next(steps) or Pause(stage)
-            yield step._replace(stage=stage, share=share)
-    except StopIteration as end:
-        return end.value
-    finally:
-        steps.close()
 
 
 class sliced(Generic[Arguments, Result]):

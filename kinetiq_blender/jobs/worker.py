@@ -1,87 +1,93 @@
-"""A child process that calls functions for its parent, one at a time."""
+"""The child's end: it calls functions for its parent, one at a time, and exits when the parent does.
 
+Each line on standard input names a private folder that holds a call, and gets its progress and its result. Files never
+make either process wait, as a full pipe would. The system closes standard input however the parent ends.
+"""
+
+import importlib
+import json
 import os
 import pickle
+import queue
 import shutil
 import signal
 import sys
 import threading
-import time
 import traceback
-from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
-from ..errors import KinetiqError
+from ..errors import KinetiqError, as_kinetiq_error
 
-_THREAD_LIMITS = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
-_WATCH_S = 0.2
-_listeners: list[Callable[[dict[str, Any]], None]] = []
+CALL, PROGRESS, RESULT, DONE = "call", "progress", "result", "done"
+
+_is_released = threading.Event()
+_folder: Path | None = None
 
 
-def report(share: float) -> None:
-    """Tell the parent how much of the job is done. Outside a worker it does nothing."""
-    for send in _listeners:
-        send({"progress": float(share)})
+class _Cancelled(BaseException):
+    pass
+
+
+def report(share: float, stage: str = "") -> None:
+    """Tell the parent how much is done, and unwind the call if it has been cancelled. Outside a child, do nothing."""
+    if _is_released.is_set():
+        raise _Cancelled
+    if _folder:
+        with suppress(OSError):
+            (_folder / PROGRESS).write_text(json.dumps([stage, float(share)]))
 
 
 def main() -> None:
+    """The last argument names the module to load, whose functions can then be called by name."""
+    global _folder
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the whole group, and the parent decides
-    os.environ.update(dict.fromkeys(_THREAD_LIMITS, "1"))  # each core has a process; numpy reads this on import
-    from .child import Parent, readable
+    # On Windows, loading a library blocks while another thread reads standard input, so the pipe is moved off it.
+    pipe = os.fdopen(os.dup(0), "rb", buffering=0)
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    folders, busy = queue.SimpleQueue[Path](), threading.Lock()
 
-    parent, is_busy, turn = Parent(), threading.Event(), threading.Lock()
-    _listeners.append(parent.send)
-    folders: set[Path] = set()
-
-    def leave() -> NoReturn:
-        for folder in folders:
+    def listen() -> None:
+        folder, grace_s = "", 0.0
+        for line in pipe:
+            folder, grace_s = json.loads(line)
+            folders.put(Path(folder))
+        _is_released.set()
+        busy.acquire(timeout=grace_s)
+        if folder:
             shutil.rmtree(folder, ignore_errors=True)
         os._exit(0)
 
-    def watch() -> None:
-        """A parent sends nothing during a job, so input then is its end. On Windows a read would stall imports."""
-        while is_busy.wait():
-            with turn:
-                if is_busy.is_set() and readable(sys.stdin.buffer):
-                    leave()
-            time.sleep(_WATCH_S)
-
-    threading.Thread(target=watch, daemon=True).start()
-    while message := parent.receive():
-        folders.add((parcel := Path(message["parcel"])).parent)
-        is_busy.set()
-        try:
-            function, arguments = load_parcel(parcel)
-            outcome = pickle.dumps(function(*arguments))
-        except Exception as error:
-            refusal = as_refusal(error)
-            refusal.add_note(f"In the worker:\n{''.join(traceback.format_exception(error))}")
-            outcome = pickle.dumps(refusal)
-        with turn:
-            is_busy.clear()
-        answer = {}
-        try:
-            parcel.write_bytes(outcome)
-        except OSError as error:
-            answer = {"error": str(no_room(error))}
-        with suppress(OSError):  # a dead parent is found out by `receive`
-            parent.send(answer)
-    leave()
+    threading.Thread(target=listen, daemon=True).start()
+    module = importlib.import_module(sys.argv[-1])
+    while True:
+        _folder = folders.get()
+        with busy, suppress(_Cancelled):
+            _answer(_folder, module)
 
 
-def no_room(error: OSError) -> KinetiqError:
-    return KinetiqError(f"Cannot write a temporary file: {error.strerror}. Free some disk space.")
+def _answer(folder: Path, module: object) -> None:
+    try:
+        function, arguments = load(folder / CALL)
+        (folder / CALL).unlink()  # it may hold a token
+        result = pickle.dumps((getattr(module, function) if isinstance(function, str) else function)(*arguments))
+    except Exception as error:
+        failure = as_kinetiq_error(error)
+        # Only the frames, for Copy Diagnostics: the messages of a library's errors may name a server.
+        failure.add_note(f"In the child process:\n{''.join(traceback.format_tb(error.__traceback__))}")
+        result = pickle.dumps(failure)
+    try:
+        (folder / RESULT).write_bytes(result)
+    except FileNotFoundError:  # the parent has cancelled
+        return
+    except OSError as error:
+        (folder / RESULT).write_bytes(pickle.dumps(disk_error(error)))
+    (folder / DONE).touch()
 
 
-def as_refusal(error: BaseException) -> KinetiqError:
-    """One job's failure as a message, whatever it was, so that the other jobs go on."""
-    if isinstance(error, KinetiqError):
-        return error
-    if isinstance(error, MemoryError):
-        return KinetiqError("There was not enough memory. Split the motion, or run fewer jobs at once.")
-    return KinetiqError(f"Kinetiq failed on it ({type(error).__name__}: {error}). Please report this, with the file.")
+def disk_error(error: OSError) -> KinetiqError:
+    return KinetiqError(f"Cannot write a temporary file: {error.strerror}. Free some space on the disk.")
 
 
 class _Unpickler(pickle.Unpickler):
@@ -91,7 +97,7 @@ class _Unpickler(pickle.Unpickler):
         return super().find_class(f"{__package__.rpartition('.')[0]}.{inner}" if engine else module, name)
 
 
-def load_parcel(parcel: Path) -> Any:
-    """Parcels lie in a private folder, and only these two processes write them."""
-    with parcel.open("rb") as stream:
+def load(path: Path) -> Any:
+    """Only the parent and its child can write in the folder."""
+    with path.open("rb") as stream:
         return _Unpickler(stream).load()

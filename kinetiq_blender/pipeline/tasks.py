@@ -1,18 +1,15 @@
 """The long work behind the operators. It may run in a child process, so it imports nothing of Blender's."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import fields, replace
 from pathlib import Path
-from typing import Any
 
 from ..body.character import Character
 from ..constraints.request import GenerationRequest
 from ..edit.mirror import mirror
-from ..formats.fbx.child import parser_in_child
-from ..formats.fbx.reader import reader_with
 from ..formats.options import ReadOptions
 from ..formats.reading import Reading, check_size
-from ..formats.registry import load_motion, use_fbx_reader
+from ..formats.registry import load_motion
 from ..jobs.worker import report
 from ..motion.clip import Clip
 from ..motion.resample import resample
@@ -31,12 +28,6 @@ def read(path: Path, options: ReadOptions) -> Reading:
     reading = load_motion(path, options)
     plain = Character(**{field.name: getattr(reading.character, field.name) for field in fields(Character)})
     return replace(reading, character=plain)
-
-
-def with_ufbx(command: Sequence[str], task: Callable[..., Any], *arguments: Any) -> Any:
-    """For a child process, which has no FBX reader of its own."""
-    use_fbx_reader(reader_with(parser_in_child(command)))
-    return task(*arguments)
 
 
 def at_rate(clip: Clip, fps: float) -> Clip:

@@ -10,10 +10,12 @@ from urllib.parse import urlsplit
 
 from ..constraints.request import GenerationRequest
 from ..errors import KinetiqError
+from ..jobs import worker
 from .chunking import ChunkedRequest
-from .messages import Json, Model, first_model, quoted, understood
+from .local_backend import Remote
+from .messages import BackendLostError, Json, Model, NotListeningError, first_model, quoted, understood
 from .response import Takes, read_response
-from .transport import DEFAULT_RETRY_S, Answer, BackendLostError, NotListeningError, Transport
+from .transport import DEFAULT_RETRY_S, Answer, Transport
 
 Report = Callable[[float], None]
 
@@ -134,6 +136,15 @@ class Client:
         if moved := answer.headers.get("Location"):
             return f"redirects to {quoted(moved)}. Use that server's address."
         return f"answered HTTP {status}. Check that an MMCP server runs at that address."
+
+
+def fetch_model(server: Remote) -> Model:
+    return Client(server.url, server.token, ca_file=server.ca_file).model()
+
+
+def fetch_takes(server: Remote, request: GenerationRequest) -> Takes:
+    """In a child process of `local_backend.Link`."""
+    return Client(server.url, server.token, ca_file=server.ca_file).direct(request, worker.report)
 
 
 def _pause(seconds: float, report: Report, progress: float) -> None:

@@ -34,6 +34,14 @@ UNUSABLE_STYLES = "kinetiq_unusable_styles"
 MAX_QUOTED_LENGTH = 400
 
 
+class BackendLostError(KinetiqError):
+    """No answer came, as opposed to one that was an error."""
+
+
+class NotListeningError(BackendLostError):
+    """The connection was refused, so nothing was sent."""
+
+
 @dataclass(frozen=True)
 class Model:
     """What a client needs from one entry of a server's capabilities."""

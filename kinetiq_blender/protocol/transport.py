@@ -18,7 +18,7 @@ from requests.adapters import HTTPAdapter
 
 from ..errors import KinetiqError
 from ..formats.text import decode
-from .messages import GLTF_JSON, Json, quoted
+from .messages import GLTF_JSON, BackendLostError, Json, NotListeningError, quoted
 from .url import CA_VARIABLE, check_token, check_url, is_local
 
 MAX_ANSWER_BYTES = 256 * 2**20
@@ -26,14 +26,6 @@ CHUNK_BYTES = 2**16
 CONNECT_S = 10.0
 DEFAULT_RETRY_S = 1.0
 _HEADERS = {"Accept": f"{GLTF_JSON}, application/json", "Prefer": "respond-async"}
-
-
-class BackendLostError(KinetiqError):
-    """No answer came, as opposed to one that was a refusal."""
-
-
-class NotListeningError(BackendLostError):
-    """The connection was refused, so nothing was sent."""
 
 
 @dataclass(frozen=True)

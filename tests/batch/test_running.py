@@ -1,7 +1,6 @@
 import csv
 import io
 import os
-import time
 from dataclasses import replace
 from functools import partial
 
@@ -12,37 +11,26 @@ from kinetiq_blender.batch.ledger import LEDGER_NAME, Ledger, fingerprint
 from kinetiq_blender.batch.naming import distinct_stems, file_stem
 from kinetiq_blender.batch.report import Row, Status, to_csv
 from kinetiq_blender.batch.running import Batch, FileJob, Made, Work
-from kinetiq_blender.jobs.pool import Workers, own_python
-from kinetiq_blender.jobs.worker import report
-from kinetiq_blender.protocol.local_backend import wait
+from kinetiq_blender.jobs.child import OWN_PYTHON
+from kinetiq_blender.jobs.pool import Workers
+from kinetiq_blender.jobs.steps import complete
+
+
+def prepared(*work):
+    yield None
+    return Work(*work)
 
 
 def test_neither_a_crash_nor_a_bug_stops_the_other_jobs(tmp_path):
     works = {"crash": (os._exit, (9,)), "bug": (int, ("x",)), "sound": (Made, (b"data", 1, 30.0))}
     jobs = [
-        FileJob(name, tmp_path / name, partial(Work, name, *work), Ledger(tmp_path)) for name, work in works.items()
+        FileJob(name, tmp_path / name, partial(prepared, name, *work), Ledger(tmp_path)) for name, work in works.items()
     ]
-    batch = Batch(jobs, Workers(own_python, 1))
-    for _ in batch.steps():
-        time.sleep(0.005)
+    batch = Batch(jobs, Workers(OWN_PYTHON, 1))
+    complete(batch.run("", tmp_path / "report.csv"))
     assert [row.status for row in batch.rows] == ["failed", "failed", "done"]
     assert "stopped" in batch.rows[0].message and "ValueError" in batch.rows[1].message
-    assert {path.name for path in tmp_path.iterdir()} == {"sound", LEDGER_NAME}
-
-
-def test_jobs_run_side_by_side_and_a_worker_is_used_again():
-    workers = Workers(own_python, 2)
-    for tag in range(2):
-        assert workers.has_room
-        workers.submit(tag, os.getpid)
-    assert not workers.has_room
-    pids = set()
-    while len(pids) < 2:
-        pids |= {pid for _, pid in workers.finished()}
-        time.sleep(0.005)
-    assert wait(workers.run("", report, 0.5)) is None
-    assert wait(workers.run("", os.getpid)) in pids - {os.getpid()}
-    workers.close()
+    assert {path.name for path in tmp_path.iterdir()} == {"sound", LEDGER_NAME, "report.csv"}
 
 
 def test_a_ledger_that_was_cut_keeps_its_whole_lines(tmp_path):

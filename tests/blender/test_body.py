@@ -15,10 +15,10 @@ from kinetiq_blender.blender.rig.build import add_mannequin
 from kinetiq_blender.blender.rig.read import read_rig
 from kinetiq_blender.blender.session import processes
 from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.jobs.steps import complete
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import rest_clip
 from kinetiq_blender.pipeline import tasks
-from kinetiq_blender.protocol.local_backend import wait
 from kinetiq_blender.refine.settings import RefineSettings
 
 pytestmark = pytest.mark.usefixtures("extension")
@@ -199,7 +199,7 @@ def test_a_pair_keeps_its_places_wherever_the_objects_are():
 def test_a_child_process_gives_the_same_result():
     arguments = arm_in_the_flank(), mannequin().body, RefineSettings(), False
     try:
-        clip, report = wait(processes.workers.run("Refining", tasks.refined, *arguments))
+        clip, report = complete(processes.workers.run("Refining", tasks.refined, *arguments))
     finally:
         processes.workers.close()
     np.testing.assert_allclose(clip.rotations, tasks.refined(*arguments)[0].rotations, atol=1e-4)

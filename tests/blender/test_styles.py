@@ -59,24 +59,24 @@ def asked(server, preferences):
 @pytest.fixture
 def own(extension, tmp_path, monkeypatch):
     """The user's folder of styles, which a local backend reads when it starts."""
-    solving = importlib.import_module(f"{extension.__name__}.kinetiq_blender.blender.session.processes")
+    processes = importlib.import_module(f"{extension.__name__}.kinetiq_blender.blender.session.processes")
     monkeypatch.setenv("KINETIQ_STYLES", str(tmp_path / "own"))
-    solving.link.close()
+    processes.link.close()
     yield tmp_path / "own"
-    solving.link.close()
+    processes.link.close()
 
 
 @pytest.fixture
 def offer(extension):
     """What the panels would show, once the timer has run."""
-    shelf = importlib.import_module(f"{extension.__name__}.operators.style_cache").style_cache
+    cache = importlib.import_module(f"{extension.__name__}.operators.style_cache").style_cache
 
     def shown():
-        shelf.forget()
-        assert shelf.offer(bpy.context) is None
-        while shelf.advance():
+        cache.forget()
+        assert cache.offer(bpy.context) is None
+        while cache.job.timer():
             pass
-        return shelf.offer(bpy.context)
+        return cache.offer(bpy.context)
 
     return shown
 

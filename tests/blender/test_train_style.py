@@ -3,7 +3,6 @@
 import importlib
 import os
 import shutil
-import subprocess
 import sys
 import time
 import tomllib
@@ -152,17 +151,8 @@ def test_what_cannot_be_trained_is_refused(own, preferences, rig, arguments, pyt
     assert not own.exists()
 
 
-def test_the_trainer_ends_when_blender_does(module, tmp_path):
-    trainer = module("kinetiq_blender.blender.commands.train_style")
-    os.mkfifo(model := tmp_path / "never.safetensors")  # reading it would take for ever
-    order = f'{{"name": "a", "folder": "{tmp_path}", "output": "{tmp_path}/a.safetensors", "model": "{model}"}}\n'
-    command = [WITH_TORCH, "-P", trainer.BOOTSTRAP, trainer.TRAINER_MODULE]
-    ended = subprocess.run(command, input=order, capture_output=True, text=True, timeout=PATIENCE_S)
-    assert (ended.returncode, ended.stdout) == (0, "")
-
-
 def test_set_up_makes_a_python_which_neither_a_failure_nor_a_stop_harms(preferences, environment, index, module):
-    trainer, errands = module("kinetiq_blender.blender.commands.train_style"), module("operators.background")
+    trainer, training = module("kinetiq_blender.blender.commands.train_style"), module("operators.background").training
     bpy.ops.kinetiq.set_up_training()
     assert Path(preferences.training_python).is_relative_to(environment)
     (environment / "mark").touch()
@@ -171,22 +161,23 @@ def test_set_up_makes_a_python_which_neither_a_failure_nor_a_stop_harms(preferen
     with pytest.raises(RuntimeError, match=r"Installing torch failed \(No matching distribution .*Torch Index"):
         bpy.ops.kinetiq.set_up_training()
 
-    errands.errand.start("kinetiq.set_up_training", trainer.set_up(""), "Stopped")
-    until(lambda: errands.errand.advance() and "Installing torch" in errands.errand.progress.stage)
+    training.start("kinetiq.set_up_training", trainer.set_up(""), "Stopped")
+    until(lambda: training.job.timer() and "Installing torch" in training.job.progress.stage)
     with pytest.raises(RuntimeError, match="still running"):
         bpy.ops.kinetiq.set_up_training()
     children = running(str(environment.parent)) + running(trainer.SET_UP_MODULE)
-    module("operators.train_style").unregister()
+    training.stop()
+    module("kinetiq_blender.blender.session.processes").close()
     assert len(children) == 2
     assert not any(child.is_running() for child in children)
-    assert (errands.errand.outcome.message, (environment / "mark").exists()) == ("Stopped", True)
+    assert (training.outcome.message, (environment / "mark").exists()) == ("Stopped", True)
     assert not list(environment.parent.glob("unfinished*"))
 
     preferences.training_python = str(environment)
-    module("kinetiq_blender.protocol.local_backend").wait(trainer.check_python(trainer.chosen_python(bpy.context)))
+    module("kinetiq_blender.jobs.steps").complete(trainer.check_python(trainer.chosen_python(bpy.context)))
     next(environment.rglob("torch.py")).unlink()
     with pytest.raises(Exception, match="lacks torch"):
-        module("kinetiq_blender.protocol.local_backend").wait(trainer.check_python(trainer.chosen_python(bpy.context)))
+        module("kinetiq_blender.jobs.steps").complete(trainer.check_python(trainer.chosen_python(bpy.context)))
 
 
 def test_set_up_honours_blenders_online_access(environment, index):

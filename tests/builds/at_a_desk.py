@@ -78,8 +78,8 @@ def second():
     assert bpy.ops.kinetiq.generate(prompt="a person runs", seconds=1) == {"FINISHED"}
 
     backend = engine("blender.session.backend").chosen_backend(bpy.context)
-    page = engine("protocol.local_backend").wait(
-        engine("blender.session.web_editor").server.hand_over(b"", "empty", backend)
+    page = engine("jobs.steps").complete(
+        engine("blender.session.processes").web_editor.call("hand_over", backend, b"", "empty")
     )
     with urllib.request.urlopen(f"{page.partition('#')[0]}mmcp/capabilities") as answer:
         assert json.load(answer)["models"]

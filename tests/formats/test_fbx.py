@@ -258,7 +258,7 @@ def test_any_flipped_bytes_are_refused_or_read(files):
 
 
 def test_a_crash_of_the_parser_is_a_message():
-    with pytest.raises(KinetiqError, match="reader stopped with status"):
+    with pytest.raises(KinetiqError, match="FBX reader stopped"):
         parser_in_child([sys.executable, "-c", "import os; os._exit(139)"])(b"")
 
 

@@ -4,6 +4,7 @@ import os
 import re
 import signal
 import sys
+from contextlib import contextmanager
 from pathlib import Path
 
 import bpy
@@ -32,18 +33,30 @@ def start(prompt, seconds=2, **more):
     assert click(bpy.ops.kinetiq.generate, prompt=prompt, seconds=seconds, **more) == {"RUNNING_MODAL"}
 
 
-def reach(stage):
-    """The job stops after each of its steps meanwhile, so that no stage is missed. Keying must have its draft."""
-    jobs = module("operators.base")
-    usual, advance = jobs.SLICE_S, jobs.Job.advance
+@contextmanager
+def held_at(stage):
+    """Jobs go step by step and stop at this stage, whatever the machine's speed. Start them inside the block.
+
+    It gives steps that last until the job is there. Keying must have its draft.
+    """
+    jobs = module("operators.base").OperatorJob
+    advance = jobs.advance
 
     def is_there():
-        return job().progress.stage == stage and (stage != "Keying" or bool(bpy.data.actions))
+        return job().progress.stage.startswith(stage) and (stage != "Keying" or bool(bpy.data.actions))
 
-    # Blender may give the job two turns before it gives this scenario one, so the job waits where it is wanted.
-    jobs.SLICE_S, jobs.Job.advance = 0, lambda self: is_there() or advance(self)
-    yield from until(is_there)
-    jobs.SLICE_S, jobs.Job.advance = usual, advance
+    jobs.advance = lambda self, _seconds: is_there() or advance(self)
+    try:
+        yield until(is_there)
+    finally:
+        del jobs.advance
+
+
+def start_and_reach(stage, prompt="a person waves", **options):
+    """The job stays there until the scenario next yields."""
+    with held_at(stage) as arrival:
+        start(prompt, **(options or QUICK))
+        yield from arrival
 
 
 def last_error():
@@ -115,10 +128,11 @@ def a_key_vertex_is_dragged_and_escape_puts_it_back():
 
 
 def escape_cancels_and_only_the_next_result_arrives():
-    start("a person runs", seconds=45)
-    yield from until(lambda: job().progress.share > 0)
-    yield from press("ESC")
-    yield from until(lambda: job() is None)
+    with held_at("Generating") as arrival:
+        start("a person runs", seconds=45)
+        yield from arrival
+        yield from press("ESC")
+        yield from until(lambda: job() is None)
     start("a person jumps")
     yield from idle()
     assert bpy.data.actions.keys() == ["a person jumps"]
@@ -158,10 +172,11 @@ def a_drop_asks_what_a_file_leaves_open_and_one_click_exports():
     yield from idle()
     assert len(list(folder.glob("out/*.anim"))) == 3
 
-    assert click(bpy.ops.kinetiq.refine_all, filepath=str(folder / "report.csv")) == {"RUNNING_MODAL"}
-    yield from until(lambda: job().progress.stage != "Starting")
-    yield from press("ESC")
-    yield from idle()
+    with held_at("Refining 1 of") as arrival:
+        assert click(bpy.ops.kinetiq.refine_all, filepath=str(folder / "report.csv")) == {"RUNNING_MODAL"}
+        yield from arrival
+        yield from press("ESC")
+        yield from idle()
     assert "cancelled" in (folder / "report.csv").read_text()
 
 
@@ -185,10 +200,10 @@ def meshes_go_out_and_fbx_comes_in_through_other_processes():
 
 
 def the_backend_is_killed_and_the_next_generate_works():
-    start("a person runs", seconds=45)
-    yield from until(lambda: job().progress.stage == "Generating" and job().progress.share > 0)
+    yield from start_and_reach("Generating", "a person runs", seconds=45)
     (backend,) = (pid for pid, command in children().items() if "server.local" in command)
     os.kill(backend, signal.SIGKILL)
+    os.waitid(os.P_PID, backend, os.WEXITED | os.WNOWAIT)
     yield from idle()
     assert "local backend stopped" in last_error()
     start("a person jumps", **QUICK)
@@ -198,8 +213,7 @@ def the_backend_is_killed_and_the_next_generate_works():
 
 def the_rig_is_deleted_during_a_job():
     for stage in WAITING_AND_WORKING:
-        start("a person waves", **QUICK)
-        yield from reach(stage)
+        yield from start_and_reach(stage)
         bpy.data.objects.remove(rig())
         yield from idle()
         assert re.search("no longer in this scene|deleted meanwhile", last_error())
@@ -209,8 +223,7 @@ def the_rig_is_deleted_during_a_job():
 
 def undo_removes_the_rig_during_a_job():
     for stage in WAITING_AND_WORKING:
-        start("a person waves", **QUICK)
-        yield from reach(stage)
+        yield from start_and_reach(stage)
         undo()
         yield from idle()
         assert not bpy.data.armatures
@@ -222,9 +235,11 @@ def a_file_saved_during_a_job_has_none_of_its_data_and_the_job_goes_on():
     rig().children[0].data.vertices[0].co.x += 0.001  # a body that has not changed is not read again
     rig().children[0].shape_key_add()
     before, folder = census(), Path(bpy.app.tempdir)
-    start("a person waves", **QUICK)
     for stage in ("Reading the meshes", *WAITING_AND_WORKING):
-        yield from reach(stage)
+        with held_at(stage) as arrival:
+            if not job():
+                start("a person waves", **QUICK)
+            yield from arrival
         bpy.ops.wm.save_as_mainfile(filepath=str(folder / f"{stage}.blend"))
     yield from idle()
     assert rig().animation_data.action.name == "a person waves"
@@ -237,8 +252,7 @@ def a_file_saved_during_a_job_has_none_of_its_data_and_the_job_goes_on():
 
 def another_file_is_opened_during_a_job():
     for stage in WAITING_AND_WORKING:
-        start("a person waves", **QUICK)
-        yield from reach(stage)
+        yield from start_and_reach(stage)
         bpy.ops.wm.read_homefile()
         yield from idle()
         assert not bpy.data.actions
@@ -246,14 +260,14 @@ def another_file_is_opened_during_a_job():
 
 
 def disabling_during_a_job_leaves_no_process_or_timer():
-    start("a person waves", seconds=45)
-    yield from reach("Generating")
-    shelf = module("operators.style_cache").style_cache
-    shelf.forget()
-    shelf.offer(bpy.context)
-    assert children() and bpy.app.timers.is_registered(shelf._timer)
+    yield from start_and_reach("Generating", seconds=45)
+    cache = module("operators.style_cache").style_cache
+    cache.forget()
+    cache.offer(bpy.context)
+    timer = cache.job.timer
+    assert children() and bpy.app.timers.is_registered(timer)
     bpy.ops.preferences.addon_disable(module=EXTENSION)
-    assert not children() and not bpy.app.timers.is_registered(shelf._timer)
+    assert not children() and not bpy.app.timers.is_registered(timer)
     yield from press("A")  # Blender drops the job's handler on the next event
     yield from idle()
     assert not bpy.data.actions
@@ -262,8 +276,7 @@ def disabling_during_a_job_leaves_no_process_or_timer():
 
 def blender_is_killed_during_a_job():
     """The test that started Blender looks for these children afterwards."""
-    start("a person waves", steps=2)
-    yield from reach("Refining")
+    yield from start_and_reach("Refining", steps=2)
     print("All scenarios passed, with the children", *children())
     os.kill(os.getpid(), signal.SIGKILL)
 

@@ -12,7 +12,7 @@ import bpy
 import pytest
 
 WALK = "a person walks forward"
-INTERFACE_TIMEOUT_S = 600
+INTERFACE_TIMEOUT_S = 3600  # each wait inside has a limit of its own
 ORPHAN_TIMEOUT_S = 30
 
 
@@ -95,7 +95,7 @@ def test_jobs_started_from_the_interface_and_no_orphan_when_blender_is_killed():
     passed = re.search(r"All scenarios passed, with the children ([\d ]+)", run.stdout)
     assert passed and "Traceback" not in run.stdout + run.stderr, run.stdout + run.stderr
     children, deadline = passed[1].split(), time.monotonic() + ORPHAN_TIMEOUT_S
-    assert len(children) >= 3  # the backend, a relay and a worker
+    assert len(children) >= 3  # the backend, its client and a worker
     while orphans := list(filter(is_alive, children)):
         assert time.monotonic() < deadline, f"{orphans} have outlived Blender"
         time.sleep(0.1)

@@ -15,17 +15,18 @@ from support.styles import write_style
 
 from kinetiq_blender.constraints.request import Prompt
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.protocol.local_backend import BACKEND_MODULE, RELAY_MODULE, Link, Local, Remote, wait
+from kinetiq_blender.jobs.steps import complete
+from kinetiq_blender.protocol.local_backend import BACKEND_MODULE, CLIENT_MODULE, Link, Local, Remote
 from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
 from kinetiq_blender.styles.styling import Styling
 
-COMMAND = [sys.executable, "-I", bootstrap.__file__]
+COMMAND = [sys.executable, "-I", bootstrap.__file__, "--"]
 
 
 @pytest.fixture
 def link():
     before = set(psutil.Process().children())
-    link = Link(lambda: COMMAND)
+    link = Link(COMMAND)
     yield link
     link.close()
     assert set(psutil.Process().children()) <= before
@@ -45,7 +46,7 @@ def is_gone(process):
 
 
 def test_the_local_backend_is_private_and_restarts_after_dying(link):
-    first = wait(link.direct(Local(), walking(1, 5)))
+    first = complete(link.direct(Local(), walking(1, 5)))
     backend = newest_child(BACKEND_MODULE)
     (listener,) = [each.laddr for each in backend.net_connections() if each.status == psutil.CONN_LISTEN]
     assert listener.ip == "127.0.0.1"
@@ -56,23 +57,24 @@ def test_the_local_backend_is_private_and_restarts_after_dying(link):
     eventually(lambda: next(call).share > 0)
     backend.kill()
     with pytest.raises(KinetiqError, match="local backend stopped"):
-        wait(call)
-    assert np.array_equal(wait(link.direct(Local(), walking(1, 5)))[0].rotations, first[0].rotations)
+        complete(call)
+    assert np.array_equal(complete(link.direct(Local(), walking(1, 5)))[0].rotations, first[0].rotations)
 
 
 def test_the_local_backend_offers_the_users_styles_and_new_ones_at_once(link, tmp_path, monkeypatch):
     monkeypatch.setenv(FOLDER_VARIABLE, str(write_style(tmp_path / "user", "mine").parent))
     local = Local(styles=(str(tmp_path / "studio"),))
-    assert {"mine", "ours"} & wait(link.model(local)).styles.keys() == {"mine"}
+    assert {"mine", "ours"} & complete(link.model(local)).styles.keys() == {"mine"}
     write_style(tmp_path / "studio", "ours")
     prompts = tuple(Prompt("a person waves", 15, styling=Styling(((name, 1),))) for name in ("mine", "ours"))
-    assert wait(link.direct(local, replace(walking(), prompts=prompts, steps=2)))[0].frames == 30
+    assert complete(link.direct(local, replace(walking(), prompts=prompts, steps=2)))[0].frames == 30
 
 
 def test_the_children_exit_when_their_parent_is_killed():
     script = (
-        "from kinetiq_blender.protocol.local_backend import *\n"
-        f"link = Link(lambda: {COMMAND!r}); wait(link.model(Local())); print(flush=True); input()"
+        "from kinetiq_blender.protocol.local_backend import Link, Local\n"
+        "from kinetiq_blender.jobs.steps import complete\n"
+        f"link = Link({COMMAND!r}); complete(link.model(Local())); print(flush=True); input()"
     )
     with subprocess.Popen([sys.executable, "-c", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as parent:
         parent.stdout.readline()
@@ -84,13 +86,13 @@ def test_the_children_exit_when_their_parent_is_killed():
 
 def test_missing_weights_are_explained(link, tmp_path):
     with pytest.raises(KinetiqError, match=r"no model at .*absent"):
-        wait(link.model(Local(str(tmp_path / "absent"))))
+        complete(link.model(Local(str(tmp_path / "absent"))))
 
 
 def test_a_backend_that_cannot_start_is_quoted():
-    link = Link(lambda: [sys.executable, "-c", "import a_missing_wheel"])
+    link = Link([sys.executable, "-c", "import a_missing_wheel"])
     with pytest.raises(KinetiqError, match="a_missing_wheel"):
-        wait(link.model(Local()))
+        complete(link.model(Local()))
     link.close()
 
 
@@ -105,13 +107,13 @@ def test_after_cancelling_only_the_second_result_arrives(link):
         next(second)
         eventually(lambda: source.cancelled)
         source.go.set()
-        assert np.allclose(wait(second)[0].rotations, swaying_clip(30, 2).rotations, atol=1e-6)
+        assert np.allclose(complete(second)[0].rotations, swaying_clip(30, 2).rotations, atol=1e-6)
 
 
-def test_a_dead_relay_is_replaced_and_an_absent_server_explained(link):
+def test_a_dead_client_is_replaced_and_an_absent_server_explained(link):
     for _ in range(2):
         with pytest.raises(KinetiqError, match="cannot be reached"):
-            wait(link.model(Remote(closed_address())))
-        relay = newest_child(RELAY_MODULE)
-        relay.kill()
-        eventually(lambda relay=relay: is_gone(relay))
+            complete(link.model(Remote(closed_address())))
+        client = newest_child(CLIENT_MODULE)
+        client.kill()
+        eventually(lambda client=client: is_gone(client))

@@ -23,7 +23,7 @@ PACKAGES = {"kinetiq_blender": ROOT / "kinetiq_blender", "kinetiq_bridge": ROOT 
 
 # These need Blender, a socket or a child process.
 OTHER_HOSTS = re.compile(
-    r"kinetiq_blender/(blender/|batch/|jobs/(child|pool|worker)|protocol/(client|local_backend|relay|transport)\.py|formats/fbx/child)"
+    r"kinetiq_blender/(blender/|batch/|jobs/(child|pool|server|worker)|protocol/(client|local_backend|transport)\.py|formats/fbx/child)"
 )
 UNUSED_STANDARD = re.compile(
     r"(_pyrepl|_pydatetime|_pyio|argparse|bdb|cProfile|configparser|dbm|doctest|email|ftplib|html|http|imaplib|mailbox"

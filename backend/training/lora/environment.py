@@ -3,6 +3,7 @@
 It is built in a draft folder and gets its name only once its libraries load, so one that exists is whole.
 """
 
+import itertools
 import os
 import re
 import shutil
@@ -10,21 +11,20 @@ import subprocess
 import sys
 import sysconfig
 import tempfile
-import threading
+import time
 import venv
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.jobs.child import Parent
+from kinetiq_blender.jobs.child import NO_WINDOW
+from kinetiq_blender.jobs.worker import report
 from kinetiq_blender.styles.training_python import LIBRARIES, TORCH, python_in
 
-from .lifeline import when_parent_goes
-
 _DRAFT = "unfinished-python-"
-_LOOK_S = 0.05
-_LOOKS_A_REPORT = 40
+_POLL_S = 0.05
+_POLLS_BETWEEN_SIZES = 40
 _MAX_QUOTED = 200
 _PIP_OPTIONS = ("--only-binary=:all:", "--no-input", "--no-compile", "--disable-pip-version-check", "--no-color")
 # What pip says, and what that means to an animator.
@@ -39,72 +39,50 @@ _CAUSES = {
 }
 
 
-class _Builder:
-    def __init__(self, draft: Path, parent: Parent) -> None:
-        self._draft, self._parent, self._released = draft, parent, threading.Event()
-        when_parent_goes(self._released.set)
-
-    def build(self, folder: Path, index: str) -> None:
-        made = self._draft / "python"
-        install = [str(python_in(made)), "-I", str(_pip_wheel() / "pip"), "install", *_PIP_OPTIONS]
-        venv.create(made, symlinks=os.name != "nt")
-        self._run("Installing torch", 0.05, [*install, TORCH], {"PIP_INDEX_URL": index} if index else {})
-        self._run("Installing libraries", 0.7, [*install, *LIBRARIES.values()], {})
-        self._run("Checking", 0.9, [*install[:2], "-c", f"import torch, {', '.join(LIBRARIES)}"], {})
-        if folder.exists():
-            folder.rename(self._draft / "replaced")
-        made.rename(folder)
-
-    def _run(self, stage: str, share: float, command: Sequence[str], variables: dict[str, str]) -> None:
-        log = self._draft / "log"
-        # Downloads go in the draft too: they are large, and must not outlast a cancel.
-        scratch = dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(self._draft))
-        with log.open("wb") as output:
-            process = subprocess.Popen(
-                command,
-                stdout=output,
-                stderr=output,
-                env=os.environ | scratch | variables,
-                creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-            )
-        try:
-            looks = 0
-            while process.poll() is None:
-                if looks % _LOOKS_A_REPORT == 0:
-                    self._parent.send({"progress": share, "stage": f"{stage}, {_megabytes(self._draft):,} MB"})
-                if self._released.wait(_LOOK_S):
-                    raise SystemExit
-                looks += 1
-        finally:
-            process.kill()
-            process.wait()
-        if process.returncode:
-            raise _failure(stage, log.read_text(encoding="utf-8", errors="replace"))
-
-
-def main() -> None:
-    parent = Parent()
-    if (order := parent.receive()) is None:
-        return
-    folder = Path(order["folder"])
+def set_up(place: str, index: str) -> None:
+    folder = Path(place)
     try:
-        _set_up(folder, order["index"], parent)
-    except KinetiqError as error:
-        parent.send({"error": str(error)})
-    except BrokenPipeError:
-        return
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        for left_over in folder.parent.glob(f"{_DRAFT}*"):
+            shutil.rmtree(left_over, ignore_errors=True)
+        with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=folder.parent, ignore_cleanup_errors=True) as draft:
+            _build(Path(draft), folder, index)
     except OSError as error:
-        parent.send({"error": f"Cannot write in {folder.parent}: {error.strerror}. Check its space and permissions."})
-    else:
-        parent.send({"result": None})
+        message = f"Cannot write in {folder.parent}: {error.strerror}. Check its space and permissions."
+        raise KinetiqError(message) from error
 
 
-def _set_up(folder: Path, index: str, parent: Parent) -> None:
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    for left_over in folder.parent.glob(f"{_DRAFT}*"):
-        shutil.rmtree(left_over, ignore_errors=True)
-    with tempfile.TemporaryDirectory(prefix=_DRAFT, dir=folder.parent, ignore_cleanup_errors=True) as draft:
-        _Builder(Path(draft), parent).build(folder, index)
+def _build(draft: Path, folder: Path, index: str) -> None:
+    made = draft / "python"
+    install = [str(python_in(made)), "-I", str(_pip_wheel() / "pip"), "install", *_PIP_OPTIONS]
+    venv.create(made, symlinks=os.name != "nt")
+    _run(draft, "Installing torch", 0.05, [*install, TORCH], {"PIP_INDEX_URL": index} if index else {})
+    _run(draft, "Installing libraries", 0.7, [*install, *LIBRARIES.values()], {})
+    _run(draft, "Checking", 0.9, [*install[:2], "-c", f"import torch, {', '.join(LIBRARIES)}"], {})
+    if folder.exists():
+        folder.rename(draft / "replaced")
+    made.rename(folder)
+
+
+def _run(draft: Path, stage: str, share: float, command: Sequence[str], variables: dict[str, str]) -> None:
+    log = draft / "log"
+    # Downloads go in the draft too: they are large, and must not outlast a cancel.
+    environment = os.environ | dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(draft)) | variables
+    with log.open("wb") as output:
+        process = subprocess.Popen(command, stdout=output, stderr=output, env=environment, creationflags=NO_WINDOW)
+    try:
+        for poll in itertools.count():
+            if poll % _POLLS_BETWEEN_SIZES == 0:
+                size = _megabytes(draft)
+            report(share, f"{stage}, {size:,} MB")
+            if process.poll() is not None:
+                break
+            time.sleep(_POLL_S)
+    finally:
+        process.kill()
+        process.wait()
+    if process.returncode:
+        raise _failure(stage, log.read_text(encoding="utf-8", errors="replace"))
 
 
 def _pip_wheel() -> Path:

@@ -1,28 +1,18 @@
-"""Style training as the add-on starts it, in a Python that has torch: one run, or until the parent is gone."""
+"""Style training as a child of Blender, in a Python that has torch. If it is killed, the next run resumes."""
 
-import os
 from pathlib import Path
 
-from kinetiq_blender.jobs.child import Parent
-from kinetiq_blender.jobs.worker import as_refusal
-
-from .lifeline import when_parent_goes
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.jobs.worker import report
 
 
-def main() -> None:
-    parent = Parent()
-    if (order := parent.receive()) is None:
-        return
-    when_parent_goes(lambda: os._exit(0))  # the next run resumes from the last checkpoint
+def train(name: str, description: str, minutes: float | None, paths: dict[str, str]) -> list[str]:
+    """The paths come as text, since Pythons of different versions pickle them differently."""
     try:
         from .run import StyleRun, train_style
 
-        order.update({name: Path(order[name]) for name in ("folder", "output", "model")})
-        notes = train_style(
-            StyleRun(**order), lambda share, stage: parent.send({"progress": float(share), "stage": stage})
-        )
-        parent.send({"result": list(notes)})
+        folder, output, model = (Path(paths[key]) for key in ("folder", "output", "model"))
+        run = StyleRun(folder=folder, name=name, output=output, model=model, description=description, minutes=minutes)
+        return list(train_style(run, report))
     except ImportError as error:
-        parent.send({"error": f"The Python for training cannot load a library ({error}). Set up training again."})
-    except Exception as error:
-        parent.send({"error": str(as_refusal(error))})
+        raise KinetiqError(f"The Python for training cannot load a library ({error}). Set up training again.") from None

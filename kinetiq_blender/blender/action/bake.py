@@ -5,7 +5,7 @@ from itertools import chain
 import bpy
 import numpy as np
 
-from ...jobs.steps import Pause, Steps, sliced
+from ...jobs.steps import Progress, Steps, sliced
 from ...motion.arrays import Array
 from ...motion.clip import Clip
 from ..rig.bones import Basis, Bones
@@ -24,7 +24,7 @@ def key_clip(
     """An action, not yet assigned, that plays a clip on the rig's own skeleton from the playhead; and any warnings."""
     frames = context.scene.frame_current + np.arange(clip.frames)
     holds = object_holds(armature, frames)
-    yield Pause("Keying")
+    yield Progress("Keying")
     moves = yield from rig.to_moves(clip, placement)
     targets = yield from rest_targets(rig, moves)
     with rehearsal(context, armature, rig, frames) as rehearse:
@@ -38,6 +38,6 @@ def new_action(
 ) -> Steps[FCurves]:
     curves = FCurves.new(action_name(name), armature)
     with draft(curves.action):
-        yield Pause("Keying", 1.0)
+        yield Progress("Keying", 1.0)
         yield from curves.add(chain(holds, bone_channels(bones, basis, held, frames)))
     return curves

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...edit.key_reduction import Keys, Reduction, Track, check_error, search
-from ...jobs.steps import Pause, Steps, sliced
+from ...jobs.steps import Progress, Steps, sliced
 from ...motion.arrays import Array, length
 from ..metadata import refinement
 from ..rig.armature import check_writable
@@ -47,7 +47,7 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
     check_writable(context, armature)
     take = yield from read_take.sliced(context, armature)
     source = FCurves.of(unchanged_action(context, armature, take), armature)
-    yield Pause("Reducing")
+    yield Progress("Reducing")
     tracks, left = yield from _tracks(source, take)
 
     def rekeyed(keys: Sequence[Keys]) -> Steps[FCurves]:
@@ -75,7 +75,7 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
     try:
         keys = next(trials)
         while True:
-            yield Pause("Reducing")
+            yield Progress("Reducing")
             error = error if keys is None else (yield from measure(keys))
             keys = trials.send(error)
     except StopIteration as end:

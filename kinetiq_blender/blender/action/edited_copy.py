@@ -8,7 +8,7 @@ from itertools import chain
 import bpy
 import numpy as np
 
-from ...jobs.steps import Pause, Steps, sliced
+from ...jobs.steps import Progress, Steps, sliced
 from ...motion import quat
 from ...motion.arrays import Array, dot, length
 from ...motion.clip import Clip
@@ -56,13 +56,13 @@ def revised_copy(
     frames, placement = take.first_frame + np.arange(clip.frames), take.to_engine @ np.array(armature.matrix_world)
     holds = object_holds(armature, frames)
     change: Callable[[FCurves, Basis], Steps[None]]
-    yield Pause("Keying")
+    yield Progress("Keying")
 
     def write(basis: Basis) -> Steps[FCurves]:
         curves = source.copy(action_name(name))
         with draft(curves.action):
             refinement.forget(curves.action)
-            yield Pause("Keying", 1.0)
+            yield Progress("Keying", 1.0)
             yield from change(curves, basis)
         return curves
 

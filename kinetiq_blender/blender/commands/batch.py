@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Callable, Mapping
-from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,13 +11,12 @@ import bpy
 import numpy as np
 
 from ...batch.ledger import Ledger, fingerprint
-from ...batch.report import Row, Status, to_csv
-from ...batch.running import Batch, FileJob, Work, export_clip, visible_artefacts
+from ...batch.report import Row, Status
+from ...batch.running import FileJob, Work, export_clip, visible_artefacts
 from ...formats.export_options import ExportOptions
-from ...formats.files import write_files
-from ...jobs.steps import Pause, Steps, refusing_deletion
+from ...jobs.pool import Runner
+from ...jobs.steps import Steps, refusing_deletion
 from ...pipeline import tasks
-from ...protocol.local_backend import Progress
 from ...refine.settings import RefineSettings
 from ..action.edited_copy import revised_copy
 from ..action.of_rig import keyed_transforms, named_curves
@@ -34,19 +32,6 @@ from .refine import record_refinement, without_calibration
 
 _BODY_DECIMALS = 3
 _MADE_FROM, _VERSION = "kinetiq_made_from", 1
-
-
-def run_batch(stage: str, batch: Batch, report: Path) -> Steps[None]:
-    """The report is written however it ends."""
-    ended, count = 0, len(batch.rows)
-    try:
-        with closing(batch.steps()) as steps:
-            for row in steps:
-                ended += row is not None
-                step = Progress if batch.is_waiting else Pause
-                yield step(f"{stage} {min(ended + 1, count)} of {count}", ended / count)
-    finally:
-        write_files({report: to_csv(batch.rows)})
 
 
 def export_jobs(
@@ -76,7 +61,7 @@ def export_jobs(
 
 @dataclass
 class Refinement:
-    """A Job that makes a refined copy of one action. `setting` is from `setting_key`."""
+    """A BatchJob that makes a refined copy of one action. `setting` is from `setting_key`."""
 
     armature_uid: int
     name: str
@@ -89,13 +74,10 @@ class Refinement:
     def row(self, status: Status, output: str = "", **facts: Any) -> Row:
         return Row(self.name, output, status, **facts)
 
-    def start(self) -> Steps[Work | Row]:
-        return refusing_deletion(self._read(bpy.context))
+    def run(self, runner: Runner) -> Steps[Row]:
+        return refusing_deletion(self._refine(bpy.context, runner))
 
-    def finish(self, key: str, result: Any) -> Steps[Row]:
-        return refusing_deletion(self._write(bpy.context, key, *result))
-
-    def _read(self, context: bpy.types.Context) -> Steps[Work | Row]:
+    def _refine(self, context: bpy.types.Context, runner: Runner) -> Steps[Row]:
         armature = still_there(context, self.armature_uid)
         action = named_curves(armature, self.name).action
         key = fingerprint(self.setting, refinement.checksum(action, armature), tuple(action.frame_range))
@@ -103,20 +85,17 @@ class Refinement:
         if not self.force and (done := next((each for each in copies if each.get(_MADE_FROM) == _stamp(key)), None)):
             return self.row(Status.SKIPPED, done.name)
         yield None
-        self._take = take = yield from read_take.sliced(context, armature, action)
+        take = yield from read_take.sliced(context, armature, action)
         settings = self.settings_for(armature, take)
-        clip, self._notes = without_calibration(take.clip, settings)
-        return Work(key, tasks.refined, (clip, take.rig.body, settings, self.has_floor))
-
-    def _write(self, context: bpy.types.Context, key: str, clip: Any, report: Any) -> Steps[Row]:
-        take, armature = self._take, still_there(context, self.armature_uid)
-        del self._take  # a long list of them would fill the memory
+        clip, notes = without_calibration(take.clip, settings)
+        clip, report = yield from runner(self.name, tasks.refined, clip, take.rig.body, settings, self.has_floor)
+        armature = still_there(context, self.armature_uid)
         curves, warnings = yield from revised_copy(context, armature, take, clip, self.copy_name)
         with draft(action := curves.action):
             yield None
             record_refinement(action, named_curves(armature, self.name).action, take, clip, report)
         action[_MADE_FROM], action.use_fake_user = _stamp(key), True
-        message = " ".join((*self._notes, *report.notes, *warnings))
+        message = " ".join((*notes, *report.notes, *warnings))
         facts = {"frames": clip.frames, "fps": clip.fps, "artefacts": visible_artefacts(report.after)}
         return self.row(Status.DONE, action.name, message=message, **facts)
 

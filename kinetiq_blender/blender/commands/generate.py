@@ -5,11 +5,12 @@ from dataclasses import dataclass
 
 import bpy
 
+from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
 from ...motion.clip import Clip
 from ...pipeline import tasks
 from ...pipeline.finish import DirectionReport
-from ...protocol.local_backend import Call, Link, Local, Remote
+from ...protocol.local_backend import Link, Local, Remote
 from ..action.assign import play
 from ..action.bake import key_clip
 from ..action.edited_copy import revised_copy
@@ -23,7 +24,7 @@ from ..scene.cues import pose_curves
 from ..scene.floor import carried_away
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to
-from ..session.processes import Runner, check_same_bones, unchanged_action
+from ..session.processes import check_same_bones, unchanged_action
 from .generate_input import GenerateInput
 
 
@@ -36,7 +37,7 @@ class FinishedTake:
     notes: tuple[generation.Note, ...]
 
 
-def perform(link: Link, backend: Local | Remote, plan: GenerateInput, run: Runner) -> Call[list[FinishedTake]]:
+def perform(link: Link, backend: Local | Remote, plan: GenerateInput, run: Runner) -> Steps[list[FinishedTake]]:
     """It touches none of Blender's data."""
     takes, recipe = (yield from link.direct(backend, plan.direction)), plan.recipe
     choices = plan.rig.keys_own_limbs, recipe.skeleton_only, recipe.keep_contacts

@@ -1,15 +1,14 @@
 """From a take and a styling to a restyled copy of its action."""
 
-from contextlib import closing
-
 import bpy
 
 from ...constraints.limits import check_seed
-from ...jobs.steps import Steps
+from ...jobs.pool import Runner
+from ...jobs.steps import Steps, shown_as
 from ...motion.clip import Clip
 from ...pipeline import styling_tasks
 from ...pipeline.restyle import check_length, check_styling, plan_restyling
-from ...protocol.local_backend import Call, Local, Progress, Remote
+from ...protocol.local_backend import Local, Remote
 from ...refine.run import RefineReport
 from ...refine.settings import RefineSettings
 from ...styles.styling import Styling
@@ -23,7 +22,7 @@ from ..metadata.marks import store_marks
 from ..scene.temp_data import draft
 from ..scene.timeline import scene_fps
 from ..session.backend import chosen_backend
-from ..session.processes import Runner, check_same_bones, link
+from ..session.processes import check_same_bones, link
 from .refine import without_calibration
 
 
@@ -38,13 +37,14 @@ def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styli
 
 def perform(
     backend: Local | Remote, take: SampledAction, styling: Styling, seed: int, settings: RefineSettings, run: Runner
-) -> Call[tuple[Clip, RefineReport, tuple[str, ...]]]:
+) -> Steps[tuple[Clip, RefineReport, tuple[str, ...]]]:
     """Also gives notes. It touches none of Blender's data."""
     rig, (clip, notes) = take.rig, without_calibration(take.clip, settings)
     plan = yield from run("Preparing", plan_restyling, clip, styling, seed, rig.body, rig.adjustments)
     takes: list[Clip] = []
     for part in plan.parts:
-        takes += yield from _as_part(link.direct(backend, part), len(takes), len(plan.parts))
+        share, span = len(takes) / len(plan.parts), 1 / len(plan.parts)
+        takes += yield from shown_as("Restyling", share, link.direct(backend, part), span)
     arguments = plan, takes, rig.body, rig.adjustments, rig.keys_own_limbs, settings
     return *(yield from run("Refining", styling_tasks.restyled_and_measured, *arguments)), notes
 
@@ -71,14 +71,3 @@ def write(
         check_same_bones(context, armature, take.rig.bones)
     action.use_fake_user = True
     return action, warnings + play(armature, curves)
-
-
-def _as_part(call: Call[list[Clip]], done: int, parts: int) -> Call[list[Clip]]:
-    """The call, with the progress of all the parts."""
-    with closing(call):
-        try:
-            while True:
-                stage, share = next(call)
-                yield Progress("Restyling" if share or done else stage, (done + share) / parts)
-        except StopIteration as end:
-            return end.value

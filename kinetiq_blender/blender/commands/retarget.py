@@ -8,13 +8,13 @@ from typing import Any
 import bpy
 import numpy as np
 
+from ...jobs.pool import Runner, here
 from ...jobs.steps import Steps, complete
 from ...motion.arrays import Array
 from ...motion.clip import Clip
 from ...motion.surface import Body
 from ...pipeline import tasks
 from ...pipeline.run import RetargetReport, RetargetSettings
-from ...protocol.local_backend import Call
 from ...retarget.group import RetargetInput
 from ...rigs.t_pose import Adjustments
 from ..action.assign import play
@@ -29,7 +29,7 @@ from ..scene.floor import carried_away, present_start
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to, scene_fps
 from ..scene.transforms import invert
-from ..session.processes import Runner, check_same_bones, here
+from ..session.processes import check_same_bones
 
 Solved = list[tuple[Clip, RetargetReport]]
 
@@ -103,7 +103,7 @@ def order(
     return RetargetJob(armature.session_uid, name, rig, placement, world, frame, casting, notes)
 
 
-def solve(run: Runner, orders: Sequence[RetargetJob]) -> Call[Solved]:
+def solve(run: Runner, orders: Sequence[RetargetJob]) -> Steps[Solved]:
     """Several orders are the characters of one take."""
     return run("Retargeting", tasks.retargeted, [each.casting for each in orders])
 

@@ -1,22 +1,23 @@
 """Training styles, and setting up the Python that does it, in child processes."""
 
+import json
 import shutil
 import time
 from collections.abc import Mapping
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import bpy
 
 from ...batch.naming import distinct_stems, file_stem
 from ...errors import KinetiqError
 from ...formats.files import write_files
-from ...jobs.child import Child
-from ...protocol.local_backend import POLL_S, START_TIMEOUT_S, Call, Progress
+from ...jobs.child import START_TIMEOUT_S, Child, ChildStoppedError
+from ...jobs.steps import Progress, Steps
 from ...styles.header import SUFFIX
 from ...styles.training_python import LIBRARIES, OLDEST, python_in
-from ..session.backend import BOOTSTRAP, EXTENSION, preferences, python_command
+from ..session.backend import BOOTSTRAP, EXTENSION, PYTHON_COMMAND, preferences
 from ..session.style_library import keep, own_environment
 
 TRAINER_MODULE = "kinetiq_backend.training.lora.local"
@@ -28,12 +29,10 @@ import sys
 sys.path = [folder for folder in sys.path if folder]
 import json, importlib.util
 missing = [name for name in sys.argv[1:] if not importlib.util.find_spec(name)]
-print(json.dumps({"result": [sys.version_info[:2], missing]}))
+print(json.dumps([sys.version_info[:2], missing]))
 """
 _MOTION = "motion"
-_WIND_UP_S = 10.0
-
-_winding_up: list[Child] = []
+_CLEAN_UP_S = 10.0  # for a cancelled set-up to stop pip and delete its downloads
 
 
 @dataclass(frozen=True)
@@ -63,28 +62,29 @@ def chosen_python(context: bpy.types.Context) -> str:
     raise KinetiqError(f"{cause} {REMEDY}")
 
 
-def check_python(python: str) -> Call[None]:
-    child, deadline = Child([python, "-E", "-c", _PROBE, "torch", *LIBRARIES]), time.monotonic() + START_TIMEOUT_S
-    try:
-        version, missing = yield from _result(child, "Checking Python", deadline)
-    except (EOFError, LookupError, TypeError, ValueError):
-        raise KinetiqError(f"{python} does not run as a Python 3. {REMEDY}") from None
-    finally:
-        child.kill()
+def check_python(python: str) -> Steps[None]:
+    deadline = time.monotonic() + START_TIMEOUT_S
+    with closing(Child([python, "-E", "-c", _PROBE, "torch", *LIBRARIES])) as child:
+        while child.is_alive and time.monotonic() < deadline:
+            yield Progress("Checking Python", is_waiting=True)
+        try:
+            version, missing = json.loads(child.kill())
+        except (TypeError, ValueError):
+            raise KinetiqError(f"{python} does not run as a Python 3. {REMEDY}") from None
     if tuple(version) < OLDEST:
         raise KinetiqError(f"{python} is Python {version[0]}.{version[1]}, too old for training. {REMEDY}")
     if missing:
         raise KinetiqError(f"{python} lacks {', '.join(missing)}. {REMEDY}")
 
 
-def train(python: str, lesson: StyleInput) -> Call[list[str]]:
-    """From the lesson's actions to one of the user's own styles. Gives notes."""
-    work = work_folder(lesson.name)
-    output, stems = work / f"{lesson.name}{SUFFIX}", distinct_stems(map(file_stem, lesson.actions))
-    paths = {action: work / _MOTION / f"{stem}.glb" for action, stem in zip(lesson.actions, stems, strict=True)}
+def train(python: str, style: StyleInput) -> Steps[list[str]]:
+    """From the actions to one of the user's own styles. Gives notes."""
+    work = work_folder(style.name)
+    output, stems = work / f"{style.name}{SUFFIX}", distinct_stems(map(file_stem, style.actions))
+    paths = {action: work / _MOTION / f"{stem}.glb" for action, stem in zip(style.actions, stems, strict=True)}
     shutil.rmtree(work / _MOTION, ignore_errors=True)  # an earlier run's checkpoint stays
     for action, path in paths.items():
-        write_files({path: lesson.actions[action]})
+        write_files({path: style.actions[action]})
         yield Progress("Starting")
 
     def about_actions(text: str) -> str:
@@ -92,21 +92,16 @@ def train(python: str, lesson: StyleInput) -> Call[list[str]]:
             text = text.replace(f"{path} ({action})", str(path)).replace(str(path), f"'{action}'")
         return text
 
-    places = {"folder": str(work / _MOTION), "output": str(output), "model": str(lesson.model)}
-    child = Child([python, "-E", "-P", str(BOOTSTRAP), TRAINER_MODULE])
+    places = {"folder": str(work / _MOTION), "output": str(output), "model": str(style.model)}
     try:
-        child.send({"name": lesson.name, "description": lesson.description, "minutes": lesson.minutes, **places})
-        notes = yield from _result(child, "Starting")
-    except EOFError:
-        notes = None
+        with closing(Child([python, "-E", "-P", str(BOOTSTRAP), "--", TRAINER_MODULE])) as child:
+            notes = yield from child.call("Starting", "train", style.name, style.description, style.minutes, places)
+    except ChildStoppedError as error:
+        detail = error.detail or ", perhaps for lack of memory"
+        raise KinetiqError(f"Training stopped{detail}. Press Train Style to carry on from where it was.") from None
     except KinetiqError as error:
         raise KinetiqError(about_actions(str(error))) from None
-    finally:
-        cause = child.kill()
-    if notes is None:
-        detail = f" ({cause})" if cause else ", perhaps for lack of memory"
-        raise KinetiqError(f"Training stopped{detail}. Press Train Style to carry on from where it was.")
-    notes = [*map(about_actions, notes), *keep(bpy.context, output, lesson.name)]
+    notes = [*map(about_actions, notes), *keep(bpy.context, output, style.name)]
     shutil.rmtree(work, ignore_errors=True)
     return notes
 
@@ -124,43 +119,11 @@ def check_set_up(context: bpy.types.Context) -> str:
     return index
 
 
-def set_up(index: str) -> Call[str]:
+def set_up(index: str) -> Steps[str]:
     """Gives the new Python. One that was set up before stays as it is until this one is whole."""
-    folder, child = own_environment(), Child([*python_command(), SET_UP_MODULE])
     try:
-        child.send({"folder": str(folder), "index": index})
-        yield from _result(child, "Starting")
-    except EOFError:
-        raise KinetiqError(f"Setting up stopped ({child.kill() or 'no reason was given'}). Try again.") from None
-    except GeneratorExit:
-        child.release()  # killing it would leave pip running, and the draft on the disk
-        _winding_up.append(child)
-        raise
-    except KinetiqError:
-        child.kill()
-        raise
-    child.kill()
-    return str(python_in(folder))
-
-
-def close() -> None:
-    """Give the children that were let go the time to delete their downloads, and then end them."""
-    deadline = time.monotonic() + _WIND_UP_S
-    while any(child.alive for child in _winding_up) and time.monotonic() < deadline:
-        time.sleep(POLL_S)
-    while _winding_up:
-        _winding_up.pop().kill()
-
-
-def _result(child: Child, stage: str, deadline: float = float("inf")) -> Call[Any]:
-    progress = Progress(stage)
-    while time.monotonic() < deadline:
-        if (message := child.receive()) is None:
-            yield progress
-        elif "progress" in message:
-            progress = Progress(message["stage"], message["progress"])
-        elif "error" in message:
-            raise KinetiqError(message["error"])
-        else:
-            return message["result"]
-    raise EOFError
+        with closing(Child([*PYTHON_COMMAND, SET_UP_MODULE], grace_s=_CLEAN_UP_S)) as child:
+            yield from child.call("Starting", "set_up", str(own_environment()), index)
+    except ChildStoppedError as error:
+        raise KinetiqError(f"Setting up stopped{error.detail}. Try again.") from None
+    return str(python_in(own_environment()))

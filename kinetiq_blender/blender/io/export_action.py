@@ -10,6 +10,7 @@ from ...batch.running import Made, export_clip
 from ...body.character import Character
 from ...formats.export_options import ExportOptions
 from ...formats.exporting import PLAIN, check_options, target_character
+from ...jobs.pool import Runner
 from ...jobs.steps import Steps
 from ...motion.arrays import Array, length
 from ...motion.clip import Clip
@@ -27,7 +28,6 @@ from ..scene.temp_scene import Samples, open_stage, sample
 from ..scene.timeline import scene_fps
 from ..scene.transforms import apply, rotations_of
 from ..scene.units import rest_in_file, world_to_file
-from ..session.processes import Runner
 from .export_meshes import dressed, read_skins
 from .source import rig_to_play
 

@@ -12,12 +12,12 @@ from ...errors import KinetiqError
 from ...formats.options import AmbiguousError, ReadOptions
 from ...formats.reading import naming
 from ...formats.registry import list_actions
+from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
 from ...pipeline import tasks
 from ..commands import retarget
 from ..rig.armature import check_writable, still_there
 from ..scene.timeline import scene_fps
-from ..session.processes import Runner
 from . import import_action
 from .source import motion_name, on_file
 

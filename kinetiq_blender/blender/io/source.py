@@ -10,9 +10,10 @@ import bpy
 import numpy as np
 
 from ...errors import KinetiqError
+from ...formats.fbx.child import with_ufbx
 from ...formats.options import ReadOptions
 from ...formats.reading import Reading, pick_action
-from ...formats.registry import use_fbx_reader
+from ...jobs.pool import Runner
 from ...jobs.steps import Result, Steps
 from ...motion.arrays import Array
 from ...motion.clip import Clip
@@ -30,12 +31,10 @@ from ..rig.read import Rig, read_rig, unmapped_rig
 from ..scene.floor import find_floor, world_to_engine
 from ..scene.timeline import scene_fps
 from ..scene.transforms import invert, rotations_of
-from ..session.processes import Runner, here
-from .fbx import READER, ufbx_command
+from ..session.backend import PYTHON_COMMAND
+from ..session.libraries import check_python
 
 _SAYS_NOTHING = re.compile(r"(.*\|)?(take[ _]?\d*|mixamo\.com|scene|anim(ation)?[ _]?\d*|unreal take)(\|.*)?", re.I)
-
-use_fbx_reader(READER)
 
 
 @dataclass(frozen=True)
@@ -82,15 +81,12 @@ def in_space_of(place: Array, own_place: Array, motion: Source) -> Source:
 
 
 def on_file(runner: Runner, task: Callable[..., Result], path: Path, *arguments: Any) -> Steps[Result]:
-    """A task that reads a file. Blender's FBX importer works only in this process, and holds it up for seconds."""
+    """A task that reads a file."""
     if path.suffix.lower() == ".blend":
         raise KinetiqError(f"{path}: Bring its armature in with File > Append, and choose that as the source.")
-    stage = f"Reading {path.name}"
-    if path.suffix.lower() != ".fbx":
-        return runner(stage, task, path, *arguments)
-    if runner is not here and (command := ufbx_command()):
-        return runner(stage, tasks.with_ufbx, command, task, path, *arguments)
-    return here(stage, task, path, *arguments)
+    if path.suffix.lower() == ".fbx":
+        check_python("FBX reader", f"open {path.name} with File > Import > FBX and choose its armature as the source")
+    return runner(f"Reading {path.name}", with_ufbx, PYTHON_COMMAND, task, path, *arguments)
 
 
 def motion_name(reading: Reading, path: Path) -> str:

@@ -9,7 +9,7 @@ import numpy as np
 from ...body.character import Character, Look, bone_tails
 from ...body.mannequin.build import mannequin
 from ...errors import KinetiqError
-from ...jobs.steps import Pause, Steps, sliced
+from ...jobs.steps import Progress, Steps, sliced
 from ...motion.arrays import FORWARD, UP, length, unit
 from ...motion.surface import Body
 from ...rigs.bone_map import BoneMap
@@ -121,7 +121,7 @@ def skin_object(
             for joint, weight in zip(joints.tolist(), weights.tolist(), strict=True):
                 if weight > 0:
                     groups[joint].add([vertex], weight, "ADD")
-            yield Pause("Building the mesh", vertex / len(body.vertices))
+            yield Progress("Building the mesh", vertex / len(body.vertices))
         skin.parent = armature
         skin.modifiers.new("Armature", "ARMATURE").object = armature
     return skin

@@ -8,7 +8,7 @@ import bpy
 import numpy as np
 
 from ...errors import KinetiqError
-from ...jobs.steps import Pause, Steps, sliced
+from ...jobs.steps import Progress, Steps, sliced
 from ...motion.arrays import Array
 from ...motion.surface import Body, joined
 from ..scene.temp_scene import TempScene, open_stage
@@ -94,7 +94,7 @@ def skin_weights(mesh: bpy.types.Mesh, binding: Binding) -> Steps[tuple[Array, A
     for start in range(0, count if len(binding.groups) else 0, _VERTICES_A_STEP):
         part = slice(start, start + _VERTICES_A_STEP)
         _fill_weights(mesh.vertices[part], binding.groups, joints[part], weights[part])
-        yield Pause("Reading the meshes", start / count)
+        yield Progress("Reading the meshes", start / count)
     if binding.carrier >= 0:
         rigid = weights[:, 0] == 0
         joints[rigid, 0], weights[rigid, 0] = binding.carrier, 1.0

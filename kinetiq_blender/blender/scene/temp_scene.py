@@ -11,7 +11,7 @@ from typing import NamedTuple
 import bpy
 import numpy as np
 
-from ...jobs.steps import Pause, Steps, complete
+from ...jobs.steps import Progress, Steps, complete
 from ...motion.arrays import Array
 from ..action.assign import TRANSFORMS
 from ..action.fcurves import FCurves
@@ -100,7 +100,7 @@ class TempScene:
         count = len(frames)
         samples = Samples(np.empty((count, 4, 4)), np.empty((count, len(copy.data.bones), 4, 4)))
         for done, frame in enumerate(frames):
-            yield Pause(stage, done / count)
+            yield Progress(stage, done / count)
             samples.worlds[done], samples.poses[done] = sample(copy.evaluated_get(self.evaluate(frame)))
         return samples
 

@@ -17,12 +17,14 @@ if TYPE_CHECKING:
 
 EXTENSION = __package__.rsplit(".", 3)[0]
 BOOTSTRAP = Path(__file__).resolve().parents[3] / "backend" / "bootstrap.py"
-
-
-def python_command() -> list[str]:
-    """Blender's own Python, told where the zip's libraries are."""
-    options = getattr(bpy.app, "python_args", ("-I",))  # Blender 4.2.0 does not state them
-    return [sys.executable, *options, str(BOOTSTRAP), *map(str, library_folders())]
+# Blender's own Python, told where the zip's libraries are. Blender 4.2.0 does not state its options.
+PYTHON_COMMAND = (
+    sys.executable,
+    *getattr(bpy.app, "python_args", ("-I",)),
+    str(BOOTSTRAP),
+    "--",
+    *map(str, library_folders()),
+)
 
 
 def preferences(context: bpy.types.Context) -> bpy.types.AddonPreferences:

@@ -70,8 +70,8 @@ def _libraries() -> Iterator[str]:
 
 def _backend(context: bpy.types.Context, job: str) -> Iterator[str]:
     if generates_here(context):
-        solving = sys.modules.get(f"{__package__}.processes")
-        yield f"Local, {'running' if solving and solving.link.is_backend_running else 'not running'}"
+        processes = sys.modules.get(f"{__package__}.processes")
+        yield f"Local, {'running' if processes and processes.link.backend.is_running else 'not running'}"
     else:
         address = preferences(context).url.strip() or installed().backend
         has_token = read_token() or os.environ.get(TOKEN_VARIABLE)
@@ -123,11 +123,11 @@ def _rig(context: bpy.types.Context) -> Iterator[str]:
     yield from (f"  {role}: {rig.skeleton.names[joint]}" for role, joint in rig.skeleton.roles.items())
 
 
-def _error(mishap: LoggedError) -> Iterator[str]:
-    yield f"{mishap.operator}, {time.time() - mishap.time:.0f} s ago"
-    for line in "".join(mishap.trace.format()).splitlines():
+def _error(error: LoggedError) -> Iterator[str]:
+    yield f"{error.operator}, {time.time() - error.time:.0f} s ago"
+    for line in "".join(error.trace.format()).splitlines():
         is_source = line.startswith("  ")
-        yield "  " + (_FRAME.sub(r"\1\2\3", line) if is_source else _veiled(_without(line, mishap.private)))
+        yield "  " + (_FRAME.sub(r"\1\2\3", line) if is_source else _veiled(_without(line, error.private)))
 
 
 def _veiled(message: str) -> str:

@@ -23,15 +23,11 @@ def library_versions() -> dict[str, str]:
     return {each.name.lower(): each.version for each in reversed(list(metadata.distributions(path=path))) if each.name}
 
 
-def has_library(name: str) -> bool:
-    return name in library_versions()
-
-
-def check_python() -> None:
+def check_python(user: str = "backend", alternative: str = "choose a remote backend in the preferences") -> None:
     """Raises if the zip's compiled libraries are all for other Pythons."""
     if ROOT.is_dir() and not (ROOT / PYTHON).is_dir():
         offered = " or ".join(sorted(folder.name for folder in ROOT.glob("3.*")))
         raise KinetiqError(
-            f"This Blender has Python {PYTHON}, and Kinetiq's backend needs {offered}. Use Blender from blender.org, "
-            "update Kinetiq, or choose a remote backend in the preferences."
+            f"This Blender has Python {PYTHON}, and Kinetiq's {user} needs {offered}. Use Blender from blender.org, "
+            f"update Kinetiq, or {alternative}."
         )

@@ -1,44 +1,29 @@
-"""Running the engine's long work: in this process for a script, and in a child while the animator goes on working."""
-
-from collections.abc import Callable
-from typing import Any, Protocol, TypeVar
+"""This Blender's child processes, and checks that the scene is still as it was when their work began."""
 
 import bpy
 import numpy as np
 
 from ...errors import KinetiqError
+from ...jobs.child import wait_for_cancelled
 from ...jobs.pool import Workers
-from ...protocol.local_backend import Call, Link, Progress
+from ...jobs.server import Server
+from ...protocol.local_backend import Link
 from ..action.read import SampledAction
 from ..metadata import refinement
 from ..rig.armature import check_writable, still_there
 from ..rig.bones import Bones, read_bones
-from .backend import python_command
-from .web_editor import server
+from .backend import PYTHON_COMMAND
 
-Result = TypeVar("Result")
-
-link = Link(python_command)
-workers = Workers(python_command, 1)
-"""The child stays between jobs, and so remembers the characters that it has prepared."""
-
-
-class Runner(Protocol):
-    """`here`, or `workers.run`."""
-
-    def __call__(self, stage: str, function: Callable[..., Result], /, *arguments: Any) -> Call[Result]: ...
-
-
-def here(stage: str, function: Callable[..., Result], /, *arguments: Any) -> Call[Result]:
-    yield Progress(stage)
-    return function(*arguments)
+link = Link(PYTHON_COMMAND)
+web_editor = Server([*PYTHON_COMMAND, "kinetiq_backend.editor.local"], "web editor's server")
+workers = Workers(PYTHON_COMMAND)
+"""A child stays between jobs, and so remembers the characters that it has prepared."""
 
 
 def close() -> None:
-    """End the child processes."""
-    link.close()
-    server.close()
-    workers.close()
+    for owner in (link, web_editor, workers):
+        owner.close()
+    wait_for_cancelled()
 
 
 def check_same_bones(context: bpy.types.Context, armature: bpy.types.Object, then: Bones) -> None:

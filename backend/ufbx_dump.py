@@ -1,19 +1,16 @@
-"""Reads an FBX file from standard input with ufbx, and writes it out as plain data.
+"""An FBX file as plain data, whose fields are those of `formats/fbx/scene.py`, read with ufbx.
 
-    python dump.py [WHEEL_FOLDER...] REQUEST
-
-REQUEST is "scene", or the index of the take whose tracks are wanted. `formats/fbx/child.py` starts this and reads the
-answer, whose fields are those of `formats/fbx/scene.py`. It imports neither numpy nor the engine, to start quickly.
+`formats/fbx/child.py` runs this in a child process, once. It does not import numpy, to start quickly.
 """
 
 import gc
-import json
-import os
 import sys
 from array import array
 from collections.abc import Iterable
 from itertools import chain, pairwise
 from typing import Any
+
+from kinetiq_blender.errors import KinetiqError
 
 Plain = dict[str, Any]
 
@@ -27,10 +24,6 @@ _LINEAR = ("LINEAR", "RIGID")
 _DEFAULT_FPS = 30.0
 
 _kept: list[Any] = []
-
-
-class RefusalError(Exception):
-    """Its message is for the user."""
 
 
 def items(elements: Iterable[Any]) -> list[Any]:
@@ -256,7 +249,7 @@ def plain_tracks(scene: Any, take: int) -> list[Plain]:
     moved |= {index(child): child for node in moved.values() for child in items(node.children) if ignores_scale(child)}
     if frames * len(moved) > _MAX_NODE_FRAMES:
         limit = _MAX_NODE_FRAMES // len(moved)
-        raise RefusalError(
+        raise KinetiqError(
             f"It has {frames:,} frames, and the limit for {len(moved)} bones is {limit:,}. Split it into shorter clips."
         )
     times, animation, tracks = array("d", (first + frame / rate for frame in range(frames))), stack.anim, []
@@ -270,35 +263,8 @@ def plain_tracks(scene: Any, take: int) -> list[Plain]:
     return tracks
 
 
-def answer(request: str) -> Any:
-    try:
-        scene = load(sys.stdin.buffer.read(), with_meshes=request == "scene")
-        return plain_scene(scene) if request == "scene" else plain_tracks(scene, int(request))
-    except ImportError:
-        return {"error": "Reading FBX needs the ufbx package, which is missing. Install Kinetiq again, or use a .glb."}
-    except RefusalError as error:
-        return {"error": str(error)}
-    except Exception as error:  # ufbx's own errors, and whatever a damaged scene leads to
-        return {"error": f"It is damaged, or is not FBX ({str(error) or type(error).__name__}). Export it again."}
-
-
-def send(message: Any) -> None:
-    """A line of JSON, then the bytes of the arrays that it points into."""
-    blobs = bytearray()
-
-    def pointer(values: array | bytes) -> Plain:
-        start = len(blobs)
-        blobs.extend(bytes(values))
-        return {"$array": getattr(values, "typecode", "bytes"), "start": start, "stop": len(blobs)}
-
-    sys.stdout.buffer.write(json.dumps(message, default=pointer).encode() + b"\n")
-    sys.stdout.buffer.write(blobs)
-    sys.stdout.buffer.flush()
-
-
-def main() -> None:
-    *folders, request = sys.argv[1:]
-    sys.path[:0] = folders
+def dump(data: bytes, take: int | None) -> Any:
+    """The scene, or the tracks of one take. The process must then be killed, freeing nothing: see `items`."""
     if sys.platform == "linux":
         import resource
 
@@ -306,9 +272,13 @@ def main() -> None:
         if resource.getrlimit(resource.RLIMIT_AS)[0] == resource.RLIM_INFINITY:
             resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY_BYTES, _MAX_MEMORY_BYTES))
     gc.disable()
-    send(answer(request))
-    os._exit(0)  # without freeing anything: see `items`
-
-
-if __name__ == "__main__":
-    main()
+    try:
+        scene = load(data, with_meshes=take is None)
+        return plain_scene(scene) if take is None else plain_tracks(scene, take)
+    except ImportError:
+        message = "Reading FBX needs the ufbx package, which is missing. Install Kinetiq again, or use a .glb."
+    except KinetiqError:
+        raise
+    except Exception as error:  # ufbx's own errors, and whatever a damaged scene leads to
+        message = f"It is damaged, or is not FBX ({str(error) or type(error).__name__}). Export it again."
+    raise KinetiqError(message)
