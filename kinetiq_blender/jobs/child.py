@@ -48,7 +48,7 @@ class Child:
             ended.kill()
         try:
             self._log = tempfile.TemporaryFile()  # noqa: SIM115 - lives as long as the child
-            self._process = subprocess.Popen(
+            self._process: subprocess.Popen[bytes] = subprocess.Popen(
                 command,
                 stdin=subprocess.PIPE,
                 stdout=self._log,
@@ -81,7 +81,7 @@ class Child:
             except OSError as error:
                 raise disk_error(error) from error
             self._is_busy = True
-            stack.callback(lambda: self._is_busy and self.close())
+            stack.callback(lambda: self.close() if self._is_busy else None)
             with suppress(OSError, ValueError):  # a dead child is found out below
                 self._input.write(json.dumps([name, self._grace_s]).encode() + b"\n")
             yield progress

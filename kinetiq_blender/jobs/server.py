@@ -48,8 +48,10 @@ class Server:
         return self._error(ChildStoppedError(self._child.kill() if self._child else "").detail)
 
     def close(self) -> None:
-        for each in filter(None, (self._unfinished, self._child)):
-            each.close()
+        if self._unfinished:
+            self._unfinished.close()
+        if self._child:
+            self._child.kill()
         self._child = self._unfinished = None
 
     def _error(self, detail: str) -> KinetiqError:

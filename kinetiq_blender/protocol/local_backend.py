@@ -59,7 +59,7 @@ class Link:
         self._clients.start()  # while the backend does
         address = yield from self.backend.call("serve", target)
         try:
-            with closing(Job(self._clients.run(stage, function, address, *arguments))) as job:
+            with closing(Job[Any](self._clients.run(stage, function, address, *arguments))) as job:
                 while self.backend.is_running:  # the client would wait for it to come back
                     if not job.advance():
                         return job.result

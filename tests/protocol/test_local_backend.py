@@ -15,6 +15,7 @@ from support.styles import write_style
 
 from kinetiq_blender.constraints.request import Prompt
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.jobs.child import wait_for_cancelled
 from kinetiq_blender.jobs.steps import complete
 from kinetiq_blender.protocol.local_backend import BACKEND_MODULE, CLIENT_MODULE, Link, Local, Remote
 from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
@@ -29,6 +30,7 @@ def link():
     link = Link(COMMAND)
     yield link
     link.close()
+    wait_for_cancelled()
     assert set(psutil.Process().children()) <= before
 
 
