@@ -11,7 +11,6 @@ import numpy as np
 
 from kinetiq_blender.constraints.effectors import reach_targets
 from kinetiq_blender.constraints.errors import errors
-from kinetiq_blender.constraints.interpolation import ease_through
 from kinetiq_blender.constraints.root_path import steer
 from kinetiq_blender.constraints.types import Constraint, GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.motion import quat
@@ -19,6 +18,7 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose, world_rotations
 from kinetiq_blender.motion.resample import sample
+from kinetiq_blender.motion.signals import ease_through
 from kinetiq_blender.refine.metrics import SHORTEST_FRAMES, detect_contacts
 from kinetiq_blender.rigs.placement import ground_track
 

@@ -20,10 +20,7 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import resample
 from kinetiq_blender.pipeline.run import RetargetSettings
-from kinetiq_blender.refine.ground import Ground
-from kinetiq_blender.refine.ground_mode import detect_ground_mode
-from kinetiq_blender.refine.ground_query import GroundQuery
-from kinetiq_blender.refine.limbs import figure_for
+from kinetiq_blender.refine.ground_mode import ground_mode_of
 from kinetiq_blender.refine.settings import Footing
 from kinetiq_blender.retarget.group import RetargetInput, retarget_together
 from kinetiq_blender.retarget.transfer import transfer
@@ -150,10 +147,7 @@ def in_one_world(partners: Sequence[Recording]) -> list[Recording]:
 
 def on_the_floor(group: Sequence[Recording]) -> list[Recording]:
     """A partner who stands higher than the others stays there. A walk that was made in place gets its travel."""
-    stands = [
-        detect_ground_mode(GroundQuery(figure_for(take.clip, None), FPS, Ground()), world_pose(take.clip))
-        for take in group
-    ]
+    stands = [ground_mode_of(take.clip, None) for take in group]
     levels = np.where([stand.footing is Footing.NONE for stand in stands], np.inf, [_level(t.clip) for t in group])
     floor, placed = min(levels), []
     for take, stand, level in zip(group, stands, levels, strict=True):

@@ -7,7 +7,7 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, unit
-from ..motion.kinematics import Pose
+from ..motion.kinematics import Pose, transforms_of
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 
@@ -48,8 +48,7 @@ class Points:
             turned = quat.rotate(own, self.normals[:, None])
             return (self.weights[:, None] @ placed).swapaxes(0, 1), unit(self.weights[:, None] @ turned).swapaxes(0, 1)
         joints, places, normals = self.skinning
-        turns = quat.to_matrix(pose.rotations[:, joints]).swapaxes(-1, -2)
-        transforms = np.concatenate([turns, pose.positions[:, joints, None]], axis=-2).reshape(len(turns), -1, 3)
+        transforms = transforms_of(pose, joints).swapaxes(-1, -2).reshape(len(pose.positions), -1, 3)
         return places @ transforms, unit(normals @ transforms)
 
     @cached_property
@@ -76,11 +75,8 @@ def points_on(
     pulls = shares[..., None] * body.weights[corners]
     totals, moments = np.zeros(named.shape), np.zeros((*named.shape, 3))
     np.add.at(totals, slots, pulls.reshape(named.shape))
-    np.add.at(
-        moments,
-        slots,
-        (pulls[..., None] * (body.vertices[corners] - positions[:, None])[:, :, None]).reshape(moments.shape),
-    )
+    arms = body.vertices[corners] - positions[:, None]
+    np.add.at(moments, slots, (pulls[..., None] * arms[:, :, None]).reshape(moments.shape))
 
     width = min(MOST_INFLUENCES, int((totals > 0).sum(axis=1).max(initial=1)))
     strongest = np.argsort(-totals, axis=1, kind="stable")[:, :width]

@@ -60,7 +60,7 @@ def find_misses(clip: Clip, constraints: Sequence[Constraint]) -> tuple[Miss, ..
 
 def errors(skeleton: Skeleton, pose: Pose, constraint: Constraint) -> tuple[Array, Array]:
     """Metres and radians, each (the constraint's frames, its joints), and zero for what it leaves free."""
-    now = Pose(pose.rotations[constraint.frames], pose.positions[constraint.frames])
+    now = pose.at(constraint.frames)
     distances, angles = np.zeros((2, len(constraint.frames)))
     if isinstance(constraint, KeyPoses):
         key = world_pose(constraint.poses)

@@ -7,10 +7,10 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
+from ..motion.signals import ease_through, ramp_through
 from ..motion.skeleton import Skeleton
 from ..rigs.reparent import from_places, places_of
 from ..rigs.roles import ARM, LEG, SIDES, SPINE, sided
-from .interpolation import ease_through, ramp_through
 from .types import KeyPoses
 
 GENERATED_ROLES = (*SPINE, *(role for side in SIDES for role in sided(side, ARM + LEG)))

@@ -9,7 +9,7 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import UP, Array, length, unit
+from ..motion.arrays import LEVEL, UP, Array, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, rest_clip, with_pose, world_pose
 from ..motion.resample import crop, interpolate, sample
@@ -26,7 +26,6 @@ from .types import Constraint, GroundPath, JointTarget, KeyPoses
 # A joint that the model lacks, such as a finger, is stood in for by one this near, as a share of the leg's length.
 _STAND_IN_REACH = 0.25
 _ROUNDING = 1e-6
-_FLAT = np.array([1.0, 0.0, 1.0])
 
 
 def timeline(request: GenerationRequest) -> tuple[Constraint, ...]:
@@ -75,7 +74,7 @@ class ModelSpace:
 
     @cached_property
     def _home(self) -> Array:
-        return middle(self._model, "UpperLeg") * _FLAT
+        return middle(self._model, "UpperLeg") * LEVEL
 
     @cached_property
     def _scale(self) -> float:
@@ -152,7 +151,7 @@ class ModelSpace:
         return _carried(given, quat.inverse(self._turn), places)
 
     def _ground(self, points: Array) -> Array:
-        return quat.rotate(quat.from_heading(-self._heading), points - self._origin) * _FLAT / self._scale + self._home
+        return quat.rotate(quat.from_heading(-self._heading), points - self._origin) * LEVEL / self._scale + self._home
 
     def _target(self, target: JointTarget) -> JointTarget | None:
         """None where the model has no joint to stand for this one. The solver then meets the target alone."""

@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.arrays import UP, Array
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import fill, inside, runs, to_steps
+from ..motion.signals import ease_through, fill, inside, runs, to_steps
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 from ..refine.contacts import as_contacts, find_stances
@@ -19,11 +19,10 @@ from ..refine.ground_query import NEAR_FLOOR_M, GroundQuery, Stances
 from ..refine.limbs import Extremity, figure_for
 from ..refine.passes.floor import lift_arms
 from ..refine.passes.foot_lock import Lock
-from ..refine.rest import on_own_rest, on_standing_rest
+from ..refine.rest import on_own_rest, query_for
 from ..refine.settings import ContactSettings, LockSettings
 from ..solve.two_bone_ik import reach, turn
 from .effectors import target_frames
-from .interpolation import ease_through
 from .types import Constraint, JointTarget, KeyPoses, frames_of
 
 _STEP_S = 0.3
@@ -36,17 +35,13 @@ def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[Joint
     """The clip has the contacts that refinement locked, and `posed` flags its key poses."""
     if not any(flags.any() for flags in clip.contacts.values()):
         return clip
-    standing = on_standing_rest(clip, body)
-    figure, pose = figure_for(standing, body), world_pose(standing)
-    query = GroundQuery(figure, clip.fps, Ground())
-    stances = find_stances(query, pose, clip.contacts, ContactSettings(given=True))
+    standing, query, pose = query_for(clip, body)
+    figure, stances = query.figure, find_stances(query, pose, clip.contacts, ContactSettings(given=True))
     fixed = {each.role: _fixed(clip.skeleton, each, posed, targets) for each in figure.extremities}
     placed = posed | frames_of([each for each in targets if each.positions is not None], clip.frames)
     _keep_on_feet(query, pose, stances, fixed, placed)
-    lock, firm = (
-        Lock(query, LockSettings(), figure.extremities, posed),
-        {foot: to_steps(fixed[foot.role]) for foot in figure.feet},
-    )
+    lock = Lock(query, LockSettings(), figure.extremities, posed)
+    firm = {foot: to_steps(fixed[foot.role]) for foot in figure.feet}
     stances = plant(lock, pose, stances, firm, _free_joints(query, posed, fixed), fixed)
     return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(query, pose, stances)), standing, clip)
 
@@ -80,23 +75,20 @@ def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, tar
 
 def grounded(poses: Clip, body: Body | None) -> Clip:
     """Poses made for another body, each with the feet that are nearly on the floor put on it, and the rest above it."""
-    standing = on_standing_rest(poses, body)
-    figure, pose = figure_for(standing, body), world_pose(standing)
-    query, near = GroundQuery(figure, poses.fps, Ground()), NEAR_FLOOR_M * figure.size
+    standing, query, pose = query_for(poses, body)
+    figure, near = query.figure, NEAR_FLOOR_M * query.figure.size
     lower = np.min([query.lowest(foot.points, pose) for foot in figure.feet], axis=0)
     query.raise_body(pose, -lower * (lower < 2 * near))
-    heights = [query.lowest(foot.points, pose) for foot in figure.feet]
-    ankles = [
-        pose.positions[:, foot.limb.end] - np.outer(h * (h < near), UP)
-        for foot, h in zip(figure.feet, heights, strict=True)
-    ]
+    heights = np.array([query.lowest(foot.points, pose) for foot in figure.feet])
+    drops = heights * (heights < near)
+    ankles = pose.positions[:, [foot.limb.end for foot in figure.feet]].swapaxes(0, 1) - drops[..., None] * UP
     sunk = [-query.lowest(points, pose) for points in (figure.torso, *(foot.knee for foot in figure.feet))]
     query.raise_body(pose, np.maximum(np.max(sunk, axis=0), 0.0))
     for foot, ankle in zip(figure.feet, ankles, strict=True):
         reach(pose, foot.limb, ankle)
     for frame in range(poses.frames):
         for _ in range(_ARM_LIFTS):
-            lift_arms(query, Pose(*(part[frame : frame + 1] for part in pose)), np.ones(len(poses.skeleton), bool))
+            lift_arms(query, pose.at(slice(frame, frame + 1)), np.ones(len(poses.skeleton), bool))
     for hand in figure.hands:
         depth = np.maximum(-query.lowest(hand.points, pose), 0.0)
         reach(pose, hand.limb, pose.positions[:, hand.limb.end] + np.outer(depth, UP))
@@ -105,8 +97,8 @@ def grounded(poses: Clip, body: Body | None) -> Clip:
 
 def depths_of(clip: Clip, body: Body | None) -> tuple[Array, Array]:
     """(frames,) how far under the floor the lowest part is, or 0 where it only grazes it; and that part's joint."""
-    standing = on_standing_rest(clip, body)
-    figure, pose = figure_for(standing, body), world_pose(standing)
+    _, query, pose = query_for(clip, body)
+    figure = query.figure
     parts = (figure.torso, *figure.supports.values(), *(points for points, _ in figure.arm_parts))
     depths = -np.concatenate([points.place(pose)[..., 1] for points in parts], axis=1)
     deepest, owners = depths.max(axis=1), np.concatenate([points.owners for points in parts])

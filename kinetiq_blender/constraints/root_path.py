@@ -7,16 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import EPSILON, Array, cross, dot, length, unit
+from ..motion.arrays import EPSILON, LEVEL, Array, cross, dot, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import blur, gaussian, inside, runs
+from ..motion.signals import blur, gaussian, inside, pace_of, ramp_through, runs, unwrapped
 from ..refine.limbs import STANDARD_LEG_M
 from ..rigs.anatomy import anatomy_of
 from ..rigs.placement import ground_track, moved
 from ..rigs.stance import leg_length
 from ..rigs.tree import chain_length
-from .interpolation import pace_of, ramp_through, unwrapped
 from .types import Constraint, GroundPath, JointTarget, KeyPoses
 
 # Points nearer in time than this are a path, about which the pelvis may sway, but by less than _MOST_SWAY_M.
@@ -31,7 +30,6 @@ _EASY_REACH = 0.8
 _LEAN_M = 0.15
 # Stooping to a low target carries the shoulder forward by this share of its drop.
 _BOW_SHARE = 0.7
-_FLAT = np.array([1.0, 0.0, 1.0])
 
 
 def steer(
@@ -47,7 +45,7 @@ def steer(
     leg_scale = leg_length(skeleton) / STANDARD_LEG_M
     # Later constraints overrule earlier ones, and NaN is none.
     shifts, turns = np.full((clip.frames, 3), np.nan), np.full(clip.frames, np.nan)
-    shifts[0], turns[0] = start * _FLAT - points[0], 0.0
+    shifts[0], turns[0] = start * LEVEL - points[0], 0.0
     for path in (each for each in constraints if isinstance(each, GroundPath)):
         _follow(shifts, path.frames, path.places, points, fps, _MOST_SWAY_M * min(leg_scale, 1.0))
         if path.headings is not None:
@@ -113,8 +111,8 @@ def _steps_to_reach(clip: Clip, pose: Pose, constraints: Sequence[Constraint]) -
             out = target.positions - pose.positions[target.frames, anatomy.joints[chain[-1]]]
             reach = np.sqrt(np.maximum(easy**2 - out[:, 1] ** 2, 0.0)) + _LEAN_M * leg_scale * (joint > 0)
             reach += _BOW_SHARE * np.maximum(-out[:, 1] - easy, 0.0) * (joint > 0)
-            missed = length((target.positions - pose.positions[target.frames, anatomy.joints[joint]]) * _FLAT)
-            total[target.frames] += unit(out * _FLAT) * np.clip(length(out * _FLAT) - reach, 0.0, missed)[:, None]
+            missed = length((target.positions - pose.positions[target.frames, anatomy.joints[joint]]) * LEVEL)
+            total[target.frames] += unit(out * LEVEL) * np.clip(length(out * LEVEL) - reach, 0.0, missed)[:, None]
             count[target.frames] += 1
     steps = total / np.where(count > 0, count, np.nan)[:, None]
     for first, stop in runs(count > 0):

@@ -21,8 +21,7 @@ def concatenated(parts: Sequence[Clip]) -> Clip:
     contacts = {role: np.concatenate([part.contacts[role] for part in parts]) for role in roles}
     rotations = np.concatenate([part.rotations for part in parts])
     places = np.concatenate([places_of(part) for part in parts])
-    whole = Clip(first.skeleton, first.fps, rotations, places[:, 0], contacts=contacts)
-    return whole if all(part.translations is None for part in parts) else from_places(whole, rotations, places)
+    return from_places(Clip(first.skeleton, first.fps, rotations, places[:, 0], contacts=contacts), rotations, places)
 
 
 def ground_frame(motion: Clip | None, frame: int) -> tuple[Array, float]:

@@ -10,8 +10,7 @@ from ..refine.limbs import figure_for
 from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from ..solve.gauss_newton import SolveSettings, solve
-from ..solve.goals.acceleration import AccelerationLimit
-from ..solve.goals.joints import FixedFrames, Goal
+from ..solve.goals.joints import AccelerationLimit, FixedFrames, Goal
 from .full_body_ik import dofs_for, hold, ranges
 from .pose_distance import acceleration_ratio, accelerations, role_joints
 

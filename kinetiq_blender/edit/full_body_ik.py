@@ -55,9 +55,8 @@ def dofs_for(figure: Figure, ends: Collection[int], turned: Collection[int] = ()
 
 def hold(figure: Figure, clip: Clip, extremity: Extremity, weight: Array) -> list[Goal]:
     """A swinging foot is held loosely too, lest it follow the hips into the floor."""
-    stiffness = weight * np.where(
-        extremity.stance(clip.contacts, clip.frames), 1 / _PLANTED_M, isinstance(extremity, Foot) / _SWINGING_M
-    )
+    stance = extremity.stance(clip.contacts, clip.frames)
+    stiffness = weight * np.where(stance, 1 / _PLANTED_M, isinstance(extremity, Foot) / _SWINGING_M)
     frames, end, pose = np.flatnonzero(stiffness), extremity.limb.end, world_pose(clip)
     return [
         PositionGoal(end, frames, pose.positions[frames, end], figure.leg_scale / stiffness[frames]),

@@ -4,15 +4,12 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import Array, length
+from ..motion.arrays import LEVEL, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.signals import gaussian
 from ..motion.surface import Body
-from ..refine.ground import Ground
-from ..refine.ground_mode import detect_ground_mode
-from ..refine.ground_query import GroundQuery
-from ..refine.limbs import figure_for
+from ..refine.ground_mode import ground_mode_of
 from ..retarget.root import ROOT_SMOOTHING_S, root_turns
 from ..rigs.anatomy import anatomy_of
 from ..rigs.placement import ground_track, moved
@@ -22,8 +19,6 @@ from .pose_distance import features
 # As shares of the leg's length: a root that moves less is still, and ends that differ less are those of a cycle.
 STILL_ROOT = 0.01
 CLOSED_SEAM = 0.005
-
-_FLAT = np.array([1.0, 0.0, 1.0])
 
 
 def in_place(clip: Clip) -> Clip:
@@ -42,9 +37,7 @@ def root_motion(clip: Clip, body: Body | None = None) -> Clip:
     A clip made in place is given the steady travel that its steps ask for.
     """
     pose, grounded = world_pose(clip), anatomy_of(clip.skeleton).grounded
-    belt = np.zeros(3)
-    if clip.frames > 2:
-        belt = detect_ground_mode(GroundQuery(figure_for(clip, body), clip.fps, Ground()), pose).belt
+    belt = ground_mode_of(clip, body).belt if clip.frames > 2 else np.zeros(3)
     if belt.any():
         pose.positions[:] -= (np.arange(clip.frames) / clip.fps)[:, None, None] * belt
     elif (root := _root_bone(clip)) is None:
@@ -71,7 +64,7 @@ def _root_travel(clip: Clip, pose: Pose) -> Array | None:
     root = _root_bone(clip)
     if root is None:
         return None
-    travel = (pose.positions[:, root] - pose.positions[0, root]) * _FLAT
+    travel = (pose.positions[:, root] - pose.positions[0, root]) * LEVEL
     return travel if length(travel).max() > STILL_ROOT * leg_length(clip.skeleton) else None
 
 

@@ -221,9 +221,8 @@ def _buried(patches: Patches) -> Array:
     for part, (start, stop) in patches.ranges.items():
         balls = slice(start * PATCH, stop * PATCH, _BALLS_SKIPPED)
         for rows in np.array_split(np.arange(len(points)), PATCH):
-            found[rows, part] = (squared_distances(points.positions[rows], centres[balls]) < radii[balls] ** 2).any(
-                axis=1
-            )
+            squares = squared_distances(points.positions[rows], centres[balls])
+            found[rows, part] = (squares < radii[balls] ** 2).any(axis=1)
     return found
 
 

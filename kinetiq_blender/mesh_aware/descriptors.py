@@ -1,6 +1,5 @@
 """What a source's motion means on its surface: what touches or nearly touches what, and what is on the ground."""
 
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -11,11 +10,11 @@ from ..body.parts import HANDS, LIMB_OF, PARTS, TRUNK
 from ..body.prepared import Prepared
 from ..motion import quat
 from ..motion.arrays import EPSILON, Array, dot, length
-from ..motion.kinematics import Pose
+from ..motion.kinematics import Pose, transforms_of
 from ..motion.signals import blur, smoothstep, widen
 from ..rigs.roles import SIDES
 from .collision import FRAMES_AT_ONCE, IS_ARM, CollisionDetector
-from .patches import Patches, patches_of, transforms_of
+from .patches import Patches, patches_of
 
 # Lengths are those of a figure 1.7 m tall. Skin this near touches, and a relation has faded out by the second.
 TOUCHING_M = 0.02
@@ -54,7 +53,7 @@ class PosedSurface(NamedTuple):
     pose: Pose
 
     def at(self, frames: Array) -> "PosedSurface":
-        return PosedSurface(self.character, Pose(*(part[frames] for part in self.pose)))
+        return PosedSurface(self.character, self.pose.at(frames))
 
 
 class KeyPairs(NamedTuple):
@@ -67,8 +66,10 @@ class KeyPairs(NamedTuple):
     weights: Array
 
 
-@dataclass(frozen=True, eq=False)
-class Relations:
+_NO_PAIRS = KeyPairs._make([*np.zeros((3, 0), int), np.zeros((0, 3)), np.zeros(0)])
+
+
+class Relations(NamedTuple):
     """How one body's parts lie to its own, or to a partner's. `gaps` and `weights` are (frames, parts, parts)."""
 
     gaps: Array
@@ -136,7 +137,7 @@ def relations_of(
     nearness = (1 - smoothstep(gaps, TOUCHING_M, NEAR_M)) ** 2 * importance
     weights, size = nearness.copy(), patches_of(first.character).size
     places, (other_places, normals) = first.character.keys.posed(first.pose)[0], other.character.keys.posed(other.pose)
-    found = [_no_pairs()]
+    found = [_NO_PAIRS]
     for part, other_part in np.argwhere(nearness.max(axis=0) > _LEAST_WEIGHT):
         faded = blur(nearness[:, part, other_part], _FADE_SAMPLES)
         weights[:, part, other_part] = np.maximum(weights[:, part, other_part], faded)
@@ -161,12 +162,7 @@ def relations_of(
 def own_contacts(surface: PosedSurface) -> Relations:
     """For a clip with no source: its hands go on touching what they touch, or are in, wherever on it that has to be."""
     gaps = part_gaps(surface)
-    return Relations(gaps, (gaps < TOUCHING_M) * IMPORTANCE * IS_HAND[:, None], _no_pairs())
-
-
-def _no_pairs() -> KeyPairs:
-    none = np.zeros(0, int)
-    return KeyPairs(none, none, none, np.zeros((0, 3)), np.zeros(0))
+    return Relations(gaps, (gaps < TOUCHING_M) * IMPORTANCE * IS_HAND[:, None], _NO_PAIRS)
 
 
 def hand_heights(source: PosedSurface, fps: float) -> HandHeights:

@@ -13,7 +13,6 @@ from ..body.parts import HANDS, LIMB_OF
 from ..body.prepared import Prepared
 from ..motion import quat
 from ..motion.arrays import Array, cross, unit
-from ..motion.kinematics import Pose
 from ..motion.signals import blur, fill
 from ..rigs.roles import ARM, SIDES, sided
 from ..solve.jacobians import Configuration, KinematicTree
@@ -38,17 +37,15 @@ def initial_guess(rig: ReducedRig, character: Prepared, tree: KinematicTree, lea
     """A correction (frames, dofs) within its limits."""
     patches = patches_of(character, THINNING)
     has_props = bool(patches.points.held.any())
-    detector, frames = (
-        own_detector(patches).only(IS_ARM),
-        np.arange(len(least))[min(EVERY // 2, len(least) - 1) :: EVERY],
-    )
+    detector = own_detector(patches).only(IS_ARM)
+    frames = np.arange(len(least))[min(EVERY // 2, len(least) - 1) :: EVERY]
     candidates = np.clip(np.array(list(_candidates(rig, tree, frames, has_props))), least[frames], most[frames])
     at, corrections = np.tile(frames, len(candidates)), candidates.reshape(-1, candidates.shape[2])
     depths = np.zeros((len(at), LIMB_OF.max() + 1))
     for start in range(0, len(at), THINNING * FRAMES_AT_ONCE // 2):
         some = slice(start, start + THINNING * FRAMES_AT_ONCE // 2)
         pose = Configuration(tree.on(at[some]), corrections[some]).pose
-        posed = patches.posed(rig.skinning(pose, at[some]))
+        posed = patches.posed(rig.transforms(pose, at[some]))
         found = detector.closest_points(posed, posed, THIN_M * patches.size * has_props)
         inside = np.maximum(THIN_M * patches.points.held[found.points] - found.gaps / patches.size, 0.0)
         limbs = LIMB_OF[detector.parts_of(found)[0]]
@@ -68,7 +65,7 @@ def _candidates(rig: ReducedRig, tree: KinematicTree, frames: Array, has_props: 
     figure, clip = rig.figure, rig.clip
     wrists = np.radians(WRIST_DEGREES) * np.vstack([np.eye(3), -np.eye(3)])
     options = [*product(ARM_OPENINGS, [np.zeros(3)]), *(product(PROP_OPENINGS, wrists) if has_props else ())]
-    pose = Pose(*(part[frames] for part in rig.main))
+    pose = rig.main.at(frames)
     scales = np.linalg.norm(tree.axes, axis=1)
     for degrees, wrist in options:
         sideways, forwards, straighter = np.radians(degrees)

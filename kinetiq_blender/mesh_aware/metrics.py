@@ -7,11 +7,12 @@ import numpy as np
 
 from ..body.parts import PARTS
 from ..motion.arrays import Array
+from ..motion.kinematics import transforms_of
 from ..motion.signals import runs
 from ..refine.metrics import Mark
 from .collision import CREASED, FRAMES_AT_ONCE, ClosestPoints, own_detector
 from .descriptors import IMPORTANCE, IS_HAND, TOUCHING_M, PosedSurface, intended, part_gaps
-from .patches import patches_of, transforms_of
+from .patches import patches_of
 
 SAMPLE_RATE_HZ = 15.0
 _CM = 100.0

@@ -12,9 +12,7 @@ from ..body.points import Points
 from ..body.prepared import Prepared
 from ..body.proxy import HAND_DENSITY
 from ..body.transport import squared_distances
-from ..motion import quat
 from ..motion.arrays import EPSILON, Array, dot, length
-from ..motion.kinematics import Pose
 from ..refine.limbs import STANDARD_HEIGHT_M
 
 PATCH = 16
@@ -55,7 +53,7 @@ class Patches:
         self.spacings = np.where(is_dense, spacing_m / np.sqrt(HAND_DENSITY), spacing_m).astype(np.float32)
         edges = np.flatnonzero(np.diff(self.parts, prepend=-1, append=-1))
         self.ranges = {int(self.parts[start]): (int(start), int(stop)) for start, stop in pairwise(edges)}
-        self._blends = [_blend(self.points.take(slice(a * PATCH, b * PATCH))) for a, b in self.ranges.values()]
+        self._blends = [self.points.take(slice(a * PATCH, b * PATCH)).skinning for a, b in self.ranges.values()]
 
     def posed(self, transforms: Array) -> Posed:
         """For the joints' transforms (frames, joints, 3, 4). Each part needs only the few joints that move it."""
@@ -63,8 +61,8 @@ class Patches:
         positions, normals = np.empty((2, frames * 3, len(self.points)), np.float32)
         for (start, stop), (joints, for_positions, for_normals) in zip(self.ranges.values(), self._blends, strict=True):
             used, span = rows[:, :, joints].reshape(frames * 3, -1), slice(start * PATCH, stop * PATCH)
-            positions[:, span] = used @ for_positions
-            normals[:, span] = used @ for_normals
+            positions[:, span] = used @ for_positions.T
+            normals[:, span] = used @ for_normals.T
         return Posed(positions.reshape(frames, 3, -1), normals.reshape(frames, 3, -1))
 
     def at_rest(self) -> Posed:
@@ -73,7 +71,7 @@ class Patches:
     def lowest(self, part: int, transforms: Array) -> Array:
         """(frames,) the height of a part's lowest point."""
         joints, for_positions, _ = self._blends[list(self.ranges).index(part)]
-        return (transforms[:, joints, 1].reshape(len(transforms), -1) @ for_positions).min(axis=1)
+        return (transforms[:, joints, 1].reshape(len(transforms), -1) @ for_positions.T).min(axis=1)
 
 
 def patches_of(character: Prepared, thinning: int = 1) -> Patches:
@@ -84,11 +82,6 @@ def patches_of(character: Prepared, thinning: int = 1) -> Patches:
 @lru_cache(maxsize=8)
 def _patches(proxy: Points, spacing_m: float, height_m: float, thinning: int) -> Patches:
     return Patches(proxy.take(slice(-(-len(proxy) // thinning))), spacing_m * np.sqrt(thinning), height_m)
-
-
-def transforms_of(pose: Pose) -> Array:
-    """(frames, joints, 3, 4) from a joint's offsets at rest to the world."""
-    return np.concatenate([quat.to_matrix(pose.rotations), pose.positions[..., None]], axis=-1)
 
 
 def _halved(positions: Array, members: Array) -> Iterator[Array]:
@@ -126,9 +119,3 @@ def _ball_radii(proxy: Points, spacing_m: float) -> Array:
                 dot(outward, normals[own[met]]) < _FROM_OUTSIDE_COSINE * radius, 0.0, through.min(axis=1)
             )
     return np.where(np.isfinite(radii), radii, 0.0)
-
-
-def _blend(points: Points) -> tuple[Array, Array, Array]:
-    """The joints in use, and the (joints * 4, points) factors of their transforms for positions and for normals."""
-    joints, for_positions, for_normals = points.skinning
-    return joints, np.ascontiguousarray(for_positions.T), np.ascontiguousarray(for_normals.T)

@@ -103,9 +103,7 @@ class SurfaceProblem:
         """Flags (frames, main joints) for what may not turn, and the frames on which each hand or foot stays put."""
         inputs, carriers, nowhere = self.inputs, self.rig.carriers, np.zeros(self.inputs.clip.frames, bool)
         tree, contacts = self.rig.clip.skeleton, inputs.clip.contacts
-        still = np.repeat(
-            (~self.needed | (nowhere if inputs.still is None else inputs.still))[:, None], len(tree), axis=1
-        )
+        still = np.tile(~self.needed | (nowhere if inputs.still is None else inputs.still), (len(tree), 1)).T
         pinned = np.zeros_like(still)
         for joint, flags in inputs.pinned.items():
             pinned[:, carriers[joint]] |= flags
@@ -122,7 +120,7 @@ class SurfaceProblem:
     def goals(self, frames: Array, samples: Samples, problems: Sequence["SurfaceProblem"]) -> CharacterGoals:
         """For a run of the clip's frames."""
         inputs, at = self.inputs, frames[samples.chosen]
-        rig = ReducedRig(self.figure, Pose(*(part[at] for part in self.pose)), FASTEST_HZ)
+        rig = ReducedRig(self.figure, self.pose.at(at), FASTEST_HZ)
         held = {int(rig.carriers[each.limb.end]): samples.any_of(flags[frames]) for each, flags in self.held.items()}
         limits = self._chosen_on(frames), samples.any_of(self.still[frames]), held
         solve_input = partial(
@@ -185,10 +183,7 @@ class SurfaceProblem:
         What cannot be fixed is thus left as it is, however often the pass is run.
         """
         pose = world_pose(self.applied(turns))
-        after, moves = (
-            self._depths(pose),
-            length(pose.positions - self.pose.positions)[:, self.rig.joints] / self.figure.size,
-        )
+        after, moves = self._depths(pose), length(pose.positions - self.pose.positions) / self.figure.size
         excess = np.maximum(np.array([self.depths, after]) - self.settings.tolerance_m / 2, 0.0) * _BETWEEN_LIMBS
         by_part = excess.sum(axis=2) + excess.sum(axis=3)
         kept = np.zeros(turns.shape[:2], bool)
@@ -198,7 +193,9 @@ class SurfaceProblem:
             deepest = self.depths[start:stop].max(axis=0)
             for group in np.flatnonzero(fixed):
                 depth = np.maximum(deepest, deepest.T)[group == _GROUPS].max()
-                fixed[group] = moves[start:stop, self._groups == group].max(initial=0.0) < _MOST_MOVE * depth
+                fixed[group] = (
+                    moves[start:stop, self.rig.joints[self._groups == group]].max(initial=0.0) < _MOST_MOVE * depth
+                )
             fixed[_GROUPS[TRUNK]] = fixed[_GROUPS[IS_ARM]].any() or fixed[_GROUPS[HEAD]]
             kept[start:stop] = fixed[self._groups]
         return turns * kept[..., None]

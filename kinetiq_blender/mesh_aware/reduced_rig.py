@@ -10,12 +10,11 @@ import numpy as np
 from ..body.points import Points
 from ..motion import quat
 from ..motion.arrays import Array, cross, dot, unit
-from ..motion.kinematics import Pose, clip_from_world, world_pose
+from ..motion.kinematics import Pose, clip_from_world, transforms_of, world_pose
 from ..refine.limbs import Figure
 from ..rigs.roles import ARM, LEG, SIDES, SPINE, sided
 from ..rigs.tree import regrown
 from ..solve.jacobians import Dof, KinematicTree
-from .patches import transforms_of
 
 
 class _DofRange(NamedTuple):
@@ -82,11 +81,7 @@ class ReducedRig:
         return any(chosen[joint] and _part(role) in _DOF_RANGES for role, joint in self.clip.skeleton.roles.items())
 
     def transforms(self, pose: Pose, frames: Array) -> Array:
-        """(frames, the rig's joints, 3, 4) in the world, on some frames of a pose of the main joints."""
-        return self.skinning(Pose(*(part[frames] for part in pose)), frames)
-
-    def skinning(self, pose: Pose, frames: Array) -> Array:
-        """The same for a pose that has one row for each of `frames`."""
+        """(frames, the rig's joints, 3, 4) in the world, for a pose of the main joints on those frames."""
         main = transforms_of(pose)[:, self.carriers]
         world = main[..., :3] @ self.local[frames]
         world[..., 3] += main[..., 3]

@@ -18,6 +18,7 @@ def frozen(values: ArrayLike, dtype: DTypeLike = np.float64) -> Array:
 
 
 LEFT, UP, FORWARD = frozen(np.eye(3))
+LEVEL = np.array([1.0, 0.0, 1.0])  # keeps the horizontal part of a vector
 
 
 def dot(a: Array, b: Array) -> Array:

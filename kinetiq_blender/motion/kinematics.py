@@ -19,6 +19,9 @@ class Pose(NamedTuple):
     rotations: Array
     positions: Array
 
+    def at(self, frames: Array | slice) -> "Pose":
+        return Pose(self.rotations[frames], self.positions[frames])
+
 
 def world_rotations(skeleton: Skeleton, local: Array) -> Array:
     """(..., joints, 4) from parent-relative to world."""
@@ -46,6 +49,11 @@ def world_pose(clip: Clip) -> Pose:
 
 def world_positions(clip: Clip) -> Array:
     return world_pose(clip).positions
+
+
+def transforms_of(pose: Pose, joints: Array | slice = slice(None)) -> Array:
+    """(frames, joints, 3, 4) from a joint's offsets at rest to the world."""
+    return np.concatenate([quat.to_matrix(pose.rotations[:, joints]), pose.positions[:, joints, :, None]], axis=-1)
 
 
 def clip_from_world(skeleton: Skeleton, fps: float, pose: Pose) -> Clip:

@@ -5,9 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from . import quat
 from .arrays import Array, cross, frozen, unit
-from .kinematics import Pose
+from .kinematics import Pose, transforms_of
 from .skeleton import Skeleton
 
 Spot = tuple[int, float, float]
@@ -60,15 +59,17 @@ def joined(parts: Sequence[tuple[str, Body]]) -> Body:
 
 def skin(body: Body, skeleton: Skeleton, pose: Pose, vertices: Array | slice = slice(None)) -> Array:
     """World positions (frames, V, 3) of the chosen vertices, by linear blend skinning."""
-    rest, influences, weights = body.vertices[vertices], body.joints[vertices], body.weights[vertices]
+    joints, factors = skinning(skeleton, body.vertices[vertices], body.joints[vertices], body.weights[vertices])
+    return factors @ transforms_of(pose, joints).swapaxes(-1, -2).reshape(len(pose.positions), -1, 3)
+
+
+def skinning(skeleton: Skeleton, rest: Array, influences: Array, weights: Array) -> tuple[Array, Array]:
+    """The joints in use, and the (V, joints * 4) factors of their transforms, so that skinning is one product."""
     joints, columns = np.unique(influences, return_inverse=True)
     shares = np.zeros((len(rest), len(joints)))
     np.add.at(shares, (np.arange(len(rest))[:, None], columns.reshape(influences.shape)), weights)
-    # Written as one matrix product: (V, joints * 4) weighted local coordinates, times each frame's transforms.
     local = np.concatenate([rest[:, None] - skeleton.rest[joints], np.ones((*shares.shape, 1))], axis=-1)
-    turns = quat.to_matrix(pose.rotations[:, joints]).swapaxes(-1, -2)
-    transforms = np.concatenate([turns, pose.positions[:, joints, None]], axis=-2)
-    return (local * shares[..., None]).reshape(len(rest), len(joints) * 4) @ transforms.reshape(len(turns), -1, 3)
+    return joints, (local * shares[..., None]).reshape(len(rest), len(joints) * 4)
 
 
 def vertex_normals(vertices: Array, triangles: Array) -> Array:

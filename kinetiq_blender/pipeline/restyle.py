@@ -24,10 +24,7 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop, sample
 from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
-from ..refine.ground import Ground
-from ..refine.ground_mode import detect_ground_mode
-from ..refine.ground_query import GroundQuery
-from ..refine.limbs import figure_for
+from ..refine.ground_mode import ground_mode_of
 from ..refine.loop_seam import with_context
 from ..refine.metrics import SHORTEST_FRAMES
 from ..refine.rest import on_own_rest, on_standing_rest
@@ -108,7 +105,7 @@ def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustment
     """
     (clip, adjustments), repeats = _standing(clip, body, adjustments), False
     if clip.frames >= SHORTEST_FRAMES:
-        belt = detect_ground_mode(GroundQuery(figure_for(clip, body), clip.fps, Ground()), world_pose(clip)).belt
+        belt = ground_mode_of(clip, body).belt
         repeats, clip = _ends_as_it_began(clip), _shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
     plain = transfer(clip, mannequin().skeleton, source_adjustments=adjustments)
     plain = replace(_shifted(plain, -_floor_heights(plain)[:, None] * UP), contacts={}, loop=None)

@@ -6,9 +6,9 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.arrays import Array, length
-from ..motion.kinematics import Pose
+from ..motion.kinematics import Pose, transforms_of
 from ..motion.skeleton import Skeleton
-from ..motion.surface import Body
+from ..motion.surface import Body, skinning
 
 
 class ContactPoints:
@@ -19,26 +19,20 @@ class ContactPoints:
 
     def __init__(self, skeleton: Skeleton, rest: Array, joints: Array, weights: Array, radii: Array | float) -> None:
         self.rest, self.radii, self.owners = rest, np.broadcast_to(radii, len(rest)), owners_of(joints, weights)
-        self._skeleton, self._influences, self._weights = skeleton, joints, weights
-        self._joints = np.unique(joints[weights > 0])
+        self._skin = skeleton, rest, np.where(weights > 0, joints, self.owners[:, None]), weights
         self._leaders = np.unique(self.owners)
         distances = length(rest - skeleton.rest[self.owners]) + self.radii
         self._reaches = ((self.owners == self._leaders[:, None]) * distances).max(axis=1)
 
     @cached_property
-    def _blend(self) -> Array:
-        shares = ((self._influences == self._joints[:, None, None]) * self._weights).sum(axis=-1)
-        local = self.rest - self._skeleton.rest[self._joints, None]
-        blend = np.concatenate([local, np.ones((*shares.shape, 1))], axis=-1) * shares[..., None]
-        return blend.swapaxes(1, 2).reshape(-1, len(self.rest))
+    def _blend(self) -> tuple[Array, Array]:
+        return skinning(*self._skin)
 
     def place(self, pose: Pose) -> Array:
         """Where the points' undersides are, (frames, points, 3)."""
-        turns = quat.to_matrix(pose.rotations[:, self._joints])
-        transforms = np.concatenate([turns, pose.positions[:, self._joints, :, None]], axis=-1)
-        positions = (transforms.transpose(2, 0, 1, 3).reshape(-1, len(self._blend)) @ self._blend).reshape(
-            3, len(turns), -1
-        )
+        joints, factors = self._blend
+        transforms = transforms_of(pose, joints).transpose(2, 0, 1, 3).reshape(-1, factors.shape[1])
+        positions = (transforms @ factors.T).reshape(3, len(pose.positions), -1)
         positions[1] -= self.radii
         return positions.transpose(1, 2, 0)
 

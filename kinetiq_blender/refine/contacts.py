@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import Array, dot, length
+from ..motion.arrays import LEVEL, Array, dot, length
 from ..motion.kinematics import Pose
 from ..motion.signals import (
     accumulate,
@@ -20,7 +20,7 @@ from ..motion.signals import (
     widen,
     without_short,
 )
-from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, NEAR_FLOOR_M, GroundContact, GroundQuery, Stances
+from .ground_query import FIRM_SHARE, FLOATING_M, NEAR_FLOOR_M, GroundContact, GroundQuery, Stances
 from .limbs import Figure
 from .settings import ContactSettings
 

@@ -5,10 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import Array, length
-from ..motion.kinematics import Pose
+from ..motion.arrays import LEVEL, Array, length
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, world_pose
 from ..motion.signals import blur, to_steps
-from .ground_query import FIRM_SHARE, FLOATING_M, LEVEL, NEAR_FLOOR_M, GroundContact, GroundQuery
+from ..motion.surface import Body
+from .ground import Ground
+from .ground_query import FIRM_SHARE, FLOATING_M, NEAR_FLOOR_M, GroundContact, GroundQuery
+from .limbs import figure_for
 from .settings import Footing
 
 _LEAST_SHARE = 0.15
@@ -33,6 +37,11 @@ class GroundMode(NamedTuple):
     footing: Footing
     level: float
     belt: Array
+
+
+def ground_mode_of(clip: Clip, body: Body | None) -> GroundMode:
+    """On a level floor at height 0."""
+    return detect_ground_mode(GroundQuery(figure_for(clip, body), clip.fps, Ground()), world_pose(clip))
 
 
 def detect_ground_mode(query: GroundQuery, pose: Pose, footing: Footing | None = None) -> GroundMode:

@@ -15,7 +15,6 @@ from .contact_points import ContactPoints
 from .ground import Ground
 from .limbs import Figure
 
-LEVEL = np.array([1.0, 0.0, 1.0])
 # Nearer the floor than this, a sole that moves looks as if it slid.
 NEAR_FLOOR_M = 0.025
 # Higher than this, a foot is in the air or on a prop; lower, it may have been meant for the floor.

@@ -84,10 +84,6 @@ class Figure:
     arm_parts: tuple[tuple[ContactPoints, int], ...]
     torso: ContactPoints
 
-    def carried(self, joint: int) -> Array:
-        """The joint and all that would turn with it in a real body, whatever their parents in the rig."""
-        return _carried(self.anatomy, joint)
-
     @property
     def extremities(self) -> tuple[Extremity, ...]:
         return (*self.feet, *self.hands)
@@ -156,10 +152,6 @@ def _without(joints: Array, others: Array | list[int]) -> Array:
     return np.array(sorted(set(joints) - set(others)))
 
 
-def _carried(anatomy: Anatomy, joint: int) -> Array:
-    return np.array(anatomy.joints)[anatomy.skeleton.subtree(anatomy.joints.index(joint))]
-
-
 class _Builder:
     """Takes points from the skin, and makes them of joints for any part that has none."""
 
@@ -180,9 +172,7 @@ class _Builder:
         """Heels are often skinned to the shin, and some feet wholly, so the shin's lower end counts as foot."""
         skeleton, limb = self.skeleton, self._limb(sided(side, LEG[:3]), -self.forward)
         toes = skeleton.roles.get(f"{side}Toes")
-        groups = self._groups(
-            [limb.end_joints, [] if toes is None else _carried(self.anatomy, toes), limb.middle_joints]
-        )
+        groups = self._groups([limb.end_joints, [] if toes is None else self.anatomy.carried(toes), limb.middle_joints])
         on_shin = np.flatnonzero(groups == 2)
         knee, ankle = skeleton.rest[[limb.middle, limb.end]]
         at_knee = on_shin[(self._vertices[on_shin] - (knee + ankle) / 2) @ (knee - ankle) > 0]
@@ -222,18 +212,18 @@ class _Builder:
         for side in SIDES:
             shoulder, elbow, wrist = (self.skeleton.roles.get(role) for role in sided(side, ARM[1:]))
             if shoulder is not None and elbow is not None:
-                joints = _without(_carried(self.anatomy, elbow), [] if wrist is None else _carried(self.anatomy, wrist))
+                joints = _without(self.anatomy.carried(elbow), [] if wrist is None else self.anatomy.carried(wrist))
                 radius = _HAND_RADIUS_M * self.leg_scale
                 yield self._points(self._groups([joints]), self._all_round, joints, radius), shoulder
 
     def torso(self) -> ContactPoints:
         """All above the knees and elbows, in one group for each role."""
         middles = [self.skeleton.roles.get(side + part) for side in SIDES for part in ("LowerArm", "LowerLeg")]
-        in_limbs = {joint for middle in middles if middle is not None for joint in _carried(self.anatomy, middle)}
+        in_limbs = {joint for middle in middles if middle is not None for joint in self.anatomy.carried(middle)}
         leaders = [
             joint for joint in self.anatomy.joints if joint in self.skeleton.roles.values() and joint not in in_limbs
         ]
-        parts = [[joint for joint in _carried(self.anatomy, leader) if joint not in in_limbs] for leader in leaders]
+        parts = [[joint for joint in self.anatomy.carried(leader) if joint not in in_limbs] for leader in leaders]
         return self._points(self._groups(parts), self._all_round, np.array(leaders), _TORSO_RADIUS_M * self.leg_scale)
 
     def _limb(self, roles: tuple[str, ...], flexes_toward: Array) -> Limb:
@@ -241,7 +231,7 @@ class _Builder:
         first, second = unit(np.diff(self.skeleton.rest[[upper, middle, end]], axis=0))
         bent = cross(first, second)
         hinge = unit(bent if length(bent) > _BENT_AT_REST_SINE else cross(first, flexes_toward))
-        whole, lower, tip = (_carried(self.anatomy, joint) for joint in (upper, middle, end))
+        whole, lower, tip = (self.anatomy.carried(joint) for joint in (upper, middle, end))
         return Limb(upper, middle, end, hinge, _without(whole, lower), _without(lower, tip), tip)
 
     def _groups(self, parts: list) -> Array:

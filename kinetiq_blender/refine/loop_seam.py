@@ -5,11 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import Array, length
+from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, clip_from_world, world_pose
 from ..motion.resample import crop, sample
 from ..rigs.placement import ground_track, moved
+from ..rigs.reparent import from_places, places_of
 from .limbs import Figure
 
 _CONTEXT_S = 1.0
@@ -20,16 +21,12 @@ _SEAM_M = 0.01
 
 def is_cycle(figure: Figure, clip: Clip) -> bool:
     """Whether the last pose repeats the first. Most formats cannot say that a clip loops, so the poses tell."""
-    hinges = [each.limb.middle for each in figure.extremities]
-    if (
-        quat.angle(quat.multiply(quat.inverse(clip.rotations[0, hinges]), clip.rotations[-1, hinges])).max()
-        > _SEAM_TURN
-    ):
+    first, last = clip.rotations[[0, -1]][:, [each.limb.middle for each in figure.extremities]]
+    if quat.angle(quat.multiply(quat.inverse(first), last)).max() > _SEAM_TURN:
         return False
     ends = world_pose(sample(clip, np.array([0.0, clip.frames - 1.0])))
-    return bool(
-        length(_seam(clip, ends).positions[0] - ends.positions[1])[figure.body_joints].max() < _SEAM_M * figure.size
-    )
+    gaps = length(_seam(clip, ends).positions[0] - ends.positions[1])
+    return bool(gaps[figure.body_joints].max() < _SEAM_M * figure.size)
 
 
 def with_context(cycle: Clip) -> tuple[Clip, int]:
@@ -37,13 +34,12 @@ def with_context(cycle: Clip) -> tuple[Clip, int]:
     pose, steps = world_pose(cycle), cycle.frames - 1
     margin = round(_CONTEXT_S * cycle.fps)
     laps, frames = np.divmod(np.arange(-margin, cycle.frames + margin), steps)
-    long = Pose(pose.rotations[frames], pose.positions[frames])
+    long = pose.at(frames)
     points, headings = ground_track(cycle.skeleton, pose)
     for lap in range(1, np.abs(laps).max() + 1):
         for chosen, start, end in ((laps >= lap, 0, -1), (laps <= -lap, -1, 0)):
             turn = quat.from_heading(headings[end] - headings[start])
-            part = Pose(long.rotations[chosen], long.positions[chosen])
-            long.rotations[chosen], long.positions[chosen] = moved(part, turn, points[start], points[end])
+            long.rotations[chosen], long.positions[chosen] = moved(long.at(chosen), turn, points[start], points[end])
     contacts = {role: flags[frames] for role, flags in cycle.contacts.items()}
     return replace(clip_from_world(cycle.skeleton, cycle.fps, long), contacts=contacts), margin
 
@@ -59,25 +55,12 @@ def without_context(long: Clip, start: int, cycle: Clip, figure: Figure) -> Clip
     ends.rotations[0, loose], ends.positions[0, loose] = pose.rotations[-1, loose], pose.positions[-1, loose]
     closed, wanted = clip_from_world(clip.skeleton, clip.fps, pose), clip_from_world(clip.skeleton, clip.fps, ends)
     turn = quat.to_rotvec(quat.multiply(quat.inverse(closed.rotations[-1]), wanted.rotations[0]))
-    shift = _translations(wanted)[0] - _translations(closed)[-1]
-    translations = _translations(closed) + share[:, None, None] * shift
-    return Clip(
-        clip.skeleton,
-        clip.fps,
-        quat.multiply(closed.rotations, quat.from_rotvec(share[:, None, None] * turn)),
-        closed.root + share[:, None] * (wanted.root[0] - closed.root[-1]),
-        translations if translations.any() else None,
-        clip.contacts,
-        cycle.loop,
-    )
+    places = places_of(closed) + share[:, None, None] * (places_of(wanted)[0] - places_of(closed)[-1])
+    rotations = quat.multiply(closed.rotations, quat.from_rotvec(share[:, None, None] * turn))
+    return from_places(replace(clip, loop=cycle.loop), rotations, places)
 
 
 def _seam(clip: Clip, ends: Pose) -> Pose:
     """The first of two poses, carried to where the second stands."""
     points, headings = ground_track(clip.skeleton, ends)
-    first = Pose(ends.rotations[:1], ends.positions[:1])
-    return moved(first, quat.from_heading(headings[1] - headings[0]), points[0], points[1])
-
-
-def _translations(clip: Clip) -> Array:
-    return np.zeros((clip.frames, len(clip.skeleton), 3)) if clip.translations is None else clip.translations
+    return moved(ends.at(slice(1)), quat.from_heading(headings[1] - headings[0]), points[0], points[1])

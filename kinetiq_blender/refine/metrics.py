@@ -6,17 +6,16 @@ import numpy as np
 
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, world_pose
+from ..motion.kinematics import Pose
 from ..motion.signals import runs, to_steps
 from ..motion.surface import Body
 from .contacts import as_contacts, find_stances
 from .ground_mode import detect_ground_mode
 from .ground_query import GroundQuery, Stances
-from .limbs import figure_for
 from .passes.joint_limits import excess
 from .passes.root_drift import find_drift, lacks_root_motion, translate
 from .passes.smooth import pop_sizes
-from .rest import on_standing_rest
+from .rest import query_for
 from .settings import Footing, RefineSettings
 
 SHORTEST_FRAMES = 4
@@ -68,10 +67,8 @@ Artefacts = tuple[Artefact, ...]
 
 def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:
     """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
-    clip = on_standing_rest(clip, body)
-    pose = world_pose(clip)
-    query = GroundQuery(figure_for(clip, body, pose), clip.fps, settings.ground)
-    return as_contacts(query, pose, _find_stances(query, clip, pose, settings)[2])
+    clip, query, pose = query_for(clip, body, settings.ground)
+    return as_contacts(query, pose, _stances(query, clip, pose, settings)[2])
 
 
 def with_contacts(clip: Clip, body: Body | None) -> Clip:
@@ -85,11 +82,9 @@ def is_planted(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAUL
 
 def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS) -> tuple[Footing, Artefacts]:
     """Of the settings, the ground, footing and contacts count. Lengths are scaled to a figure 1.7 m tall."""
-    clip = on_standing_rest(clip, body)
-    pose = world_pose(clip)
-    figure = figure_for(clip, body, pose)
-    query, scale = GroundQuery(figure, clip.fps, settings.ground), _CM / figure.size
-    footing, level, stances = _find_stances(query, clip, pose, settings)
+    clip, query, pose = query_for(clip, body, settings.ground)
+    figure, scale = query.figure, _CM / query.figure.size
+    footing, level, stances = _stances(query, clip, pose, settings)
     slide, sunk, floating, drift = np.zeros((4, clip.frames))
     planted = np.any(list(stances.values()), axis=0)
     if footing is not Footing.NONE:
@@ -126,9 +121,7 @@ def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS)
     return footing, artefacts
 
 
-def _find_stances(
-    query: GroundQuery, clip: Clip, pose: Pose, settings: RefineSettings
-) -> tuple[Footing, float, Stances]:
+def _stances(query: GroundQuery, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, float, Stances]:
     """Put the pose on its own floor, at rest, and find its stances. Also gives that floor's height."""
     nowhere = {role: np.zeros(clip.frames, bool) for role in query.figure.supports}
     if clip.frames < SHORTEST_FRAMES:

@@ -12,7 +12,9 @@ from ..motion.surface import Body
 from ..rigs.prepare import is_standing
 from ..rigs.stance import pair, upright
 from ..rigs.standing_rest import rebased, standing_reference
-from .limbs import check_legs
+from .ground import Ground
+from .ground_query import GroundQuery
+from .limbs import check_legs, figure_for
 
 # With legs spread further than this, the soles at rest are not level.
 _PLUMB_COSINE = np.cos(np.radians(12))
@@ -38,3 +40,10 @@ def on_own_rest(refined: Clip, standing: Clip, original: Clip) -> Clip:
     pose = world_pose(refined)
     rotations = quat.multiply(pose.rotations, quat.multiply(quat.inverse(borrowed), own))
     return with_pose(replace(refined, skeleton=original.skeleton), Pose(rotations, pose.positions))
+
+
+def query_for(clip: Clip, body: Body | None, ground: Ground | None = None) -> tuple[Clip, GroundQuery, Pose]:
+    """The clip on a standing rest pose, its figure on the ground, and its pose, for passes to work on."""
+    standing = on_standing_rest(clip, body)
+    pose = world_pose(standing)
+    return standing, GroundQuery(figure_for(standing, body, pose), clip.fps, ground or Ground()), pose

@@ -1,6 +1,6 @@
 """The frames and joints that a run of the passes may change."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.signals import inside
+from ..rigs.reparent import from_places, places_of
 from .limbs import Extremity, Figure
 from .settings import RefineSettings
 
@@ -49,14 +50,8 @@ class Scope:
         if self.is_whole:
             return after
         shares = self.weights[:, None] * (self.joints | every_joint)
-        old, new = (np.zeros((*shares.shape, 3)) + _translations(clip) for clip in (before, after))
-        translations = old + shares[..., None] * (new - old)
-        return replace(
-            after,
-            rotations=quat.slerp(before.rotations, after.rotations, shares),
-            root=before.root + shares[:, :1] * (after.root - before.root),
-            translations=translations if translations.any() else None,
-        )
+        places = places_of(before) + shares[..., None] * (places_of(after) - places_of(before))
+        return from_places(after, quat.slerp(before.rotations, after.rotations, shares), places)
 
 
 def scope_of(clip: Clip, settings: RefineSettings) -> Scope:
@@ -71,7 +66,3 @@ def scope_of(clip: Clip, settings: RefineSettings) -> Scope:
     if not names:
         raise KinetiqError("No bones are chosen. Choose at least one, or refine them all.")
     return Scope(inside(chosen, min(_FADE_S * clip.fps, chosen.sum() // 4)), np.isin(clip.skeleton.names, names))
-
-
-def _translations(clip: Clip) -> Array | float:
-    return 0.0 if clip.translations is None else clip.translations

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import UP, Array
+from ..motion.arrays import LEVEL, UP, Array
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.signals import gaussian
@@ -18,7 +18,6 @@ from ..rigs.stance import middle, rest_heading, upright
 ROOT_SMOOTHING_S = 0.25
 # A pelvis that is tipped further than this, as in a cartwheel or a roll, faces no way in particular.
 _TIPPED_COSINE = np.cos(np.radians(110))
-_FLAT = np.array([1.0, 0.0, 1.0])
 
 
 def root_turns(rig: Skeleton, pose: Pose, fps: float) -> Array:
@@ -38,7 +37,7 @@ def root_turns(rig: Skeleton, pose: Pose, fps: float) -> Array:
 def stand_roots(rig: Skeleton, pose: Pose, grounded: list[int], points: Array, turns: Array) -> None:
     """Carry the `grounded` joints from rest to under a pelvis that is over `points` (frames, 3), in place."""
     at_rest = Pose(quat.identity(1, len(grounded)), rig.rest[None, grounded])
-    carried = moved(at_rest, quat.from_heading(turns), middle(rig, "UpperLeg") * _FLAT, points)
+    carried = moved(at_rest, quat.from_heading(turns), middle(rig, "UpperLeg") * LEVEL, points)
     pose.rotations[:, grounded], pose.positions[:, grounded] = carried
 
 

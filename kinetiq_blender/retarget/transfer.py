@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import EPSILON, UP, Array, cross, length, unit
+from ..motion.arrays import EPSILON, LEVEL, UP, Array, cross, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, clip_from_world, local_rotations, world_pose
 from ..motion.signals import gaussian, smoothstep
@@ -21,7 +21,6 @@ from .hands import animates_fingers, finger_motion
 from .root import ROOT_SMOOTHING_S, root_turns, stand_roots
 
 STEEPEST_SMOOTHSTEP = 1.5  # a lift eased in over this many times itself never outruns the drop
-_FLAT = np.array([1.0, 0.0, 1.0])
 
 
 def transfer(
@@ -47,7 +46,7 @@ def transfer(
     rotations = quat.multiply(facing, rotations)
     pelvis = quat.rotate(facing, _pelvis_path(giver.skeleton, given, taker.skeleton, body))
     if stands_on_origin(target):
-        pelvis += middle(target, "UpperLeg") * _FLAT
+        pelvis += middle(target, "UpperLeg") * LEVEL
     moved = clip_from_world(target, clip.fps, _rig_pose(target, taker, rotations, pelvis, clip.fps))
     return replace(moved, contacts=clip.contacts, loop=clip.loop)
 
@@ -171,7 +170,7 @@ def _pelvis_path(source: Skeleton, given: Pose, target: Skeleton, body: Body | N
     """Where the point between the target's thighs goes. That point, unlike the hips joint, is the same on any rig."""
     path = given.positions[:, pair(source, "UpperLeg")].mean(axis=1) - ankle_height(source) * UP
     if stands_on_origin(source):
-        path -= middle(source, "UpperLeg") * _FLAT
+        path -= middle(source, "UpperLeg") * LEVEL
     return path * (leg_length(target) / leg_length(source)) + ankle_height(target, body) * UP
 
 
@@ -183,6 +182,6 @@ def _rig_pose(rig: Skeleton, anatomy: Anatomy, rotations: Array, pelvis: Array, 
     pose = Pose(quat.identity(len(pelvis), len(rig)), np.zeros((len(pelvis), len(rig), 3)))
     pose.rotations[:, anatomy.joints], pose.positions[:, anatomy.joints] = rotations, positions
     if anatomy.grounded:
-        points = gaussian(pelvis, ROOT_SMOOTHING_S * fps) * _FLAT
+        points = gaussian(pelvis, ROOT_SMOOTHING_S * fps) * LEVEL
         stand_roots(rig, pose, anatomy.grounded, points, root_turns(rig, pose, fps))
     return pose

@@ -10,7 +10,7 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import EPSILON, cross, dot, length, unit
+from ..motion.arrays import EPSILON, Array, cross, dot, length, unit
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
 from .names import is_twist, meaning
@@ -34,6 +34,10 @@ class Anatomy:
     skeleton: Skeleton
     joints: list[int]
     grounded: list[int]
+
+    def carried(self, joint: int) -> Array:
+        """A joint of the rig and all that would turn with it in a real body, whatever their parents in the rig."""
+        return np.array(self.joints)[self.skeleton.subtree(self.joints.index(joint))]
 
     def pose(self, of_rig: Pose) -> Pose:
         return Pose(of_rig.rotations[:, self.joints], of_rig.positions[:, self.joints])

@@ -42,7 +42,9 @@ def places_of(clip: Clip) -> Array:
 def from_places(clip: Clip, rotations: Array, places: Array) -> Clip:
     """The clip with other channels."""
     translations = np.concatenate([np.zeros_like(places[:, :1]), places[:, 1:]], axis=1)
-    return replace(clip, rotations=rotations, root=places[:, 0], translations=translations)
+    return replace(
+        clip, rotations=rotations, root=places[:, 0], translations=translations if translations.any() else None
+    )
 
 
 def _reordered(clip: Clip, skeleton: Skeleton, joints: list[int]) -> Clip:

@@ -68,15 +68,13 @@ class ActiveSetSolver:
         self._linkage, self._least, self._most = tree, least, most
         self._smoothness = smoothness
         self._spline = Spline(clip.frames, max(1, round(smoothness.knot_s * clip.fps)))
-        self._smoothing, self._step_smoothing = (
-            self._band(steady_s, smoothness.ease_s) for steady_s in (smoothness.steady_s, smoothness.step_s)
-        )
+        self._smoothing, self._step_smoothing = self._band(smoothness.steady_s), self._band(smoothness.step_s)
         self._knots = np.zeros((self._spline.knots, least.shape[1]))
         self.config = Configuration(tree, np.zeros(least.shape))
 
     def steady(self, steady_s: float) -> None:
         """Change the smoothness's `steady_s` for the steps to come."""
-        self._smoothing = self._band(steady_s, self._smoothness.ease_s)
+        self._smoothing = self._band(steady_s)
 
     def start_from(self, correction: Array) -> None:
         self._knots = self._spline.fit(correction)
@@ -116,8 +114,8 @@ class ActiveSetSolver:
         """At fractional frames."""
         return self._spline.at(self._knots, times)
 
-    def _band(self, steady_s: float, ease_s: float) -> Array:
-        steady, ease = np.array([steady_s, ease_s]) * self._linkage.clip.fps / self._spline.spacing
+    def _band(self, steady_s: float) -> Array:
+        steady, ease = np.array([steady_s, self._smoothness.ease_s]) * self._linkage.clip.fps / self._spline.spacing
         return regulariser(self._spline.knots, (1.0, steady**2, ease**4, ease**6)) * self._spline.spacing
 
     def _linearised(self, goals: Sequence[BoundedGoal]) -> tuple[Array, Array, Array, Array, Array]:

@@ -53,7 +53,7 @@ class Spline:
 class PerFrame:
     """A knot on every frame, with no smoothing between them."""
 
-    spacing, span = 1, _ORDER
+    spacing, span = 1, 3
 
     def __init__(self, frames: int) -> None:
         self.knots = frames

@@ -53,11 +53,9 @@ def solve(clip: Clip, dofs: Sequence[Dof], goals: Sequence[Goal], settings: Solv
     config, cost = evaluate(knots)
     band, gradient = spline.banded(*_linearise(goals, config, spline.span))
     for _ in range(settings.most_steps):
-        damped = band + ((1 + damping) * smoothing)[..., None, None] * np.eye(len(dofs))
-        step, least = (
-            solve_banded(damped, -gradient - band_times(smoothing, knots)),
-            settings.least_gain * cost + EPSILON,
-        )
+        damped = band + ((1 + damping) * smoothing)[:, : band.shape[1], None, None] * np.eye(len(dofs))
+        step = solve_banded(damped, -gradient - band_times(smoothing, knots))
+        least = settings.least_gain * cost + EPSILON
         for share in 0.5 ** np.arange(settings.halvings + 1):
             trial, trial_cost = evaluate(knots + share * step)
             if trial_cost < cost - least:

@@ -8,8 +8,14 @@ from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.refine.limbs import figure_for
 from kinetiq_blender.rigs.reparent import Reparented
 from kinetiq_blender.solve.gauss_newton import SolveSettings, solve
-from kinetiq_blender.solve.goals.acceleration import AccelerationLimit
-from kinetiq_blender.solve.goals.joints import FixedFrames, HingeLimit, PositionGoal, RotationGoal, flexion_of
+from kinetiq_blender.solve.goals.joints import (
+    AccelerationLimit,
+    FixedFrames,
+    HingeLimit,
+    PositionGoal,
+    RotationGoal,
+    flexion_of,
+)
 from kinetiq_blender.solve.jacobians import Configuration, Dof, KinematicTree
 from kinetiq_blender.solve.normal_equations import solve_banded
 

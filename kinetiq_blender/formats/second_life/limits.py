@@ -6,7 +6,7 @@ import numpy as np
 
 from ...errors import KinetiqError
 from ...motion import quat
-from ...motion.arrays import Array, length
+from ...motion.arrays import LEVEL, Array, length
 from ...motion.clip import Clip
 
 LONGEST_S = 60.0
@@ -17,7 +17,6 @@ _ROUNDING_S = 0.005
 _UNTURNED_RAD = 1e-4
 _UNMOVED_M = 5e-5
 _ASIDE_M = 0.5
-_FLAT = np.array([1.0, 0.0, 1.0])
 
 
 def within_length(clip: Clip) -> Clip:
@@ -33,7 +32,7 @@ def within_length(clip: Clip) -> Clip:
 def within_reach(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
     """The clip, started where the avatar stands if that is what keeps its pelvis within the limit."""
     away = clip.root - clip.skeleton.rest[0]
-    start = away[0] * _FLAT
+    start = away[0] * LEVEL
     if np.abs(away).max() <= FURTHEST_M:
         aside = f"The motion starts {length(start):.1f} m from the origin, and so as far from where the avatar stands."
         return clip, (aside,) if length(start) > _ASIDE_M else ()

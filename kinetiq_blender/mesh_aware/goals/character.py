@@ -66,11 +66,8 @@ class CharacterGoals:
         if inputs.is_buried:
             self.solver.start_from(initial_guess(rig, inputs.character, self.tree, least, most))
 
-        contact_weight = (inputs.settings.keep_contacts / KEEP_CONTACTS) ** 5
-        self._contact_weight, self._collision_weight = (
-            contact_weight,
-            float(np.clip(contact_weight, *COLLISION_WEIGHTS)),
-        )
+        self._contact_weight = contact_weight = (inputs.settings.keep_contacts / KEEP_CONTACTS) ** 5
+        self._collision_weight = float(np.clip(contact_weight, *COLLISION_WEIGHTS))
         self._moving = ~IS_LEG | any(inputs.chosen[rig.carriers[foot.limb.upper]] for foot in rig.figure.feet)
         self._holds, self._standing = list(hold_planted(rig, self.tree, inputs.held)), list[Rows]()
         self._holds += self._palms()
@@ -97,35 +94,28 @@ class CharacterGoals:
             for other, contact in contacts.items():
                 contact.collect(frames, posed[self], posed[other])
         for contact in contacts.values():
-            rows += contact.rows(
-                inputs.settings.clearance_m, self._collision_weight * round_.collision, round_.contact_range_scale
-            )
+            rows += contact.rows(inputs.settings.clearance_m, self._collision_weight, round_)
         rows += [scaled(each, round_.keys) for each in keyed]
         energy = self._energy.goal(self.solver.config) if inputs.hands else None
         self.solver.step([as_goal(stacked(rows)), *self._holds], round_.damping, round_.reweightings, energy)
 
-        added = self._energy.change(self.solver.config.pose)
-        self._steady_s = min(
-            self._steady_s * np.clip(1 + SMOOTHING_GAIN * (added - EXTRA_TRAVEL), 1.0, 2.0), STEADIEST_S
-        )
+        gain = np.clip(1 + SMOOTHING_GAIN * (self._energy.change(self.solver.config.pose) - EXTRA_TRAVEL), 1.0, 2.0)
+        self._steady_s = min(self._steady_s * gain, STEADIEST_S)
         self.solver.steady(self._steady_s)
 
     def _palms(self) -> Iterator[BoundedGoal]:
         """A hand keeps facing as it did while its arm swings, for that is much of a gesture."""
-        frames = np.arange(self.rig.clip.frames)
+        frames, rotations = np.arange(self.rig.clip.frames), self.rig.main.rotations
         for joint in (self.rig.carriers[hand.limb.end] for hand in self.rig.figure.hands):
-            yield BoundedGoal(
-                RotationGoal(joint, frames, self.rig.main.rotations[:, joint], PALM_RAD), strength=PALM_STRENGTH
-            )
+            yield BoundedGoal(RotationGoal(joint, frames, rotations[:, joint], PALM_RAD), strength=PALM_STRENGTH)
 
     def _posed(self, thinning: int, frames: Array) -> Posed:
-        transforms = self.rig.transforms(self.solver.config.pose, frames)
+        transforms = self.rig.transforms(self.solver.config.pose.at(frames), frames)
         return patches_of(self.inputs.character, thinning).posed(transforms)
 
     def _contact_goals(self, detector: CollisionDetector, relations: Relations, round_: Round) -> ContactGoals:
-        return ContactGoals(
-            self.rig, detector, relations.weights * self._contact_weight * round_.contact, relations.gaps
-        )
+        weights = relations.weights * self._contact_weight * round_.contact
+        return ContactGoals(self.rig, detector, weights, relations.gaps)
 
     def _place_rows(self, relations: Relations, other: "CharacterGoals") -> Iterator[Rows]:
         """Distance along the source's direction, and direction across it."""

@@ -9,6 +9,7 @@ from ..collision import ClosestPoints, CollisionDetector
 from ..descriptors import TOUCHING_M
 from ..patches import Posed
 from ..reduced_rig import ReducedRig
+from ..schedule import Round
 from .rows import Bounds, Penalty, RowPoints, Rows, rows_for
 
 # Lengths are for a figure 1.7 m tall. Staying outside comes first, then touching.
@@ -45,8 +46,8 @@ class ContactGoals:
         offsets = posed.positions[found.frames, :, found.points] - places
         self._found.append((*found._replace(frames=frames[found.frames]), places, offsets))
 
-    def rows(self, clearance_m: float, collision_weight: float, contact_range_scale: float) -> list[Rows]:
-        """For all the points collected. `contact_range_scale` is as in Round."""
+    def rows(self, clearance_m: float, collision_weight: float, round_: Round) -> list[Rows]:
+        """For all the points collected."""
         *columns, places, offsets = (np.concatenate(column) for column in zip(*self._found, strict=True))
         found, detector = ClosestPoints(*columns), self._detector
         size, spacing_m = self._rig.figure.size, detector.patches.spacing_m
@@ -59,25 +60,21 @@ class ContactGoals:
 
         def lengths(some: Array, along: Array, bounds: Bounds, penalty: Penalty, weights: Array | float) -> Rows:
             ends = RowPoints(detector.patches.points, found.points[some], found.frames[some])
-            others = (
-                RowPoints(detector.other.points, found.others[some], ends.frames) if detector.is_self else places[some]
-            )
-            return rows_for(self._rig, ends, others, along[some], bounds, penalty, weights)
+            others = RowPoints(detector.other.points, found.others[some], ends.frames) if detector.is_self else None
+            return rows_for(self._rig, ends, others or places[some], along[some], bounds, penalty, weights)
 
         deepest = order[(ranks < MOST_ROWS) & (found.gaps[order] < MARGIN_SPACINGS * spacing_m)]
         nearest = order[(ranks == 0) & (self._weights.take(pairs[order]) > 0)]
         was = np.minimum(self._source_gaps.take(pairs[nearest]), 1.0)
         most = np.minimum(was, FIRM_GAP_M) + FADING_GAP * np.maximum(was - TOUCHING_M - GAP_ERROR_M, 0.0)
         most = np.maximum(most, clearance_m + GAP_ROOM_M) * size
-        far_share = FAR_SHARE * contact_range_scale if detector.is_self else PARTNER_FAR_SHARE
-        far = smoothstep((found.gaps[nearest] - most) / size / contact_range_scale, *CONTACT_RANGE_M)
+        far_share = FAR_SHARE * round_.contact_range_scale if detector.is_self else PARTNER_FAR_SHARE
+        far = smoothstep((found.gaps[nearest] - most) / size / round_.contact_range_scale, *CONTACT_RANGE_M)
         pulls = self._weights.take(pairs[nearest]) * (1 - (1 - far_share) * far)
         # A gap is measured between discs, which overhang where a part ends. So the points themselves must meet too.
-        apart = found.gaps[nearest] > 0
+        apart, least = found.gaps[nearest] > 0, clearance_m * size + spare[deepest]
         return [
-            lengths(
-                deepest, found.directions, (clearance_m * size + spare[deepest], np.inf), OUTSIDE, collision_weight
-            ),
+            lengths(deepest, found.directions, (least, np.inf), OUTSIDE, collision_weight * round_.collision),
             lengths(nearest, found.directions, (-np.inf, most + spare[nearest]), TOUCH, pulls),
             lengths(nearest[apart], unit(offsets), (-np.inf, most[apart] + ASIDE * spacing_m), TOUCH, pulls[apart]),
         ]

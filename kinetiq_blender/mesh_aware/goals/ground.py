@@ -32,11 +32,9 @@ def hold_planted(rig: ReducedRig, tree: KinematicTree, held: Mapping[int, Array]
     for joint, firm in held.items():
         frames = np.flatnonzero(firm | (joint in feet))
         if len(frames) and tree.moves[joint].any():
-            rotations, positions = (part[frames, joint] for part in rig.main)
-            metres, radians = np.where(firm[frames, None], (HELD_M, HELD_RAD), (SWINGING_M, SWINGING_RAD)).T
-            yield BoundedGoal(
-                PositionGoal(joint, frames[firm[frames]], positions[firm[frames]], HELD_M * size, axes=(0, 2))
-            )
+            (rotations, positions), on = (part[frames, joint] for part in rig.main), firm[frames]
+            metres, radians = np.where(on[:, None], (HELD_M, HELD_RAD), (SWINGING_M, SWINGING_RAD)).T
+            yield BoundedGoal(PositionGoal(joint, frames[on], positions[on], HELD_M * size, axes=(0, 2)))
             yield BoundedGoal(PositionGoal(joint, frames, positions, metres * size, axes=(1,)))
             yield BoundedGoal(RotationGoal(joint, frames, rotations, radians))
 
@@ -59,7 +57,7 @@ def above_ground(
         floor = ground.under(places)
         low = np.flatnonzero(places[:, 1] - floor < NEAR_GROUND_M * size)
         if len(low):
-            before = rig.transforms(rig.main, frames) if before is None else before
+            before = rig.transforms(rig.main.at(frames), frames) if before is None else before
             least = np.minimum(patches.lowest(part, before)[at[low]], floor[low] + GROUND_CLEARANCE_M * size)
             ends = RowPoints(patches.points, points[low], frames[at[low]])
             yield rows_for(rig, ends, None, UP, (least, np.inf), ABOVE_GROUND)

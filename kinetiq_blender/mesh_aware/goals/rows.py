@@ -80,7 +80,6 @@ def stacked(rows: Sequence[Rows]) -> Rows:
 
 def as_goal(rows: Rows) -> BoundedGoal:
     used = np.nonzero(rows.weights)
-    spans = SurfaceGoal(
-        rows.frames, rows.directions, Terms(used[0], rows.joints[used], rows.weights[used], rows.offsets[used])
-    )
+    terms = Terms(used[0], rows.joints[used], rows.weights[used], rows.offsets[used])
+    spans = SurfaceGoal(rows.frames, rows.directions, terms)
     return BoundedGoal(spans, *(spans.arranged(column) for column in (rows.least, rows.most, rows.strength)))

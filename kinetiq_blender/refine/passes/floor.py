@@ -75,4 +75,4 @@ def _tip_up(query: GroundQuery, pose: Pose, points: ContactPoints, joint: int, s
         angle = np.minimum((np.arcsin(sines[0]) - np.arcsin(sines[1])).max(axis=1), _MOST_ARM_TURN)
         toward = weighted_blur(unit(np.einsum("fp,fpi->fi", sunk, out))[None], sunk.max(axis=1)[None], ease)
         rotation = quat.from_rotvec(share * blur(unit(cross(toward, UP)) * envelope(angle, ease)[:, None], ease / 4))
-        turn(pose, query.figure.carried(joint), joint, rotation)
+        turn(pose, query.figure.anatomy.carried(joint), joint, rotation)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...motion import quat
-from ...motion.arrays import EPSILON, Array, length, unit
+from ...motion.arrays import EPSILON, LEVEL, Array, length, unit
 from ...motion.kinematics import Pose
 from ...motion.signals import (
     accumulate,
@@ -22,7 +22,7 @@ from ...motion.signals import (
 )
 from ...solve.two_bone_ik import Limb, bones, reach, turn
 from ..contact_points import ContactPoints
-from ..ground_query import FLOATING_M, LEVEL, NEAR_FLOOR_M, GroundQuery, Stances
+from ..ground_query import FLOATING_M, NEAR_FLOOR_M, GroundQuery, Stances
 from ..limbs import Extremity, Foot
 from ..settings import LockSettings
 from .foot_roll import lift_heel

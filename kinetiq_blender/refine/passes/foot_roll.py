@@ -3,11 +3,11 @@
 import numpy as np
 
 from ...motion import quat
-from ...motion.arrays import EPSILON, UP, Array, cross, dot, length, unit
+from ...motion.arrays import EPSILON, LEVEL, UP, Array, cross, dot, length, unit
 from ...motion.kinematics import Pose
 from ...motion.signals import accumulate, blur, bridge, envelope, hysteresis, runs, smoothstep, to_frames, without_short
 from ...solve.two_bone_ik import turn
-from ..ground_query import FIRM_SHARE, LEVEL, GroundContact, GroundQuery
+from ..ground_query import FIRM_SHARE, GroundContact, GroundQuery
 from ..limbs import Foot
 
 _NOISE_S = 0.03
@@ -77,7 +77,7 @@ def _flattened(query: GroundQuery, foot: Foot, pose: Pose) -> tuple[Array, Array
     figure, rest = query.figure, query.figure.skeleton.rest
     sole = foot.points.rest
     if foot.toes is not None:  # toes can bend out of the way
-        sole = np.vstack([sole[~np.isin(foot.points.owners, figure.carried(foot.toes))], rest[foot.toes]])
+        sole = np.vstack([sole[~np.isin(foot.points.owners, figure.anatomy.carried(foot.toes))], rest[foot.toes]])
     sole, rotation = sole - rest[foot.limb.end], pose.rotations[:, foot.limb.end]
     height, sole_up = query.above_ground(pose.positions[:, foot.limb.end]), quat.rotate(rotation, figure.up)
     near = 1 - smoothstep(height / max(length(sole).max(), EPSILON), *_NEAR_FLOOR_FOOT_LENGTHS)
@@ -124,9 +124,8 @@ def lift_heel(query: GroundQuery, foot: Foot, pose: Pose, target: Array, span: A
     share = free * smoothstep(dot(to_hip, unit(ahead * LEVEL)) / figure.leg_scale, *_TRAILING_M)
     if not (share * (length(to_hip) - span) > _TOE_GIVE_M * figure.size).any():
         return False
-    ball = (
-        rest[foot.toes] if foot.toes is not None else foot.points.rest[dot(foot.points.rest, figure.forward).argmax()]
-    )
+    sole = foot.points.rest
+    ball = rest[foot.toes] if foot.toes is not None else sole[dot(sole, figure.forward).argmax()]
     lever, axis = quat.rotate(rotation, rest[end] - ball), quat.rotate(rotation, cross(figure.up, figure.forward))
     rises = quat.rotate(quat.from_rotvec(_HEEL_LIFTS[:, None, None] * axis), lever) - lever
     short = np.maximum(length(to_hip - rises) - span, 0.0)
@@ -137,7 +136,7 @@ def lift_heel(query: GroundQuery, foot: Foot, pose: Pose, target: Array, span: A
     lift = quat.from_axis_angle(axis, angle)
     turn(pose, foot.limb.end_joints, end, lift)
     if foot.toes is not None:
-        turn(pose, figure.carried(foot.toes), foot.toes, quat.inverse(lift))
+        turn(pose, figure.anatomy.carried(foot.toes), foot.toes, quat.inverse(lift))
     return True
 
 
@@ -146,7 +145,7 @@ def bend_toes(query: GroundQuery, foot: Foot, pose: Pose) -> None:
     if foot.toes is None:
         return
     figure = query.figure
-    joints, from_ball = figure.carried(foot.toes), foot.points.rest - figure.skeleton.rest[foot.toes]
+    joints, from_ball = figure.anatomy.carried(foot.toes), foot.points.rest - figure.skeleton.rest[foot.toes]
     ahead = dot(from_ball, figure.forward)
     tips = np.isin(foot.points.owners, joints) & (ahead > max(ahead.max() / 2, _TOE_GIVE_M * figure.size))
     if not tips.any() or tips.all():

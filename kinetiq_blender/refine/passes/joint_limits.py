@@ -49,7 +49,7 @@ def limit(figure: Figure, pose: Pose, settings: LimitSettings, joints: Array) ->
             _hinge(pose, limb, slack, may_turn_upper=joints[limb.upper])
     for joint, fix in _ball_fixes(figure, pose, slack):
         if joints[joint]:
-            turn(pose, figure.carried(joint), joint, fix)
+            turn(pose, figure.anatomy.carried(joint), joint, fix)
 
 
 def excess(figure: Figure, pose: Pose) -> Array:
@@ -80,7 +80,7 @@ def _tip_pelvis(figure: Figure, pose: Pose, slack: float) -> None:
     place = pose.positions[:, thighs].mean(axis=1)
     turn(pose, figure.body_joints, figure.pelvis, quat.inverse(back))
     for each in (spine, *thighs):
-        turn(pose, figure.carried(each), each, back)
+        turn(pose, figure.anatomy.carried(each), each, back)
     pose.positions[:, figure.body_joints] += (place - pose.positions[:, thighs].mean(axis=1))[:, None]
 
 

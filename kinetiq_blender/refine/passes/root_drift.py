@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from ...motion.arrays import EPSILON, Array, dot, length
+from ...motion.arrays import EPSILON, LEVEL, Array, dot, length
 from ...motion.kinematics import Pose
 from ...motion.signals import accumulate, blur, inside, smoothstep, to_steps, weighted_blur, without_short
-from ..ground_query import LEVEL, GroundQuery, Stances
+from ..ground_query import GroundQuery, Stances
 from ..settings import DriftSettings
 
 _EDGE_S = 0.12
@@ -29,9 +29,8 @@ def find_drift(query: GroundQuery, pose: Pose, stances: Stances, settings: Drift
         return np.zeros((len(pose.positions), 3))
     planted = np.array([inside(lasting[role], _EDGE_S * query.fps) for role in roles])
     # A body that lies on the floor may be pulled along by any part of it, with its feet dragging.
-    planted *= smoothstep(
-        query.above_ground(pose.positions[1:, query.figure.pelvis]) / query.figure.leg_scale, *_LYING_M
-    )
+    hips = query.above_ground(pose.positions[1:, query.figure.pelvis]) / query.figure.leg_scale
+    planted *= smoothstep(hips, *_LYING_M)
     if not planted.any():
         return np.zeros((len(pose.positions), 3))
     slips = np.array([query.contact(supports[role], pose).slip for role in roles])

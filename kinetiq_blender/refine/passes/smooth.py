@@ -4,8 +4,6 @@ Jitter is everywhere and small; a snap is brief and stands far above it. So what
 put back where it is much larger than is usual for its joint.
 """
 
-from dataclasses import replace
-
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
@@ -14,6 +12,7 @@ from ...motion.arrays import EPSILON, Array, length, unit
 from ...motion.clip import Clip
 from ...motion.kinematics import Pose
 from ...motion.signals import accumulate, gaussian, smoothstep, widen
+from ...rigs.reparent import from_places, places_of
 from ..settings import SmoothSettings
 
 # Errors of position count as the turn that would cause them at the end of a bone this long.
@@ -80,9 +79,7 @@ class _Channels:
 
     def __init__(self, clip: Clip, pose: Pose, size: float) -> None:
         self._clip, self._world, self._lever = clip, pose.rotations, _LEVER_M * size
-        self._moves = clip.root[:, None]
-        if clip.translations is not None:
-            self._moves = np.concatenate([self._moves, clip.translations[:, 1:]], axis=1)
+        self._moves = places_of(clip)
         self._turning = np.flatnonzero(np.ptp(clip.rotations, axis=0).max(axis=-1) > _STILL)
         self._moving = np.flatnonzero(np.ptp(self._moves, axis=0).max(axis=-1) > _STILL * self._lever)
         moves = np.pad(self._moves[:, self._moving] / self._lever, ((0, 0), (0, 0), (0, 1)))
@@ -104,8 +101,7 @@ class _Channels:
         rotations, moves = clip.rotations.copy(), self._moves.copy()
         rotations[:, self._turning] = quat.multiply(quat.inverse(above), unit(values[:, :count]))
         moves[:, self._moving] = values[:, count:, :3] * self._lever
-        root, moves[:, 0] = moves[:, 0].copy(), 0.0
-        return replace(clip, rotations=rotations, root=root, translations=None if clip.translations is None else moves)
+        return from_places(clip, rotations, moves)
 
 
 def _least_jerk(values: Array, cutoff_per_frame: float) -> Array:

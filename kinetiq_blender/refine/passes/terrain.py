@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ...motion import quat
-from ...motion.arrays import UP, Array, dot, length, unit
+from ...motion.arrays import LEVEL, UP, Array, dot, length, unit
 from ...motion.kinematics import Pose
 from ...motion.signals import bridge, envelope, gaussian, inside, runs
 from ...solve.two_bone_ik import turn
 from ..ground import Ground
-from ..ground_query import LEVEL, GroundQuery, Stances
+from ..ground_query import GroundQuery, Stances
 from ..limbs import Extremity, Foot
 from .foot_lock import longest_span, lower_to_reach, reach_softly, release_overstretched
 

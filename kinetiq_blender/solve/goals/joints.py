@@ -117,6 +117,37 @@ class FixedFrames:
         return np.tile(np.eye(config.correction.shape[1]) / self.tolerance, (len(self.frames), 1, 1))
 
 
+@dataclass(frozen=True, eq=False)
+class AccelerationLimit:
+    """`joints` accelerate by at most `most` metres a frame squared, over three frames from each of `frames`.
+
+    The tolerance is a share of that limit. Only the joints that exceed it have rows.
+    """
+
+    joints: Array
+    frames: Array
+    most: Array
+    tolerance: float
+    strength: float = np.inf
+
+    def residuals(self, config: Configuration) -> Array:
+        return np.maximum(length(self._ratios(config)[1]) - 1, 0.0) / self.tolerance
+
+    def jacobian(self, config: Configuration) -> Array:
+        (over, ratios), positions = self._ratios(config), config.pose.positions
+        directions = unit(ratios) * ((length(ratios) > 1) / (self.most[over] * self.tolerance))[..., None]
+        rows = np.zeros((*ratios.shape[:2], 3, config.correction.shape[1]))
+        for row, joint in enumerate(self.joints[over]):
+            moves = config.point_jacobian(np.arange(len(positions)), joint, positions[:, joint])
+            rows[:, row] = np.einsum("fi,fkid->fkd", directions[:, row], moves[self.frames[:, None] + range(3)])
+        return (rows * [[1], [-2], [1]]).reshape(*rows.shape[:2], 3 * rows.shape[3])
+
+    def _ratios(self, config: Configuration) -> tuple[Array, Array]:
+        ratios = np.diff(config.pose.positions[:, self.joints], 2, axis=0)[self.frames] / self.most[:, None]
+        over = (length(ratios) > 1).any(axis=0)
+        return over, ratios[:, over]
+
+
 def flexion_of(config: Configuration, limb: Limb) -> tuple[Array, Array]:
     """How far a limb is bent about its hinge (frames,), from a quarter turn backwards, and that hinge (frames, 3)."""
     upper, lower = bones(config.pose, limb)
