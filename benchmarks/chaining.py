@@ -9,7 +9,7 @@ from kinetiq_backend.generator.request import Request
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_backend.server.capabilities import capabilities
 from kinetiq_backend.server.generation import answer
-from kinetiq_backend.server.validation import read_order
+from kinetiq_backend.server.validation import validate_request
 
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion.arrays import length
@@ -37,7 +37,7 @@ def chained(generator: Generator, direction: GenerationRequest) -> list[Clip]:
     styles = generator.styles()
     chain = ChunkedRequest(first_model(capabilities(styles=styles)), direction)
     while chain.request:
-        order = read_order(json.dumps(chain.request).encode(), styles=styles)
+        order = validate_request(json.dumps(chain.request).encode(), styles=styles)
         chain.receive(read_response(answer(generator, order, lambda _: None)))
     return chain.takes
 

@@ -10,7 +10,7 @@ from random import Random
 from kinetiq_backend.generator.skeleton import FPS
 from kinetiq_backend.ingest.building import Outcome, ingest
 from kinetiq_backend.ingest.deduplicate import Fingerprints, sketches_of
-from kinetiq_backend.ingest.manifest import Statement
+from kinetiq_backend.ingest.manifest import FileMetadata
 from kinetiq_backend.ingest.scan import Verdict
 from kinetiq_backend.training.data.corpus import Entry, by_file, read_clips, read_index, read_recorded
 
@@ -40,7 +40,7 @@ def recorded(entries: Sequence[Entry]) -> Iterator[tuple[Entry, Clip]]:
 
 
 def ingested(folder: Path, corpus: Path) -> Outcome:
-    return ingest(folder, corpus, (), Statement())
+    return ingest(folder, corpus, (), FileMetadata())
 
 
 def taken_for_others(entries: Sequence[Entry]) -> list[tuple[str, str]]:

@@ -5,7 +5,7 @@ import time
 import bpy
 
 from ..kinetiq_blender.blender.session.backend import generates_here, preferences
-from ..kinetiq_blender.blender.session.style_library import AvailableStyle, look
+from ..kinetiq_blender.blender.session.style_library import AvailableStyles, find_styles
 from ..kinetiq_blender.jobs.steps import Steps
 from .background import TimerJob
 from .base import TICK_S, load_engine, redraw
@@ -17,12 +17,12 @@ class StyleCache:
     """Panels read it, and a timer fills it, so that drawing waits for neither a disk nor a server."""
 
     def __init__(self) -> None:
-        self._offer: AvailableStyle | None = None
+        self._offer: AvailableStyles | None = None
         self._settings: tuple = ()
         self.job: TimerJob | None = None
         self._stale_at = 0.0
 
-    def offer(self, context: bpy.types.Context) -> AvailableStyle | None:
+    def offer(self, context: bpy.types.Context) -> AvailableStyles | None:
         """None until it is known."""
         chosen = preferences(context)
         settings = chosen.backend, chosen.url, chosen.model, chosen.training_python, bpy.app.online_access
@@ -41,7 +41,7 @@ class StyleCache:
     def _refresh(self) -> Steps[None]:
         if not generates_here(bpy.context):
             yield from load_engine()
-        shown, self._offer = self._offer, (yield from look())
+        shown, self._offer = self._offer, (yield from find_styles())
         self._stale_at = float("inf") if self._offer.is_remote else time.monotonic() + STALE_S
         if shown != self._offer:
             redraw()

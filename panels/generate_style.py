@@ -4,7 +4,7 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender.session.style_library import AvailableStyle
+from ..kinetiq_blender.blender.session.style_library import AvailableStyles
 from ..kinetiq_blender.styles.styling import MAX_MIXED
 from ..operators.style_cache import style_cache
 from ..operators.styles import MIXER, mixer_of
@@ -12,7 +12,7 @@ from .generate import GenerateSubpanel
 from .sidebar import shown_action
 from .widgets import draw_job_button, draw_paragraph
 
-_UNKNOWN = AvailableStyle(problem="Looking for styles…")
+_UNKNOWN = AvailableStyles(problem="Looking for styles…")
 
 
 def title_of(name: str) -> str:
@@ -43,7 +43,7 @@ def draw_mixer(layout: bpy.types.UILayout, context: bpy.types.Context, mixer: An
     sliders = layout.column(align=True)
     for index, entry in enumerate(mixer.styles):
         row = sliders.row(align=True)
-        row.alert = bool(offer.objection(entry.name))
+        row.alert = bool(offer.why_unusable(entry.name))
         row.prop(entry, "weight", text=title_of(entry.name), slider=True, translate=False)
         row.operator("kinetiq.drop_style", text="", icon="X").index = index
     row = layout.row()
@@ -53,8 +53,8 @@ def draw_mixer(layout: bpy.types.UILayout, context: bpy.types.Context, mixer: An
     row.active, row.alert = not lacks_gender or bool(mixer.gender), lacks_gender and bool(mixer.gender)
     leaning = "Feminine" if mixer.gender < 0 else "Masculine" if mixer.gender > 0 else "Neutral"
     row.prop(mixer, "gender", text=f"Gender: {leaning}", slider=True)
-    for objection in filter(None, (offer.objection(entry.name) for entry in mixer.styles)):
-        draw_paragraph(layout, context, objection, "ERROR")
+    for why_unusable in filter(None, (offer.why_unusable(entry.name) for entry in mixer.styles)):
+        draw_paragraph(layout, context, why_unusable, "ERROR")
     if lacks_gender and mixer.gender:
         draw_paragraph(layout, context, "This model has no control for gender. Set it to 0.", "ERROR")
 

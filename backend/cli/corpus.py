@@ -1,4 +1,4 @@
-"""List an ingested corpus's sources, verify it against its audit trail, or withdraw a source."""
+"""List an ingested corpus's sources, verify it against its audit log, or withdraw a source."""
 
 import argparse
 import sys
@@ -36,12 +36,12 @@ def run(args: argparse.Namespace) -> None:
 def print_state(corpus: "Corpus") -> None:
     from ..generator.skeleton import FPS
 
-    trail, minutes = corpus.trail, sum(row["frames"] for row in corpus.rows) / FPS / 60
+    log, minutes = corpus.log, sum(row["frames"] for row in corpus.rows) / FPS / 60
     print(
-        f"{corpus.folder} is at version {trail.version} ({trail.versions[-1]['hash'][:16]}). "
+        f"{corpus.folder} is at version {log.version} ({log.versions[-1]['hash'][:16]}). "
         f"Clips: {len(corpus.rows):,}, {minutes:,.1f} minutes."
     )
-    if unstated := trail.unstated_sources():
+    if unstated := log.unstated_sources():
         print(
             f"note: Sources with no licence or consent stated: {len(unstated)}. "
             "Ingest them again with --licence and --consent, or with those columns in a CSV file.",
@@ -59,8 +59,8 @@ def _list(args: argparse.Namespace) -> None:
     for row in corpus.rows:
         frames[row["source"], row["licence"], row["consent"]] += row["frames"]
     lines = [(*terms, f"{count / FPS:.1f} s") for terms, count in frames.items()]
-    for take, version in corpus.trail.withdrawn.items():
-        if event := corpus.trail.takes.get(take):
+    for take, version in corpus.log.withdrawn.items():
+        if event := corpus.log.takes.get(take):
             lines.append((event["source"], event["licence"], event["consent"], f"withdrawn in version {version}"))
     lines = [("Source", "Licence", "Consent", "Motion"), *sorted(set(lines))]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -70,18 +70,18 @@ def _list(args: argparse.Namespace) -> None:
 
 
 def _verify(args: argparse.Namespace) -> None:
-    """Check every file against the audit trail, and whether weights were trained on withdrawn motion."""
+    """Check every file against the audit log, and whether weights were trained on withdrawn motion."""
     from ..ingest.provenance import takes_behind
     from ..ingest.store import verified
 
     corpus = verified(args.corpus)
-    trail, tainted = corpus.trail, []
-    print(f"The trail, the index and the motion agree. Events: {len(trail.events):,}.")
+    log, tainted = corpus.log, []
+    print(f"The audit log, the index and the motion agree. Events: {len(log.events):,}.")
     print_state(corpus)
     for weights in args.weights:
-        versions, takes = takes_behind(weights, trail)
+        versions, takes = takes_behind(weights, log)
         made = f"version {' and '.join(map(str, versions))}" if versions else "files"
-        gone = {(trail.takes.get(take) or trail.skipped[take])["source"] for take in takes & trail.withdrawn.keys()}
+        gone = {(log.takes.get(take) or log.skipped[take])["source"] for take in takes & log.withdrawn.keys()}
         if gone:
             tainted.append(f"{weights} was trained on {made}, with motion since withdrawn: {', '.join(sorted(gone))}.")
         elif takes:

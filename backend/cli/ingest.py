@@ -33,10 +33,10 @@ def run(args: argparse.Namespace) -> None:
 
     from ..ingest.building import ingest
     from ..ingest.licence import Terms
-    from ..ingest.manifest import Statement
+    from ..ingest.manifest import FileMetadata
 
     terms = Terms.typed(args.source, args.licence, args.consent)
-    defaults = Statement(terms, ReadOptions(fps=args.fps), is_said=args.fps is not None)
+    defaults = FileMetadata(terms, ReadOptions(fps=args.fps), is_listed=args.fps is not None)
     with terminated_as_interrupted(), tqdm(total=100, bar_format="{l_bar}{bar}", disable=None, leave=False) as bar:
         outcome = ingest(
             args.folder, args.output, args.captions, defaults, lambda share: bar.update(int(100 * share) - bar.n)

@@ -68,8 +68,8 @@ def _guarded(app: ASGIApp) -> ASGIApp:
             del MutableHeaders(scope=scope)["Origin"]  # the backend refuses every page
             await app(scope, receive, with_headers)
         else:
-            refusal = ProtocolError("forbidden", "This server answers only its own page. Open the address it printed.")
-            await refusal.response()(scope, receive, with_headers)
+            error = ProtocolError("forbidden", "This server answers only its own page. Open the address it printed.")
+            await error.response()(scope, receive, with_headers)
 
     return guard
 

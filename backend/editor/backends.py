@@ -18,7 +18,7 @@ from kinetiq_blender.protocol.messages import Json
 from kinetiq_blender.styles.catalogue import Catalogue, user_folder
 from kinetiq_blender.styles.header import fingerprint
 
-from ..generator.request import Request as Order
+from ..generator.request import Request as ModelRequest
 from ..server.app import JOBS_ROUTE, build_app, read_body
 from ..server.errors import ProtocolError
 from ..server.generation import MotionSource
@@ -51,17 +51,17 @@ class _OnFirstUse:
     def styles(self) -> Catalogue:
         return self._list_styles()
 
-    def advice(self, request: Order) -> list[str]:
+    def advice(self, request: ModelRequest) -> list[str]:
         return self._load().advice(request)
 
-    def generate(self, request: Order, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
+    def generate(self, request: ModelRequest, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
         return self._load().generate(request, on_progress)
 
 
 def gateway(url: str, token: str | None = None, ca_file: str = "") -> FastAPI:
     """MMCP's four calls, passed on to this one server. The page has no say in the address, and never sees the token."""
     Client(url, token, ca_file=ca_file)  # refuses a bad address now
-    app = FastAPI(openapi_url=None, exception_handlers={ProtocolError: _refusal})
+    app = FastAPI(openapi_url=None, exception_handlers={ProtocolError: _error_response})
 
     def passed_on(method: str, route: str, silence_s: float, body: Json | None = None) -> Response:
         client = Client(url, token, ca_file=ca_file)  # calls overlap, and a client is for one thread
@@ -96,6 +96,6 @@ def gateway(url: str, token: str | None = None, ca_file: str = "") -> FastAPI:
     return app
 
 
-async def _refusal(_: Request, error: Exception) -> Response:
+async def _error_response(_: Request, error: Exception) -> Response:
     assert isinstance(error, ProtocolError)
     return error.response()

@@ -1,4 +1,4 @@
-"""A corpus's audit trail: one event a line, each with a hash that covers all the lines before it."""
+"""A corpus's audit log: one event a line, each with a hash that covers all the lines before it."""
 
 import hashlib
 import json
@@ -15,7 +15,7 @@ from kinetiq_blender.errors import KinetiqError
 from ..version import kinetiq_version
 from .licence import Terms
 
-TRAIL = "audit.jsonl"
+AUDIT_LOG = "audit.jsonl"
 FORMAT_VERSION = 1
 RESTORE = "Restore the corpus from a copy, or ingest its files into a new one."
 
@@ -54,9 +54,9 @@ class AuditLog:
 
     @classmethod
     def begin(cls) -> "AuditLog":
-        trail = cls()
-        trail.add("create", format=FORMAT_VERSION, corpus=uuid.uuid4().hex)
-        return trail
+        log = cls()
+        log.add("create", format=FORMAT_VERSION, corpus=uuid.uuid4().hex)
+        return log
 
     @classmethod
     def read(cls, path: Path) -> "AuditLog":
@@ -65,16 +65,16 @@ class AuditLog:
             lines = path.read_text(encoding="utf-8-sig", errors="replace").split("\n")
         except OSError as error:
             raise KinetiqError(f"{path} cannot be read: {error.strerror}. Check its permissions.") from error
-        trail = cls()
+        log = cls()
         for number, line in enumerate(lines, 1):
             try:
                 if line.strip():
-                    trail._replay(json.loads(line), path)
+                    log._replay(json.loads(line), path)
             except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
                 raise KinetiqError(f"{path} was changed at line {number}. {RESTORE}") from error
-        if not trail.versions or trail.has_changes:
+        if not log.versions or log.has_changes:
             raise KinetiqError(f"{path} was cut short or added to. {RESTORE}")
-        return trail
+        return log
 
     @property
     def corpus_id(self) -> str:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -12,10 +12,10 @@ from ..generator.skeleton import FPS
 from ..training.data.corpus import packed
 from .audit_log import terms_of
 from .licence import UNSTATED, Terms
-from .load import ID_DIGITS, Recording, take_id
-from .manifest import CSV, Caption, Statement
+from .load import ID_DIGITS, SourceTake, take_id
+from .manifest import CSV, Caption, FileMetadata
 from .pieces import Piece, captions_of, entry_of
-from .scan import Kept, Progress, Scan, Skipped, Verdict
+from .scan import Kept, Scan, Skipped, Verdict
 from .store import Corpus, Row, changing, motion_file
 
 # Of every 20 takes one is held back for validation, and one for tests.
@@ -44,21 +44,25 @@ class Outcome:
 
 
 def ingest(
-    folder: Path, output: Path, sheets: Sequence[Path], defaults: Statement, progress: Progress = lambda _: None
+    folder: Path,
+    output: Path,
+    sheets: Sequence[Path],
+    defaults: FileMetadata,
+    progress: Callable[[float], None] = lambda _: None,
 ) -> Outcome:
     """Make a corpus, or its next version. `defaults` hold for what no CSV file speaks of."""
     if defaults.terms.is_refused:
         raise KinetiqError("Motion for which consent was refused cannot be ingested. Leave it out.")
     with changing(output) as corpus:
-        harvest, builder = Scan(folder, sheets, defaults, corpus.trail), _Builder(corpus)
-        outcome = Outcome(corpus, skipped=harvest.skipped, notes=harvest.notes)
-        for group in harvest.groups(progress):
+        scan, builder = Scan(folder, sheets, defaults, corpus.log), _Builder(corpus)
+        outcome = Outcome(corpus, skipped=scan.skipped, notes=scan.notes)
+        for group in scan.groups(progress):
             outcome.accepted += builder.accept(group)
-        all_broken = all(each.verdict is Verdict.BROKEN for each in harvest.skipped)
-        if not outcome.accepted and (all_broken or not corpus.trail.version):
-            raise _nothing_usable(folder, harvest.skipped)
+        all_broken = all(each.verdict is Verdict.BROKEN for each in scan.skipped)
+        if not outcome.accepted and (all_broken or not corpus.log.version):
+            raise _nothing_usable(folder, scan.skipped)
         corpus.rows = [row for rows in builder.rows.values() for row in rows]
-        outcome.notes += builder.account_for(harvest.skipped)
+        outcome.notes += builder.account_for(scan.skipped)
     return outcome
 
 
@@ -71,7 +75,7 @@ class _Builder:
     """`rows` are the index's, by take."""
 
     def __init__(self, corpus: Corpus) -> None:
-        self._corpus, self._trail = corpus, corpus.trail
+        self._corpus, self._log = corpus, corpus.log
         self.rows: dict[str, list[Row]] = {}
         self._taught: Counter[str] = Counter()
         for row in corpus.rows:
@@ -99,19 +103,19 @@ class _Builder:
         return accepted
 
     def account_for(self, skipped: Sequence[Skipped]) -> list[str]:
-        """Put in the trail what it does not know yet. Returns notes on what the corpus holds and should not."""
-        notes, held = [], self._trail.held
+        """Put in the audit log what it does not know yet. Returns notes on what the corpus holds and should not."""
+        notes, held = [], self._log.held
         files = {event["file"] for event in held.values()}
-        known = {tuple(map(event.get, _SKIP_FACTS)) for event in self._trail.events if event["event"] == "skip"}
+        known = {tuple(map(event.get, _SKIP_FACTS)) for event in self._log.events if event["event"] == "skip"}
         for each in (each for each in skipped if each.digest):
             take = take_id(each.digest, each.number)
             if each.verdict in (Verdict.REFUSED, Verdict.WITHDRAWN) and (
                 take in held or (not each.number and each.digest in files)
             ):
                 notes.append(f"{each.name} is still in the corpus. Remove it with `kinetiq corpus withdraw`.")
-            source = each.terms.source or self._trail.skipped.get(take, {}).get("source") or each.digest[:ID_DIGITS]
+            source = each.terms.source or self._log.skipped.get(take, {}).get("source") or each.digest[:ID_DIGITS]
             if (facts := (take, each.digest, source, each.verdict, each.same_as)) not in known:
-                self._trail.add("skip", **dict(zip(_SKIP_FACTS, facts, strict=True)))
+                self._log.add("skip", **dict(zip(_SKIP_FACTS, facts, strict=True)))
                 known.add(facts)
         return notes
 
@@ -120,35 +124,35 @@ class _Builder:
         takes = [take for take, _ in group]
         if any(take.id not in self.rows for take in takes):
             return False
-        if not all(self._corpus.holds(self._trail.takes[take.id]["motion"]) for take in takes):
+        if not all(self._corpus.holds(self._log.takes[take.id]["motion"]) for take in takes):
             return False
         held = {partner.rpartition("-")[0] for take in takes for partner in self.rows[take.id][0]["partners"]}
         found = {take.id for take in takes} if len(takes) > 1 else set()
-        return bool(held - found) or (held == found and not any(take.statement.is_said for take in takes))
+        return bool(held - found) or (held == found and not any(take.metadata.is_listed for take in takes))
 
-    def _restate(self, take: Recording) -> None:
-        if (terms := self._terms(take)) != terms_of(self._trail.takes[take.id]):
-            self._trail.add("terms", take=take.id, **vars(terms))
+    def _restate(self, take: SourceTake) -> None:
+        if (terms := self._terms(take)) != terms_of(self._log.takes[take.id]):
+            self._log.add("terms", take=take.id, **vars(terms))
             self.rows[take.id] = [row | vars(terms) for row in self.rows[take.id]]
 
-    def _store(self, take: Recording, pieces: list[Piece], split: str) -> None:
+    def _store(self, take: SourceTake, pieces: list[Piece], split: str) -> None:
         motion, terms = self._corpus.stage(packed({piece.id: piece.clip for piece in pieces})), self._terms(take)
         rows = [_row(take, piece, motion_file(motion), split) | vars(terms) for piece in pieces]
         if rows != self.rows.get(take.id):
             origins = sorted({caption.origin for piece in pieces for caption in piece.captions})
             steps = [*take.steps, {"step": "caption", "from": origins}, {"step": "split", "into": split}]
             facts = {"steps": steps, "motion": motion, "sketch": take.sketches[0].tolist()}
-            self._trail.add("take", take=take.id, file=take.digest, **vars(terms), **facts)
+            self._log.add("take", take=take.id, file=take.digest, **vars(terms), **facts)
             self.rows[take.id] = rows
             self._count(rows)
 
-    def _terms(self, take: Recording) -> Terms:
-        earlier = self._trail.takes.get(take.id)
-        return take.statement.terms.over(
+    def _terms(self, take: SourceTake) -> Terms:
+        earlier = self._log.takes.get(take.id)
+        return take.metadata.terms.over(
             terms_of(earlier) if earlier else Terms(take.digest[:ID_DIGITS], UNSTATED, UNSTATED)
         )
 
-    def _with_earlier_captions(self, take: Recording, pieces: list[Piece]) -> list[Piece]:
+    def _with_earlier_captions(self, take: SourceTake, pieces: list[Piece]) -> list[Piece]:
         """A take that is made again, with no caption from a CSV this time, keeps those that it had from one."""
         written = [
             Caption(each["text"], CSV, row["start"] / FPS, (row["start"] + row["frames"]) / FPS)
@@ -156,18 +160,18 @@ class _Builder:
             for each in row["captions"]
             if each["origin"] == CSV
         ]
-        if not written or any(caption.origin == CSV for caption in take.statement.captions):
+        if not written or any(caption.origin == CSV for caption in take.metadata.captions):
             return pieces
         return [replace(piece, captions=captions_of(piece.clip, piece.start, written)) for piece in pieces]
 
     def _split(self, group: Kept) -> str:
         """Nothing is held back from a small corpus, nor anything with a caption that the model would then not learn."""
         takes = [take for take, _ in group]
-        chosen = [take.statement.split for take in takes]
+        chosen = [take.metadata.split for take in takes]
         chosen += [self.rows[take.id][0]["split"] for take in takes if take.id in self.rows]
         if any(chosen):
             return next(filter(None, chosen))
-        texts = {caption.text for take in takes for caption in take.statement.captions}
+        texts = {caption.text for take in takes for caption in take.metadata.captions}
         if self._taught[""] < LEAST_TO_TRAIN_ON or not all(self._taught[text] for text in texts):
             return "train"
         lot = hashlib.sha256(min(take.id for take in takes).encode()).digest()
@@ -179,7 +183,7 @@ class _Builder:
             self._taught.update({"", *(caption["text"] for row in rows for caption in row["captions"])})
 
 
-def _row(take: Recording, piece: Piece, file: str, split: str) -> Row:
+def _row(take: SourceTake, piece: Piece, file: str, split: str) -> Row:
     return {
         "id": piece.id,
         "take": take.id,

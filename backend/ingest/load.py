@@ -34,7 +34,7 @@ from ..generator.features import CONTACT_JOINTS
 from ..generator.skeleton import FPS, SKELETON
 from ..training.data.corpus import MIN_FRAMES
 from .deduplicate import sketches_of
-from .manifest import Statement
+from .manifest import FileMetadata
 from .quality_checks import check_moves
 
 ID_DIGITS = 12
@@ -50,7 +50,7 @@ use_fbx_reader(fbx.READER)
 
 
 @dataclass(frozen=True, eq=False)
-class Recording:
+class SourceTake:
     """One animation, the file's `number`th. `steps` say what was done to it, and hold no text from the file.
 
     `track` (frames, 3) is the way that it goes over the floor of its file, in its own leg lengths.
@@ -61,7 +61,7 @@ class Recording:
     digest: str
     number: int
     action: str | None
-    statement: Statement
+    metadata: FileMetadata
     clip: Clip
     track: Array
     sketches: Array
@@ -101,9 +101,9 @@ def actions_of(file: Path) -> tuple[str, ...]:
         return list_actions(file)
 
 
-def read_take(file: Path, digest: str, number: int, action: str | None, statement: Statement) -> Recording:
+def read_take(file: Path, digest: str, number: int, action: str | None, metadata: FileMetadata) -> SourceTake:
     """Still as high above the floor as its file has it. Raises KinetiqError if it is of no use."""
-    reading = _reading(file, action, statement)
+    reading = _reading(file, action, metadata)
     check_size(round(reading.clip.seconds * FPS), len(reading.clip.skeleton))
     if reading.clip.seconds * FPS < MIN_FRAMES - 1.01:
         raise KinetiqError(f"It lasts {reading.clip.seconds:.2f} s, and the least is {MIN_FRAMES / FPS:g} s.")
@@ -118,14 +118,14 @@ def read_take(file: Path, digest: str, number: int, action: str | None, statemen
     steps: tuple[dict[str, Any], ...] = (
         {"step": "read", "format": file.suffix.lower(), "frames": reading.clip.frames}
         | {name: taken.value for name, taken in vars(reading.conventions).items()}
-        | {"given": [name for name in vars(reading.conventions) if getattr(statement.options, name)]},
+        | {"given": [name for name in vars(reading.conventions) if getattr(metadata.options, name)]},
         *[{"step": "drop calibration frame"}] * calibration_frames,
         {"step": "resample", "fps": FPS},
         {"step": "map", "bones": len(source.skeleton), "roles": len(source.skeleton.roles)},
     )
     track = ground_track(source.skeleton, world_pose(source))[0] / leg
-    return Recording(
-        file, digest, number, action, statement, clip, track, sketches_of(clip), steps, reading.notes + notes
+    return SourceTake(
+        file, digest, number, action, metadata, clip, track, sketches_of(clip), steps, reading.notes + notes
     )
 
 
@@ -134,9 +134,9 @@ def options_given(steps: Sequence[Step]) -> ReadOptions:
     return ReadOptions(**{name: steps[0][name] for name in steps[0]["given"]})
 
 
-def in_one_world(partners: Sequence[Recording]) -> list[Recording]:
+def in_one_world(partners: Sequence[SourceTake]) -> list[SourceTake]:
     """Each was scaled by its own legs, which moves partners apart. They are mapped again, together."""
-    clips = (_reading(take.file, take.action, take.statement).clip for take in partners)
+    clips = (_reading(take.file, take.action, take.metadata).clip for take in partners)
     settings = RetargetSettings(fps=FPS, raw=True, spread_twist=False)
     placed = retarget_together([RetargetInput(clip, SKELETON, settings=settings) for clip in clips])
     return [
@@ -145,7 +145,7 @@ def in_one_world(partners: Sequence[Recording]) -> list[Recording]:
     ]
 
 
-def on_the_floor(group: Sequence[Recording]) -> list[Recording]:
+def on_the_floor(group: Sequence[SourceTake]) -> list[SourceTake]:
     """A partner who stands higher than the others stays there. A walk that was made in place gets its travel."""
     stands = [ground_mode_of(take.clip, None) for take in group]
     levels = np.where([stand.footing is Footing.NONE for stand in stands], np.inf, [_level(t.clip) for t in group])
@@ -171,10 +171,10 @@ def _bare(clip: Clip) -> Clip:
     return Clip(SKELETON, FPS, clip.rotations, clip.root)
 
 
-def _reading(file: Path, action: str | None, statement: Statement) -> Reading:
+def _reading(file: Path, action: str | None, metadata: FileMetadata) -> Reading:
     try:
         with _unnamed(file):
-            return load_motion(file, replace(statement.options, action=action))
+            return load_motion(file, replace(metadata.options, action=action))
     except AmbiguousError as error:
         column = _COLUMNS.get(error.option, error.option)
         raise KinetiqError(f"{error} Say it in a CSV file's '{column}' column.") from error

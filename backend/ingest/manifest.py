@@ -50,25 +50,25 @@ class Caption(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Statement:
-    """What is said of a file, or of one animation in it. `partners` are files, and `is_said` is false if no row was."""
+class FileMetadata:
+    """What is said of a file, or of one animation in it. `partners` are files. `is_listed` if a row names it."""
 
     terms: Terms = field(default_factory=Terms)
     options: ReadOptions = AS_FOUND
     captions: tuple[Caption, ...] = ()
     partners: tuple[Path, ...] = ()
     split: str = ""
-    is_said: bool = False
+    is_listed: bool = False
 
-    def over(self, other: "Statement") -> "Statement":
+    def over(self, other: "FileMetadata") -> "FileMetadata":
         given = {each.name: value for each in fields(ReadOptions) if (value := getattr(self.options, each.name))}
-        return Statement(
+        return FileMetadata(
             self.terms.over(other.terms),
             replace(other.options, **given),
             tuple(dict.fromkeys(other.captions + self.captions)),
             other.partners + self.partners,
             self.split or other.split,
-            self.is_said or other.is_said,
+            self.is_listed or other.is_listed,
         )
 
 
@@ -78,13 +78,13 @@ class _Row(NamedTuple):
     place: str
     depth: int
     action: str
-    statement: Statement
+    metadata: FileMetadata
 
 
 class Manifest:
     """`notes` say what was not used. `defaults` hold where no row says otherwise."""
 
-    def __init__(self, folder: Path, files: Sequence[Path], defaults: Statement) -> None:
+    def __init__(self, folder: Path, files: Sequence[Path], defaults: FileMetadata) -> None:
         self.notes: list[str] = []
         self._folder, self._defaults = folder, defaults
         self._rows: dict[Path, list[_Row]] = defaultdict(list)
@@ -115,10 +115,10 @@ class Manifest:
                 self._add(path, place, _by_column(columns, cells))
         return True
 
-    def about_file(self, file: Path) -> Statement:
+    def about_file(self, file: Path) -> FileMetadata:
         return self._merged(row for row in self._rows[file] if not row.action)
 
-    def about_actions(self, file: Path, actions: Sequence[str]) -> list[Statement]:
+    def about_actions(self, file: Path, actions: Sequence[str]) -> list[FileMetadata]:
         """One for each, or one in all for a file whose motion has no name."""
         chosen: list[list[_Row]] = [[] for _ in actions or [""]]
         for row in self._rows[file]:
@@ -129,11 +129,11 @@ class Manifest:
                 self.notes.append(f"{row.place} was not used for {file.name}. {error}")
         return [self._merged(rows) for rows in chosen]
 
-    def _merged(self, rows: Iterable[_Row]) -> Statement:
+    def _merged(self, rows: Iterable[_Row]) -> FileMetadata:
         """Any refusal stands, whatever another row says."""
         merged = self._defaults
-        for row in sorted(rows, key=lambda row: (row.statement.terms.is_refused, row.depth, bool(row.action))):
-            merged = row.statement.over(merged)
+        for row in sorted(rows, key=lambda row: (row.metadata.terms.is_refused, row.depth, bool(row.action))):
+            merged = row.metadata.over(merged)
         return merged
 
     def _add(self, path: Path, place: str, cells: dict[str, list[str]]) -> None:
@@ -146,17 +146,17 @@ class Manifest:
         if end <= start:
             raise KinetiqError(f"It ends at {end:g} s, and starts at {start:g} s. Make it end after it starts.")
         unit, fps = parse_unit(one["unit"].replace(",", ".")) if one["unit"] else None, _rate(one["fps"])
-        statement = Statement(
+        metadata = FileMetadata(
             Terms.typed(one["source"], one["licence"], one["consent"]),
             ReadOptions(None, unit, one["up"] or None, fps, one["asf"] or None),
             tuple(Caption(text, CSV, start, end) for text in cells.get("caption", ())),
             tuple(self._named(path, place, one["partner"])[1]) if one["partner"] else (),
             split,
-            is_said=True,
+            is_listed=True,
         )
         depth, files = self._named(path, place, one["file"])
         for file in files:
-            self._rows[file].append(_Row(place, depth, one["action"], statement))
+            self._rows[file].append(_Row(place, depth, one["action"], metadata))
 
     def _named(self, path: Path, place: str, name: str) -> tuple[int, list[Path]]:
         found = self._find(path, name)

@@ -1,5 +1,6 @@
 """Clips to learn from, out of a folder of motion files or out of a corpus."""
 
+from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
@@ -8,10 +9,10 @@ from kinetiq_blender.motion.clip import Clip
 
 from ..training.data.corpus import INDEX, UNUSABLE_FLAGS, Entry, read_clips, read_index
 from .audit_log import AuditLog
-from .manifest import Statement
+from .manifest import FileMetadata
 from .pieces import entry_of
 from .provenance import Provenance, provenance_of
-from .scan import Progress, Scan
+from .scan import Scan
 from .store import is_ingested
 
 
@@ -31,7 +32,7 @@ class Motions(NamedTuple):
     provenance: Provenance
 
 
-def read_motions(folder: Path, progress: Progress = lambda _: None) -> Motions:
+def read_motions(folder: Path, progress: Callable[[float], None] = lambda _: None) -> Motions:
     """A corpus gives all its splits. `progress` is told the share done, and may raise to cancel."""
     found = _of_corpus(folder) if is_ingested(folder) or (folder / INDEX).exists() else _of_files(folder, progress)
     if not found.motions:
@@ -46,10 +47,10 @@ def _of_corpus(folder: Path) -> Motions:
     return Motions([Motion(entry.id, entry, clip) for entry, clip in read_clips(folder, usable)], notes, provenance)
 
 
-def _of_files(folder: Path, progress: Progress) -> Motions:
-    harvest = Scan(folder, (), Statement(), AuditLog())
-    kept = [each for group in harvest.groups(progress) for each in group]
+def _of_files(folder: Path, progress: Callable[[float], None]) -> Motions:
+    scan = Scan(folder, (), FileMetadata(), AuditLog())
+    kept = [each for group in scan.groups(progress) for each in group]
     motions = [Motion(take.name, entry_of(take, piece), piece.clip) for take, pieces in kept for piece in pieces]
-    notes = [f"Left out {skipped.name}: {skipped.reason}" for skipped in harvest.skipped] + harvest.notes
+    notes = [f"Left out {skipped.name}: {skipped.reason}" for skipped in scan.skipped] + scan.notes
     notes += [f"{take.name}: {note}" for take, _ in kept for note in take.notes]
     return Motions(motions, tuple(notes), {"takes": sorted(take.id for take, _ in kept)})

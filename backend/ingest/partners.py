@@ -9,7 +9,7 @@ from kinetiq_blender.formats.sniffing import ARRAYS
 from kinetiq_blender.motion.arrays import length
 
 from .captions import name_parts
-from .load import Recording
+from .load import SourceTake
 
 # In leg lengths. Two bodies are never in one place, whereas takes that merely last as long start from the same spot.
 APART, WITHIN_REACH = 0.12, 3.0
@@ -17,7 +17,7 @@ FRAMES_OF_SLACK = 1
 MOST_PERFORMERS = 8
 
 
-def together(takes: Sequence[Recording]) -> list[list[Recording]]:
+def together(takes: Sequence[SourceTake]) -> list[list[SourceTake]]:
     """Every take in one group, in their order. Most groups hold one."""
     group_of = {take: [take] for take in takes}
     for first, second in [*_stated(takes), *_recognised(takes)]:
@@ -27,31 +27,31 @@ def together(takes: Sequence[Recording]) -> list[list[Recording]]:
     return list({id(group): group for group in group_of.values()}.values())
 
 
-def _stated(takes: Sequence[Recording]) -> list[tuple[Recording, Recording]]:
+def _stated(takes: Sequence[SourceTake]) -> list[tuple[SourceTake, SourceTake]]:
     """Of a file with several animations, the one of the same name or else of the same length is meant."""
-    in_file: dict[Path, list[Recording]] = defaultdict(list)
+    in_file: dict[Path, list[SourceTake]] = defaultdict(list)
     for take in takes:
         in_file[take.file].append(take)
     pairs = []
     for take in takes:
-        for file in take.statement.partners:
+        for file in take.metadata.partners:
             others = [other for other in in_file[file] if other is not take]
             named = [other for other in others if other.action == take.action or len(others) == 1]
             pairs += [(take, other) for other in named or [each for each in others if _as_long(take, each)]]
     return pairs
 
 
-def _recognised(takes: Sequence[Recording]) -> list[tuple[Recording, Recording]]:
+def _recognised(takes: Sequence[SourceTake]) -> list[tuple[SourceTake, SourceTake]]:
     """Takes in one format whose paths differ in one word or number, that last as long, and that share a floor."""
-    alike: dict[tuple[object, ...], list[Recording]] = defaultdict(list)
-    for take in (take for take in takes if not take.statement.partners):
+    alike: dict[tuple[object, ...], list[SourceTake]] = defaultdict(list)
+    for take in (take for take in takes if not take.metadata.partners):
         parts = [*take.file.parent.parts, *name_parts(take.file.stem)]
         # A rig plays its animations one at a time, whereas an array may hold several people.
         is_array = take.file.suffix.lower() in ARRAYS
         parts += (take.action or "").split("/") if is_array else []
         for at in range(len(parts)):
             alike[take.file.suffix, is_array or take.number, *parts[:at], "", *parts[at + 1 :]].append(take)
-    pairs: list[tuple[Recording, Recording]] = []
+    pairs: list[tuple[SourceTake, SourceTake]] = []
     for named in alike.values():
         by_length = defaultdict(list)
         for take in named:
@@ -64,11 +64,11 @@ def _recognised(takes: Sequence[Recording]) -> list[tuple[Recording, Recording]]
     return pairs
 
 
-def _as_long(first: Recording, second: Recording) -> bool:
+def _as_long(first: SourceTake, second: SourceTake) -> bool:
     return abs(len(first.track) - len(second.track)) <= FRAMES_OF_SLACK
 
 
-def _share_a_floor(first: Recording, second: Recording) -> bool:
+def _share_a_floor(first: SourceTake, second: SourceTake) -> bool:
     frames = min(len(first.track), len(second.track))
     gaps = length(first.track[:frames] - second.track[:frames])
     follows = min(length(first.track[-1] - second.track[0]), length(second.track[-1] - first.track[0])) < APART

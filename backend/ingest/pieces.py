@@ -13,7 +13,7 @@ from ..generator.skeleton import FPS
 from ..training.captions.labels import MOST_CAPTION_WORDS
 from ..training.data.corpus import KINEMATICS, Entry
 from .captions import from_kinematics
-from .load import Recording, in_one_world, on_the_floor
+from .load import SourceTake, in_one_world, on_the_floor
 from .manifest import Caption
 from .quality_checks import Faults, find_faults
 from .segment import cuts
@@ -35,7 +35,7 @@ class Piece:
     partners: tuple[str, ...]
 
 
-def cut_up(group: Sequence[Recording]) -> list[tuple[Recording, list[Piece]]]:
+def cut_up(group: Sequence[SourceTake]) -> list[tuple[SourceTake, list[Piece]]]:
     """Partners are cut alike, so a fault in one costs the others those frames too. Raises if nothing is left."""
     alone = len(group) == 1
     takes = on_the_floor(group if alone else in_one_world(group))
@@ -43,7 +43,7 @@ def cut_up(group: Sequence[Recording]) -> list[tuple[Recording, list[Piece]]]:
     sound = np.ones(takes[0].clip.frames, bool)
     for start, stop in (span for each in faults for spans in each.spans.values() for span in spans):
         sound[start:stop] = False
-    times = (time for take in takes for caption in take.statement.captions for time in caption[2:])
+    times = (time for take in takes for caption in take.metadata.captions for time in caption[2:])
     spans = cuts([each.clip for each in faults], sound, {round(time * FPS) for time in times if time < np.inf})
     popping = max(sum(stop - start for start, stop in each.spans.get("pops", ())) for each in faults) / len(sound)
     if not spans or popping > MOST_POPS:
@@ -59,7 +59,7 @@ def cut_up(group: Sequence[Recording]) -> list[tuple[Recording, list[Piece]]]:
     return results
 
 
-def entry_of(take: Recording, piece: Piece) -> Entry:
+def entry_of(take: SourceTake, piece: Piece) -> Entry:
     """As training would read it from a corpus."""
     own = tuple(caption.text for caption in piece.captions if caption.origin != KINEMATICS)
     seen = " ".join(caption.text for caption in piece.captions if caption.origin == KINEMATICS)
@@ -73,9 +73,9 @@ def captions_of(clip: Clip, start: int, stated: Sequence[Caption]) -> tuple[Capt
     return *own, *from_kinematics(clip, " ".join(caption.text for caption in own).lower())
 
 
-def _piece(take: Recording, clip: Clip, span: tuple[int, int], number: int, partners: Sequence[Recording]) -> Piece:
+def _piece(take: SourceTake, clip: Clip, span: tuple[int, int], number: int, partners: Sequence[SourceTake]) -> Piece:
     clip, others = crop(clip, *span), tuple(f"{partner.id}-{number}" for partner in partners)
-    return Piece(f"{take.id}-{number}", span[0], clip, captions_of(clip, span[0], take.statement.captions), others)
+    return Piece(f"{take.id}-{number}", span[0], clip, captions_of(clip, span[0], take.metadata.captions), others)
 
 
 def _covers(caption: Caption, span: tuple[int, int]) -> bool:
@@ -83,7 +83,7 @@ def _covers(caption: Caption, span: tuple[int, int]) -> bool:
     return min(caption.end_s * FPS, stop) - max(caption.start_s * FPS, start) > COVERED * (stop - start)
 
 
-def _accounted(take: Recording, faults: Faults, spans: list[tuple[int, int]], frames_read: int) -> Recording:
+def _accounted(take: SourceTake, faults: Faults, spans: list[tuple[int, int]], frames_read: int) -> SourceTake:
     """The take with steps and notes for all that was done."""
     steps = [{"step": "bridge pops", "frames": faults.bridged}] * bool(faults.bridged)
     steps += [{"step": f"cut out {kind}", "frames": each} for kind, each in faults.spans.items()]
@@ -94,7 +94,7 @@ def _accounted(take: Recording, faults: Faults, spans: list[tuple[int, int]], fr
     notes += ["It was made in place, and was given its travel."] * (take.steps[-1]["step"] == "add travel")
     if take.clip.frames < frames_read - 1:
         notes.append(f"It was cut to the {take.clip.frames / FPS:.1f} s of its partner.")
-    for caption in take.statement.captions:
+    for caption in take.metadata.captions:
         if not any(_covers(caption, span) for span in spans):
             notes.append(f"The caption '{caption.text}' covers no clip, and was left out. Check its times, in seconds.")
         elif len(caption.text.split()) > MOST_CAPTION_WORDS:

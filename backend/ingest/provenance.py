@@ -19,34 +19,34 @@ Provenance = dict[str, Any]
 
 
 def provenance_of(folder: Path) -> Provenance:
-    """For a corpus, which is checked first. It holds no path. One that has no trail is known by its index alone."""
+    """For a corpus, which is checked first. It holds no path. One that has no audit log is known by its index alone."""
     if is_ingested(folder):
-        trail = verified(folder).trail
-        last = trail.versions[-1]
-        return {"corpus": trail.corpus_id, "version": trail.version, "trail": last["hash"], "index": last["index"]}
+        log = verified(folder).log
+        last = log.versions[-1]
+        return {"corpus": log.corpus_id, "version": log.version, "trail": last["hash"], "index": last["index"]}
     if any(entry.is_ingested for entry in read_index(folder)):
-        verified(folder)  # says that its trail is missing
+        verified(folder)  # says that its audit log is missing
     return {"index": hashlib.sha256((folder / INDEX).read_bytes()).hexdigest()}
 
 
-def takes_behind(weights: Path, trail: AuditLog) -> tuple[list[int], set[str]]:
+def takes_behind(weights: Path, log: AuditLog) -> tuple[list[int], set[str]]:
     """The versions of this corpus that a model or a style was trained on, and all its takes that it may have seen."""
     versions, takes = set(), set()
     for each in _recorded(weights):
         try:
-            takes |= set(each.get("takes", ())) & {*trail.takes, *trail.skipped}
-            if each.get("corpus") != trail.corpus_id:
+            takes |= set(each.get("takes", ())) & {*log.takes, *log.skipped}
+            if each.get("corpus") != log.corpus_id:
                 continue
             version, stated = int(each["version"]), each["trail"]
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             raise _no_weights(weights) from error
-        if not 0 < version <= trail.version or trail.versions[version - 1]["hash"] != stated:
+        if not 0 < version <= log.version or log.versions[version - 1]["hash"] != stated:
             raise KinetiqError(
-                f"{weights} was trained on a version {version} that is not in the trail. The trail was rewritten, or "
-                f"this is an older copy of the corpus. {RESTORE}"
+                f"{weights} was trained on a version {version} that is not in the audit log. The log was "
+                f"rewritten, or this is an older copy of the corpus. {RESTORE}"
             )
         versions.add(version)
-        takes |= {take for take, at in trail.added.items() if at <= version < trail.withdrawn.get(take, version + 1)}
+        takes |= {take for take, at in log.added.items() if at <= version < log.withdrawn.get(take, version + 1)}
     return sorted(versions), takes
 
 

@@ -15,14 +15,13 @@ from .audit_log import AuditLog
 from .captions import from_name
 from .deduplicate import Fingerprints
 from .licence import Terms
-from .load import Recording, actions_of, digest_of, options_given, read_take, take_id, take_name
-from .manifest import CSV, SUFFIXES, Manifest, Statement
+from .load import SourceTake, actions_of, digest_of, options_given, read_take, take_id, take_name
+from .manifest import CSV, SUFFIXES, FileMetadata, Manifest
 from .partners import together
 from .pieces import Piece, cut_up
 from .store import is_ingested
 
-Progress = Callable[[float], None]
-Kept = list[tuple[Recording, list[Piece]]]
+Kept = list[tuple[SourceTake, list[Piece]]]
 
 
 class Verdict(StrEnum):
@@ -49,34 +48,34 @@ class Skipped:
 
 
 class Scan:
-    """`trail` is that of the corpus that the takes are for. `notes` and `skipped` grow as `groups` runs."""
+    """`log` is that of the corpus that the takes are for. `notes` and `skipped` grow as `groups` runs."""
 
-    def __init__(self, folder: Path, sheets: Sequence[Path], defaults: Statement, trail: AuditLog) -> None:
+    def __init__(self, folder: Path, sheets: Sequence[Path], defaults: FileMetadata, log: AuditLog) -> None:
         if not folder.is_dir():
             raise KinetiqError(f"{folder} is no folder. Name a folder of motion files.")
         self._files, others = find_motion_files(folder, lambda path: not is_ingested(path))
         if not self._files:
             raise no_motion_error(folder)
-        self._sheet, self._trail, self._held = Manifest(folder, self._files, defaults), trail, trail.held
+        self._manifest, self._log, self._held = Manifest(folder, self._files, defaults), log, log.held
         given = {path.resolve(): path for path in sheets}
         found = [path for path in others if path.suffix.lower() in SUFFIXES and path.resolve() not in given]
-        used = [path for path in (*found, *given.values()) if self._sheet.read(path)]
+        used = [path for path in (*found, *given.values()) if self._manifest.read(path)]
         if unused := [path for path in given.values() if path not in used]:
             raise KinetiqError(f"{unused[0]} names no files. Give it a first row with the columns file and caption.")
-        self.notes = self._sheet.notes
+        self.notes = self._manifest.notes
         self.notes += [f"{path} was not used: it has no column called file." for path in found if path not in used]
         self.notes += left_out(path for path in others if path not in found and path.resolve() not in given)
         self.skipped: list[Skipped] = []
         self._names: dict[str, str] = {}
         self._known: Fingerprints[str] = Fingerprints()
-        for take, event in trail.takes.items():
+        for take, event in log.takes.items():
             self._known.add(take, event["sketch"])
 
-    def groups(self, progress: Progress) -> Iterator[Kept]:
+    def groups(self, progress: Callable[[float], None]) -> Iterator[Kept]:
         """Each take that is kept, with its clips, in a list with its partners."""
-        takes: list[Recording] = []
+        takes: list[SourceTake] = []
         digests = {file: self._digest(file) for file in self._files}
-        refused = {digests[file] for file in self._files if self._sheet.about_file(file).terms.is_refused}
+        refused = {digests[file] for file in self._files if self._manifest.about_file(file).terms.is_refused}
         for done, (file, digest) in enumerate(digests.items()):
             progress(done / len(digests))
             takes += self._read(file, digest, digest in refused) if digest else []
@@ -94,16 +93,16 @@ class Scan:
             self.skipped.append(Skipped(str(file), Verdict.BROKEN, str(error), "", 0, Terms()))
             return ""
 
-    def _read(self, file: Path, digest: str, is_refused: bool) -> Iterator[Recording]:
+    def _read(self, file: Path, digest: str, is_refused: bool) -> Iterator[SourceTake]:
         def skip(verdict: Verdict, reason: object, terms: Terms, number: int = 0, action: str | None = None) -> None:
             self.skipped.append(Skipped(take_name(file, action), verdict, str(reason), digest, number, terms))
 
         def is_barred(terms: Terms, number: int = 0, action: str | None = None) -> bool:
-            trail = self._trail
+            log = self._log
             if (
-                digest in trail.withdrawn_files
-                or take_id(digest, number) in trail.withdrawn
-                or terms.source.casefold() in trail.withdrawn_sources
+                digest in log.withdrawn_files
+                or take_id(digest, number) in log.withdrawn
+                or terms.source.casefold() in log.withdrawn_sources
             ):
                 skip(Verdict.WITHDRAWN, "It was withdrawn from the corpus.", terms, number, action)
             elif is_refused or terms.is_refused:
@@ -112,52 +111,52 @@ class Scan:
                 return False
             return True
 
-        if is_barred(terms := self._sheet.about_file(file).terms):
+        if is_barred(terms := self._manifest.about_file(file).terms):
             return
         try:
             actions = actions_of(file)
         except Exception as error:
             skip(Verdict.BROKEN, as_kinetiq_error(error), terms)
             return
-        statements = self._sheet.about_actions(file, actions)
-        for number, (action, said) in enumerate(zip(actions or [None], statements, strict=True), 1):
-            if is_barred(said.terms, number, action):
+        per_action = self._manifest.about_actions(file, actions)
+        for number, (action, metadata) in enumerate(zip(actions or [None], per_action, strict=True), 1):
+            if is_barred(metadata.terms, number, action):
                 continue
             if held := self._held.get(take_id(digest, number)):
-                said = said.over(Statement(options=options_given(held["steps"])))
-            captions = said.captions or from_name(file, action, len(actions) < 2, said.terms.source)
+                metadata = metadata.over(FileMetadata(options=options_given(held["steps"])))
+            captions = metadata.captions or from_name(file, action, len(actions) < 2, metadata.terms.source)
             try:
-                yield read_take(file, digest, number, action, replace(said, captions=captions))
+                yield read_take(file, digest, number, action, replace(metadata, captions=captions))
             except Exception as error:
-                skip(Verdict.BROKEN, as_kinetiq_error(error), said.terms, number, action)
+                skip(Verdict.BROKEN, as_kinetiq_error(error), metadata.terms, number, action)
 
-    def _preference(self, take: Recording) -> tuple[bool, ...]:
+    def _preference(self, take: SourceTake) -> tuple[bool, ...]:
         """Of two copies the one to keep comes first. A copy may lack the travel, and arrays the rotations."""
-        origins = {caption.origin for caption in take.statement.captions}
-        unsaid = (CSV not in origins, not take.statement.is_said, not origins)
+        origins = {caption.origin for caption in take.metadata.captions}
+        unlisted = (CSV not in origins, not take.metadata.is_listed, not origins)
         stays_put = bool(np.ptp(take.track, axis=0).max() < 0.5)
-        return take.id not in self._held, *unsaid, stays_put, take.file.suffix.lower() in ARRAYS
+        return take.id not in self._held, *unlisted, stays_put, take.file.suffix.lower() in ARRAYS
 
-    def _distinct(self, takes: list[Recording]) -> tuple[list[Recording], list[Recording]]:
+    def _distinct(self, takes: list[SourceTake]) -> tuple[list[SourceTake], list[SourceTake]]:
         """Those of different files, and the copies of them."""
         first = {take.id: take for take in reversed(takes)}
         self._names |= {take.id: take.name for take in first.values()}
         return [take for take in takes if first[take.id] is take], [t for t in takes if first[t.id] is not t]
 
-    def _is_new(self, take: Recording, group: Sequence[Recording]) -> bool:
+    def _is_new(self, take: SourceTake, group: Sequence[SourceTake]) -> bool:
         """Partners may move in unison, and are no duplicates for that."""
         alike = [] if take.id in self._held else self._known.like(take.sketches)
         alike = [other for other in alike if all(other != partner.id for partner in group)]
-        if gone := [other for other in alike if other in self._trail.withdrawn]:
+        if gone := [other for other in alike if other in self._log.withdrawn]:
             self._skip(take, Verdict.WITHDRAWN, "It is the same take as one that was withdrawn.", gone[0])
         elif alike:
             name = self._names.get(alike[0], f"{alike[0]} in the corpus")
-            lost = any(caption.origin == CSV for caption in take.statement.captions)
+            lost = any(caption.origin == CSV for caption in take.metadata.captions)
             reason = f"It is the same take as {name}." + " Its captions were not used." * lost
             self._skip(take, Verdict.DUPLICATE, reason, alike[0])
         return not alike
 
-    def _cut(self, group: list[Recording]) -> Iterator[Kept]:
+    def _cut(self, group: list[SourceTake]) -> Iterator[Kept]:
         try:
             kept = cut_up(group) if group else []
         except Exception as error:
@@ -173,6 +172,6 @@ class Scan:
             self._known.add(take.id, take.sketches[0])
         yield from [kept] if kept else []
 
-    def _skip(self, take: Recording, verdict: Verdict, reason: str, same_as: str = "") -> None:
-        terms = take.statement.terms
+    def _skip(self, take: SourceTake, verdict: Verdict, reason: str, same_as: str = "") -> None:
+        terms = take.metadata.terms
         self.skipped.append(Skipped(take.name, verdict, reason, take.digest, take.number, terms, same_as))

@@ -19,7 +19,7 @@ from filelock import FileLock, Timeout
 from kinetiq_blender.errors import KinetiqError
 
 from ..training.data.corpus import INDEX
-from .audit_log import RESTORE, TRAIL, AuditLog, content_hash, to_lines
+from .audit_log import AUDIT_LOG, RESTORE, AuditLog, content_hash, to_lines
 
 MOTION = "motion"
 _DRAFT, _COMMITTED, _LOCK = ".draft", ".committed", ".lock"
@@ -30,7 +30,7 @@ Row = dict[str, Any]
 
 
 def is_ingested(folder: Path) -> bool:
-    return os.path.lexists(folder / TRAIL) or os.path.lexists(folder / _COMMITTED)
+    return os.path.lexists(folder / AUDIT_LOG) or os.path.lexists(folder / _COMMITTED)
 
 
 def motion_file(digest: str) -> str:
@@ -42,14 +42,14 @@ class Corpus:
     """`rows` are the lines of its index."""
 
     folder: Path
-    trail: AuditLog
+    log: AuditLog
     rows: list[Row]
 
     def motion_faults(self) -> list[str]:
         """What is wrong with its motion files."""
-        digests = {motion_file(event["motion"]): event["motion"] for event in self.trail.held.values()}
+        digests = {motion_file(event["motion"]): event["motion"] for event in self.log.held.values()}
         faults = [f"{name} is missing or was changed" for name, digest in digests.items() if not self.holds(digest)]
-        return faults + [f"{MOTION}/{path.name} is not in the trail" for path in _strays(self.folder, self.rows)]
+        return faults + [f"{MOTION}/{path.name} is not in the audit log" for path in _strays(self.folder, self.rows)]
 
     def holds(self, digest: str) -> bool:
         with suppress(OSError):
@@ -65,17 +65,17 @@ class Corpus:
 
 
 def read_corpus(folder: Path) -> Corpus:
-    """With its trail and its index checked against each other."""
+    """With its audit log and its index checked against each other."""
     if (folder / _COMMITTED).exists():
         with _locked(folder, _SETTLING_S):
             _settle(folder)
     if not is_ingested(folder):
-        raise KinetiqError(f"{folder} has no {TRAIL}. Name a corpus that `kinetiq ingest` made.")
-    trail = AuditLog.read(folder / TRAIL)
+        raise KinetiqError(f"{folder} has no {AUDIT_LOG}. Name a corpus that `kinetiq ingest` made.")
+    log = AuditLog.read(folder / AUDIT_LOG)
     with suppress(OSError, ValueError, RecursionError):
-        if content_hash(rows := _read_rows(folder / INDEX)) == trail.versions[-1]["index"]:
-            return Corpus(folder, trail, rows)
-    raise KinetiqError(f"{folder / INDEX} is not that of version {trail.version}, the trail's last. {RESTORE}")
+        if content_hash(rows := _read_rows(folder / INDEX)) == log.versions[-1]["index"]:
+            return Corpus(folder, log, rows)
+    raise KinetiqError(f"{folder / INDEX} is not that of version {log.version}, the audit log's last. {RESTORE}")
 
 
 def verified(folder: Path) -> Corpus:
@@ -83,7 +83,7 @@ def verified(folder: Path) -> Corpus:
     if faults := corpus.motion_faults():
         more = f", and {len(faults) - 3} more" if len(faults) > 3 else ""
         raise KinetiqError(
-            f"{folder} does not match its trail: {', '.join(faults[:3])}{more}. Ingest its files again to repair it."
+            f"{folder} does not match its audit log: {', '.join(faults[:3])}{more}. To repair it, ingest again."
         )
     return corpus
 
@@ -127,9 +127,9 @@ def _locked(folder: Path, patience_s: float) -> Iterator[None]:
 
 def _commit(corpus: Corpus) -> None:
     draft = corpus.folder / _DRAFT
-    if corpus.trail.has_changes:
-        corpus.trail.close_version(corpus.rows)
-        _write(draft / TRAIL, to_lines(corpus.trail.events))
+    if corpus.log.has_changes:
+        corpus.log.close_version(corpus.rows)
+        _write(draft / AUDIT_LOG, to_lines(corpus.log.events))
         _write(draft / INDEX, to_lines(corpus.rows))
     draft.rename(corpus.folder / _COMMITTED)
     _settle(corpus.folder)
@@ -141,7 +141,7 @@ def _settle(folder: Path) -> None:
     if not committed.exists():
         return
     (folder / MOTION).mkdir(exist_ok=True)
-    for path in (*committed.glob(f"{MOTION}/*"), committed / INDEX, committed / TRAIL):
+    for path in (*committed.glob(f"{MOTION}/*"), committed / INDEX, committed / AUDIT_LOG):
         if path.exists():
             path.replace(folder / path.relative_to(committed))
     for path in _strays(folder, _read_rows(folder / INDEX)):

@@ -22,15 +22,15 @@ def withdraw(folder: Path, names: Sequence[str]) -> tuple[Corpus, list[Event]]:
     """
     read_corpus(folder)  # or a new one would be begun
     with changing(folder) as corpus:
-        trail, held = corpus.trail, corpus.trail.held
-        known = [*trail.takes.values(), *(event for event in trail.events if event["event"] == "skip")]
+        log, held = corpus.log, corpus.log.held
+        known = [*log.takes.values(), *(event for event in log.events if event["event"] == "skip")]
         sources, files = _named(names, known)
         named = [event for event in known if event["file"] in files or event["source"].casefold() in sources]
         takes = {event.get("same_as") or event["take"] for event in named}
         takes |= {event["take"] for event in known if event.get("same_as") in takes}
-        if takes - trail.withdrawn.keys() or sources - trail.withdrawn_sources or files - trail.withdrawn_files:
+        if takes - log.withdrawn.keys() or sources - log.withdrawn_sources or files - log.withdrawn_files:
             files |= {event["file"] for event in named if event["take"].endswith("-0")}
-            trail.add("withdraw", sources=sorted(sources), files=sorted(files), takes=sorted(takes))
+            log.add("withdraw", sources=sorted(sources), files=sorted(files), takes=sorted(takes))
         gone = {row["id"] for row in corpus.rows if row["take"] in takes}
         corpus.rows = [
             row | {"partners": [partner for partner in row["partners"] if partner not in gone]}

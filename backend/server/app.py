@@ -1,6 +1,7 @@
 """The routes: MMCP's, and two for whoever runs the server."""
 
 import asyncio
+import codecs
 from collections.abc import AsyncIterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -8,6 +9,7 @@ from functools import partial
 from http import HTTPStatus
 
 from fastapi import FastAPI, Request, Response
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.requests import ClientDisconnect
 
 from kinetiq_blender.protocol.messages import GLTF_JSON
@@ -16,11 +18,11 @@ from kinetiq_blender.styles.catalogue import Catalogue
 from .capabilities import KINETIQ, MAX_REQUEST_BYTES, ServedModel, capabilities
 from .errors import ProtocolError, json_response, refused_as
 from .generation import MotionSource, answer
-from .metrics import MEDIA_TYPE, Metrics
+from .metrics import Metrics
 from .middleware import HEALTH_ROUTE, OWNER, AccessMiddleware
 from .queue import JobQueue, QueuedRequest
 from .settings import QueueSettings
-from .validation import read_order
+from .validation import validate_request
 
 JOBS_ROUTE = "/generate/jobs"
 DIRECT_ANSWER_S = 5.0  # a job that ends sooner is answered with 200, unless the client prefers 202
@@ -69,8 +71,8 @@ def build_app(
     async def generate(request: Request) -> Response:
         body = await read_body(request)
         jobs.check_room()  # before the work of reading it
-        order = await asyncio.wrap_future(reader.submit(lambda: read_order(body, model, styles())))
-        job = jobs.submit(partial(answer, source, order), request.scope[OWNER])
+        validated = await asyncio.wrap_future(reader.submit(lambda: validate_request(body, model, styles())))
+        job = jobs.submit(partial(answer, source, validated), request.scope[OWNER])
         jobs.make_way_for(job)
         if "respond-async" not in request.headers.get("Prefer", ""):
             has_hung_up = await _wait_for(job, request, DIRECT_ANSWER_S)
@@ -99,8 +101,7 @@ def build_app(
 
     @app.get("/metrics")
     async def get_metrics() -> Response:
-        text = metrics.text(len(jobs.unfinished), jobs.settings.max_unfinished, jobs.kept_bytes)
-        return Response(text, media_type=MEDIA_TYPE)
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
     return app
 
@@ -119,7 +120,7 @@ async def read_body(request: Request) -> bytes:
                     )
     except (ClientDisconnect, TimeoutError):
         raise ProtocolError("request_timeout", "The request did not arrive whole in time. Send it again.") from None
-    return bytes(body).removeprefix(b"\xef\xbb\xbf")  # Windows tools save JSON with a byte order mark
+    return bytes(body).removeprefix(codecs.BOM_UTF8)  # Windows tools save JSON with a byte order mark
 
 
 async def _wait_for(job: QueuedRequest, request: Request, seconds: float) -> bool:

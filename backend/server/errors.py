@@ -42,7 +42,7 @@ def json_response(body: object, status: int = 200, headers: Mapping[str, str] | 
 
 
 class ProtocolError(Exception):
-    """A refusal with one of MMCP's codes. Those not listed above are faults in the request, with status 400."""
+    """An error with one of MMCP's codes. Those not listed above are faults in the request, with status 400."""
 
     def __init__(self, code: str, message: str, **details: Any) -> None:
         super().__init__(message)

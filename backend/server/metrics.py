@@ -1,63 +1,29 @@
-"""What the server counts, in Prometheus's text format. No label holds anything that a client sent."""
+"""What the server counts, for Prometheus. No label holds anything that a client sent."""
 
-import mmap
+import sys
 import time
-from collections import Counter
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
-from math import inf
-from pathlib import Path
 
-MEDIA_TYPE = "text/plain; version=0.0.4; charset=utf-8"
-_BOUNDS_S = (0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, inf)
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector, disable_created_metrics
 
+_BUCKETS_S = (0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0)
 
-class Histogram:
-    def __init__(self) -> None:
-        self._counts, self._sum = dict.fromkeys(_BOUNDS_S, 0), 0.0
-
-    def observe(self, seconds: float) -> None:
-        self._sum += seconds
-        for bound in _BOUNDS_S:
-            self._counts[bound] += seconds <= bound
-
-    @property
-    def samples(self) -> dict[str, float]:
-        buckets = {f'_bucket{{le="{"+Inf" if bound == inf else bound}"}}': n for bound, n in self._counts.items()}
-        return buckets | {"_sum": self._sum, "_count": self._counts[inf]}
+disable_created_metrics()
 
 
 class Metrics:
-    """To be used from one thread, the server's event loop."""
-
     def __init__(self) -> None:
-        self.responses = Counter[int]()
-        self.jobs = dict.fromkeys(("done", "failed", "cancelled", "abandoned"), 0)
-        self.waits, self.runs = Histogram(), Histogram()
-        self._started = time.time()
-
-    def text(self, unfinished: int, capacity: int, kept_bytes: int) -> str:
-        responses = {f'{{status="{status}"}}': count for status, count in sorted(self.responses.items())}
-        jobs = {f'{{outcome="{outcome}"}}': count for outcome, count in self.jobs.items()}
-        lines = [
-            *_family("kinetiq_http_responses_total", "counter", "HTTP responses.", responses),
-            *_family("kinetiq_jobs_total", "counter", "Jobs that have ended.", jobs),
-            *_family("kinetiq_job_wait_seconds", "histogram", "Time in the queue.", self.waits.samples),
-            *_family("kinetiq_job_run_seconds", "histogram", "Time spent on a job.", self.runs.samples),
-            *_family("kinetiq_queue_jobs", "gauge", "Jobs that wait or run.", {"": unfinished}),
-            *_family("kinetiq_queue_capacity", "gauge", "The most jobs that may wait or run.", {"": capacity}),
-            *_family("kinetiq_results_bytes", "gauge", "Size of the results that are kept.", {"": kept_bytes}),
-            *_family("process_start_time_seconds", "gauge", "Unix time of the start.", {"": self._started}),
-            *_family("process_cpu_seconds_total", "counter", "Processor time used.", {"": time.process_time()}),
-        ]
-        with suppress(OSError):  # only Linux has it
-            resident = int(Path("/proc/self/statm").read_bytes().split()[1]) * mmap.PAGESIZE
-            lines += _family("process_resident_memory_bytes", "gauge", "Resident memory.", {"": resident})
-        return "\n".join(lines) + "\n"
-
-
-def _family(name: str, kind: str, meaning: str, samples: Mapping[str, float]) -> Iterator[str]:
-    """A sample's key is what follows the name: a suffix, labels, or both."""
-    yield f"# HELP {name} {meaning}"
-    yield f"# TYPE {name} {kind}"
-    yield from (f"{name}{key} {value}" for key, value in samples.items())
+        self.registry = own = CollectorRegistry()
+        self.responses = Counter("kinetiq_http_responses", "HTTP responses.", ["status"], registry=own)
+        self.jobs = Counter("kinetiq_jobs", "Jobs that have ended.", ["outcome"], registry=own)
+        self.waits = Histogram("kinetiq_job_wait_seconds", "Time in the queue.", buckets=_BUCKETS_S, registry=own)
+        self.runs = Histogram("kinetiq_job_run_seconds", "Time spent on a job.", buckets=_BUCKETS_S, registry=own)
+        self.unfinished = Gauge("kinetiq_queue_jobs", "Jobs that wait or run.", registry=own)
+        self.capacity = Gauge("kinetiq_queue_capacity", "The most jobs that may wait or run.", registry=own)
+        self.kept_bytes = Gauge("kinetiq_results_bytes", "Size of the results that are kept.", registry=own)
+        for outcome in ("done", "failed", "cancelled", "abandoned"):
+            self.jobs.labels(outcome)
+        if sys.platform == "linux":
+            ProcessCollector(registry=own)  # it reads /proc
+        else:
+            Gauge("process_start_time_seconds", "Unix time of the start.", registry=own).set_to_current_time()
+            Gauge("process_cpu_seconds_total", "CPU time used.", registry=own).set_function(time.process_time)

@@ -55,45 +55,45 @@ class AccessMiddleware:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        asked, has_begun = Headers(scope=scope), False
+        received, has_begun = Headers(scope=scope), False
 
         async def answer(message: Message) -> None:
             nonlocal has_begun
             if message["type"] == "http.response.start":
                 has_begun = True
-                MutableHeaders(scope=message).update(self._headers_for(asked))
-                self._metrics.responses[int(message["status"])] += 1
+                MutableHeaders(scope=message).update(self._headers_for(received))
+                self._metrics.responses.labels(int(message["status"])).inc()
             await send(message)
 
         try:
-            await self._admitted(scope, asked)(scope, receive, answer)
+            await self._admitted(scope, received)(scope, receive, answer)
         except Exception as error:  # the web server would log its message, which may quote the request
-            refusal = error if isinstance(error, ProtocolError) else unforeseen(error)
+            failure = error if isinstance(error, ProtocolError) else unforeseen(error)
             if not has_begun:
-                await refusal.response()(scope, receive, answer)
+                await failure.response()(scope, receive, answer)
 
-    def _admitted(self, scope: Scope, asked: Headers) -> ASGIApp:
-        if "Origin" in asked and asked["Origin"] not in self._origins:
+    def _admitted(self, scope: Scope, received: Headers) -> ASGIApp:
+        if "Origin" in received and received["Origin"] not in self._origins:
             raise ProtocolError("forbidden", "This server does not answer this web page. Start it with --allow-origin.")
         if not self._tokens and not is_called_by_address(scope):
             raise ProtocolError("forbidden", "With no token, this server answers only at its loopback address.")
-        if scope["method"] == "OPTIONS" and "Origin" in asked:  # a browser sends no token with it
+        if scope["method"] == "OPTIONS" and "Origin" in received:  # a browser sends no token with it
             return Response(status_code=HTTPStatus.NO_CONTENT, headers=_PREFLIGHT)
-        scope[OWNER] = self._owner(asked) if self._tokens and scope["path"] != HEALTH_ROUTE else 0
+        scope[OWNER] = self._owner(received) if self._tokens and scope["path"] != HEALTH_ROUTE else 0
         return self._app
 
-    def _owner(self, asked: Headers) -> int:
-        scheme, _, given = asked.get("Authorization", "").partition(" ")
+    def _owner(self, received: Headers) -> int:
+        scheme, _, given = received.get("Authorization", "").partition(" ")
         for number, token in enumerate(self._tokens):
             if scheme.lower() == "bearer" and secrets.compare_digest(given.encode(), token.encode()):
                 return number
         raise ProtocolError("unauthorized", "The token is missing or wrong. Send 'Authorization: Bearer TOKEN'.")
 
-    def _headers_for(self, asked: Headers) -> dict[str, str]:
+    def _headers_for(self, received: Headers) -> dict[str, str]:
         headers = {"X-Request-ID": secrets.token_hex(8), "Cache-Control": "no-store", "Vary": "Origin"}
-        if "Idempotency-Key" in asked:
+        if "Idempotency-Key" in received:
             headers["Idempotency-Status"] = "declined"
-        if asked.get("Origin") in self._origins:
-            headers["Access-Control-Allow-Origin"] = asked["Origin"]
+        if received.get("Origin") in self._origins:
+            headers["Access-Control-Allow-Origin"] = received["Origin"]
             headers["Access-Control-Expose-Headers"] = "Location, Retry-After, X-Request-ID"
         return headers

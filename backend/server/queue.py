@@ -59,7 +59,10 @@ class JobQueue:
         self.is_closing = False
         self._jobs: dict[str, QueuedRequest] = {}
         self._running: QueuedRequest | None = None
-        self._executor = ThreadPoolExecutor(max_workers=1)  # one job already fills the processor
+        self._executor = ThreadPoolExecutor(max_workers=1)  # one job already fills the CPU
+        metrics.capacity.set(settings.max_unfinished)
+        metrics.unfinished.set_function(lambda: len(self.unfinished))
+        metrics.kept_bytes.set_function(lambda: self.kept_bytes)
 
     @property
     def unfinished(self) -> list[QueuedRequest]:
@@ -109,18 +112,18 @@ class JobQueue:
     def drain(self) -> bool:
         """Take no more jobs. True once no client waits for anything."""
         self.is_closing = True
-        return all(job.is_delivered or self._is_forsaken(job) for job in self._jobs.values())
+        return all(job.is_delivered or self._is_abandoned(job) for job in self._jobs.values())
 
     def close(self) -> None:
         for job in list(self._jobs.values()):
             self.remove(job)
         self._executor.shutdown()
 
-    def _is_forsaken(self, job: QueuedRequest) -> bool:
+    def _is_abandoned(self, job: QueuedRequest) -> bool:
         return time.monotonic() - job.asked_at > self.settings.max_silence_s
 
     def _abandon(self, jobs: list[QueuedRequest]) -> None:
-        for job in filter(self._is_forsaken, jobs):
+        for job in filter(self._is_abandoned, jobs):
             self.remove(job, "abandoned")
 
     def _start_next(self) -> None:
@@ -146,7 +149,7 @@ class JobQueue:
     def _end(self, job: QueuedRequest, outcome: bytes | ProtocolError, how: str) -> None:
         job.work, job.outcome = None, outcome
         job.ended.set()
-        self._metrics.jobs[how] += 1
+        self._metrics.jobs.labels(how).inc()
 
     def _make_room(self) -> None:
         """Results that were delivered go first, and then the oldest. The newest may be any size."""

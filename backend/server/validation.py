@@ -1,4 +1,4 @@
-"""From a request's body to an order that is known to be possible, so that a refusal never waits in the queue."""
+"""From a request's body to one that is known to be possible, so that an error never waits in the queue."""
 
 import secrets
 from dataclasses import dataclass, replace
@@ -39,7 +39,7 @@ class ValidatedRequest:
     notes: list[Json]
 
 
-def read_order(body: bytes, model: ServedModel = KINETIQ, styles: Catalogue = NO_STYLES) -> ValidatedRequest:
+def validate_request(body: bytes, model: ServedModel = KINETIQ, styles: Catalogue = NO_STYLES) -> ValidatedRequest:
     message = _parse(body, model.id)
     segments = _supported_segments(message)
     options = message.options or schema.Options()

@@ -99,7 +99,7 @@ def _checked(settings: RunSettings, report: Report) -> _Inputs:
         if not (own := select(read_index(corpus), "train")):
             raise no_clips_error([corpus])
         entries += own
-        if is_ingested(corpus) and (unstated := read_corpus(corpus).trail.unstated_sources()):
+        if is_ingested(corpus) and (unstated := read_corpus(corpus).log.unstated_sources()):
             report(f"Note: sources in {corpus} with no licence or consent stated: {len(unstated)}.")
     _note_long_captions(entries, TextEncoder(settings.encoder), report)
     start = read_weights(settings.start) if settings.start else None

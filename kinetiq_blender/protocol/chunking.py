@@ -1,4 +1,4 @@
-"""The MMCP requests for a direction, and the takes that their answers make. The host carries the messages.
+"""The MMCP requests for a generation request, and the takes that their answers make. The host carries the messages.
 
 Options cover a whole request, so each run of prompts that share a styling has requests of its own. They open with the
 end of a take so far, as key poses.
@@ -41,13 +41,13 @@ class _Run:
 
 
 class ChunkedRequest:
-    """While there is a `request`, send it and pass its answer to `receive`. Then `takes` are the direction's.
+    """While there is a `request`, send it and pass its answer to `receive`. Then `takes` are the result.
 
     They are raw, and on the model's skeleton. The same answers always lead to the same requests.
     """
 
-    def __init__(self, model: Model, direction: GenerationRequest) -> None:
-        self._model, self._whole = model, staged_for(model, direction)
+    def __init__(self, model: Model, generation: GenerationRequest) -> None:
+        self._model, self._whole = model, staged_for(model, generation)
         self._runs = list(_runs_of(self._whole))
         self._frames_made, self._frames_in_hand, self._advice = 0, 0, dict[str, None]()
         self._pieces = self._plan()
@@ -144,9 +144,9 @@ class ChunkedRequest:
         )
 
 
-def _runs_of(direction: GenerationRequest) -> Iterator[_Run]:
+def _runs_of(generation: GenerationRequest) -> Iterator[_Run]:
     stop = 0
-    for _, group in groupby(direction.prompts, direction.styling_of):
+    for _, group in groupby(generation.prompts, generation.styling_of):
         prompts = tuple(group)
         start, stop = stop, stop + sum(prompt.frames for prompt in prompts)
         yield _Run(prompts, start, stop)

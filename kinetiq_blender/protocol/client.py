@@ -48,15 +48,15 @@ class Client:
             capabilities = json.loads(answer.body)
         return first_model(capabilities)
 
-    def direct(self, direction: GenerationRequest, on_progress: Report = lambda _: None) -> Takes:
+    def direct(self, request: GenerationRequest, on_progress: Report = lambda _: None) -> Takes:
         """Raw takes on the model's own skeleton. An exception raised in `on_progress` cancels the job."""
-        chain = ChunkedRequest(self.model(), direction)
-        while chain.request:
-            chain.receive(self.run(chain.request, lambda share: on_progress(chain.progress(share))))
-        return chain.takes
+        chunks = ChunkedRequest(self.model(), request)
+        while chunks.request:
+            chunks.receive(self.run(chunks.request, lambda share: on_progress(chunks.progress(share))))
+        return chunks.takes
 
     def run(self, request: Json, report: Report) -> Takes:
-        """One request of a chain."""
+        """One request of a ChunkedRequest."""
         answer = self._submit(request, report)
         if answer.status == HTTPStatus.ACCEPTED:
             answer = self._follow(answer, report)
@@ -116,19 +116,19 @@ class Client:
 
     def expect_ok(self, answer: Answer) -> Answer:
         if answer.status != HTTPStatus.OK:
-            raise KinetiqError(f"{self._backend} {self._complaint(answer)}")
+            raise KinetiqError(f"{self._backend} {self._describe_error(answer)}")
         return answer
 
-    def _complaint(self, answer: Answer) -> str:
+    def _describe_error(self, answer: Answer) -> str:
         status, message = answer.status, answer.get("error", "message")
-        said = quoted(message) if isinstance(message, str) else ""
+        detail = quoted(message) if isinstance(message, str) else ""
         if status == HTTPStatus.UNAUTHORIZED:
             cause = "refused the token" if self.transport.token else "needs a token"
             return f"{cause}. Ask whoever runs it for the right one."
         if status in NOT_ACCEPTED_YET:
-            return f"is busy or not ready. {said or 'Try again in a moment.'}"
-        if said:
-            return f"{'failed' if status >= HTTPStatus.INTERNAL_SERVER_ERROR else 'refused the request'}: {said}"
+            return f"is busy or not ready. {detail or 'Try again in a moment.'}"
+        if detail:
+            return f"{'failed' if status >= HTTPStatus.INTERNAL_SERVER_ERROR else 'refused the request'}: {detail}"
         if status in _FROM_A_PROXY:
             return f"does not answer its proxy (HTTP {status}). Try again, or tell whoever runs it."
         if status == HTTPStatus.REQUEST_ENTITY_TOO_LARGE:

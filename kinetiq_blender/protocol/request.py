@@ -1,4 +1,4 @@
-"""A direction as an MMCP request."""
+"""A GenerationRequest as an MMCP request."""
 
 from collections.abc import Iterator
 
@@ -17,19 +17,19 @@ from .messages import GENDER, ORIGINAL, STYLE_PREFIX, VERSION, WORLD_ROTATION, J
 _DECIMALS = 5
 
 
-def staged_for(model: Model, direction: GenerationRequest) -> GenerationRequest:
+def staged_for(model: Model, generation: GenerationRequest) -> GenerationRequest:
     """On the model's own skeleton and at its own rate, which every server takes. What this one lacks is refused."""
-    stylings = dict.fromkeys(map(direction.styling_of, direction.prompts))
+    stylings = dict.fromkeys(map(generation.styling_of, generation.prompts))
     for styling in stylings:
         _check_styling(model, styling)
-    if direction.original and not model.restyles:
+    if generation.original and not model.restyles:
         raise KinetiqError("The backend cannot restyle a motion. Use Kinetiq's own backend and model for this.")
     is_chained = len(stylings) > 1
-    if is_chained and not direction.original and "pose_keyframe" not in model.constraints:
+    if is_chained and not generation.original and "pose_keyframe" not in model.constraints:
         raise KinetiqError("The backend cannot carry on from a pose. Give all the prompts the same style.")
     skeleton = skeleton_from_json(model.skeleton)
-    skeleton = map_roles(skeleton) if timeline(direction) or direction.original or is_chained else skeleton
-    staged = ModelSpace(direction, skeleton).for_model(model.fps)
+    skeleton = map_roles(skeleton) if timeline(generation) or generation.original or is_chained else skeleton
+    staged = ModelSpace(generation, skeleton).for_model(model.fps)
     if any(prompt.seed is not None for prompt in staged.prompts) and not model.takes_segment_seeds:
         raise KinetiqError("The backend takes no seed for a single prompt. Use one seed for all of them.")
     if staged.frames > round(model.max_seconds * model.fps):
@@ -38,7 +38,7 @@ def staged_for(model: Model, direction: GenerationRequest) -> GenerationRequest:
 
 
 def request_for(model: Model, staged: GenerationRequest) -> Json:
-    """Ask for the raw motion of a staged direction, whose prompts share a styling.
+    """Ask for the raw motion of a staged request, whose prompts share a styling.
 
     What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world.
     """

@@ -10,14 +10,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from http.client import BadStatusLine, RemoteDisconnected
-from pathlib import Path
 from typing import Any
 
 import requests
 from requests.adapters import HTTPAdapter
 
 from ..errors import KinetiqError
-from ..formats.text import decode
 from .messages import GLTF_JSON, BackendLostError, Json, NotListeningError, quoted
 from .url import CA_VARIABLE, check_token, check_url, is_local
 
@@ -112,8 +110,8 @@ class Transport:
         def found(*kinds: type[BaseException]) -> BaseException | None:
             return next((cause for cause in causes if isinstance(cause, kinds)), None)
 
-        if refusal := found(ssl.SSLCertVerificationError):
-            reason = quoted(getattr(refusal, "verify_message", None) or str(refusal)).rstrip(".")
+        if untrusted := found(ssl.SSLCertVerificationError):
+            reason = quoted(getattr(untrusted, "verify_message", None) or str(untrusted)).rstrip(".")
             message = (
                 f"The certificate of {self.url} is not trusted ({reason}). Check the address. If your studio signs "
                 f"its own, name its authority's PEM file in {CA_VARIABLE}."
@@ -144,12 +142,11 @@ class _Trusting(HTTPAdapter):
         self._context = ssl.create_default_context()
         if ca_file:
             try:
-                text = decode(Path(ca_file).read_bytes())  # OpenSSL takes neither UTF-16 nor a byte order mark
-                self._context.load_verify_locations(cadata=text.encode("ascii", "ignore").decode())
-            except (OSError, ValueError) as error:
-                cause = "it holds no certificate" if isinstance(error, ssl.SSLError | ValueError) else error.strerror
+                self._context.load_verify_locations(ca_file)
+            except OSError as error:
+                cause = "it holds no certificate" if isinstance(error, ssl.SSLError) else error.strerror
                 raise KinetiqError(
-                    f"The certificate authority's file {ca_file} cannot be used: {cause}. Name a PEM file."
+                    f"The certificate authority's file {ca_file} cannot be used: {cause}. Name a PEM file in UTF-8."
                 ) from error
         super().__init__()
 

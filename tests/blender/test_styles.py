@@ -159,14 +159,14 @@ def test_each_prompts_styling_outlasts_saving_is_kept_by_revisions_and_can_be_re
 def test_the_panels_offer_a_servers_styles_and_say_what_is_missing(asked, offer, preferences):
     shown = offer()
     assert (list(shown.styles), shown.gender) == (["proud", "weary"], True)
-    assert (shown.objection("proud"), "not on the server" in shown.objection("gone")) == ("", True)
+    assert (shown.why_unusable("proud"), "not on the server" in shown.why_unusable("gone")) == ("", True)
     preferences.url = closed_address()
     assert "cannot be reached" in offer().problem
 
 
 def test_a_colleagues_style_is_installed_under_its_own_name_and_removed(own, offer, styles, tmp_path):
     sent = shutil.copy(styles / "proud.safetensors", tmp_path / "Pröud (1).SAFETENSORS")
-    assert "not installed" in offer().objection("proud")
+    assert "not installed" in offer().why_unusable("proud")
     for _ in range(2):
         bpy.ops.kinetiq.install_style(filepath=str(sent))
     assert (offer().styles["proud"], offer().own) == ("Made up for a test", ("proud",))
@@ -178,7 +178,7 @@ def test_a_colleagues_style_is_installed_under_its_own_name_and_removed(own, off
     assert [path.read_bytes() for path in own.iterdir()] == [sent.read_bytes()]
 
     shutil.copy(torn, own)
-    assert "damaged" in offer().objection("torn")
+    assert "damaged" in offer().why_unusable("torn")
     refused("Choose from proud, torn", bpy.ops.kinetiq.remove_style, name="../proud")
     for name in offer().own:
         bpy.ops.kinetiq.remove_style(name=name)

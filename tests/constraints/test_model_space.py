@@ -8,7 +8,7 @@ import pytest
 from kinetiq_backend.generator.request import Request
 from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.server.capabilities import capabilities
-from kinetiq_backend.server.validation import read_order
+from kinetiq_backend.server.validation import validate_request
 from support.directing import other_take, target_on, wanted_walk
 from support.rigs import SHAPES, figure
 
@@ -39,7 +39,7 @@ def read_off(clip, frames):
 
 
 def through_the_server(request):
-    return read_order(json.dumps(ChunkedRequest(MODEL, request).request).encode()).request
+    return validate_request(json.dumps(ChunkedRequest(MODEL, request).request).encode()).request
 
 
 @pytest.mark.parametrize("ask", [Request.of, through_the_server])

@@ -158,7 +158,7 @@ def a_motion(corpus):
         (lambda corpus: (corpus / "audit.jsonl").unlink(), "has no audit.jsonl"),
         (lambda corpus: a_motion(corpus).write_bytes(a_motion(corpus).read_bytes() + b" "), "was changed"),
         (lambda corpus: a_motion(corpus).unlink(), "is missing"),
-        (lambda corpus: shutil.copy(a_motion(corpus), corpus / "motion" / "more.npz"), "not in the trail"),
+        (lambda corpus: shutil.copy(a_motion(corpus), corpus / "motion" / "more.npz"), "not in the audit log"),
     ],
 )
 def test_tampering_is_caught_by_verifying_and_before_training(corpus, capsys, tamper, message):
@@ -176,7 +176,7 @@ def test_line_ends_are_no_tampering_and_lost_motion_is_repaired(corpus, files):
     assert kinetiq("ingest", files, "-o", corpus) == kinetiq("corpus", "verify", corpus) == 0
 
 
-def test_a_trail_that_was_forged_whole_is_caught_by_the_weights(corpus, tmp_path, capsys):
+def test_an_audit_log_that_was_forged_whole_is_caught_by_the_weights(corpus, tmp_path, capsys):
     weights, forged = weights_of(tmp_path / "w.safetensors", provenance_of(corpus)), AuditLog()
     for event in AuditLog.read(corpus / "audit.jsonl").events:
         event = json.loads(json.dumps(event).replace("in-house", "CC0"))

@@ -136,10 +136,15 @@ def test_a_studios_authority_is_trusted_once_it_is_known(studio, monkeypatch, va
 
 def test_an_authoritys_file_may_be_saved_by_windows_but_must_hold_one(studio, tmp_path):
     authority, context = studio
-    (tmp_path / "saved.pem").write_text(f"# Estúdio\n{authority.read_text()}", "utf-16", newline="\r\n")
+    (tmp_path / "saved.pem").write_text(f"# Estúdio\n{authority.read_text()}", "utf-8-sig", newline="\r\n")
+    (tmp_path / "wide.pem").write_text(authority.read_text(), "utf-16")
     (tmp_path / "other.pem").write_text("no certificate")
     with replying(MODELS, tls=context) as (url, _):
         assert Client(url, ca_file=str(tmp_path / "saved.pem")).model().id == "kinetiq"
-        for name, words in (("other.pem", "holds no certificate"), ("absent.pem", "No such file")):
+        for name, words in (
+            ("other.pem", "holds no certificate"),
+            ("wide.pem", "in UTF-8"),
+            ("absent.pem", "No such file"),
+        ):
             with pytest.raises(KinetiqError, match=words):
                 Client(url, ca_file=str(tmp_path / name))

@@ -48,7 +48,7 @@ def positions_in(entry):
     )
 
 
-def refusal(capsys, *options):
+def error_of(capsys, *options):
     assert main(["serve", "--port", "0", *options]) == 2
     return capsys.readouterr().err
 
@@ -174,17 +174,17 @@ def test_serving_kimodo_says_when_it_is_not_installed_and_needs_neither_runtime_
 
 def test_kimodo_is_refused_without_a_gpu_a_checkpoint_or_the_soma_body(source, monkeypatch, capsys):
     monkeypatch.setattr(loading, "_has_cuda", lambda: False)
-    assert "no CUDA GPU" in refusal(capsys, "--engine", "kimodo")
+    assert "no CUDA GPU" in error_of(capsys, "--engine", "kimodo")
     source.model.skeleton = SimpleNamespace(bone_order_names=["pelvis_skel"])
-    assert "SOMA body" in refusal(capsys, "--engine", "kimodo", "--device", "cpu")
+    assert "SOMA body" in error_of(capsys, "--engine", "kimodo", "--device", "cpu")
     sys.modules["kimodo"].load_model = lambda name, device: {}[name]
-    assert "KeyError: 'other'" in refusal(capsys, "--engine", "kimodo", "--device", "cpu", "--model", "other")
+    assert "KeyError: 'other'" in error_of(capsys, "--engine", "kimodo", "--device", "cpu", "--model", "other")
 
 
 @pytest.mark.skipif(CUDA in onnxruntime.get_available_providers(), reason="needs a runtime without CUDA")
 @pytest.mark.filterwarnings("ignore:Specified provider")
 def test_cuda_is_refused_rather_than_replaced_by_the_cpu(monkeypatch, capsys):
-    assert "onnxruntime-gpu" in refusal(capsys, "--device", "cuda")
+    assert "onnxruntime-gpu" in error_of(capsys, "--device", "cuda")
     # A GPU build lists CUDA even where it cannot start it.
     monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [CUDA, CPU])
-    assert "CUDA did not start" in refusal(capsys, "--device", "cuda")
+    assert "CUDA did not start" in error_of(capsys, "--device", "cuda")

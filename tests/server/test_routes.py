@@ -176,8 +176,8 @@ def test_a_full_queue_turns_requests_away_until_there_is_room(source):
     source.go.clear()
     with TestClient(build_app(source, settings=QueueSettings(max_unfinished=2))) as http:
         jobs = [submit(http), submit(http)]
-        refusal = http.post("/generate", json=request_body())
-        assert (refusal.status_code, refusal.headers["Retry-After"]) == (429, "1")
+        response = http.post("/generate", json=request_body())
+        assert (response.status_code, response.headers["Retry-After"]) == (429, "1")
         http.delete(jobs[1])
         assert submit(http)
 

@@ -31,7 +31,7 @@ def styles(tmp_path_factory):
     return folder
 
 
-def refusal(app, **fields):
+def error_of(app, **fields):
     with TestClient(app) as http:
         answer = http.post("/generate", json=request_body(**fields))
     assert answer.status_code == 400
@@ -51,7 +51,7 @@ def refusal(app, **fields):
     ids=range(12),
 )
 def test_options_are_refused_and_never_clamped(styles, options, words):
-    error = refusal(build_app(HeldSource(styles)), options={"model_options": options})
+    error = error_of(build_app(HeldSource(styles)), options={"model_options": options})
     assert error["code"] == "invalid_options"
     assert words in error["message"]
 
@@ -91,12 +91,12 @@ def test_the_longest_original_fits_and_reaches_the_model():
     ids=range(5),
 )
 def test_a_bad_original_is_refused(fields, words):
-    assert words in refusal(build_app(HeldSource()), **fields)["message"]
+    assert words in error_of(build_app(HeldSource()), **fields)["message"]
 
 
 def test_a_model_that_cannot_restyle_refuses_an_original():
     app = build_app(HeldSource(), model=replace(KINETIQ, restyles=False))
-    assert ORIGINAL in refusal(app, **{ORIGINAL: SOUND})["message"]
+    assert ORIGINAL in error_of(app, **{ORIGINAL: SOUND})["message"]
 
 
 def test_an_original_is_as_long_as_the_prompts():

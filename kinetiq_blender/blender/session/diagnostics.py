@@ -21,7 +21,7 @@ from .backend import generates_here, preferences, read_token
 from .error_log import LoggedError, errors
 from .libraries import library_folders, library_versions
 from .studio import ROOT, installed
-from .style_library import BUNDLED_MODEL, AvailableStyle, local_model, look
+from .style_library import BUNDLED_MODEL, AvailableStyles, find_styles, local_model
 
 _LIBRARIES = ("onnxruntime", "tokenizers", "fastapi", "uvicorn", "requests", "ufbx")
 _QUOTED = re.compile(r"""(?<!\w)(['"]).*\1(?!\w)""")  # to the last quote, since a prompt may hold some
@@ -30,7 +30,7 @@ _PATH = re.compile(r"(?<![\w.>/])(?:[A-Za-z]:|~|\\)?[\\/][^:\n]*[\\/]")
 _FRAME = re.compile(r'^(\s*File ").*?((?:kinetiq_blender|operators|panels|backend)[\\/].*?|[^\\/]*)(", line)')
 
 
-def diagnostics(context: bpy.types.Context, job: str, served: AvailableStyle | None) -> str:
+def diagnostics(context: bpy.types.Context, job: str, served: AvailableStyles | None) -> str:
     """`job` is the stage of the one that runs, and `served` what a remote backend last offered."""
     sections: dict[str, Callable[[], Iterable[str]]] = {
         "Versions": _versions,
@@ -47,7 +47,7 @@ def diagnostics(context: bpy.types.Context, job: str, served: AvailableStyle | N
             for line in section():
                 lines.append(f"  {line}")
         except Exception as error:  # it is most needed when something is broken
-            lines.append(f"  Unknown: {type(error).__name__}: {_veiled(str(error))}")
+            lines.append(f"  Unknown: {type(error).__name__}: {_redacted(str(error))}")
         lines += ["  None"] * (lines[-1] == f"{title}:")
     return _without("\n".join(lines) + "\n", _secrets(context))
 
@@ -80,18 +80,18 @@ def _backend(context: bpy.types.Context, job: str) -> Iterator[str]:
     yield f"Job: {job.partition(' ')[0] or 'none'}"  # the rest may name a file
 
 
-def _model(context: bpy.types.Context, offer: AvailableStyle | None) -> Iterator[str]:
+def _model(context: bpy.types.Context, available: AvailableStyles | None) -> Iterator[str]:
     if generates_here(context):
         from ...styles.header import fingerprint
 
-        path, offer = local_model(context), complete(look())
+        path, available = local_model(context), complete(find_styles())
         yield f"{'Bundled' if path == BUNDLED_MODEL else 'Other'} weights, {fingerprint(path)[:12]}"
-    if offer is None:
+    if available is None:
         yield "The server has not been asked yet"
         return
-    yield f"Styles: {', '.join(offer.styles) or 'none'}; gender {'offered' if offer.gender else 'not offered'}"
-    yield from (f"Unusable: {name}: {_veiled(reason)}" for name, reason in offer.unusable.items())
-    yield from [_veiled(offer.problem)] * bool(offer.problem)
+    yield f"Styles: {', '.join(available.styles) or 'none'}; gender {'offered' if available.gender else 'not offered'}"
+    yield from (f"Unusable: {name}: {_redacted(reason)}" for name, reason in available.unusable.items())
+    yield from [_redacted(available.problem)] * bool(available.problem)
 
 
 def _rig(context: bpy.types.Context) -> Iterator[str]:
@@ -115,7 +115,7 @@ def _rig(context: bpy.types.Context) -> Iterator[str]:
     try:
         rig = read_rig(context, armature, with_body=False)
     except KinetiqError as error:
-        yield f"It cannot be mapped: {_veiled(str(error))}"
+        yield f"It cannot be mapped: {_redacted(str(error))}"
         return
     kind = "Rigify" if is_rigify(armature, rig.bones) else "Plain rig" if rig.keys_own_limbs else "Control rig"
     origin = "saved" if saved_map(armature) else "automatic"
@@ -127,10 +127,10 @@ def _error(error: LoggedError) -> Iterator[str]:
     yield f"{error.operator}, {time.time() - error.time:.0f} s ago"
     for line in "".join(error.trace.format()).splitlines():
         is_source = line.startswith("  ")
-        yield "  " + (_FRAME.sub(r"\1\2\3", line) if is_source else _veiled(_without(line, error.private)))
+        yield "  " + (_FRAME.sub(r"\1\2\3", line) if is_source else _redacted(_without(line, error.private)))
 
 
-def _veiled(message: str) -> str:
+def _redacted(message: str) -> str:
     """Messages quote prompts, and the actions that are named after them."""
     return _PATH.sub("…/", _ADDRESS.sub(r"\1…", _QUOTED.sub("'…'", message)))
 

@@ -18,7 +18,7 @@ BUNDLED_STYLES = BUNDLED_MODEL.with_name("styles")
 
 
 @dataclass(frozen=True)
-class AvailableStyle:
+class AvailableStyles:
     """`styles` are names with descriptions, and `unusable` names with reasons. `own` are the user's, usable or not.
 
     With a `problem`, what the backend offers is not known.
@@ -32,7 +32,7 @@ class AvailableStyle:
     can_train: bool = False
     problem: str = ""
 
-    def objection(self, name: str) -> str:
+    def why_unusable(self, name: str) -> str:
         """Why a style cannot be used, or nothing."""
         if name in self.styles or self.problem:
             return ""
@@ -40,23 +40,23 @@ class AvailableStyle:
         return self.unusable.get(name) or f"The style '{name}' {lack}, or take it out of the mix."
 
 
-def look() -> Steps[AvailableStyle]:
+def find_styles() -> Steps[AvailableStyles]:
     """A server is asked. The local backend's folders are read without starting it."""
     chosen = preferences(bpy.context)
     can_train = bool(chosen.training_python.strip()) or own_environment().is_dir()
-    offer = AvailableStyle(is_remote=not generates_here(bpy.context), can_train=can_train)
+    available = AvailableStyles(is_remote=not generates_here(bpy.context), can_train=can_train)
     try:
-        offer = replace(offer, own=tuple(_own_files()))
-        if not offer.is_remote:
+        available = replace(available, own=tuple(_own_files()))
+        if not available.is_remote:
             found = Catalogue([BUNDLED_STYLES, user_folder()], fingerprint(local_model(bpy.context)))
             styles = {each.name: each.description for each in found.styles}
-            return replace(offer, styles=styles, unusable=found.unusable, gender=found.offers_gender)
+            return replace(available, styles=styles, unusable=found.unusable, gender=found.offers_gender)
         from .processes import link
 
         model = yield from link.model(chosen_backend(bpy.context))
-        return replace(offer, styles=model.styles, unusable=model.unusable_styles, gender=model.gender)
+        return replace(available, styles=model.styles, unusable=model.unusable_styles, gender=model.gender)
     except KinetiqError as error:
-        return replace(offer, problem=str(error))
+        return replace(available, problem=str(error))
 
 
 def own_environment() -> Path:

@@ -2,7 +2,7 @@ from pathlib import Path
 
 import pytest
 from kinetiq_backend.ingest.licence import Terms
-from kinetiq_backend.ingest.manifest import Manifest, Statement
+from kinetiq_backend.ingest.manifest import FileMetadata, Manifest
 
 from kinetiq_blender.errors import KinetiqError
 
@@ -14,7 +14,7 @@ CAPTION = "sips, then nods"
 def sheet_of(tmp_path):
     def read(content, defaults=None):
         (tmp_path / "sheet.csv").write_bytes(content.encode() if isinstance(content, str) else content)
-        sheet = Manifest(tmp_path, [tmp_path / name for name in FILES], defaults or Statement())
+        sheet = Manifest(tmp_path, [tmp_path / name for name in FILES], defaults or FileMetadata())
         assert sheet.read(tmp_path / "sheet.csv")
         return sheet, {name: sheet.about_file(tmp_path / name) for name in FILES}
 
@@ -33,7 +33,7 @@ def sheet_of(tmp_path):
     ],
 )
 def test_a_sheet_reads_the_same_however_it_was_saved(sheet_of, content):
-    said = {name: [each.text for each in one.captions] for name, one in sheet_of(content)[1].items() if one.is_said}
+    said = {name: [each.text for each in one.captions] for name, one in sheet_of(content)[1].items() if one.is_listed}
     assert said == {"anna/Café.bvh": [CAPTION]}
 
 
@@ -49,7 +49,7 @@ def test_numbers_are_read_as_spreadsheets_write_them(sheet_of):
 
 def test_a_file_overrules_its_folder_and_that_the_flags_but_a_refusal_always_stands(sheet_of):
     rows = "file,source,license,consent\nanna/wave,,CC0,\nanna,A,,Yes: form 7\nben,B,,NO\nben/wave.bvh,,,yes"
-    said = sheet_of(rows, Statement(Terms("studio", "in-house")))[1]
+    said = sheet_of(rows, FileMetadata(Terms("studio", "in-house")))[1]
     assert said["anna/007.bvh"].terms == Terms("A", "in-house", "given: form 7")
     assert said["anna/wave.bvh"].terms == said["anna/wave.fbx"].terms == Terms("A", "CC0", "given: form 7")
     assert said["ben/wave.bvh"].terms.is_refused
@@ -81,4 +81,4 @@ def test_a_doubtful_sheet_is_refused_with_its_line(sheet_of, rows, message):
 
 def test_a_table_about_something_else_is_no_sheet(tmp_path):
     (tmp_path / "markers.csv").write_text("frame,x,y\n1,2,3")
-    assert not Manifest(tmp_path, [tmp_path / Path(FILES[0])], Statement()).read(tmp_path / "markers.csv")
+    assert not Manifest(tmp_path, [tmp_path / Path(FILES[0])], FileMetadata()).read(tmp_path / "markers.csv")

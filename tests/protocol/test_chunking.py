@@ -10,7 +10,7 @@ from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_backend.server.app import build_app
 from kinetiq_backend.server.capabilities import capabilities
 from kinetiq_backend.server.generation import answer
-from kinetiq_backend.server.validation import read_order
+from kinetiq_backend.server.validation import validate_request
 from support.directing import wanted_walk, worst_push
 from support.rigs import figure
 from support.servers import HeldSource, eventually, running
@@ -57,7 +57,7 @@ def model_of(source):
 def made(source, direction, shares=None):
     chain, shares = ChunkedRequest(model_of(source), direction), [] if shares is None else shares
     while chain.request:
-        order = read_order(json.dumps(chain.request).encode(), styles=source.styles())
+        order = validate_request(json.dumps(chain.request).encode(), styles=source.styles())
         chain.receive(read_response(answer(source, order, lambda share: shares.append(chain.progress(share)))))
     shares.append(chain.progress(0))
     return chain.takes
