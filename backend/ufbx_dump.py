@@ -116,7 +116,8 @@ def plain_node(node: Any) -> Plain:
     return {
         "name": node.name,
         "parent": index(node.parent),
-        **node.local_transform._asdict(),
+        "translation": list(node.local_transform.translation),
+        "rotation": list(node.local_transform.rotation),
         "scale": net_scale(node.local_transform, node.parent.local_transform if ignores_scale(node) else None),
         "is_bone": bool(node.bone and not node.bone.is_root),
         "bind": columns(bound[0].bone_to_world) if bound else None,

@@ -31,6 +31,13 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 
 
+@pytest.fixture(autouse=True)
+def ufbx_only_in_the_child(monkeypatch):
+    """As in Blender, which cannot unpickle its types."""
+    for name in {"ufbx", *(name for name in sys.modules if name.startswith("ufbx."))}:
+        monkeypatch.setitem(sys.modules, name, None)
+
+
 def read(data, *options):
     return reader.read_motion(fbx.parse, data, *options)
 
