@@ -31,6 +31,13 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 
 
+@pytest.fixture(autouse=True)
+def ufbx_only_in_the_child(monkeypatch):
+    """As in Blender, which cannot unpickle its types."""
+    for name in {"ufbx", *(name for name in sys.modules if name.startswith("ufbx."))}:
+        monkeypatch.setitem(sys.modules, name, None)
+
+
 def read(data, *options):
     return reader.read_motion(fbx.parse, data, *options)
 
@@ -258,7 +265,7 @@ def test_any_flipped_bytes_are_refused_or_read(files):
 
 
 def test_a_crash_of_the_parser_is_a_message():
-    with pytest.raises(KinetiqError, match="reader stopped with status"):
+    with pytest.raises(KinetiqError, match="FBX reader stopped"):
         parser_in_child([sys.executable, "-c", "import os; os._exit(139)"])(b"")
 
 
