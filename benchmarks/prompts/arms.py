@@ -7,7 +7,7 @@ from kinetiq_blender.motion.arrays import Array, cross, dot, length, unit
 from kinetiq_blender.motion.signals import gaussian
 
 from .motion import GROUND, JITTER_SMOOTHING_S, Motion, around, lately, rate, within
-from .states import State, both, right
+from .states import State, both, either, right
 
 POSE_S = 0.2
 SKULL_M = 0.08

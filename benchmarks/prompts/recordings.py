@@ -26,7 +26,8 @@ from .states import both, does, either, first, held, last, mostly, repeats
 
 CORPUS = SHARED / "corpus"
 SPANS = 12
-FAULTY = {"bad_conversion", "suspect_conversion", "source_says_bad", "very_short"}
+# Reading cuts out pops and T-poses, after which a caption's times no longer fit.
+LEFT_OUT = {"bad_conversion", "suspect_conversion", "source_says_bad", "very_short", "pops", "starts_in_tpose"}
 
 CHECKS: dict[str, Criterion] = {
     r"^a person walks (straight )?forward\.?$": all_of(v.WALKS, v.STRAIGHT, v.GROUNDED),
@@ -114,7 +115,7 @@ class Span(NamedTuple):
 
 
 def labelled_spans() -> list[Span]:
-    entries = {entry.id: entry for entry in read_index(CORPUS) if not entry.flags & FAULTY}
+    entries = {entry.id: entry for entry in read_index(CORPUS) if not entry.flags & LEFT_OUT}
     rows = map(json.loads, (CORPUS / "captions.jsonl").read_text(encoding="utf-8").splitlines())
     return [Span(entry.id, 0, None, entry.description) for entry in entries.values()] + [
         Span(row["id"], round(row["start_s"] * FPS), round(row["end_s"] * FPS), row["text"])

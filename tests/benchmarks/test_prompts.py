@@ -137,9 +137,9 @@ HELD = {
 }
 
 
-@pytest.mark.parametrize("pose", HELD, ids=lambda pose: pose.name)
+@pytest.mark.parametrize("pose", HELD, ids=range(len(HELD)))
 def test_a_held_pose_is_told_from_the_others(pose):
-    assert [state for state, motion in HELD.items() if state(motion).any()] == [pose]
+    assert [state for state, motion in HELD.items() if pose(motion).any()] == [pose]
 
 
 def during(*spells):

@@ -166,5 +166,12 @@ CASES = (
          does(b.HALTED & right(b.LOOKING)), v.RETURNS, at_most(m.travel_m, 1), v.NO_TUMBLE),
     case("one leg", 5, "balances on the right leg with both arms out wide, never putting the left foot down", v.PLANTED,
          mostly(left(b.FOOT_UP) & both(h.WIDE), 0.7), last(left(b.FOOT_UP))),
+    case("stroll at 0.9", 5,
+         "The tourist strolls straight across the square at a speed of 0.9 meters a second, in no hurry", v.WALKS,
+         v.STRAIGHT, speed(0.9)),
+    case("run at 12 kph", 4, "runs forward at 12 km/h", v.RUNS, v.STRAIGHT, speed(12 / 3.6)),
+    case("sprint at 6", 3, "sprint, 6 m/s, straight line", v.RUNS, v.STRAIGHT, speed(6)),
+    case("hands up at 1.2", 4, "walks forward at 1.2 m/s with both hands on his head", v.WALKS, mostly(both(h.ON_HEAD)),
+         speed(1.2)),
 )
 # fmt: on

@@ -153,5 +153,11 @@ CASES = (
          at_least(m.limb_speed_mps, 0.1)),
     case("cower", 4, "cowers in a crouch, shielding the head with both arms", v.NEAR,
          mostly(b.CROUCHED & both(h.BY_FACE), 0.5), v.NO_TUMBLE),
+    case("brisk at 1.7", 4, "power walk, 1.7 m/s", v.WALKS, speed(1.7)),
+    case("backpedal at 2", 3, "The defender backpedals at 2 m/s, facing the ball the whole way", covers(b.BACK, 2),
+         v.STRAIGHT, v.UP, speed(2)),
+    case("shuffle at 0.5", 5, "shuffles sideways to the right at half a metre per second", covers(right(b.ASIDE)),
+         v.STRAIGHT, v.UP, speed(0.5)),
+    case("walk in feet", 4, "NPC walk, forward, 4 feet per second", v.WALKS, v.STRAIGHT, speed(1.219)),
 )
 # fmt: on
