@@ -10,6 +10,7 @@ MAX_STEPS = 64
 REASONS = {
     "unread": "'{words}' was not understood. Say it in other words.",
     "untaught": "The model was not taught '{words}', so the take may not show it.",
+    "figure": "The figure in '{words}' cannot be set, so the take may differ from it.",
     "language": "'{words}' does not look like English, and the model knows no other language. Write it in English.",
 }
 
@@ -43,7 +44,7 @@ class Step:
     seconds: float | None = _number("Seconds", "How long it lasts", 0.05, 3600)
     speed_m_s: float | None = _number("Speed (m/s)", "Speed over the ground", 0.01, 30)
     distance_m: float | None = _number("Distance (m)", "Distance over the ground", 0.01, 10_000)
-    direction_deg: float | None = _number("Direction", "Where it goes: 0 is ahead, 90 left, 180 back", -180, 180)
+    direction_deg: float | None = _number("Direction", "Where it goes or aims: 0 is ahead, 90 left, 180 back", -180, 180)
     turn: str = _choice("Turn", "The way that the body turns", terms.TURNS)
     turn_deg: float | None = _number("Turn Angle", "How far the body turns, in degrees", 1, 7200)
     path: str = _choice("Path", "The shape of the path over the ground", terms.PATHS)

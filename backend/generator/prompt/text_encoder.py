@@ -65,22 +65,47 @@ class TextEncoder:
 
     def encode_for_training(self, texts: Sequence[str]) -> list[Array]:
         """Twice as fast, in batches of one length. What they do to each other is less than training's own noise."""
-        ids, encoded = [self._ids(text) for text in texts], dict[int, Array]()
+        return self._in_batches([self._ids(text) for text in texts])
+
+    def encode_words(self, sentences: Sequence[Sequence[str]]) -> list[Array]:
+        """(words, WORD_WIDTH) for each sentence: the mean of each word's tokens."""
+        first, last = self._ids("")
+        pieces = {word: self.pieces(word) or [last] for word in {word for words in sentences for word in words}}
+        ids = [_checked([first, *(id_ for word in words for id_ in pieces[word]), last]) for words in sentences]
+        encoded = []
+        for words, tokens in zip(sentences, self._in_batches(ids), strict=True):
+            sizes = np.array([len(pieces[word]) for word in words])
+            sums = np.add.reduceat(tokens[1:-1], np.cumsum(sizes) - sizes)
+            encoded.append((sums / sizes[:, None]).astype(np.float16))
+        return encoded
+
+    def pieces(self, word: str) -> list[int]:
+        """A common English word is one token."""
+        return list(self._tokenizer.encode(word).ids[1:-1])
+
+    def common_words(self) -> list[str]:
+        return sorted(word for word in self._tokenizer.get_vocab() if word.isascii() and word.isalpha())
+
+    def _in_batches(self, ids: Sequence[list[int]]) -> list[Array]:
+        encoded = dict[int, Array]()
         for size in set(map(len, ids)):
             alike = [number for number, each in enumerate(ids) if len(each) == size]
             encoded.update(zip(alike, self._run([ids[number] for number in alike]).astype(np.float16), strict=True))
-        return [encoded[number] for number in range(len(texts))]
+        return [encoded[number] for number in range(len(ids))]
 
     def _ids(self, text: str) -> list[int]:
-        ids = self._tokenizer.encode(" ".join(text.split()).rstrip(".")).ids
-        if len(ids) > MAX_TOKENS:
-            raise KinetiqError("The prompt has too many words and signs. Describe the action in a sentence or two.")
-        return list(ids)
+        return _checked(list(self._tokenizer.encode(" ".join(text.split()).rstrip(".")).ids))
 
     def _run(self, texts: list[list[int]]) -> Array:
         ids = np.array(texts, np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
         return self._session.run(["last_hidden_state"], feed)[0]
+
+
+def _checked(ids: list[int]) -> list[int]:
+    if len(ids) > MAX_TOKENS:
+        raise KinetiqError("The prompt has too many words and signs. Describe the action in a sentence or two.")
+    return ids
 
 
 def padded(texts: Sequence[Array]) -> tuple[Array, Array]:

@@ -1,0 +1,112 @@
+"""Fitting a prompt's steps to each other: their order, tracks and postures."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from kinetiq_blender.plan.terms import ARM_POSES, GAITS
+from kinetiq_blender.plan.types import Step
+
+_HEAD = ("look", "nod", "shake_head")
+_ARMS = ("wave", "clap", "point", "raise_arm", "lower_arm", "move_arm", "touch", "drink")
+# These use the whole body, unless it is busy with something else.
+_ARMS_IF_BUSY = (
+    *("punch", "swing", "stab", "shoot", "cast", "block", "throw", "catch", "reach", "push", "pull", "pick_up"),
+    *("put_down", "handle", "wipe", "play", "gesture", "stretch", "exercise", "sport"),
+)
+# The postures that an action starts and ends in, where it has a say.
+_POSTURES = {
+    "sit_down": ("", "sitting"), "stand_up": ("", "standing"), "lie_down": ("", "lying"), "kneel": ("", "kneeling"),
+    "crouch": ("", "crouching"), "fall": ("", "lying"), "die": ("", "lying"), "land": ("airborne", "standing"),
+    "crawl": ("all_fours", "all_fours"), "push_up": ("lying", "lying"), "sit_up": ("lying", "lying"),
+}  # fmt: skip
+_ON_THE_FEET = ("walk", "run", "skip", "stairs_up", "stairs_down", "jump", "jumping_jack", "flip", "cartwheel", "dance")
+_POSTURES |= dict.fromkeys(_ON_THE_FEET, ("standing", "standing"))
+_ANY_POSTURE = ("swim", "climb", "exercise", "stretch", "other", "handstand", "roll")
+
+
+def arranged(steps: Sequence[Step]) -> tuple[Step, ...]:
+    groups: list[list[Step]] = []
+    for step in _with_sound_timing(steps):
+        if step.timing == "during":
+            groups[-1].append(step)
+        else:
+            groups.append([step])
+    return tuple(_with_postures(_with_standstills([step for group in groups for step in _on_tracks(group)])))
+
+
+def _with_sound_timing(steps: Sequence[Step]) -> list[Step]:
+    sound: list[Step] = []
+    for number, step in enumerate(steps):
+        others = [*sound, *steps[number + 1 :]]
+        if step.timing == "throughout" and any(_share_an_arm(step, other) for other in others):
+            step = replace(step, timing="stance", action="idle" if step.action == "hold" else step.action)
+        if step.timing == "stance" and any(each.timing == "stance" for each in sound):
+            continue  # "and returns to the stance"
+        is_alone = step.timing in ("stance", "throughout") and all(each.timing != "after" for each in others)
+        is_left = step.timing == "stance" and any(_leaves(step, each) for each in steps[number + 1 :])
+        follows_nothing = step.timing == "during" and not (sound and sound[-1].timing in ("after", "during"))
+        sound.append(replace(step, timing="after") if is_alone or is_left or follows_nothing else step)
+    return sound
+
+
+def _share_an_arm(held: Step, other: Step) -> bool:
+    uses_arms = other.timing == "after" and (other.action in (*_ARMS, *_ARMS_IF_BUSY) or other.pose in ARM_POSES)
+    apart = {held.side, other.side} == {"left", "right"} or (held.side == "left" and not other.side)
+    return held.pose in ARM_POSES and uses_arms and not apart
+
+
+def _leaves(stance: Step, later: Step) -> bool:
+    """A seated figure that stands up does not sit down again afterwards."""
+    posture = stance.end_posture or "standing"
+    end = later.end_posture or _POSTURES.get(later.action, ("", ""))[1]
+    return bool(end) and end != posture and not (posture == "crouching" and later.action in GAITS)
+
+
+def _on_tracks(group: list[Step]) -> list[Step]:
+    """Steps that happen together, with the one that needs the legs first."""
+    timing = group[0].timing
+    lead = min(group, key=lambda step: (_track(step, is_busy=True) != "body", step.action not in GAITS))
+    others = [replace(step, timing="during", track=_track(step, is_busy=True)) for step in group if step is not lead]
+    return [replace(lead, timing=timing, track=_track(lead, is_busy=timing == "throughout")), *others]
+
+
+def _track(step: Step, is_busy: bool) -> str:
+    if step.action in _HEAD or (step.action == "hold" and step.pose.startswith("look_")):
+        return "head"
+    if (
+        step.action in _ARMS
+        or (step.action == "hold" and step.pose in ARM_POSES)
+        or (is_busy and step.action in _ARMS_IF_BUSY)
+    ):
+        return f"{step.side}_arm" if step.side in ("left", "right") else "arms"
+    return "body"
+
+
+def _with_standstills(steps: list[Step]) -> list[Step]:
+    leads = [number for number, step in enumerate(steps) if step.timing == "after"]
+    for first, second in pairwise(leads):
+        if steps[first].action in GAITS and steps[second].action == "stop":
+            steps[first] = replace(steps[first], to_standstill=True)
+        if steps[second].action in GAITS and steps[first].action in ("stop", "idle"):
+            steps[second] = replace(steps[second], from_standstill=True)
+    return steps
+
+
+def _with_postures(steps: list[Step]) -> list[Step]:
+    """Each step starts as the one before ended, unless its words or its action say otherwise."""
+    stance = next((step.end_posture for step in steps if step.timing == "stance"), "")
+    posture, placed = stance, []
+    for step in steps:
+        if step.timing == "after":
+            start, end = _POSTURES.get(step.action, ("", ""))
+            if stance == "crouching" and step.action in GAITS:
+                start = end = stance
+            usual = "sitting" if step.action == "stand_up" else "" if step.action in _ANY_POSTURE else "standing"
+            start = step.start_posture or start or posture or usual
+            posture = (
+                step.end_posture or end or ("" if step.action in _ANY_POSTURE and not step.start_posture else start)
+            )
+            step = replace(step, start_posture=start, end_posture=posture)
+        placed.append(step)
+    return placed

@@ -1,0 +1,79 @@
+"""What the tagger says of each word and of each step, and what its labels stand for in a plan."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+
+from kinetiq_blender.plan import terms
+
+
+class Tag(IntEnum):
+    JOINING = 0  # the subject, "then", "while", punctuation
+    FIRST = 1
+    FURTHER = 2  # belongs to the step that began last
+    NEGATED = 3  # "without moving the arms"
+    ROLE = 4  # a subject that says how to move: "a zombie"
+    UNREAD = 5
+    FOREIGN = 6
+
+
+# Two actions that are no step: one repeats those before it, and no human body can do the other.
+AGAIN, IMPOSSIBLE = "again", "impossible"
+DIRECTIONS = {
+    "forward": 0, "forward_left": 45, "leftward": 90, "back_left": 135, "back": 180,
+    "back_right": -135, "rightward": -90, "forward_right": -45, "sideways": -90,
+}  # fmt: skip
+ANGLES = {"45deg": 45, "90deg": 90, "180deg": 180, "360deg": 360}
+SIZES, PACES = {"small": 0.7, "big": 1.4}, {"slow": 0.7, "fast": 1.35}
+
+# A step has one action, and at most one label of each other field.
+FIELDS: dict[str, tuple[str, ...]] = {
+    "action": (*terms.ACTIONS, AGAIN, IMPOSSIBLE),
+    "timing": ("during", "throughout", "stance", "before"),
+    "elliptic": ("elliptic",),  # it leaves out the verb of the step before: "then to the left"
+    "side": terms.SIDES,
+    "direction": tuple(DIRECTIONS),
+    "turn": ("turn_left", "turn_right"),
+    "angle": tuple(ANGLES),
+    "path": terms.PATHS,
+    "height": tuple(f"@{each}" for each in terms.HEIGHTS),
+    "pose": terms.POSES,
+    "size": tuple(SIZES),
+    "pace": tuple(PACES),
+    "in_place": ("in_place",),
+    "rest": ("from_rest", "to_rest"),
+    "repeat": ("goes_on", "once"),
+    "counted": ("counted",),  # a number in it counts the action, and not hands or boxes
+    "without": tuple(f"no_{each}" for each in terms.AVOIDED),
+    "start": tuple(f"from_{each}" for each in terms.POSTURES),
+    "end": tuple(f"to_{each}" for each in terms.POSTURES),
+}
+
+
+@dataclass
+class Span:
+    """A step's words, by their positions, and its labels by field. `verb` is the word that most shows its action."""
+
+    words: list[int]
+    labels: dict[str, str] = field(default_factory=dict)
+    verb: int = 0
+    certainty: float = 1.0
+
+
+@dataclass(frozen=True)
+class Tagged:
+    words: list[str]
+    tags: list[Tag]
+    spans: list[Span]
+
+
+def spans_of(tags: list[Tag]) -> list[Span]:
+    """Negated words that come before any step belong to the first."""
+    spans: list[Span] = []
+    has_begun = False
+    for position, tag in enumerate(tags):
+        if tag in (Tag.FIRST, Tag.FURTHER, Tag.NEGATED):
+            if not spans or (tag == Tag.FIRST and has_begun):
+                spans.append(Span([], verb=position))
+            spans[-1].words.append(position)
+            has_begun |= tag != Tag.NEGATED
+    return spans

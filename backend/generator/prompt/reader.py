@@ -1,0 +1,147 @@
+"""From a sentence to a plan."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+from itertools import groupby
+
+from kinetiq_blender.plan.terms import GAITS
+from kinetiq_blender.plan.types import MAX_STEPS, Plan, Step, Unread
+
+from . import figures
+from .arrange import arranged
+from .labels import AGAIN, IMPOSSIBLE, Span, Tag, Tagged
+from .spans import step_of
+from .tagger import Tagger
+from .text_encoder import TextEncoder
+from .words import Speller, joined, split, stem
+
+# The kind of such an action says little, so the model has to know the words themselves.
+_LOOSE_ACTIONS = ("handle", "gesture", "exercise", "sport", "play", "dance", "other")
+_CERTAIN_ABOVE = 0.5
+_OTHER_SIDE = {"left": "right", "right": "left"}
+_SIDE = re.compile(r"\b(?:left|right)\b")
+_IT = re.compile(r"(?<= )(?:it|them)\b")
+_THING = re.compile(
+    r"\bsomething\b|\b(?:an?|the|his|her|their|its|both)(?: (?!(?:up|down|out|off|in|into|on|onto|to|towards?|from"
+    r"|with|at|above|over|overhead|behind|and|of|for|as|back|forward|\w+ly)\b)[a-z]+){1,3}"
+)
+
+
+class PlanReader:
+    """`taught` are the words of the model's training captions. With none, no word is reported as untaught."""
+
+    def __init__(self, encoder: TextEncoder, taught: Collection[str] = (), tagger: Tagger | None = None) -> None:
+        self._encoder, self._tagger = encoder, tagger or Tagger.read()
+        self._taught = {stem(word) for word in taught}
+        # The model's own words are spelt as a studio wants them.
+        self._speller, self._as_typed = Speller(self._tagger.lexicon, encoder.pieces), set(taught)
+
+    def read(self, prompt: str) -> Plan:
+        if not prompt.strip():
+            return Plan(prompt)
+        tagged = self.tag(prompt)
+        if _is_foreign(tagged):
+            return Plan(prompt, (), (Unread(prompt.strip(), "language"),))
+        plan = plan_of(prompt, tagged)
+        untaught = [Unread(words, "untaught") for span in tagged.spans if (words := self._untaught(tagged, span))]
+        return replace(plan, not_understood=tuple(dict.fromkeys((*plan.not_understood, *untaught))))
+
+    def tag(self, prompt: str) -> Tagged:
+        words = [word if word.strip() in self._as_typed else self._speller.mended(word) for word in split(prompt)]
+        if not words:
+            return Tagged([], [], [])
+        return self._tagger.tag(words, self._encoder.encode_words([words])[0])
+
+    def _untaught(self, tagged: Tagged, span: Span) -> str:
+        is_loose = span.labels["action"] in _LOOSE_ACTIONS or span.certainty < _CERTAIN_ABOVE
+        if not self._taught or not is_loose or "elliptic" in span.labels:
+            return ""
+        words = _asked(tagged, span)
+        return joined(words) if any(word.strip().isalpha() and stem(word) not in self._taught for word in words) else ""
+
+
+def plan_of(prompt: str, tagged: Tagged) -> Plan:
+    steps: list[Step] = []
+    unread = [Unread(words) for words in _runs(tagged, (Tag.UNREAD, Tag.FOREIGN))]
+    earlier: list[tuple[Span, str]] = []
+    repeated_from = 0
+    for span in tagged.spans:
+        text, labels = joined(_asked(tagged, span)).strip(" ,;.-"), span.labels
+        if not any(map(str.isalnum, text)):  # "does not move"
+            text, labels = "stands still", {"action": "idle"}
+        if labels["action"] == AGAIN and steps:
+            times = int(min(figures.times(text) or 1, MAX_STEPS))
+            steps += [step for step in steps[repeated_from:] if step.timing in ("after", "during")] * max(times - 1, 1)
+            repeated_from = len(steps)
+            continue
+        if labels["action"] in (AGAIN, IMPOSSIBLE):
+            unread.append(Unread(text, "untaught" if labels["action"] == IMPOSSIBLE else "unread"))
+            continue
+        if "elliptic" in labels and earlier:
+            text, labels = _completed(text, labels, tagged, *earlier[-1])
+        elif labels["action"] == "lower_arm" and steps and "side" not in labels and steps[-1].side:
+            labels = labels | {"side": steps[-1].side}
+        step, unplaced = step_of(_with_nouns(text, [each for _, each in earlier]), labels)
+        verb = earlier[-1][0].verb if "elliptic" in labels and earlier else span.verb
+        earlier.append((replace(span, labels=labels, verb=verb), step.text))
+        steps.insert(len(steps) - (labels.get("timing") == "before" and bool(steps)), step)
+        unread += unplaced
+    if not steps and not unread:
+        unread.append(Unread(prompt.strip()))
+    return Plan(prompt, _in_role(arranged(steps), _runs(tagged, (Tag.ROLE,))), tuple(unread))
+
+
+def _asked(tagged: Tagged, span: Span) -> list[str]:
+    """The text encoder cannot tell "without waving" from "waving", so the model is not given negated words."""
+    return [tagged.words[position] for position in span.words if tagged.tags[position] != Tag.NEGATED]
+
+
+def _runs(tagged: Tagged, tags: Sequence[Tag]) -> list[str]:
+    runs = groupby(zip(tagged.words, tagged.tags, strict=True), lambda each: each[1] in tags)
+    found = [joined([word for word, _ in run]).strip(" ,;.") for is_wanted, run in runs if is_wanted]
+    return [words for words in found if words]
+
+
+def _is_foreign(tagged: Tagged) -> bool:
+    """Most of its letters are of another script, or in words that the tagger takes for another language's."""
+    foreign = [
+        tag == Tag.FOREIGN or not unicodedata.name(letter, "").startswith("LATIN")
+        for word, tag in zip(tagged.words, tagged.tags, strict=True)
+        for letter in word
+        if letter.isalpha()
+    ]
+    return 2 * sum(foreign) > len(foreign)
+
+
+def _completed(
+    text: str, labels: dict[str, str], tagged: Tagged, before: Span, text_before: str
+) -> tuple[str, dict[str, str]]:
+    """A step such as "then to the left" has the action and manner of the one before, and borrows its verb."""
+    kept = ("action", "pose", "start", "end", "in_place", *(("side",) if "direction" in labels else ()))
+    labels = labels | {name: before.labels[name] for name in kept if name in before.labels}
+    sides, sides_before = _SIDE.findall(text), _SIDE.findall(text_before)
+    has_figures = any(figures.bare_number(each) or figures.times(each) for each in (text, text_before))
+    if len(sides_before) == 1 and sides == [_OTHER_SIDE[sides_before[0]]] and not has_figures:
+        return _SIDE.sub(sides[0], text_before), labels
+    verb = tagged.words[before.verb].strip()
+    return (text if stem(verb) in map(stem, split(text)) else f"{verb} {text}"), labels
+
+
+def _with_nouns(text: str, earlier: Sequence[str]) -> str:
+    """The model sees each step alone, so "throws it" becomes "throws the ball"."""
+    pronoun = _IT.search(text)
+    if not pronoun or _THING.search(text, endpos=pronoun.start()):
+        return text
+    thing = next((found[0] for each in reversed(earlier) if (found := _THING.search(each))), "")
+    return _IT.sub(thing, text, count=1) if thing and not _SIDE.search(thing.split()[-1]) else text
+
+
+def _in_role(steps: tuple[Step, ...], roles: Sequence[str]) -> tuple[Step, ...]:
+    """Who moves says how: "a zombie walks" becomes "walks like a zombie"."""
+    leads = [step for step in steps if step.timing == "after"]
+    shown = [step for step in leads if step.action in (*GAITS, "idle")] or leads[:1]
+    return tuple(
+        replace(step, text=f"{step.text} like {roles[0]}") if roles and step in shown else step for step in steps
+    )

@@ -1,0 +1,95 @@
+"""One step from its words and labels, before it is fitted to its neighbours."""
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.plan.terms import GAITS
+from kinetiq_blender.plan.types import Step, Unread
+
+from . import figures
+from .labels import ANGLES, DIRECTIONS, PACES, SIZES
+
+_TRAVELLING = (*GAITS, "jump", "roll", "cartwheel", "flip", "stumble", "dodge", "lunge", "hit", "push", "pull", "dance")
+_LASTING = (
+    *(each for each in GAITS if each != "step"),
+    *("idle", "hold", "balance", "dance", "jumping_jack", "push_up", "sit_up", "exercise", "sport", "stretch"),
+    *("tap_foot", "wipe", "play", "other"),
+)
+_VERY = re.compile(r"\b(?:very|extremely|really|super|much|as \w+ as)\b")
+_SLIGHTLY = re.compile(r"\b(?:a little|a bit|somewhat|slightly) \w+er\b")
+_FOOTSTEPS = re.compile(r"(?:step|pace|stride|stair|rung)s?\b")
+_LEAST_BARE_DEGREES = 20
+
+
+def step_of(text: str, labels: dict[str, str]) -> tuple[Step, list[Unread]]:
+    """Also the figures that it has no place for."""
+    action, label = labels["action"], lambda name: labels.get(name, "")
+    strength = 1.5 if _VERY.search(text) else 0.5 if _SLIGHTLY.search(text) else 1
+    size, pace = SIZES.get(label("size")), PACES.get(label("pace"))
+    turns = action == "turn" or "angle" in labels or label("path") in ("circle", "curve")
+    step = Step(
+        text,
+        action,
+        timing=label("timing").replace("before", "") or "after",
+        lasting=label("repeat") == "goes_on" or (action in _LASTING and label("repeat") != "once"),
+        side=label("side"),
+        direction_deg=DIRECTIONS.get(label("direction")),
+        turn=label("turn").removeprefix("turn_") or ("either" if turns else ""),
+        turn_deg=ANGLES.get(label("angle")),
+        path=label("path"),
+        height=label("height").removeprefix("@"),
+        pose=label("pose"),
+        size=size and round(size**strength, 2),
+        pace=pace and round(pace**strength, 2),
+        without=(label("without").removeprefix("no_"),) if "without" in labels else (),
+        in_place="in_place" in labels or label("without") == "no_travel",
+        from_standstill=label("rest") == "from_rest" and action in GAITS,
+        to_standstill=label("rest") == "to_rest" and action in GAITS,
+        start_posture=label("start").removeprefix("from_"),
+        end_posture=label("end").removeprefix("to_"),
+    )
+    unread = []
+    for figure in (*figures.measures(text), *_unitless(step, "counted" in labels)):
+        try:
+            step = replace(step, **_changes(step, figure))
+        except KinetiqError:
+            unread.append(Unread(figure.words, "figure"))
+    if step.count or step.distance_m:
+        step = replace(step, lasting=False)
+    return step, unread
+
+
+def _unitless(step: Step, is_counted: bool) -> list[figures.Figure]:
+    times, bare = figures.times(step.text), figures.bare_number(step.text)
+    if times is not None:
+        return [figures.Figure("times", times, step.text)]
+    if bare is None:
+        return []
+    if bare >= _LEAST_BARE_DEGREES and not is_counted and (step.turn or bare % 90 == 0):
+        return [figures.Figure("degrees", bare, step.text)]
+    counts_steps = step.action in GAITS and _FOOTSTEPS.search(step.text)
+    if counts_steps or is_counted:
+        return [figures.Figure("count" if counts_steps else "times", bare, step.text)]
+    return []
+
+
+def _changes(step: Step, figure: figures.Figure) -> dict[str, Any]:
+    """The fields that a figure sets. Raises KinetiqError if the step has none for it."""
+    kind, value = figure.kind, figure.value
+    if kind == "seconds" or (kind in ("speed_m_s", "distance_m") and step.action in _TRAVELLING):
+        # The model cannot read these, and the user may correct the field.
+        return {kind: value, "text": " ".join(step.text.replace(figure.words, "", 1).split()).strip(" ,()")}
+    if kind == "degrees" and step.action in GAITS and not step.turn and step.direction_deg not in (None, 0, 180):
+        from_behind = abs(step.direction_deg or 0) > 90 > value
+        return {"direction_deg": (180 - value if from_behind else value) * (1 if (step.direction_deg or 0) > 0 else -1)}
+    if kind == "degrees" and (step.turn or step.action in (*GAITS, "jump", "kick", "swing")):
+        return {"turn": step.turn or "either", "turn_deg": value}
+    if kind == "times" and (step.action == "turn" or (step.action in GAITS and step.path == "circle")):
+        return {"turn_deg": step.turn_deg if value == 1 else value * 360}
+    if kind == "count" or (kind == "times" and (step.action not in GAITS or step.action == "step")):
+        return {"count": int(value) if value == int(value) else value}
+    if kind == "times" and value == 1:
+        return {}
+    raise KinetiqError("no field for this figure")

@@ -1,0 +1,1 @@
+"""Training the tagger that reads prompts. `python -m backend.training.planner` rebuilds its weights."""
