@@ -44,7 +44,7 @@ class Step:
     seconds: float | None = _number("Seconds", "How long it lasts", 0.05, 3600)
     speed_m_s: float | None = _number("Speed (m/s)", "Speed over the ground", 0.01, 30)
     distance_m: float | None = _number("Distance (m)", "Distance over the ground", 0.01, 10_000)
-    direction_deg: float | None = _number("Direction", "Where it goes or aims: 0 is ahead, 90 left, 180 back", -180, 180)
+    direction_deg: float | None = _number("Direction", "Where it goes or aims: 0 ahead, 90 left, 180 back", -180, 180)
     turn: str = _choice("Turn", "The way that the body turns", terms.TURNS)
     turn_deg: float | None = _number("Turn Angle", "How far the body turns, in degrees", 1, 7200)
     path: str = _choice("Path", "The shape of the path over the ground", terms.PATHS)

@@ -12,8 +12,6 @@ _NAME = rf"(?:{'|'.join(_NAMED)}|hundred)\b"
 _IN_WORDS = rf"\b{_NAME}(?:(?:[ -]|(?<=hundred) and | point ){_NAME})*"
 _IN_DIGITS = r"(?<![\d.,])(?:\d+/[1-9]\b|\d+(?:[.,]\d+)*|\.\d+)"
 _NUMBER = rf"(?P<number>(?:{_IN_DIGITS}|{_IN_WORDS})(?: and a half)?|\bhalf(?: an?)?)"
-    rf"(?P<number>(?:(?<![\d.,])(?:\d+/[1-9]\b|\d+(?:[.,]\d+)*|\.\d+)|{_IN_WORDS})(?: and a half)?|\bhalf(?: an?)?)"
-)
 
 _METRES = {
     "m|met(?:er|re)s?": 1.0, "cm|centimet(?:er|re)s?": 0.01, "km|kilomet(?:er|re)s?": 1000.0,
@@ -27,9 +25,9 @@ _SPEEDS = {"mph": 0.44704, "kph|kmh|kmph": 1 / 3.6, "mps": 1.0} | {
 }
 # Earlier kinds take their words first, so that "2 m/s" is no distance.
 _UNITS = {"speed_m_s": _SPEEDS, "distance_m": _METRES, "seconds": _SECONDS, "degrees": {"°|degs?|degrees?": 1.0}}
-_LEAD = r"(?:\b(?:(?:at|for|over|by|in|with|within|during|of|lasting|a|speed|pace|distance|about|around|exactly|roughly) )*)"
+_LEAD = r"\b(?:(?:at|for|over|by|in|with|within|during|of|lasting|a|speed|pace|distance|about|exactly|roughly) )+"
 _MEASURES = {
-    kind: re.compile(rf"{_LEAD}?(?:{_NUMBER}|(?<=for )an?)[ -]?(?P<unit>{'|'.join(units)})(?![a-z])")
+    kind: re.compile(rf"(?:{_LEAD})?(?:{_NUMBER}|(?<=for )an?)[ -]?(?P<unit>{'|'.join(units)})(?![a-z])")
     for kind, units in _UNITS.items()
 }
 _NO_TRAVEL = re.compile(r" (?:high|tall|wide|deep|apart|up|above|off|in(?:to)? the air|(?:in )?(?:radius|diameter))\b")
