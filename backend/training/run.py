@@ -1,6 +1,8 @@
 """One training run, from corpora to a weights file, in a folder from which it can resume."""
 
 import json
+import math
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from functools import partial
@@ -17,12 +19,15 @@ from kinetiq_blender.styles.header import fingerprint
 
 from ..generator.prompt.text_encoder import REPOSITORY, TextEncoder
 from ..generator.weights import Weights, read_weights, to_bytes
-from ..ingest.provenance import KEY, Provenance, provenance_of
+from ..ingest.provenance import KEY, provenance_of
 from ..ingest.store import is_ingested, read_corpus
 from .captions.labels import label_of
+from .captions.sentences import FILE as SENTENCES
+from .captions.sentences import read_sentences
 from .captions.vocabulary import meaning_of, phrasebook_of
+from .data import prepared
 from .data.corpus import HELD_OUT_SUBJECT, Entry, read_index, select
-from .data.dataset import MAX_CAPTION_TOKENS, Dataset, build_dataset, no_clips_error
+from .data.dataset import MAX_CAPTION_TOKENS, Dataset, DataSettings, dataset_of, no_clips_error, prepare
 from .distributed import ProcessGroup, joined
 from .export import to_network, to_weights
 from .network import Architecture, Network
@@ -31,23 +36,33 @@ from .trainer import FINE_TUNING, FROM_SCRATCH, Trainer, TrainingSchedule
 
 RUN_VERSION = 1
 BATCH_SIZES = {"cpu": 64, "cuda": 256}
+PREPARING = "Preparing the motion. This is done once for a run, and takes about a minute for each hour of it."
 
 Report = Callable[[str], None]
 
 
 @dataclass(frozen=True)
 class RunSettings:
-    """`start` holds weights to train further; without it a new network is made."""
+    """`start` holds weights to train further; without it a new network is made.
 
-    corpora: tuple[Path, ...]
+    The corpora of `data` may be one prepared file instead. `rate` replaces the usual share of the peak learning rate.
+    After `stop_after` minutes by the clock, preparing included, the run is left to be resumed.
+    """
+
+    data: DataSettings
     output: Path
     steps: int | None = None
     minutes: float | None = None
     batch: int | None = None
     device: str = "auto"
-    seed: int = 0
     start: Path | None = None
     encoder: Path | None = None
+    rate: float | None = None
+    stop_after: float | None = None
+
+    @property
+    def prepared_file(self) -> Path | None:
+        return next((path for path in self.data.corpora if path.suffix == prepared.SUFFIX and not path.is_dir()), None)
 
     @property
     def folder(self) -> Path:
@@ -66,12 +81,14 @@ class _Inputs:
 
 def train(settings: RunSettings, report: Report) -> None:
     """Under torchrun every process calls this. The leader's settings hold for all, and it alone reports."""
+    began = time.monotonic()
     with joined(settings.device) as cohort:
         report = report if cohort.leads else lambda _: None
         inputs = cohort.lead(partial(_checked, settings, report))
         settings, start, device = inputs.settings, inputs.start, cohort.device
-        torch.manual_seed(settings.seed)
+        torch.manual_seed(settings.data.seed)
         recipe = FINE_TUNING if start else FROM_SCRATCH
+        recipe = replace(recipe, rate_scale=settings.rate or recipe.rate_scale)
         network = to_network(start, recipe.dropout) if start else Network(Architecture(), recipe.dropout)
         dataset = _shared_dataset(cohort, partial(_prepared_dataset, settings, network.shape.window_frames, report))
         if start:
@@ -79,31 +96,66 @@ def train(settings: RunSettings, report: Report) -> None:
         trainer = Trainer(network, dataset, device, settings.folder / "checkpoint.pt", cohort)
         steps = trainer.progress.steps
         # No two processes may draw the same batches, nor a resumed run those that it has seen.
-        torch.manual_seed(int(np.random.SeedSequence([settings.seed, steps, cohort.rank]).generate_state(1)[0]))
+        torch.manual_seed(int(np.random.SeedSequence([settings.data.seed, steps, cohort.rank]).generate_state(1)[0]))
         processes = f" in {cohort.size} processes" * (cohort.size > 1)
         report(f"Training on {len(dataset.train):,} examples from step {steps}, on {device.type}{processes}")
         batch = settings.batch or BATCH_SIZES[device.type] * cohort.size
-        trainer.run(TrainingSchedule(settings.steps, settings.minutes, batch, recipe), report)
+        deadline = began + 60 * (settings.stop_after or math.inf)
+        schedule = TrainingSchedule(settings.steps, settings.minutes, batch, recipe, deadline)
+        trainer.run(schedule, report)
+        if (share := trainer.progress.share_of(schedule)) < 1:
+            report(f"Stopped at {share:.0%} of the run. The same command resumes it.")
         cohort.lead(partial(_write_weights, inputs, trainer, dataset, cohort, report))
+
+
+def write_prepared(settings: RunSettings, report: Report) -> None:
+    """The run's data alone, in a file that another machine can train from."""
+    check_writable(settings.output)
+    origin = _checked_corpora(settings, report)[1]
+    report(PREPARING)
+    data = prepare(settings.data, Architecture().window_frames)
+    write_files({settings.output: prepared.to_bytes(data, origin)})
+    size = settings.output.stat().st_size / 1e6
+    report(f"Wrote {settings.output}: {len(data.train.examples):,} examples in {size:.1f} MB.")
 
 
 def _checked(settings: RunSettings, report: Report) -> _Inputs:
     """All that can be refused is, before the slow work and before anything is written."""
     check_writable(settings.output)
-    corpora = [provenance_of(corpus) for corpus in settings.corpora]
+    if file := settings.prepared_file:
+        if settings.data != DataSettings((file,), settings.data.seed):
+            raise KinetiqError(f"{file.name} is prepared already. Name it alone, with no --examples or --key-poses.")
+        TextEncoder(settings.encoder)
+        entries, origin = [], prepared.read_origin(file) | {"prepared_sha256": fingerprint(file)}
+    else:
+        entries, origin = _checked_corpora(settings, report)
+    start = read_weights(settings.start) if settings.start else None
+    return _Inputs(settings, entries, start, _claim_folder(settings, origin))
+
+
+def _checked_corpora(settings: RunSettings, report: Report) -> tuple[list[Entry], dict[str, Any]]:
+    """The entries to train on, and what the data is made from."""
+    data = settings.data
+    corpora = [provenance_of(corpus) for corpus in data.corpora]
     identities = [each.get("corpus", each["index"]) for each in corpora]
     if len(set(identities)) < len(identities):
         raise KinetiqError("One corpus is named twice, or with a copy of itself. Name each once.")
-    entries = []
-    for corpus in settings.corpora:
+    entries, sentences = [], []
+    for corpus in data.corpora:
         if not (own := select(read_index(corpus), "train")):
             raise no_clips_error([corpus])
         entries += own
+<<<<<<< Updated upstream
         if is_ingested(corpus) and (unstated := read_corpus(corpus).log.unstated_sources()):
+=======
+        if read_sentences(corpus):
+            sentences.append(fingerprint(corpus / SENTENCES))
+        if is_ingested(corpus) and (unstated := read_corpus(corpus).trail.unstated_sources()):
+>>>>>>> Stashed changes
             report(f"Note: sources in {corpus} with no licence or consent stated: {len(unstated)}.")
     _note_long_captions(entries, TextEncoder(settings.encoder), report)
-    start = read_weights(settings.start) if settings.start else None
-    return _Inputs(settings, entries, start, _claim_folder(settings, corpora))
+    further = {"sentences_sha256": sorted(sentences), "examples": data.examples, "key_poses": data.key_poses}
+    return entries, {KEY: corpora} | {name: value for name, value in further.items() if value}
 
 
 def _note_long_captions(entries: Sequence[Entry], encoder: TextEncoder, report: Report) -> None:
@@ -114,10 +166,11 @@ def _note_long_captions(entries: Sequence[Entry], encoder: TextEncoder, report: 
             report(f"Note: '{caption}' is too long for the model to learn. Shorten it, or use plainer words.")
 
 
-def _claim_folder(settings: RunSettings, corpora: list[Provenance]) -> dict[str, Any]:
+def _claim_folder(settings: RunSettings, data: dict[str, Any]) -> dict[str, Any]:
     """What the run is made from. A folder that was begun from something else is not resumed."""
-    origin = {"start_sha256": fingerprint(settings.start) if settings.start else None, "seed": settings.seed}
-    claim = {"version": RUN_VERSION, "indexes": sorted(corpus["index"] for corpus in corpora)} | origin
+    origin = {"start_sha256": fingerprint(settings.start) if settings.start else None, "seed": settings.data.seed}
+    origin |= {name: value for name, value in data.items() if name != KEY}
+    claim = {"version": RUN_VERSION, "indexes": sorted(corpus["index"] for corpus in data[KEY])} | origin
     path, content = settings.folder / "run.json", json.dumps(claim).encode()
     if not path.exists():
         write_files({path: content})
@@ -126,14 +179,16 @@ def _claim_folder(settings: RunSettings, corpora: list[Provenance]) -> dict[str,
             f"{settings.folder} holds a run with another corpus, seed or starting model, or its corpus has changed "
             "since. Repeat that run's command to resume it, delete that folder, or choose another output."
         )
-    return {KEY: corpora} | origin
+    return {KEY: data[KEY]} | origin
 
 
 def _prepared_dataset(settings: RunSettings, window_frames: int, report: Report) -> Dataset:
     path = settings.folder / "dataset.safetensors"
     if not path.exists():
-        report("Preparing the motion. This is done once for a run, and takes about a minute for each hour of it.")
-        dataset = build_dataset(settings.corpora, window_frames, settings.seed, settings.encoder)
+        report(PREPARING)
+        file = settings.prepared_file
+        data = prepared.read_prepared(file) if file else prepare(settings.data, window_frames)
+        dataset = dataset_of(data, settings.encoder)
         write_files({path: dataset.to_bytes()})
         return dataset
     try:
@@ -142,11 +197,11 @@ def _prepared_dataset(settings: RunSettings, window_frames: int, report: Report)
         raise KinetiqError(f"{path} is damaged. Delete it, and it will be prepared again.") from error
 
 
-def _shared_dataset(cohort: ProcessGroup, prepare: Callable[[], Dataset]) -> Dataset:
+def _shared_dataset(cohort: ProcessGroup, make: Callable[[], Dataset]) -> Dataset:
     """One array at a time, since each is copied on its way."""
-    prepared: list[Dataset] = []
-    cohort.lead(lambda: prepared.append(prepare()))
-    return Dataset(*(cohort.lead(partial(lambda name: getattr(prepared[0], name), f.name)) for f in fields(Dataset)))
+    made: list[Dataset] = []
+    cohort.lead(lambda: made.append(make()))
+    return Dataset(*(cohort.lead(partial(lambda name: getattr(made[0], name), f.name)) for f in fields(Dataset)))
 
 
 def _write_weights(inputs: _Inputs, trainer: Trainer, dataset: Dataset, cohort: ProcessGroup, report: Report) -> None:

@@ -55,13 +55,14 @@ FINE_TUNING = TrainingConfig(rate_scale=0.2, warm_up_steps=25, dropout=0.0, leve
 class TrainingSchedule:
     """A run ends at `steps` or after `minutes` of training, whichever comes first, however often it is resumed.
 
-    `batch` is shared among a cohort's processes.
+    `batch` is shared among a cohort's processes. At `deadline`, by `time.monotonic`, it pauses.
     """
 
     steps: int | None
     minutes: float | None
     batch: int
     recipe: TrainingConfig = FROM_SCRATCH
+    deadline: float = math.inf
 
 
 @dataclass
@@ -142,12 +143,14 @@ class Trainer:
             set_rate(self._optimisers, plan.recipe.rate_scale * min(warmth, 1, (1 - share) / DECAY_SHARE))
             update()
             before, clock = clock, time.monotonic()
-            seconds, must_stop = cohort.greatest((clock - before) * cohort.leads, len(stop_requests))
+            seconds, must_stop, is_late = cohort.greatest(
+                (clock - before) * cohort.leads, len(stop_requests), cohort.leads and clock > plan.deadline
+            )
             progress.steps += 1
             progress.windows += batch * cohort.size
             progress.seconds += seconds
-            if must_stop:
-                return False
+            if must_stop or is_late:
+                return not must_stop
             if progress.seconds - reported > REPORT_EVERY_S:
                 losses = ", ".join(f"{name} {float(term):.3f}" for name, term in self._terms.items())
                 report(f"{share:4.0%}  step {progress.steps}  {losses}")

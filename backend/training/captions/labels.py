@@ -26,6 +26,7 @@ class Label:
 
     `says` are verb phrases, `names` clip names, and `manners` adverbials that fit anything done in the clip.
     A `mixed` label lists several actions without their times. A `plain` one is unstyled walking, running or standing.
+    `hand` holds the tool or weapon, in an action that people do right-handed unless they say otherwise.
     """
 
     says: tuple[str, ...] = ()
@@ -33,10 +34,11 @@ class Label:
     manners: tuple[str, ...] = ()
     mixed: bool = False
     plain: bool = False
+    hand: str = ""
 
     def mirrored(self) -> "Label":
         says, names, manners = (tuple(map(mirror_text, texts)) for texts in (self.says, self.names, self.manners))
-        return replace(self, says=says, names=names, manners=manners)
+        return replace(self, says=says, names=names, manners=manners, hand=mirror_text(self.hand))
 
 
 @cache

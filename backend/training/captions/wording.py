@@ -9,25 +9,34 @@ from random import Random
 from typing import Any
 
 from ...generator.prompt.vocabulary import Clause
+from .parts import Detail
 
 DATA = Path(__file__).resolve().parent
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _MIRRORED = {"left": "right", "clockwise": "counterclockwise"}
 _MIRRORED |= {right: left for left, right in _MIRRORED.items()} | {"anticlockwise": "clockwise"}
 _SIDED_WORD = re.compile(rf"\b({'|'.join(_MIRRORED)})(?=\b|wards?\b)(?![ -]angle)")
+_FIRST_WORDS = re.compile(r"[\w-]+")
 _IRREGULAR_STEMS = {"is": "be", "has": "have", "does": "do", "goes": "go", "lies": "lie", "dies": "die", "ties": "tie"}
 _DOUBLES_ITS_END = re.compile(r"(^|-|side|back|un|re)(squ|[^aeiou-]*)[aeiou][bdgmnpt]$")
 _BEFORE_A_VERB = {"and", "then", "that", "or"}
 _ABOUT_A_DIRECTION = re.compile(r"straight|ahead|toward|down |across|along|up to|to work|away|through")
 # How often a caption is a full sentence, an order, an -ing phrase, a sentence with one, and a clip's name.
-_FORM_SHARES = {"sentence": 0.5, "order": 0.17, "gerund": 0.13, "progressive": 0.1, "name": 0.1}
+_FORM_SHARES = {"sentence": 0.5, "order": 0.15, "gerund": 0.12, "progressive": 0.08, "name": 0.15}
 # Words that say nothing about the motion teach the model to pass over them.
-ASIDE_SHARE = 0.12
+ASIDE_SHARE = 0.08
+# A step of a plan reaches the model as "a person" and the user's own words, in whatever form those have.
+SUBJECT, USUAL_SUBJECT_SHARE, PREFIXED_SHARE = "a person", 0.6, 0.5
 
 
 @cache
 def wordings() -> dict[str, Any]:
     return tomllib.loads((DATA / "wordings.toml").read_text(encoding="utf-8"))
+
+
+@cache
+def part_wordings() -> dict[str, dict[str, list[str]]]:
+    return tomllib.loads((DATA / "parts.toml").read_text(encoding="utf-8"))
 
 
 def mirror_text(text: str) -> str:
@@ -66,8 +75,10 @@ class Writer:
 
     def __init__(self, phrases: Iterable[str], random: Random) -> None:
         self._random, self._wordings = random, wordings()
-        own = (self.filled(text, "left") for kind in self._wordings["kinds"].values() for text in kind["says"] * 20)
-        self.verbs = {phrase.split()[0] for phrase in (*phrases, *own)} | {"veers", "bears", "curves", "returns"}
+        kinds = (*self._wordings["kinds"].values(), *part_wordings().values())
+        own = (self.filled(text, "left") for kind in kinds for text in kind.get("says", []) * 20)
+        self.verbs = {"veers", "bears", "curves", "returns"}
+        self.verbs |= {verb for phrase in (*phrases, *own) for verb in _FIRST_WORDS.findall(phrase.split()[0])}
 
     def from_clauses(self, clauses: Sequence[Clause], manners: Sequence[str]) -> str:
         text = self._phrase(clauses[0])
@@ -84,22 +95,34 @@ class Writer:
         names = self._usable(self._wordings["kinds"][first.kind].get("names", []), first.side) if bare else []
         return self.sentence(text, [self.filled(name, first.side) for name in names])
 
+    def from_details(self, activity: Clause, details: Sequence[Detail]) -> str:
+        """What one or two parts of the body do during a gait or a posture."""
+        text = self._pick(self._wordings["kinds"][activity.kind]["says"][:3], activity.side)
+        if activity.kind == "standing":
+            text = "stands" if details[0].lasts or self._random.random() < 0.2 else ""
+        for number, detail in enumerate(details):
+            phrase = self._pick(part_wordings()[detail.kind]["held" if detail.lasts else "says"], detail.side)
+            text += f"{', ' if number else ' '}{phrase}" if detail.lasts else f" and {phrase}" if text else phrase
+        return self.sentence(text)
+
     def sentence(self, phrase: str, names: Sequence[str] = ()) -> str:
         """A verb phrase in the third person, in a form picked by chance."""
         form = self._random.choices(list(_FORM_SHARES), list(_FORM_SHARES.values()))[0]
-        subject = self._random.choice(self._wordings["subjects"])
+        is_usual = self._random.random() < USUAL_SUBJECT_SHARE
+        subject = SUBJECT if is_usual else self._random.choice(self._wordings["subjects"])
+        prefix = f"{SUBJECT} " * (self._random.random() < PREFIXED_SHARE)
         if form == "name" and names:
-            return self._random.choice(names) + self._random.choice(["", "", "", " animation"])
+            return prefix + self._random.choice(names) + self._random.choice(["", "", "", "", " animation"])
         if self._random.random() < ASIDE_SHARE:
             phrase += " " + self._random.choice(self._wordings["asides"])
         if form == "order":
-            return self.inflected(phrase.replace("their ", self._random.choice(["your ", "the ", ""])), stem)
+            return prefix + self.inflected(phrase.replace("their ", self._random.choice(["your ", "the ", ""])), stem)
         if form == "gerund":
-            return self.inflected(phrase, gerund)
+            return prefix + self.inflected(phrase, gerund)
+        phrase = phrase.replace("their ", self._random.choice(["their ", "their ", "the ", "his ", "her "]))
         if form == "progressive":
             phrase = self._random.choice(["is ", "is ", ""]) + self.inflected(phrase, gerund)
-        own = {"a man": "his", "he": "his", "a guy": "his", "a woman": "her", "she": "her"}.get(subject)
-        return f"{subject} {phrase.replace('their ', f'{own} ') if own else phrase}"
+        return f"{subject} {phrase}"
 
     def _phrase(self, clause: Clause) -> str:
         kind = self._wordings["kinds"][clause.kind]

@@ -39,7 +39,8 @@ _OTHER_SIDE = [SKELETON.roles[mirrored(name)] for name in SKELETON.names]
 
 
 def mirror(recording: Recording) -> Recording:
-    return replace(recording, features=mirrored_features(recording.features), label=recording.label.mirrored())
+    features, sentences = mirrored_features(recording.features), tuple(each.mirrored() for each in recording.sentences)
+    return replace(recording, features=features, label=recording.label.mirrored(), sentences=sentences)
 
 
 def mirrored_features(features: Array) -> Array:
@@ -61,7 +62,7 @@ def variations(recording: Recording) -> list[Recording]:
     """The recording, lengthened if it is short, and whatever else can be made of it."""
     body = Body(recording.features, recording.keywords)
     made = [*_repeated_gaits(recording, body), *got_up(recording)]
-    return [recording if made else _lengthened(recording, body), *made]
+    return [recording if made or recording.sentences else _lengthened(recording, body), *made]
 
 
 def seam(features: Array, first: Array | int, last: Array | int) -> Array:

@@ -29,7 +29,7 @@ SPLITS = ("train", "val", "test")
 HELD_OUT_SUBJECT = 133
 # The origin of captions that were made from the motion. Training makes its own, for each window.
 KINEMATICS = "kinematics"
-UNUSABLE_FLAGS = {"bad_conversion", "source_says_bad", "calibration", "very_short", "in_place"}
+UNUSABLE_FLAGS = {"bad_conversion", "source_says_bad", "calibration", "very_short", "in_place", "stylised"}
 ROOT_STEPS_PER_M = 2000
 ROTATION_STEPS_PER_DEGREE = 10
 POP_MARGIN_FRAMES = 1
@@ -126,6 +126,11 @@ def by_file(entries: Sequence[Entry]) -> list[list[Entry]]:
 
 def read_clips(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, Clip]]:
     """Each entry's motion on SKELETON, in as many pieces as remain when capture faults are cut out."""
+    return ((entry, clip) for entry, _, clip in read_pieces(folder, entries))
+
+
+def read_pieces(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, int, Clip]]:
+    """The same, each with the frame of its entry at which it starts."""
     for group in by_file(entries):
         path = folder / group[0].file
         try:
@@ -140,7 +145,7 @@ def read_clips(folder: Path, entries: Sequence[Entry]) -> Iterator[tuple[Entry, 
             sound[clip.frames - T_POSE_FRAMES * ("ends_in_tpose" in entry.flags) :] = False
             for start, stop in runs(sound):
                 if stop - start >= MIN_FRAMES:
-                    yield entry, crop(repaired, start, stop)
+                    yield entry, start, crop(repaired, start, stop)
 
 
 def read_recorded(path: Path, entries: Sequence[Entry]) -> list[Clip]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -19,16 +19,19 @@ from kinetiq_blender.motion.arrays import Array
 from ...generator.features import LAYOUT
 from ...generator.prompt.text_encoder import TextEncoder
 from ...generator.runtime import usable_cores
+from ..captions.sentences import Sentence, read_sentences
 from ..captions.vocabulary import phrasebook_of
-from .augment import mirror, variations
+from ..key_poses.takes import posed_recordings
+from .augment import mirror, mirrored_features, variations
 from .combine import combinations
 from .corpus import Entry, by_file, read_index, select
 from .examples import Example, draw_examples
+from .prepared import Prepared, Split
 from .recordings import Recording, read_recordings
 from .windows import Window, windows_of
 
 MAX_CAPTION_TOKENS = 32
-EXAMPLES_PER_FRAME = 0.25
+EXAMPLES_PER_FRAME, MOST_EXAMPLES, VALIDATION_EXAMPLES = 0.25, 600_000, 2_000
 RECORDINGS_PER_COMBINATION = 6
 COMBINING_SHARDS = 4
 CAPTIONS_PER_TASK = 500
@@ -57,20 +60,38 @@ class Dataset:
         return cls(**load_file(path))
 
 
-def build_dataset(corpora: Sequence[Path], window_frames: int, seed: int, encoder: Path | None = None) -> Dataset:
+@dataclass(frozen=True)
+class DataSettings:
+    """`examples` is how many captioned windows to draw. With `key_poses`, the actions of key_poses/ are added."""
+
+    corpora: tuple[Path, ...]
+    seed: int = 0
+    examples: int | None = None
+    key_poses: bool = False
+
+
+def prepare(settings: DataSettings, window_frames: int) -> Prepared:
     with worker_pool() as pool:
-        recordings, train = _captioned(corpora, "train", window_frames, seed, pool)
-        if not train:
-            raise no_clips_error(corpora)
-        held_back, validation = _captioned(corpora, "val", window_frames, seed, pool)
-        captions = sorted({"", *(example.caption for example in (*train, *validation))})
+        train = _captioned(settings, "train", window_frames, pool)
+        if not train.examples:
+            raise no_clips_error(settings.corpora)
+        checking = replace(settings, examples=VALIDATION_EXAMPLES, key_poses=False)
+        return Prepared(train, _captioned(checking, "val", window_frames, pool))
+
+
+def dataset_of(prepared: Prepared, encoder: Path | None = None) -> Dataset:
+    train, validation = prepared.train, prepared.validation
+    captions = sorted({"", *(example.caption for example in (*train.examples, *validation.examples))})
+    with worker_pool() as pool:
         words = encoded_texts(captions, encoder, pool)
     lengths = [len(encoded) for encoded in words]
     spans = dict(zip(captions, zip(np.cumsum([0, *lengths]), lengths, strict=False), strict=True))
-    features = np.concatenate([recording.features for recording in (*recordings, *held_back)], dtype=np.float16)
-    edges = np.cumsum([0, *(len(recording.features) for recording in (*recordings, *held_back))])
-    mean, spread = _statistics(features[: edges[len(recordings)]])
-    rows = _rows(train, edges, spans), _rows(validation, edges[len(recordings) :], spans)
+    halves = (features.astype(np.float16) for features in (*train.recordings, *validation.recordings))
+    recordings = [each for features in halves for each in (features, mirrored_features(features))]
+    features, edges = np.concatenate(recordings), np.cumsum([0, *map(len, recordings)])
+    held_back = 2 * len(train.recordings)
+    mean, spread = _statistics(features[: edges[held_back]])
+    rows = _rows(train.examples, edges, spans), _rows(validation.examples, edges[held_back:], spans)
     return Dataset(features, np.concatenate(words), *rows, mean, spread)
 
 
@@ -90,20 +111,24 @@ def encoded_texts(texts: list[str], encoder: Path | None, pool: Executor) -> lis
     return _flat(_map(pool, partial(_encode, encoder), tasks, "Encoding text"))
 
 
-def _captioned(
-    corpora: Sequence[Path], split: str, window_frames: int, seed: int, pool: Executor
-) -> tuple[list[Recording], list[Example]]:
-    random = Random(seed)
-    files = [(corpus, entries) for corpus in corpora for entries in by_file(select(read_index(corpus), split))]
-    recordings = _flat(_map(pool, _read, files, "Cleaning motion"))
-    shards = [(recordings[shard::COMBINING_SHARDS], random.getrandbits(32)) for shard in range(COMBINING_SHARDS)]
-    recordings += _flat(_map(pool, _combine, shards, "Combining actions"))
+def _captioned(settings: DataSettings, split: str, window_frames: int, pool: Executor) -> Split:
+    random, files = Random(settings.seed), []
+    for corpus in settings.corpora:
+        sentences = read_sentences(corpus)
+        for entries in by_file(select(read_index(corpus), split)):
+            files.append((corpus, entries, {entry.id: sentences.get(entry.id, []) for entry in entries}))
+    captured = _flat(_map(pool, _read, files, "Cleaning motion"))
+    shards = [(captured[shard::COMBINING_SHARDS], random.getrandbits(32)) for shard in range(COMBINING_SHARDS)]
+    recordings = captured + _flat(_map(pool, _combine, shards, "Combining actions"))
+    if settings.key_poses:
+        recordings += posed_recordings(settings.corpora, captured, settings.seed)
     tasks = [(recording, random.getrandbits(32)) for recording in recordings]
     windows = _flat(_map(pool, partial(_windows, window_frames), tasks, "Finding events", chunk=16))
-    recordings = _flat([[recording, mirror(recording)] for recording in recordings])
-    count = EXAMPLES_PER_FRAME * sum(len(recording.features) for recording in recordings)
-    phrasebook = phrasebook_of(dict.fromkeys(recording.label for recording in recordings))
-    return recordings, draw_examples(recordings, windows, round(count), phrasebook, random)
+    both_ways = _flat([[recording, mirror(recording)] for recording in recordings])
+    most = round(EXAMPLES_PER_FRAME * sum(len(recording.features) for recording in both_ways))
+    phrasebook = phrasebook_of(dict.fromkeys(each.label for each in both_ways if each.action is None))
+    examples = draw_examples(both_ways, windows, settings.examples or min(most, MOST_EXAMPLES), phrasebook, random)
+    return Split([recording.features for recording in recordings], examples)
 
 
 def _map(pool: Executor, work: Callable[[Any], Any], tasks: Sequence[Any], title: str, chunk: int = 1) -> list[Any]:
@@ -114,7 +139,7 @@ def _flat(lists: Sequence[list[Any]]) -> list[Any]:
     return [item for items in lists for item in items]
 
 
-def _read(file: tuple[Path, list[Entry]]) -> list[Recording]:
+def _read(file: tuple[Path, list[Entry], dict[str, list[Sentence]]]) -> list[Recording]:
     return _flat([variations(recording) for recording in read_recordings(*file)])
 
 

@@ -6,42 +6,61 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from math import ceil
 from random import Random
+from typing import Any
 
 import numpy as np
 
 from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary
 from ..captions.labels import Label, all_phrases
+from ..captions.sentences import without_subject
 from ..captions.vocabulary import meaning_of
-from ..captions.wording import Writer, wordings
+from ..captions.wording import SUBJECT, Writer, wordings
 from .recordings import Recording
 from .windows import Window
 
-# Of all examples, the share captioned by one kinematic clause, by several, by a clause in a manner, by the label,
-# and by nothing. Within each, a topic with n windows is drawn in proportion to n to the given power.
-SHARES = {"one": (0.52, 0.2), "several": (0.1, 0.6), "manner": (0.05, 0.5), "label": (0.31, 0.42), "none": (0.02, 1.0)}
+# Of all examples, the share captioned by one kinematic clause, by several, by a clause in a manner, by the label, by
+# what the body's parts do, by a sentence that someone wrote, by the action that it was made to show, and by nothing.
+# Within each, a topic with n windows is drawn in proportion to n to the given power.
+SHARES = {
+    "one": (0.18, 0.2),
+    "several": (0.03, 0.6),
+    "manner": (0.03, 0.5),
+    "label": (0.15, 0.42),
+    "details": (0.06, 0.25),
+    "sentence": (0.15, 0.5),
+    "action": (0.39, 0.0),
+    "none": (0.01, 1.0),
+}
 # Common requests get more than their turn, and so do the kinds that are slowest to be learnt.
 FAVOURED = {
     **dict.fromkeys(("walk_forward", "run_forward", "run_forward_slow", "walk_backward", "sit_down", "standing"), 2.5),
     **dict.fromkeys(("turn_in_place", "about_in_place", "spin_in_place", "punch", "throw"), 3.0),
     **dict.fromkeys(("lie_down", "get_up"), 5.0),
+    **dict.fromkeys(("walk_side", "run_side", "run_backward", "wave"), 2.0),
     "kick": 1.5,
 }
 FAVOURED_TURNS = {("walk_forward", "turn"): 1.5, ("walk_forward", "about"): 3.0, ("walk_forward", "circle"): 1.0}
 FAVOURED_LABELS = re.compile(
     r"danc|box(es|ing)\b|clap|\bbows?\b|cheer|march|skip|limp|sneak|looks around|crouch|tiptoe|drinks"
-    r"|shrug|sword|push-?up"
+    r"|shrug|starts |stops|stairs|carr(ies|ying)"
     r"|tired|angr|happ|joy|sad|scared|drunk|hurt|injur|\bold\b|child|zombie|robot|balanc|jumping jack|falls|dies|talks"
 )
 FAVOURED_LABEL_WEIGHT = 4.0
+# The activities during which the parts of the body are described, and how much each counts.
+DETAILED = {"standing": 3.0, "walk forward": 2.0, "run forward": 0.4, "walk backward": 0.2, "sitting": 0.4}
 TURNING_WEIGHT = 0.25
 MIXED_LABEL_WEIGHT = 0.25
 PLAIN_LABEL_WEIGHT = 0.04
 WORDINGS_PER_ROOT_DRAW = 2.4
-# Most prompts reach the model in the phrasebook's words. Free wordings are for those that could not be read.
-PLAIN_SHARE = 0.7
+# The plainest wording is the commonest prompt.
+PLAIN_SHARE = 0.25
+SUBJECTLESS_SHARE, REWORDED_SUBJECT_SHARE = 0.12, 0.5
+TWO_DETAILS_SHARE = 0.3
+LEFT_HANDED_WEIGHT, RIGHT_HAND_NAMED_SHARE = 0.2, 0.12
 UNSIDED_SHARE = 0.25
 # Whoever asks for a limp wants it straight ahead, not the turn at the end of the capture room.
 WANDERING_WEIGHT = 0.1
+_ARTICLE = re.compile(r"(an?|the|this) ")
 
 
 @dataclass(frozen=True)
@@ -69,14 +88,16 @@ def draw_examples(
     random: Random,
 ) -> list[Example]:
     """About `count` examples, to be used evenly: how often a window appears is its weight."""
-    writer = Writer(all_phrases(), random)
+    made = {phrase for each in recordings if each.action is not None for phrase in each.label.says}
+    writer = Writer([*all_phrases(), *made], random)
     examples = []
-    for source, topics in _topics(recordings, windows).items():
-        share, power = SHARES[source]
+    sources = _topics(recordings, windows)
+    for source, topics in sources.items():
+        share, power = SHARES[source][0] / sum(SHARES[each][0] for each in sources), SHARES[source][1]
         masses = np.array(
             [topic.favour * max(topic.weights) * sum(topic.weights) ** power for topic in topics.values()]
         )
-        for topic, mass in zip(topics.values(), masses / masses.sum(), strict=True):
+        for (key, topic), mass in zip(topics.items(), masses / masses.sum(), strict=True):
             drawn = random.choices(topic.windows, topic.weights, k=int(count * share * mass + random.random()))
             free = []
             for number, window in drawn:
@@ -84,7 +105,7 @@ def draw_examples(
                     examples.append(Example(number, window.start, window.frames, phrasebook.caption(clauses)))
                 else:
                     free.append((number, window))
-            examples += _captioned(source, free, writer, random)
+            examples += _captioned(source, key, free, writer, random)
     return examples
 
 
@@ -103,6 +124,15 @@ def _topics(recordings: Sequence[Recording], windows: Sequence[Sequence[Window]]
         label_favour, meaning = _label_favour(label), meaning_of(label)
         for window in own:
             place, clauses = (number, window), window.clauses
+            if recording.action is not None:
+                weight = recording.weight * (LEFT_HANDED_WEIGHT if label.hand == "left" else 1)
+                add("action", recording.keywords, 1.0, weight, place)
+                continue
+            if window.sentence:
+                add("sentence", label_key, 1.0, recording.weight, place)
+                continue
+            for detail in window.details if window.activity in DETAILED else ():
+                add("details", (window.activity, detail), DETAILED[window.activity], recording.weight, place)
             add("none", None, 1.0, recording.weight, place)
             if window.label.says or window.label.names:
                 wanders = meaning and meaning.kind == WALK and not _goes_straight(clauses)
@@ -125,14 +155,14 @@ def _goes_straight(clauses: Sequence[Clause]) -> bool:
 
 
 def _plain_clauses(source: str, window: Window, phrasebook: Vocabulary, random: Random) -> list[Clause]:
-    """What the interpreter would make of a prompt for this window."""
+    """The window in the phrasebook's terms, if it can be put in them."""
     label = window.label
     if source == "label":
         meaning = meaning_of(label)
         # The captioner knows better than a label where its own kinds are, unless the label gives them a manner.
         return [meaning] if meaning and (meaning.manner or meaning.kind not in wordings()["kinds"]) else []
     clauses = []
-    for clause in window.clauses if source != "none" else ():
+    for clause in window.clauses if source in ("one", "several", "manner") else ():
         if clause.side and random.random() < UNSIDED_SHARE and phrasebook.kinds[clause.kind].plain:
             clause = replace(clause, side="")
         if label.manners:
@@ -152,28 +182,54 @@ def _label_favour(label: Label) -> float:
     return FAVOURED_LABEL_WEIGHT if FAVOURED_LABELS.search(" ".join(label.says[:1] + label.names[:1])) else 1.0
 
 
-def _captioned(source: str, drawn: Sequence[tuple[int, Window]], writer: Writer, random: Random) -> list[Example]:
+def _captioned(
+    source: str, topic: Any, drawn: Sequence[tuple[int, Window]], writer: Writer, random: Random
+) -> list[Example]:
     """Windows with the same content share a pool of wordings, since each wording has to be encoded and stored."""
     alike: dict[Hashable, list[tuple[int, Window]]] = defaultdict(list)
-    for place in drawn:
-        alike[place[1].label if source == "label" else place[1].clauses].append(place)
+    for number, window in drawn:
+        content = {
+            "label": window.label,
+            "action": window.label,
+            "sentence": window.sentence,
+            "details": window.details,
+        }
+        alike[content.get(source, (window.clauses, window.label.manners))].append((number, window))
     examples = []
     for places in alike.values():
         size = min(len(places), ceil(WORDINGS_PER_ROOT_DRAW * len(places) ** 0.6))
-        pool = [_caption(source, places[0][1], writer, random) for _ in range(size)]
+        pool = [_caption(source, topic, places[0][1], writer, random) for _ in range(size)]
         examples += [Example(number, window.start, window.frames, random.choice(pool)) for number, window in places]
     return examples
 
 
-def _caption(source: str, window: Window, writer: Writer, random: Random) -> str:
+def _caption(source: str, topic: Any, window: Window, writer: Writer, random: Random) -> str:
     if source == "none":
         return ""
-    if source == "label":
+    if source in ("label", "action"):
         return _label_caption(window.label, writer, random)
+    if source == "sentence":
+        return _reworded(window.sentence, random)
+    if source == "details":
+        others = [each for each in window.details if each != topic[1] and random.random() < TWO_DETAILS_SHARE]
+        details = sorted([topic[1], *others[:1]], key=lambda each: not each.lasts)
+        return writer.from_details(Clause(window.activity.replace(" ", "_")), details)
     return writer.from_clauses(window.clauses, window.label.manners)
+
+
+def _reworded(sentence: str, random: Random) -> str:
+    """The subject says nothing of the performer."""
+    chance, phrase = random.random(), without_subject(sentence)
+    if chance < SUBJECTLESS_SHARE:
+        return phrase
+    return f"{SUBJECT} {phrase}" if chance < REWORDED_SUBJECT_SHARE and not _ARTICLE.match(phrase) else sentence
 
 
 def _label_caption(label: Label, writer: Writer, random: Random) -> str:
     if not label.says:
         return random.choice(label.names)
-    return writer.sentence(random.choices(label.says, [2] + [1] * (len(label.says) - 1))[0], label.names)
+    phrase, names = random.choices(label.says, [2] + [1] * (len(label.says) - 1))[0], label.names
+    if label.hand == "left" or (label.hand and random.random() < RIGHT_HAND_NAMED_SHARE):
+        hand = f" {{with {{their|the}} {label.hand} hand|with {{their|the}} {label.hand} hand|{label.hand}-handed}}"
+        phrase, names = phrase + hand, tuple(name + hand for name in names)
+    return writer.sentence(writer.filled(phrase, ""), [writer.filled(name, "") for name in names])

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from random import Random
 
 import numpy as np
@@ -11,11 +11,13 @@ import numpy as np
 from kinetiq_blender.motion.arrays import Array
 
 from ...generator.prompt.vocabulary import Clause
-from ..captions.body import Body
+from ..captions.body import MOVING_M_S, Body
 from ..captions.describe import describe
 from ..captions.events import Event, find_events
 from ..captions.labels import Label
-from ..captions.wording import wordings
+from ..captions.parts import Detail, Parts
+from ..captions.sentences import Sentence
+from ..captions.wording import mirror_text, wordings
 from .recordings import Recording
 
 MIN_FRAMES = 30
@@ -29,6 +31,12 @@ SINGLE_ACTION_FRAMES = 240
 OFF_TOPIC_WEIGHT = 0.06
 # A window counts in full once this share of it is spent doing something.
 ACTIVE_SHARE = 0.7
+WINDOWS_PER_SENTENCE, WINDOWS_PER_ACTION = 3, 8
+# So much standing about is kept on either side of what a sentence tells.
+SENTENCE_MARGIN_FRAMES = 12
+# A hand that a sentence names is the wrong one if the other travels this many times as far.
+OTHER_HAND_RATIO = 2.0
+_NAMED_HAND = re.compile(r"\b(left|right) (?:hand|arm)\b")
 # The kinds that keep the promise of a cue, by the start of their names.
 _KEPT_BY = {
     "walk_forward": ("walk", "crouch_walk", "run"),
@@ -67,23 +75,33 @@ _TOPICS = {
     "point": "reach point present direction",
     "spread": "stretch signal",
 }
+_NO_LABEL = Label()
 _FOUND_BY_LABEL = ("kick", "punch", "throw", "wave", "pick_up", "cartwheel", "backflip", "duck", "fall", "crawl")
 
 
 @dataclass(frozen=True)
 class Window:
-    """`clauses` come from the kinematics, and `label` holds what of the recording's label fits. Either may be empty."""
+    """`clauses` come from the kinematics, and `label` holds what of the recording's label fits.
+
+    `details` are what the body's parts do during `activity`, and `sentence` is what someone wrote of it. Any of them
+    may be empty.
+    """
 
     start: int
     frames: int
-    clauses: tuple[Clause, ...]
-    clause_weight: float
-    label: Label
+    clauses: tuple[Clause, ...] = ()
+    clause_weight: float = 0.0
+    label: Label = _NO_LABEL
+    activity: str = ""
+    details: tuple[Detail, ...] = ()
+    sentence: str = ""
 
 
 def windows_of(recording: Recording, longest: int, random: Random) -> list[Window]:
+    if recording.action is not None:
+        return [_around(recording, recording.action, longest, random) for _ in range(WINDOWS_PER_ACTION)]
     body = Body(recording.features, recording.keywords)
-    events = find_events(body)
+    events, parts = find_events(body), Parts(body)
     in_clip = _kinds(body, events, 0, len(body.speed))
     lively = LIVELY_SHARE * np.percentile(body.energy, 70)
     active = np.char.find(body.activity, " ") >= 0
@@ -98,8 +116,61 @@ def windows_of(recording: Recording, longest: int, random: Random) -> list[Windo
         weight = _clause_weight(body, recording.label, clauses)
         if any(active[start:stop]):  # whoever asks for a wave wants more waving than waiting
             weight *= min(1.0, active[start:stop].mean() / ACTIVE_SHARE)
-        windows.append(Window(start, stop - start, clauses, weight, label))
+        activity = "" if body.on_a_prop[start:stop].any() else parts.activity(slice(start, stop))
+        details = parts.details(slice(start, stop)) if activity else ()
+        windows.append(Window(start, stop - start, clauses, weight, label, activity, details))
+    for sentence in recording.sentences:
+        windows += _cut_to_actions(sentence, body, events, longest, random)
     return windows
+
+
+def _around(recording: Recording, action: range, longest: int, random: Random) -> Window:
+    """The action comes early in it, as whoever asks for one expects."""
+    frames = len(recording.features)
+    size = min(frames, longest, max(len(action), 2 * MIN_FRAMES) + round(random.triangular(0, longest / 2, 0)))
+    lead = round(max(0, size - len(action)) * random.triangular(0, 0.6, 0))
+    start = min(max(action.start - lead, 0), frames - size) if action else random.randint(0, frames - size)
+    return Window(start, size, label=recording.label)
+
+
+def _cut_to_actions(
+    sentence: Sentence, body: Body, events: Sequence[Event], longest: int, random: Random
+) -> Iterator[Window]:
+    """A span is ten seconds of a take, not an action's own limits.
+
+    Its quiet ends are cut off. If it is still too long, each action that it names gets the windows in its own part of
+    the span in which that action is found.
+    """
+    energy = body.energy[sentence.start : sentence.stop]
+    lively = sentence.start + np.flatnonzero(energy >= LIVELY_SHARE * np.percentile(energy, 70))
+    start = max(sentence.start, int(lively[0]) - SENTENCE_MARGIN_FRAMES)
+    stop = min(sentence.stop, int(lively[-1]) + SENTENCE_MARGIN_FRAMES)
+    if stop - start < MIN_FRAMES:
+        return
+    if stop - start <= longest:
+        text = _with_the_moving_hand(sentence.text, body, slice(start, stop))
+        yield from [Window(start, stop - start, sentence=text)] * WINDOWS_PER_SENTENCE
+        return
+    in_span, actions = _kinds(body, events, start, stop), sentence.actions
+    for number, action in enumerate(actions):
+        if len(actions) > 1 and not _checkable(action, in_span):
+            continue
+        shares = np.clip([(number - 0.3) / len(actions), (number + 1.3) / len(actions)], 0, 1)
+        first, last = (start + shares * (stop - start)).astype(int).tolist()
+        for _ in range(WINDOWS_PER_SENTENCE if last - first >= MIN_FRAMES else 0):
+            size = min(last - first, random.randint(longest // 2, longest))
+            at = random.randint(first, last - size)
+            if _keeps(action, in_span, _kinds(body, events, at, at + size)):
+                yield Window(at, size, sentence=_with_the_moving_hand(action, body, slice(at, at + size)))
+
+
+def _with_the_moving_hand(text: str, body: Body, frames: slice) -> str:
+    """The writers saw the figure from the front, and often named its sides as their own."""
+    if len(named := _NAMED_HAND.findall(text)) != 1 or (other := mirror_text(named[0])) in text:
+        return text
+    travel = {side: body.speed_of(f"{side}Hand")[frames].sum() for side in (named[0], other)}
+    is_wrong = body.speed[frames].mean() < MOVING_M_S and travel[other] > OTHER_HAND_RATIO * travel[named[0]]
+    return mirror_text(text) if is_wrong else text
 
 
 def _holds_the_action(lively: Array, start: int, stop: int) -> bool:
@@ -140,14 +211,19 @@ def _promises(text: str) -> list[tuple[str, ...]]:
     return [_KEPT_BY.get(kind, (kind,)) for kind in cued]
 
 
+def _checkable(text: str, in_clip: frozenset[str]) -> list[tuple[str, ...]]:
+    """Its promises, less those that were found nowhere in the clip."""
+    return [kinds for kinds in _promises(text) if any(kind.startswith(kinds) for kind in in_clip)]
+
+
+def _keeps(text: str, in_clip: frozenset[str], in_window: frozenset[str]) -> bool:
+    return all(any(kind.startswith(kinds) for kind in in_window) for kinds in _checkable(text, in_clip))
+
+
 @cache
 def _fitting(label: Label, in_clip: frozenset[str], in_window: frozenset[str]) -> Label:
-    """The wordings whose promises the window keeps. What was found nowhere in the clip cannot be checked."""
-
-    def fits(text: str) -> bool:
-        found = [kinds for kinds in _promises(text) if any(kind.startswith(kinds) for kind in in_clip)]
-        return all(any(kind.startswith(kinds) for kind in in_window) for kinds in found)
-
+    """The wordings whose promises the window keeps."""
+    fits = partial(_keeps, in_clip=in_clip, in_window=in_window)
     # The first wording is the plainest: a window that fails it does not show its synonyms either.
     if label.says and not label.mixed and not fits(label.says[0]):
         return replace(label, says=(), names=())

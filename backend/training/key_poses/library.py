@@ -1,0 +1,52 @@
+"""The actions that the data files describe."""
+
+import tomllib
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from ..captions.labels import Label
+
+DATA = Path(__file__).resolve().parent
+ACTION_FILES = ("reactions", "weapons", "work", "exercise", "gestures", "game_clips")
+
+Key = dict[str, Any]
+
+
+@dataclass(frozen=True, eq=False)
+class Action:
+    """poses.toml explains the fields."""
+
+    name: str
+    label: Label
+    ways: tuple[list[Key], ...] = ()
+    clips: tuple[str, ...] = ()
+    cycle: int | None = None
+    advance: tuple[float, float, float] = (0.0, 0.0, 0.0)
+    drop: float = 0.0
+    lasts: bool = False
+    ends_still: bool = False
+    two_handed: bool = False
+    during: tuple[str, ...] = ()
+    weight: float = 1.0
+
+
+@cache
+def named_poses() -> dict[str, Key]:
+    return _read("poses")
+
+
+@cache
+def actions() -> list[Action]:
+    return [_action(name, **table) for file in ACTION_FILES for name, table in _read(file).items()]
+
+
+def _read(name: str) -> dict[str, Any]:
+    return tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8"))
+
+
+def _action(name: str, says: list[str], names: list[str], hand: str = "", **fields: Any) -> Action:
+    ways = tuple(fields.pop(key) for key in list(fields) if key.startswith("keys"))
+    fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
+    return Action(name, Label(tuple(says), tuple(names), hand=hand), ways, **fields)
