@@ -33,7 +33,7 @@ _MOTION = {"fps": FPS, "joints": list(SKELETON.names), "features": LAYOUT, "worl
 class Weights:
     """`mean` and `spread` standardise the features. `record` says how the model was trained.
 
-    With no `interpreter`, prompts reach the model as they were typed.
+    With no `interpreter`, prompts reach the model as they were typed. `words` are those of its captions, if known.
     """
 
     architecture: dict[str, int]
@@ -43,13 +43,14 @@ class Weights:
     spread: Array
     interpreter: InterpreterWeights | None
     record: dict[str, Any]
+    words: tuple[str, ...] = ()
 
 
 def to_bytes(weights: Weights) -> bytes:
     tensors = _stored(_NETWORK, weights.parameters)
     tensors |= {"graph": np.frombuffer(weights.graph, np.uint8), "mean": weights.mean, "spread": weights.spread}
     header = {"version": FORMAT_VERSION, "motion": _MOTION, "architecture": weights.architecture}
-    header |= {"record": weights.record, "phrasebook": None}
+    header |= {"record": weights.record, "words": weights.words, "phrasebook": None}
     if interpreter := weights.interpreter:
         tensors |= _stored(_INTERPRETER, interpreter.parameters)
         tensors["interpreter_graph"] = np.frombuffer(interpreter.graph, np.uint8)
@@ -89,6 +90,7 @@ def read_weights(path: Path | None = None) -> Weights:
                 phrasebook, _named(_INTERPRETER, tensors), tensors["interpreter_graph"].tobytes()
             )
         parameters = _named(_NETWORK, tensors)
-        return Weights(header["architecture"], parameters, graph, mean, spread, interpreter, header["record"])
+        words = tuple(map(str, header.get("words", ())))
+        return Weights(header["architecture"], parameters, graph, mean, spread, interpreter, header["record"], words)
     except (OSError, SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise KinetiqError(f"{path.name} is damaged, or is no Kinetiq model. {remedy}") from error

@@ -29,14 +29,16 @@ def to_weights(
     network: Network, mean: Array, spread: Array, reader: InterpreterWeights | None, record: dict[str, Any]
 ) -> Weights:
     network = copy.deepcopy(network).cpu().eval()
-    return Weights(asdict(network.shape), _parameters(network), _denoiser_graph(network), mean, spread, reader, record)
+    return Weights(
+        asdict(network.shape), parameters_of(network), _denoiser_graph(network), mean, spread, reader, record
+    )
 
 
 def to_interpreter_weights(network: nn.Module, phrasebook: Vocabulary) -> InterpreterWeights:
     example = torch.zeros(2, 5, WORD_WIDTH), torch.ones(2, 5, dtype=torch.bool)
     shape = {0: torch.export.Dim("batch"), 1: torch.export.Dim("words")}
     graph = _graph(network.eval(), example, classifier.INPUTS, (shape, shape))
-    return InterpreterWeights(phrasebook, _parameters(network), graph)
+    return InterpreterWeights(phrasebook, parameters_of(network), graph)
 
 
 def to_network(weights: Weights, dropout: float = 0.0) -> Network:
@@ -45,8 +47,8 @@ def to_network(weights: Weights, dropout: float = 0.0) -> Network:
     return network
 
 
-def _parameters(network: nn.Module) -> dict[str, Array]:
-    return {name: values.numpy() for name, values in network.state_dict().items()}
+def parameters_of(network: nn.Module) -> dict[str, Array]:
+    return {name: values.cpu().numpy() for name, values in network.state_dict().items()}
 
 
 def _denoiser_graph(network: Network) -> bytes:

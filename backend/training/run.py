@@ -21,17 +21,17 @@ from ..generator.prompt.text_encoder import REPOSITORY, TextEncoder
 from ..generator.weights import Weights, read_weights, to_bytes
 from ..ingest.provenance import KEY, provenance_of
 from ..ingest.store import is_ingested, read_corpus
-from .captions.labels import label_of
+from .captions.labels import all_labels, label_of
 from .captions.sentences import FILE as SENTENCES
 from .captions.sentences import read_sentences
 from .captions.vocabulary import meaning_of, phrasebook_of
+from .captions.wording import wordings, words_of
 from .data import prepared
 from .data.corpus import HELD_OUT_SUBJECT, Entry, read_index, select
 from .data.dataset import MAX_CAPTION_TOKENS, Dataset, DataSettings, dataset_of, no_clips_error, prepare
 from .distributed import ProcessGroup, joined
-from .export import to_network, to_weights
+from .export import parameters_of, to_network, to_weights
 from .network import Architecture, Network
-from .prompt_classifier.run import interpreter_for
 from .trainer import FINE_TUNING, FROM_SCRATCH, Trainer, TrainingSchedule
 
 RUN_VERSION = 1
@@ -71,10 +71,9 @@ class RunSettings:
 
 @dataclass(frozen=True, eq=False)
 class _Inputs:
-    """`entries` are those to train on, and `origin` says what the run is made from."""
+    """`origin` says what the run is made from."""
 
     settings: RunSettings
-    entries: list[Entry]
     start: Weights | None
     origin: dict[str, Any]
 
@@ -111,7 +110,7 @@ def train(settings: RunSettings, report: Report) -> None:
 def write_prepared(settings: RunSettings, report: Report) -> None:
     """The run's data alone, in a file that another machine can train from."""
     check_writable(settings.output)
-    origin = _checked_corpora(settings, report)[1]
+    origin = _checked_corpora(settings, report)
     report(PREPARING)
     data = prepare(settings.data, Architecture().window_frames)
     write_files({settings.output: prepared.to_bytes(data, origin)})
@@ -126,15 +125,15 @@ def _checked(settings: RunSettings, report: Report) -> _Inputs:
         if settings.data != DataSettings((file,), settings.data.seed):
             raise KinetiqError(f"{file.name} is prepared already. Name it alone, with no --examples or --key-poses.")
         TextEncoder(settings.encoder)
-        entries, origin = [], prepared.read_origin(file) | {"prepared_sha256": fingerprint(file)}
+        origin = prepared.read_origin(file) | {"prepared_sha256": fingerprint(file)}
     else:
-        entries, origin = _checked_corpora(settings, report)
+        origin = _checked_corpora(settings, report)
     start = read_weights(settings.start) if settings.start else None
-    return _Inputs(settings, entries, start, _claim_folder(settings, origin))
+    return _Inputs(settings, start, _claim_folder(settings, origin))
 
 
-def _checked_corpora(settings: RunSettings, report: Report) -> tuple[list[Entry], dict[str, Any]]:
-    """The entries to train on, and what the data is made from."""
+def _checked_corpora(settings: RunSettings, report: Report) -> dict[str, Any]:
+    """What the data is made from."""
     data = settings.data
     corpora = [provenance_of(corpus) for corpus in data.corpora]
     identities = [each.get("corpus", each["index"]) for each in corpora]
@@ -145,17 +144,13 @@ def _checked_corpora(settings: RunSettings, report: Report) -> tuple[list[Entry]
         if not (own := select(read_index(corpus), "train")):
             raise no_clips_error([corpus])
         entries += own
-<<<<<<< Updated upstream
-        if is_ingested(corpus) and (unstated := read_corpus(corpus).log.unstated_sources()):
-=======
         if read_sentences(corpus):
             sentences.append(fingerprint(corpus / SENTENCES))
-        if is_ingested(corpus) and (unstated := read_corpus(corpus).trail.unstated_sources()):
->>>>>>> Stashed changes
+        if is_ingested(corpus) and (unstated := read_corpus(corpus).log.unstated_sources()):
             report(f"Note: sources in {corpus} with no licence or consent stated: {len(unstated)}.")
     _note_long_captions(entries, TextEncoder(settings.encoder), report)
     further = {"sentences_sha256": sorted(sentences), "examples": data.examples, "key_poses": data.key_poses}
-    return entries, {KEY: corpora} | {name: value for name, value in further.items() if value}
+    return {KEY: corpora} | {name: value for name, value in further.items() if value}
 
 
 def _note_long_captions(entries: Sequence[Entry], encoder: TextEncoder, report: Report) -> None:
@@ -215,13 +210,14 @@ def _write_weights(inputs: _Inputs, trainer: Trainer, dataset: Dataset, cohort: 
         "held_out": ["val split", "test split", f"CMU subject {HELD_OUT_SUBJECT}"],
         "earlier_training": start.record if start else None,
     }
-    earlier = start.interpreter if start else None
-    interpreter = interpreter_for(inputs.entries, earlier, _windows_seen(record), settings.encoder, report)
-    weights = to_weights(trainer.network, dataset.mean, dataset.spread, interpreter, record)
+    words = set(dataset.taught.tobytes().decode().split())
+    if start:
+        # A model that lists no words learnt at least those of the public corpus's labels.
+        words |= set(start.words or words_of(f"{all_labels()} {wordings()}"))
+        weights = replace(start, parameters=parameters_of(trainer.network), interpreter=None, record=record)
+    else:
+        weights = to_weights(trainer.network, dataset.mean, dataset.spread, None, record)
+    weights = replace(weights, words=tuple(sorted(words)))
     write_files({settings.output: to_bytes(weights)})
     loss = "" if record["validation_loss"] is None else f" Validation loss {record['validation_loss']}"
     report(f"Wrote {settings.output} after {trainer.progress.steps} steps.{loss}")
-
-
-def _windows_seen(record: dict[str, Any] | None) -> int:
-    return record.get("windows", 0) + _windows_seen(record.get("earlier_training")) if record else 0

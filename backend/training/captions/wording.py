@@ -39,6 +39,10 @@ def part_wordings() -> dict[str, dict[str, list[str]]]:
     return tomllib.loads((DATA / "parts.toml").read_text(encoding="utf-8"))
 
 
+def words_of(text: str) -> list[str]:
+    return re.findall("[a-z]+", text.lower())
+
+
 def mirror_text(text: str) -> str:
     return _SIDED_WORD.sub(lambda word: _MIRRORED[word[0]], text)
 

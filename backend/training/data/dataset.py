@@ -1,8 +1,9 @@
 """Everything that training reads, built from corpora once and kept beside the run."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, ProcessPoolExecutor
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, replace
 from functools import cache, partial
 from multiprocessing import get_context
 from pathlib import Path
@@ -21,6 +22,7 @@ from ...generator.prompt.text_encoder import TextEncoder
 from ...generator.runtime import usable_cores
 from ..captions.sentences import Sentence, read_sentences
 from ..captions.vocabulary import phrasebook_of
+from ..captions.wording import words_of
 from ..key_poses.takes import posed_recordings
 from .augment import mirror, mirrored_features, variations
 from .combine import combinations
@@ -42,7 +44,7 @@ class Dataset:
     """`features` holds all recordings end to end, and `words` all captions; the empty caption is the first.
 
     Each row of `train` and `validation` is an example: its first frame, its length, the first and last frame of its
-    recording, its caption's first token and that caption's length.
+    recording, its caption's first token and that caption's length. `taught` is the captions' words, as text.
     """
 
     features: Array
@@ -51,9 +53,10 @@ class Dataset:
     validation: Array
     mean: Array
     spread: Array
+    taught: Array = field(default_factory=lambda: np.zeros(0, np.uint8))
 
     def to_bytes(self) -> bytes:
-        return save({field.name: getattr(self, field.name) for field in fields(self)})
+        return save(vars(self))
 
     @classmethod
     def read(cls, path: Path) -> "Dataset":
@@ -92,7 +95,14 @@ def dataset_of(prepared: Prepared, encoder: Path | None = None) -> Dataset:
     held_back = 2 * len(train.recordings)
     mean, spread = _statistics(features[: edges[held_back]])
     rows = _rows(train.examples, edges, spans), _rows(validation.examples, edges[held_back:], spans)
-    return Dataset(features, np.concatenate(words), *rows, mean, spread)
+    taught = np.frombuffer(" ".join(_taught_words(train.examples)).encode(), np.uint8)
+    return Dataset(features, np.concatenate(words), *rows, mean, spread, taught)
+
+
+def _taught_words(examples: Sequence[Example]) -> list[str]:
+    """A word of one window alone is as likely a slip as a lesson."""
+    counts = Counter(word for example in examples for word in set(words_of(example.caption)))
+    return sorted(word for word, count in counts.items() if count > 1)
 
 
 def no_clips_error(corpora: Sequence[Path]) -> KinetiqError:

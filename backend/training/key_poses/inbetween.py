@@ -80,7 +80,7 @@ def take_of(action: Action, keys: Sequence[Key], random: np.random.Generator) ->
 
 
 def _resolved(keys: Sequence[Key], random: np.random.Generator) -> list[Controls]:
-    """Every control at every key. A value is varied alike wherever it recurs, so that planted feet stay."""
+    """Every control at every key. A value is varied alike wherever it recurs, and a foot alike throughout."""
     stated: dict[str, tuple[str, Array]] = {}
     offsets: dict[tuple[str, bytes], Array] = {}
     size, place, poses = 1 + random.normal(0, SIZE_SPREAD), np.zeros(3), []
@@ -90,7 +90,9 @@ def _resolved(keys: Sequence[Key], random: np.random.Generator) -> list[Controls
         for control, values in _controls_of(key).items():
             name, _, space = control.partition("_")
             value = np.pad(np.atleast_1d(values).astype(float), (0, WIDTHS[name] - np.size(values)))
-            offset = offsets.setdefault((control, value.tobytes()), random.normal(0, VARIETY[name]))
+            offset = offsets.setdefault(
+                (control, b"" if name in FEET else value.tobytes()), random.normal(0, VARIETY[name])
+            )
             value = value * (size if name in ("chest", "head") else 1) + (
                 offset / 2 + both_hands if name in HANDS else offset
             )

@@ -34,7 +34,7 @@ GAITS = {
     "run left": (0.7, "{runs sideways|strafes at a run} to the left"),
     "run right": (0.7, "{runs sideways|strafes at a run} to the right"),
 }
-MOST_TURN_RAD = 0.6
+MOST_TURN_RAD, MOST_STEP_RAD = 0.6, 1.1
 # The chest and head take this share of the pose's turn, and keep the rest of the gait's sway.
 STEADINESS = 0.6
 _UPPER_BODY = [joint for joint in range(len(SKELETON)) if JOINT["chest"] in (joint, *SKELETON.ancestors(joint))]
@@ -46,14 +46,20 @@ def posed_recordings(corpora: Sequence[Path], captured: Sequence[Recording], see
     recordings = []
     for action in actions():
         takes = [take_of(action, keys, random) for keys in action.ways for _ in range(TAKES)]
+        takes = [(clip, at) for clip, at in takes if not flips(clip)]
         found = [clips[name] for name in action.clips if name in clips]
         takes += [corrected_take(action, clip, random) for clip in found for _ in range(CLIP_TAKES)]
         recordings += [
             Recording(encode(clip), action.label, action.name, action.weight, action=at) for clip, at in takes
         ]
-        if action.during and gaits:
+        if action.during and gaits and takes:
             recordings += _during_gaits(action, [clip for clip, _ in takes], gaits, random)
     return recordings
+
+
+def flips(clip: Clip) -> bool:
+    """An elbow that chance brings near its singular pose can swing round in a frame."""
+    return bool(quat.angle(quat.multiply(quat.inverse(clip.rotations[:-1]), clip.rotations[1:])).max() > MOST_STEP_RAD)
 
 
 def _game_clips(corpora: Sequence[Path]) -> dict[str, Clip]:
