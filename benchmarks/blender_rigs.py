@@ -26,7 +26,8 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.motion.surface import skin
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.rigs.t_pose import matching_pose
 
 from .judging import SHARED, faults, judge, require_shared
@@ -83,7 +84,7 @@ def cleanliness(scenes: list[Path], scratch: Path) -> Result:
             figures = []
             for raw in (False, True):
                 armature = open_rig(scene)
-                animate(bpy.context, armature, example(number), number, raw)
+                animate(bpy.context, armature, example(number), number, raw=raw)
                 bpy.ops.wm.save_as_mainfile(filepath=str(scratch), copy=True)
                 figures.append(judge(scratch))
             verdict = ", ".join(faults(*figures)) or "clean"
@@ -98,7 +99,7 @@ def writing_ms(scene: Path, source: Clip) -> float:
     armature = open_rig(scene)
     rig = read_rig(bpy.context, armature)
     _, placement = present_pose(bpy.context, armature, rig)
-    clip, _ = retarget(source, rig.skeleton, rig.body, RetargetSettings(fps=FPS, skeleton_only=True))
+    clip, _ = retarget(source, rig.skeleton, rig.body, PipelineSettings(fps=FPS, skeleton_only=True))
     times = []
     for _ in range(RUNS):
         start = time.process_time()

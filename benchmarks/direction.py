@@ -28,9 +28,9 @@ from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.finish import finish
-from kinetiq_blender.pipeline.quality import assess
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.report import assess
+from kinetiq_blender.pipeline.run import finish, retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.rigs.placement import ground_track, placement
 
 from .judging import SHARED, faults, judge, require_shared
@@ -56,7 +56,7 @@ def corpus_cases(character: Character, clips: int = CLIPS) -> Iterator[tuple[str
     for index in np.linspace(0, len(pieces) - 1, clips).round().astype(int):
         entry, clip = list(pieces.values())[index]
         first = (clip.frames - FRAMES) // 2
-        truth = retarget(crop(clip, first, first + FRAMES), skeleton, character.body, RetargetSettings(start=START))[0]
+        truth = retarget(crop(clip, first, first + FRAMES), skeleton, character.body, PipelineSettings(start=START))[0]
         text = (*entry.captions, entry.description)[0]
         free = GenerationRequest(skeleton, FPS, (Prompt(text, FRAMES),), start=placement(truth), body=character.body)
         pose, keys, every = world_pose(truth), np.array([40, 80, FRAMES - 1]), np.arange(FRAMES)
@@ -120,7 +120,7 @@ def _constraint_results(generator: Generator, character: Character) -> list[Resu
         take = generator.generate(request)[0]
         for kind, centimetres, _ in misses_of(take, request.constraints if direction.constraints else ()):
             on_model[kind].append(centimetres.mean())
-        raw, done = finish(direction, take, raw=True)[0], finish(direction, take)[0]
+        raw, done = finish(direction, take, PipelineSettings(raw=True))[0], finish(direction, take)[0]
         was = [(kind, centimetres.mean()) for kind, centimetres, _ in misses_of(raw, direction.constraints)]
         for kind, mean in was:
             before[kind].append(mean)
@@ -161,7 +161,7 @@ def _length_results(generator: Generator, character: Character) -> list[Result]:
         direction = GenerationRequest(character.skeleton, FPS, prompts, body=character.body)
         began, worked = time.perf_counter(), time.process_time()
         take = generator.generate(Request.of(direction))[0]
-        done = finish(direction, take, skeleton_only=True)[0]
+        done = finish(direction, take, PipelineSettings(skeleton_only=True))[0]
         seconds, processor = time.perf_counter() - began, time.process_time() - worked
         windows = plan_windows([prompt.frames for prompt in prompts], np.zeros(take.frames, bool), window_frames, False)
         results += [

@@ -19,7 +19,8 @@ from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, clip_from_world, world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.rigs.placement import ground_track, moved
 
 from .judging import SHARED, Figures, faults, judge, require_shared
@@ -109,7 +110,7 @@ def main() -> int:
     mirror_errors = []
     for name, character in characters.items():
         clips = {
-            motion: retarget(source, character.skeleton, character.body, RetargetSettings(fps=FPS, skeleton_only=True))[
+            motion: retarget(source, character.skeleton, character.body, PipelineSettings(fps=FPS, skeleton_only=True))[
                 0
             ]
             for motion, source in sources.items()

@@ -94,12 +94,12 @@ def main() -> int:
         start_ms = meter.take()["catalogue"]
         rows = {"Mannequin, mesh-aware, first file": meter.pipeline(motion)}
         rows["Mannequin, mesh-aware"] = meter.pipeline(motion)
-        editor.set("Mesh-aware", False)
+        editor.set("Fix Penetration", False)
         meter.take()
         runs = sorted((meter.pipeline(motion) for _ in range(RUNS)), key=total)
         rows[f"Mannequin, median of {RUNS}"], rows[f"Mannequin, slowest of {RUNS}"] = runs[RUNS // 2], runs[-1]
         script_ms = [meter.script_ms_a_frame()]
-        editor.set("Mesh-aware", True)
+        editor.set("Fix Penetration", True)
         meter.take()
         rows["New avatar, mesh-aware"] = meter.pipeline({AVATAR.name: AVATAR.read_bytes()})
         script_ms.append(meter.script_ms_a_frame())

@@ -13,8 +13,9 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose
+from kinetiq_blender.pipeline.actor import Actor
 from kinetiq_blender.pipeline.for_output import delivered
-from kinetiq_blender.pipeline.run import RetargetSettings
+from kinetiq_blender.pipeline.settings import PipelineSettings
 
 from .judging import SHARED, require_shared
 from .table import at_most, print_table, report
@@ -24,7 +25,7 @@ from support.platforms import roblox, second_life, unity
 from support.soles import on_ground
 
 MOTIONS = {"walk": "07_01.bvh", "jump": "02_04.bvh", "dance": "05_03.bvh", "cartwheel": "Female1_D6_CartWheel.bvh"}
-SETTINGS = RetargetSettings(fps=30, skeleton_only=True)
+SETTINGS = PipelineSettings(fps=30, skeleton_only=True)
 ALLOWED_MM = 1.0
 CLEAN_SLIDE_CM_S = 2.0
 # Muscles have no sideways bend at these joints, so their errors are reported and not held to the target.
@@ -63,7 +64,7 @@ def main() -> int:
     for file in MOTIONS.values():
         source = load_motion(SHARED / "samples" / "motions" / "mocap" / file)
         for name in SKELETONS:
-            clip, _ = onto_target(source.clip, source.character, ".glb", ExportOptions(name), SETTINGS)
+            clip, _ = onto_target(Actor(source.clip, source.character.body), ".glb", ExportOptions(name), SETTINGS)
             for label, gaps in playback_errors(clip, name):
                 errors.setdefault(label, []).append(1000 * float(gaps.max()))
             written, character = delivered(clip, platform(name))

@@ -16,9 +16,8 @@ from kinetiq_blender.motion.arrays import cross, dot, length, unit
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop, sample
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
-from kinetiq_blender.refine.run import refine
-from kinetiq_blender.refine.settings import RefineSettings
+from kinetiq_blender.pipeline.run import refine, retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.rigs.prepare import prepare_source, with_roles
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
 
@@ -34,7 +33,7 @@ FPS = 30
 WRONG_WAY_DEGREES = 10
 DRIFT_M = np.array([0.18, 0.0, 0.24])
 TIMINGS = 9
-SKELETON_ONLY = RefineSettings(penetration=None)  # the mesh-aware stage has a budget of its own
+SKELETON_ONLY = PipelineSettings(penetration=None)  # the mesh-aware stage has a budget of its own
 
 
 def wrong_way(clip: Clip) -> float:
@@ -90,7 +89,7 @@ def artists_clips() -> list[Result]:
 
 
 def raw_on(character: Character, source: Path) -> Clip:
-    settings = RetargetSettings(fps=FPS, raw=True)
+    settings = PipelineSettings(fps=FPS, raw=True)
     return retarget(read_motion(source), character.skeleton, character.body, settings)[0]
 
 

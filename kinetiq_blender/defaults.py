@@ -1,8 +1,5 @@
 """What an interface offers before the engine is loaded. It imports nothing, so that the add-on is enabled quickly."""
 
-KEEP_CONTACTS = 0.75
-SHORTEST_LOOP_S = 0.5
-
 SKELETONS = {
     "sl-classic": "Second Life Classic",
     "sl-bento": "Second Life Bento",

@@ -10,11 +10,13 @@ from bpy.props import BoolProperty, StringProperty
 from ..kinetiq_blender.blender.rig.armature import active_armature, check_readable, check_writable
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
+from ..kinetiq_blender.pipeline.settings import REFINEMENT
 from . import export_choices
 from .base import JobOperator
-from .choices import body_choices, body_properties, refine_settings, sidebar_floor
 from .export_choices import chosen_output
 from .export_motion import HIDDEN, confirm_replacing, quick_property
+from .properties import fill_from_sidebar
+from .refine_settings import refine_settings, refinement_properties, sidebar_floor
 from .revise import named_after
 
 if TYPE_CHECKING:
@@ -120,7 +122,7 @@ class KINETIQ_OT_refine_all(_BatchOperator, bpy.types.Operator):
             name="Report", description="The CSV to write, if not beside the .blend", subtype="FILE_PATH", options=HIDDEN
         ),
         "force": _force_property(),
-        **body_properties(options={"SKIP_SAVE"}),
+        **refinement_properties(),
     }
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
@@ -129,14 +131,14 @@ class KINETIQ_OT_refine_all(_BatchOperator, bpy.types.Operator):
         from ..kinetiq_blender.formats import files
 
         armature, report = active_armature(context), self._report_path()
-        choices = sidebar_floor(context) | body_choices(self, context)
+        values = sidebar_floor(context) | fill_from_sidebar(self, context, REFINEMENT)
         check_writable(context, armature)
         names = [curves.action.name for curves in actions_of(armature) if not curves.action.kinetiq.original]
         if not names:
             raise KinetiqError(f"All the actions of '{armature.name}' are refinements already.")
         files.check_writable(report)
-        uid, setting = armature.session_uid, (yield from setting_key(context, armature, choices))
-        how = partial(refine_settings, context, choices=choices), choices["floor"] != "AUTO", setting, self.force
+        uid, setting = armature.session_uid, (yield from setting_key(context, armature, values))
+        how = partial(refine_settings, context, values=values), setting, self.force
         jobs = [Refinement(uid, name, named_after(name, "refined"), *how) for name in names]
         yield from self.run_all("Refining", jobs, True, report)
 

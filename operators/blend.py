@@ -1,15 +1,17 @@
 """Joining or mixing the active action with another."""
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, FloatVectorProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, FloatVectorProperty, StringProperty
 
+from ..kinetiq_blender.edit.settings import BlendSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
-from .choices import plant_feet_property, turn_on_switches
+from .properties import UNSAVED, property_of, turn_on_switches
 from .revise import EditOperator, named_after
 
 CUSTOM_WEIGHTS = (0.0, 0.15, 0.5, 0.85, 1.0)
 CURVE_SAMPLES = 101
+_SETTINGS = BlendSettings.declared()
 
 
 def _eased(weights: tuple[float, ...]) -> tuple[float, ...]:
@@ -37,13 +39,7 @@ class KINETIQ_OT_blend(EditOperator, bpy.types.Operator):
     bl_label = "Blend"
 
     action: StringProperty(name="Into", description="The second action, which carries on from where this one is")
-    seconds: FloatProperty(
-        name="Overlap (0: Auto)",
-        description="Time during which both actions play. Zero picks the shortest that is smooth",
-        soft_min=0,
-        soft_max=10,
-        unit="TIME_ABSOLUTE",
-    )
+    seconds: property_of(_SETTINGS["seconds"], name="Overlap (0: Auto)")
     curve: EnumProperty(
         name="Curve",
         description="The second action's weight during the overlap",
@@ -65,9 +61,9 @@ class KINETIQ_OT_blend(EditOperator, bpy.types.Operator):
         options={"SKIP_SAVE"},
     )
     use_start: BoolProperty(name="Choose Start", description="Start at a frame, not at the end of this action")
-    frame_start: IntProperty(name="Start", description="The frame at which the overlap starts", options={"SKIP_SAVE"})
-    match_steps: BoolProperty(name="Match Steps", description="Shift the actions until their steps agree", default=True)
-    plant_feet: plant_feet_property()
+    frame_start: property_of(_SETTINGS["frame_start"], **UNSAVED)
+    match_steps: property_of(_SETTINGS["match_steps"])
+    plant_feet: property_of(_SETTINGS["plant_feet"])
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         self.use_start, self.frame_start = False, context.scene.frame_current
@@ -75,7 +71,7 @@ class KINETIQ_OT_blend(EditOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.read import read_take
-        from ..kinetiq_blender.edit.blend import BlendSettings, blend
+        from ..kinetiq_blender.edit.blend import blend
 
         if not (other := bpy.data.actions.get(self.action)):
             cause = f"There is no action named '{self.action}'" if self.action else "No second action is chosen"

@@ -6,7 +6,6 @@ from bpy.props import FloatProperty
 from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.rig.armature import active_armature
 from ..kinetiq_blender.jobs.steps import Steps
-from .choices import CM_PER_M
 from .revise import EditOperator, named_after
 
 
@@ -45,7 +44,7 @@ class KINETIQ_OT_mirror(EditOperator, bpy.types.Operator):
     bl_label = "Mirror"
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.pipeline import tasks
+        from ..kinetiq_blender.blender.commands import tasks
 
         take = yield from self.read(context)
         clip, comes_loose = yield from self.runner("Mirroring", tasks.mirrored, take.clip, take.rig.body)
@@ -80,7 +79,7 @@ class KINETIQ_OT_reduce_keys(EditOperator, bpy.types.Operator):
         reduced = yield from reduce_action.sliced(context, armature, self.error, name)
         self.warn(*reduced.warnings)
         kept = f"Kept {reduced.keys_after} of {reduced.keys_before} keys"
-        self.report({"INFO"}, f"{kept}; no bone strays more than {CM_PER_M * reduced.error_m:.2f} cm")
+        self.report({"INFO"}, f"{kept}; no bone strays more than {100 * reduced.error_m:.2f} cm")
 
 
 classes = (KINETIQ_OT_in_place, KINETIQ_OT_root_motion, KINETIQ_OT_mirror, KINETIQ_OT_reduce_keys)

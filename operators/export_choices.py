@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import BoolProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.props import EnumProperty
 
 from ..kinetiq_blender.blender.session import studio
 from ..kinetiq_blender.blender.session.studio import ExportPreset
@@ -15,6 +15,7 @@ from ..kinetiq_blender.defaults import SKELETONS, WRITTEN_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.formats import presets
 from ..kinetiq_blender.formats.export_options import PLAIN, ExportOptions
+from .properties import properties_of, property_of
 
 CUSTOM, OWN = "custom", "own"
 PRESETS = studio.installed().export_presets | {
@@ -22,12 +23,8 @@ PRESETS = studio.installed().export_presets | {
     for key, each in presets.PRESETS.items()
 }
 _LOST_PRESET = "This file's preset is not in this build of Kinetiq"
-_SECONDS = {
-    "loop_start": ("Loop Start", "The time at which the part that repeats starts"),
-    "loop_end": ("End", "The time at which it ends. At 0, it ends with the action"),
-    "ease_in": ("Ease In", "The time over which the animation takes hold. At 0, it is the usual one"),
-    "ease_out": ("Out", "The time over which it lets go. At 0, it is the usual one"),
-}
+_SETTINGS = ExportOptions.declared()
+_SECONDS = [name for name, each in _SETTINGS.items() if each.unit == "s"]
 _SWITCHES = ("plant_feet", "in_place", "ascii")
 
 
@@ -45,29 +42,18 @@ def export_properties(preset: str = CUSTOM, **options: Any) -> dict[str, Any]:
     platforms += [(CUSTOM, "Custom", "Any format, on any skeleton")]
     formats = [(suffix[1:], suffix, "") for suffix in WRITTEN_SUFFIXES]
     skeletons = [*_items([(OWN, "The Character's Own", "")]), *skeleton_items()]
-
-    def switch(name: str, description: str, default: bool = False) -> Any:
-        return BoolProperty(name=name, description=description, default=default, **options)
-
-    return {
+    return properties_of(_SETTINGS, **options) | {
         "preset": EnumProperty(name="Platform", items=_items(platforms), default=preset, **options),
         "format": EnumProperty(name="Format", items=_items(formats), default=formats[0][0], **options),
         "skeleton": EnumProperty(name="Skeleton", items=skeletons, default=OWN, **options),
-        "plant_feet": switch("Plant Feet", "Refine the motion on the platform's skeleton, whose legs differ", True),
-        "in_place": switch("In Place", "Take the travel out"),
-        "ascii": switch("ASCII", "Write the FBX as text"),
-        "loop": switch("Loop", "Mark it as looping. An action with Cyclic Animation on is marked in any case"),
-        "priority": StringProperty(
-            name="Priority",
-            description="Which animations this one overrides",
+        "plant_feet": property_of(_SETTINGS["plant_feet"], default=True, **options),
+        "priority": property_of(
+            _SETTINGS["priority"],
             search=lambda holder, _context, _text: _offered(holder, "priorities"),
             search_options=set(),
             **options,
         ),
-        **{
-            name: FloatProperty(name=label, description=text, soft_min=0, step=10, unit="TIME_ABSOLUTE", **options)
-            for name, (label, text) in _SECONDS.items()
-        },
+        **{name: property_of(_SETTINGS[name], soft_min=0, step=10, **options) for name in _SECONDS},
     }
 
 

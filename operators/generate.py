@@ -3,21 +3,22 @@
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, IntProperty, StringProperty
 
 from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.metadata.generation import styling_at
 from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
 from ..kinetiq_blender.blender.session.backend import chosen_backend
-from ..kinetiq_blender.constraints import limits
+from ..kinetiq_blender.constraints.settings import RequestSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
+from ..kinetiq_blender.pipeline.settings import REFINEMENT
 from ..kinetiq_blender.styles.styling import NEUTRAL, Styling
 from .base import JobOperator
-from .choices import body_properties
 from .cues import cue_of
 from .prompts import listed_prompts, show_markers
+from .properties import properties_of, property_of
 from .revise import named_after
 from .styles import asked_styling, own_stylings, styling_in, styling_properties
 
@@ -28,59 +29,23 @@ if TYPE_CHECKING:
 NEW_SEEDS = 100_000  # few enough digits to read out to a colleague
 # Where the sliders start, once they are turned on. Until then the backend chooses.
 FIRST_STEPS, FIRST_GUIDANCE = 12, 3.0
-USUAL_MOST_STEPS, USUAL_MOST_GUIDANCE = 50, 8.0
 _ALWAYS_FROM_SIDEBAR = ("prompt", "seconds", "seed")
 
 
 def request_properties(**options: Any) -> dict[str, Any]:
-    """For the sidebar and the operators alike. Limits are soft, because Blender clamps to hard ones without a word."""
+    """For the sidebar and the operators alike."""
+    declared = RequestSettings.declared()
     return {
         "prompt": StringProperty(name="Prompt", description="What the character does, in English", **options),
-        "seconds": FloatProperty(
-            name="Length",
-            description="Length of the motion, in seconds",
-            default=limits.DEFAULT_SECONDS,
-            soft_min=limits.MIN_SECONDS,
-            soft_max=limits.MAX_SECONDS,
-            step=50,
-            precision=1,
-            unit="TIME_ABSOLUTE",
-            **options,
-        ),
-        "seed": IntProperty(
-            name="Seed", description="The same prompt, length and seed give the same motion", soft_min=0, **options
-        ),
-        "takes": IntProperty(
-            name="Takes",
-            description="How many versions to make at once, to choose among",
-            default=1,
-            soft_min=1,
-            soft_max=limits.MAX_TAKES,
-            **options,
-        ),
-        "steps": IntProperty(
-            name="Steps",
-            description="Diffusion steps. Fewer are quicker, and rougher",
-            default=FIRST_STEPS,
-            soft_min=1,
-            soft_max=USUAL_MOST_STEPS,
-            **options,
-        ),
-        "guidance": FloatProperty(
-            name="Guidance",
-            description="Higher follows the prompt more closely, and lower gives more variety",
-            default=FIRST_GUIDANCE,
-            soft_min=0,
-            soft_max=USUAL_MOST_GUIDANCE,
-            step=10,
-            precision=1,
-            **options,
-        ),
-        "loop": BoolProperty(name="Loop", description="End in the first pose, so that it repeats", **options),
+        **properties_of(declared, **options),
+        "seconds": property_of(declared["seconds"], step=50, precision=1, **options),
+        "seed": property_of(declared["seed"], soft_min=0, **options),
+        "steps": property_of(declared["steps"], default=FIRST_STEPS, **options),
+        "guidance": property_of(declared["guidance"], default=FIRST_GUIDANCE, step=10, precision=1, **options),
         "first_frame": IntProperty(
             name="Start", description="The frame on which the motion starts, in place of the playhead", **options
         ),
-        **body_properties(**options),
+        **properties_of(REFINEMENT, **options),
     }
 
 
@@ -112,7 +77,8 @@ class Generating(JobOperator):
             context,
             armature,
             cues=tuple(sorted(cue_of(entry) for entry in cues if entry.enabled)),  # so their order changes nothing
-            **{name: self.given(context, name) for name in ("seed", "takes", *body_properties())},
+            **{name: self.given(context, name) for name in ("seed", "takes")},
+            refinement={name: self.given(context, name) for name in REFINEMENT},
             **{name: self.optional(context, name) for name in ("steps", "guidance")},
         )
         uid, backend = armature.session_uid, chosen_backend(context)

@@ -6,15 +6,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, CollectionProperty, EnumProperty, FloatProperty, StringProperty
+from bpy.props import BoolProperty, CollectionProperty, EnumProperty, StringProperty
 
 from ..kinetiq_blender.blender.rig.armature import check_writable, find_armature
 from ..kinetiq_blender.defaults import READ_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.formats.options import UNITS, UP_AXES, AmbiguousError, ReadOptions, parse_unit
+from ..kinetiq_blender.formats.options import PUBLIC_NAMES, UNITS, UP_AXES, AmbiguousError, ReadOptions, parse_unit
 from ..kinetiq_blender.jobs.steps import Steps
+from ..kinetiq_blender.pipeline.settings import REFINEMENT
 from .base import JobOperator
-from .choices import body_choices, body_properties
+from .properties import fill_from_sidebar, properties_of, property_of
+from .refine_settings import refinement_properties
 
 if TYPE_CHECKING:
     from ..kinetiq_blender.blender.io.import_files import FileImport
@@ -22,7 +24,6 @@ if TYPE_CHECKING:
 AUTO = "AUTO"
 Question = dict[str, Any]
 SCENE_SUFFIXES = (".fbx", ".glb", ".gltf", ".vrm")
-_ARGUMENTS = {"unit_m": "unit", "up": "up", "fps": "fps", "action": "action", "asf": "asf"}
 _DIALOG_PX, _DIALOG_LETTERS = 420, 72
 _UNSAVED = {"SKIP_SAVE"}  # what one file needed would spoil the next
 _answers: list[tuple[str, str, str]] = []  # Blender keeps no copy of an enum's strings
@@ -41,23 +42,13 @@ def _properties() -> dict[str, Any]:
             description="Build the file's own skeleton, even if a character is selected",
             options=_UNSAVED,
         ),
-        "raw": BoolProperty(
-            name="Raw", description="Leave out refinement when the motion goes on another skeleton", options=_UNSAVED
-        ),
-        **body_properties(options=_UNSAVED),
-        "action": StringProperty(name="Animation", description="Which one, if not the first", options=_UNSAVED),
+        **refinement_properties(raw=True),
+        **properties_of(ReadOptions.declared(), options=_UNSAVED),
         "all_actions": BoolProperty(name="All Animations", description="Import each of them", options=_UNSAVED),
-        "unit": StringProperty(
-            name="Unit",
-            description="The file's unit of length, by name or in metres. If empty, it is detected",
-            search=lambda _self, _context, _text: list(UNITS),
-            options=_UNSAVED,
+        "unit": property_of(
+            ReadOptions.declared()["unit"], search=lambda _self, _context, _text: list(UNITS), options=_UNSAVED
         ),
         "up": EnumProperty(name="Up", items=axes, options=_UNSAVED),
-        "fps": FloatProperty(
-            name="Frame Rate", description="At which the file's frames play. At 0, it is detected", options=_UNSAVED
-        ),
-        "asf": StringProperty(name="ASF", description="The skeleton of an .amc, in its folder", options=_UNSAVED),
     }
 
 
@@ -75,8 +66,8 @@ class _Import(JobOperator):
             raise KinetiqError("Both one animation and all of them were asked for. Leave out one of the two.")
         unit_m, up = parse_unit(self.unit) if self.unit else None, None if self.up == AUTO else self.up
         options = ReadOptions(self.action or None, unit_m, up, self.fps or None, self.asf or None)
-        choices = {"raw": self.raw, **body_choices(self, context)}
-        return FileImport(target and target.session_uid, options, choices, self.all_actions, self.is_interactive())
+        values = {"raw": self.raw, **fill_from_sidebar(self, context, REFINEMENT)}
+        return FileImport(target and target.session_uid, options, values, self.all_actions, self.is_interactive())
 
     def has_changed_scene(self) -> bool:
         return hasattr(self, "_intake") and bool(self._intake.made)
@@ -100,12 +91,12 @@ class _Import(JobOperator):
 
     def _questions(self) -> list[Question]:
         """One answer serves the files that have the same question."""
-        given = {name: getattr(self, name) for name in ("raw", "all_actions", *body_properties(), *_ARGUMENTS.values())}
+        given = {name: getattr(self, name) for name in ("raw", "all_actions", *REFINEMENT, *PUBLIC_NAMES.values())}
         given["new_armature"] = self._intake.target is None
         questions: dict[tuple[str, ...], Question] = {}
         for path, error in self._intake.questions.items():
             first: Question = {"text": str(error).replace(str(path), path.name), "choices": error.choices, "paths": []}
-            first |= {"argument": _ARGUMENTS[error.option], "given": given}
+            first |= {"argument": PUBLIC_NAMES[error.option], "given": given}
             questions.setdefault((error.option, *error.choices), first)["paths"].append(str(path))
         return list(questions.values())
 
@@ -115,7 +106,7 @@ def _spelled(argument: str, choice: str) -> str:
 
 
 def _naming_argument(error: AmbiguousError) -> str:
-    name = _ARGUMENTS[error.option]
+    name = PUBLIC_NAMES[error.option]
     values = (choice if name == "fps" else repr(_spelled(name, choice)) for choice in error.choices)
     return f"{error} Give {' or '.join(f'{name}={value}' for value in values) or name}."
 
@@ -133,7 +124,7 @@ class KINETIQ_OT_import_motion(_Import, bpy.types.Operator):
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         if self._paths():  # they were dropped
             return self.execute(context)
-        body_choices(self, context)
+        fill_from_sidebar(self, context, REFINEMENT)
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 

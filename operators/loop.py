@@ -1,14 +1,14 @@
 """Finding an action's best cycle, and making it seamless."""
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import bpy
-from bpy.props import BoolProperty, FloatProperty, IntProperty
+from bpy.props import BoolProperty, IntProperty
 
 from ..kinetiq_blender.blender.rig.armature import active_armature
-from ..kinetiq_blender.defaults import SHORTEST_LOOP_S
+from ..kinetiq_blender.edit.settings import LoopSettings
 from ..kinetiq_blender.jobs.steps import Steps
-from .choices import CM_PER_M, plant_feet_property, turn_on_switches
+from .properties import property_of, turn_on_switches
 from .revise import EditOperator, named_after
 
 if TYPE_CHECKING:
@@ -16,21 +16,11 @@ if TYPE_CHECKING:
     from ..kinetiq_blender.edit.loop import Loop
 
 
-def _shortest_property() -> Any:
-    return FloatProperty(
-        name="Shortest",
-        description="The cycle lasts at least this long",
-        default=SHORTEST_LOOP_S,
-        soft_min=0.2,
-        soft_max=10,
-        unit="TIME_ABSOLUTE",
-    )
+_SETTINGS = LoopSettings.declared()
 
 
 def _described(take: "SampledAction", loop: "Loop") -> str:
-    return (
-        f"frames {take.frames[loop.first]} to {take.frames[loop.last]}, with a seam of {CM_PER_M * loop.seam_m:.1f} cm"
-    )
+    return f"frames {take.frames[loop.first]} to {take.frames[loop.last]}, with a seam of {100 * loop.seam_m:.1f} cm"
 
 
 class KINETIQ_OT_find_loop(EditOperator, bpy.types.Operator):
@@ -39,7 +29,7 @@ class KINETIQ_OT_find_loop(EditOperator, bpy.types.Operator):
     bl_idname = "kinetiq.find_loop"
     bl_label = "Find Loop"
 
-    shortest: _shortest_property()
+    shortest: property_of(_SETTINGS["shortest"])
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.read import read_take
@@ -60,11 +50,11 @@ class KINETIQ_OT_make_loop(EditOperator, bpy.types.Operator):
     bl_idname = "kinetiq.make_loop"
     bl_label = "Make Loop"
 
-    shortest: _shortest_property()
+    shortest: property_of(_SETTINGS["shortest"])
     use_range: BoolProperty(name="Choose Frames", description="Use these frames, not the best", options={"SKIP_SAVE"})
     frame_start: IntProperty(name="Start", description="First frame of the cycle", options={"SKIP_SAVE"})
     frame_end: IntProperty(name="End", description="The frame that is to repeat the first", options={"SKIP_SAVE"})
-    plant_feet: plant_feet_property()
+    plant_feet: property_of(_SETTINGS["plant_feet"])
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.edit.loop import find_loop, make_loop, measure_loop

@@ -1,6 +1,7 @@
 """Refine, each of its passes alone, and flipping between before and after."""
 
 import json
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -10,35 +11,28 @@ from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.rig.armature import active_armature, check_writable, still_there
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
-from ..kinetiq_blender.refine.settings import PASSES
+from ..kinetiq_blender.pipeline.settings import PASSES, REFINEMENT, SWITCHES, only
+from ..kinetiq_blender.refine.settings import ContactSettings
+from ..kinetiq_blender.settings import Setting, Values
 from .base import JobOperator
-from .choices import (
-    TUNING,
-    Choices,
-    body_properties,
-    draw_body,
+from .properties import UNSAVED, fill_from_sidebar, properties_of, turn_on_switches
+from .refine_settings import (
+    SCENE_SWITCHES,
     draw_floor,
     draw_scope,
     floor_properties,
-    read_choices,
     refine_settings,
     scope_properties,
     sidebar_floor,
-    tuning_properties,
 )
 from .revise import ActionOperator, named_after
 
 ON_THE_FLOOR = {"floor", "drift", "lock"}
 
 
-def pass_properties(passes: tuple[str, ...]) -> dict[str, Any]:
+def pass_properties(settings: Mapping[str, Setting]) -> dict[str, Any]:
     """Every pass takes a floor, if only to measure the result against it."""
-    groups = (*passes, "contacts") if ON_THE_FLOOR.intersection(passes) else passes
-    unsaved = {"options": {"SKIP_SAVE"}}
-    body = body_properties(**unsaved) if "penetration" in passes else {}
-    if passes == ("penetration",):
-        del body["skeleton_only"]
-    return tuning_properties(*groups) | floor_properties(**unsaved) | scope_properties(**unsaved) | body
+    return properties_of(settings, **UNSAVED) | floor_properties(**UNSAVED) | scope_properties(**UNSAVED)
 
 
 class PassOperator(JobOperator):
@@ -47,7 +41,10 @@ class PassOperator(JobOperator):
     layout: bpy.types.UILayout
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        return self.run_passes(context, active_armature(context), self.passes, read_choices(self, context))
+        turn_on_switches(self, SCENE_SWITCHES)
+        values = fill_from_sidebar(self, context, type(self).__annotations__)
+        passes = tuple(name for name in self.passes if values.get(SWITCHES[name].name, True))
+        return self.run_passes(context, active_armature(context), passes, values)
 
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
@@ -55,116 +52,61 @@ class PassOperator(JobOperator):
         draw_scope(layout, self)
         if ON_THE_FLOOR.intersection(self.passes):
             draw_floor(layout, context, self)
-        if "skeleton_only" in type(self).__annotations__:
-            draw_body(layout, self)
-        elif "penetration" in self.passes:
-            layout.prop(self, "keep_contacts")
-        for _, rows in TUNING.values():
-            column = layout.column(align=True)
-            for name in filter(type(self).__annotations__.__contains__, rows):
-                column.prop(self, name)
+        for name in filter(type(self).__annotations__.__contains__, REFINEMENT):
+            layout.prop(self, name)
 
     def run_passes(
         self,
         context: bpy.types.Context,
         armature: bpy.types.Object,
         passes: tuple[str, ...],
-        choices: Choices,
+        values: Values,
         source: bpy.types.Action | None = None,
     ) -> Steps[None]:
         """On the active action; or on `source`, with the active action's contacts just as they are listed."""
         from ..kinetiq_blender.blender.action.read import read_take
-        from ..kinetiq_blender.blender.commands import refine
+        from ..kinetiq_blender.blender.commands import refine, tasks
         from ..kinetiq_blender.blender.rig.skinned_mesh import needed_body, unweighted_notes
         from ..kinetiq_blender.blender.session.processes import same_action
-        from ..kinetiq_blender.pipeline import tasks
+        from ..kinetiq_blender.pipeline.actor import Actor
 
         check_writable(context, armature)
         uid, current = armature.session_uid, refinement.playing(armature)
         take = yield from read_take.sliced(context, armature, source)
-        clip, settings = take.clip, refine_settings(context, armature, take, choices).only(*passes)
+        clip, settings = take.clip, refine_settings(context, armature, take, {**values, **only(passes)}, bool(source))
         active = take.action_name, take.checksum
         if source:
             active = current.name, refinement.checksum(current, armature)
             clip = replace(clip, contacts=refinement.stored_contacts(current, clip, take.frames))
-            settings = replace(settings, contacts=replace(settings.contacts, given=True))
         body = needed_body(armature, take.rig.body) if passes == ("penetration",) else take.rig.body
-        notes = unweighted_notes(context, armature, body) if settings.penetration else ()
-        clip, left_out = refine.without_calibration(clip, settings)
-        has_floor = choices["floor"] != "AUTO"
-        refined, report = yield from self.runner("Refining", tasks.refined, clip, body, settings, has_floor)
+        notes = unweighted_notes(context, armature, body) if settings.penetration and not settings.skeleton_only else ()
+        ((refined, report),) = yield from self.runner("Refining", tasks.processed, [[Actor(clip, body)]], settings)
 
-        is_whole = settings.frames is None and settings.joints is None
-        recipe = json.dumps([passes, choices]) if "lock" in passes and is_whole else ""
+        is_whole = settings.refine.frames is None and settings.refine.joints is None
+        recipe = json.dumps([passes, values]) if "lock" in passes and is_whole else ""
         armature = still_there(context, uid)
         current = same_action(armature, *active)
         name = named_after((current.kinetiq.original or current).name, "refined")
         action, warnings = yield from refine.write(context, armature, take, refined, report, current, name, recipe)
         self.report({"INFO"}, " ".join([f"Made '{action.name}'.", *report.notes]))
-        self.warn(*notes, *left_out, *warnings)
+        self.warn(*notes, *warnings)
 
 
 class KINETIQ_OT_refine(PassOperator, bpy.types.Operator):
-    """Run every pass on a copy of the action: smoothing, joint limits, floor, drift, foot locks and penetration"""
+    """Run the passes on a copy of the action"""
 
     bl_idname = "kinetiq.refine"
     bl_label = "Refine"
-    passes = PASSES
-    __annotations__ = pass_properties(passes)
+    passes = tuple(PASSES)
+    __annotations__ = pass_properties(REFINEMENT)
 
 
-class KINETIQ_OT_smooth(PassOperator, bpy.types.Operator):
-    """Remove jitter and pops, and keep the snap of quick moves"""
-
-    bl_idname = "kinetiq.smooth"
-    bl_label = "Smooth"
-    passes = ("smooth",)
-    __annotations__ = pass_properties(passes)
-
-
-class KINETIQ_OT_limit_joints(PassOperator, bpy.types.Operator):
-    """Keep joints within a body's range, with knees and elbows as hinges"""
-
-    bl_idname = "kinetiq.limit_joints"
-    bl_label = "Limit Joints"
-    passes = ("limits",)
-    __annotations__ = pass_properties(passes)
-
-
-class KINETIQ_OT_fit_to_floor(PassOperator, bpy.types.Operator):
-    """Stop the character from sinking into the floor or floating above it"""
-
-    bl_idname = "kinetiq.fit_to_floor"
-    bl_label = "Fit to Floor"
-    passes = ("floor",)
-    __annotations__ = pass_properties(passes)
-
-
-class KINETIQ_OT_remove_drift(PassOperator, bpy.types.Operator):
-    """Make the travel agree with the steps, and an idle stay where it is"""
-
-    bl_idname = "kinetiq.remove_drift"
-    bl_label = "Remove Drift"
-    passes = ("drift",)
-    __annotations__ = pass_properties(passes)
-
-
-class KINETIQ_OT_lock_feet(PassOperator, bpy.types.Operator):
-    """Find where feet, hands and knees are planted, and stop them from sliding"""
-
-    bl_idname = "kinetiq.lock_feet"
-    bl_label = "Lock Feet"
-    passes = ("lock",)
-    __annotations__ = pass_properties(passes)
-
-
-class KINETIQ_OT_fix_penetration(PassOperator, bpy.types.Operator):
-    """Bring limbs out of the body and out of each other, as the skinned meshes show them"""
-
-    bl_idname = "kinetiq.fix_penetration"
-    bl_label = "Fix Penetration"
-    passes = ("penetration",)
-    __annotations__ = pass_properties(passes)
+def _single_pass(name: str) -> type:
+    kind = PASSES[name]
+    settings = kind.declared() | (ContactSettings.declared() if name in ON_THE_FLOOR else {})
+    members: dict[str, Any] = {"bl_idname": f"kinetiq.{kind.operator}", "bl_label": kind.label, "passes": (name,)}
+    members |= {"__doc__": kind.__doc__, "__annotations__": pass_properties(settings)}
+    return type(f"KINETIQ_OT_{kind.operator}", (PassOperator, bpy.types.Operator), members)
 
 
 class KINETIQ_OT_lock_again(PassOperator, bpy.types.Operator):
@@ -181,8 +123,8 @@ class KINETIQ_OT_lock_again(PassOperator, bpy.types.Operator):
         kept = action.kinetiq
         if kept.unlocked and kept.checksum == refinement.checksum(action, armature):
             # Only the motion from before the locks can set free a foot that was wrongly held.
-            passes, choices = json.loads(kept.recipe)
-            return self.run_passes(context, armature, tuple(passes), choices, kept.unlocked)
+            passes, values = json.loads(kept.recipe)
+            return self.run_passes(context, armature, tuple(passes), values, kept.unlocked)
         return self.run_passes(context, armature, self.passes, sidebar_floor(context), action)
 
 
@@ -206,12 +148,4 @@ class KINETIQ_OT_flip(ActionOperator, bpy.types.Operator):
             self.report({"WARNING"}, warning)
 
 
-PASS_OPERATORS = (
-    KINETIQ_OT_smooth,
-    KINETIQ_OT_limit_joints,
-    KINETIQ_OT_fit_to_floor,
-    KINETIQ_OT_remove_drift,
-    KINETIQ_OT_lock_feet,
-    KINETIQ_OT_fix_penetration,
-)
-classes = (KINETIQ_OT_refine, *PASS_OPERATORS, KINETIQ_OT_lock_again, KINETIQ_OT_flip)
+classes = (KINETIQ_OT_refine, *map(_single_pass, PASSES), KINETIQ_OT_lock_again, KINETIQ_OT_flip)

@@ -8,8 +8,10 @@ from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
 from ..kinetiq_blender.blender.scene.timeline import scene_fps
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
+from ..kinetiq_blender.refine.settings import ContactSettings
 from .base import JobOperator
-from .choices import read_choices, refine_settings, sidebar_floor, tuning_properties
+from .properties import UNSAVED, fill_from_sidebar, properties_of
+from .refine_settings import refine_settings, sidebar_floor
 from .revise import ActionOperator
 
 NEW_CONTACT_S = 0.25
@@ -24,14 +26,13 @@ class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.read import read_take
-        from ..kinetiq_blender.blender.commands import refine
+        from ..kinetiq_blender.blender.commands import refine, tasks
         from ..kinetiq_blender.blender.session.processes import same_action
-        from ..kinetiq_blender.pipeline import tasks
 
         armature = active_armature(context)
         uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))
         refinement.editable_record(same_action(armature, take.action_name, take.checksum))
-        settings = refine_settings(context, armature, take, sidebar_floor(context))
+        settings = refine_settings(context, armature, take, sidebar_floor(context)).refine
         quality = yield from self.runner("Measuring", tasks.assessed, take.clip, take.rig.body, settings)
         action = same_action(still_there(context, uid), take.action_name, take.checksum)
         refine.record_measurement(action, take, quality)
@@ -57,7 +58,7 @@ class KINETIQ_OT_detect_contacts(JobOperator, bpy.types.Operator):
     bl_idname = "kinetiq.detect_contacts"
     bl_label = "Detect Contacts"
     bl_options = {"REGISTER", "UNDO"}
-    __annotations__ = tuning_properties("contacts")
+    __annotations__ = properties_of(ContactSettings.declared(), **UNSAVED)
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.read import read_take
@@ -66,7 +67,8 @@ class KINETIQ_OT_detect_contacts(JobOperator, bpy.types.Operator):
 
         armature = active_armature(context)
         uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))
-        settings = refine_settings(context, armature, take, sidebar_floor(context) | read_choices(self, context))
+        values = sidebar_floor(context) | fill_from_sidebar(self, context, ContactSettings.declared())
+        settings = refine_settings(context, armature, take, values).refine
         contacts = yield from self.runner("Detecting contacts", detect_contacts, take.clip, take.rig.body, settings)
         action = same_action(still_there(context, uid), take.action_name, take.checksum)
         refinement.store_contacts(action, take.clip, contacts, take.first_frame)

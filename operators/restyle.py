@@ -1,14 +1,16 @@
 """Giving an action another style."""
 
 import bpy
-from bpy.props import IntProperty
 
 from ..kinetiq_blender.blender.rig.armature import active_armature, check_writable, still_there
+from ..kinetiq_blender.constraints.settings import RequestSettings
 from ..kinetiq_blender.jobs.steps import Steps
+from ..kinetiq_blender.pipeline.settings import REFINEMENT
 from ..kinetiq_blender.styles.spelling import describe
 from ..kinetiq_blender.styles.styling import NEUTRAL
 from .base import JobOperator
-from .choices import body_choices, body_properties, refine_settings, sidebar_floor
+from .properties import UNSAVED, fill_from_sidebar, property_of
+from .refine_settings import refine_settings, refinement_properties, sidebar_floor
 from .revise import named_after
 from .styles import asked_styling, styling_in, styling_properties
 
@@ -22,8 +24,8 @@ class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
 
     __annotations__ = {
         **styling_properties(),
-        "seed": IntProperty(name="Seed", description="Another seed gives another take", options={"SKIP_SAVE"}),
-        **body_properties(options={"SKIP_SAVE"}),
+        "seed": property_of(RequestSettings.declared()["seed"], **UNSAVED),
+        **refinement_properties(),
     }
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
@@ -33,20 +35,20 @@ class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
 
         sidebar, is_set, armature = context.scene.kinetiq, self.properties.is_property_set, active_armature(context)
         styling = asked_styling(self, NEUTRAL if is_set("styles") or is_set("gender") else styling_in(sidebar.styling))
-        seed, body = self.seed if is_set("seed") else sidebar.seed, body_choices(self, context)
+        seed, values = self.seed if is_set("seed") else sidebar.seed, fill_from_sidebar(self, context, REFINEMENT)
         check_writable(context, armature)
         backend, uid = restyle.check(context, armature, styling, seed), armature.session_uid
         take = yield from read_take.sliced(context, armature)
-        settings = refine_settings(context, armature, take, sidebar_floor(context) | body)
-        clip, report, notes = yield from restyle.perform(backend, take, styling, seed, settings, self.runner)
+        settings = refine_settings(context, armature, take, sidebar_floor(context) | values)
+        clip, report = yield from restyle.perform(backend, take, styling, seed, settings, self.runner)
 
         recipe = GenerationSettings(
-            "restyle", (("", clip.seconds),), take.first_frame, seed=seed, styling=styling, **body
+            "restyle", (("", clip.seconds),), take.first_frame, seed=seed, styling=styling, refinement=values
         )
         armature, name = still_there(context, uid), named_after(take.action_name, "restyled")
         action, warnings = yield from restyle.write(context, armature, take, clip, report, recipe, name)
         self.report({"INFO"}, " ".join([f"Made '{action.name}' with {describe(styling)}.", *report.notes]))
-        self.warn(*notes, *warnings)
+        self.warn(*warnings)
 
 
 classes = (KINETIQ_OT_restyle,)

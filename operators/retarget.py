@@ -4,14 +4,16 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, StringProperty
+from bpy.props import StringProperty
 
 from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
 from ..kinetiq_blender.defaults import READ_SUFFIXES
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
+from ..kinetiq_blender.pipeline.settings import REFINEMENT
 from .base import JobOperator
-from .choices import body_choices, body_properties
+from .properties import fill_from_sidebar
+from .refine_settings import refinement_properties
 
 if TYPE_CHECKING:
     from ..kinetiq_blender.blender.io.source import Source
@@ -32,8 +34,7 @@ def _shared_properties() -> dict[str, Any]:
     return {
         "filepath": _file("File", "A motion file to take"),
         "action": _name("Animation", "Which of the source's animations, if not the active or first one"),
-        "raw": BoolProperty(name="Raw", description="Leave out refinement, such as planting the feet"),
-        **body_properties(options={"SKIP_SAVE"}),
+        **refinement_properties(raw=True),
     }
 
 
@@ -66,8 +67,9 @@ class _Retarget(JobOperator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.commands import retarget
         from ..kinetiq_blender.blender.io import source
+        from ..kinetiq_blender.pipeline.actor import Actor
 
-        cast, choices = self.cast(context), {"raw": self.raw, **body_choices(self, context)}
+        cast, values = self.cast(context), {"raw": self.raw, **fill_from_sidebar(self, context, REFINEMENT)}
         for armature, _, _ in cast:
             retarget.check(context, armature)
             yield None
@@ -82,14 +84,13 @@ class _Retarget(JobOperator):
                 motions[index] = yield from source.from_file(self.runner, giver, action or None)
             else:
                 motions[index] = yield from source.from_armature(context, giver, action or None)
-        orders: list[retarget.RetargetJob] = []
+        jobs: list[retarget.RetargetJob] = []
         for index, uid in enumerate(uids):
             motion = source.in_space_of(places[0], places[index], motions[index]) if index else motions[0]
-            armature, choices["source_adjustments"] = still_there(context, uid), motion.adjustments
-            name = f"{motion.name} on {armature.name}"
-            order = yield from retarget.order(context, armature, motion.clip, name, motion.body, **choices)
-            orders.append(order.beside(orders[0]) if orders else order)
-        made = yield from retarget.deliver(context, orders, (yield from retarget.solve(self.runner, orders)))
+            armature, actor = still_there(context, uid), Actor(motion.clip, motion.body, adjustments=motion.adjustments)
+            job = yield from retarget.read_job(context, armature, actor, f"{motion.name} on {armature.name}", values)
+            jobs.append(job.beside(jobs[0]) if jobs else job)
+        made = yield from retarget.deliver(context, jobs, (yield from retarget.solve(self.runner, jobs)))
         self.report({"INFO"}, "Retargeted as " + " and ".join(f"'{each.action.name}'" for each in made))
         notes = [note for motion in motions.values() for note in motion.notes]
         self.warn(*notes, *(warning for each in made for warning in each.warnings))
@@ -160,7 +161,7 @@ class KINETIQ_OT_retarget_file(bpy.types.Operator):
     }
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
-        body_choices(self, context)  # so that the browser shows the sidebar's
+        fill_from_sidebar(self, context, REFINEMENT)  # so that the browser shows the sidebar's
         context.window_manager.fileselect_add(self)
         return {"RUNNING_MODAL"}
 

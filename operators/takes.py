@@ -8,6 +8,7 @@ from ..kinetiq_blender.blender.metadata.generation import is_untouched, takes_of
 from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 from ..kinetiq_blender.blender.rig.armature import check_writable
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.pipeline.settings import REFINEMENT
 from .cues import add_entry, cue_of, source_of
 from .revise import ActionOperator
 from .styles import set_mixer
@@ -121,8 +122,9 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
 
 def _restore_manner(scene: bpy.types.Scene, recipe: GenerationSettings) -> None:
     settings = scene.kinetiq
-    settings.seed, settings.skeleton_only = recipe.seed, recipe.skeleton_only
-    settings.keep_contacts = recipe.keep_contacts
+    settings.seed = recipe.seed
+    for name, each in REFINEMENT.items():
+        setattr(settings, name, recipe.refinement.get(name, each.default))
     set_mixer(settings.styling, recipe.styling)
     if recipe.operator in {"regenerate", "extend"}:
         settings.keep_style = False  # the Style panel now has what was used

@@ -126,7 +126,7 @@ class KINETIQ_OT_train_style(_TrainingOperator, bpy.types.Operator):
     def _as_files(self, context: bpy.types.Context, uid: int, actions: Sequence[str]) -> Steps[dict[str, bytes]]:
         from ..kinetiq_blender.blender.action.of_rig import actions_of, named_curves
         from ..kinetiq_blender.blender.action.read import read_take
-        from ..kinetiq_blender.pipeline import styling_tasks
+        from ..kinetiq_blender.blender.commands import tasks
 
         armature = still_there(context, uid)
         if foreign := set(actions) - {curves.action.name for curves in actions_of(armature)}:
@@ -140,7 +140,7 @@ class KINETIQ_OT_train_style(_TrainingOperator, bpy.types.Operator):
             armature = still_there(context, uid)
             take = yield from read_take.sliced(context, armature, named_curves(armature, name).action)
             arguments = take.clip, take.rig.body, take.rig.adjustments, name
-            files[name] = yield from self.runner(stage, styling_tasks.example_file, *arguments)
+            files[name] = yield from self.runner(stage, tasks.example_file, *arguments)
         return files
 
 

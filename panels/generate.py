@@ -6,8 +6,8 @@ from ..kinetiq_blender.blender.metadata.generation import takes_of
 from ..kinetiq_blender.blender.metadata.refinement import playing
 from ..kinetiq_blender.blender.rig.armature import find_armature
 from ..kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
-from ..operators.choices import draw_body
 from ..operators.prompts import listed_prompts
+from ..operators.refine_settings import draw_body
 from .sidebar import SidebarPanel
 from .widgets import draw_job_button, draw_paragraph, settings_column
 

@@ -1,13 +1,15 @@
-"""The Refine panel, with its single passes and the list of contacts."""
+"""The Refine panel, its list of contacts, and the Passes panel."""
 
+from collections.abc import Iterable
 from typing import Any
 
 import bpy
 
 from ..kinetiq_blender.blender.metadata.refinement import counterpart
-from ..operators.choices import draw_body, draw_floor, draw_scope
-from ..operators.refine import PASS_OPERATORS
-from .sidebar import ActionPanel, shown_action
+from ..kinetiq_blender.pipeline.settings import PASSES, SWITCHES
+from ..kinetiq_blender.refine.settings import ContactSettings
+from ..operators.refine_settings import draw_body, draw_floor, draw_scope
+from .sidebar import ActionPanel, SidebarPanel, shown_action
 from .widgets import draw_job_button, settings_column
 
 
@@ -27,15 +29,31 @@ class KINETIQ_PT_refine(ActionPanel, bpy.types.Panel):
         draw_scope(column, context.scene.kinetiq)
 
 
-class KINETIQ_PT_passes(ActionPanel, bpy.types.Panel):
-    bl_label = "Single Passes"
-    bl_parent_id = "KINETIQ_PT_refine"
+class KINETIQ_PT_passes(SidebarPanel, bpy.types.Panel):
+    """For Generate, Retarget and Import as well as Refine, so it shows before there is an action."""
+
+    bl_label = "Passes"
+    bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, _context: bpy.types.Context) -> None:
-        column = self.layout.column(align=True)
-        for operator in PASS_OPERATORS:
-            column.operator(operator.bl_idname)
+    def draw(self, context: bpy.types.Context) -> None:
+        sidebar = context.scene.kinetiq
+        for name, kind in PASSES.items():
+            header, body = self.layout.panel(f"kinetiq_{name}", default_closed=True)
+            header.prop(sidebar, SWITCHES[name].name)
+            if shown_action(context):
+                header.operator(f"kinetiq.{kind.operator}", text="", icon="PLAY")
+            _draw_settings(body, sidebar, kind.declared())
+        header, body = self.layout.panel("kinetiq_contacts", default_closed=True)
+        header.label(text="Contact Detection")
+        _draw_settings(body, sidebar, ContactSettings.declared())
+
+
+def _draw_settings(layout: bpy.types.UILayout | None, holder: Any, names: Iterable[str]) -> None:
+    if layout:
+        column = settings_column(layout)
+        for name in names:
+            column.prop(holder, name)
 
 
 class KINETIQ_UL_contacts(bpy.types.UIList):

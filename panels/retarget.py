@@ -3,7 +3,7 @@
 import bpy
 
 from ..operators.base import OperatorJob
-from ..operators.choices import draw_body
+from ..operators.refine_settings import draw_body
 from .sidebar import SidebarPanel
 from .widgets import draw_job_button, settings_column
 

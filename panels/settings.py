@@ -10,10 +10,10 @@ from ..kinetiq_blender.blender.metadata import version
 from ..kinetiq_blender.constraints import limits
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.styles.styling import MAX_WEIGHT
-from ..operators.choices import floor_properties, scope_properties
 from ..operators.cues import kind_property, role_property
 from ..operators.generate import request_properties
 from ..operators.prompts import show_markers
+from ..operators.refine_settings import floor_properties, scope_properties
 from ..operators.styles import gender_property, set_mixer, styling_in
 from ..operators.train_style import lesson_properties
 

@@ -8,6 +8,11 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 BLENDER_MODULES = {"bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils", "blf"}
 EVERYWHERE = {"numpy", *sys.stdlib_module_names}
+# Each imports only those before it.
+LAYERS = (
+    *("errors", "settings", "defaults", "jobs", "styles", "motion", "rigs", "body", "solve", "retarget", "refine"),
+    *("mesh_aware", "edit", "constraints", "pipeline", "formats", "protocol", "batch", "blender"),
+)
 
 
 def imports(folder):
@@ -36,6 +41,23 @@ def test_the_engine_needs_only_numpy_outside_its_blender_adapter_and_client():
         if top == "requests":
             return file == "kinetiq_blender/protocol/transport.py"
         return top in EVERYWHERE or name.startswith("root.kinetiq_blender.")
+
+    assert not strays("kinetiq_blender", is_allowed)
+
+
+def test_the_engine_is_in_layers():
+    def is_allowed(file, name, top):
+        own, other = (
+            Path(file).parts[1].removesuffix(".py"),
+            name.removeprefix("root.kinetiq_blender.").partition(".")[0],
+        )
+        if top != "root" or other in (own, "errors"):
+            return True
+        return (
+            own not in ("jobs", "styles")
+            and LAYERS.index(other) < LAYERS.index(own)
+            and (own, other) != ("refine", "retarget")
+        )
 
     assert not strays("kinetiq_blender", is_allowed)
 

@@ -5,24 +5,19 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.formats.options import UNITS, UP_AXES, AmbiguousError, ReadOptions, parse_unit
+from kinetiq_blender.formats.options import PUBLIC_NAMES, UP_AXES, AmbiguousError, ReadOptions, parse_unit
 from kinetiq_blender.formats.reading import Reading
 from kinetiq_blender.formats.registry import File, load_motion, use_fbx_reader
 
 from .. import fbx
-
-_FLAGS = {"action": "--action", "unit_m": "--unit", "up": "--up", "fps": "--fps", "asf": "--asf"}
+from .settings import add_settings
 
 use_fbx_reader(fbx.READER)  # on import, so that workers have it too
 
 
 def add_read_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("reading", "What is left out is taken from the file, or detected.").add_argument
-    add("--action", metavar="NAME", help="which of a file's animations to take (default: the first)")
-    add("--unit", metavar="UNIT", help=f"unit of length: {', '.join(UNITS)}, or a number of metres")
-    add("--up", metavar="AXIS", help=f"up axis: {', '.join(UP_AXES)}")
-    add("--fps", type=float, metavar="RATE", help="rate at which the file's frames play")
-    add("--asf", metavar="NAME", help="skeleton of an .amc, among the files of its folder")
+    group = parser.add_argument_group("reading", "What is left out is taken from the file, or detected.")
+    add_settings(group, ReadOptions.declared().values())
 
 
 def joined_axes(arguments: list[str]) -> list[str]:
@@ -46,7 +41,7 @@ def asking() -> Iterator[None]:
     try:
         yield
     except AmbiguousError as error:
-        flag = _FLAGS[error.option]
+        flag = f"--{PUBLIC_NAMES[error.option]}"
         answers = " or ".join(f"{flag} {choice}" for choice in error.choices) or flag
         raise KinetiqError(f"{error} Run it again with {answers}.") from error
 

@@ -10,9 +10,9 @@ from kinetiq_blender.formats.options import Conventions, ReadOptions
 from kinetiq_blender.formats.reading import NotAnimatedError, Reading
 from kinetiq_blender.formats.registry import list_actions, load_motion, read_character
 from kinetiq_blender.motion.kinematics import rest_clip
-from kinetiq_blender.refine.run import RefineReport, refine
+from kinetiq_blender.pipeline.report import Report
+from kinetiq_blender.pipeline.run import refine
 
-from .characters import ready_to_refine
 from .inputs import add_read_arguments, asking, read_options
 
 _JSON_VERSION = 1
@@ -60,15 +60,14 @@ def _findings(reading: Reading, actions: tuple[str, ...]) -> dict[str, Any]:
         "notes": reading.notes,
     }
     try:
-        ready = ready_to_refine(reading)
-        _, report = refine(ready.clip, body)
+        refined, report = refine(clip, body)
     except KinetiqError as error:
         return findings | {"notes": (*reading.notes, f"Its quality was not measured. {error}")}
     return findings | {
-        "roles": {role: clip.skeleton.names[joint] for role, joint in ready.clip.skeleton.roles.items()},
+        "roles": {role: clip.skeleton.names[joint] for role, joint in refined.skeleton.roles.items()},
         "footing": report.before.footing.name.lower(),
-        "artefacts": _artefacts(report, first_frame=1 + clip.frames - ready.clip.frames),
-        "notes": (*ready.notes, *report.notes),
+        "artefacts": _artefacts(report, first_frame=1 + clip.frames - refined.frames),
+        "notes": (*reading.notes, *report.notes),
     }
 
 
@@ -77,7 +76,7 @@ def _detected(conventions: Conventions | None) -> dict[str, dict[str, Any]]:
     return {name: {"value": taken.value, "origin": taken.origin.value} for name, taken in found.items()}
 
 
-def _artefacts(report: RefineReport, first_frame: int) -> dict[str, dict[str, Any]]:
+def _artefacts(report: Report, first_frame: int) -> dict[str, dict[str, Any]]:
     return {
         found.name: {
             "label": found.label,

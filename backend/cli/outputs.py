@@ -6,39 +6,29 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from kinetiq_blender.body.platforms import SKELETONS
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.export_options import Exported, ExportOptions
 from kinetiq_blender.formats.exporting import check_options, export
 from kinetiq_blender.formats.files import check_writable, write_files
 from kinetiq_blender.formats.reading import Reading, naming
 
+from .settings import add_settings, given
+
+# The other two follow from the command, and from its --raw and --loop.
+_FLAGS = [name for name in ExportOptions.declared() if name not in ("plant_feet", "loop")]
+
 
 def add_export_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("writing").add_argument
-    add("--skeleton", type=str.lower, metavar="NAME", help=f"a platform's skeleton: {', '.join(SKELETONS)}")
-    add("--ascii", action="store_true", help="write FBX as text")
-    add("--in-place", action="store_true", help="take the travel out")
-    add("--loop-start", type=float, metavar="S", help="second at which the part that repeats starts")
-    add("--loop-end", type=float, metavar="S", help="second at which it ends")
-    add("--priority", type=str.lower, metavar="P", help="Second Life: 0 to 6; Roblox: idle, movement, action...")
-    add("--ease-in", type=float, metavar="S", help="Second Life: seconds over which the animation takes hold")
-    add("--ease-out", type=float, metavar="S", help="Second Life: seconds over which it lets go")
+    add_settings(parser.add_argument_group("writing"), (ExportOptions.declared()[name] for name in _FLAGS))
 
 
 def export_options(args: argparse.Namespace, plant_feet: bool, loop: bool = False) -> ExportOptions:
-    return ExportOptions(
-        skeleton=args.skeleton,
-        plant_feet=plant_feet,
-        in_place=args.in_place,
-        ascii=args.ascii,
-        loop=loop or None,
-        loop_start_s=args.loop_start,
-        loop_end_s=args.loop_end,
-        priority=args.priority,
-        ease_in_s=args.ease_in,
-        ease_out_s=args.ease_out,
-    )
+    values = {
+        name: value.lower() if isinstance(value, str) else value
+        for name, value in given(args).items()
+        if name in _FLAGS
+    }
+    return ExportOptions.of(values, plant_feet=plant_feet, loop=loop or None)
 
 
 def check_outputs(outputs: Sequence[Path], sources: Iterable[Path | None], options: ExportOptions) -> None:

@@ -10,12 +10,11 @@ from kinetiq_blender.formats.exporting import onto_target, target_character
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import File
-from kinetiq_blender.pipeline.run import RetargetSettings
-from kinetiq_blender.refine.run import RefineReport
+from kinetiq_blender.pipeline.run import Result, process
+from kinetiq_blender.pipeline.settings import PipelineSettings
 
-from .characters import on_its_own, onto, path_of, read_humanoid
+from .characters import actor_for, path_of, read_humanoid, with_result
 from .inputs import read_source
-from .loops import looped
 from .outputs import exported
 
 _last_character: dict[str, Character] = {}
@@ -27,8 +26,7 @@ class FileSettings:
 
     read: ReadOptions
     write: ExportOptions
-    settings: RetargetSettings | None = None
-    loop: bool = False
+    settings: PipelineSettings | None = None
     character: File | None = field(default=None, repr=False)
     character_key: str = ""
 
@@ -47,21 +45,23 @@ def make(recipe: FileSettings, file: File, output: Path, measure: bool = False) 
     """`measure` lists the artefacts that refinement has left, which takes time."""
     source = read_source(file, recipe.read)
     with naming(path_of(file)):
-        result, report = _changed(recipe, source, output.suffix)
-        result = looped(result) if recipe.loop else result
+        result, report = source, None
+        if recipe.settings:
+            character, (clip, report) = _processed(recipe, recipe.settings, source, output.suffix)
+            result = with_result(source, (clip, report), character)
         data, notes = exported(replace(result, action=result.action or path_of(file).stem), output, recipe.write)
-        artefacts = visible_artefacts(report.after) if measure and report else ""
+        artefacts = visible_artefacts(report.after) if measure and report and report.is_refined else ""
     return Made(data, result.clip.frames, result.clip.fps, notes, str(source.conventions or ""), artefacts)
 
 
-def _changed(recipe: FileSettings, source: Reading, suffix: str) -> tuple[Reading, RefineReport | None]:
-    if recipe.settings is None:
-        return source, None
+def _processed(
+    recipe: FileSettings, settings: PipelineSettings, source: Reading, suffix: str
+) -> tuple[Character | None, Result]:
+    """Also gives the character that the result is on, unless that is the source's own."""
     if character := recipe.load_character():
-        return onto(character, source, recipe.settings)
+        return character, process([actor_for(source, character)], settings)[0]
     # Feet stay planted only on the legs that they were refined on, so that is done on the output's skeleton.
     target = target_character(suffix, recipe.write, source.clip)
     if not target or (not recipe.write.skeleton and target.skeleton.names == source.clip.skeleton.names):
-        return on_its_own(source, recipe.settings)
-    clip, notes = onto_target(source.clip, source.character, suffix, recipe.write, recipe.settings)
-    return replace(source, clip=clip, character=target, notes=(*source.notes, *notes)), None
+        return None, process([actor_for(source)], settings)[0]
+    return target, onto_target(actor_for(source), suffix, recipe.write, settings)

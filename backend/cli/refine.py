@@ -4,11 +4,10 @@ import argparse
 from pathlib import Path
 
 from .batch import add_file_arguments, process
-from .characters import add_mesh_arguments, retarget_settings
 from .inputs import read_options
-from .loops import add_loop_argument
 from .outputs import export_options
 from .recipe import FileSettings
+from .settings import add_loop_arguments, add_pipeline_arguments, settings_from
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -16,10 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--character", type=Path, metavar="FILE", help="character to refine it on (default: the file's own)"
     )
-    add_loop_argument(parser)
-    add_mesh_arguments(parser)
+    add_loop_arguments(parser)
+    add_pipeline_arguments(parser, raw=False, scene=True)
 
 
 def run(args: argparse.Namespace) -> None:
-    recipe = FileSettings(read_options(args), export_options(args, plant_feet=True), retarget_settings(args), args.loop)
+    recipe = FileSettings(read_options(args), export_options(args, plant_feet=True), settings_from(args, args.loop))
     process(args, recipe, args.character)

@@ -6,15 +6,16 @@ from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import target_character
-from kinetiq_blender.pipeline.run import RetargetSettings
+from kinetiq_blender.pipeline import run as pipeline
+from kinetiq_blender.pipeline.settings import PipelineSettings
 
 from .batch import add_file_arguments, process
-from .characters import add_mesh_arguments, moved_to, read_humanoid, retarget_settings
+from .characters import actor_for, read_humanoid, with_result
 from .folders import plan
 from .inputs import read_options, read_source
-from .loops import add_loop_argument
 from .outputs import about, check_outputs, export_options, save
 from .recipe import FileSettings
+from .settings import add_loop_arguments, add_pipeline_arguments, flag, settings_from
 
 _NOT_TOGETHER = ("loop", "in_place", "scheduler", "jobs")
 
@@ -23,9 +24,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_file_arguments(parser)
     add = parser.add_argument
     add("--character", type=Path, action="append", default=[], metavar="FILE", help="rigged character to animate")
-    add("--raw", action="store_true", help="skip refinement")
-    add_loop_argument(parser)
-    add_mesh_arguments(parser)
+    add_loop_arguments(parser)
+    add_pipeline_arguments(parser, scene=True)
     add(
         "--together",
         action="store_true",
@@ -36,8 +36,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not (args.character or args.skeleton):
         raise KinetiqError("There is nothing to put the motion on. Give --character FILE, or --skeleton NAME.")
-    settings = retarget_settings(args, args.raw)
-    recipe = FileSettings(read_options(args), export_options(args, plant_feet=not args.raw), settings, args.loop)
+    settings = settings_from(args, args.loop)
+    recipe = FileSettings(read_options(args), export_options(args, plant_feet=not args.raw), settings)
     if args.together:
         _together(args, recipe, settings)
     elif len(args.character) > 1:
@@ -46,11 +46,9 @@ def run(args: argparse.Namespace) -> None:
         process(args, recipe, *args.character)
 
 
-def _together(args: argparse.Namespace, recipe: FileSettings, settings: RetargetSettings) -> None:
-    from kinetiq_blender.retarget.group import RetargetInput, retarget_together
-
+def _together(args: argparse.Namespace, recipe: FileSettings, settings: PipelineSettings) -> None:
     if unfit := [name for name in _NOT_TOGETHER if getattr(args, name)]:
-        raise KinetiqError(f"--{unfit[0].replace('_', '-')} treats each input by itself. Leave it out.")
+        raise KinetiqError(f"{flag(unfit[0])} treats each input by itself. Leave it out.")
     files = plan(args.inputs, args.output, args.format, args.character)
     if len(files.sources) != 2 or len(args.character) > 2:
         raise KinetiqError("--together is for two characters. Give two different inputs, and one or two --character.")
@@ -59,13 +57,9 @@ def _together(args: argparse.Namespace, recipe: FileSettings, settings: Retarget
     if not cast and (platform := target_character(files.outputs[0].suffix, recipe.write)):
         cast = [platform]
     pairs = list(zip((cast[0], cast[-1]), (read_source(path, recipe.read) for path in files.sources), strict=True))
-    castings = [
-        RetargetInput(source.clip, on.skeleton, on.body, source.character.body, settings) for on, source in pairs
-    ]
+    made = pipeline.process([actor_for(source, character) for character, source in pairs], settings)
     results = (
-        about(path, moved_to(character, replace(source, clip=clip, action=source.action or path.stem), report))
-        for path, (character, source), (clip, report) in zip(
-            files.sources, pairs, retarget_together(castings), strict=True
-        )
+        about(path, with_result(replace(source, action=source.action or path.stem), result, character))
+        for path, (character, source), result in zip(files.sources, pairs, made, strict=True)
     )
     save(files.outputs, results, recipe.write)

@@ -19,10 +19,11 @@ from kinetiq_blender.motion.arrays import UP, Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import resample
-from kinetiq_blender.pipeline.run import RetargetSettings
+from kinetiq_blender.pipeline.actor import Actor, Target
+from kinetiq_blender.pipeline.run import process
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.refine.ground_mode import ground_mode_of
 from kinetiq_blender.refine.settings import Footing
-from kinetiq_blender.retarget.group import RetargetInput, retarget_together
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.placement import ground_track
 from kinetiq_blender.rigs.prepare import prepare_source
@@ -137,8 +138,9 @@ def options_given(steps: Sequence[Step]) -> ReadOptions:
 def in_one_world(partners: Sequence[SourceTake]) -> list[SourceTake]:
     """Each was scaled by its own legs, which moves partners apart. They are mapped again, together."""
     clips = (_reading(take.file, take.action, take.metadata).clip for take in partners)
-    settings = RetargetSettings(fps=FPS, raw=True, spread_twist=False)
-    placed = retarget_together([RetargetInput(clip, SKELETON, settings=settings) for clip in clips])
+    placed = process(
+        [Actor(clip, target=Target(SKELETON)) for clip in clips], PipelineSettings(fps=FPS, raw=True, twist=False)
+    )
     return [
         replace(take, clip=_bare(clip), steps=(*take.steps, {"step": "place with partners", "frames": clip.frames}))
         for take, (clip, _) in zip(partners, placed, strict=True)

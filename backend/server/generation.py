@@ -6,7 +6,8 @@ from typing import Protocol
 
 from kinetiq_blender.constraints.errors import Miss
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.pipeline.run import finish
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.protocol.messages import Json
 from kinetiq_blender.protocol.response import EXTENSION, MISSED, write_response
 from kinetiq_blender.styles.catalogue import Catalogue
@@ -56,7 +57,7 @@ def _as_ordered(take: Clip, order: ValidatedRequest) -> tuple[Clip, tuple[Miss, 
     is_plain = direction.skeleton is order.model.skeleton and direction.fps == take.fps
     if is_plain and not (order.refine or direction.loop or direction.constraints or direction.original):
         return take, ()
-    clip, report = finish(direction, take, raw=not order.refine, may_shorten=False)
+    clip, report = finish(direction, take, PipelineSettings(raw=not order.refine, keep_length=True))
     return clip, report.misses
 
 

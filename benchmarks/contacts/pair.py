@@ -9,8 +9,9 @@ from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop, resample
-from kinetiq_blender.pipeline.run import RetargetSettings
-from kinetiq_blender.retarget.group import RetargetInput, retarget_together
+from kinetiq_blender.pipeline.actor import Actor, Target
+from kinetiq_blender.pipeline.run import process
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.rigs.prepare import prepare_source
 
 from .cases import FPS, SAMPLES, Source
@@ -42,9 +43,9 @@ def hands_kept(sources: Sequence[Source], couple: Sequence[Character]) -> tuple[
     wanted = held_hands([source.clip for source in sources], [source.skin() for source in sources])
     skins = [Skin(each.skeleton, each.body) for each in couple if each.body]
 
-    def count(settings: RetargetSettings) -> int:
+    def count(settings: PipelineSettings) -> int:
         cast = zip(sources, couple, strict=True)
-        results = retarget_together([RetargetInput(s.clip, c.skeleton, c.body, s.body, settings) for s, c in cast])
+        results = process([Actor(s.clip, s.body, Target(c.skeleton, c.body)) for s, c in cast], settings)
         return len(wanted & held_hands([clip for clip, _ in results], skins))
 
-    return len(wanted), count(RetargetSettings(skeleton_only=True)), count(RetargetSettings())
+    return len(wanted), count(PipelineSettings(skeleton_only=True)), count(PipelineSettings())

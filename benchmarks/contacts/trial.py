@@ -11,7 +11,8 @@ from kinetiq_blender.body.character import Character
 from kinetiq_blender.formats.exporting import export
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 
 from ..judging import faults
 from .cases import Source
@@ -41,7 +42,7 @@ class Trial:
     faults: tuple[list[str], list[str]]
 
 
-def timed(source: Source, target: Character, settings: RetargetSettings) -> tuple[Clip, float]:
+def timed(source: Source, target: Character, settings: PipelineSettings) -> tuple[Clip, float]:
     """Wall time, or CPU time if that is less, as it is when the machine is busy with other work."""
     wall, cpu = time.perf_counter(), time.process_time()
     clip, _ = retarget(source.clip, target.skeleton, target.body, settings, source.body)
@@ -59,10 +60,10 @@ def run_trial(
 ) -> Trial:
     """`names` are the character's and the clip's."""
     # Preparing a character, the source's included, has a figure of its own.
-    timed(source._replace(clip=crop(source.clip, 0, 2)), target, RetargetSettings())
-    raw, _ = timed(source, target, RetargetSettings(raw=True))
-    plain, plain_s = timed(source, target, RetargetSettings(skeleton_only=True))
-    aware, aware_s = timed(source, target, RetargetSettings())
+    timed(source._replace(clip=crop(source.clip, 0, 2)), target, PipelineSettings())
+    raw, _ = timed(source, target, PipelineSettings(raw=True))
+    plain, plain_s = timed(source, target, PipelineSettings(skeleton_only=True))
+    aware, aware_s = timed(source, target, PipelineSettings())
 
     figures = {}
     for kind, clip in (("raw", raw), ("skeleton", plain), ("mesh", aware)):

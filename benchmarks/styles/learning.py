@@ -13,7 +13,8 @@ from kinetiq_backend.training.data.corpus import read_clips, read_index
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.export_options import ExportOptions
 from kinetiq_blender.formats.exporting import export
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE
 
 from ..judging import judge, kinetiq
@@ -31,7 +32,7 @@ def measure(folder: Path) -> list[Result]:
     clips, figure = [clip for _, clip in read_clips(CORPUS, entries)], mannequin()
     (folder / "clips").mkdir(exist_ok=True)
     for number, clip in enumerate(clips):
-        played = retarget(clip, figure.skeleton, figure.body, RetargetSettings(raw=True))[0]
+        played = retarget(clip, figure.skeleton, figure.body, PipelineSettings(raw=True))[0]
         (folder / "clips" / f"take {number}.glb").write_bytes(export(played, figure, "", ".glb", ExportOptions())[0])
     judge(folder / "clips" / f"take {len(clips) - 2}.glb", "--sheet", str(folder / f"{NAME}-performer.png"))
     with patch.dict(os.environ, {FOLDER_VARIABLE: str(folder / "styles")}):

@@ -14,7 +14,7 @@ from ..formats.files import write_files
 from ..jobs.pool import Pool, PoolLostError, Runner
 from ..jobs.steps import Job, Progress, Steps
 from ..motion.clip import Clip
-from ..pipeline.quality import Quality
+from ..pipeline.report import Quality
 from .ledger import Ledger
 from .report import Row, Status, to_csv
 

@@ -94,6 +94,10 @@ class GenerationRequest:
         """How many frames of `after` the model is shown."""
         return self._context(self.after)
 
+    @property
+    def is_constrained(self) -> bool:
+        return bool(self.constraints or self.before or self.after)
+
     def styling_of(self, prompt: Prompt) -> Styling:
         return self.styling if prompt.styling is None else prompt.styling
 

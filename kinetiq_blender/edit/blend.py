@@ -16,13 +16,14 @@ from ..motion.resample import crop, interpolate, resample, sample
 from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
 from ..refine.metrics import is_planted, measure, with_contacts
-from ..refine.run import refine
+from ..refine.run import run_passes
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
 from .acceleration_limit import limit_acceleration
 from .phase_match import timings_in_step
 from .pose_distance import acceleration_ratio, accelerations
+from .settings import BlendSettings
 
 # Paths are blended without the sway of the hips, which is quicker than this.
 SWAY_S = 0.3
@@ -34,31 +35,6 @@ MOST_FINISHED = 8
 GENTLE = 0.97  # an acceleration ratio that leaves room for planting the feet
 MOST_EASED = 2.5  # a greater ratio is the mark of a poor join, which another will better
 ROUNDING = 1e-6
-
-
-@dataclass(frozen=True)
-class BlendSettings:
-    """The clips overlap for `seconds`, from frame `start` of the first (counted from 0), or else at its end.
-
-    With no `seconds`, the overlap is the shortest in which no joint accelerates more than it does in the clips.
-
-    `curve` is the second clip's weight, at even spaces through the overlap; None eases from 0 to 1. A curve that
-    starts at 0 keeps the first clip before the overlap. One that ends at 1 goes on with the second clip, and one that
-    ends at 0 with the first. `match_steps` shifts the clips, and eases from one cadence to the other, so that
-    their steps agree.
-    """
-
-    seconds: float | None = None
-    curve: tuple[float, ...] | None = None
-    start: int | None = None
-    match_steps: bool = True
-    plant_feet: bool = True
-
-    def __post_init__(self) -> None:
-        if self.seconds is not None and not 0 < self.seconds < np.inf:
-            raise KinetiqError(f"The blend lasts {self.seconds:g} s. Set a length above zero.")
-        if self.curve is not None and not (self.curve and all(0 <= weight <= 1 for weight in self.curve)):
-            raise KinetiqError("The blend's curve needs weights from 0 to 1. Correct the curve.")
 
 
 @dataclass(frozen=True)
@@ -126,14 +102,14 @@ def _plantings(clip: Clip, body: Body | None, first: int, last: int) -> Iterator
     Travel is first made to agree with the steps, which moves all that follows.
     """
     stretch, pose = crop(clip, first, last + 1), world_pose(clip)
-    steady = refine(stretch, body, RefineSettings().only("drift"))[0]
+    steady = run_passes(stretch, body, RefineSettings().only("drift"))[0]
     drift = np.subtract(*(ground_track(clip.skeleton, world_pose(each))[0] for each in (stretch, steady)))
     pose.positions[:] -= np.pad(drift - drift[0], [(first, clip.frames - 1 - last), (0, 0)], mode="edge")[:, None]
     clip, settings = with_pose(clip, pose), RefineSettings(frames=(first, last))
-    yield refine(clip, body, settings.only("floor", "lock"))[0]
+    yield run_passes(clip, body, settings.only("floor", "lock"))[0]
     if clip.contacts:
         settings = replace(settings, contacts=ContactSettings(given=True), footing=measure(stretch, body)[0])
-        held = refine(clip, body, settings.only("lock"))[0]
+        held = run_passes(clip, body, settings.only("lock"))[0]
         if is_planted(crop(held, first, last + 1), body):
             yield held
 

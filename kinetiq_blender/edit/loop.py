@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..defaults import SHORTEST_LOOP_S
 from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array, length
@@ -13,14 +12,16 @@ from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.surface import Body
 from ..refine.metrics import is_planted, measure, with_contacts
-from ..refine.run import refine
+from ..refine.run import run_passes
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from .pose_distance import acceleration_ratio, accelerations, distances, features
+from .settings import LoopSettings
 
 FEWEST_STEPS = 4
+NARROW_SEAM = 0.15  # of the leg's length
 # A cycle that turns less than this is meant to go straight, and is straightened. One that turns more keeps its turn.
 WIDEST_VEER_RAD = np.radians(45)
 # A jump in velocity at the seam is eased away over this long on either side.
@@ -50,7 +51,7 @@ class Loop:
     turn_rad: float
 
 
-def find_loop(clip: Clip, shortest_s: float = SHORTEST_LOOP_S) -> Loop:
+def find_loop(clip: Clip, shortest_s: float = LoopSettings.declared()["shortest"].default) -> Loop:
     """The cycle of at least this length that closes best, in a clip on a mapped skeleton."""
     if not 0 <= shortest_s < np.inf:
         raise KinetiqError(f"The shortest loop is {shortest_s:g} s. Set a length of zero or more.")
@@ -66,6 +67,11 @@ def find_loop(clip: Clip, shortest_s: float = SHORTEST_LOOP_S) -> Loop:
     first, last = ranking.best(frames, frames)
     near = np.arange(-stride, stride + 1)
     return measure_loop(clip, *ranking.best(*(np.clip(frame + near, 0, clip.frames - 1) for frame in (first, last))))
+
+
+def is_narrow(loop: Loop, clip: Clip) -> bool:
+    """Whether the seam can be closed unseen."""
+    return loop.seam_m < NARROW_SEAM * leg_length(clip.skeleton)
 
 
 def measure_loop(clip: Clip, first: int, last: int) -> Loop:
@@ -103,9 +109,9 @@ def _planted(cycle: Clip, body: Body | None) -> Clip:
     settings = RefineSettings(footing=measure(cycle, body)[0]).only("floor", "drift", "lock")
     if cycle.contacts:
         given = replace(settings, floor=None, contacts=ContactSettings(given=True))
-        if is_planted(planted := refine(cycle, body, given)[0], body, given):
+        if is_planted(planted := run_passes(cycle, body, given)[0], body, given):
             return planted
-    return refine(cycle, body, settings)[0]
+    return run_passes(cycle, body, settings)[0]
 
 
 class _Ranking:

@@ -1,35 +1,37 @@
 """What a user may ask of an export, and what a writer gives back."""
 
 from dataclasses import dataclass, fields
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from ..defaults import SKELETONS
 from ..errors import KinetiqError
+from ..settings import Settings, setting
 
 MAX_TEXT_BYTES = 200 * 2**20
 
 
+def _seconds(name: str, text: str) -> Any:
+    return setting(None, name.replace("_", " ").title(), text, "s", kind=float, name=name)
+
+
 @dataclass(frozen=True)
-class ExportOptions:
+class ExportOptions(Settings):
     """A field left at its default is not asked for. One that is asked of a format without it is refused.
 
-    `skeleton`: the platform skeleton to write on. The motion is retargeted unless it is on that one already.
-    `plant_feet`: refine the motion on that skeleton, if it had to be retargeted.
-    `in_place`: take the travel out.
-    `loop`: whether the file is marked as looping. None marks a clip that was made as a loop.
-    `loop_start_s`, `loop_end_s`: the part that repeats. Either one marks the file as looping.
-    `priority`: Second Life's "0" to "6", or the name of one of Roblox's.
+    The motion is retargeted to the `skeleton` unless it is on it already. A `loop` of None marks a clip that was made
+    as a loop, and either end of the part that repeats marks it too.
     """
 
-    skeleton: str | None = None
-    plant_feet: bool = False
-    in_place: bool = False
-    ascii: bool = False
-    loop: bool | None = None
-    loop_start_s: float | None = None
-    loop_end_s: float | None = None
-    priority: str | None = None
-    ease_in_s: float | None = None
-    ease_out_s: float | None = None
+    skeleton: str | None = setting(None, "Skeleton", f"A platform's skeleton: {', '.join(SKELETONS)}", kind=str)
+    plant_feet: bool = setting(False, "Plant Feet", "Refine the motion on the platform's skeleton, whose legs differ")
+    in_place: bool = setting(False, "In Place", "Take out the root motion")
+    ascii: bool = setting(False, "ASCII", "Write FBX as text")
+    loop: bool | None = setting(None, "Loop", "Mark it as looping, even if it was not made as a loop", kind=bool)
+    loop_start_s: float | None = _seconds("loop_start", "The time at which the part that repeats starts")
+    loop_end_s: float | None = _seconds("loop_end", "The time at which it ends, if not with the motion")
+    priority: str | None = setting(None, "Priority", "Second Life: 0 to 6; Roblox: idle, movement, action...", kind=str)
+    ease_in_s: float | None = _seconds("ease_in", "Second Life: the time over which the animation takes hold")
+    ease_out_s: float | None = _seconds("ease_out", "Second Life: the time over which it lets go")
 
     def asked(self) -> list[str]:
         """The names of the fields that are not at their defaults."""

@@ -9,8 +9,10 @@ from ..edit.root_motion import in_place
 from ..errors import KinetiqError
 from ..motion.clip import Clip
 from ..motion.resample import crop
+from ..pipeline.actor import Actor, Target
 from ..pipeline.for_output import already_on, delivered, onto_platform
-from ..pipeline.run import RetargetSettings, retarget
+from ..pipeline.run import Result, process
+from ..pipeline.settings import PipelineSettings
 from ..rigs.prepare import with_roles
 from ..rigs.t_pose import Adjustments
 from .arrays.known import known_skeleton
@@ -52,15 +54,11 @@ def target_character(suffix: str, options: ExportOptions = PLAIN, clip: Clip | N
     return platform_character(name) if name else None
 
 
-def onto_target(
-    clip: Clip, character: Character | None, suffix: str, options: ExportOptions, settings: RetargetSettings
-) -> tuple[Clip, tuple[str, ...]]:
-    """The clip, which is on the character, retargeted to the target character. The output must have one."""
-    body = character.body if character else None
+def onto_target(actor: Actor, suffix: str, options: ExportOptions, settings: PipelineSettings) -> Result:
+    """The actor's clip, retargeted to the output's target character. It must have one."""
     if name := _platform_name(suffix, options):
-        return onto_platform(clip, name, settings, body)
-    clip, report = retarget(clip, known_skeleton("smpl22"), None, settings, body)
-    return clip, report.notes
+        return onto_platform(actor, name, settings)
+    return process([replace(actor, target=Target(known_skeleton("smpl22")))], settings)[0]
 
 
 def export(
@@ -85,10 +83,10 @@ def export(
         on_target = already_on(clip, rig) if rig else clip if clip.skeleton.names == target.skeleton.names else None
         if on_target is None:
             # The body that will wear the motion is not known here, so only the feet are seen to.
-            settings = RetargetSettings(
-                raw=not options.plant_feet, skeleton_only=True, source_adjustments=source_adjustments or {}
-            )
-            on_target, notes = onto_target(clip, character, suffix, options, settings)
+            settings = PipelineSettings(raw=not options.plant_feet, skeleton_only=True)
+            actor = Actor(clip, character.body, adjustments=source_adjustments or {})
+            on_target, report = onto_target(actor, suffix, options, settings)
+            notes = report.notes
         clip, character = on_target, target
     if options.in_place:
         clip = replace(in_place(with_roles(clip)), skeleton=clip.skeleton)

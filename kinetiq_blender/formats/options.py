@@ -8,6 +8,7 @@ from enum import Enum
 from typing import Generic, TypeVar
 
 from ..errors import KinetiqError
+from ..settings import Settings, setting
 
 UNITS = {"m": 1.0, "dm": 0.1, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048, "cmu": 0.0254 / 0.45}
 """Metres to each unit that has a name."""
@@ -20,18 +21,16 @@ _Value = TypeVar("_Value")
 
 
 @dataclass(frozen=True)
-class ReadOptions:
-    """Whatever is left at None is taken from the file, or guessed.
+class ReadOptions(Settings):
+    """Whatever is left at None is taken from the file, or guessed. `fps` changes the speed, and resamples nothing."""
 
-    `fps` is the rate at which the file's frames play, so it changes the speed and resamples nothing.
-    `asf` names the skeleton of an .amc, among the files of its folder.
-    """
-
-    action: str | None = None
-    unit_m: float | None = None
-    up: str | None = None
-    fps: float | None = None
-    asf: str | None = None
+    action: str | None = setting(None, "Animation", "Which of the file's animations, if not the first", kind=str)
+    unit_m: float | None = setting(
+        None, "Unit", f"Unit of length: {', '.join(UNITS)}, or metres", kind=str, name="unit"
+    )
+    up: str | None = setting(None, "Up", f"Up axis: {', '.join(UP_AXES)}", kind=str)
+    fps: float | None = setting(None, "Frame Rate", "The rate at which the file's frames play", kind=float)
+    asf: str | None = setting(None, "ASF", "The skeleton of an .amc, among the files of its folder", kind=str)
 
     def __post_init__(self) -> None:
         if self.unit_m is not None and not _UNIT_M[0] <= self.unit_m <= _UNIT_M[1]:
@@ -45,6 +44,7 @@ class ReadOptions:
 
 
 AS_FOUND = ReadOptions()
+PUBLIC_NAMES = {each.attribute: name for name, each in ReadOptions.declared().items()}
 
 
 class AmbiguousError(KinetiqError):

@@ -44,7 +44,7 @@ def use_fbx_reader(reader: Reader) -> None:
 
 def load_motion(file: File, options: ReadOptions = AS_FOUND) -> Reading:
     """The file's motion, with its character and the reader's notes."""
-    with _opened(file) as (reader, data, folder):
+    with opened(file) as (reader, data, folder):
         return reader.motion(data, options, folder)
 
 
@@ -54,7 +54,7 @@ def read_motion(file: File, action: str | None = None) -> Clip:
 
 def read_character(file: File, options: ReadOptions = AS_FOUND) -> Character:
     """The file's skeleton and meshes. A file of motion alone gives a bare skeleton."""
-    with _opened(file) as (reader, data, folder):
+    with opened(file) as (reader, data, folder):
         if reader.character:
             return reader.character(data, options, folder)
         return reader.motion(data, options, folder).character
@@ -62,12 +62,12 @@ def read_character(file: File, options: ReadOptions = AS_FOUND) -> Character:
 
 def list_actions(file: File) -> tuple[str, ...]:
     """The names that ReadOptions.action can take. A format that holds one motion with no name gives none."""
-    with _opened(file) as (reader, data, folder):
+    with opened(file) as (reader, data, folder):
         return reader.actions(data, folder) if reader.actions else ()
 
 
 @contextmanager
-def _opened(file: File) -> Iterator[tuple[Reader, bytes, Folder]]:
+def opened(file: File) -> Iterator[tuple[Reader, bytes, Folder]]:
     path = Path(file.name if isinstance(file, Upload) else file)
     with naming(path):
         if isinstance(file, Upload):

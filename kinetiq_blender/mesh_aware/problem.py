@@ -42,7 +42,7 @@ _BETWEEN_LIMBS = _GROUPS[:, None] != _GROUPS
 
 @dataclass(frozen=True, eq=False)
 class SurfaceInput:
-    """A clip whose contacts say what is planted. Of the settings, the ground, scope and penetration count.
+    """A clip whose contacts say what is planted. Of `settings`, the ground and the scope count.
 
     `source` has the clip's frames. `still` flags frames that stay as they are, and `pinned` gives for some of the
     rig's joints the frames on which they do.
@@ -51,6 +51,7 @@ class SurfaceInput:
     clip: Clip
     character: Prepared
     settings: RefineSettings
+    penetration: PenetrationSettings
     source: PosedSurface | None = None
     still: Array | None = None
     pinned: Mapping[int, Array] = field(default_factory=dict)
@@ -64,7 +65,7 @@ class SurfaceProblem:
         self.pose, self.scope = world_pose(clip), scope_of(clip, inputs.settings)
         self.figure = figure = figure_for(clip, inputs.character.body, self.pose)
         self.rig = ReducedRig(figure, self.pose, clip.fps)
-        self.settings = inputs.settings.penetration or PenetrationSettings()
+        self.settings = inputs.penetration
         self.is_cycle = clip.frames > 3 and self.scope.weights.min() == 1 and is_cycle(figure, clip)
 
         self.depths = depths = self._depths(self.pose)

@@ -10,7 +10,7 @@ from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
 from ..motion.surface import Body
-from ..refine.settings import RefineSettings
+from ..refine.settings import PenetrationSettings, RefineSettings
 from .descriptors import PosedSurface
 from .problem import SurfaceInput
 from .solve import Progress, fix_penetration, share_of, solve_contacts
@@ -34,7 +34,7 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Subject:
-    """A refined clip on a character. The other fields are as in Job."""
+    """A refined clip on a character. The other fields are as in SurfaceInput."""
 
     clip: Clip
     body: Body | None
@@ -54,12 +54,12 @@ def prepared(clip: Clip, body: Body | None) -> tuple[Prepared | None, str | None
         return None, str(error)
 
 
-def fit_surfaces(subjects: Sequence[Subject], progress: Progress | None = None) -> list[tuple[Clip, tuple[str, ...]]]:
+def fit_surfaces(
+    subjects: Sequence[Subject], settings: PenetrationSettings, progress: Progress | None = None
+) -> list[tuple[Clip, tuple[str, ...]]]:
     """Each clip with its limbs outside its body and its contacts kept, and notes. Several subjects are one take."""
     jobs, notes = dict[int, SurfaceInput](), [list[str]() for _ in subjects]
     for number, subject in enumerate(subjects):
-        if subject.settings.penetration is None:
-            continue
         character, reason = prepared(subject.clip, subject.body)
         if reason:
             notes[number].append(f"Only the skeleton was used, so limbs may pass through the body. {reason}")
@@ -67,7 +67,7 @@ def fit_surfaces(subjects: Sequence[Subject], progress: Progress | None = None) 
             source, source_notes = subject.source.performance() if subject.source else (None, ())
             notes[number] += [*character.notes, *source_notes]
             jobs[number] = SurfaceInput(
-                subject.clip, character, subject.settings, source, subject.still, subject.pinned
+                subject.clip, character, subject.settings, settings, source, subject.still, subject.pinned
             )
     if all(job.source for job in jobs.values()):
         solved = dict(zip(jobs, solve_contacts(list(jobs.values()), progress), strict=True)) if jobs else {}

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.character import Character
-from ..body.platforms import Platform, platform, platform_character
+from ..body.platforms import SKELETONS, Platform, platform, platform_character
 from ..motion import quat
 from ..motion.arrays import length
 from ..motion.clip import Clip
@@ -13,7 +13,6 @@ from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
 from ..motion.resample import resample
 from ..motion.signals import gaussian
 from ..motion.skeleton import Skeleton
-from ..motion.surface import Body
 from ..retarget.rigid_limbs import stiffened, without_stand_ins
 from ..retarget.root import ROOT_SMOOTHING_S, root_turns
 from ..rigs.anatomy import anatomy_of
@@ -21,7 +20,9 @@ from ..rigs.names import is_twist, without_namespace
 from ..rigs.placement import ground_track
 from ..rigs.prepare import prepare_source
 from ..rigs.stance import leg_length, upright
-from .run import RetargetSettings, retarget
+from .actor import Actor, Target
+from .run import Result, process
+from .settings import PipelineSettings
 
 SAME_PLACE_M = 5e-4
 UNTURNED_RAD = 1e-3
@@ -29,17 +30,20 @@ UNTURNED_RAD = 1e-3
 LEAST_TRAVEL_M = 0.3
 
 
-def onto_platform(
-    clip: Clip, name: str, settings: RetargetSettings, source_body: Body | None = None
-) -> tuple[Clip, tuple[str, ...]]:
-    """`retarget` for a platform's character. Bones with no role, such as a face's, keep their namesakes' motion."""
+def onto_platform(actor: Actor, name: str, settings: PipelineSettings) -> Result:
+    """Bones with no role, such as a face's, keep their namesakes' motion."""
     rig, character = platform(name), platform_character(name)
-    if rig.boxes:  # blocks overlap by design, so there is nothing to keep apart
-        settings = replace(settings, skeleton_only=True)
     # Without its stand-ins, a figure with no knees cannot be a source.
-    clip = already_on(clip, platform("r6")) or clip
-    result, report = retarget(clip, character.skeleton, character.body, settings, source_body)
-    return _with_extras(result, clip, rig), report.notes
+    clip = already_on(actor.clip, platform("r6")) or actor.clip
+    actor = replace(actor, clip=clip, target=Target(character.skeleton, character.body))
+    ((result, report),) = process([actor], settings_for(character, settings))
+    return _with_extras(result, clip, rig), report
+
+
+def settings_for(character: Character, settings: PipelineSettings) -> PipelineSettings:
+    """A platform's blocks overlap by design, so there is nothing to keep apart."""
+    of_blocks = any(character.name == label and platform(name).boxes for name, label in SKELETONS.items())
+    return replace(settings, skeleton_only=True) if of_blocks else settings
 
 
 def already_on(clip: Clip, rig: Platform) -> Clip | None:

@@ -4,7 +4,7 @@ The model is shown the motion, and only what it changes is carried back to the c
 nothing of stays as it was: fingers, faces, tails, props, the root bone, and the detail of the motion itself.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from math import ceil
@@ -16,7 +16,6 @@ from ..constraints.model_space import ModelSpace
 from ..constraints.request import GenerationRequest, Prompt
 from ..edit.pose_distance import features
 from ..errors import KinetiqError
-from ..mesh_aware.solve import Progress
 from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
@@ -28,8 +27,7 @@ from ..refine.ground_mode import ground_mode_of
 from ..refine.loop_seam import with_context
 from ..refine.metrics import SHORTEST_FRAMES
 from ..refine.rest import on_own_rest, on_standing_rest
-from ..refine.run import RefineReport, refine
-from ..refine.settings import RefineSettings
+from ..refine.run import run_passes
 from ..retarget import twist
 from ..retarget.transfer import transfer
 from ..rigs.placement import ground_track
@@ -38,6 +36,10 @@ from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
 from ..rigs.t_pose import Adjustments
 from ..styles.styling import Styling
+from .actor import Actor
+from .run import Result, process
+from .settings import PipelineSettings
+from .transfer import onto_characters
 
 MAX_SECONDS = 600.0
 # A part is a request that any server takes, and that a host writes without a pause. Neighbours fade into each other.
@@ -56,11 +58,11 @@ _SEAM_FRAMES, _UNSEEN_SEAM = 2, 0.01
 class Restyling:
     """`parts` go to a backend, and their takes to `restyled`.
 
-    They start on the frames `starts` of what is shown to the model, in which `clip` starts on frame `lead`.
+    They start on the frames `starts` of what is shown to the model, in which the actor's clip starts on frame `lead`.
     That is 0 unless it is a cycle.
     """
 
-    clip: Clip
+    actor: Actor
     parts: tuple[GenerationRequest, ...]
     starts: tuple[int, ...]
     lead: int
@@ -76,13 +78,12 @@ def check_length(seconds: float) -> None:
         raise KinetiqError(f"The motion is {seconds:.0f} s long. Restyle at most {MAX_SECONDS:g} s at a time.")
 
 
-def plan_restyling(
-    clip: Clip, styling: Styling, seed: int = 0, body: Body | None = None, adjustments: Adjustments | None = None
-) -> Restyling:
-    """The clip is on a mapped skeleton, which `body` and `adjustments` belong to."""
+def plan_restyling(actor: Actor, styling: Styling, seed: int, settings: PipelineSettings) -> Restyling:
+    """For a clip on its own rig."""
     check_styling(styling)
-    check_length(clip.seconds)
-    shown, lead = shown_to_model(clip, body, adjustments)
+    check_length(actor.clip.seconds)
+    (actor,) = onto_characters([actor], settings)
+    clip, (shown, lead) = actor.clip, shown_to_model(actor.clip, actor.body, actor.adjustments)
     if shown.seconds < _SHORTEST_S:
         shown = sample(shown, np.arange(ceil(_SHORTEST_S * clip.fps) + 1, dtype=float))
 
@@ -95,7 +96,7 @@ def plan_restyling(
         )
         for piece in pieces
     )
-    return Restyling(clip, parts, tuple(bounds[:-1]), lead)
+    return Restyling(actor, parts, tuple(bounds[:-1]), lead)
 
 
 def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustments | None = None) -> tuple[Clip, int]:
@@ -115,19 +116,17 @@ def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustment
 def restyled(
     restyling: Restyling,
     takes: Sequence[Clip],
-    body: Body | None = None,
-    adjustments: Adjustments | None = None,
-    spread_twist: bool = True,
-    settings: RefineSettings | None = None,
-    progress: Progress | None = None,
-) -> tuple[Clip, RefineReport | None]:
-    """The clip, changed as the model changed each part in its take. It is refined unless `settings` is None."""
-    clip, adjustments = _standing(restyling.clip, body, adjustments)
+    settings: PipelineSettings,
+    progress: Callable[[float], None] | None = None,
+) -> Result:
+    """The clip, changed as the model changed each part in its take, and then refined."""
+    actor, body = restyling.actor, restyling.actor.body
+    clip, adjustments = _standing(actor.clip, body, actor.adjustments)
     reparented = Reparented(clip.skeleton)
 
     def on_character(shown: Clip) -> Clip:
         moved = transfer(shown, clip.skeleton, body, adjustments)
-        return twist.spread_twist(moved) if spread_twist else moved
+        return twist.spread_twist(moved) if actor.spread_twist else moved
 
     changes = []
     for part, take in zip(restyling.parts, map(with_roles, takes), strict=True):
@@ -140,12 +139,11 @@ def restyled(
     change = _joined(changes, restyling.starts)
     if restyling.lead:
         change = _closed(change, restyling.lead, clip.frames)
-    result = on_own_rest(_changed(reparented, clip, change[restyling.lead :][: clip.frames]), clip, restyling.clip)
-    if settings is None:
-        return result, None
-    # The original tells when its feet are down more surely than the result does. Removing drift would change the path.
-    contacts = refine(restyling.clip, body, replace(settings, penetration=None))[0].contacts
-    return refine(replace(result, contacts=contacts), body, replace(settings, drift=None), progress)
+    result = on_own_rest(_changed(reparented, clip, change[restyling.lead :][: clip.frames]), clip, actor.clip)
+    if not settings.raw:  # the original tells when its feet are down more surely than the result does
+        result = replace(result, contacts=run_passes(actor.clip, body, settings.refine)[0].contacts)
+    settings = replace(settings, transfer=False, refine=replace(settings.refine, drift=None))  # which keeps the path
+    return process([actor.playing(result)], settings, progress)[0]
 
 
 def _standing(clip: Clip, body: Body | None, adjustments: Adjustments | None) -> tuple[Clip, Adjustments | None]:

@@ -1,20 +1,15 @@
-"""All the passes, in the order in which none undoes another: smooth, limits, floor, drift, lock, penetration."""
+"""All the passes, in the order in which none undoes another: smooth, limits, floor, drift, lock."""
 
-from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from ..errors import KinetiqError
-from ..mesh_aware.run import Source, Subject, fit_surfaces
-from ..mesh_aware.solve import Progress
 from ..motion import quat
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
 from ..motion.surface import Body
-from ..pipeline.quality import Quality, assess
 from ..solve.two_bone_ik import bones
 from .foot_planting import put_on_ground
 from .ground_mode import has_loose_feet
@@ -31,34 +26,8 @@ from .settings import RefineSettings
 _DEFAULTS = RefineSettings()
 
 
-class RefineReport:
-    """`notes` say what was recognised or left undone. The quality before and after is measured when first read."""
-
-    def __init__(self, notes: tuple[str, ...], before: Callable[[], Quality], after: Callable[[], Quality]) -> None:
-        self.notes = notes
-        self._qualities: list[Quality | Callable[[], Quality]] = [before, after]
-
-    @property
-    def before(self) -> Quality:
-        return self._measured(0)
-
-    @property
-    def after(self) -> Quality:
-        return self._measured(1)
-
-    def _measured(self, index: int) -> Quality:
-        quality = self._qualities[index]
-        self._qualities[index] = quality = quality if isinstance(quality, Quality) else quality()
-        return quality
-
-
-def refine(
-    clip: Clip,
-    body: Body | None = None,
-    settings: RefineSettings = _DEFAULTS,
-    progress: Progress | None = None,
-) -> tuple[Clip, RefineReport]:
-    """The clip, on a skeleton with roles, cleaned and with the contacts that were locked."""
+def run_passes(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> tuple[Clip, list[str]]:
+    """The clip, on a mapped skeleton, cleaned and with the contacts that were locked; and notes for the animator."""
     if settings.contacts.given and not clip.contacts:
         raise KinetiqError("The motion has no contacts to lock. Detect contacts first, then correct them.")
     standing = on_standing_rest(clip, body)
@@ -72,26 +41,19 @@ def refine(
         refined = without_context(refined, start, standing, figure)
     else:
         refined, notes = _run(figure, standing, pose, settings)
-    refined = on_own_rest(refined, standing, clip)
-    if settings.penetration and body is not None:
-        ((fitted, surface_notes),) = fit_surfaces(
-            [Subject(with_stances(refined, body, settings), body, settings)], progress
-        )
-        refined, notes = replace(fitted, contacts=refined.contacts), [*notes, *surface_notes]
-    before, after = partial(assess, clip, body, settings), partial(assess, refined, body, settings, Source(clip, body))
-    return refined, RefineReport(tuple(notes), before, after)
+    return on_own_rest(refined, standing, clip), notes
 
 
 def with_stances(refined: Clip, body: Body | None, settings: RefineSettings) -> Clip:
-    """A refined clip with contacts, which it lacks if no pass had to do with the ground."""
-    if refined.contacts or settings.floor or settings.drift or settings.lock:
+    """A refined clip with the contacts that its mesh needs, which it lacks if no pass had to do with the ground."""
+    if body is None or refined.contacts or settings.floor or settings.drift or settings.lock:
         return refined
     return replace(refined, contacts=detect_contacts(refined, body, settings))
 
 
 def plant_feet(clip: Clip) -> Clip:
     """Motion capture with its feet planted and their four contacts marked, and nothing smoothed or limited."""
-    planted = refine(clip, settings=RefineSettings(smooth=None, limits=None))[0]
+    planted = run_passes(clip, settings=RefineSettings(smooth=None, limits=None))[0]
     roles = ("leftFoot", "leftToes", "rightFoot", "rightToes")
     return replace(planted, contacts={role: planted.contacts.get(role, np.zeros(clip.frames, bool)) for role in roles})
 

@@ -1,17 +1,14 @@
-"""What each pass may be told. Lengths are those of a figure 1.7 m tall, and are scaled to the character."""
+"""The passes' settings. Lengths are those of a figure 1.7 m tall, and are scaled to the character."""
 
-import math
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum
+from math import inf
 from typing import TYPE_CHECKING
 
-from ..defaults import KEEP_CONTACTS
-from ..errors import KinetiqError
+from ..settings import PassSettings, Settings, setting
 
 if TYPE_CHECKING:
     from .ground import Ground
-
-PASSES = ("smooth", "limits", "floor", "drift", "lock", "penetration")
 
 
 class Footing(Enum):
@@ -22,109 +19,110 @@ class Footing(Enum):
     NONE = "no floor"
 
 
-def check_range(name: str, value: float, least: float, most: float = math.inf) -> None:
-    if not (least <= value <= most and math.isfinite(value)):
-        span = f"of at least {least:g}" if most == math.inf else f"from {least:g} to {most:g}"
-        raise KinetiqError(f"The {name} is {value:g}. Set a value {span}.")
+@dataclass(frozen=True)
+class SmoothSettings(PassSettings):
+    """Remove jitter and pops, and keep the snap of quick moves"""
+
+    label, operator = "Smooth", "smooth"
+    cutoff_hz: float = setting(5.0, "Cutoff", "Quicker shaking is removed", "Hz", (0.5, inf), (1, 15), name="cutoff")
+    snap: float = setting(1.0, "Keep Snap", "Share that is kept of sharp moves, such as a punch", "", (0, 1), (0, 1))
 
 
 @dataclass(frozen=True)
-class SmoothSettings:
-    """Shaking quicker than `cutoff_hz` goes. `snap` is the share kept of moves that stand out from it."""
+class LimitSettings(PassSettings):
+    """Keep joints within a body's range, with knees and elbows as hinges"""
 
-    cutoff_hz: float = 5.0
-    snap: float = 1.0
-
-    def __post_init__(self) -> None:
-        check_range("smoothing cutoff", self.cutoff_hz, 0.5)
-        check_range("snap", self.snap, 0.0, 1.0)
+    label, operator = "Limit Joints", "limit_joints"
+    slack_deg: float = setting(
+        0.0, "Joint Slack", "Widens every joint's range, as for a cartoon", "°", (0, 90), (0, 90), name="slack"
+    )
 
 
 @dataclass(frozen=True)
-class LimitSettings:
-    """`slack_deg` widens every joint's range, for a cartoon or a contortionist."""
+class FloorSettings(PassSettings):
+    """Stop the character from sinking into the floor or floating above it"""
 
-    slack_deg: float = 0.0
-
-    def __post_init__(self) -> None:
-        check_range("joint slack", self.slack_deg, 0.0, 90.0)
-
-
-@dataclass(frozen=True)
-class FloorSettings:
-    """The body follows errors of height that are slower than `ease_s`, and the legs take up the rest."""
-
-    ease_s: float = 0.25
-
-    def __post_init__(self) -> None:
-        check_range("floor's easing time", self.ease_s, 0.01, 10.0)
+    label, operator = "Fit to Floor", "fit_to_floor"
+    ease_s: float = setting(
+        0.25,
+        "Floor Ease",
+        "The legs take up quicker errors of height",
+        "s",
+        (0.01, 10),
+        (0.05, 2),
+        name="floor_ease",
+    )
 
 
 @dataclass(frozen=True)
-class DriftSettings:
-    """Sliding that lasts longer than `ease_s` is taken out of the body's travel."""
+class DriftSettings(PassSettings):
+    """Make the root motion agree with the steps, and an idle stay where it is"""
 
-    ease_s: float = 0.25
-
-    def __post_init__(self) -> None:
-        check_range("drift's easing time", self.ease_s, 0.01, 10.0)
-
-
-@dataclass(frozen=True)
-class LockSettings:
-    """A lock lets go over `fade_s`, and a swinging foot passes at least `clearance_m` above the floor."""
-
-    fade_s: float = 0.3
-    clearance_m: float = 0.014
-
-    def __post_init__(self) -> None:
-        check_range("lock's fading time", self.fade_s, 0.01, 10.0)
-        check_range("foot clearance", self.clearance_m, 0.0, 0.5)
+    label, operator = "Remove Drift", "remove_drift"
+    ease_s: float = setting(
+        0.25,
+        "Drift Ease",
+        "Longer sliding comes off the root motion",
+        "s",
+        (0.01, 10),
+        (0.05, 2),
+        name="drift_ease",
+    )
 
 
 @dataclass(frozen=True)
-class PenetrationSettings:
-    """Where a limb is more than `tolerance_m` inside another part, it is brought out to `clearance_m` from it.
+class LockSettings(PassSettings):
+    """Find where feet, hands and knees are planted, and stop them from sliding"""
 
-    Where goals conflict, `keep_contacts` chooses from keeping the pose, at 0, to keeping contacts, at 1.
-    """
-
-    clearance_m: float = 0.005
-    tolerance_m: float = 0.015
-    keep_contacts: float = KEEP_CONTACTS
-
-    def __post_init__(self) -> None:
-        check_range("balance between contacts and pose", self.keep_contacts, 0.0, 1.0)
-        check_range("skin's clearance", self.clearance_m, 0.0, 0.05)
-        check_range("penetration tolerance", self.tolerance_m, 0.0, 0.2)
+    label, operator = "Lock Feet", "lock_feet"
+    fade_s: float = setting(
+        0.3, "Lock Fade", "Time over which a lock takes hold and lets go", "s", (0.01, 10), (0.05, 1), name="fade"
+    )
+    clearance_m: float = setting(
+        0.014, "Foot Clearance", "Least height of a swinging foot", "m", (0, 0.5), (0, 0.1), name="clearance"
+    )
 
 
 @dataclass(frozen=True)
-class ContactSettings:
-    """A foot is planted below `height_m` and `speed_m_s`; the limit of speed grows as the body travels faster.
+class PenetrationSettings(PassSettings):
+    """Bring limbs out of the body and out of each other, as the skinned meshes show them"""
 
-    With `given`, the clip's own contacts are used exactly as they are. Otherwise they are a hint.
-    """
+    label, operator = "Fix Penetration", "fix_penetration"
+    keep_contacts: float = setting(
+        0.75, "Keep Contacts", "Where both cannot be had, 0 keeps the pose and 1 the contacts", "", (0, 1), (0, 1)
+    )
+    tolerance_m: float = setting(
+        0.015, "Allowed Overlap", "A limb that is no deeper inside is left", "m", (0, 0.2), (0, 0.05), name="overlap"
+    )
+    clearance_m: float = setting(
+        0.005, "Skin Gap", "How far outside a limb is brought", "m", (0, 0.05), (0, 0.02), name="skin_gap"
+    )
 
-    height_m: float = 0.03
-    speed_m_s: float = 0.25
+
+@dataclass(frozen=True)
+class ContactSettings(Settings):
+    """The speed limit grows as the body travels faster. With `given`, the clip's contacts are used as they are."""
+
+    height_m: float = setting(
+        0.03, "Contact Height", "A planted foot is lower", "m", (0.001, inf), (0.005, 0.2), name="contact_height"
+    )
+    speed_m_s: float = setting(
+        0.25, "Contact Speed", "A planted foot is slower", "m/s", (0.001, inf), (0.05, 2), name="contact_speed"
+    )
     given: bool = False
-
-    def __post_init__(self) -> None:
-        check_range("contact height", self.height_m, 0.001)
-        check_range("contact speed", self.speed_m_s, 0.001)
 
 
 def _level_ground() -> "Ground":
-    from .ground import Ground  # late, as the add-on reads the defaults here before it loads numpy
+    from .ground import Ground
 
     return Ground()
 
 
 @dataclass(frozen=True)
 class RefineSettings:
-    """A pass that is None does not run, and a `footing` of None is recognised from the motion.
+    """The skeleton's passes, in order. One that is None does not run.
 
+    A `footing` of None is detected; with `has_floor`, the user chose the ground, and so means it to be stood on.
     `frames` is the first and last frame that may change, counted from 0. `joints` names those that may change.
     """
 
@@ -133,16 +131,14 @@ class RefineSettings:
     floor: FloorSettings | None = FloorSettings()
     drift: DriftSettings | None = DriftSettings()
     lock: LockSettings | None = LockSettings()
-    penetration: PenetrationSettings | None = PenetrationSettings()
     contacts: ContactSettings = ContactSettings()
     ground: "Ground" = field(default_factory=_level_ground)
+    has_floor: bool = False
     footing: Footing | None = None
     frames: tuple[int, int] | None = None
     joints: tuple[str, ...] | None = None
 
     def only(self, *passes: str) -> "RefineSettings":
         """These settings with every other pass turned off."""
-        if unknown := set(passes) - set(PASSES):
-            raise KinetiqError(f"There is no pass called '{unknown.pop()}'. Use one of: {', '.join(PASSES)}.")
-        off: dict = {name: None for name in PASSES if name not in passes}
-        return replace(self, **off)
+        off: dict = {each.name: None for each in fields(self) if isinstance(each.default, PassSettings)}
+        return replace(self, **off | {name: getattr(self, name) for name in passes})

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from support.scenes import census, glide, heads, keys
 
+from kinetiq_blender.blender.commands import tasks
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.metadata.marks import mark_position
 from kinetiq_blender.blender.rig import key_vertices
@@ -18,8 +19,8 @@ from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.jobs.steps import complete
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import rest_clip
-from kinetiq_blender.pipeline import tasks
-from kinetiq_blender.refine.settings import RefineSettings
+from kinetiq_blender.pipeline.actor import Actor
+from kinetiq_blender.pipeline.settings import PipelineSettings
 
 pytestmark = pytest.mark.usefixtures("extension")
 ops = bpy.ops.kinetiq
@@ -197,10 +198,10 @@ def test_a_pair_keeps_its_places_wherever_the_objects_are():
 
 
 def test_a_child_process_gives_the_same_result():
-    arguments = arm_in_the_flank(), mannequin().body, RefineSettings(), False
+    arguments = [[Actor(arm_in_the_flank(), mannequin().body)]], PipelineSettings()
     try:
-        clip, report = complete(processes.workers.run("Refining", tasks.refined, *arguments))
+        ((clip, report),) = complete(processes.workers.run("Refining", tasks.processed, *arguments))
     finally:
         processes.workers.close()
-    np.testing.assert_allclose(clip.rotations, tasks.refined(*arguments)[0].rotations, atol=1e-4)
+    np.testing.assert_allclose(clip.rotations, tasks.processed(*arguments)[0][0].rotations, atol=1e-4)
     assert report.before["penetration"].value > report.after["penetration"].value

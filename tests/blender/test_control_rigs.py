@@ -10,7 +10,8 @@ from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.rig.read import read_rig
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_pose
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 
 LIMB_SWITCHES = [f"{limb}_parent.{side}" for limb in ("upper_arm", "thigh") for side in "LR"]
 
@@ -18,7 +19,7 @@ LIMB_SWITCHES = [f"{limb}_parent.{side}" for limb in ("upper_arm", "thigh") for 
 def gaps(armature, source):
     """How far each role's bone ends up from where the engine put it: metres, and radians."""
     rig = read_rig(bpy.context, armature)
-    wanted = world_pose(retarget(source, rig.skeleton, rig.body, RetargetSettings(fps=30, raw=True))[0])
+    wanted = world_pose(retarget(source, rig.skeleton, rig.body, PipelineSettings(fps=30, raw=True))[0])
     played = world_pose(read_take(bpy.context, armature).clip)
     roles, hips = list(rig.skeleton.roles.values()), rig.skeleton.roles["hips"]
     apart = played.positions - wanted.positions

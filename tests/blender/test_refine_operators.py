@@ -191,7 +191,7 @@ def test_the_report_leads_to_the_worst_frame(walker):
         ("refine", {"frame_start": 500, "frame_end": 600}, "frame range holds none"),
         ("refine", {"ground": "Nowhere"}, "no mesh named 'Nowhere'"),
         ("refine", {"floor": "MESH"}, "No ground mesh is chosen"),
-        ("smooth", {"cutoff": -1}, "cutoff is -1"),
+        ("smooth", {"cutoff": -1}, "Cutoff is -1"),
         ("smooth", {"only_selected": True}, "No bone of the body is selected"),
         ("lock_again", {}, "Press Detect Contacts"),
         ("flip", {}, "Refine it first"),

@@ -83,7 +83,10 @@ def inspect(capsys, path):
         (["retarget", "walk.bvh", "-o", "a.glb"], "Give --character FILE, or --skeleton"),
         (["retarget", "walk.bvh", "-o", "a.glb", "--skeleton", "ue6"], "ue5, ue4"),
         (["retarget", "walk.bvh", "-o", "a.glb", "--skeleton", "r6", "--keep-contacts", "2"], "from 0 to 1"),
-        (["retarget", "walk.bvh", "-o", "a.glb", "--skeleton", "r6", "--keep-contacts", "1", "--raw"], "--raw keeps"),
+        (
+            ["retarget", "walk.bvh", "-o", "a.glb", "--skeleton", "r6", "--keep-contacts", "1", "--raw"],
+            "--keep-contacts would do nothing",
+        ),
         (["retarget", "walk.bvh", "-o", "a.glb", "--character", "giant.glb", "--character", "walk.glb"], "--together"),
         (["retarget", "walk.bvh", "-o", "new/", "--character", "giant.glb", "--together"], "two different inputs"),
         (["convert", "walk.bvh", "-o", "a.glb", "--ascii"], "does not apply"),

@@ -19,7 +19,8 @@ from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.pipeline.run import finish
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.rigs.roles import SIDES
 
 PATH = {"type": "root_path", "frames": [59], "positions_xz": [[0.5, 2]]}
@@ -136,6 +137,6 @@ def test_a_crouch_with_no_height_given_stands_on_the_floor():
     figure = mannequin()
     constraints = read_constraint_file(Path("c.json"), figure, 60)[0]
     direction = GenerationRequest(figure.skeleton, 30, (Prompt("", 60),), constraints, body=figure.body)
-    clip, report = finish(direction, other_take(direction), skeleton_only=True)
+    clip, report = finish(direction, other_take(direction), PipelineSettings(skeleton_only=True))
     assert points(clip)[30, :, 1].min() == pytest.approx(0, abs=0.005)
     assert not report.misses

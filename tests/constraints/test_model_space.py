@@ -18,7 +18,8 @@ from kinetiq_blender.constraints.types import GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.pipeline.run import finish
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.protocol.chunking import ChunkedRequest
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.rigs.placement import ground_track
@@ -47,7 +48,7 @@ def through_the_server(request):
 def test_constraints_read_off_a_finished_take_describe_that_take(shape, ask):
     request = wanted_walk(SHAPES[shape](figure()), fps=60.0)[1]
     take = other_take(request)
-    clip = finish(request, take, raw=True)[0]
+    clip = finish(request, take, PipelineSettings(raw=True))[0]
     constraints = ask(replace(request, constraints=read_off(clip, [40, 120]))).constraints
     assert {type(each) for each in constraints} == {KeyPoses, GroundPath, JointTarget}
     assert sum(isinstance(each, JointTarget) and each.rotations is not None for each in constraints) == 3

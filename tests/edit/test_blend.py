@@ -5,7 +5,8 @@ from support.rigs import figure, loose_feet
 from support.strides import CLEAN_SLIDE_CM_S, slide_cm_s, strides
 
 from benchmarks.editing import peak_ratio
-from kinetiq_blender.edit.blend import BlendSettings, blend
+from kinetiq_blender.edit.blend import blend
+from kinetiq_blender.edit.settings import BlendSettings
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions

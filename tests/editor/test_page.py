@@ -121,7 +121,7 @@ def test_a_setting_changes_the_result_and_is_undone_and_redone(walk):
     assert figures(walk, "Jerk")[1] == rough
 
     walk.set("Cutoff", -1)
-    assert "smoothing cutoff is -1" in walk.errors()[0]
+    assert "Cutoff is -1" in walk.errors()[0]
     assert (figures(walk, "Jerk")[1], walk.field("Cutoff").input_value()) == (rough, "14")
 
 
@@ -267,14 +267,14 @@ def test_an_animated_character_that_is_dropped_first_plays_the_motion_that_follo
     avatar = giant()
     editor.drop({"giant.glb": file_of(rest_clip(avatar.skeleton, frames=2), ".glb", avatar)})
     editor.tab("Refine")
-    editor.set("Mesh-aware", False)
+    editor.set("Fix Penetration", False)
     editor.drop({"walk.bvh": file_of(skating(0.5))})
     assert clip_names(editor) == ["giant", "walk"]
     assert clip_in(editor.download()).skeleton.names == avatar.skeleton.names
 
 
 def test_a_file_is_read_again_at_another_rate(walk):
-    walk.set("Rate", 60)
+    walk.set("Frame Rate", 60)
     assert clip_in(walk.download()).fps == 60
 
 

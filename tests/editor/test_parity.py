@@ -14,9 +14,8 @@ from kinetiq_blender.formats.registry import Upload, load_motion, read_character
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
-from kinetiq_blender.refine.run import refine
-from kinetiq_blender.refine.settings import PASSES, RefineSettings
+from kinetiq_blender.pipeline.run import refine, retarget
+from kinetiq_blender.pipeline.settings import PASSES, PipelineSettings, only, pipeline_settings
 from kinetiq_blender.rigs.prepare import with_roles
 
 SAME_M = 1e-4
@@ -30,7 +29,7 @@ def gap(first, second):
 def with_every_fault():
     """On the mannequin, with one elbow bent backwards and the other arm inside the body."""
     model = mannequin()
-    clip = retarget(skating(1.2), model.skeleton, model.body, RetargetSettings(raw=True))[0]
+    clip = retarget(skating(1.2), model.skeleton, model.body, PipelineSettings(raw=True))[0]
     rotations, roles = clip.rotations.copy(), clip.skeleton.roles
     rotations[:, roles["leftLowerArm"]] = quat.from_rotvec(np.array([0, 0.9, 0]))
     rotations[:, roles["rightUpperArm"]] = quat.from_rotvec(np.array([0, 0, 1.7]))
@@ -56,7 +55,7 @@ def test_each_pass_moves_the_joints_as_it_does_natively(editor):
             wanted,
         )
         editor.settle()
-        native = refine(with_roles(source.clip), source.character.body, RefineSettings().only(*chosen))[0]
+        native = refine(with_roles(source.clip), source.character.body, pipeline_settings(only(chosen)))[0]
         assert gap(native, source.clip) > 10 * SAME_M, chosen
         assert gap(native, clip_in(editor.download())) < SAME_M, chosen
 
@@ -93,7 +92,7 @@ def read_by_ufbx(data):
 def test_three_js_reads_an_fbx_character_and_its_motion_as_ufbx_does(editor):
     editor.set("Character that plays the clips", "own")
     model = mannequin()
-    data = file_of(retarget(skating(1), model.skeleton, model.body, RetargetSettings(raw=True))[0], ".fbx", model)
+    data = file_of(retarget(skating(1), model.skeleton, model.body, PipelineSettings(raw=True))[0], ".fbx", model)
     ours, theirs = unrefined(editor, "walk.fbx", data), read_by_ufbx(data)
     assert gap(theirs.clip, ours.clip) < SAME_M
     for extreme in (np.min, np.max):

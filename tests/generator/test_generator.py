@@ -8,7 +8,8 @@ from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.pipeline.run import finish
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
 
 
@@ -104,4 +105,6 @@ def test_arms_that_brush_the_thighs_keep_their_swing_through_the_mesh_aware_stag
     def swing(clip):
         return np.ptp(world_positions(clip)[:, figure.skeleton.roles["leftHand"], 2] - clip.root[:, 2])
 
-    assert swing(finish(direction, walk)[0]) == pytest.approx(swing(finish(direction, walk, raw=True)[0]), rel=0.12)
+    assert swing(finish(direction, walk)[0]) == pytest.approx(
+        swing(finish(direction, walk, PipelineSettings(raw=True))[0]), rel=0.12
+    )

@@ -11,7 +11,7 @@ from kinetiq_blender.mesh_aware.reduced_rig import ReducedRig, turns_of
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import dot, length, unit
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
-from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.pipeline.report import assess
 from kinetiq_blender.refine.limbs import figure_for
 from kinetiq_blender.solve.jacobians import Configuration, KinematicTree
 

@@ -10,14 +10,14 @@ from support.rigs import biped, figure, loose_feet, rooted, segmented, turned
 
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin.fitting import fitted_mannequin
-from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.mesh_aware import run
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.quality import assess
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
-from kinetiq_blender.retarget.group import RetargetInput, retarget_together
+from kinetiq_blender.pipeline.actor import Actor, Target
+from kinetiq_blender.pipeline.report import assess
+from kinetiq_blender.pipeline.run import process, retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings, pipeline_settings
 from kinetiq_blender.rigs.mapping import map_roles
 from kinetiq_blender.rigs.placement import place
 from kinetiq_blender.rigs.tree import regrown
@@ -26,7 +26,7 @@ CLAP, MIDDLE = gesture(CLAPPING), 22
 
 
 def on_broad(source_body=SLIM.body, **settings):
-    return retarget(CLAP, broad().skeleton, broad().body, RetargetSettings(**settings), source_body)
+    return retarget(CLAP, broad().skeleton, broad().body, pipeline_settings(settings), source_body)
 
 
 @pytest.mark.parametrize("source_body", [SLIM.body, None], ids=["its own mesh", "no mesh"])
@@ -34,13 +34,13 @@ def test_a_clap_meets_on_a_broad_character(source_body):
     clip, report = on_broad(source_body)
     assert between_hands(CLAP, SLIM, MIDDLE) < 0.02
     assert between_hands(clip, broad(), MIDDLE) < 0.02 and between_hands(clip, broad(), 0) > 0.1
-    refinement = pickle.loads(pickle.dumps(report)).refinement
+    refinement = pickle.loads(pickle.dumps(report))
     assert refinement.before["lost_contacts"].shows and not refinement.after["lost_contacts"].shows
 
 
 def test_skeleton_only_neither_prepares_nor_reports_the_surface(monkeypatch):
     monkeypatch.setattr(run, "prepare", lambda *_: pytest.fail("the surface was prepared"))
-    names = [each.name for each in on_broad(skeleton_only=True)[1].refinement.after.artefacts]
+    names = [each.name for each in on_broad(skeleton_only=True)[1].after.artefacts]
     assert "slide" in names and "penetration" not in names
 
 
@@ -59,7 +59,7 @@ def test_the_slider_goes_from_the_pose_to_the_contacts():
 
 
 def test_a_character_like_the_source_needs_next_to_no_change():
-    settings = RetargetSettings(), RetargetSettings(skeleton_only=True)
+    settings = PipelineSettings(), PipelineSettings(skeleton_only=True)
     aware, plain = (world_positions(retarget(CLAP, SLIM.skeleton, SLIM.body, each, SLIM.body)[0]) for each in settings)
     # The hands overlap in the source, so each gives way a little.
     assert length(aware - plain).mean() < 0.015
@@ -81,18 +81,13 @@ def test_hands_that_meet_a_partners_go_on_meeting():
         return gap(*(surface_of(clip, character, hand)[MIDDLE] for clip, character, hand in hands))
 
     def together(settings):
-        cast = [
-            RetargetInput(clip, on.skeleton, on.body, SLIM.body, settings)
-            for clip, on in zip(sources, couple, strict=True)
-        ]
-        return zip(*retarget_together(cast), strict=True)
+        shot = [Actor(clip, SLIM.body, Target(on.skeleton, on.body)) for clip, on in zip(sources, couple, strict=True)]
+        return zip(*process(shot, settings), strict=True)
 
-    clips, reports = together(RetargetSettings())
-    assert apart(sources, (SLIM, SLIM)) < 0.02 < apart(next(together(RetargetSettings(skeleton_only=True))), couple)
+    clips, reports = together(PipelineSettings())
+    assert apart(sources, (SLIM, SLIM)) < 0.02 < apart(next(together(PipelineSettings(skeleton_only=True))), couple)
     assert apart(clips, couple) < 0.02
     assert clips[0].frames == 40 and any("was cut" in note for note in reports[0].notes)
-    with pytest.raises(KinetiqError, match="two clips"):
-        retarget_together([RetargetInput(reaching, SLIM.skeleton)])
 
 
 @pytest.mark.parametrize(
@@ -107,7 +102,7 @@ def test_a_clap_meets_on_any_rig(shape):
     character = Character(skeleton, fitted_mannequin(skeleton))
     size = np.ptp(character.body.vertices[:, 1]) / 1.7
     plain, aware = (
-        retarget(CLAP, skeleton, character.body, RetargetSettings(skeleton_only=each), SLIM.body)[0]
+        retarget(CLAP, skeleton, character.body, PipelineSettings(skeleton_only=each), SLIM.body)[0]
         for each in (True, False)
     )
     assert between_hands(aware, character, MIDDLE) < 0.02 * size < between_hands(plain, character, MIDDLE)
@@ -119,4 +114,4 @@ def test_a_character_with_one_arm_is_fitted_all_the_same():
     whole, gone = SLIM.skeleton, SLIM.skeleton.subtree(ROLES["rightShoulder"])
     skeleton, _ = regrown(whole, {joint: parent for joint, parent in enumerate(whole.parents) if joint not in gone})
     _, report = retarget(gesture((0.05, 1.1, 0.05)), skeleton, fitted_mannequin(skeleton), source_body=SLIM.body)
-    assert report.refinement.before["penetration"].shows and not report.refinement.after["penetration"].shows
+    assert report.before["penetration"].shows and not report.after["penetration"].shows

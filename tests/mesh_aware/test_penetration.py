@@ -13,17 +13,18 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.finish import finish
-from kinetiq_blender.pipeline.quality import assess
-from kinetiq_blender.refine.run import refine
+from kinetiq_blender.pipeline.actor import Actor
+from kinetiq_blender.pipeline.report import assess
+from kinetiq_blender.pipeline.run import finish, process, refine
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.refine.settings import PenetrationSettings, RefineSettings
 
-ALONE = RefineSettings().only("penetration")
+ALONE = PipelineSettings(refine=RefineSettings().only())
 SUNK = gesture(IN_THE_BELLY)
 
 
 def fixed(clip, **changes):
-    return refine(clip, stout().body, replace(ALONE, **changes))[0]
+    return refine(clip, stout().body, PipelineSettings(refine=replace(ALONE.refine, **changes)))[0]
 
 
 def moves(before, after):
@@ -69,7 +70,7 @@ def test_only_the_chosen_frames_and_bones_change():
 
 
 def test_bones_that_cannot_help_are_said_to_be_so():
-    result, report = refine(SUNK, stout().body, replace(ALONE, joints=("Hips",)))
+    result, report = refine(SUNK, stout().body, PipelineSettings(refine=replace(ALONE.refine, joints=("Hips",))))
     assert moves(SUNK, result).max() < 1e-9
     assert any("Penetration was left" in note for note in report.notes)
 
@@ -83,7 +84,7 @@ def test_a_loop_stays_closed():
 
 def test_a_long_clip_has_no_seams_and_reports_progress():
     clip, shares = gesture(IN_THE_BELLY, (0.2, 1.15, 0.15), seconds=10, fps=15), []
-    result = refine(clip, stout().body, ALONE, shares.append)[0]
+    result = process([Actor(clip, stout().body)], ALONE, shares.append)[0][0]
     assert depth_in_belly(result).max() < 0.005
     assert length(np.diff(world_positions(result), 2, axis=0)).max() < 0.003
     assert len(shares) > 10 and shares == sorted(shares) and shares[-1] == 1
@@ -98,7 +99,7 @@ def test_a_mesh_that_says_nothing_falls_back_to_the_skeleton_and_says_why():
 
 @pytest.mark.parametrize("setting", [{"clearance_m": -1}, {"tolerance_m": np.nan}, {"keep_contacts": 2}])
 def test_settings_out_of_range_are_refused(setting):
-    with pytest.raises(KinetiqError, match="Set a value from"):
+    with pytest.raises(KinetiqError, match="Set a number from"):
         PenetrationSettings(**setting)
 
 
@@ -106,7 +107,7 @@ def test_generation_brings_arms_out_and_still_meets_its_constraints():
     walk, direction = wanted_walk(SLIM.skeleton, stout().body, seconds=2.0)
     direction = replace(direction, constraints=(KeyPoses.of(walk, [0]), target_on(walk, "rightHand", [45])))
     take = other_take(direction)
-    plain, (clip, report) = finish(direction, take, skeleton_only=True)[0], finish(direction, take)
+    plain, (clip, report) = finish(direction, take, PipelineSettings(skeleton_only=True))[0], finish(direction, take)
     assert not report.misses
     assert depth_in_belly(plain, ["left"])[15:].max() > 0.015 and depth_in_belly(clip, ["left"])[15:].max() < 0.005
     assert_planted(clip, stout().body)

@@ -22,7 +22,8 @@ from kinetiq_blender.edit.loop import measure_loop
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.pipeline.run import finish
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.protocol.chunking import ChunkedRequest
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.protocol.messages import first_model
@@ -129,7 +130,7 @@ def test_an_original_comes_back_where_and_when_it_was(styles, stylings):
     walk, source = crop(walk, 0, 70), Echo(styles)
     prompts = tuple(Prompt("", 70 // len(stylings), styling=each) for each in stylings)
     direction = replace(direction, prompts=prompts, original=walk, start=(0.0, 0.0, 0.0))
-    clip, _ = finish(direction, made(source, direction)[0], raw=True)
+    clip, _ = finish(direction, made(source, direction)[0], PipelineSettings(raw=True))
     assert len(source.requests) == len(stylings)
     assert np.abs(world_positions(clip) - world_positions(walk)).max() < 0.02
 

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.refining import refine
 from support.soles import (
     BODY,
     MANNEQUIN,
@@ -23,7 +24,6 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
 from kinetiq_blender.refine.ground import Ground
-from kinetiq_blender.refine.run import refine
 from kinetiq_blender.refine.settings import Footing, RefineSettings
 
 WALK = walk(seconds=3)

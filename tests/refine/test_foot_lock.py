@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support import rigs
+from support.refining import refine
 from support.soles import (
     BODY,
     MANNEQUIN,
@@ -29,7 +30,7 @@ from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose, 
 from kinetiq_blender.motion.signals import smoothstep
 from kinetiq_blender.refine.limbs import figure_for
 from kinetiq_blender.refine.metrics import detect_contacts
-from kinetiq_blender.refine.run import plant_feet, refine
+from kinetiq_blender.refine.run import plant_feet
 from kinetiq_blender.refine.settings import ContactSettings, RefineSettings
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.placement import moved
@@ -194,7 +195,7 @@ def test_a_trailing_foot_that_is_out_of_reach_lifts_its_heel_before_the_pelvis_c
 @pytest.mark.shared
 def test_an_artists_sprint_keeps_its_seam_and_is_not_changed_by_refining_again(shared):
     file = shared / "samples/characters/quaternius_mannequin/AnimationLibrary_Godot_Standard.gltf"
-    body, settings = read_character(file).body, RefineSettings(penetration=None)
+    body, settings = read_character(file).body, RefineSettings()
     once = refine(with_roles(read_motion(file, "Sprint_Loop")), body, settings)[0]
     assert length(world_positions(once)[0] - world_positions(once)[-1]).max() < 0.001
     assert apart(refine(replace(once, contacts={}), body, settings)[0], once).mean() < 0.002

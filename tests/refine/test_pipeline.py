@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support import rigs
+from support.refining import refine
 from support.soles import BODY, apart, assert_planted, on_ground, shifted, sloppy, walk
 
 from kinetiq_blender.errors import KinetiqError
@@ -11,10 +12,10 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import UP
 from kinetiq_blender.motion.kinematics import rest_clip
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.pipeline.report import assess
 from kinetiq_blender.pipeline.run import retarget
-from kinetiq_blender.refine.run import refine
-from kinetiq_blender.refine.settings import PASSES, LockSettings, RefineSettings, SmoothSettings
+from kinetiq_blender.pipeline.settings import PASSES, only
+from kinetiq_blender.refine.settings import LockSettings, RefineSettings, SmoothSettings
 
 CLEAN = walk(seconds=3)
 RAW = sloppy(CLEAN)
@@ -31,7 +32,9 @@ def test_refining_twice_changes_nothing(body):
     assert apart(refine(replace(once, contacts={}), body)[0], once).mean() < 0.002
 
 
-@pytest.mark.parametrize("passes", [PASSES, *((name,) for name in ("smooth", "floor", "drift", "lock"))], ids="+".join)
+@pytest.mark.parametrize(
+    "passes", [tuple(PASSES)[:-1], *((name,) for name in ("smooth", "floor", "drift", "lock"))], ids="+".join
+)
 def test_frames_outside_the_range_never_change(passes):
     refined = refine(RAW, BODY, RefineSettings(frames=(20, 70)).only(*passes))[0]
     moved = apart(refined, RAW).max(axis=1)
@@ -96,13 +99,13 @@ def test_a_leg_bone_of_no_length_is_named():
 @pytest.mark.parametrize(
     ("attempt", "message"),
     [
-        (lambda: refine(rest_clip(rigs.without(rigs.figure(), "leftFoot", "leftToes"))), "leftFoot"),
+        (lambda: refine(rest_clip(rigs.without(rigs.figure(), "leftFoot", "leftToes"))), "left foot"),
         (lambda: refine(RAW, BODY, RefineSettings(frames=(200, 300))), "frame range"),
         (lambda: refine(RAW, BODY, RefineSettings(joints=("tail",))), "'tail'"),
         (lambda: refine(RAW, BODY, RefineSettings(joints=())), "No bones"),
-        (lambda: RefineSettings().only("polish"), "smooth, limits"),
-        (lambda: SmoothSettings(cutoff_hz=0), "cutoff"),
-        (lambda: LockSettings(fade_s=float("nan")), "fading"),
+        (lambda: only(["polish"]), "smooth, limits"),
+        (lambda: SmoothSettings(cutoff_hz=0), "Cutoff is 0"),
+        (lambda: LockSettings(fade_s=float("nan")), "Lock Fade is nan"),
     ],
 )
 def test_bad_input_gets_a_message(attempt, message):

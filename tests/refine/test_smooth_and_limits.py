@@ -4,13 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from support.refining import refine
 from support.soles import MANNEQUIN, apart, bend, jerk, jittered, joint, turned, walk
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length
 from kinetiq_blender.motion.kinematics import rest_clip
 from kinetiq_blender.motion.signals import smoothstep
-from kinetiq_blender.refine.run import refine
 from kinetiq_blender.refine.settings import LimitSettings, RefineSettings, SmoothSettings
 
 SMOOTH, LIMITS = RefineSettings().only("smooth"), RefineSettings().only("limits")

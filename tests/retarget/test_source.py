@@ -12,14 +12,15 @@ from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length, unit
 from kinetiq_blender.motion.kinematics import Pose, clip_from_world, rest_clip, world_pose, world_positions
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.rigs.placement import placement
 from kinetiq_blender.rigs.prepare import prepare_source
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
 
 FIGURE = fingerless(figure())
 WALK = stepping(FIGURE, frames=31)
-RAW = RetargetSettings(raw=True)
+RAW = PipelineSettings(raw=True)
 
 
 def with_bones_along_x(clip):

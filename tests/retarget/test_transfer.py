@@ -23,7 +23,9 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import UP, length, unit
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose, world_positions
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.actor import Actor, Target
+from kinetiq_blender.pipeline.run import process, retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.placement import placement
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
@@ -34,8 +36,8 @@ WALK = stepping(FIGURE)
 LEGS = [role for side in SIDES for role in sided(side, LEG[:3])]
 
 
-def raw(clip, rig, **settings):
-    return retarget(clip, rig, settings=RetargetSettings(raw=True, **settings))[0]
+def raw(clip, rig, adjustments=None, **settings):
+    return process([Actor(clip, target=Target(rig, None, adjustments))], PipelineSettings(raw=True, **settings))[0][0]
 
 
 def places(clip, *roles):
@@ -179,7 +181,7 @@ def test_twist_is_spread_along_links_and_moves_no_joint():
     clip = raw(source, rig)
     names = ("leftUpperArm", "leftUpperArm2", "leftLowerArm", "leftLowerArm2", "leftHand")
     assert [quat.angle(turn_of(clip, name))[0] for name in names] == pytest.approx([0.2, 0.8, 0.8, 1.7, 2.0], abs=0.02)
-    assert world_positions(clip) == pytest.approx(world_positions(raw(source, rig, spread_twist=False)), abs=1e-6)
+    assert world_positions(clip) == pytest.approx(world_positions(raw(source, rig, twist=False)), abs=1e-6)
     assert quat.angle(turn_of(raw(clip, FIGURE), "leftUpperArm"))[0] == pytest.approx(0.8, abs=0.02)
 
 

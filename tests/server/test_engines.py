@@ -26,7 +26,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import local_rotations, rest_clip, world_positions
-from kinetiq_blender.pipeline.finish import finish
+from kinetiq_blender.pipeline.run import finish
 from kinetiq_blender.protocol.client import Client
 
 WALK = Request((Segment("a person walks", 60),), steps=3)

@@ -12,7 +12,8 @@ from kinetiq_blender.constraints.types import JointTarget
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.pipeline.run import retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.placement import placement
 
@@ -20,7 +21,7 @@ from kinetiq_blender.rigs.placement import placement
 def wanted_walk(skeleton, body=None, fps=30.0, start=(4.0, -3.0, 2.0), seconds=3.0):
     """The walk, and a direction of its length that starts where it does."""
     source = strides(seconds, turn_rate=0.15, fps=fps)
-    walk = retarget(source, skeleton, body, RetargetSettings(start=start))[0]
+    walk = retarget(source, skeleton, body, PipelineSettings(start=start))[0]
     prompts = (Prompt("a person walks forward", walk.frames),)
     return walk, GenerationRequest(walk.skeleton, fps, prompts, start=placement(walk), body=body)
 

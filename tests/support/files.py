@@ -1,5 +1,7 @@
 """Clips and small files made for the tests of formats and commands."""
 
+import base64
+
 import numpy as np
 
 from kinetiq_blender.body.mannequin.build import mannequin
@@ -83,3 +85,16 @@ AWKWARD_ARMS = {
     "mirrored": {"holder": {"scale": [-1, 1, 1]}},
     "posed at export": {"elbow": {"rotation": turned("x", 70).tolist()}},
 }
+
+
+def slab_gltf(height):
+    """The JSON of a glTF file with one level triangle, which covers 20 m around the origin."""
+    corners = np.array([[-50, 0, -30], [0, 0, 60], [50, 0, -30]], "<f4").tobytes()
+    return {
+        "asset": {"version": "2.0"},
+        "nodes": [{"mesh": 0, "translation": [0, height, 0]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": len(corners)}],
+        "buffers": [{"byteLength": len(corners), "uri": f"data:;base64,{base64.b64encode(corners).decode()}"}],
+    }

@@ -10,7 +10,6 @@ from kinetiq_blender.formats.fbx.reader import reader_with
 from kinetiq_blender.formats.options import UNITS, UP_AXES, AmbiguousError
 from kinetiq_blender.formats.reading import MAX_FILE_BYTES
 from kinetiq_blender.formats.registry import READERS, use_fbx_reader
-from kinetiq_blender.refine.settings import Footing
 
 from . import exports, fbx, generation, reports, settings, sources, views
 from .host import AbandonedError, Json
@@ -27,7 +26,7 @@ def catalogue() -> Json:
         "upAxes": UP_AXES,
         "skeletons": dict(SKELETONS),
         "groups": settings.groups(),
-        "footings": [footing.value for footing in Footing],
+        "forms": settings.forms(),
         "targets": exports.targets(),
     }
 

@@ -3,11 +3,11 @@
 from dataclasses import replace
 
 from kinetiq_blender.formats import exporting
-from kinetiq_blender.formats.exporting import PLAIN, PRESETS, SUFFIXES, Preset
+from kinetiq_blender.formats.exporting import PLAIN, PRESETS, SUFFIXES, ExportOptions, Preset
 
+from . import steps
 from .host import Json
-from .settings import field
-from .steps import finished
+from .settings import fields
 
 _SET_ELSEWHERE = ("skeleton", "in_place")  # by the preset, and by the recipe
 
@@ -21,10 +21,11 @@ def targets() -> list[Json]:
 
 def export(recipe: Json, name: str, target: str, options: Json) -> Json:
     preset = _presets()[target]
-    chosen = replace(preset.options, **options)
+    declared = ExportOptions.declared()
+    chosen = replace(preset.options, **{declared[option].attribute: value for option, value in options.items()})
     exporting.check_options(preset.suffix, chosen)
-    motion = finished(recipe)
-    return exporting.export(motion.clip, motion.character, name, preset.suffix, chosen)._asdict()
+    clip, character = steps.after("root_motion", recipe).clip, steps.start(recipe).character
+    return exporting.export(clip, character, name, preset.suffix, chosen)._asdict()
 
 
 def _presets() -> dict[str, Preset]:
@@ -36,10 +37,12 @@ def _presets() -> dict[str, Preset]:
 
 def _fields(preset: Preset) -> list[Json]:
     suffix, skeleton = preset.suffix, preset.options.skeleton
-    names = [name for name in exporting.applicable_options(suffix, skeleton) if name not in _SET_ELSEWHERE]
-    choices = {"priority": list(exporting.priorities(suffix, skeleton)), "loop": [True, False]}
+    names = set(exporting.applicable_options(suffix, skeleton)) - {*_SET_ELSEWHERE, *["plant_feet"] * (not skeleton)}
+    shown = (each for each in ExportOptions.declared().values() if each.attribute in names)
+    offered = fields(each._replace(default=getattr(preset.options, each.attribute)) for each in shown)
+    priorities = [(each, each) for each in exporting.priorities(suffix, skeleton)]
+    choices: Json = {"priority": priorities, "loop": [(True, "Yes"), (False, "No")]}
     return [
-        field("export", name, getattr(preset.options, name)) | {"choices": choices.get(name)}
-        for name in names
-        if skeleton or name != "plant_feet"
+        each | {"choices": [(None, "Default"), *choices[each["name"]]]} if each["name"] in choices else each
+        for each in offered
     ]

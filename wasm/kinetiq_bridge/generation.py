@@ -3,6 +3,7 @@
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.constraints import limits
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
+from kinetiq_blender.constraints.settings import RequestSettings
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.protocol.request import request_for, staged_for
 from kinetiq_blender.styles.spelling import describe
@@ -22,12 +23,14 @@ def backend(capabilities: Json) -> Json:
     }
 
 
-def request(
-    capabilities: Json, prompts: list[str], seconds: float, seed: int, styles: dict[str, float], gender: float
-) -> Json:
-    """The request's body, and a name for its clip. The prompts share one styling, so one request makes them all."""
-    model, styling = first_model(capabilities), Styling(tuple(styles.items()), gender)
-    timed = tuple(Prompt(*each) for each in limits.timed_prompts(prompts, seconds, model.fps))
-    direction = GenerationRequest(mannequin().skeleton, model.fps, timed, seed=seed, styling=styling)
+def request(capabilities: Json, prompts: list[str], values: Json, styles: dict[str, float], gender: float) -> Json:
+    """The request's body, and a name for its clips. The prompts share one styling, so one request makes them all."""
+    model, styling, settings = (
+        first_model(capabilities),
+        Styling(tuple(styles.items()), gender),
+        vars(RequestSettings.of(values)),
+    )
+    timed = tuple(Prompt(*each) for each in limits.timed_prompts(prompts, settings.pop("seconds"), model.fps))
+    asked = GenerationRequest(mannequin().skeleton, model.fps, timed, styling=styling, **settings)
     name = ", then ".join(prompts) + (f" ({describe(styling)})" if styling else "")
-    return {"body": request_for(model, staged_for(model, direction)), "name": name}
+    return {"body": request_for(model, staged_for(model, asked)), "name": name, "takes": asked.takes}

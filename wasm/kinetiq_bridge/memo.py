@@ -1,8 +1,8 @@
-"""Each step remembers its latest results, so that an edit repeats only the steps after it."""
+"""Remembering the latest results of pure functions."""
 
 import json
 from collections.abc import Callable
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 from .host import Json
 
@@ -10,23 +10,24 @@ Result = TypeVar("Result")
 KEPT = 3  # a blend and its two clips
 
 
-def key_of(order: Json) -> str:
-    return json.dumps(order, sort_keys=True)
+def key_of(value: Any) -> str:
+    return json.dumps(value, sort_keys=True)
 
 
-class Remembered(Generic[Result]):
-    """A pure function of some JSON."""
-
-    def __init__(self, function: Callable[[Json], Result]) -> None:
-        self._function = function
+class Latest(Generic[Result]):
+    def __init__(self) -> None:
         self._results: dict[str, Result] = {}
 
-    def __call__(self, order: Json) -> Result:
-        key = key_of(order)
-        self._results[key] = self._results.pop(key) if key in self._results else self._function(order)
+    def get(self, key: str, make: Callable[[], Result]) -> Result:
+        self._results[key] = self._results.pop(key) if key in self else make()
         while len(self._results) > KEPT:
             del self._results[next(iter(self._results))]
         return self._results[key]
 
-    def knows(self, order: Json) -> bool:
-        return key_of(order) in self._results
+    def __contains__(self, key: str) -> bool:
+        return key in self._results
+
+
+def remembered(function: Callable[[Json], Result]) -> Callable[[Json], Result]:
+    latest = Latest[Result]()
+    return lambda argument: latest.get(key_of(argument), lambda: function(argument))

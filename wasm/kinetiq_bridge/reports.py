@@ -6,13 +6,14 @@ from kinetiq_blender.edit.key_reduction import Keys, Track, reduce_keys
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.pipeline.report import Report, assess, report_on
 from kinetiq_blender.refine.metrics import Artefact
 from kinetiq_blender.rigs.stance import leg_length
 
 from . import host, steps
 from .host import Json
-from .settings import refine_settings
+from .memo import remembered
+from .settings import settings_of
 from .views import first_frame
 
 _KEY_ERROR = 0.05  # of the leg's length
@@ -20,12 +21,11 @@ _NEEDS_THE_SOURCE = "lost_contacts"
 
 
 def report(recipe: Json) -> Json:
-    refined, result, first = steps.refined(recipe), steps.looped(recipe), first_frame(recipe)
-    assert refined.report is not None
-    before, after, edited = refined.report.before, refined.report.after, None
+    refined, result, first = steps.after("twist", recipe), steps.after("loop", recipe), first_frame(recipe)
+    found = _report(recipe | {"pins": [], "loop": None, "travel": "kept"})
+    before, after, edited = found.before, found.after, None
     if result.clip is not refined.clip:
-        settings = refine_settings(recipe["refine"], contacts_given=False)
-        edited = assess(result.clip, result.character.body, settings)
+        edited = assess(result.clip, result.body, settings_of(recipe | {"contacts": None}).refine)
 
     qualities = [before, after, *([edited] if edited else [])]
     for done, quality in enumerate(qualities):
@@ -41,6 +41,11 @@ def report(recipe: Json) -> Json:
         "rows": [row(artefact) for artefact in before.artefacts],
         "keys": [first + frame for frame in _key_frames(result.clip)],
     }
+
+
+@remembered
+def _report(recipe: Json) -> Report:
+    return report_on(steps.after("twist", recipe), settings_of(recipe))
 
 
 def _figure(artefact: Artefact, first: int) -> Json:

@@ -5,16 +5,18 @@ from dataclasses import replace
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.body.platforms import platform_character
+from kinetiq_blender.formats.ground import read_ground
 from kinetiq_blender.formats.options import ReadOptions, parse_unit
 from kinetiq_blender.formats.reading import NotAnimatedError, Reading, naming
 from kinetiq_blender.formats.registry import Upload, list_actions, load_motion, read_character
 from kinetiq_blender.protocol.response import read_response
+from kinetiq_blender.refine.ground import Ground
 from kinetiq_blender.rigs.mapping import map_roles
 from kinetiq_blender.rigs.prepare import with_roles
 
 from . import host
 from .host import Json
-from .memo import Remembered
+from .memo import remembered
 
 
 def describe(source: Json) -> Json:
@@ -35,12 +37,13 @@ def describe(source: Json) -> Json:
     }
 
 
-@Remembered
+@remembered
 def reading(source: Json) -> Reading:
     """With its skeleton mapped."""
     if source["kind"] == "take":
         takes = read_response(host.read_file(source["file"]["id"]))
-        found = Reading(takes[0], Character(takes[0].skeleton), takes.advice)
+        take = takes[int(source["options"].get("take", 0))]
+        found = Reading(take, Character(take.skeleton), takes.advice)
     else:
         found = load_motion(_upload(source["file"]), _options(source["options"]))
     with naming(source["file"]["name"]):
@@ -48,11 +51,16 @@ def reading(source: Json) -> Reading:
     return replace(found, clip=clip, character=replace(found.character, skeleton=clip.skeleton))
 
 
-@Remembered
+@remembered
 def avatar(source: Json) -> Character:
     found = read_character(_upload(source["file"]), _options(source["options"]))
     with naming(source["file"]["name"]):
         return replace(found, skeleton=map_roles(found.skeleton))
+
+
+@remembered
+def ground(file: Json) -> Ground:
+    return read_ground(_upload(file))
 
 
 def settled(cast: Json, source: Json) -> Json:

@@ -8,6 +8,7 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.motion.signals import runs
+from kinetiq_blender.pipeline.stages import root_motion
 from kinetiq_blender.refine.metrics import detect_contacts
 from kinetiq_blender.rigs.placement import ground_track
 from kinetiq_blender.rigs.stance import rest_heading
@@ -15,6 +16,7 @@ from kinetiq_blender.rigs.stance import rest_heading
 from . import sources, steps
 from .host import Json
 from .memo import key_of
+from .settings import settings_of
 
 _SLOW_PASS = "penetration"
 
@@ -38,13 +40,17 @@ def view(recipe: Json, hurry: bool) -> Json:
     draft = hurry and not _is_quick(recipe)
     if draft:
         recipe = _without_slow_pass(recipe)
-    raw, pinned, result = steps.raw(recipe), steps.pinned(recipe), steps.finished(recipe)
+    raw, pinned, result = (steps.after(stage, recipe) for stage in ("transfer", "pins", "root_motion"))
+    settings, overlap = settings_of(recipe), steps.start(recipe).overlap
+    ground, (ghost,) = settings.refine.ground, root_motion([raw], settings, None) if settings.root_motion else [raw]
     first, pose = first_frame(recipe), world_pose(result.clip)
     if first and recipe["travel"] != "in place":
         # A cycle starts where its clip does. Shown where it was cut from, it stays beside the raw motion.
         pose.positions[:] += _ground_point(pinned.clip, first) - _ground_point(result.clip, 0)
-    contacts = pinned.clip.contacts or detect_contacts(pinned.clip, pinned.character.body)
-    shifts = world_positions(pinned.clip) - world_positions(steps.refined(recipe).clip) if recipe["pins"] else None
+    contacts = pinned.clip.contacts or detect_contacts(pinned.clip, pinned.body)
+    shifts = (
+        world_positions(pinned.clip) - world_positions(steps.after("twist", recipe).clip) if recipe["pins"] else None
+    )
     loop = result.loop
     return {
         "draft": draft,
@@ -52,25 +58,26 @@ def view(recipe: Json, hurry: bool) -> Json:
         "fps": float(raw.clip.fps),
         "frames": raw.clip.frames,
         "result": _poses(pose, first),
-        "raw": _poses(world_pose(steps.with_travel(raw, recipe["travel"])), 0),
+        "raw": _poses(world_pose(ghost.clip), 0),
         "contacts": {role: [(int(a), int(b) - 1) for a, b in runs(flags)] for role, flags in contacts.items()},
         "pinShifts": None if shifts is None else _flat(shifts),
         "loop": loop and {"range": (loop.first, loop.last), "seamMetres": loop.seam_m},
-        "overlap": raw.overlap and [int(frame) for frame in raw.overlap],
-        "notes": list(dict.fromkeys(result.notes)),
+        "overlap": overlap and [int(frame) for frame in overlap],
+        "notes": list(dict.fromkeys((*result.notes, *(miss.describe() for miss in result.misses)))),
+        "ground": None if ground.vertices is None else _flat(ground.vertices[ground.triangles]),
     }
 
 
 def first_frame(recipe: Json) -> int:
     """The frame of the raw motion on which the result begins."""
-    loop = steps.finished(recipe).loop
+    loop = steps.after("loop", recipe).loop
     return loop.first if loop and recipe["loop"]["closed"] else 0
 
 
 def _is_quick(recipe: Json) -> bool:
-    if steps.refined.knows(recipe) or recipe["source"]["kind"] == "blend":
+    if steps.is_known(_SLOW_PASS, recipe) or recipe["source"]["kind"] == "blend":
         return True
-    has_surface = sources.character(sources.settled(recipe["cast"], recipe["source"])).body is not None
+    has_surface = steps.start(recipe).character.body is not None
     return not has_surface or _SLOW_PASS in recipe["refine"]["off"]
 
 

@@ -16,8 +16,8 @@ from ...batch.running import FileJob, Work, export_clip, visible_artefacts
 from ...formats.export_options import ExportOptions
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, refusing_deletion
-from ...pipeline import tasks
-from ...refine.settings import RefineSettings
+from ...pipeline.actor import Actor
+from ...pipeline.settings import PipelineSettings
 from ..action.edited_copy import revised_copy
 from ..action.of_rig import keyed_transforms, named_curves
 from ..action.read import SampledAction, read_take
@@ -28,7 +28,8 @@ from ..rig.read import read_rig
 from ..scene.temp_data import draft
 from ..scene.timeline import scene_fps
 from ..scene.transforms import read_array
-from .refine import record_refinement, without_calibration
+from . import tasks
+from .refine import record_refinement
 
 _BODY_DECIMALS = 3
 _MADE_FROM, _VERSION = "kinetiq_made_from", 1
@@ -66,8 +67,7 @@ class Refinement:
     armature_uid: int
     name: str
     copy_name: str
-    settings_for: Callable[[bpy.types.Object, SampledAction], RefineSettings]
-    has_floor: bool
+    settings_for: Callable[[bpy.types.Object, SampledAction], PipelineSettings]
     setting: str
     force: bool
 
@@ -86,16 +86,15 @@ class Refinement:
             return self.row(Status.SKIPPED, done.name)
         yield None
         take = yield from read_take.sliced(context, armature, action)
-        settings = self.settings_for(armature, take)
-        clip, notes = without_calibration(take.clip, settings)
-        clip, report = yield from runner(self.name, tasks.refined, clip, take.rig.body, settings, self.has_floor)
+        shots, settings = [[Actor(take.clip, take.rig.body)]], self.settings_for(armature, take)
+        ((clip, report),) = yield from runner(self.name, tasks.processed, shots, settings)
         armature = still_there(context, self.armature_uid)
         curves, warnings = yield from revised_copy(context, armature, take, clip, self.copy_name)
         with draft(action := curves.action):
             yield None
             record_refinement(action, named_curves(armature, self.name).action, take, clip, report)
         action[_MADE_FROM], action.use_fake_user = _stamp(key), True
-        message = " ".join((*notes, *report.notes, *warnings))
+        message = " ".join((*report.notes, *warnings))
         facts = {"frames": clip.frames, "fps": clip.fps, "artefacts": visible_artefacts(report.after)}
         return self.row(Status.DONE, action.name, message=message, **facts)
 

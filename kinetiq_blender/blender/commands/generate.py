@@ -8,8 +8,9 @@ import bpy
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
 from ...motion.clip import Clip
-from ...pipeline import tasks
-from ...pipeline.finish import DirectionReport
+from ...pipeline.actor import Actor
+from ...pipeline.report import Report
+from ...pipeline.settings import pipeline_settings
 from ...protocol.local_backend import Link, Local, Remote
 from ..action.assign import play
 from ..action.bake import key_clip
@@ -25,6 +26,7 @@ from ..scene.floor import carried_away
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to
 from ..session.processes import check_same_bones, unchanged_action
+from . import tasks
 from .generate_input import GenerateInput
 
 
@@ -33,16 +35,17 @@ class FinishedTake:
     """A finished take. `notes` are about it alone or the whole request, each with its scene frame if it has one."""
 
     clip: Clip
-    report: DirectionReport
+    report: Report
     notes: tuple[generation.Note, ...]
 
 
 def perform(link: Link, backend: Local | Remote, plan: GenerateInput, run: Runner) -> Steps[list[FinishedTake]]:
     """It touches none of Blender's data."""
-    takes, recipe = (yield from link.direct(backend, plan.direction)), plan.recipe
-    choices = plan.rig.keys_own_limbs, recipe.skeleton_only, recipe.keep_contacts
+    recipe, settings = plan.recipe, pipeline_settings(plan.recipe.refinement)
+    takes = yield from link.direct(backend, plan.direction)
+    shots = [[Actor(take, request=plan.direction, spread_twist=plan.rig.keys_own_limbs)] for take in takes]
     performances, first = [], recipe.first_frame
-    for clip, report in (yield from run("Refining", tasks.finished, plan.direction, list(takes), *choices)):
+    for clip, report in (yield from run("Refining", tasks.processed, shots, settings)):
         notes = [generation.Note(text) for text in (*takes.advice, *plan.warnings, *report.notes)]
         notes += [
             generation.Note(f"{plan.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
@@ -123,9 +126,8 @@ def _store_findings(action: bpy.types.Action, performance: FinishedTake, plan: G
         action.frame_range = first_frame, first_frame + performance.clip.frames - 1
     elif plan.recipe.operator == "extend":
         action.use_cyclic = False
-    if refinement := performance.report.refinement:
-        # The figures from before refinement are of the new frames alone.
-        before = {} if plan.kept else record.values_of(refinement.before)
-        record.store_quality(action, refinement.after, first_frame, before)
-        store_marks(action, refinement.after, first_frame, plan.rig, performance.clip)
+    # The figures from before refinement are of the new frames alone.
+    before = {} if plan.kept else record.values_of(performance.report.before)
+    record.store_quality(action, performance.report.after, first_frame, before)
+    store_marks(action, performance.report.after, first_frame, plan.rig, performance.clip)
     record.store_contacts(action, performance.clip, performance.clip.contacts, first_frame)

@@ -1,17 +1,12 @@
-"""What is done to a take before the passes run, and what is kept with its refined copy."""
+"""A refined clip as a copy of its action, with its quality report and contacts."""
 
 from collections.abc import Mapping
 
 import bpy
-import numpy as np
 
 from ...jobs.steps import Steps
 from ...motion.clip import Clip
-from ...motion.resample import sample
-from ...pipeline.quality import Quality
-from ...refine.run import RefineReport
-from ...refine.settings import RefineSettings
-from ...rigs.prepare import has_calibration_frame
+from ...pipeline.report import Quality, Report
 from ..action.assign import play
 from ..action.edited_copy import revised_copy
 from ..action.read import SampledAction
@@ -21,20 +16,12 @@ from ..scene.temp_data import draft
 from ..session.processes import check_same_bones, unchanged_action
 
 
-def without_calibration(clip: Clip, settings: RefineSettings) -> tuple[Clip, tuple[str, ...]]:
-    """Smoothing would spread such a frame over those that follow."""
-    if settings.smooth and settings.frames is None and settings.joints is None and has_calibration_frame(clip):
-        note = "The first frame was a calibration pose, and now repeats the second."
-        return sample(clip, np.maximum(np.arange(clip.frames), 1.0)), (note,)
-    return clip, ()
-
-
 def write(
     context: bpy.types.Context,
     armature: bpy.types.Object,
     take: SampledAction,
     clip: Clip,
-    report: RefineReport,
+    report: Report,
     current: bpy.types.Action,
     name: str,
     recipe: str,
@@ -71,7 +58,7 @@ def record_refinement(
     original: bpy.types.Action,
     take: SampledAction,
     clip: Clip,
-    report: RefineReport,
+    report: Report,
     before: Mapping[str, float] | None = None,
 ) -> None:
     """`before` are the figures of the original, where the take is of an earlier refinement of it."""

@@ -6,11 +6,12 @@ from ...constraints.limits import check_seed
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
 from ...motion.clip import Clip
-from ...pipeline import styling_tasks
+from ...pipeline.actor import Actor
+from ...pipeline.report import Report
 from ...pipeline.restyle import check_length, check_styling, plan_restyling
+from ...pipeline.run import Result
+from ...pipeline.settings import PipelineSettings
 from ...protocol.local_backend import Local, Remote
-from ...refine.run import RefineReport
-from ...refine.settings import RefineSettings
 from ...styles.styling import Styling
 from ..action.assign import play
 from ..action.edited_copy import revised_copy
@@ -23,7 +24,7 @@ from ..scene.temp_data import draft
 from ..scene.timeline import scene_fps
 from ..session.backend import chosen_backend
 from ..session.processes import check_same_bones, link
-from .refine import without_calibration
+from . import tasks
 
 
 def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styling, seed: int) -> Local | Remote:
@@ -36,17 +37,16 @@ def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styli
 
 
 def perform(
-    backend: Local | Remote, take: SampledAction, styling: Styling, seed: int, settings: RefineSettings, run: Runner
-) -> Steps[tuple[Clip, RefineReport, tuple[str, ...]]]:
-    """Also gives notes. It touches none of Blender's data."""
-    rig, (clip, notes) = take.rig, without_calibration(take.clip, settings)
-    plan = yield from run("Preparing", plan_restyling, clip, styling, seed, rig.body, rig.adjustments)
+    backend: Local | Remote, take: SampledAction, styling: Styling, seed: int, settings: PipelineSettings, run: Runner
+) -> Steps[Result]:
+    """It touches none of Blender's data."""
+    actor = Actor(take.clip, take.rig.body, adjustments=take.rig.adjustments, spread_twist=take.rig.keys_own_limbs)
+    plan = yield from run("Preparing", plan_restyling, actor, styling, seed, settings)
     takes: list[Clip] = []
     for part in plan.parts:
         share, span = len(takes) / len(plan.parts), 1 / len(plan.parts)
         takes += yield from shown_as("Restyling", share, link.direct(backend, part), span)
-    arguments = plan, takes, rig.body, rig.adjustments, rig.keys_own_limbs, settings
-    return *(yield from run("Refining", styling_tasks.restyled_and_measured, *arguments)), notes
+    return (yield from run("Refining", tasks.restyled_and_measured, plan, takes, settings))
 
 
 def write(
@@ -54,7 +54,7 @@ def write(
     armature: bpy.types.Object,
     take: SampledAction,
     clip: Clip,
-    report: RefineReport,
+    report: Report,
     recipe: GenerationSettings,
     name: str,
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:

@@ -12,11 +12,10 @@ from ...jobs.pool import Runner, here
 from ...jobs.steps import Steps, complete
 from ...motion.arrays import Array
 from ...motion.clip import Clip
-from ...motion.surface import Body
-from ...pipeline import tasks
-from ...pipeline.run import RetargetReport, RetargetSettings
-from ...retarget.group import RetargetInput
-from ...rigs.t_pose import Adjustments
+from ...pipeline.actor import Actor, Target
+from ...pipeline.report import Report
+from ...pipeline.settings import PipelineSettings, pipeline_settings
+from ...settings import Values
 from ..action.assign import play
 from ..action.bake import key_clip
 from ..action.fcurves import FCurves
@@ -30,15 +29,16 @@ from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to, scene_fps
 from ..scene.transforms import invert
 from ..session.processes import check_same_bones
+from . import tasks
 
-Solved = list[tuple[Clip, RetargetReport]]
+Solved = list[tuple[Clip, Report]]
 
 
 @dataclass(frozen=True)
 class Result:
     action: bpy.types.Action
     clip: Clip
-    report: RetargetReport
+    report: Report
     warnings: tuple[str, ...]
 
 
@@ -55,18 +55,13 @@ class RetargetJob:
     placement: Array
     world: Array
     first_frame: int
-    casting: RetargetInput
+    actor: Actor
+    settings: PipelineSettings
     notes: tuple[str, ...]
 
     def beside(self, lead: "RetargetJob") -> "RetargetJob":
-        """In the other's space, with no start of its own: the motion puts it where it stands in the take."""
-        casting = replace(self.casting, settings=replace(self.casting.settings, start=None))
-        return replace(
-            self,
-            first_frame=lead.first_frame,
-            placement=lead.placement @ invert(lead.world) @ self.world,
-            casting=casting,
-        )
+        """In the other's space, where the motion puts it as it stands in the take."""
+        return replace(self, first_frame=lead.first_frame, placement=lead.placement @ invert(lead.world) @ self.world)
 
 
 def check(context: bpy.types.Context, armature: bpy.types.Object) -> None:
@@ -75,45 +70,33 @@ def check(context: bpy.types.Context, armature: bpy.types.Object) -> None:
     read_rig(context, armature, with_body=False)
 
 
-def order(
-    context: bpy.types.Context,
-    armature: bpy.types.Object,
-    source: Clip,
-    name: str,
-    source_body: Body | None = None,
-    **choices: Any,
+def read_job(
+    context: bpy.types.Context, armature: bpy.types.Object, source: Actor, name: str, values: Values
 ) -> Steps[RetargetJob]:
-    """To start at the playhead, from where the character stands and faces. `choices` are of RetargetSettings."""
+    """To start at the playhead, from where the character stands and faces."""
     check_writable(context, armature)
     rig = yield from read_rig.sliced(context, armature)
     yield None
     check_same_bones(context, armature, rig.bones)
     start, placement = present_start(context, armature, rig, keep_axis=True)
-    settings = RetargetSettings(
-        fps=scene_fps(context.scene),
-        start=start,
-        adjustments=rig.adjustments,
-        spread_twist=rig.keys_own_limbs,
-        keep_axis=True,
-        **choices,
-    )
-    casting = RetargetInput(source, rig.skeleton, rig.body, source_body, settings)
+    settings = pipeline_settings(values, fps=scene_fps(context.scene), start=start, keep_axis=True)
+    actor = replace(source, target=Target(rig.skeleton, rig.body, rig.adjustments), spread_twist=rig.keys_own_limbs)
     notes = () if settings.raw or settings.skeleton_only else unweighted_notes(context, armature, rig.body)
     world, frame = np.array(armature.matrix_world), context.scene.frame_current
-    return RetargetJob(armature.session_uid, name, rig, placement, world, frame, casting, notes)
+    return RetargetJob(armature.session_uid, name, rig, placement, world, frame, actor, settings, notes)
 
 
-def solve(run: Runner, orders: Sequence[RetargetJob]) -> Steps[Solved]:
-    """Several orders are the characters of one take."""
-    return run("Retargeting", tasks.retargeted, [each.casting for each in orders])
+def solve(run: Runner, jobs: Sequence[RetargetJob]) -> Steps[Solved]:
+    """Several jobs are the characters of one shot, which the first places."""
+    return run("Retargeting", tasks.processed, [[each.actor for each in jobs]], jobs[0].settings)
 
 
-def deliver(context: bpy.types.Context, orders: Sequence[RetargetJob], solved: Solved) -> Steps[list[Result]]:
+def deliver(context: bpy.types.Context, jobs: Sequence[RetargetJob], solved: Solved) -> Steps[list[Result]]:
     """Play each clip as a new action, with its quality report. On failure nothing has changed."""
-    armatures = [still_there(context, each.session_uid) for each in orders]
+    armatures = [still_there(context, each.session_uid) for each in jobs]
     keyed: list[tuple[FCurves, list[str]]] = []
     with ExitStack() as drafts:
-        for armature, each, (clip, report) in zip(armatures, orders, solved, strict=True):
+        for armature, each, (clip, report) in zip(armatures, jobs, solved, strict=True):
             check_same_bones(context, armature, each.rig.bones)
             go_to(context.scene, each.first_frame)
             warnings = carried_away(context, armature, each.rig, clip.frames)
@@ -121,31 +104,21 @@ def deliver(context: bpy.types.Context, orders: Sequence[RetargetJob], solved: S
             drafts.enter_context(draft(curves.action))
             keyed.append((curves, more + warnings))
             # Scripts may use the engine without the extension, which is what gives actions their record.
-            if report.refinement and hasattr(curves.action, "kinetiq"):
-                before, after = refinement.values_of(report.refinement.before), report.refinement.after
+            if report.is_refined and hasattr(curves.action, "kinetiq"):
+                before, after = refinement.values_of(report.before), report.after
                 refinement.store_quality(curves.action, after, each.first_frame, before)
                 store_marks(curves.action, after, each.first_frame, each.rig, clip)
         yield None
-        for armature, each in zip(armatures, orders, strict=True):
+        for armature, each in zip(armatures, jobs, strict=True):
             check_same_bones(context, armature, each.rig.bones)
     results = []
-    for armature, each, (clip, report), (curves, warnings) in zip(armatures, orders, solved, keyed, strict=True):
+    for armature, each, (clip, report), (curves, warnings) in zip(armatures, jobs, solved, keyed, strict=True):
         warnings += play(armature, curves) + bring_into_playback(context.scene, curves.action)
         results.append(Result(curves.action, clip, report, (*each.notes, *report.notes, *warnings)))
     return results
 
 
-def animate(
-    context: bpy.types.Context,
-    armature: bpy.types.Object,
-    source: Clip,
-    name: str,
-    raw: bool = False,
-    source_adjustments: Adjustments | None = None,
-    source_body: Body | None = None,
-    **choices: Any,
-) -> Result:
+def animate(context: bpy.types.Context, armature: bpy.types.Object, source: Clip, name: str, **values: Any) -> Result:
     """All three steps at once, in this process."""
-    choices |= {"raw": raw, "source_adjustments": source_adjustments or {}}
-    orders = [complete(order(context, armature, source, name, source_body, **choices))]
-    return complete(deliver(context, orders, complete(solve(here, orders))))[0]
+    jobs = [complete(read_job(context, armature, Actor(source), name, values))]
+    return complete(deliver(context, jobs, complete(solve(here, jobs))))[0]

@@ -1,10 +1,9 @@
 """Motion files into a scene, one after another, where no file's failure stops the rest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import bpy
 
@@ -14,8 +13,9 @@ from ...formats.reading import naming
 from ...formats.registry import list_actions
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
-from ...pipeline import tasks
-from ..commands import retarget
+from ...pipeline.actor import Actor
+from ...settings import Values
+from ..commands import retarget, tasks
 from ..rig.armature import check_writable, still_there
 from ..scene.timeline import scene_fps
 from . import import_action
@@ -28,12 +28,12 @@ ALL_ACTIONS = "(All)"
 class FileImport:
     """`target` is the session_uid of the armature to animate. With None, each skeleton gets an armature of its own.
 
-    `choices` are of RetargetSettings. With `choose`, a file of several animations is a question, and not its first.
+    `values` are the pipeline's settings. With `choose`, a file of several animations is a question, and not its first.
     """
 
     target: int | None
     options: ReadOptions
-    choices: Mapping[str, Any]
+    values: Values
     all_actions: bool = False
     choose: bool = False
     made: list[str] = field(default_factory=list)
@@ -92,9 +92,9 @@ class FileImport:
                 check_writable(context, armature := still_there(context, uid))
                 action, notes = yield from import_action.on_same_skeleton(context, armature, clip, fit, name)
             else:
-                armature, body = still_there(context, uid), reading.character.body
-                orders = [(yield from retarget.order(context, armature, clip, name, body, **self.choices))]
-                (result,) = yield from retarget.deliver(context, orders, (yield from retarget.solve(runner, orders)))
+                armature, source = still_there(context, uid), Actor(clip, reading.character.body)
+                jobs = [(yield from retarget.read_job(context, armature, source, name, self.values))]
+                (result,) = yield from retarget.deliver(context, jobs, (yield from retarget.solve(runner, jobs)))
                 action, notes = result.action, [*result.warnings, *import_action.mark_range(result.action, result.clip)]
         self.notes += [note for each in (*reading.notes, *notes) if (note := f"{path.name}: {each}") not in self.notes]
         self.made.append(f"'{action.name}'" + (f", read with {reading.conventions}" if reading.conventions else ""))

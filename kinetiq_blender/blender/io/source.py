@@ -19,12 +19,12 @@ from ...motion.arrays import Array
 from ...motion.clip import Clip
 from ...motion.kinematics import with_pose, world_pose
 from ...motion.surface import Body
-from ...pipeline import tasks
 from ...rigs.placement import moved
 from ...rigs.t_pose import Adjustments
 from ..action.assign import on_screen
 from ..action.fcurves import FCurves
 from ..action.read import sound_samples, whole_frames
+from ..commands import tasks
 from ..rig.armature import check_readable
 from ..rig.bone_map import saved_map
 from ..rig.read import Rig, read_rig, unmapped_rig

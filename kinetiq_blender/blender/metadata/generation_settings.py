@@ -1,10 +1,11 @@
 """What was asked of the generator, as a generated action stores it."""
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
-from ...defaults import KEEP_CONTACTS
 from ...errors import KinetiqError
+from ...pipeline.settings import REFINEMENT
+from ...settings import Values
 from ...styles.styling import NEUTRAL, Styling
 
 VERSION = 1
@@ -46,7 +47,7 @@ class GenerationSettings:
 
     The new motion starts on `first_frame`. Only a regenerated range has a `last_frame`, which replaces the seconds.
     `steps` and `guidance` of None are the model's own. `own_stylings` replace `styling` for some of the prompts, each
-    of which is known by its place in the list.
+    of which is known by its place in the list. `refinement` has the pipeline's settings.
     """
 
     operator: str
@@ -60,8 +61,7 @@ class GenerationSettings:
     guidance: float | None = None
     loop: bool = False
     cues: tuple[Cue, ...] = ()
-    skeleton_only: bool = False
-    keep_contacts: float = KEEP_CONTACTS
+    refinement: Values = field(default_factory=dict)
     styling: Styling = NEUTRAL
     own_stylings: tuple[tuple[int, Styling], ...] = ()
 
@@ -69,7 +69,8 @@ class GenerationSettings:
         return dict(self.own_stylings).get(place, self.styling)
 
     def to_json(self) -> str:
-        return json.dumps({"version": VERSION, **asdict(self)})
+        fields = asdict(self)
+        return json.dumps({"version": VERSION, **fields.pop("refinement"), **fields})
 
     @classmethod
     def from_json(cls, text: str) -> "GenerationSettings":
@@ -81,6 +82,7 @@ class GenerationSettings:
             fields["cues"] = tuple(Cue(**cue) for cue in fields["cues"])
             fields["styling"] = Styling(**fields["styling"])
             fields["own_stylings"] = tuple((place, Styling(**each)) for place, each in fields["own_stylings"])
+            fields["refinement"] = {name: fields.pop(name) for name in REFINEMENT if name in fields}
             return cls(**fields)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise KinetiqError("The settings stored with this action are damaged. Enter them by hand.") from None

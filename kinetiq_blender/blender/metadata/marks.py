@@ -8,7 +8,7 @@ from ...motion import quat
 from ...motion.arrays import Array, length
 from ...motion.clip import Clip
 from ...motion.kinematics import Pose, world_pose
-from ...pipeline.quality import Quality
+from ...pipeline.report import Quality
 from ...refine.metrics import Mark
 from ..rig.key_vertices import bone_move
 from ..rig.read import Rig

@@ -18,7 +18,7 @@ from ...rigs.roles import SIDES
 if TYPE_CHECKING:
     from ...motion.arrays import Array
     from ...motion.clip import Clip
-    from ...pipeline.quality import Quality
+    from ...pipeline.report import Quality
 
 # Saved files hold each part's place in this list, so new ones go at the end.
 PARTS = {

@@ -9,7 +9,8 @@ from ...motion.clip import Clip
 from ...motion.kinematics import world_positions
 from ...motion.resample import resample
 from ...motion.skeleton import Skeleton
-from ...pipeline.run import RetargetSettings, retarget
+from ...pipeline.run import retarget
+from ...pipeline.settings import PipelineSettings
 from ..conventions import in_other_space, to_y_up
 from .known import HUMANML3D_FPS, MODELS, known_skeleton
 
@@ -21,7 +22,7 @@ def write_motion(clip: Clip) -> bytes:
     """(frames, 22, 3) float32 at 20 fps. A clip on any other skeleton is first carried over to HumanML3D's."""
     skeleton = known_skeleton("smpl22")
     if clip.skeleton.names[: len(skeleton)] != skeleton.names:
-        clip, _ = retarget(clip, skeleton, settings=RetargetSettings(fps=HUMANML3D_FPS, raw=True))
+        clip, _ = retarget(clip, skeleton, settings=PipelineSettings(fps=HUMANML3D_FPS, raw=True))
     file = io.BytesIO()
     np.save(file, world_positions(resample(clip, HUMANML3D_FPS))[:, : len(skeleton)].astype(np.float32))
     return file.getvalue()
@@ -30,7 +31,7 @@ def write_motion(clip: Clip) -> bytes:
 def write_smpl(clip: Clip) -> bytes:
     """A .npz as in AMASS, Z up. A clip that is on none of the family's skeletons is first carried over to SMPL's."""
     if (name := model_of(clip)) is None:
-        name, (clip, _) = "SMPL", retarget(clip, _skeleton("SMPL"), settings=RetargetSettings(raw=True))
+        name, (clip, _) = "SMPL", retarget(clip, _skeleton("SMPL"), settings=PipelineSettings(raw=True))
     clip = in_other_space(clip, quat.inverse(to_y_up("z")), quat.identity(), 1.0)
     poses = np.zeros((clip.frames, len(_skeleton(name)), 3))
     poses[:, : len(clip.skeleton)] = quat.to_rotvec(clip.rotations)

@@ -9,7 +9,7 @@ from ...body.prepared import Prepared
 from ...motion import quat
 from ...motion.arrays import FORWARD, LEFT, UP, Array, cross, length, unit
 from ...refine.ground import Ground
-from ...refine.settings import KEEP_CONTACTS, PenetrationSettings
+from ...refine.settings import PenetrationSettings
 from ...solve.active_set import ActiveSetSolver, BoundedGoal, Smoothness
 from ...solve.goals.joints import RotationGoal
 from ...solve.jacobians import KinematicTree
@@ -66,7 +66,7 @@ class CharacterGoals:
         if inputs.is_buried:
             self.solver.start_from(initial_guess(rig, inputs.character, self.tree, least, most))
 
-        self._contact_weight = contact_weight = (inputs.settings.keep_contacts / KEEP_CONTACTS) ** 5
+        self._contact_weight = contact_weight = (inputs.settings.keep_contacts / PenetrationSettings.keep_contacts) ** 5
         self._collision_weight = float(np.clip(contact_weight, *COLLISION_WEIGHTS))
         self._moving = ~IS_LEG | any(inputs.chosen[rig.carriers[foot.limb.upper]] for foot in rig.figure.feet)
         self._holds, self._standing = list(hold_planted(rig, self.tree, inputs.held)), list[Rows]()

@@ -11,8 +11,9 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import rest_clip, world_positions
 from kinetiq_blender.motion.signals import gaussian
+from kinetiq_blender.pipeline.actor import Actor
 from kinetiq_blender.pipeline.for_output import onto_platform
-from kinetiq_blender.pipeline.run import RetargetSettings
+from kinetiq_blender.pipeline.settings import PipelineSettings
 
 MM = 1e-3
 
@@ -20,7 +21,7 @@ MM = 1e-3
 @cache
 def walk_on(name, seconds=1.0, turn_rate=3.5, fps=30.0):
     """On a tight curve, so that the pelvis passes through half a turn."""
-    return onto_platform(strides(seconds, turn_rate=turn_rate, fps=fps), name, RetargetSettings(raw=True))[0]
+    return onto_platform(Actor(strides(seconds, turn_rate=turn_rate, fps=fps)), name, PipelineSettings(raw=True))[0]
 
 
 def still(name, frames=2, fps=30.0):

@@ -3,15 +3,18 @@
 import type { Cast, Contacts, FileSource, Recipe, Span } from "./recipe.ts";
 
 export type Value = number | string | boolean;
+/** By the settings' names. One that is left out has its default. */
+export type Values = Record<string, Value | undefined>;
 
 export interface Field {
   name: string;
   label: string;
   help: string;
   unit: string;
+  kind: string;
   default?: Value;
   span?: readonly [number, number];
-  choices?: Value[];
+  choices?: (readonly [value: Value | undefined, label: string])[];
 }
 
 export interface Group {
@@ -37,7 +40,7 @@ export interface Catalogue {
   upAxes: string[];
   skeletons: Record<string, string>;
   groups: Group[];
-  footings: string[];
+  forms: Record<"ground" | "scope" | "loop" | "blend" | "generate" | "read", Field[]>;
   targets: Target[];
 }
 
@@ -80,6 +83,8 @@ export interface View {
   pinShifts?: Float32Array;
   loop?: { range: Span; seamMetres: number };
   overlap?: Span;
+  /** The corners of the ground mesh's triangles. */
+  ground?: Float32Array;
   notes: string[];
 }
 
@@ -110,8 +115,7 @@ export interface Styling {
 
 export interface Order extends Styling {
   prompts: string[];
-  seconds: number;
-  seed: number;
+  values: Values;
 }
 
 export interface Calls {
@@ -120,12 +124,12 @@ export interface Calls {
   model(_: { cast: Cast; source?: Recipe["source"] }): Model;
   view(_: { recipe: Recipe; hurry: boolean }): View;
   report(_: { recipe: Recipe }): Report;
-  export(_: { recipe: Recipe; name: string; target: string; options: Record<string, Value | undefined> }): {
+  export(_: { recipe: Recipe; name: string; target: string; options: Values }): {
     data: Uint8Array<ArrayBuffer>;
     notes: string[];
   };
   backend(_: { capabilities: unknown }): BackendFacts;
-  request(_: Order & { capabilities: unknown }): { body: unknown; name: string };
+  request(_: Order & { capabilities: unknown }): { body: unknown; name: string; takes: number };
 }
 
 /** With an `option`, the file can be read once the user has picked one of the `choices` for it. */

@@ -1,5 +1,7 @@
 /** A recipe is all that decides one clip. The engine keeps no other state, so undo is only an older recipe. */
 
+import type { Values } from "./calls.ts";
+
 /** The first and last frame of a stretch, counted from 0 in the raw motion. */
 export type Span = readonly [first: number, last: number];
 export type Point = readonly [x: number, y: number, z: number];
@@ -21,17 +23,11 @@ export interface FileSource {
   options: ReadOptions;
 }
 
-export interface BlendSettings {
-  seconds?: number;
-  start?: number;
-  match_steps: boolean;
-}
-
 export interface BlendSource {
   kind: "blend";
   first: Recipe;
   second: Recipe;
-  settings: BlendSettings & { curve: number[] };
+  settings: Record<string, Values[string] | number[]>;
 }
 
 /** The character that plays a clip. "auto" is the file's own if it has a surface, or else `otherwise` or the mannequin. */
@@ -43,8 +39,7 @@ export type Cast =
 
 export interface Refinement {
   off: string[];
-  values: Record<string, Record<string, number>>;
-  footing?: string;
+  values: Values;
 }
 
 /** `offset` is from where the joint is without pins. A `held` joint keeps its place on `frame` all through. */
@@ -62,11 +57,14 @@ export type Travel = "kept" | "in place" | "root";
 
 export interface Edits {
   refine: Refinement;
+  /** The floor and the scope, which suit one clip only. */
+  scene: Values;
+  ground?: Held;
   /** Set by hand. Without them, contacts are detected. */
   contacts?: Contacts;
   pins: Pin[];
   /** Without a range, the best cycle is found. Only a `closed` loop changes the motion. */
-  loop?: { range?: Span; closed: boolean };
+  loop?: { range?: Span; closed: boolean; values?: Values };
   travel: Travel;
 }
 

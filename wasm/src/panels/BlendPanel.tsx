@@ -1,9 +1,10 @@
 import { useSignal } from "@preact/signals";
-import type { BlendSettings } from "../engine/recipe.ts";
+import { catalogue } from "../state/catalogue.ts";
 import { CURVES } from "../state/curve.ts";
 import { addClips, type BlendOrigin, changeOrigin, type Clip, newClip, work } from "../state/work.ts";
 import { CurveEditor } from "../widgets/CurveEditor.tsx";
-import { Choice, NumberRow, Section, Switch } from "../widgets/fields.tsx";
+import { Choice, Section } from "../widgets/fields.tsx";
+import { SettingRows } from "../widgets/SettingRows.tsx";
 
 export function BlendPanel({ clip }: { clip: Clip }) {
   return (
@@ -19,7 +20,7 @@ function NewBlend({ first }: { first: Clip }) {
   const chosen = useSignal("");
   const second = clips.find(({ id }) => id === chosen.value) ?? clips.find((clip) => clip !== first) ?? first;
   const blend = () => {
-    const origin: BlendOrigin = { kind: "blend", first, second, settings: { match_steps: true }, curve: CURVES.Ease! };
+    const origin: BlendOrigin = { kind: "blend", first, second, settings: {}, curve: CURVES.Ease! };
     addClips([newClip(`${first.name} + ${second.name}`, origin)]);
   };
   return (
@@ -37,9 +38,6 @@ function NewBlend({ first }: { first: Clip }) {
 }
 
 function Weights({ origin }: { origin: BlendOrigin }) {
-  const { settings } = origin;
-  const set = (changes: Partial<BlendSettings>, gesture?: unknown) =>
-    changeOrigin({ ...origin, settings: { ...settings, ...changes } }, gesture);
   return (
     <Section title="Weights">
       <CurveEditor points={origin.curve} onChange={(curve, gesture) => changeOrigin({ ...origin, curve }, gesture)} />
@@ -51,22 +49,11 @@ function Weights({ origin }: { origin: BlendOrigin }) {
         ))}
       </div>
       <p class="hint">Press to add a point, drag to move it, and double-click to remove it.</p>
-      <NumberRow
-        label="Overlap"
-        unit="s"
-        placeholder="Automatic"
-        value={settings.seconds}
-        onChange={(seconds) => set({ seconds })}
+      <SettingRows
+        fields={catalogue.value?.forms.blend}
+        values={origin.settings}
+        onChange={(settings, gesture) => changeOrigin({ ...origin, settings }, gesture)}
       />
-      <NumberRow
-        label="From frame"
-        help="Of the first clip"
-        whole
-        placeholder="Its end"
-        value={settings.start}
-        onChange={(start) => set({ start })}
-      />
-      <Switch label="Match the steps" checked={settings.match_steps} onChange={(on) => set({ match_steps: on })} />
     </Section>
   );
 }

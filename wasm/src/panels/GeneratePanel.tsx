@@ -1,13 +1,15 @@
 import { signal } from "@preact/signals";
-import type { BackendFacts, Styling } from "../engine/calls.ts";
+import type { BackendFacts, Styling, Values } from "../engine/calls.ts";
+import { catalogue } from "../state/catalogue.ts";
 import { backends, connect, type Connection, connection, generate, generating } from "../state/generation.ts";
 import { IconButton } from "../widgets/buttons.tsx";
-import { Choice, NumberInput, NumberRow, Row, Section } from "../widgets/fields.tsx";
+import { Choice, NumberInput, Row, Section } from "../widgets/fields.tsx";
+import { SettingRows } from "../widgets/SettingRows.tsx";
 import { StyleMixer } from "./StyleMixer.tsx";
 
 const SEEDS_OFFERED = 100_000;
 
-const form = signal({ prompt: "", seconds: 4, seed: 0, styles: {} as Styling["styles"], gender: 0 });
+const form = signal({ prompt: "", values: {} as Values, styles: {} as Styling["styles"], gender: 0 });
 const set = (changes: Partial<typeof form.value>) => (form.value = { ...form.value, ...changes });
 
 export function GeneratePanel() {
@@ -55,11 +57,14 @@ function Failure({ server, message, needsToken }: Extract<Connection, { state: "
 }
 
 function Form({ facts }: { facts?: BackendFacts }) {
-  const { prompt, seconds, seed, styles, gender } = form.value;
+  const { prompt, values, styles, gender } = form.value;
+  const [length, seed, ...options] = catalogue.value?.forms.generate ?? [];
+  const rows = { values, onChange: (to: Values) => set({ values: to }) };
+  const setSeed = (to?: number) => set({ values: { ...values, seed: to } });
   const submit = (event: Event) => {
     event.preventDefault();
     const prompts = prompt.split("\n").filter((line) => line.trim());
-    void generate({ prompts, seconds, seed, styles, gender });
+    void generate({ prompts, values, styles, gender });
   };
   return (
     <form onSubmit={submit} noValidate>
@@ -73,21 +78,21 @@ function Form({ facts }: { facts?: BackendFacts }) {
         onInput={(event) => set({ prompt: event.currentTarget.value })}
         onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event)}
       />
-      <NumberRow
-        label="Length"
-        unit="s"
-        span={facts?.seconds}
-        value={seconds}
-        onChange={(to) => set({ seconds: to ?? seconds })}
-      />
-      <Row label="Seed">
-        <NumberInput label="Seed" whole value={seed} onChange={(to) => set({ seed: to ?? 0 })} />
-        <IconButton
-          icon="shuffle"
-          label="Pick another seed"
-          onClick={() => set({ seed: Math.floor(Math.random() * SEEDS_OFFERED) })}
-        />
-      </Row>
+      <SettingRows {...rows} fields={length && [{ ...length, span: facts?.seconds }]} />
+      {seed && (
+        <Row {...seed}>
+          <NumberInput label={seed.label} whole value={Number(values.seed ?? seed.default)} onChange={setSeed} />
+          <IconButton
+            icon="shuffle"
+            label="Pick another seed"
+            onClick={() => setSeed(Math.floor(Math.random() * SEEDS_OFFERED))}
+          />
+        </Row>
+      )}
+      <details>
+        <summary>Options</summary>
+        <SettingRows {...rows} fields={options} />
+      </details>
       {facts && <StyleMixer facts={facts} styling={form.value} onChange={set} />}
       <button disabled={!facts || generating.value}>Generate</button>
     </form>

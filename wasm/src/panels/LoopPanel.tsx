@@ -1,10 +1,12 @@
 import type { Travel } from "../engine/recipe.ts";
+import { catalogue } from "../state/catalogue.ts";
 import { clearLoop, findLoop, loop, loopRange, setMarker } from "../state/looping.ts";
 import { lastFrame } from "../state/playback.ts";
 import { view } from "../state/results.ts";
 import { type Clip, edit } from "../state/work.ts";
 import { IconButton } from "../widgets/buttons.tsx";
 import { Choice, NumberInput, Row, Section, Switch } from "../widgets/fields.tsx";
+import { SettingRows } from "../widgets/SettingRows.tsx";
 
 const TRAVELS: [Travel, string][] = [
   ["kept", "As it is"],
@@ -33,6 +35,11 @@ export function LoopPanel({ clip }: { clip: Clip }) {
             label="Cut to the cycle and close its seam"
             checked={now.closed}
             onChange={(closed) => edit({ loop: { ...now, closed } })}
+          />
+          <SettingRows
+            fields={catalogue.value?.forms.loop}
+            values={now.values}
+            onChange={(values, gesture) => edit({ loop: { ...now, values } }, gesture)}
           />
           <p class="hint">
             {now.closed ? `Closed a seam of ${seamText}.` : `The seam is ${seamText}. The markers only limit playback.`}

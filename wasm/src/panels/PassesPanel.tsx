@@ -1,16 +1,19 @@
 import { useSignal } from "@preact/signals";
-import type { Group } from "../engine/calls.ts";
+import type { Group, Values } from "../engine/calls.ts";
 import type { Refinement } from "../engine/recipe.ts";
 import { catalogue } from "../state/catalogue.ts";
 import { report } from "../state/results.ts";
 import { type Clip, edit } from "../state/work.ts";
 import { IconButton } from "../widgets/buttons.tsx";
-import { Choice, NumberRow, Section, Switch } from "../widgets/fields.tsx";
+import { Row, Section, Switch } from "../widgets/fields.tsx";
+import { SettingRows } from "../widgets/SettingRows.tsx";
+import { chooseFiles } from "./choosing.ts";
 
 export function PassesPanel({ clip: { edits } }: { clip: Clip }) {
-  const { refine, contacts } = edits;
-  const { groups = [], footings = [] } = catalogue.value ?? {};
-  const recognised = !refine.footing && report.value ? ` (${report.value.footing})` : "";
+  const { refine, scene, ground, contacts } = edits;
+  const { groups = [], forms } = catalogue.value ?? {};
+  const mesh = forms?.ground.find(({ name }) => name === "ground");
+  const setScene = (values: Values) => edit({ scene: values });
   const reset = (
     <IconButton icon="undo" label="Reset the passes" onClick={() => edit({ refine: { off: [], values: {} } })} />
   );
@@ -21,12 +24,15 @@ export function PassesPanel({ clip: { edits } }: { clip: Clip }) {
           <Pass key={group.name} group={group} refine={refine} />
         ))}
       </div>
-      <Choice
-        label="Stands on"
-        value={refine.footing ?? ""}
-        options={[["", `Automatic${recognised}`], ...footings.map((each) => [each, each] as const)]}
-        onChange={(footing) => edit({ refine: { ...refine, footing: footing || undefined } })}
-      />
+      <SettingRows fields={forms?.ground.filter((field) => field !== mesh)} values={scene} onChange={setScene} />
+      {!scene.footing && report.value && <p class="hint">Footing detected: {report.value.footing}.</p>}
+      {mesh && (
+        <Row label={mesh.label} help={`${mesh.help}, as a .glb`}>
+          <button onClick={() => chooseFiles("ground")}>{ground?.name ?? "Choose a mesh"}</button>
+          {ground && <IconButton icon="close" label="Remove the ground" onClick={() => edit({ ground: undefined })} />}
+        </Row>
+      )}
+      <SettingRows fields={forms?.scope} values={scene} placeholder="All" onChange={setScene} />
       {contacts && (
         <button title="The contacts have been edited in the timeline" onClick={() => edit({ contacts: undefined })}>
           Detect contacts again
@@ -38,13 +44,12 @@ export function PassesPanel({ clip: { edits } }: { clip: Clip }) {
 
 function Pass({ group: { name, label, help, optional, fields }, refine }: { group: Group; refine: Refinement }) {
   const isOpen = useSignal(false);
-  const [isOn, values] = [!refine.off.includes(name), refine.values[name]];
+  const isOn = !refine.off.includes(name);
   const turn = (on: boolean) => {
     const off = on ? refine.off.filter((each) => each !== name) : [...refine.off, name].toSorted();
     edit({ refine: { ...refine, off } });
   };
-  const set = (field: string, value: number, gesture: unknown) =>
-    edit({ refine: { ...refine, values: { ...refine.values, [name]: { ...values, [field]: value } } } }, gesture);
+  const set = (values: Values, gesture: unknown) => edit({ refine: { ...refine, values } }, gesture);
   return (
     <div class="pass" role="group" aria-label={label}>
       <header>
@@ -58,14 +63,7 @@ function Pass({ group: { name, label, help, optional, fields }, refine }: { grou
       </header>
       {isOpen.value && (
         <fieldset disabled={!isOn}>
-          {fields.map((field) => (
-            <NumberRow
-              key={field.name}
-              {...field}
-              value={values?.[field.name] ?? Number(field.default)}
-              onChange={(value, gesture) => set(field.name, value ?? Number(field.default), gesture)}
-            />
-          ))}
+          <SettingRows fields={fields} values={refine.values} onChange={set} />
         </fieldset>
       )}
     </div>

@@ -9,9 +9,10 @@ export function SourcePanel() {
   if (origin?.kind !== "file" || origin.source.kind !== "file" || !tables) return null;
   const { options, file } = origin.source;
   const { actions, action, conventions } = origin.description;
-  const choice = (label: string, option: string, values: string[]) => (
+  const field = (name: string) => tables.forms.read.find((each) => each.name === name)!;
+  const choice = (name: string, option: string, values: string[]) => (
     <Choice
-      label={label}
+      {...field(name)}
       value={options[option] ?? ""}
       options={[...new Set(["", ...values, options[option] ?? ""])].map((value) => [value, value || "As found"])}
       onChange={(value) => reread({ [option]: value })}
@@ -25,17 +26,16 @@ export function SourcePanel() {
       </p>
       {actions.length > 1 && (
         <Choice
-          label="Animation"
+          {...field("action")}
           value={action ?? ""}
           options={actions.map((name) => [name, name])}
           onChange={(name) => reread({ action: name })}
         />
       )}
-      {choice("Unit", "unit_m", tables.units)}
-      {choice("Up axis", "up", tables.upAxes)}
+      {choice("unit", "unit_m", tables.units)}
+      {choice("up", "up", tables.upAxes)}
       <NumberRow
-        label="Rate"
-        help="The rate at which the file's frames play"
+        {...field("fps")}
         unit="fps"
         placeholder="As found"
         value={options.fps ? Number(options.fps) : undefined}

@@ -44,9 +44,16 @@ export async function generate(order: Order): Promise<void> {
   if (now.state !== "ready" || generating.value) return;
   generating.value = true;
   const job: Parameters<typeof busy>[1] = async (update, cancelled) => {
-    const { body, name } = await call("request", { ...order, capabilities: now.capabilities });
+    const { body, name, takes } = await call("request", { ...order, capabilities: now.capabilities });
     const answer = await mmcp.generate(now.server, body, (share) => update({ share }), cancelled);
-    addClips([newClip(name, await described({ kind: "take", file: hold(name, answer), options: {} }))]);
+    const file = hold(name, answer);
+    const clips = Array.from({ length: takes }, async (_, take) =>
+      newClip(
+        takes > 1 ? `${name} ${take + 1}` : name,
+        await described({ kind: "take", file, options: { take: `${take}` } }),
+      ),
+    );
+    addClips(await Promise.all(clips));
   };
   await busy("Generating", job, { cancellable: true });
   generating.value = false;

@@ -15,11 +15,11 @@ export const loopRange = computed(() => {
 });
 
 export function findLoop(): void {
-  edit({ loop: { closed: true } });
+  edit({ loop: { closed: true, values: loop.value?.values } });
 }
 
 export function setLoopRange(range: Span, gesture?: unknown): void {
-  edit({ loop: { closed: loop.value?.closed ?? true, range } }, gesture);
+  edit({ loop: { closed: true, ...loop.value, range } }, gesture);
 }
 
 export function setMarker(end: "first" | "last", frame: number): void {

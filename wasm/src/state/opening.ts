@@ -6,7 +6,7 @@ import type { FileSource, Held, ReadOptions } from "../engine/recipe.ts";
 import { engineStarted } from "./catalogue.ts";
 import { messageOf, notify } from "./notices.ts";
 import { busy } from "./tasks.ts";
-import { activeClip, addClips, changeOrigin, type FileOrigin, newClip, newId, undo, work } from "./work.ts";
+import { activeClip, addClips, changeOrigin, edit, type FileOrigin, newClip, newId, undo, work } from "./work.ts";
 
 /** What the user says that the files are. A drop says nothing. */
 export type Use = "motion" | "avatar" | "either";
@@ -46,6 +46,12 @@ export function openFiles(files: File[], use: Use): Promise<void> {
     },
     { cancellable: files.length > 1 },
   );
+}
+
+export function openGround([file]: File[]): Promise<void> {
+  return busy("Opening", async () => {
+    if (file) edit({ ground: await copied(file, (await engineStarted()).maxFileBytes) });
+  });
 }
 
 /** Reads the open clip's file again, with another animation, unit, up axis or rate. */

@@ -1,8 +1,8 @@
 /** The open work, and its history. Work is never changed in place, so undo only goes back to an older value. */
 
 import { computed, signal } from "@preact/signals";
-import type { Description } from "../engine/calls.ts";
-import type { BlendSettings, Cast, Edits, FileSource, Recipe } from "../engine/recipe.ts";
+import type { Description, Values } from "../engine/calls.ts";
+import type { Cast, Edits, FileSource, Recipe } from "../engine/recipe.ts";
 import { type CurvePoint, sampleCurve } from "./curve.ts";
 
 export interface FileOrigin {
@@ -16,7 +16,7 @@ export interface BlendOrigin {
   kind: "blend";
   first: Clip;
   second: Clip;
-  settings: BlendSettings;
+  settings: Values;
   curve: CurvePoint[];
 }
 
@@ -35,7 +35,7 @@ export interface Work {
 }
 
 const MOST_STEPS = 200;
-const UNEDITED: Edits = { refine: { off: [], values: {} }, pins: [], travel: "kept" };
+const UNEDITED: Edits = { refine: { off: [], values: {} }, scene: {}, pins: [], travel: "kept" };
 
 const history = signal({
   past: [] as Work[],
@@ -57,7 +57,7 @@ export function newId(): string {
 /** A new clip is refined as the open one is. */
 export function newClip(name: string, origin: Clip["origin"]): Clip {
   const refine = activeClip.value?.edits.refine ?? UNEDITED.refine;
-  return { id: newId(), name, origin, edits: { ...UNEDITED, refine: { ...refine, footing: undefined } } };
+  return { id: newId(), name, origin, edits: { ...UNEDITED, refine } };
 }
 
 /** Changes in a row with the same `gesture`, such as those of one drag, are undone as one. */
@@ -85,7 +85,7 @@ export function edit(changes: Partial<Edits>, gesture?: unknown): void {
 export function changeOrigin(origin: Clip["origin"], gesture?: unknown): void {
   const edits = activeClip.value?.edits;
   if (!edits) return;
-  const loop = edits.loop && { closed: edits.loop.closed };
+  const loop = edits.loop && { ...edits.loop, range: undefined };
   changeClip({ origin, edits: { ...edits, pins: [], contacts: undefined, loop } }, gesture);
 }
 

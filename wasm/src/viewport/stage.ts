@@ -13,6 +13,7 @@ import { Camera } from "./camera.ts";
 import { colour } from "./colours.ts";
 import { dispose, Figure } from "./figure.ts";
 import { Footprints } from "./footprints.ts";
+import { groundMesh } from "./ground.ts";
 import { Handles } from "./handles.ts";
 import { Studio } from "./studio.ts";
 
@@ -36,6 +37,7 @@ export class Stage {
   private view?: View;
   private clipId?: string;
   private footprints?: Footprints;
+  private ground?: { object: Object3D };
   private needsCentring = true;
   private isRequested = false;
 
@@ -89,9 +91,10 @@ export class Stage {
       [this.players, this.needsCentring] = [players, true];
     }
     const footprints = view && new Footprints(model, view);
-    this.replace([this.footprints], [footprints]);
+    const ground = view?.ground && groundMesh(view.ground);
+    this.replace([this.footprints, this.ground], [footprints, ground]);
     this.needsCentring ||= clipId !== this.clipId;
-    Object.assign(this, { view, clipId, footprints });
+    Object.assign(this, { view, clipId, footprints, ground });
     this.redraw();
   }
 

@@ -16,11 +16,13 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, length
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
 from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.pipeline.actor import Actor
 from kinetiq_blender.pipeline.restyle import plan_restyling, restyled, shown_to_model
-from kinetiq_blender.refine.settings import RefineSettings
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
+RAW = PipelineSettings(raw=True)
 STYLING = Styling((("stooped", 1.0),))
 BOW = 0.4
 
@@ -35,8 +37,12 @@ def wandering(original, part):
     return shifted(twisted(original, "spine", angles[:, None] * LEFT), ramp(original, (0.5, 0, 0)))
 
 
-def restyle(clip, change=bowing, settings=None):
-    plan = plan_restyling(clip, STYLING)
+def planned(clip, styling=STYLING):
+    return plan_restyling(Actor(clip), styling, 0, RAW)
+
+
+def restyle(clip, change=bowing, settings=RAW):
+    plan = planned(clip)
     originals = [ModelSpace(part, SKELETON).for_model(FPS).original for part in plan.parts]
     return restyled(plan, [change(each, part) for part, each in enumerate(originals)], settings=settings)[0]
 
@@ -77,7 +83,7 @@ def test_fingers_tails_and_the_root_bone_keep_their_motion():
 
 def test_a_long_motion_keeps_its_path_and_has_no_jump_between_its_parts():
     clip = strides(26.0, turn_rate=0.1)
-    assert len(plan_restyling(clip, STYLING).parts) == 3
+    assert len(planned(clip).parts) == 3
     result = restyle(clip, wandering)
     assert length(joint(result, "hips") - joint(clip, "hips")).max() < 0.01
     assert np.median(bow_of(result, clip)) > 0.1
@@ -112,7 +118,7 @@ def test_a_climb_is_shown_on_level_ground_and_keeps_its_height():
 
 def test_a_single_pose_is_restyled():
     pose = crop(strides(1.0), 0, 1)
-    assert bow_of(restyle(pose, settings=RefineSettings()), pose) == pytest.approx([BOW], abs=0.03)
+    assert bow_of(restyle(pose, settings=PipelineSettings()), pose) == pytest.approx([BOW], abs=0.03)
 
 
 def test_feet_that_the_style_loosens_are_planted_again_on_the_same_path():
@@ -122,13 +128,13 @@ def test_feet_that_the_style_loosens_are_planted_again_on_the_same_path():
 
     clip = strides(3.0)
     assert slide_cm_s(restyle(clip, shuffling)) > 2 * CLEAN_SLIDE_CM_S
-    result = restyle(clip, shuffling, RefineSettings())
+    result = restyle(clip, shuffling, PipelineSettings())
     assert slide_cm_s(result) < CLEAN_SLIDE_CM_S
     assert length((result.root - clip.root)[:, ::2]).max() < 0.02
 
 
 def test_no_style_and_too_long_a_motion_are_refused():
     with pytest.raises(KinetiqError, match="No style is chosen"):
-        plan_restyling(strides(1.0), NEUTRAL)
+        planned(strides(1.0), NEUTRAL)
     with pytest.raises(KinetiqError, match="at most 600 s"):
-        plan_restyling(rest_clip(figure(), fps=1.0, frames=700), STYLING)
+        planned(rest_clip(figure(), fps=1.0, frames=700), STYLING)

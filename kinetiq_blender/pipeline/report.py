@@ -1,8 +1,9 @@
-"""The quality report: how much of each artefact a clip has, and on which frames."""
+"""What the pipeline says of its result: notes, missed constraints, and how much of each artefact there is."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cached_property, partial
 
+from ..constraints.errors import Miss
 from ..mesh_aware.descriptors import TOUCHING_M, PosedSurface
 from ..mesh_aware.metrics import lost_contacts, penetration, tolerances
 from ..mesh_aware.run import Source, prepared
@@ -12,6 +13,8 @@ from ..motion.surface import Body
 from ..refine.metrics import WORST_FRAMES, Artefact, Artefacts, Mark, measure
 from ..refine.rest import on_standing_rest
 from ..refine.settings import Footing, PenetrationSettings, RefineSettings
+from .actor import Actor
+from .settings import PipelineSettings
 
 _CM = 100.0
 _SHALLOW_M = PenetrationSettings().tolerance_m
@@ -37,6 +40,37 @@ class Quality:
     def __getitem__(self, name: str) -> Artefact:
         quick = {artefact.name: artefact for artefact in self._of_motion}
         return quick.get(name) or {artefact.name: artefact for artefact in self.artefacts}[name]
+
+
+class Report:
+    """`notes` tell what was left out or assumed. The quality before and after is measured when first read."""
+
+    def __init__(self, notes: tuple[str, ...], misses: tuple[Miss, ...], *assessors: Callable[[], Quality]) -> None:
+        self.notes, self.misses, self._assessors, self.is_refined = notes, misses, assessors, bool(assessors)
+
+    @cached_property
+    def before(self) -> Quality:
+        return self._assessors[0]()
+
+    @cached_property
+    def after(self) -> Quality:
+        return self._assessors[1]()
+
+    def measure_now(self) -> None:
+        """For a worker process, so that its parent neither waits for the measuring nor is sent the meshes."""
+        if self.is_refined:
+            _, self._assessors = (self.before.artefacts, self.after.artefacts), ()
+
+
+def report_on(actor: Actor, settings: PipelineSettings) -> Report:
+    if not actor.unrefined:
+        return Report(actor.notes, actor.misses)
+    skips_surface = settings.skeleton_only and actor.source is not None  # Refine still says what it has left inside
+    measured = partial(assess, body=actor.body, settings=actor.passes, skeleton_only=skips_surface)
+    source = actor.source or Source(actor.unrefined, actor.body)
+    # Only a result with its source's own frames can be held against it.
+    after = partial(measured, actor.clip, source=source if source.clip.frames == actor.clip.frames else None)
+    return Report(actor.notes, actor.misses, partial(measured, actor.unrefined, source=actor.source), after)
 
 
 def assess(

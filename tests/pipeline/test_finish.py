@@ -18,8 +18,9 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import crop
-from kinetiq_blender.pipeline.finish import finish
-from kinetiq_blender.pipeline.quality import assess
+from kinetiq_blender.pipeline.report import assess
+from kinetiq_blender.pipeline.run import finish
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.placement import ground_track, placement
 from kinetiq_blender.rigs.stance import leg_length
@@ -87,7 +88,7 @@ def test_a_hand_is_held_on_a_moving_target(scene):
     clip, report = finished(request, JointTarget(walk.skeleton.names[walk.skeleton.roles["leftHand"]], frames, points))
     assert length(world_positions(clip)[frames, walk.skeleton.roles["leftHand"]] - points).max() < 0.01
     assert not report.misses
-    assert not report.refinement.after["slide"].shows
+    assert not report.after["slide"].shows
 
 
 def test_a_target_near_the_floor_is_reached_by_bowing_forward():
@@ -128,7 +129,7 @@ def test_a_target_out_of_reach_is_reported_and_the_body_stays_whole(scene):
     assert (miss.frame, miss.distance_m) == (50, pytest.approx(length(reached - hand.positions[0])))
     assert reached[1] > 1.7
     assert f"Frame 51 misses the target of '{hand.joint}' by {100 * miss.distance_m:.1f} cm" in miss.describe(1)
-    assert not any(report.refinement.after[name].shows for name in ("slide", "sinking", "floating", "limits"))
+    assert not any(report.after[name].shows for name in ("slide", "sinking", "floating", "limits"))
 
 
 @pytest.mark.parametrize("kind", [GroundPath, KeyPoses])
@@ -154,7 +155,7 @@ def test_a_regenerated_range_leaves_the_rest_and_joins_it_without_a_pop(shape, r
     walk, request = wanted_walk(SHAPES[shape](figure()), seconds=4)
     kept = {"before": crop(walk, 0, 45), "after": crop(walk, 95, walk.frames)}
     request = replace(request, prompts=(Prompt("a person walks", 50),), **kept)
-    clip = finish(request, other_take(request), raw)[0]
+    clip = finish(request, other_take(request), PipelineSettings(raw=raw))[0]
     moved = length(world_positions(clip) - world_positions(walk)).max(axis=1)
     assert np.delete(moved, np.s_[45:95]).max() < 1e-9
     assert moved[45:95].max() > 0.05

@@ -1,0 +1,74 @@
+"""The long work behind the operators. It may run in a child process, so it imports nothing of Blender's."""
+
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from pathlib import Path
+
+from ...body.character import Character
+from ...edit.mirror import mirror
+from ...formats.exporting import export
+from ...formats.options import ReadOptions
+from ...formats.reading import Reading, check_size
+from ...formats.registry import load_motion
+from ...jobs.worker import report
+from ...mesh_aware.solve import share_of
+from ...motion.clip import Clip
+from ...motion.resample import crop, resample
+from ...motion.surface import Body
+from ...pipeline.actor import Actor
+from ...pipeline.report import Quality, assess
+from ...pipeline.restyle import Restyling, restyled, shown_to_model
+from ...pipeline.run import Result, process
+from ...pipeline.settings import PipelineSettings
+from ...refine.metrics import is_planted
+from ...refine.settings import RefineSettings
+from ...rigs.prepare import has_calibration_frame
+from ...rigs.t_pose import Adjustments
+
+
+def read(path: Path, options: ReadOptions) -> Reading:
+    """Without the file's own document, which a character of some formats carries for writing back."""
+    reading = load_motion(path, options)
+    plain = Character(**{field.name: getattr(reading.character, field.name) for field in fields(Character)})
+    return replace(reading, character=plain)
+
+
+def at_rate(clip: Clip, fps: float) -> Clip:
+    """Blender keeps its rate in single precision, and a file rounds it, so 29.97 is not quite itself."""
+    check_size(round(clip.seconds * fps), len(clip.skeleton))
+    is_same = abs(clip.seconds * fps - (clip.frames - 1)) < 0.5
+    return replace(clip, fps=fps) if is_same else resample(clip, fps)
+
+
+def mirrored(clip: Clip, body: Body | None) -> tuple[Clip, bool]:
+    """The mirror image, and whether its feet have come loose."""
+    image = mirror(clip)
+    return image, not is_planted(image, body) and is_planted(clip, body)
+
+
+def processed(shots: Sequence[Sequence[Actor]], settings: PipelineSettings) -> list[Result]:
+    """The results of all the shots, in a row."""
+    results = []
+    for number, shot in enumerate(shots):
+        results += process(shot, settings, share_of(report, number, len(shots)))
+    for _, each in results:
+        each.measure_now()
+    return results
+
+
+def assessed(clip: Clip, body: Body | None, settings: RefineSettings) -> Quality:
+    quality = assess(clip, body, settings)
+    _ = quality.artefacts
+    return quality
+
+
+def restyled_and_measured(restyling: Restyling, takes: Sequence[Clip], settings: PipelineSettings) -> Result:
+    result = restyled(restyling, takes, settings, report)
+    result[1].measure_now()
+    return result
+
+
+def example_file(clip: Clip, body: Body | None, adjustments: Adjustments, name: str) -> bytes:
+    """An action as a GLB to learn from. It is on a plain figure, so the trainer needs no bone map."""
+    clip = crop(clip, 1, clip.frames) if has_calibration_frame(clip) else clip
+    return export(shown_to_model(clip, body, adjustments)[0], None, name, ".glb").data

@@ -1,0 +1,22 @@
+"""What a user sets for a generation, beside the prompt. `limits.py` checks the values, as the server does."""
+
+from dataclasses import dataclass
+
+from ..settings import Settings, setting
+from .limits import DEFAULT_SECONDS, MAX_SECONDS, MAX_TAKES, MIN_SECONDS
+
+
+@dataclass(frozen=True)
+class RequestSettings(Settings):
+    """`steps` and `guidance` of None are the model's own."""
+
+    seconds: float = setting(DEFAULT_SECONDS, "Length", "The whole length", "s", slider=(MIN_SECONDS, MAX_SECONDS))
+    seed: int = setting(0, "Seed", "Another seed gives another take")
+    takes: int = setting(1, "Takes", "How many versions to make at once, to choose among", slider=(1, MAX_TAKES))
+    steps: int | None = setting(
+        None, "Steps", "Diffusion steps: fewer are quicker and rougher", slider=(1, 50), kind=int
+    )
+    guidance: float | None = setting(
+        None, "Guidance", "Higher follows the prompt more closely, lower varies more", slider=(0, 8), kind=float
+    )
+    loop: bool = setting(False, "Loop", "End in the first pose, so that it repeats")

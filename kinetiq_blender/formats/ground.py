@@ -1,0 +1,33 @@
+"""A ground mesh from a file."""
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion.skeleton import Skeleton
+from ..refine.ground import Ground
+from .gltf.checks import check_document
+from .gltf.document import parse
+from .gltf.meshes import is_mirrored, placed, placed_primitives
+from .gltf.nodes import read_transforms, read_tree
+from .gltf.reader import READER, following
+from .gltf.rig import Rig
+from .registry import File, opened
+
+
+def read_ground(file: File) -> Ground:
+    """Every mesh of a glTF file that has no skin, where the file places it."""
+    with opened(file) as (reader, data, folder), following("glTF"):
+        if reader is not READER:
+            raise KinetiqError("A ground mesh is read from glTF. Export it as .glb.")
+        check_document(document := parse(data, folder))
+        nodes, vertices, triangles = document.json.get("nodes", []), np.zeros((0, 3)), np.zeros((0, 3), int)
+        scenery = Rig(
+            document, read_tree(nodes), (), Skeleton(("root",), (-1,), np.zeros((1, 3))), read_transforms(nodes)
+        )
+        for each in placed_primitives(scenery):
+            faces = each.triangles[:, ::-1] if is_mirrored(each.matrices) else each.triangles
+            triangles = np.r_[triangles, faces + len(vertices)]
+            vertices = np.r_[vertices, placed(each.matrices, each.positions)]
+        if not len(triangles):
+            raise KinetiqError("It has no faces to stand on. Choose another ground mesh.")
+        return Ground(0.0, vertices, triangles)

@@ -1,0 +1,55 @@
+"""One character of a shot, as the stages hand it on."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
+
+from ..constraints.errors import Miss
+from ..constraints.exact import Pin
+from ..constraints.request import GenerationRequest
+from ..edit.loop import Loop
+from ..mesh_aware.run import Source
+from ..motion.arrays import Array
+from ..motion.clip import Clip
+from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
+from ..refine.settings import RefineSettings
+from ..rigs.t_pose import Adjustments
+
+
+class Target(NamedTuple):
+    """The character to retarget to. `adjustments` are those of its bone map."""
+
+    skeleton: Skeleton
+    body: Body | None = None
+    adjustments: Adjustments | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Actor:
+    """A clip with the mesh and the bone map's adjustments of the rig that it is on.
+
+    It goes onto the `target`; or it is a backend's take for the `request`, and goes onto that one's character; or it
+    stays on its own rig. `spread_twist` is for twist bones that are keyed; a control rig turns its own.
+    `contacts` are set by hand, and replace the clip's once it is on its character.
+    """
+
+    clip: Clip
+    body: Body | None = None
+    target: Target | None = None
+    request: GenerationRequest | None = None
+    adjustments: Adjustments = field(default_factory=dict)
+    spread_twist: bool = True
+    contacts: Mapping[str, Array] | None = None
+    pins: tuple[Pin, ...] = ()
+
+    # The stages fill these in. `source` is what the clip was retargeted from, and `passes` are those that ran.
+    source: Source | None = None
+    unrefined: Clip | None = None
+    passes: RefineSettings = field(default_factory=RefineSettings)
+    loop: Loop | None = None
+    notes: tuple[str, ...] = ()
+    misses: tuple[Miss, ...] = ()
+
+    def playing(self, clip: Clip, *notes: str, **changes: Any) -> "Actor":
+        return replace(self, clip=clip, notes=(*self.notes, *notes), **changes)

@@ -1,0 +1,144 @@
+"""The stages. Each is a pure function of a shot, the settings, and a callback for progress that may raise to cancel.
+
+They import the engine only as they run, because `settings.py` lists them, and must load without numpy.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from .actor import Actor
+    from .settings import PipelineSettings
+
+    Shot = Sequence[Actor]
+    OnProgress = Callable[[float], None] | None
+    Stage = Callable[[Shot, PipelineSettings, OnProgress], Shot]
+
+
+def for_each(run: Callable[[Actor, PipelineSettings], Actor]) -> Stage:
+    """A stage that is quick, and treats each character by itself."""
+    return lambda shot, settings, _progress: [run(actor, settings) for actor in shot]
+
+
+def transfer(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
+    from .transfer import onto_characters
+
+    return onto_characters(shot, settings)
+
+
+def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
+    from ..refine.metrics import measure
+    from ..refine.run import run_passes
+    from ..refine.settings import Footing
+
+    def refined(actor: Actor) -> Actor:
+        clip = actor.clip if actor.contacts is None else replace(actor.clip, contacts=actor.contacts)
+        # Removing drift would take partners back to the paths that their own legs make, so the steps stretch instead.
+        passes = replace(settings.refine, drift=None) if len(shot) > 1 else settings.refine
+        if passes.has_floor and passes.footing is None and measure(clip, actor.body, passes)[0] is Footing.NONE:
+            passes = replace(passes, footing=Footing.FLOOR)
+        result, notes = run_passes(clip, actor.body, passes)
+        return actor.playing(result, *notes, unrefined=clip, passes=passes)
+
+    return [refined(actor) for actor in shot]
+
+
+def mesh_aware(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
+    from ..mesh_aware.run import Subject, fit_surfaces
+    from ..mesh_aware.solve import share_of
+    from ..refine.run import with_stances
+
+    if settings.skeleton_only or not settings.penetration:
+        return shot
+    subjects = [
+        Subject(with_stances(each.clip, each.body, each.passes), each.body, each.passes, each.source) for each in shot
+    ]
+    runs_again = any(each.request and each.request.is_constrained for each in shot)
+    fitted = fit_surfaces(subjects, settings.penetration, share_of(progress, 0, 1 + runs_again))
+    return [
+        actor.playing(replace(clip, contacts=actor.clip.contacts), *notes)
+        for actor, (clip, notes) in zip(shot, fitted, strict=True)
+    ]
+
+
+@for_each
+def twist(actor: Actor, _settings: PipelineSettings) -> Actor:
+    from ..retarget.twist import spread_twist
+
+    return actor.playing(spread_twist(actor.clip)) if actor.source and actor.spread_twist else actor
+
+
+@for_each
+def pins(actor: Actor, _settings: PipelineSettings) -> Actor:
+    from ..constraints.errors import find_misses
+    from ..constraints.exact import meet_targets, targets_of
+
+    targets, notes = targets_of(actor.pins, actor.clip)
+    clip = meet_targets(actor.clip, actor.body, targets)
+    return actor.playing(clip, *notes, misses=find_misses(clip, targets))
+
+
+@for_each
+def loop(actor: Actor, settings: PipelineSettings) -> Actor:
+    from ..edit.loop import find_loop, is_narrow, make_loop, measure_loop
+
+    assert settings.loop
+    clip, request, frames = actor.clip, actor.request, settings.loop.frames
+    shortest_s = clip.seconds / 2 if settings.loop.shortest_s is None else settings.loop.shortest_s
+    if request:  # the model was asked to end as it began
+        cycle = measure_loop(clip, 0, clip.frames - 1)
+        if not (settings.keep_length or request.constraints or is_narrow(cycle, clip)):
+            cycle = find_loop(clip, shortest_s)
+    elif frames and frames[1] < clip.frames:
+        cycle = measure_loop(clip, *frames)
+    else:
+        cycle = find_loop(clip, shortest_s)
+    if not settings.loop.close:
+        return replace(actor, loop=cycle)
+    closed = make_loop(clip, actor.body, cycle, settings.loop.plant_feet)
+    note = f"The loop is {closed.seconds:.2f} s long; closed a seam of {100 * cycle.seam_m:.1f} cm."
+    if request:
+        note = f"The take did not end as it began, so its best cycle was kept, of {closed.seconds:.2f} s."
+    return actor.playing(closed, *[note] * (not request or closed.frames < clip.frames), loop=cycle)
+
+
+def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
+    """A raw take is not made exact, but it does join the kept motion."""
+    from ..constraints import exact
+    from ..constraints.errors import find_misses
+    from ..constraints.model_space import kept_poses, start_of, timeline
+    from ..constraints.planting import under_floor
+    from ..mesh_aware.run import Subject, fit_surfaces
+    from ..mesh_aware.solve import share_of
+    from ..motion.resample import crop
+    from ..rigs.placement import place
+
+    def met(actor: Actor) -> Actor:
+        if not (request := actor.request):
+            return actor
+        clip, wanted = actor.clip, kept_poses(request) if settings.raw else timeline(request)
+        if wanted:
+            clip = exact.meet_request(clip, request, wanted, plant_feet=not settings.raw)
+            if settings.penetration and not (settings.raw or settings.skeleton_only):
+                # That may put a limb back in the body. It is brought out wherever the constraints leave it free.
+                subject = Subject(clip, actor.body, actor.passes, None, *exact.held_by(wanted, clip))
+                ((clip, _),) = fit_surfaces([subject], settings.penetration, share_of(progress, 1, 2))
+        elif request.start and not request.constraints:
+            clip = place(clip, start_of(request))
+        new = crop(clip, request.lead, request.lead + request.frames)
+        notes = () if settings.raw else under_floor(new, actor.body, request.constraints)
+        result = exact.with_kept_motion(request, new) if request.before or request.after else clip
+        return actor.playing(result, *notes, misses=find_misses(new, request.constraints))
+
+    return [met(actor) for actor in shot]
+
+
+@for_each
+def root_motion(actor: Actor, settings: PipelineSettings) -> Actor:
+    from ..edit import root_motion as edits
+
+    is_in_place = settings.root_motion == "in place"
+    return actor.playing(edits.in_place(actor.clip) if is_in_place else edits.root_motion(actor.clip, actor.body))

@@ -1,0 +1,94 @@
+"""The first stage: each clip onto the character that plays it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..constraints.model_space import ModelSpace
+from ..mesh_aware.run import Source
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.resample import crop, resample, sample
+from ..retarget.group import place_together
+from ..retarget.transfer import transfer
+from ..rigs.mapping import map_roles
+from ..rigs.placement import place, skew
+from ..rigs.prepare import has_calibration_frame, prepare_source, with_roles
+from ..rigs.roles import SIDES
+from .actor import Actor
+from .settings import PipelineSettings
+
+
+def onto_characters(shot: Sequence[Actor], settings: PipelineSettings) -> list[Actor]:
+    """Several clips are in one world and start together, and so do the results. The first gives the rate."""
+    if len(shot) > 1:
+        alone = replace(settings, fps=settings.fps or shot[0].clip.fps, start=None)
+        return _together([_retargeted(actor, alone) for actor in shot], settings)
+    (actor,) = shot
+    if actor.request:
+        take = with_roles(actor.clip)
+        space = ModelSpace(actor.request, take.skeleton)
+        clip, source = space.on_character(take), Source(space.timed(take))
+        return [actor.playing(clip, *_missing_arms(clip), body=actor.request.body, source=source)]
+    if actor.target:
+        return [_retargeted(actor, settings)]
+    clip, notes = without_calibration(actor.clip, settings)
+    return [actor.playing(clip, *notes)]
+
+
+def without_calibration(clip: Clip, settings: PipelineSettings) -> tuple[Clip, tuple[str, ...]]:
+    """The clip, mapped, without the T-pose that captures often begin with. Smoothing would spread it over others."""
+    clip, passes = with_roles(clip), settings.refine
+    is_smoothed = passes.smooth and passes.frames is None and passes.joints is None
+    if (settings.keep_length and not is_smoothed) or not has_calibration_frame(clip):
+        return clip, ()
+    if settings.keep_length:
+        note = "The first frame was a calibration pose, and now repeats the second."
+        return sample(clip, np.maximum(np.arange(clip.frames), 1.0)), (note,)
+    return crop(clip, 1, clip.frames), ("The first frame is a calibration pose, and was left out.",)
+
+
+def _retargeted(actor: Actor, settings: PipelineSettings) -> Actor:
+    """Standing on y = 0. Either skeleton is mapped if it has no roles."""
+    assert actor.target
+    skeleton, body, adjustments = actor.target
+    skeleton = map_roles(skeleton)
+    given, notes = prepare_source(actor.clip)
+    source = given if actor.body is None else _on_bound_rest(given, actor.clip)
+    given, source = (each if settings.fps is None else resample(each, settings.fps) for each in (given, source))
+    clip = transfer(given, skeleton, body, adjustments, actor.adjustments)
+    if settings.start is not None:
+        x, z, heading = settings.start
+        clip = place(clip, (x, z, heading + (skew(clip) if settings.keep_axis else 0.0)))
+    return actor.playing(clip, *notes, *_missing_arms(clip), body=body, source=Source(source, actor.body))
+
+
+def _together(shot: Sequence[Actor], settings: PipelineSettings) -> list[Actor]:
+    frames = min(actor.clip.frames for actor in shot)
+    sources = [each.source._replace(clip=crop(each.source.clip, 0, frames)) for each in shot if each.source]
+    clips, bodies = [crop(each.clip, 0, frames) for each in shot], [each.body for each in shot]
+    placed = place_together(clips, bodies, [source.clip for source in sources], settings.start)
+
+    def notes(actor: Actor) -> list[str]:
+        note = f"The clip was cut from {actor.clip.frames} frames to the {frames} of its partner's."
+        return [note] * (actor.clip.frames > frames)
+
+    return [each.playing(clip, *notes(each), source=own) for each, clip, own in zip(shot, placed, sources, strict=True)]
+
+
+def _on_bound_rest(prepared: Clip, original: Clip) -> Clip:
+    """The prepared source on the rest pose that its mesh is bound to, which need not be a standing one."""
+    own = replace(
+        crop(original, original.frames - prepared.frames, original.frames),
+        skeleton=replace(original.skeleton, roles=prepared.skeleton.roles),
+    )
+    return with_pose(own, Pose(world_pose(own).rotations, world_pose(prepared).positions))
+
+
+def _missing_arms(clip: Clip) -> list[str]:
+    return [
+        f"No {side} arm was found, so it is not animated. If there is one, choose its bones in the Bone Map panel."
+        for side in SIDES
+        if f"{side}UpperArm" not in clip.skeleton.roles
+    ]
