@@ -191,7 +191,7 @@ def _styles(paths: list[Path]) -> Files:
     parameters = weights.read_weights().parameters if paths else {}
     for path in paths:
         style = header.read_header(path)
-        if style.base != header.fingerprint(weights.BUNDLED):
+        if style.base not in header.lineage(weights.BUNDLED):
             raise KinetiqError(f"{path.name} was trained for another model. Train it again with this Kinetiq.")
         if (first := named.setdefault(style.name, path)) != path:
             raise KinetiqError(f"{first} and {path} are both the style '{style.name}'. Leave one out.")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.styles.catalogue import FOLDER_VARIABLE, Catalogue, user_folder
-from kinetiq_blender.styles.header import SUFFIX, fingerprint
+from kinetiq_blender.styles.header import SUFFIX, lineage
 from kinetiq_blender.styles.styling import check_name
 
 from . import restyle
@@ -54,7 +54,7 @@ def _list(args: argparse.Namespace) -> None:
     """Show the installed styles."""
     from ..generator import lora, weights
 
-    catalogue = Catalogue((lora.BUNDLED, user_folder()), fingerprint(args.model or weights.BUNDLED))
+    catalogue = Catalogue((lora.BUNDLED, user_folder()), lineage(args.model or weights.BUNDLED))
     width = max((len(header.name) for header in catalogue.styles), default=0)
     for header in catalogue.styles:
         print(f"{header.name:{width}}  {header.description}".rstrip())

@@ -16,7 +16,7 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.client import NOT_ACCEPTED_YET, Client, Timeouts
 from kinetiq_blender.protocol.messages import Json
 from kinetiq_blender.styles.catalogue import Catalogue, user_folder
-from kinetiq_blender.styles.header import fingerprint
+from kinetiq_blender.styles.header import lineage
 
 from ..generator.request import Request as ModelRequest
 from ..server.app import JOBS_ROUTE, build_app, read_body
@@ -37,7 +37,7 @@ def own_backend(model: Path | None = None, style_folders: Iterable[Path] = ()) -
     return build_app(
         _OnFirstUse(
             lambda: Generator(model, style_folders=folders),
-            lambda: Catalogue((lora.BUNDLED, *folders), fingerprint(model or weights.BUNDLED)),
+            lambda: Catalogue((lora.BUNDLED, *folders), lineage(model or weights.BUNDLED)),
         )
     )
 

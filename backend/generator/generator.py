@@ -8,7 +8,7 @@ from pathlib import Path
 from kinetiq_blender.constraints.types import frames_of
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.styles.catalogue import Catalogue
-from kinetiq_blender.styles.header import fingerprint
+from kinetiq_blender.styles.header import lineage
 
 from . import lora
 from .denoiser import Denoisers
@@ -41,7 +41,7 @@ class Generator:
         style_folders: Sequence[Path] = (),
     ) -> None:
         weights = read_weights(model)
-        self._base, self._style_folders = fingerprint(model or BUNDLED), (lora.BUNDLED, *style_folders)
+        self._lineage, self._style_folders = lineage(model or BUNDLED), (lora.BUNDLED, *style_folders)
         self._denoisers = Denoisers(weights, threads, device)
         self._interpreter = Interpreter(weights.interpreter) if weights.interpreter else None
         self._weights = weights
@@ -50,7 +50,7 @@ class Generator:
 
     def styles(self) -> Catalogue:
         """Listed afresh, so that a style which was just trained is there."""
-        return Catalogue(self._style_folders, self._base)
+        return Catalogue(self._style_folders, self._lineage)
 
     def advice(self, request: Request) -> list[str]:
         """A sentence for each prompt that is far from anything that the model was taught."""

@@ -15,6 +15,7 @@ from safetensors.numpy import save
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.styles.header import MODEL_METADATA_KEY
 
 from .features import FEATURES, LAYOUT, WORLD_LAYOUT
 from .prompt.classifier import InterpreterWeights
@@ -24,7 +25,6 @@ from .skeleton import FPS, SKELETON
 BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "kinetiq.safetensors"
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 30
-_METADATA_KEY = "kinetiq_model"
 _NETWORK, _INTERPRETER = "network.", "interpreter."
 _MOTION = {"fps": FPS, "joints": list(SKELETON.names), "features": LAYOUT, "world_hints": WORLD_LAYOUT}
 
@@ -55,7 +55,7 @@ def to_bytes(weights: Weights) -> bytes:
         tensors |= _stored(_INTERPRETER, interpreter.parameters)
         tensors["interpreter_graph"] = np.frombuffer(interpreter.graph, np.uint8)
         header["phrasebook"] = asdict(interpreter.phrasebook)
-    return save(tensors, {_METADATA_KEY: json.dumps(header)})
+    return save(tensors, {MODEL_METADATA_KEY: json.dumps(header)})
 
 
 def _stored(prefix: str, parameters: dict[str, Array]) -> dict[str, Array]:
@@ -75,7 +75,7 @@ def read_weights(path: Path | None = None) -> Weights:
         raise KinetiqError(f"{path.name} is over {MAX_BYTES >> 30} GB, too large for a Kinetiq model. {remedy}")
     try:
         with safe_open(path, "numpy") as file:
-            header = json.loads((file.metadata() or {})[_METADATA_KEY])
+            header = json.loads((file.metadata() or {})[MODEL_METADATA_KEY])
             if header["version"] > FORMAT_VERSION or header["motion"] != _MOTION:
                 raise KinetiqError(f"{path.name} was made by a newer Kinetiq. Update Kinetiq to use it.")
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118 - not a mapping

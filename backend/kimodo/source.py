@@ -52,7 +52,7 @@ class KimodoSource:
 
     def styles(self) -> Catalogue:
         """Ours fit only our own model."""
-        return Catalogue((), "")
+        return Catalogue((), ())
 
     def advice(self, request: Request) -> list[str]:
         """Kimodo does not tell which prompts it knows."""

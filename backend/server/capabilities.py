@@ -29,7 +29,7 @@ CONSTRAINTS = ["root_path", "effector_target", "pose_keyframe"]
 MAX_CONSTRAINTS = 512
 WEIGHTS_BY_GUIDANCE = {"nocfg": 0, "regular": 1, "separated": 2}
 MAX_REQUEST_BYTES = 2 * 2**20
-NO_STYLES = Catalogue((), "")
+NO_STYLES = Catalogue((), ())
 
 
 @dataclass(frozen=True)

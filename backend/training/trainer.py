@@ -66,7 +66,7 @@ class TrainingSchedule:
 
 
 @dataclass
-class Progress:
+class TrainerState:
     steps: int = 0
     windows: int = 0
     seconds: float = 0.0
@@ -94,7 +94,7 @@ class Trainer:
         checkpoint: Path,
         cohort: ProcessGroup | None = None,
     ) -> None:
-        self.network, self.progress = network.to(device), Progress()
+        self.network, self.progress = network.to(device), TrainerState()
         self._device, self._checkpoint, self._cohort = device, checkpoint, cohort or ProcessGroup(device)
         (lacks_bfloat16,) = self._cohort.greatest(fastest_precision(device) == torch.float32)
         self._precision = torch.float32 if lacks_bfloat16 else torch.bfloat16
@@ -224,7 +224,7 @@ class Trainer:
             for optimiser, own in zip(self._optimisers, state["optimisers"], strict=True):
                 # Only the state: the settings depend on the device, which may have changed.
                 optimiser.load_state_dict(optimiser.state_dict() | {"state": own["state"]})
-            self.progress = Progress(**state["progress"])
+            self.progress = TrainerState(**state["progress"])
         except (OSError, EOFError, RuntimeError, KeyError, TypeError, ValueError, pickle.UnpicklingError) as error:
             raise KinetiqError(
                 f"{self._checkpoint} is damaged, or belongs to another network. Delete it to start the run again."

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -27,12 +27,12 @@ def user_folder() -> Path:
 
 
 class Catalogue:
-    """The folders as they are now, for the model whose fingerprint is `base`. A later folder's style wins.
+    """The folders as they are now, for the model whose `lineage` is given. A later folder's style wins.
 
     `unusable` says what is wrong with each other file, under its style's name or else its own.
     """
 
-    def __init__(self, folders: Iterable[Path], base: str) -> None:
+    def __init__(self, folders: Iterable[Path], lineage: Sequence[str]) -> None:
         self._usable: dict[str, StyleHeader] = {}
         self.unusable: dict[str, str] = {}
         for path in (path for folder in folders for path in files_in(folder)):
@@ -43,12 +43,12 @@ class Catalogue:
                 self._usable.pop(path.stem.lower(), None)
                 self.unusable[path.stem.lower()] = str(error)
                 continue
-            if header.base == base:
+            if header.base in lineage:
                 self._usable[header.name] = header
             else:
                 self.unusable[header.name] = (
                     f"The style '{header.name}' was trained for another model (SHA-256 {header.base[:12]}, not "
-                    f"{base[:12]}). Choose that model, or train the style again for this one."
+                    f"{lineage[0][:12]}). Choose that model, or train the style again for this one."
                 )
         self.unusable = {name: why for name, why in self.unusable.items() if name not in self._usable}
 

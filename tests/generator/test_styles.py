@@ -1,6 +1,7 @@
 import json
 import shutil
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -8,7 +9,7 @@ from kinetiq_backend.generator import lora
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
-from kinetiq_backend.generator.weights import BUNDLED
+from kinetiq_backend.generator.weights import BUNDLED, read_weights, to_bytes
 from support.styles import CHANGED, write_style
 
 from kinetiq_blender.errors import KinetiqError
@@ -16,7 +17,7 @@ from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.rigs.placement import place
 from kinetiq_blender.styles.catalogue import Catalogue
-from kinetiq_blender.styles.header import fingerprint, read_header
+from kinetiq_blender.styles.header import fingerprint, lineage, read_header
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
 WALK = "a person walks forward"
@@ -46,7 +47,7 @@ def hand_heights(clip):
 
 
 def test_the_bundled_styles_fit_the_bundled_model_and_are_small():
-    catalogue = Catalogue([lora.BUNDLED], fingerprint(BUNDLED))
+    catalogue = Catalogue([lora.BUNDLED], lineage(BUNDLED))
     assert not catalogue.unusable, "Run `make styles`"
     assert {"casual", "combat", "dance", "romance"} <= {header.name for header in catalogue.styles}
     assert catalogue.offers_gender
@@ -139,10 +140,22 @@ def test_a_style_that_cannot_be_used_says_why(generator, folder, spoil, message)
     path.unlink(missing_ok=True)
 
 
+def test_a_style_fits_the_models_that_were_fine_tuned_from_its_own_and_not_the_other_way(tmp_path):
+    models = [BUNDLED, tmp_path / "child.safetensors", tmp_path / "grandchild.safetensors"]
+    for start, path in pairwise(models):
+        weights = read_weights(start)
+        record = {"start_sha256": fingerprint(start), "earlier_training": weights.record}
+        path.write_bytes(to_bytes(replace(weights, record=record)))
+    folder = write_style(tmp_path / "styles", "old").parent
+    write_style(folder, "new", model=models[2])
+    assert [each.name for each in Catalogue([folder], lineage(models[2])).styles] == ["new", "old"]
+    assert list(Catalogue([folder], lineage(models[1])).unusable) == ["new"]
+
+
 def test_a_style_keeps_its_name_when_its_file_is_renamed(tmp_path):
     path = write_style(tmp_path, "mine").rename(tmp_path / "mine (1).SAFETENSORS")
     (tmp_path / "._mine.safetensors").write_bytes(b"what macOS leaves")
-    catalogue = Catalogue([tmp_path, tmp_path / "absent"], fingerprint(BUNDLED))
+    catalogue = Catalogue([tmp_path, tmp_path / "absent"], lineage(BUNDLED))
     assert catalogue.find("mine") == read_header(path) and not catalogue.unusable
 
 

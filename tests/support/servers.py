@@ -16,7 +16,7 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.messages import VERSION, skeleton_to_json
 from kinetiq_blender.protocol.url import LOOPBACK
 from kinetiq_blender.styles.catalogue import Catalogue
-from kinetiq_blender.styles.header import fingerprint
+from kinetiq_blender.styles.header import lineage
 
 PATIENCE_S = 60
 
@@ -70,7 +70,7 @@ class HeldSource:
         self.failure = None
 
     def styles(self):
-        return Catalogue(self.style_folders, fingerprint(BUNDLED) if self.style_folders else "")
+        return Catalogue(self.style_folders, lineage(BUNDLED) if self.style_folders else ())
 
     def advice(self, request):
         return []

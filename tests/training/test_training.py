@@ -8,31 +8,30 @@ import numpy as np
 import pytest
 import torch
 from kinetiq_backend.cli import main
-from kinetiq_backend.generator.features import FEATURES, PATH, POSITIONS, ROOT
+from kinetiq_backend.generator.features import CONTACTS, FEATURES, FOOT_VELOCITIES, PATH, POSITIONS, ROOT, encode
 from kinetiq_backend.generator.generator import Generator
-from kinetiq_backend.generator.prompt.classifier import Interpreter
-from kinetiq_backend.generator.prompt.text_encoder import TextEncoder, padded
+from kinetiq_backend.generator.prompt.text_encoder import TextEncoder
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.generator.weights import read_weights, to_bytes
 from kinetiq_backend.ingest.provenance import provenance_of
 from kinetiq_backend.training.captions.labels import Label, label_of
 from kinetiq_backend.training.captions.vocabulary import phrasebook_of
+from kinetiq_backend.training.data import prepared
 from kinetiq_backend.training.data.corpus import HELD_OUT_SUBJECT, Entry, read_clips, read_index, select
 from kinetiq_backend.training.data.dataset import Dataset
+from kinetiq_backend.training.data.examples import Example
 from kinetiq_backend.training.data.masks import draw_known
 from kinetiq_backend.training.data.posture import corrected
 from kinetiq_backend.training.export import to_weights
 from kinetiq_backend.training.network import Architecture, Network
-from kinetiq_backend.training.prompt_classifier.fitting import take_over
-from kinetiq_backend.training.prompt_classifier.network import InterpreterNetwork
-from kinetiq_backend.training.prompt_classifier.run import interpreter_for
 from kinetiq_backend.training.trainer import Trainer, TrainingConfig, TrainingSchedule
 from support.corpora import deliver, write_corpus
 from support.files import stepping
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.refine.run import plant_feet
 
 TINY = Architecture(width=32, layers=1, heads=2, hidden=64, patch=4, window_frames=48)
 OWN_CAPTION = "a person glimbers past the guards"
@@ -61,7 +60,7 @@ def run(corpus, studio, tmp_path_factory):
     folder, weights = tmp_path_factory.mktemp("run"), read_weights()
     torch.manual_seed(0)
     (folder / "tiny.safetensors").write_bytes(
-        to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, weights.interpreter, {}))
+        to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, None, {}))
     )
     output = folder / "out.safetensors"
     arguments = ["train", str(corpus), str(studio), "-o", str(output), "--batch", "4"]
@@ -77,16 +76,47 @@ def dataset(run):
 
 def test_a_studios_caption_reaches_the_model_and_generates(run, dataset):
     generator, words = Generator(run[1]), TextEncoder().encode(OWN_CAPTION)
-    assert [clause.kind for clause in generator.read(OWN_CAPTION).clauses] == ["glimbers past the guards"]
+    assert {"glimbers", "walks"} <= set(read_weights(run[1]).words)
     assert generator.generate(Request((Segment(OWN_CAPTION, 70),), steps=2))[0].frames == 70
     learnt = {first for first, tokens in dataset.train[:, 4:] if tokens == len(words)}
     # Encoding in batches moves the vectors by about 0.04, and changing one word by 0.12 or more.
     assert min(np.abs(dataset.words[first : first + len(words)] - words).mean() for first in learnt) < 0.08
 
 
-def test_a_model_that_starts_afresh_gets_an_interpreter_for_its_corpus(studio):
-    interpreter = Interpreter(interpreter_for(read_index(studio), None, 0, None, print))
-    assert interpreter.read(TextEncoder().encode(OWN_CAPTION)).clauses[0].kind == "glimbers past the guards"
+def test_prepared_data_trains_without_its_corpus_in_runs_that_stop_and_resume(run, studio, tmp_path, capsys):
+    copy, data, output = shutil.copytree(studio, tmp_path / "copy"), tmp_path / "data.zip", tmp_path / "a.safetensors"
+    assert main(["train", str(copy), "--prepare", "--examples", "50", "-o", str(data)]) == 0
+    shutil.rmtree(copy)
+    arguments = ["train", str(data), "-o", str(output), "--steps", "3", *run[0][-4:]]
+    assert main([*arguments, "--stop-after", "0.0001"]) == 0
+    assert "Stopped at 33%" in capsys.readouterr().out
+    assert read_weights(output).record["steps"] == 1
+    assert main(arguments) == 0
+    assert "from step 1" in capsys.readouterr().out
+    record = read_weights(output).record
+    assert (record["steps"], record["examples"], record["corpora"]) == (3, 50, [provenance_of(studio)])
+    assert main([*arguments, "--key-poses"]) == 2
+    assert "prepared already" in capsys.readouterr().err
+    data.write_bytes(data.read_bytes()[:-40])
+    assert main(arguments) == 2
+    assert "damaged" in capsys.readouterr().err
+
+
+def test_prepared_motion_is_small_and_comes_back_with_its_feet_planted(tmp_path):
+    (take,) = Generator().generate(Request((Segment("a person walks in a circle", 180),), steps=4))
+    before, examples = encode(plant_feet(take)), [Example(1, 5, 60, "é"), Example(0, 0, 90, "")]
+    path = tmp_path / "data.zip"
+    path.write_bytes(
+        prepared.to_bytes(prepared.Prepared(prepared.Split([before], examples), prepared.Split([], [])), {})
+    )
+    back = prepared.read_prepared(path).train
+    (after,) = back.recordings
+    assert path.stat().st_size < before.nbytes / 15
+    assert set(back.examples) == set(examples)
+    assert np.abs(after - before)[:, POSITIONS].mean() < 0.004
+    planted = before[:-1, CONTACTS] * before[1:, CONTACTS] > 0.5
+    slides = [np.abs(each[:-1, FOOT_VELOCITIES].reshape(-1, 4, 3)[planted][:, ::2]).mean() for each in (before, after)]
+    assert slides[1] < slides[0] + 0.005
 
 
 def test_weights_record_their_corpora_and_a_withdrawal_shows(run, corpus, studio, tmp_path, capsys):
@@ -131,15 +161,6 @@ def test_only_cmus_subject_is_held_out(tmp_path):
 @pytest.mark.parametrize("captions", [(), ("Walk",), ("A person walks forward.",), ("jumping", "walk cycle")])
 def test_a_caption_for_a_known_action_makes_no_rival_to_it(captions):
     assert phrasebook_of([label_of(Entry("", "", "", captions))]) == phrasebook_of([])
-
-
-def test_an_interpreter_that_is_given_new_actions_still_reads_the_old():
-    earlier, words = read_weights().interpreter, TextEncoder().encode("she sits down and then waves")
-    network = InterpreterNetwork(phrasebook_of([Label(says=("glimbers",))], earlier.phrasebook))
-    take_over(network, earlier)
-    kinds = network(*map(torch.from_numpy, padded([words])))[0][0, :2].argmax(-1)
-    names = ["", "?", *earlier.phrasebook.kinds]
-    assert [names[at] for at in kinds] == [clause.kind for clause in Interpreter(earlier).read(words).clauses]
 
 
 def test_held_out_motion_never_reaches_the_dataset(dataset):

@@ -35,7 +35,7 @@ class Sentence:
     def within(self, start: int, stop: int) -> "Sentence | None":
         """On the clock of a piece of its clip."""
         first, last = max(self.start, start), min(self.stop, stop)
-        is_held = last - first >= LEAST_SHARE * (self.stop - self.start)
+        is_held = last > first and last - first >= LEAST_SHARE * (self.stop - self.start)
         return Sentence(self.text, first - start, last - start) if is_held else None
 
     @property

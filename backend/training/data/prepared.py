@@ -4,7 +4,7 @@ import io
 import json
 import lzma
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
 from pathlib import Path
 from typing import Any
 from zipfile import ZIP_LZMA, BadZipFile, ZipFile
@@ -15,6 +15,8 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.refine.run import run_passes
+from kinetiq_blender.refine.settings import ContactSettings, RefineSettings
 
 from ...generator.features import CONTACT_ROLES, CONTACTS, decode, encode
 from ...generator.skeleton import FPS, SKELETON
@@ -23,10 +25,10 @@ from .examples import Example
 SUFFIX = ".zip"
 FORMAT_VERSION = 1
 _HEADER = "header.json"
-# Motion is stored as the cosine transforms of blocks of frames, rounded to these steps. The legs get finer ones,
-# since their errors slide the feet.
+# Motion is stored as the cosine transforms of blocks of frames, rounded to these steps. The legs get finer ones.
 BLOCK_FRAMES = 32
-ROOT_STEP_M, LEG_STEP_DEGREES, STEP_DEGREES = 0.002, 0.25, 1.0
+ROOT_STEP_M, LEG_STEP_DEGREES, STEP_DEGREES = 0.004, 0.6, 1.6
+_LOCKING = RefineSettings(contacts=ContactSettings(given=True)).only("lock")
 _LEGS = [name == "hips" or name.endswith(("Leg", "Foot")) for name in SKELETON.names]
 _STEPS = np.r_[[ROOT_STEP_M] * 3, np.radians(np.where(_LEGS, LEG_STEP_DEGREES, STEP_DEGREES)).repeat(3)]
 _COSINES = np.cos(np.pi * np.outer(np.arange(BLOCK_FRAMES), np.arange(BLOCK_FRAMES) + 0.5) / BLOCK_FRAMES)
@@ -114,9 +116,12 @@ def _channels(features: Array) -> Array:
 
 
 def _features(channels: Array, contacts: Array) -> Array:
+    """The feet are locked again where they were, since rounding makes them slide."""
     rotations = quat.from_rotvec(channels[:, 3:].reshape(len(channels), -1, 3))
     planted = dict(zip(CONTACT_ROLES, contacts.T, strict=True))
-    return encode(Clip(SKELETON, FPS, rotations, channels[:, :3], contacts=planted))
+    clip = Clip(SKELETON, FPS, rotations, channels[:, :3], contacts=planted)
+    locked = run_passes(clip, settings=_LOCKING)[0] if contacts.any() else clip
+    return encode(replace(locked, contacts=planted))
 
 
 def _packed(recordings: Sequence[Array]) -> bytes:

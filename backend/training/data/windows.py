@@ -34,6 +34,8 @@ ACTIVE_SHARE = 0.7
 WINDOWS_PER_SENTENCE, WINDOWS_PER_ACTION = 3, 8
 # So much standing about is kept on either side of what a sentence tells.
 SENTENCE_MARGIN_FRAMES = 12
+# Below this share of its liveliest moments, a span is standing about, however much of it that is.
+PEAK_SHARE = 0.25
 # A hand that a sentence names is the wrong one if the other travels this many times as far.
 OTHER_HAND_RATIO = 2.0
 _NAMED_HAND = re.compile(r"\b(left|right) (?:hand|arm)\b")
@@ -142,7 +144,8 @@ def _cut_to_actions(
     the span in which that action is found.
     """
     energy = body.energy[sentence.start : sentence.stop]
-    lively = sentence.start + np.flatnonzero(energy >= LIVELY_SHARE * np.percentile(energy, 70))
+    least = max(LIVELY_SHARE * np.percentile(energy, 70), PEAK_SHARE * np.percentile(energy, 97))
+    lively = sentence.start + np.flatnonzero(energy >= least)
     start = max(sentence.start, int(lively[0]) - SENTENCE_MARGIN_FRAMES)
     stop = min(sentence.stop, int(lively[-1]) + SENTENCE_MARGIN_FRAMES)
     if stop - start < MIN_FRAMES:

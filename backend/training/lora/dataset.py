@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from random import Random
 from typing import NamedTuple
@@ -76,17 +76,13 @@ def shared_evenly(clips: Sequence[tuple[Array, str]]) -> list[StyleClip]:
 
 
 class StyleDataset:
-    """`read` gives the clauses that the model's interpreter finds in a caption.
-
-    `own_weight` is how much the style's own windows count, from `undescribed_weight` to 1.
-    """
+    """`own_weight` is how much the style's own windows count, from `undescribed_weight` to 1."""
 
     def __init__(
         self,
         performances: Sequence[StyleClip],
         repertoire: Sequence[PriorSample],
         phrasebook: Vocabulary,
-        read: Callable[[str], Sequence[Clause]],
         undescribed_weight: float = UNDESCRIBED_WEIGHT,
     ) -> None:
         kinds = ([take for take in repertoire if take.clause == Clause(kind)] for kind in (WALK, "standing"))
@@ -96,8 +92,8 @@ class StyleDataset:
         for performance in performances:
             # As a plain recording, every window is described by what it shows.
             whole = Recording(performance.features, Label(plain=True), performance.caption.lower())
-            recordings, named = variations(whole), [replace(each, manner="") for each in read(performance.caption)]
-            windows += _windows(performance, recordings, named, phrasebook, undescribed_weight)
+            recordings = variations(whole)
+            windows += _windows(performance, recordings, phrasebook, undescribed_weight)
             donors += donors_of(recordings, performance.weight)
         if not windows:
             raise KinetiqError("No clip is a second long. Train on longer ones.")
@@ -141,21 +137,19 @@ class StyleDataset:
 def _windows(
     performance: StyleClip,
     recordings: Sequence[Recording],
-    named: Sequence[Clause],
     phrasebook: Vocabulary,
     undescribed_weight: float,
 ) -> Iterator[_Window]:
-    """`named` is what the performance's own caption says."""
-    fallback, random = phrasebook.caption(named) if named else performance.caption, Random(0)
+    random = Random(0)
     is_a_gait = _is_a_gait(Body(performance.features, performance.caption.lower()))
     found = [(each, window) for each in recordings for window in windows_of(each, LONGEST_FRAMES, random)]
     for recording, window in found:
         clauses = [_at_its_own_pace(clause) for clause in window.clauses if clause.kind in phrasebook.kinds]
-        if not is_a_gait and (named or any(clause.kind.startswith(_GAITS) for clause in clauses)):
+        if not is_a_gait and (performance.caption or any(clause.kind.startswith(_GAITS) for clause in clauses)):
             clauses = []
         features = recording.features[window.start : window.start + window.frames]
         yield _Window(
-            Shown(features, phrasebook.caption(clauses) if clauses else fallback),
+            Shown(features, phrasebook.caption(clauses) if clauses else performance.caption),
             performance.weight / len(found) * (1 if clauses else undescribed_weight),
             clauses[0] if is_a_gait and len(clauses) == 1 else None,
         )

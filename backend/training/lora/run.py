@@ -24,6 +24,7 @@ from ...generator.skeleton import FPS
 from ...generator.weights import BUNDLED, read_weights
 from ...ingest.motions import read_motions
 from ...ingest.provenance import KEY, Provenance
+from ..captions.labels import all_labels
 from ..captions.vocabulary import phrasebook_of
 from ..data.recordings import recording_of
 from .dataset import UNDESCRIBED_WEIGHT, StyleClip, StyleDataset, shared_evenly
@@ -65,7 +66,7 @@ class Base:
     def __init__(self, model: Path | None, encoder: Path | None) -> None:
         self.weights, self.fingerprint = read_weights(model), fingerprint(model or BUNDLED)
         self.generator, self.encoder = Generator(model, encoder), TextEncoder(encoder)
-        self.phrasebook = self.weights.interpreter.phrasebook if self.weights.interpreter else phrasebook_of([])
+        self.phrasebook = phrasebook_of(all_labels())
         self.repertoire = repertoire_of(self.generator, self.phrasebook)
 
 
@@ -102,13 +103,7 @@ def check_run(run: StyleRun) -> None:
 def fit_style(
     run: StyleRun, base: Base, performances: Sequence[StyleClip], provenance: Provenance, on_progress: Progress
 ) -> list[str]:
-    lessons = StyleDataset(
-        performances,
-        base.repertoire,
-        base.phrasebook,
-        lambda text: base.generator.read(text).clauses,
-        run.undescribed_weight,
-    )
+    lessons = StyleDataset(performances, base.repertoire, base.phrasebook, run.undescribed_weight)
     fitting, made_from = Fitting(base.weights, lessons, base.encoder.encode), digest_of(base, performances)
     checkpoint = _Checkpoint(run.output.with_suffix(".run"), fitting, made_from)
     notes, is_usual = checkpoint.resume(), not (run.steps or run.minutes)

@@ -9,7 +9,7 @@ import bpy
 from ...errors import KinetiqError
 from ...jobs.steps import Steps
 from ...styles.catalogue import Catalogue, files_in, user_folder
-from ...styles.header import SUFFIX, fingerprint, read_header
+from ...styles.header import SUFFIX, lineage, read_header
 from .backend import EXTENSION, chosen_backend, generates_here, preferences
 from .studio import ROOT, installed
 
@@ -48,7 +48,7 @@ def find_styles() -> Steps[AvailableStyles]:
     try:
         available = replace(available, own=tuple(_own_files()))
         if not available.is_remote:
-            found = Catalogue([BUNDLED_STYLES, user_folder()], fingerprint(local_model(bpy.context)))
+            found = Catalogue([BUNDLED_STYLES, user_folder()], lineage(local_model(bpy.context)))
             styles = {each.name: each.description for each in found.styles}
             return replace(available, styles=styles, unusable=found.unusable, gender=found.offers_gender)
         from .processes import link
@@ -78,7 +78,7 @@ def install(context: bpy.types.Context, path: Path) -> tuple[str, list[str]]:
     from ...formats.reading import naming
 
     header = read_header(path)
-    if header.base != fingerprint(local_model(context)):
+    if header.base not in lineage(local_model(context)):
         raise KinetiqError(
             f"The style '{header.name}' was trained for another model. Choose its weights in Kinetiq's preferences "
             "first, or have it trained again."
