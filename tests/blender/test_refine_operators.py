@@ -246,3 +246,19 @@ def test_a_calibration_frame_is_not_smeared_into_the_motion(extension, mannequin
         part.keyframe_insert("rotation_quaternion", frame=1)
     bpy.ops.kinetiq.refine()
     assert heads(mannequin_rig, (1, 2, 3, 4)) == pytest.approx(before, abs=0.05)
+
+
+def test_the_sidebars_passes_apply_to_refine_and_retarget_unless_a_script_says_otherwise(walker):
+    sidebar, source = bpy.context.scene.kinetiq, playing(walker)
+    add_jitter(walker, "leftUpperArm")
+    rough = shaking(walker, "leftHand")
+    sidebar.use_smooth, sidebar.skeleton_only = False, True
+    bpy.ops.kinetiq.refine()
+    assert shaking(walker, "leftHand") > 0.8 * rough
+    walker.animation_data.action = source
+    bpy.ops.kinetiq.add_mannequin()
+    other = bpy.context.object
+    for arguments, is_smoothed in (({}, False), ({"use_smooth": True}, True)):
+        bpy.context.scene.frame_set(FIRST)
+        bpy.ops.kinetiq.retarget(source=walker.name, **arguments)
+        assert (shaking(other, "leftHand") < 0.3 * rough) == is_smoothed

@@ -1,11 +1,13 @@
 """The page's tools, used with the mouse and the keyboard. Clips stay on their own bare skeletons, which is quick."""
 
 import io
+import json
 import zipfile
 
 import numpy as np
 import pytest
 from support.editing import at_frame, clip_in, drag, figures, file_of, giant, lane, middle, skating, spans, track
+from support.files import slab_gltf
 from support.servers import eventually
 from support.strides import CLEAN_SLIDE_CM_S, slide_cm_s, strides
 
@@ -123,6 +125,22 @@ def test_a_setting_changes_the_result_and_is_undone_and_redone(walk):
     walk.set("Cutoff", -1)
     assert "Cutoff is -1" in walk.errors()[0]
     assert (figures(walk, "Jerk")[1], walk.field("Cutoff").input_value()) == (rough, "14")
+
+
+def test_the_floor_is_a_height_or_a_mesh(walk):
+    def lift():
+        return (track(clip_in(walk.download()), "hips") - level)[:, 1].mean()
+
+    walk.tab("Refine")
+    level = track(clip_in(walk.download()), "hips")
+    walk.set("Floor Height", 0.2)
+    assert lift() == pytest.approx(0.2, abs=0.01)
+    with walk.page.expect_file_chooser() as chooser:
+        walk.button("Choose a mesh").click()
+    chooser.value.set_files({"name": "slab.gltf", "mimeType": "", "buffer": json.dumps(slab_gltf(0.5)).encode()})
+    walk.button("slab.gltf").wait_for()
+    walk.settle()
+    assert lift() == pytest.approx(0.5, abs=0.01)
 
 
 def test_contacts_are_edited_in_their_lanes_and_the_locks_follow(walk):
