@@ -16,7 +16,7 @@ from .properties import fill_from_sidebar
 from .refine_settings import refinement_properties
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.blender.io.source import Source
+    from ..kinetiq_blender.blender.io.source import SourceMotion
 
 Part = tuple[bpy.types.Object, bpy.types.Object | Path, str]
 """An armature to animate, the armature or file that it takes from, and the name of an animation there, if any."""
@@ -78,7 +78,7 @@ class _Retarget(JobOperator):
             [source.place_of(giver) for _, giver, _ in cast],
         )
         # Armatures first, as reading a file is a wait, which no reference to them outlasts.
-        motions: dict[int, Source] = {}
+        motions: dict[int, SourceMotion] = {}
         for index, (_, giver, action) in sorted(enumerate(cast), key=lambda each: isinstance(each[1][1], Path)):
             if isinstance(giver, Path):
                 motions[index] = yield from source.from_file(self.runner, giver, action or None)

@@ -108,6 +108,6 @@ def _server(url: str) -> Backend:
 
     def ask(direction: GenerationRequest) -> tuple[list[Clip], list[str]]:
         takes = client.direct(direction)
-        return takes, list(takes.advice)
+        return takes, list(takes.warnings)
 
     return ask

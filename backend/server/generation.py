@@ -1,4 +1,4 @@
-"""From an order to the glTF document that answers it."""
+"""From a validated request to the glTF document that answers it."""
 
 import json
 from collections.abc import Callable
@@ -27,22 +27,22 @@ class MotionSource(Protocol):
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]: ...
 
 
-def answer(source: MotionSource, order: ValidatedRequest, on_progress: Callable[[float], None]) -> bytes:
+def answer(source: MotionSource, validated: ValidatedRequest, on_progress: Callable[[float], None]) -> bytes:
     with refused_as("invalid_request"):
-        takes = source.generate(order.request, lambda share: on_progress(SAMPLING_SHARE * share))
-        clips, notes = list[Clip](), list(order.notes)
+        takes = source.generate(validated.request, lambda share: on_progress(SAMPLING_SHARE * share))
+        clips, notes = list[Clip](), list(validated.notes)
         notes += [
             {"code": "unfamiliar_prompt", "severity": "warning", "message": text}
-            for text in source.advice(order.request)
+            for text in source.advice(validated.request)
         ]
         for number, take in enumerate(takes):
             on_progress(SAMPLING_SHARE + (1 - SAMPLING_SHARE) * number / len(takes))
-            clip, misses = _as_ordered(take, order)
+            clip, misses = _as_requested(take, validated)
             clips.append(clip)
             notes += [_note(miss, number) for miss in misses]
-    document, skeleton = write_response(clips, order.model.id), order.direction.skeleton
+    document, skeleton = write_response(clips, validated.model.id), validated.direction.skeleton
     extension = document["extensions"][EXTENSION]
-    if skeleton is not (own := order.model.skeleton):
+    if skeleton is not (own := validated.model.skeleton):
         shared = (role for role in own.roles if role in skeleton.roles)
         extension["canonical_to_request"] = {
             own.names[own.roles[role]]: skeleton.names[skeleton.roles[role]] for role in shared
@@ -52,12 +52,12 @@ def answer(source: MotionSource, order: ValidatedRequest, on_progress: Callable[
     return json.dumps(document).encode()
 
 
-def _as_ordered(take: Clip, order: ValidatedRequest) -> tuple[Clip, tuple[Miss, ...]]:
-    direction = order.direction
-    is_plain = direction.skeleton is order.model.skeleton and direction.fps == take.fps
-    if is_plain and not (order.refine or direction.loop or direction.constraints or direction.original):
+def _as_requested(take: Clip, validated: ValidatedRequest) -> tuple[Clip, tuple[Miss, ...]]:
+    direction = validated.direction
+    is_plain = direction.skeleton is validated.model.skeleton and direction.fps == take.fps
+    if is_plain and not (validated.refine or direction.loop or direction.constraints or direction.original):
         return take, ()
-    clip, report = finish(direction, take, PipelineSettings(raw=not order.refine, keep_length=True))
+    clip, report = finish(direction, take, PipelineSettings(raw=not validated.refine, keep_length=True))
     return clip, report.misses
 
 

@@ -1,4 +1,4 @@
-"""The shape of a generate request. What the values must be, beyond their types, is for `orders` to say."""
+"""The shape of a generate request. What the values must be, beyond their types, is for `validation` to say."""
 
 from collections.abc import Iterator
 from typing import Annotated, Any, Literal

@@ -49,7 +49,7 @@ class ChunkedRequest:
     def __init__(self, model: Model, generation: GenerationRequest) -> None:
         self._model, self._whole = model, staged_for(model, generation)
         self._runs = list(_runs_of(self._whole))
-        self._frames_made, self._frames_in_hand, self._advice = 0, 0, dict[str, None]()
+        self._frames_made, self._frames_in_hand, self._warnings = 0, 0, dict[str, None]()
         self._pieces = self._plan()
         self._piece = next(self._pieces)
         self.request: Json | None = request_for(model, self._piece)
@@ -64,13 +64,13 @@ class ChunkedRequest:
     def receive(self, takes: Takes) -> None:
         piece = self._piece
         _check(takes, piece)
-        self._advice |= dict.fromkeys(takes.advice)
+        self._warnings |= dict.fromkeys(takes.warnings)
         self._frames_made += self._frames_in_hand
         try:
             self._piece = self._pieces.send([replace(take, skeleton=piece.skeleton) for take in takes])
             self.request = request_for(self._model, self._piece)
         except StopIteration as end:
-            self.request, self.takes, self._frames_in_hand = None, Takes(end.value, self._advice), 0
+            self.request, self.takes, self._frames_in_hand = None, Takes(end.value, self._warnings), 0
 
     def _plan(self) -> Generator[GenerationRequest, list[Clip], list[Clip]]:
         """One request opens all the takes. Each then goes on from its own end."""

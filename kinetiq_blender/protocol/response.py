@@ -23,14 +23,14 @@ MAX_NOTES, MAX_NOTE_LENGTH = 20, 1500
 
 
 class Takes(list[Clip]):
-    """`advice` is what the backend says about the request, such as that a prompt is unlike any that it knows."""
+    """`warnings` are what the backend says about the request, such as that a prompt is unlike any that it knows."""
 
-    def __init__(self, clips: Iterable[Clip], advice: Iterable[str] = ()) -> None:
+    def __init__(self, clips: Iterable[Clip], warnings: Iterable[str] = ()) -> None:
         super().__init__(clips)
-        self.advice = tuple(advice)
+        self.warnings = tuple(warnings)
 
 
-def write_response(takes: Sequence[Clip], model: str, advice: Sequence[str] = ()) -> Json:
+def write_response(takes: Sequence[Clip], model: str) -> Json:
     """The takes share a skeleton, which has one root, and a rate."""
     skeleton, document = takes[0].skeleton, Document()
     for name, offset, children in zip(skeleton.names, skeleton.offsets.tolist(), skeleton.children, strict=True):
@@ -51,9 +51,6 @@ def write_response(takes: Sequence[Clip], model: str, advice: Sequence[str] = ()
     document.json["extensions"] = {
         EXTENSION: {"version": VERSION, "model": model, "fps": takes[0].fps, "samples": samples}
     }
-    if advice:
-        notes = [{"code": "advice", "severity": "warning", "message": sentence} for sentence in advice]
-        document.json["extensions"][EXTENSION]["notes"] = notes
     return document.to_json()
 
 
@@ -71,10 +68,10 @@ def read_response(data: bytes) -> Takes:
             _clip(skeleton, float(extension["fps"]), sample, read_channels(document, index))
             for index, sample in enumerate(samples)
         )
-        return Takes(clips, _advice(extension.get("notes")))
+        return Takes(clips, _warnings(extension.get("notes")))
 
 
-def _advice(notes: object) -> list[str]:
+def _warnings(notes: object) -> list[str]:
     """A miss is left out: it is of the raw take, and the host finds those of the finished one."""
     wanted = (each for each in notes if isinstance(each, dict)) if isinstance(notes, list) else ()
     messages = (note.get("message") for note in wanted if note.get("code") != MISSED)

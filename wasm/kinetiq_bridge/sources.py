@@ -43,7 +43,7 @@ def reading(source: Json) -> Reading:
     if source["kind"] == "take":
         takes = read_response(host.read_file(source["file"]["id"]))
         take = takes[int(source["options"].get("take", 0))]
-        found = Reading(take, Character(take.skeleton), takes.advice)
+        found = Reading(take, Character(take.skeleton), takes.warnings)
     else:
         found = load_motion(_upload(source["file"]), _options(source["options"]))
     with naming(source["file"]["name"]):

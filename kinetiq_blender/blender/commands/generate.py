@@ -46,7 +46,7 @@ def perform(link: Link, backend: Local | Remote, plan: GenerateInput, run: Runne
     shots = [[Actor(take, request=plan.direction, spread_twist=plan.rig.keys_own_limbs)] for take in takes]
     performances, first = [], recipe.first_frame
     for clip, report in (yield from run("Refining", tasks.processed, shots, settings)):
-        notes = [generation.Note(text) for text in (*takes.advice, *plan.warnings, *report.notes)]
+        notes = [generation.Note(text) for text in (*takes.warnings, *plan.warnings, *report.notes)]
         notes += [
             generation.Note(f"{plan.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
             for miss in report.misses

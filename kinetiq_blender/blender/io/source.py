@@ -38,7 +38,7 @@ _SAYS_NOTHING = re.compile(r"(.*\|)?(take[ _]?\d*|mixamo\.com|scene|anim(ation)?
 
 
 @dataclass(frozen=True)
-class Source:
+class SourceMotion:
     """`adjustments` are those of its bone map, and `notes` say what was assumed in reading it.
 
     `body` is its mesh, if it has one, on the clip's skeleton.
@@ -51,7 +51,9 @@ class Source:
     body: Body | None = None
 
 
-def from_armature(context: bpy.types.Context, armature: bpy.types.Object, action: str | None = None) -> Steps[Source]:
+def from_armature(
+    context: bpy.types.Context, armature: bpy.types.Object, action: str | None = None
+) -> Steps[SourceMotion]:
     """One of the file's actions on it; or what it does on screen, through its action, NLA strips or constraints."""
     check_readable(context, armature)
     curves = _named(armature, action) if action else None
@@ -61,12 +63,12 @@ def from_armature(context: bpy.types.Context, armature: bpy.types.Object, action
     samples = yield from sound_samples(context.scene, armature, rig, frames, curves)
     placements = world_to_engine(world, find_floor(rig, samples) if rig.skeleton.roles else 0.0) @ samples.worlds
     clip = yield from rig.to_long_clip(samples.poses, placements, scene_fps(context.scene))
-    return Source(clip, name, rig.adjustments, body=rig.body)
+    return SourceMotion(clip, name, rig.adjustments, body=rig.body)
 
 
-def from_file(runner: Runner, path: Path, action: str | None = None) -> Steps[Source]:
+def from_file(runner: Runner, path: Path, action: str | None = None) -> Steps[SourceMotion]:
     reading = yield from on_file(runner, tasks.read, path, ReadOptions(action))
-    return Source(reading.clip, motion_name(reading, path), notes=reading.notes, body=reading.character.body)
+    return SourceMotion(reading.clip, motion_name(reading, path), notes=reading.notes, body=reading.character.body)
 
 
 def place_of(giver: bpy.types.Object | Path) -> Array:
@@ -74,7 +76,7 @@ def place_of(giver: bpy.types.Object | Path) -> Array:
     return np.eye(4) if isinstance(giver, Path) else np.array(giver.matrix_world)
 
 
-def in_space_of(place: Array, own_place: Array, motion: Source) -> Source:
+def in_space_of(place: Array, own_place: Array, motion: SourceMotion) -> SourceMotion:
     step = world_to_engine(place, 0.0) @ invert(world_to_engine(own_place, 0.0))
     pose = moved(world_pose(motion.clip), rotations_of(step), np.zeros(3), step[:3, 3] * (1, 0, 1))
     return replace(motion, clip=with_pose(motion.clip, pose))
