@@ -1,10 +1,8 @@
 """From any motion to finished motion on its character: the one path that every host takes."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 
 from ..constraints.request import GenerationRequest
-from ..edit.settings import LoopSettings
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
@@ -21,8 +19,6 @@ def process(
     shot: Sequence[Actor], settings: PipelineSettings = _DEFAULTS, progress: Callable[[float], None] | None = None
 ) -> list[Result]:
     """A shot is one character, or several that play together. `progress` is told the share done, and may raise."""
-    if any(actor.request and actor.request.loop for actor in shot):
-        settings = replace(settings, loop=LoopSettings(None, plant_feet=not settings.raw))
     for _, stage in settings.stages():
         shot = stage(shot, settings, progress)
     return [(actor.clip, report_on(actor, settings)) for actor in shot]

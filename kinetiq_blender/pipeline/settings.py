@@ -63,6 +63,7 @@ class PipelineSettings(Settings):
     transfer: bool = stage(stages.transfer)
     refine: RefineSettings = stage(stages.refine, RefineSettings)
     penetration: PenetrationSettings | None = stage(stages.mesh_aware, PenetrationSettings())
+    generated_loop: bool = stage(stages.generated_loop)
     twist: bool = stage(stages.twist)
     pins: bool = stage(stages.pins)
     loop: LoopSettings | None = stage(stages.loop, None)

@@ -65,6 +65,21 @@ def mesh_aware(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> 
 
 
 @for_each
+def generated_loop(actor: Actor, settings: PipelineSettings) -> Actor:
+    """The model was asked to end as it began, so the whole take is the cycle if it can be."""
+    from ..edit.loop import find_loop, is_narrow, make_loop, measure_loop
+
+    if not (actor.request and actor.request.loop):
+        return actor
+    clip, cycle = actor.clip, measure_loop(actor.clip, 0, actor.clip.frames - 1)
+    if not (settings.keep_length or actor.request.constraints or is_narrow(cycle, clip)):
+        cycle = find_loop(clip, clip.seconds / 2)
+    closed = make_loop(clip, actor.body, cycle, plant_feet=not settings.raw)
+    note = f"The take did not end as it began, so its best cycle was kept, of {closed.seconds:.2f} s."
+    return actor.playing(closed, *[note] * (closed.frames < clip.frames))
+
+
+@for_each
 def twist(actor: Actor, _settings: PipelineSettings) -> Actor:
     from ..retarget.twist import spread_twist
 
@@ -83,26 +98,19 @@ def pins(actor: Actor, _settings: PipelineSettings) -> Actor:
 
 @for_each
 def loop(actor: Actor, settings: PipelineSettings) -> Actor:
-    from ..edit.loop import find_loop, is_narrow, make_loop, measure_loop
+    from ..edit.loop import find_loop, make_loop, measure_loop
 
     assert settings.loop
-    clip, request, frames = actor.clip, actor.request, settings.loop.frames
-    shortest_s = clip.seconds / 2 if settings.loop.shortest_s is None else settings.loop.shortest_s
-    if request:  # the model was asked to end as it began
-        cycle = measure_loop(clip, 0, clip.frames - 1)
-        if not (settings.keep_length or request.constraints or is_narrow(cycle, clip)):
-            cycle = find_loop(clip, shortest_s)
-    elif frames and frames[1] < clip.frames:
+    clip, frames, shortest_s = actor.clip, settings.loop.frames, settings.loop.shortest_s
+    if frames and frames[1] < clip.frames:
         cycle = measure_loop(clip, *frames)
     else:
-        cycle = find_loop(clip, shortest_s)
+        cycle = find_loop(clip, clip.seconds / 2 if shortest_s is None else shortest_s)
     if not settings.loop.close:
         return replace(actor, loop=cycle)
     closed = make_loop(clip, actor.body, cycle, settings.loop.plant_feet)
     note = f"The loop is {closed.seconds:.2f} s long; closed a seam of {100 * cycle.seam_m:.1f} cm."
-    if request:
-        note = f"The take did not end as it began, so its best cycle was kept, of {closed.seconds:.2f} s."
-    return actor.playing(closed, *[note] * (not request or closed.frames < clip.frames), loop=cycle)
+    return actor.playing(closed, note, loop=cycle)
 
 
 def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
