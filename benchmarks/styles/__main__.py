@@ -19,14 +19,15 @@ def main() -> int:
     parser.add_argument("--styles", nargs="+", default=list(shipped_styles()))
     parser.add_argument("--takes", type=int, default=2, help="of each prompt test, and of each style's walk")
     parser.add_argument("--sheets", type=Path, help="a folder in which to keep the contact sheets")
+    parser.add_argument("--model", type=Path, help="weights for `showing` and `prompts`, in place of the bundled ones")
     args = parser.parse_args()
     require_shared()
-    generator = Generator()
+    generator = Generator(args.model)
     with tempfile.TemporaryDirectory() as scratch:
         folder = args.sheets or Path(scratch)
         folder.mkdir(exist_ok=True)
         measures = {
-            "showing": lambda: showing.measure(generator, args.styles),
+            "showing": lambda: showing.measure(generator, args.styles, args.model),
             "prompts": lambda: keeping.measure_prompts(generator, args.styles, args.takes),
             "walks": lambda: keeping.measure_walks(args.styles, args.takes, folder),
             "learning": lambda: learning.measure(folder),

@@ -17,13 +17,15 @@ _CARRIED = [joint for joint, name in enumerate(SKELETON.names) if not name.endsw
 
 
 def carriage(window: Array) -> Array:
-    """The height of the hips, and where trunk and arms are from there and how far they move.
+    """The height of the hips, where every joint is from there, and how far trunk and arms move.
 
-    It leaves out the legs and the pace. No clip of a fight is a walk, so with them a classifier learns the action.
+    It sees the stance, but not the steps or the pace: no clip of a fight is a walk, so they would give away the action.
     """
     joints = joint_positions(window)
-    above = (joints - joints[:, :1])[:, _CARRIED]
-    return np.concatenate([above.mean(axis=0).ravel(), above.std(axis=0).ravel(), [joints[:, 0, 1].mean()]])
+    about = joints - joints[:, :1]
+    return np.concatenate(
+        [about.mean(axis=0).ravel(), about[:, _CARRIED].std(axis=0).ravel(), [joints[:, 0, 1].mean()]]
+    )
 
 
 def whole_body(window: Array) -> Array:

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import pairwise
+from pathlib import Path
 
 import numpy as np
 from kinetiq_backend.generator.features import encode
@@ -72,11 +73,11 @@ def recognised_pct(classifier: Classifier, name: str, features: Sequence[Array])
     return 100 * float(np.mean([classifier.verdict(each) == name for each in features]))
 
 
-def measure(generator: Generator, names: Sequence[str]) -> list[Result]:
+def measure(generator: Generator, names: Sequence[str], model: Path | None) -> list[Result]:
     genders = {name: real_clips()[name] for name in (FEMININE, MASCULINE)}
     results = _among(generator, "Styles", manners(), names) + _among(generator, "Gender", genders, names)
     zero = takes.__wrapped__(generator, Styling(tuple((name, 0.0) for name in manners() if name != PLAIN), 0.0))
-    same = sum(map(np.array_equal, zero, takes(Generator(), NEUTRAL)))
+    same = sum(map(np.array_equal, zero, takes(Generator(model), NEUTRAL)))
     return [*results, at_least("takes at weight 0 that equal a fresh base model's", same, len(zero))]
 
 
