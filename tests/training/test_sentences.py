@@ -38,9 +38,9 @@ def test_a_contradicted_side_is_swapped_unless_both_are_named(tmp_path):
     assert sentences == {"a": [Sentence("steps left", 30, 90), Sentence("steps right", 30, 90)]}
 
 
-@pytest.mark.parametrize("row", [{}, {"text": 3}, {"text": "a", "end_s": "3"}, {"text": "a", "end_s": float("nan")}])
+@pytest.mark.parametrize("row", [{}, {"text": 3}, {"text": "a", "end_s": "soon"}, {"text": "a", "end_s": float("nan")}])
 def test_a_bad_line_names_the_file(tmp_path, row):
-    with pytest.raises(KinetiqError, match=r"captions\.jsonl cannot be read"):
+    with pytest.raises(KinetiqError, match=r"Line 1 of .*captions\.jsonl"):
         read_sentences(written(tmp_path, row))
 
 

@@ -52,7 +52,7 @@ class Parts:
 
     @cached_property
     def _states(self) -> dict[tuple[str, str], Array]:
-        states = {}
+        states: dict[tuple[str, str], Array] = {}
         for kind, (left, right) in self._hand_places().items():
             states |= {
                 (kind, "left"): left & ~right,

@@ -53,15 +53,22 @@ def read_sentences(folder: Path) -> dict[str, list[Sentence]]:
     path, sentences = folder / FILE, defaultdict(list)
     try:
         lines = path.read_text(encoding="utf-8-sig").split("\n") if path.exists() else []
-        for row in map(json.loads, filter(str.strip, lines)):
-            text = " ".join(row["text"].lower().split()).rstrip(".")
-            if row.get("check") == "side_contradicted":
-                text = mirror_text(text) if len(set(_SIDE.findall(text))) < 2 else ""
-            if text:
-                sentences[row["id"]].append(Sentence(text, round(row["start_s"] * FPS), round(row["end_s"] * FPS)))
-    except (OSError, AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
-        raise KinetiqError(
-            f"{path} cannot be read ({error!r}). Save it in UTF-8, each line a JSON object with an id, a text, start_s "
-            "and end_s, or remove it."
-        ) from error
+    except (OSError, UnicodeError) as error:
+        raise KinetiqError(f"{path} cannot be read. Save it in UTF-8, or remove it.") from error
+    for number, line in enumerate(lines, 1):
+        try:
+            if line.strip() and (sentence := _sentence(row := json.loads(line))).text:
+                sentences[row["id"]].append(sentence)
+        except (AttributeError, KeyError, OverflowError, TypeError, ValueError) as error:
+            raise KinetiqError(
+                f"Line {number} of {path} is no JSON object with an id and a text in quotes, and start_s and end_s as "
+                "numbers. Repair or remove it."
+            ) from error
     return dict(sentences)
+
+
+def _sentence(row: dict) -> Sentence:
+    text = " ".join(row["text"].lower().split()).rstrip(".")
+    if row.get("check") == "side_contradicted":
+        text = mirror_text(text) if len(set(_SIDE.findall(text))) < 2 else ""
+    return Sentence(text, round(float(row["start_s"]) * FPS), round(float(row["end_s"]) * FPS))

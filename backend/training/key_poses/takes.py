@@ -64,7 +64,7 @@ def flips(clip: Clip) -> bool:
 
 def _game_clips(corpora: Sequence[Path]) -> dict[str, Clip]:
     """Their snaps are the animator's, and no faults of capture."""
-    wanted, clips = {name for action in actions() for name in action.clips}, {}
+    wanted, clips = {name for action in actions() for name in action.clips}, dict[str, Clip]()
     for corpus in corpora:
         entries = [each for each in read_index(corpus) if each.description in wanted and each.split == "train"]
         whole = [replace(entry, pop_frames=()) for entry in entries]
