@@ -20,7 +20,7 @@ def opened(extension, monkeypatch):
     urls = []
     monkeypatch.setattr(webbrowser, "open", lambda url: urls.append(url) or True)
     yield urls
-    extension.kinetiq_blender.blender.web_editor.server.close()
+    extension.kinetiq_blender.blender.session.processes.web_editor.close()
 
 
 def servers():
