@@ -41,12 +41,16 @@ def _with_sound_timing(steps: Sequence[Step]) -> list[Step]:
         others = [*sound, *steps[number + 1 :]]
         if step.timing == "throughout" and any(_share_an_arm(step, other) for other in others):
             step = replace(step, timing="stance", action="idle" if step.action == "hold" else step.action)
-        if step.timing == "stance" and any(each.timing == "stance" for each in sound):
+        if step.timing == "during" and step.action == "idle" and (step.pose or step.end_posture):
+            step = replace(step, timing="stance")  # "while in a fighting stance"
+        stance = next((each for each in sound if each.timing == "stance"), None)
+        if stance and (step.timing == "stance" or (step.action == "idle" and step.pose and step.pose == stance.pose)):
             continue  # "and returns to the stance"
         is_alone = step.timing in ("stance", "throughout") and all(each.timing != "after" for each in others)
         is_left = step.timing == "stance" and any(_leaves(step, each) for each in steps[number + 1 :])
         follows_nothing = step.timing == "during" and not (sound and sound[-1].timing in ("after", "during"))
-        sound.append(replace(step, timing="after") if is_alone or is_left or follows_nothing else step)
+        step = replace(step, timing="after") if is_alone or is_left or follows_nothing else step
+        sound.insert(0 if step.timing == "stance" else len(sound), step)
     return sound
 
 
@@ -86,7 +90,7 @@ def _track(step: Step, is_busy: bool) -> str:
 def _with_standstills(steps: list[Step]) -> list[Step]:
     leads = [number for number, step in enumerate(steps) if step.timing == "after"]
     for first, second in pairwise(leads):
-        if steps[first].action in GAITS and steps[second].action == "stop":
+        if steps[first].action in GAITS and steps[second].action in ("stop", "idle"):
             steps[first] = replace(steps[first], to_standstill=True)
         if steps[second].action in GAITS and steps[first].action in ("stop", "idle"):
             steps[second] = replace(steps[second], from_standstill=True)

@@ -40,7 +40,7 @@ _TIMES_AFTER = re.compile(rf"\bx ?{_NUMBER}")
 _ADVERBS = {"once(?! (?:more|again))": 1, "twice": 2, "thrice": 3}
 _ADJECTIVES = {"single": 1, "double": 2, "triple": 3}
 _ANY_NUMBER = re.compile(rf"{_NUMBER}(?![\d:]|(?:st|nd|rd|th)\b)")
-_PARTS = re.compile(r"[ -](?:hand|arm|leg|foot|feet|knee|finger|side|o'clock)")
+_PARTS = re.compile(r"[ -](?:hand|arm|leg|foot|feet|knee|finger|side(?![ -]?step)|o'clock)")
 
 
 class Figure(NamedTuple):

@@ -12,7 +12,7 @@ from kinetiq_blender.plan.types import MAX_STEPS, Plan, Step, Unread
 from . import figures
 from .arrange import arranged
 from .labels import AGAIN, IMPOSSIBLE, Span, Tag, Tagged
-from .spans import step_of
+from .spans import OTHER_SIDE, step_of
 from .tagger import Tagger
 from .text_encoder import TextEncoder
 from .words import Speller, joined, split, stem
@@ -20,12 +20,15 @@ from .words import Speller, joined, split, stem
 # The kind of such an action says little, so the model has to know the words themselves.
 _LOOSE_ACTIONS = ("handle", "gesture", "exercise", "sport", "play", "dance", "other")
 _CERTAIN_ABOVE = 0.5
-_OTHER_SIDE = {"left": "right", "right": "left"}
+# "Walks upstairs, then back down" leaves out its verb, and is another action all the same.
+_OPPOSITES = ({"stairs_up", "stairs_down"}, {"raise_arm", "lower_arm"}, {"walk", "stairs_up"})
+_LOOSE_ENDS = re.compile(r"^(?:\W|(?:and|then|while)\b)+|(?:[ ,;.:-]|\b(?:and|then|while|but|as)\b)+$")
+_INNER_SUBJECT = re.compile(r"(?<=,) (?:he|she|they|(?:an?|the) (?:person|man|woman|figure|character))\b")
 _SIDE = re.compile(r"\b(?:left|right)\b")
 _IT = re.compile(r"(?<= )(?:it|them)\b")
 _THING = re.compile(
     r"\bsomething\b|\b(?:an?|the|his|her|their|its|both)(?: (?!(?:up|down|out|off|in|into|on|onto|to|towards?|from"
-    r"|with|at|above|over|overhead|behind|and|of|for|as|back|forward|\w+ly)\b)[a-z]+){1,3}"
+    r"|with|at|above|over|overhead|behind|and|of|for|as|back|forward|straight|together|there|again|high|\w+ly)\b)[a-z]+){1,3}"
 )
 
 
@@ -68,7 +71,7 @@ def plan_of(prompt: str, tagged: Tagged) -> Plan:
     earlier: list[tuple[Span, str]] = []
     repeated_from = 0
     for span in tagged.spans:
-        text, labels = joined(_asked(tagged, span)).strip(" ,;.-"), span.labels
+        text, labels = _LOOSE_ENDS.sub("", _INNER_SUBJECT.sub("", joined(_asked(tagged, span)))), span.labels
         if not any(map(str.isalnum, text)):  # "does not move"
             text, labels = "stands still", {"action": "idle"}
         if labels["action"] == AGAIN and steps:
@@ -86,7 +89,10 @@ def plan_of(prompt: str, tagged: Tagged) -> Plan:
         step, unplaced = step_of(_with_nouns(text, [each for _, each in earlier]), labels)
         verb = earlier[-1][0].verb if "elliptic" in labels and earlier else span.verb
         earlier.append((replace(span, labels=labels, verb=verb), step.text))
-        steps.insert(len(steps) - (labels.get("timing") == "before" and bool(steps)), step)
+        is_before = (
+            labels.get("timing") == "before" and bool(steps) and bool(re.search("before|after|prior", prompt, re.I))
+        )
+        steps.insert(len(steps) - is_before, step)
         unread += unplaced
     if not steps and not unread:
         unread.append(Unread(prompt.strip()))
@@ -119,11 +125,13 @@ def _completed(
     text: str, labels: dict[str, str], tagged: Tagged, before: Span, text_before: str
 ) -> tuple[str, dict[str, str]]:
     """A step such as "then to the left" has the action and manner of the one before, and borrows its verb."""
+    if {labels["action"], before.labels["action"]} in _OPPOSITES:
+        return f"{text_before.split()[0]} {text}", labels
     kept = ("action", "pose", "start", "end", "in_place", *(("side",) if "direction" in labels else ()))
     labels = labels | {name: before.labels[name] for name in kept if name in before.labels}
     sides, sides_before = _SIDE.findall(text), _SIDE.findall(text_before)
     has_figures = any(figures.bare_number(each) or figures.times(each) for each in (text, text_before))
-    if len(sides_before) == 1 and sides == [_OTHER_SIDE[sides_before[0]]] and not has_figures:
+    if len(sides_before) == 1 and sides == [OTHER_SIDE[sides_before[0]]] and not has_figures:
         return _SIDE.sub(sides[0], text_before), labels
     verb = tagged.words[before.verb].strip()
     return (text if stem(verb) in map(stem, split(text)) else f"{verb} {text}"), labels

@@ -20,11 +20,18 @@ _LASTING = (
 _VERY = re.compile(r"\b(?:very|extremely|really|super|much|as \w+ as)\b")
 _SLIGHTLY = re.compile(r"\b(?:a little|a bit|somewhat|slightly) \w+er\b")
 _FOOTSTEPS = re.compile(r"(?:step|pace|stride|stair|rung)s?\b")
+_SIDE = re.compile(r"\b(left|right)(?:wards?)?\b")
+_CLOCKWISE = re.compile(r"(counter|anti|ant)?[ -]?clock[ -]?wise")
+_TOWARDS = re.compile(
+    r"\b(?:to|towards?) (?:\w+ )?(?:left|right)|(?:left|right)ward|(?:pushed|shoved|knocked) (?:left|right)"
+)
+OTHER_SIDE = {"left": "right", "right": "left"}
 _LEAST_BARE_DEGREES = 20
 
 
 def step_of(text: str, labels: dict[str, str]) -> tuple[Step, list[Unread]]:
     """Also the figures that it has no place for."""
+    labels = _with_sides_as_written(text, labels)
     action, label = labels["action"], lambda name: labels.get(name, "")
     strength = 1.5 if _VERY.search(text) else 0.5 if _SLIGHTLY.search(text) else 1
     size, pace = SIZES.get(label("size")), PACES.get(label("pace"))
@@ -59,6 +66,24 @@ def step_of(text: str, labels: dict[str, str]) -> tuple[Step, list[Unread]]:
     if step.count or step.distance_m:
         step = replace(step, lasting=False)
     return step, unread
+
+
+def _with_sides_as_written(text: str, labels: dict[str, str]) -> dict[str, str]:
+    """The text encoder barely tells left from right. So the tagger says what a side is of, and the words say which."""
+    sense = {"left" if found[1] else "right" for found in _CLOCKWISE.finditer(text)}
+    written = set(_SIDE.findall(text))
+    labels = dict(labels)
+    for name in ("side", "direction", "turn", "without"):
+        if not (labelled := re.search("left|right", labels.get(name, ""))):
+            continue
+        sides = (sense or written) if name == "turn" else written
+        if name == "direction" and labels["action"] == "hit" and not _TOWARDS.search(text):
+            sides = {OTHER_SIDE[side] for side in sides}  # a blow from the left drives the body to the right
+        if len(sides) == 1:
+            labels[name] = labels[name].replace(labelled[0], *sides)
+        elif not sides and name != "direction":
+            del labels[name]
+    return labels
 
 
 def _unitless(step: Step, is_counted: bool) -> list[figures.Figure]:

@@ -22,6 +22,7 @@ from .words import stem
 BUNDLED = Path(__file__).resolve().parents[2] / "weights" / "planner.safetensors"
 FORMAT_VERSION = 1
 _METADATA_KEY = "kinetiq_planner"
+_WORD_LISTS = ("stems", "lexicon", "joining")
 _ENDS = np.cumsum([len(Tag), *map(len, FIELDS.values())]).tolist()
 # Where each field's labels lie among a word's scores, which begin with the tags'. Having no label scores 0.
 COLUMNS = {name: slice(*_ENDS[number : number + 2]) for number, name in enumerate(FIELDS)}
@@ -32,11 +33,15 @@ _SURE_ABOVE = 0.55
 
 @dataclass(frozen=True, eq=False)
 class Tagger:
-    """`stems` have vectors of their own, after the one for any other word. `lexicon` is the speller's."""
+    """`stems` have vectors of their own, after the one for any other word. `lexicon` is the speller's.
+
+    Only the stems in `joining` can be passed over, so that no word which says something is dropped in silence.
+    """
 
     parameters: dict[str, Array]
     stems: tuple[str, ...]
     lexicon: tuple[str, ...]
+    joining: tuple[str, ...] = ()
 
     @classmethod
     def read(cls, path: Path = BUNDLED) -> "Tagger":
@@ -46,14 +51,14 @@ class Tagger:
                 if header["version"] != FORMAT_VERSION or header["fields"] != json.loads(json.dumps(FIELDS)):
                     raise ValueError("labels of another version")
                 parameters = {name: file.get_tensor(name).astype(np.float32) for name in file.keys()}  # noqa: SIM118
-            return cls(parameters, tuple(header["stems"]), tuple(header["lexicon"]))
+            return cls(parameters, *(tuple(header[name]) for name in _WORD_LISTS))
         except (OSError, SafetensorError, KeyError, TypeError, ValueError) as error:
             raise KinetiqError(
                 f"{path.name} is missing, damaged or of another version. Install Kinetiq again."
             ) from error
 
     def to_bytes(self) -> bytes:
-        header = {"version": FORMAT_VERSION, "fields": FIELDS, "stems": self.stems, "lexicon": self.lexicon}
+        header = {"version": FORMAT_VERSION, "fields": FIELDS} | {name: getattr(self, name) for name in _WORD_LISTS}
         halved = {name: values.astype(np.float16) for name, values in self.parameters.items()}
         return save(halved, {_METADATA_KEY: json.dumps(header)})
 
@@ -66,7 +71,9 @@ class Tagger:
 
     def tag(self, words: list[str], encoded: Array) -> Tagged:
         scores = self.scores(self.numbers(words), encoded.astype(np.float32))
-        tags = [Tag(each) for each in scores[:, : len(Tag)].argmax(axis=1)]
+        says_something = [word.strip().isalnum() and stem(word) not in self.joining for word in words]
+        scores[says_something, Tag.JOINING] = -np.inf
+        tags = _without_gaps(words, [Tag(each) for each in scores[:, : len(Tag)].argmax(axis=1)])
         return Tagged(words, tags, [_labelled(span.words, scores[span.words]) for span in spans_of(tags)])
 
     def scores(self, numbers: Array, encoded: Array) -> Array:
@@ -90,6 +97,17 @@ class Tagger:
             state = show * np.tanh(cell)
             states.append(state)
         return np.array(states)
+
+
+def _without_gaps(words: Sequence[str], tags: list[Tag]) -> list[Tag]:
+    """A step keeps the small words inside it, and a negation lasts to the end of its clause."""
+    for span in spans_of(tags):
+        first = next((each for each in span.words if tags[each] != Tag.NEGATED), span.words[-1])
+        for position in range(first + 1, span.words[-1] + 1):
+            if tags[position] in (Tag.JOINING, Tag.FURTHER):
+                is_negated = tags[position - 1] == Tag.NEGATED and words[position].strip() not in ",;."
+                tags[position] = Tag.NEGATED if is_negated else Tag.FURTHER
+    return tags
 
 
 def _labelled(words: list[int], scores: Array) -> Span:

@@ -44,6 +44,8 @@ _THEN_WITH_SUBJECT = (
     ". finally, the character ",
 )
 _WHILE = (" while ", " while ", ", ", " whilst ", ", while also ", " while simultaneously ")
+_WHILE_WITH_SUBJECT = (" while he ", " as she ", " as he ", " while she ")
+_LEADS = ("stands and", "stands still and", "standing in place", "facing forward", "suddenly", "stands upright and")
 _RETURNS = (
     "returns to the stance",
     "goes back to guard",
@@ -90,6 +92,7 @@ class Augmenter:
             [each for each in cut if each[0].split()[0].endswith("s") and "again" not in each[1]]
         )
         self._gaits = [each for each in self._written[""] if each[1].split()[0] in ("walk", "run")]
+        self._held = [each for each in self._written[""] if each[1].startswith("hold ")]
         self._upper_body = [each for each in self._written[""] if each[1].split()[0] in _UPPER_BODY]
 
     @staticmethod
@@ -189,14 +192,19 @@ class Augmenter:
         if self._sometimes(0.75):
             return self._step(self._phrase(), form)
         gait, upper = (self._modified(self._random.choice(each)) for each in (self._gaits, self._upper_body))
+        if self._sometimes(0.1):
+            held = self._step(self._random.choice(self._held), form)
+            return f"{held} and {self._step(gait, form, 'during')}"
         if self._sometimes(0.4):
             words, labels = self._random.choice(self._written["during"])
             return f"{self._step(gait, form)}{self._random.choice((' ', ' ', ', '))}[{words}|{labels}]"
         first, second = (gait, upper) if self._sometimes(0.7) else (upper, gait)
+        if form == "third" and self._sometimes(0.2):
+            return self._step(first) + self._random.choice(_WHILE_WITH_SUBJECT) + self._step(second, form, "during")
         return self._step(first, form) + self._random.choice(_WHILE) + self._step(second, "gerund", "during")
 
     def _phrase(self) -> Phrase:
-        if self._sometimes(0.3):
+        if self._sometimes(0.35):
             return self._random.choice(self._cut[""])
         return self._modified(self._random.choice(self._gaits if self._sometimes(0.1) else self._written[""]))
 
@@ -222,6 +230,8 @@ class Augmenter:
             )
             added = added.replace("N", self._random.choice(numbers))
             is_first = added.endswith("ly") and " " not in added and self._sometimes(0.5)
+            if not is_first and added[0] not in ",{" and self._sometimes(0.12):
+                added = f", {added}"
             words = f"{added} {words}" if is_first else f"{words} {added}".replace(" ,", ",")
             labels = f"{labels} {marks}".strip()
         return words, labels
@@ -231,6 +241,8 @@ class Augmenter:
         at = 1 if words[0].endswith("ly") and len(words) > 1 else 0
         if form != "third" and words[at].endswith("s"):
             words[at] = gerund(words[at]) if form == "gerund" else stem(words[at])
+        elif words[at].endswith("s") and phrase[1].split()[0] in _UPPER_BODY and self._sometimes(0.06):
+            words.insert(0, self._random.choice(_LEADS))
         return f"[{' '.join(words)}|{f'{phrase[1]} {timing}'.strip()}]"
 
     def _opening(self) -> tuple[str, str]:

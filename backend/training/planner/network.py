@@ -22,7 +22,6 @@ RATE = 6e-3
 DROPOUT = 0.2
 # Hiding a word's own vector makes the network read the text encoder's, which is all that a new word has.
 STEM_DROPOUT = 0.25
-_IGNORED = -100
 
 
 class Example(NamedTuple):
@@ -83,8 +82,6 @@ def _targets(tagged: Tagged) -> tuple[Array, Array]:
     for row, span in enumerate(tagged.spans):
         members[row, span.words] = True
         labels[row] = [(*choices, None).index(span.labels.get(name)) for name, choices in FIELDS.items()]
-        if "elliptic" in span.labels:
-            labels[row, 0] = _IGNORED
     return members, labels
 
 

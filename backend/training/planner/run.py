@@ -15,10 +15,12 @@ from .augment import Augmenter
 from .network import Example, Network, fit
 from .notation import lines, parse, plain
 
-EPOCHS = 8
-COMPOSED, REORDERED, NOT_MOTION = 9000, 1000, 1200
+EPOCHS = 14
+COMPOSED, REORDERED, NOT_MOTION = 11_000, 1000, 1200
 # Each labelled sentence and phrase is seen in this many forms, besides its own.
 SENTENCE_FORMS, PHRASE_FORMS = 2, 3
+# A word may be passed over if it only joins steps in this share of its uses.
+_JOINING_SHARE = 0.005
 _AT_ONCE = 400
 
 
@@ -54,6 +56,7 @@ def prepared(encoder: TextEncoder, random: Random) -> tuple[Tagger, list[Example
         stem(word) for each in parsed for word, tag in zip(each.words, each.tags, strict=True) if tag < Tag.UNREAD
     )
     blank = Tagger({}, tuple(sorted(each for each, count in seen.items() if count > SENTENCE_FORMS + 1)), lexicon)
+    blank = replace(blank, joining=_joining(parsed))
     parsed.sort(key=lambda each: len(each.words))
     examples = []
     for start in range(0, len(parsed), _AT_ONCE):
@@ -70,6 +73,12 @@ def _lexicon(crowd: Sequence[str], written: Sequence[str], encoder: TextEncoder)
     typed, sound = ([word.strip() for line in each for word in split(plain(line))] for each in (crowd, written))
     counts, certain = Counter(word for word in (*typed, *sound) if word.isalpha()), set(sound)
     return tuple(word for word, _ in counts.most_common() if word in certain or is_english(word, encoder.pieces))
+
+
+def _joining(sentences: Sequence[Tagged]) -> tuple[str, ...]:
+    tagged = [(stem(word), tag) for each in sentences for word, tag in zip(each.words, each.tags, strict=True)]
+    anywhere, joining = Counter(word for word, _ in tagged), Counter(word for word, tag in tagged if tag == Tag.JOINING)
+    return tuple(sorted(word for word, count in joining.items() if count > _JOINING_SHARE * anywhere[word]))
 
 
 def _spelt(sentences: Sequence[Tagged], speller: Speller) -> list[Tagged]:
