@@ -16,13 +16,16 @@ def describe(plan: Plan) -> str:
 
 
 def describe_steps(plan: Plan) -> list[str]:
-    first = next((step for step in plan.steps if step.timing in ("after", "during")), None)
-    return [
-        f"{'' if step is first else _LEADS[step.timing]}{step.text} [{', '.join(details(step))}]" for step in plan.steps
-    ]
+    return [f"{heading(plan, step)} [{summary(step)}]" for step in plan.steps]
 
 
-def details(step: Step) -> list[str]:
+def heading(plan: Plan, step: Step) -> str:
+    """A step's words, after one that says when it happens."""
+    first = next((each for each in plan.steps if each.timing in ("after", "during")), None)
+    return ("" if step is first else _LEADS[step.timing]) + step.text
+
+
+def summary(step: Step) -> str:
     """What was read from a step's words, each in a word or two."""
     said = [
         step.pose if step.action == "hold" and step.pose else step.action,
@@ -45,7 +48,7 @@ def details(step: Step) -> list[str]:
         step.to_standstill and "to standstill",
         _postures(step.start_posture, step.end_posture),
     ]
-    return [each.replace("_", " ") for each in said if isinstance(each, str) and each]
+    return ", ".join(each.replace("_", " ") for each in said if isinstance(each, str) and each)
 
 
 def _repeats(step: Step) -> str:

@@ -43,7 +43,7 @@ def _entries(stored: dict[str, Any], key: str, kind: type, needed: str) -> tuple
         raise KinetiqError(f"A plan's '{key}' must be a list.")
     for number, entry in enumerate(listed, 1):
         try:
-            if not isinstance(entry, dict) or entry.get(needed) is None:
+            if not isinstance(entry, dict) or not entry.get(needed):
                 raise KinetiqError(f"It must be an object with '{needed}'.")
             _check_keys(entry, [each.name for each in fields(kind)])
             given = {name: value for name, value in entry.items() if value is not None}
@@ -61,10 +61,10 @@ def _check_keys(stored: dict[str, Any], known: list[str]) -> None:
             raise KinetiqError(f"A plan has no key {key!r:.60} here. {remedy}")
 
 
-def dumps(plans: Sequence[Plan]) -> str:
+def dumps(plans: Sequence[Plan], indent: int | None = 2) -> str:
     """A plan file: one plan, or a list of them for prompts that play one after another."""
     stored = [to_json(plan) for plan in plans]
-    return json.dumps(stored[0] if len(stored) == 1 else stored, indent=2, ensure_ascii=False)
+    return json.dumps(stored[0] if len(stored) == 1 else stored, indent=indent, ensure_ascii=False)
 
 
 def loads(text: str | bytes) -> tuple[Plan, ...]:

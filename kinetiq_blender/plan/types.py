@@ -1,12 +1,14 @@
 """A plan and its steps."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass
 from typing import Any
 
 from ..errors import KinetiqError
+from ..settings import Choice, Setting, Settings, setting
 from . import terms
 
 MAX_STEPS = 64
+MAX_TEXT_LENGTH = 2000
 REASONS = {
     "unread": "'{words}' was not understood. Say it in other words.",
     "untaught": "The model was not taught '{words}', so the take may not show it.",
@@ -15,69 +17,75 @@ REASONS = {
 }
 
 
-def _choice(label: str, about: str, choices: tuple[str, ...], default: Any = "") -> Any:
-    return field(default=default, metadata={"label": label, "help": about, "choices": choices, "type": type(default)})
+def _choice(label: str, about: str, names: tuple[str, ...], default: Any = "") -> Any:
+    choices = {} if default else {"none": Choice(default, "Not Set")}
+    for name in names:
+        choices[name] = Choice((name,) if default == () else name, name.replace("_", " ").capitalize())
+    return setting(default, label, about, choices=choices)
 
 
-def _number(label: str, about: str, low: float, high: float, kind: type = float) -> Any:
-    return field(default=None, metadata={"label": label, "help": about, "range": (low, high), "type": kind})
-
-
-def _flag(label: str, about: str) -> Any:
-    return field(default=False, metadata={"label": label, "help": about, "type": bool})
+def _number(label: str, about: str, unit: str, low: float, high: float, kind: type = float) -> Any:
+    return setting(None, label, about, unit, (low, high), kind=kind)
 
 
 @dataclass(frozen=True)
-class Step:
+class Step(Settings):
     """One thing that the character does. An empty or None field is one that the prompt left open.
 
-    Left and right are the character's own. The fields' metadata is what every host builds its editor from.
+    Left and right are the character's own. Every host builds its editor from these declarations.
     """
 
-    text: str = field(metadata={"label": "Words", "help": "What the model is told, with no subject", "type": str})
+    text: str = setting("", "Words", "What the model is told, with no subject")
     action: str = _choice("Action", "The kind of action, for its timing and checks", terms.ACTIONS, "other")
     track: str = _choice("Body Part", "The part of the body that does it", terms.TRACKS, "body")
     timing: str = _choice("When", "After or during the step before, or for the whole take", terms.TIMINGS, "after")
-    lasting: bool = _flag("Goes On", "It goes on for as long as there is time, rather than happening once")
+    lasting: bool = setting(False, "Goes On", "It goes on for as long as there is time, rather than happening once")
     side: str = _choice("Side", "The hand or foot that acts", terms.SIDES)
-    count: int | None = _number("Count", "How many times; for a walk or run, how many steps", 1, 1000, int)
-    seconds: float | None = _number("Seconds", "How long it lasts", 0.05, 3600)
-    speed_m_s: float | None = _number("Speed (m/s)", "Speed over the ground", 0.01, 30)
-    distance_m: float | None = _number("Distance (m)", "Distance over the ground", 0.01, 10_000)
-    direction_deg: float | None = _number("Direction", "Where it goes or aims: 0 ahead, 90 left, 180 back", -180, 180)
+    count: int | None = _number("Count", "How many times; for a walk or run, how many steps", "", 1, 1000, int)
+    seconds: float | None = _number("Length", "How long it lasts", "s", 0.05, 3600)
+    speed_m_s: float | None = _number("Speed", "Speed over the ground", "m/s", 0.01, 30)
+    distance_m: float | None = _number("Distance", "Distance over the ground", "m", 0.01, 10_000)
+    direction_deg: float | None = _number("Direction", "Where it goes or aims: 0 ahead, 90 left", "°", -180, 180)
     turn: str = _choice("Turn", "The way that the body turns", terms.TURNS)
-    turn_deg: float | None = _number("Turn Angle", "How far the body turns, in degrees", 1, 7200)
+    turn_deg: float | None = _number("Turn Angle", "How far the body turns", "°", 1, 7200)
     path: str = _choice("Path", "The shape of the path over the ground", terms.PATHS)
     height: str = _choice("Height", "The height that the hand or foot reaches", terms.HEIGHTS)
     pose: str = _choice("Pose", "A pose that the arms, trunk or head take and hold", terms.POSES)
-    size: float | None = _number("Size", "How large the movement is; 1 is as usual", 0.1, 4)
-    pace: float | None = _number("Pace", "How fast the movement is; 1 is as usual", 0.1, 4)
+    size: float | None = _number("Size", "How large the movement is; 1 is as usual", "", 0.1, 4)
+    pace: float | None = _number("Pace", "How fast the movement is; 1 is as usual", "", 0.1, 4)
     without: tuple[str, ...] = _choice("Without", "What must not move or happen", terms.AVOIDED, ())
-    in_place: bool = _flag("In Place", "The body stays on the spot")
-    from_standstill: bool = _flag("From Standstill", "A walk or run that starts at rest")
-    to_standstill: bool = _flag("To Standstill", "A walk or run that ends at rest")
+    in_place: bool = setting(False, "In Place", "The body stays on the spot")
+    from_standstill: bool = setting(False, "From Standstill", "A walk or run that starts at rest")
+    to_standstill: bool = setting(False, "To Standstill", "A walk or run that ends at rest")
     start_posture: str = _choice("Starts", "The posture that it starts in", terms.POSTURES)
     end_posture: str = _choice("Ends", "The posture that it ends in", terms.POSTURES)
 
     def __post_init__(self) -> None:
-        for each in fields(self):
-            value = getattr(self, each.name)
-            if value is not each.default and (wanted := _wanted(value, each.default, each.metadata)):
-                raise KinetiqError(f"'{each.name}' must be {wanted}, not {value!r:.60}.")
+        """Types are checked too, since a step may come from a file or over the network."""
+        for name, each in self.declared().items():
+            if (value := getattr(self, name)) is not each.default and (wanted := _wanted(each, value)):
+                raise KinetiqError(f"'{name}' must be {wanted}, not {value!r:.60}.")
 
 
-def _wanted(value: Any, default: Any, about: Any) -> str:
+def _wanted(declared: Setting, value: Any) -> str:
     """What a value should have been, or nothing if it is sound."""
-    kind = about["type"]
-    if "range" in about:
-        low, high = about["range"]
+    kind, (low, high) = declared.kind, declared.limits
+    if kind in (int, float):
         sound = type(value) in (int, kind) and low <= value <= high
         return "" if sound else f"a {'whole ' * (kind is int)}number from {low:g} to {high:g}"
-    if choices := about.get("choices"):
-        many = kind is tuple
-        sound = isinstance(value, kind) and all(each in (*choices, default) for each in (value if many else [value]))
-        return "" if sound else f"{'a list of any' if many else 'one'} of {', '.join(choices)}"
-    return "" if isinstance(value, kind) else "true or false" if kind is bool else "text"
+    if declared.choices:
+        names = [name for name, each in declared.choices.items() if each.value]
+        given = value if kind is tuple else [value]
+        sound = type(value) is kind and (value == declared.default or all(each in names for each in given))
+        return "" if sound else f"{'a list of any' if kind is tuple else 'one'} of {', '.join(names)}"
+    if kind is bool:
+        return "" if isinstance(value, bool) else "true or false"
+    return "" if _is_line(value) else f"text on one line, of at most {MAX_TEXT_LENGTH} characters"
+
+
+def _is_line(value: Any) -> bool:
+    """It is safe to print."""
+    return isinstance(value, str) and len(value) <= MAX_TEXT_LENGTH and value.isprintable()
 
 
 @dataclass(frozen=True)
@@ -88,8 +96,8 @@ class Unread:
     reason: str = "unread"
 
     def __post_init__(self) -> None:
-        if not isinstance(self.words, str) or self.reason not in tuple(REASONS):
-            raise KinetiqError(f"'words' must be text, and 'reason' one of {', '.join(REASONS)}.")
+        if not _is_line(self.words) or self.reason not in tuple(REASONS):
+            raise KinetiqError(f"'words' must be text on one line, and 'reason' one of {', '.join(REASONS)}.")
 
     @property
     def message(self) -> str:

@@ -65,6 +65,10 @@ class Tagged:
     tags: list[Tag]
     spans: list[Span]
 
+    def asked(self, span: Span) -> list[str]:
+        """The text encoder cannot tell "without waving" from "waving", so the model is not given negated words."""
+        return [self.words[position] for position in span.words if self.tags[position] != Tag.NEGATED]
+
 
 def spans_of(tags: list[Tag]) -> list[Span]:
     """Negated words that come before any step belong to the first."""

@@ -12,7 +12,8 @@ from kinetiq_blender.plan.types import MAX_STEPS, Plan, Step, Unread
 from . import figures
 from .arrange import arranged
 from .labels import AGAIN, IMPOSSIBLE, Span, Tag, Tagged
-from .spans import OTHER_SIDE, step_of
+from .literal import OTHER_SIDE, as_written
+from .spans import step_of
 from .tagger import Tagger
 from .text_encoder import TextEncoder
 from .words import Speller, joined, split, stem
@@ -46,7 +47,7 @@ class PlanReader:
             return Plan(prompt)
         tagged = self.tag(prompt)
         if _is_foreign(tagged):
-            return Plan(prompt, (), (Unread(prompt.strip(), "language"),))
+            return Plan(prompt, (), (Unread(joined(tagged.words), "language"),))
         plan = plan_of(prompt, tagged)
         untaught = [Unread(words, "untaught") for span in tagged.spans if (words := self._untaught(tagged, span))]
         return replace(plan, not_understood=tuple(dict.fromkeys((*plan.not_understood, *untaught))))
@@ -55,13 +56,13 @@ class PlanReader:
         words = [word if word.strip() in self._as_typed else self._speller.mended(word) for word in split(prompt)]
         if not words:
             return Tagged([], [], [])
-        return self._tagger.tag(words, self._encoder.encode_words([words])[0])
+        return as_written(self._tagger.tag(words, self._encoder.encode_words([words])[0]))
 
     def _untaught(self, tagged: Tagged, span: Span) -> str:
         is_loose = span.labels["action"] in _LOOSE_ACTIONS or span.certainty < _CERTAIN_ABOVE
         if not self._taught or not is_loose or "elliptic" in span.labels:
             return ""
-        words = _asked(tagged, span)
+        words = tagged.asked(span)
         return joined(words) if any(word.strip().isalpha() and stem(word) not in self._taught for word in words) else ""
 
 
@@ -71,7 +72,7 @@ def plan_of(prompt: str, tagged: Tagged) -> Plan:
     earlier: list[tuple[Span, str]] = []
     repeated_from = 0
     for span in tagged.spans:
-        text, labels = _LOOSE_ENDS.sub("", _INNER_SUBJECT.sub("", joined(_asked(tagged, span)))), span.labels
+        text, labels = _LOOSE_ENDS.sub("", _INNER_SUBJECT.sub("", joined(tagged.asked(span)))), span.labels
         if not any(map(str.isalnum, text)):  # "does not move"
             text, labels = "stands still", {"action": "idle"}
         if labels["action"] == AGAIN and steps:
@@ -89,19 +90,11 @@ def plan_of(prompt: str, tagged: Tagged) -> Plan:
         step, unplaced = step_of(_with_nouns(text, [each for _, each in earlier]), labels)
         verb = earlier[-1][0].verb if "elliptic" in labels and earlier else span.verb
         earlier.append((replace(span, labels=labels, verb=verb), step.text))
-        is_before = (
-            labels.get("timing") == "before" and bool(steps) and bool(re.search("before|after|prior", prompt, re.I))
-        )
-        steps.insert(len(steps) - is_before, step)
+        steps.insert(len(steps) - (labels.get("timing") == "before" and bool(steps)), step)
         unread += unplaced
     if not steps and not unread:
-        unread.append(Unread(prompt.strip()))
+        unread.append(Unread(joined(tagged.words) or "?"))
     return Plan(prompt, _in_role(arranged(steps), _runs(tagged, (Tag.ROLE,))), tuple(unread))
-
-
-def _asked(tagged: Tagged, span: Span) -> list[str]:
-    """The text encoder cannot tell "without waving" from "waving", so the model is not given negated words."""
-    return [tagged.words[position] for position in span.words if tagged.tags[position] != Tag.NEGATED]
 
 
 def _runs(tagged: Tagged, tags: Sequence[Tag]) -> list[str]:

@@ -20,18 +20,12 @@ _LASTING = (
 _VERY = re.compile(r"\b(?:very|extremely|really|super|much|as \w+ as)\b")
 _SLIGHTLY = re.compile(r"\b(?:a little|a bit|somewhat|slightly) \w+er\b")
 _FOOTSTEPS = re.compile(r"(?:step|pace|stride|stair|rung)s?\b")
-_SIDE = re.compile(r"\b(left|right)(?:wards?)?\b")
-_CLOCKWISE = re.compile(r"(counter|anti|ant)?[ -]?clock[ -]?wise")
-_TOWARDS = re.compile(
-    r"\b(?:to|towards?) (?:\w+ )?(?:left|right)|(?:left|right)ward|(?:pushed|shoved|knocked) (?:left|right)"
-)
-OTHER_SIDE = {"left": "right", "right": "left"}
+_LEFT_OVER = re.compile(r"^[ ,]+|[ ,]+(?=,|$)| (?= )| ?\(\)")
 _LEAST_BARE_DEGREES = 20
 
 
 def step_of(text: str, labels: dict[str, str]) -> tuple[Step, list[Unread]]:
     """Also the figures that it has no place for."""
-    labels = _with_sides_as_written(text, labels)
     action, label = labels["action"], lambda name: labels.get(name, "")
     strength = 1.5 if _VERY.search(text) else 0.5 if _SLIGHTLY.search(text) else 1
     size, pace = SIZES.get(label("size")), PACES.get(label("pace"))
@@ -68,24 +62,6 @@ def step_of(text: str, labels: dict[str, str]) -> tuple[Step, list[Unread]]:
     return step, unread
 
 
-def _with_sides_as_written(text: str, labels: dict[str, str]) -> dict[str, str]:
-    """The text encoder barely tells left from right. So the tagger says what a side is of, and the words say which."""
-    sense = {"left" if found[1] else "right" for found in _CLOCKWISE.finditer(text)}
-    written = set(_SIDE.findall(text))
-    labels = dict(labels)
-    for name in ("side", "direction", "turn", "without"):
-        if not (labelled := re.search("left|right", labels.get(name, ""))):
-            continue
-        sides = (sense or written) if name == "turn" else written
-        if name == "direction" and labels["action"] == "hit" and not _TOWARDS.search(text):
-            sides = {OTHER_SIDE[side] for side in sides}  # a blow from the left drives the body to the right
-        if len(sides) == 1:
-            labels[name] = labels[name].replace(labelled[0], *sides)
-        elif not sides and name != "direction":
-            del labels[name]
-    return labels
-
-
 def _unitless(step: Step, is_counted: bool) -> list[figures.Figure]:
     times, bare = figures.times(step.text), figures.bare_number(step.text)
     if times is not None:
@@ -95,7 +71,7 @@ def _unitless(step: Step, is_counted: bool) -> list[figures.Figure]:
     if bare >= _LEAST_BARE_DEGREES and not is_counted and (step.turn or bare % 90 == 0):
         return [figures.Figure("degrees", bare, step.text)]
     counts_steps = step.action in GAITS and _FOOTSTEPS.search(step.text)
-    if counts_steps or is_counted:
+    if counts_steps or (is_counted and (step.action not in GAITS or step.action == "step" or step.path == "circle")):
         return [figures.Figure("count" if counts_steps else "times", bare, step.text)]
     return []
 
@@ -105,7 +81,7 @@ def _changes(step: Step, figure: figures.Figure) -> dict[str, Any]:
     kind, value = figure.kind, figure.value
     if kind == "seconds" or (kind in ("speed_m_s", "distance_m") and step.action in _TRAVELLING):
         # The model cannot read these, and the user may correct the field.
-        return {kind: value, "text": " ".join(step.text.replace(figure.words, "", 1).split()).strip(" ,()")}
+        return {kind: value, "text": _LEFT_OVER.sub("", step.text.replace(figure.words, "", 1))}
     if kind == "degrees" and step.action in GAITS and not step.turn and step.direction_deg not in (None, 0, 180):
         from_behind = abs(step.direction_deg or 0) > 90 > value
         return {"direction_deg": (180 - value if from_behind else value) * (1 if (step.direction_deg or 0) > 0 else -1)}

@@ -54,7 +54,7 @@ class Speller:
             return word
         near = sorted(self._ranks.keys() & _one_slip_from(bare), key=self._ranks.__getitem__)
         if not near and len(bare) >= _LEAST_MENDED_TWICE:
-            near = get_close_matches(bare, [each for each in self._ranks if each[0] == bare[0]], 1, 0.84)
+            near = get_close_matches(bare, [each for each in self._ranks if each[0] == bare[0]], 1, 0.88)
         return word.replace(bare, near[0]) if near else word
 
 

@@ -32,6 +32,9 @@ _SUBJECTS = (
 _ROLES = (
     "a zombie;an old man;a drunk woman;a soldier;the knight;a tired worker;a robot;an injured man;a ninja;a child;"
     "the warrior;an angry guard;a dancer;a wizard;an elderly lady;a pirate;a scared boy;a monster;an athlete;a cowboy;"
+    "a commuter;a museum guide;the security guard;a factory worker;a young mother;the shop assistant;a tall stranger;"
+    "a bus driver;the old fisherman;a football player;an office clerk;the tour guide;a hotel guest;a street vendor;"
+    "a postman;the detective;a visitor;a pedestrian;a student;the captain;a villager;a customer;the bandit;a lifeguard;"
     "the archer;a heavy orc;a sneaky thief;a police officer;a sad person;a happy woman;a farmer;a chef;the assassin"
 )
 _ORDERS = ("", "", "", "", "make the character ", "make him ", "please ", "have her ", "i want the person to ")
@@ -257,7 +260,9 @@ class Augmenter:
 
     def _subject(self) -> str:
         return (
-            f"<{self._random.choice(_ROLES.split(';'))}> " if self._sometimes(0.08) else self._random.choice(_SUBJECTS)
+            f"<{self._random.choice(_ROLES.split(';')).removeprefix('a ' * self._sometimes(0.2))}> "
+            if self._sometimes(0.12)
+            else self._random.choice(_SUBJECTS)
         )
 
     def _mistyped(self, text: str) -> str:

@@ -1,0 +1,139 @@
+"""Words whose meaning is plain overrule the tagger."""
+
+import re
+from dataclasses import replace
+from itertools import pairwise
+
+from kinetiq_blender.plan.terms import ARM_POSES, GAITS
+
+from .labels import AGAIN, IMPOSSIBLE, Span, Tag, Tagged
+from .words import joined
+
+OTHER_SIDE = {"left": "right", "right": "left"}
+_SIDE = re.compile(r"\b(left|right)(?:wards?)?\b")
+_CLOCKWISE = re.compile(r"(counter|anti|ant)?[ -]?clock[ -]?wise")
+_TOWARDS = re.compile(r"\b(?:to|towards?|pushed|shoved|knocked) (?:\w+ )?(?:left|right)|(?:left|right)ward")
+_BENDS = re.compile(r"\b(?:corner|veer|bank|curv|arc\b|arcs|bears)")
+_HALF_CIRCLE = re.compile(r"(?:semi|half)(?: a)?[ -]?circ")
+_MEANWHILE = re.compile(r"\b(?:while|whilst|as|simultaneously|meanwhile)\b")
+_LATER = re.compile(r"\b(?:then|before|after|followed)\b|\.")
+_NO_VERB = re.compile(r"(?:with|his|her|their|both|arms|hands|one|(?:hold|carry|keep|shield|cover|clutch)ing)\b")
+_SUBJECT = re.compile(r"an?|the|he|she|they|it")
+_KEEPS = re.compile(r"(?:keeps?|keeping|maintain\w*|never)\b")
+_ADVERBS = re.compile(r"(?:\w+ly\b|very|and|\W)+")
+_UNFINISHED = re.compile(r".*\ban? \w+")
+# A few words of which the tagger is less sure than this are more often part of a neighbour than an action.
+_FRAGMENT_BELOW, _FRAGMENT_WORDS = 0.4, 3
+# Below this the action is a guess, and the step is better left to its words.
+_GUESS_BELOW = 0.25
+_OF_ANY_ACTION = ("timing", "side", "size", "pace", "repeat", "counted", "without", "in_place")
+
+
+def as_written(tagged: Tagged) -> Tagged:
+    spans = _without_fragments(tagged)
+    checked = []
+    for number, span in enumerate(spans):
+        text = joined(tagged.asked(span))
+        labels = _with_sides(joined([tagged.words[each] for each in span.words]), text, dict(span.labels))
+        lead = _between(tagged, spans[number - 1], span) if number else ""
+        if "timing" not in labels and number and _MEANWHILE.search(lead) and not _LATER.search(lead):
+            labels["timing"] = "during"
+        elif "timing" not in labels and labels["action"] == "hold" and _KEEPS.match(text) and len(spans) > 1:
+            labels["timing"] = "during" if number else "throughout"
+        elif (
+            "timing" not in labels
+            and labels["action"] == "hold"
+            and _NO_VERB.match(text)
+            and lead
+            and not _LATER.search(lead)
+        ):
+            labels["timing"] = "during"
+        elif labels.get("timing") == "before" and not {"before", "after", "prior"} & {*map(str.strip, tagged.words)}:
+            del labels["timing"]
+        if span.certainty < _GUESS_BELOW and "elliptic" not in labels:
+            labels = {"action": "other"} | {name: labels[name] for name in _OF_ANY_ACTION if name in labels}
+        checked.append(replace(span, labels=_with_way(text, labels)))
+    return replace(tagged, spans=checked)
+
+
+def _between(tagged: Tagged, first: Span, second: Span) -> str:
+    """With the first's last word, which may be a "while" that the tagger left there."""
+    return joined(tagged.words[first.words[-1] : second.words[0]])
+
+
+def _without_fragments(tagged: Tagged) -> list[Span]:
+    spans = [span for span in tagged.spans if not _SUBJECT.fullmatch(joined(tagged.asked(span)))]
+    for first, second in reversed(list(pairwise(range(len(spans))))):
+        one, other = spans[first], spans[second]
+        link = joined(tagged.words[one.words[-1] + 1 : other.words[0]])
+        if link not in ("", ",", ":", "and", "to") or Tag.UNREAD in tagged.tags[one.words[-1] : other.words[0]]:
+            continue
+        is_unfinished = (
+            link == "and"
+            and _UNFINISHED.fullmatch(joined(tagged.asked(one)))
+            and one.labels["action"] == other.labels["action"]
+        )
+        # One word with no ending, straight before a verb, is its subject or a heading.
+        is_name = (
+            link in ("", ":") and len(one.words) == 1 and not tagged.words[one.words[0]].endswith(("s", "ing", "ed"))
+        )
+        is_opening = is_unfinished or is_name or _is_fragment(tagged, one)
+        if is_opening or _is_fragment(tagged, other):
+            whole = other if is_opening else one
+            manner = {
+                name: each.labels[name] for each in (one, other) for name in ("size", "pace") if name in each.labels
+            }
+            words = list(range(one.words[0], other.words[-1] + 1))
+            spans[first : second + 1] = [replace(whole, words=words, labels=manner | whole.labels)]
+    return spans
+
+
+def _is_fragment(tagged: Tagged, span: Span) -> bool:
+    words = tagged.asked(span)
+    if _ADVERBS.fullmatch(joined(words)) and span.labels["action"] != IMPOSSIBLE:
+        return True
+    is_own_step = "elliptic" in span.labels or span.labels["action"] == AGAIN
+    return not words or (not is_own_step and len(words) <= _FRAGMENT_WORDS and span.certainty < _FRAGMENT_BELOW)
+
+
+def _with_sides(whole: str, text: str, labels: dict[str, str]) -> dict[str, str]:
+    """The text encoder barely tells left from right. So the tagger says what a side is of, and the words say which."""
+    sense = {"left" if found[1] else "right" for found in _CLOCKWISE.finditer(text)}
+    for name in ("side", "direction", "turn", "without"):
+        if not (labelled := re.search("left|right", labels.get(name, ""))):
+            continue
+        sides = (name == "turn" and sense) or set(_SIDE.findall(whole.replace(text, "") if name == "without" else text))
+        if name == "direction" and labels["action"] == "hit" and not _TOWARDS.search(text):
+            sides = {OTHER_SIDE[side] for side in sides}  # a blow from the left drives the body to the right
+        if len(sides) == 1:
+            labels[name] = labels[name].replace(labelled[0], *sides)
+        elif not sides and name != "direction":
+            del labels[name]
+    if "turn" not in labels and labels["action"] in ("turn", *GAITS):
+        sides = sense or (set(_SIDE.findall(text)) if labels["action"] == "turn" and "foot" not in text else set())
+        labels |= {"turn": f"turn_{side}" for side in sides if len(sides) == 1}
+    return labels
+
+
+def _with_way(text: str, labels: dict[str, str]) -> dict[str, str]:
+    """Where a gait goes."""
+    action, words, sides = labels["action"], set(re.findall("[a-z]+", text)), set(_SIDE.findall(text))
+    if _HALF_CIRCLE.search(text) and action in ("turn", *GAITS):
+        labels |= {"angle": "180deg"} | ({"path": "curve"} if action in GAITS else {})
+    elif action == "step" and not re.search("turn|spin|circ|around|pivot", text):
+        labels.pop("angle", None)
+    if action in ("look", "nod", "shake_head") and labels.get("pose") in ARM_POSES:
+        del labels["pose"]
+    if action not in GAITS:
+        return labels
+    if action.startswith("stairs") and ("down" in text) != bool(words & {"up", "upstairs"}):
+        labels["action"] = "stairs_down" if "down" in text else "stairs_up"
+    is_back, is_forward = bool(words & {"backward", "backwards"}), bool(words & {"forward", "forwards"})
+    direction = labels.get("direction", "")
+    if len(sides) == 1 and _BENDS.search(text):
+        labels["turn"], direction = f"turn_{min(sides)}", "forward" * is_forward
+    elif len(sides) == 1 and "diagonal" in text:
+        direction = f"{'back' if is_back or 'back' in direction else 'forward'}_{min(sides)}"
+    if is_back and not is_forward and "back" not in direction and labels.get("path") != "back_and_forth":
+        direction = "back"
+    return {name: label for name, label in (labels | {"direction": direction}).items() if label}
