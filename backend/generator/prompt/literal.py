@@ -111,7 +111,8 @@ def _with_sides(whole: str, text: str, labels: dict[str, str]) -> dict[str, str]
             del labels[name]
     if "turn" not in labels and labels["action"] in ("turn", *GAITS):
         sides = sense or (set(_SIDE.findall(text)) if labels["action"] == "turn" and "foot" not in text else set())
-        labels |= {"turn": f"turn_{side}" for side in sides if len(sides) == 1}
+        if len(sides) == 1:
+            labels["turn"] = f"turn_{min(sides)}"
     return labels
 
 
