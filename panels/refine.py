@@ -1,6 +1,5 @@
 """The Refine panel, its list of contacts, and the Passes panel."""
 
-from collections.abc import Iterable
 from typing import Any
 
 import bpy
@@ -8,6 +7,7 @@ import bpy
 from ..kinetiq_blender.blender.metadata.refinement import counterpart
 from ..kinetiq_blender.pipeline.settings import PASSES, SWITCHES
 from ..kinetiq_blender.refine.settings import ContactSettings
+from ..kinetiq_blender.settings import Settings
 from ..operators.refine_settings import draw_body, draw_floor, draw_scope
 from .sidebar import ActionPanel, SidebarPanel, shown_action
 from .widgets import draw_job_button, settings_column
@@ -36,24 +36,44 @@ class KINETIQ_PT_passes(SidebarPanel, bpy.types.Panel):
     bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
 
+    def draw(self, _context: bpy.types.Context) -> None:
+        pass
+
+
+class _PassPanel(SidebarPanel):
+    bl_parent_id = "KINETIQ_PT_passes"
+    bl_options = {"DEFAULT_CLOSED"}
+    layout: bpy.types.UILayout
+    settings: type[Settings]
+
     def draw(self, context: bpy.types.Context) -> None:
-        sidebar = context.scene.kinetiq
-        for name, kind in PASSES.items():
-            header, body = self.layout.panel(f"kinetiq_{name}", default_closed=True)
-            header.prop(sidebar, SWITCHES[name].name)
-            if shown_action(context):
-                header.operator(f"kinetiq.{kind.operator}", text="", icon="PLAY")
-            _draw_settings(body, sidebar, kind.declared())
-        header, body = self.layout.panel("kinetiq_contacts", default_closed=True)
-        header.label(text="Contact Detection")
-        _draw_settings(body, sidebar, ContactSettings.declared())
+        column = settings_column(self.layout)
+        for name in self.settings.declared():
+            column.prop(context.scene.kinetiq, name)
 
 
-def _draw_settings(layout: bpy.types.UILayout | None, holder: Any, names: Iterable[str]) -> None:
-    if layout:
-        column = settings_column(layout)
-        for name in names:
-            column.prop(holder, name)
+def _pass_panel(name: str) -> type:
+    kind = PASSES[name]
+
+    def draw_header(self: _PassPanel, context: bpy.types.Context) -> None:
+        self.layout.prop(context.scene.kinetiq, SWITCHES[name].name, text="")
+
+    def draw_header_preset(self: _PassPanel, context: bpy.types.Context) -> None:
+        if shown_action(context):
+            self.layout.operator(f"kinetiq.{kind.operator}", text="", icon="PLAY")
+
+    members = {
+        "bl_label": kind.label,
+        "settings": kind,
+        "draw_header": draw_header,
+        "draw_header_preset": draw_header_preset,
+    }
+    return type(f"KINETIQ_PT_pass_{name}", (_PassPanel, bpy.types.Panel), members)
+
+
+class KINETIQ_PT_contact_detection(_PassPanel, bpy.types.Panel):
+    bl_label = "Contact Detection"
+    settings = ContactSettings
 
 
 class KINETIQ_UL_contacts(bpy.types.UIList):
@@ -97,4 +117,11 @@ class KINETIQ_PT_contacts(ActionPanel, bpy.types.Panel):
         row.operator("kinetiq.remove_contact", text="", icon="REMOVE")
 
 
-classes = (KINETIQ_PT_refine, KINETIQ_PT_passes, KINETIQ_UL_contacts, KINETIQ_PT_contacts)
+classes = (
+    KINETIQ_PT_refine,
+    KINETIQ_PT_passes,
+    *map(_pass_panel, PASSES),
+    KINETIQ_PT_contact_detection,
+    KINETIQ_UL_contacts,
+    KINETIQ_PT_contacts,
+)

@@ -91,7 +91,7 @@ def refine_and_edit_draw_and_each_is_one_undo_step():
     for name in ("refine", "lock_again", "mirror", "make_loop", "in_place", "reduce_keys"):
         assert click(getattr(bpy.ops.kinetiq, name)) in ({"FINISHED"}, {"RUNNING_MODAL"}), name
         yield from idle()
-        for panel in ("contacts", "quality", "edit") if name == "refine" else ():
+        for panel in ("passes", "pass_lock", "contacts", "quality", "edit") if name == "refine" else ():
             click(bpy.ops.wm.call_panel, name=f"KINETIQ_PT_{panel}")  # they start closed
             yield from press("ESC")
         yield
@@ -281,15 +281,7 @@ def blender_is_killed_during_a_job():
     os.kill(os.getpid(), signal.SIGKILL)
 
 
-def open_in_sidebar(panel):
-    """For one that starts closed and cannot be drawn as a popover: Blender 4.3 crashes there on `layout.panel`."""
-    bpy.utils.unregister_class(panel)
-    panel.bl_options = set()
-    bpy.utils.register_class(panel)
-
-
 def scenarios():
-    open_in_sidebar(bpy.types.KINETIQ_PT_passes)
     for scenario in (
         generate_is_one_undo_step,
         refine_and_edit_draw_and_each_is_one_undo_step,
