@@ -29,9 +29,11 @@ class ExportOptions(Settings):
     loop: bool | None = setting(None, "Loop", "Mark it as looping, even if it was not made as a loop", kind=bool)
     loop_start_s: float | None = _seconds("loop_start", "The time at which the part that repeats starts")
     loop_end_s: float | None = _seconds("loop_end", "The time at which it ends, if not with the motion")
-    priority: str | None = setting(None, "Priority", "Second Life: 0 to 6; Roblox: idle, movement, action...", kind=str)
-    ease_in_s: float | None = _seconds("ease_in", "Second Life: the time over which the animation takes hold")
-    ease_out_s: float | None = _seconds("ease_out", "Second Life: the time over which it lets go")
+    priority: str | None = setting(
+        None, "Priority", "For Second Life 0 to 6, for Roblox idle, action and so on", kind=str
+    )
+    ease_in_s: float | None = _seconds("ease_in", "The time over which a Second Life animation takes hold")
+    ease_out_s: float | None = _seconds("ease_out", "The time over which it lets go")
 
     def asked(self) -> list[str]:
         """The names of the fields that are not at their defaults."""
