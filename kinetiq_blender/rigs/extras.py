@@ -1,0 +1,35 @@
+"""Joints that are no part of the humanoid: weapons, jaws, tails, hair. Stages that work on the body leave them be."""
+
+from collections.abc import Sequence
+
+from ..motion.clip import Clip
+from ..motion.skeleton import Skeleton
+from .anatomy import anatomy_of
+from .names import is_twist
+from .reparent import from_places, places_of
+
+
+def extra_joints(rig: Skeleton, with_roots: bool = False) -> list[int]:
+    """All that have no role, carry none, and are neither twist bones nor loose bones that follow a part of the body.
+
+    One that has no parent is placed in the world, and so is left out unless `with_roots` is set.
+    """
+    anatomy = anatomy_of(rig)
+    body, in_rig = anatomy.skeleton, anatomy.joints
+    owned = {joint for player in rig.roles.values() for joint in (player, *rig.ancestors(player))}
+    owned |= {in_rig[joint] for player in body.roles.values() for joint in body.ancestors(player)}
+    owned |= {joint for joint, above in zip(in_rig, body.parents, strict=True) if in_rig[above] != rig.parents[joint]}
+    return [
+        joint
+        for joint, parent in enumerate(rig.parents)
+        if joint not in owned and (with_roots or parent >= 0) and not is_twist(rig.names[joint])
+    ]
+
+
+def with_joints_of(clip: Clip, source: Clip, joints: Sequence[int]) -> Clip:
+    """The clip with some joints moving against their parents as they do in the source, which has as many frames."""
+    if not joints:
+        return clip
+    rotations, places = clip.rotations.copy(), places_of(clip)
+    rotations[:, joints], places[:, joints] = source.rotations[:, joints], places_of(source)[:, joints]
+    return from_places(clip, rotations, places)
