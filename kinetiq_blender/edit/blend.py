@@ -11,6 +11,7 @@ from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
+from ..motion.curves import mixed_curves
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, interpolate, resample, sample
 from ..motion.signals import gaussian, smoothstep
@@ -217,7 +218,8 @@ def _mixed(first: _Travel, second: _Travel, join: _Join, offsets: Array) -> Clip
         for role in (*a.contacts, *b.contacts)
     }
     places = mix(places_of(a), places_of(b), weights)
-    poses = from_places(replace(a, contacts=contacts), _mixed_rotations(a.rotations, b.rotations, weights), places)
+    poses = replace(a, contacts=contacts, curves=mixed_curves(a.curves, b.curves, weights))
+    poses = from_places(poses, _mixed_rotations(a.rotations, b.rotations, weights), places)
 
     between, start = (weights[1:] + weights[:-1]) / 2, round(ours[0])
     headings = first.headings[start] + np.r_[0.0, np.cumsum(mix(a_turns, b_turns, between))]

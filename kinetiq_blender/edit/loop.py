@@ -7,14 +7,17 @@ import numpy as np
 from ..defaults import SHORTEST_LOOP_S
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import Array, length
+from ..motion.arrays import Array, dot, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop
+from ..motion.scale import with_scale_offsets, without_scale_offsets
+from ..motion.signals import smoothstep
 from ..motion.surface import Body
 from ..refine.metrics import is_planted, measure, with_contacts
 from ..refine.run import refine
 from ..refine.settings import ContactSettings, RefineSettings
+from ..rigs.extras import extra_joints, with_joints_of
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
@@ -89,8 +92,8 @@ def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, pl
     if plant_feet:
         clip = with_contacts(clip, body)
     reparented = Reparented(clip.skeleton)
-    cycle = reparented.apply(crop(clip, loop.first, loop.last + 1))
-    cycle = reparented.restore(_closed(_straightened(cycle)))
+    cut = crop(clip, loop.first, loop.last + 1)
+    cycle = _with_extras_closed(reparented.restore(_closed(_straightened(reparented.apply(cut)))), cut)
     if plant_feet:
         cycle = _planted(cycle, body)
     pose = world_pose(cycle)
@@ -174,6 +177,26 @@ def _closed(cycle: Clip) -> Clip:
     contacts = {role: np.r_[flags[:-1], flags[0]] for role, flags in cycle.contacts.items()}
     still = from_places(replace(cycle, contacts=contacts, loop=(0, cycle.frames - 1)), rotations, places)
     return with_pose(still, moved(world_pose(still), turning, points[0], path))
+
+
+def _with_extras_closed(cycle: Clip, cut: Clip) -> Clip:
+    """A weapon or a tail has no part in choosing the cycle, so its seam may be of any size and speed.
+
+    It keeps its motion in the `cut`, but for easing back to its first pose at the end, within the range that it had.
+    """
+    if not (joints := extra_joints(cycle.skeleton)):
+        return cycle
+    cut, last = without_scale_offsets(cut), cut.frames - 1
+    share = smoothstep(np.arange(cut.frames), max(last - max(EASE_S * cut.fps, 1), 0), last)[:, None, None]
+
+    def eased(values: Array, end: Array) -> Array:
+        low, high = np.minimum(values.min(axis=0), end), np.maximum(values.max(axis=0), end)
+        return np.clip(values + share * (end - values[-1]), low, high)
+
+    rotations, places = quat.unroll(cut.rotations), places_of(cut)
+    rotations = unit(eased(rotations, rotations[0] * np.where(dot(rotations[0], rotations[-1]) < 0, -1, 1)[:, None]))
+    closed = from_places(cut, rotations, eased(places, places[0]))
+    return with_scale_offsets(with_joints_of(without_scale_offsets(cycle), closed, joints))
 
 
 def _arc(start: Array, end: Array, turn: float, progress: Array) -> Array:

@@ -7,6 +7,7 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
+from ..motion.scale import joint_scales, with_scales, without_scale_offsets
 from ..motion.skeleton import Skeleton
 from ..rigs.names import are_twins
 from ..rigs.reparent import Reparented, from_places, places_of
@@ -26,10 +27,10 @@ def mirror(clip: Clip) -> Clip:
     """The clip reflected in the middle plane of its mapped rig's rest pose. Doing so twice gives it back.
 
     Sides are exchanged in the matching pose, so the rest pose need not be symmetric. A bone that has no twin, such as
-    a weapon in one hand, keeps its own motion against its parent.
+    a weapon in one hand, keeps its own motion against its parent. Scale keys change sides with their bones.
     """
     reparented = Reparented(clip.skeleton)
-    skeleton, given = reparented.skeleton, reparented.apply(clip)
+    skeleton, given = reparented.skeleton, reparented.apply(without_scale_offsets(clip))
     matching = matching_pose(skeleton)
     parents = np.array(skeleton.parents)
     # Each joint's channels are in its parent's rest frame. For a root, that is the world.
@@ -47,7 +48,13 @@ def mirror(clip: Clip) -> Clip:
     shifts = quat.rotate(quat.inverse(to_match), shifts)
     shifts[:, 0] += skeleton.rest[0]
     contacts = {mirrored(role): flags for role, flags in clip.contacts.items()}
-    return reparented.restore(from_places(replace(given, contacts=contacts), rotations, shifts))
+    image = reparented.restore(from_places(replace(given, contacts=contacts), rotations, shifts))
+
+    scales, axes = {}, quat.to_matrix(matching)
+    for joint, scale in joint_scales(given).items():
+        across = axes[twins[joint]].T * _ACROSS @ axes[joint] if joint in twins else np.eye(3)
+        scales[clip.skeleton.names.index(skeleton.names[twins.get(joint, joint)])] = across @ scale @ across.T
+    return with_scales(image, scales)
 
 
 def _twins(skeleton: Skeleton) -> dict[int, int]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from ..errors import KinetiqError
 from .arrays import Array, frozen
+from .curves import Curves, mapped
 from .skeleton import Skeleton
 
 
@@ -20,6 +21,7 @@ class Clip:
     `contacts`: for a humanoid role, (frames,) flags that are true where it is planted. A foot's role stands for its
     heel and a toe's for its ball, whether or not the skeleton has such a joint.
     `loop`: the first and last frame of a cycle; the last repeats the pose of the first.
+    `curves`: all else that is animated, such as scale and morph weights.
     """
 
     skeleton: Skeleton
@@ -29,11 +31,13 @@ class Clip:
     translations: Array | None = None
     contacts: Mapping[str, Array] = field(default_factory=dict)
     loop: tuple[int, int] | None = None
+    curves: Curves = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rotations", frozen(self.rotations))
         object.__setattr__(self, "root", frozen(self.root))
         object.__setattr__(self, "contacts", {role: frozen(flags, bool) for role, flags in self.contacts.items()})
+        object.__setattr__(self, "curves", mapped(self.curves, frozen))
         if not 0 < self.fps < np.inf:
             raise KinetiqError(f"The frame rate is {self.fps:g}. Set a rate above zero.")
         if not self.frames:
@@ -45,6 +49,8 @@ class Clip:
             self._check(self.translations, (self.frames, len(self.skeleton), 3), "position")
         if any(flags.shape != (self.frames,) for flags in self.contacts.values()):
             raise ValueError("Contacts need one flag a frame")
+        if any(len(curve.values) != self.frames for curve in self.curves.values()):
+            raise ValueError("Curves need one value a frame")
 
     def _check(self, values: Array, shape: tuple[int, ...], quantity: str) -> None:
         if values.shape != shape:

@@ -46,7 +46,7 @@ def mapped(curves: Curves, change: Callable[[Array], Array]) -> Curves:
     return {key: Curve(change(values), rest) for key, (values, rest) in curves.items()}
 
 
-def mixed(first: Curves, second: Curves, weights: Array) -> Curves:
+def mixed_curves(first: Curves, second: Curves, weights: Array) -> Curves:
     """From the first at a weight of 0 to the second at 1. A property that one of them lacks is at rest there."""
     result = {}
     for key, (values, rest) in {**second, **first}.items():
@@ -66,5 +66,6 @@ def source_frames(curves: Curves) -> dict[str, tuple[Array, Array]]:
     for key, (values, _) in of_kind(curves, Kind.TIME).items():
         steps, weights = np.arange(len(values)), values[:, 1]
         if (shows := weights > 0).any():
-            found[key.owner] = steps + np.interp(steps, steps[shows], values[shows, 0] / weights[shows] - steps[shows]), weights
+            offsets = values[shows, 0] / weights[shows] - steps[shows]
+            found[key.owner] = steps + np.interp(steps, steps[shows], offsets), weights
     return found

@@ -60,8 +60,9 @@ def clip_from_world(skeleton: Skeleton, fps: float, pose: Pose) -> Clip:
 
 
 def with_pose(clip: Clip, pose: Pose) -> Clip:
-    """The clip in a new pose of the same length, with its contacts and loop kept."""
-    return replace(clip_from_world(clip.skeleton, clip.fps, pose), contacts=clip.contacts, loop=clip.loop)
+    """The clip in a new pose of the same length, with its contacts, loop and curves kept."""
+    posed = clip_from_world(clip.skeleton, clip.fps, pose)
+    return replace(clip, rotations=posed.rotations, root=posed.root, translations=posed.translations)
 
 
 def rest_clip(skeleton: Skeleton, fps: float = 30.0, frames: int = 1) -> Clip:

@@ -7,6 +7,7 @@ import numpy as np
 from . import quat
 from .arrays import Array, unit
 from .clip import Clip
+from .curves import mapped
 
 
 def interpolate(values: Array, at: Array) -> Array:
@@ -24,6 +25,12 @@ def interpolate(values: Array, at: Array) -> Array:
     return start + t * rise + t * (1 - t) * ((1 - t) * (slopes[before] - rise) - t * (slopes[before + 1] - rise))
 
 
+def _without_overshoot(values: Array, at: Array) -> Array:
+    """A weight that steps from 0 to 1 stays between them."""
+    ends = values[np.clip([np.floor(at), np.ceil(at)], 0, len(values) - 1).astype(int)]
+    return np.clip(interpolate(values, at), ends.min(axis=0), ends.max(axis=0))
+
+
 def sample(clip: Clip, at: Array) -> Clip:
     """The clip's poses at fractional frame numbers, as a clip of the same rate with no loop."""
     nearest = np.clip(np.rint(at).astype(int), 0, clip.frames - 1)
@@ -34,6 +41,7 @@ def sample(clip: Clip, at: Array) -> Clip:
         interpolate(clip.root, at),
         None if clip.translations is None else interpolate(clip.translations, at),
         {role: flags[nearest] for role, flags in clip.contacts.items()},
+        curves=mapped(clip.curves, lambda values: _without_overshoot(values, at)),
     )
 
 
@@ -62,4 +70,5 @@ def crop(clip: Clip, start: int, stop: int) -> Clip:
         clip.root[start:stop],
         None if clip.translations is None else clip.translations[start:stop],
         {role: flags[start:stop] for role, flags in clip.contacts.items()},
+        curves=mapped(clip.curves, lambda values: values[start:stop]),
     )

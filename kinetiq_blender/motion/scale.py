@@ -40,7 +40,9 @@ def joint_scales(clip: Clip) -> dict[int, Array]:
 def with_scales(clip: Clip, scales: Mapping[int, Array]) -> Clip:
     """The clip, whose translations have no scale in them yet, with these scales and no others."""
     curves = {key: curve for key, curve in clip.curves.items() if key.kind is not Kind.SCALE}
-    curves |= {Property(Kind.SCALE, clip.skeleton.names[joint]): Curve(each, np.eye(3)) for joint, each in scales.items()}
+    curves |= {
+        Property(Kind.SCALE, clip.skeleton.names[joint]): Curve(each, np.eye(3)) for joint, each in scales.items()
+    }
     return with_scale_offsets(replace(clip, curves=curves))
 
 

@@ -15,6 +15,7 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
 from ..motion.surface import Body
 from ..pipeline.quality import Quality, assess
+from ..rigs.extras import extra_joints, with_joints_of
 from ..solve.two_bone_ik import bones
 from .foot_planting import put_on_ground
 from .ground_mode import has_loose_feet
@@ -72,7 +73,9 @@ def refine(
         refined = without_context(refined, start, standing, figure)
     else:
         refined, notes = _run(figure, standing, pose, settings)
-    refined = on_own_rest(refined, standing, clip)
+    refined = replace(on_own_rest(refined, standing, clip), curves=clip.curves)
+    if settings.joints is None:
+        refined = with_joints_of(refined, clip, extra_joints(clip.skeleton))
     if settings.penetration and body is not None:
         ((fitted, surface_notes),) = fit_surfaces(
             [Subject(with_stances(refined, body, settings), body, settings)], progress

@@ -8,54 +8,51 @@ from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.curves import Kind, of_kind
+from ..motion.kinematics import with_pose, world_pose
 from ..motion.scale import UNSCALED, joint_scales, with_scales, without_scale_offsets
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import anatomy_of
 from ..rigs.extras import extra_joints
 from ..rigs.names import without_namespace
 from ..rigs.reparent import from_places, places_of
-from ..rigs.stance import leg_length, upright
+from ..rigs.stance import leg_length, pair, upright
 from ..rigs.t_pose import matching_pose
 from .twist import twist_bones
+
+_STILL = 1e-5
 
 
 def with_extras(result: Clip, source: Clip) -> Clip:
     """`result` is the source's body on the target.
 
-    An extra joint takes the motion of its namesake, if they hang from the same joint of the body. Scale keys go with
-    it. Those of the body go only between like rigs, as squash and stretch suits no other, and only if they change: a
-    steady scale is the source's build.
+    An extra joint takes the motion of its namesake, if they hang from the same joint, and its scale keys. Those of the
+    body go only between like rigs, as squash and stretch suits no other, and only if they change: a steady scale is
+    the source's build.
     """
-    target, curves = result.skeleton, {**of_kind(source.curves, Kind.MORPH), **of_kind(source.curves, Kind.TIME)}
-    result, twins, scales = replace(result, curves=curves), namesakes(source.skeleton, target), joint_scales(source)
+    result, target = replace(result, curves=of_kind(source.curves, Kind.MORPH)), result.skeleton
+    twins, scales = namesakes(source.skeleton, target), joint_scales(source)
     same = {joint: source.skeleton.roles[role] for role, joint in target.roles.items() if role in source.skeleton.roles}
     is_like = all(twins.get(joint) == twin for joint, twin in same.items())
-    unowned = set(twins) - set(same)
-    extras, theirs = {}, set(extra_joints(source.skeleton)) if unowned else set()
-    for joint in sorted(unowned.intersection(extra_joints(target)) - twist_bones(target)) if theirs else ():
-        if twins[joint] in theirs and (twins | same).get(target.parents[joint]) == source.skeleton.parents[twins[joint]]:
-            extras[joint] = twins[joint]
-    scaled = {
-        joint: twin
+    extras = _animated_extras(source, target, twins, same)
+    scaled = [
+        joint
         for joint, twin in twins.items()
         if twin in scales and (joint in extras or (is_like and np.ptp(scales[twin], axis=0).max() > UNSCALED))
-    }
+    ]
     if not extras and not scaled:
         return result
 
-    our_turns, their_turns = _to_matching_pose(target), _to_matching_pose(source.skeleton)
-
-    def to_target(joint: int) -> Array:
-        return quat.multiply(quat.inverse(our_turns[joint]), their_turns[twins[joint]])
-
+    ours, theirs = _to_matching_pose(target), _to_matching_pose(source.skeleton)
+    turns = {joint: quat.multiply(quat.inverse(ours[joint]), theirs[twins[joint]]) for joint in (*extras, *scaled)}
     rotations, places, moves = result.rotations.copy(), places_of(result), places_of(without_scale_offsets(source))
-    for joint, twin in extras.items():
-        turn = to_target(joint)
+    size = leg_length(target) / leg_length(source.skeleton)
+    for joint in extras:
+        turn, twin = turns[joint], twins[joint]
         rotations[:, joint] = quat.multiply(quat.multiply(turn, source.rotations[:, twin]), quat.inverse(turn))
-        places[:, joint] = quat.rotate(turn, moves[:, twin]) * leg_length(target) / leg_length(source.skeleton)
-    turns = {joint: quat.to_matrix(to_target(joint)) for joint in scaled}
-    moved = from_places(result, rotations, places)
-    return with_scales(moved, {joint: turn @ scales[twins[joint]] @ turn.T for joint, turn in turns.items()})
+        places[:, joint] = size * quat.rotate(turn, moves[:, twin])
+    axes = {joint: quat.to_matrix(turns[joint]) for joint in scaled}
+    scales = {joint: turn @ scales[twins[joint]] @ turn.T for joint, turn in axes.items()}
+    return _on_path_of(result, with_scales(from_places(result, rotations, places), scales))
 
 
 def namesakes(source: Skeleton, target: Skeleton) -> dict[int, int]:
@@ -69,3 +66,30 @@ def _to_matching_pose(rig: Skeleton) -> Array:
     anatomy, turns = anatomy_of(rig), np.tile(upright(rig), (len(rig), 1))
     turns[anatomy.joints] = matching_pose(anatomy.skeleton)
     return turns
+
+
+def _animated_extras(source: Clip, target: Skeleton, twins: dict[int, int], same: dict[int, int]) -> list[int]:
+    """`twins` and `same` give the source's joint for one of the target's, by name and by role."""
+    others = {joint: twin for joint, twin in twins.items() if joint not in same}
+    joints, scaled = list(others.values()), joint_scales(source)
+    change = np.abs(source.rotations[:, joints, :3]) + np.abs(places_of(source)[:, joints])
+    moves = dict(zip(joints, change.max(axis=(0, 2)) > _STILL, strict=True))
+    if not (moving := [joint for joint, twin in others.items() if moves[twin] or twin in scaled]):
+        return []
+    ours, theirs = set(extra_joints(target)) - twist_bones(target), set(extra_joints(source.skeleton))
+    carriers = twins | same
+    return [
+        joint
+        for joint in moving
+        if joint in ours
+        and twins[joint] in theirs
+        and carriers.get(target.parents[joint]) == source.skeleton.parents[twins[joint]]
+    ]
+
+
+def _on_path_of(unscaled: Clip, scaled: Clip) -> Clip:
+    """The path of the pelvis had the source's scale in it already."""
+    pose, thighs = world_pose(scaled), pair(scaled.skeleton, "UpperLeg")
+    gap = (world_pose(unscaled).positions[:, thighs] - pose.positions[:, thighs]).mean(axis=1, keepdims=True)
+    pose.positions[:, anatomy_of(scaled.skeleton).joints] += gap
+    return with_pose(scaled, pose)

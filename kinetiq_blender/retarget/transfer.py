@@ -17,6 +17,7 @@ from ..rigs.roles import ARM, LEG, PARENT_ROLE, SIDES, sided
 from ..rigs.stance import ankle_height, leg_length, middle, pair, rest_heading, stands_on_origin, upright
 from ..rigs.t_pose import Adjustments, matching_pose
 from ..rigs.tree import distance, lineage
+from .extras import with_extras
 from .hands import animates_fingers, finger_motion
 from .root import ROOT_SMOOTHING_S, root_turns, stand_roots
 
@@ -49,7 +50,7 @@ def transfer(
     if stands_on_origin(target):
         pelvis += middle(target, "UpperLeg") * _FLAT
     moved = clip_from_world(target, clip.fps, _rig_pose(target, taker, rotations, pelvis, clip.fps))
-    return replace(moved, contacts=clip.contacts, loop=clip.loop)
+    return with_extras(replace(moved, contacts=clip.contacts, loop=clip.loop), clip)
 
 
 def _renumbered(body: Body, anatomy: Anatomy) -> Body:

@@ -51,6 +51,11 @@ def spread_twist(clip: Clip) -> Clip:
     return with_pose(clip, whole)
 
 
+def twist_bones(rig: Skeleton) -> set[int]:
+    anatomy = anatomy_of(rig)
+    return {anatomy.joints[joint] for segment in _segments(anatomy.skeleton) for joint in segment.leaves}
+
+
 def _segments(body: Skeleton) -> list[_Segment]:
     segments = []
     for roles in (sided(side, parts) for side in SIDES for parts in (ARM[1:], LEG[:3])):

@@ -1,6 +1,7 @@
 """Joints that are no part of the humanoid: weapons, jaws, tails, hair. Stages that work on the body leave them be."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
@@ -32,4 +33,5 @@ def with_joints_of(clip: Clip, source: Clip, joints: Sequence[int]) -> Clip:
         return clip
     rotations, places = clip.rotations.copy(), places_of(clip)
     rotations[:, joints], places[:, joints] = source.rotations[:, joints], places_of(source)[:, joints]
-    return from_places(clip, rotations, places)
+    result = from_places(clip, rotations, places)
+    return result if places[:, 1:].any() else replace(result, translations=None)
