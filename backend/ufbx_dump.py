@@ -203,16 +203,28 @@ def keyed(stack: Any) -> list[tuple[Any, Any]]:
     ]
 
 
+def keyed_morphs(scene: Any, stack: Any) -> list[tuple[Any, Any, Any]]:
+    """Each curve of a morph target's weight, after the node and the target."""
+    curves = {
+        each.element.typed_id: items(each.anim_value.curves)[0]
+        for layer in items(stack.layers)
+        for each in items(layer.anim_props)
+        if each.prop_name == "DeformPercent" and type(each.element).__name__ == "BlendChannel"
+    }
+    return [
+        (node, channel, curve)
+        for node in items(scene.nodes)
+        if curves and node.mesh
+        for deformer in items(node.mesh.blend_deformers)
+        for channel in items(deformer.channels)
+        if (curve := curves.get(channel.typed_id)) and len(curve.keyframes)
+    ]
+
+
 def plain_take(stack: Any) -> Plain:
     loop = [stack.props.find_int(name, -1) for name in ("KinetiqLoopFirst", "KinetiqLoopLast")]
     nodes = sorted({index(node) for node, _ in keyed(stack)})
-    names = (each.prop_name for layer in items(stack.layers) for each in items(layer.anim_props))
-    return {
-        "name": stack.name,
-        "nodes": nodes,
-        "loop": loop if min(loop) >= 0 else None,
-        "has_morphs": "DeformPercent" in names,
-    }
+    return {"name": stack.name, "nodes": nodes, "loop": loop if min(loop) >= 0 else None}
 
 
 def frame_rate(scene: Any) -> float:
@@ -238,17 +250,17 @@ def baked_rate(curve: Any, stated: float) -> float:
 def plain_tracks(scene: Any, take: int) -> list[Plain]:
     """Every frame of the keyed part of the take, with its layers, pivots and curves evaluated."""
     stack = items(scene.anim_stacks)[take]
-    curves = keyed(stack)
-    first = min(curve.keyframes[0].time for _, curve in curves)
-    last = max(curve.keyframes[len(curve.keyframes) - 1].time for _, curve in curves)
+    curves, morphs = keyed(stack), keyed_morphs(scene, stack)
+    first = min(curve.keyframes[0].time for *_, curve in curves + morphs)
+    last = max(curve.keyframes[len(curve.keyframes) - 1].time for *_, curve in curves + morphs)
     if max(first, stack.time_begin) < min(last, stack.time_end):
         first, last = max(first, stack.time_begin), min(last, stack.time_end)
     rate = baked_rate(max((curve for _, curve in curves), key=lambda curve: len(curve.keyframes)), frame_rate(scene))
     frames = round((last - first) * rate) + 1
     moved = {index(node): node for node, _ in curves}
     moved |= {index(child): child for node in moved.values() for child in items(node.children) if ignores_scale(child)}
-    if frames * len(moved) > _MAX_NODE_FRAMES:
-        limit = _MAX_NODE_FRAMES // len(moved)
+    if frames * (len(moved) + len(morphs) // 3) > _MAX_NODE_FRAMES:
+        limit = _MAX_NODE_FRAMES // (len(moved) + len(morphs) // 3)
         raise KinetiqError(
             f"It has {frames:,} frames, and the limit for {len(moved)} bones is {limit:,}. Split it into shorter clips."
         )
@@ -260,6 +272,11 @@ def plain_tracks(scene: Any, take: int) -> list[Plain]:
             scales = tuple(map(net_scale, own, (node.parent.evaluate_transform(animation, time) for time in times)))
         for path, values in (("translation", translations), ("rotation", rotations), ("scale", scales)):
             tracks.append({"node": at, "path": path, "times": times, "values": array("d", chain.from_iterable(values))})
+    for node, channel, _ in morphs:
+        weights = array("d", (channel.evaluate_blend_weight(animation, time) for time in times))
+        tracks.append(
+            {"node": index(node), "path": "weights", "morph": channel.name, "times": times, "values": weights}
+        )
     return tracks
 
 

@@ -8,6 +8,7 @@ from ..body.platforms import platform, platform_character
 from ..edit.root_motion import in_place
 from ..errors import KinetiqError
 from ..motion.clip import Clip
+from ..motion.curves import Curves, Kind, of_kind
 from ..motion.resample import crop
 from ..pipeline.for_output import already_on, delivered, onto_platform
 from ..pipeline.run import RetargetSettings, retarget
@@ -17,6 +18,9 @@ from .arrays.known import known_skeleton
 from .arrays.writer import model_of
 from .export_options import PLAIN, Exported, ExportOptions
 from .files import write_files
+from .gltf.meshes import morph_targets
+from .gltf.playing import listed
+from .gltf.reader import GltfCharacter
 from .outputs import SUFFIXES, Output, checked_output, output_for
 from .presets import PRESETS, Preset
 from .reading import naming
@@ -25,6 +29,11 @@ __all__ = ["PLAIN", "PRESETS", "SUFFIXES", "ExportOptions", "Exported", "Preset"
 
 # Formats that are on a skeleton of their own, even if none is named.
 _IMPLIED = {".rbxmx": "r15", ".npz": "smpl"}
+_CURVES_IN_WORDS = {
+    Kind.SCALE: "the scale keys of",
+    Kind.MORPH: "the animated morph targets",
+    Kind.NODE: "the animation of",
+}
 
 
 def check_options(suffix: str, options: ExportOptions = PLAIN) -> None:
@@ -77,6 +86,7 @@ def export(
     """
     output, suffix = checked_output(suffix, options), suffix.lower()
     character, notes = character or Character(clip.skeleton, name="Armature"), tuple[str, ...]()
+    curves = clip.curves
     if suffix == ".rbxmx" and not options.skeleton and already_on(clip, platform("r6")):
         options = replace(options, skeleton="r6")
     target, skeleton = target_character(suffix, options, clip), _platform_name(suffix, options)
@@ -96,7 +106,7 @@ def export(
     if rig:
         clip, character = delivered(clip, rig)
     data, own_notes = output.write(clip, character, name, replace(options, skeleton=skeleton))
-    return Exported(data, notes + loop_notes + own_notes)
+    return Exported(data, notes + loop_notes + own_notes + _left_out(curves, clip, character, output))
 
 
 def write_motion(
@@ -116,6 +126,23 @@ def write_motion(
 
 def _platform_name(suffix: str, options: ExportOptions) -> str | None:
     return None if suffix.lower() == ".npy" else options.skeleton or _IMPLIED.get(suffix.lower())
+
+
+def _left_out(curves: Curves, clip: Clip, character: Character, output: Output) -> tuple[str, ...]:
+    """Notes on those of the motion's curves that the file, which has this clip on this character, lacks."""
+    nodes = character.rig.document.json if isinstance(character, GltfCharacter) and curves else {"nodes": []}
+    targets = {name for node in range(len(nodes["nodes"])) for name, _ in morph_targets(nodes, node)}
+    notes = []
+    for kind, things in _CURVES_IN_WORDS.items():
+        lost = [
+            key.name if kind is Kind.MORPH else key.owner
+            for key in of_kind(curves, kind)
+            if kind not in output.holds or key not in clip.curves or (kind is Kind.MORPH and key.name not in targets)
+        ]
+        if lost:
+            cause = "this character has" if kind in output.holds else f"{output.label} has"
+            notes.append(f"Left out {things} {listed(lost)}, for which {cause} no place.")
+    return tuple(notes)
 
 
 def _with_loop(clip: Clip, output: Output, options: ExportOptions) -> tuple[Clip, tuple[str, ...]]:

@@ -10,6 +10,7 @@ from ..body.platforms import SKELETONS, platform
 from ..defaults import WRITTEN_SUFFIXES as SUFFIXES
 from ..errors import KinetiqError
 from ..motion.clip import Clip
+from ..motion.curves import Kind
 from .arrays import writer as array_writer
 from .bvh import writer as bvh_writer
 from .export_options import Exported, ExportOptions
@@ -32,6 +33,7 @@ class Output:
     """`write` takes a clip, the character that it is on, a name for the animation, and the options.
 
     `skeletons` are those that it can be on, with None for the motion's own. `remedy` is for an option that it lacks.
+    `holds` are the kinds of curve that it has a place for.
     """
 
     suffix: str
@@ -41,6 +43,7 @@ class Output:
     skeletons: Sequence[str | None] = (None, *SKELETONS)
     priorities: tuple[str, ...] = ()
     remedy: str = "Leave that out, or choose another format."
+    holds: tuple[Kind, ...] = ()
 
     @property
     def options(self) -> tuple[str, ...]:
@@ -58,9 +61,15 @@ def _fbx(clip: Clip, character: Character, name: str, options: ExportOptions) ->
 
 # The first that has the extension and the skeleton is the one meant.
 OUTPUTS = (
-    Output(".glb", "GLB", lambda clip, on, name, _: Exported(animated_document(clip, on, name).to_glb()), _LOOP_POINTS),
-    Output(".gltf", "glTF", _gltf, _LOOP_POINTS),
-    Output(".fbx", "FBX", _fbx, (*_LOOP_POINTS, "ascii")),
+    Output(
+        ".glb",
+        "GLB",
+        lambda clip, on, name, _: Exported(animated_document(clip, on, name).to_glb()),
+        _LOOP_POINTS,
+        holds=tuple(Kind),
+    ),
+    Output(".gltf", "glTF", _gltf, _LOOP_POINTS, holds=tuple(Kind)),
+    Output(".fbx", "FBX", _fbx, (*_LOOP_POINTS, "ascii"), holds=(Kind.SCALE, Kind.MORPH)),
     Output(
         ".bvh",
         "Second Life BVH",
@@ -90,6 +99,7 @@ OUTPUTS = (
         lambda clip, on, name, _: generic.write_motion(clip, on, name),
         ("loop",),
         remedy="Leave that out, or for Second Life choose the skeleton sl-classic or sl-bento.",
+        holds=(Kind.SCALE,),
     ),
     Output(
         ".rbxmx",

@@ -1,12 +1,19 @@
 """Clips and small files made for the tests of formats and commands."""
 
+from dataclasses import replace
+
 import numpy as np
+from support.rigs import added
 
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation
 from kinetiq_blender.formats.gltf.document import Document
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.curves import Curve, Kind, Property
+from kinetiq_blender.motion.scale import with_scales
+
+SMILE = Property(Kind.MORPH, "Face", "Smile")
 
 
 def stepping(skeleton=None, frames=24, fps=30.0):
@@ -83,3 +90,27 @@ AWKWARD_ARMS = {
     "mirrored": {"holder": {"scale": [-1, 1, 1]}},
     "posed at export": {"elbow": {"rotation": turned("x", 70).tolist()}},
 }
+
+
+def armed(skeleton=None):
+    """A humanoid with a weapon bone in its right hand and a jaw."""
+    skeleton = skeleton or mannequin().skeleton
+    for name, role, offset in (("weapon", "rightHand", (-0.08, 0, 0)), ("jaw", "head", (0, 0.02, 0.05))):
+        joint = skeleton.roles[role]
+        skeleton = added(skeleton, name, skeleton.names[joint], skeleton.rest[joint] + offset)
+    return skeleton
+
+
+def pulse(frames, at):
+    """0, but for a peak of 1 on a frame."""
+    return np.interp(np.arange(frames), [at - 5, at, at + 5], [0, 1, 0])
+
+
+def with_other_channels(clip, at=24):
+    """On an `armed` skeleton. The weapon shakes by 34 degrees. The head, left hand and a smile peak on a frame."""
+    names, roles, peak = clip.skeleton.names, clip.skeleton.roles, pulse(clip.frames, at)
+    rotations = clip.rotations.copy()
+    rotations[:, names.index("weapon")] = turned("x", 34 * np.sin(2 * np.pi * 8 * np.arange(clip.frames) / 30))
+    clip = replace(clip, rotations=rotations, curves={SMILE: Curve(peak)})
+    growth = {roles["head"]: np.eye(3) * 0.8, roles["leftHand"]: np.diag([0.5, 0, -0.2])}
+    return with_scales(clip, {joint: np.eye(3) + peak[:, None, None] * each for joint, each in growth.items()})

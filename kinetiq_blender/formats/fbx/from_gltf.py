@@ -8,8 +8,8 @@ import numpy as np
 
 from ...motion.arrays import Array
 from ...motion.surface import Body, joined, vertex_normals
-from ..gltf.document import Document, Json, fetch
-from ..gltf.meshes import Placed, distinct_influences, morph_weights, placed_primitives
+from ..gltf.document import Document, fetch
+from ..gltf.meshes import Placed, distinct_influences, morph_targets, placed_primitives
 from ..gltf.nodes import node_name
 from ..gltf.playing import listed
 from ..gltf.reader import image_type
@@ -112,10 +112,7 @@ def _body(placed: Placed) -> Body:
 
 
 def _targets(document: Document, primitives: Sequence[Placed]) -> Iterator[Target]:
-    node, first = primitives[0].node, primitives[0].primitive
-    mesh = document.json["meshes"][document.json["nodes"][node]["mesh"]]
-    names, weights = _target_names(mesh) or _target_names(first), morph_weights(document.json, node)
-    for index in range(len(first.get("targets", ()))):
+    for index, (name, weight) in enumerate(morph_targets(document.json, primitives[0].node)):
         tables = [each.primitive["targets"][index] for each in primitives]
         offsets = np.concatenate(
             [
@@ -124,10 +121,4 @@ def _targets(document: Document, primitives: Sequence[Placed]) -> Iterator[Targe
             ]
         )
         moved = np.flatnonzero(offsets.any(axis=1))
-        name = str(names[index]) if index < len(names) else f"Target_{index}"
-        yield Target(name, moved, offsets[moved], float(weights[index]) if index < len(weights) else 0.0)
-
-
-def _target_names(holder: Json) -> list[str]:
-    extras = holder.get("extras")
-    return extras.get("targetNames", []) if isinstance(extras, dict) else []
+        yield Target(name, moved, offsets[moved], weight)

@@ -1,6 +1,6 @@
 """Writing meshes, with their materials, skins and morph targets."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import PureWindowsPath
 from typing import NamedTuple
 
@@ -32,25 +32,24 @@ def add_meshes(
     surfaces: Sequence[Surface],
     bones: Sequence[Bone],
     basis: Basis,
-) -> list[Long]:
-    """`bones` are in the order of the joints. Returns the models of the meshes."""
+) -> dict[Long, list[Long]]:
+    """`bones` are in the order of the joints. Returns each mesh's model, with the channels of its morph targets."""
     materials: dict[int, Long] = {}
     textures: dict[tuple[str, bytes], Long] = {}
-    models = []
+    models = {}
     for part in parts:
-        models.append(objects.add_model(part.name, "Mesh", SCENE))
+        model = objects.add_model(part.name, "Mesh", SCENE)
         slots, face_slots = np.unique(part.face_materials, return_inverse=True)
         geometry = objects.add("Geometry", part.name, "Mesh", _polygons(part, face_slots, basis))
-        objects.connect(geometry, models[-1])
+        objects.connect(geometry, model)
         for slot in slots.tolist():
             if slot not in materials:
                 materials[slot] = _add_material(objects, surfaces[slot] if slot >= 0 else Surface("Default"), textures)
-            objects.connect(materials[slot], models[-1])
+            objects.connect(materials[slot], model)
         if part.joints is not None and part.weights is not None:
             skin = objects.add("Deformer", part.name, "Skin", fields(Version=101, Link_DeformAcuracy=50.0))
             _add_clusters(objects, objects.connect(skin, geometry), part.joints, part.weights, bones)
-        if part.targets:
-            _add_targets(objects, geometry, part, basis)
+        models[model] = list(_add_targets(objects, geometry, part, basis)) if part.targets else []
     return models
 
 
@@ -107,7 +106,7 @@ def _add_clusters(objects: Objects, skin: Long, joints: Array, weights: Array, b
         objects.connect(model, objects.connect(cluster, skin))
 
 
-def _add_targets(objects: Objects, geometry: Long, part: Part, basis: Basis) -> None:
+def _add_targets(objects: Objects, geometry: Long, part: Part, basis: Basis) -> Iterator[Long]:
     deformer = objects.connect(objects.add("Deformer", part.name, "BlendShape", fields(Version=100)), geometry)
     for target in part.targets:
         percent = 100.0 * target.weight
@@ -118,6 +117,7 @@ def _add_targets(objects: Objects, geometry: Long, part: Part, basis: Basis) -> 
         vertices, offsets = (np.zeros(1), np.zeros((1, 3))) if is_empty else (target.vertices, target.offsets)
         shape = fields(Version=100, Indexes=integers(vertices), Vertices=basis.points(offsets), Normals=0.0 * offsets)
         objects.connect(objects.add("Geometry", target.name, "Shape", shape), channel)
+        yield channel
 
 
 def _add_material(objects: Objects, surface: Surface, textures: dict[tuple[str, bytes], Long]) -> Long:

@@ -14,10 +14,12 @@ import numpy as np
 from ...body.character import Space
 from ...motion import quat
 from ...motion.arrays import Array
+from ...motion.curves import Curve, Curves, Kind, Property
 from ..conventions import direction, figure_height, find_unit, find_up_without_roles, up_notes
 from ..gltf.animation import Channel, checked_times
 from ..gltf.building import unscaled_rig, with_new_nodes
 from ..gltf.checks import MAX_NODES, MAX_VERTICES, check_count
+from ..gltf.curves import animated
 from ..gltf.document import Document, Json, Loader
 from ..gltf.meshes import read_body
 from ..gltf.nodes import Transforms, inverses, read_transforms, read_tree
@@ -30,11 +32,12 @@ from ..text import decode
 from .basis import Basis
 from .parts import Part, indices, matrices_of, part_of, rows
 from .records import BINARY_MAGIC
-from .scene import CREATOR, FbxAnimStack, Parser, Scene, Surface
+from .scene import CREATOR, FbxAnimStack, Parser, Scene, Surface, Track
 from .textures import filled, texture_notes
 from .to_gltf import add_parts
 
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
+_TRACK_WIDTHS = _WIDTHS | {"weights": 1}
 _AS_STORED = Basis(np.eye(3), 1.0)
 _ACTOR_HEIGHTS_M = (0.3, CHARACTER_HEIGHTS_M[1])  # a motion's figure is less likely than a character to be a toy
 _STRINGS_AND_COMMENTS = re.compile(r'"[^"\n]*"|;.*')
@@ -84,16 +87,16 @@ def read_motion(parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, lo
             raise NotAnimatedError("It has no animation of its skeleton. Export it with its actions.")
         choice, notes = pick_action(list(takes), options.action)
         name, take = list(takes.items())[choice]
-        movers = set(opened.rig.chain)
-        if others := [opened.scene.nodes[node].name for node in take.nodes if node not in movers]:
+        tracks = [track for track in take.tracks() if track.path in _TRACK_WIDTHS]
+        channels = [_channel(track, opened.basis) for track in tracks]
+        clip, fps, times, rig = play(opened.rig, channels, opened.scene.fps, take.loop, options.fps)
+        moved = {*rig.chain, *(node for clothes in rig.clothes for node in clothes.copies)}
+        if others := [opened.scene.nodes[node].name for node in take.nodes if node not in moved]:
             notes += (f"Left out the animation of what moves no bone: {listed(others)}.",)
-        if take.has_morphs:
-            notes += ("Left out the animation of its morph targets.",)
-        channels = [channel for channel in _channels(take, opened.basis) if channel.node in movers]
-        clip, fps, more = play(opened.rig, channels, opened.scene.fps, take.loop, options.fps)
-        character = _character(opened, load)
+        clip = replace(clip, curves={**clip.curves, **_morph_curves(opened.scene, tracks, channels, times)})
+        character = _character(replace(opened, rig=rig), load)
         conventions = Conventions(opened.unit_m, opened.up, fps)
-        return Reading(clip, character, (*character.notes, *notes, *more), name, conventions)
+        return Reading(clip, character, (*character.notes, *notes), name, conventions)
 
 
 def list_actions(parser: Parser, data: bytes, _: Loader | None = None) -> tuple[str, ...]:
@@ -121,7 +124,7 @@ def _open(scene: Scene, options: ReadOptions, likely_m: tuple[float, float]) -> 
     up, turn = _up(scene, stored, options.up)
     basis = Basis(turn, unit_m.value)
     rig = read_rig(_document(scene, basis))
-    return _Opened(scene, rig, basis, unit_m, up, (*scene.notes, *unit_notes, *up_notes(up), *armature_notes(rig)))
+    return _Opened(scene, rig, basis, unit_m, up, (*scene.notes, *unit_notes, *up_notes(up)))
 
 
 def _unit(
@@ -211,12 +214,21 @@ def _takes(scene: Scene, rig: Rig) -> dict[str, FbxAnimStack]:
     return {name: take for name, take in zip(names, scene.takes, strict=True) if set(take.nodes) & set(rig.chain)}
 
 
-def _channels(take: FbxAnimStack, basis: Basis) -> Iterator[Channel]:
-    for track in take.tracks():
-        if track.path in Transforms._fields:
-            times = checked_times(np.asarray(track.times, float))
-            values = rows(track.values, _WIDTHS[track.path]).reshape(len(times), _WIDTHS[track.path])
-            yield Channel(track.node, track.path, times, basis.values(track.path, values))
+def _channel(track: Track, basis: Basis) -> Channel:
+    times = checked_times(np.asarray(track.times, float))
+    values = np.asarray(track.values, float).reshape(len(times), _TRACK_WIDTHS[track.path])
+    return Channel(
+        track.node, track.path, times, values if track.path == "weights" else basis.values(track.path, values)
+    )
+
+
+def _morph_curves(scene: Scene, tracks: Sequence[Track], channels: Sequence[Channel], times: Array) -> Curves:
+    rests, curves = {(mesh.node, each.name): each.weight for mesh in scene.meshes for each in mesh.morphs}, {}
+    for track, channel in zip(tracks, channels, strict=True):
+        if track.path == "weights":
+            key = Property(Kind.MORPH, scene.nodes[track.node].name, track.morph)
+            curves[key] = Curve(channel.sample(times)[:, 0], rests.get((track.node, track.morph), 0.0))
+    return animated(curves)
 
 
 def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
@@ -238,7 +250,11 @@ def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
     return FbxCharacter(
         rig.skeleton,
         read_body(rig),
-        notes=(*opened.notes, *texture_notes([texture for slot in used for texture in materials[slot].textures])),
+        notes=(
+            *opened.notes,
+            *armature_notes(opened.rig),
+            *texture_notes([texture for slot in used for texture in materials[slot].textures]),
+        ),
         space=Space(unit_m, "z" if opened.up.value == "z" else "y"),
         rig=rig,
         parts=tuple(parts),

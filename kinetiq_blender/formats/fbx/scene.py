@@ -99,27 +99,28 @@ class Surface:
 
 @dataclass(frozen=True, eq=False)
 class Track:
-    """Keys at `times` in seconds, joined by straight lines. `path` is "translation", "rotation" or "scale"."""
+    """Keys at `times` in seconds, joined by straight lines. `path` is "translation", "rotation" or "scale"; or
+    "weights", for the one morph target of the node's mesh that `morph` names.
+    """
 
     node: int
     path: str
     times: ArrayLike
     values: ArrayLike
+    morph: str = ""
 
 
 @dataclass(frozen=True, eq=False)
 class FbxAnimStack:
     """An animation of `nodes`. `tracks` is called only for the take that is chosen.
 
-    `loop` is the first and last frame of the cycle that Kinetiq marked in it, if any. `has_morphs` says that
-    it also animates morph targets.
+    `loop` is the first and last frame of the cycle that Kinetiq marked in it, if any.
     """
 
     name: str
     nodes: Sequence[int]
     tracks: Callable[[], Sequence[Track]]
     loop: Sequence[int] | None = None
-    has_morphs: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -160,8 +161,8 @@ def scene_from_plain(plain: Plain, tracks: Callable[[int], Sequence[Plain]] | No
         def fetch() -> list[Track]:
             return [Track(**track) for track in (tracks(index) if tracks else each["tracks"])]
 
-        nodes = each["nodes"] if tracks else [track["node"] for track in each["tracks"]]
-        return FbxAnimStack(each["name"], nodes, fetch, each.get("loop"), each.get("has_morphs", False))
+        nodes = each["nodes"] if tracks else [track["node"] for track in each["tracks"] if track["path"] != "weights"]
+        return FbxAnimStack(each["name"], nodes, fetch, each.get("loop"))
 
     parts = {
         "nodes": [Node(**node) for node in plain["nodes"]],

@@ -11,6 +11,7 @@ from ...motion.arrays import LEFT, Array, length
 from ...motion.clip import Clip
 from ..gltf.animation import Channel, channels_of
 from ..gltf.building import unscaled_rig
+from ..gltf.curves import morph_curve
 from ..gltf.reader import GltfCharacter, following
 from ..gltf.rig import Rig
 from ..gltf.writer import character_for, rig_of
@@ -30,7 +31,8 @@ _NTSC_MODES = {30 / 1.001: 9, 24 / 1.001: 13, 60 / 1.001: 17}
 _CUSTOM_RATE = 14
 _LINEAR_KEY = 0x104
 _DOCUMENT_ID = Long(1)
-_CURVES = {"translation": ("T", "Lcl Translation"), "rotation": ("R", "Lcl Rotation")}
+_CURVES = {"translation": ("T", "Lcl Translation"), "rotation": ("R", "Lcl Rotation"), "scale": ("S", "Lcl Scaling")}
+_PERCENT = "DeformPercent"
 _ASIDE_M = 2e-5
 
 
@@ -48,6 +50,7 @@ def write_motion(
     names = unique_names(map(clean, [*(node["name"] for node in nodes), *(part.name for part in parts)]))
     models = _add_nodes(objects, rig, names, basis)
     worlds = basis.matrices(rig.world)
+    own_names = [part.name for part in parts]
     parts = [replace(part, name=own) for part, own in zip(parts, names[len(nodes) :], strict=True)]
     holder = np.vstack([worlds, np.eye(4)[None]])[rig.tree.parents[rig.bones[0]]]
     bones = [Bone(names[at], models[at], worlds[at], holder) for at in rig.bones]
@@ -56,9 +59,12 @@ def write_motion(
     ticks = np.rint(np.arange(clip.frames) * (_TICKS_A_SECOND / clip.fps)).astype(np.int64)
     layer = _add_stack(objects, name, Long(ticks[-1]), clip.loop)
     for channel in channels:
-        _add_curves(
-            objects, layer, models[channel.node], channel.path, ticks, _stored(channel.path, channel.values, basis)
-        )
+        columns = dict(zip("XYZ", _stored(channel.path, channel.values, basis).T, strict=True))
+        _add_curves(objects, layer, models[channel.node], *_CURVES[channel.path], ticks, columns)
+    for mesh, part, morphs in zip(own_names, parts, meshes.values(), strict=True):
+        for target, morph in zip(part.targets, morphs, strict=True):
+            if (weights := morph_curve(clip.curves, mesh, target.name, own_names)) is not None:
+                _add_curves(objects, layer, morph, _PERCENT, _PERCENT, ticks, {_PERCENT: 100 * weights})
     records = [
         _settings(character.space, clip.fps, Long(ticks[-1])),
         _documents(name),
@@ -108,7 +114,7 @@ def _stored(path: str, values: Array, basis: Basis) -> Array:
 
 
 def _add_nodes(objects: Objects, rig: Rig, names: Sequence[str], basis: Basis) -> dict[int, Long]:
-    translations, angles = (_stored(path, getattr(rig.rest, path)[None], basis)[0] for path in _CURVES)
+    translations, angles, _ = (_stored(path, getattr(rig.rest, path)[None], basis)[0] for path in _CURVES)
     models = {-1: SCENE}
     for node in rig.tree.order:
         kind, flags = ("LimbNode", "Skeleton") if node in rig.bones else ("Null", "Null")
@@ -142,12 +148,13 @@ def _add_stack(objects: Objects, name: str, end: Long, loop: tuple[int, int] | N
     return objects.connect(objects.add("AnimationLayer", name, ""), stack)
 
 
-def _add_curves(objects: Objects, layer: Long, model: Long, path: str, ticks: Array, values: Array) -> None:
-    letter, target = _CURVES[path]
-    defaults = [animatable(f"d|{axis}", "Number", value) for axis, value in zip("XYZ", values[0], strict=True)]
-    group = objects.connect(objects.add("AnimationCurveNode", letter, "", [properties(*defaults)]), layer)
-    objects.connect(group, model, target)
-    for axis, column in zip("XYZ", values.T, strict=True):
+def _add_curves(
+    objects: Objects, layer: Long, owner: Long, name: str, target: str, ticks: Array, columns: dict[str, Array]
+) -> None:
+    defaults = [animatable(f"d|{axis}", "Number", column[0]) for axis, column in columns.items()]
+    group = objects.connect(objects.add("AnimationCurveNode", name, "", [properties(*defaults)]), layer)
+    objects.connect(group, owner, target)
+    for axis, column in columns.items():
         keys = fields(
             Default=float(column[0]),
             KeyVer=4008,

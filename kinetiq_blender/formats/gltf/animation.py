@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -9,11 +10,11 @@ import numpy as np
 from ...motion import quat
 from ...motion.arrays import Array, unit
 from ...motion.clip import Clip
-from ..reading import check_size
+from ...rigs.clothes import following
 from .document import Document, Json
 from .nodes import Transforms, read_transforms
 from .rig import Rig
-from .transfer import to_clip, to_local
+from .transfer import local_scales, scales_of, to_clip, to_local
 
 _USUAL_RATES = (30, 24, 25, 60, 50, 48, 120, 100, 30000 / 1001, 24000 / 1001, 60000 / 1001)
 _BAKED_RATES = (10, 250)  # evenly spaced keys outside this range are not a frame rate
@@ -56,12 +57,12 @@ class Channel(NamedTuple):
 
 
 def read_channels(document: Document, index: int) -> list[Channel]:
-    """The channels of an animation that move, turn or scale a node."""
+    """The channels of an animation that move, turn or scale a node, or set its morph weights."""
     animation, channels = document.json["animations"][index], []
     inputs: dict[int, Array] = {}
     for channel in animation["channels"]:
         target, sampler = channel["target"], animation["samplers"][channel["sampler"]]
-        if "node" not in target or target["path"] not in Transforms._fields:
+        if "node" not in target or target["path"] not in (*Transforms._fields, "weights"):
             continue
         if sampler["input"] not in inputs:
             inputs[sampler["input"]] = checked_times(document.accessor(sampler["input"])[:, 0])
@@ -71,6 +72,9 @@ def read_channels(document: Document, index: int) -> list[Channel]:
             raise ValueError(f"it has keys of the unknown kind {interpolation}")
         shape = (len(times), 3) if interpolation == "CUBICSPLINE" else (len(times),)
         width = 4 if target["path"] == "rotation" else 3
+        if target["path"] == "weights" and values.size % math.prod(shape) == 0:
+            values = values.reshape(math.prod(shape), -1)
+            width = values.shape[1]
         if values.shape != (math.prod(shape), width):
             raise ValueError(f"a {target['path']} has {len(times):,} times for {len(values):,} values")
         values = values.astype(float, copy=False).reshape(*shape, width)
@@ -92,7 +96,9 @@ def add_animation(document: Document, name: str, channels: Iterable[Channel]) ->
         key = channel.times.tobytes()
         if key not in inputs:
             inputs[key] = document.add_accessor(channel.times, bounds=True)
-        output = document.add_accessor(channel.values.reshape(-1, channel.values.shape[-1]))
+        output = document.add_accessor(
+            channel.values.reshape(-1, 1 if channel.path == "weights" else channel.values.shape[-1])
+        )
         targets.append({"sampler": len(samplers), "target": {"node": channel.node, "path": channel.path}})
         samplers.append({"input": inputs[key], "output": output, "interpolation": channel.interpolation})
     return document.add("animations", {"name": name, "samplers": samplers, "channels": targets})
@@ -132,23 +138,20 @@ def on_frames(times: Array, rate: float) -> bool:
     return bool(np.abs(frames - np.rint(frames)).max() < _ON_FRAME)
 
 
-def clip_of(rig: Rig, channels: list[Channel], fps: float) -> Clip:
-    """The bones' motion in the world, from the first key to the last. Nodes above the bones move them too."""
-    keys, chain = key_times(channels), rig.chain
-    frames = round((keys[-1] - keys[0]) * fps) + 1
-    check_size(frames, len(chain))
-    at = keys[0] + np.arange(frames) / fps
+def clip_of(rig: Rig, channels: Iterable[Channel], at: Array, fps: float) -> Clip:
+    """The bones' motion in the world at these seconds. Nodes above the bones move them too."""
+    chain, frames = rig.chain, len(at)
     slots = {node: slot for slot, node in enumerate(chain)}
     unkeyed = read_transforms(rig.document.json["nodes"])
     local = Transforms(*(np.tile(values[chain], (frames, 1, 1)) for values in unkeyed))
     for channel in channels:
-        if channel.node in slots:
+        if channel.node in slots and channel.path != "weights":
             getattr(local, channel.path)[:, slots[channel.node]] = channel.sample(at)
-    return to_clip(rig, local, fps)
+    return replace(to_clip(rig, local, fps), curves=scales_of(rig, local))
 
 
 def channels_of(rig: Rig, clip: Clip) -> list[Channel]:
-    """Keys that play the clip: every bone's rotation, and the translation of those that leave their place."""
+    """Keys that play the clip: every bone's rotation, and the translation and scale of those that change them."""
     (translations, rotations, sizes), nodes = to_local(rig, clip), list(rig.bones)
     unkeyed = read_transforms([rig.document.json["nodes"][node] for node in nodes]).translation
     moves = (np.abs(translations - unkeyed).max(axis=0) * sizes > _UNCHANGED_M).any(axis=1)
@@ -157,4 +160,9 @@ def channels_of(rig: Rig, clip: Clip) -> list[Channel]:
         channels.append(Channel(node, "rotation", times, rotations[:, joint]))
         if joint == 0 or moves[joint]:
             channels.append(Channel(node, "translation", times, translations[:, joint]))
+    channels += [Channel(node, "scale", times, scales) for node, scales in local_scales(rig, clip).items()]
+    for clothes in rig.clothes:
+        other = rig.on_bones(clothes.bones)
+        keys = channels_of(other, following(clip, other.skeleton, clothes.copied))
+        channels += [channel for channel in keys if channel.node in clothes.copies]
     return channels

@@ -36,8 +36,9 @@ def unscaled_rig(rig: Rig, with_holders: bool = True) -> Rig:
     """
     nodes, tree = rig.document.json["nodes"], rig.tree
     kept = dict.fromkeys(rig.chain if with_holders else rig.bones)
+    copies = {node for clothes in rig.clothes for node in clothes.bones}
     for node in tree.order:
-        if tree.parents[node] in kept and "mesh" not in nodes[node]:
+        if tree.parents[node] in kept and "mesh" not in nodes[node] and node not in copies:
             kept[node] = None
     slots = {node: slot for slot, node in enumerate(kept)}
     # Bones keep the names that the skeleton gave them, and any other node gives way.

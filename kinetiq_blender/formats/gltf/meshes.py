@@ -9,7 +9,7 @@ import numpy as np
 from ...body.character import Look, Material
 from ...motion.arrays import UP, Array
 from ...motion.surface import Body, joined, vertex_normals
-from ..reading import first_unusable
+from ..reading import first_unusable, unique_names
 from .document import INDEX_BUFFER, VERTEX_BUFFER, Document, Json
 from .nodes import node_name
 from .rig import Rig, inverse_binds
@@ -51,7 +51,7 @@ def read_body(rig: Rig) -> Body | None:
 
 
 def placed_primitives(rig: Rig) -> Iterator[Placed]:
-    """Those made of triangles, but for any that another armature moves."""
+    """Those made of triangles, but for any that another character's armature moves."""
     document = rig.document
     world, carriers = rig.world, rig.carriers
     for index, node in enumerate(document.json["nodes"]):
@@ -97,6 +97,19 @@ def is_mirrored(matrices: Array) -> bool:
 
 def morph_weights(json: Json, node: int) -> list[float]:
     return json["nodes"][node].get("weights", json["meshes"][json["nodes"][node]["mesh"]].get("weights", []))
+
+
+def morph_targets(json: Json, node: int) -> list[tuple[str, float]]:
+    """The name and the weight at rest of each morph target of a node's mesh, if it has one."""
+    if "mesh" not in json["nodes"][node]:
+        return []
+    mesh = json["meshes"][json["nodes"][node]["mesh"]]
+    first = next(iter(mesh["primitives"]), {})
+    listed = (each["extras"].get("targetNames") for each in (mesh, first) if isinstance(each.get("extras"), dict))
+    names, weights = dict(enumerate(next(filter(None, listed), ()))), dict(enumerate(morph_weights(json, node)))
+    count = range(len(first.get("targets", ())))
+    distinct = unique_names(str(names.get(index, f"Target_{index}")) for index in count)
+    return [(name, float(weights.get(index, 0.0))) for index, name in enumerate(distinct)]
 
 
 def _morphed(document: Document, primitive: Json, positions: Array, shares: list[float]) -> Array:

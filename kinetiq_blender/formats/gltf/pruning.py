@@ -7,7 +7,7 @@ from typing import Any
 
 from .document import Document, Json
 from .nodes import read_transforms
-from .rig import Rig
+from .rig import Rig, keyed_nodes
 
 _INSTANCING = "EXT_mesh_gpu_instancing"
 
@@ -21,7 +21,8 @@ def without_animations(rig: Rig) -> Rig:
     holders = [extensions, *(part for key, part in json.items() if key not in ("nodes", "bufferViews", "extras"))]
     views = _compact(list(_references(holders, "bufferView")))
     json["bufferViews"] = [json["bufferViews"][index] for index in views]
-    for node in (json["nodes"][bone] for bone in rig.bones):
+    keyed = {*rig.bones, *(bone for clothes in rig.clothes for bone in clothes.bones)}
+    for node in (json["nodes"][at] for at in keyed | keyed_nodes(rig.document.json.get("animations", ()))):
         if "matrix" in node:  # an animated node may not have a matrix
             node |= {path: values[0].tolist() for path, values in read_transforms([node])._asdict().items()}
             del node["matrix"]

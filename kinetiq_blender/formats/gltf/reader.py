@@ -1,9 +1,10 @@
 """Characters and motion from glTF."""
 
 import re
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -14,19 +15,20 @@ from ...motion.kinematics import world_positions
 from ..conventions import figure_height, to_y_up
 from ..options import AS_FOUND, Conventions, ReadOptions, given_or
 from ..reading import NotAnimatedError, Reader, Reading, pick_action, refusing_damage, unique_names
-from .animation import description, read_channels
+from .animation import Channel, description, read_channels
 from .checks import check_document
+from .curves import curves_of
 from .document import Document, Json, Loader, fetch, parse
 from .meshes import read_body
 from .nodes import read_tree
-from .playing import play
+from .playing import check_numbers, listed, play
 from .pruning import without_animations
-from .rig import Rig, read_rig
+from .rig import Rig, keyed_nodes, read_rig
 
 CHARACTER_HEIGHTS_M = (0.05, 20.0)
 
 _IMAGE_TYPES = {b"\x89PNG": "image/png", b"\xff\xd8": "image/jpeg", b"RIFF": "image/webp", b"\xabKTX": "image/ktx2"}
-_NODE_POINTER = re.compile(r"/nodes/(\d+)/(translation|rotation|scale)")
+_NODE_POINTER = re.compile(r"/nodes/(\d+)/(translation|rotation|scale|weights)")
 _FIGURE_BONES = 10  # fewer make no figure whose size could be judged
 
 
@@ -39,22 +41,26 @@ class GltfCharacter(Character):
 
 def read_character(data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None) -> GltfCharacter:
     with following("glTF"):
-        return _character(_document(data, options, load), options, load)[0]
+        return _character(read_rig(_document(data, options, load)), options, load)
 
 
 def read_motion(data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None) -> Reading:
     with following("glTF"):
-        character, rig = _character(_document(data, options, load), options, load)
-        usable, movers = _animations(rig), set(rig.chain)
-        if not usable:
+        rig = read_rig(_document(data, options, load))
+        if not (usable := _animations(rig)):
             raise NotAnimatedError("It has no animation of its skeleton. Export it with its actions.")
         choice, notes = pick_action(list(usable), options.action)
         name, index = list(usable.items())[choice]
-        animation = rig.document.json["animations"][index]
-        channels = [channel for channel in read_channels(rig.document, index) if channel.node in movers]
-        if others := len(animation["channels"]) - len(channels):
-            notes += (f"Left out {others} animated properties that move no bone, such as morph targets or props.",)
-        clip, fps, more = play(rig, channels, *description(animation), options.fps)
+        json, channels = rig.document.json, read_channels(rig.document, index)
+        if others := len(json["animations"][index]["channels"]) - len(channels):
+            notes += (f"Left out {others} animated properties that are neither transforms nor morph weights.",)
+        beside, more = _played_beside(rig, usable)
+        bones_beside = [each for each in beside if each.path != "weights"]
+        clip, fps, times, rig = play(rig, channels + bones_beside, *description(json["animations"][index]), options.fps)
+        moved = {*rig.chain, *(node for clothes in rig.clothes for node in clothes.copies)}
+        carried = [each for each in channels + beside if each.node not in moved or each.path == "weights"]
+        clip = replace(clip, curves={**clip.curves, **curves_of(json, carried, times)})
+        character = _character(rig, options, load)
         conventions = Conventions(given_or(options.unit_m, 1.0), given_or(options.up, "y"), fps)
         return Reading(clip, character, (*character.notes, *notes, *more, *_floor_notes(clip)), name, conventions)
 
@@ -75,10 +81,10 @@ def following(kind: str) -> Iterator[None]:
 
 
 def armature_notes(rig: Rig) -> list[str]:
-    bones = set(rig.bones)
+    bones = {*rig.bones, *(node for clothes in rig.clothes for node in clothes.bones)}
     if all(bones.intersection(skin["joints"]) for skin in rig.document.json.get("skins", [])):
         return []
-    return [f"It holds several armatures; took the largest, whose first bone is '{rig.skeleton.names[0]}'."]
+    return [f"It holds several armatures; took the one whose first bone is '{rig.skeleton.names[0]}'."]
 
 
 def unlikely_height(rig: Rig, unit_m: float = 1.0, likely_m: tuple[float, float] = CHARACTER_HEIGHTS_M) -> float | None:
@@ -114,26 +120,35 @@ def _hold(json: Json, transform: Json) -> None:
     nodes.append({"name": "Scene", "children": held} | transform)
 
 
-def _character(document: Document, options: ReadOptions, load: Loader | None) -> tuple[GltfCharacter, Rig]:
-    """The character, and its rig with the file's animations still in it."""
-    notes = _embed_images(document, load)
-    rig = read_rig(document)
-    notes += armature_notes(rig)
+def _character(rig: Rig, options: ReadOptions, load: Loader | None) -> GltfCharacter:
+    notes = _embed_images(rig.document, load) + armature_notes(rig)
     if options.unit_m is None and (height := unlikely_height(rig)):
         notes.append(f"In glTF's metres the figure is about {height:.3g} m tall. If that is wrong, give its unit.")
-    return GltfCharacter(rig.skeleton, read_body(rig), rig=without_animations(rig), notes=tuple(notes)), rig
+    return GltfCharacter(rig.skeleton, read_body(rig), rig=without_animations(rig), notes=tuple(notes))
 
 
 def _animations(rig: Rig) -> dict[str, int]:
     """The index of each that moves the skeleton, by its name."""
     animations, movers = rig.document.json.get("animations", []), set(rig.chain)
     names = unique_names(str(each.get("name") or f"Anim_{index}") for index, each in enumerate(animations))
-    targets = ([channel["target"] for channel in animation["channels"]] for animation in animations)
-    return {
-        names[index]: index
-        for index, each in enumerate(targets)
-        if any(target.get("node") in movers and target["path"] in rig.rest._fields for target in each)
-    }
+    return {names[index]: index for index, each in enumerate(animations) if keyed_nodes([each]) & movers}
+
+
+def _played_beside(rig: Rig, usable: dict[str, int]) -> tuple[list[Channel], list[str]]:
+    """The channels of the other animations that go with the chosen one, and a note on any that may not.
+
+    Blender writes the actions of shape keys and props as animations of their own. Where the skeleton has just one,
+    they belong to it, unless several set the same property.
+    """
+    animations = rig.document.json["animations"]
+    targets = [{(c["target"].get("node"), c["target"]["path"]) for c in each["channels"]} for each in animations]
+    uses = Counter(target for each in targets for target in each)
+    others = [index for index in range(len(animations)) if index not in usable.values()]
+    joined = [index for index in others if len(usable) == 1 and all(uses[target] == 1 for target in targets[index])]
+    channels = [channel for index in joined for channel in read_channels(rig.document, index)]
+    check_numbers(rig, channels)
+    left = [str(animations[index].get("name") or f"Anim_{index}") for index in others if index not in joined]
+    return channels, [f"Left out its animations that move none of the skeleton: {listed(left)}."] if left else []
 
 
 def _floor_notes(clip: Clip) -> list[str]:

@@ -4,8 +4,10 @@ The rest pose is the pose in which the mesh was bound. The nodes' own transforms
 showing at export, and skinning from any pose but the bind pose would give a different surface than a player does.
 """
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -13,14 +15,29 @@ from ...errors import KinetiqError
 from ...motion import quat
 from ...motion.arrays import Array, length
 from ...motion.skeleton import Skeleton
+from ...rigs.clothes import copied_joints
+from ...rigs.mapping import guess_roles, missing_roles
 from ..reading import check_size, unique_names
 from .document import Document, Json
 from .nodes import Transforms, Tree, decompose, inverses, mirror_signs, node_name, read_transforms, read_tree
 from .vrm import humanoid_nodes
 
+_MOST_ARMATURES = 64  # the largest are looked at
 _SAME_PLACEMENT = 1e-3
 _SAME_SCALE = 0.1
 _SAME_TURN = np.radians(5)
+
+
+class Clothes(NamedTuple):
+    """A second armature that goes with the first. `copied` has the joint that each of its `bones` copies, or -1."""
+
+    bones: tuple[int, ...]
+    copied: tuple[int, ...]
+
+    @property
+    def copies(self) -> dict[int, int]:
+        """The joint for each node that copies one."""
+        return {node: joint for node, joint in zip(self.bones, self.copied, strict=True) if joint >= 0}
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +49,7 @@ class Rig:
     bones: tuple[int, ...]
     skeleton: Skeleton
     rest: Transforms
+    clothes: tuple[Clothes, ...] = ()
 
     @cached_property
     def chain(self) -> list[int]:
@@ -49,27 +67,68 @@ class Rig:
         """The joint that moves each node: its own or the nearest above it, and -1 if there is none."""
         carriers = np.full(len(self.tree.parents), -1)
         carriers[list(self.bones)] = range(len(self.bones))
+        for bones, copied in self.clothes:
+            top = min(joint for joint in copied if joint >= 0)
+            for node, joint in zip(bones, copied, strict=True):
+                carriers[node] = top if joint < 0 and self.tree.parents[node] not in bones else joint
         for node in self.tree.order:
             if carriers[node] < 0 <= self.tree.parents[node]:
                 carriers[node] = carriers[self.tree.parents[node]]
         return carriers
 
+    def on_bones(self, bones: tuple[int, ...]) -> "Rig":
+        """Another armature of the same document."""
+        return _rig(self.document, self.tree, bones, self.rest, {})
+
 
 def read_rig(document: Document) -> Rig:
-    """The document's largest armature, with the bones that Blender would give it."""
+    """The document's main armature, with the bones that Blender would give it, and those of its clothes."""
     nodes = document.json.get("nodes", [])
     tree = read_tree(nodes)
     humanoid = humanoid_nodes(document.json)
-    members = _skinned_bones(document.json, tree) or _unskinned_bones(document.json, tree, humanoid)
-    if not members:
+    armatures = _skinned_bones(document.json, tree) or [_unskinned_bones(document.json, tree, humanoid)]
+    if not armatures[0]:
         raise KinetiqError("It has no skeleton. Export the character with its armature and skinning.")
-    check_size(1, len(members))
-    bones = tuple(node for node in tree.order if node in members)
+    rigs = []
+    for members in sorted(armatures, key=len, reverse=True)[:_MOST_ARMATURES]:
+        check_size(1, len(members))
+        bones = tuple(node for node in tree.order if node in members)
+        rigs.append(_rig(document, tree, bones, _bind_pose(document, tree, members), humanoid))
+    main = max(rigs, key=_likeness_to_a_character) if len(rigs) > 1 else rigs[0]
+    return _with_clothes(main, [rig for rig in rigs if rig is not main])
+
+
+def keyed_nodes(animations: Iterable[Json]) -> set[int]:
+    """Those that the animations move, turn or scale."""
+    targets = (channel["target"] for animation in animations for channel in animation["channels"])
+    return {target["node"] for target in targets if "node" in target and target["path"] in Transforms._fields}
+
+
+def _likeness_to_a_character(rig: Rig) -> tuple[bool, bool, int]:
+    """A skirt or a head of hair may have more bones than the body."""
+    roles = rig.skeleton.roles or guess_roles(rig.skeleton)
+    is_animated = not keyed_nodes(rig.document.json.get("animations", ())).isdisjoint(rig.bones)
+    return not missing_roles(roles), is_animated, len(roles) * (not missing_roles(roles))
+
+
+def _with_clothes(main: Rig, others: list[Rig]) -> Rig:
+    """An armature that hangs from a bone goes with that bone already."""
+    json, clothes, rest = main.document.json, [], Transforms(*map(np.array, main.rest))
+    skinning = {joint for node in json["nodes"] if "skin" in node for joint in json["skins"][node["skin"]]["joints"]}
+    for other in others:
+        bones = list(other.bones)
+        is_free = main.carriers[bones[0]] < 0 and not skinning.isdisjoint(bones) and set(bones).isdisjoint(main.chain)
+        if is_free and (copied := copied_joints(main.skeleton, other.skeleton)):
+            clothes.append(Clothes(other.bones, tuple(copied)))
+            for ours, theirs in zip(rest, other.rest, strict=True):
+                ours[bones] = theirs[bones]
+    return replace(main, rest=rest, clothes=tuple(clothes))
+
+
+def _rig(document: Document, tree: Tree, bones: tuple[int, ...], rest: Transforms, humanoid: dict[str, int]) -> Rig:
     joints = {node: joint for joint, node in enumerate(bones)}
-    names = unique_names(node_name(nodes, node) for node in bones)
-    rest = _bind_pose(document, tree, members)
     skeleton = Skeleton(
-        names,
+        unique_names(node_name(document.json["nodes"], node) for node in bones),
         tuple(joints.get(tree.parents[node], -1) for node in bones),
         tree.to_world(rest.matrices())[list(bones), :3, 3],
         {role: joints[node] for role, node in humanoid.items() if node in joints},
@@ -84,7 +143,8 @@ def inverse_binds(document: Document, skin: Json) -> Array:
     return document.accessor(skin["inverseBindMatrices"]).reshape(-1, 4, 4).swapaxes(1, 2)[: len(skin["joints"])]
 
 
-def _skinned_bones(document: Json, tree: Tree) -> set[int]:
+def _skinned_bones(document: Json, tree: Tree) -> list[set[int]]:
+    """Of each armature."""
     marked: set[int] = set()
     for skin in document.get("skins", []):
         top = tree.common_ancestor([*skin["joints"], skin.get("skeleton", skin["joints"][0])])
@@ -96,13 +156,12 @@ def _skinned_bones(document: Json, tree: Tree) -> set[int]:
     armatures: dict[int, set[int]] = {}
     for bone in sorted(marked):
         armatures.setdefault(owners[bone], set()).add(bone)
-    return max(armatures.values(), key=len, default=set())
+    return list(armatures.values())
 
 
 def _unskinned_bones(document: Json, tree: Tree, humanoid: dict[str, int]) -> set[int]:
     """With no skin, the skeleton is the tree of nodes that are animated or have a humanoid role."""
-    targets = (channel["target"] for animation in document.get("animations", []) for channel in animation["channels"])
-    moving = {target["node"] for target in targets if "node" in target and target["path"] != "weights"}
+    moving = keyed_nodes(document.get("animations", ()))
     moving.update(humanoid.values())
     if not moving:
         return set()

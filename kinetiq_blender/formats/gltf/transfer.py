@@ -11,7 +11,9 @@ import numpy as np
 from ...motion import quat
 from ...motion.arrays import Array, length, unit
 from ...motion.clip import Clip
+from ...motion.curves import Curve, Curves, Property
 from ...motion.kinematics import NEGLIGIBLE_M, Pose, clip_from_world, world_pose
+from ...motion.scale import joint_scales, scale_curve, scale_factors, without_scale_offsets
 from .nodes import Transforms, inverses, mirror_signs
 from .rig import Rig
 
@@ -47,9 +49,37 @@ def to_clip(rig: Rig, local: Transforms, fps: float) -> Clip:
     return Clip(rig.skeleton, fps, rotations, root, translations if translations.any() else None)
 
 
+def scales_of(rig: Rig, local: Transforms) -> Curves:
+    """The bones' scale keys, from the same transforms. A top bone takes on any even scale of the nodes above it."""
+    rest, curves = rig.rest.scale[rig.chain], dict[Property, Curve]()
+    factors = dict(
+        zip(
+            rig.chain,
+            np.divide(local.scale, rest, np.ones(local.scale.shape), where=rest != 0).swapaxes(0, 1),
+            strict=True,
+        )
+    )
+    for joint, (node, axes) in enumerate(zip(rig.bones, _bone_axes(rig), strict=True)):
+        for holder in rig.tree.lineage(node)[1:] if rig.skeleton.parents[joint] < 0 else ():
+            factors[node] = factors[node] * np.cbrt(factors[holder].prod(axis=1, keepdims=True))
+        curves |= scale_curve(rig.skeleton.names[joint], axes, factors[node])
+    return curves
+
+
+def local_scales(rig: Rig, clip: Clip) -> dict[int, Array]:
+    """The scale (frames, 3) of each node that the clip scales."""
+    scales = joint_scales(clip)
+    axes, nodes = _bone_axes(rig) if scales else np.zeros(0), rig.bones
+    return {nodes[at]: rig.rest.scale[nodes[at]] * scale_factors(each, axes[at]) for at, each in scales.items()}
+
+
+def _bone_axes(rig: Rig) -> Array:
+    return rig.tree.to_world(rig.rest.axes())[list(rig.bones)]
+
+
 def to_local(rig: Rig, clip: Clip) -> tuple[Array, Array, Array]:
     """Each bone's translations and rotations on every frame, and the metres (bones, 1) to a unit of its translation."""
-    frames = _frames(rig)
+    frames, clip = _frames(rig), without_scale_offsets(clip)
     if not _is_plain(rig):
         return *_through_the_world(rig, clip), frames.size
     rotations = quat.multiply(quat.multiply(quat.inverse(frames.parent), clip.rotations), frames.own)

@@ -4,6 +4,7 @@ from ...body.character import Character
 from ...motion.clip import Clip
 from .animation import add_animation, channels_of, describe
 from .building import built_rig
+from .curves import curve_channels
 from .document import Document
 from .reader import GltfCharacter
 from .rig import Rig
@@ -26,6 +27,6 @@ def animated_document(clip: Clip, character: Character | None, name: str) -> Doc
     """The character with the clip as its only animation."""
     rig = rig_of(character_for(clip, character))
     document = rig.document.extendable()
-    animation = add_animation(document, name, channels_of(rig, clip))
+    animation = add_animation(document, name, [*channels_of(rig, clip), *curve_channels(document.json, clip)])
     describe(document.json["animations"][animation], clip)
     return document

@@ -15,7 +15,7 @@ MIRROR_POSITION = np.array([-1.0, 1.0, 1.0])
 MIRROR_ROTATION = np.array([1.0, -1.0, -1.0, 1.0])
 
 _TRANSFORM, _ANIMATOR, _MUSCLE_BINDING = 4, 95, 8
-_POSITION, _ROTATION = 1, 2
+_POSITION, _ROTATION, _SCALE = 1, 2, 3
 _CONSTANT = 1e-7
 _KEY_BYTES, _VALUE_BYTES = 120, 40
 _PLAIN = re.compile(r"[A-Za-z_][A-Za-z0-9_./-]*(?:[ :][A-Za-z0-9_./-]+)*")
@@ -23,7 +23,7 @@ _KEYWORDS = ("null", "true", "false", "yes", "no", "on", "off", "y", "n")
 
 
 class TransformCurve(NamedTuple):
-    """Local positions (frames, 3) or rotations (frames, 4) of the object at a path, in Unity's space."""
+    """Local positions or scales (frames, 3), or rotations (frames, 4) of the object at a path, in Unity's space."""
 
     path: str
     values: Array
@@ -48,15 +48,19 @@ class Playback(NamedTuple):
 
 
 def clip_asset(
-    name: str, playback: Playback, transforms: Sequence[TransformCurve] = (), floats: Sequence[AnimatorCurve] = ()
+    name: str,
+    playback: Playback,
+    transforms: Sequence[TransformCurve] = (),
+    floats: Sequence[AnimatorCurve] = (),
+    scales: Sequence[TransformCurve] = (),
 ) -> bytes:
-    tracks = [curve.values for curve in transforms] + [curve.values for curve in floats]
+    tracks = [curve.values for curve in (*transforms, *scales)] + [curve.values for curve in floats]
     moving = [values for values in tracks if np.ptp(values, axis=0).max() >= _CONSTANT]
     size = sum(_KEY_BYTES * len(values) + _VALUE_BYTES * values.size for values in moving)
     check_text_size(size, playback.frames / playback.fps)
     positions, rotations = ([curve for curve in transforms if curve.values.shape[1] == width] for width in (3, 4))
 
-    def on_paths(curves: list[TransformCurve]) -> list[str]:
+    def on_paths(curves: Sequence[TransformCurve]) -> list[str]:
         return [f"{_curve(values, playback)}    path: {_scalar(path)}" for path, values in curves]
 
     on_animator = [
@@ -66,6 +70,7 @@ def clip_asset(
     ]
     bindings = [_binding(curve.path, _POSITION, _TRANSFORM, 0) for curve in positions]
     bindings += [_binding(curve.path, _ROTATION, _TRANSFORM, 0) for curve in rotations]
+    bindings += [_binding(curve.path, _SCALE, _TRANSFORM, 0) for curve in scales]
     bindings += [_binding("", curve.binding, _ANIMATOR, _MUSCLE_BINDING) for curve in floats]
     return f"""%YAML 1.1
 %TAG !u! tag:unity3d.com,2011:
@@ -84,7 +89,7 @@ AnimationClip:
   m_CompressedRotationCurves: []
   m_EulerCurves: []
   m_PositionCurves:{_items(on_paths(positions))}
-  m_ScaleCurves: []
+  m_ScaleCurves:{_items(on_paths(scales))}
   m_FloatCurves:{_items(on_animator)}
   m_PPtrCurves: []
   m_SampleRate: {playback.fps:.8g}

@@ -20,18 +20,20 @@ from .document import MIRROR_POSITION, MIRROR_ROTATION, Playback, TransformCurve
 
 def write_motion(clip: Clip, character: Character, name: str) -> Exported:
     rig = _as_imported(character)
-    nodes = rig.document.json["nodes"]
-    paths = {bone: "/".join(node_name(nodes, node) for node in rig.tree.lineage(bone)[::-1]) for bone in rig.bones}
+    nodes, channels = rig.document.json["nodes"], channels_of(rig, clip)
+    paths = {bone: "/".join(node_name(nodes, node) for node in rig.tree.lineage(bone)[::-1]) for bone, *_ in channels}
     path, count = Counter(paths.values()).most_common(1)[0]
     if count > 1:
         raise KinetiqError(f"Unity finds a bone by its path, and {count} bones have '{path}'. Rename all but one.")
     curves = [
         TransformCurve(paths[node], values * (MIRROR_ROTATION if kind == "rotation" else MIRROR_POSITION))
-        for node, kind, _, values, _ in channels_of(rig, clip)
+        for node, kind, _, values, _ in channels
+        if kind != "scale"
     ]
+    scales = [TransformCurve(paths[each.node], each.values) for each in channels if each.path == "scale"]
     top = paths[rig.bones[0]].partition("/")[0]
     note = f"This is a generic clip, for this rig alone. In Unity, put the Animator on the parent of '{top}'."
-    return Exported(clip_asset(name, Playback(clip.fps, clip.frames, bool(clip.loop)), curves), (note,))
+    return Exported(clip_asset(name, Playback(clip.fps, clip.frames, bool(clip.loop)), curves, scales=scales), (note,))
 
 
 def _as_imported(character: Character) -> Rig:

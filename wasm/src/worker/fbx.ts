@@ -7,6 +7,7 @@ import { plainMesh } from "./fbx-meshes.ts";
 import { indented } from "./fbx-text.ts";
 
 const PATHS: Record<string, string> = { position: "translation", quaternion: "rotation", scale: "scale" };
+const MORPH_TRACK = /^(.*)\.morphTargetInfluences\[(\d+)\]$/;
 const PIVOTS = ["rotationPivot", "rotationOffset", "scalingOffset"];
 
 type Model = Object3D & { ID?: number };
@@ -75,11 +76,15 @@ function plainNode(model: Object3D, parent: number): object {
 function plainTracks(clip: AnimationClip, models: Object3D[]) {
   const seen = new Map<string, number>();
   return clip.tracks.flatMap(({ name, times, values }) => {
+    const [, meshName, target] = MORPH_TRACK.exec(name) ?? [];
+    const mesh = models.filter(hasFaces).find((model) => model.name === meshName);
+    const morph = mesh?.geometry.morphAttributes.position?.[Number(target)]?.name;
+    if (mesh && morph !== undefined) return [{ node: models.indexOf(mesh), path: "weights", times, values, morph }];
     const dot = name.lastIndexOf(".");
     const namesakes = models.filter((model) => model.name === name.slice(0, dot));
     const turn = seen.get(name) ?? 0;
     seen.set(name, turn + 1);
     const [path, model] = [PATHS[name.slice(dot + 1)], namesakes[turn]];
-    return path && model ? [{ node: models.indexOf(model), path, times, values }] : [];
+    return path && model ? [{ node: models.indexOf(model), path, times, values, morph: "" }] : [];
   });
 }

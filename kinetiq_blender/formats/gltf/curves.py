@@ -1,0 +1,64 @@
+"""Between a clip's curves and the channels that move no bone: morph weights, and nodes such as props and cameras."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from ...motion import quat
+from ...motion.arrays import Array, unit
+from ...motion.clip import Clip
+from ...motion.curves import Curve, Curves, Kind, Property, of_kind
+from ..reading import unique_names
+from .animation import Channel
+from .document import Json
+from .meshes import morph_targets
+from .nodes import node_name, read_transforms
+
+_AT_REST = 1e-5
+
+
+def curves_of(json: Json, channels: Iterable[Channel], at: Array) -> Curves:
+    """The channels at these seconds, but for what stays as the file has it at rest."""
+    names, curves = _node_names(json), {}
+    for channel in channels:
+        owner, values = names[channel.node], channel.sample(at)
+        if channel.path == "weights":
+            for (name, rest), weights in zip(morph_targets(json, channel.node), values.T, strict=False):
+                curves[Property(Kind.MORPH, owner, name)] = Curve(weights, rest)
+        else:
+            rest = getattr(read_transforms([json["nodes"][channel.node]]), channel.path)[0]
+            if channel.path == "rotation":
+                values = quat.unroll(np.vstack([rest, values]))[1:]
+            curves[Property(Kind.NODE, owner, channel.path)] = Curve(values, rest)
+    return animated(curves)
+
+
+def animated(curves: Curves) -> Curves:
+    return {key: curve for key, curve in curves.items() if np.abs(curve.values - curve.rest).max() > _AT_REST}
+
+
+def curve_channels(json: Json, clip: Clip) -> Iterator[Channel]:
+    times, names = np.arange(clip.frames) / clip.fps, _node_names(json)
+    for node, owner in enumerate(names if clip.curves else ()):
+        targets = morph_targets(json, node)
+        weights = [morph_curve(clip.curves, owner, name, names) for name, _ in targets]
+        if any(each is not None for each in weights):
+            columns = [
+                rest + 0 * times if each is None else each for each, (_, rest) in zip(weights, targets, strict=True)
+            ]
+            yield Channel(node, "weights", times, np.column_stack(columns))
+    for (_, owner, path), (values, _) in of_kind(clip.curves, Kind.NODE).items():
+        if owner in names:
+            yield Channel(names.index(owner), path, times, unit(values) if path == "rotation" else values)
+
+
+def morph_curve(curves: Curves, mesh: str, target: str, meshes: Sequence[str]) -> Array | None:
+    """The weights for a mesh's morph target. Those of a mesh that the character lacks go to any target of that name."""
+    if own := curves.get(Property(Kind.MORPH, mesh, target)):
+        return own.values
+    others = (key for key in curves if key.kind is Kind.MORPH and key.name == target and key.owner not in meshes)
+    return next((curves[key].values for key in others), None)
+
+
+def _node_names(json: Json) -> tuple[str, ...]:
+    return unique_names(node_name(json["nodes"], node) for node in range(len(json["nodes"])))
