@@ -78,9 +78,9 @@ def test_mirror_gives_a_hands_scale_to_the_other():
 
 def test_a_like_rig_in_another_rest_pose_is_stretched_the_same_way():
     target, tip, hand = turned(a_posed(RIG), (0, 1, 0), 2), RIG.roles["leftIndexDistal"], RIG.roles["leftHand"]
-    ours, theirs = (world_positions(clip) for clip in (transfer(CLIP, target), CLIP))
+    ours, theirs = (world_positions(clip) for clip in (transfer(CLIP, target), transfer(CLIP, RIG)))
     reach = [np.linalg.norm(each[:, tip] - each[:, hand], axis=1) for each in (ours, theirs)]
-    assert reach[0] == pytest.approx(2 * reach[1], rel=0.02)
+    assert reach[0] == pytest.approx(2 * reach[1], rel=1e-3)
     assert np.ptp(reach[1]) > 0.05
 
 
