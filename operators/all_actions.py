@@ -27,7 +27,11 @@ _MOST_FAILURES_SHOWN = 5
 
 
 def _force_property() -> Any:
-    return BoolProperty(name="Again", description="Also do those that are up to date", options={"SKIP_SAVE"})
+    return BoolProperty(
+        name="Force",
+        description="Also do those that are up to date, and replace files that were edited or come from elsewhere",
+        options={"SKIP_SAVE"},
+    )
 
 
 class _BatchOperator(JobOperator):
@@ -43,7 +47,9 @@ class _BatchOperator(JobOperator):
         if len(failed) == len(batch.rows):
             raise KinetiqError(f"'{failed[0].input}': {failed[0].message} All failed; see {report}.")
         self.warn(*(f"'{row.input}': {row.message}" for row in failed[:_MOST_FAILURES_SHOWN]))
-        self.report({"WARNING" if failed else "INFO"}, f"{summary(batch.rows)}. See {report}")
+        kept = [row for row in batch.rows if row.is_kept]
+        self.warn(*(f"'{row.input}': {row.message} Move it, or turn on Force." for row in kept[:_MOST_FAILURES_SHOWN]))
+        self.report({"WARNING" if failed or kept else "INFO"}, f"{summary(batch.rows)}. See {report}")
 
 
 class KINETIQ_OT_export_all(_BatchOperator, bpy.types.Operator):
@@ -71,6 +77,7 @@ class KINETIQ_OT_export_all(_BatchOperator, bpy.types.Operator):
             context.window_manager.fileselect_add(self)
             return {"RUNNING_MODAL"}
         asked = confirm_replacing(self, context, event, outputs.values())
+        self.force |= bool(asked)  # it runs only if the animator chooses Replace
         return asked or self.execute(context)
 
     def draw(self, _context: bpy.types.Context) -> None:
@@ -87,9 +94,8 @@ class KINETIQ_OT_export_all(_BatchOperator, bpy.types.Operator):
         return {name: Path(bpy.path.abspath(self.directory), stem + suffix) for name, stem in stems}
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.batch.report import REPORT_NAME
+        from ..kinetiq_blender.batch.report import REPORT_NAME, check_report
         from ..kinetiq_blender.blender.commands.batch import export_jobs
-        from ..kinetiq_blender.formats import files
         from ..kinetiq_blender.formats.exporting import check_options, target_character
 
         if not self.directory:
@@ -99,7 +105,7 @@ class KINETIQ_OT_export_all(_BatchOperator, bpy.types.Operator):
         options, outputs = export_choices.export_options(self, suffix), self._outputs(armature)
         check_options(suffix, options)
         check_readable(context, armature)
-        files.check_writable(folder / REPORT_NAME)
+        check_report(folder / REPORT_NAME, self.force)
         if self.quick:
             export_choices.remember_folder(context, folder)
         yield None
@@ -124,9 +130,9 @@ class KINETIQ_OT_refine_all(_BatchOperator, bpy.types.Operator):
     }
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.batch.report import check_report
         from ..kinetiq_blender.blender.action.of_rig import actions_of
         from ..kinetiq_blender.blender.commands.batch import Refinement, setting_key
-        from ..kinetiq_blender.formats import files
 
         armature, report = active_armature(context), self._report_path()
         choices = sidebar_floor(context) | body_choices(self, context)
@@ -134,7 +140,7 @@ class KINETIQ_OT_refine_all(_BatchOperator, bpy.types.Operator):
         names = [curves.action.name for curves in actions_of(armature) if not curves.action.kinetiq.original]
         if not names:
             raise KinetiqError(f"All the actions of '{armature.name}' are refinements already.")
-        files.check_writable(report)
+        check_report(report, self.force)
         uid, setting = armature.session_uid, (yield from setting_key(context, armature, choices))
         how = partial(refine_settings, context, choices=choices), choices["floor"] != "AUTO", setting, self.force
         jobs = [Refinement(uid, name, named_after(name, "refined"), *how) for name in names]

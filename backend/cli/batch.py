@@ -1,6 +1,7 @@
 """What the commands that turn motion files into other motion files have in common."""
 
 import argparse
+import os
 import sys
 from contextlib import closing
 from dataclasses import replace
@@ -9,12 +10,12 @@ from pathlib import Path
 
 from kinetiq_blender.batch.finding import Companions
 from kinetiq_blender.batch.ledger import Ledger, fingerprint
-from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, summary
+from kinetiq_blender.batch.report import REPORT_NAME, Row, Status, check_report, summary
 from kinetiq_blender.batch.running import Batch, FileJob, Work
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.export_options import Exported
 from kinetiq_blender.formats.exporting import SUFFIXES, check_options
-from kinetiq_blender.formats.files import check_writable, read_bytes
+from kinetiq_blender.formats.files import read_bytes
 from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.formats.registry import Upload
 from kinetiq_blender.jobs.child import OWN_PYTHON
@@ -46,7 +47,11 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
         choices=[suffix.removeprefix(".") for suffix in SUFFIXES],
         help=f"format of the files written into a folder (default: {DEFAULT_FORMAT})",
     )
-    add("--force", action="store_true", help="also make again the files that are up to date")
+    add(
+        "--force",
+        action="store_true",
+        help="also replace files that are up to date, were edited, or are not the batch's",
+    )
     add("--jobs", type=int, metavar="N", help="files at once (default: one for each core)")
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
 
@@ -56,7 +61,7 @@ def process(args: argparse.Namespace, recipe: FileSettings, character: Path | No
         raise KinetiqError("--jobs is the number of processes on this computer. Give at least 1, and no --scheduler.")
     files = plan(args.inputs, args.output, args.format, [character] if character else [])
     if files.folder:
-        check_writable(files.folder / REPORT_NAME)
+        check_report(files.folder / REPORT_NAME, args.force)
         check_options(files.outputs[0].suffix, recipe.write)
         check_not_read(files.outputs, [*files.sources, character])
     else:
@@ -86,7 +91,8 @@ def _run_one(args: argparse.Namespace, recipe: FileSettings, source: Path, outpu
 def _run_batch(args: argparse.Namespace, recipe: FileSettings, files: FileList, folder: Path) -> None:
     from tqdm import tqdm
 
-    ledger, settings, needed_by = Ledger(folder), replace(recipe, character=None), Companions()
+    ledger = Ledger(folder, lambda origin: os.path.isfile(folder.resolve() / origin))  # noqa: PTH113 (it never raises)
+    settings, needed_by = replace(recipe, character=None), Companions()
 
     def work(source: Path, output: Path) -> Steps[Work]:
         upload = _upload(source, needed_by)
@@ -95,7 +101,7 @@ def _run_batch(args: argparse.Namespace, recipe: FileSettings, files: FileList, 
         return Work(key, make, (recipe, upload if args.scheduler else source, output, True))
 
     jobs = [
-        FileJob(str(source), output, partial(work, source, output), ledger, args.force)
+        FileJob(str(source), output, partial(work, source, output), ledger, args.force, _relative(source, folder))
         for source, output in zip(files.sources, files.outputs, strict=True)
     ]
     batch, report = Batch(jobs, _pool(args, recipe)), folder / REPORT_NAME
@@ -115,6 +121,14 @@ def _run_batch(args: argparse.Namespace, recipe: FileSettings, files: FileList, 
     print(f"{summary(batch.rows)}. See {report}.", file=sys.stderr)
 
 
+def _relative(source: Path, folder: Path) -> str:
+    """So that the two can be moved together."""
+    try:
+        return Path(os.path.relpath(os.path.realpath(source), folder.resolve())).as_posix()
+    except ValueError:  # on another drive
+        return os.path.realpath(source)
+
+
 def _pool(args: argparse.Namespace, recipe: FileSettings) -> Pool:
     if args.scheduler:
         from .cluster import Cluster
@@ -127,6 +141,8 @@ def _tell(row: Row) -> None:
     if row.status is Status.FAILED:
         named = row.message if row.message.startswith(row.input) else f"{row.input}: {row.message}"
         print(f"failed: {named}", file=sys.stderr)
+    elif row.is_kept:
+        print(f"warning: {row.input}: {row.message} Move it, or give --force.", file=sys.stderr)
     elif row.status is Status.DONE:
         if row.message:
             print(f"note: {row.input}: {row.message}", file=sys.stderr)

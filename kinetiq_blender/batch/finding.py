@@ -68,4 +68,4 @@ def _files(folder: Path, is_wanted: Callable[[Path], bool]) -> Iterator[Path]:
             sorted(name for name in names if not name.startswith(".") and is_wanted(Path(parent, name)))
             for names in (folders, files)
         )
-        yield from (Path(parent, name) for name in files if name != REPORT_NAME)
+        yield from (Path(parent, name) for name in files if not name.endswith(REPORT_NAME))

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import fields, is_dataclass
 from functools import cache
@@ -51,17 +51,15 @@ def _engine_digest() -> bytes:
 
 
 class Ledger:
-    """A line is added as each file is written, so a run that is killed loses nothing. Later lines count."""
+    """A line is added as each file is written, so a run that is killed loses nothing. Later lines count.
 
-    def __init__(self, folder: Path) -> None:
-        self._folder, self._path = folder, folder / LEDGER_NAME
-        self._entries: dict[str, dict[str, Any]] = {}
+    A file's origin is the input or the armature that it was made from. `exists` says whether one is still there.
+    """
+
+    def __init__(self, folder: Path, exists: Callable[[str], bool] = lambda _: False) -> None:
+        self._folder, self._path, self._exists = folder, folder / LEDGER_NAME, exists
+        self._entries = self._read()
         self._is_tidy = False
-        with suppress(OSError):
-            for line in self._path.read_bytes().splitlines():
-                with suppress(ValueError, LookupError, TypeError):  # the file is then made again
-                    if (entry := json.loads(line))["version"] == _VERSION:
-                        self._entries[entry["output"]] = entry
 
     def outputs(self) -> set[Path]:
         return {self._folder / str(name) for name in self._entries}
@@ -72,21 +70,48 @@ class Ledger:
             return self._entries.get(self._name(output), {}).get("content") == _content(output.read_bytes())
         return False
 
+    def why_kept(self, output: Path, origin: str, data: bytes) -> str:
+        """Why replacing the file with this data could lose someone's work, or nothing."""
+        entry = self._entries.get(self._name(output))
+        try:
+            present = output.read_bytes() if output.is_file() else b""
+        except OSError as error:
+            return f"cannot be read ({error.strerror})"
+        if present in (b"", data):
+            return ""
+        if entry is None:
+            return "was not made by a batch"
+        if entry.get("content") != _content(present):
+            return "was changed after a batch made it"
+        other = entry.get("origin")
+        return f"was made from {other}" if other and other != origin and self._exists(str(other)) else ""
+
     def recall(self, output: Path, key: str) -> dict[str, Any] | None:
         """What was recorded with the file, if it was made from this key and is still as it was written."""
         entry = self._entries.get(self._name(output), {})
         return entry.get("facts") if entry.get("key") == key and self.is_own(output) else None
 
-    def record(self, output: Path, data: bytes, key: str, facts: Mapping[str, Any]) -> None:
+    def record(self, output: Path, data: bytes, key: str, facts: Mapping[str, Any], origin: str = "") -> None:
         name = self._name(output)
         entry = {"version": _VERSION, "output": name, "key": key, "content": _content(data), "facts": facts}
-        self._entries[name] = entry
+        if not self._is_tidy:
+            self._entries |= self._read()  # another batch may have added to it meanwhile
+        self._entries[name] = entry = entry | {"origin": origin}
         if self._is_tidy:
             with suppress(OSError), self._path.open("ab") as stream:
                 stream.write(_line(entry))
         else:
             write_files({self._path: b"".join(map(_line, self._entries.values()))})
             self._is_tidy = True
+
+    def _read(self) -> dict[str, dict[str, Any]]:
+        entries = {}
+        with suppress(OSError):
+            for line in self._path.read_bytes().splitlines():
+                with suppress(ValueError, LookupError, TypeError):  # a line that was cut
+                    if (entry := json.loads(line))["version"] == _VERSION:
+                        entries[entry["output"]] = entry
+        return entries
 
     def _name(self, output: Path) -> str:
         return output.relative_to(self._folder).as_posix()

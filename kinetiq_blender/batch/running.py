@@ -16,7 +16,7 @@ from ..jobs.steps import Job, Progress, Steps
 from ..motion.clip import Clip
 from ..pipeline.quality import Quality
 from .ledger import Ledger
-from .report import Row, Status, to_csv
+from .report import NOT_REPLACED, Row, Status, to_csv
 
 
 class BatchJob(Protocol):
@@ -98,13 +98,14 @@ def visible_artefacts(quality: Quality) -> str:
 
 @dataclass(frozen=True)
 class FileJob:
-    """A job whose work gives a `Made`. With `force`, it runs even if the ledger has its output."""
+    """A job whose work gives a `Made`. Only with `force` does it replace a file that is up to date, or not its own."""
 
     source: str
     output: Path
     prepare: Callable[[], Steps[Work]]
     ledger: Ledger
     force: bool = False
+    origin: str = ""
 
     def row(self, status: Status, **facts: Any) -> Row:
         return Row(self.source, str(self.output) if status in (Status.DONE, Status.SKIPPED) else "", status, **facts)
@@ -114,10 +115,12 @@ class FileJob:
         if not self.force and (facts := self.ledger.recall(self.output, key)):
             return self.row(Status.SKIPPED, **facts)
         result = yield from runner(self.source, function, *arguments)
+        if not self.force and (reason := self.ledger.why_kept(self.output, self.origin, result.data)):
+            return self.row(Status.SKIPPED, message=f"{NOT_REPLACED}: {self.output.name} {reason}.")
         facts = {name: getattr(result, name) for name in ("frames", "fps", "detected", "artefacts")}
         facts["message"] = " ".join(result.notes)
         write_files({self.output: result.data})
-        self.ledger.record(self.output, result.data, key, facts)
+        self.ledger.record(self.output, result.data, key, facts, self.origin)
         return self.row(Status.DONE, **facts)
 
 

@@ -63,6 +63,33 @@ def test_export_skips_what_is_done_but_not_what_has_changed(rig, tmp_path):
     assert b"KeyframeSequence" in (tmp_path / "out" / "Walk.rbxmx").read_bytes()
 
 
+def test_export_replaces_the_files_of_others_only_by_force(rig, tmp_path):
+    def export(**arguments):
+        kinetiq.export_all(directory=str(tmp_path), format="bvh", **arguments)
+        return {path.name: path.read_bytes() for path in tmp_path.glob("*.bvh")}
+
+    (tmp_path / "Walk.bvh").write_bytes(b"an original")
+    assert export()["Walk.bvh"] == b"an original"
+    (tmp_path / "=Run_Fast.bvh").write_bytes(b"an edit")
+    assert export() == {"Walk.bvh": b"an original", "=Run_Fast.bvh": b"an edit"}
+    assert (tmp_path / "kinetiq-report.csv").read_text("utf-8").count("Not replaced") == 2
+    assert all(data.startswith(b"HIERARCHY") for data in export(force=True).values())
+
+
+def test_refine_replaces_neither_an_edited_copy_nor_a_file_that_is_no_report(rig, tmp_path):
+    bpy.data.objects.remove(rig.children[0])
+    (path := tmp_path / "shots.csv").write_text("shot,notes")
+    with pytest.raises(RuntimeError, match="would replace"):
+        kinetiq.refine_all(filepath=str(path))
+    assert path.read_text() == "shot,notes" and "Walk (refined)" not in bpy.data.actions
+    kinetiq.refine_all(filepath=str(tmp_path / "report.csv"))
+    curves("Walk (refined)", rig)[0].keyframe_points[0].co.y += 0.1
+    edited = keys(bpy.data.actions["Walk (refined)"])
+    curves("Walk", rig)[0].keyframe_points[0].co.y += 0.2
+    kinetiq.refine_all(filepath=str(tmp_path / "report.csv"))
+    assert statuses(tmp_path / "report.csv")["Walk"] == "done" and keys(bpy.data.actions["Walk (refined)"]) == edited
+
+
 def test_an_action_does_not_inherit_the_pose_of_the_one_that_plays(rig, tmp_path):
     elbow = mannequin().skeleton.names[mannequin().skeleton.roles["leftLowerArm"]]
     sparse = FCurves.of(bpy.data.actions["=Run/Fast"], rig)

@@ -7,6 +7,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from functools import partial
+from hashlib import blake2b
 from pathlib import Path
 
 import numpy as np
@@ -86,13 +87,62 @@ def test_a_second_run_does_only_what_has_changed(in_process):
 
     write_motion("takes/a.bvh", stepping(frames=6))
     assert statuses(*command) == {"a.bvh": "done", "b.BVH": "skipped"}
-    Path("out/día 2/b.glb").write_bytes(b"cut")
+    Path("out/día 2/b.glb").unlink()
     assert statuses(*command) == {"a.bvh": "skipped", "b.BVH": "done"}
     write_character("hero.glb", 3)
     assert set(statuses(*command).values()) == {"done"}
     assert read_motion("out/a.glb").root[0, 1] > 2.5
     assert set(statuses(*command, "--fps", "60").values()) == {"done"}
     assert set(statuses(*command, "--fps", "60", "--force").values()) == {"done"}
+
+
+def test_an_output_that_was_edited_is_replaced_only_by_force(in_process, capsys):
+    statuses("convert", "takes")
+    write_motion("out/a.glb", stepping(frames=3))
+    for frames in (5, 6):  # whether or not its input has changed
+        write_motion("takes/a.bvh", stepping(frames=frames))
+        assert statuses("convert", "takes")["a.bvh"] == "skipped"
+        assert "a.glb was changed after" in report()["a.bvh"]["message"] and read_motion("out/a.glb").frames == 3
+        assert "warning: takes/a.bvh: Not replaced" in capsys.readouterr().err
+    assert statuses("convert", "takes", "--force")["a.bvh"] == "done" and read_motion("out/a.glb").frames == 6
+
+
+def test_an_original_in_an_output_folder_inside_the_input_is_kept(in_process):
+    write_motion("takes/clean/a.glb", stepping(frames=3))
+    assert main(["convert", "takes", "-o", "takes/clean"]) == 0
+    assert read_motion("takes/clean/a.glb").frames == 3
+    assert "not made by a batch" in report("takes/clean")["a.bvh"]["message"]
+
+
+def test_the_result_of_another_input_is_kept_but_inputs_may_move(in_process):
+    statuses("convert", "takes")
+    write_motion("more/a.bvh", stepping(frames=3))
+    assert statuses("convert", "more") == {"a.bvh": "skipped"} and read_motion("out/a.glb").frames == 5
+    assert "made from ../takes/a.bvh" in report()["a.bvh"]["message"]
+    Path("takes/a.bvh").unlink()
+    assert statuses("convert", "more") == {"a.bvh": "done"}
+
+
+def test_results_are_known_again_after_their_record_is_deleted(in_process):
+    statuses("convert", "takes")
+    Path("out/.kinetiq-done.jsonl").unlink()
+    assert set(statuses("convert", "takes").values()) == {"done"}
+
+
+def test_a_record_of_release_0_1_0_still_says_which_files_are_the_batchs(in_process):
+    Path("out").mkdir()
+    Path("out/a.glb").write_bytes(b"old")
+    entry = {"version": 1, "output": "a.glb", "key": "0" * 32, "content": blake2b(b"old", digest_size=16).hexdigest()}
+    Path("out/.kinetiq-done.jsonl").write_text(json.dumps(entry | {"facts": {"frames": 5}}) + "\n")
+    assert statuses("convert", "takes")["a.bvh"] == "done" and read_motion("out/a.glb").frames == 5
+
+
+def test_a_report_with_notes_added_is_not_replaced(in_process, capsys):
+    statuses("convert", "takes")
+    path = Path("out/kinetiq-report.csv")
+    path.write_bytes(noted := path.read_bytes().replace(b"message", b"message,approved"))
+    assert main(["convert", "takes", "-o", "out"]) == 2
+    assert "Move or rename it" in capsys.readouterr().err and path.read_bytes() == noted
 
 
 def split_gltf(path, frames):

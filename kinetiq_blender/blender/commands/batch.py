@@ -55,8 +55,10 @@ def export_jobs(
         yield None
         return Work(key, export_clip, (clip, subject.character, name, (*subject.notes, *notes), *how))
 
-    ledger = Ledger(first.parent)
-    return [FileJob(name, output, partial(work, name), ledger, force) for name, output in outputs.items()]
+    ledger = Ledger(first.parent, lambda name: name in bpy.data.objects)
+    return [
+        FileJob(name, output, partial(work, name), ledger, force, armature.name) for name, output in outputs.items()
+    ]
 
 
 @dataclass
