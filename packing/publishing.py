@@ -3,8 +3,10 @@
 import io
 import json
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from stat import S_IFREG
+from typing import Any
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.files import write_files
@@ -56,10 +58,21 @@ def write_repository(extension: Extension, platforms: list[Platform], folder: Pa
         }
         for platform, path in zip(platforms, zips, strict=True)
     ]
-    index = {"version": "v1", "blocklist": [], "data": entries}
+    index = {"version": "v1", "blocklist": [], "data": [*entries, *_other_platforms(folder, platforms)]}
     write_files({folder / INDEX: json.dumps(index, indent=2).encode() + b"\n"})
     _write_checksums(folder)
     return list(zips)
+
+
+def _other_platforms(folder: Path, platforms: list[Platform]) -> list[dict[str, Any]]:
+    """The index's entries for systems that this build leaves out. Without them those desks could install nothing."""
+    names = {platform.name for platform in platforms}
+    with suppress(OSError, ValueError, LookupError, TypeError):
+        entries = json.loads((folder / INDEX).read_bytes())["data"]
+        return [
+            each for each in entries if names.isdisjoint(each["platforms"]) and (folder / each["archive_url"]).exists()
+        ]
+    return []
 
 
 def _zips(extension: Extension, platforms: list[Platform], folder: Path) -> dict[Path, bytes]:

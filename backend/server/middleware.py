@@ -19,6 +19,7 @@ from .metrics import Metrics
 HEALTH_ROUTE = "/health"
 OWNER = "kinetiq.owner"  # in a request's scope: the number of its token
 _DEFAULT_PORTS = {"http": 80, "https": 443}
+_FROM_A_PROXY = ("Forwarded", "X-Forwarded-For", "X-Real-IP", "Via")
 _PREFLIGHT = {
     "Access-Control-Allow-Methods": "GET, POST, DELETE",
     "Access-Control-Allow-Headers": "Authorization, Content-Type, Idempotency-Key, Prefer",
@@ -77,6 +78,8 @@ class AccessMiddleware:
             raise ProtocolError("forbidden", "This server does not answer this web page. Start it with --allow-origin.")
         if not self._tokens and not is_called_by_address(scope):
             raise ProtocolError("forbidden", "With no token, this server answers only at its loopback address.")
+        if not self._tokens and any(name in received for name in _FROM_A_PROXY):
+            raise ProtocolError("forbidden", "With no token, this server does not answer a proxy. Give it a token.")
         if scope["method"] == "OPTIONS" and "Origin" in received:  # a browser sends no token with it
             return Response(status_code=HTTPStatus.NO_CONTENT, headers=_PREFLIGHT)
         scope[OWNER] = self._owner(received) if self._tokens and scope["path"] != HEALTH_ROUTE else 0

@@ -1,8 +1,10 @@
 """The build's rules, on wheels that the tests make. tests/builds has the real ones."""
 
 import io
+import json
 import tomllib
 import zipfile
+from types import SimpleNamespace
 
 import pytest
 
@@ -12,7 +14,7 @@ from packing.extension import check_paths
 from packing.libraries import library_files
 from packing.licences import licence_files
 from packing.platforms import ALL, PLATFORMS, Target, chosen_platforms
-from packing.publishing import zipped
+from packing.publishing import write_repository, zipped
 
 WINDOWS, LINUX = Target(PLATFORMS["windows-x64"], "3.11"), Target(PLATFORMS["linux-x64"], "3.13")
 
@@ -29,6 +31,21 @@ def make_wheel(tmp_path, monkeypatch):
         return wheels.Wheel(path.name, wheels.sha256_of(path))
 
     return make
+
+
+def test_building_for_one_platform_leaves_the_others_in_the_repository(tmp_path):
+    for version, names in (("1", "windows-x64 linux-x64"), ("2", "linux-x64")):
+        extension = SimpleNamespace(
+            filename=lambda platform, version=version: f"kinetiq-{version}-{platform.name}.zip",
+            manifest=lambda platform, version=version: {"version": version, "platforms": [platform.name]},
+            files=lambda _: {"a": b""},
+        )
+        write_repository(extension, chosen_platforms(names), tmp_path)
+    entries = json.loads((tmp_path / "index.json").read_text())["data"]
+    assert sorted((*each["platforms"], each["version"]) for each in entries) == [
+        ("linux-x64", "2"),
+        ("windows-x64", "1"),
+    ]
 
 
 def test_each_target_gets_what_its_own_markers_ask_for(make_wheel):

@@ -72,6 +72,13 @@ def test_an_allowed_page_passes_its_preflight_and_can_read_every_answer(held):
     assert "Location" in accepted.headers["Access-Control-Expose-Headers"]
 
 
+def test_a_proxy_is_answered_only_by_a_server_with_tokens(held):
+    passed_on = {"Host": "127.0.0.1:8000", "X-Forwarded-For": "192.0.2.1"} | bearer("sesame")
+    for token, status in (("", 403), ("sesame", 200)):
+        with TestClient(build_app(held, token)) as http:
+            assert http.get("/capabilities", headers=passed_on).status_code == status
+
+
 def test_with_no_token_a_name_that_was_pointed_at_loopback_is_refused(held):
     hosts = {"localhost:8000": 200, "[::1]:8000": 200, "127.0.0.1": 200, "rebound.test:8000": 403, "[": 403, "": 403}
     with TestClient(build_app(held)) as http:
