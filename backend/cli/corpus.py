@@ -11,6 +11,7 @@ from kinetiq_blender.errors import KinetiqError
 from .signals import terminated_as_interrupted
 
 if TYPE_CHECKING:
+    from ..ingest.audit_log import Event
     from ..ingest.store import Corpus
 
 
@@ -45,6 +46,17 @@ def print_state(corpus: "Corpus") -> None:
         print(
             f"note: Sources with no licence or consent stated: {len(unstated)}. "
             "Ingest them again with --licence and --consent, or with those columns in a CSV file.",
+            file=sys.stderr,
+        )
+
+
+def print_removed(takes: "list[Event]") -> None:
+    for source, count in Counter(take["source"] for take in takes).items():
+        print(f"withdrawn: {source}: {count} {'takes' if count > 1 else 'take'}")
+    if takes:
+        print(
+            "note: Copies of the corpus and the .run folders of training still hold this motion: delete them. "
+            "`kinetiq corpus verify CORPUS WEIGHTS...` tells which weights were trained on it.",
             file=sys.stderr,
         )
 
@@ -98,14 +110,7 @@ def _withdraw(args: argparse.Namespace) -> None:
 
     with terminated_as_interrupted():
         corpus, takes = withdraw(args.corpus, args.sources)
-    for source, count in Counter(take["source"] for take in takes).items():
-        print(f"withdrawn: {source}: {count} {'takes' if count > 1 else 'take'}")
-    if takes:
-        print(
-            "note: Copies of the corpus and the .run folders of training still hold this motion: delete them. "
-            "`kinetiq corpus verify CORPUS WEIGHTS...` tells which weights were trained on it.",
-            file=sys.stderr,
-        )
-    else:
+    print_removed(takes)
+    if not takes:
         print("The corpus holds no motion of that any more.")
     print_state(corpus)

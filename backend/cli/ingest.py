@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from kinetiq_blender.formats.options import ReadOptions
 
-from .corpus import print_state
+from .corpus import print_removed, print_state
 from .signals import terminated_as_interrupted
 
 if TYPE_CHECKING:
@@ -48,6 +48,7 @@ def run(args: argparse.Namespace) -> None:
             print(f"{each.verdict}: {each.name}: {_summary(each)}")
     for skipped in outcome.skipped:
         print(skipped)
+    print_removed(outcome.removed)
     for note in outcome.notes:
         print(f"note: {note}", file=sys.stderr)
     counts = Counter(str(each.verdict) for each in outcome.accepted)

@@ -13,7 +13,7 @@ import numpy as np
 from kinetiq_blender.errors import KinetiqError
 
 from ..version import kinetiq_version
-from .licence import Terms
+from .licence import REFUSED, Terms
 
 AUDIT_LOG = "audit.jsonl"
 FORMAT_VERSION = 1
@@ -39,7 +39,8 @@ class AuditLog:
     """The events, and how things stand after them. Takes go by their ids.
 
     `takes` holds the event of each take that was ever added, with its present terms, and `added` and `withdrawn` the
-    versions in which it came and went. `skipped` holds the latest event of each that was not taken.
+    versions in which it came and went. `skipped` holds the latest event of each that was not taken, and
+    `refused` the ids of those for which consent was refused and has not been given since.
     """
 
     def __init__(self) -> None:
@@ -47,6 +48,7 @@ class AuditLog:
         self.versions: list[Event] = []
         self.takes: dict[str, Event] = {}
         self.skipped: dict[str, Event] = {}
+        self.refused: set[str] = set()
         self.added: dict[str, int] = {}
         self.withdrawn: dict[str, int] = {}
         self.withdrawn_files: set[str] = set()
@@ -96,6 +98,11 @@ class AuditLog:
         """Those held whose licence or consent was never stated."""
         return {event["source"] for event in self.held.values() if not terms_of(event).is_complete}
 
+    def refused_sources(self) -> set[str]:
+        """In lower case: those with a refusal, of which nothing is held."""
+        refused = {self.skipped[take]["source"].casefold() for take in self.refused}
+        return refused - {event["source"].casefold() for event in self.held.values()}
+
     def add(self, kind: str, **facts: Any) -> None:
         event = json.loads(json.dumps({"event": kind} | facts))
         event["hash"] = content_hash([self.events[-1]["hash"] if self.events else "", event])
@@ -119,11 +126,13 @@ class AuditLog:
         match event["event"]:
             case "take":
                 self.takes[event["take"]] = event
+                self.refused -= {event["take"], f"{event['take'].rpartition('-')[0]}-0"}  # the whole file's id
                 self.added.setdefault(event["take"], self.version + 1)
             case "terms":
                 self.takes[event["take"]] = self.takes[event["take"]] | vars(terms_of(event))
             case "skip":
                 self.skipped[event["take"]] = event
+                self.refused |= {event["take"]} if event["why"] == REFUSED else set()
             case "withdraw":
                 self.withdrawn = dict.fromkeys(event["takes"], self.version + 1) | self.withdrawn
                 self.withdrawn_files.update(event["files"])

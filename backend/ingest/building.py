@@ -10,13 +10,14 @@ from kinetiq_blender.errors import KinetiqError
 
 from ..generator.skeleton import FPS
 from ..training.data.corpus import packed
-from .audit_log import terms_of
+from .audit_log import Event, terms_of
 from .licence import UNSTATED, Terms
 from .load import ID_DIGITS, SourceTake, take_id
 from .manifest import CSV, Caption, FileMetadata
 from .pieces import Piece, captions_of, entry_of
 from .scan import Kept, Scan, Skipped, Verdict
 from .store import Corpus, Row, changing, motion_file
+from .withdraw import remove_refused
 
 # Of every 20 takes one is held back for validation, and one for tests.
 _SPLITS = ("val", "test", *["train"] * 18)
@@ -41,6 +42,7 @@ class Outcome:
     accepted: list[Accepted] = field(default_factory=list)
     skipped: list[Skipped] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+    removed: list[Event] = field(default_factory=list)
 
 
 def ingest(
@@ -62,7 +64,8 @@ def ingest(
         if not outcome.accepted and (all_broken or not corpus.log.version):
             raise _nothing_usable(folder, scan.skipped)
         corpus.rows = [row for rows in builder.rows.values() for row in rows]
-        outcome.notes += builder.account_for(scan.skipped)
+        builder.account_for(scan.skipped)
+        outcome.removed = remove_refused(corpus, scan.skipped)
     return outcome
 
 
@@ -102,22 +105,15 @@ class _Builder:
             accepted.append(Accepted(take.name, verdict, rows, notes))
         return accepted
 
-    def account_for(self, skipped: Sequence[Skipped]) -> list[str]:
-        """Put in the audit log what it does not know yet. Returns notes on what the corpus holds and should not."""
-        notes, held = [], self._log.held
-        files = {event["file"] for event in held.values()}
+    def account_for(self, skipped: Sequence[Skipped]) -> None:
+        """Put in the audit log what it does not know yet."""
         known = {tuple(map(event.get, _SKIP_FACTS)) for event in self._log.events if event["event"] == "skip"}
         for each in (each for each in skipped if each.digest):
             take = take_id(each.digest, each.number)
-            if each.verdict in (Verdict.REFUSED, Verdict.WITHDRAWN) and (
-                take in held or (not each.number and each.digest in files)
-            ):
-                notes.append(f"{each.name} is still in the corpus. Remove it with `kinetiq corpus withdraw`.")
             source = each.terms.source or self._log.skipped.get(take, {}).get("source") or each.digest[:ID_DIGITS]
             if (facts := (take, each.digest, source, each.verdict, each.same_as)) not in known:
                 self._log.add("skip", **dict(zip(_SKIP_FACTS, facts, strict=True)))
                 known.add(facts)
-        return notes
 
     def _stays(self, group: Kept) -> bool:
         """What is held stays as it is unless more is said of it, and never loses a partner that is absent this time."""

@@ -13,6 +13,7 @@ _ANSWERS = {
     NOT_NEEDED: r"not[ _-](needed|required)|n/a",
     REFUSED: r"refused|declined|denied|withdrawn|revoked|no|n|false|0",
 }
+_REFUSAL = r"\b(refus(ed|al|es)|declined|denied|withdr(awn|ew)|revoked|no consent|not given)\b"
 _REFERENCE = r"\s*(?:[:,;]\s*(?P<reference>.*))?"
 
 
@@ -41,12 +42,21 @@ class Terms:
         return not {self.licence, self.consent} & {"", UNSTATED}
 
 
+def reads_as_refusal(text: str) -> bool:
+    """For text outside the consent column, where "declined handshake" is only a caption."""
+    return bool(
+        re.search(rf"^{_REFUSAL}\s*($|[:,;(.!])|consent.*{_REFUSAL}|{_REFUSAL}.*consent|no consent", text, re.I)
+    )
+
+
 def _consent(text: str) -> str:
     """Free text is not taken, since "pending" or "nein" would pass for consent."""
     if not text:
         return ""
     for answer, spellings in _ANSWERS.items():
         if found := re.fullmatch(f"(?:{spellings}){_REFERENCE}", text, re.IGNORECASE):
+            if answer != REFUSED and re.search(_REFUSAL, text, re.IGNORECASE):
+                break
             return f"{answer}: {found['reference']}" if found["reference"] else answer
     raise KinetiqError(
         f"The consent is '{text}'. Write {GIVEN}, {NOT_NEEDED} or {REFUSED}, with any reference after a colon."

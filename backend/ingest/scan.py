@@ -21,6 +21,7 @@ from .partners import together
 from .pieces import Piece, cut_up
 from .store import is_ingested
 
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods", ".numbers")
 Kept = list[tuple[SourceTake, list[Piece]]]
 
 
@@ -62,6 +63,10 @@ class Scan:
         used = [path for path in (*found, *given.values()) if self._manifest.read(path)]
         if unused := [path for path in given.values() if path not in used]:
             raise KinetiqError(f"{unused[0]} names no files. Give it a first row with the columns file and caption.")
+        books = [path for path in others if path.suffix.lower() in _WORKBOOKS]
+        if books and not used and not defaults.terms.consent:
+            raise KinetiqError(f"{books[0]} cannot be read, and may say who refused. Save it as CSV, or move it away.")
+        self._manifest.check_refusals(log.refused_sources())
         self.notes = self._manifest.notes
         self.notes += [f"{path} was not used: it has no column called file." for path in found if path not in used]
         self.notes += left_out(path for path in others if path not in found and path.resolve() not in given)
@@ -79,6 +84,10 @@ class Scan:
         for done, (file, digest) in enumerate(digests.items()):
             progress(done / len(digests))
             takes += self._read(file, digest, digest in refused) if digest else []
+        barred = {take_id(each.digest, each.number) for each in self.skipped if each.verdict is Verdict.REFUSED}
+        for take in (take for take in takes if take.id in barred):
+            self._skip(take, Verdict.REFUSED, "It is a copy of an animation for which consent was refused.")
+        takes = [take for take in takes if take.id not in barred]
         takes, copies = self._distinct(sorted(takes, key=self._preference))
         for group in sorted(together(takes), key=lambda group: (self._preference(group[0])[0], -len(group))):
             progress(1.0)
@@ -97,8 +106,8 @@ class Scan:
         def skip(verdict: Verdict, reason: object, terms: Terms, number: int = 0, action: str | None = None) -> None:
             self.skipped.append(Skipped(take_name(file, action), verdict, str(reason), digest, number, terms))
 
-        def is_barred(terms: Terms, number: int = 0, action: str | None = None) -> bool:
-            log = self._log
+        def is_barred(metadata: FileMetadata, number: int = 0, action: str | None = None) -> bool:
+            log, terms = self._log, metadata.terms
             if (
                 digest in log.withdrawn_files
                 or take_id(digest, number) in log.withdrawn
@@ -107,12 +116,15 @@ class Scan:
                 skip(Verdict.WITHDRAWN, "It was withdrawn from the corpus.", terms, number, action)
             elif is_refused or terms.is_refused:
                 skip(Verdict.REFUSED, "Consent was refused, so it was not read.", terms, number, action)
+            elif take_id(digest, number) in log.refused and not metadata.lists_consent:
+                skip(Verdict.REFUSED, "Consent was refused before, and no row gives it now.", terms, number, action)
             else:
                 return False
             return True
 
-        if is_barred(terms := self._manifest.about_file(file).terms):
+        if is_barred(whole := self._manifest.about_file(file)):
             return
+        terms = whole.terms
         try:
             actions = actions_of(file)
         except Exception as error:
@@ -120,7 +132,7 @@ class Scan:
             return
         per_action = self._manifest.about_actions(file, actions)
         for number, (action, metadata) in enumerate(zip(actions or [None], per_action, strict=True), 1):
-            if is_barred(metadata.terms, number, action):
+            if is_barred(metadata, number, action):
                 continue
             if held := self._held.get(take_id(digest, number)):
                 metadata = metadata.over(FileMetadata(options=options_given(held["steps"])))

@@ -15,23 +15,30 @@ _DELIMITERS = ",;\t|"
 _STATED_DELIMITER = re.compile(r'"?sep=(.)"?[ \t]*\n', re.IGNORECASE)
 _START_LETTERS = 8192
 # Some sheets have a title above their columns' names.
-_MOST_TITLE_ROWS = 5
+_MOST_TITLE_ROWS = 20
 
 Cells = list[str]
+Rows = list[tuple[int, Cells]]
+"""Those that hold something, each with its line."""
 
 
-def read_table(path: Path, is_first: Callable[[Cells], bool]) -> list[tuple[int, Cells]]:
-    """The rows that hold something, each with its line, from the one that `is_first`. None may be: it is then empty."""
+def read_table(path: Path, *tests: Callable[[Cells], bool]) -> tuple[Rows, Rows]:
+    """The rows above the table, and its own. It starts at a row that passes the first test, or else the next.
+
+    If no row does, the table is empty, and the file's opening rows count as above it.
+    """
     text = _text(path)
     stated = _STATED_DELIMITER.match(text)
-    starts = []
-    for delimiter in stated[1] if stated else _DELIMITERS:
-        rows = _rows(text[:_START_LETTERS], delimiter, strict=False)[:_MOST_TITLE_ROWS]
-        starts += [(len(cells), -line, delimiter) for line, cells in rows if is_first(cells)][:1]
-    if not starts:
-        return []
-    _, first, delimiter = max(starts, key=lambda start: start[:2])
-    return [(line, cells) for line, cells in _rows(text, delimiter, strict=True) if line >= -first]
+    openings = {each: _rows(text[:_START_LETTERS], each, False) for each in (stated[1] if stated else _DELIMITERS)}
+    for is_first in tests:
+        starts = []
+        for delimiter, rows in openings.items():
+            starts += [(len(cells), -line, delimiter) for line, cells in rows[:_MOST_TITLE_ROWS] if is_first(cells)][:1]
+        if starts:
+            _, first, delimiter = max(starts, key=lambda start: start[:2])
+            rows = _rows(text, delimiter, strict=True)[bool(stated) :]
+            return [row for row in rows if row[0] < -first], [row for row in rows if row[0] >= -first]
+    return max(openings.values(), key=lambda rows: sum(len(cells) for _, cells in rows)), []
 
 
 def _text(path: Path) -> str:
@@ -46,7 +53,7 @@ def _text(path: Path) -> str:
     return unicodedata.normalize("NFC", decode(data).replace("\ufeff", ""))
 
 
-def _rows(text: str, delimiter: str, strict: bool) -> list[tuple[int, Cells]]:
+def _rows(text: str, delimiter: str, strict: bool) -> Rows:
     # Spaces after a closing quote are no fault, but a quote that never closes would swallow the rows below it.
     text = re.sub(rf'" +(?={re.escape(delimiter)}|$)', '"', text, flags=re.MULTILINE)
     reader = csv.reader(io.StringIO(text), delimiter=delimiter, skipinitialspace=True, strict=strict)

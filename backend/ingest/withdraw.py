@@ -1,7 +1,7 @@
 """Taking a source's motion out of a corpus, for good."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence, Set
 from pathlib import Path
 
 from kinetiq_blender.batch.finding import find_motion_files
@@ -9,7 +9,8 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.reading import naming
 
 from .audit_log import Event
-from .load import digest_of
+from .load import digest_of, take_id
+from .scan import Skipped, Verdict
 from .store import Corpus, changing, is_ingested, read_corpus
 
 _MOST_LISTED = 10
@@ -22,22 +23,41 @@ def withdraw(folder: Path, names: Sequence[str]) -> tuple[Corpus, list[Event]]:
     """
     read_corpus(folder)  # or a new one would be begun
     with changing(folder) as corpus:
-        log, held = corpus.log, corpus.log.held
-        known = [*log.takes.values(), *(event for event in log.events if event["event"] == "skip")]
-        sources, files = _named(names, known)
-        named = [event for event in known if event["file"] in files or event["source"].casefold() in sources]
-        takes = {event.get("same_as") or event["take"] for event in named}
-        takes |= {event["take"] for event in known if event.get("same_as") in takes}
-        if takes - log.withdrawn.keys() or sources - log.withdrawn_sources or files - log.withdrawn_files:
-            files |= {event["file"] for event in named if event["take"].endswith("-0")}
-            log.add("withdraw", sources=sorted(sources), files=sorted(files), takes=sorted(takes))
-        gone = {row["id"] for row in corpus.rows if row["take"] in takes}
-        corpus.rows = [
-            row | {"partners": [partner for partner in row["partners"] if partner not in gone]}
-            for row in corpus.rows
-            if row["id"] not in gone
-        ]
-    return corpus, [event for take, event in held.items() if take in takes]
+        return corpus, remove(corpus, *_named(names, _known(corpus)))
+
+
+def remove(corpus: Corpus, sources: Set[str], files: Set[str], ids: Set[str] = frozenset()) -> list[Event]:
+    """While `changing`: withdraw the takes of these sources and files, and with these ids. Gives those removed."""
+    log, held, known = corpus.log, corpus.log.held, _known(corpus)
+    named = [
+        each for each in known if each["file"] in files or each["source"].casefold() in sources or each["take"] in ids
+    ]
+    takes = {event.get("same_as") or event["take"] for event in named}
+    takes |= {event["take"] for event in known if event.get("same_as") in takes}
+    if takes - log.withdrawn.keys() or sources - log.withdrawn_sources or files - log.withdrawn_files:
+        files = files | {event["file"] for event in named if event["take"].endswith("-0")}
+        log.add("withdraw", sources=sorted(sources), files=sorted(files), takes=sorted(takes))
+    gone = {row["id"] for row in corpus.rows if row["take"] in takes}
+    corpus.rows = [
+        row | {"partners": [partner for partner in row["partners"] if partner not in gone]}
+        for row in corpus.rows
+        if row["id"] not in gone
+    ]
+    return [event for take, event in held.items() if take in takes]
+
+
+def remove_refused(corpus: Corpus, skipped: Iterable[Skipped]) -> list[Event]:
+    """Withdraw what the corpus took in before its consent was refused, also if it kept another copy of the take."""
+    held = corpus.log.held
+    kept = {(each["file"], each["take"]) for each in _known(corpus) if (each.get("same_as") or each["take"]) in held}
+    barred = [each for each in skipped if each.verdict in (Verdict.REFUSED, Verdict.WITHDRAWN)]
+    files = {each.digest for each in barred if not each.number} & {file for file, _ in kept}
+    ids = {take_id(each.digest, each.number) for each in barred} & {take for _, take in kept}
+    return remove(corpus, set(), files, ids)
+
+
+def _known(corpus: Corpus) -> list[Event]:
+    return [*corpus.log.takes.values(), *(event for event in corpus.log.events if event["event"] == "skip")]
 
 
 def _named(names: Sequence[str], known: Sequence[Event]) -> tuple[set[str], set[str]]:

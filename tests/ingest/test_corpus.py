@@ -76,7 +76,7 @@ def test_no_path_author_or_bone_name_is_kept(tmp_path):
     document.json["images"] = [{"uri": "Quennell/face.png"}]
     for node in document.json["nodes"]:
         node["name"] = f"Quennell:{node['name']}"
-    folder = deliver(tmp_path / "Quennell", {"Quennell.bvh": "junk", "s.csv": "file,caption,actor\nq,nods,Quennell"})
+    folder = deliver(tmp_path / "Quennell", {"Quennell.bvh": "junk", "s.csv": "file,caption,#actor\nq,nods,Quennell"})
     (folder / "q.glb").write_bytes(document.to_glb())
     assert kinetiq("ingest", folder, "-o", tmp_path / "corpus") == 0
     stored = contents(tmp_path / "corpus")
