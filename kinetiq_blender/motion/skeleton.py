@@ -15,13 +15,15 @@ class Skeleton:
     """Joints are listed parents first, and a root's parent is -1. Joint 0 is a root; real rigs may have more.
 
     `rest` (joints, 3) holds world positions. Joints have no axes of their own, so bone roll never enters the engine.
-    `roles` gives the joint that plays each humanoid role, and is empty until the rig has been mapped.
+    `roles` gives the joint that plays each humanoid role, and is empty until the rig has been mapped. `unsure`
+    are the roles that were guessed, and that another joint would fit about as well.
     """
 
     names: tuple[str, ...]
     parents: tuple[int, ...]
     rest: Array
     roles: Mapping[str, int] = field(default_factory=dict)
+    unsure: frozenset[str] = frozenset()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))

@@ -17,9 +17,9 @@ from .names import is_twist, meaning
 from .roles import PARENT_ROLE, SIDES, SPINE
 from .stance import leg_length, middle, upright
 from .tree import lineage, regrown
+from .twins import SAME_PLACE, duplicates
 
 # As shares of the leg's length.
-SAME_PLACE = 0.002
 HIGHEST_ROOT = 0.3
 OFF_THE_NECK = 0.02
 
@@ -63,6 +63,7 @@ def anatomy_of(rig: Skeleton) -> Anatomy:
         parents[joint] = hips
     parents[hips] = -1
     _attach_followers(rig, parents, framework)
+    parents |= {joint: rig.roles[role] for joint, role in duplicates(rig).items()}
     if _is_scattered(rig):
         _attach_scattered(rig, parents, framework)
     carried = {joint: parent for joint, parent in parents.items() if _top(rig, parents, joint) == hips}

@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import KinetiqError
 from ..motion.skeleton import Skeleton
 from .anatomy import anatomy_of
-from .mapping import check_roles, guess_roles, role_label
+from .mapping import check_roles, role_label, with_guessed_roles
 from .names import without_namespace
 from .roles import ROLES
 
@@ -41,7 +41,7 @@ class BoneMap:
     @classmethod
     def guess(cls, skeleton: Skeleton) -> "BoneMap":
         """The skeleton's own roles, or else all that can be found, which may be too few."""
-        roles = skeleton.roles or guess_roles(skeleton)
+        roles = skeleton.roles or with_guessed_roles(skeleton).roles
         return cls({role: skeleton.names[roles[role]] for role in ROLES if role in roles})
 
     def apply(self, skeleton: Skeleton) -> Skeleton:

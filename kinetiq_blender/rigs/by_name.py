@@ -9,7 +9,7 @@ from collections.abc import Iterable
 from ..motion.skeleton import Skeleton
 from .names import meaning
 from .roles import ARM, LEG, sided
-from .tree import distance
+from .tree import coincide, distance
 
 FOREARM_PER_UPPER_ARM = 0.9
 
@@ -30,7 +30,7 @@ def leg_by_name(skeleton: Skeleton, side: str) -> dict[str, int]:
     if not pairs:
         return {}
     legs = [[*pair, *_foot(skeleton, side, *pair)] for pair in pairs]
-    fullest = max(legs, key=len)
+    fullest = max(legs, key=lambda leg: (len(leg), -len(skeleton.names[leg[0]])))  # a duplicate's name is longer
     return dict(zip(sided(side, LEG), fullest, strict=False))
 
 
@@ -42,7 +42,8 @@ def arm_by_name(skeleton: Skeleton, side: str) -> dict[str, int]:
     shoulder_role, upper_role, lower_role, hand_role = sided(side, ARM)
     roles = {upper_role: upper, lower_role: lower}
     if shoulders := named(skeleton, skeleton.ancestors(upper), side, "clavicle", "shoulder"):
-        roles[shoulder_role] = shoulders[0]
+        # MMD puts a parent at the clavicle's own place, and the clavicle then has the rotation of both.
+        roles[shoulder_role] = next(joint for joint in shoulders[::-1] if coincide(skeleton, joint, shoulders[0]))
     hands = _named_as_any(skeleton, skeleton.subtree(lower)[1:], side, "hand", "palm")
     if hands := hands or _detached(skeleton, side, upper, lower, "hand"):
         # Where a wrist leads to a hand, either may be the one at the end of the forearm.

@@ -8,9 +8,10 @@ import numpy as np
 from ..motion.arrays import FORWARD, Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
 from .by_name import FOREARM_PER_UPPER_ARM
+from .evidence import Evidence, Guess
 from .names import meaning
 from .roles import ARM, LEG, SIDES
-from .tree import chain_length, distance, lineage
+from .tree import chain_length, coincide, distance, lineage
 
 Path = list[int]
 
@@ -25,10 +26,14 @@ SHORT_FOOT = 0.2  # what follows the ankle is at most this share of the leg...
 LONG_FOOT = 0.75  # ...or this share, if it turns aside by more than:
 FOOT_TURNS = np.cos(np.radians(35))
 SHIN_PER_THIGH = (0.5, 1.8)
+SHORTEST_SHIN = 0.85  # as a share of the thigh, where nothing else shows the ankle
+STRAIGHT_KNEE_COST = 0.3
 SHIN_IN_LINE = np.cos(np.radians(40))
 
 # An arm is the choice of shoulder, elbow and wrist that costs least. An odd ratio of its bones costs its logarithm.
 SKIPPED_JOINT_COST = 0.15
+UNEVEN_LINKS_COST = 0.1  # a rigger who splits the upper arm splits the forearm too
+HIDDEN_BEND_COST = 0.6  # for a shoulder or elbow where the arm is straight, if it bends at a joint that has no role
 CROOKED_BONE_COST = 3.0
 UNCOVERED_COST = 3.0
 USUAL_COVER = 0.55  # the share of a branch from clavicle to fingertip that is arm, at the least
@@ -36,6 +41,10 @@ NARROW_COST = 4.0
 USUAL_WIDTH = 0.25  # the distance between the shoulders as a share of the arm, at the least
 NO_HAND_COST = 0.6
 NO_FINGERS_COST = 0.5
+NO_SKIN_COST = 0.3
+NO_HEAD_COST = 1.5
+# Choices are in doubt if their costs differ by less than this, or their fits by less than this share.
+CLOSE_CALL = 0.15
 
 FACING_CUSTOM = 0.005  # with no other sign of its front, a rig faces +Z; as a share of the leg's length
 
@@ -47,42 +56,57 @@ class _Limbs(NamedTuple):
     starts: Array
     ends: Array
     cost: float
+    unsure: tuple[str, ...] = ()
 
     @property
     def length(self) -> float:
         return float(length(self.ends - self.starts).mean())
 
 
-def limbs_by_structure(skeleton: Skeleton) -> dict[str, int]:
+def limbs_by_structure(skeleton: Skeleton, evidence: Evidence) -> Guess:
     """The roles of both legs and both arms, or none if the skeleton has no such shape."""
     twins = _twin_paths(skeleton)
-    legs, arms = [_legs(skeleton, paths) for paths in twins], [_arms(skeleton, paths) for paths in twins]
-    best, roles = 0.0, {}
+    legs, arms = ([find(skeleton, evidence, paths) for paths in twins] for find in (_legs, _arms))
+    bodies = []
     for lower, upper in permutations(range(len(twins)), 2):
         below, above = legs[lower], arms[upper]
         if below is None or above is None or not _stacked(skeleton, twins[lower], twins[upper]):
             continue
         up = unit(above.starts.mean(axis=0) - below.starts.mean(axis=0))
         drop = float(dot(below.starts - below.ends, up).mean())
-        fit = drop * np.exp(-below.cost) + min(above.length, drop) * np.exp(-above.cost)
-        if drop > LEGS_POINT_DOWN * below.length and fit > best:
-            best, roles = fit, _sided_roles(skeleton, below, above, up)
-    return roles
+        arm_cost = above.cost + NO_HEAD_COST * (not _has_head(skeleton, twins[upper], up))
+        fit = drop * np.exp(-below.cost) + min(above.length, drop) * np.exp(-arm_cost)
+        if drop > LEGS_POINT_DOWN * below.length:
+            bodies.append((fit, below, above, up))
+    if not bodies:
+        return Guess({})
+    best, below, above, up = max(bodies, key=lambda body: body[0])
+    unsure = {*below.unsure, *above.unsure}
+    for fit, other_legs, other_arms, _ in bodies:
+        for chosen, other, part in ((below, other_legs, LEG[0]), (above, other_arms, ARM[1])):
+            is_elsewhere = length(chosen.ends.mean(axis=0) - other.ends.mean(axis=0)) > CLOSE_CALL * chosen.length
+            if is_elsewhere and fit > (1 - CLOSE_CALL) * best:
+                unsure.add(part)
+    return Guess(_sided_roles(skeleton, below, above, up), frozenset(side + part for side in SIDES for part in unsure))
 
 
 def _twin_paths(skeleton: Skeleton) -> list[tuple[Path, Path]]:
-    """The longest pairs of sibling branches that are alike, each as its longest path."""
+    """The longest pairs of sibling branches that are alike, each as its main path.
+
+    That carries on as straight as it can to where most bone is, so it leads to the hand and not down a long sleeve.
+    """
     paths: dict[int, Path] = {}
     reach: dict[int, float] = {}
+    total: dict[int, float] = {}
+    bones = unit(skeleton.offsets)
     for joint in reversed(range(len(skeleton))):
-        onward = {
-            child: distance(skeleton, joint, child) + reach[child]
-            for child in skeleton.children[joint]
-            if not meaning(skeleton.names[child]).tip
-        }
-        farthest = max(onward, key=onward.__getitem__, default=None)
-        paths[joint] = [joint] if farthest is None else [joint, *paths[farthest]][:LONGEST_PATH]
-        reach[joint] = max(onward.values(), default=0.0)
+        children = [child for child in skeleton.children[joint] if not meaning(skeleton.names[child]).tip]
+        onward = {child: distance(skeleton, joint, child) + total[child] for child in children}
+        along = dot(unit(skeleton.rest[[paths[child][-1] for child in children]] - skeleton.rest[joint]), bones[joint])
+        main = children[int(np.argmax([*onward.values()] * (1 + along) ** 2))] if children else None
+        paths[joint] = [joint] if main is None else [joint, *paths[main]][:LONGEST_PATH]
+        reach[joint] = 0.0 if main is None else distance(skeleton, joint, main) + reach[main]
+        total[joint] = sum(onward.values())
     roots = tuple(joint for joint, parent in enumerate(skeleton.parents) if parent < 0)
     pairs = [
         (a, b)
@@ -96,7 +120,10 @@ def _twin_paths(skeleton: Skeleton) -> list[tuple[Path, Path]]:
 
 
 def _alike(skeleton: Skeleton, a: Path, b: Path) -> bool:
+    """A limb and its duplicate are alike too, but are no pair."""
     shared = min(len(a), len(b))
+    if coincide(skeleton, a[shared // 2], b[shared // 2]):
+        return False
     first, second = (length(np.diff(skeleton.rest[path[:shared]], axis=0)) for path in (a, b))
     return bool(np.minimum(first, second).sum() > TWIN_LIKENESS * np.maximum(first, second).sum())
 
@@ -109,8 +136,15 @@ def _stacked(skeleton: Skeleton, legs: tuple[Path, Path], arms: tuple[Path, Path
     return pelvis == chest or chest not in skeleton.ancestors(pelvis)
 
 
-def _legs(skeleton: Skeleton, paths: tuple[Path, Path]) -> _Limbs | None:
-    legs = [_leg(skeleton, path, twin) for path, twin in (paths, paths[::-1])]
+def _has_head(skeleton: Skeleton, arms: tuple[Path, Path], up: Array) -> bool:
+    """Whether anything rises between them. Nothing does between pigtails or long ears."""
+    others = set(skeleton.subtree(skeleton.parents[arms[0][0]])[1:])
+    others -= {*skeleton.subtree(arms[0][0]), *skeleton.subtree(arms[1][0])}
+    return bool((dot(skeleton.rest[list(others)] - skeleton.rest[arms[0][0]], up) > 0).any())
+
+
+def _legs(skeleton: Skeleton, evidence: Evidence, paths: tuple[Path, Path]) -> _Limbs | None:
+    legs = [_leg(skeleton, evidence, path, twin) for path, twin in (paths, paths[::-1])]
     if not all(legs):
         return None
     hips, knees, ankles = (skeleton.rest[[leg[index] for leg in legs]] for index in range(3))
@@ -120,18 +154,23 @@ def _legs(skeleton: Skeleton, paths: tuple[Path, Path]) -> _Limbs | None:
     return _Limbs([dict(zip(LEG, leg, strict=False)) for leg in legs], hips, ankles, abs(np.log(shin / thigh)) / 2)
 
 
-def _leg(skeleton: Skeleton, path: Path, twin: Path) -> Path:
+def _leg(skeleton: Skeleton, evidence: Evidence, path: Path, twin: Path) -> Path:
     """Thigh, shin, foot and perhaps toes, or nothing."""
     link = LINK_IN_PELVIS * chain_length(skeleton, path)
     while len(path) > 2 and min(distance(skeleton, path[0], path[1]), distance(skeleton, path[0], twin[0]) * 2) < link:
         path, twin = path[1:], twin[1:] or twin
-    if len(path) == 2:
-        path = path + _loose_foot(skeleton, *path)
+    if len(path) > 1 and not any(evidence.bends(path)) and (foot := _loose_foot(skeleton, path[0], path[-1])):
+        # A straight chain of a skirt points at a foot too, but at one that is on its own leg.
+        if len(path) == 2 or skeleton.parents[path[0]] not in skeleton.ancestors(foot[0]):
+            path = [path[0], path[-1], *foot]
     if len(path) < 3:
         return []
-    ankle = next(index for index in range(2, len(path)) if _is_ankle(skeleton, path, index))
+    bends = evidence.bends(path)
+    ankles = [index for index in range(2, len(path)) if _is_ankle(skeleton, path, index)]
+    ankle = next((index for index in ankles if bends[index] or _is_whole_leg(skeleton, path, index, bends)), ankles[0])
     half = chain_length(skeleton, path[: ankle + 1]) / 2
-    knee = min(range(1, ankle), key=lambda index: abs(chain_length(skeleton, path[: index + 1]) - half))
+    off_middle = {index: abs(chain_length(skeleton, path[: index + 1]) / half - 1) for index in range(1, ankle)}
+    knee = min(off_middle, key=lambda index: off_middle[index] + STRAIGHT_KNEE_COST * (not bends[index]))
     has_one_toe = sum(bool(skeleton.children[child]) for child in skeleton.children[path[ankle]]) < 2
     return [path[0], path[knee], path[ankle], *(path[ankle + 1 : ankle + 2] if has_one_toe else [])]
 
@@ -142,6 +181,16 @@ def _is_ankle(skeleton: Skeleton, path: Path, index: int) -> bool:
         return True
     before, here, after = skeleton.rest[path[index - 1 : index + 2]]
     return share < LONG_FOOT and bool(dot(unit(here - before), unit(after - here)) < FOOT_TURNS)
+
+
+def _is_whole_leg(skeleton: Skeleton, path: Path, index: int, bends: list[bool]) -> bool:
+    """Whether a leg that runs straight through this joint ends here, and so has no twist bone low on its shin."""
+    if index == len(path) - 1:
+        return True
+    if any(bends[index:]):
+        return False
+    knee = next((each for each in range(index - 1, 0, -1) if bends[each]), index // 2)
+    return chain_length(skeleton, path[knee : index + 1]) > SHORTEST_SHIN * chain_length(skeleton, path[: knee + 1])
 
 
 def _loose_foot(skeleton: Skeleton, thigh: int, shin: int) -> Path:
@@ -155,21 +204,34 @@ def _loose_foot(skeleton: Skeleton, thigh: int, shin: int) -> Path:
     return [max(tops, key=lambda joint: in_line[joint])] if tops else []
 
 
-def _arms(skeleton: Skeleton, paths: tuple[Path, Path]) -> _Limbs | None:
-    count = min(map(len, paths))
+def _arms(skeleton: Skeleton, evidence: Evidence, branches: tuple[Path, Path]) -> _Limbs | None:
+    paths = [[joint for joint in path if not _only_holds_child(skeleton, joint)] for path in branches]
+    if (count := min(map(len, paths))) < 2:
+        return None
     choices = [*combinations(range(count), 3), (count - 2, count - 1)]
     widths = length(skeleton.rest[paths[0][:count]] - skeleton.rest[paths[1][:count]]).tolist()
-    costs = np.mean([_arm_costs(skeleton, path, widths, choices) for path in paths], axis=0)
+    costs = np.mean([_arm_costs(skeleton, evidence, path, widths, choices) for path in paths], axis=0)
     if not np.isfinite(costs.min()):
         return None
     choice = choices[int(costs.argmin())]
     places = dict(zip(ARM[1:], choice, strict=False)) | ({ARM[0]: 0} if choice[0] else {})
     joints = [{part: path[index] for part, index in places.items()} for path in paths]
     starts, ends = (skeleton.rest[[path[index] for path in paths]] for index in (choice[0], choice[-1]))
-    return _Limbs(joints, starts, ends, float(costs.min()))
+    rivals = [other for other, cost in zip(choices, costs, strict=True) if cost < costs.min() + CLOSE_CALL]
+    unsure = [part for other in rivals for part, a, b in zip(ARM[1:], choice, other, strict=False) if a != b]
+    return _Limbs(joints, starts, ends, float(costs.min()), tuple(unsure))
 
 
-def _arm_costs(skeleton: Skeleton, path: Path, widths: list[float], choices: list[tuple[int, ...]]) -> list[float]:
+def _only_holds_child(skeleton: Skeleton, joint: int) -> bool:
+    children = skeleton.children[joint]
+    return len(children) == 1 and bool(skeleton.children[children[0]]) and coincide(skeleton, joint, children[0])
+
+
+def _arm_costs(
+    skeleton: Skeleton, evidence: Evidence, path: Path, widths: list[float], choices: list[tuple[int, ...]]
+) -> list[float]:
+    bends = evidence.bends(path)
+    skinned = [len(evidence.skin(*skeleton.subtree(joint))) > 0 for joint in path]
     points = skeleton.rest[path]
     gaps = length(points[:, None] - points).tolist()
     along = np.r_[0.0, np.cumsum(length(np.diff(points, axis=0)))].tolist()
@@ -180,7 +242,14 @@ def _arm_costs(skeleton: Skeleton, path: Path, widths: list[float], choices: lis
         if min(bones) <= 0:
             costs.append(np.inf)
             continue
-        cost = SKIPPED_JOINT_COST * (choice[-1] - choice[0] - len(bones))
+        links = [end - start for start, end in pairwise(choice)]
+        skipped = [index for index in range(1, choice[-1]) if index not in choice]
+        cost = SKIPPED_JOINT_COST * len(skipped) + UNEVEN_LINKS_COST * abs(links[0] - links[-1])
+        straight = sum(index > 0 and not bends[index] for index in choice[:2])
+        cost += HIDDEN_BEND_COST * min(straight, sum(bends[index] for index in skipped))
+        if len(evidence.poses) > 1:  # at rest a wrist is often straight, but in motion it bends
+            cost += HIDDEN_BEND_COST * (not bends[choice[-1]] and any(bends[choice[-1] :]))
+        cost += NO_SKIN_COST * (skinned[0] and not skinned[choice[-1]])
         cost += CROOKED_BONE_COST * ((along[choice[-1]] - along[choice[0]]) / sum(bones) - 1)
         cost += UNCOVERED_COST * max(0.0, USUAL_COVER - sum(bones) / along[-1])
         cost += NARROW_COST * max(0.0, USUAL_WIDTH - widths[choice[0]] / sum(bones))

@@ -10,17 +10,19 @@ from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import FORWARD, Array, dot, unit
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
 from .anatomy import parent_role
 from .by_name import arm_by_name, leg_by_name
 from .by_structure import limbs_by_structure
 from .deform import deform_parents
+from .evidence import Evidence, Guess
 from .fingers import finger_roles
 from .flat import parents_by_name
-from .names import telling_names
-from .roles import LEG, REQUIRED_ROLES, SIDES, mirrored, role_label, sided
+from .names import meaning, telling_names
+from .roles import LEG, REQUIRED_ROLES, ROLES, SIDES, mirrored, role_label, sided
 from .stance import leg_length, middle, pair, upright
 from .torso import torso_roles
-from .tree import distance, regrown
+from .tree import coincide, distance, regrown
 
 # How far the toes, or else the knees, must point backwards to overrule names, as shares of the leg's length.
 TOES_BEHIND = 0.04
@@ -28,21 +30,39 @@ KNEES_BEHIND = 0.01
 SHORTEST_BONE_M = 1e-6
 
 
-def map_roles(skeleton: Skeleton) -> Skeleton:
+def map_roles(skeleton: Skeleton, body: Body | None = None) -> Skeleton:
     """The skeleton with its roles filled in. One that has roles keeps them, once they have been checked."""
-    mapped = skeleton if skeleton.roles else replace(skeleton, roles=guess_roles(skeleton))
+    mapped = skeleton if skeleton.roles else with_guessed_roles(skeleton, body)
     check_roles(mapped)
     return mapped
 
 
-def guess_roles(skeleton: Skeleton) -> dict[str, int]:
-    """Every role that can be found, even if that is too few to animate: a start for the rigger to correct."""
-    guesses = []
+def with_guessed_roles(skeleton: Skeleton, body: Body | None = None, motion: Array | None = None) -> Skeleton:
+    """With every role that can be found, even if that is too few to animate: a start for the rigger to correct.
+
+    The skin and the joints' positions in `motion` (frames, joints, 3) help where names do not.
+    """
+    evidence, guesses = Evidence.of(skeleton, body, motion), []
     for view, joints in _views(skeleton):
-        guesses.append({role: joints[joint] for role, joint in _guess(view).items()})
-        if not missing_roles(guesses[-1]):
+        roles, unsure = _guess(view, evidence.renumbered(joints))
+        guesses.append(replace(skeleton, roles={role: joints[joint] for role, joint in roles.items()}, unsure=unsure))
+        if not missing_roles(roles):
             return guesses[-1]
-    return max(reversed(guesses), key=len)
+    return max(reversed(guesses), key=lambda guess: len(guess.roles))
+
+
+def is_named(skeleton: Skeleton) -> bool:
+    """Whether names gave a mapped skeleton its limbs and head, so that its skin would change nothing."""
+    roles = ("head", *(side + part for side in SIDES for part in ("LowerArm", "LowerLeg")))
+    return all(role in skeleton.roles and meaning(skeleton.names[skeleton.roles[role]]).part for role in roles)
+
+
+def unsure_notes(skeleton: Skeleton, whose: str = "character") -> tuple[str, ...]:
+    """A warning that names the bones whose roles are in doubt, if any are."""
+    doubts = [role for role in ROLES if role in skeleton.unsure and role in skeleton.roles]
+    listed = ", ".join(f"'{skeleton.names[skeleton.roles[role]]}' as the {role_label(role)}" for role in doubts)
+    remedy = "Check them in Blender's Bone Map panel, or give the bones usual names (such as upper_arm.L, forearm.L)."
+    return (f"The {whose}'s bone map is unsure of {listed}. {remedy}",) if doubts else ()
 
 
 def missing_roles(roles: Mapping[str, int]) -> list[str]:
@@ -82,34 +102,35 @@ def check_roles(skeleton: Skeleton) -> None:
                 )
 
 
-def _guess(skeleton: Skeleton) -> dict[str, int]:
+def _guess(skeleton: Skeleton, evidence: Evidence) -> Guess:
     skeleton = replace(skeleton, names=tuple(telling_names(skeleton.names, skeleton.parents)))
-    roles = _limbs(skeleton)
-    if missing_roles(roles) != ["hips"]:
-        return roles
-    limbs = replace(skeleton, roles=roles)
-    roles |= torso_roles(limbs)
-    for side in SIDES:
-        roles |= finger_roles(limbs, side)
-    return roles
+    roles, unsure = _limbs(skeleton, evidence)
+    if missing_roles(roles) == ["hips"]:
+        limbs = replace(skeleton, roles=roles)
+        roles |= torso_roles(limbs, evidence)
+        for side in SIDES:
+            roles |= finger_roles(limbs, side)
+    return Guess(roles, unsure)
 
 
-def _limbs(skeleton: Skeleton) -> dict[str, int]:
+def _limbs(skeleton: Skeleton, evidence: Evidence) -> Guess:
     """By name where names tell all, and otherwise by structure."""
     roles: dict[str, int] = {}
     for side in SIDES:
         roles |= leg_by_name(skeleton, side) | arm_by_name(skeleton, side)
     if missing_roles(roles) != ["hips"]:
-        return limbs_by_structure(skeleton) or roles
+        shaped = limbs_by_structure(skeleton, evidence)
+        return shaped if shaped.roles else Guess(roles)
     if _sides_are_swapped(replace(skeleton, roles=roles)):
         roles = _swapped(roles)
     if all(f"{side}UpperArm" in roles for side in SIDES):
-        return roles
-    shaped = limbs_by_structure(skeleton)
-    for candidate in (shaped, _swapped(shaped)):
-        if candidate.get("leftLowerLeg") == roles["leftLowerLeg"]:
-            return {role: joint for role, joint in candidate.items() if joint not in roles.values()} | roles
-    return roles
+        return Guess(roles)
+    shaped = limbs_by_structure(skeleton, evidence)
+    for candidate in (shaped.roles, _swapped(shaped.roles)):
+        if "leftLowerLeg" in candidate and coincide(skeleton, candidate["leftLowerLeg"], roles["leftLowerLeg"]):
+            added = {role: joint for role, joint in candidate.items() if joint not in roles.values()}
+            return Guess(added | roles, shaped.unsure.difference(roles))
+    return Guess(roles)
 
 
 def _swapped(roles: dict[str, int]) -> dict[str, int]:

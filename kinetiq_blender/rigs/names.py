@@ -1,6 +1,7 @@
 """What a bone's name says about it, in any of the common conventions."""
 
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,9 +9,9 @@ from functools import lru_cache
 
 # Each word that a convention uses, under the word that the mapper knows it by.
 _SYNONYMS = {
-    "hips": "hips pelvis",
+    "hips": "hips pelvis lowerbody",
     "hip": "hip",
-    "spine": "spine abdomen waist torso chest thorax lowerback upperback ribs belly",
+    "spine": "spine abdomen waist torso chest thorax lowerback upperback upperbody ribs belly",
     "neck": "neck lowerneck upperneck",
     "head": "head",
     "clavicle": "clavicle collar collarbone clav scapula",
@@ -39,7 +40,17 @@ _TIPS = {"end", "nub", "leaf", "tip", "site", "top"}
 _HELPERS = {
     *("ik", "fk", "ctrl", "ctl", "control", "pole", "target", "mch", "org", "vis", "tweak", "parent"),
     *("twist", "roll", "share", "corrective", "helper", "socket", "slot", "attach", "adj", "sec"),
+    *("cancel", "dummy", "shadow"),
 }
+# MMD's standard bones. Only a whole word counts, since a necklace or a bracelet starts as a neck or an arm does.
+_JAPANESE = {
+    **{"下半身": "hips", "上半身": "spine", "首": "neck", "頭": "head", "肩": "clavicle", "腕": "upperarm"},
+    **{"ひじ": "forearm", "肘": "forearm", "手首": "hand", "腕捩": "twist", "手捩": "twist", "ダミー": "dummy"},
+    **{"足": "thigh", "ひざ": "shin", "膝": "shin", "足首": "foot", "つま先": "toe", "足先": "toe"},
+    **{"親指": "thumb", "人指": "index", "人差指": "index", "中指": "middle", "薬指": "ring", "小指": "little"},
+    **{"": "", "左": "left", "右": "right", "先": "tip", "腰キャンセル": "cancel"},
+}
+_JAPANESE_WORD = re.compile(r"([左右]?)([^\x00-\x7f]*)")
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _LONGEST_PHRASE = 2
 _NEARLY_ALL = 0.9
@@ -64,13 +75,26 @@ def without_namespace(name: str) -> str:
     return re.split(r"[:|]", name)[-1]
 
 
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in _WORD.findall(_in_english(without_namespace(name)))]
+
+
+def _in_english(name: str) -> str:
+    def translated(found: re.Match[str]) -> str:
+        side, word = found.groups()
+        word, tip = (word, "") if word in _JAPANESE or not word.endswith("先") else (word[:-1], "先")
+        return f"_{'_'.join(_JAPANESE.get(each, '') for each in (side, word, tip))}_" if found[0] else ""
+
+    return name if name.isascii() else _JAPANESE_WORD.sub(translated, unicodedata.normalize("NFKC", name))
+
+
 def telling_names(names: Sequence[str], parents: Sequence[int]) -> list[str]:
     """The names of a rig's bones, parents first, without the words that would mislead.
 
     A word that nearly all have is the character's name, as in "TopGun_Hips". And a bone that carries a part of the body
     is no tip, even if it is called "Leg_Top".
     """
-    names = [without_namespace(name) for name in names]
+    names = [_in_english(without_namespace(name)) for name in names]
     counts = Counter(word for name in names for word in set(_WORD.findall(name)))
     common = {word for word, count in counts.items() if count >= _NEARLY_ALL * len(names)}
     carriers = set()
@@ -94,19 +118,20 @@ def _without(name: str, words: set[str]) -> str:
 def are_twins(a: str, b: str) -> bool:
     """Whether two names differ only in their side."""
     words = [
-        [word for word in re.findall(rf"{_WORD.pattern}|\d+", name) if word.lower() not in _SIDES] for name in (a, b)
+        [word for word in re.findall(rf"{_WORD.pattern}|\d+|[^\x00-\x7f左右]+", name) if word.lower() not in _SIDES]
+        for name in (a, b)
     ]
     return words[0] == words[1] and {meaning(a).side, meaning(b).side} == {"left", "right"}
 
 
 def is_twist(name: str) -> bool:
-    words = {word.lower() for word in _WORD.findall(without_namespace(name))}
+    words = set(_words(name))
     return not words.isdisjoint(("twist", "roll")) and words.isdisjoint(("cor", *_TIPS))
 
 
 @lru_cache(maxsize=4096)
 def meaning(name: str) -> Meaning:
-    words = [piece for word in _WORD.findall(without_namespace(name)) for piece in _split_side(word.lower())]
+    words = [piece for word in _words(name) for piece in _split_side(word)]
     sides = sorted((word for word in words if word in _SIDES), key=len)  # "Left" outweighs the "R" of "R15"
     side = _SIDES[sides[-1]] if sides else None
     words = [word for word in words if word not in _SIDES]

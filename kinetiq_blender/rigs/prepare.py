@@ -1,6 +1,7 @@
 """Making a foreign clip fit to transfer: mapped, with a standing rest pose, and without its calibration frame."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
@@ -11,10 +12,12 @@ from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
-from .mapping import guess_roles, map_roles, missing_roles
+from ..motion.surface import Body
+from .mapping import map_roles, missing_roles, unsure_notes, with_guessed_roles
 from .roles import LEG, SIDES, mirrored, sided
 from .stance import ankle_height, leg_length, middle, pair, upright
 from .standing_rest import STANCE_QUANTILE, rebased, standing_reference
+from .twins import on_animated_limbs
 
 # A first frame is a calibration pose if some joint then jumps this far, as a share of the skeleton's extent,
 # and this many times as far as any does in the frames that follow.
@@ -34,11 +37,13 @@ STANCE_BAND = 0.2
 STANCE_SPEED_SHARE = 0.5
 SLOWEST_WALK = 0.3
 POSES_TRIED = 5
+POSES_FOR_BENDS = 50
 
 
-def prepare_source(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
+def prepare_source(clip: Clip, body: Body | None = None) -> tuple[Clip, tuple[str, ...]]:
     """The same motion on a mapped skeleton with a standing rest pose, and notes on what was done to get there."""
-    clip, notes = with_roles(clip), []
+    clip = with_roles(clip, body)
+    notes = list(unsure_notes(clip.skeleton, "source"))
     calibration = None
     if has_calibration_frame(clip):
         calibration, clip = world_pose(crop(clip, 0, 1)), _without_first_frame(clip)
@@ -51,19 +56,20 @@ def prepare_source(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
     return _brought_to_floor(clip), tuple(notes)
 
 
-def with_roles(clip: Clip) -> Clip:
+def with_roles(clip: Clip, body: Body | None = None) -> Clip:
     """The clip with its skeleton mapped. Where the rest pose has no human shape, the motion's poses are tried."""
     skeleton = clip.skeleton
     if not skeleton.roles:
-        roles = guess_roles(skeleton)
-        if missing_roles(roles):
-            poses = world_pose(clip).positions
-            tallest = np.argsort(-np.ptp(poses[..., 1], axis=1))[:: max(1, clip.frames // POSES_TRIED)]
-            guesses = (guess_roles(replace(skeleton, rest=poses[frame])) for frame in tallest)
-            roles = next((guess for guess in guesses if not missing_roles(guess)), roles)
-        skeleton = replace(skeleton, roles=roles)
+        every = max(1, clip.frames // POSES_FOR_BENDS)
+        moves = None if clip.translations is None else clip.translations[::every]
+        poses = world_pose(Clip(skeleton, clip.fps, clip.rotations[::every], clip.root[::every], moves)).positions
+        tallest = np.argsort(-np.ptp(poses[..., 1], axis=1))[:: max(1, len(poses) // POSES_TRIED)]
+        at_rest = with_guessed_roles(skeleton, body, poses)
+        posed = (with_guessed_roles(replace(skeleton, rest=poses[frame]), None, poses) for frame in tallest)
+        found = next((guess for guess in chain([at_rest], posed) if not missing_roles(guess.roles)), at_rest)
+        skeleton = replace(found, rest=skeleton.rest)
     try:
-        return replace(clip, skeleton=map_roles(skeleton))
+        return on_animated_limbs(replace(clip, skeleton=map_roles(skeleton)))
     except KinetiqError as error:
         raise KinetiqError(f"The source motion cannot be used. {error}") from error
 

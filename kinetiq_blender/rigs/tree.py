@@ -6,9 +6,15 @@ import numpy as np
 
 from ..motion.skeleton import Skeleton
 
+COINCIDENT = 1e-4  # as a share of the skeleton's extent
+
 
 def distance(skeleton: Skeleton, a: int, b: int) -> float:
     return float(np.linalg.norm(skeleton.rest[a] - skeleton.rest[b]))
+
+
+def coincide(skeleton: Skeleton, a: int, b: int) -> bool:
+    return distance(skeleton, a, b) <= COINCIDENT * float(np.ptp(skeleton.rest, axis=0).max())
 
 
 def lineage(skeleton: Skeleton, joint: int) -> list[int]:

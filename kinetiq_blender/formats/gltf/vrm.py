@@ -17,5 +17,10 @@ def humanoid_nodes(document: Json) -> dict[str, int]:
     return {role: bone["node"] for role, bone in bones.items() if role in ROLES and bone.get("node", -1) >= 0}
 
 
+def is_vrm_0(document: Json) -> bool:
+    extensions = document.get("extensions", {})
+    return "VRM" in extensions and "VRMC_vrm" not in extensions
+
+
 def _current_name(role: str) -> str:
     return next((role.replace(old, new) for old, new in _THUMBS_SINCE_1_0.items() if role.endswith(old)), role)

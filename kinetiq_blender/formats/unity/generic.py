@@ -3,6 +3,8 @@
 from collections import Counter
 from dataclasses import replace
 
+import numpy as np
+
 from ...body.character import Character, bone_axes
 from ...errors import KinetiqError
 from ...motion import quat
@@ -15,7 +17,12 @@ from ..gltf.building import built_rig, unscaled_rig
 from ..gltf.nodes import node_name
 from ..gltf.reader import GltfCharacter
 from ..gltf.rig import Rig
+from ..gltf.vrm import is_vrm_0
 from .document import MIRROR_POSITION, MIRROR_ROTATION, Playback, TransformCurve, clip_asset
+
+# UniVRM makes a VRM 0.x left-handed by negating Z. It negates X in VRM 1.0, as Unity's FBX and glTF importers do.
+_MIRROR_X = {"translation": MIRROR_POSITION, "rotation": MIRROR_ROTATION}
+_MIRROR_Z = {"translation": np.array([1.0, 1.0, -1.0]), "rotation": np.array([-1.0, -1.0, 1.0, 1.0])}
 
 
 def write_motion(clip: Clip, character: Character, name: str) -> Exported:
@@ -25,10 +32,8 @@ def write_motion(clip: Clip, character: Character, name: str) -> Exported:
     path, count = Counter(paths.values()).most_common(1)[0]
     if count > 1:
         raise KinetiqError(f"Unity finds a bone by its path, and {count} bones have '{path}'. Rename all but one.")
-    curves = [
-        TransformCurve(paths[node], values * (MIRROR_ROTATION if kind == "rotation" else MIRROR_POSITION))
-        for node, kind, _, values, _ in channels_of(rig, clip)
-    ]
+    mirror = _MIRROR_Z if is_vrm_0(rig.document.json) else _MIRROR_X
+    curves = [TransformCurve(paths[node], values * mirror[kind]) for node, kind, _, values, _ in channels_of(rig, clip)]
     top = paths[rig.bones[0]].partition("/")[0]
     note = f"This is a generic clip, for this rig alone. In Unity, put the Animator on the parent of '{top}'."
     return Exported(clip_asset(name, Playback(clip.fps, clip.frames, bool(clip.loop)), curves), (note,))
