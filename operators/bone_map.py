@@ -14,14 +14,13 @@ from ..kinetiq_blender.rigs.roles import role_label
 from .revise import ActionOperator
 
 if TYPE_CHECKING:
-    from ..kinetiq_blender.rigs.bone_map import BoneMap
+    from ..kinetiq_blender.motion.skeleton import Skeleton
 
 
-def _guessed(armature: bpy.types.Object) -> "BoneMap":
-    from ..kinetiq_blender.blender.rig.read import unmapped_rig
-    from ..kinetiq_blender.rigs.bone_map import BoneMap
+def _guessed(context: bpy.types.Context, armature: bpy.types.Object) -> "Skeleton":
+    from ..kinetiq_blender.blender.rig.read import guessed_skeleton, unmapped_rig
 
-    return BoneMap.guess(unmapped_rig(armature).skeleton)
+    return guessed_skeleton(context, armature, unmapped_rig(armature))
 
 
 class KINETIQ_OT_detect_bone_map(ActionOperator, bpy.types.Operator):
@@ -31,15 +30,18 @@ class KINETIQ_OT_detect_bone_map(ActionOperator, bpy.types.Operator):
     bl_label = "Detect Bones"
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        from ..kinetiq_blender.rigs.mapping import missing_roles
+        from ..kinetiq_blender.rigs.bone_map import BoneMap
+        from ..kinetiq_blender.rigs.mapping import missing_roles, unsure_notes
 
         check_writable(context, armature)
-        bone_map = _guessed(armature)
-        save_map(armature, bone_map)
-        if missing := missing_roles(dict.fromkeys(bone_map.bones, 0)):
+        skeleton = _guessed(context, armature)
+        save_map(armature, BoneMap.of(skeleton))
+        if missing := missing_roles(skeleton.roles):
             self.report({"WARNING"}, f"Choose a bone for: {', '.join(map(role_label, missing))}")
+        elif doubts := unsure_notes(skeleton):
+            self.report({"WARNING"}, doubts[0])
         else:
-            self.report({"INFO"}, f"Found bones for {len(bone_map.bones)} roles")
+            self.report({"INFO"}, f"Found bones for {len(skeleton.roles)} roles")
 
 
 class KINETIQ_OT_clear_bone_map(ActionOperator, bpy.types.Operator):
@@ -89,8 +91,9 @@ class KINETIQ_OT_export_bone_map(ActionOperator, bpy.types.Operator, ExportHelpe
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
         from ..kinetiq_blender.formats.files import write_files
+        from ..kinetiq_blender.rigs.bone_map import BoneMap
 
-        bone_map = saved_map(armature) or _guessed(armature)
+        bone_map = saved_map(armature) or BoneMap.of(_guessed(context, armature))
         write_files({Path(bpy.path.abspath(self.filepath)): bone_map.to_json().encode()})
 
 

@@ -9,8 +9,7 @@ from ..motion.arrays import unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose, world_rotations
 from ..motion.surface import Body
-from ..rigs.prepare import is_standing
-from ..rigs.stance import pair, upright
+from ..rigs.stance import is_standing, pair, upright
 from ..rigs.standing_rest import rebased, standing_reference
 from .ground import Ground
 from .ground_query import GroundQuery

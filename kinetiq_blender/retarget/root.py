@@ -12,7 +12,7 @@ from ..motion.signals import gaussian
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import anatomy_of
 from ..rigs.placement import PELVIS_SWING_RAD, ground_track, moved
-from ..rigs.stance import middle, rest_heading, upright
+from ..rigs.stance import middle, pelvis_upright, rest_heading
 
 # The root bone follows the hips' path and heading without their sway, which is quicker than this.
 ROOT_SMOOTHING_S = 0.25
@@ -25,7 +25,7 @@ def root_turns(rig: Skeleton, pose: Pose, fps: float) -> Array:
 
     A swing of the pelvis that goes back before it has gone far is no turn, so a straight walk has none at all.
     """
-    hips = quat.multiply(pose.rotations[:, rig.roles["hips"]], quat.inverse(upright(rig)))
+    hips = quat.multiply(pose.rotations[:, rig.roles["hips"]], quat.inverse(pelvis_upright(rig)))
     is_up = quat.rotate(hips, UP)[:, 1] > _TIPPED_COSINE
     steps = np.diff(ground_track(rig, pose)[1]) * (is_up[1:] & is_up[:-1])
     steps = np.diff(gaussian(np.r_[0.0, np.cumsum(steps)], ROOT_SMOOTHING_S * fps))

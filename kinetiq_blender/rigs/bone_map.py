@@ -11,7 +11,7 @@ from typing import Any
 from ..errors import KinetiqError
 from ..motion.skeleton import Skeleton
 from .anatomy import anatomy_of
-from .mapping import check_roles, role_label, with_guessed_roles
+from .mapping import check_roles, role_label
 from .names import without_namespace
 from .roles import ROLES
 
@@ -39,10 +39,8 @@ class BoneMap:
     adjustments: Mapping[str, tuple[float, float, float]] = field(default_factory=dict)
 
     @classmethod
-    def guess(cls, skeleton: Skeleton) -> "BoneMap":
-        """The skeleton's own roles, or else all that can be found, which may be too few."""
-        roles = skeleton.roles or with_guessed_roles(skeleton).roles
-        return cls({role: skeleton.names[roles[role]] for role in ROLES if role in roles})
+    def of(cls, skeleton: Skeleton) -> "BoneMap":
+        return cls({role: skeleton.names[skeleton.roles[role]] for role in ROLES if role in skeleton.roles})
 
     def apply(self, skeleton: Skeleton) -> Skeleton:
         """The skeleton with these roles, which are checked."""
@@ -53,7 +51,7 @@ class BoneMap:
                     f"The bone map gives '{name}' as the {role_label(role)}, but the rig has no such bone. "
                     "Choose another in the Bone Map panel, or detect the map again."
                 )
-        mapped = replace(skeleton, roles={role: joints[name] for role, name in self.bones.items()})
+        mapped = replace(skeleton, roles={role: joints[name] for role, name in self.bones.items()}, unsure=frozenset())
         check_roles(mapped)
         anatomy_of(mapped)
         return mapped

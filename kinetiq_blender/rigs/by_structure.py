@@ -159,10 +159,10 @@ def _leg(skeleton: Skeleton, evidence: Evidence, path: Path, twin: Path) -> Path
     link = LINK_IN_PELVIS * chain_length(skeleton, path)
     while len(path) > 2 and min(distance(skeleton, path[0], path[1]), distance(skeleton, path[0], twin[0]) * 2) < link:
         path, twin = path[1:], twin[1:] or twin
-    if len(path) > 1 and not any(evidence.bends(path)) and (foot := _loose_foot(skeleton, path[0], path[-1])):
-        # A straight chain of a skirt points at a foot too, but at one that is on its own leg.
-        if len(path) == 2 or skeleton.parents[path[0]] not in skeleton.ancestors(foot[0]):
-            path = [path[0], path[-1], *foot]
+    foot = [] if len(path) < 2 or any(evidence.bends(path)) else _loose_foot(skeleton, path[0], path[-1])
+    # A straight chain of a skirt points at a foot too, but at one that is on its own leg.
+    if foot and (len(path) == 2 or skeleton.parents[path[0]] not in skeleton.ancestors(foot[0])):
+        path = [path[0], path[-1], *foot]
     if len(path) < 3:
         return []
     bends = evidence.bends(path)

@@ -10,7 +10,7 @@ from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
-from .stance import pair, rest_heading, upright
+from .stance import pair, pelvis_upright, rest_heading
 
 # A stride or a fighting stance turns the pelvis by less than this from the way that the body is going.
 PELVIS_SWING_RAD = np.radians(40)
@@ -27,7 +27,7 @@ class Placement(NamedTuple):
 def ground_track(skeleton: Skeleton, pose: Pose) -> tuple[Array, Array]:
     """The point under the pelvis (frames, 3) and the heading (frames,), which never jumps by a whole turn."""
     points = pose.positions[:, pair(skeleton, "UpperLeg")].mean(axis=1) * (1.0, 0.0, 1.0)
-    hips = quat.multiply(pose.rotations[:, skeleton.roles["hips"]], quat.inverse(upright(skeleton)))
+    hips = quat.multiply(pose.rotations[:, skeleton.roles["hips"]], quat.inverse(pelvis_upright(skeleton)))
     return points, np.unwrap(quat.heading(hips))
 
 

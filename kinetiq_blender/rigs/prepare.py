@@ -6,16 +6,15 @@ from itertools import chain
 import numpy as np
 
 from ..errors import KinetiqError
-from ..motion import quat
-from ..motion.arrays import UP, Array, dot, length, unit
+from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 from .mapping import map_roles, missing_roles, unsure_notes, with_guessed_roles
-from .roles import LEG, SIDES, mirrored, sided
-from .stance import ankle_height, leg_length, middle, pair, upright
+from .roles import LEG, SIDES, sided
+from .stance import ankle_height, is_standing, leg_length, pair
 from .standing_rest import STANCE_QUANTILE, rebased, standing_reference
 from .twins import on_animated_limbs
 
@@ -24,10 +23,7 @@ from .twins import on_animated_limbs
 CALIBRATION_JUMP = 0.15
 CALIBRATION_JUMP_RATIO = 2.5
 FRAMES_COMPARED = 6
-# Limits of a standing pose. Lengths are shares of the leg's.
-STANDING_LEGS = np.cos(np.radians(30))
-STANDING_TRUNK = np.cos(np.radians(25))
-STANDING_ASYMMETRY = 0.15
+# Lengths are shares of the leg's.
 STRETCH = 0.05
 DEEPEST_STANCE = 0.1
 # A clip walks on a floor of its own if it never comes down to this height, its lower foot keeps within a band,
@@ -82,22 +78,6 @@ def has_calibration_frame(clip: Clip) -> bool:
     steps = length(np.diff(positions, axis=0)).max(axis=1)
     extent = np.ptp(positions[1], axis=0).max()
     return bool(steps[0] > max(CALIBRATION_JUMP * extent, CALIBRATION_JUMP_RATIO * steps[1:].max()))
-
-
-def is_standing(skeleton: Skeleton) -> bool:
-    """Whether the rest pose is a symmetric one with its legs under its trunk, whichever way it is turned."""
-    places = quat.rotate(upright(skeleton), skeleton.rest - middle(skeleton, "UpperLeg")) / leg_length(skeleton)
-    legs = places[pair(skeleton, "UpperLeg")] - places[pair(skeleton, "Foot")]
-    trunk = [skeleton.roles[role] for role in ("neck", "head") if role in skeleton.roles]
-    toes = places[pair(skeleton, "Toes")] - places[pair(skeleton, "Foot")[: len(pair(skeleton, "Toes"))]]
-    twins = [(joint, skeleton.roles.get(mirrored(role))) for role, joint in skeleton.roles.items()]
-    asymmetry = max(length(places[a] * (-1, 1, 1) - places[b]) for a, b in twins if b is not None)
-    return bool(
-        legs[:, 1].min() > STANDING_LEGS
-        and (dot(unit(places[trunk]), UP) > STANDING_TRUNK).all()
-        and (toes[:, 2] >= np.abs(toes[:, 0]) / 2).all()
-        and asymmetry < STANDING_ASYMMETRY
-    )
 
 
 def _without_first_frame(clip: Clip) -> Clip:

@@ -1,28 +1,30 @@
 """A standing pose for a skeleton whose rest pose is none, worked out from its motion."""
 
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, permutations, product
 
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import FORWARD, UP, Array, cross, dot, unit
+from ..motion.arrays import FORWARD, LEFT, UP, Array, cross, dot, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, clip_from_world, local_rotations, with_pose, world_pose, world_rotations
 from ..motion.skeleton import Skeleton
 from .anatomy import anatomy_of
-from .roles import LEG, SIDES, SPINE, sided
+from .posed_rest import positions_of, square_shoulders, turn_branch
+from .roles import ARM, LEG, SIDES, SPINE, sided
 from .stance import (
     HIGHEST_ANKLE,
     LOWEST_FOOT,
     USUAL_ANKLE_HEIGHT,
     USUAL_TOE_HEIGHT,
+    is_standing,
     leg_length,
     middle,
     pair,
     rest_heading,
 )
-from .t_pose import aim, straighten, turn_branch
+from .t_pose import aim, matching_pose, straighten
 from .tree import fork, lineage, path_below
 
 # A frame counts towards the standing pose less as its trunk and legs lean, by a bell curve of this width.
@@ -33,6 +35,15 @@ STANDING_LEAN_RAD = np.radians(30)
 FLAT_FOOT_WIDTH = 0.03
 # The lower foot is at its standing height on at least this share of the frames.
 STANCE_QUANTILE = 0.15
+# A bone lies along one of its own axes if it is within the first angle of it. A head or hand is held within the second
+# of its neutral pose, on average.
+ALONG_AXIS_RAD = np.radians(3)
+SAME_AXES_RAD = np.radians(60)
+
+_SIGNED_AXES = np.array(
+    [np.array(axes) * signs for axes in permutations(np.eye(3)) for signs in product((1, -1), repeat=3)]
+)
+_QUARTER_TURNS = quat.from_matrix(_SIGNED_AXES[np.linalg.det(_SIGNED_AXES) > 0])
 
 
 def standing_reference(clip: Clip) -> Pose:
@@ -60,6 +71,9 @@ def standing_reference(clip: Clip) -> Pose:
         straighten(body, turns, thigh, shin, body.rest[foot], -UP, -FORWARD)
         if leans.min() < STANDING_LEAN_RAD or on_foot:
             _flatten_foot(body, turns, pose, weights, side)
+
+    if _is_collapsed(anatomy.skeleton):
+        _align_head_and_hands(body, turns)
 
     stood = world_pose(Clip(body, clip.fps, local_rotations(body, turns)[None], np.zeros((1, 3))))
     reference = Pose(whole.rotations[:1].copy(), whole.positions[:1].copy())
@@ -125,10 +139,34 @@ def _square_shoulders(body: Skeleton, turns: Array) -> None:
     if not (arms := pair(body, "UpperArm")):
         return
     if spine := path_below(body, fork(body, *pair(body, "UpperLeg")), fork(body, *arms) or 0):
-        stood = world_pose(Clip(body, 1.0, local_rotations(body, turns)[None], np.zeros((1, 3)))).positions[0]
-        x, _, z = stood[arms[0]] - stood[arms[1]]
-        for joint in spine:
-            turn_branch(body, turns, joint, quat.from_heading(np.arctan2(z, x) / len(spine)))
+        square_shoulders(body, turns, spine, arms)
+
+
+def _is_collapsed(body: Skeleton) -> bool:
+    """Whether the offsets are in each bone's own axes: the limbs lie along those, and do not make a standing figure."""
+    ends = [body.roles[role] for side in SIDES for role in sided(side, ARM[2:] + LEG[1:3]) if role in body.roles]
+    is_aligned = np.median(np.abs(unit(body.offsets[ends])).max(axis=1)) > np.cos(ALONG_AXIS_RAD)
+    return bool(is_aligned) and not is_standing(body)
+
+
+def _align_head_and_hands(body: Skeleton, turns: Array) -> None:
+    """No joint beyond them shows their neutral pose, but their own axes do.
+
+    In a T-pose, a head's lie along the world's, and a forearm's or hand's along those of the bone before it.
+    """
+    matching = matching_pose(replace(body, rest=positions_of(body, turns)))
+    links = [link for side in SIDES for link in pairwise(sided(side, ARM[1:]))]
+    for above, role in [(None, "head"), *links]:
+        if (joint := body.roles.get(role)) is None or (above and above not in body.roles):
+            continue
+        axes = quat.multiply(matching, turns)
+        neutral = quat.multiply(axes[body.roles[above]], _QUARTER_TURNS) if above else _QUARTER_TURNS
+        changes = quat.multiply(neutral, quat.inverse(axes[joint]))
+        # Most rigs keep their axes down the arm, which is the first choice.
+        change = changes[0 if above and quat.angle(changes[0]) < SAME_AXES_RAD else quat.angle(changes).argmin()]
+        change = quat.swing_twist(change, LEFT)[1] if role.endswith(ARM[2]) else change
+        at_rest = quat.multiply(quat.inverse(matching[joint]), quat.multiply(change, matching[joint]))
+        turn_branch(body, turns, joint, at_rest)
 
 
 def _flatten_foot(body: Skeleton, turns: Array, pose: Pose, weights: Array, side: str) -> None:

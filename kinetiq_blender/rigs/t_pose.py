@@ -1,7 +1,7 @@
 """The matching pose: a T-pose facing +Z, palms down and feet flat, in which any two rigs correspond.
 
 Only limbs are straightened. The trunk, neck and clavicles keep the shape that they were modelled in, since where a
-rigger put those joints says nothing about posture.
+rigger put those joints says nothing about posture. An action pose is the exception, and is taken out of them.
 """
 
 from collections.abc import Mapping
@@ -12,8 +12,9 @@ from ..motion import quat
 from ..motion.arrays import FORWARD, LEFT, UP, Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
+from .posed_rest import straighten_trunk, turn_branch
 from .roles import ARM, FINGERS, LEG, SIDES, sided
-from .stance import upright
+from .stance import is_posed, pelvis_upright, skin_of, sole_normal, upright
 
 Adjustments = Mapping[str, tuple[float, float, float]]
 
@@ -31,20 +32,16 @@ def matching_pose(skeleton: Skeleton, body: Body | None = None, adjustments: Adj
 
     `adjustments` turn a role and all it carries, by degrees about the matching pose's X, then Y, then Z.
     """
-    turns = np.tile(upright(skeleton), (len(skeleton), 1))
+    turns = np.tile(pelvis_upright(skeleton), (len(skeleton), 1))
+    if is_posed(skeleton):
+        straighten_trunk(skeleton, turns, body)
     for side in SIDES:
-        _match_leg(skeleton, turns, side)
+        _match_leg(skeleton, turns, side, body)
         _match_arm(skeleton, turns, side, body)
     adjusted = [(skeleton.roles[role], xyz) for role, xyz in (adjustments or {}).items() if role in skeleton.roles]
     for joint, degrees in sorted(adjusted, reverse=True):
         turn_branch(skeleton, turns, joint, quat.from_euler(np.radians(degrees[::-1]), "ZYX"))
     return turns
-
-
-def turn_branch(skeleton: Skeleton, turns: Array, joint: int, turn: Array) -> None:
-    """Add a turn to the world rotations of a joint and all it carries, in place."""
-    carried = skeleton.subtree(joint)
-    turns[carried] = quat.multiply(turn, turns[carried])
 
 
 def _toward(skeleton: Skeleton, turns: Array, joint: int, point: Array) -> Array:
@@ -73,12 +70,16 @@ def straighten(skeleton: Skeleton, turns: Array, upper: int, lower: int, end: Ar
     aim(skeleton, turns, lower, end, along)
 
 
-def _match_leg(skeleton: Skeleton, turns: Array, side: str) -> None:
+def _match_leg(skeleton: Skeleton, turns: Array, side: str, body: Body | None) -> None:
     thigh, shin, foot = (skeleton.roles[role] for role in sided(side, LEG[:3]))
-    flat = turns[foot].copy()
-    is_stood_on = dot(_toward(skeleton, turns, thigh, skeleton.rest[foot]), -UP) > np.cos(STANDING_LEG_RAD)
+    flat = upright(skeleton)
+    is_stood_on = dot(unit(quat.rotate(flat, skeleton.rest[thigh] - skeleton.rest[foot])), UP) > np.cos(
+        STANDING_LEG_RAD
+    )
     straighten(skeleton, turns, thigh, shin, skeleton.rest[foot], -UP, -FORWARD)
-    if is_stood_on:
+    if body is not None and is_posed(skeleton) and len(skin := skin_of(body, skeleton.subtree(foot))):
+        aim(skeleton, turns, foot, skeleton.rest[foot] + sole_normal(skeleton, side, skin), UP)
+    elif is_stood_on:
         turns[skeleton.subtree(foot)] = flat
     if (toes := skeleton.roles.get(f"{side}Toes")) is not None:
         toe_out = _roll(UP, _toward(skeleton, turns, foot, skeleton.rest[toes]), FORWARD)

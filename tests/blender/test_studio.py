@@ -17,7 +17,7 @@ from kinetiq_blender.rigs.bone_map import BoneMap
 
 @pytest.fixture
 def studio_maps(tmp_path, monkeypatch):
-    bones = BoneMap.guess(mannequin().skeleton).bones
+    bones = BoneMap.of(mannequin().skeleton).bones
     fewer = {role: name for role, name in bones.items() if role != "neck"}
     paths = [
         write_bone_map(tmp_path / "fewer.json", bones=fewer, adjustments={"head": (1, 0, 0)}),

@@ -12,7 +12,7 @@ from kinetiq_blender.formats.registry import Upload, load_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_pose
-from kinetiq_blender.rigs.mapping import guess_roles
+from kinetiq_blender.rigs.mapping import with_guessed_roles
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES
 
 BONES = {"sl-classic": 26, "sl-bento": 133, "unity": 52, "ue5": 89, "ue4": 68, "r15": 17, "r6": 7, "smpl": 24}
@@ -41,7 +41,7 @@ def test_each_stands_on_the_floor_with_its_own_bones(name):
 def test_each_is_mapped_again_without_its_roles(name):
     skeleton = platform(name).skeleton
     limbs = [side + part for side in SIDES for part in (*ARM[1:], *LEG[:3])]
-    guessed = guess_roles(skeleton)
+    guessed = with_guessed_roles(skeleton).roles
     assert {role: guessed.get(role) for role in limbs} == {role: skeleton.roles[role] for role in limbs}
 
 

@@ -6,10 +6,14 @@ from support.rigs import figure, without
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.rigs.bone_map import LARGEST_PRESET_BYTES, BoneMap
+from kinetiq_blender.rigs.mapping import with_guessed_roles
 
 RIG = replace(figure(), roles={})
 MAP = replace(
-    BoneMap.guess(RIG), fk={"head": 'Kopf "ü"'}, ik={"leftFoot": "goal"}, adjustments={"leftUpperArm": (0.0, 5.0, -9.5)}
+    BoneMap.of(figure()),
+    fk={"head": 'Kopf "ü"'},
+    ik={"leftFoot": "goal"},
+    adjustments={"leftUpperArm": (0.0, 5.0, -9.5)},
 )
 
 
@@ -18,7 +22,7 @@ def test_a_map_gives_a_skeleton_its_roles():
 
 
 def test_a_guess_for_an_unfinished_rig_keeps_what_was_found():
-    bones = BoneMap.guess(without(RIG, "Leg", "Foot", "Toes")).bones
+    bones = BoneMap.of(with_guessed_roles(without(RIG, "Leg", "Foot", "Toes"))).bones
     assert bones["leftHand"] == "leftHand" and "leftFoot" not in bones
 
 

@@ -16,7 +16,7 @@ def write_studio(folder, settings):
 def write_bone_map(path, **changes):
     """One that fits the mannequin."""
     path.parent.mkdir(exist_ok=True)
-    path.write_text(replace(BoneMap.guess(mannequin().skeleton), **changes).to_json(), encoding="utf-8")
+    path.write_text(replace(BoneMap.of(mannequin().skeleton), **changes).to_json(), encoding="utf-8")
     return path
 
 

@@ -55,7 +55,7 @@ def add_character(context: bpy.types.Context, character: Character) -> Steps[tup
     character = replace(character, skeleton=replace(character.skeleton, names=names))
     if character.skeleton.roles and hasattr(armature, PROPERTY) and not saved_map(armature):
         with suppress(KinetiqError):  # a file may name too few, and the rest are then looked for
-            bone_map = BoneMap.guess(character.skeleton)
+            bone_map = BoneMap.of(character.skeleton)
             bone_map.apply(character.skeleton)
             save_map(armature, bone_map)
     if body := character.body:

@@ -14,6 +14,7 @@ from ..scene.transforms import apply, compose, invert
 from .bones import Bones
 
 _COPYING = {"COPY_TRANSFORMS", "COPY_ROTATION", "COPY_LOCATION"}
+_SAME_REST = 1e-4
 _STRAIGHT_SINE = 0.02
 """A limb that bends less than this has no plane of its own."""
 
@@ -55,9 +56,10 @@ def constraint_controls(armature: bpy.types.Object, bones: Bones, skeleton: Skel
                     yield Control(bones.index[constraint.subtarget], limb[-1])
                 if is_control(constraint.pole_target, constraint.pole_subtarget):
                     yield Control(bones.index[constraint.pole_subtarget], joint, Follow.POLE)
-            elif constraint.type in _COPYING and constraint.target_space in {"WORLD", "POSE"}:
-                source = constraint.subtarget
-                if is_control(constraint.target, source) and source not in seen:
+            elif constraint.type in _COPYING and is_control(constraint.target, source := constraint.subtarget):
+                # A copy in local space moves alike only if the two bones rest alike, as a duplicated limb's do.
+                rests_alike = np.allclose(*bones.rest[[bones.index[name], bones.index[source]]], atol=_SAME_REST)
+                if (constraint.target_space in {"WORLD", "POSE"} or rests_alike) and source not in seen:
                     yield Control(bones.index[source], joint)
                     yield from behind(source, joint, seen | {source})
 

@@ -16,8 +16,8 @@ from ...motion.resample import crop
 from ...motion.skeleton import Skeleton
 from ...motion.surface import Body
 from ...rigs.bone_map import BoneMap
-from ...rigs.mapping import map_roles
-from ...rigs.stance import POSTURE_RAD, ankle_height, body_axis, leg_length, middle, stands_up
+from ...rigs.mapping import check_roles, is_named, with_guessed_roles
+from ...rigs.stance import POSTURE_RAD, ankle_height, body_axis, leg_length, pair, stands_up
 from ...rigs.t_pose import Adjustments
 from ..action.chunks import in_parts
 from ..scene.transforms import apply, compose, invert, rotations_of, to_engine
@@ -112,6 +112,23 @@ def unmapped_rig(armature: bpy.types.Object, also: Iterable[str] = ()) -> Rig:
 
 
 @sliced
+def guessed_skeleton(context: bpy.types.Context, armature: bpy.types.Object, bare: Rig) -> Steps[Skeleton]:
+    """The unmapped rig's skeleton with all the roles that can be found. Its meshes are read only if they can help."""
+    skeleton = with_guessed_roles(bare.skeleton)
+    if is_named(skeleton) or not (body := (yield from _read_body(context, armature, bare))):
+        return skeleton
+    return with_guessed_roles(bare.skeleton, replace(body, vertices=apply(bare.upright, body.vertices)))
+
+
+def _read_body(context: bpy.types.Context, armature: bpy.types.Object, bare: Rig) -> Steps[Body | None]:
+    """In the armature's space, on the skeleton's joints."""
+    if not (body := (yield from read_body.sliced(context, armature, bare.bones))):
+        return None
+    yield None
+    return replace(body, joints=np.maximum(bare.bones.nearest(bare.joints), 0)[body.joints])
+
+
+@sliced
 def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: bool = True) -> Steps[Rig]:
     """By the armature's bone map if it has one. Raises if the rig cannot be animated."""
     saved = saved_map(armature)
@@ -121,12 +138,10 @@ def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: 
     check_names(bone_map, bones)
     if strays := sorted(set(bone_map.bones.values()) - set(bare.skeleton.names)):
         raise KinetiqError(f"On a Rigify rig a role takes a DEF- bone, not '{strays[0]}'. Correct the Bone Map panel.")
-    skeleton = saved.apply(bare.skeleton) if saved else map_roles(bare.skeleton)
+    skeleton = saved.apply(bare.skeleton) if saved else (yield from guessed_skeleton.sliced(context, armature, bare))
+    check_roles(skeleton)
     root_scale, world_up = _root_scale(armature, bones, joints, skeleton), np.array(armature.matrix_world)[2, :3]
-    body = (yield from read_body.sliced(context, armature, bones)) if with_body else None
-    if body:
-        yield None
-        body = replace(body, joints=np.maximum(bones.nearest(joints), 0)[body.joints])
+    body = (yield from _read_body(context, armature, bare)) if with_body else None
     upright, skeleton, body = _stood_up(world_up, bones.heads[joints], skeleton, body, root_scale)
     yield None
     bare.check_names(armature)
@@ -184,7 +199,7 @@ def _stood_up(
 
     up = _rest_up(body_axis(replace(skeleton, rest=heads)), world_up) * length(world_up) * scale
     _, standing, surface = on_origin = placed(to_engine(up, 0.0))
-    sole = middle(standing, "Foot")[1] - ankle_height(standing, surface)
+    sole = standing.rest[pair(standing, "Foot"), 1].min() - ankle_height(standing, surface)
     # Most characters are built on their origin, and a rest pose that leans says nothing about the floor.
     if abs(sole) < NEAR_FLOOR * _height(standing) or not stands_up(standing):
         return on_origin
