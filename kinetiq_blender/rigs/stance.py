@@ -175,7 +175,6 @@ def ankle_height(skeleton: Skeleton, body: Body | None = None) -> float:
     if stands_on_origin(skeleton):
         return ankles
     if pair(skeleton, "Toes"):
-        return max(
-            0.0, float(dot(middle(skeleton, "Foot") - middle(skeleton, "Toes"), up))
-        ) + USUAL_TOE_HEIGHT * leg_length(skeleton)
+        above_toes = float(dot(middle(skeleton, "Foot") - middle(skeleton, "Toes"), up))
+        return max(0.0, above_toes) + USUAL_TOE_HEIGHT * leg_length(skeleton)
     return USUAL_ANKLE_HEIGHT * leg_length(skeleton)

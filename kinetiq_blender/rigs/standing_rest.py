@@ -35,10 +35,12 @@ STANDING_LEAN_RAD = np.radians(30)
 FLAT_FOOT_WIDTH = 0.03
 # The lower foot is at its standing height on at least this share of the frames.
 STANCE_QUANTILE = 0.15
-# A bone lies along one of its own axes if it is within the first angle of it. A head or hand is held within the second
-# of its neutral pose, on average.
+# A bone lies along one of its own axes if it is this near to it.
 ALONG_AXIS_RAD = np.radians(3)
-SAME_AXES_RAD = np.radians(60)
+# An upper arm whose axes are further than this from the world's has a roll of the rigger's choosing.
+ALIGNED_ROLL_RAD = np.radians(28)
+# On average, a forearm or hand is held within this of its neutral pose.
+SAME_AXES_RAD = np.radians(65)
 
 _SIGNED_AXES = np.array(
     [np.array(axes) * signs for axes in permutations(np.eye(3)) for signs in product((1, -1), repeat=3)]
@@ -150,23 +152,26 @@ def _is_collapsed(body: Skeleton) -> bool:
 
 
 def _align_head_and_hands(body: Skeleton, turns: Array) -> None:
-    """No joint beyond them shows their neutral pose, but their own axes do.
-
-    In a T-pose, a head's lie along the world's, and a forearm's or hand's along those of the bone before it.
-    """
+    """No joint beyond them shows their neutral pose, but their own axes do: in a T-pose those lie along the world's."""
     matching = matching_pose(replace(body, rest=positions_of(body, turns)))
-    links = [link for side in SIDES for link in pairwise(sided(side, ARM[1:]))]
-    for above, role in [(None, "head"), *links]:
-        if (joint := body.roles.get(role)) is None or (above and above not in body.roles):
-            continue
-        axes = quat.multiply(matching, turns)
-        neutral = quat.multiply(axes[body.roles[above]], _QUARTER_TURNS) if above else _QUARTER_TURNS
-        changes = quat.multiply(neutral, quat.inverse(axes[joint]))
-        # Most rigs keep their axes down the arm, which is the first choice.
-        change = changes[0 if above and quat.angle(changes[0]) < SAME_AXES_RAD else quat.angle(changes).argmin()]
-        change = quat.swing_twist(change, LEFT)[1] if role.endswith(ARM[2]) else change
+
+    def changes(joint: int) -> Array:
+        return quat.multiply(_QUARTER_TURNS, quat.inverse(quat.multiply(matching[joint], turns[joint])))
+
+    def turn(joint: int, change: Array) -> None:
         at_rest = quat.multiply(quat.inverse(matching[joint]), quat.multiply(change, matching[joint]))
         turn_branch(body, turns, joint, at_rest)
+
+    if (head := body.roles.get("head")) is not None:
+        turn(head, min(changes(head), key=quat.angle))
+    for side in SIDES:
+        upper, *others = [body.roles[role] for role in sided(side, ARM[1:]) if role in body.roles] or [0]
+        usual = quat.angle(changes(upper)).argmin()
+        for joint in others if quat.angle(changes(upper)[usual]) < ALIGNED_ROLL_RAD else []:
+            # Most rigs keep the same axes down the arm, so those are the first choice.
+            options = changes(joint)
+            change = options[usual] if quat.angle(options[usual]) < SAME_AXES_RAD else min(options, key=quat.angle)
+            turn(joint, quat.swing_twist(change, LEFT)[1] if joint == others[0] else change)
 
 
 def _flatten_foot(body: Skeleton, turns: Array, pose: Pose, weights: Array, side: str) -> None:
