@@ -61,6 +61,7 @@ def stood_up(capture: Capture, options: ReadOptions) -> Reading:
     joints = [joint for joint, end in capture.ends.items() if end.any()]
     ends = quat.rotate(rest_turn, np.reshape([capture.ends[joint] for joint in joints], (-1, 3))) * metres
     clip = _standing_at_rest(clip, clip.skeleton.rest[joints] + ends, height * metres)
+    clip = replace(clip, skeleton=replace(clip.skeleton, end_sites=dict(zip(joints, ends, strict=True))))
     tails = bone_tails(Character(clip.skeleton))
     tails[joints] = clip.skeleton.rest[joints] + ends
     conventions = Conventions(unit, up, Taken(clip.fps, capture.rate))

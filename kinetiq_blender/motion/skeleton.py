@@ -16,7 +16,8 @@ class Skeleton:
 
     `rest` (joints, 3) holds world positions. Joints have no axes of their own, so bone roll never enters the engine.
     `roles` gives the joint that plays each humanoid role, and is empty until the rig has been mapped. `unsure`
-    are the roles that were guessed, and that another joint would fit about as well.
+    are the roles that were guessed, and that another joint would fit about as well. `end_sites` lead from
+    a joint to the far end of its bone at rest, where a capture file states that.
     """
 
     names: tuple[str, ...]
@@ -24,6 +25,7 @@ class Skeleton:
     rest: Array
     roles: Mapping[str, int] = field(default_factory=dict)
     unsure: frozenset[str] = frozenset()
+    end_sites: Mapping[int, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))

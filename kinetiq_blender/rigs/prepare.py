@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 
 from ..errors import KinetiqError
+from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
@@ -38,7 +39,7 @@ POSES_FOR_BENDS = 50
 
 def prepare_source(clip: Clip, body: Body | None = None) -> tuple[Clip, tuple[str, ...]]:
     """The same motion on a mapped skeleton with a standing rest pose, and notes on what was done to get there."""
-    clip = with_roles(clip, body)
+    clip = _with_wrists(with_roles(clip, body))
     notes = list(unsure_notes(clip.skeleton, "source"))
     calibration = None
     if has_calibration_frame(clip):
@@ -78,6 +79,25 @@ def has_calibration_frame(clip: Clip) -> bool:
     steps = length(np.diff(positions, axis=0)).max(axis=1)
     extent = np.ptp(positions[1], axis=0).max()
     return bool(steps[0] > max(CALIBRATION_JUMP * extent, CALIBRATION_JUMP_RATIO * steps[1:].max()))
+
+
+def _with_wrists(clip: Clip) -> Clip:
+    """A forearm with no hand gets one at its End Site, which alone shows how far the elbow is bent at rest."""
+    for side in SIDES:
+        skeleton, hand = clip.skeleton, f"{side}Hand"
+        elbow = skeleton.roles.get(f"{side}LowerArm", -1)
+        if hand not in skeleton.roles and elbow in skeleton.end_sites:
+            longer = replace(
+                skeleton,
+                names=(*skeleton.names, f"{skeleton.names[elbow]}_end"),
+                parents=(*skeleton.parents, elbow),
+                rest=np.vstack([skeleton.rest, skeleton.rest[elbow] + skeleton.end_sites[elbow]]),
+                roles={**skeleton.roles, hand: len(skeleton)},
+            )
+            rotations = np.concatenate([clip.rotations, quat.identity(clip.frames, 1)], axis=1)
+            moves = None if clip.translations is None else np.pad(clip.translations, [(0, 0), (0, 1), (0, 0)])
+            clip = replace(clip, skeleton=longer, rotations=rotations, translations=moves)
+    return clip
 
 
 def _without_first_frame(clip: Clip) -> Clip:

@@ -94,7 +94,7 @@ def rebased(clip: Clip, reference: Pose) -> Clip:
     if not LOWEST_FOOT < height / leg_length(posed) < HIGHEST_ANKLE / 2:
         height = usual * leg_length(posed)
     origin = middle(posed, "UpperLeg") * (1, 0, 1) + (middle(posed, part)[1] - height) * UP
-    skeleton = replace(posed, rest=quat.rotate(turn, posed.rest - origin))
+    skeleton = replace(posed, rest=quat.rotate(turn, posed.rest - origin), end_sites={})
     rotations = quat.multiply(pose.rotations, quat.inverse(quat.multiply(turn, reference.rotations)))
     return with_pose(replace(clip, skeleton=skeleton), Pose(rotations, pose.positions))
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 import joblib
 import numpy as np
 import pytest
+from scipy.spatial.transform import Rotation
 from support.files import stepping
 from support.smpl import PELVIS, WORLDS, features, joints_of, matrices, npy, npz, walk
 
@@ -207,6 +208,17 @@ def test_a_head_level_with_the_camera_is_not_on_a_floor():
     made = walk("-y")
     level = made.trans + np.array([0, made.joints[:, 15, 1].mean(), 4])
     assert_same_but_for_the_start(read(npz(poses=made.flat(24), trans=level)), made.joints)
+
+
+@pytest.mark.parametrize("degrees", [(20, 0), (-12, 8)])
+def test_a_cameras_tilt_is_taken_out(degrees):
+    made, tilt = walk("-y"), Rotation.from_euler("xz", degrees, degrees=True)
+    made.poses[:, 0] = (tilt * Rotation.from_rotvec(made.poses[:, 0])).as_rotvec()
+    trans = tilt.apply(made.trans + PELVIS["smpl22"]) - PELVIS["smpl22"] + (0, 1, 4)
+    reading = read(npz(poses=made.flat(24), trans=trans))
+    got, wanted = (joints[:, 15] - joints[:, 0] for joints in (body(reading), made.joints))
+    assert np.degrees(np.abs(np.arccos(got[:, 1] / length(got)) - np.arccos(wanted[:, 1] / length(wanted)))).max() < 4
+    assert any("camera's tilt" in note for note in reading.notes)
 
 
 def test_4d_humans_gives_each_track_with_its_gaps_filled():

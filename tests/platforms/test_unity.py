@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.cast import cast
+from support.files import arm_document
 from support.platforms import unity
 from support.platforms.motions import MM, errors, flailing, still, times_of, walk_on
 from support.strides import strides
@@ -15,6 +16,7 @@ from kinetiq_blender.body.platforms import platform
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import ExportOptions, export
 from kinetiq_blender.formats.gltf.nodes import read_transforms
+from kinetiq_blender.formats.gltf.reader import read_character
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import rest_clip
@@ -95,6 +97,24 @@ def test_a_generic_clip_plays_on_the_characters_own_nodes():
         played = unity.play_generic(unity.read(export(clip, character, "a", ".anim").data), times_of(clip), rest)
         by_name = {path.rpartition("/")[2]: places for path, places in played.items()}
         assert errors(np.stack([by_name[bone] for bone in clip.skeleton.names], axis=1), clip).max() < MM
+
+
+@pytest.mark.parametrize(("extension", "negated"), [("VRM", (1, 1, -1)), ("VRMC_vrm", (-1, 1, 1))])
+def test_a_generic_clip_for_a_vrm_negates_the_axis_that_univrm_does(extension, negated):
+    document = arm_document()
+    document.json["extensions"] = {extension: {}}
+    character = read_character(document.to_glb())
+    turns = quat.from_rotvec(np.random.default_rng(0).normal(0, 0.5, (3, 2, 3)))
+    clip = replace(rest_clip(character.skeleton, frames=3), rotations=turns, root=np.outer(range(3), (0.3, 0.1, 0.7)))
+    nodes, tree = document.json["nodes"], character.rig.tree
+    paths = {node: "/".join(nodes[each]["name"] for each in tree.lineage(node)[::-1]) for node in character.rig.chain}
+    position, rotation, scale = read_transforms(nodes)
+    rest = {
+        path: (position[n] * negated, rotation[n] * (*np.negative(negated), 1), scale[n]) for n, path in paths.items()
+    }
+    played = unity.play_generic(unity.read(export(clip, character, "a", ".anim").data), times_of(clip), rest)
+    in_unity = np.stack([played[paths[bone]] for bone in character.rig.bones], axis=1) * unity.MIRROR
+    assert errors(in_unity * negated, clip).max() < MM
 
 
 def _shifted_by_a_hair(clip):

@@ -3,19 +3,23 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.files import stepping
-from support.rigs import anonymous, figure, fingerless, without
+from support.rigs import a_posed, anonymous, figure, fingerless, without
 from support.soles import turned
 from support.strides import strides
 
+from kinetiq_blender.body.character import Character, bone_tails
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.exporting import export
 from kinetiq_blender.formats.registry import read_motion
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length, unit
 from kinetiq_blender.motion.kinematics import Pose, clip_from_world, rest_clip, world_pose, world_positions
 from kinetiq_blender.pipeline.run import RetargetSettings, retarget
+from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.placement import placement
 from kinetiq_blender.rigs.prepare import prepare_source
 from kinetiq_blender.rigs.roles import ARM, LEG, SIDES, sided
+from kinetiq_blender.rigs.stance import pair
 
 FIGURE = fingerless(figure())
 WALK = stepping(FIGURE, frames=31)
@@ -26,6 +30,7 @@ def with_bones_along_x(clip):
     """The same motion from a file in which each bone lies along its own X, so that zero rotations collapse it."""
     skeleton, pose = clip.skeleton, world_pose(clip)
     axes = np.array([skeleton.offsets[children[0]] if children else UP for children in skeleton.children])
+    axes[pair(skeleton, "Hand")] = axes[pair(skeleton, "LowerArm")]
     turns, rest = quat.between(axes, LEFT), np.zeros((len(skeleton), 3))
     for joint, parent in list(enumerate(skeleton.parents))[1:]:
         rest[joint] = rest[parent] + quat.rotate(turns[parent], skeleton.offsets[joint])
@@ -53,6 +58,28 @@ def test_a_collapsed_rest_pose_is_replaced_from_the_motion(named):
     assert "not a standing pose" in report.notes[0]
     assert length(world_positions(clip) - world_positions(WALK)).mean() < 0.03
     assert bone_errors_deg(clip, WALK).max() < 1
+
+
+def test_a_collapsed_rest_pose_keeps_a_bowed_head_and_bent_wrists():
+    held = turned(turned(turned(WALK, "head", 0.4 * LEFT), "leftHand", 0.5 * UP), "rightLowerArm", 0.5 * LEFT)
+    rest = FIGURE.rest.copy()  # a rig whose arms are exactly level, so that its bones' axes are known
+    for side, x in zip(SIDES, (1, -1), strict=True):
+        rest[[FIGURE.roles[role] for role in sided(side, ARM[1:])]] = [(x * out, 1.4, 0) for out in (0.2, 0.5, 0.75)]
+    held = replace(held, skeleton=replace(FIGURE, rest=rest))
+    wanted, got = (world_pose(transfer(prepare_source(each)[0], FIGURE)) for each in (held, with_bones_along_x(held)))
+    ends = [FIGURE.roles[role] for role in ("head", "leftHand", "rightHand")]
+    assert np.degrees(quat.angle(quat.multiply(quat.inverse(wanted.rotations), got.rotations))[:, ends]).max() < 3
+
+
+def test_an_end_site_shows_how_an_elbow_with_no_hand_is_bent(tmp_path):
+    whole = a_posed(FIGURE)
+    handless = without(whole, "Hand")
+    tails = bone_tails(Character(handless))
+    tails[pair(handless, "LowerArm")] = whole.rest[pair(whole, "Hand")]
+    path = tmp_path / "handless.bvh"
+    path.write_bytes(export(stepping(handless), Character(handless, tails=tails), "a", ".bvh").data)
+    wanted, got = (transfer(prepare_source(each)[0], FIGURE) for each in (stepping(whole), read_motion(path)))
+    assert length(world_positions(wanted) - world_positions(got)).max() < 0.002
 
 
 def test_a_t_pose_on_the_first_frame_is_left_out():

@@ -7,7 +7,7 @@ import numpy as np
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.skeleton import Skeleton
-from kinetiq_blender.rigs.roles import SIDES
+from kinetiq_blender.rigs.roles import LEG, SIDES, sided
 from kinetiq_blender.rigs.tree import regrown
 
 
@@ -87,6 +87,15 @@ def segmented(skeleton):
             middle = (at(skeleton, side + start) + at(skeleton, side + end)) / 2
             skeleton = added(skeleton, f"{side}{start}2", side + start, middle)
             skeleton = reparented(skeleton, **{side + end: f"{side}{start}2"})
+    return skeleton
+
+
+def doubled_legs(skeleton):
+    """With a second pair of legs in the same place, as MMD has for its skin."""
+    for side in SIDES:
+        parent = "hips"
+        for role in sided(side, LEG):
+            skeleton, parent = added(skeleton, role + "Copy", parent, at(skeleton, role)), role + "Copy"
     return skeleton
 
 

@@ -5,10 +5,12 @@ from dataclasses import replace
 import numpy as np
 
 from ...body.character import Character
-from ...motion.arrays import UP, Array
+from ...motion import quat
+from ...motion.arrays import UP, Array, dot, length, unit
 from ...motion.clip import Clip
-from ...motion.kinematics import world_positions
+from ...motion.kinematics import Pose, with_pose, world_pose, world_positions
 from ...rigs.roles import FINGERS, SIDES
+from ...rigs.stance import leg_length, pair
 from ..conventions import up_notes
 from ..options import Conventions
 from ..reading import Reading
@@ -17,14 +19,35 @@ _STANCE_QUANTILE = 0.1
 _START_S = 0.5
 _NEAR_FLOOR_M = 0.05
 _MOST_HOVER_M = 0.35  # SMPL's and SMPL-X's soles differ by 25 cm; a figure higher than this stands on something
+# Less tilt than this may be posture, and with more the figure is not standing.
+_CAMERA_TILT_RAD = np.radians([6, 40])
+_STRAIGHT_LEGS = 0.9
+_STRAIGHT_BODY = np.cos(np.radians(20))
+_STANDING_SHARE = 0.2
 
 
 def placed(clip: Clip, conventions: Conventions, notes: tuple[str, ...]) -> Reading:
     """A camera's space has no floor, and its origin is the camera."""
     notes += up_notes(conventions.up)
     if conventions.up.value == "-y":
-        clip = _on_floor(replace(clip, root=clip.root - clip.root[0]))
+        clip, level_notes = _levelled(replace(clip, root=clip.root - clip.root[0]))
+        clip, notes = _on_floor(clip), notes + level_notes
     return Reading(clip, Character(clip.skeleton, name="Armature"), notes, conventions=conventions)
+
+
+def _levelled(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
+    """Without the camera's tilt. Someone who stands or walks has, on average, their trunk above their feet."""
+    skeleton, pose = clip.skeleton, world_pose(clip)
+    shoulders, hips, ankles = (pose.positions[:, pair(skeleton, part)] for part in ("UpperArm", "UpperLeg", "Foot"))
+    legs, trunk = (hips - ankles).mean(axis=1), (shoulders - hips).mean(axis=1)
+    stands = (length(legs) > _STRAIGHT_LEGS * leg_length(skeleton)) & (dot(unit(legs), unit(trunk)) > _STRAIGHT_BODY)
+    if stands.mean() < _STANDING_SHARE:
+        return clip, ()
+    turn = quat.between((legs + trunk)[stands].mean(axis=0), UP)
+    if not _CAMERA_TILT_RAD[0] < quat.angle(turn) < _CAMERA_TILT_RAD[1]:
+        return clip, ()
+    level = with_pose(clip, Pose(quat.multiply(turn, pose.rotations), quat.rotate(turn, pose.positions)))
+    return level, (f"Turned it by {np.degrees(quat.angle(turn)):.0f} degrees, to take out the camera's tilt.",)
 
 
 def _lowest_heights(clip: Clip) -> Array:

@@ -1,0 +1,66 @@
+"""A character that was bound in an action pose moves as it would have from a T-pose."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from support.files import stepping
+
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import length
+from kinetiq_blender.motion.kinematics import rest_clip, world_pose
+from kinetiq_blender.motion.surface import skin
+from kinetiq_blender.retarget.transfer import transfer
+from kinetiq_blender.rigs.placement import placement
+
+SKELETON, BODY = mannequin().skeleton, mannequin().body
+# Rotation vectors, in degrees.
+POSES = {
+    "looking back": {"spine": (0, 15, 0), "chest": (0, 15, 0), "upperChest": (0, 15, 0), "head": (0, 35, 0)},
+    "leaning aside": {
+        "chest": (0, 0, 25),
+        "neck": (0, 0, -25),
+        "leftShoulder": (0, 0, 10),
+        "rightShoulder": (0, 0, 10),
+    },
+    "running": {
+        **{"spine": (8, 6, 0), "chest": (8, 6, 0), "upperChest": (8, 6, 0), "head": (-24, 0, 0)},
+        **{
+            "leftUpperLeg": (-50, 0, 0),
+            "leftLowerLeg": (70, 0, 0),
+            "rightUpperLeg": (20, 0, 0),
+            "rightFoot": (20, 0, 0),
+        },
+    },
+    "in a guard": {
+        **{"hips": (0, 30, 0), "spine": (0, -10, 0), "chest": (0, -10, 0), "head": (0, -10, 0)},
+        **{"leftUpperLeg": (-20, 0, 0), "leftLowerLeg": (25, 0, 0), "leftLowerArm": (0, -90, 0)},
+    },
+}
+
+
+def bound_in(pose):
+    turns = np.zeros((1, len(SKELETON), 3))
+    turns[0, [SKELETON.roles[role] for role in pose]] = np.radians(list(pose.values()))
+    posed = world_pose(replace(rest_clip(SKELETON), rotations=quat.from_rotvec(turns)))
+    return replace(SKELETON, rest=posed.positions[0]), replace(BODY, vertices=skin(BODY, SKELETON, posed)[0]), posed
+
+
+@pytest.mark.parametrize("name", POSES)
+def test_the_pose_is_taken_out(name):
+    skeleton, body, bound = bound_in(POSES[name])
+    clips = transfer(stepping(), SKELETON, BODY), transfer(stepping(), skeleton, body)
+    wanted, got = map(world_pose, clips)
+    errors = quat.angle(quat.multiply(quat.multiply(got.rotations, bound.rotations), quat.inverse(wanted.rotations)))
+    roles = [SKELETON.roles[role] for role in ("hips", "upperChest", "head", "leftFoot", "rightFoot")]
+    assert np.degrees(errors[:, roles]).max() < 6
+    moved = (got.positions - wanted.positions)[:, roles]
+    assert length(moved - moved[0, 0] * (1, 0, 1)).max() < 0.04
+    assert placement(clips[1]).heading == pytest.approx(placement(clips[0]).heading, abs=0.02)
+
+
+def test_a_modelled_stoop_stays_even_with_one_arm_raised():
+    skeleton, body, _ = bound_in({"chest": (25, 0, 0), "leftUpperArm": (0, 0, 60)})
+    rotations = world_pose(transfer(rest_clip(SKELETON), skeleton, body)).rotations
+    assert quat.angle(rotations[0, SKELETON.roles["upperChest"]]) < 1e-6
