@@ -17,7 +17,7 @@ from ..motion.skeleton import Skeleton
 from ..retarget.transfer import transfer
 from ..rigs.anatomy import anatomy_of
 from ..rigs.placement import Placement, ground_track, moved, placement
-from ..rigs.stance import ankle_height, leg_length, middle, pair, rest_heading, upright
+from ..rigs.stance import ankle_height, leg_length, middle, pair, pelvis_upright, rest_heading, upright
 from ..rigs.t_pose import matching_pose
 from .limits import MAX_SECONDS, MIN_SECONDS
 from .request import GenerationRequest
@@ -57,7 +57,7 @@ def start_of(request: GenerationRequest) -> Placement:
             if each.positions is not None:
                 x, _, z = each.positions[0]
             if each.rotations is not None and each.relative_to is None:
-                heading = float(quat.heading(quat.multiply(each.rotations[0], quat.inverse(upright(skeleton)))))
+                heading = float(quat.heading(quat.multiply(each.rotations[0], quat.inverse(pelvis_upright(skeleton)))))
     return Placement(x, z, heading)
 
 

@@ -58,6 +58,7 @@ def test_roles_can_point_at_controls_that_work_through_local_space(mannequin_rig
     with editing(mannequin_rig) as bones:
         arm, control = bones["LeftUpperArm"], bones.new("lever")
         control.head, control.tail, control.roll, control.parent = arm.head, arm.tail, arm.roll, arm.parent
+        control.head.z, control.tail.z = arm.head.z + 0.1, arm.tail.z + 0.1  # one in the same place is found unaided
     copy = mannequin_rig.pose.bones["LeftUpperArm"].constraints.new("COPY_ROTATION")
     copy.target, copy.subtarget, copy.target_space, copy.owner_space = mannequin_rig, "lever", "LOCAL", "LOCAL"
     assert np.linalg.norm(hand_after_glide(mannequin_rig, 31) - wanted) > 0.2
