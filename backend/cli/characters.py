@@ -20,7 +20,7 @@ def read_humanoid(file: File) -> Character:
     character = read_character(file)
     notes = tuple(f"{path_of(file).name}: {note}" for note in character.notes)
     with naming(path_of(file)):
-        return replace(character, skeleton=map_roles(character.skeleton), notes=notes)
+        return replace(character, skeleton=map_roles(character.skeleton, character.body), notes=notes)
 
 
 def actor_for(source: Reading, character: Character | None = None) -> Actor:

@@ -12,10 +12,9 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop, resample, sample
 from ..retarget.group import place_together
 from ..retarget.transfer import transfer
-from ..rigs.mapping import map_roles
+from ..rigs.mapping import map_roles, target_notes, unsure_notes
 from ..rigs.placement import place, skew
 from ..rigs.prepare import has_calibration_frame, prepare_source, with_roles
-from ..rigs.roles import SIDES
 from .actor import Actor
 from .settings import PipelineSettings
 
@@ -30,11 +29,11 @@ def onto_characters(shot: Sequence[Actor], settings: PipelineSettings) -> list[A
         take = with_roles(actor.clip)
         space = ModelSpace(actor.request, take.skeleton)
         clip, source = space.on_character(take), Source(space.timed(take))
-        return [actor.playing(clip, *_missing_arms(clip), body=actor.request.body, source=source)]
+        return [actor.playing(clip, *target_notes(clip.skeleton), body=actor.request.body, source=source)]
     if actor.target:
         return [_retargeted(actor, settings)]
-    clip, notes = without_calibration(actor.clip, settings)
-    return [actor.playing(clip, *notes)]
+    clip, notes = without_calibration(with_roles(actor.clip, actor.body), settings)
+    return [actor.playing(clip, *unsure_notes(clip.skeleton), *notes)]
 
 
 def without_calibration(clip: Clip, settings: PipelineSettings) -> tuple[Clip, tuple[str, ...]]:
@@ -53,15 +52,15 @@ def _retargeted(actor: Actor, settings: PipelineSettings) -> Actor:
     """Standing on y = 0. Either skeleton is mapped if it has no roles."""
     assert actor.target
     skeleton, body, adjustments = actor.target
-    skeleton = map_roles(skeleton)
-    given, notes = prepare_source(actor.clip)
+    skeleton = map_roles(skeleton, body)
+    given, notes = prepare_source(actor.clip, actor.body)
     source = given if actor.body is None else _on_bound_rest(given, actor.clip)
     given, source = (each if settings.fps is None else resample(each, settings.fps) for each in (given, source))
     clip = transfer(given, skeleton, body, adjustments, actor.adjustments)
     if settings.start is not None:
         x, z, heading = settings.start
         clip = place(clip, (x, z, heading + (skew(clip) if settings.keep_axis else 0.0)))
-    return actor.playing(clip, *notes, *_missing_arms(clip), body=body, source=Source(source, actor.body))
+    return actor.playing(clip, *notes, *target_notes(skeleton), body=body, source=Source(source, actor.body))
 
 
 def _together(shot: Sequence[Actor], settings: PipelineSettings) -> list[Actor]:
@@ -84,11 +83,3 @@ def _on_bound_rest(prepared: Clip, original: Clip) -> Clip:
         skeleton=replace(original.skeleton, roles=prepared.skeleton.roles),
     )
     return with_pose(own, Pose(world_pose(own).rotations, world_pose(prepared).positions))
-
-
-def _missing_arms(clip: Clip) -> list[str]:
-    return [
-        f"No {side} arm was found, so it is not animated. If there is one, choose its bones in the Bone Map panel."
-        for side in SIDES
-        if f"{side}UpperArm" not in clip.skeleton.roles
-    ]

@@ -20,7 +20,7 @@ from .fingers import finger_roles
 from .flat import parents_by_name
 from .names import meaning, telling_names
 from .roles import LEG, REQUIRED_ROLES, ROLES, SIDES, mirrored, role_label, sided
-from .stance import leg_length, middle, pair, upright
+from .stance import is_posed, leg_length, middle, pair, upright
 from .torso import torso_roles
 from .tree import coincide, distance, regrown
 
@@ -63,6 +63,21 @@ def unsure_notes(skeleton: Skeleton, whose: str = "character") -> tuple[str, ...
     listed = ", ".join(f"'{skeleton.names[skeleton.roles[role]]}' as the {role_label(role)}" for role in doubts)
     remedy = "Check them in Blender's Bone Map panel, or give the bones usual names (such as upper_arm.L, forearm.L)."
     return (f"The {whose}'s bone map is unsure of {listed}. {remedy}",) if doubts else ()
+
+
+def target_notes(skeleton: Skeleton) -> tuple[str, ...]:
+    """What a mapped character's rigger should know before it takes motion."""
+    notes = [
+        f"No {side} arm was found, so it is not animated. If there is one, choose its bones in the Bone Map panel."
+        for side in SIDES
+        if f"{side}UpperArm" not in skeleton.roles
+    ]
+    if is_posed(skeleton):
+        notes.append(
+            "The character's rest pose is an action pose, so a standing one was estimated. If its head, pelvis or feet "
+            "are off by a constant angle, correct them in the Bone Map panel's Pose tab."
+        )
+    return (*unsure_notes(skeleton), *notes)
 
 
 def missing_roles(roles: Mapping[str, int]) -> list[str]:

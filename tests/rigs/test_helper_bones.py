@@ -11,8 +11,10 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import UP, length
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose, world_positions
 from kinetiq_blender.motion.surface import Body
+from kinetiq_blender.pipeline.run import refine, retarget
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.retarget.transfer import transfer
-from kinetiq_blender.rigs.mapping import map_roles, unsure_notes
+from kinetiq_blender.rigs.mapping import map_roles
 from kinetiq_blender.rigs.prepare import prepare_source, with_roles
 from kinetiq_blender.rigs.roles import ARM, FINGERS, LEG, SIDES, sided
 
@@ -125,9 +127,11 @@ def test_a_map_says_when_it_is_unsure_and_motion_settles_it():
         rest[[rig.roles[role] for role in sided(side, ARM[1:])]] = [(x * out, 1.4, 0) for out in (0.2, 0.5, 0.7)]
     rig = split(replace(rig, rest=rest), "UpperArm", "LowerArm", 0.77)
     blind = replace(rig, names=[f"b{joint}" for joint in range(len(rig))], roles={})
-    (note,) = unsure_notes(map_roles(blind))
-    assert "as the left lower arm" in note and "Bone Map" in note
-    assert not unsure_notes(map_roles(anonymous(figure())[0]))
+    doubt = "as the left lower arm"
+    walk = replace(stepping(rig), skeleton=map_roles(blind))
+    reports = [retarget(stepping(), blind)[1], retarget(walk, figure())[1], refine(walk)[1]]
+    assert [sum(doubt in note for note in report.notes) for report in reports] == [1, 1, 1]
+    assert not retarget(stepping(), anonymous(figure())[0], settings=PipelineSettings(raw=True))[1].notes
     moving = with_roles(replace(stepping(rig), skeleton=blind)).skeleton
     assert moving.roles["leftLowerArm"] == rig.roles["leftLowerArm"]
 

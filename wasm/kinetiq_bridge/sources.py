@@ -47,7 +47,7 @@ def reading(source: Json) -> Reading:
     else:
         found = load_motion(_upload(source["file"]), _options(source["options"]))
     with naming(source["file"]["name"]):
-        clip = with_roles(found.clip)
+        clip = with_roles(found.clip, found.character.body)
     return replace(found, clip=clip, character=replace(found.character, skeleton=clip.skeleton))
 
 
@@ -55,7 +55,7 @@ def reading(source: Json) -> Reading:
 def avatar(source: Json) -> Character:
     found = read_character(_upload(source["file"]), _options(source["options"]))
     with naming(source["file"]["name"]):
-        return replace(found, skeleton=map_roles(found.skeleton))
+        return replace(found, skeleton=map_roles(found.skeleton, found.body))
 
 
 @remembered
