@@ -26,7 +26,9 @@ LEGS = [role for side in SIDES for role in sided(side, LEG)]
 def test_skin_on_a_second_pair_of_legs_steps(link):
     rig, body = doubled_legs(figure()), mannequin().body
     copies = np.array([rig.names.index(name + "Copy" if name in LEGS else name) for name in rig.names])
-    armature, _ = add_character(bpy.context, Character(replace(rig, roles={}), replace(body, joints=copies[body.joints])))
+    armature, _ = add_character(
+        bpy.context, Character(replace(rig, roles={}), replace(body, joints=copies[body.joints]))
+    )
     for name in LEGS if link != "none" else ():
         constraint = armature.pose.bones[name + "Copy"].constraints.new("COPY_ROTATION")
         constraint.target, constraint.subtarget = armature, name
