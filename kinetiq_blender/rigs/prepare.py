@@ -1,30 +1,30 @@
 """Making a foreign clip fit to transfer: mapped, with a standing rest pose, and without its calibration frame."""
 
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import UP, Array, dot, length, unit
+from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
-from .mapping import guess_roles, map_roles, missing_roles
-from .roles import LEG, SIDES, mirrored, sided
-from .stance import ankle_height, leg_length, middle, pair, upright
+from ..motion.surface import Body
+from .mapping import map_roles, missing_roles, unsure_notes, with_guessed_roles
+from .roles import LEG, SIDES, sided
+from .stance import ankle_height, is_standing, leg_length, pair
 from .standing_rest import STANCE_QUANTILE, rebased, standing_reference
+from .twins import on_animated_limbs
 
 # A first frame is a calibration pose if some joint then jumps this far, as a share of the skeleton's extent,
 # and this many times as far as any does in the frames that follow.
 CALIBRATION_JUMP = 0.15
 CALIBRATION_JUMP_RATIO = 2.5
 FRAMES_COMPARED = 6
-# Limits of a standing pose. Lengths are shares of the leg's.
-STANDING_LEGS = np.cos(np.radians(30))
-STANDING_TRUNK = np.cos(np.radians(25))
-STANDING_ASYMMETRY = 0.15
+# Lengths are shares of the leg's.
 STRETCH = 0.05
 DEEPEST_STANCE = 0.1
 # A clip walks on a floor of its own if it never comes down to this height, its lower foot keeps within a band,
@@ -34,11 +34,13 @@ STANCE_BAND = 0.2
 STANCE_SPEED_SHARE = 0.5
 SLOWEST_WALK = 0.3
 POSES_TRIED = 5
+POSES_FOR_BENDS = 50
 
 
-def prepare_source(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
+def prepare_source(clip: Clip, body: Body | None = None) -> tuple[Clip, tuple[str, ...]]:
     """The same motion on a mapped skeleton with a standing rest pose, and notes on what was done to get there."""
-    clip, notes = with_roles(clip), []
+    clip = _with_wrists(with_roles(clip, body))
+    notes = list(unsure_notes(clip.skeleton, "source"))
     calibration = None
     if has_calibration_frame(clip):
         calibration, clip = world_pose(crop(clip, 0, 1)), _without_first_frame(clip)
@@ -51,19 +53,20 @@ def prepare_source(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
     return _brought_to_floor(clip), tuple(notes)
 
 
-def with_roles(clip: Clip) -> Clip:
+def with_roles(clip: Clip, body: Body | None = None) -> Clip:
     """The clip with its skeleton mapped. Where the rest pose has no human shape, the motion's poses are tried."""
     skeleton = clip.skeleton
     if not skeleton.roles:
-        roles = guess_roles(skeleton)
-        if missing_roles(roles):
-            poses = world_pose(clip).positions
-            tallest = np.argsort(-np.ptp(poses[..., 1], axis=1))[:: max(1, clip.frames // POSES_TRIED)]
-            guesses = (guess_roles(replace(skeleton, rest=poses[frame])) for frame in tallest)
-            roles = next((guess for guess in guesses if not missing_roles(guess)), roles)
-        skeleton = replace(skeleton, roles=roles)
+        every = max(1, clip.frames // POSES_FOR_BENDS)
+        moves = None if clip.translations is None else clip.translations[::every]
+        poses = world_pose(Clip(skeleton, clip.fps, clip.rotations[::every], clip.root[::every], moves)).positions
+        tallest = np.argsort(-np.ptp(poses[..., 1], axis=1))[:: max(1, len(poses) // POSES_TRIED)]
+        at_rest = with_guessed_roles(skeleton, body, poses)
+        posed = (with_guessed_roles(replace(skeleton, rest=poses[frame]), None, poses) for frame in tallest)
+        found = next((guess for guess in chain([at_rest], posed) if not missing_roles(guess.roles)), at_rest)
+        skeleton = replace(found, rest=skeleton.rest)
     try:
-        return replace(clip, skeleton=map_roles(skeleton))
+        return on_animated_limbs(replace(clip, skeleton=map_roles(skeleton)))
     except KinetiqError as error:
         raise KinetiqError(f"The source motion cannot be used. {error}") from error
 
@@ -78,20 +81,23 @@ def has_calibration_frame(clip: Clip) -> bool:
     return bool(steps[0] > max(CALIBRATION_JUMP * extent, CALIBRATION_JUMP_RATIO * steps[1:].max()))
 
 
-def is_standing(skeleton: Skeleton) -> bool:
-    """Whether the rest pose is a symmetric one with its legs under its trunk, whichever way it is turned."""
-    places = quat.rotate(upright(skeleton), skeleton.rest - middle(skeleton, "UpperLeg")) / leg_length(skeleton)
-    legs = places[pair(skeleton, "UpperLeg")] - places[pair(skeleton, "Foot")]
-    trunk = [skeleton.roles[role] for role in ("neck", "head") if role in skeleton.roles]
-    toes = places[pair(skeleton, "Toes")] - places[pair(skeleton, "Foot")[: len(pair(skeleton, "Toes"))]]
-    twins = [(joint, skeleton.roles.get(mirrored(role))) for role, joint in skeleton.roles.items()]
-    asymmetry = max(length(places[a] * (-1, 1, 1) - places[b]) for a, b in twins if b is not None)
-    return bool(
-        legs[:, 1].min() > STANDING_LEGS
-        and (dot(unit(places[trunk]), UP) > STANDING_TRUNK).all()
-        and (toes[:, 2] >= np.abs(toes[:, 0]) / 2).all()
-        and asymmetry < STANDING_ASYMMETRY
-    )
+def _with_wrists(clip: Clip) -> Clip:
+    """A forearm with no hand gets one at its End Site, which alone shows how far the elbow is bent at rest."""
+    for side in SIDES:
+        skeleton, hand = clip.skeleton, f"{side}Hand"
+        elbow = skeleton.roles.get(f"{side}LowerArm", -1)
+        if hand not in skeleton.roles and elbow in skeleton.end_sites:
+            longer = replace(
+                skeleton,
+                names=(*skeleton.names, f"{skeleton.names[elbow]}_end"),
+                parents=(*skeleton.parents, elbow),
+                rest=np.vstack([skeleton.rest, skeleton.rest[elbow] + skeleton.end_sites[elbow]]),
+                roles={**skeleton.roles, hand: len(skeleton)},
+            )
+            rotations = np.concatenate([clip.rotations, quat.identity(clip.frames, 1)], axis=1)
+            moves = None if clip.translations is None else np.pad(clip.translations, [(0, 0), (0, 1), (0, 0)])
+            clip = replace(clip, skeleton=longer, rotations=rotations, translations=moves)
+    return clip
 
 
 def _without_first_frame(clip: Clip) -> Clip:

@@ -16,7 +16,7 @@ from ...motion import quat
 from ...motion.arrays import Array, length
 from ...motion.skeleton import Skeleton
 from ...rigs.clothes import copied_joints
-from ...rigs.mapping import guess_roles, missing_roles
+from ...rigs.mapping import missing_roles, with_guessed_roles
 from ..reading import check_size, unique_names
 from .document import Document, Json
 from .nodes import Transforms, Tree, decompose, inverses, mirror_signs, node_name, read_transforms, read_tree
@@ -106,7 +106,7 @@ def keyed_nodes(animations: Iterable[Json]) -> set[int]:
 
 def _likeness_to_a_character(rig: Rig) -> tuple[bool, bool, int]:
     """A skirt or a head of hair may have more bones than the body."""
-    roles = rig.skeleton.roles or guess_roles(rig.skeleton)
+    roles = rig.skeleton.roles or with_guessed_roles(rig.skeleton).roles
     is_animated = not keyed_nodes(rig.document.json.get("animations", ())).isdisjoint(rig.bones)
     return not missing_roles(roles), is_animated, len(roles) * (not missing_roles(roles))
 
