@@ -58,7 +58,7 @@ def constraint_controls(armature: bpy.types.Object, bones: Bones, skeleton: Skel
                     yield Control(bones.index[constraint.pole_subtarget], joint, Follow.POLE)
             elif constraint.type in _COPYING and is_control(constraint.target, source := constraint.subtarget):
                 # A copy in local space moves alike only if the two bones rest alike, as a duplicated limb's do.
-                rests_alike = np.allclose(*bones.rest[[bones.index[name], bones.index[source]]], atol=_SAME_REST)
+                rests_alike = np.allclose(bones.rest[bones.index[name]], bones.rest[bones.index[source]], 0, _SAME_REST)
                 if (constraint.target_space in {"WORLD", "POSE"} or rests_alike) and source not in seen:
                     yield Control(bones.index[source], joint)
                     yield from behind(source, joint, seen | {source})
