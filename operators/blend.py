@@ -92,7 +92,7 @@ class KINETIQ_OT_blend(EditOperator, bpy.types.Operator):
         )
         clip, report = yield from self.runner("Blending", blend, first.clip, second.clip, first.rig.body, settings)
         name = named_after(f"{first.action_name} + {self.action}", "blend")
-        action = yield from self.write(context, first, clip, name)
+        action = yield from self.write(context, first, clip, name, second)
         action.use_cyclic = False
         start, end = (first.first_frame + frame for frame in report.overlap)
         self.report({"INFO"}, f"Made '{action.name}', in which the two overlap from frame {start} to {end}")

@@ -1,9 +1,10 @@
 """Edits of a whole action: in place, root motion, mirror and fewer keys. Each makes a new action."""
 
+from functools import partial
+
 import bpy
 from bpy.props import FloatProperty
 
-from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.rig.armature import active_armature
 from ..kinetiq_blender.jobs.steps import Steps
 from .choices import CM_PER_M
@@ -75,8 +76,7 @@ class KINETIQ_OT_reduce_keys(EditOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.decimate import reduce_action
 
-        armature = active_armature(context)
-        name = named_after(action.name if (action := refinement.playing(armature)) else "", "reduced")
+        armature, name = active_armature(context), partial(named_after, change="reduced")
         reduced = yield from reduce_action.sliced(context, armature, self.error, name)
         self.warn(*reduced.warnings)
         kept = f"Kept {reduced.keys_after} of {reduced.keys_before} keys"

@@ -19,9 +19,9 @@ class KINETIQ_OT_push_to_nla(ActionOperator, bpy.types.Operator):
         return bool(armature and is_editable(armature) and armature.animation_data and armature.animation_data.action)
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        from ..kinetiq_blender.blender.action.assign import push_to_nla
+        from ..kinetiq_blender.blender.action.nla import push_down
 
-        self.report({"INFO"}, f"Pushed '{push_to_nla(armature).name}' to a new NLA track")
+        self.report({"INFO"}, f"Pushed '{push_down(armature).name}' to a new NLA track")
 
 
 classes = (KINETIQ_OT_push_to_nla,)

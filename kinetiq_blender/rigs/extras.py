@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..motion.clip import Clip
+from ..motion.scale import joint_scales, with_scale_offsets, without_scale_offsets
 from ..motion.skeleton import Skeleton
 from .anatomy import anatomy_of
 from .names import is_twist
@@ -25,6 +26,25 @@ def extra_joints(rig: Skeleton, with_roots: bool = False) -> list[int]:
         for joint, parent in enumerate(rig.parents)
         if joint not in owned and (with_roots or parent >= 0) and not is_twist(rig.names[joint])
     ]
+
+
+def with_unowned(new: Clip, old: Clip, joints: Sequence[int]) -> Clip:
+    """New motion for the body, with these joints and all curves as they are in the old, which has as many frames."""
+    skeleton = old.skeleton
+    body = set(skeleton.subtree(skeleton.roles["hips"]))
+    below = sorted({joint for top in joint_scales(old) if top in body for joint in skeleton.subtree(top)[1:]})
+    own = replace(
+        old,
+        curves={
+            key: each for key, each in old.curves.items() if key.owner in {skeleton.names[joint] for joint in body}
+        },
+    )
+    new, places = with_joints_of(new, old, joints), places_of(without_scale_offsets(own))
+    if below:
+        moves = places_of(new)
+        moves[:, below] = places[:, below]
+        new = with_scale_offsets(from_places(replace(new, curves=own.curves), new.rotations, moves))
+    return replace(new, curves=old.curves)
 
 
 def with_joints_of(clip: Clip, source: Clip, joints: Sequence[int]) -> Clip:

@@ -8,7 +8,7 @@ import pytest
 from support.scenes import census, editing, glide, heads, keys, skin_points, watch
 
 from kinetiq_blender.blender.action import fcurves
-from kinetiq_blender.blender.action.assign import push_to_nla
+from kinetiq_blender.blender.action.nla import push_down
 from kinetiq_blender.blender.commands.retarget import animate, check
 from kinetiq_blender.blender.rig.armature import active_armature
 from kinetiq_blender.errors import KinetiqError
@@ -136,7 +136,7 @@ def test_plays_in_full_over_nla_tracks_and_leaves_them(mannequin_rig, clean_take
     for path in ("location", "scale"):
         arm.keyframe_insert(path, frame=1)
     data = mannequin_rig.animation_data
-    strip, old = push_to_nla(mannequin_rig), data.nla_tracks[0].strips[0].action
+    strip, old = push_down(mannequin_rig), data.nla_tracks[0].strips[0].action
     if state == "tweak":
         data.nla_tracks.active, strip.select = data.nla_tracks[0], True
         data.use_tweak_mode = True

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support.scenes import census, editing, glide, heads, keys
 
-from kinetiq_blender.blender.action.assign import push_to_nla
+from kinetiq_blender.blender.action.nla import push_down
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.rig.build import add_mannequin
 from kinetiq_blender.formats.exporting import write_motion
@@ -51,7 +51,7 @@ def test_travel_keyed_on_the_object_carries_over(performer, target):
 
 
 def test_from_nla_strips_and_from_a_named_action(performer, target):
-    push_to_nla(performer)
+    push_down(performer)
     bpy.context.scene.kinetiq_source = performer
     bpy.ops.kinetiq.retarget(raw=True)
     assert heads(target, FRAMES, ENDS) == pytest.approx(heads(performer, FRAMES, ENDS), abs=0.01)

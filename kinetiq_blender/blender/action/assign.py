@@ -1,17 +1,18 @@
-"""Which action an armature plays, and its NLA tracks."""
+"""Which action an armature plays."""
 
-from collections.abc import Iterator
+from collections.abc import Collection
 
 import bpy
 import numpy as np
 
 from ...errors import KinetiqError
 from ...motion.arrays import Array
-from .fcurves import Channel, FCurves
+from ..rig.clothes import armatures_beside, as_clothes, left_behind
+from .fcurves import OBJECT_TRANSFORMS, Channel, FCurves, group_of, is_transform
+from .nla import all_strips, playback, push_down
+from .shape_keys import exchanges, keyed_meshes
 from .unkeyed import restore_unkeyed
 
-TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
-OBJECT_TRANSFORMS = (*TRANSFORMS, "delta_location", "delta_rotation_quaternion", "delta_rotation_euler", "delta_scale")
 UNNAMED = "Motion"
 
 
@@ -21,91 +22,89 @@ def action_name(text: str) -> str:
 
 
 def play(armature: bpy.types.Object, curves: FCurves) -> list[str]:
-    """Make the action the one that plays, in full, and keep the one it replaces. Returns what the user should know."""
-    data = armature.animation_data_create()
+    """Make the action the one that plays, in full, and keep the one it replaces. Returns what the user should know.
+
+    The character's shape keys, and any clothes that have no constraints to follow it with, change over too.
+    """
+    worn = [
+        each
+        for each in armatures_beside(armature)
+        if (found := as_clothes(each, armature)) and not found.is_constrained
+    ]
+    shapes, warnings = exchanges(keyed_meshes(bpy.context, armature), curves.action), []
+    moves_object = not curves.by_path().keys().isdisjoint(OBJECT_TRANSFORMS) if worn else False
+    behind = left_behind(armature) + [each for each in worn if moves_object and each.parent == armature]
+    for owner in (armature, *(each for each in worn if each not in behind)):
+        owner.animation_data_create().use_tweak_mode = False
+        restore_unkeyed(owner)
+        warnings += _assign(owner, curves)
+    for keys, own in shapes.items():
+        warnings += _assign(keys, own)
+    return warnings + [
+        f"'{each.name}' has the bones of '{armature.name}', but does not follow it. If it holds clothes, give its bones "
+        "Copy Transforms constraints, or parent it to the character and try again."
+        for each in behind
+    ]
+
+
+def _assign(owner: bpy.types.ID, curves: FCurves | None) -> list[str]:
+    data, warnings = owner.animation_data_create(), []
     data.use_tweak_mode = False
-    for action in (data.action, curves.action):
+    for action in (data.action, curves and curves.action):
         if action and not action.library:
             action.use_fake_user = True
-    warnings = []
-    if any(_strips(data)) and (data.action_blend_type, data.action_influence) != ("REPLACE", 1.0):
-        warnings.append("The action's NLA blending is now Replace at full influence, so that it plays in full.")
-    restore_unkeyed(armature)
-    curves.assign_to(data)
-    data.action_blend_type, data.action_influence = "REPLACE", 1.0
-    # Strips that come earlier keep their time, so that takes can be laid one after another.
-    data.action_extrapolation = "HOLD_FORWARD" if any(_strips(data)) else "HOLD"
+    if not curves:
+        data.action = None
+        return []
     for track in data.nla_tracks:
         if track.is_solo:
             track.is_solo = False
             warnings.append(f"The NLA track '{track.name}' is no longer solo, as it would hide the new action.")
+    has_strips = any(all_strips(data))
+    if has_strips and _is_layer(owner, curves):
+        name = push_down(owner).name
+        warnings.append(f"'{name}' is now an NLA strip. The layers are as they were, under the new action.")
+    elif has_strips and (data.action_blend_type, data.action_influence) != ("REPLACE", 1.0):
+        warnings.append("The action's NLA blending is now Replace at full influence, so that it plays in full.")
+    curves.assign_to(data)
+    data.action_blend_type, data.action_influence = "REPLACE", 1.0
+    # Strips that come earlier keep their time, so that takes can be laid one after another.
+    data.action_extrapolation = "HOLD_FORWARD" if has_strips else "HOLD"
     return warnings
+
+
+def _is_layer(owner: bpy.types.ID, new: FCurves) -> bool:
+    """Whether the active action is part of a stack, and not just the latest try at a take that follows the strips."""
+    stack = playback(owner)
+    active = next((layer for layer in stack.layers if not layer.strip), None) if stack and stack.is_mixed else None
+    if not (stack and active) or active.curves.action == new.action:
+        return False
+    replaces_all = active.hides and all(
+        each in active.channels for layer in stack.layers for each in layer.channels if is_transform(each[0])
+    )
+    return not replaces_all or round(new.action.frame_range[0]) <= stack.first < round(active.first)
 
 
 def is_animated(armature: bpy.types.Object) -> bool:
     data = armature.animation_data
-    return bool(data and (data.action or any(_strips(data))))
+    return bool(data and (data.action or any(all_strips(data))))
 
 
 def on_screen(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[str, float, float]:
     """A name for what the armature is playing, and its first and last frame."""
-    curves = FCurves.used_by(armature.animation_data)
-    if curves and curves.all() and not armature.animation_data.use_tweak_mode:
-        first, last = curves.action.frame_range
-        return curves.action.name, first, last
-    if strips := _nla_range(armature):
-        return armature.name, *strips
+    if stack := playback(armature):
+        return stack.name, stack.first, stack.last
     targets = {getattr(each, "target", None) for bone in armature.pose.bones for each in bone.constraints}
     if targets - {None, armature}:
         return armature.name, context.scene.frame_start, context.scene.frame_end
     raise KinetiqError(f"'{armature.name}' is not animated. Give it an action, or choose another armature.")
 
 
-def _nla_range(armature: bpy.types.Object) -> tuple[float, float] | None:
-    """From the first to the last frame of the strips that play."""
-    data = armature.animation_data
-    tracks = [track for track in data.nla_tracks if not track.mute] if data and data.use_nla else []
-    strips = [strip for track in tracks for strip in track.strips if not strip.mute]
-    return (min(s.frame_start for s in strips), max(s.frame_end for s in strips)) if strips else None
-
-
-def object_holds(armature: bpy.types.Object, frames: Array) -> list[Channel]:
-    """Keys that hold the object where it is now, for each transform that its action or NLA strips animate."""
-    data = armature.animation_data
-    users = [data, *_strips(data)] if data else []
-    keyed = {curve.data_path for user in users if (curves := FCurves.used_by(user)) for curve in curves.all()}
-    return [
-        Channel(path, "Object Transforms", frames[:1], np.array([getattr(armature, path)]))
-        for path in OBJECT_TRANSFORMS
-        if path in keyed
-    ]
-
-
-def push_to_nla(armature: bpy.types.Object) -> bpy.types.NlaStrip:
-    """Move the active action to a new track above the others, where it plays as it did."""
-    data = armature.animation_data
-    curves = FCurves.used_by(data)
-    if not curves or not curves.all():
-        raise KinetiqError(f"'{armature.name}' has no action to push. Generate or choose one first.")
-    if data.use_tweak_mode:
-        raise KinetiqError("That action is already an NLA strip, in Tweak Mode. Press Tab in the NLA editor to leave.")
-    track = data.nla_tracks.new()
-    track.name = curves.action.name
-    start = curves.action.frame_range[0]
-    strip = track.strips.new(curves.action.name, int(start), curves.action)
-    curves.assign_to(strip)
-    strip.frame_start_ui = start
-    strip.blend_type, strip.extrapolation = data.action_blend_type, data.action_extrapolation
-    if data.action_influence < 1.0:
-        strip.use_animated_influence, strip.influence = True, data.action_influence
-        strip.keyframe_insert("influence", frame=start)
-    data.action, data.use_nla = None, True
-    return strip
-
-
-def _strips(data: bpy.types.AnimData) -> Iterator[bpy.types.NlaStrip]:
-    pending = [strip for track in data.nla_tracks for strip in track.strips]
-    while pending:
-        strip = pending.pop()
-        pending.extend(strip.strips)  # a meta strip holds others
-        yield strip
+def object_holds(armature: bpy.types.Object, frames: Array, keyed: Collection[str] | None = None) -> list[Channel]:
+    """Keys that hold the object where it is now, for the transforms that are `keyed`, or that its actions key."""
+    if keyed is None:
+        data = armature.animation_data
+        users = [data, *all_strips(data)] if data else []
+        keyed = {curve.data_path for user in users if (curves := FCurves.used_by(user)) for curve in curves.all()}
+    paths = (path for path in OBJECT_TRANSFORMS if path in keyed)
+    return [Channel(path, group_of(path), frames[:1], np.array([getattr(armature, path)])) for path in paths]

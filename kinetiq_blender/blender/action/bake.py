@@ -1,5 +1,6 @@
 """A clip as a new action."""
 
+from collections.abc import Iterable
 from itertools import chain
 
 import bpy
@@ -8,13 +9,16 @@ import numpy as np
 from ...jobs.steps import Progress, Steps, sliced
 from ...motion.arrays import Array
 from ...motion.clip import Clip
-from ..rig.bones import Basis, Bones
+from ...motion.curves import Curves
+from ...motion.scale import without_scale_offsets
 from ..rig.read import Rig
 from ..scene.temp_data import draft
 from .assign import action_name, object_holds
 from .bake_controls import astray, rehearsal, rest_targets, solve
 from .channels import bone_channels
 from .fcurves import Channel, FCurves
+from .scale_keys import bone_scales
+from .shape_keys import key_shapes, keyed_meshes
 
 
 @sliced
@@ -25,19 +29,27 @@ def key_clip(
     frames = context.scene.frame_current + np.arange(clip.frames)
     holds = object_holds(armature, frames)
     yield Progress("Keying")
-    moves = yield from rig.to_moves(clip, placement)
+    moves = yield from rig.to_moves(without_scale_offsets(clip), placement)
     targets = yield from rest_targets(rig, moves)
     with rehearsal(context, armature, rig, frames) as rehearse:
         basis, poses = yield from solve(rig, targets, rig.bones.rest[None], rehearse)
     warnings = astray(rig, moves, poses)
-    return (yield from new_action(armature, name, holds, rig.bones, basis, rig.held, frames)), warnings
+    channels = bone_channels(rig.bones, basis, rig.held, frames, bone_scales(rig, clip))
+    return (yield from new_action(context, armature, name, chain(holds, channels), clip.curves, frames)), warnings
 
 
 def new_action(
-    armature: bpy.types.Object, name: str, holds: list[Channel], bones: Bones, basis: Basis, held: Array, frames: Array
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    name: str,
+    channels: Iterable[Channel],
+    others: Curves,
+    frames: Array,
 ) -> Steps[FCurves]:
+    """Morph curves among the `others` go to the shape keys that have their names."""
     curves = FCurves.new(action_name(name), armature)
     with draft(curves.action):
         yield Progress("Keying", 1.0)
-        yield from curves.add(chain(holds, bone_channels(bones, basis, held, frames)))
+        yield from curves.add(channels)
+        yield from key_shapes(keyed_meshes(context, armature), others, frames, curves.action)
     return curves

@@ -1,6 +1,5 @@
 """The channels that make a rig play a clip, found with Blender's own evaluation where the rig has constraints."""
 
-import re
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace
@@ -19,7 +18,7 @@ from ..scene.temp_scene import TempScene, open_stage
 from ..scene.transforms import apply, invert
 from .channels import bone_channels
 from .chunks import in_parts
-from .fcurves import FCurves
+from .fcurves import ON_A_BONE, FCurves
 from .unkeyed import restore_unkeyed
 
 MAX_ROUNDS = 6
@@ -153,9 +152,6 @@ def _with_hips_free(rig: Rig, targets: Array) -> Array:
     return targets
 
 
-_ON_A_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
-
-
 @contextmanager
 def rehearsal(
     context: bpy.types.Context,
@@ -238,7 +234,7 @@ def _drop_idle_constraints(copy: bpy.types.Object, rig: Rig) -> None:
                 bone.constraints.remove(constraint)
     drivers = copy.animation_data.drivers
     for driver in list(drivers):
-        if (match := _ON_A_BONE.match(driver.data_path)) and (
+        if (match := ON_A_BONE.match(driver.data_path)) and (
             bpy.utils.unescape_identifier(match[1]) not in needed or match[2].startswith("bbone_")
         ):
             drivers.remove(driver)

@@ -1,6 +1,6 @@
 """Bone transforms as the values of Blender's properties, in each bone's own rotation mode, with no jumps."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import bpy
 import numpy as np
@@ -33,10 +33,13 @@ def rotation_values(rotations: Array, mode: str) -> Array:
     return _axis_angles(rotations) if mode == "AXIS_ANGLE" else _eulers(rotations, mode)
 
 
-def bone_channels(bones: Bones, basis: Basis, held: Array, frames: Array) -> Iterator[Channel]:
+def bone_channels(
+    bones: Bones, basis: Basis, held: Array, frames: Array, scales: Mapping[int, Array] | None = None
+) -> Iterator[Channel]:
     """Every transform property of the basis's bones, and of the `held` bones at rest.
 
     Keying all of it is what keeps a leftover pose, or an NLA track underneath, from showing through.
+    `scales` (frames, 3) take the place of some bones' even scale.
     """
     resting = np.setdiff1d(held, basis.bones)
     at_rest = Basis(resting, quat.identity(1, len(resting)), np.zeros((1, len(resting), 3)), np.ones((1, len(resting))))
@@ -52,12 +55,14 @@ def bone_channels(bones: Bones, basis: Basis, held: Array, frames: Array) -> Ite
             name, path = bones.names[bone], bone_path(bones.names[bone])
             locations = part.locations[:, column]
             locations = locations if np.abs(locations).max() > still_location else np.zeros((1, 3))
-            yield _channel(f"{path}.location", name, frames, locations)
-            yield _channel(f"{path}.{rotation_property(modes[column])}", name, frames, turns[column])
-            yield _channel(f"{path}.scale", name, frames, np.repeat(part.scales[:, column, None], 3, axis=1))
+            yield channel(f"{path}.location", name, frames, locations)
+            yield channel(f"{path}.{rotation_property(modes[column])}", name, frames, turns[column])
+            even = np.repeat(part.scales[:, column, None], 3, axis=1)
+            yield channel(f"{path}.scale", name, frames, (scales or {}).get(bone, even))
 
 
-def _channel(path: str, group: str, frames: Array, values: Array) -> Channel:
+def channel(path: str, group: str, frames: Array, values: Array) -> Channel:
+    """With a key on every frame, or just one if the property is still."""
     keys = len(values) if len(values) > 1 and np.abs(values - values[0]).max() > STILL else 1
     return Channel(path, group, frames[:keys], values[:keys])
 

@@ -1,6 +1,7 @@
 """A copy of the active action with fewer keys, measured as Blender plays it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
 
@@ -16,12 +17,12 @@ from ..rig.bones import Bones
 from ..scene import temp_data
 from ..scene.temp_scene import Samples
 from ..scene.transforms import apply
-from ..session.processes import unchanged_action
-from .assign import TRANSFORMS, action_name, play
+from .assign import action_name, play
 from .channels import bone_path
 from .chunks import in_parts
-from .fcurves import FCurves
-from .read import SampledAction, read_take, sound_samples
+from .fcurves import TRANSFORMS, FCurves
+from .original import check_unchanged, curves_of
+from .read import SampledAction, read_take, record
 from .splice import is_plain, values_at
 
 _ALIGNED = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["ALIGNED"].value
@@ -41,12 +42,27 @@ class Reduced:
 
 
 @sliced
-def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_m: float, name: str) -> Steps[Reduced]:
-    """Play a copy of the active action with as few keys as the error allows, and keep the original."""
+def reduce_action(
+    context: bpy.types.Context, armature: bpy.types.Object, error_m: float, named: Callable[[str], str]
+) -> Steps[Reduced]:
+    """Play a copy of the animation with as few keys as the error allows. `named` makes its name of the original's."""
     check_error(error_m)
     check_writable(context, armature)
     take = yield from read_take.sliced(context, armature)
-    source = FCurves.of(unchanged_action(context, armature, take), armature)
+    check_unchanged(context, armature, take)
+    with ExitStack() as scratch:
+        source = yield from curves_of(armature, take, scratch)
+        return (yield from _reduced(context, armature, take, source, error_m, named(take.action_name)))
+
+
+def _reduced(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: SampledAction,
+    source: FCurves,
+    error_m: float,
+    name: str,
+) -> Steps[Reduced]:
     yield Progress("Reducing")
     tracks, left = yield from _tracks(source, take)
 
@@ -54,9 +70,9 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
         copy, by_path = source.copy(action_name(name)), dict(zip(tracks, keys, strict=True))
         with temp_data.draft(copy.action):
             refinement.forget(copy.action)
-            for path, curves in _by_path(copy).items():
+            for path, curves in copy.by_path().items():
                 if path in by_path:
-                    _rekey(curves, by_path[path], take.first_frame)
+                    _rekey(list(curves.values()), by_path[path], take.first_frame)
                     yield None
         return copy
 
@@ -64,7 +80,7 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
         trial = yield from rekeyed(keys)
         temp_data.hold(trial.action)
         try:
-            samples = yield from sound_samples(context.scene, armature, take.rig, take.frames.tolist(), trial)
+            samples = (yield from record(context, armature, take.rig, take.frames.tolist(), trial)).samples
         finally:
             temp_data.discard(trial.action)
         strays = partial(_strays, take.rig.bones, take.samples, samples)
@@ -82,9 +98,8 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
         reduction: Reduction = end.value
     reduced = yield from rekeyed(reduction.keys)
     with temp_data.draft(reduced.action):
-        unchanged_action(context, armature, take)
-    if tuple(reduced.action.frame_range) != tuple(source.action.frame_range):  # every curve has become one key
-        reduced.action.use_frame_range, reduced.action.frame_range = True, source.action.frame_range
+        check_unchanged(context, armature, take)
+    reduced.cover(*source.action.frame_range)  # every curve may have become one key
     warnings = play(armature, reduced)
     if left:
         warnings.append(
@@ -99,7 +114,7 @@ def _tracks(source: FCurves, take: SampledAction) -> Steps[tuple[dict[str, Track
     temp_data.hold(copy.action)
     try:
         yield None
-        keyed = _by_path(copy)
+        keyed = {path: list(curves.values()) for path, curves in copy.by_path().items()}
         for path, lever in _levers(take):
             if path in keyed and all(_can_rekey(curve, take) for curve in keyed[path]):
                 tracks[path] = Track(np.column_stack([values_at(curve, take.frames) for curve in keyed[path]]), lever)
@@ -109,13 +124,6 @@ def _tracks(source: FCurves, take: SampledAction) -> Steps[tuple[dict[str, Track
     finally:
         temp_data.discard(copy.action)
     return tracks, left
-
-
-def _by_path(curves: FCurves) -> dict[str, list[bpy.types.FCurve]]:
-    grouped: dict[str, list[bpy.types.FCurve]] = {}
-    for curve in curves.all():
-        grouped.setdefault(curve.data_path, []).append(curve)
-    return grouped
 
 
 def _levers(take: SampledAction) -> Iterator[tuple[str, float]]:

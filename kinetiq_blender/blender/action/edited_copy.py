@@ -1,9 +1,8 @@
 """A changed clip as a changed copy of the action that it was read from."""
 
-from collections.abc import Callable
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
-from itertools import chain
 
 import bpy
 import numpy as np
@@ -12,111 +11,181 @@ from ...jobs.steps import Progress, Steps, sliced
 from ...motion import quat
 from ...motion.arrays import Array, dot, length
 from ...motion.clip import Clip
+from ...motion.curves import Kind, of_kind, source_frames
+from ...motion.scale import UNSCALED
+from ...rigs.extras import with_unowned
 from ..metadata import refinement
 from ..rig.bones import Basis
 from ..rig.controls import Follow
 from ..rig.read import Rig
-from ..scene.temp_data import draft
+from ..scene.temp_data import discard, draft, hold
+from ..scene.temp_scene import Samples
 from ..scene.transforms import invert
-from ..session.processes import unchanged_action
-from .assign import OBJECT_TRANSFORMS, TRANSFORMS, action_name, object_holds, play
-from .bake_controls import astray, basis_against, carried, control_bones, rehearsal, rest_targets, solve
-from .channels import bone_channels, bone_path, rotation_property, rotation_values
+from .assign import action_name, object_holds, play
+from .bake_controls import astray, basis_against, carried, control_bones, rehearsal, solve
+from .channels import bone_path, rotation_property, rotation_values
 from .chunks import in_parts
-from .fcurves import Channel, FCurves
-from .read import SampledAction
+from .fcurves import OBJECT_TRANSFORMS, Channel, FCurves, group_of
+from .original import check_unchanged, curves_of
+from .read import SampledAction, clip_of, record
+from .retime import Source, is_unmoved, retime
+from .scale_keys import bone_scales, keyed_scale
+from .shape_keys import forget_replaced, key_shapes, keyed_meshes
 from .splice import cycle_of, is_plain, patch, set_cycle, values_at
 from .unkeyed import remember_unkeyed
 
 _UNCHANGED = 2e-5
 """Radians, or a share of the character's height."""
-_RESCALED = 5e-4
+_RESCALED, _SAME_KEY = 5e-4, 1e-3
 _NEW_PATH = 0.1
 """Hips that end up further than this share of the height from where they were have been given another path."""
 
 
 @sliced
 def write_take(
-    context: bpy.types.Context, armature: bpy.types.Object, take: SampledAction, clip: Clip, name: str
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: SampledAction,
+    clip: Clip,
+    name: str,
+    others: Sequence[SampledAction] = (),
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
     """Play a `revised_copy`, and keep the original. Returns it, and any warnings."""
-    curves, warnings = yield from revised_copy(context, armature, take, clip, name)
+    curves, warnings = yield from revised_copy(context, armature, take, clip, name, others)
     return curves.action, warnings + play(armature, curves)
 
 
 def revised_copy(
-    context: bpy.types.Context, armature: bpy.types.Object, take: SampledAction, clip: Clip, name: str
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: SampledAction,
+    clip: Clip,
+    name: str,
+    others: Sequence[SampledAction] = (),
+    unowned: Sequence[int] | None = None,
 ) -> Steps[tuple[FCurves, list[str]]]:
     """A copy of the take's action that has this clip in it and a blank record, and any warnings.
 
-    With a clip of the same length, only the properties and frames that differ are keyed. Otherwise the body's
-    curves are written anew from the take's first frame. Either way all other curves are carried over.
+    First all the curves and markers go where the clip's time curves say that their frames went, mixed with those of
+    the `others`. Then the bones are keyed on only those frames where that plays otherwise than the clip.
+
+    A clip with generated frames comes with the joints that it leaves `unowned`. These play on, as do all scale keys.
     """
-    rig, source = take.rig, FCurves.of(unchanged_action(context, armature, take), armature)
-    frames, placement = take.first_frame + np.arange(clip.frames), take.to_engine @ np.array(armature.matrix_world)
-    holds = object_holds(armature, frames)
-    change: Callable[[FCurves, Basis], Steps[None]]
+    check_unchanged(context, armature, take)
+    rig, frames = take.rig, take.first_frame + np.arange(clip.frames)
     yield Progress("Keying")
+    with ExitStack() as scratch:
+        source = yield from curves_of(armature, take, scratch)
+        times = source_frames(clip.curves) if unowned is None else {}
+        sources = [Source(source, *times.get(take.source, (frames, np.zeros(len(frames)) + (not times))))]
+        for other in others:
+            if other.source in times:
+                sources.append(Source((yield from curves_of(armature, other, scratch)), *times[other.source]))
+        base, samples = yield from _in_new_time(context, armature, take, clip, sources, others, scratch)
+        is_retimed = samples is not take.samples
+        if take.source in times and (yield from _key_scale(base, rig, frames, clip, samples)):
+            samples = (yield from record(context, armature, rig, _range(frames), base)).samples
+        old = take.clip if samples is take.samples else (yield from clip_of(rig, samples, take.to_engine, clip.fps))
+        if unowned is not None:
+            clip = with_unowned(clip, old, unowned)
 
-    def write(basis: Basis) -> Steps[FCurves]:
-        curves = source.copy(action_name(name))
-        with draft(curves.action):
-            refinement.forget(curves.action)
-            yield Progress("Keying", 1.0)
-            yield from change(curves, basis)
-        return curves
-
-    if _can_patch(take, clip):
-        rig.check_names(armature)
-        scales, known = _keyed_scales(source, armature, take), take.samples.poses
-        placement, posed = take.to_engine @ take.samples.worlds, known[:, control_bones(rig)]
+        placement, posed = take.to_engine @ samples.worlds, samples.poses[:, control_bones(rig)]
         moves = yield from rig.to_moves(clip, placement)
-        new = yield from carried(rig, moves)
-        old = yield from carried(rig, (yield from rig.to_moves(take.clip, placement)))
-        targets = yield from in_parts(len(new), new.shape[1], lambda part: new[part] @ invert(old[part]) @ posed[part])
-        change = partial(_patch_bones, take, replace((yield from basis_against(rig, posed, known)), scales=scales))
-    else:
-        scales, known, moves = None, rig.bones.rest[None], (yield from rig.to_moves(clip, placement))
-        targets, change = (yield from rest_targets(rig, moves)), partial(_rewrite_body, rig, frames, holds)
-    with rehearsal(context, armature, rig, frames, write) as rehearse:
-        basis, poses = yield from solve(rig, targets, known, rehearse, scales)
-    warnings = astray(rig, moves, poses)
-    revised = yield from write(basis)
-    with draft(revised.action):
-        yield None
-        unchanged_action(context, armature, take)
-        remember_unkeyed(armature, source, revised)
-    return revised, warnings
+        after = yield from carried(rig, moves)
+        before = yield from carried(rig, (yield from rig.to_moves(old, placement)))
+        targets = yield from in_parts(*after.shape[:2], lambda part: after[part] @ invert(before[part]) @ posed[part])
+        scales = _even_scales(rig, samples)
+        played = replace((yield from basis_against(rig, posed, samples.poses)), scales=scales)
+
+        def write(basis: Basis) -> Steps[FCurves]:
+            curves = base.copy(action_name(name))
+            with draft(curves.action):
+                refinement.forget(curves.action)
+                yield Progress("Keying", 1.0)
+                yield from _patch_bones(rig, frames, played, curves, basis, repeats=clip.frames == take.clip.frames)
+                if is_retimed:
+                    curves.cover(frames[0], frames[-1])
+            return curves
+
+        with rehearsal(context, armature, rig, frames, write) as rehearse:
+            basis, poses = yield from solve(rig, targets, samples.poses, rehearse, scales)
+        revised = yield from write(basis)
+        with draft(revised.action):
+            yield None
+            check_unchanged(context, armature, take)
+            remember_unkeyed(armature, source, revised)
+            forget_replaced(meshes := keyed_meshes(context, armature), revised.action)
+            is_shifted = abs(sources[0].frames[0] - frames[0]) > 0.5
+            if (is_shifted and clip.frames != take.clip.frames) or any(
+                of_kind(each.clip.curves, Kind.MORPH) for each in others
+            ):
+                yield from key_shapes(meshes, clip.curves, frames, revised.action)
+    return revised, astray(rig, moves, poses)
 
 
-def _can_patch(take: SampledAction, clip: Clip) -> bool:
-    """A new path replaces travel that was keyed on the object, as bones that cancel it would be no use in a game."""
-    if clip.frames != take.clip.frames:
-        return False
-    object_moves = np.ptp(take.samples.worlds, axis=0).max() > _UNCHANGED
-    return not (object_moves and length(clip.root - take.clip.root).max() > _NEW_PATH * take.rig.height)
+def _in_new_time(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: SampledAction,
+    clip: Clip,
+    sources: Sequence[Source],
+    others: Sequence[SampledAction],
+    scratch: ExitStack,
+) -> Steps[tuple[FCurves, Samples]]:
+    """The curves that the clip is to be keyed into, and what they play on its frames."""
+    frames, source = take.first_frame + np.arange(clip.frames), sources[0].curves
+    base = source.copy(".Kinetiq Edit")
+    scratch.callback(discard, hold(base.action))
+    is_moved, is_as_long = not is_unmoved(frames, sources), clip.frames == take.clip.frames
+    if is_moved:
+        yield from retime(base, armature, frames, sources)
+    # A new path replaces travel that was keyed on the object, as bones that cancel it would be no use in a game.
+    is_same_path = is_as_long and length(clip.root - take.clip.root).max() < _NEW_PATH * take.rig.height
+    worlds = np.concatenate([each.samples.worlds for each in (take, *others)])
+    if is_held := not is_same_path and np.ptp(worlds, axis=0).max() > _UNCHANGED:
+        travel = {
+            path: each for path, each in base.by_path().items() if path in OBJECT_TRANSFORMS and "scale" not in path
+        }
+        for curve in (curve for each in travel.values() for curve in each.values()):
+            base.remove(curve)
+        yield from base.add(object_holds(armature, frames, travel))
+    if is_as_long and not is_moved and not is_held:
+        return base, take.samples
+    return base, (yield from record(context, armature, take.rig, _range(frames), base)).samples
 
 
-def _keyed_scales(curves: FCurves, armature: bpy.types.Object, take: SampledAction) -> Array:
+def _range(frames: Array) -> range:
+    return range(frames[0], frames[-1] + 1)
+
+
+def _key_scale(curves: FCurves, rig: Rig, frames: Array, clip: Clip, samples: Samples) -> Steps[bool]:
+    """Where the clip's scale is not that which was played, as when it has changed sides. Says if there was any."""
+    wanted, is_keyed = bone_scales(rig, clip), False
+    played = bone_scales(rig, replace(clip, curves=keyed_scale(rig, samples.scales)))
+    for bone in sorted({*wanted, *played}):
+        unscaled = np.full((len(frames), 3), rig.root_scale if bone == rig.joints[0] else 1.0)
+        values = wanted.get(bone, unscaled)
+        if (changed := np.abs(values - played.get(bone, unscaled)).max(axis=1) > UNSCALED).any():
+            path, is_keyed = f"{bone_path(rig.bones.names[bone])}.scale", True
+            yield from _key(curves, curves.by_path().get(path, {}), path, frames, values, changed)
+    return is_keyed
+
+
+def _even_scales(rig: Rig, samples: Samples) -> Array:
     """(frames, controls): the scale along the first control of each IK chain, and that which the others are given."""
-    scales = np.ones((take.clip.frames, len(take.rig.controls)))
-    scales[:, control_bones(take.rig) == take.rig.joints[0]] = take.rig.root_scale
-    along = {curve.data_path: curve for curve in curves.all() if curve.array_index == 1}
-    for column, control in enumerate(take.rig.controls):
-        if control.follow is Follow.BEND:
-            name = take.rig.bones.names[control.bone]
-            curve = along.get(f"{bone_path(name)}.scale")
-            scales[:, column] = values_at(curve, take.frames) if curve else armature.pose.bones[name].scale.y
-    return scales
+    bones, bends = control_bones(rig), [control.follow is Follow.BEND for control in rig.controls]
+    return np.where(bends, samples.scales[:, bones, 1], np.where(bones == rig.joints[0], rig.root_scale, 1.0))
 
 
-def _patch_bones(take: SampledAction, before: Basis, curves: FCurves, after: Basis) -> Steps[None]:
-    rig = take.rig
+def _patch_bones(rig: Rig, frames: Array, before: Basis, curves: FCurves, after: Basis, repeats: bool) -> Steps[None]:
+    """With `repeats`, Cycles modifiers stay."""
     turns = quat.angle(quat.multiply(quat.inverse(before.rotations), after.rotations))
     shifts = length(after.locations - before.locations) * rig.share_of_height
     yield None
-    existing = {(curve.data_path, curve.array_index): curve for curve in curves.all()}
-    cycles = {key: modes for key, curve in existing.items() if (modes := cycle_of(curve))}
+    existing = curves.by_path()
+    cycles = {
+        (each.data_path, each.array_index): modes for each in curves.all() if repeats and (modes := cycle_of(each))
+    }
     for column, bone in enumerate(after.bones):
         name, mode = rig.bones.names[bone], rig.bones.rotation_modes[bone]
         for attribute, changed in (
@@ -127,58 +196,53 @@ def _patch_bones(take: SampledAction, before: Basis, curves: FCurves, after: Bas
             if not changed.any():
                 continue
             yield None
+            path = f"{bone_path(name)}.{attribute}"
+            components = existing.get(path, {})
             if attribute == "location":
                 values = after.locations[:, column]
             elif attribute == "scale":
                 values = np.repeat(after.scales[:, [column]], 3, axis=1)
             else:
                 values = rotation_values(after.rotations[:, [column]], mode)[:, 0]
-            path = f"{bone_path(name)}.{attribute}"
-            components = [existing.get((path, index)) for index in range(values.shape[1])]
-            if all(curve and is_plain(curve) for curve in components):
-                if attribute.startswith("rotation") and turns[:, column].max() < np.pi / 2:
-                    values = _spelled_like(values, components, take.frames, mode)
-                for curve, component in zip(components, values.T, strict=True):
-                    patch(curve, take.frames, component, changed)
-            else:
-                for curve in filter(None, components):
-                    curves.remove(curve)
-                yield from curves.add([Channel(path, name, take.frames, values)])
+                if _can_patch(components, values):
+                    old = np.column_stack([values_at(components[index], frames) for index in range(len(components))])
+                    if turns[:, column].max() < np.pi / 2:
+                        values = _nearest_equivalent(values, old, mode)
+                    else:  # only the new curve is sure to have no jumps
+                        changed = changed | (np.abs(values - old).max(axis=1) > _SAME_KEY)
+            yield from _key(curves, components, path, frames, values, changed)
     # Past the action's end, a leg that was keyed anew must not freeze while the rest of the body repeats.
     for curve in curves.all() if cycles else ():
         key = curve.data_path, curve.array_index
-        if not curve.modifiers and (key in cycles or key not in existing):
+        if not curve.modifiers and (key in cycles or key[1] not in existing.get(key[0], ())):
             set_cycle(curve, cycles.get(key))
             yield None
 
 
-def _spelled_like(values: Array, components: list[bpy.types.FCurve], frames: Array, mode: str) -> Array:
+def _can_patch(components: dict[int, bpy.types.FCurve], values: Array) -> bool:
+    return set(components) == set(range(values.shape[1])) and all(map(is_plain, components.values()))
+
+
+def _key(
+    curves: FCurves, components: dict[int, bpy.types.FCurve], path: str, frames: Array, values: Array, changed: Array
+) -> Steps[None]:
+    if _can_patch(components, values):
+        for index, curve in components.items():
+            patch(curve, frames, values[:, index], changed)
+    else:
+        for curve in components.values():
+            curves.remove(curve)
+        yield from curves.add([Channel(path, group_of(path), frames, values)])
+
+
+def _nearest_equivalent(values: Array, old: Array, mode: str) -> Array:
     """Of the values that mean the same rotations, those nearest to the old curves, so that old and new keys join."""
-    old = np.column_stack([values_at(curve, frames) for curve in components])
     if mode == "QUATERNION":
         return values * np.where(dot(values, old) < 0, -1.0, 1.0)[:, None]
     if mode == "AXIS_ANGLE":
         twins, angles = -values, np.array([True, False, False, False])
     else:
         twins, angles = np.where(np.arange(3) == "XYZ".index(mode[1]), -values, values) + np.pi, np.ones(3, bool)
-    spellings = np.stack([values, twins])
-    spellings += 2 * np.pi * np.round((old - spellings) / (2 * np.pi)) * angles
-    return spellings[np.abs(spellings - old).sum(axis=-1).argmin(axis=0), np.arange(len(frames))]
-
-
-def _rewrite_body(rig: Rig, frames: Array, holds: list[Channel], curves: FCurves, basis: Basis) -> Steps[None]:
-    bones, roles = rig.bones, rig.skeleton.roles
-    # The clip does not hold a control rig's face, nor the scale that shows or hides a prop.
-    neck = rig.skeleton.rest[roles.get("neck", roles.get("head", roles["hips"])), 1] if "head" in roles else np.inf
-    held = rig.held[bones.heads[rig.held] @ rig.upright[1, :3] + rig.upright[1, 3] <= neck]
-    scaled = {f"{bone_path(bones.names[leaf])}.scale" for leaf in np.setdiff1d(np.arange(len(bones)), bones.parents)}
-    body = np.union1d(held, basis.bones)
-    replaced = {f"{bone_path(bones.names[bone])}.{attribute}" for bone in body for attribute in TRANSFORMS}
-    for curve in curves.all():
-        if curve.data_path in OBJECT_TRANSFORMS or (curve.data_path in replaced and curve.data_path not in scaled):
-            curves.remove(curve)
-            yield None
-    channels = (channel for channel in bone_channels(bones, basis, held, frames) if channel.path not in scaled)
-    yield from curves.add(chain(holds, channels))
-    if curves.action.use_frame_range:
-        curves.action.frame_range = frames[0], frames[-1]
+    choices = np.stack([values, twins])
+    choices += 2 * np.pi * np.round((old - choices) / (2 * np.pi)) * angles
+    return choices[np.abs(choices - old).sum(axis=-1).argmin(axis=0), np.arange(len(old))]

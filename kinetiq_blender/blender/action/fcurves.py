@@ -1,5 +1,6 @@
 """An action's F-curves, the same way with slots (Blender 4.4 and later) and without."""
 
+import re
 from collections.abc import Iterable
 from typing import Any, NamedTuple
 
@@ -10,6 +11,11 @@ from ...jobs.steps import Steps
 from ...motion.arrays import Array
 
 HAS_SLOTS = bpy.app.version >= (4, 4)
+TRANSFORMS = ("location", "rotation_quaternion", "rotation_euler", "rotation_axis_angle", "scale")
+OBJECT_TRANSFORMS = (*TRANSFORMS, "delta_location", "delta_rotation_quaternion", "delta_rotation_euler", "delta_scale")
+ON_A_BONE = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.?(.*)')
+"""An F-curve's path, as the bone's escaped name and the rest."""
+_AT_REST = dict(zip(TRANSFORMS, ((0, 0, 0), (1, 0, 0, 0), (0, 0, 0), (0, 0, 1, 0), (1, 1, 1)), strict=True))
 
 
 class Channel(NamedTuple):
@@ -22,7 +28,7 @@ class Channel(NamedTuple):
 
 
 class FCurves:
-    """The curves with which an action animates one object."""
+    """The curves with which an action animates one object, or one mesh's shape keys."""
 
     def __init__(self, action: bpy.types.Action, slot_handle: int = 0) -> None:
         self.action = action
@@ -31,14 +37,14 @@ class FCurves:
         )
 
     @classmethod
-    def new(cls, name: str, owner: bpy.types.Object) -> "FCurves":
+    def new(cls, name: str, owner: bpy.types.ID) -> "FCurves":
         action = bpy.data.actions.new(name)
         if not HAS_SLOTS:
-            action.id_root = "OBJECT"
+            action.id_root = owner.id_type
             return cls(action)
         # Blender finds a slot by its name when the user switches actions, so reuse the name it last saw.
         last_used = owner.animation_data.last_slot_identifier[len("OB") :] if owner.animation_data else ""
-        slot = action.slots.new("OBJECT", last_used or owner.name)
+        slot = action.slots.new(owner.id_type, last_used or owner.name)
         action.layers.new("Layer").strips.new(type="KEYFRAME").channelbags.new(slot)
         return cls(action, slot.handle)
 
@@ -50,14 +56,14 @@ class FCurves:
         return cls(user.action, user.action_slot_handle if HAS_SLOTS else 0)
 
     @classmethod
-    def of(cls, action: bpy.types.Action, owner: bpy.types.Object) -> "FCurves":
-        """The curves that the object would play if it were given this action."""
+    def of(cls, action: bpy.types.Action, owner: bpy.types.ID) -> "FCurves":
+        """The curves that the owner would play if it were given this action."""
         data = owner.animation_data
         if not HAS_SLOTS or (data and data.action == action and data.action_slot):
             return cls(action, data.action_slot_handle if HAS_SLOTS else 0)
-        wanted = (data.last_slot_identifier if data else "", f"OB{owner.name}")
+        wanted = (data.last_slot_identifier if data else "", owner.id_type[:2] + owner.name)
 
-        slots = [slot for slot in action.slots if slot.target_id_type in {"OBJECT", "UNSPECIFIED"}]
+        slots = [slot for slot in action.slots if slot.target_id_type in {owner.id_type, "UNSPECIFIED"}]
         choices = (cls(action, slot.handle) for slot in slots)
         return max(choices, key=lambda each: (each.moves_bones(), each.slot.identifier in wanted), default=cls(action))
 
@@ -75,6 +81,18 @@ class FCurves:
         holder = self._holder()
         return list(holder.fcurves) if holder else []
 
+    def by_path(self) -> dict[str, dict[int, bpy.types.FCurve]]:
+        """Each property's curves, by component."""
+        grouped: dict[str, dict[int, bpy.types.FCurve]] = {}
+        for curve in self.all():
+            grouped.setdefault(curve.data_path, {})[curve.array_index] = curve
+        return grouped
+
+    def cover(self, first: float, last: float, always: bool = False) -> None:
+        """Give the action this range. It becomes a manual one only if the keys would give another."""
+        if always or tuple(self.action.frame_range) != (first, last):
+            self.action.use_frame_range, self.action.frame_range = True, (first, last)
+
     def moves_bones(self) -> bool:
         holder = self._holder()
         return bool(holder) and any(curve.data_path.startswith("pose.bones") for curve in holder.fcurves)
@@ -82,18 +100,19 @@ class FCurves:
     def remove(self, curve: bpy.types.FCurve) -> None:
         self._holder().fcurves.remove(curve)
 
-    def add(self, channels: Iterable[Channel]) -> Steps[None]:
+    def add(self, channels: Iterable[Channel], first_index: int = 0) -> Steps[None]:
         """Key properties that have no curves yet. The action must be scratch data."""
         holder = self._holder()
         groups = dict(holder.groups.items())
         for path, group, frames, values in channels:
-            if group not in groups:
+            if group and group not in groups:
                 groups[group] = holder.groups.new(group)
             points = np.empty((values.shape[1], len(frames), 2), np.float32)
             points[..., 0], points[..., 1] = frames, values.T
-            for index, keys in enumerate(points):
+            for index, keys in enumerate(points, first_index):
                 curve = holder.fcurves.new(path, index=index)
-                curve.group = groups[group]
+                if group:
+                    curve.group = groups[group]
                 append_keys(curve, keys)
             yield None
 
@@ -103,6 +122,22 @@ class FCurves:
             return self.action
         bags = (strip.channelbag(self.slot) for layer in self.action.layers for strip in layer.strips)
         return next(bags, None) if self.slot else None
+
+
+def rest_value(path: str) -> tuple[int, ...] | None:
+    """For the path of a bone's transform; None for any other."""
+    return _AT_REST.get(path.rpartition("].")[2]) if path.startswith("pose.bones") else None
+
+
+def is_transform(path: str) -> bool:
+    return path in OBJECT_TRANSFORMS or rest_value(path) is not None
+
+
+def group_of(path: str) -> str:
+    """The group in which Blender puts a property's curves, or an empty name."""
+    if match := ON_A_BONE.match(path):
+        return bpy.utils.unescape_identifier(match[1])
+    return "Object Transforms" if path in OBJECT_TRANSFORMS else ""
 
 
 def append_keys(curve: bpy.types.FCurve, keys: Array) -> None:

@@ -7,8 +7,7 @@ import bpy
 
 from ...errors import KinetiqError
 from ...jobs.steps import Steps
-from .assign import TRANSFORMS
-from .fcurves import FCurves
+from .fcurves import TRANSFORMS, FCurves, rest_value
 
 _OWN_SHARE = 0.5
 """Blender does not record whose an action is. It is a rig's if that has more than this share of the bones it keys."""
@@ -16,7 +15,7 @@ _ENOUGH_CURVES = 200
 
 
 def actions_of(armature: bpy.types.Object) -> list[FCurves]:
-    own, found = _transforms(armature), []
+    own, found = transform_paths(armature), []
     for action in bpy.data.actions:
         curves = FCurves.of(action, armature)
         keyed = set(islice(_keyed_on_bones(curves), _ENOUGH_CURVES))
@@ -39,13 +38,13 @@ def keyed_transforms(armature: bpy.types.Object, actions: Sequence[str]) -> Step
     for name in actions:
         keyed.update(_keyed_on_bones(named_curves(armature, name)))
         yield None
-    return keyed & _transforms(armature)
+    return keyed & transform_paths(armature)
 
 
 def _keyed_on_bones(curves: FCurves) -> Iterator[str]:
     paths = (curve.data_path for curve in curves.all())
-    return (path for path in paths if path.rpartition("].")[2] in TRANSFORMS and path not in TRANSFORMS)
+    return (path for path in paths if rest_value(path))
 
 
-def _transforms(armature: bpy.types.Object) -> set[str]:
+def transform_paths(armature: bpy.types.Object) -> set[str]:
     return {f"{bone.path_from_id()}.{attribute}" for bone in armature.pose.bones for attribute in TRANSFORMS}

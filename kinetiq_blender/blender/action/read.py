@@ -1,8 +1,9 @@
 """An armature's animation as a clip."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -12,14 +13,21 @@ from ...formats.reading import MAX_JOINT_FRAMES
 from ...jobs.steps import Steps, sliced
 from ...motion.arrays import Array
 from ...motion.clip import Clip
+from ...motion.curves import Curves, time_curve
 from ..metadata import refinement
 from ..rig.armature import check_readable
 from ..rig.controls import Follow, limb_of
 from ..rig.read import Rig, read_rig
 from ..scene.floor import find_floor, has_surface_at, world_to_engine
-from ..scene.temp_scene import Samples, played
+from ..scene.temp_scene import Samples, open_stage
 from ..scene.timeline import scene_fps
+from .channels import bone_path
 from .fcurves import FCurves
+from .flatten import Flattened, StackRecorder, stack_checksum
+from .nla import playback, unmuted_curves
+from .of_rig import transform_paths
+from .scale_keys import keyed_scale
+from .shape_keys import ShapeRecorder, keyed_meshes
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +36,8 @@ class SampledAction:
 
     Frame 0 of the clip is the scene's `first_frame`. `to_engine` (4, 4) takes Blender's world to the clip's space,
     where the floor on which the character stands is y = 0. Travel keyed on the object is part of the clip.
-    `checksum` is of the action's keys as they were read.
+    `checksum` is of the action's keys as they were read, and `paths` are the properties that they key. `source` names
+    the clip's time curve. An NLA stack is `flattened`, and has the name of its longest action.
     """
 
     rig: Rig
@@ -38,6 +47,9 @@ class SampledAction:
     to_engine: Array
     samples: Samples
     checksum: str
+    source: str
+    paths: frozenset[str]
+    flattened: Flattened | None
 
     @property
     def frames(self) -> Array:
@@ -59,6 +71,14 @@ class SampledAction:
         return tuple(skeleton.names[joint] for joint in sorted(joints))
 
 
+class Recording(NamedTuple):
+    """What an armature played, the morph curves of its shape keys, and its NLA stack's keys if these were asked for."""
+
+    samples: Samples
+    morphs: Curves
+    flattened: Flattened | None
+
+
 @sliced
 def read_take(
     context: bpy.types.Context,
@@ -66,36 +86,71 @@ def read_take(
     action: bpy.types.Action | None = None,
     like: SampledAction | None = None,
 ) -> Steps[SampledAction]:
-    """The active action, or another, played alone at the scene's rate. With `like`, on that take's rig and floor."""
+    """What the armature plays, NLA included, or else one action alone.
+
+    With `like`, it is on that take's rig and floor, to be mixed with it.
+    """
     check_readable(context, armature)
-    curves = FCurves.of(action, armature) if action else FCurves.used_by(armature.animation_data)
-    if not curves or not curves.all():
-        lack = f"The action '{curves.action.name}' has no keys for" if curves else "There is no action on"
-        raise KinetiqError(f"{lack} '{armature.name}'. Generate a motion, or choose one in the Action editor.")
-    frames, checksum = whole_frames(armature, *curves.action.frame_range), refinement.checksum(curves.action, armature)
+    stack = None if action else playback(armature)
+    if stack and stack.is_layered:
+        curves, name, checksum = None, stack.name, stack_checksum(armature)
+        frames, keyed = whole_frames(armature, stack.first, stack.last), unmuted_curves(armature)
+    else:
+        curves = FCurves.of(action, armature) if action else FCurves.used_by(armature.animation_data)
+        if not curves or not curves.all():
+            lack = f"The action '{curves.action.name}' has no keys for" if curves else "There is no action on"
+            raise KinetiqError(f"{lack} '{armature.name}'. Generate a motion, or choose one in the Action editor.")
+        name, checksum = curves.action.name, refinement.checksum(curves.action, armature)
+        frames, keyed = whole_frames(armature, *curves.action.frame_range), [curves]
+    paths = frozenset(path for each in keyed for path in each.by_path())
     yield None
     rig = like.rig if like else (yield from read_rig.sliced(context, armature))
-    samples = yield from sound_samples(context.scene, armature, rig, frames, curves)
+    at_rest = like.paths & transform_paths(armature) if like else set()
+    at_rest -= {f"{bone_path(rig.skeleton.names[0])}.scale"} if rig.root_scale != 1 else set()
+    samples, morphs, flattened = yield from record(context, armature, rig, frames, curves, at_rest, flatten=not curves)
     if like:
         to_engine = like.to_engine
     else:
         floor = find_floor(rig, samples, partial(has_surface_at, context, armature))
         to_engine = world_to_engine(np.array(armature.matrix_world), floor)
     yield None
-    clip = yield from rig.to_long_clip(samples.poses, to_engine @ samples.worlds, scene_fps(context.scene))
-    return SampledAction(rig, clip, curves.action.name, frames[0], to_engine, samples, checksum)
+    clip = yield from clip_of(rig, samples, to_engine, scene_fps(context.scene))
+    source = f"{like.source}+" if like else "action"
+    clip = replace(clip, curves={**clip.curves, **morphs, **time_curve(source, np.array(frames))})
+    return SampledAction(rig, clip, name, frames[0], to_engine, samples, checksum, source, paths, flattened)
 
 
-def sound_samples(
-    scene: bpy.types.Scene, armature: bpy.types.Object, rig: Rig, frames: Sequence[int], curves: FCurves | None = None
-) -> Steps[Samples]:
-    """What the armature does on screen, or with these curves alone. Raises unless it is all numbers."""
+def clip_of(rig: Rig, samples: Samples, to_engine: Array, fps: float) -> Steps[Clip]:
+    clip = yield from rig.to_long_clip(samples.poses, to_engine @ samples.worlds, fps)
+    return replace(clip, curves=keyed_scale(rig, samples.scales))
+
+
+def record(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    rig: Rig,
+    frames: range,
+    curves: FCurves | None = None,
+    at_rest: Collection[str] = (),
+    flatten: bool = False,
+    with_drivers: bool = False,
+) -> Steps[Recording]:
+    """What the armature does on screen, or with these curves alone. Raises unless it is all numbers.
+
+    `at_rest` is as for `TempScene.give`, and `with_drivers` as for `ShapeRecorder`.
+    """
     rig.check_names(armature)
-    samples = yield from played(scene, armature, frames, curves)
-    yield None
-    check_numbers(armature, rig, samples, frames)
-    yield None
-    return samples
+    with open_stage(context.scene) as stage:
+        copy, meshes = stage.add(armature), keyed_meshes(context, armature)
+        shapes = ShapeRecorder(stage, meshes, armature, copy, curves and curves.action, with_drivers)
+        layers = StackRecorder(copy, stack, frames) if flatten and (stack := playback(copy)) else None
+        if curves:
+            yield from stage.give(copy, curves, at_rest)
+        samples = yield from stage.playing(copy, frames, watchers=[shapes, layers] if layers else [shapes])
+        yield None
+        check_numbers(armature, rig, samples, frames)
+        yield None
+        return Recording(samples, shapes.result(), layers and layers.result())
 
 
 def whole_frames(armature: bpy.types.Object, first: float, last: float) -> range:

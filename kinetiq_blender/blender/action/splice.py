@@ -67,10 +67,40 @@ def patch(curve: bpy.types.FCurve, frames: Array, values: Array, changed: Array)
     if kept.any():
         new = _read_keys(points)
         order = np.argsort(np.concatenate([new["co"][:, 0], times[kept]]))
-        points.add(int(kept.sum()))
-        for name, column in new.items():
-            points.foreach_set(name, np.concatenate([column, old[name][kept]])[order].reshape(-1))
-        points.handles_recalc()
+        _write_keys(points, {name: np.concatenate([column, old[name][kept]])[order] for name, column in new.items()})
+
+
+def shift(curve: bpy.types.FCurve, frames: int) -> None:
+    for name in _POINTS if frames else ():
+        moved = read_array(curve.keyframe_points, name, 2)
+        moved[:, 0] += frames
+        curve.keyframe_points.foreach_set(name, moved.reshape(-1))
+
+
+def trim(curve: bpy.types.FCurve, frames: Array) -> None:
+    """Remove a plain curve's keys outside some consecutive frames, on which it plays as before."""
+    times = read_array(curve.keyframe_points, "co", 2)[:, 0]
+    if frames[0] <= times[0] and times[-1] <= frames[-1]:
+        return
+    if len(times) == 1:
+        shift(curve, round(frames[0] - times[0]))
+        return
+    ends = np.zeros(len(frames), bool)
+    ends[0], ends[-1] = (
+        times[0] < frames[0] and frames[0] not in times,
+        frames[-1] < times[-1] and frames[-1] not in times,
+    )
+    if times[-1] < frames[0] or frames[-1] < times[0]:
+        value = curve.evaluate(float(frames[0]))
+        curve.keyframe_points.clear()
+        append_keys(curve, np.array([[frames[0], value]], np.float32))
+        return
+    if ends.any():
+        patch(curve, frames, np.array(values_at(curve, frames)), ends)
+    keys = _read_keys(curve.keyframe_points)
+    kept = np.flatnonzero((frames[0] <= keys["co"][:, 0]) & (keys["co"][:, 0] <= frames[-1]))
+    keys["handle_left_type"][kept[[0, -1]]] = keys["handle_right_type"][kept[[0, -1]]] = _FREE_HANDLE
+    _write_keys(curve.keyframe_points, {name: column[kept] for name, column in keys.items()})
 
 
 def values_at(curve: bpy.types.FCurve, frames: Array) -> Array:
@@ -78,6 +108,9 @@ def values_at(curve: bpy.types.FCurve, frames: Array) -> Array:
         times, values = read_array(curve.keyframe_points, "co", 2).T.astype(float)
         if len(times) == 1 or np.array_equal(times, frames):
             return np.broadcast_to(values, len(frames))
+        at = np.minimum(np.searchsorted(times, frames), len(times) - 1)
+        if (times[at] == np.clip(frames, times[0], times[-1])).all():
+            return values[at]
     return np.array([curve.evaluate(frame) for frame in frames.tolist()])
 
 
@@ -93,6 +126,14 @@ def _move_keys(points: bpy.types.FCurveKeyframePoints, values: Array, changed: A
 
 def _nearest(times: Array, pick: Callable[[Array], float], otherwise: float) -> float:
     return pick(times) if len(times) else otherwise
+
+
+def _write_keys(points: bpy.types.FCurveKeyframePoints, keys: dict[str, Array]) -> None:
+    points.clear()
+    points.add(len(keys["co"]))
+    for name, column in keys.items():
+        points.foreach_set(name, column.reshape(-1))
+    points.handles_recalc()
 
 
 def _read_keys(points: bpy.types.FCurveKeyframePoints) -> dict[str, Array]:

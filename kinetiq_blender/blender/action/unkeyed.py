@@ -8,7 +8,7 @@ import json
 
 import bpy
 
-from .fcurves import FCurves
+from .fcurves import FCurves, rest_value
 
 _KEY = "kinetiq_unkeyed"
 _VERSION = 1
@@ -17,7 +17,9 @@ _VERSION = 1
 def remember_unkeyed(armature: bpy.types.Object, original: FCurves, copy: FCurves) -> None:
     """Call it before the copy has been played."""
     paths = {curve.data_path for curve in copy.all()} - {curve.data_path for curve in original.all()}
-    values = {path: list(armature.path_resolve(path)) for path in sorted(paths)} | _stored(copy.action)
+    values = {path: list(armature.path_resolve(path)) for path in sorted(paths) if rest_value(path)} | _stored(
+        copy.action
+    )
     if values:
         copy.action[_KEY] = json.dumps({"version": _VERSION, "values": values})
 

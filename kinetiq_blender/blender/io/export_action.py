@@ -10,21 +10,24 @@ from ...batch.running import Made, export_clip
 from ...body.character import Character
 from ...formats.export_options import ExportOptions
 from ...formats.exporting import PLAIN, check_options, target_character
+from ...formats.gltf.playing import listed
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps
-from ...motion.arrays import Array, length
+from ...motion.arrays import Array
 from ...motion.clip import Clip
 from ...motion.skeleton import Skeleton
-from ..action.assign import is_animated, on_screen
-from ..action.chunks import in_parts
+from ..action.assign import on_screen
 from ..action.fcurves import FCurves
-from ..action.read import check_numbers, sound_samples, whole_frames
+from ..action.nla import playback
+from ..action.read import Recording, check_numbers, clip_of, record, whole_frames
+from ..action.scale_keys import with_played_scale
 from ..metadata.refinement import playing
 from ..rig.armature import check_readable
-from ..rig.bound_meshes import shown_meshes
+from ..rig.bound_meshes import deforming_armature, shown_meshes
+from ..rig.clothes import left_behind
 from ..rig.read import Rig
 from ..scene.floor import find_floor, world_to_engine
-from ..scene.temp_scene import Samples, open_stage, sample
+from ..scene.temp_scene import open_stage, sample
 from ..scene.timeline import scene_fps
 from ..scene.transforms import apply, rotations_of
 from ..scene.units import rest_in_file, world_to_file
@@ -32,8 +35,6 @@ from .export_meshes import dressed, read_skins
 from .source import rig_to_play
 
 _WITH_MESHES = (".glb", ".gltf", ".fbx")
-_RESCALED = 0.02
-_AT_REST = {"rotation_quaternion": (1, 0, 0, 0), "rotation_axis_angle": (0, 0, 1, 0), "scale": (1, 1, 1)}
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,24 +58,24 @@ def export_playing(
     check_options(suffix, options)
     check_readable(context, armature)
     name, *span = on_screen(context, armature)
-    frames, action = whole_frames(armature, *span), playing(armature)
-    is_cyclic = bool(action and action.use_cyclic)
+    frames, stack = whole_frames(armature, *span), playback(armature)
+    is_cyclic = bool(stack and stack.is_cyclic)
     subject = yield from read_subject(context, armature, suffix, options)
-    samples = yield from sound_samples(context.scene, armature, subject.rig, frames)
-    clip, notes = yield from _clip_of(context, subject, samples, is_cyclic)
+    recording = yield from record(context, armature, subject.rig, frames, with_drivers=True)
+    clip = yield from _clip_of(context, subject, recording, is_cyclic)
     how = suffix, options, subject.rig.adjustments
-    return (yield from runner("Exporting", export_clip, clip, subject.character, name, (*subject.notes, *notes), *how))
+    return (yield from runner("Exporting", export_clip, clip, subject.character, name, subject.notes, *how))
 
 
 def glb_of(context: bpy.types.Context, armature: bpy.types.Object, runner: Runner) -> Steps[Made]:
     """The character with what it is playing, or else in its present pose."""
-    if is_animated(armature):
+    if playback(armature):
         return (yield from export_playing(context, armature, ".glb", PLAIN, runner))
     check_readable(context, armature)
     name, now = armature.name, sample(armature)
     subject = yield from read_subject(context, armature, ".glb", PLAIN)
     check_numbers(armature, subject.rig, now, [context.scene.frame_current])
-    clip, _ = yield from _clip_of(context, subject, now, False)
+    clip = yield from _clip_of(context, subject, Recording(now, {}, None), False)
     return (yield from runner("Exporting", export_clip, clip, subject.character, name, subject.notes, ".glb"))
 
 
@@ -111,38 +112,29 @@ def read_action(
     subject: ExportInput,
     curves: FCurves,
     others: Collection[str],
-) -> Steps[tuple[Clip, tuple[str, ...]]]:
+) -> Steps[Clip]:
     """One action, played alone. `others` are the properties that the rig's other actions key."""
-    subject.rig.check_names(armature)
-    frames = whole_frames(armature, *curves.action.frame_range)
-    with open_stage(context.scene) as stage:
-        yield from stage.give(copy := stage.add(armature), curves)
-        # Blender leaves a property where the last action to key it did, which is no part of this one.
-        for path in set(others) - {curve.data_path for curve in curves.all()}:
-            attribute = path.rpartition("].")[2]
-            copy.path_resolve(path)[:] = _AT_REST.get(attribute, (0, 0, 0))
-        samples = yield from stage.playing(copy, frames)
-    check_numbers(armature, subject.rig, samples, frames)
-    return (yield from _clip_of(context, subject, samples, curves.action.use_cyclic))
+    frames, is_cyclic = whole_frames(armature, *curves.action.frame_range), curves.action.use_cyclic
+    recording = yield from record(context, armature, subject.rig, frames, curves, others, with_drivers=True)
+    return (yield from _clip_of(context, subject, recording, is_cyclic))
 
 
-def _clip_of(
-    context: bpy.types.Context, subject: ExportInput, samples: Samples, is_cyclic: bool
-) -> Steps[tuple[Clip, tuple[str, ...]]]:
-    rig, to_file = subject.rig, subject.to_file
-    notes: tuple[str, ...] = ()
+def _clip_of(context: bpy.types.Context, subject: ExportInput, recording: Recording, is_cyclic: bool) -> Steps[Clip]:
+    rig, to_file, (samples, morphs, _) = subject.rig, subject.to_file, recording
     if to_file is None:
         to_file = world_to_engine(samples.worlds[0], find_floor(rig, samples) if rig.skeleton.roles else 0.0)
+        clip = yield from clip_of(rig, samples, to_file, scene_fps(context.scene))
     else:
-        notes = yield from _scale_notes(rig, to_file @ samples.worlds, samples.poses)
-    clip = yield from rig.to_long_clip(samples.poses, to_file @ samples.worlds, scene_fps(context.scene))
-    return replace(clip, loop=(0, clip.frames - 1) if is_cyclic and clip.frames > 1 else None), notes
+        placements = to_file @ samples.worlds
+        clip = yield from rig.to_long_clip(samples.poses, placements, scene_fps(context.scene))
+        clip = yield from with_played_scale(rig, clip, samples.poses, placements)
+    loop = (0, clip.frames - 1) if is_cyclic and clip.frames > 1 else None
+    return replace(clip, loop=loop, curves={**clip.curves, **morphs})
 
 
 def _first_world(context: bpy.types.Context, armature: bpy.types.Object) -> Array:
     """Where the object is as its action starts, so that the playhead has no say in a file."""
-    curves = FCurves.used_by(armature.animation_data)
-    start = curves.action.frame_range[0] if curves else context.scene.frame_start
+    start = stack.first if (stack := playback(armature)) else context.scene.frame_start
     with open_stage(context.scene) as stage:
         world = stage.play(stage.add(armature), [start]).worlds[0]
     return world if np.isfinite(world).all() and np.linalg.det(world) else np.array(armature.matrix_world)
@@ -166,32 +158,14 @@ def _in_order_of(rig: Rig, skeleton: Skeleton) -> Rig:
     return replace(rig, joints=joints, skeleton=replace(skeleton, roles=roles))
 
 
-def _scale_notes(rig: Rig, placements: Array, poses: Array) -> Steps[tuple[str, ...]]:
-    """`placements` (frames, 4, 4) take the armature's space to the file's."""
-
-    def sizes(matrices: Array) -> Array:
-        return length(matrices[..., :3, :3].swapaxes(-1, -2))
-
-    posed = yield from in_parts(
-        len(poses), len(rig.joints), lambda part: sizes(placements[part, None] @ poses[part, rig.joints])
-    )
-    changes = np.abs(posed / sizes(rig.upright @ rig.bones.rest[rig.joints]) - 1).max(axis=(0, 2))
-    if (count := int((changes > _RESCALED).sum())) == 0:
-        return ()
-    worst = f"'{rig.skeleton.names[changes.argmax()]}' by {changes.max():.0%}"
-    return (f"{count} of the bones change in scale, {worst}. The file keeps their places and turns, but no scale.",)
-
-
 def _mesh_notes(armature: bpy.types.Object, owners: Sequence[bpy.types.Object]) -> list[str]:
-    notes = []
-    keyed = [each.name for each in owners if (keys := each.data.shape_keys) and _has_curves(keys.animation_data)]
-    if keyed:
-        notes.append(f"The shape keys of {', '.join(keyed)} are written at their present values, without animation.")
-    children = (each for each in armature.children_recursive if each.type == "MESH" and each.visible_get())
-    if loose := [each.name for each in children if each not in owners]:
-        notes.append(f"Left out {', '.join(loose)}, which no bone moves.")
+    near = (*armature.children_recursive, *(child for each in left_behind(armature) for child in each.children))
+    loose = [each.name for each in near if each.type == "MESH" and each.visible_get() and each not in owners]
+    notes = [f"Left out {listed(loose)}, which no bone moves."] if loose else []
+    holders = {each for owner in owners for each in (owner, deforming_armature(owner))} - {None, armature}
+    action = playing(armature)
+    if keyed := sorted(each.name for each in holders if playback(each) and playing(each) not in {action} - {None}):
+        notes.append(
+            f"The file has {listed(keyed)} following the character, without their own keys. Key a bone instead."
+        )
     return notes
-
-
-def _has_curves(data: bpy.types.AnimData | None) -> bool:
-    return bool(data and (data.drivers or ((curves := FCurves.used_by(data)) and curves.all())))

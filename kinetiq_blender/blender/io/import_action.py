@@ -4,6 +4,7 @@ The motion is at the scene's frame rate already.
 """
 
 from dataclasses import replace
+from itertools import chain
 
 import bpy
 import numpy as np
@@ -14,9 +15,11 @@ from ...jobs.steps import Steps
 from ...motion import quat
 from ...motion.arrays import Array, length
 from ...motion.clip import Clip
+from ...motion.scale import joint_scales, scale_factors, with_scales, without_scale_offsets
 from ...motion.skeleton import Skeleton
 from ..action.assign import object_holds, play
 from ..action.bake import key_clip, new_action
+from ..action.channels import bone_channels
 from ..action.chunks import in_parts
 from ..action.fcurves import FCurves
 from ..rig.armature import check_mode
@@ -25,7 +28,7 @@ from ..rig.build import add_character, blocks_of
 from ..rig.read import joint_moves, read_rig
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback
-from ..scene.transforms import apply, compose, invert
+from ..scene.transforms import apply, compose, invert, rotations_of
 from ..scene.units import rest_in_file, world_to_file
 from ..session.processes import check_same_bones
 
@@ -45,7 +48,11 @@ def on_new_armature(
     character, clip = reading.character, reading.clip
     armature, names = yield from add_character.sliced(context, replace(character, name=owner, skeleton=clip.skeleton))
     with draft(*blocks_of(armature)):
-        clip, bones = replace(clip, skeleton=replace(clip.skeleton, names=names)), read_bones(armature)
+        renamed, bones = (
+            replace(without_scale_offsets(clip), skeleton=replace(clip.skeleton, names=names)),
+            read_bones(armature),
+        )
+        clip = with_scales(renamed, joint_scales(clip))
         curves = yield from _key_bones(context, armature, bones, clip, world_to_file(context.scene), name)
     notes = _start(context, armature, curves, clip)
     if character.body and not character.look:
@@ -78,9 +85,13 @@ def on_same_skeleton(
         rig = None
     turns = yield from in_parts(*size, lambda part: quat.angle(clip.rotations[part]).max(axis=0, keepdims=True))
     if rig:  # which knows how to key a control rig
+        plain, turn = without_scale_offsets(clip), quat.to_matrix(rotations_of(rig.upright @ invert(fit)))
         on_rig = yield from in_parts(
-            *size, lambda part: rig.to_clip(_poses(bones, clip, fit, part), rig.upright, clip.fps)
+            *size, lambda part: rig.to_clip(_poses(bones, plain, fit, part), rig.upright, clip.fps)
         )
+        named, names = {clip.skeleton.names[at]: each for at, each in joint_scales(clip).items()}, rig.skeleton.names
+        scales = {joint: turn @ named[name] @ turn.T for joint, name in enumerate(names) if name in named}
+        on_rig = with_scales(replace(on_rig, curves=clip.curves), scales)
         placed = world_to_file(context.scene) @ np.array(armature.matrix_world)
         placement = rig.upright @ invert(rest_in_file(rig, placed)) @ placed
         curves, notes = yield from key_clip.sliced(context, armature, rig, on_rig, placement, name)
@@ -131,14 +142,18 @@ def _key_bones(
     context: bpy.types.Context, armature: bpy.types.Object, bones: Bones, clip: Clip, fit: Array, name: str
 ) -> Steps[FCurves]:
     every, frames = np.arange(len(bones)), context.scene.frame_current + np.arange(clip.frames)
-    holds = object_holds(armature, frames)
+    holds, axes = object_holds(armature, frames), quat.to_matrix(rotations_of(fit @ bones.rest))
+    scaled = ((bones.index.get(clip.skeleton.names[joint]), each) for joint, each in joint_scales(clip).items())
+    scales = {bone: scale_factors(each, axes[bone]) for bone, each in scaled if bone is not None}
+    clip = without_scale_offsets(clip)
 
     def basis_on(part: slice) -> Basis:
         poses = _poses(bones, clip, fit, part)
         return basis_for(bones, every, poses, poses[:, bones.parents])
 
     basis = yield from in_parts(clip.frames, max(len(bones), len(clip.skeleton)), basis_on)
-    return (yield from new_action(armature, name, holds, bones, basis, every, frames))
+    channels = chain(holds, bone_channels(bones, basis, every, frames, scales))
+    return (yield from new_action(context, armature, name, channels, clip.curves, frames))
 
 
 def _start(context: bpy.types.Context, armature: bpy.types.Object, curves: FCurves, clip: Clip) -> list[str]:

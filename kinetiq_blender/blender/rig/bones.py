@@ -10,9 +10,10 @@ import numpy as np
 
 from ...errors import KinetiqError
 from ...motion import quat
-from ...motion.arrays import Array
+from ...motion.arrays import Array, length
 from ..scene.transforms import apply, invert, read_array, read_matrices, rotations_of
 
+_EVEN = 1e-4
 _TRANSFORM_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.(?:location|rotation_\w+|scale)')
 
 
@@ -20,7 +21,8 @@ _TRANSFORM_PATH = re.compile(r'pose\.bones\["((?:[^"\\]|\\.)*)"\]\.(?:location|r
 class Bones:
     """Every bone, parents first, in the order of `pose.bones`. `rest` is (bones, 4, 4), in the armature's space.
 
-    A bone is `constrained` if a constraint or a driver has a say in its pose.
+    A bone is `constrained` if a constraint or a driver has a say in its pose. One that `inherits_shear` is
+    skewed by its parent's uneven scale.
     """
 
     names: tuple[str, ...]
@@ -30,6 +32,7 @@ class Bones:
     deforms: Array
     connected: Array
     inherits_rotation: Array
+    inherits_shear: Array
     local_location: Array
     constrained: Array
     rotation_modes: tuple[str, ...]
@@ -99,6 +102,7 @@ def read_bones(armature: bpy.types.Object) -> Bones:
         deforms=flags("use_deform"),
         connected=flags("use_connect"),
         inherits_rotation=flags("use_inherit_rotation"),
+        inherits_shear=np.array([bone.bone.inherit_scale in ("FULL", "FIX_SHEAR") for bone in posed]),
         local_location=flags("use_local_location"),
         constrained=np.array([bone.name in driven or any(c.enabled for c in bone.constraints) for bone in posed]),
         rotation_modes=tuple(bone.rotation_mode for bone in posed),
@@ -125,6 +129,14 @@ def basis_for(bones: Bones, chosen: Array, poses: Array, parent_poses: Array) ->
     unposed = rotations_of(carried)
     unposed[:, hinged] = rotations_of(rest[hinged])
     rotations = quat.multiply(quat.inverse(unposed), rotations_of(poses))
+    sizes = length(parent_poses[..., :3, :3].swapaxes(-1, -2))
+    skewed = (
+        bones.inherits_shear[chosen]
+        & ~hinged
+        & (np.ptp(sizes, axis=-1) > _EVEN * sizes.min(axis=-1))
+        & (sizes.min(axis=-1) > 0)
+    )
+    rotations[skewed] = rotations_of(invert(carried[skewed]) @ poses[skewed])
 
     in_parent_axes = ~bones.local_location[chosen]
     carried[:, in_parent_axes, :3, :3] = parent_poses[:, in_parent_axes, :3, :3]

@@ -1,10 +1,16 @@
 """Which meshes follow an armature."""
 
+from collections.abc import Callable
+from functools import cache, partial
+
 import bpy
+
+from .clothes import as_clothes
 
 
 def following_meshes(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.Object]:
-    return [o for o in context.scene.objects if o.type == "MESH" and follows(o, armature)]
+    is_worn = cache(partial(as_clothes, body=armature))
+    return [o for o in context.scene.objects if o.type == "MESH" and follows(o, armature, is_worn)]
 
 
 def shown_meshes(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.Object]:
@@ -20,8 +26,16 @@ def deforming_armature(mesh_object: bpy.types.Object) -> bpy.types.Object | None
     return mesh_object.parent if mesh_object.parent_type == "ARMATURE" else None
 
 
-def follows(mesh_object: bpy.types.Object, armature: bpy.types.Object) -> bool:
-    return deforming_armature(mesh_object) == armature or bool(carrying_bone(mesh_object, armature))
+def follows(
+    mesh_object: bpy.types.Object,
+    armature: bpy.types.Object,
+    is_worn: Callable[[bpy.types.Object], object] | None = None,
+) -> bool:
+    """Directly, or as clothes on an armature of their own. `is_worn` may remember which armatures those are."""
+    own = deforming_armature(mesh_object)
+    if own == armature or carrying_bone(mesh_object, armature):
+        return True
+    return bool(own and own.type == "ARMATURE" and (is_worn(own) if is_worn else as_clothes(own, armature)))
 
 
 def carrying_bone(child: bpy.types.Object, armature: bpy.types.Object) -> str:

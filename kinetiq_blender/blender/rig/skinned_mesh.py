@@ -15,6 +15,7 @@ from ..scene.temp_scene import TempScene, open_stage
 from ..scene.transforms import apply, invert, read_array
 from .bones import Bones
 from .bound_meshes import carrying_bone, deforming_armature, shown_meshes
+from .clothes import Clothes, as_clothes
 
 MAX_INFLUENCES = 8
 SHAPING_MODIFIERS = {"ARRAY", "MASK", "MIRROR", "SOLIDIFY", "SUBSURF"}
@@ -36,12 +37,39 @@ class Binding(NamedTuple):
 
 
 def binding_of(owner: bpy.types.Object, armature: bpy.types.Object, bones: Bones) -> Binding:
-    placement = invert(np.array(armature.matrix_world)) @ np.array(owner.matrix_world)
+    placement, own = invert(np.array(armature.matrix_world)) @ np.array(owner.matrix_world), deforming_armature(owner)
+    if own and own.type == "ARMATURE" and (clothes := as_clothes(own, armature)):
+        return _worn_binding(owner, own, clothes, armature, bones, placement)
     if carrier := carrying_bone(owner, armature):
         placement = bones.rest[bones.index[carrier]] @ invert(np.array(armature.pose.bones[carrier].matrix)) @ placement
-    named = owner.vertex_groups if deforming_armature(owner) == armature else ()
+    named = owner.vertex_groups if own == armature else ()
     groups = np.array([bones.index.get(group.name, -1) for group in named], int)
     return Binding(placement, np.where(bones.deforms[groups], groups, -1), bones.index.get(carrier, -1))
+
+
+def _worn_binding(
+    owner: bpy.types.Object,
+    own: bpy.types.Object,
+    clothes: Clothes,
+    armature: bpy.types.Object,
+    bones: Bones,
+    placement: Array,
+) -> Binding:
+    """For a mesh on its `own` armature. A bone that follows none of the body's goes with the nearest above it that does."""
+    top = next(bone for bone in own.pose.bones if bone.name in clothes.bones)
+    leader = armature.pose.bones[clothes.bones[top.name]]
+
+    def followed(name: str) -> int:
+        if not (bone := own.data.bones.get(name)) or not bone.use_deform:
+            return -1
+        names = (each.name for each in (bone, *bone.parent_recursive) if each.name in clothes.bones)
+        return bones.index[clothes.bones[next(names, top.name)]]
+
+    if clothes.is_constrained:  # which may have brought it from somewhere else
+        ours, theirs = (np.array(each.matrix) @ invert(np.array(each.bone.matrix_local)) for each in (leader, top))
+        to_body = invert(np.array(armature.matrix_world)) @ np.array(own.matrix_world)
+        placement = invert(ours) @ to_body @ theirs @ invert(to_body) @ placement
+    return Binding(placement, np.array([followed(group.name) for group in owner.vertex_groups], int), -1)
 
 
 @sliced

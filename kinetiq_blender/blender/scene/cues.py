@@ -12,8 +12,7 @@ from ...jobs.steps import Steps
 from ...motion import quat
 from ...motion.arrays import Array, length, unit
 from ...rigs.mapping import role_label
-from ..action.assign import OBJECT_TRANSFORMS, TRANSFORMS
-from ..action.fcurves import FCurves
+from ..action.fcurves import FCurves, is_transform
 from ..action.read import sound_samples
 from ..metadata.generation_settings import FROM_ACTIONS, Cue
 from ..rig.read import Rig
@@ -72,8 +71,7 @@ def keyed_frames(curves: FCurves) -> Array:
     times = [
         read_array(curve.keyframe_points, "co", 2)[:, 0]
         for curve in curves.all()
-        if not curve.mute
-        and (curve.data_path in OBJECT_TRANSFORMS or curve.data_path.rpartition("].")[2] in TRANSFORMS)
+        if not curve.mute and is_transform(curve.data_path)
     ]
     return np.unique(np.rint(np.concatenate([[], *times])).astype(int))
 

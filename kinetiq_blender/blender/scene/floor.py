@@ -100,7 +100,7 @@ def find_floor(rig: Rig, samples: Samples, bears: Callable[[Array, float], bool]
     `has_surface_at` does, a step from thin air.
     """
     step = max(1, len(samples.worlds) // _MOST_POSES)
-    samples = Samples(samples.worlds[::step], samples.poses[::step])
+    samples = Samples(*(each[::step] for each in samples))
     reference = samples.worlds[0]
     tolerance = NEAR_FLOOR * rig.height
     rest_level = float(samples.worlds[:, 2, 3].min() - rig.upright[1, 3])

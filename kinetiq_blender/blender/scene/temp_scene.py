@@ -4,7 +4,7 @@ The user's playhead, unkeyed changes and simulations stay as they are, and a rig
 is many times quicker.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from typing import NamedTuple
 
@@ -13,8 +13,7 @@ import numpy as np
 
 from ...jobs.steps import Progress, Steps, complete
 from ...motion.arrays import Array
-from ..action.assign import TRANSFORMS
-from ..action.fcurves import FCurves
+from ..action.fcurves import TRANSFORMS, FCurves, rest_value
 from ..action.unkeyed import restore_unkeyed
 from . import temp_data
 from .transforms import read_array, read_matrices
@@ -23,10 +22,13 @@ _MANY_CURVES = 1000
 
 
 class Samples(NamedTuple):
-    """The object's world matrix (frames, 4, 4), and its bones' matrices in its own space (frames, bones, 4, 4)."""
+    """The object's world matrix (frames, 4, 4), its bones' matrices in its own space (frames, bones, 4, 4), and
+    their Scale property (frames, bones, 3).
+    """
 
     worlds: Array
     poses: Array
+    scales: Array
 
 
 class TempScene:
@@ -57,12 +59,24 @@ class TempScene:
         complete(self.give(copy, curves))
         return copy
 
-    def give(self, copy: bpy.types.Object, curves: FCurves) -> Steps[None]:
-        """Have a copy play these curves alone."""
+    def evaluate_too(self, block: bpy.types.ID, path: str) -> None:
+        """For data that no object here uses. Blender evaluates whatever a driver reads, given the path of a number."""
+        holder = self.own(bpy.data.objects.new(".Kinetiq Driver", None))
+        self.scene.collection.objects.link(holder)
+        driver = holder.driver_add("location", 0).driver
+        driver.type, (target,) = "SUM", driver.variables.new().targets
+        target.id_type = block.id_type
+        target.id, target.data_path = block, path
+
+    def give(self, copy: bpy.types.Object, curves: FCurves, at_rest: Collection[str] = ()) -> Steps[None]:
+        """Have a copy play these curves alone. The bone transforms `at_rest` are so, unless the curves key them."""
         data = copy.animation_data_create()
         data.use_tweak_mode, data.use_nla = False, False
         data.action_blend_type, data.action_influence = "REPLACE", 1.0
         restore_unkeyed(copy)
+        # Blender leaves a property where the last action to key it did, which is no part of this one.
+        for path in at_rest:
+            copy.path_resolve(path)[:] = rest_value(path)
         curves.assign_to(data)
         if len(curves.all()) > _MANY_CURVES:
             yield None
@@ -78,8 +92,7 @@ class TempScene:
         moving = curves.copy(f".{curves.action.name}")
         self.own(moving.action)
         for curve in moving.all():
-            on_bone = curve.data_path.startswith("pose.bones") and curve.data_path.rpartition("].")[2] in TRANSFORMS
-            if on_bone and len(curve.keyframe_points) == 1 and not curve.modifiers:
+            if rest_value(curve.data_path) and len(curve.keyframe_points) == 1 and not curve.modifiers:
                 moving.remove(curve)
                 yield None
         moving.assign_to(copy.animation_data)
@@ -94,14 +107,23 @@ class TempScene:
         return complete(self.playing(copy, frames))
 
     def playing(
-        self, copy: bpy.types.Object, frames: Sequence[float] | Array, stage: str = "Reading the action"
+        self,
+        copy: bpy.types.Object,
+        frames: Sequence[float] | Array,
+        stage: str = "Reading the action",
+        watchers: Sequence[Callable[[bpy.types.Depsgraph], None]] = (),
     ) -> Steps[Samples]:
-        """`play` in steps, for more than a few frames."""
-        count = len(frames)
-        samples = Samples(np.empty((count, 4, 4)), np.empty((count, len(copy.data.bones), 4, 4)))
+        """`play` in steps, for more than a few frames. The `watchers` are called on each."""
+        count, bones = len(frames), len(copy.data.bones)
+        samples = Samples(
+            np.empty((count, 4, 4)), np.empty((count, bones, 4, 4)), np.empty((count, bones, 3), np.float32)
+        )
         for done, frame in enumerate(frames):
             yield Progress(stage, done / count)
-            samples.worlds[done], samples.poses[done] = sample(copy.evaluated_get(self.evaluate(frame)))
+            graph = self.evaluate(frame)
+            samples.worlds[done], samples.poses[done], samples.scales[done] = sample(copy.evaluated_get(graph))
+            for watcher in watchers:
+                watcher(graph)
         return samples
 
     def close(self) -> None:
@@ -110,18 +132,8 @@ class TempScene:
 
 def sample(armature: bpy.types.Object) -> Samples:
     """The armature as Blender last evaluated it, as one frame."""
-    return Samples(np.array(armature.matrix_world)[None], read_matrices(armature.pose.bones, "matrix")[None])
-
-
-def played(
-    scene: bpy.types.Scene, armature: bpy.types.Object, frames: Sequence[float] | Array, curves: FCurves | None = None
-) -> Steps[Samples]:
-    """What the armature does on screen, or with these curves alone."""
-    with open_stage(scene) as stage:
-        copy = stage.add(armature)
-        if curves:
-            yield from stage.give(copy, curves)
-        return (yield from stage.playing(copy, frames))
+    world, bones = np.array(armature.matrix_world), armature.pose.bones
+    return Samples(world[None], read_matrices(bones, "matrix")[None], read_array(bones, "scale", 3)[None])
 
 
 @contextmanager
