@@ -217,9 +217,12 @@ class KINETIQ_OT_extend(Generating, bpy.types.Operator):
     __annotations__ = _operator_properties("loop", "first_frame")
 
     def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
-        if not (action := refinement.playing(armature)):
+        from ..kinetiq_blender.blender.action.nla import playback
+
+        if not (stack := playback(armature)):
             raise KinetiqError(f"There is no action on '{armature.name}' to extend. Generate or choose one first.")
-        prompt, last = (self.given(context, "prompt"), self.given(context, "seconds")), round(action.frame_range[1])
+        prompt, last = (self.given(context, "prompt"), self.given(context, "seconds")), round(stack.last)
+        action = refinement.playing(armature) or stack.layers[0].curves.action
         return GenerationSettings("extend", (prompt,), last + 1, styling=self.styling(context, action, last), **common)
 
     def action_name(self, plan: "GenerateInput") -> str:

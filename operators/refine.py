@@ -73,20 +73,20 @@ class PassOperator(JobOperator):
         source: bpy.types.Action | None = None,
     ) -> Steps[None]:
         """On the active action; or on `source`, with the active action's contacts just as they are listed."""
+        from ..kinetiq_blender.blender.action.original import same_action
         from ..kinetiq_blender.blender.action.read import read_take
         from ..kinetiq_blender.blender.commands import refine
         from ..kinetiq_blender.blender.rig.skinned_mesh import needed_body, unweighted_notes
-        from ..kinetiq_blender.blender.session.processes import same_action
         from ..kinetiq_blender.pipeline import tasks
 
         check_writable(context, armature)
         uid, current = armature.session_uid, refinement.playing(armature)
-        take = yield from read_take.sliced(context, armature, source)
+        take = yield from read_take.sliced(context, armature, None if source == current else source)
         clip, settings = take.clip, refine_settings(context, armature, take, choices).only(*passes)
-        active = take.action_name, take.checksum
+        active = None if take.flattened else (take.action_name, take.checksum)
         if source:
-            active = current.name, refinement.checksum(current, armature)
-            clip = replace(clip, contacts=refinement.stored_contacts(current, clip, take.frames))
+            active = active and (current.name, refinement.checksum(current, armature))
+            clip = replace(clip, contacts=refinement.stored_contacts(current, clip, take.active_frames(armature)))
             settings = replace(settings, contacts=replace(settings.contacts, given=True))
         body = needed_body(armature, take.rig.body) if passes == ("penetration",) else take.rig.body
         notes = unweighted_notes(context, armature, body) if settings.penetration else ()
@@ -97,8 +97,8 @@ class PassOperator(JobOperator):
         is_whole = settings.frames is None and settings.joints is None
         recipe = json.dumps([passes, choices]) if "lock" in passes and is_whole else ""
         armature = still_there(context, uid)
-        current = same_action(armature, *active)
-        name = named_after((current.kinetiq.original or current).name, "refined")
+        current = same_action(armature, *active) if active else None
+        name = named_after((current.kinetiq.original or current).name if current else take.action_name, "refined")
         action, warnings = yield from refine.write(context, armature, take, refined, report, current, name, recipe)
         self.report({"INFO"}, " ".join([f"Made '{action.name}'.", *report.notes]))
         self.warn(*notes, *left_out, *warnings)

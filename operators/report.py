@@ -1,5 +1,7 @@
 """Looking at an action: its quality and its contacts. No key is changed."""
 
+from typing import TYPE_CHECKING
+
 import bpy
 from bpy.props import IntProperty
 
@@ -12,7 +14,28 @@ from .base import JobOperator
 from .choices import read_choices, refine_settings, sidebar_floor, tuning_properties
 from .revise import ActionOperator
 
+if TYPE_CHECKING:
+    from ..kinetiq_blender.blender.action.read import SampledAction
+
 NEW_CONTACT_S = 0.25
+
+
+def _read(context: bpy.types.Context, armature: bpy.types.Object) -> Steps["SampledAction"]:
+    """An action's record counts its own frames, which in Tweak Mode are not the scene's."""
+    from ..kinetiq_blender.blender.action.read import read_take
+
+    action = refinement.playing(armature)
+    return read_take.sliced(context, armature, action if action and armature.animation_data.use_tweak_mode else None)
+
+
+def _holder(armature: bpy.types.Object, take: "SampledAction") -> bpy.types.Action:
+    """The action that keeps what is found. For NLA layers it is the active one, whose record the sidebar shows."""
+    from ..kinetiq_blender.blender.action.original import check_same_keys
+
+    check_same_keys(armature, take)
+    if action := refinement.playing(armature) if take.flattened else bpy.data.actions[take.action_name]:
+        return action
+    raise KinetiqError(f"'{armature.name}' has no active action to keep a report with. Press Refine, which makes one.")
 
 
 class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
@@ -23,17 +46,15 @@ class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
     bl_options = {"UNDO"}
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.action.read import read_take
         from ..kinetiq_blender.blender.commands import refine
-        from ..kinetiq_blender.blender.session.processes import same_action
         from ..kinetiq_blender.pipeline import tasks
 
         armature = active_armature(context)
-        uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))
-        refinement.editable_record(same_action(armature, take.action_name, take.checksum))
+        uid, take = armature.session_uid, (yield from _read(context, armature))
+        refinement.editable_record(_holder(armature, take))
         settings = refine_settings(context, armature, take, sidebar_floor(context))
         quality = yield from self.runner("Measuring", tasks.assessed, take.clip, take.rig.body, settings)
-        action = same_action(still_there(context, uid), take.action_name, take.checksum)
+        action = _holder(still_there(context, uid), take)
         refine.record_measurement(action, take, quality)
 
 
@@ -60,15 +81,13 @@ class KINETIQ_OT_detect_contacts(JobOperator, bpy.types.Operator):
     __annotations__ = tuning_properties("contacts")
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.action.read import read_take
-        from ..kinetiq_blender.blender.session.processes import same_action
         from ..kinetiq_blender.refine.metrics import detect_contacts
 
         armature = active_armature(context)
-        uid, take = armature.session_uid, (yield from read_take.sliced(context, armature))
+        uid, take = armature.session_uid, (yield from _read(context, armature))
         settings = refine_settings(context, armature, take, sidebar_floor(context) | read_choices(self, context))
         contacts = yield from self.runner("Detecting contacts", detect_contacts, take.clip, take.rig.body, settings)
-        action = same_action(still_there(context, uid), take.action_name, take.checksum)
+        action = _holder(still_there(context, uid), take)
         refinement.store_contacts(action, take.clip, contacts, take.first_frame)
         context.scene.kinetiq.show_contacts = True
         self.report({"INFO"}, f"Found {len(action.kinetiq.contacts)} contacts")

@@ -2,7 +2,6 @@
 
 import bpy
 
-from ..kinetiq_blender.blender.metadata.refinement import playing
 from ..kinetiq_blender.blender.rig.armature import active_armature
 from ..kinetiq_blender.blender.session.backend import chosen_backend
 from ..kinetiq_blender.jobs.steps import Steps
@@ -18,11 +17,12 @@ class KINETIQ_OT_open_web_editor(JobOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         import webbrowser
 
+        from ..kinetiq_blender.blender.action.nla import playback
         from ..kinetiq_blender.blender.io.export_action import glb_of
         from ..kinetiq_blender.blender.session.processes import web_editor
 
         armature, backend = active_armature(context), chosen_backend(context)
-        name = (playing(armature) or armature).name
+        name = (playback(armature) or armature).name
         made = yield from glb_of(context, armature, self.runner)
         url = yield from web_editor.call("hand_over", backend, made.data, name)
         self.warn(*made.notes)

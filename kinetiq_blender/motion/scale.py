@@ -65,15 +65,22 @@ def without_scale_offsets(clip: Clip) -> Clip:
     return _translated(clip, moves)
 
 
-def _below_scale(clip: Clip) -> Iterator[tuple[int, Array, Array]]:
-    """Each joint that inherits scale, all of that scale in its parent's axes, and its translations."""
+def total_scales(clip: Clip, inherits: Array | None = None) -> dict[int, Array]:
+    """Each joint's own scale, and all that it takes on from above. `inherits` (joints,) says which joints do that."""
     total = joint_scales(clip)
     for joint, parent in enumerate(clip.skeleton.parents):
-        if parent in total:
-            moved = np.zeros((clip.frames, 3)) if clip.translations is None else clip.translations[:, joint]
-            yield joint, total[parent], moved
+        if parent in total and (inherits is None or inherits[joint]):
             turn = quat.to_matrix(clip.rotations[:, joint])
             total[joint] = turn.swapaxes(1, 2) @ total[parent] @ turn @ total.get(joint, np.eye(3))
+    return total
+
+
+def _below_scale(clip: Clip) -> Iterator[tuple[int, Array, Array]]:
+    """Each joint whose parent has any scale, all of that scale, and the joint's translations."""
+    total = total_scales(clip)
+    for joint, parent in enumerate(clip.skeleton.parents):
+        if parent in total:
+            yield joint, total[parent], np.zeros(3) if clip.translations is None else clip.translations[:, joint]
 
 
 def _translated(clip: Clip, moves: Mapping[int, Array]) -> Clip:

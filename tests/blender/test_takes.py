@@ -108,13 +108,17 @@ def test_the_original_plays_as_before_after_a_copy_has_keyed_more_bones(artist_r
     assert watch(artist_rig, FRAMES) == pytest.approx(before, abs=1e-5)
 
 
-def test_a_shorter_clip_replaces_the_body_and_keeps_the_rest(artist_rig):
-    take, old_keys = read_take(bpy.context, artist_rig), keys(artist_rig.animation_data.action)
+def test_a_shorter_clip_takes_all_the_curves_along(artist_rig):
+    def played(frames):
+        curves = FCurves.used_by(artist_rig.animation_data).by_path()
+        kept = curves['["mood"]'][0], curves['pose.bones["LeftIndexDistal"].scale'][1]
+        return [curve.evaluate(frame) for curve in kept for frame in frames]
+
+    take, before = read_take(bpy.context, artist_rig), played(range(11, 31))
     clip = crop(take.clip, 10, 30)
-    new_keys = keys(write_take(bpy.context, artist_rig, take, clip, "Cropped")[0])
+    assert tuple(write_take(bpy.context, artist_rig, take, clip, "Cropped")[0].frame_range) == (1, 20)
     assert_plays(artist_rig, take, clip)
-    for kept in (('["mood"]', 0), ('pose.bones["LeftIndexDistal"].scale', 1)):
-        assert new_keys[kept] == old_keys[kept]
+    assert played(range(1, 21)) == pytest.approx(before, abs=1e-5)
 
 
 def test_a_curve_with_noise_is_not_noisy_twice(artist_rig):

@@ -31,7 +31,7 @@ def play(armature: bpy.types.Object, curves: FCurves) -> list[str]:
         for each in armatures_beside(armature)
         if (found := as_clothes(each, armature)) and not found.is_constrained
     ]
-    shapes, warnings = exchanges(keyed_meshes(bpy.context, armature), curves.action), []
+    shapes, warnings = exchanges(keyed_meshes(bpy.context.scene, armature), curves.action), []
     moves_object = not curves.by_path().keys().isdisjoint(OBJECT_TRANSFORMS) if worn else False
     behind = left_behind(armature) + [each for each in worn if moves_object and each.parent == armature]
     for owner in (armature, *(each for each in worn if each not in behind)):
@@ -41,8 +41,8 @@ def play(armature: bpy.types.Object, curves: FCurves) -> list[str]:
     for keys, own in shapes.items():
         warnings += _assign(keys, own)
     return warnings + [
-        f"'{each.name}' has the bones of '{armature.name}', but does not follow it. If it holds clothes, give its bones "
-        "Copy Transforms constraints, or parent it to the character and try again."
+        f"'{each.name}' has the bones of '{armature.name}', but does not follow it. If it holds clothes, give its "
+        "bones Copy Transforms constraints, or parent it to the character and try again."
         for each in behind
     ]
 
@@ -90,12 +90,17 @@ def is_animated(armature: bpy.types.Object) -> bool:
     return bool(data and (data.action or any(all_strips(data))))
 
 
+def is_moving(armature: bpy.types.Object) -> bool:
+    """Whether keys play on it, or its bones are constrained to another object."""
+    targets = {getattr(each, "target", None) for bone in armature.pose.bones for each in bone.constraints}
+    return bool(targets - {None, armature} or playback(armature))
+
+
 def on_screen(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[str, float, float]:
     """A name for what the armature is playing, and its first and last frame."""
     if stack := playback(armature):
         return stack.name, stack.first, stack.last
-    targets = {getattr(each, "target", None) for bone in armature.pose.bones for each in bone.constraints}
-    if targets - {None, armature}:
+    if is_moving(armature):
         return armature.name, context.scene.frame_start, context.scene.frame_end
     raise KinetiqError(f"'{armature.name}' is not animated. Give it an action, or choose another armature.")
 

@@ -51,5 +51,5 @@ def new_action(
     with draft(curves.action):
         yield Progress("Keying", 1.0)
         yield from curves.add(channels)
-        yield from key_shapes(keyed_meshes(context, armature), others, frames, curves.action)
+        yield from key_shapes(keyed_meshes(context.scene, armature), others, frames, curves.action)
     return curves

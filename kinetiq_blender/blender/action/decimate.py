@@ -80,7 +80,7 @@ def _reduced(
         trial = yield from rekeyed(keys)
         temp_data.hold(trial.action)
         try:
-            samples = (yield from record(context, armature, take.rig, take.frames.tolist(), trial)).samples
+            samples = (yield from record(context.scene, armature, take.rig, take.frames.tolist(), trial)).samples
         finally:
             temp_data.discard(trial.action)
         strays = partial(_strays, take.rig.bones, take.samples, samples)

@@ -29,7 +29,7 @@ from .fcurves import OBJECT_TRANSFORMS, Channel, FCurves, group_of
 from .original import check_unchanged, curves_of
 from .read import SampledAction, clip_of, record
 from .retime import Source, is_unmoved, retime
-from .scale_keys import bone_scales, keyed_scale
+from .scale_keys import bone_scales, keyed_scale, with_skew
 from .shape_keys import forget_replaced, key_shapes, keyed_meshes
 from .splice import cycle_of, is_plain, patch, set_cycle, values_at
 from .unkeyed import remember_unkeyed
@@ -84,15 +84,15 @@ def revised_copy(
         base, samples = yield from _in_new_time(context, armature, take, clip, sources, others, scratch)
         is_retimed = samples is not take.samples
         if take.source in times and (yield from _key_scale(base, rig, frames, clip, samples)):
-            samples = (yield from record(context, armature, rig, _range(frames), base)).samples
+            samples = (yield from record(context.scene, armature, rig, frames.tolist(), base)).samples
         old = take.clip if samples is take.samples else (yield from clip_of(rig, samples, take.to_engine, clip.fps))
         if unowned is not None:
             clip = with_unowned(clip, old, unowned)
 
         placement, posed = take.to_engine @ samples.worlds, samples.poses[:, control_bones(rig)]
         moves = yield from rig.to_moves(clip, placement)
-        after = yield from carried(rig, moves)
-        before = yield from carried(rig, (yield from rig.to_moves(old, placement)))
+        after = with_skew(rig, clip, (yield from carried(rig, moves)))
+        before = with_skew(rig, old, (yield from carried(rig, (yield from rig.to_moves(old, placement)))))
         targets = yield from in_parts(*after.shape[:2], lambda part: after[part] @ invert(before[part]) @ posed[part])
         scales = _even_scales(rig, samples)
         played = replace((yield from basis_against(rig, posed, samples.poses)), scales=scales)
@@ -114,7 +114,7 @@ def revised_copy(
             yield None
             check_unchanged(context, armature, take)
             remember_unkeyed(armature, source, revised)
-            forget_replaced(meshes := keyed_meshes(context, armature), revised.action)
+            forget_replaced(meshes := keyed_meshes(context.scene, armature), revised.action)
             is_shifted = abs(sources[0].frames[0] - frames[0]) > 0.5
             if (is_shifted and clip.frames != take.clip.frames) or any(
                 of_kind(each.clip.curves, Kind.MORPH) for each in others
@@ -151,11 +151,7 @@ def _in_new_time(
         yield from base.add(object_holds(armature, frames, travel))
     if is_as_long and not is_moved and not is_held:
         return base, take.samples
-    return base, (yield from record(context, armature, take.rig, _range(frames), base)).samples
-
-
-def _range(frames: Array) -> range:
-    return range(frames[0], frames[-1] + 1)
+    return base, (yield from record(context.scene, armature, take.rig, frames.tolist(), base)).samples
 
 
 def _key_scale(curves: FCurves, rig: Rig, frames: Array, clip: Clip, samples: Samples) -> Steps[bool]:

@@ -28,7 +28,7 @@ class Flattened:
 
     channels: tuple[Channel, ...]
     markers: tuple[tuple[str, int], ...]
-    frames: range
+    frames: Sequence[int]
     is_cyclic: bool
 
     def as_action(self, armature: bpy.types.Object, name: str) -> Steps[FCurves]:
@@ -45,7 +45,7 @@ class Flattened:
 class StackRecorder:
     """Call it with the depsgraph on each frame. The armature must be a stage's copy."""
 
-    def __init__(self, armature: bpy.types.Object, stack: Playback, frames: range) -> None:
+    def __init__(self, armature: bpy.types.Object, stack: Playback, frames: Sequence[int]) -> None:
         self._armature, self._frames, self._is_cyclic = armature, frames, stack.is_cyclic
         marked = (
             (marker.name, round(frame))

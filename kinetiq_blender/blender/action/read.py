@@ -26,7 +26,7 @@ from .fcurves import FCurves
 from .flatten import Flattened, StackRecorder, stack_checksum
 from .nla import playback, unmuted_curves
 from .of_rig import transform_paths
-from .scale_keys import keyed_scale
+from .scale_keys import with_keyed_scale
 from .shape_keys import ShapeRecorder, keyed_meshes
 
 
@@ -54,6 +54,13 @@ class SampledAction:
     @property
     def frames(self) -> Array:
         return self.first_frame + np.arange(self.clip.frames)
+
+    def active_frames(self, armature: bpy.types.Object) -> Array:
+        """The `frames` in the time of the active action, which in Tweak Mode is that of its strip."""
+        if not self.flattened:
+            return self.frames
+        to_action = partial(armature.animation_data.nla_tweak_strip_time_to_scene, invert=True)
+        return np.rint([to_action(frame) for frame in self.frames.tolist()]).astype(int)
 
     def joints_of(self, bone_names: Iterable[str]) -> tuple[str, ...]:
         """The joints of the clip that some bones are or move. An IK control stands for its whole limb."""
@@ -107,7 +114,9 @@ def read_take(
     rig = like.rig if like else (yield from read_rig.sliced(context, armature))
     at_rest = like.paths & transform_paths(armature) if like else set()
     at_rest -= {f"{bone_path(rig.skeleton.names[0])}.scale"} if rig.root_scale != 1 else set()
-    samples, morphs, flattened = yield from record(context, armature, rig, frames, curves, at_rest, flatten=not curves)
+    samples, morphs, flattened = yield from record(
+        context.scene, armature, rig, frames, curves, at_rest, flatten=not curves
+    )
     if like:
         to_engine = like.to_engine
     else:
@@ -121,15 +130,16 @@ def read_take(
 
 
 def clip_of(rig: Rig, samples: Samples, to_engine: Array, fps: float) -> Steps[Clip]:
-    clip = yield from rig.to_long_clip(samples.poses, to_engine @ samples.worlds, fps)
-    return replace(clip, curves=keyed_scale(rig, samples.scales))
+    placements = to_engine @ samples.worlds
+    clip = yield from rig.to_long_clip(samples.poses, placements, fps)
+    return (yield from with_keyed_scale(rig, clip, samples, placements))
 
 
 def record(
-    context: bpy.types.Context,
+    scene: bpy.types.Scene,
     armature: bpy.types.Object,
     rig: Rig,
-    frames: range,
+    frames: Sequence[int],
     curves: FCurves | None = None,
     at_rest: Collection[str] = (),
     flatten: bool = False,
@@ -140,8 +150,8 @@ def record(
     `at_rest` is as for `TempScene.give`, and `with_drivers` as for `ShapeRecorder`.
     """
     rig.check_names(armature)
-    with open_stage(context.scene) as stage:
-        copy, meshes = stage.add(armature), keyed_meshes(context, armature)
+    with open_stage(scene) as stage:
+        copy, meshes = stage.add(armature), keyed_meshes(scene, armature)
         shapes = ShapeRecorder(stage, meshes, armature, copy, curves and curves.action, with_drivers)
         layers = StackRecorder(copy, stack, frames) if flatten and (stack := playback(copy)) else None
         if curves:

@@ -10,9 +10,10 @@ from ...motion.arrays import Array, cross, dot, length
 from ...motion.clip import Clip
 from ...motion.curves import Curve, Curves, Property
 from ...motion.kinematics import Pose, with_pose, world_positions
-from ...motion.scale import UNSCALED, joint_scales, scale_curve, scale_factors
+from ...motion.scale import UNSCALED, joint_scales, scale_curve, scale_factors, total_scales
 from ..rig.controls import Follow
 from ..rig.read import Rig
+from ..scene.temp_scene import Samples
 from ..scene.transforms import compose, invert, rotations_of
 from .chunks import in_parts
 
@@ -37,7 +38,7 @@ def bone_scales(rig: Rig, clip: Clip) -> dict[int, Array]:
     return {bone: size * scale_factors(scales[joint], axes) for joint, bone, axes, size in scalers if joint in scales}
 
 
-def decomposed(rig: Rig, clip: Clip, poses: Array, placements: Array, inherits: Array) -> Steps[tuple[Clip, Array]]:
+def _decomposed(rig: Rig, clip: Clip, poses: Array, placements: Array, inherits: Array) -> Steps[tuple[Clip, Array]]:
     """The clip with its rotations as they are before a parent's uneven scale skews them, and the joints' own scale.
 
     The clip was made of these `poses` and `placements`, and `inherits` says which joints take on their parent's scale.
@@ -73,9 +74,37 @@ def decomposed(rig: Rig, clip: Clip, poses: Array, placements: Array, inherits: 
     return with_pose(clip, Pose(rotations, world_positions(clip))), sizes
 
 
+def with_keyed_scale(rig: Rig, clip: Clip, samples: Samples, placements: Array) -> Steps[Clip]:
+    """The clip, which was made of these samples, with their `keyed_scale`."""
+    clip = replace(clip, curves=keyed_scale(rig, samples.scales))
+    return (yield from _decomposed(rig, clip, samples.poses, placements, _skewed(rig)))[0] if _is_uneven(clip) else clip
+
+
+def with_skew(rig: Rig, clip: Clip, moves: Array) -> Array:
+    """The controls' rigid moves (frames, controls, 4, 4) for such a clip, with its scale if that skews any bone."""
+    scales, to_armature = total_scales(clip, _skewed(rig)) if _is_uneven(clip) else {}, invert(rig.upright)
+    for column, (bone, joint, _) in enumerate(rig.controls):
+        if joint in scales and bone == rig.joints[joint]:
+            head = rig.skeleton.rest[joint]
+            moves[:, column] = (
+                moves[:, column] @ to_armature @ compose(scales[joint], head - scales[joint] @ head) @ rig.upright
+            )
+    return moves
+
+
+def _skewed(rig: Rig) -> Array:
+    return (rig.bones.inherits_shear & ~rig.bones.constrained)[rig.joints]
+
+
+def _is_uneven(clip: Clip) -> bool:
+    return not all(
+        np.allclose(each, each[:, :1, :1] * np.eye(3), atol=UNSCALED) for each in joint_scales(clip).values()
+    )
+
+
 def with_played_scale(rig: Rig, clip: Clip, poses: Array, placements: Array) -> Steps[Clip]:
     """For a file, in which every joint inherits scale: the scale that has each bone look as it does in Blender."""
-    clip, sizes = yield from decomposed(rig, clip, poses, placements, np.ones(len(rig.joints), bool))
+    clip, sizes = yield from _decomposed(rig, clip, poses, placements, np.ones(len(rig.joints), bool))
     curves = dict(clip.curves)
     for name, axes, factors in zip(rig.skeleton.names, _axes(rig, rig.joints), sizes.swapaxes(0, 1), strict=True):
         curves |= scale_curve(name, axes, factors)

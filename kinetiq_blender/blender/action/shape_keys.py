@@ -14,7 +14,7 @@ from ...jobs.steps import Steps
 from ...motion.arrays import Array
 from ...motion.curves import Curve, Curves, Kind, Property
 from ..metadata.refinement import playing
-from ..rig.bound_meshes import following_meshes
+from ..rig.bound_meshes import follows
 from ..scene.temp_data import draft
 from ..scene.temp_scene import TempScene
 from ..scene.transforms import read_array
@@ -26,8 +26,8 @@ _MADE = "kinetiq_shape_keys"  # on the armature's action: the action for each se
 _REPLACES = "kinetiq_replaces"  # on one of those: the user's own action, under the same name, if there was one
 
 
-def keyed_meshes(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.Object]:
-    return [mesh for mesh in following_meshes(context, armature) if mesh.data.shape_keys]
+def keyed_meshes(scene: bpy.types.Scene, armature: bpy.types.Object) -> list[bpy.types.Object]:
+    return [each for each in scene.objects if each.type == "MESH" and each.data.shape_keys and follows(each, armature)]
 
 
 def action_for(action: bpy.types.Action | None, keys: bpy.types.Key, is_active: bool) -> bpy.types.Action | None:

@@ -50,10 +50,10 @@ def export_jobs(
 
     def work(name: str) -> Steps[Work]:
         check_readable(context, rig := still_there(context, uid))
-        clip, notes = yield from refusing_deletion(read_action(context, rig, subject, named_curves(rig, name), others))
+        clip = yield from refusing_deletion(read_action(context, rig, subject, named_curves(rig, name), others))
         key = fingerprint(shared_key, clip, name)
         yield None
-        return Work(key, export_clip, (clip, subject.character, name, (*subject.notes, *notes), *how))
+        return Work(key, export_clip, (clip, subject.character, name, subject.notes, *how))
 
     ledger = Ledger(first.parent)
     return [FileJob(name, output, partial(work, name), ledger, force) for name, output in outputs.items()]

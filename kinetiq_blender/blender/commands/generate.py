@@ -11,10 +11,14 @@ from ...motion.clip import Clip
 from ...pipeline import tasks
 from ...pipeline.finish import DirectionReport
 from ...protocol.local_backend import Link, Local, Remote
+from ...retarget.twist import twist_bones
+from ...rigs.extras import extra_joints
+from ...rigs.roles import SIDES
 from ..action.assign import play
 from ..action.bake import key_clip
 from ..action.edited_copy import revised_copy
 from ..action.fcurves import FCurves
+from ..action.original import check_same_bones, check_same_keys, kept_original
 from ..action.unkeyed import remember_unkeyed, restore_unkeyed
 from ..metadata import generation
 from ..metadata import refinement as record
@@ -24,7 +28,6 @@ from ..scene.cues import pose_curves
 from ..scene.floor import carried_away
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to
-from ..session.processes import check_same_bones, unchanged_action
 from .generate_input import GenerateInput
 
 
@@ -61,7 +64,8 @@ def write(
 ) -> Steps[tuple[list[bpy.types.Action], list[str]]]:
     """An action for each, of which the first plays; and warnings about keying them. On failure nothing has changed."""
     written, warnings = list[FCurves](), list[str]()
-    source, batch = _unchanged_source(context, armature, plan), generation.new_batch(len(performances))
+    batch = generation.new_batch(len(performances))
+    _check_unchanged(context, armature, plan)
     with ExitStack() as drafts:
         for number, performance in enumerate(performances, start=1):
             steps = _keyed(context, armature, plan, performance.clip, name)
@@ -74,24 +78,34 @@ def write(
             yield None
             _store_findings(curves.action, performance, plan)
             yield None
-            generation.store(curves.action, armature, plan.recipe, source, plan.direction.start, performance.notes)
+            generation.store(curves.action, armature, plan.recipe, None, plan.direction.start, performance.notes)
         yield None
-        _unchanged_source(context, armature, plan)
+        _check_unchanged(context, armature, plan)
+    source = plan.kept and kept_original(armature, plan.kept)
     if not plan.kept:
         _remember_unposed(armature, plan, written)
     for number, curves in enumerate(written, start=1):
-        curves.action.use_fake_user = True
+        curves.action.use_fake_user, curves.action.kinetiq.origin.source = True, source
         curves.action.kinetiq.origin.batch, curves.action.kinetiq.origin.take = batch, number
     warnings += play(armature, written[0]) + bring_into_playback(context.scene, written[0].action)
     return [curves.action for curves in written], warnings
 
 
-def _unchanged_source(
-    context: bpy.types.Context, armature: bpy.types.Object, plan: GenerateInput
-) -> bpy.types.Action | None:
+def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, plan: GenerateInput) -> None:
     """The animator goes on working while the job does."""
     check_same_bones(context, armature, plan.rig.bones)
-    return unchanged_action(context, armature, plan.kept) if plan.kept else None
+    if plan.kept:
+        check_same_keys(armature, plan.kept)
+
+
+def _unowned(plan: GenerateInput) -> list[int]:
+    """The joints that the model knows nothing of. A hand keeps its grip, unless key poses give it another."""
+    skeleton = plan.rig.skeleton
+    joints = set(extra_joints(skeleton, with_roots=True)) - twist_bones(skeleton)
+    if not any(cue.kind in FROM_ACTIONS for cue in plan.recipe.cues):
+        hands = (skeleton.roles[role] for side in SIDES if (role := f"{side}Hand") in skeleton.roles)
+        joints.update(joint for hand in hands for joint in skeleton.subtree(hand)[1:])
+    return sorted(joints)
 
 
 def _keyed(
@@ -99,7 +113,7 @@ def _keyed(
 ) -> Steps[tuple[FCurves, list[str]]]:
     yield None
     if plan.kept:
-        return (yield from revised_copy(context, armature, plan.kept, clip, name))
+        return (yield from revised_copy(context, armature, plan.kept, clip, name, unowned=_unowned(plan)))
     check_same_bones(context, armature, plan.rig.bones)
     go_to(context.scene, plan.recipe.first_frame)
     carried = carried_away(context, armature, plan.rig, clip.frames)

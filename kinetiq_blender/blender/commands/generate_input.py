@@ -17,6 +17,7 @@ from ...jobs.steps import Steps
 from ...motion.arrays import Array
 from ...motion.resample import crop
 from ...rigs.placement import placement as place_of
+from ..action.original import check_same_bones
 from ..action.read import SampledAction, read_take
 from ..metadata.generation import repeated_start
 from ..metadata.generation_settings import Cue, GenerationSettings
@@ -26,7 +27,6 @@ from ..scene.cues import Setting, read_cues
 from ..scene.floor import present_start
 from ..scene.timeline import boundaries, go_to, scene_fps
 from ..scene.transforms import invert
-from ..session.processes import check_same_bones
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,11 +14,11 @@ from ...refine.settings import RefineSettings
 from ...rigs.prepare import has_calibration_frame
 from ..action.assign import play
 from ..action.edited_copy import revised_copy
+from ..action.original import check_unchanged, kept_original
 from ..action.read import SampledAction
 from ..metadata import refinement
 from ..metadata.marks import store_marks
 from ..scene.temp_data import draft
-from ..session.processes import check_same_bones, unchanged_action
 
 
 def without_calibration(clip: Clip, settings: RefineSettings) -> tuple[Clip, tuple[str, ...]]:
@@ -35,25 +35,27 @@ def write(
     take: SampledAction,
     clip: Clip,
     report: RefineReport,
-    current: bpy.types.Action,
+    current: bpy.types.Action | None,
     name: str,
     recipe: str,
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
-    """Play the refined clip in place of the `current` action. With a `recipe`, its contacts can be locked again."""
-    source, original = unchanged_action(context, armature, take), current.kinetiq.original or current
-    before = refinement.stored_before(current) if current.kinetiq.original else {}
+    """Play the refined clip in place of the `current` action. With a `recipe`, its contacts can be locked again.
+
+    An NLA stack has no `current`, and is baked to give an original.
+    """
+    original = current and current.kinetiq.original
+    before = refinement.stored_before(current) if original else {}
     curves, warnings = yield from revised_copy(context, armature, take, clip, name)
     with draft(action := curves.action):
         yield None
-        record_refinement(action, original, take, clip, report, before)
-        if not clip.contacts:
+        check_unchanged(context, armature, take)
+        source = kept_original(armature, take)
+        record_refinement(action, original := original or current or source, take, clip, report, before)
+        if current and not clip.contacts:
             refinement.copy_contacts(current, action)
-        yield None
         if recipe:
             action.kinetiq.unlocked, action.kinetiq.recipe = source, recipe
             action.kinetiq.checksum = refinement.checksum(action, armature)
-        yield None
-        check_same_bones(context, armature, take.rig.bones)
         if original == source and not original.library:  # so that its worst frames show after a flip
             record_measurement(original, take, report.before)
     return action, warnings + play(armature, curves)

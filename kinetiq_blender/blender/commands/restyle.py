@@ -14,7 +14,8 @@ from ...refine.settings import RefineSettings
 from ...styles.styling import Styling
 from ..action.assign import play
 from ..action.edited_copy import revised_copy
-from ..action.of_rig import named_curves
+from ..action.nla import playback
+from ..action.original import check_unchanged, kept_original
 from ..action.read import SampledAction
 from ..metadata import generation, refinement
 from ..metadata.generation_settings import GenerationSettings
@@ -22,7 +23,7 @@ from ..metadata.marks import store_marks
 from ..scene.temp_data import draft
 from ..scene.timeline import scene_fps
 from ..session.backend import chosen_backend
-from ..session.processes import check_same_bones, link
+from ..session.processes import link
 from .refine import without_calibration
 
 
@@ -30,8 +31,8 @@ def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styli
     """Raises for what can be known to be wrong before the action is read. Gives the backend to ask."""
     check_styling(styling)
     check_seed(seed)
-    if action := refinement.playing(armature):
-        check_length((action.frame_range[1] - action.frame_range[0]) / scene_fps(context.scene))
+    if stack := playback(armature):
+        check_length((stack.last - stack.first) / scene_fps(context.scene))
     return chosen_backend(context)
 
 
@@ -66,8 +67,7 @@ def write(
         store_marks(action, report.after, take.first_frame, take.rig, clip)
         refinement.store_contacts(action, clip, clip.contacts, take.first_frame)
         yield None
-        generation.store(action, armature, recipe, named_curves(armature, take.action_name).action, None, ())
-        yield None
-        check_same_bones(context, armature, take.rig.bones)
+        check_unchanged(context, armature, take)
+        generation.store(action, armature, recipe, kept_original(armature, take), None, ())
     action.use_fake_user = True
     return action, warnings + play(armature, curves)

@@ -20,6 +20,7 @@ from ...rigs.t_pose import Adjustments
 from ..action.assign import play
 from ..action.bake import key_clip
 from ..action.fcurves import FCurves
+from ..action.original import check_same_bones
 from ..metadata import refinement
 from ..metadata.marks import store_marks
 from ..rig.armature import check_writable, still_there
@@ -29,7 +30,6 @@ from ..scene.floor import carried_away, present_start
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to, scene_fps
 from ..scene.transforms import invert
-from ..session.processes import check_same_bones
 
 Solved = list[tuple[Clip, RetargetReport]]
 

@@ -16,7 +16,7 @@ from ...jobs.steps import Steps
 from ...motion.arrays import Array
 from ...motion.clip import Clip
 from ...motion.skeleton import Skeleton
-from ..action.assign import on_screen
+from ..action.assign import is_moving, on_screen
 from ..action.fcurves import FCurves
 from ..action.nla import playback
 from ..action.read import Recording, check_numbers, clip_of, record, whole_frames
@@ -61,7 +61,7 @@ def export_playing(
     frames, stack = whole_frames(armature, *span), playback(armature)
     is_cyclic = bool(stack and stack.is_cyclic)
     subject = yield from read_subject(context, armature, suffix, options)
-    recording = yield from record(context, armature, subject.rig, frames, with_drivers=True)
+    recording = yield from record(context.scene, armature, subject.rig, frames, with_drivers=True)
     clip = yield from _clip_of(context, subject, recording, is_cyclic)
     how = suffix, options, subject.rig.adjustments
     return (yield from runner("Exporting", export_clip, clip, subject.character, name, subject.notes, *how))
@@ -69,7 +69,7 @@ def export_playing(
 
 def glb_of(context: bpy.types.Context, armature: bpy.types.Object, runner: Runner) -> Steps[Made]:
     """The character with what it is playing, or else in its present pose."""
-    if playback(armature):
+    if is_moving(armature):
         return (yield from export_playing(context, armature, ".glb", PLAIN, runner))
     check_readable(context, armature)
     name, now = armature.name, sample(armature)
@@ -115,7 +115,7 @@ def read_action(
 ) -> Steps[Clip]:
     """One action, played alone. `others` are the properties that the rig's other actions key."""
     frames, is_cyclic = whole_frames(armature, *curves.action.frame_range), curves.action.use_cyclic
-    recording = yield from record(context, armature, subject.rig, frames, curves, others, with_drivers=True)
+    recording = yield from record(context.scene, armature, subject.rig, frames, curves, others, with_drivers=True)
     return (yield from _clip_of(context, subject, recording, is_cyclic))
 
 

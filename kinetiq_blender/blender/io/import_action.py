@@ -22,6 +22,7 @@ from ..action.bake import key_clip, new_action
 from ..action.channels import bone_channels
 from ..action.chunks import in_parts
 from ..action.fcurves import FCurves
+from ..action.original import check_same_bones
 from ..rig.armature import check_mode
 from ..rig.bones import Basis, Bones, basis_for, read_bones
 from ..rig.build import add_character, blocks_of
@@ -30,7 +31,6 @@ from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback
 from ..scene.transforms import apply, compose, invert, rotations_of
 from ..scene.units import rest_in_file, world_to_file
-from ..session.processes import check_same_bones
 
 _MOST_NAMES = 0.75
 """Exporters add end bones and drop controls, so this share of the smaller skeleton's names is enough."""

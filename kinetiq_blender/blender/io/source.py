@@ -24,7 +24,7 @@ from ...rigs.placement import moved
 from ...rigs.t_pose import Adjustments
 from ..action.assign import on_screen
 from ..action.fcurves import FCurves
-from ..action.read import sound_samples, whole_frames
+from ..action.read import clip_of, record, whole_frames
 from ..rig.armature import check_readable
 from ..rig.bone_map import saved_map
 from ..rig.read import Rig, read_rig, unmapped_rig
@@ -58,10 +58,10 @@ def from_armature(context: bpy.types.Context, armature: bpy.types.Object, action
     name, first, last = (curves.action.name, *curves.action.frame_range) if curves else on_screen(context, armature)
     frames, world = whole_frames(armature, first, last), np.array(armature.matrix_world)
     rig = yield from rig_to_play(context, armature)
-    samples = yield from sound_samples(context.scene, armature, rig, frames, curves)
-    placements = world_to_engine(world, find_floor(rig, samples) if rig.skeleton.roles else 0.0) @ samples.worlds
-    clip = yield from rig.to_long_clip(samples.poses, placements, scene_fps(context.scene))
-    return Source(clip, name, rig.adjustments, body=rig.body)
+    samples, morphs, _ = yield from record(context.scene, armature, rig, frames, curves)
+    to_engine = world_to_engine(world, find_floor(rig, samples) if rig.skeleton.roles else 0.0)
+    clip = yield from clip_of(rig, samples, to_engine, scene_fps(context.scene))
+    return Source(replace(clip, curves={**clip.curves, **morphs}), name, rig.adjustments, body=rig.body)
 
 
 def from_file(runner: Runner, path: Path, action: str | None = None) -> Steps[Source]:

@@ -19,7 +19,7 @@ class Clothes(NamedTuple):
 
 
 def as_clothes(other: bpy.types.Object, body: bpy.types.Object) -> Clothes | None:
-    """How an armature goes with the body, if it is on the body and is constrained to it, its child, or on its action."""
+    """None unless it is on the body, and is constrained to it, or its child, or plays the same action."""
     if other == body:
         return None
     if constrained := _constrained(other, body):

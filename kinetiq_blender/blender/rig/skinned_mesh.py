@@ -55,7 +55,7 @@ def _worn_binding(
     bones: Bones,
     placement: Array,
 ) -> Binding:
-    """For a mesh on its `own` armature. A bone that follows none of the body's goes with the nearest above it that does."""
+    """For a mesh on its `own` armature. A bone that follows none of the body's goes with its parent."""
     top = next(bone for bone in own.pose.bones if bone.name in clothes.bones)
     leader = armature.pose.bones[clothes.bones[top.name]]
 

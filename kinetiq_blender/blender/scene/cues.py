@@ -13,7 +13,7 @@ from ...motion import quat
 from ...motion.arrays import Array, length, unit
 from ...rigs.mapping import role_label
 from ..action.fcurves import FCurves, is_transform
-from ..action.read import sound_samples
+from ..action.read import record
 from ..metadata.generation_settings import FROM_ACTIONS, Cue
 from ..rig.read import Rig
 from .cue_paths import curve_points, walk_along
@@ -99,7 +99,7 @@ def _listed(frames: Array) -> str:
 
 def _poses(setting: Setting, cue: Cue, frames: Array) -> Steps[KeyPoses]:
     scene, armature, rig = setting.scene, setting.armature, setting.rig
-    samples = yield from sound_samples(scene, armature, rig, frames.tolist(), pose_curves(armature, cue))
+    samples, *_ = yield from record(scene, armature, rig, frames.tolist(), pose_curves(armature, cue))
     poses = yield from rig.to_long_clip(samples.poses, setting.to_engine @ samples.worlds, scene_fps(scene))
     return KeyPoses(frames, poses)
 
