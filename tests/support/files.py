@@ -1,5 +1,6 @@
 """Clips and small files made for the tests of formats and commands."""
 
+import base64
 from dataclasses import replace
 
 import numpy as np
@@ -114,3 +115,16 @@ def with_other_channels(clip, at=24):
     clip = replace(clip, rotations=rotations, curves={SMILE: Curve(peak)})
     growth = {roles["head"]: np.eye(3) * 0.8, roles["leftHand"]: np.diag([0.5, 0, -0.2])}
     return with_scales(clip, {joint: np.eye(3) + peak[:, None, None] * each for joint, each in growth.items()})
+
+
+def slab_gltf(height):
+    """The JSON of a glTF file with one level triangle, which covers 20 m around the origin."""
+    corners = np.array([[-50, 0, -30], [0, 0, 60], [50, 0, -30]], "<f4").tobytes()
+    return {
+        "asset": {"version": "2.0"},
+        "nodes": [{"mesh": 0, "translation": [0, height, 0]}],
+        "meshes": [{"primitives": [{"attributes": {"POSITION": 0}}]}],
+        "accessors": [{"bufferView": 0, "componentType": 5126, "count": 3, "type": "VEC3"}],
+        "bufferViews": [{"buffer": 0, "byteLength": len(corners)}],
+        "buffers": [{"byteLength": len(corners), "uri": f"data:;base64,{base64.b64encode(corners).decode()}"}],
+    }
