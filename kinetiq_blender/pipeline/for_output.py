@@ -10,16 +10,13 @@ from ..motion import quat
 from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, clip_from_world, with_pose, world_pose
-from ..motion.resample import resample
 from ..motion.signals import gaussian
 from ..motion.skeleton import Skeleton
+from ..retarget.extras import namesakes
 from ..retarget.rigid_limbs import stiffened, without_stand_ins
 from ..retarget.root import ROOT_SMOOTHING_S, root_turns
 from ..rigs.anatomy import anatomy_of
-from ..rigs.names import is_twist, without_namespace
 from ..rigs.placement import ground_track
-from ..rigs.prepare import prepare_source
-from ..rigs.stance import leg_length, upright
 from .actor import Actor, Target
 from .run import Result, process
 from .settings import PipelineSettings
@@ -31,13 +28,11 @@ LEAST_TRAVEL_M = 0.3
 
 
 def onto_platform(actor: Actor, name: str, settings: PipelineSettings) -> Result:
-    """Bones with no role, such as a face's, keep their namesakes' motion."""
-    rig, character = platform(name), platform_character(name)
+    character = platform_character(name)
     # Without its stand-ins, a figure with no knees cannot be a source.
     clip = already_on(actor.clip, platform("r6")) or actor.clip
     actor = replace(actor, clip=clip, target=Target(character.skeleton, character.body))
-    ((result, report),) = process([actor], settings_for(character, settings))
-    return _with_extras(result, clip, rig), report
+    return process([actor], settings_for(character, settings))[0]
 
 
 def settings_for(character: Character, settings: PipelineSettings) -> PipelineSettings:
@@ -51,7 +46,7 @@ def already_on(clip: Clip, rig: Platform) -> Clip | None:
     skeleton = rig.skeleton
     if clip.skeleton is skeleton:
         return clip
-    twins = _namesakes(clip.skeleton, skeleton)
+    twins = namesakes(clip.skeleton, skeleton)
     if not twins.keys() >= {*skeleton.roles.values()} - {*rig.stand_ins}:
         return None
     if length(clip.skeleton.rest[list(twins.values())] - skeleton.rest[list(twins)]).max() > SAME_PLACE_M:
@@ -87,36 +82,6 @@ def delivered(clip: Clip, rig: Platform) -> tuple[Clip, Character]:
         _straighten_spare(rig.skeleton, joint, pose)
     clip = with_pose(clip, pose)
     return without_stand_ins(stiffened(clip, rig), rig) if rig.stand_ins else (clip, platform_character(rig.name))
-
-
-def _namesakes(source: Skeleton, target: Skeleton) -> dict[int, int]:
-    """The source's joint for each of the target's that it has."""
-    joints = {without_namespace(name): joint for joint, name in enumerate(source.names)}
-    names = (without_namespace(name) for name in target.names)
-    return {joint: joints[name] for joint, name in enumerate(names) if name in joints}
-
-
-def _with_extras(result: Clip, source: Clip, rig: Platform) -> Clip:
-    skeleton = rig.skeleton
-    solved = {joint for player in skeleton.roles.values() for joint in (player, *skeleton.ancestors(player))}
-    in_body = set(skeleton.subtree(skeleton.roles["hips"]))
-    twins = {
-        joint: twin
-        for joint, twin in _namesakes(source.skeleton, skeleton).items()
-        if joint in in_body - solved and not is_twist(skeleton.names[joint])
-    }
-    if not twins:
-        return result
-    source = resample(prepare_source(source)[0], result.fps)
-    ours, theirs, turn = list(twins), list(twins.values()), upright(source.skeleton)
-    rotations = result.rotations.copy()
-    rotations[:, ours] = quat.multiply(quat.multiply(turn, source.rotations[:, theirs]), quat.inverse(turn))
-    if source.translations is None:
-        return replace(result, rotations=rotations)
-    moves = np.zeros((result.frames, len(skeleton), 3)) if result.translations is None else result.translations.copy()
-    scale = leg_length(skeleton) / leg_length(source.skeleton)
-    moves[:, ours] = scale * quat.rotate(turn, source.translations[:, theirs])
-    return replace(result, rotations=rotations, translations=moves)
 
 
 def _move_root(rig: Platform, root: int, pose: Pose, fps: float) -> None:

@@ -45,7 +45,7 @@ def without_calibration(clip: Clip, settings: PipelineSettings) -> tuple[Clip, t
         return clip, ()
     if settings.keep_length:
         note = "The first frame was a calibration pose, and now repeats the second."
-        return sample(clip, np.maximum(np.arange(clip.frames), 1.0)), (note,)
+        return replace(sample(clip, np.maximum(np.arange(clip.frames), 1.0)), curves=clip.curves), (note,)
     return crop(clip, 1, clip.frames), ("The first frame is a calibration pose, and was left out.",)
 
 

@@ -8,37 +8,34 @@ from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.curves import Kind, of_kind
-from ..motion.kinematics import with_pose, world_pose
 from ..motion.scale import UNSCALED, joint_scales, with_scales, without_scale_offsets
 from ..motion.skeleton import Skeleton
 from ..rigs.anatomy import anatomy_of
 from ..rigs.extras import extra_joints
 from ..rigs.names import without_namespace
 from ..rigs.reparent import from_places, places_of
-from ..rigs.stance import leg_length, pair, upright
+from ..rigs.stance import leg_length, upright
 from ..rigs.t_pose import matching_pose
 from .twist import twist_bones
 
 _STILL = 1e-5
 
 
-def with_extras(result: Clip, source: Clip) -> Clip:
-    """`result` is the source's body on the target.
+def without_carried_scale(source: Clip, target: Skeleton) -> Clip:
+    """The source as the body's motion is to be taken from it. Scale that goes to the target must not count twice."""
+    if not joint_scales(source):
+        return source
+    twins, _, scaled = _carried(source, target)
+    names = {source.skeleton.names[twins[joint]] for joint in scaled}
+    return without_scale_offsets(
+        replace(source, curves={key: each for key, each in source.curves.items() if key.owner in names})
+    )
 
-    An extra joint takes the motion of its namesake, if they hang from the same joint, and its scale keys. Those of the
-    body go only between like rigs, as squash and stretch suits no other, and only if they change: a steady scale is
-    the source's build.
-    """
+
+def with_extras(result: Clip, source: Clip) -> Clip:
+    """`result` is the source's body on the target."""
     result, target = replace(result, curves=of_kind(source.curves, Kind.MORPH)), result.skeleton
-    twins, scales = namesakes(source.skeleton, target), joint_scales(source)
-    same = {joint: source.skeleton.roles[role] for role, joint in target.roles.items() if role in source.skeleton.roles}
-    is_like = all(twins.get(joint) == twin for joint, twin in same.items())
-    extras = _animated_extras(source, target, twins, same)
-    scaled = [
-        joint
-        for joint, twin in twins.items()
-        if twin in scales and (joint in extras or (is_like and np.ptp(scales[twin], axis=0).max() > UNSCALED))
-    ]
+    (twins, extras, scaled), scales = _carried(source, target), joint_scales(source)
     if not extras and not scaled:
         return result
 
@@ -52,7 +49,7 @@ def with_extras(result: Clip, source: Clip) -> Clip:
         places[:, joint] = size * quat.rotate(turn, moves[:, twin])
     axes = {joint: quat.to_matrix(turns[joint]) for joint in scaled}
     scales = {joint: turn @ scales[twins[joint]] @ turn.T for joint, turn in axes.items()}
-    return _on_path_of(result, with_scales(from_places(result, rotations, places), scales))
+    return with_scales(from_places(result, rotations, places), scales)
 
 
 def namesakes(source: Skeleton, target: Skeleton) -> dict[int, int]:
@@ -60,6 +57,24 @@ def namesakes(source: Skeleton, target: Skeleton) -> dict[int, int]:
     joints = {without_namespace(name): joint for joint, name in enumerate(source.names)}
     names = (without_namespace(name) for name in target.names)
     return {joint: joints[name] for joint, name in enumerate(names) if name in joints}
+
+
+def _carried(source: Clip, target: Skeleton) -> tuple[dict[int, int], list[int], list[int]]:
+    """The `namesakes`, and those of the target's joints that take their motion, and their scale keys.
+
+    An extra joint takes both, if the two hang from the same joint. Scale keys of the body go only between like rigs,
+    as squash and stretch suits no other, and only if they change: a steady scale is the source's build.
+    """
+    twins, scales = namesakes(source.skeleton, target), joint_scales(source)
+    same = {joint: source.skeleton.roles[role] for role, joint in target.roles.items() if role in source.skeleton.roles}
+    is_like = all(twins.get(joint) == twin for joint, twin in same.items())
+    extras = _animated_extras(source, target, twins, same)
+    scaled = [
+        joint
+        for joint, twin in twins.items()
+        if twin in scales and (joint in extras or (is_like and np.ptp(scales[twin], axis=0).max() > UNSCALED))
+    ]
+    return twins, extras, scaled
 
 
 def _to_matching_pose(rig: Skeleton) -> Array:
@@ -85,11 +100,3 @@ def _animated_extras(source: Clip, target: Skeleton, twins: dict[int, int], same
         and twins[joint] in theirs
         and carriers.get(target.parents[joint]) == source.skeleton.parents[twins[joint]]
     ]
-
-
-def _on_path_of(unscaled: Clip, scaled: Clip) -> Clip:
-    """The path of the pelvis had the source's scale in it already."""
-    pose, thighs = world_pose(scaled), pair(scaled.skeleton, "UpperLeg")
-    gap = (world_pose(unscaled).positions[:, thighs] - pose.positions[:, thighs]).mean(axis=1, keepdims=True)
-    pose.positions[:, anatomy_of(scaled.skeleton).joints] += gap
-    return with_pose(scaled, pose)

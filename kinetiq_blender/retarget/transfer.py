@@ -17,7 +17,7 @@ from ..rigs.roles import ARM, LEG, PARENT_ROLE, SIDES, sided
 from ..rigs.stance import ankle_height, leg_length, middle, pair, rest_heading, stands_on_origin, upright
 from ..rigs.t_pose import Adjustments, matching_pose
 from ..rigs.tree import distance, lineage
-from .extras import with_extras
+from .extras import with_extras, without_carried_scale
 from .hands import animates_fingers, finger_motion
 from .root import ROOT_SMOOTHING_S, root_turns, stand_roots
 
@@ -36,7 +36,7 @@ def transfer(
     What is forward for the source's rest pose becomes forward for the target's. Distances scale with the legs.
     """
     giver, taker = anatomy_of(clip.skeleton), anatomy_of(target)
-    given = giver.pose(world_pose(clip))
+    given = giver.pose(world_pose(without_carried_scale(clip, target)))
     body = None if body is None else _renumbered(body, taker)
     from_match = quat.multiply(given.rotations, quat.inverse(matching_pose(giver.skeleton, None, source_adjustments)))
     turns = _limb_turns(giver.skeleton, given, from_match, taker.skeleton)

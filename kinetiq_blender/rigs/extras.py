@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..motion.clip import Clip
-from ..motion.scale import joint_scales, with_scale_offsets, without_scale_offsets
+from ..motion.scale import joint_scales, with_scales, without_scale_offsets
 from ..motion.skeleton import Skeleton
 from .anatomy import anatomy_of
 from .names import is_twist
@@ -29,21 +29,16 @@ def extra_joints(rig: Skeleton, with_roots: bool = False) -> list[int]:
 
 
 def with_unowned(new: Clip, old: Clip, joints: Sequence[int]) -> Clip:
-    """New motion for the body, with these joints and all curves as they are in the old, which has as many frames."""
+    """New motion for the body, with these joints and all scale keys as in the old, which has as many frames."""
     skeleton = old.skeleton
-    body = set(skeleton.subtree(skeleton.roles["hips"]))
-    below = sorted({joint for top in joint_scales(old) if top in body for joint in skeleton.subtree(top)[1:]})
-    own = replace(
-        old,
-        curves={
-            key: each for key, each in old.curves.items() if key.owner in {skeleton.names[joint] for joint in body}
-        },
-    )
-    new, places = with_joints_of(new, old, joints), places_of(without_scale_offsets(own))
+    body = skeleton.subtree(skeleton.roles["hips"])
+    scales = {joint: scale for joint, scale in joint_scales(old).items() if joint in body}
+    below = sorted({joint for top in scales for joint in skeleton.subtree(top)[1:]})
+    new = with_joints_of(new, old, joints)
     if below:
-        moves = places_of(new)
-        moves[:, below] = places[:, below]
-        new = with_scale_offsets(from_places(replace(new, curves=own.curves), new.rotations, moves))
+        places = places_of(new)
+        places[:, below] = places_of(without_scale_offsets(old))[:, below]
+        new = with_scales(from_places(new, new.rotations, places), scales)
     return replace(new, curves=old.curves)
 
 

@@ -73,85 +73,99 @@ def revised_copy(
     """
     check_unchanged(context, armature, take)
     rig, frames = take.rig, take.first_frame + np.arange(clip.frames)
+    times = source_frames(clip.curves) if unowned is None else {}
     yield Progress("Keying")
     with ExitStack() as scratch:
-        source = yield from curves_of(armature, take, scratch)
-        times = source_frames(clip.curves) if unowned is None else {}
-        sources = [Source(source, *times.get(take.source, (frames, np.zeros(len(frames)) + (not times))))]
-        for other in others:
-            if other.source in times:
-                sources.append(Source((yield from curves_of(armature, other, scratch)), *times[other.source]))
-        base, samples = yield from _in_new_time(context, armature, take, clip, sources, others, scratch)
-        is_retimed = samples is not take.samples
-        if take.source in times and (yield from _key_scale(base, rig, frames, clip, samples)):
-            samples = (yield from record(context.scene, armature, rig, frames.tolist(), base)).samples
-        old = take.clip if samples is take.samples else (yield from clip_of(rig, samples, take.to_engine, clip.fps))
-        if unowned is not None:
-            clip = with_unowned(clip, old, unowned)
-
-        placement, posed = take.to_engine @ samples.worlds, samples.poses[:, control_bones(rig)]
-        moves = yield from rig.to_moves(clip, placement)
-        after = with_skew(rig, clip, (yield from carried(rig, moves)))
-        before = with_skew(rig, old, (yield from carried(rig, (yield from rig.to_moves(old, placement)))))
-        targets = yield from in_parts(*after.shape[:2], lambda part: after[part] @ invert(before[part]) @ posed[part])
-        scales = _even_scales(rig, samples)
-        played = replace((yield from basis_against(rig, posed, samples.poses)), scales=scales)
-
-        def write(basis: Basis) -> Steps[FCurves]:
-            curves = base.copy(action_name(name))
-            with draft(curves.action):
-                refinement.forget(curves.action)
-                yield Progress("Keying", 1.0)
-                yield from _patch_bones(rig, frames, played, curves, basis, repeats=clip.frames == take.clip.frames)
-                if is_retimed:
-                    curves.cover(frames[0], frames[-1])
-            return curves
-
-        with rehearsal(context, armature, rig, frames, write) as rehearse:
-            basis, poses = yield from solve(rig, targets, samples.poses, rehearse, scales)
-        revised = yield from write(basis)
+        unmoved = frames, np.full(len(frames), float(not times))
+        sources = [Source((yield from curves_of(armature, take, scratch)), *times.get(take.source, unmoved))]
+        for other in (each for each in others if each.source in times):
+            sources.append(Source((yield from curves_of(armature, other, scratch)), *times[other.source]))
+        base = sources[0].curves.copy(".Kinetiq Edit")
+        scratch.callback(discard, hold(base.action))
+        forget_replaced(keyed_meshes(context.scene, armature), base.action)
+        samples, old = yield from _prepared(context.scene, armature, (take, *others), clip, sources, base)
+        if times and (yield from _key_scale(base, rig, frames, clip, samples)):
+            samples, old = yield from _played(context.scene, armature, take, frames, base)
+        clip = clip if unowned is None else with_unowned(clip, old, unowned)
+        revised, warnings = yield from _keyed(context, armature, take, base, samples, old, clip, action_name(name))
         with draft(revised.action):
             yield None
             check_unchanged(context, armature, take)
-            remember_unkeyed(armature, source, revised)
-            forget_replaced(meshes := keyed_meshes(context.scene, armature), revised.action)
-            is_shifted = abs(sources[0].frames[0] - frames[0]) > 0.5
-            if (is_shifted and clip.frames != take.clip.frames) or any(
+            remember_unkeyed(armature, sources[0].curves, revised)
+            # Otherwise the shape keys' own action goes on playing at the right time.
+            if round(sources[0].frames[0]) != frames[0] or any(
                 of_kind(each.clip.curves, Kind.MORPH) for each in others
             ):
-                yield from key_shapes(meshes, clip.curves, frames, revised.action)
-    return revised, astray(rig, moves, poses)
+                yield from key_shapes(keyed_meshes(context.scene, armature), clip.curves, frames, revised.action)
+    return revised, warnings
 
 
-def _in_new_time(
-    context: bpy.types.Context,
+def _prepared(
+    scene: bpy.types.Scene,
     armature: bpy.types.Object,
-    take: SampledAction,
+    takes: Sequence[SampledAction],
     clip: Clip,
     sources: Sequence[Source],
-    others: Sequence[SampledAction],
-    scratch: ExitStack,
-) -> Steps[tuple[FCurves, Samples]]:
-    """The curves that the clip is to be keyed into, and what they play on its frames."""
-    frames, source = take.first_frame + np.arange(clip.frames), sources[0].curves
-    base = source.copy(".Kinetiq Edit")
-    scratch.callback(discard, hold(base.action))
-    is_moved, is_as_long = not is_unmoved(frames, sources), clip.frames == take.clip.frames
-    if is_moved:
+    base: FCurves,
+) -> Steps[tuple[Samples, Clip]]:
+    """Give a copy of the first take's curves the clip's timing. Returns what it then plays."""
+    take = takes[0]
+    frames, is_as_long = take.first_frame + np.arange(clip.frames), clip.frames == take.clip.frames
+    if is_moved := not is_unmoved(frames, sources):
         yield from retime(base, armature, frames, sources)
     # A new path replaces travel that was keyed on the object, as bones that cancel it would be no use in a game.
     is_same_path = is_as_long and length(clip.root - take.clip.root).max() < _NEW_PATH * take.rig.height
-    worlds = np.concatenate([each.samples.worlds for each in (take, *others)])
+    worlds = np.concatenate([each.samples.worlds for each in takes])
     if is_held := not is_same_path and np.ptp(worlds, axis=0).max() > _UNCHANGED:
-        travel = {
-            path: each for path, each in base.by_path().items() if path in OBJECT_TRANSFORMS and "scale" not in path
-        }
-        for curve in (curve for each in travel.values() for curve in each.values()):
+        travel = {path for path in base.by_path() if path in OBJECT_TRANSFORMS and not path.endswith("scale")}
+        for curve in (curve for curve in base.all() if curve.data_path in travel):
             base.remove(curve)
         yield from base.add(object_holds(armature, frames, travel))
     if is_as_long and not is_moved and not is_held:
-        return base, take.samples
-    return base, (yield from record(context.scene, armature, take.rig, frames.tolist(), base)).samples
+        return take.samples, take.clip
+    return (yield from _played(scene, armature, take, frames, base))
+
+
+def _played(
+    scene: bpy.types.Scene, armature: bpy.types.Object, take: SampledAction, frames: Array, curves: FCurves
+) -> Steps[tuple[Samples, Clip]]:
+    samples = (yield from record(scene, armature, take.rig, frames.tolist(), curves)).samples
+    return samples, (yield from clip_of(take.rig, samples, take.to_engine, take.clip.fps))
+
+
+def _keyed(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    take: SampledAction,
+    base: FCurves,
+    samples: Samples,
+    old: Clip,
+    clip: Clip,
+    name: str,
+) -> Steps[tuple[FCurves, list[str]]]:
+    """A copy of curves that play these samples, which are the `old` clip, with each control moved as its joint is."""
+    rig, frames = take.rig, take.first_frame + np.arange(clip.frames)
+    placement, posed = take.to_engine @ samples.worlds, samples.poses[:, control_bones(rig)]
+    moves = yield from rig.to_moves(clip, placement)
+    after = with_skew(rig, clip, (yield from carried(rig, moves)))
+    before = with_skew(rig, old, (yield from carried(rig, (yield from rig.to_moves(old, placement)))))
+    targets = yield from in_parts(len(frames), len(rig.controls), lambda at: after[at] @ invert(before[at]) @ posed[at])
+    scales = _even_scales(rig, samples)
+    played = replace((yield from basis_against(rig, posed, samples.poses)), scales=scales)
+
+    def write(basis: Basis) -> Steps[FCurves]:
+        curves = base.copy(name)
+        with draft(curves.action):
+            refinement.forget(curves.action)
+            yield Progress("Keying", 1.0)
+            yield from _patch_bones(rig, frames, played, curves, basis, repeats=clip.frames == take.clip.frames)
+            if samples is not take.samples:
+                curves.cover(frames[0], frames[-1])
+        return curves
+
+    with rehearsal(context, armature, rig, frames, write) as rehearse:
+        basis, poses = yield from solve(rig, targets, samples.poses, rehearse, scales)
+    return (yield from write(basis)), astray(rig, moves, poses)
 
 
 def _key_scale(curves: FCurves, rig: Rig, frames: Array, clip: Clip, samples: Samples) -> Steps[bool]:

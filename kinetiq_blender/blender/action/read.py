@@ -160,7 +160,7 @@ def record(
         yield None
         check_numbers(armature, rig, samples, frames)
         yield None
-        return Recording(samples, shapes.result(), layers and layers.result())
+        return Recording(samples, shapes.result(), layers.result() if layers else None)
 
 
 def whole_frames(armature: bpy.types.Object, first: float, last: float) -> range:

@@ -50,8 +50,8 @@ def _decomposed(rig: Rig, clip: Clip, poses: Array, placements: Array, inherits:
     def in_own_axes(part: slice) -> Array:
         return placements[part, None] @ poses[part, rig.joints] @ from_rest
 
-    wanted = yield from in_parts(*sizes.shape[:2], in_own_axes)
-    if (yield from in_parts(*sizes.shape[:2], lambda part: np.abs(_sizes(wanted[part]) - 1))).max() < UNSCALED:
+    wanted = yield from in_parts(clip.frames, len(axes), in_own_axes)
+    if (yield from in_parts(clip.frames, len(axes), lambda part: np.abs(_sizes(wanted[part]) - 1))).max() < UNSCALED:
         return clip, sizes
     least = np.where(rig.bones.constrained[rig.joints], _RIG_STRETCH, UNSCALED)
     rotations, spaces = quat.identity(*sizes.shape[:2]), np.tile(np.eye(4), (*sizes.shape[:2], 1, 1))

@@ -162,9 +162,9 @@ def _mesh_notes(armature: bpy.types.Object, owners: Sequence[bpy.types.Object]) 
     near = (*armature.children_recursive, *(child for each in left_behind(armature) for child in each.children))
     loose = [each.name for each in near if each.type == "MESH" and each.visible_get() and each not in owners]
     notes = [f"Left out {listed(loose)}, which no bone moves."] if loose else []
-    holders = {each for owner in owners for each in (owner, deforming_armature(owner))} - {None, armature}
-    action = playing(armature)
-    if keyed := sorted(each.name for each in holders if playback(each) and playing(each) not in {action} - {None}):
+    holders = {each for owner in owners for each in (owner, deforming_armature(owner)) if each and each != armature}
+    shared = {playing(armature)} - {None}
+    if keyed := sorted(each.name for each in holders if playback(each) and playing(each) not in shared):
         notes.append(
             f"The file has {listed(keyed)} following the character, without their own keys. Key a bone instead."
         )

@@ -104,7 +104,7 @@ def morph_targets(json: Json, node: int) -> list[tuple[str, float]]:
     if "mesh" not in json["nodes"][node]:
         return []
     mesh = json["meshes"][json["nodes"][node]["mesh"]]
-    first = next(iter(mesh["primitives"]), {})
+    first: Json = next(iter(mesh["primitives"]), {})
     listed = (each["extras"].get("targetNames") for each in (mesh, first) if isinstance(each.get("extras"), dict))
     names, weights = dict(enumerate(next(filter(None, listed), ()))), dict(enumerate(morph_weights(json, node)))
     count = range(len(first.get("targets", ())))
