@@ -10,6 +10,7 @@ from kinetiq_blender.formats.registry import read_character, read_motion
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.rigs.by_name import arm_by_name, leg_by_name
 from kinetiq_blender.rigs.by_structure import limbs_by_structure
+from kinetiq_blender.rigs.evidence import Evidence
 from kinetiq_blender.rigs.mapping import map_roles
 from kinetiq_blender.rigs.prepare import with_roles
 from kinetiq_blender.rigs.roles import ARM, LEG, ROLES, SIDES, SPINE, sided
@@ -129,7 +130,8 @@ def test_a_neck_made_of_twist_bones_is_still_the_neck():
 
 def test_fingers_are_never_taken_for_limbs():
     lopsided = without(figure(), "leftLowerLeg", "leftFoot", "leftToes", "leftLowerArm", "leftUpperArm")
-    assert not limbs_by_structure(anonymous(lopsided)[0])
+    rig = anonymous(lopsided)[0]
+    assert not limbs_by_structure(rig, Evidence.of(rig)).roles
 
 
 def test_sides_follow_the_body_where_the_names_are_swapped():
