@@ -19,6 +19,7 @@ from ...settings import Values
 from ..action.assign import play
 from ..action.bake import key_clip
 from ..action.fcurves import FCurves
+from ..action.original import check_same_bones
 from ..metadata import refinement
 from ..metadata.marks import store_marks
 from ..rig.armature import check_writable, still_there
@@ -28,7 +29,6 @@ from ..scene.floor import carried_away, present_start
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to, scene_fps
 from ..scene.transforms import invert
-from ..session.processes import check_same_bones
 from . import tasks
 
 Solved = list[tuple[Clip, Report]]
