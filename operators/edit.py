@@ -1,7 +1,5 @@
 """Edits of a whole action: in place, root motion, mirror and fewer keys. Each makes a new action."""
 
-from functools import partial
-
 import bpy
 from bpy.props import FloatProperty
 
@@ -74,8 +72,10 @@ class KINETIQ_OT_reduce_keys(EditOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.decimate import reduce_action
+        from ..kinetiq_blender.blender.action.nla import playback
 
-        armature, name = active_armature(context), partial(named_after, change="reduced")
+        armature = active_armature(context)
+        name = named_after((playback(armature) or armature).name, "reduced")
         reduced = yield from reduce_action.sliced(context, armature, self.error, name)
         self.warn(*reduced.warnings)
         kept = f"Kept {reduced.keys_after} of {reduced.keys_before} keys"

@@ -1,6 +1,6 @@
 """A copy of the active action with fewer keys, measured as Blender plays it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
 from functools import partial
@@ -42,17 +42,15 @@ class Reduced:
 
 
 @sliced
-def reduce_action(
-    context: bpy.types.Context, armature: bpy.types.Object, error_m: float, named: Callable[[str], str]
-) -> Steps[Reduced]:
-    """Play a copy of the animation with as few keys as the error allows. `named` makes its name of the original's."""
+def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_m: float, name: str) -> Steps[Reduced]:
+    """Play a copy of the animation with as few keys as the error allows, and keep the original."""
     check_error(error_m)
     check_writable(context, armature)
     take = yield from read_take.sliced(context, armature)
     check_unchanged(context, armature, take)
     with ExitStack() as scratch:
         source = yield from curves_of(armature, take, scratch)
-        return (yield from _reduced(context, armature, take, source, error_m, named(take.action_name)))
+        return (yield from _reduced(context, armature, take, source, error_m, name))
 
 
 def _reduced(
