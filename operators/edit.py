@@ -3,7 +3,6 @@
 import bpy
 from bpy.props import FloatProperty
 
-from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.rig.armature import active_armature
 from ..kinetiq_blender.jobs.steps import Steps
 from .revise import EditOperator, named_after
@@ -73,9 +72,10 @@ class KINETIQ_OT_reduce_keys(EditOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.decimate import reduce_action
+        from ..kinetiq_blender.blender.action.nla import playback
 
         armature = active_armature(context)
-        name = named_after(action.name if (action := refinement.playing(armature)) else "", "reduced")
+        name = named_after((playback(armature) or armature).name, "reduced")
         reduced = yield from reduce_action.sliced(context, armature, self.error, name)
         self.warn(*reduced.warnings)
         kept = f"Kept {reduced.keys_after} of {reduced.keys_before} keys"

@@ -16,7 +16,7 @@ from kinetiq_blender.motion.curves import source_frames, time_curve
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import resample
 from kinetiq_blender.motion.scale import joint_scales, without_scale_offsets
-from kinetiq_blender.refine.run import refine
+from kinetiq_blender.refine.run import run_passes
 from kinetiq_blender.retarget.transfer import transfer
 
 RIG = armed(figure())
@@ -36,7 +36,9 @@ def assert_peaks_on(clip, frame):
     assert moves is None or np.abs(moves[:, JAW]).max() < 1e-6, "only the head's scale moves the jaw"
 
 
-@pytest.mark.parametrize("stage", [lambda clip: refine(clip)[0], in_place, mirror, lambda clip: transfer(clip, RIG)])
+@pytest.mark.parametrize(
+    "stage", [lambda clip: run_passes(clip)[0], in_place, mirror, lambda clip: transfer(clip, RIG)]
+)
 def test_stages_that_keep_the_timing(stage):
     result = stage(CLIP)
     assert_peaks_on(result, 24)
