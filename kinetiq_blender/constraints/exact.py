@@ -42,13 +42,14 @@ class Pin:
     held: bool
 
 
-def targets_of(pins: Sequence[Pin], clip: Clip) -> tuple[list[JointTarget], list[str]]:
-    """Also gives notes."""
+def targets_of(pins: Sequence[Pin], clip: Clip, shown: Clip) -> tuple[list[JointTarget], list[str]]:
+    """A held joint stays still in `shown`, which is the clip with its final root motion. Also gives notes."""
+    own, seen = world_positions(clip), world_positions(shown)
 
     def target(pin: Pin) -> JointTarget:
         joint, frames = clip.skeleton.roles[pin.role], np.arange(pin.first, pin.last + 1)
-        anchors = np.full_like(frames, min(pin.frame, clip.frames - 1)) if pin.held else frames
-        return JointTarget(clip.skeleton.names[joint], frames, world_positions(clip)[anchors, joint] + pin.offset)
+        hold = seen[min(pin.frame, clip.frames - 1), joint] - seen[frames, joint] if pin.held else 0.0
+        return JointTarget(clip.skeleton.names[joint], frames, own[frames, joint] + hold + pin.offset)
 
     targets = [target(pin) for pin in pins if pin.role in clip.skeleton.roles and pin.last < clip.frames]
     note = "A pin is on a bone that this character lacks, or is past the motion's end, and was left out."

@@ -59,13 +59,13 @@ def target_character(suffix: str, options: ExportOptions = PLAIN, clip: Clip | N
         return None
     if suffix.lower() == ".npy":
         return Character(known_skeleton("smpl22"))
-    name = _platform_name(suffix, options)
+    name = platform_name(suffix, options)
     return platform_character(name) if name else None
 
 
 def onto_target(actor: Actor, suffix: str, options: ExportOptions, settings: PipelineSettings) -> Result:
     """The actor's clip, retargeted to the output's target character. It must have one."""
-    if name := _platform_name(suffix, options):
+    if name := platform_name(suffix, options):
         return onto_platform(actor, name, settings)
     return process([replace(actor, target=Target(known_skeleton("smpl22")))], settings)[0]
 
@@ -87,7 +87,7 @@ def export(
     curves = clip.curves
     if suffix == ".rbxmx" and not options.skeleton and already_on(clip, platform("r6")):
         options = replace(options, skeleton="r6")
-    target, skeleton = target_character(suffix, options, clip), _platform_name(suffix, options)
+    target, skeleton = target_character(suffix, options, clip), platform_name(suffix, options)
     rig = platform(skeleton) if target and skeleton else None
     if target:
         on_target = already_on(clip, rig) if rig else clip if clip.skeleton.names == target.skeleton.names else None
@@ -122,7 +122,7 @@ def write_motion(
     return notes
 
 
-def _platform_name(suffix: str, options: ExportOptions) -> str | None:
+def platform_name(suffix: str, options: ExportOptions) -> str | None:
     return None if suffix.lower() == ".npy" else options.skeleton or _IMPLIED.get(suffix.lower())
 
 

@@ -87,11 +87,14 @@ def twist(actor: Actor, _settings: PipelineSettings) -> Actor:
 
 
 @for_each
-def pins(actor: Actor, _settings: PipelineSettings) -> Actor:
+def pins(actor: Actor, settings: PipelineSettings) -> Actor:
     from ..constraints.errors import find_misses
     from ..constraints.exact import meet_targets, targets_of
 
-    targets, notes = targets_of(actor.pins, actor.clip)
+    if not actor.pins:
+        return actor
+    (shown,) = root_motion([actor], settings, None) if settings.root_motion else [actor]
+    targets, notes = targets_of(actor.pins, actor.clip, shown.clip)
     clip = meet_targets(actor.clip, actor.body, targets)
     return actor.playing(clip, *notes, misses=find_misses(clip, targets))
 

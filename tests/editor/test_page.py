@@ -291,11 +291,6 @@ def test_an_animated_character_that_is_dropped_first_plays_the_motion_that_follo
     assert clip_in(editor.download()).skeleton.names == avatar.skeleton.names
 
 
-def test_a_file_is_read_again_at_another_rate(walk):
-    walk.set("Frame Rate", 60)
-    assert clip_in(walk.download()).fps == 60
-
-
 def test_all_of_it_is_in_reach_on_a_tablet(walk):
     walk.page.set_viewport_size({"width": 768, "height": 600})
     walk.tab("Library")

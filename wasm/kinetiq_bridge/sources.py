@@ -65,6 +65,8 @@ def ground(file: Json) -> Ground:
 
 def settled(cast: Json, source: Json) -> Json:
     """The choice of character, in a form that no longer depends on the motion that it is for."""
+    if cast["kind"] == "avatar" and cast["source"] == source:
+        return {"kind": "own", "source": source}
     if cast["kind"] not in ("auto", "own") or "source" in cast:
         return cast
     while source["kind"] == "blend":

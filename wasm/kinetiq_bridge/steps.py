@@ -6,7 +6,7 @@ A recipe is the page's whole account of one clip; src/engine/recipe.ts describes
 from collections import defaultdict
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -14,17 +14,22 @@ from kinetiq_blender.body.character import Character
 from kinetiq_blender.constraints.exact import Pin
 from kinetiq_blender.edit.blend import blend
 from kinetiq_blender.edit.settings import BlendSettings
+from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.pipeline.actor import Actor, Target
+from kinetiq_blender.pipeline.for_output import settings_for
+from kinetiq_blender.rigs.stance import leg_length, rest_heading
 
 from . import host, sources
 from .host import Json
 from .memo import Latest, key_of, remembered
 from .settings import settings_of
+from .timing import retimed
 
 _results: dict[str, Latest[Actor]] = defaultdict(Latest)
 # What a recipe gives to a stage beside its settings.
-_INPUTS = {"refine": ("contacts", "ground"), "pins": ("pins",)}
+_INPUTS = {"refine": ("contacts", "ground"), "pins": ("pins", "travel")}
 
 
 class Start(NamedTuple):
@@ -39,16 +44,25 @@ def start(recipe: Json) -> Start:
     return _start(_origin(recipe))
 
 
+def on_its_frames(recipe: Json) -> Json:
+    actor, _, overlap = start(recipe)
+    return retimed(recipe, [0, *map(int, overlap), actor.clip.frames - 1]) if overlap else recipe
+
+
 def after(last: str, recipe: Json) -> Actor:
     """The clip as the stage of this name leaves it, or would if it ran."""
+    recipe = on_its_frames(recipe)
     settings, actor = settings_of(recipe), start(recipe).actor
 
     def run(name: str) -> Actor:
-        edits: Json = {"pins": tuple(Pin(**each) for each in recipe["pins"])} if name == "pins" else {}
+        edits: Json = (
+            {"pins": tuple(_pin(actor.clip.skeleton, **each) for each in recipe["pins"])} if name == "pins" else {}
+        )
         if name == "refine" and recipe.get("contacts") is not None:
             edits["contacts"] = {role: _flags(spans, actor.clip.frames) for role, spans in recipe["contacts"].items()}
         return stages[name]([replace(actor, **edits)], settings, host.progress)[0]
 
+    settings = settings_for(start(recipe).character, settings)
     stages = dict(settings.stages())
     for name, key in _keys(last, recipe).items():
         actor = _results[name].get(key, partial(run, name))
@@ -56,7 +70,7 @@ def after(last: str, recipe: Json) -> Actor:
 
 
 def is_known(last: str, recipe: Json) -> bool:
-    return all(key in _results[name] for name, key in _keys(last, recipe).items())
+    return all(key in _results[name] for name, key in _keys(last, on_its_frames(recipe)).items())
 
 
 def _keys(last: str, recipe: Json) -> dict[str, str]:
@@ -86,6 +100,13 @@ def _start(origin: Json) -> Start:
     if cast != {"kind": "own", "source": source}:
         actor = actor.playing(found.clip, *character.notes, target=Target(character.skeleton, character.body))
     return Start(actor, character)
+
+
+def _pin(skeleton: Skeleton, offset: list[float], on: Json, **frames: Any) -> Pin:
+    """It was dragged `on` a character that may have had another size and heading."""
+    turn = quat.from_heading(rest_heading(skeleton) - on["heading"])
+    x, y, z = quat.rotate(turn, np.array(offset)) * leg_length(skeleton) / on["legLength"]
+    return Pin(offset=(x, y, z), **frames)
 
 
 def _flags(spans: list[list[int]], frames: int) -> Array:

@@ -11,12 +11,13 @@ from kinetiq_blender.motion.signals import runs
 from kinetiq_blender.pipeline.stages import root_motion
 from kinetiq_blender.refine.metrics import detect_contacts
 from kinetiq_blender.rigs.placement import ground_track
-from kinetiq_blender.rigs.stance import rest_heading
+from kinetiq_blender.rigs.stance import leg_length, rest_heading
 
 from . import sources, steps
 from .host import Json
 from .memo import key_of
 from .settings import settings_of
+from .timing import FRAMED
 
 _SLOW_PASS = "penetration"
 
@@ -26,7 +27,7 @@ def model(cast: Json, source: Json | None = None) -> Json:
     character = sources.character(sources.settled(cast, source) if source else cast)
     skeleton = character.skeleton
     joints: Json = {"parents": skeleton.parents, "roles": skeleton.roles, "rest": _flat(skeleton.rest)}
-    joints["heading"] = float(rest_heading(skeleton))
+    joints |= {"heading": float(rest_heading(skeleton)), "legLength": float(leg_length(skeleton))}
     if character.body is None:
         return joints | {"height": float(np.ptp(skeleton.rest[:, 1]))}
     rig = rig_of(character)
@@ -37,6 +38,7 @@ def model(cast: Json, source: Json | None = None) -> Json:
 
 def view(recipe: Json, hurry: bool) -> Json:
     """In a `hurry`, the mesh-aware work is left out unless it is done already, and the view says that it is a draft."""
+    recipe = steps.on_its_frames(recipe)
     draft = hurry and not _is_quick(recipe)
     if draft:
         recipe = _without_slow_pass(recipe)
@@ -51,9 +53,11 @@ def view(recipe: Json, hurry: bool) -> Json:
     shifts = (
         world_positions(pinned.clip) - world_positions(steps.after("twist", recipe).clip) if recipe["pins"] else None
     )
-    loop = result.loop
+    if loop := result.loop:  # one that was found stays where it is from now on
+        recipe = recipe | {"loop": recipe["loop"] | {"range": [loop.first, loop.last]}}
     return {
         "draft": draft,
+        "edits": {name: recipe[name] for name in FRAMED if recipe.get(name) is not None},
         "character": key_of(sources.settled(recipe["cast"], recipe["source"])),
         "fps": float(raw.clip.fps),
         "frames": raw.clip.frames,

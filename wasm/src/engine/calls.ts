@@ -1,6 +1,6 @@
 /** The calls of kinetiq_bridge/calls.py, and the messages that carry them. */
 
-import type { Cast, Contacts, FileSource, Recipe, Span } from "./recipe.ts";
+import type { Cast, Contacts, Edits, FileSource, Recipe, Span } from "./recipe.ts";
 
 export type Value = number | string | boolean;
 /** By the settings' names. One that is left out has its default. */
@@ -59,6 +59,7 @@ export interface Model {
   height: number;
   /** The way that it faces at rest, in radians from +Z. */
   heading: number;
+  legLength: number;
   surface?: { glb: Uint8Array<ArrayBuffer>; nodes: number[]; matrices: Float32Array };
 }
 
@@ -72,6 +73,8 @@ export interface Poses {
 
 export interface View {
   draft: boolean;
+  /** Those that name frames, as the engine has settled them: a loop that it found, or frames that a blend moved. */
+  edits: Partial<Edits>;
   /** Equal for views on the same character. */
   character: string;
   fps: number;

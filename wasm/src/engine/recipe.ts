@@ -49,6 +49,8 @@ export interface Pin {
   last: number;
   frame: number;
   offset: Point;
+  /** The character that it was dragged on. */
+  on: { legLength: number; heading: number };
   held: boolean;
 }
 
@@ -66,6 +68,8 @@ export interface Edits {
   /** Without a range, the best cycle is found. Only a `closed` loop changes the motion. */
   loop?: { range?: Span; closed: boolean; values?: Values };
   travel: Travel;
+  /** A blend's first frame, overlap and last frame, as they were when these edits' frames were chosen. */
+  timing?: number[];
 }
 
 export interface Recipe extends Edits {

@@ -39,7 +39,10 @@ export function LoopPanel({ clip }: { clip: Clip }) {
           <SettingRows
             fields={catalogue.value?.forms.loop}
             values={now.values}
-            onChange={(values, gesture) => edit({ loop: { ...now, values } }, gesture)}
+            onChange={(values, gesture) => {
+              const range = values.shortest === now.values?.shortest ? now.range : undefined;
+              edit({ loop: { ...now, values, range } }, gesture);
+            }}
           />
           <p class="hint">
             {now.closed ? `Closed a seam of ${seamText}.` : `The seam is ${seamText}. The markers only limit playback.`}

@@ -1,12 +1,11 @@
 /** Files in: each becomes a clip or an avatar, once the engine has shown that it can read it. */
 
-import type { Description } from "../engine/calls.ts";
 import { call, EngineError } from "../engine/client.ts";
 import type { FileSource, Held, ReadOptions } from "../engine/recipe.ts";
 import { engineStarted } from "./catalogue.ts";
 import { messageOf, notify } from "./notices.ts";
 import { busy } from "./tasks.ts";
-import { activeClip, addClips, changeOrigin, edit, type FileOrigin, newClip, newId, undo, work } from "./work.ts";
+import { activeClip, change, changeOrigin, edit, type FileOrigin, newClip, newId, work } from "./work.ts";
 
 /** What the user says that the files are. A drop says nothing. */
 export type Use = "motion" | "avatar" | "either";
@@ -103,39 +102,30 @@ function askAbout(error: unknown, source: FileSource, then: (origin: FileOrigin)
   return true;
 }
 
+/** No animation is left out, unless the user has asked for an avatar. */
 function adopt(origins: FileOrigin[], use: Use): void {
-  const skinned = origins.filter(({ description }) => description.skinned);
-  // A character that comes with animations is taken for an avatar if there is other motion for it to play.
-  const hasOtherMotion = skinned.length === 1 && (origins.length > 1 || work.value.clips.length > 0);
-  const isAvatar = ({ animated, skinned }: Description) =>
-    use === "avatar" || !animated || (use === "either" && skinned && hasOtherMotion);
-  const avatars = origins.filter(({ description }) => isAvatar(description));
-  const clips = origins.filter((origin) => !avatars.includes(origin));
-  const chosen = avatars.at(-1);
   if (!origins.length) return;
-  const { cast, clips: open } = work.value;
+  const { cast, clips: open, activeId } = work.value;
+  const skinned = origins.filter(({ description }) => description.skinned);
+  const animated = use === "avatar" ? [] : origins.filter(({ description }) => description.animated);
+  const only = skinned.length === 1 ? skinned[0] : undefined;
+  // A character that comes with an animation is the avatar too, if there is other motion for it to play.
+  const both = use === "either" && (origins.length > 1 || open.length > 0) ? only : undefined;
+  const chosen = origins.findLast((origin) => !animated.includes(origin)) ?? both;
   // The first file's character also plays the bare skeletons that come after it.
-  const first = !open.length && cast.kind === "auto" && skinned.length === 1 ? skinned[0] : undefined;
-  addClips(
-    clips.map((origin) => newClip(stemOf(origin.source.file.name), origin)),
-    {
-      avatars: [...work.value.avatars, ...new Set([...avatars, ...skinned].map(({ source }) => source))],
-      cast: chosen
-        ? { kind: "avatar", source: chosen.source }
-        : first
-          ? { kind: "auto", otherwise: first.source }
-          : cast,
-    },
-  );
+  const first = !open.length && cast.kind === "auto" && only;
+  const clips = animated.map((origin) => newClip(stemOf(origin.source.file.name), origin));
+  const avatars = new Set([...origins.filter((origin) => !animated.includes(origin)), ...skinned]);
+  change({
+    clips: [...open, ...clips],
+    activeId: clips.find(({ origin }) => origin !== chosen)?.id ?? activeId ?? clips[0]?.id,
+    avatars: [...work.value.avatars, ...Array.from(avatars, ({ source }) => source)],
+    cast: chosen ? { kind: "avatar", source: chosen.source } : first ? { kind: "auto", otherwise: first.source } : cast,
+  });
   if (chosen && use === "motion") {
     notify("note", [`${chosen.source.file.name} has no animation, and is now the avatar.`]);
-  } else if (chosen?.description.animated && use === "either") {
-    const after = work.value;
-    const run = () => {
-      const isLatest = work.value === after;
-      if (isLatest) undo();
-      adopt(isLatest ? origins : [chosen], "motion");
-    };
-    notify("note", [`${chosen.source.file.name} is now the avatar.`], [{ label: "Open its animation instead", run }]);
+  } else if (chosen && animated.includes(chosen)) {
+    const actions = [{ label: "Keep the character as it was", run: () => change({ cast }) }];
+    notify("note", [`${chosen.source.file.name} is now the avatar. Its own animation is under Clips.`], actions);
   }
 }

@@ -33,9 +33,9 @@ export function grab(role: string, frame: number): (move: Point) => void {
       ...siblings.map(({ first }) => (first > frame ? first - 1 : Infinity)),
     ),
   };
-  const before = pins.value;
+  const [before, on] = [pins.value, { legLength: model.legLength, heading: model.heading }];
   return ([x, y, z]) => {
-    const pin: Pin = { ...(old ?? fresh), frame, offset: [moved(0) + x, moved(1) + y, moved(2) + z] };
+    const pin: Pin = { ...(old ?? fresh), on, frame, offset: [moved(0) + x, moved(1) + y, moved(2) + z] };
     edit({ pins: old ? before.with(before.indexOf(old), pin) : [...before, pin] }, gesture);
   };
 }

@@ -6,7 +6,8 @@ import { call, EngineError } from "../engine/client.ts";
 import type { Cast, Recipe } from "../engine/recipe.ts";
 import { showError } from "./notices.ts";
 import { busy, type Update } from "./tasks.ts";
-import { activeClip, fallBackTo, recipeOf, work } from "./work.ts";
+import { takeBackRefused } from "./refusal.ts";
+import { activeClip, history, recipeOf, settle, type Work, work } from "./work.ts";
 
 /** With no clip open, there is only a character at rest. */
 export const shown = signal<{ model?: Model; view?: View; clipId?: string }>({});
@@ -26,7 +27,7 @@ let mannequin: Promise<Model>;
 let latest: { character: string; model: Model } | undefined;
 let running: AbortController | undefined;
 /** The latest work that the engine has accepted. */
-let good = work.peek();
+let good = history.peek();
 /** Values of `wanted`: that of the good work, that being worked out, and that on the screen with its report. */
 let [goodKey, started, done] = ["", "", ""];
 
@@ -34,7 +35,7 @@ let [goodKey, started, done] = ["", "", ""];
 export function showResults(prebuilt: Promise<Model>): void {
   mannequin = prebuilt;
   effect(() => {
-    const [now, key] = [work.value, wanted.value];
+    const [now, key] = [history.value, wanted.value];
     if (key === done) good = now;
     untracked(() => {
       if (running && key !== started) running.abort();
@@ -52,28 +53,29 @@ async function catchUp(update: Update): Promise<void> {
       if (running.signal.aborted || (error instanceof EngineError && error.failure.abandoned)) continue;
       showError(error);
       if (started === goodKey || !goodKey) done = started;
-      else fallBackTo(good);
+      else await takeBackRefused(good, accepts);
       continue;
     }
-    if (!running.signal.aborted) [done, good] = [started, work.peek()];
+    if (!running.signal.aborted) [done, good] = [started, history.peek()];
   }
   running = undefined;
 }
 
 async function show(stale: AbortSignal, update: Update): Promise<void> {
-  const [clip, now] = [activeClip.peek(), work.peek()];
+  const [clip, tried] = [activeClip.peek(), history.peek()];
   if (!clip) {
-    const model = started === RESTING_MANNEQUIN ? await mannequin : await call("model", { cast: now.cast });
-    [good, goodKey] = [now, started];
+    const model = started === RESTING_MANNEQUIN ? await mannequin : await call("model", { cast: tried.now.cast });
+    [good, goodKey] = [tried, started];
     batch(() => ([shown.value, report.value] = [{ model }, undefined]));
     return;
   }
-  const recipe = recipeOf(clip, now);
+  const recipe = recipeOf(clip, tried.now);
   const showView = async (hurry: boolean) => {
     const fresh = await call("view", { recipe, hurry }, stale);
     const model = await modelFor(fresh, recipe);
     if (clip.id !== shown.peek().clipId) report.value = undefined;
     shown.value = { model, view: fresh, clipId: clip.id };
+    if (!stale.aborted) settle(fresh.edits);
     return fresh;
   };
   update({ label: "Refining" });
@@ -82,9 +84,18 @@ async function show(stale: AbortSignal, update: Update): Promise<void> {
     await showView(false);
   }
   if (stale.aborted) return;
-  [good, goodKey] = [now, started];
+  [good, goodKey] = [tried, started];
   update({ label: "Measuring" });
   report.value = await call("report", { recipe }, stale);
+}
+
+async function accepts(tried: Work): Promise<boolean> {
+  const clip = tried.clips.find(({ id }) => id === tried.activeId);
+  const asked = clip ? call("view", { recipe: recipeOf(clip, tried), hurry: true }) : Promise.resolve();
+  return asked.then(
+    () => true,
+    () => false,
+  );
 }
 
 async function modelFor({ character }: View, { cast, source }: Recipe): Promise<Model> {

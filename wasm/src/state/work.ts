@@ -25,6 +25,8 @@ export interface Clip {
   name: string;
   origin: FileOrigin | BlendOrigin;
   edits: Edits;
+  /** The edits of the file's other animations, by name. */
+  others?: Record<string, Edits>;
 }
 
 export interface Work {
@@ -34,13 +36,19 @@ export interface Work {
   cast: Cast;
 }
 
+export interface History {
+  past: Work[];
+  now: Work;
+  future: Work[];
+}
+
 const MOST_STEPS = 200;
 const UNEDITED: Edits = { refine: { off: [], values: {} }, scene: {}, pins: [], travel: "kept" };
 
-const history = signal({
-  past: [] as Work[],
-  now: { clips: [], avatars: [], cast: { kind: "auto" } } as Work,
-  future: [] as Work[],
+export const history = signal<History>({
+  past: [],
+  now: { clips: [], avatars: [], cast: { kind: "auto" } },
+  future: [],
 });
 let openGesture: unknown;
 let lastId = 0;
@@ -63,7 +71,7 @@ export function newClip(name: string, origin: Clip["origin"]): Clip {
 /** Changes in a row with the same `gesture`, such as those of one drag, are undone as one. */
 export function change(changes: Partial<Work>, gesture?: unknown): void {
   const { past, now } = history.value;
-  const continues = gesture !== undefined && gesture === openGesture;
+  const continues = gesture !== undefined && gesture === openGesture && past.length > 0;
   openGesture = gesture;
   history.value = {
     past: continues ? past : [...past, now].slice(-MOST_STEPS),
@@ -81,12 +89,33 @@ export function edit(changes: Partial<Edits>, gesture?: unknown): void {
   if (activeClip.value) changeClip({ edits: { ...activeClip.value.edits, ...changes } }, gesture);
 }
 
-/** Pins, contacts and loop markers name frames of the old motion, so they go with it. */
+/** Pins, contacts and loop markers name frames of one animation, so each of a file's animations keeps its own. */
 export function changeOrigin(origin: Clip["origin"], gesture?: unknown): void {
-  const edits = activeClip.value?.edits;
-  if (!edits) return;
-  const loop = edits.loop && { ...edits.loop, range: undefined };
-  changeClip({ origin, edits: { ...edits, pins: [], contacts: undefined, loop } }, gesture);
+  if (!activeClip.value) return;
+  const { edits, others } = activeClip.value;
+  const [from, to] = [activeClip.value.origin, origin].map(
+    (each) => (each.kind === "file" && each.description.action) || "",
+  );
+  if (from === to) return changeClip({ origin }, gesture);
+  const fresh = {
+    ...UNEDITED,
+    refine: edits.refine,
+    travel: edits.travel,
+    loop: edits.loop && { ...edits.loop, range: undefined },
+  };
+  const kept = others && Object.hasOwn(others, to!) ? others[to!] : undefined;
+  changeClip({ origin, edits: kept ?? fresh, others: { ...others, [from!]: edits } }, gesture);
+}
+
+/** What the engine has settled becomes part of the open clip. That is no step to undo. */
+export function settle(settled: Partial<Edits>): void {
+  const [clip, { clips }] = [activeClip.value, work.value];
+  const edits = clip && { ...clip.edits, ...settled };
+  if (!edits || JSON.stringify(edits) === JSON.stringify(clip.edits)) return;
+  history.value = {
+    ...history.value,
+    now: { ...work.value, clips: clips.with(clips.indexOf(clip), { ...clip, edits }) },
+  };
 }
 
 export function addClips(clips: Clip[], others: Partial<Work> = {}): void {
@@ -95,7 +124,14 @@ export function addClips(clips: Clip[], others: Partial<Work> = {}): void {
 
 export function removeClip(id: string): void {
   const { clips, activeId } = work.value;
-  const kept = clips.filter((clip) => clip.id !== id);
+  const removed = clips.find((clip) => clip.id === id)!;
+  const withLatest = (clip: Clip): Clip => {
+    const { origin } = clip;
+    if (origin.kind !== "blend") return clip;
+    const [first, second] = [origin.first, origin.second].map((copy) => (copy.id === id ? removed : withLatest(copy)));
+    return { ...clip, origin: { ...origin, first: first!, second: second! } };
+  };
+  const kept = clips.filter((clip) => clip !== removed).map(withLatest);
   const neighbour = kept[clips.findIndex((clip) => clip.id === id)] ?? kept.at(-1);
   change({ clips: kept, activeId: activeId === id ? neighbour?.id : activeId });
 }
@@ -115,20 +151,6 @@ export function redo(): void {
   const { past, now, future } = history.value;
   openGesture = undefined;
   if (future.length) history.value = { past: [...past, now], now: future[0]!, future: future.slice(1) };
-}
-
-/** Takes back what the engine has refused since `good`. Other clips that were added since then stay. */
-export function fallBackTo(good: Work): void {
-  const { past, now, future } = history.value;
-  const added = now.clips.filter(({ id }) => id !== now.activeId && !good.clips.some((clip) => clip.id === id));
-  const isGood = (older: Work) => older.clips === good.clips && older.cast === good.cast;
-  const since = isGood(now) || added.length ? -1 : past.findLastIndex(isGood);
-  openGesture = undefined;
-  history.value = {
-    past: since < 0 ? past : past.slice(0, since),
-    now: added.length ? { ...good, clips: [...good.clips, ...added] } : good,
-    future,
-  };
 }
 
 export function recipeOf({ origin, edits }: Clip, within: Work): Recipe {
