@@ -7,14 +7,17 @@ from .host import Json
 FRAMED = ("timing", "pins", "contacts", "loop", "scene")
 
 
-def retimed(recipe: Json, timing: list[int]) -> Json:
-    """`timing` has the clip's first frame, the ends of its overlap if it is a blend, and its last frame."""
+def retimed(recipe: Json, frames: list[int]) -> Json:
+    """`frames` are the blend's first frame, the ends of its overlap, and its last frame."""
+    curve = recipe["source"]["settings"]["curve"]
+    timing = {"frames": frames, "weights": [curve[0], curve[-1]]}
     old = recipe.get("timing") or timing
-    if old == timing:
-        return recipe | {"timing": timing}
+    # With other weights at its ends, other motion plays there. The edits then wait for the curve to come back.
+    if old == timing or old["weights"] != timing["weights"]:
+        return recipe | {"timing": old}
 
     def moved(frame: int) -> int:
-        return round(float(np.interp(frame, old, timing)))
+        return round(float(np.interp(frame, old["frames"], frames)))
 
     def with_frames(values: Json, *names: str) -> Json:
         return values | {name: moved(values[name]) for name in names if name in values}

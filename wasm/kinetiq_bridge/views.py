@@ -54,7 +54,7 @@ def view(recipe: Json, hurry: bool) -> Json:
         world_positions(pinned.clip) - world_positions(steps.after("twist", recipe).clip) if recipe["pins"] else None
     )
     if loop := result.loop:  # one that was found stays where it is from now on
-        recipe = recipe | {"loop": recipe["loop"] | {"range": [loop.first, loop.last]}}
+        recipe = recipe | {"loop": {**recipe["loop"], "range": recipe["loop"].get("range") or [loop.first, loop.last]}}
     return {
         "draft": draft,
         "edits": {name: recipe[name] for name in FRAMED if recipe.get(name) is not None},

@@ -68,8 +68,8 @@ export interface Edits {
   /** Without a range, the best cycle is found. Only a `closed` loop changes the motion. */
   loop?: { range?: Span; closed: boolean; values?: Values };
   travel: Travel;
-  /** A blend's first frame, overlap and last frame, as they were when these edits' frames were chosen. */
-  timing?: number[];
+  /** A blend's timing when these edits' frames were chosen. The engine fills it in. */
+  timing?: unknown;
 }
 
 export interface Recipe extends Edits {
