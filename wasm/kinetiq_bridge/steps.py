@@ -46,7 +46,7 @@ def start(recipe: Json) -> Start:
 
 def on_its_frames(recipe: Json) -> Json:
     actor, _, overlap = start(recipe)
-    return retimed(recipe, [0, *map(int, overlap), actor.clip.frames - 1]) if overlap else recipe
+    return retimed(recipe, [*map(int, overlap), actor.clip.frames - 1]) if overlap else recipe
 
 
 def after(last: str, recipe: Json) -> Actor:

@@ -8,7 +8,7 @@ FRAMED = ("timing", "pins", "contacts", "loop", "scene")
 
 
 def retimed(recipe: Json, frames: list[int]) -> Json:
-    """`frames` are the blend's first frame, the ends of its overlap, and its last frame."""
+    """`frames` are the ends of the blend's overlap, and its last frame."""
     curve = recipe["source"]["settings"]["curve"]
     timing = {"frames": frames, "weights": [curve[0], curve[-1]]}
     old = recipe.get("timing") or timing
@@ -16,8 +16,12 @@ def retimed(recipe: Json, frames: list[int]) -> Json:
     if old == timing or old["weights"] != timing["weights"]:
         return recipe | {"timing": old}
 
+    # What comes before both overlaps stays, and what comes after both keeps its distance from the end.
+    (old_start, old_end, old_last), (start, end, last) = old["frames"], frames
+    head, tail = min(old_start, start), min(old_last - old_end, last - end)
+
     def moved(frame: int) -> int:
-        return round(float(np.interp(frame, old["frames"], frames)))
+        return round(float(np.interp(frame, [0, head, old_last - tail, old_last], [0, head, last - tail, last])))
 
     def with_frames(values: Json, *names: str) -> Json:
         return values | {name: moved(values[name]) for name in names if name in values}
