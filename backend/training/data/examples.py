@@ -22,13 +22,13 @@ from .windows import Window
 # what the body's parts do, by a sentence that someone wrote, by the action that it was made to show, and by nothing.
 # Within each, a topic with n windows is drawn in proportion to n to the given power.
 SHARES = {
-    "one": (0.18, 0.2),
+    "one": (0.2, 0.2),
     "several": (0.03, 0.6),
     "manner": (0.03, 0.5),
-    "label": (0.15, 0.42),
-    "details": (0.06, 0.25),
-    "sentence": (0.15, 0.5),
-    "action": (0.39, 0.0),
+    "label": (0.13, 0.42),
+    "details": (0.05, 0.25),
+    "sentence": (0.13, 0.5),
+    "action": (0.42, 0.0),
     "none": (0.01, 1.0),
 }
 # Common requests get more than their turn, and so do the kinds that are slowest to be learnt.
@@ -37,7 +37,7 @@ FAVOURED = {
     **dict.fromkeys(("turn_in_place", "about_in_place", "spin_in_place", "punch", "throw"), 3.0),
     **dict.fromkeys(("lie_down", "get_up"), 5.0),
     **dict.fromkeys(("walk_side", "run_side", "run_backward", "wave"), 2.0),
-    "kick": 1.5,
+    **dict.fromkeys(("kick", "hop", "roll", "jump_up"), 2.0),
 }
 FAVOURED_TURNS = {("walk_forward", "turn"): 1.5, ("walk_forward", "about"): 3.0, ("walk_forward", "circle"): 1.0}
 FAVOURED_LABELS = re.compile(

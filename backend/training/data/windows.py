@@ -32,6 +32,8 @@ OFF_TOPIC_WEIGHT = 0.06
 # A window counts in full once this share of it is spent doing something.
 ACTIVE_SHARE = 0.7
 WINDOWS_PER_SENTENCE, WINDOWS_PER_ACTION = 3, 8
+# Most windows of a written action end soon after it. The rest show that it happens once.
+TIGHT_SHARE, TIGHT_FRAMES = 0.55, 24
 # So much standing about is kept on either side of what a sentence tells.
 SENTENCE_MARGIN_FRAMES = 12
 # Below this share of its liveliest moments, a span is standing about, however much of it that is.
@@ -123,15 +125,15 @@ def windows_of(recording: Recording, longest: int, random: Random) -> list[Windo
         windows.append(Window(start, stop - start, clauses, weight, label, activity, details))
     for sentence in recording.sentences:
         windows += _cut_to_actions(sentence, body, events, longest, random)
-    return windows
+    # Whoever asks for a climb wants it from the floor.
+    return [each for each in windows if not (body.on_a_prop[each.start] and body.labelled("ladder", "climb"))]
 
 
 def _around(recording: Recording, action: range, longest: int, random: Random) -> Window:
-    """The action comes early in it, as whoever asks for one expects."""
-    frames = len(recording.features)
-    size = min(frames, longest, max(len(action), 2 * MIN_FRAMES) + round(random.triangular(0, longest / 2, 0)))
-    lead = round(max(0, size - len(action)) * random.triangular(0, 0.6, 0))
-    start = min(max(action.start - lead, 0), frames - size) if action else random.randint(0, frames - size)
+    """The action always comes at the same time, or a model that is unsure when would blur a quick one away."""
+    frames, spare = len(recording.features), TIGHT_FRAMES if action and random.random() < TIGHT_SHARE else longest // 2
+    size = min(frames, longest, max(action.stop, MIN_FRAMES if action else 2 * MIN_FRAMES) + random.randint(0, spare))
+    start = 0 if action else random.randint(0, frames - size)
     return Window(start, size, label=recording.label)
 
 

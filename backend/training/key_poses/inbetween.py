@@ -34,7 +34,7 @@ SWAY = {
 }
 SWAY |= dict.fromkeys(HANDS, (0.005,) * 3)
 SWAY_FRAMES = 11
-TEMPO_SPREAD, TIMING_SPREAD, SIZE_SPREAD = 0.12, 0.1, 0.12
+TEMPO_SPREAD, TIMING_SPREAD, SIZE_SPREAD = 0.08, 0.08, 0.12
 # The hips lead, and what hangs from them follows by so many frames and swings a little past.
 LAG_FRAMES = {"chest": 0.7, "head": 2.0, "lh": 1.0, "rh": 1.0}
 FOLLOW_THROUGH, FOLLOW_THROUGH_FRAMES = 0.35, 3.0
