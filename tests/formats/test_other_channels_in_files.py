@@ -11,12 +11,14 @@ from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import export
 from kinetiq_blender.formats.gltf import reader
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation, channels_of, read_channels
-from kinetiq_blender.formats.gltf.building import built_rig
+from kinetiq_blender.formats.gltf.building import built_rig, with_clothes_on_body
 from kinetiq_blender.formats.gltf.document import parse
 from kinetiq_blender.formats.gltf.writer import animated_document
+from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.curves import Kind, of_kind
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.motion.scale import joint_scales
 
 TIMES, PEAK = np.arange(31) / 30, pulse(31, 12)
 BEND = Channel(2, "rotation", TIMES, turned("z", 90 * TIMES))
@@ -138,3 +140,20 @@ def test_a_second_character_is_not_taken_for_clothes():
     add_animation(document, "Duet", channels_of(rig, clip) + own)
     written = keys_in(converted(document.to_glb()).data)
     assert written[count, "translation"] == pytest.approx(written[0, "translation"] + 1, abs=1e-5)
+
+
+def test_a_viewer_gets_the_clothes_on_the_bodys_own_bones():
+    character = reader.read_character(two_armatures(hem=2)[0].to_glb())
+    document = with_clothes_on_body(character.rig)
+    assert {joint for skin in document.json["skins"] for joint in skin["joints"]} == set(character.rig.bones)
+    assert reader.read_character(document.to_glb()).body.vertices == pytest.approx(character.body.vertices, abs=1e-5)
+
+
+def test_scale_channels_of_a_z_up_bvh(tmp_path):
+    (tmp_path / "in.bvh").write_text(
+        "HIERARCHY ROOT a { OFFSET 0 0 0 CHANNELS 3 Xscale Yscale Zscale JOINT b { OFFSET 0 0 1 CHANNELS 0 } }\n"
+        "MOTION\nFrames: 2\nFrame Time: 0.04\n1 1 1\n1 1 2\n"
+    )
+    clip = load_motion(tmp_path / "in.bvh", ReadOptions(unit_m=1, up="z")).clip
+    assert joint_scales(clip)[0][1] == pytest.approx(np.diag([1, 2, 1]))
+    assert world_positions(clip)[:, 1, 1] == pytest.approx([1, 2])
