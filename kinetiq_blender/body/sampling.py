@@ -72,7 +72,7 @@ def sample_surface(skeleton: Skeleton, body: Body) -> Sampling:
         normals[steps] = unit(cross(b - a, c - a))
         nearest[steps] = corners[np.arange(len(steps)), shares[steps].argmax(axis=1)]
 
-    held = _held(skeleton, body, parts, meshes)[nearest]
+    held = held_vertices(skeleton, body, parts)[nearest]
     own_parts = _with_ends(skeleton, positions, parts[nearest], held)
     samples = Samples(positions, normals, own_parts, held, meshes[nearest], triangles, shares)
     heights = positions @ quat.rotate(quat.inverse(upright(skeleton)), UP)
@@ -115,9 +115,9 @@ def _carried_areas(skeleton: Skeleton, body: Body, parts: Array) -> tuple[Array,
     return carried, (note,) if loose > NOTED_SHARE else ()
 
 
-def _held(skeleton: Skeleton, body: Body, parts: Array, meshes: Array) -> Array:
+def held_vertices(skeleton: Skeleton, body: Body, parts: Array) -> Array:
     """(V,) true on a prop: a mesh that a hand carries beside its own skin, or anything too far out for a hand."""
-    held = np.zeros(len(parts), bool)
+    held, meshes = np.zeros(len(parts), bool), _vertex_meshes(body)
     for side, hand in zip(SIDES, HANDS, strict=True):
         arm = [skeleton.roles[role] for role in sided(side, ARM[1:]) if role in skeleton.roles]
         on_hand = np.flatnonzero(parts == hand)

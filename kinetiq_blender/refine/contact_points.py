@@ -1,6 +1,8 @@
 """A few points that stand for a part of the surface wherever it can meet the ground."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property
+from typing import Any
 
 import numpy as np
 
@@ -41,6 +43,19 @@ class ContactPoints:
         bottoms = pose.positions[:, self._leaders]
         bottoms[..., 1] -= self._reaches
         return bottoms
+
+
+class BodyPoints(ContactPoints):
+    """Those of a part without its appendages. Finding these takes time, so it waits until the bounds will not do."""
+
+    def __init__(self, whole: ContactPoints, bare: Callable[[], ContactPoints]) -> None:
+        self._whole, self._bare = whole, cache(bare)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._bare(), name)
+
+    def bounds(self, pose: Pose) -> Array:
+        return self._whole.bounds(pose)
 
 
 def owners_of(joints: Array, weights: Array) -> Array:

@@ -47,6 +47,7 @@ _MOST_SLIDE_EVIDENCE = 0.5
 _LONGEST_HOP_S = 0.35
 _ON_A_PROP_M_S = 0.15
 _LOWEST_FLIGHT_M = 0.06
+_CLEAR_M = 0.02
 _END_DOWN_M = 0.012
 _SUPPORT_HEIGHT_M = 0.06
 _SHORTEST_SUPPORT_S = 0.15
@@ -75,6 +76,7 @@ def find_stances(query: GroundQuery, pose: Pose, hints: Mapping[str, Array], set
     others = _hands_and_knees(query, pose, planted, speed_limit)
     lying = _on_steps(query.clearance(figure.torso, pose)) < _SUPPORT_HEIGHT_M * figure.leg_scale
     supported = np.any([*planted, *others.values(), lying], axis=0)
+    supported |= _clean_flights(query, soles)
     _add_support(query, pose, planted, supported, scores, np.minimum(clear, heights), speeds)
     for steps, sole, rise in zip(planted, soles, clear, strict=True):
         _close_gaps(query, steps, sole.slip, rise)
@@ -147,7 +149,7 @@ def _hands_and_knees(query: GroundQuery, pose: Pose, feet_planted: Array, speed_
         _keep_to_firm(steps, part.firm)
         return steps
 
-    parts = [(hand.role, hand.points, ~stands) for hand in figure.hands]
+    parts = [(role, palm, ~stands) for role, palm in figure.palms.items()]
     for foot, sole_up in zip(figure.feet, soles_up, strict=True):
         parts.append((foot.knee_role, foot.knee, sole_up < _UPRIGHT_SOLE_COSINE))
     never = np.zeros(len(speed_limit), bool)
@@ -157,6 +159,15 @@ def _hands_and_knees(query: GroundQuery, pose: Pose, feet_planted: Array, speed_
         else never.copy()
         for role, points, possible in parts
     }
+
+
+def _clean_flights(query: GroundQuery, soles: list[GroundContact]) -> Array:
+    """Flags on steps: a hop from one firm stance to the next, clear of the floor, is meant however the pelvis moves."""
+    flights = ~np.any([sole.firm for sole in soles], axis=0)
+    clear = np.min([_on_steps(sole.lowest) for sole in soles], axis=0) > _CLEAR_M * query.figure.size
+    for start, stop in runs(flights):
+        flights[start:stop] = stop - start <= _LONGEST_HOP_S * query.fps and clear[start:stop].all()
+    return flights
 
 
 def _add_support(

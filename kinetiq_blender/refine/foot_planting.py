@@ -14,14 +14,19 @@ from .ground_mode import detect_ground_mode
 from .ground_query import GroundQuery, Stances
 from .limbs import Foot
 from .passes.floor import correct_height, lift_arms
-from .passes.foot_lock import Lock
+from .passes.foot_lock import Lock, skims
 from .passes.foot_roll import bend_toes, fit_roll, level_sole, steady_foot
 from .passes.root_drift import find_drift, lacks_root_motion, remove_drift, translate
-from .passes.terrain import fit_to_ground, follows_ground
+from .passes.terrain import fit_climb, fit_to_ground, follows_ground
 from .scope import Scope
 from .settings import Footing, LockSettings, RefineSettings
+from .sliding import is_clean
 
 _NO_FLOOR = "The clip stands on no floor, so its feet and its height were left alone."
+_RAISED = (
+    "The feet stay {:.0f} cm above the floor and take no steps, as on a stool or in a hover, so the height was kept. "
+    "If they should be on the floor, set Footing to Floor."
+)
 _IN_PLACE = "The clip was made in place, so its feet still move with the floor under it."
 _NO_HIPS = "Height and drift were left alone, as the hips are not chosen."
 _NO_LIMBS = "Nothing was locked, as no bone of an arm or a leg is chosen."
@@ -41,10 +46,15 @@ def put_on_ground(
     query = replace(query, ground=Ground()) if terrain else query
 
     mode = detect_ground_mode(query, pose, settings.footing)
-    if mode.footing is Footing.NONE and settings.contacts.given and settings.footing is None:
+    is_raised = mode.footing is Footing.NONE and settings.footing is None and mode.level > 0
+    if (
+        mode.footing is Footing.NONE
+        and settings.footing is None
+        and (settings.contacts.given or (is_raised and settings.is_generated))
+    ):
         mode = detect_ground_mode(query, pose, Footing.FLOOR)
     if mode.footing is Footing.NONE:
-        return contacts, [*notes, _NO_FLOOR]
+        return contacts, [*notes, _RAISED.format(100 * mode.level) if is_raised else _NO_FLOOR]
     query.raise_body(pose, -mode.level)
     belt = np.arange(len(pose.positions))[:, None] / query.fps * mode.belt
     if mode.footing is Footing.IN_PLACE:
@@ -96,18 +106,26 @@ def plant(
 
 
 def _terrain_to_cross(query: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundQuery | None:
-    """The query, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over."""
+    """The query, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over.
+
+    A clip that already climbs with the mesh is fitted to it here, and refined on it.
+    """
     if query.ground.is_level:
         return None
     if not query.ground.covers(pose.positions[:, query.figure.pelvis]).any():
         raise KinetiqError("The character is never over the ground mesh. Move one of them, or choose another mesh.")
-    return query if settings.floor and not follows_ground(query, pose) else None
+    if not settings.floor or fit_climb(query, pose):
+        return None
+    return None if follows_ground(query, pose) else query
 
 
 def _run_passes(
     query: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
 ) -> tuple[Stances, Footing, Array]:
     """Returns the stances, the footing, and the root motion (frames, 3) to restore to a clip made in place."""
+    if footing is Footing.FLOOR and not settings.contacts.given and is_clean(query, pose):
+        # Planting it again could only move it from one good answer to another.
+        return find_stances(query, pose, contacts, settings.contacts), footing, np.zeros(3)[None]
     lock = _lock(query, settings, scope)
     feet = [each for each in lock.extremities if isinstance(each, Foot)]
     shapes_feet = lock.holds and query.ground.is_level
@@ -120,6 +138,7 @@ def _run_passes(
         bend_toes(query, foot, pose)
 
     stances = find_stances(query, pose, contacts, settings.contacts)
+    lock = replace(lock, restores_swing=lock.holds and skims(query, pose, soles))
     if settings.floor:
         correct_height(query, pose, stances, settings.floor)
     drift = find_drift(query, pose, stances, settings.drift)

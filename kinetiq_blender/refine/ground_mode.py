@@ -24,12 +24,14 @@ _LEAST_SHARE_ON_BELT = 0.33
 _DANGLING_M = 0.07
 _DANGLING_SWAY_M = 0.05
 _UPRIGHT_M = 0.7
+_STEP_M = 0.25
 _PRESSED_M = 0.004
 _SPEED_BLUR_S = 0.03
 
 
 class GroundMode(NamedTuple):
     """`level` is how far above the ground the clip's own floor is, where that is too far to be floating.
+    With no footing, it is the height at which the feet are held up, if they are.
 
     `belt` (3,) is the velocity of the floor under a clip that walks on the spot.
     """
@@ -66,6 +68,8 @@ def _detect(query: GroundQuery, pose: Pose, soles: list[GroundContact], footing:
         if found is None and footing is None:
             return GroundMode(Footing.NONE, 0.0, no_belt)
         level = float(np.percentile(height, 25)) if found is None else found
+        if footing is None and level > 0 and not _takes_steps(query, pose, height):
+            return GroundMode(Footing.NONE, level, no_belt)
     if footing is Footing.NONE:
         return GroundMode(footing, level, no_belt)
 
@@ -101,6 +105,14 @@ def _own_floor(query: GroundQuery, pose: Pose, height: Array, flat: Array) -> fl
         return level
     # A stout body that lies on the floor has its skin under it and its joints above.
     return level if level < 0 < query.above_ground(pose.positions[:, figure.pelvis]).min() else None
+
+
+def _takes_steps(query: GroundQuery, pose: Pose, height: Array) -> bool:
+    """Only steps show that a level above the ground is a floor. Without them it may be a stool's rung, or a hover."""
+    figure = query.figure
+    left, right = (pose.positions[:, foot.limb.end] for foot in figure.feet)
+    stride, travel = (length(np.ptp(each, axis=0) * LEVEL) for each in (left - right, pose.positions[:, figure.pelvis]))
+    return bool(min(stride, np.inf if _is_upright(query, pose, height) else travel) > _STEP_M * figure.leg_scale)
 
 
 def _dangles(query: GroundQuery, pose: Pose, height: Array) -> bool:

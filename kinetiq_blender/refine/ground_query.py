@@ -51,9 +51,12 @@ class GroundContact(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class GroundQuery:
+    """On the steps that `gliding` flags, the body is meant to slide, so nothing counts as slip."""
+
     figure: Figure
     fps: float
     ground: Ground
+    gliding: Array | bool = False
 
     def rounded(self, corrections: Array) -> Array:
         """Corrections (frames, ...) without the corners that only a high frame rate would show."""
@@ -78,6 +81,7 @@ class GroundQuery:
         weights = np.exp(cost.min(axis=1, keepdims=True) - cost)
         slip = np.zeros((len(weights), 3))
         slip[:, ::2] = np.einsum("sp,asp->sa", weights, moves) / weights.sum(axis=1, keepdims=True)
+        slip[self.gliding] = 0.0
         firm = to_steps(np.abs(lowest) < _FIRM_HEIGHT_M * size) & (length(slip) * self.fps < _FIRM_SPEED_M_S * size)
         return GroundContact(heights, lowest, slip, firm)
 

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
+from ..body.appendages import appendages
 from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import FORWARD, UP, Array, cross, dot, length, unit
@@ -17,7 +18,7 @@ from ..rigs.anatomy import Anatomy, anatomy_of
 from ..rigs.roles import ARM, LEG, SIDES, sided
 from ..rigs.stance import ankle_height, leg_length, upright
 from ..solve.two_bone_ik import Limb, bones
-from .contact_points import ContactPoints, fan, joint_points, owners_of, skin_points
+from .contact_points import BodyPoints, ContactPoints, fan, joint_points, owners_of, skin_points
 
 # Lengths in settings are those of this figure, and are scaled to the character.
 STANDARD_HEIGHT_M = 1.7
@@ -68,6 +69,7 @@ class Figure:
     `up` and `forward` are the body's own at rest.
     `body_joints` are those that move with the pelvis, which leaves out a root bone on the ground.
     `arm_parts` are the forearms and hands, each with the joint that can swing it clear of the floor.
+    The `torso`, the knees and the `palms`, by role, are the body alone, with no cape, tail, hair or prop.
     """
 
     skeleton: Skeleton
@@ -83,6 +85,7 @@ class Figure:
     hands: tuple[Extremity, ...]
     arm_parts: tuple[tuple[ContactPoints, int], ...]
     torso: ContactPoints
+    palms: dict[str, ContactPoints]
 
     @property
     def extremities(self) -> tuple[Extremity, ...]:
@@ -91,8 +94,11 @@ class Figure:
     @property
     def supports(self) -> dict[str, ContactPoints]:
         """The feet, hands and knees, by role."""
-        ends = {each.role: each.points for each in self.extremities}
-        return ends | {foot.knee_role: foot.knee for foot in self.feet}
+        return (
+            {foot.role: foot.points for foot in self.feet}
+            | self.palms
+            | {foot.knee_role: foot.knee for foot in self.feet}
+        )
 
 
 def figure_for(clip: Clip, body: Body | None, pose: Pose | None = None) -> Figure:
@@ -131,6 +137,7 @@ def _figure_at_rest(skeleton: Skeleton, body: Body | None) -> Figure:
         hands=hands,
         arm_parts=(*builder.forearms(), *((hand.points, hand.limb.end) for hand in hands)),
         torso=builder.torso(),
+        palms={hand.role: builder.palm(hand.limb, hand.points) for hand in hands},
     )
 
 
@@ -181,7 +188,7 @@ class _Builder:
 
         from_skin = self.body and skin_points(skeleton, self.body, groups, fan(self.up, self.forward, _SOLE_TILTS, 8))
         sole = from_skin or self._bare_sole(limb)
-        cap = self._points(knee_groups, self._all_round, np.array([limb.middle]), _KNEE_RADIUS_M * self.leg_scale)
+        cap = self._body_points(knee_groups, self._all_round, np.array([limb.middle]), _KNEE_RADIUS_M * self.leg_scale)
         return Foot(side, f"{side}Foot", limb, sole, cap, toes)
 
     def _bare_sole(self, limb: Limb) -> ContactPoints:
@@ -200,12 +207,17 @@ class _Builder:
         lengths = length(np.diff(self.skeleton.rest[[self.skeleton.roles[role] for role in roles]], axis=0))
         if lengths.min() <= _SHORTEST_BONE_SHARE * lengths.max():
             return None
-        limb, radius = self._limb(roles, self.forward), _HAND_RADIUS_M * self.leg_scale
-        groups = self._groups([[joint] for joint in limb.end_joints])
+        limb = self._limb(roles, self.forward)
+        return Extremity(side, roles[-1], limb, self._hand_points(limb, False))
+
+    def palm(self, limb: Limb, hand: ContactPoints) -> ContactPoints:
+        return BodyPoints(hand, lambda: self._hand_points(limb, self._appendages))
+
+    def _hand_points(self, limb: Limb, left_out: Array | bool) -> ContactPoints:
+        groups = np.where(left_out, -1, self._groups([[joint] for joint in limb.end_joints]))
         # What a hand holds may be long and thin, so it is sought in more directions.
         directions = np.vstack([self._all_round, fan(self.up, self.forward, _BETWEEN_TILTS, 12)])
-        palm = self._points(groups, directions, limb.end_joints, radius)
-        return Extremity(side, roles[-1], limb, palm)
+        return self._points(groups, directions, limb.end_joints, _HAND_RADIUS_M * self.leg_scale)
 
     def forearms(self) -> Iterator[tuple[ContactPoints, int]]:
         """Each with its shoulder joint. An arm need not have a hand."""
@@ -224,7 +236,9 @@ class _Builder:
             joint for joint in self.anatomy.joints if joint in self.skeleton.roles.values() and joint not in in_limbs
         ]
         parts = [[joint for joint in self.anatomy.carried(leader) if joint not in in_limbs] for leader in leaders]
-        return self._points(self._groups(parts), self._all_round, np.array(leaders), _TORSO_RADIUS_M * self.leg_scale)
+        return self._body_points(
+            self._groups(parts), self._all_round, np.array(leaders), _TORSO_RADIUS_M * self.leg_scale
+        )
 
     def _limb(self, roles: tuple[str, ...], flexes_toward: Array) -> Limb:
         upper, middle, end = (self.skeleton.roles[role] for role in roles)
@@ -244,3 +258,13 @@ class _Builder:
     def _points(self, groups: Array, directions: Array, joints: Array, radii: Array | float) -> ContactPoints:
         from_skin = self.body and skin_points(self.skeleton, self.body, groups, directions)
         return from_skin or joint_points(self.skeleton, joints, radii)
+
+    def _body_points(self, groups: Array, directions: Array, joints: Array, radii: Array | float) -> ContactPoints:
+        whole = self._points(groups, directions, joints, radii)
+        return BodyPoints(
+            whole, lambda: self._points(np.where(self._appendages, -1, groups), directions, joints, radii)
+        )
+
+    @cached_property
+    def _appendages(self) -> Array | bool:
+        return appendages(self.skeleton, self.body) if self.body else False

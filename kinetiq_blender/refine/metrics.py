@@ -10,13 +10,15 @@ from ..motion.kinematics import Pose
 from ..motion.signals import runs, to_steps
 from ..motion.surface import Body
 from .contacts import as_contacts, find_stances
-from .ground_mode import detect_ground_mode
-from .ground_query import GroundQuery, Stances
+from .glides import with_glides
+from .ground_mode import GroundMode, detect_ground_mode
+from .ground_query import NEAR_FLOOR_M, GroundQuery, Stances
 from .passes.joint_limits import excess
 from .passes.root_drift import find_drift, lacks_root_motion, translate
 from .passes.smooth import pop_sizes
 from .rest import query_for
 from .settings import Footing, RefineSettings
+from .sliding import support_speeds
 
 SHORTEST_FRAMES = 4
 WORST_FRAMES = 5
@@ -68,7 +70,8 @@ Artefacts = tuple[Artefact, ...]
 def detect_contacts(clip: Clip, body: Body | None = None, settings: RefineSettings = _DEFAULTS) -> dict[str, Array]:
     """The contacts that locking would start from, in the form of `Clip.contacts`, for an animator to correct."""
     clip, query, pose = query_for(clip, body, settings.ground)
-    return as_contacts(query, pose, _stances(query, clip, pose, settings)[2])
+    query, _, stances = _stances(query, clip, pose, settings)
+    return as_contacts(query, pose, stances)
 
 
 def with_contacts(clip: Clip, body: Body | None) -> Clip:
@@ -77,14 +80,20 @@ def with_contacts(clip: Clip, body: Body | None) -> Clip:
 
 
 def is_planted(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS) -> bool:
-    return not any(each.shows for each in measure(clip, body, settings)[1] if each.name in _OF_PLANTING)
+    """Stricter than the report: every planted part must be still, not only the one that the body rests on."""
+    artefacts = _measure(clip, body, settings, every_part=True)[1]
+    return not any(each.shows for each in artefacts if each.name in _OF_PLANTING)
 
 
 def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS) -> tuple[Footing, Artefacts]:
     """Of the settings, the ground, footing and contacts count. Lengths are scaled to a figure 1.7 m tall."""
+    return _measure(clip, body, settings, every_part=False)
+
+
+def _measure(clip: Clip, body: Body | None, settings: RefineSettings, every_part: bool) -> tuple[Footing, Artefacts]:
     clip, query, pose = query_for(clip, body, settings.ground)
     figure, scale = query.figure, _CM / query.figure.size
-    footing, level, stances = _stances(query, clip, pose, settings)
+    query, (footing, level, _), stances = _stances(query, clip, pose, settings)
     slide, sunk, floating, drift = np.zeros((4, clip.frames))
     planted = np.any(list(stances.values()), axis=0)
     if footing is not Footing.NONE:
@@ -93,7 +102,8 @@ def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS)
         for role, points in figure.supports.items():
             if stances[role].any():
                 part = query.contact(points, pose)
-                slide[1:] = np.maximum(slide[1:], length(part.slip) * clip.fps * to_steps(stances[role]))
+                down = to_steps(stances[role] & (part.lowest < NEAR_FLOOR_M * figure.size))
+                slide[1:] = np.maximum(slide[1:], length(part.slip) * clip.fps * down)
             lowest = (part.lowest if stances[role].any() else query.clearance(points, pose)) + level
             sunk, floating = np.maximum(sunk, -lowest), np.minimum(floating, np.maximum(lowest, 0.0))
     if footing is Footing.FLOOR:
@@ -108,9 +118,14 @@ def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS)
     mean_jerk = jerk.sum() / max(clip.frames - 3, 1)
     beyond = np.degrees(excess(figure, pose))
     supported = max(int(planted.sum()), 1)
+    mean_slide = slide.sum() / supported
+    if footing is not Footing.NONE and not every_part:
+        speeds = support_speeds(query, pose) * scale
+        slide[1:] = np.fmax(slide[1:], speeds)
+        mean_slide = np.nansum(speeds) / max(np.isfinite(speeds).sum(), 1)
     drifting = np.abs(np.diff(drift, prepend=0.0)) * clip.fps
     artefacts = (
-        Artefact("slide", "Foot slide", "cm/s", float(slide.sum() / supported), 2.0, _worst(slide, 10.0)),
+        Artefact("slide", "Foot slide", "cm/s", float(mean_slide), 2.0, _worst(slide, 10.0)),
         Artefact("sinking", "Sinking", "cm", float(sunk.max()), 1.0, _worst(sunk, 1.0)),
         Artefact("floating", "Floating", "cm", float(floating.sum() / supported), 0.5, _worst(floating, 1.0)),
         Artefact("drift", "Root drift", "cm", float(drift.max()), 3.0, _worst(drifting, 2.0)),
@@ -121,14 +136,17 @@ def measure(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS)
     return footing, artefacts
 
 
-def _stances(query: GroundQuery, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Footing, float, Stances]:
-    """Put the pose on its own floor, at rest, and find its stances. Also gives that floor's height."""
+def _stances(
+    query: GroundQuery, clip: Clip, pose: Pose, settings: RefineSettings
+) -> tuple[GroundQuery, GroundMode, Stances]:
+    """Put the pose on its own floor, at rest, and find its glides and its stances."""
     nowhere = {role: np.zeros(clip.frames, bool) for role in query.figure.supports}
     if clip.frames < SHORTEST_FRAMES:
-        return settings.footing or Footing.FLOOR, 0.0, nowhere
+        return query, GroundMode(settings.footing or Footing.FLOOR, 0.0, np.zeros(3)), nowhere
+    query = with_glides(query, pose) if settings.keeps_doubtful else query
     mode = detect_ground_mode(query, pose, settings.footing)
     if mode.footing is Footing.NONE:
-        return mode.footing, 0.0, nowhere
+        return query, mode, nowhere
     pose.positions[..., 1] -= mode.level
     if mode.footing is Footing.IN_PLACE:
         translate(pose, -np.arange(clip.frames)[:, None] / clip.fps * mode.belt)
@@ -136,8 +154,8 @@ def _stances(query: GroundQuery, clip: Clip, pose: Pose, settings: RefineSetting
     drift = find_drift(query, pose, stances)
     if mode.footing is Footing.IN_PLACE or (settings.footing is None and lacks_root_motion(query, pose, drift)):
         translate(pose, -drift)
-        return Footing.IN_PLACE, mode.level, stances
-    return mode.footing, mode.level, stances
+        mode = mode._replace(footing=Footing.IN_PLACE)
+    return query, mode, stances
 
 
 def _worst(series: Array, visible: float) -> tuple[int, ...]:

@@ -15,19 +15,23 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
 from ..motion.surface import Body
 from ..pipeline.quality import Quality, assess
+from ..rigs.dropouts import bridge_dropouts
 from ..rigs.extras import extra_joints, with_joints_of
 from ..solve.two_bone_ik import bones
 from .foot_planting import put_on_ground
+from .glides import with_glides
 from .ground_mode import has_loose_feet
 from .ground_query import GroundQuery
-from .limbs import Figure, figure_for
+from .limbs import Figure, check_legs, figure_for
 from .loop_seam import is_cycle, with_context, without_context
 from .metrics import SHORTEST_FRAMES, detect_contacts
+from .notes import notes_on
 from .passes.joint_limits import limit
 from .passes.smooth import smooth
 from .rest import on_own_rest, on_standing_rest
 from .scope import scope_of
 from .settings import RefineSettings
+from .sliding import is_clean
 
 _DEFAULTS = RefineSettings()
 
@@ -62,6 +66,11 @@ def refine(
     """The clip, on a skeleton with roles, cleaned and with the contacts that were locked."""
     if settings.contacts.given and not clip.contacts:
         raise KinetiqError("The motion has no contacts to lock. Detect contacts first, then correct them.")
+    lost = tuple[str, ...]()
+    if settings.smooth:
+        check_legs(clip.skeleton)
+        bridged, lost = bridge_dropouts(clip)
+        clip = scope_of(clip, settings).blend(clip, bridged) if lost else clip
     standing = on_standing_rest(clip, body)
     pose = world_pose(standing)
     figure = figure_for(standing, body, pose)
@@ -72,7 +81,12 @@ def refine(
         refined, notes = _run(figure, long, world_pose(long), replace(settings, frames=None))
         refined = without_context(refined, start, standing, figure)
     else:
-        refined, notes = _run(figure, standing, pose, settings)
+        refined, notes = _run(figure, standing, Pose(*map(np.array, pose)), settings)
+    notes = [
+        *lost,
+        *notes,
+        *notes_on(GroundQuery(figure, clip.fps, settings.ground), standing, pose, refined, settings),
+    ]
     refined = replace(on_own_rest(refined, standing, clip), curves=clip.curves)
     if settings.joints is None:
         refined = with_joints_of(refined, clip, extra_joints(clip.skeleton))
@@ -101,10 +115,12 @@ def plant_feet(clip: Clip) -> Clip:
 
 def _run(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Clip, list[str]]:
     scope, stage = scope_of(clip, settings), GroundQuery(figure, clip.fps, settings.ground)
+    stage = with_glides(stage, pose) if settings.keeps_doubtful else stage
     if settings.smooth:
         # Planting loose feet adds jerk of its own, which smoothing first makes up for.
-        loose = settings.lock is not None and has_loose_feet(stage, pose)
-        if (smoothed := smooth(clip, pose, figure.size, settings.smooth, always=loose)) is not clip:
+        loose = settings.lock is not None and has_loose_feet(stage, pose) and not is_clean(stage, pose)
+        smoothed = smooth(clip, pose, stage, settings.smooth, loose, keep_accents=not settings.is_generated)
+        if smoothed is not clip:
             pose = _rejoined(figure, world_pose(scope.blend(clip, smoothed)), pose)
     if settings.limits:
         limit(figure, pose, settings.limits, scope.joints)

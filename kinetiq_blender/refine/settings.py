@@ -137,6 +137,7 @@ class RefineSettings:
     contacts: ContactSettings = ContactSettings()
     ground: "Ground" = field(default_factory=_level_ground)
     footing: Footing | None = None
+    is_generated: bool = False
     frames: tuple[int, int] | None = None
     joints: tuple[str, ...] | None = None
 
@@ -146,3 +147,8 @@ class RefineSettings:
             raise KinetiqError(f"There is no pass called '{unknown.pop()}'. Use one of: {', '.join(PASSES)}.")
         off: dict = {name: None for name in PASSES if name not in passes}
         return replace(self, **off)
+
+    @property
+    def keeps_doubtful(self) -> bool:
+        """Whether a glide or a raised support may be meant. Not in a generated take, or where the footing is given."""
+        return self.footing is None and not self.is_generated

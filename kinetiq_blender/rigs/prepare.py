@@ -11,6 +11,7 @@ from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
+from .dropouts import bridge_dropouts
 from .mapping import guess_roles, map_roles, missing_roles
 from .roles import LEG, SIDES, mirrored, sided
 from .stance import ankle_height, leg_length, middle, pair, upright
@@ -43,6 +44,8 @@ def prepare_source(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
     if has_calibration_frame(clip):
         calibration, clip = world_pose(crop(clip, 0, 1)), _without_first_frame(clip)
         notes.append("The first frame of the source is a calibration pose, and was left out.")
+    clip, lost = bridge_dropouts(clip)
+    notes += lost
     if calibration and is_standing(replace(clip.skeleton, rest=calibration.positions[0])):
         clip = rebased(clip, calibration)
     elif not is_standing(clip.skeleton) or _is_stretched(clip):

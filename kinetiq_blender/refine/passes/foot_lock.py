@@ -13,6 +13,7 @@ from ...motion.signals import (
     bridge,
     envelope,
     gaussian,
+    hysteresis,
     inside,
     runs,
     smoothstep,
@@ -22,7 +23,7 @@ from ...motion.signals import (
 )
 from ...solve.two_bone_ik import Limb, bones, reach, turn
 from ..contact_points import ContactPoints
-from ..ground_query import FLOATING_M, NEAR_FLOOR_M, GroundQuery, Stances
+from ..ground_query import FIRM_SHARE, FLOATING_M, NEAR_FLOOR_M, GroundContact, GroundQuery, Stances
 from ..limbs import Extremity, Foot
 from ..settings import LockSettings
 from .foot_roll import lift_heel
@@ -46,11 +47,13 @@ _GIVE_M = 0.002
 _SWING_GIVE = 2.0
 _LONE_EDGE_DROP_M = 0.055
 _GENTLE_M = 0.008
-_RUNNING_M_S = 1.9
+_JOGGING_M_S, _RUNNING_M_S = 1.2, 1.9
 _ROUND_TOLERANCES = (1.0, 2.0, 2.0)
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
 _FLIGHT_CLEARANCE_M = 1.2 * NEAR_FLOOR_M
+# Captured runners' feet are 3 to 10 cm up 50 ms from the floor, and mostly rise well above that.
+_RUN_CLEARANCE_M, _RUN_LIFT_S, _LOW_SWING_M, _SWING_M_S = 0.095, 0.05, 0.14, 0.5
 _TAKE_OFF_S = 0.033
 _LIFT_ROUNDS = 4
 _LIFT_EASE_S = 0.04
@@ -62,6 +65,7 @@ class Lock:
     """`holds` is false to correct heights alone, and `moves_pelvis` false to leave all but the `extremities` be.
 
     A stance keeps its place on the frames that `anchored` marks. Without one, it is held amid its slide.
+    With `restores_swing`, feet that skim the floor through a run's flight are lifted as a runner's are.
     """
 
     query: GroundQuery
@@ -70,6 +74,7 @@ class Lock:
     anchored: Array
     holds: bool = True
     moves_pelvis: bool = True
+    restores_swing: bool = False
 
     def apply(self, pose: Pose, stances: Stances) -> None:
         query = self.query
@@ -83,7 +88,7 @@ class Lock:
             each for each in busy if isinstance(each, Foot) and self._meets(pose, each.knee, stances[each.knee_role])
         ]
         supported = np.any([to_steps(stance) for stance in stances.values()], axis=0)
-        flying = to_frames(~supported) & query.figure.has_skin
+        flying = to_frames(~supported)
         may_drop = _MOST_PELVIS_DROP_M * query.figure.leg_scale
         # Skin near a joint follows both bones, so a further round takes up what the last one's turns disturbed.
         for done, tolerance in enumerate(_ROUND_TOLERANCES):
@@ -150,7 +155,10 @@ class Lock:
         speed = length(np.gradient(target * LEVEL, axis=0)) * fps / figure.leg_scale
         clearance = self.settings.clearance_m * figure.size * swing * smoothstep(speed, 0.0, _SWING_SPEED_M_S)
         airborne = inside(~stance, max(_TAKE_OFF_S * fps - 1, 0.0)) * flying
-        clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * airborne)
+        clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * airborne * figure.has_skin)
+        if self.restores_swing and isinstance(extremity, Foot):
+            leaps = hysteresis(flying & (speed > _SWING_M_S), ~stance)
+            clearance = np.maximum(clearance, _RUN_CLEARANCE_M * figure.size * inside(leaps, _RUN_LIFT_S * fps - 1))
         # A foot that needs nothing else may leave the floor as gently as its animator chose.
         gentle = ((height > -_HEIGHT_TOLERANCE_M * figure.size) & (clearance - height < _GENTLE_M * figure.size)).all()
         if not (gentle and self._is_done(offset)):
@@ -206,6 +214,16 @@ class Lock:
                 lift, land = max(start, middle - half + 1), min(stop, middle + half + 1)
                 stance[lift:land] = False
                 waiting += [part for part in ((start, lift), (land, stop)) if part[1] - part[0] > 1]
+
+
+def skims(query: GroundQuery, pose: Pose, soles: list[GroundContact]) -> bool:
+    """Whether a bare skeleton runs with its feet low and seldom firm. One with a skin has its soles kept clear."""
+    speeds = length(np.diff(pose.positions[:, query.figure.pelvis] * LEVEL, axis=0)) * query.fps
+    fast = speeds > _JOGGING_M_S * query.figure.leg_scale
+    if query.figure.has_skin or not soles or not fast.any():
+        return False
+    swing = np.ptp(np.percentile([sole.lowest[1:][fast] for sole in soles], (10, 85))) / query.figure.leg_scale
+    return bool(swing < _LOW_SWING_M and np.any([sole.firm for sole in soles], axis=0)[fast].mean() < FIRM_SHARE / 2)
 
 
 def release_overstretched(

@@ -1,7 +1,7 @@
 """Take out jitter and pops, and keep the snap of a punch.
 
 Jitter is everywhere and small; a snap is brief and stands far above it. So what a least-jerk curve leaves out is
-put back where it is much larger than is usual for its joint.
+put back where it is much larger than is usual for its joint. In a joint with no noise, a pop may be a keyed accent.
 """
 
 import numpy as np
@@ -13,7 +13,9 @@ from ...motion.clip import Clip
 from ...motion.kinematics import Pose
 from ...motion.signals import accumulate, gaussian, smoothstep, widen
 from ...rigs.reparent import from_places, places_of
+from ..ground_query import GroundQuery
 from ..settings import SmoothSettings
+from ..sliding import is_clean
 
 # Errors of position count as the turn that would cause them at the end of a bone this long.
 _LEVER_M = 0.4
@@ -30,15 +32,28 @@ _FAST_JOINT_RAD_S = (3.0, 5.0)
 _SMALLEST_POP = np.radians(5)
 _POP_OVER_USUAL = 5.0
 _POP_OVER_NEXT = 5.0
+_NOISY_JITTER = np.radians(0.4)  # in a joint that shakes this much throughout, a pop is more of the same
+_HELD_RAD_S = np.radians(10)
+_LONGEST_ACCENT_S = 0.5
+_ACCENTS_OVER_POPS = 2
 _POP_EASE_S = 0.07
 
 
-def smooth(clip: Clip, pose: Pose, size: float, settings: SmoothSettings, always: bool = False) -> Clip:
+def smooth(
+    clip: Clip,
+    pose: Pose,
+    query: GroundQuery,
+    settings: SmoothSettings,
+    always: bool = False,
+    keep_accents: bool = True,
+) -> Clip:
     """The clip itself if it has neither pops nor, unless `always`, noise: more high frequencies than movement has."""
-    channels = _Channels(clip, pose, size)
+    channels = _Channels(clip, pose, query.figure.size)
     if not (given := channels.values).size:
         return clip
-    values = _without_pops(given, clip.fps)
+    steps = np.diff(given, axis=0)
+    pops = _pops(steps)
+    values = _without_pops(given, pops, clip.fps)
     detail = values - _least_jerk(values, settings.cutoff_hz / clip.fps)
     amplitude = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
     jitter = np.maximum(np.median(amplitude, axis=0), EPSILON)
@@ -46,15 +61,23 @@ def smooth(clip: Clip, pose: Pose, size: float, settings: SmoothSettings, always
     shares = np.ones(len(jitter))
     if not always:
         speeds = np.median(length(np.diff(values - detail, axis=0)), axis=0) * clip.fps
-        shares = _noisiness(detail, jitter, speeds, settings.cutoff_hz / clip.fps)
-    if values is given and not shares.any():
+        overall, own = _noisiness(detail, jitter, speeds, settings.cutoff_hz / clip.fps)
+        # The sharp landings of feet that are well planted are no noise.
+        in_legs = np.isin(channels.joints, np.concatenate([foot.limb.joints for foot in query.figure.feet]))
+        if own[in_legs].any() and is_clean(query, pose):
+            own[in_legs] = 0.0
+        shares = np.maximum(overall, own)
+    accents = _accents(steps, pops, clip.fps) & (jitter < _NOISY_JITTER) & keep_accents & (settings.snap > 0)
+    if not (pops & ~accents).any() and not shares.any():
         return clip
     snap = settings.snap * smoothstep(amplitude / usual, *_SNAP_OVER_JITTER)
+    if accents.any():
+        values = values + settings.snap * (_without_pops(given, pops & ~accents, clip.fps) - values)
     return channels.clip_with(values - detail * ((1 - snap) * shares)[..., None])
 
 
-def _noisiness(detail: Array, jitter: Array, speeds: Array, cutoff_per_frame: float) -> Array:
-    """From 0 to 1 for each channel. Movement fades quickly above the cutoff, and noise does not.
+def _noisiness(detail: Array, jitter: Array, speeds: Array, cutoff_per_frame: float) -> tuple[Array, Array]:
+    """From 0 to 1, for the body and for each channel. Movement fades quickly above the cutoff, and noise does not.
 
     A joint that is fast all the time, as a sprinter's shin does, has overtones of its own up there, and tells nothing.
     """
@@ -62,7 +85,7 @@ def _noisiness(detail: Array, jitter: Array, speeds: Array, cutoff_per_frame: fl
     shares = np.median(length(noise), axis=0) / np.maximum(np.median(length(detail), axis=0), EPSILON)
     weights = smoothstep(jitter, *_VISIBLE_JITTER) * (1 - smoothstep(speeds, *_FAST_JOINT_RAD_S))
     overall = np.array((shares @ weights) / max(weights.sum(), 1.0))
-    return np.maximum(smoothstep(overall, *_BODY_NOISE_SHARE), weights * smoothstep(shares, *_JOINT_NOISE_SHARE))
+    return smoothstep(overall, *_BODY_NOISE_SHARE), weights * smoothstep(shares, *_JOINT_NOISE_SHARE)
 
 
 def pop_sizes(clip: Clip, pose: Pose, size: float) -> Array:
@@ -82,6 +105,7 @@ class _Channels:
         self._moves = places_of(clip)
         self._turning = np.flatnonzero(np.ptp(clip.rotations, axis=0).max(axis=-1) > _STILL)
         self._moving = np.flatnonzero(np.ptp(self._moves, axis=0).max(axis=-1) > _STILL * self._lever)
+        self.joints = np.r_[self._turning, self._moving]
         moves = np.pad(self._moves[:, self._moving] / self._lever, ((0, 0), (0, 0), (0, 1)))
         self.values = np.concatenate([2 * quat.unroll(self._world[:, self._turning]), moves], axis=1)
 
@@ -128,10 +152,25 @@ def _pops(steps: Array) -> Array:
     return pops
 
 
-def _without_pops(values: Array, fps: float) -> Array:
+def _accents(steps: Array, pops: Array, fps: float) -> Array:
+    """The pops that an animator may have keyed: out and back after two frames or more, or between two held poses."""
+    accents, sizes = np.zeros_like(pops), np.pad(length(steps), ((1, 1), (0, 0)))
+    for channel in np.flatnonzero(pops.any(axis=0)):
+        at = np.flatnonzero(pops[:, channel])
+        apart, undoes = np.abs(at[:, None] - at), steps[at, channel] @ steps[at, channel].T < 0
+        held = np.maximum(sizes[at, channel], sizes[at + 2, channel]) * fps < _HELD_RAD_S
+        returns = (undoes & (apart <= _LONGEST_ACCENT_S * fps)).any(axis=1)
+        accents[at, channel] = (held | returns) & ~(undoes & (apart == 1)).any(axis=1)
+    # Among other pops that are as large and as many, as a capture's swapped markers make, it is one more.
+    sizes, others = sizes[1:-1], pops & ~accents
+    if accents.any(axis=1).sum() <= _ACCENTS_OVER_POPS * others.any(axis=1).sum():
+        accents &= sizes > _ACCENTS_OVER_POPS * sizes[others].max(initial=0.0)
+    return accents
+
+
+def _without_pops(values: Array, pops: Array, fps: float) -> Array:
     """A spike is cut out, and a jump to a new pose is spread over a moment."""
     steps = np.diff(values, axis=0)
-    pops = _pops(steps)
     if not (hit := pops.any(axis=0)).any():
         return values
     jumps = accumulate((steps[:, hit] - _running_median(steps[:, hit])) * pops[:, hit, None])

@@ -7,14 +7,16 @@ import numpy as np
 from ...motion import quat
 from ...motion.arrays import LEVEL, UP, Array, dot, length, unit
 from ...motion.kinematics import Pose
-from ...motion.signals import bridge, envelope, gaussian, inside, runs
+from ...motion.signals import blur, bridge, envelope, gaussian, inside, runs, to_frames, weighted_blur, without_short
 from ...solve.two_bone_ik import turn
 from ..ground import Ground
-from ..ground_query import GroundQuery, Stances
+from ..ground_query import FLOATING_M, NEAR_FLOOR_M, GroundQuery, Stances
 from ..limbs import Extremity, Foot
 from .foot_lock import longest_span, lower_to_reach, reach_softly, release_overstretched
 
 _RESTING_SPEED_M_S = 0.2
+_CLIMBING_REST_M_S, _SHORTEST_REST_S, _BLUR_S = 0.3, 0.1, 0.03
+_SAME_CLIMB = 0.6  # the correlation of the clip's own heights with the mesh's
 _BODY_EASE_S = 0.2
 _CLEAR_EASE_S = 0.13
 _EVEN_M = 0.008
@@ -36,16 +38,42 @@ def follows_ground(query: GroundQuery, pose: Pose) -> bool:
     return bool(spreads[0] < spreads[1] - _TIE_M * query.figure.size)
 
 
-def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances) -> None:
+def fit_climb(query: GroundQuery, pose: Pose) -> bool:
+    """Whether the clip already rises and falls with the mesh. If so, it is moved by what the two still differ by."""
+    figure, level = query.figure, replace(query, ground=Ground())
+    stances = {each.role: np.zeros(len(pose.positions), bool) for each in figure.extremities}
+    own, under, gaps = np.zeros((3, len(figure.feet), len(pose.positions)))
+    for index, foot in enumerate(figure.feet):
+        sole, points = level.contact(foot.points, pose), foot.points.place(pose)
+        speed = np.hypot(length(sole.slip), np.diff(sole.lowest)) * query.fps / figure.leg_scale
+        resting = without_short(blur(speed, _BLUR_S * query.fps) < _CLIMBING_REST_M_S, _SHORTEST_REST_S * query.fps)
+        stances[foot.role], own[index], gaps[index] = to_frames(resting), sole.lowest, query.lowest(foot.points, pose)
+        under[index] = np.median(query.ground.under(points), axis=1)
+    down = np.array([stances[foot.role] for foot in figure.feet])
+    if not down.any() or min(np.ptp(own[down]), np.ptp(under[down])) < FLOATING_M * figure.leg_scale:
+        return False
+    if np.corrcoef(own[down], under[down])[0, 1] < _SAME_CLIMB:
+        return False
+    if np.abs(gaps[down]).max() > NEAR_FLOOR_M * figure.size:
+        fit_to_ground(query, pose, stances, weighted_blur(under - own, 1.0 * down, 2 * _BODY_EASE_S * query.fps))
+    return True
+
+
+def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, lift: Array | None = None) -> None:
     """Move a pose from the floor at height 0 to the query's ground. A footprint moves rigidly, so its lock holds.
 
+    For a clip with a climb of its own, `lift` (frames,) is what the body lacks, and the feet keep their tilt.
     Stances that a climb would overstretch are shortened in place.
     """
-    figure = query.figure
+    figure, climbs = query.figure, lift is not None
     extremities = [each for each in figure.extremities if isinstance(each, Foot) or stances[each.role].any()]
     spans = [longest_span(pose, each.limb) for each in extremities]
     under_body = gaussian(query.ground.under(pose.positions[:, figure.pelvis]), _BODY_EASE_S * query.fps)
-    targets = [_place_limb(query, pose, each, stances[each.role], under_body) for each in extremities]
+    under_body = under_body if lift is None else lift
+    gliding = to_frames(np.broadcast_to(query.gliding, len(under_body) - 1))
+    targets = [
+        _place_limb(query, pose, each, stances[each.role] & ~gliding, under_body, climbs) for each in extremities
+    ]
     query.raise_body(pose, under_body)
     for foot, other, target in zip(figure.feet, figure.feet[::-1], targets, strict=False):
         release_overstretched(query, pose, foot.limb, target, stances[foot.role], stances[other.role])
@@ -54,7 +82,9 @@ def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances) -> None:
         reach_softly(query, pose, each.limb, target, span, stances[each.role])
 
 
-def _place_limb(query: GroundQuery, pose: Pose, extremity: Extremity, stance: Array, under_body: Array) -> Array:
+def _place_limb(
+    query: GroundQuery, pose: Pose, extremity: Extremity, stance: Array, under_body: Array, climbs: bool
+) -> Array:
     """Tilt the foot to the ground, and return where its ankle (frames, 3) belongs."""
     ankle, positions = pose.positions[:, extremity.limb.end].copy(), extremity.points.place(pose)
     tilts, offsets = np.zeros_like(ankle), np.zeros_like(ankle)
@@ -62,6 +92,8 @@ def _place_limb(query: GroundQuery, pose: Pose, extremity: Extremity, stance: Ar
         flattest = start + int(positions[start:stop, :, 1].mean(axis=1).argmin())
         ahead = quat.rotate(pose.rotations[flattest, extremity.limb.end], query.figure.forward)
         centre, moved, tilt = _footprint(query, positions[flattest], ahead)
+        if climbs:
+            centre, tilt = centre + np.median(positions[start:stop, :, 1].min(axis=1)) * UP, quat.identity()
         tilts[start:stop] = quat.to_rotvec(tilt)
         offsets[start:stop] = moved + quat.rotate(tilt, ankle[start:stop] - centre) - ankle[start:stop]
     body = under_body[:, None] * UP

@@ -1,0 +1,86 @@
+"""The vertices that a character wears, carries or trails, and cannot rest on: capes, tails, hair and props."""
+
+import numpy as np
+
+from ..motion.arrays import EPSILON, Array, dot, length
+from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
+from ..rigs.anatomy import anatomy_of
+from ..rigs.stance import leg_length
+from .parts import HANDS, vertex_parts
+from .sampling import held_vertices, included_vertices
+
+# In leg lengths: how far a chain of extra bones reaches, and how much nearer a vertex is to another bone than its own.
+_CHAIN, _MISBOUND = 0.15, 0.25
+_WELD = 1e-4
+_BOX_MARGIN = 0.08  # of a piece's size
+# As multiples of the median distance of a bone's skin from it: where a protrusion begins, and how far it must reach.
+_BEGINS, _REACHES = 1.3, 2.6
+_POINTS_A_BONE = 5
+
+
+def appendages(skeleton: Skeleton, body: Body) -> Array:
+    """(V,) flags, by the rig and the shape alone. The rigger's excluded meshes count too."""
+    anatomy, leg, parts = anatomy_of(skeleton), leg_length(skeleton), vertex_parts(skeleton, body)
+    tree, in_tree = anatomy.skeleton, np.zeros(len(skeleton), int)
+    in_tree[anatomy.joints] = np.arange(len(tree))
+    joints = in_tree[body.joints[np.arange(len(parts)), body.weights.argmax(axis=1)]]
+    bones, in_chain = _bones(tree, leg)
+    owners, on_hand = bones[joints], np.isin(parts, HANDS)
+
+    # The stretches from each bone of the body to its children; a last bone is a point.
+    main = np.unique(bones)
+    starts, ends = np.r_[np.array(tree.parents)[main[1:]], main], np.r_[main[1:], main]
+    own, nearest = np.full((2, len(parts)), np.inf)
+    for start, end in zip(starts, ends, strict=True):
+        out, span = body.vertices - tree.rest[start], tree.rest[end] - tree.rest[start]
+        away = length(out - np.outer(np.clip(out @ span / max(dot(span, span), EPSILON), 0, 1), span))
+        own, nearest = np.where(owners == start, np.minimum(own, away), own), np.minimum(nearest, away)
+
+    _, welded = np.unique(np.rint(body.vertices / (_WELD * leg)) @ (1.0, np.e * 1e4, np.pi * 1e8), return_inverse=True)
+    edges = welded[body.triangles[:, [0, 1, 1, 2]].reshape(-1, 2)]
+    inside = np.linspace(tree.rest[starts], tree.rest[ends], _POINTS_A_BONE).reshape(-1, 3)
+    found = in_chain[joints] | ~_surrounds(body.vertices, _pieces(edges, len(welded))[welded], inside)
+
+    misbound, usual = own > nearest + _MISBOUND * leg, np.full(len(tree), np.inf)
+    for bone in main:
+        if (skin := (owners == bone) & ~found & ~misbound).any():
+            usual[bone] = np.median(own[skin])
+        else:  # a part that is all in pieces, as on a robot, is body
+            found &= (owners != bone) | in_chain[joints]
+    sticks_out, outer = misbound | (own > _BEGINS * usual[owners]), np.zeros(len(welded), bool)
+    outer[welded[sticks_out]] = True
+    pieces = _pieces(edges[outer[edges].all(axis=1)], len(welded))[welded]
+    found |= np.isin(pieces, pieces[misbound | (own > _REACHES * usual[owners])])
+    return np.where(on_hand, held_vertices(skeleton, body, parts), found) | ~included_vertices(body)
+
+
+def _bones(tree: Skeleton, leg: float) -> tuple[Array, Array]:
+    """For each joint: the nearest at or above it that has or carries a role, and whether it is in an extra chain."""
+    main = {each for joint in tree.roles.values() for each in (joint, *tree.ancestors(joint))}
+    bones, in_chain = np.arange(len(tree)), np.zeros(len(tree), bool)
+    for joint, parent in enumerate(tree.parents):
+        if joint not in main:
+            reach = length(tree.rest[tree.subtree(joint)] - tree.rest[joint]).max()
+            bones[joint], in_chain[joint] = bones[parent], in_chain[parent] or reach > _CHAIN * leg
+    return bones, in_chain
+
+
+def _pieces(edges: Array, count: int) -> Array:
+    """A label for each vertex's connected component, by hooking and pointer jumping."""
+    labels = np.arange(count)
+    while len(edges := edges[labels[edges[:, 0]] != labels[edges[:, 1]]]):
+        np.minimum.at(labels, labels[edges].max(axis=1), labels[edges].min(axis=1))
+        while (labels != labels[labels]).any():
+            labels = labels[labels]
+    return labels
+
+
+def _surrounds(vertices: Array, pieces: Array, points: Array) -> Array:
+    """(V,) whether the bounding box of each vertex's piece holds any of the points."""
+    order = np.argsort(pieces, kind="stable")
+    _, firsts, numbers = np.unique(pieces[order], return_index=True, return_inverse=True)
+    low, high = np.minimum.reduceat(vertices[order], firsts), np.maximum.reduceat(vertices[order], firsts)
+    centres, halves = (low + high) / 2, (high - low) * (1 / 2 + _BOX_MARGIN)
+    holds = np.any([(np.abs(point - centres) <= halves).all(axis=1) for point in points], axis=0)
+    return holds[numbers][np.argsort(order)]

@@ -1,0 +1,51 @@
+"""How much a pose slides on the ground, judged from what is near the ground and not from any contacts."""
+
+import numpy as np
+
+from ..motion.arrays import Array, length
+from ..motion.kinematics import Pose
+from ..motion.signals import runs, to_steps
+from .ground_query import FLOATING_M, NEAR_FLOOR_M, GroundQuery
+
+_SLIDING_M_S, _MOST_SLIDING_SHARE = 0.1, 0.03
+# A sole that rolls between two frames seems to slip, the more so the faster the body goes.
+_MOST_MEAN_M_S, _ROLLING_SHARE = 0.007, 0.008
+_TOUCHING_M, _MOST_SLIP_M = 0.006, 0.015
+_LONGEST_FLIGHT_S, _LONGEST_HOVER_S = 0.7, 0.35
+
+
+def support_speeds(query: GroundQuery, pose: Pose) -> Array:
+    """(steps,) the level speed of the slowest point near the ground, or NaN where none is."""
+    figure = query.figure
+    low = [each.place(pose) for each in (figure.torso, *figure.supports.values()) if query.comes_low(each, pose)]
+    positions = np.concatenate([np.zeros((len(pose.positions), 0, 3)), *low], axis=1)
+    heights = query.above_ground(positions) / figure.size
+    moves, near = length(np.diff(positions[..., ::2], axis=0)) * query.fps, to_steps(heights < NEAR_FLOOR_M)
+    # Bare joints say little of where the sole is, so a still one may be the support from higher up.
+    counted = near if figure.has_skin else to_steps(heights < FLOATING_M)
+    return np.where(near.any(axis=1), moves.min(axis=1, where=counted, initial=np.inf), np.nan)
+
+
+def is_clean(query: GroundQuery, pose: Pose) -> bool:
+    """Whether the pose stands on its feet alone, and they neither slide, sink nor float."""
+    figure, size = query.figure, query.figure.size
+    soles = [query.contact(foot.points, pose) for foot in figure.feet]
+    lowest = np.min([sole.lowest for sole in soles], axis=0) / size
+    for sole in soles:
+        touching = runs(to_steps(sole.lowest < _TOUCHING_M * size))
+        if any(length(sole.slip[start:stop].sum(axis=0)) > _MOST_SLIP_M * size for start, stop in touching):
+            return False
+    for start, stop in runs(lowest > _TOUCHING_M):
+        longest = _LONGEST_FLIGHT_S if lowest[start:stop].max() > FLOATING_M else _LONGEST_HOVER_S
+        if stop - start > min(longest * query.fps, len(lowest) - 1):
+            return False
+    others = (figure.torso, *(foot.knee for foot in figure.feet), *(points for points, _ in figure.arm_parts))
+    if lowest.min() < -_TOUCHING_M or any(query.comes_low(points, pose) for points in others):
+        return False
+    most = (
+        _MOST_MEAN_M_S
+        + _ROLLING_SHARE * length(np.diff(pose.positions[:, figure.pelvis], axis=0)).mean() * query.fps / size
+    )
+    speeds = support_speeds(query, pose) / size
+    speeds = speeds[np.isfinite(speeds)]
+    return len(speeds) > 0 and bool(speeds.mean() < most and (speeds > _SLIDING_M_S).mean() <= _MOST_SLIDING_SHARE)

@@ -1,0 +1,89 @@
+"""Frames that a capture lost: the hips jump away faster than a body can move, or every joint falls back to rest."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.arrays import Array, length
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, world_pose
+from ..motion.signals import accumulate, fill, hysteresis, runs
+from .reparent import from_places, places_of
+from .stance import leg_length
+
+# In leg lengths. A jump is this long in one step, beyond the clip's usual step. Resampling adds shorter ones to it.
+_JUMP, _PART_OF_JUMP = 0.4, 0.1
+_RETURN = 0.4  # of the way that the hips had jumped
+_FROZEN = 1e-4
+_LONGEST_S = 0.5
+# The joints' mean turn: in a jump, and away from rest in a frame that has no data.
+_POSE_JUMP, _AT_REST = np.radians(7), np.radians(0.5)
+
+
+def bridge_dropouts(clip: Clip, pose: Pose | None = None) -> tuple[Clip, tuple[str, ...]]:
+    """The mapped clip with lost frames interpolated, or held at its ends, and a note. The clip itself if none is."""
+    if clip.frames < 4:
+        return clip, ()
+    rotations = clip.rotations[:, list(clip.skeleton.roles.values())]
+    hips = (pose or world_pose(clip)).positions[:, clip.skeleton.roles["hips"]] / leg_length(clip.skeleton)
+    lost = _displaced(hips, _LONGEST_S * clip.fps)
+    for start, stop in runs(quat.angle(rotations).mean(axis=1) < _AT_REST):
+        lost[start:stop] |= stop - start <= _LONGEST_S * clip.fps and _pose_jumps(rotations, start, stop)
+    if not lost.any() or lost.mean() > 1 / 2:
+        return clip, ()
+
+    places, bridged = places_of(clip), clip.rotations.copy()
+    places = fill(places.reshape(clip.frames, -1), ~lost).reshape(places.shape)
+    for start, stop in runs(lost):
+        before, after = start - 1 if start else stop, stop if stop < clip.frames else start - 1
+        if before == after or _pose_jumps(rotations, start, stop):
+            shares = np.linspace(0, 1, stop - start + 2)[1:-1, None]
+            bridged[start:stop] = quat.slerp(bridged[None, before], bridged[None, after], shares)
+    count, first = int(lost.sum()), lost.argmax() / clip.fps
+    note = f"Filled in {count} lost frame{'s' * (count > 1)} from the good ones, starting at {first:.2f} s."
+    contacts = {role: flags & ~lost for role, flags in clip.contacts.items()}
+    return from_places(replace(clip, contacts=contacts), bridged, places), (note,)
+
+
+def _pose_jumps(rotations: Array, start: int, stop: int) -> bool:
+    """Whether the pose jumps into some frames and out of them, far more than it moves beside them."""
+    steps = quat.angle(quat.multiply(quat.inverse(rotations[:-1]), rotations[1:])).mean(axis=1)
+    edges = [steps[max(edge - 1, 0) : edge + 2].max() for edge in (start - 1, stop - 1) if 0 <= edge < len(steps)]
+    return bool(edges and min(edges) > max(_POSE_JUMP, 3 * np.median(steps)))
+
+
+def _displaced(hips: Array, longest: float) -> Array:
+    """Flags for the frames between a jump and the jump back. A jump with no return is a cut, or meant."""
+    steps, lost = np.diff(hips, axis=0), np.zeros(len(hips), bool)
+    steps -= np.median(steps, axis=0)
+    jumping = hysteresis(length(steps) > _JUMP, length(steps) > _PART_OF_JUMP + 2 * np.median(length(steps)))
+    jumps, offsets = runs(jumping), accumulate(steps * jumping[:, None])
+
+    def is_short(first: int, last: int) -> bool:
+        """A lost root stays frozen, however long it is lost."""
+        return last - first < longest or length(np.ptp(hips[first : last + 1], axis=0)) < _FROZEN
+
+    while jumps:
+        start, stop = jumps.pop(0)
+        away = length(offsets - offsets[start])
+        if away[stop] < _RETURN * away[start : stop + 1].max():
+            lost[start + 1 : stop] = stop - start <= longest
+        elif (
+            jumps
+            and away[jumps[0][1]] < _RETURN * away[stop]
+            and is_short(stop, jumps[0][0])
+            and _is_gap(hips, start, stop)
+        ):
+            lost[start + 1 : jumps.pop(0)[1]] = True
+        # At a clip's ends there is no way back to go by, but a lost root falls to the origin.
+        elif hips[start, 1] < hips[stop, 1] - _JUMP and is_short(0, start):
+            lost[:stop] = True
+        elif hips[stop, 1] < hips[start, 1] - _JUMP and is_short(stop, len(hips) - 1):
+            lost[start + 1 :] = True
+    return lost
+
+
+def _is_gap(hips: Array, start: int, stop: int) -> bool:
+    """False for the jump out of a lost opening, which a lost ending would otherwise seem to undo."""
+    return bool(hips[start, 1] > hips[stop, 1] - _JUMP or hips[start, 1] > _JUMP)
