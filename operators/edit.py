@@ -3,10 +3,8 @@
 import bpy
 from bpy.props import FloatProperty
 
-from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.rig.armature import active_armature
 from ..kinetiq_blender.jobs.steps import Steps
-from .choices import CM_PER_M
 from .revise import EditOperator, named_after
 
 
@@ -45,7 +43,7 @@ class KINETIQ_OT_mirror(EditOperator, bpy.types.Operator):
     bl_label = "Mirror"
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.pipeline import tasks
+        from ..kinetiq_blender.blender.commands import tasks
 
         take = yield from self.read(context)
         clip, comes_loose = yield from self.runner("Mirroring", tasks.mirrored, take.clip, take.rig.body)
@@ -74,13 +72,14 @@ class KINETIQ_OT_reduce_keys(EditOperator, bpy.types.Operator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.decimate import reduce_action
+        from ..kinetiq_blender.blender.action.nla import playback
 
         armature = active_armature(context)
-        name = named_after(action.name if (action := refinement.playing(armature)) else "", "reduced")
+        name = named_after((playback(armature) or armature).name, "reduced")
         reduced = yield from reduce_action.sliced(context, armature, self.error, name)
         self.warn(*reduced.warnings)
         kept = f"Kept {reduced.keys_after} of {reduced.keys_before} keys"
-        self.report({"INFO"}, f"{kept}; no bone strays more than {CM_PER_M * reduced.error_m:.2f} cm")
+        self.report({"INFO"}, f"{kept}; no bone strays more than {100 * reduced.error_m:.2f} cm")
 
 
 classes = (KINETIQ_OT_in_place, KINETIQ_OT_root_motion, KINETIQ_OT_mirror, KINETIQ_OT_reduce_keys)

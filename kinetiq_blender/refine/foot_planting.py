@@ -10,14 +10,14 @@ from ..motion.arrays import Array
 from ..motion.kinematics import Pose
 from .contacts import as_contacts, find_stances, fit_to_fixed
 from .ground import Ground
-from .ground_mode import detect_ground_mode
+from .ground_mode import ground_mode_for
 from .ground_query import GroundQuery, Stances
 from .limbs import Foot
 from .passes.floor import correct_height, lift_arms
 from .passes.foot_lock import Lock, skims
 from .passes.foot_roll import bend_toes, fit_roll, level_sole, steady_foot
 from .passes.root_drift import find_drift, lacks_root_motion, remove_drift, translate
-from .passes.terrain import fit_climb, fit_to_ground, follows_ground
+from .passes.terrain import fit_climb, fit_to_ground, follows_ground, keep_aloft
 from .scope import Scope
 from .settings import Footing, LockSettings, RefineSettings
 from .sliding import is_clean
@@ -25,7 +25,7 @@ from .sliding import is_clean
 _NO_FLOOR = "The clip stands on no floor, so its feet and its height were left alone."
 _RAISED = (
     "The feet stay {:.0f} cm above the floor and take no steps, as on a stool or in a hover, so the height was kept. "
-    "If they should be on the floor, set Footing to Floor."
+    "If that is not meant, set Footing to On the Floor."
 )
 _IN_PLACE = "The clip was made in place, so its feet still move with the floor under it."
 _NO_HIPS = "Height and drift were left alone, as the hips are not chosen."
@@ -45,16 +45,14 @@ def put_on_ground(
     terrain = _terrain_to_cross(query, pose, settings)
     query = replace(query, ground=Ground()) if terrain else query
 
-    mode = detect_ground_mode(query, pose, settings.footing)
-    is_raised = mode.footing is Footing.NONE and settings.footing is None and mode.level > 0
-    if (
-        mode.footing is Footing.NONE
-        and settings.footing is None
-        and (settings.contacts.given or (is_raised and settings.is_generated))
-    ):
-        mode = detect_ground_mode(query, pose, Footing.FLOOR)
+    mode = ground_mode_for(query, pose, settings)
     if mode.footing is Footing.NONE:
-        return contacts, [*notes, _RAISED.format(100 * mode.level) if is_raised else _NO_FLOOR]
+        if settings.footing is None and mode.level:
+            return contacts, [
+                *notes,
+                _RAISED.format(100 * keep_aloft(terrain or query, pose, settings.floor is not None)),
+            ]
+        return contacts, [*notes, _NO_FLOOR]
     query.raise_body(pose, -mode.level)
     belt = np.arange(len(pose.positions))[:, None] / query.fps * mode.belt
     if mode.footing is Footing.IN_PLACE:

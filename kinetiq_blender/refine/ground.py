@@ -1,17 +1,19 @@
 """What the character stands on: a level floor, or a mesh seen from above."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from ..errors import KinetiqError
-from ..motion.arrays import Array, cross, frozen, unit
+from ..motion.arrays import Array, cross, frozen, length, unit
 
 _STEEPEST_COSINE = np.cos(np.radians(80))
 _MOST_CELLS_ACROSS = 256
 _MOST_ENTRIES = 4_000_000
 _ON_EDGE = 1e-9
+_HIGHEST_STEP = 0.7  # of a leg
+_PATH_SAMPLES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,6 +53,23 @@ class Ground:
         """(n,) whether the mesh lies over or under each of the points (n, 3)."""
         return np.isfinite(self._grid.heights(points[:, ::2]))
 
+    def without_overhead(self, hips: Array, leg_m: float) -> "Ground":
+        """The mesh without what is above a walker whose hips follow a path (frames, 3), and who cannot leap storeys."""
+        assert self.vertices is not None and self.triangles is not None
+        frames, heights = self._grid.hits(hips[:, ::2])
+        covered, starts = np.unique(frames, return_index=True)
+        floors, ceiling = [], hips[covered[0], 1] if len(covered) else 0.0
+        for layers in np.split(heights, starts)[1:]:
+            floors.append(layers.max(where=layers <= ceiling, initial=layers.min()))
+            ceiling = floors[-1] + _HIGHEST_STEP * leg_m
+        if np.allclose(floors, self.under(hips[covered])):
+            return self
+        every, corners = -(-len(covered) // _PATH_SAMPLES), self.vertices[self.triangles.reshape(-1, 3)]
+        centres = corners.mean(axis=1)[:, ::2]
+        nearest = np.argmin([length(centres - each) for each in hips[covered[::every], ::2]], axis=0)
+        is_below = corners[..., 1].min(axis=1) <= np.array(floors)[::every][nearest] + _HIGHEST_STEP * leg_m
+        return replace(self, triangles=self.triangles.reshape(-1, 3)[is_below])
+
     @cached_property
     def _grid(self) -> "_Grid":
         assert self.vertices is not None and self.triangles is not None
@@ -84,15 +103,19 @@ class _Grid:
 
     def heights(self, plan: Array) -> Array:
         """The top triangle's height at each point (n, 2), or minus infinity where there is none."""
+        heights = np.full(len(plan), -np.inf)
+        np.maximum.at(heights, *self.hits(plan))
+        return heights
+
+    def hits(self, plan: Array) -> tuple[Array, Array]:
+        """For each triangle over or under one of the points (n, 2), in their order: that point, and the height."""
         cells = self._cells(plan) @ (self._across, 1)
         points, nth = _expand(self._starts[cells + 1] - self._starts[cells])
         triangles = self._triangles[self._starts[cells][points] + nth]
         shares = np.einsum("ni,nij->nj", plan[points] - self._corners[triangles, 0, ::2], self._to_shares[triangles])
         shares = np.column_stack([1 - shares.sum(axis=1), shares])
         hit = (shares > -_ON_EDGE).all(axis=1)
-        heights = np.full(len(plan), -np.inf)
-        np.maximum.at(heights, points[hit], (shares[hit] * self._corners[triangles[hit], :, 1]).sum(axis=1))
-        return heights
+        return points[hit], (shares[hit] * self._corners[triangles[hit], :, 1]).sum(axis=1)
 
     def _cells(self, plan: Array) -> Array:
         return np.clip((plan - self._origin) / self._cell, 0, self._across - 1).astype(int)

@@ -13,7 +13,7 @@ from ..motion.surface import Body
 from .ground import Ground
 from .ground_query import FIRM_SHARE, FLOATING_M, NEAR_FLOOR_M, GroundContact, GroundQuery
 from .limbs import figure_for
-from .settings import Footing
+from .settings import Footing, RefineSettings
 
 _LEAST_SHARE = 0.15
 _STANDING_SPEED_M_S = 0.15
@@ -46,6 +46,15 @@ def ground_mode_of(clip: Clip, body: Body | None) -> GroundMode:
     return detect_ground_mode(GroundQuery(figure_for(clip, body), clip.fps, Ground()), world_pose(clip))
 
 
+def ground_mode_for(query: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundMode:
+    """With given contacts the clip stands on something. So it does on a chosen ground, unless it is held up."""
+    mode = detect_ground_mode(query, pose, settings.footing)
+    must_stand = settings.contacts.given or (settings.is_generated if mode.level else settings.has_floor)
+    if mode.footing is Footing.NONE and settings.footing is None and must_stand:
+        return detect_ground_mode(query, pose, Footing.FLOOR)
+    return mode
+
+
 def detect_ground_mode(query: GroundQuery, pose: Pose, footing: Footing | None = None) -> GroundMode:
     """`footing`, where given, overrules what the motion suggests."""
     return _detect(query, pose, [query.contact(foot.points, pose) for foot in query.figure.feet], footing)
@@ -68,7 +77,11 @@ def _detect(query: GroundQuery, pose: Pose, soles: list[GroundContact], footing:
         if found is None and footing is None:
             return GroundMode(Footing.NONE, 0.0, no_belt)
         level = float(np.percentile(height, 25)) if found is None else found
-        if footing is None and level > 0 and not _takes_steps(query, pose, height):
+        if (
+            footing is None
+            and min(level, level + query.ground.height_m) > floating
+            and not _takes_steps(query, pose, height)
+        ):
             return GroundMode(Footing.NONE, level, no_belt)
     if footing is Footing.NONE:
         return GroundMode(footing, level, no_belt)

@@ -11,7 +11,7 @@ from ..motion.signals import runs, to_steps
 from ..motion.surface import Body
 from .contacts import as_contacts, find_stances
 from .glides import with_glides
-from .ground_mode import GroundMode, detect_ground_mode
+from .ground_mode import GroundMode, ground_mode_for
 from .ground_query import NEAR_FLOOR_M, GroundQuery, Stances
 from .passes.joint_limits import excess
 from .passes.root_drift import find_drift, lacks_root_motion, translate
@@ -79,6 +79,12 @@ def with_contacts(clip: Clip, body: Body | None) -> Clip:
     return clip if clip.contacts else replace(clip, contacts=detect_contacts(clip, body))
 
 
+def footing_to_keep(clip: Clip, body: Body | None) -> Footing | None:
+    """For planting an edit with given contacts. Naming the floor would have glides removed, so it is left unsaid."""
+    footing = measure(clip, body)[0]
+    return None if footing is Footing.FLOOR else footing
+
+
 def is_planted(clip: Clip, body: Body | None, settings: RefineSettings = _DEFAULTS) -> bool:
     """Stricter than the report: every planted part must be still, not only the one that the body rests on."""
     artefacts = _measure(clip, body, settings, every_part=True)[1]
@@ -144,7 +150,7 @@ def _stances(
     if clip.frames < SHORTEST_FRAMES:
         return query, GroundMode(settings.footing or Footing.FLOOR, 0.0, np.zeros(3)), nowhere
     query = with_glides(query, pose) if settings.keeps_doubtful else query
-    mode = detect_ground_mode(query, pose, settings.footing)
+    mode = ground_mode_for(query, pose, settings)
     if mode.footing is Footing.NONE:
         return query, mode, nowhere
     pose.positions[..., 1] -= mode.level

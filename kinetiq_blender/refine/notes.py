@@ -32,7 +32,7 @@ def notes_on(query: GroundQuery, before: Clip, pose: Pose, after: Clip, settings
     if settings.smooth and (pops := pop_sizes(before, pose, query.figure.size) > _LARGE_POP).any():
         kept = pops & (pop_sizes(after, result, query.figure.size) > _LARGE_POP)
         if kept.any():
-            yield f"Sudden moves were kept as accents, the first {_when(kept, query)}. To smooth them, set Snap to 0."
+            yield f"Sudden moves were kept as accents, the first {_when(kept, query)}. Keep Snap 0 smooths them."
         if (pops & ~kept).any():
             yield f"Pops were smoothed out, the first {_when(pops & ~kept, query)}."
     if (
@@ -60,12 +60,12 @@ def _root_notes(query: GroundQuery, pose: Pose, result: Pose, settings: RefineSe
         if steps.any():
             yield (
                 f"The body glides {steps.sum():.1f} m without steps, starting {_when(steps > 0, query)}. "
-                "That was kept, as it may be meant. If it is not, set Footing to Floor."
+                "That was kept, as it may be meant. If it is not, set Footing to On the Floor."
             )
     was, now = (_path_length(each, query.fps) for each in (hips, moved))
     shift = length((moved[-1] - hips[-1]) * LEVEL)
     if shift > max(_MUCH_TRAVEL_M * figure.leg_scale, _MUCH_TRAVEL_SHARE * was):
-        yield f"Root motion was matched to the steps: it covers {now:.2f} m, not {was:.2f}. Its end moved {shift:.2f} m."
+        yield f"Root motion now fits the steps: it covers {now:.2f} m, not {was:.2f}. Its end moved {shift:.2f} m."
     rise = moved[:, 1] - hips[:, 1]
     if abs(most := rise[np.abs(rise).argmax()]) > _MUCH_HEIGHT_M * figure.leg_scale:
         yield f"The body was {'raised' if most > 0 else 'lowered'} by up to {100 * abs(most):.0f} cm, onto the ground."

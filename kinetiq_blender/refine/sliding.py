@@ -14,13 +14,13 @@ _TOUCHING_M, _MOST_SLIP_M = 0.006, 0.015
 _LONGEST_FLIGHT_S, _LONGEST_HOVER_S = 0.7, 0.35
 
 
-def support_speeds(query: GroundQuery, pose: Pose) -> Array:
+def support_speeds(query: GroundQuery, pose: Pose, near_m: float = NEAR_FLOOR_M) -> Array:
     """(steps,) the level speed of the slowest point near the ground, or NaN where none is."""
     figure = query.figure
     low = [each.place(pose) for each in (figure.torso, *figure.supports.values()) if query.comes_low(each, pose)]
     positions = np.concatenate([np.zeros((len(pose.positions), 0, 3)), *low], axis=1)
     heights = query.above_ground(positions) / figure.size
-    moves, near = length(np.diff(positions[..., ::2], axis=0)) * query.fps, to_steps(heights < NEAR_FLOOR_M)
+    moves, near = length(np.diff(positions[..., ::2], axis=0)) * query.fps, to_steps(heights < near_m)
     # Bare joints say little of where the sole is, so a still one may be the support from higher up.
     counted = near if figure.has_skin else to_steps(heights < FLOATING_M)
     return np.where(near.any(axis=1), moves.min(axis=1, where=counted, initial=np.inf), np.nan)
@@ -46,6 +46,7 @@ def is_clean(query: GroundQuery, pose: Pose) -> bool:
         _MOST_MEAN_M_S
         + _ROLLING_SHARE * length(np.diff(pose.positions[:, figure.pelvis], axis=0)).mean() * query.fps / size
     )
-    speeds = support_speeds(query, pose) / size
+    # A bare skeleton's feet are not lifted in flight, so only those that touch can be held to anything.
+    speeds = support_speeds(query, pose, NEAR_FLOOR_M if figure.has_skin else _TOUCHING_M) / size
     speeds = speeds[np.isfinite(speeds)]
     return len(speeds) > 0 and bool(speeds.mean() < most and (speeds > _SLIDING_M_S).mean() <= _MOST_SLIDING_SHARE)

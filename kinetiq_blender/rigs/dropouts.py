@@ -15,7 +15,8 @@ from .stance import leg_length
 # In leg lengths. A jump is this long in one step, beyond the clip's usual step. Resampling adds shorter ones to it.
 _JUMP, _PART_OF_JUMP = 0.4, 0.1
 _RETURN = 0.4  # of the way that the hips had jumped
-_FROZEN = 1e-4
+_ABRUPT = 0.6  # of a jump, in one step; a cartoon leap builds up over several
+_AT_ZERO, _FROZEN = 0.1, 1e-4
 _LONGEST_S = 0.5
 # The joints' mean turn: in a jump, and away from rest in a frame that has no data.
 _POSE_JUMP, _AT_REST = np.radians(7), np.radians(0.5)
@@ -64,26 +65,18 @@ def _displaced(hips: Array, longest: float) -> Array:
         """A lost root stays frozen, however long it is lost."""
         return last - first < longest or length(np.ptp(hips[first : last + 1], axis=0)) < _FROZEN
 
+    at_zero = np.abs(hips[:, 1]) < _AT_ZERO  # where a lost root falls to
     while jumps:
         start, stop = jumps.pop(0)
-        away = length(offsets - offsets[start])
-        if away[stop] < _RETURN * away[start : stop + 1].max():
-            lost[start + 1 : stop] = stop - start <= longest
-        elif (
-            jumps
-            and away[jumps[0][1]] < _RETURN * away[stop]
-            and is_short(stop, jumps[0][0])
-            and _is_gap(hips, start, stop)
-        ):
-            lost[start + 1 : jumps.pop(0)[1]] = True
-        # At a clip's ends there is no way back to go by, but a lost root falls to the origin.
-        elif hips[start, 1] < hips[stop, 1] - _JUMP and is_short(0, start):
+        away, moves = length(offsets - offsets[start]), slice(start, stop + 1)
+        if length(steps[start:stop]).max() < _ABRUPT * away[moves].max() and not at_zero[moves].any():
+            continue
+        if at_zero[start] and is_short(0, start):
             lost[:stop] = True
-        elif hips[stop, 1] < hips[start, 1] - _JUMP and is_short(stop, len(hips) - 1):
+        elif away[stop] < _RETURN * away[moves].max():
+            lost[start + 1 : stop] = stop - start <= longest
+        elif jumps and away[jumps[0][1]] < _RETURN * away[stop] and is_short(stop, jumps[0][0]):
+            lost[start + 1 : jumps.pop(0)[1]] = True
+        elif at_zero[stop] and is_short(stop, len(hips) - 1):
             lost[start + 1 :] = True
     return lost
-
-
-def _is_gap(hips: Array, start: int, stop: int) -> bool:
-    """False for the jump out of a lost opening, which a lost ending would otherwise seem to undo."""
-    return bool(hips[start, 1] > hips[stop, 1] - _JUMP or hips[start, 1] > _JUMP)

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from ..motion.clip import Clip
+from ..motion.scale import joint_scales, with_scales, without_scale_offsets
 from ..motion.skeleton import Skeleton
 from .anatomy import anatomy_of
 from .names import is_twist
@@ -25,6 +26,20 @@ def extra_joints(rig: Skeleton, with_roots: bool = False) -> list[int]:
         for joint, parent in enumerate(rig.parents)
         if joint not in owned and (with_roots or parent >= 0) and not is_twist(rig.names[joint])
     ]
+
+
+def with_unowned(new: Clip, old: Clip, joints: Sequence[int]) -> Clip:
+    """New motion for the body, with these joints and all scale keys as in the old, which has as many frames."""
+    skeleton = old.skeleton
+    body = skeleton.subtree(skeleton.roles["hips"])
+    scales = {joint: scale for joint, scale in joint_scales(old).items() if joint in body}
+    below = sorted({joint for top in scales for joint in skeleton.subtree(top)[1:]})
+    new = with_joints_of(new, old, joints)
+    if below:
+        places = places_of(new)
+        places[:, below] = places_of(without_scale_offsets(old))[:, below]
+        new = with_scales(from_places(new, new.rotations, places), scales)
+    return replace(new, curves=old.curves)
 
 
 def with_joints_of(clip: Clip, source: Clip, joints: Sequence[int]) -> Clip:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support import rigs
+from support.refining import refine
 from support.soles import (
     BODY,
     MANNEQUIN,
@@ -29,7 +30,7 @@ from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose, 
 from kinetiq_blender.motion.signals import smoothstep
 from kinetiq_blender.refine.limbs import figure_for
 from kinetiq_blender.refine.metrics import detect_contacts
-from kinetiq_blender.refine.run import plant_feet, refine
+from kinetiq_blender.refine.run import plant_feet
 from kinetiq_blender.refine.settings import ContactSettings, RefineSettings
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.placement import moved
@@ -194,7 +195,33 @@ def test_a_trailing_foot_that_is_out_of_reach_lifts_its_heel_before_the_pelvis_c
 @pytest.mark.shared
 def test_an_artists_sprint_keeps_its_seam_and_is_not_changed_by_refining_again(shared):
     file = shared / "samples/characters/quaternius_mannequin/AnimationLibrary_Godot_Standard.gltf"
-    body, settings = read_character(file).body, RefineSettings(penetration=None)
+    body, settings = read_character(file).body, RefineSettings()
     once = refine(with_roles(read_motion(file, "Sprint_Loop")), body, settings)[0]
     assert length(world_positions(once)[0] - world_positions(once)[-1]).max() < 0.001
     assert apart(refine(replace(once, contacts={}), body, settings)[0], once).mean() < 0.002
+
+
+def skimming_jog(fps):
+    """On a bare skeleton, with flights in which neither foot gets 2 cm off the floor."""
+    return sloppy(strides(seconds=3, cycle_s=0.7, speed=2.2, fps=fps, stance=0.35, lift=0.02), size=0.3)
+
+
+@pytest.mark.parametrize("fps", [20, 30])
+def test_a_jog_that_skims_the_floor_stops_sliding_and_a_second_run_is_no_worse(fps):
+    raw = skimming_jog(fps)
+    once = refine(raw)[0]
+    twice = refine(replace(once, contacts={}))[0]
+    before, first, second = (slide_near_floor_cm_s(clip) for clip in (raw, once, twice))
+    assert before > 20 and first < 3 and second < first + 0.2
+
+
+def slide_near_floor_cm_s(clip):
+    positions = world_positions(clip)
+    near = (positions[1:, :, 1] < 0.06) & (positions[:-1, :, 1] < 0.06)
+    speeds = np.where(near, length(np.diff(positions[..., ::2], axis=0)), np.inf).min(axis=1)
+    return 100 * clip.fps * speeds[near.any(axis=1)].mean()
+
+
+def test_the_report_of_a_run_gives_the_slide_that_its_skin_shows():
+    refined, report = refine(transfer(skimming_jog(30), MANNEQUIN.skeleton, BODY), BODY)
+    assert report.after["slide"].value == pytest.approx(on_ground(refined)["slide"], abs=0.5)

@@ -11,11 +11,10 @@ from kinetiq_blender.rigs.placement import moved
 from kinetiq_blender.rigs.roles import LEG, SIDES, sided
 from kinetiq_blender.solve.two_bone_ik import Limb, reach, turn
 
-STANCE_SHARE = 0.6
 CLEAN_SLIDE_CM_S = 2.0
 
 
-def strides(seconds=4.0, cycle_s=1.1, speed=0.7, turn_rate=0.0, fps=30.0, arms=0.4):
+def strides(seconds=4.0, cycle_s=1.1, speed=0.7, turn_rate=0.0, fps=30.0, arms=0.4, stance=0.6, lift=0.08):
     """`arms` is how far they swing, in radians: one value, or one a frame."""
     rig = fingerless(figure())
     times = np.arange(round(seconds * fps) + 1) / fps
@@ -37,10 +36,10 @@ def strides(seconds=4.0, cycle_s=1.1, speed=0.7, turn_rate=0.0, fps=30.0, arms=0
     for side, lag in zip(SIDES, (0.0, 0.5), strict=True):
         thigh, shin, foot = (rig.roles[role] for role in sided(side, LEG[:3]))
         step, phase = np.divmod(times / cycle_s + lag, 1)
-        swung = smoothstep(phase, STANCE_SHARE, 1.0)
-        points, headings = path((step + swung - lag + STANCE_SHARE / 2) * cycle_s)
-        lift = 0.08 * np.sin(np.pi * np.clip((phase - STANCE_SHARE) / (1 - STANCE_SHARE), 0, 1)) ** 2
-        target = points + quat.rotate(headings, rig.rest[foot]) + np.outer(lift, UP)
+        swung = smoothstep(phase, stance, 1.0)
+        points, headings = path((step + swung - lag + stance / 2) * cycle_s)
+        height = lift * np.sin(np.pi * np.clip((phase - stance) / (1 - stance), 0, 1)) ** 2
+        target = points + quat.rotate(headings, rig.rest[foot]) + np.outer(height, UP)
         reach(pose, Limb(thigh, shin, foot, LEFT, *map(np.array, ([thigh], [shin], rig.subtree(foot)))), target)
         turn(pose, rig.subtree(foot), foot, quat.multiply(headings, quat.inverse(pose.rotations[:, foot])))
     return with_pose(rest, pose)

@@ -1,32 +1,19 @@
-"""What is done to a take before the passes run, and what is kept with its refined copy."""
+"""A refined clip as a copy of its action, with its quality report and contacts."""
 
 from collections.abc import Mapping
 
 import bpy
-import numpy as np
 
 from ...jobs.steps import Steps
 from ...motion.clip import Clip
-from ...motion.resample import sample
-from ...pipeline.quality import Quality
-from ...refine.run import RefineReport
-from ...refine.settings import RefineSettings
-from ...rigs.prepare import has_calibration_frame
+from ...pipeline.report import Quality, Report
 from ..action.assign import play
 from ..action.edited_copy import revised_copy
+from ..action.original import check_unchanged, kept_original
 from ..action.read import SampledAction
 from ..metadata import refinement
 from ..metadata.marks import store_marks
 from ..scene.temp_data import draft
-from ..session.processes import check_same_bones, unchanged_action
-
-
-def without_calibration(clip: Clip, settings: RefineSettings) -> tuple[Clip, tuple[str, ...]]:
-    """Smoothing would spread such a frame over those that follow."""
-    if settings.smooth and settings.frames is None and settings.joints is None and has_calibration_frame(clip):
-        note = "The first frame was a calibration pose, and now repeats the second."
-        return sample(clip, np.maximum(np.arange(clip.frames), 1.0)), (note,)
-    return clip, ()
 
 
 def write(
@@ -34,26 +21,28 @@ def write(
     armature: bpy.types.Object,
     take: SampledAction,
     clip: Clip,
-    report: RefineReport,
-    current: bpy.types.Action,
+    report: Report,
+    current: bpy.types.Action | None,
     name: str,
     recipe: str,
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
-    """Play the refined clip in place of the `current` action. With a `recipe`, its contacts can be locked again."""
-    source, original = unchanged_action(context, armature, take), current.kinetiq.original or current
-    before = refinement.stored_before(current) if current.kinetiq.original else {}
+    """Play the refined clip in place of the `current` action. With a `recipe`, its contacts can be locked again.
+
+    An NLA stack has no `current`, and is baked to give an original.
+    """
+    original = current and current.kinetiq.original
+    before = refinement.stored_before(current) if original else {}
     curves, warnings = yield from revised_copy(context, armature, take, clip, name)
     with draft(action := curves.action):
         yield None
-        record_refinement(action, original, take, clip, report, before)
-        if not clip.contacts:
+        check_unchanged(context, armature, take)
+        source = kept_original(armature, take)
+        record_refinement(action, original := original or current or source, take, clip, report, before)
+        if current and not clip.contacts:
             refinement.copy_contacts(current, action)
-        yield None
         if recipe:
             action.kinetiq.unlocked, action.kinetiq.recipe = source, recipe
             action.kinetiq.checksum = refinement.checksum(action, armature)
-        yield None
-        check_same_bones(context, armature, take.rig.bones)
         if original == source and not original.library:  # so that its worst frames show after a flip
             record_measurement(original, take, report.before)
     return action, warnings + play(armature, curves)
@@ -71,7 +60,7 @@ def record_refinement(
     original: bpy.types.Action,
     take: SampledAction,
     clip: Clip,
-    report: RefineReport,
+    report: Report,
     before: Mapping[str, float] | None = None,
 ) -> None:
     """`before` are the figures of the original, where the take is of an earlier refinement of it."""

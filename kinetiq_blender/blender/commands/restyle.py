@@ -6,15 +6,17 @@ from ...constraints.limits import check_seed
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
 from ...motion.clip import Clip
-from ...pipeline import styling_tasks
+from ...pipeline.actor import Actor
+from ...pipeline.report import Report
 from ...pipeline.restyle import check_length, check_styling, plan_restyling
+from ...pipeline.run import Result
+from ...pipeline.settings import PipelineSettings
 from ...protocol.local_backend import Local, Remote
-from ...refine.run import RefineReport
-from ...refine.settings import RefineSettings
 from ...styles.styling import Styling
 from ..action.assign import play
 from ..action.edited_copy import revised_copy
-from ..action.of_rig import named_curves
+from ..action.nla import playback
+from ..action.original import check_unchanged, kept_original
 from ..action.read import SampledAction
 from ..metadata import generation, refinement
 from ..metadata.generation_settings import GenerationSettings
@@ -22,31 +24,30 @@ from ..metadata.marks import store_marks
 from ..scene.temp_data import draft
 from ..scene.timeline import scene_fps
 from ..session.backend import chosen_backend
-from ..session.processes import check_same_bones, link
-from .refine import without_calibration
+from ..session.processes import link
+from . import tasks
 
 
 def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styling, seed: int) -> Local | Remote:
     """Raises for what can be known to be wrong before the action is read. Gives the backend to ask."""
     check_styling(styling)
     check_seed(seed)
-    if action := refinement.playing(armature):
-        check_length((action.frame_range[1] - action.frame_range[0]) / scene_fps(context.scene))
+    if stack := playback(armature):
+        check_length((stack.last - stack.first) / scene_fps(context.scene))
     return chosen_backend(context)
 
 
 def perform(
-    backend: Local | Remote, take: SampledAction, styling: Styling, seed: int, settings: RefineSettings, run: Runner
-) -> Steps[tuple[Clip, RefineReport, tuple[str, ...]]]:
-    """Also gives notes. It touches none of Blender's data."""
-    rig, (clip, notes) = take.rig, without_calibration(take.clip, settings)
-    plan = yield from run("Preparing", plan_restyling, clip, styling, seed, rig.body, rig.adjustments)
+    backend: Local | Remote, take: SampledAction, styling: Styling, seed: int, settings: PipelineSettings, run: Runner
+) -> Steps[Result]:
+    """It touches none of Blender's data."""
+    actor = Actor(take.clip, take.rig.body, adjustments=take.rig.adjustments, spread_twist=take.rig.keys_own_limbs)
+    plan = yield from run("Preparing", plan_restyling, actor, styling, seed, settings)
     takes: list[Clip] = []
     for part in plan.parts:
         share, span = len(takes) / len(plan.parts), 1 / len(plan.parts)
         takes += yield from shown_as("Restyling", share, link.direct(backend, part), span)
-    arguments = plan, takes, rig.body, rig.adjustments, rig.keys_own_limbs, settings
-    return *(yield from run("Refining", styling_tasks.restyled_and_measured, *arguments)), notes
+    return (yield from run("Refining", tasks.restyled_and_measured, plan, takes, settings))
 
 
 def write(
@@ -54,7 +55,7 @@ def write(
     armature: bpy.types.Object,
     take: SampledAction,
     clip: Clip,
-    report: RefineReport,
+    report: Report,
     recipe: GenerationSettings,
     name: str,
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
@@ -66,8 +67,7 @@ def write(
         store_marks(action, report.after, take.first_frame, take.rig, clip)
         refinement.store_contacts(action, clip, clip.contacts, take.first_frame)
         yield None
-        generation.store(action, armature, recipe, named_curves(armature, take.action_name).action, None, ())
-        yield None
-        check_same_bones(context, armature, take.rig.bones)
+        check_unchanged(context, armature, take)
+        generation.store(action, armature, recipe, kept_original(armature, take), None, ())
     action.use_fake_user = True
     return action, warnings + play(armature, curves)

@@ -54,6 +54,7 @@ _SLIP_TOLERANCE_M_S = 0.005
 _FLIGHT_CLEARANCE_M = 1.2 * NEAR_FLOOR_M
 # Captured runners' feet are 3 to 10 cm up 50 ms from the floor, and mostly rise well above that.
 _RUN_CLEARANCE_M, _RUN_LIFT_S, _LOW_SWING_M, _SWING_M_S = 0.095, 0.05, 0.14, 0.5
+_SHORTEST_RUN_S = 0.7
 _TAKE_OFF_S = 0.033
 _LIFT_ROUNDS = 4
 _LIFT_EASE_S = 0.04
@@ -219,8 +220,8 @@ class Lock:
 def skims(query: GroundQuery, pose: Pose, soles: list[GroundContact]) -> bool:
     """Whether a bare skeleton runs with its feet low and seldom firm. One with a skin has its soles kept clear."""
     speeds = length(np.diff(pose.positions[:, query.figure.pelvis] * LEVEL, axis=0)) * query.fps
-    fast = speeds > _JOGGING_M_S * query.figure.leg_scale
-    if query.figure.has_skin or not soles or not fast.any():
+    fast = (speeds > _JOGGING_M_S * query.figure.leg_scale) & np.logical_not(query.gliding)
+    if query.figure.has_skin or not soles or fast.sum() < min(_SHORTEST_RUN_S * query.fps, len(fast)):
         return False
     swing = np.ptp(np.percentile([sole.lowest[1:][fast] for sole in soles], (10, 85))) / query.figure.leg_scale
     return bool(swing < _LOW_SWING_M and np.any([sole.firm for sole in soles], axis=0)[fast].mean() < FIRM_SHARE / 2)

@@ -38,6 +38,21 @@ def follows_ground(query: GroundQuery, pose: Pose) -> bool:
     return bool(spreads[0] < spreads[1] - _TIE_M * query.figure.size)
 
 
+def keep_aloft(query: GroundQuery, pose: Pose, may_lift: bool) -> float:
+    """How high a hovering or seated body's feet are. One that a ground mesh would bury is carried over it first."""
+
+    def heights() -> Array:
+        return np.min([query.lowest(foot.points, pose) for foot in query.figure.feet], axis=0)
+
+    if may_lift and heights().min() < 0 and not query.ground.is_level:
+        query.raise_body(pose, _under_body(query, pose))
+    return float(np.median(heights()))
+
+
+def _under_body(query: GroundQuery, pose: Pose) -> Array:
+    return gaussian(query.ground.under(pose.positions[:, query.figure.pelvis]), _BODY_EASE_S * query.fps)
+
+
 def fit_climb(query: GroundQuery, pose: Pose) -> bool:
     """Whether the clip already rises and falls with the mesh. If so, it is moved by what the two still differ by."""
     figure, level = query.figure, replace(query, ground=Ground())
@@ -68,8 +83,7 @@ def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, lift: Array 
     figure, climbs = query.figure, lift is not None
     extremities = [each for each in figure.extremities if isinstance(each, Foot) or stances[each.role].any()]
     spans = [longest_span(pose, each.limb) for each in extremities]
-    under_body = gaussian(query.ground.under(pose.positions[:, figure.pelvis]), _BODY_EASE_S * query.fps)
-    under_body = under_body if lift is None else lift
+    under_body = _under_body(query, pose) if lift is None else lift
     gliding = to_frames(np.broadcast_to(query.gliding, len(under_body) - 1))
     targets = [
         _place_limb(query, pose, each, stances[each.role] & ~gliding, under_body, climbs) for each in extremities
