@@ -63,7 +63,7 @@ def _displaced(hips: Array, longest: float) -> Array:
 
     def is_short(first: int, last: int) -> bool:
         """A lost root stays frozen, however long it is lost."""
-        return last - first < longest or length(np.ptp(hips[first : last + 1], axis=0)) < _FROZEN
+        return bool(last - first < longest or length(np.ptp(hips[first : last + 1], axis=0)) < _FROZEN)
 
     at_zero = np.abs(hips[:, 1]) < _AT_ZERO  # where a lost root falls to
     while jumps:
