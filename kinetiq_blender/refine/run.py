@@ -11,7 +11,7 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
 from ..motion.surface import Body
 from ..rigs.dropouts import bridge_dropouts
-from ..rigs.extras import extra_joints, with_joints_of
+from ..rigs.extras import extra_joints, with_unowned
 from ..solve.two_bone_ik import bones
 from .foot_planting import put_on_ground
 from .glides import with_glides
@@ -51,15 +51,9 @@ def run_passes(clip: Clip, body: Body | None = None, settings: RefineSettings = 
         refined = without_context(refined, start, standing, figure)
     else:
         refined, notes = _run(figure, standing, Pose(*map(np.array, pose)), settings)
-    notes = [
-        *lost,
-        *notes,
-        *notes_on(GroundQuery(figure, clip.fps, settings.ground), standing, pose, refined, settings),
-    ]
-    refined = replace(on_own_rest(refined, standing, clip), curves=clip.curves)
-    if settings.joints is None:
-        refined = with_joints_of(refined, clip, extra_joints(clip.skeleton))
-    return refined, notes
+    notes += notes_on(GroundQuery(figure, clip.fps, settings.ground), standing, pose, refined, settings)
+    unowned = extra_joints(clip.skeleton) if settings.joints is None else []
+    return with_unowned(on_own_rest(refined, standing, clip), clip, unowned), [*lost, *notes]
 
 
 def with_stances(refined: Clip, body: Body | None, settings: RefineSettings) -> Clip:

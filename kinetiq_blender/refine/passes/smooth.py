@@ -89,8 +89,10 @@ def _noisiness(detail: Array, jitter: Array, speeds: Array, cutoff_per_frame: fl
 
 
 def pop_sizes(clip: Clip, pose: Pose, size: float) -> Array:
-    """(frames,) the largest jump into each frame, in radians, that is no part of a movement."""
-    steps = np.diff(_Channels(clip, pose, size).values, axis=0)
+    """(frames,) the largest jump into each frame, in radians, that is no part of a movement. Of the body alone."""
+    channels, roles = _Channels(clip, pose, size), clip.skeleton.roles
+    of_body = np.isin(channels.joints, [*roles.values(), *clip.skeleton.ancestors(roles["hips"])])
+    steps = np.diff(channels.values[:, of_body], axis=0)
     return np.concatenate([[0.0], (length(steps) * _pops(steps)).max(axis=1, initial=0.0)])
 
 
