@@ -58,7 +58,7 @@ def targets_of(pins: Sequence[Pin], clip: Clip, shown: Clip) -> tuple[list[Joint
 
 def meet_targets(clip: Clip, body: Body | None, targets: Sequence[JointTarget]) -> Clip:
     """The whole body is bent as little as will bring the joints to their targets."""
-    return _met(with_contacts(clip, body), body, targets, []) if targets else clip
+    return _met(with_contacts(clip, body), body, targets, [], may_glide=True) if targets else clip
 
 
 def meet_request(clip: Clip, request: GenerationRequest, constraints: Sequence[Constraint], plant_feet: bool) -> Clip:
@@ -85,6 +85,7 @@ def _met(
     keys: Sequence[KeyPoses],
     loops: bool = False,
     plant_feet: bool = True,
+    may_glide: bool = False,
 ) -> Clip:
     reparented, constrained = Reparented(clip.skeleton), frames_of(constraints, clip.frames)
     keys = [replace(each, poses=reparented.apply(each.poses)) for each in keys]
@@ -98,7 +99,7 @@ def _met(
         return clip
     targets, fixed = [each for each in constraints if isinstance(each, JointTarget)], frames_of(keys, clip.frames)
     fixed[[0, -1]] |= loops
-    planted = replant(clip, body, fixed, targets)
+    planted = replant(clip, body, fixed, targets, may_glide)
     return keep_planted(bent(planted, *_SECOND_ROUND_S), planted, body, fixed, targets)
 
 

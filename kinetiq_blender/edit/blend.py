@@ -16,7 +16,7 @@ from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop, interpolate, resample, sample
 from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
-from ..refine.metrics import is_planted, measure, with_contacts
+from ..refine.metrics import footing_to_keep, is_planted, with_contacts
 from ..refine.run import run_passes
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.placement import ground_track, moved
@@ -109,7 +109,7 @@ def _plantings(clip: Clip, body: Body | None, first: int, last: int) -> Iterator
     clip, settings = with_pose(clip, pose), RefineSettings(frames=(first, last))
     yield run_passes(clip, body, settings.only("floor", "lock"))[0]
     if clip.contacts:
-        settings = replace(settings, contacts=ContactSettings(given=True), footing=measure(stretch, body)[0])
+        settings = replace(settings, contacts=ContactSettings(given=True), footing=footing_to_keep(stretch, body))
         held = run_passes(clip, body, settings.only("lock"))[0]
         if is_planted(crop(held, first, last + 1), body):
             yield held

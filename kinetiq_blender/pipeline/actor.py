@@ -32,6 +32,7 @@ class Actor:
     It goes onto the `target`; or it is a backend's take for the `request`, and goes onto that one's character; or it
     stays on its own rig. `spread_twist` is for twist bones that are keyed; a control rig turns its own.
     `contacts` are set by hand, and replace the clip's once it is on its character.
+    `is_generated` marks a backend's take that comes without its request.
     """
 
     clip: Clip
@@ -42,6 +43,7 @@ class Actor:
     spread_twist: bool = True
     contacts: Mapping[str, Array] | None = None
     pins: tuple[Pin, ...] = ()
+    is_generated: bool = False
 
     # The stages fill these in. `source` is what the clip was retargeted from, and `passes` are those that ran.
     source: Source | None = None

@@ -30,16 +30,15 @@ def transfer(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> S
 
 
 def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
-    from ..refine.metrics import measure
+    from ..refine.rest import ground_under
     from ..refine.run import run_passes
-    from ..refine.settings import Footing
 
     def refined(actor: Actor) -> Actor:
         clip = actor.clip if actor.contacts is None else replace(actor.clip, contacts=actor.contacts)
         # Removing drift would take partners back to the paths that their own legs make, so the steps stretch instead.
         passes = replace(settings.refine, drift=None) if len(shot) > 1 else settings.refine
-        if passes.has_floor and passes.footing is None and measure(clip, actor.body, passes)[0] is Footing.NONE:
-            passes = replace(passes, footing=Footing.FLOOR)
+        is_generated = passes.is_generated or actor.is_generated or actor.request is not None
+        passes = replace(passes, is_generated=is_generated, ground=ground_under(clip, passes.ground))
         result, notes = run_passes(clip, actor.body, passes)
         return actor.playing(result, *notes, unrefined=clip, passes=passes)
 

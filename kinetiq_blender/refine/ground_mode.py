@@ -13,7 +13,7 @@ from ..motion.surface import Body
 from .ground import Ground
 from .ground_query import FIRM_SHARE, FLOATING_M, NEAR_FLOOR_M, GroundContact, GroundQuery
 from .limbs import figure_for
-from .settings import Footing
+from .settings import Footing, RefineSettings
 
 _LEAST_SHARE = 0.15
 _STANDING_SPEED_M_S = 0.15
@@ -24,12 +24,14 @@ _LEAST_SHARE_ON_BELT = 0.33
 _DANGLING_M = 0.07
 _DANGLING_SWAY_M = 0.05
 _UPRIGHT_M = 0.7
+_STEP_M = 0.25
 _PRESSED_M = 0.004
 _SPEED_BLUR_S = 0.03
 
 
 class GroundMode(NamedTuple):
     """`level` is how far above the ground the clip's own floor is, where that is too far to be floating.
+    With no footing, it is the height at which the feet are held up, if they are.
 
     `belt` (3,) is the velocity of the floor under a clip that walks on the spot.
     """
@@ -42,6 +44,15 @@ class GroundMode(NamedTuple):
 def ground_mode_of(clip: Clip, body: Body | None) -> GroundMode:
     """On a level floor at height 0."""
     return detect_ground_mode(GroundQuery(figure_for(clip, body), clip.fps, Ground()), world_pose(clip))
+
+
+def ground_mode_for(query: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundMode:
+    """With given contacts the clip stands on something. So it does on a chosen ground, unless it is held up."""
+    mode = detect_ground_mode(query, pose, settings.footing)
+    must_stand = settings.contacts.given or (settings.is_generated if mode.level else settings.has_floor)
+    if mode.footing is Footing.NONE and settings.footing is None and must_stand:
+        return detect_ground_mode(query, pose, Footing.FLOOR)
+    return mode
 
 
 def detect_ground_mode(query: GroundQuery, pose: Pose, footing: Footing | None = None) -> GroundMode:
@@ -66,6 +77,12 @@ def _detect(query: GroundQuery, pose: Pose, soles: list[GroundContact], footing:
         if found is None and footing is None:
             return GroundMode(Footing.NONE, 0.0, no_belt)
         level = float(np.percentile(height, 25)) if found is None else found
+        if (
+            footing is None
+            and min(level, level + query.ground.height_m) > floating
+            and not _takes_steps(query, pose, height)
+        ):
+            return GroundMode(Footing.NONE, level, no_belt)
     if footing is Footing.NONE:
         return GroundMode(footing, level, no_belt)
 
@@ -101,6 +118,14 @@ def _own_floor(query: GroundQuery, pose: Pose, height: Array, flat: Array) -> fl
         return level
     # A stout body that lies on the floor has its skin under it and its joints above.
     return level if level < 0 < query.above_ground(pose.positions[:, figure.pelvis]).min() else None
+
+
+def _takes_steps(query: GroundQuery, pose: Pose, height: Array) -> bool:
+    """Only steps show that a level above the ground is a floor. Without them it may be a stool's rung, or a hover."""
+    figure = query.figure
+    left, right = (pose.positions[:, foot.limb.end] for foot in figure.feet)
+    stride, travel = (length(np.ptp(each, axis=0) * LEVEL) for each in (left - right, pose.positions[:, figure.pelvis]))
+    return bool(min(stride, np.inf if _is_upright(query, pose, height) else travel) > _STEP_M * figure.leg_scale)
 
 
 def _dangles(query: GroundQuery, pose: Pose, height: Array) -> bool:

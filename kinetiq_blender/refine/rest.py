@@ -9,7 +9,7 @@ from ..motion.arrays import unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose, world_rotations
 from ..motion.surface import Body
-from ..rigs.stance import is_standing, pair, upright
+from ..rigs.stance import is_standing, leg_length, pair, upright
 from ..rigs.standing_rest import rebased, standing_reference
 from .ground import Ground
 from .ground_query import GroundQuery
@@ -45,4 +45,18 @@ def query_for(clip: Clip, body: Body | None, ground: Ground | None = None) -> tu
     """The clip on a standing rest pose, its figure on the ground, and its pose, for passes to work on."""
     standing = on_standing_rest(clip, body)
     pose = world_pose(standing)
-    return standing, GroundQuery(figure_for(standing, body, pose), clip.fps, ground or Ground()), pose
+    return (
+        standing,
+        GroundQuery(figure_for(standing, body, pose), clip.fps, ground_under(clip, ground or Ground())),
+        pose,
+    )
+
+
+def ground_under(clip: Clip, ground: Ground) -> Ground:
+    """The ground without the roofs, bridges and upper floors that the clip passes under."""
+    if ground.is_level:
+        return ground
+    check_legs(clip.skeleton)
+    return ground.without_overhead(
+        world_pose(clip).positions[:, clip.skeleton.roles["hips"]], leg_length(clip.skeleton)
+    )

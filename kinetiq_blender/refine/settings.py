@@ -123,6 +123,7 @@ class RefineSettings:
     """The skeleton's passes, in order. One that is None does not run.
 
     A `footing` of None is detected; with `has_floor`, the user chose the ground, and so means it to be stood on.
+    With `is_generated`, the clip is a model's take, in which no glide, hover or pop is meant.
     `frames` is the first and last frame that may change, counted from 0. `joints` names those that may change.
     """
 
@@ -135,6 +136,7 @@ class RefineSettings:
     ground: "Ground" = field(default_factory=_level_ground)
     has_floor: bool = False
     footing: Footing | None = None
+    is_generated: bool = False
     frames: tuple[int, int] | None = None
     joints: tuple[str, ...] | None = None
 
@@ -142,3 +144,8 @@ class RefineSettings:
         """These settings with every other pass turned off."""
         off: dict = {each.name: None for each in fields(self) if isinstance(each.default, PassSettings)}
         return replace(self, **off | {name: getattr(self, name) for name in passes})
+
+    @property
+    def keeps_doubtful(self) -> bool:
+        """Whether a glide or a raised support may be meant. Not in a generated take, or where the footing is given."""
+        return self.footing is None and not self.is_generated

@@ -13,6 +13,7 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
+from .dropouts import bridge_dropouts
 from .mapping import map_roles, missing_roles, unsure_notes, with_guessed_roles
 from .roles import LEG, SIDES, sided
 from .stance import ankle_height, is_standing, leg_length, pair
@@ -45,6 +46,8 @@ def prepare_source(clip: Clip, body: Body | None = None) -> tuple[Clip, tuple[st
     if has_calibration_frame(clip):
         calibration, clip = world_pose(crop(clip, 0, 1)), _without_first_frame(clip)
         notes.append("The first frame of the source is a calibration pose, and was left out.")
+    clip, lost = bridge_dropouts(clip)
+    notes += lost
     if calibration and is_standing(replace(clip.skeleton, rest=calibration.positions[0])):
         clip = rebased(clip, calibration)
     elif not is_standing(clip.skeleton) or _is_stretched(clip):

@@ -199,3 +199,29 @@ def test_an_artists_sprint_keeps_its_seam_and_is_not_changed_by_refining_again(s
     once = refine(with_roles(read_motion(file, "Sprint_Loop")), body, settings)[0]
     assert length(world_positions(once)[0] - world_positions(once)[-1]).max() < 0.001
     assert apart(refine(replace(once, contacts={}), body, settings)[0], once).mean() < 0.002
+
+
+def skimming_jog(fps):
+    """On a bare skeleton, with flights in which neither foot gets 2 cm off the floor."""
+    return sloppy(strides(seconds=3, cycle_s=0.7, speed=2.2, fps=fps, stance=0.35, lift=0.02), size=0.3)
+
+
+@pytest.mark.parametrize("fps", [20, 30])
+def test_a_jog_that_skims_the_floor_stops_sliding_and_a_second_run_is_no_worse(fps):
+    raw = skimming_jog(fps)
+    once = refine(raw)[0]
+    twice = refine(replace(once, contacts={}))[0]
+    before, first, second = (slide_near_floor_cm_s(clip) for clip in (raw, once, twice))
+    assert before > 20 and first < 3 and second < first + 0.2
+
+
+def slide_near_floor_cm_s(clip):
+    positions = world_positions(clip)
+    near = (positions[1:, :, 1] < 0.06) & (positions[:-1, :, 1] < 0.06)
+    speeds = np.where(near, length(np.diff(positions[..., ::2], axis=0)), np.inf).min(axis=1)
+    return 100 * clip.fps * speeds[near.any(axis=1)].mean()
+
+
+def test_the_report_of_a_run_gives_the_slide_that_its_skin_shows():
+    refined, report = refine(transfer(skimming_jog(30), MANNEQUIN.skeleton, BODY), BODY)
+    assert report.after["slide"].value == pytest.approx(on_ground(refined)["slide"], abs=0.5)

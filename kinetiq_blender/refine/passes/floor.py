@@ -17,6 +17,7 @@ _NEGLIGIBLE_M = (0.001, 0.006)
 _RISE_M = 0.01
 _GRAZE_M = 0.005
 _STANDING_M = 0.4
+_STANDING_LEGS = np.cos(np.radians(50))
 _MOSTLY_STANDING = (0.3, 0.6)
 _SPINE_ROUNDS = 3
 _FREE_ENOUGH = 0.5
@@ -48,7 +49,9 @@ def _straighten_spine(query: GroundQuery, pose: Pose, stances: Stances) -> None:
     figure = query.figure
     spine = figure.skeleton.roles.get("spine", figure.skeleton.roles.get("chest"))
     high = query.above_ground(pose.positions[:, figure.pelvis]) > _STANDING_M * figure.leg_scale
-    down = np.any([stances[foot.role] for foot in figure.feet], axis=0)
+    # A stout figure's hips are high even as it lies, so its legs must be under it too.
+    legs = unit(pose.positions[:, [figure.pelvis]] - pose.positions[:, [foot.limb.end for foot in figure.feet]])
+    down = (np.array([stances[foot.role] for foot in figure.feet]).T & (legs[..., 1] > _STANDING_LEGS)).any(axis=1)
     share = smoothstep(blur(1.0 * (high & down), _LIFT_S * query.fps), *_MOSTLY_STANDING)[:, None]
     if spine is not None and share.any():
         for _ in range(_SPINE_ROUNDS):
