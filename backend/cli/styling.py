@@ -95,8 +95,8 @@ def _here(model: Path | None, encoder: Path | None) -> Backend:
     generator = Generator(model, encoder, style_folders=[user_folder()])
 
     def generate(direction: GenerationRequest) -> tuple[list[Clip], list[str]]:
-        request = Request.of(direction)
-        return generator.generate(request), generator.advice(request)
+        takes = generator.generate(Request.of(direction))
+        return takes, list(takes.warnings)
 
     return generate
 

@@ -12,9 +12,9 @@ from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.client import NOT_ACCEPTED_YET, Client, Timeouts
 from kinetiq_blender.protocol.messages import Json
+from kinetiq_blender.protocol.response import Takes
 from kinetiq_blender.styles.catalogue import Catalogue, user_folder
 from kinetiq_blender.styles.header import lineage
 
@@ -51,10 +51,7 @@ class _OnFirstUse:
     def styles(self) -> Catalogue:
         return self._list_styles()
 
-    def advice(self, request: ModelRequest) -> list[str]:
-        return self._load().advice(request)
-
-    def generate(self, request: ModelRequest, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
+    def generate(self, request: ModelRequest, on_progress: Callable[[float], None] | None = None) -> Takes:
         return self._load().generate(request, on_progress)
 
 

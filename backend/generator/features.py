@@ -12,7 +12,7 @@ import numpy as np
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, cross
 from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.motion.kinematics import local_rotations, world_pose
+from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose
 from kinetiq_blender.motion.signals import gaussian
 
 from .skeleton import FPS, SKELETON
@@ -39,6 +39,7 @@ _EDGES = list(accumulate([0, *LAYOUT.values(), *WORLD_LAYOUT.values()]))
 ROOT, POSITIONS, ROTATIONS, FOOT_VELOCITIES, CONTACTS, PATH, FACING, GROUND_POSITIONS = (
     slice(start, stop) for start, stop in pairwise(_EDGES)
 )
+HEIGHTS = slice(POSITIONS.start + 1, POSITIONS.stop, 3)
 FEATURES = CONTACTS.stop
 HINTS = GROUND_POSITIONS.stop
 WORLD_UNIT_M = 2.0
@@ -81,6 +82,21 @@ def decode(features: Array) -> Clip:
     root = track.positions + quat.rotate(to_world, joint_positions(features)[:, 0])
     contacts = dict(zip(CONTACT_ROLES, features[:, CONTACTS].T > 0.5, strict=True))
     return Clip(SKELETON, FPS, quat.unroll(rotations), root, contacts=contacts)
+
+
+def pose_of(features: Array) -> Pose:
+    """In the root's frame."""
+    on_the_spot = features.copy()
+    on_the_spot[:, ROOT] = 0
+    return world_pose(decode(on_the_spot))
+
+
+def in_pose(features: Array, pose: Pose) -> Array:
+    """The features with another pose, which is in the root's frame."""
+    features = features.copy()
+    features[:, POSITIONS] = pose.positions.reshape(len(features), -1)
+    features[:, ROTATIONS] = quat.to_six(pose.rotations[:, TURNING_JOINTS]).reshape(len(features), -1)
+    return features
 
 
 def joint_positions(features: Array) -> Array:

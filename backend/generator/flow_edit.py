@@ -42,23 +42,26 @@ class Restyler:
             self._windows += [(segment, *span) for span in pairwise(edges.tolist()) if segment.styling]
             start += segment.frames
 
-    @property
-    def steps(self) -> int:
-        return len(self._windows) * self._request.steps
-
-    def take(self, number: int, sampler_for: Callable[[Segment], Sampler], words: dict[str, Array]) -> Clip:
+    def take(
+        self,
+        number: int,
+        sampler_for: Callable[[Segment], Sampler],
+        words: Callable[[str], Array],
+        on_frames: Callable[[int], None],
+    ) -> Clip:
         if not self._windows:
             return self._original
         frames, features = np.arange(len(self._features)), self._features.copy()
         noise = np.random.default_rng([self._request.seed, number]).standard_normal(features.shape, "f")
         for segment, start, stop in self._windows:
+            on_frames(stop)
             # Each window fades into its neighbours, whether they are styled or not.
             rising = (frames - start + 0.5) / (2 * OVERLAP_FRAMES) + 0.5 if start else np.inf
             falling = (stop - 0.5 - frames) / (2 * OVERLAP_FRAMES) + 0.5 if stop < len(frames) else np.inf
             share = np.clip(rising, 0, 1) + np.clip(falling, 0, 1) - np.ones(len(frames))
             inside = np.flatnonzero(share > 0)
             rows = np.pad(inside, (0, -len(inside) % self._patch), "edge")
-            change = self._change(self._features[rows], noise[rows], sampler_for(segment), words[segment.prompt])
+            change = self._change(self._features[rows], noise[rows], sampler_for(segment), words(segment.prompt))
             features[inside, POSE] += share[inside, None] * gaussian(change[: len(inside), POSE], STEADYING_FRAMES)
         return self._in_place_of_the_original(decode(features))
 

@@ -2,27 +2,24 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from itertools import count
+from functools import cache, partial
 from pathlib import Path
 
-from kinetiq_blender.constraints.types import frames_of
-from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.plan.types import Plan
+from kinetiq_blender.protocol.response import Takes
 from kinetiq_blender.styles.catalogue import Catalogue
 from kinetiq_blender.styles.header import lineage
 
 from . import lora
 from .denoiser import Denoisers
 from .flow_edit import Restyler
-from .prompt.classifier import Interpretation, Interpreter
+from .prompt.reader import PlanReader
 from .prompt.text_encoder import TextEncoder
-from .prompt.timing import scripted
 from .request import Request, Segment
 from .sampler import Sampler
 from .sequence import Sequencer
+from .steps.take import TakeMaker
 from .weights import BUNDLED, read_weights
-from .windowing import CONTEXT_FRAMES
-
-KEPT_FRAMES = CONTEXT_FRAMES + 2
 
 
 class Generator:
@@ -43,71 +40,67 @@ class Generator:
         weights = read_weights(model)
         self._lineage, self._style_folders = lineage(model or BUNDLED), (lora.BUNDLED, *style_folders)
         self._denoisers = Denoisers(weights, threads, device)
-        self._interpreter = Interpreter(weights.interpreter) if weights.interpreter else None
         self._weights = weights
         self._encoder = TextEncoder(encoder, threads)
+        self._reader = PlanReader(self._encoder, weights.words)
         self._no_words = self._encoder.encode("")
 
     def styles(self) -> Catalogue:
         """Listed afresh, so that a style which was just trained is there."""
         return Catalogue(self._style_folders, self._lineage)
 
-    def advice(self, request: Request) -> list[str]:
-        """A sentence for each prompt that is far from anything that the model was taught."""
-        advice = []
-        for prompt in dict.fromkeys(segment.prompt for segment in request.segments):
-            clauses, nearest = self.read(prompt)
-            if not nearest:
-                continue
-            if self._interpreter and clauses:
-                known = self._interpreter.phrasebook.caption(clauses)
-                problem = f"The model knows only part of '{prompt}', so the take shows '{known}'"
-            else:
-                problem = f"The model knows nothing much like '{prompt}', so the take may not match"
-            advice.append(f"{problem}. Nearest: {', '.join(map(repr, nearest))}.")
-        return advice
+    def read(self, prompt: str) -> Plan:
+        return self._reader.read(prompt)
 
-    def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
+    def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> Takes:
         """One clip a take, starting at the origin and facing +Z unless its first frame is constrained.
 
-        Constraints are met as nearly as the model can. An exception raised by `on_progress` cancels.
+        Constraints are met as nearly as the model can. The warnings name what was not understood, and what a take does
+        not show. An exception raised by `on_progress` cancels.
         """
-        request, stylings = self._in_plain_words(request), {segment.styling for segment in request.segments}
+        stylings, encode = {segment.styling for segment in request.segments}, cache(self._encoder.encode)
         mixes = {styling: self.styles().resolve(styling) if styling else [] for styling in stylings}
-        words = {segment.prompt: self._encoder.encode(segment.prompt) for segment in request.segments}
-        steps_done = count(1)
-
-        def on_step() -> None:
-            if on_progress:
-                on_progress(next(steps_done) / (request.takes * maker.steps))
+        frames = sum(segment.frames for segment in request.segments)
+        progress = _Progress(request.takes * frames, request.steps, on_progress)
+        plain = Sampler(self._denoisers.plain, self._no_words, request.steps, request.guidance, progress.step)
 
         def sampler_for(segment: Segment) -> Sampler:
             return replace(plain, denoiser=self._denoisers.styled(mixes[segment.styling]))
 
-        plain = Sampler(self._denoisers.plain, self._no_words, request.steps, request.guidance, on_step)
-        maker = (
-            Restyler(request, request.original, self._weights, plain)
-            if request.original
-            else Sequencer(request, self._weights)
-        )
-        return [maker.take(number, sampler_for, words) for number in range(request.takes)]
+        takes, warnings = [], list[str]()
+        if request.original:
+            restyler = Restyler(request, request.original, self._weights, plain)
+            for number in range(request.takes):
+                takes.append(restyler.take(number, sampler_for, encode, partial(progress.head_for, number * frames)))
+        else:
+            segments = tuple(replace(each, plan=each.plan or self.read(each.prompt)) for each in request.segments)
+            warnings += [warning for each in segments if each.plan for warning in each.plan.warnings]
+            sequencer = Sequencer(self._weights, frames, request.constraints, request.loop)
+            for number in range(request.takes):
+                on_frames = partial(progress.head_for, number * frames)
+                maker = TakeMaker(
+                    replace(request, segments=segments), sequencer, number, sampler_for, encode, on_frames
+                )
+                take, unmet = maker.take()
+                takes.append(take)
+                warnings += [f"{f'Take {number + 1}' if request.takes > 1 else 'The take'} {each}" for each in unmet]
+        progress.finish()
+        return Takes(takes, dict.fromkeys(warnings))
 
-    def read(self, prompt: str) -> Interpretation:
-        if not prompt or self._interpreter is None:
-            return Interpretation(())
-        return self._interpreter.read(self._encoder.encode(prompt))
 
-    def _in_plain_words(self, request: Request) -> Request:
-        """A prompt that cannot be read goes to the model as it is."""
-        constrained = frames_of(request.constraints, sum(segment.frames for segment in request.segments))
-        script, start = [], 0
-        for segment in request.segments:
-            # Kept motion at either end says nothing about when things happen in between.
-            timed = bool(constrained[start : start + segment.frames][KEPT_FRAMES:-KEPT_FRAMES].any())
-            timed |= request.original is not None
-            if self._interpreter and (clauses := self.read(segment.prompt).clauses):
-                script += scripted(segment, clauses, self._interpreter.phrasebook, timed)
-            else:
-                script.append(segment)
-            start += segment.frames
-        return replace(request, segments=tuple(script))
+class _Progress:
+    """How many draws a stretch needs is not known beforehand, so each step goes part of the way to its end."""
+
+    def __init__(self, frames: int, steps: int, report: Callable[[float], None] | None) -> None:
+        self._frames, self._steps, self._report = frames, steps, report or (lambda _: None)
+        self._done = self._goal = 0.0
+
+    def head_for(self, earlier_takes: int, frame: int) -> None:
+        self._goal = max(self._goal, (earlier_takes + frame) / self._frames)
+
+    def step(self) -> None:
+        self._done += (self._goal - self._done) / (self._steps + 1)
+        self._report(self._done)
+
+    def finish(self) -> None:
+        self._report(1.0)

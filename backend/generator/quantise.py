@@ -38,7 +38,8 @@ def quantised(model: bytes, parameters: Mapping[str, Array]) -> tuple[bytes, dic
         if _all(node, _OP_TYPE) == [b"Transpose"]
         and (name := _all(node, _INPUT)[0]).decode().startswith(QUANTISED_PREFIX)
     }
-    rewritten = [(_NODE, _write(_product(node, matrices))) for node in nodes if _all(node, _OUTPUT)[0] not in matrices]
+    kept_nodes = (node for node in nodes if _all(node, _OUTPUT)[0] not in matrices)
+    rewritten: list[Field] = [(_NODE, _write(_product(node, matrices))) for node in kept_nodes]
     rewritten += [
         (number, value)
         for number, value in graph

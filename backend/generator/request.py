@@ -7,28 +7,27 @@ from kinetiq_blender.constraints.request import GenerationRequest
 from kinetiq_blender.constraints.types import Constraint
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.skeleton import Skeleton
+from kinetiq_blender.plan.types import Plan
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
-from .prompt.root_priors import Outline
 from .skeleton import FPS, SKELETON
 
 DEFAULT_STEPS = 8
 DEFAULT_GUIDANCE = 3.0
-_ANY = Outline()
 
 
 @dataclass(frozen=True)
 class Segment:
     """A stretch of motion at the model's rate. An empty prompt leaves the action to the model.
 
-    A `seed` replaces the request's for these frames. The generator fills in `outline` from the prompt.
+    A `seed` replaces the request's for these frames. With no `plan`, the generator reads one from the prompt.
     """
 
     prompt: str
     frames: int
     seed: int | None = None
-    outline: Outline = _ANY
     styling: Styling = NEUTRAL
+    plan: Plan | None = None
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class Request:
 
     `constraints` are on the model's skeleton. With `loop`, the last frame comes close to repeating the first.
     An `original`, on that skeleton and as long as the segments, is restyled rather than replaced.
+    `scale` is the size of the character that a plan's metres are meant for, over the model's.
     """
 
     segments: tuple[Segment, ...]
@@ -47,6 +47,7 @@ class Request:
     constraints: tuple[Constraint, ...] = ()
     loop: bool = False
     original: Clip | None = None
+    scale: float = 1.0
 
     @classmethod
     def of(cls, direction: GenerationRequest, skeleton: Skeleton = SKELETON) -> "Request":
@@ -62,4 +63,5 @@ class Request:
             staged.constraints,
             staged.loop,
             staged.original,
+            staged.scale,
         )

@@ -16,6 +16,7 @@ from .prompt.text_encoder import padded
 SCHEDULE_SHIFT = 3.0
 # Below this noise level only detail is left. Guidance there costs a second pass and makes the feet slide.
 GUIDED_ABOVE_LEVEL = 0.6
+DECIDED_BELOW_LEVEL = 0.86
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,14 +55,23 @@ class Sampler:
     guidance: float
     on_step: Callable[[], None]
 
-    def sample(self, words: Array, hints: Conditioning, noise: Array, amend: Callable[[Array], Array]) -> Array:
+    def sample(
+        self,
+        words: Array,
+        hints: Conditioning,
+        noise: Array,
+        amend: Callable[[Array], Array],
+        first_hints: Conditioning | None = None,
+    ) -> Array:
         """Standardised features (frames, FEATURES), from standardised hints and standard normal noise.
 
         `amend` corrects each estimate but the last, so that the steps that follow build on the correction.
+        `first_hints` stand in for `hints` while the action is being decided.
         """
         motion = noise
         for level, following in pairwise(noise_levels(self.steps)):
-            clean = self.estimate(motion, level, words, hints, rough=following > 0)
+            told = first_hints if first_hints and level > DECIDED_BELOW_LEVEL else hints
+            clean = self.estimate(motion, level, words, told, rough=following > 0)
             if following:
                 clean = amend(clean)
             motion = clean + (motion - clean) * (following / level)

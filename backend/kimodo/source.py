@@ -19,6 +19,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.protocol.messages import Json
+from kinetiq_blender.protocol.response import Takes
 from kinetiq_blender.rigs.placement import place, placement
 from kinetiq_blender.styles.catalogue import Catalogue
 
@@ -54,11 +55,7 @@ class KimodoSource:
         """Ours fit only our own model."""
         return Catalogue((), ())
 
-    def advice(self, request: Request) -> list[str]:
-        """Kimodo does not tell which prompts it knows."""
-        return []
-
-    def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]:
+    def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> Takes:
         lengths = [segment.frames for segment in request.segments]
         windows = plan_windows(lengths, frames_of(request.constraints, sum(lengths)), LONGEST_FRAMES, loop=False)
         windows = [replace(window, first=max(window.first, window.start - JOIN_FRAMES)) for window in windows]
@@ -81,7 +78,7 @@ class KimodoSource:
                 motion = _extended(motion, request, window, call)
             assert motion is not None
             takes.append(motion)
-        return takes
+        return Takes(takes)
 
 
 @dataclass(frozen=True)

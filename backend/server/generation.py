@@ -9,7 +9,7 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.pipeline.run import finish
 from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.protocol.messages import Json
-from kinetiq_blender.protocol.response import EXTENSION, MISSED, write_response
+from kinetiq_blender.protocol.response import EXTENSION, MISSED, Takes, write_response
 from kinetiq_blender.styles.catalogue import Catalogue
 
 from ..generator.request import Request
@@ -22,19 +22,14 @@ SAMPLING_SHARE = 0.95  # of a job's progress
 class MotionSource(Protocol):
     def styles(self) -> Catalogue: ...
 
-    def advice(self, request: Request) -> list[str]: ...
-
-    def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> list[Clip]: ...
+    def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> Takes: ...
 
 
 def answer(source: MotionSource, validated: ValidatedRequest, on_progress: Callable[[float], None]) -> bytes:
     with refused_as("invalid_request"):
         takes = source.generate(validated.request, lambda share: on_progress(SAMPLING_SHARE * share))
         clips, notes = list[Clip](), list(validated.notes)
-        notes += [
-            {"code": "unfamiliar_prompt", "severity": "warning", "message": text}
-            for text in source.advice(validated.request)
-        ]
+        notes += [{"code": "unfamiliar_prompt", "severity": "warning", "message": text} for text in takes.warnings]
         for number, take in enumerate(takes):
             on_progress(SAMPLING_SHARE + (1 - SAMPLING_SHARE) * number / len(takes))
             clip, misses = _as_requested(take, validated)

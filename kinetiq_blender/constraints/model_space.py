@@ -99,6 +99,8 @@ class ModelSpace:
         )
         constraints = (self._constraint(_retimed(each, ratio)) for each in timeline(request))
         settings = {name: getattr(request, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
+        if self._model.roles:
+            settings["scale"] = request.scale * self._scale
         if request.original:
             retimed = replace(sample(request.original, np.arange(frames) / ratio), fps=fps)
             settings["original"] = self._poses(retimed)

@@ -42,6 +42,7 @@ class GenerationRequest:
     `start` is the placement on frame 0 where nothing else settles it; None is that of the rest pose.
     With `loop`, the last frame repeats the first. `steps` and `guidance` of None are the model's own.
     An `original`, with one frame for each new one, is restyled: it keeps its timing and path, and changes its manner.
+    `scale` is above 1 where a prompt's metres are meant for a character that much larger than `skeleton`.
     """
 
     skeleton: Skeleton
@@ -60,6 +61,7 @@ class GenerationRequest:
     adjustments: Adjustments = field(default_factory=dict)
     styling: Styling = NEUTRAL
     original: Clip | None = None
+    scale: float = 1.0
 
     def __post_init__(self) -> None:
         if not self.prompts:

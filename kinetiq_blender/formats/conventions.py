@@ -9,6 +9,7 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import EPSILON, UP, Array, length, unit
 from ..motion.clip import Clip
+from ..motion.curves import Kind, mapped, of_kind
 from ..motion.signals import smoothstep
 from ..rigs.roles import SIDES
 from .options import UNITS, UP_AXES, AmbiguousError, Origin, Taken
@@ -160,4 +161,5 @@ def in_other_space(clip: Clip, turn: Array, rest_turn: Array, scale: float) -> C
         translations, others = moves @ matrix * scale, roots[1:]
         translations[:, others] = quat.rotate(turn, old.rest[others] + moves[:, others]) * scale - skeleton.rest[others]
     root = quat.rotate(turn, clip.root) * scale
-    return replace(clip, skeleton=skeleton, rotations=rotations, root=root, translations=translations)
+    curves = {**clip.curves, **mapped(of_kind(clip.curves, Kind.SCALE), lambda scales: matrix.T @ scales @ matrix)}
+    return replace(clip, skeleton=skeleton, rotations=rotations, root=root, translations=translations, curves=curves)

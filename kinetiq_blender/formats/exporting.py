@@ -8,7 +8,7 @@ from ..body.platforms import platform, platform_character
 from ..edit.root_motion import in_place
 from ..errors import KinetiqError
 from ..motion.clip import Clip
-from ..motion.curves import Curves, Kind, of_kind
+from ..motion.curves import Curves, Kind
 from ..motion.resample import crop
 from ..pipeline.actor import Actor, Target
 from ..pipeline.for_output import already_on, delivered, onto_platform
@@ -20,8 +20,8 @@ from .arrays.known import known_skeleton
 from .arrays.writer import model_of
 from .export_options import PLAIN, Exported, ExportOptions
 from .files import write_files
+from .gltf.curves import left_out
 from .gltf.meshes import morph_targets
-from .gltf.playing import listed
 from .gltf.reader import GltfCharacter
 from .outputs import SUFFIXES, Output, checked_output, output_for
 from .presets import PRESETS, Preset
@@ -31,11 +31,6 @@ __all__ = ["PLAIN", "PRESETS", "SUFFIXES", "ExportOptions", "Exported", "Preset"
 
 # Formats that are on a skeleton of their own, even if none is named.
 _IMPLIED = {".rbxmx": "r15", ".npz": "smpl"}
-_CURVES_IN_WORDS = {
-    Kind.SCALE: "the scale keys of",
-    Kind.MORPH: "the animated morph targets",
-    Kind.NODE: "the animation of",
-}
 
 
 def check_options(suffix: str, options: ExportOptions = PLAIN) -> None:
@@ -130,17 +125,13 @@ def _left_out(curves: Curves, clip: Clip, character: Character, output: Output) 
     """Notes on those of the motion's curves that the file, which has this clip on this character, lacks."""
     nodes = character.rig.document.json if isinstance(character, GltfCharacter) and curves else {"nodes": []}
     targets = {name for node in range(len(nodes["nodes"])) for name, _ in morph_targets(nodes, node)}
-    notes = []
-    for kind, things in _CURVES_IN_WORDS.items():
-        lost = [
-            key.name if kind is Kind.MORPH else key.owner
-            for key in of_kind(curves, kind)
-            if kind not in output.holds or key not in clip.curves or (kind is Kind.MORPH and key.name not in targets)
-        ]
-        if lost:
-            cause = "this character has" if kind in output.holds else f"{output.label} has"
-            notes.append(f"Left out {things} {listed(lost)}, for which {cause} no place.")
-    return tuple(notes)
+    unheld = {key: curve for key, curve in curves.items() if key.kind not in output.holds}
+    unmatched = {
+        key: curve
+        for key, curve in curves.items()
+        if key not in unheld and (key not in clip.curves or (key.kind is Kind.MORPH and key.name not in targets))
+    }
+    return *left_out(unheld, output.label), *left_out(unmatched, "this character")
 
 
 def _with_loop(clip: Clip, output: Output, options: ExportOptions) -> tuple[Clip, tuple[str, ...]]:

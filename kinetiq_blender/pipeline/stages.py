@@ -33,11 +33,14 @@ def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sho
     from ..refine.metrics import measure
     from ..refine.run import run_passes
     from ..refine.settings import Footing
+    from ..rigs.placement import travels
 
     def refined(actor: Actor) -> Actor:
         clip = actor.clip if actor.contacts is None else replace(actor.clip, contacts=actor.contacts)
-        # Removing drift would take partners back to the paths that their own legs make, so the steps stretch instead.
-        passes = replace(settings.refine, drift=None) if len(shot) > 1 else settings.refine
+        # Removing drift would take partners off their paths, and a take off its stated speed or distance. So the steps
+        # stretch instead.
+        keeps_path = len(shot) > 1 or (actor.request is not None and travels(clip))
+        passes = replace(settings.refine, drift=None) if keeps_path else settings.refine
         if passes.has_floor and passes.footing is None and measure(clip, actor.body, passes)[0] is Footing.NONE:
             passes = replace(passes, footing=Footing.FLOOR)
         result, notes = run_passes(clip, actor.body, passes)

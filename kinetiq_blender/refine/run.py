@@ -10,7 +10,7 @@ from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
 from ..motion.surface import Body
-from ..rigs.extras import extra_joints, with_joints_of
+from ..rigs.extras import extra_joints, with_unowned
 from ..solve.two_bone_ik import bones
 from .foot_planting import put_on_ground
 from .ground_mode import has_loose_feet
@@ -42,10 +42,8 @@ def run_passes(clip: Clip, body: Body | None = None, settings: RefineSettings = 
         refined = without_context(refined, start, standing, figure)
     else:
         refined, notes = _run(figure, standing, pose, settings)
-    refined = replace(on_own_rest(refined, standing, clip), curves=clip.curves)
-    if settings.joints is None:
-        refined = with_joints_of(refined, clip, extra_joints(clip.skeleton))
-    return refined, notes
+    unowned = extra_joints(clip.skeleton) if settings.joints is None else []
+    return with_unowned(on_own_rest(refined, standing, clip), clip, unowned), notes
 
 
 def with_stances(refined: Clip, body: Body | None, settings: RefineSettings) -> Clip:

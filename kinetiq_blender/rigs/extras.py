@@ -29,7 +29,7 @@ def extra_joints(rig: Skeleton, with_roots: bool = False) -> list[int]:
 
 
 def with_unowned(new: Clip, old: Clip, joints: Sequence[int]) -> Clip:
-    """New motion for the body, with these joints and all scale keys as in the old, which has as many frames."""
+    """New motion for the body, with these joints and all curves as in the old, which has as many frames."""
     skeleton = old.skeleton
     body = skeleton.subtree(skeleton.roles["hips"])
     scales = {joint: scale for joint, scale in joint_scales(old).items() if joint in body}

@@ -5,15 +5,16 @@ from typing import NamedTuple
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import Array
+from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import crop
 from ..motion.skeleton import Skeleton
-from .stance import pair, pelvis_upright, rest_heading
+from .stance import leg_length, pair, pelvis_upright, rest_heading
 
 # A stride or a fighting stance turns the pelvis by less than this from the way that the body is going.
 PELVIS_SWING_RAD = np.radians(40)
+_SHIFT_OF_WEIGHT = 0.25  # of the leg's length
 
 
 class Placement(NamedTuple):
@@ -36,6 +37,12 @@ def placement(clip: Clip, frame: int = 0) -> Placement:
     frame = range(clip.frames)[frame]
     points, headings = ground_track(clip.skeleton, world_pose(crop(clip, frame, frame + 1)))
     return Placement(float(points[0, 0]), float(points[0, 2]), float(headings[0]))
+
+
+def travels(clip: Clip) -> bool:
+    """Whether the pelvis gets further from where it starts than a shift of weight would take it."""
+    points = ground_track(clip.skeleton, world_pose(clip))[0]
+    return bool(length(points - points[0]).max() > _SHIFT_OF_WEIGHT * leg_length(clip.skeleton))
 
 
 def skew(clip: Clip) -> float:

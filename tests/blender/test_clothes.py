@@ -1,4 +1,4 @@
-"""Clothes on a second armature are neither left out nor left behind."""
+"""Clothes on a second armature, and props, are neither left out nor left behind."""
 
 import bpy
 import numpy as np
@@ -108,3 +108,58 @@ def test_on_the_command_line(mannequin_rig, coat, given, written, tmp_path):
     animate(bpy.context, mannequin_rig, stepping(frames=LAST), "Walk", raw=True)
     expected = extents(LAST)
     assert reopened(output) == pytest.approx(expected, abs=0.05)
+
+
+def swing(owner):
+    owner.rotation_mode = "XYZ"
+    for frame, angle in ((1, 0), (LAST, 1.2)):
+        owner.rotation_euler.x = angle
+        owner.keyframe_insert("rotation_euler", frame=frame)
+
+
+def sword():
+    bpy.ops.mesh.primitive_cube_add(location=(0.1, 0.3, 0))
+    bpy.context.object.scale = (0.02, 0.5, 0.05)
+    bpy.context.object.vertex_groups.new()
+    return bpy.context.object
+
+
+def hold(child, body, bone="RightHand"):
+    child.parent, child.parent_type, child.parent_bone = body, "BONE", bone
+
+
+def swinging_hem(coat, body):
+    constrain(coat, body)
+    swing(coat.pose.bones["hem"])
+    hold(sword(), coat, "hem")
+
+
+def twirled_prop(coat, body):
+    constrain(coat, body)
+    hold(prop := sword(), body)
+    swing(prop)
+
+
+def picked_up_prop(coat, body):
+    constrain(coat, body)
+    grip = sword().constraints.new("CHILD_OF")
+    grip.target, grip.subtarget = body, "RightHand"
+    for frame, grip.influence in ((8, 0), (12, 1)):
+        grip.keyframe_insert("influence", frame=frame)
+
+
+def puppet_on_a_bone(coat, body):
+    hold(coat, body)
+    coat.scale = (0.3, 0.3, 0.3)
+    swing(coat.pose.bones["LeftUpperLeg"])
+
+
+@pytest.mark.parametrize("build", [swinging_hem, twirled_prop, picked_up_prop, puppet_on_a_bone])
+def test_what_moves_against_its_bone_does_so_in_an_export(mannequin_rig, coat, build, tmp_path):
+    build(coat, mannequin_rig)
+    bpy.context.view_layer.objects.active = mannequin_rig
+    animate(bpy.context, mannequin_rig, stepping(frames=LAST), "Walk", raw=True)
+    expected = extents(LAST)
+    bpy.context.scene.frame_set(5)
+    bpy.ops.kinetiq.export_motion(filepath=str(tmp_path / "armed.glb"))
+    assert reopened(tmp_path / "armed.glb") == pytest.approx(expected, abs=2e-3)

@@ -64,7 +64,7 @@ def test_options_reach_the_backend_unless_a_script_gives_its_own_prompt(remote, 
 
 
 def test_advice_is_reported_and_kept_with_the_action(remote, settings, mannequin_rig, capfd):
-    remote.advice = lambda request: [f"Nothing like '{request.segments[0].prompt}' is known."]
+    remote.warnings = lambda request: [f"Nothing like '{request.segments[0].prompt}' is known."]
     bpy.ops.kinetiq.generate(prompt="a person juggles")
     advice = "Nothing like 'a person juggles' is known."
     assert advice in [note.text for note in mannequin_rig.animation_data.action.kinetiq.origin.notes]

@@ -154,6 +154,20 @@ def test_an_action_that_leaves_scale_unkeyed_blends_in_unscaled(actor):
     assert (scale.argmax() + 1, scale.max(), scale[-1]) == pytest.approx((PEAK, 1.8, 1))
 
 
+def test_a_hand_that_is_hidden_for_a_while_is_no_pop(actor):
+    hand = actor.pose.bones["LeftHand"]
+    for frame, size in ((20, 1), (21, 0), (40, 0), (41, 1)):
+        hand.scale = (size,) * 3
+        hand.keyframe_insert("scale", frame=frame)
+    before = keys(actor.animation_data.action)
+    kinetiq.refine(skeleton_only=True)
+    after = keys(actor.animation_data.action)
+    assert all(after[key] == before[key] for key in before if "LeftIndex" in key[0] and "location" in key[0])
+    for frame in range(17, 45):
+        bpy.context.scene.frame_set(frame)
+        assert abs(hand.rotation_quaternion.w) > 0.98
+
+
 def squashed(rig):
     key_pulse(rig.pose.bones["Chest"], "scale", [(1, 1, 1), (1.3, 0.7, 1.1)])
     key_pulse(rig.pose.bones["LeftHand"], "scale", [(1, 1, 1), (2, 2, 2)])

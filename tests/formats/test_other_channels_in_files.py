@@ -6,17 +6,22 @@ import numpy as np
 import pytest
 from kinetiq_backend.cli import main
 from support.files import AWKWARD_ARMS, arm_document, pulse, stepping, turned
+from support.painted import painted_scene, read_scene
 
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import export
+from kinetiq_blender.formats.fbx.scene import Mesh, Node, Track
 from kinetiq_blender.formats.gltf import reader
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation, channels_of, read_channels
-from kinetiq_blender.formats.gltf.building import built_rig
+from kinetiq_blender.formats.gltf.building import built_rig, with_clothes_on_body
 from kinetiq_blender.formats.gltf.document import parse
 from kinetiq_blender.formats.gltf.writer import animated_document
+from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.curves import Kind, of_kind
-from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.motion.kinematics import world_pose, world_positions
+from kinetiq_blender.motion.scale import joint_scales
+from kinetiq_blender.motion.surface import skin
 
 TIMES, PEAK = np.arange(31) / 30, pulse(31, 12)
 BEND = Channel(2, "rotation", TIMES, turned("z", 90 * TIMES))
@@ -95,7 +100,7 @@ def test_refine_keeps_morph_weights(tmp_path):
 def two_armatures(rename=str, shift=0.0, hem=0):
     """The mannequin, and a copy on an armature of its own, with `hem` more bones. Also gives the copy's first node."""
     document = built_rig(mannequin()).document
-    nodes, skin = document.json["nodes"], document.json["skins"][0]
+    nodes, own = document.json["nodes"], document.json["skins"][0]
     count, mesh = len(nodes), next(node for node in nodes if "mesh" in node)
     for node in nodes[:count]:
         children = {"children": [child + count for child in node["children"]]} if "children" in node else {}
@@ -105,8 +110,8 @@ def two_armatures(rename=str, shift=0.0, hem=0):
     tops += [top + count for top in tops]
     hems = [document.add("nodes", {"name": f"hem{at}", "translation": [0.01 * at, -0.3, 0.2]}) for at in range(hem)]
     nodes[count]["children"] += hems
-    binds = np.vstack([document.accessor(skin["inverseBindMatrices"]), np.zeros((hem, 16))])
-    joints = [*(joint + count for joint in skin["joints"]), *hems]
+    binds = np.vstack([document.accessor(own["inverseBindMatrices"]), np.zeros((hem, 16))])
+    joints = [*(joint + count for joint in own["joints"]), *hems]
     document.add("skins", {"joints": joints, "inverseBindMatrices": document.add_accessor(binds)})
     return document, count
 
@@ -138,3 +143,35 @@ def test_a_second_character_is_not_taken_for_clothes():
     add_animation(document, "Duet", channels_of(rig, clip) + own)
     written = keys_in(converted(document.to_glb()).data)
     assert written[count, "translation"] == pytest.approx(written[0, "translation"] + 1, abs=1e-5)
+
+
+def test_a_viewer_gets_the_clothes_on_the_bodys_own_bones():
+    character = reader.read_character(two_armatures(hem=2)[0].to_glb())
+    document = with_clothes_on_body(character.rig)
+    assert {joint for each in document.json["skins"] for joint in each["joints"]} == set(character.rig.bones)
+    assert reader.read_character(document.to_glb()).body.vertices == pytest.approx(character.body.vertices, abs=1e-5)
+
+
+def test_scale_channels_of_a_z_up_bvh(tmp_path):
+    (tmp_path / "in.bvh").write_text(
+        "HIERARCHY ROOT a { OFFSET 0 0 0 CHANNELS 3 Xscale Yscale Zscale JOINT b { OFFSET 0 0 1 CHANNELS 0 } }\n"
+        "MOTION\nFrames: 2\nFrame Time: 0.04\n1 1 1\n1 1 2\n"
+    )
+    clip = load_motion(tmp_path / "in.bvh", ReadOptions(unit_m=1, up="z")).clip
+    assert joint_scales(clip)[0][1] == pytest.approx(np.diag([1, 2, 1]))
+    assert world_positions(clip)[:, 1, 1] == pytest.approx([1, 2])
+
+
+@pytest.mark.parametrize("parent", [-1, 1], ids=["in the world", "on a bone"])
+def test_an_animated_prop_of_an_fbx_moves_in_a_glb(parent):
+    scene, slide = painted_scene(), Track(3, "translation", [0, 1], [[0, 0, 0], [50, 0, 0]])
+    scene = replace(
+        scene,
+        nodes=[*scene.nodes, Node("Sword", parent, (0, 0, 0), (0, 0, 0, 1), (1, 1, 1))],
+        meshes=[*scene.meshes, Mesh(3, 10 * np.eye(3))],
+        takes=[replace(scene.takes[0], nodes=[1, 3], tracks=lambda: [*painted_scene().takes[0].tracks(), slide])],
+    )
+    reading = read_scene(scene)
+    back = reader.read_motion(export(reading.clip, reading.character, "Slide", ".glb").data)
+    across = skin(back.character.body, back.clip.skeleton, world_pose(back.clip))[..., 0]
+    assert np.sort(across[-1] - across[0]) == pytest.approx([0] * 4 + [0.5] * 3, abs=1e-5)

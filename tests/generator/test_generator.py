@@ -81,11 +81,12 @@ def test_progress_rises_to_one_and_an_exception_from_it_cancels(generator):
         generator.generate(request, cancel)
 
 
-def test_only_a_prompt_far_from_the_training_gets_advice(generator):
-    known = (*EXAMPLE_PROMPTS, "The knight strolls to the castle gate.", "idle", "")
-    (advice,) = generator.advice(Request(tuple(Segment(prompt, 30) for prompt in (*known, "a person juggles"))))
-    assert "'a person juggles'" in advice
-    assert advice.partition("Nearest")[2].count("'a person ") == 3
+def test_only_a_prompt_that_is_not_understood_or_not_shown_gets_a_warning(generator):
+    def warnings(prompt):
+        return generator.generate(Request((Segment(prompt, 120),))).warnings
+
+    assert not any(map(warnings, (*EXAMPLE_PROMPTS, "The knight strolls to the castle gate.", "idle", "")))
+    assert "English" in warnings("Человек идёт вперёд")[0]
 
 
 @pytest.mark.parametrize(("first", "second", "speeds"), [("runs", "walks", (0.7, 1.8)), ("walks", "runs", (2.2, 6))])

@@ -27,7 +27,7 @@ from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.protocol.chunking import ChunkedRequest
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.protocol.messages import first_model
-from kinetiq_blender.protocol.response import read_response
+from kinetiq_blender.protocol.response import Takes, read_response
 from kinetiq_blender.rigs.placement import placement
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
@@ -48,7 +48,7 @@ def generator(styles):
 class Echo(HeldSource):
     def generate(self, request, on_progress):
         self.requests.append(request)
-        return [request.original]
+        return Takes([request.original])
 
 
 def model_of(source):
@@ -142,7 +142,7 @@ def test_cancelling_stops_the_request_in_hand_and_sends_no_more(styles):
         if share > 0.4:
             raise KeyboardInterrupt
 
-    source.advice = lambda _: source.go.clear() or []  # holds every job after the first
+    source.warnings = lambda _: source.go.clear() or []  # holds every job after the first
     with running(build_app(source)) as url:
         with pytest.raises(KeyboardInterrupt):
             Client(url).direct(sequence(OLD, NEUTRAL, OLD), on_progress)

@@ -15,6 +15,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.messages import VERSION, skeleton_to_json
 from kinetiq_blender.protocol.url import LOOPBACK
+from kinetiq_blender.protocol.response import Takes
 from kinetiq_blender.styles.catalogue import Catalogue
 from kinetiq_blender.styles.header import lineage
 
@@ -68,12 +69,10 @@ class HeldSource:
         self.requests = []
         self.cancelled = 0
         self.failure = None
+        self.warnings = lambda request: []
 
     def styles(self):
         return Catalogue(self.style_folders, lineage(BUNDLED) if self.style_folders else ())
-
-    def advice(self, request):
-        return []
 
     def generate(self, request, on_progress):
         self.requests.append(request)
@@ -87,7 +86,7 @@ class HeldSource:
         if self.failure:
             raise self.failure
         frames = sum(segment.frames for segment in request.segments)
-        return [swaying_clip(frames, request.seed + take) for take in range(request.takes)]
+        return Takes([swaying_clip(frames, request.seed + take) for take in range(request.takes)], self.warnings(request))
 
 
 def request_body(frames=30, skeleton=SKELETON, **fields):

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from kinetiq_blender.formats.gltf.building import with_clothes_on_body
 from kinetiq_blender.formats.gltf.writer import rig_of
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
@@ -32,7 +33,7 @@ def model(cast: Json, source: Json | None = None) -> Json:
         return joints | {"height": float(np.ptp(skeleton.rest[:, 1]))}
     rig = rig_of(character)
     matrices = rig.tree.to_world(rig.rest.matrices())[list(rig.bones)].swapaxes(1, 2)
-    surface = {"glb": rig.document.to_glb(), "nodes": rig.bones, "matrices": _flat(matrices)}
+    surface = {"glb": with_clothes_on_body(rig).to_glb(), "nodes": rig.bones, "matrices": _flat(matrices)}
     return joints | {"height": float(np.ptp(character.body.vertices[:, 1])), "surface": surface}
 
 

@@ -5,6 +5,7 @@ from functools import cached_property
 from random import Random
 
 from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.plan.types import Plan
 from kinetiq_blender.rigs.roles import SIDES
 
 from ...generator.features import encode
@@ -33,7 +34,9 @@ class PriorSample:
 
     @cached_property
     def features(self) -> Array:
-        return encode(self.generator.generate(Request((Segment(self.caption, FRAMES),), self.seed, steps=STEPS))[0])
+        # A plan with no steps gives one draw of the network's own, with nothing laid over it.
+        segment = Segment(self.caption, FRAMES, plan=Plan(self.caption))
+        return encode(self.generator.generate(Request((segment,), self.seed, steps=STEPS))[0])
 
 
 def _clauses(phrasebook: Vocabulary) -> list[Clause]:

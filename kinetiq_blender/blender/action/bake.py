@@ -18,7 +18,7 @@ from .bake_controls import astray, rehearsal, rest_targets, solve
 from .channels import bone_channels
 from .fcurves import Channel, FCurves
 from .scale_keys import bone_scales
-from .shape_keys import key_shapes, keyed_meshes
+from .shape_keys import key_shapes, keyed_meshes, unkeyed_notes
 
 
 @sliced
@@ -33,7 +33,7 @@ def key_clip(
     targets = yield from rest_targets(rig, moves)
     with rehearsal(context, armature, rig, frames) as rehearse:
         basis, poses = yield from solve(rig, targets, rig.bones.rest[None], rehearse)
-    warnings = astray(rig, moves, poses)
+    warnings = astray(rig, moves, poses) + unkeyed_notes(context.scene, armature, clip.curves)
     channels = bone_channels(rig.bones, basis, rig.held, frames, bone_scales(rig, clip))
     return (yield from new_action(context, armature, name, chain(holds, channels), clip.curves, frames)), warnings
 

@@ -29,7 +29,7 @@ from .fcurves import OBJECT_TRANSFORMS, Channel, FCurves, group_of
 from .original import check_unchanged, curves_of
 from .read import SampledAction, clip_of, record
 from .retime import Source, is_unmoved, retime
-from .scale_keys import bone_scales, keyed_scale, with_skew
+from .scale_keys import bone_scales, is_hidden, keyed_scale, with_skew
 from .shape_keys import forget_replaced, key_shapes, keyed_meshes
 from .splice import cycle_of, is_plain, patch, set_cycle, values_at
 from .unkeyed import remember_unkeyed
@@ -152,8 +152,10 @@ def _keyed(
     targets = yield from in_parts(len(frames), len(rig.controls), lambda at: after[at] @ invert(before[at]) @ posed[at])
     scales = _even_scales(rig, samples)
     played = replace((yield from basis_against(rig, posed, samples.poses)), scales=scales)
+    hidden = is_hidden(length(posed[..., :3, :3].swapaxes(-1, -2)))[..., None]
 
     def write(basis: Basis) -> Steps[FCurves]:
+        basis = replace(basis, rotations=np.where(hidden, played.rotations, basis.rotations))
         curves = base.copy(name)
         with draft(curves.action):
             refinement.forget(curves.action)

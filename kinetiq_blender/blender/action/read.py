@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import bpy
 import numpy as np
@@ -19,7 +19,7 @@ from ..rig.armature import check_readable
 from ..rig.controls import Follow, limb_of
 from ..rig.read import Rig, read_rig
 from ..scene.floor import find_floor, has_surface_at, world_to_engine
-from ..scene.temp_scene import Samples, open_stage
+from ..scene.temp_scene import Samples, TempScene, open_stage
 from ..scene.timeline import scene_fps
 from .channels import bone_path
 from .fcurves import FCurves
@@ -76,6 +76,13 @@ class SampledAction:
                 is_ik = control.follow is not Follow.JOINT or (limb[-1:] == [control.joint] and is_loose)
                 joints.update(limb if is_ik and limb else [control.joint])
         return tuple(skeleton.names[joint] for joint in sorted(joints))
+
+
+class Watcher(Protocol):
+    """It joins the scene in which frames are played, and is then called with the depsgraph on each."""
+
+    def join(self, stage: TempScene) -> None: ...
+    def __call__(self, graph: bpy.types.Depsgraph) -> None: ...
 
 
 class Recording(NamedTuple):
@@ -144,6 +151,7 @@ def record(
     at_rest: Collection[str] = (),
     flatten: bool = False,
     with_drivers: bool = False,
+    also: Watcher | None = None,
 ) -> Steps[Recording]:
     """What the armature does on screen, or with these curves alone. Raises unless it is all numbers.
 
@@ -154,9 +162,11 @@ def record(
         copy, meshes = stage.add(armature), keyed_meshes(scene, armature)
         shapes = ShapeRecorder(stage, meshes, armature, copy, curves and curves.action, with_drivers)
         layers = StackRecorder(copy, stack, frames) if flatten and (stack := playback(copy)) else None
+        if also:
+            also.join(stage)
         if curves:
             yield from stage.give(copy, curves, at_rest)
-        samples = yield from stage.playing(copy, frames, watchers=[shapes, layers] if layers else [shapes])
+        samples = yield from stage.playing(copy, frames, watchers=[each for each in (shapes, layers, also) if each])
         yield None
         check_numbers(armature, rig, samples, frames)
         yield None

@@ -62,9 +62,8 @@ def _decomposed(rig: Rig, clip: Clip, poses: Array, placements: Array, inherits:
         local = invert(above) @ wanted[:, joint]
         own = _sizes(local)
         turn = quat.multiply(rotations_of(local), quat.inverse(quat.from_matrix(axes[joint])))
-        # A bone that is scaled to nothing shows no rotation, and one below it no scale either.
-        turn = turn[_nearest(np.abs(own).min(axis=1) > _NOTHING)]
-        own = own[_nearest(np.abs(np.linalg.det(above)) > _NOTHING**3)]
+        turn = turn[_nearest(~is_hidden(own))]
+        own = own[_nearest(np.abs(np.linalg.det(above)) > _NOTHING**3)]  # nor does one below it show its scale
         sizes[:, joint] = own = own if np.abs(own - 1).max() >= least[joint] else np.ones(own.shape)
         rotations[:, joint] = quat.multiply(turned, turn)
         spaces[:, joint, :3, :3] = (
@@ -77,7 +76,14 @@ def _decomposed(rig: Rig, clip: Clip, poses: Array, placements: Array, inherits:
 def with_keyed_scale(rig: Rig, clip: Clip, samples: Samples, placements: Array) -> Steps[Clip]:
     """The clip, which was made of these samples, with their `keyed_scale`."""
     clip = replace(clip, curves=keyed_scale(rig, samples.scales))
-    return (yield from _decomposed(rig, clip, samples.poses, placements, _skewed(rig)))[0] if _is_uneven(clip) else clip
+    if _is_uneven(clip) or (clip.curves and is_hidden(samples.scales).any()):
+        clip, _ = yield from _decomposed(rig, clip, samples.poses, placements, _skewed(rig))
+    return clip
+
+
+def is_hidden(scales: Array) -> Array:
+    """For scales (..., 3). A bone that is scaled to nothing shows no rotation."""
+    return np.abs(scales).min(axis=-1) <= _NOTHING
 
 
 def with_skew(rig: Rig, clip: Clip, moves: Array) -> Array:

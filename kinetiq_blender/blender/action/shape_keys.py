@@ -9,10 +9,10 @@ from collections.abc import Sequence
 import bpy
 import numpy as np
 
-from ...formats.gltf.curves import animated, morph_curve
+from ...formats.gltf.curves import animated, left_out, morph_curve
 from ...jobs.steps import Steps
 from ...motion.arrays import Array
-from ...motion.curves import Curve, Curves, Kind, Property
+from ...motion.curves import Curve, Curves, Kind, Property, of_kind
 from ..metadata.refinement import playing
 from ..rig.bound_meshes import follows
 from ..scene.temp_data import draft
@@ -116,6 +116,13 @@ def key_shapes(
             made[keys.name], new.action[_REPLACES] = new.action, {}
     if made:
         action[_MADE] = made
+
+
+def unkeyed_notes(scene: bpy.types.Scene, armature: bpy.types.Object, curves: Curves) -> list[str]:
+    """About a motion's morph targets that the character has no shape keys for, and its props and cameras."""
+    names = {block.name for mesh in keyed_meshes(scene, armature) for block in mesh.data.shape_keys.key_blocks}
+    morphs = {key: curve for key, curve in of_kind(curves, Kind.MORPH).items() if key.name not in names}
+    return left_out(morphs | of_kind(curves, Kind.NODE), f"'{armature.name}'")
 
 
 def forget_replaced(meshes: Sequence[bpy.types.Object], copy: bpy.types.Action) -> None:

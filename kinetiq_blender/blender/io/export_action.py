@@ -19,19 +19,18 @@ from ...motion.skeleton import Skeleton
 from ..action.assign import is_moving, on_screen
 from ..action.fcurves import FCurves
 from ..action.nla import playback
-from ..action.read import Recording, check_numbers, clip_of, record, whole_frames
+from ..action.read import check_numbers, clip_of, record, whole_frames
 from ..action.scale_keys import with_played_scale
-from ..metadata.refinement import playing
 from ..rig.armature import check_readable
-from ..rig.bound_meshes import deforming_armature, shown_meshes
 from ..rig.clothes import left_behind
 from ..rig.read import Rig
 from ..scene.floor import find_floor, world_to_engine
-from ..scene.temp_scene import open_stage, sample
+from ..scene.temp_scene import Samples, open_stage, sample
 from ..scene.timeline import scene_fps
 from ..scene.transforms import apply, rotations_of
 from ..scene.units import rest_in_file, world_to_file
 from .export_meshes import dressed, read_skins
+from .export_props import Attachment, AttachmentRecorder, exported_meshes, outfit_of
 from .source import rig_to_play
 
 _WITH_MESHES = (".glb", ".gltf", ".fbx")
@@ -42,13 +41,16 @@ class ExportInput:
     """What all of an armature's exports share. It holds no reference to Blender's data.
 
     `to_file` (4, 4) takes the world to the file's space. It is None for motion that goes onto another skeleton, which
-    is taken relative to the object, on the floor where it stands.
+    is taken relative to the object, on the floor where it stands. `rig` is the file's, which has the `attachments` as
+    bones, and `own_rig` the armature's.
     """
 
+    own_rig: Rig
     rig: Rig
     character: Character
     to_file: Array | None
     notes: tuple[str, ...] = ()
+    attachments: tuple[Attachment, ...] = ()
 
 
 def export_playing(
@@ -61,8 +63,7 @@ def export_playing(
     frames, stack = whole_frames(armature, *span), playback(armature)
     is_cyclic = bool(stack and stack.is_cyclic)
     subject = yield from read_subject(context, armature, suffix, options)
-    recording = yield from record(context.scene, armature, subject.rig, frames, with_drivers=True)
-    clip = yield from _clip_of(context, subject, recording, is_cyclic)
+    clip = yield from _played(context, armature, subject, frames, is_cyclic)
     how = suffix, options, subject.rig.adjustments
     return (yield from runner("Exporting", export_clip, clip, subject.character, name, subject.notes, *how))
 
@@ -74,8 +75,9 @@ def glb_of(context: bpy.types.Context, armature: bpy.types.Object, runner: Runne
     check_readable(context, armature)
     name, now = armature.name, sample(armature)
     subject = yield from read_subject(context, armature, ".glb", PLAIN)
-    check_numbers(armature, subject.rig, now, [context.scene.frame_current])
-    clip = yield from _clip_of(context, subject, Recording(now, {}, None), False)
+    check_numbers(armature, subject.own_rig, now, [context.scene.frame_current])
+    (attached := AttachmentRecorder(subject.attachments))(context.evaluated_depsgraph_get())
+    clip = yield from _clip_of(context, subject, now._replace(poses=attached.added_to(now.poses)))
     return (yield from runner("Exporting", export_clip, clip, subject.character, name, subject.notes, ".glb"))
 
 
@@ -85,25 +87,28 @@ def read_subject(
     if target_character(suffix, options):
         yield None
         rig = yield from rig_to_play(context, armature)
-        return ExportInput(rig, Character(rig.skeleton, rig.body, armature.name), None)
-    rig, to_file = (yield from rig_to_play(context, armature, with_body=False)), world_to_file(context.scene)
+        return ExportInput(rig, rig, Character(rig.skeleton, rig.body, armature.name), None)
+    own, to_file = (yield from rig_to_play(context, armature, with_body=False)), world_to_file(context.scene)
     world = _first_world(context, armature)
     if suffix.lower() == ".anim":  # Unity plays a clip relative to the object
         to_file[::2, 3] -= apply(to_file, world[:3, 3])[::2]
-    rest = rest_in_file(rig, to_file @ world)
-    owners = shown_meshes(context, armature) if suffix.lower() in _WITH_MESHES else []
+    rest = rest_in_file(own, to_file @ world)
+    owners = exported_meshes(context, armature) if suffix.lower() in _WITH_MESHES else []
     notes = _mesh_notes(armature, owners) if owners else []
-    skins = (yield from read_skins(context, armature, owners, rig.bones, rest)) if owners else None
-    rig = _placed(rig, rest, skins.bones_used() if skins else ())
+    own.check_names(armature)
+    outfit = outfit_of(context, armature, own.bones, owners)
+    skins = (yield from read_skins(context, owners, outfit.bindings, rest)) if owners else None
+    rig = _placed(replace(own, bones=outfit.bones), rest, skins.bones_used() if skins else ())
     matrices = rest @ rig.bones.rest[rig.joints]
     tails = apply(rest, rig.bones.tails[rig.joints])
     character = Character(rig.skeleton, name=armature.name, tails=tails, axes=rotations_of(matrices))
     if not skins:
-        return ExportInput(rig, character, to_file)
+        return ExportInput(own, rig, character, to_file)
     if skins.weights:
         character = yield from dressed(character, skins, np.maximum(rig.bones.nearest(rig.joints), 0))
         rig = _in_order_of(rig, character.skeleton)
-    return ExportInput(rig, replace(character, skeleton=rig.skeleton), to_file, (*skins.notes, *notes))
+    character = replace(character, skeleton=rig.skeleton)
+    return ExportInput(own, rig, character, to_file, (*skins.notes, *notes), outfit.attachments)
 
 
 def read_action(
@@ -115,21 +120,35 @@ def read_action(
 ) -> Steps[Clip]:
     """One action, played alone. `others` are the properties that the rig's other actions key."""
     frames, is_cyclic = whole_frames(armature, *curves.action.frame_range), curves.action.use_cyclic
-    recording = yield from record(context.scene, armature, subject.rig, frames, curves, others, with_drivers=True)
-    return (yield from _clip_of(context, subject, recording, is_cyclic))
+    return _played(context, armature, subject, frames, is_cyclic, curves, others)
 
 
-def _clip_of(context: bpy.types.Context, subject: ExportInput, recording: Recording, is_cyclic: bool) -> Steps[Clip]:
-    rig, to_file, (samples, morphs, _) = subject.rig, subject.to_file, recording
-    if to_file is None:
-        to_file = world_to_engine(samples.worlds[0], find_floor(rig, samples) if rig.skeleton.roles else 0.0)
-        clip = yield from clip_of(rig, samples, to_file, scene_fps(context.scene))
-    else:
-        placements = to_file @ samples.worlds
-        clip = yield from rig.to_long_clip(samples.poses, placements, scene_fps(context.scene))
-        clip = yield from with_played_scale(rig, clip, samples.poses, placements)
+def _played(
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    subject: ExportInput,
+    frames: range,
+    is_cyclic: bool,
+    curves: FCurves | None = None,
+    at_rest: Collection[str] = (),
+) -> Steps[Clip]:
+    attached = AttachmentRecorder(subject.attachments)
+    samples, morphs, _ = yield from record(
+        context.scene, armature, subject.own_rig, frames, curves, at_rest, with_drivers=True, also=attached
+    )
+    clip = yield from _clip_of(context, subject, samples._replace(poses=attached.added_to(samples.poses)))
     loop = (0, clip.frames - 1) if is_cyclic and clip.frames > 1 else None
     return replace(clip, loop=loop, curves={**clip.curves, **morphs})
+
+
+def _clip_of(context: bpy.types.Context, subject: ExportInput, samples: Samples) -> Steps[Clip]:
+    rig, fps = subject.rig, scene_fps(context.scene)
+    if subject.to_file is None:
+        to_engine = world_to_engine(samples.worlds[0], find_floor(rig, samples) if rig.skeleton.roles else 0.0)
+        return (yield from clip_of(rig, samples, to_engine, fps))
+    placements = subject.to_file @ samples.worlds
+    clip = yield from rig.to_long_clip(samples.poses, placements, fps)
+    return (yield from with_played_scale(rig, clip, samples.poses, placements))
 
 
 def _first_world(context: bpy.types.Context, armature: bpy.types.Object) -> Array:
@@ -143,8 +162,9 @@ def _first_world(context: bpy.types.Context, armature: bpy.types.Object) -> Arra
 def _placed(rig: Rig, rest: Array, also: Collection[int]) -> Rig:
     """The rig with its rest pose in the file's space, and with any other bone that a mesh follows."""
     extra = sorted(set(also) - set(rig.joints.tolist()))
-    joints, carriers = np.array([*rig.joints, *extra]), rig.bones.nearest(rig.joints)
-    parents = (*rig.skeleton.parents, *np.maximum(carriers[extra], 0))
+    joints = np.array([*rig.joints, *extra])
+    carriers = np.append(rig.bones.nearest(joints), 0)[rig.bones.parents[extra]]
+    parents = (*rig.skeleton.parents, *np.maximum(carriers, 0))
     names = tuple(rig.bones.names[bone] for bone in joints)
     skeleton = Skeleton(names, parents, apply(rest, rig.bones.heads[joints]), rig.skeleton.roles)
     return Rig(rig.bones, joints, skeleton, rest)
@@ -161,11 +181,4 @@ def _in_order_of(rig: Rig, skeleton: Skeleton) -> Rig:
 def _mesh_notes(armature: bpy.types.Object, owners: Sequence[bpy.types.Object]) -> list[str]:
     near = (*armature.children_recursive, *(child for each in left_behind(armature) for child in each.children))
     loose = [each.name for each in near if each.type == "MESH" and each.visible_get() and each not in owners]
-    notes = [f"Left out {listed(loose)}, which no bone moves."] if loose else []
-    holders = {each for owner in owners for each in (owner, deforming_armature(owner)) if each and each != armature}
-    shared = {playing(armature)} - {None}
-    if keyed := sorted(each.name for each in holders if playback(each) and playing(each) not in shared):
-        notes.append(
-            f"The file has {listed(keyed)} following the character, without their own keys. Key a bone instead."
-        )
-    return notes
+    return [f"Left out {listed(loose)}, which no bone moves."] if loose else []

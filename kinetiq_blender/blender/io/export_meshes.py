@@ -17,8 +17,7 @@ from ...formats.gltf.document import VERTEX_BUFFER, Document, parse
 from ...formats.gltf.reader import GltfCharacter, read_character
 from ...jobs.steps import Steps
 from ...motion.arrays import Array
-from ..rig.bones import Bones
-from ..rig.skinned_mesh import binding_of, skin_weights
+from ..rig.skinned_mesh import Binding, skin_weights
 from ..scene import temp_data
 from ..scene.temp_scene import TempScene, open_stage
 from ..scene.transforms import TO_Y_UP, compose, read_array
@@ -52,15 +51,10 @@ class Skins(NamedTuple):
 
 
 def read_skins(
-    context: bpy.types.Context,
-    armature: bpy.types.Object,
-    owners: Sequence[bpy.types.Object],
-    bones: Bones,
-    rest: Array,
+    context: bpy.types.Context, owners: Sequence[bpy.types.Object], bindings: Sequence[Binding], rest: Array
 ) -> Steps[Skins]:
     """`rest` (4, 4) takes the armature's space to the file's."""
     notes, sources = list[str](), {}
-    bindings = [binding_of(owner, armature, bones) for owner in owners]
     with open_stage(context.scene) as stage:
         for owner, binding in zip(owners, bindings, strict=True):
             mesh = yield from _shaped_copy(context, stage, owner, notes)

@@ -23,6 +23,7 @@ from ..action.channels import bone_channels
 from ..action.chunks import in_parts
 from ..action.fcurves import FCurves
 from ..action.original import check_same_bones
+from ..action.shape_keys import unkeyed_notes
 from ..rig.armature import check_mode
 from ..rig.bones import Basis, Bones, basis_for, read_bones
 from ..rig.build import add_character, blocks_of
@@ -54,7 +55,7 @@ def on_new_armature(
         )
         clip = with_scales(renamed, joint_scales(clip))
         curves = yield from _key_bones(context, armature, bones, clip, world_to_file(context.scene), name)
-    notes = _start(context, armature, curves, clip)
+    notes = _start(context, armature, curves, clip) + unkeyed_notes(context.scene, armature, clip.curves)
     if character.body and not character.look:
         notes.append("Its mesh came in plain. For materials and shape keys, use Blender's own importer.")
     return armature, curves.action, notes
@@ -96,7 +97,8 @@ def on_same_skeleton(
         placement = rig.upright @ invert(rest_in_file(rig, placed)) @ placed
         curves, notes = yield from key_clip.sliced(context, armature, rig, on_rig, placement, name)
     else:
-        curves, notes = (yield from _key_bones(context, armature, bones, clip, fit, name)), []
+        curves = yield from _key_bones(context, armature, bones, clip, fit, name)
+        notes = unkeyed_notes(context.scene, armature, clip.curves)
     with draft(curves.action):
         check_same_bones(context, armature, bones)
     lost = [bone for bone, turn in zip(clip.skeleton.names, turns.max(axis=0), strict=True) if turn > _STILL_RAD]

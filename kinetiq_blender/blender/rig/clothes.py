@@ -1,5 +1,6 @@
 """Clothes on an armature of their own. The panels use this module, so it does without numpy."""
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import bpy
@@ -67,16 +68,25 @@ def armatures_beside(body: bpy.types.Object) -> list[bpy.types.Object]:
     return sorted(others - {body}, key=lambda each: each.name)
 
 
+def constraint_targets(
+    owner: bpy.types.Object | bpy.types.PoseBone, body: bpy.types.Object
+) -> Iterator[tuple[str, bpy.types.Constraint]]:
+    """Each of the body's bones that the owner is constrained to go with, and the constraint."""
+    for constraint in owner.constraints:
+        if constraint.enabled and constraint.type in _COPYING | _CARRYING:
+            for each in getattr(constraint, "targets", [constraint]):
+                if each.target == body and each.subtarget in body.pose.bones:
+                    yield each.subtarget, constraint
+
+
 def _constrained(other: bpy.types.Object, body: bpy.types.Object) -> dict[str, str]:
     """Bones that copy the body's from a distance belong to another character, which is being retargeted."""
     found, copies = {}, []
     for bone in other.pose.bones:
-        for constraint in bone.constraints:
-            if constraint.enabled and constraint.influence and constraint.type in _COPYING | _CARRYING:
-                for each in getattr(constraint, "targets", [constraint]):
-                    if each.target == body and each.subtarget in body.pose.bones:
-                        found[bone.name] = each.subtarget
-                        copies += [(bone, body.pose.bones[each.subtarget])] * (constraint.type in _COPYING)
+        for name, constraint in constraint_targets(bone, body):
+            if constraint.influence:
+                found[bone.name] = name
+                copies += [(bone, body.pose.bones[name])] * (constraint.type in _COPYING)
     gaps = sorted((other.matrix_world @ bone.head - body.matrix_world @ twin.head).length for bone, twin in copies)
     return {} if gaps and gaps[len(gaps) // 2] > _NEAR * _size(body) else found
 

@@ -34,6 +34,7 @@ class Samples(NamedTuple):
 class TempScene:
     def __init__(self, like: bpy.types.Scene) -> None:
         self._owned: list[bpy.types.ID] = []
+        self._driver: bpy.types.Driver | None = None
         self.scene = self.own(bpy.data.scenes.new(".Kinetiq Stage"))  # the dot keeps it out of Blender's lists
         self.scene.render.fps, self.scene.render.fps_base = like.render.fps, like.render.fps_base
 
@@ -61,10 +62,12 @@ class TempScene:
 
     def evaluate_too(self, block: bpy.types.ID, path: str) -> None:
         """For data that no object here uses. Blender evaluates whatever a driver reads, given the path of a number."""
-        holder = self.own(bpy.data.objects.new(".Kinetiq Driver", None))
-        self.scene.collection.objects.link(holder)
-        driver = holder.driver_add("location", 0).driver
-        driver.type, (target,) = "SUM", driver.variables.new().targets
+        if not self._driver:
+            holder = self.own(bpy.data.objects.new(".Kinetiq Driver", None))
+            self.scene.collection.objects.link(holder)
+            self._driver = holder.driver_add("location", 0).driver
+            self._driver.type = "SUM"
+        (target,) = self._driver.variables.new().targets
         target.id_type = block.id_type
         target.id, target.data_path = block, path
 

@@ -9,6 +9,7 @@ from ...body.character import Character
 from ...motion import quat
 from ...motion.arrays import Array, length
 from ...motion.clip import Clip
+from ...motion.scale import UNSCALED, with_scales
 from ...motion.skeleton import Skeleton
 from ..conventions import figure_height
 from ..options import AS_FOUND, Origin, ReadOptions
@@ -59,8 +60,11 @@ def _capture(contents: Contents, fps: float | None) -> Capture:
     if _count_from_offsets(skeleton, columns >= 0, places):
         places += offsets * (columns >= 0) * (np.array(parents) >= 0)[:, None]
         notes.append("Its position channels are near zero, so took them as added to the offsets.")
-    if np.any(table[:, [at for joint in joints for name, at in joint.channels.items() if "scale" in name]] != 1):
-        notes.append("Left out its scale channels.")
+    scale_columns = np.array([[joint.channels.get(f"{axis}scale", -1) for axis in "xyz"] for joint in joints])
+    factors = {at: np.where(each >= 0, table[:, each], 1.0) for at, each in enumerate(scale_columns) if each.max() >= 0}
+    scales = {at: each[..., None] * np.eye(3) for at, each in factors.items() if np.ptp(each, axis=0).max() > UNSCALED}
+    if any(np.abs(each - 1).max() > UNSCALED for at, each in factors.items() if at not in scales):
+        notes.append("Left out its scale channels that never change.")
     moves = places - offsets
     moves[:, 0] = 0.0
     moves[:, np.abs(moves).max(axis=0).max(axis=1) <= _NEGLIGIBLE * figure_height(skeleton.parents, offsets)] = 0.0
@@ -71,7 +75,7 @@ def _capture(contents: Contents, fps: float | None) -> Capture:
     rate = fps or frame_rate(contents.frame_time)
     clip = Clip(skeleton, rate, _rotations(joints, table), places[:, 0], moves if moves.any() else None, loop=loop)
     ends = {at: np.array(joint.end) for at, joint in enumerate(joints) if joint.end}
-    return Capture(clip, ends, Origin.GIVEN if fps else Origin.STATED, tuple(notes))
+    return Capture(with_scales(clip, scales), ends, Origin.GIVEN if fps else Origin.STATED, tuple(notes))
 
 
 def _rotations(joints: list[Joint], table: Array) -> Array:

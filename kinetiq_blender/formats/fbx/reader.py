@@ -25,7 +25,7 @@ from ..gltf.meshes import read_body
 from ..gltf.nodes import Transforms, inverses, read_transforms, read_tree
 from ..gltf.playing import listed, play
 from ..gltf.reader import CHARACTER_HEIGHTS_M, GltfCharacter, armature_notes, following, unlikely_height
-from ..gltf.rig import Rig, read_rig
+from ..gltf.rig import Rig, read_rig, with_bones
 from ..options import AS_FOUND, Conventions, Origin, ReadOptions, Taken, unit_name
 from ..reading import NotAnimatedError, Reader, Reading, pick_action, unique_names
 from ..text import decode
@@ -38,6 +38,7 @@ from .to_gltf import add_parts
 
 _WIDTHS = {"translation": 3, "rotation": 4, "scale": 3}
 _TRACK_WIDTHS = _WIDTHS | {"weights": 1}
+_STILL = 1e-4
 _AS_STORED = Basis(np.eye(3), 1.0)
 _ACTOR_HEIGHTS_M = (0.3, CHARACTER_HEIGHTS_M[1])  # a motion's figure is less likely than a character to be a toy
 _STRINGS_AND_COMMENTS = re.compile(r'"[^"\n]*"|;.*')
@@ -89,7 +90,8 @@ def read_motion(parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, lo
         name, take = list(takes.items())[choice]
         tracks = [track for track in take.tracks() if track.path in _TRACK_WIDTHS]
         channels = [_channel(track, opened.basis) for track in tracks]
-        clip, fps, times, rig = play(opened.rig, channels, opened.scene.fps, take.loop, options.fps)
+        rig = with_bones(opened.rig, _moving_props(opened.scene, opened.rig, channels))
+        clip, fps, times, rig = play(rig, channels, opened.scene.fps, take.loop, options.fps)
         moved = {*rig.chain, *(node for clothes in rig.clothes for node in clothes.copies)}
         if others := [opened.scene.nodes[node].name for node in take.nodes if node not in moved]:
             notes += (f"Left out the animation of what moves no bone: {listed(others)}.",)
@@ -220,6 +222,15 @@ def _channel(track: Track, basis: Basis) -> Channel:
     return Channel(
         track.node, track.path, times, values if track.path == "weights" else basis.values(track.path, values)
     )
+
+
+def _moving_props(scene: Scene, rig: Rig, channels: Sequence[Channel]) -> list[int]:
+    """The meshes with no skin that keys of their own move. Such a sword is written skinned to a bone of its own."""
+    keyed = (each for each in channels if each.path != "weights")
+    moving = {each.node for each in keyed if np.ptp(each.values, axis=0).max() > _STILL} - set(rig.chain)
+    skinning = {joint for skin in rig.document.json.get("skins", ()) for joint in skin["joints"]} - set(rig.bones)
+    props = ((mesh.node, set(rig.tree.lineage(mesh.node))) for mesh in scene.meshes if mesh.skin is None)
+    return [node for node, above in props if above & moving and not above & skinning]
 
 
 def _morph_curves(scene: Scene, tracks: Sequence[Track], channels: Sequence[Channel], times: Array) -> Curves:

@@ -11,8 +11,8 @@ from ...motion.skeleton import Skeleton
 from ..reading import unique_names
 from .document import Document
 from .meshes import add_mesh
-from .nodes import Transforms, node_name, read_transforms, read_tree
-from .rig import Rig
+from .nodes import Transforms, inverses, node_name, read_transforms, read_tree
+from .rig import Rig, inverse_binds
 
 
 def built_rig(character: Character) -> Rig:
@@ -54,6 +54,20 @@ def unscaled_rig(rig: Rig, with_holders: bool = True) -> Rig:
         rig.world[list(kept), :3, 3],
         quat.from_matrix(axes * np.sign(np.linalg.det(axes))[:, None, None]),
     )
+
+
+def with_clothes_on_body(rig: Rig) -> Document:
+    """For a viewer that poses only the main armature: the document with its clothes skinned to that."""
+    document, worn = rig.document.extendable(), {bone for clothes in rig.clothes for bone in clothes.bones}
+    for at, skin in enumerate(document.json["skins"] if worn else ()):
+        if worn.issuperset(skin["joints"]):
+            joints = [rig.bones[joint] for joint in rig.carriers[skin["joints"]]]
+            binds = inverses(rig.world[joints]) @ rig.world[skin["joints"]] @ inverse_binds(document, skin)
+            document.json["skins"][at] = {
+                "joints": joints,
+                "inverseBindMatrices": document.add_accessor(binds.swapaxes(1, 2)),
+            }
+    return document
 
 
 def add_to_scene(document: Document, name: str, mesh: int, skinned: bool) -> None:

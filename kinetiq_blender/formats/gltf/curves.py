@@ -13,8 +13,10 @@ from .animation import Channel
 from .document import Json
 from .meshes import morph_targets
 from .nodes import node_name, read_transforms
+from .playing import listed
 
 _AT_REST = 1e-5
+_IN_WORDS = {Kind.SCALE: "the scale keys of", Kind.MORPH: "the animated morph targets", Kind.NODE: "the animation of"}
 
 
 def curves_of(json: Json, channels: Iterable[Channel], at: Array) -> Curves:
@@ -58,6 +60,15 @@ def morph_curve(curves: Curves, mesh: str, target: str, meshes: Sequence[str]) -
         return own.values
     others = (key for key in curves if key.kind is Kind.MORPH and key.name == target and key.owner not in meshes)
     return next((curves[key].values for key in others), None)
+
+
+def left_out(curves: Curves, holder: str) -> list[str]:
+    """Notes that name these curves, for which a format or a character has no place."""
+    return [
+        f"Left out {things} {listed(lost)}, for which {holder} has no place."
+        for kind, things in _IN_WORDS.items()
+        if (lost := [key.name if kind is Kind.MORPH else key.owner for key in of_kind(curves, kind)])
+    ]
 
 
 def _node_names(json: Json) -> tuple[str, ...]:

@@ -98,6 +98,16 @@ def read_rig(document: Document) -> Rig:
     return _with_clothes(main, [rig for rig in rigs if rig is not main])
 
 
+def with_bones(rig: Rig, nodes: Iterable[int]) -> Rig:
+    """With these nodes as its last bones, and any between them and the bones above."""
+    added = rig.tree.with_ancestors(nodes) - set(rig.chain)
+    if not added:
+        return rig
+    bones = (*rig.bones, *(node for node in rig.tree.order if node in added))
+    check_size(1, len(bones))
+    return replace(rig.on_bones(bones), clothes=rig.clothes)
+
+
 def keyed_nodes(animations: Iterable[Json]) -> set[int]:
     """Those that the animations move, turn or scale."""
     targets = (channel["target"] for animation in animations for channel in animation["channels"])

@@ -1,0 +1,166 @@
+"""Small changes to a draw, for what the model does poorly or not at all."""
+
+import numpy as np
+
+from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import LEFT, UP, Array
+from kinetiq_blender.motion.signals import blur, runs, smoothstep
+from kinetiq_blender.plan.types import Step
+from kinetiq_blender.rigs.roles import SIDES
+from kinetiq_blender.solve.two_bone_ik import Limb, reach, turn
+
+from ..features import CONTACTS, FOOT_VELOCITIES, HEIGHTS, ROOT, in_pose, pose_of
+from ..skeleton import FPS, SKELETON
+from .retime import stretched
+from .signals import OFF_THE_FLOOR_M, Signals, speed_of
+
+# How high the feet are lifted on the spot, and how far forward they come for each metre of that.
+_LIFT_M, _FORWARD_SHARE = {"run": 0.24, "skip": 0.22}, 0.35
+_WALKING_LIFT_M = 0.15
+_LEAST_JUMP_M, _HIGH_JUMP_M = 0.13, 0.36
+# Of a gait's change of course, the pelvis and then the thighs turn by these shares.
+_PELVIS_SHARE, _THIGH_SHARE = 0.25, 0.25
+# For each unit of slope, a swinging foot is lifted and the hips are lowered by this much.
+_NOSING_M, _SINK_M = 0.12, 0.1
+_HIPS_BACK_SHARE, _BEND_RAD_A_METRE = 0.3, 2.0
+_DROP_M, _DROP_FRAMES = 0.7, 12
+_ABOVE_THE_HIPS = SKELETON.subtree(SKELETON.roles["spine"])
+
+
+def _leg(side: str) -> Limb:
+    upper, knee, foot, toes = (SKELETON.roles[side + part] for part in ("UpperLeg", "LowerLeg", "Foot", "Toes"))
+    return Limb(upper, knee, foot, LEFT, np.array([upper]), np.array([knee]), np.array([foot, toes]))
+
+
+_LEGS = [_leg(side) for side in SIDES]
+
+
+def on_the_spot(features: Array, step: Step) -> Array:
+    """A gait whose feet go up and down under the body, in the same rhythm."""
+    body, features = Signals(features), features.copy()
+    pose, hips = body.pose, body.at("hips")
+    cruise = max(float(body.speed.max()), 0.3)
+    swings = [
+        smoothstep(blur(speed_of(body.world.positions[:, SKELETON.roles[f"{side}Foot"], ::2]), 1.5) / cruise, 0.5, 2.4)
+        for side in SIDES
+    ]
+    least = _LIFT_M.get(step.action, _WALKING_LIFT_M) * (step.size or 1)
+    for number, swing in enumerate(swings):
+        leg = _LEGS[number]
+        foot = leg.end
+        lift = np.maximum(
+            least * swing / max(swing.max(), 0.3), np.minimum(body.clearance[number], 2 * least) * (swing > 0)
+        )
+        lift = blur(lift, 1)
+        across = np.sign(SKELETON.rest[foot, 0]) * max(abs(pose.positions[:, foot, 0].mean()), 0.09)
+        target = np.column_stack(
+            [across + 0 * lift, SKELETON.rest[foot, 1] + lift, hips[:, 2].mean() - 0.03 + _FORWARD_SHARE * lift]
+        )
+        reach(pose, leg, target)
+        pose.rotations[:, leg.end_joints] = quat.from_axis_angle(LEFT, 2 * np.minimum(lift, 0.25))[:, None]
+        features[:, CONTACTS][:, 2 * number : 2 * number + 2] = (lift < 0.01)[:, None]
+    features[:, FOOT_VELOCITIES] = 0
+    return in_pose(on_a_treadmill(features), pose)
+
+
+def veered(features: Array, radians: Array) -> Array:
+    """A gait that goes so far to the left on each frame, and faces as before: orientation warping, as games do it."""
+    features, pose = features.copy(), pose_of(features)
+    way, centre = quat.from_heading(radians), pose.positions[:, 0] * (1, 0, 1)
+    targets = [centre + quat.rotate(way, pose.positions[:, leg.end] - centre) for leg in _LEGS]
+    legs = np.concatenate([leg.joints for leg in _LEGS])
+    turn(pose, np.r_[0, legs], 0, quat.from_heading(_PELVIS_SHARE * radians))
+    for leg, target in zip(_LEGS, targets, strict=True):
+        turn(pose, leg.joints, leg.upper, quat.from_heading(_THIGH_SHARE * radians))
+        reach(pose, leg, target)
+    # The trunk leans the way that it goes, and the arms swing as they did.
+    trunk = pose.positions[:, SKELETON.roles["neck"]] - pose.positions[:, 0]
+    pose.rotations[:, _ABOVE_THE_HIPS] = quat.multiply(
+        quat.between(trunk, quat.rotate(way, trunk))[:, None], pose.rotations[:, _ABOVE_THE_HIPS]
+    )
+    left, forward = features[:, ROOT][:, :2].T
+    features[:, :2] = quat.rotate(way, np.column_stack([left, 0 * left, forward]))[:, ::2]
+    feet = features[:, FOOT_VELOCITIES].reshape(len(features), -1, 3)
+    features[:, FOOT_VELOCITIES] = quat.rotate(way[:, None], feet).reshape(len(features), -1)
+    features = in_pose(features, pose)
+    return in_pose(features, pose_of(features))
+
+
+def crouched(features: Array, hips_m: float) -> Array:
+    """The same steps with the hips no higher than this, and the trunk bent to balance."""
+    pose = pose_of(features)
+    drop = blur(np.maximum(pose.positions[:, 0, 1] - hips_m, 0), 4)
+    feet = [pose.positions[:, leg.end].copy() for leg in _LEGS]
+    pose.positions[:] -= drop[:, None, None] * (0, 1, _HIPS_BACK_SHARE)
+    for leg, foot in zip(_LEGS, feet, strict=True):
+        reach(pose, leg, foot)
+    bent = [SKELETON.roles[role] for role in ("hips", "spine", "chest")]
+    bend = quat.from_axis_angle(LEFT, _BEND_RAD_A_METRE * drop)[:, None]
+    pose.rotations[:, bent] = quat.multiply(bend, pose.rotations[:, bent])
+    for side in SIDES:  # the forearms come up, clear of the knees
+        forearm = SKELETON.subtree(SKELETON.roles[f"{side}LowerArm"])
+        pose.rotations[:, forearm] = quat.multiply(quat.inverse(bend), pose.rotations[:, forearm])
+    features = in_pose(features, pose)
+    return in_pose(features, pose_of(features))
+
+
+def on_slopes(features: Array, slopes: Array) -> Array:
+    """A walk over ground that rises by `slopes` (frames,) a metre. Each planted foot stays level, as on a stair."""
+    pose, way = pose_of(features), np.cumsum(features[:, ROOT][:, 1].clip(1e-4)) / FPS
+    ground = np.cumsum(slopes * np.diff(way, prepend=0))
+    ends = np.array([-1.0, 1.0])
+    way, heights = np.r_[way[0] - 1, way, way[-1] + 1], np.r_[0, ground, 0]
+    heights[[0, -1]] = ground[[0, -1]] + ends * slopes[[0, -1]]
+    steep, targets = blur(np.abs(slopes), 5), []
+    for leg in _LEGS:
+        foot = pose.positions[:, leg.end]
+        along = way[1:-1] + foot[:, 2]
+        swing = smoothstep(blur(np.abs(np.gradient(along)) * FPS, 1.5), 0.2, 1.5)
+        targets.append(foot + (np.interp(along, way, heights) + _NOSING_M * steep * swing)[:, None] * UP)
+    pose.positions[..., 1] += (ground - _SINK_M * steep)[:, None]
+    for leg, target in zip(_LEGS, targets, strict=True):
+        reach(pose, leg, target)
+    features = in_pose(features, pose)
+    features[:, HEIGHTS] -= min(float(Signals(features).lowest.min()), 0) * (ground.min() < 0)
+    return features
+
+
+def dropped(features: Array) -> Array:
+    """From the top of a jump on, with the fall lengthened to one from a height."""
+    lowest = Signals(features).lowest
+    top = int(lowest.argmax())
+    down = top + int(np.argmax(lowest[top:] < OFF_THE_FLOOR_M))
+    if down - top < 2:
+        return features
+    fall = stretched(features[top : down + 1], max(_DROP_FRAMES, down + 1 - top))
+    wanted = max(_DROP_M, lowest[top]) * (1 - np.linspace(0, 1, len(fall)) ** 2) + lowest[down]
+    fall[:, HEIGHTS] += (wanted - Signals(fall).lowest)[:, None]
+    return np.concatenate([fall, features[down + 1 :]])
+
+
+def on_a_treadmill(features: Array) -> Array:
+    features = features.copy()
+    features[:, ROOT][:, :2] = 0
+    return features
+
+
+def off_the_floor(features: Array, step: Step) -> Array:
+    """Jumps that clear the floor well enough to be seen. The model's later ones in a row barely do."""
+    lowest, features = Signals(features).lowest, features.copy()
+    least = _HIGH_JUMP_M if (step.size or 1) > 1 else _LEAST_JUMP_M * min(step.size or 1, 1)
+    for start, stop in runs(lowest > OFF_THE_FLOOR_M / 2):
+        top = lowest[start:stop].max()
+        if start and stop < len(lowest) and OFF_THE_FLOOR_M < top < least:
+            flight = np.sin(np.pi * np.arange(1, stop - start + 3) / (stop - start + 3)) ** 2
+            # Gravity limits how high a body gets in so many frames.
+            features[start - 1 : stop + 1, HEIGHTS] += (
+                min(least - top, 0.0012 * (stop - start + 2) ** 2) * flight[:, None]
+            )
+    return features
+
+
+def from_the_floor(features: Array, frame: int) -> Array:
+    """Lowered until it is on the floor at a frame: capture of a climb may begin on any rung."""
+    features = features.copy()
+    features[:, HEIGHTS] -= max(Signals(features).lowest[frame], 0)
+    return features

@@ -1,0 +1,38 @@
+"""What a check finds, and what it needs to know of its place in the take."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+# The costs by which draws are ranked.
+MISSING, WRONG, OFF, BLEMISH = 10.0, 4.0, 2.0, 0.5
+
+
+class Fault(NamedTuple):
+    """`reason` is for the user. A fault with none only makes another draw preferable."""
+
+    kind: str
+    reason: str
+    cost: float
+
+
+@dataclass(frozen=True)
+class Setting:
+    """Whether the stretch `opens` or `closes` the take, and is `steered` by constraints, which overrule its course.
+
+    `scale` is the character's size over the model's.
+    """
+
+    opens: bool = False
+    closes: bool = False
+    steered: bool = False
+    scale: float = 1.0
+
+
+def worst(faults: Iterable[Fault]) -> str:
+    """The reason to give the user, or nothing."""
+    return max(((each.cost, each.reason) for each in faults if each.reason), default=(0, ""))[1]
+
+
+def degrees_apart(first_deg: float, second_deg: float) -> float:
+    return abs((first_deg - second_deg + 180) % 360 - 180)

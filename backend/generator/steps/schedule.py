@@ -1,0 +1,55 @@
+"""Sharing a prompt's frames among its phases."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from kinetiq_blender.plan.phases import VAGUE, Phase
+from kinetiq_blender.plan.types import Step
+
+from ..skeleton import FPS
+
+LEAST_PHASE_FRAMES = 14
+# What lasts gives way to what has to be completed, down to this.
+LEAST_LASTING_S = 1.5
+# An action whose length is only a guess takes up to this much more, sooner than the body stands idle.
+_VAGUE_STRETCH = 2.6
+_LEAST_REST_S = 0.5
+
+
+def next_share(phases: Sequence[Phase], frames: int, fills: bool) -> int:
+    """The frames for the first of the phases. Unless they have to fill the time, some may be left over."""
+    seconds, wanted = frames / FPS, np.array([each.seconds for each in phases], float)
+    lasting = np.array([each.is_open_ended for each in phases])
+    spare = seconds - wanted.sum()
+    if lasting.any():
+        least = np.minimum(np.maximum(LEAST_LASTING_S, 0.6 * wanted), wanted) * lasting
+        wanted = np.where(lasting, np.maximum(wanted + spare / lasting.sum(), least), wanted)
+    elif spare > 0:
+        vague = wanted * [
+            each.step.action in (*VAGUE, "move_arm", "gesture") and not each.step.seconds for each in phases
+        ]
+        wanted += vague * min(_VAGUE_STRETCH - 1, spare / max(vague.sum(), 1e-9))
+    if fills or lasting.any() or seconds - wanted.sum() < _LEAST_REST_S:
+        # A stated time is kept, if that leaves the others enough.
+        stated = (
+            np.array([bool(each.asked and (each.step.seconds or each.step.speed_m_s)) for each in phases]) & ~lasting
+        )
+        stated &= not stated.all() and seconds - wanted[stated].sum() > 0.6 * wanted[~stated].sum()
+        if not (len(phases) == 1 and phases[0].step.seconds and seconds > wanted[0] and not fills):
+            wanted[~stated] *= (seconds - wanted[stated].sum()) / wanted[~stated].sum()
+    most = frames - LEAST_PHASE_FRAMES * (len(phases) - 1)
+    return int(np.clip(round(wanted[0] * FPS), min(LEAST_PHASE_FRAMES, most), most))
+
+
+def at_once(phases: Sequence[Phase]) -> Phase:
+    """One phase with all the words, for when constraints settle the timing, or there is no time to share out."""
+    asked = [each for each in phases if each.asked] or list(phases)
+    if len(asked) == 1:
+        return asked[0]
+    bodies = [each for each in asked if each.step.action != "idle"] or asked
+    text = " and then ".join(each.step.text for each in bodies)
+    step = bodies[0].step if len(bodies) == 1 else Step(text, lasting=True)
+    layers = tuple(dict.fromkeys(layer for each in asked for layer in each.layers))
+    return replace(asked[0], step=step, others=(), layers=layers)

@@ -1,0 +1,254 @@
+"""One take of a request: its phases one after another, the layers over them, and what it does not show."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from kinetiq_blender.constraints.types import JointTarget, KeyPoses, frames_of
+from kinetiq_blender.motion.arrays import Array, length
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.plan import timing
+from kinetiq_blender.plan.phases import Phase, idle, phases, rest_after
+from kinetiq_blender.plan.terms import GAITS
+from kinetiq_blender.plan.types import Plan, Step
+from kinetiq_blender.rigs.roles import SIDES
+
+from ..pacing import is_moving, root_into
+from ..request import Request, Segment
+from ..sampler import Sampler
+from ..sequence import NO_MOTION, Sequencer, steadied
+from ..skeleton import FPS
+from . import root_motion
+from .action_checks import action_faults
+from .actions import action, steered
+from .amend import on_slopes
+from .checks import TRAVELLING
+from .faults import Setting, worst
+from .gaits import gait
+from .layers import Layers, Stretch
+from .poses import is_written, pose_for, written_poses
+from .retime import settled
+from .schedule import LEAST_PHASE_FRAMES, at_once, next_share
+from .search import MOST_DRAWS, Search
+from .signals import Signals
+from .task import Task
+
+# All the draws for a prompt come to at most this many times its frames, or those of four seconds.
+EFFORT, _USUAL_FRAMES = 7, 4 * FPS
+# An action that a written pose can stand in for gets this many draws.
+GESTURE_DRAWS = 2
+# Rise over tread, and the speed at which a step covers one tread.
+_STAIRS, _STAIRS_M_S = {"stairs_up": 0.5, "stairs_down": -0.5}, 0.55
+_HURRIED = 1.25
+
+
+class TakeMaker:
+    """`sampler_for` gives a segment's styled sampler, and `on_frames` is told how far the work in hand will get."""
+
+    def __init__(
+        self,
+        request: Request,
+        sequencer: Sequencer,
+        number: int,
+        sampler_for: Callable[[Segment], Sampler],
+        encode: Callable[[str], Array],
+        on_frames: Callable[[int], None],
+    ) -> None:
+        self._request, self._sequencer, self._on_frames = request, sequencer, on_frames
+        self._searches = [
+            Search(
+                sampler_for(each),
+                encode,
+                np.random.default_rng([request.seed if each.seed is None else each.seed, number, index]),
+            )
+            for index, each in enumerate(request.segments)
+        ]
+        self._frames = sum(each.frames for each in request.segments)
+        self._motion, self._stretches = sequencer.kept[: self._frames - 1], list[Stretch]()
+        self._posed, self._warnings = set[Step](), list[str]()
+
+    def take(self) -> tuple[Clip, list[str]]:
+        stop, owners = 0, dict[Step, Search]()
+        for segment, search in zip(self._request.segments, self._searches, strict=True):
+            stop, done = stop + segment.frames, len(self._stretches)
+            if stop <= len(self._motion):
+                continue
+            if segment.plan and segment.plan.steps:
+                self._planned(_scaled(segment.plan, self._request.scale), search, stop)
+            else:
+                self._unplanned(segment.prompt, search, stop)
+            owners |= {layer: search for each in self._stretches[done:] for layer in each.phase.layers}
+        features = self._exact(steadied(self._motion))
+        if any(each.slope for each in self._stretches):
+            slopes = np.zeros(self._frames)
+            for each in self._stretches:
+                slopes[each.start : each.stop] = each.slope
+            features = on_slopes(features, slopes)
+        layers = Layers(features, self._free(), self._searches[0].random, self._request.loop)
+        features, unseen = layers.laid(self._stretches, lambda step, frames: self._track(step, frames, owners[step]))
+        self._warnings += [_warning(step, "the arms are needed for something else") for step in unseen]
+        return self._sequencer.clip(features), list(dict.fromkeys(self._warnings))
+
+    def _unplanned(self, prompt: str, search: Search, stop: int) -> None:
+        start, draw = len(self._motion), search.draw(prompt)
+        self._on_frames(stop)
+        is_free = not (self._sequencer.is_steered(start, stop) or self._sequencer.closes_loop(stop))
+        if prompt and is_free and is_moving(self._motion):
+            draft = self._sequencer.bare.extended(NO_MOTION, stop - start, draw.rough)
+            draw = replace(draw, root=root_into(self._motion, draft))
+        self._motion = self._sequencer.extended(self._motion, stop - start, draw)
+
+    def _posture(self) -> str:
+        known = self._motion if len(self._motion) else self._sequencer.opening[:1]
+        expected = self._stretches[-1].phase.step.end_posture if self._stretches else ""
+        return Signals(known[-1:]).last_posture(expected) if len(known) else ""
+
+    def _planned(self, plan: Plan, search: Search, stop: int) -> None:
+        start, to_do = len(self._motion), phases(plan, self._posture())
+        is_timed = self._sequencer.is_timed(start, stop)
+        if is_timed or stop - start < LEAST_PHASE_FRAMES * len(to_do):
+            asked, to_do = [each.step for each in to_do if each.asked], [at_once(to_do)]
+            if not is_timed and len(asked) > 1:
+                self._warnings.append(_warning(asked[-1], "it has too little time", sum(map(timing.seconds, asked))))
+        fills, effort = self._sequencer.is_steered(start, stop), EFFORT * max(stop - start, _USUAL_FRAMES)
+        search.frames_left, needed = 0, sum(each.seconds for each in to_do)
+        needed_s = needed if needed > _HURRIED * (stop - start) / FPS else None
+        for number, phase in enumerate(to_do):
+            search.frames_left += effort / len(to_do)
+            reason = self._add(phase, next_share(to_do[number:], stop - len(self._motion), fills), search)
+            if reason and (phase.asked or phase.step.action != "idle"):
+                text = " and ".join(each.text for each in (phase.step, *phase.others))
+                self._warnings.append(_warning(replace(phase.step, text=text), reason, needed_s))
+        if (left := stop - len(self._motion)) > 0:
+            last, posture = self._stretches[-1].phase, self._posture()
+            is_lifeless = posture == "lying" or last.step.action == "climb" or left < 6
+            if is_lifeless and not (fills or self._sequencer.closes_loop(stop)):
+                rest = replace(rest_after(plan, last, posture), step=Step("", "idle"))
+                self._stretches.append(Stretch(rest, len(self._motion), stop))
+                self._motion = np.concatenate([self._motion, settled(self._motion, left)])
+            else:
+                rest = rest_after(plan, last, posture)
+                fought = any(each.action in ("punch", "kick") for each in (last.step, *last.layers))
+                if fought and posture == "standing" and Signals(self._motion[-1:]).heights("Hand").min() > 1.05:
+                    rest = replace(rest, step=replace(rest.step, text=written_poses()["guard"].caption))
+                self._add(rest, left, search)
+
+    def _add(self, phase: Phase, frames: int, search: Search) -> str:
+        """Returns the worst that is still wrong with it, if anything."""
+        start, step, slope = len(self._motion), phase.step, 0.0
+        self._on_frames(start + frames)
+        task = Task(self._sequencer, search, self._motion, phase, frames, self._setting(start, start + frames))
+        if step.action in _STAIRS and not (task.is_fixed or task.setting.steered):
+            phase, slope = replace(phase, step=_on_the_level(step)), _STAIRS[step.action]
+        if step.action == "lower_arm" and start and Signals(self._motion[-1:]).heights("Hand").max() < 1.05:
+            phase = replace(phase, step=_still(step))
+        has_stand_in = not (step.pose or phase.others) and pose_for(step) is not None
+        task = replace(task, phase=_captioned(phase), most_draws=GESTURE_DRAWS if has_stand_in else MOST_DRAWS)
+        motion = None if is_written(step) else _performed(task)
+        if motion is None or (has_stand_in and worst(task.faults(motion))):
+            self._posed.add(step)
+            body, *others = phase.others or [_still(step)]
+            task = replace(
+                task, phase=_captioned(Phase(body, tuple(others), tuple(dict.fromkeys((*phase.layers, step)))))
+            )
+            motion = _performed(task)
+        self._motion = motion
+        self._stretches.append(Stretch(task.phase, start, len(motion), slope))
+        return worst(task.faults(motion))
+
+    def _setting(self, start: int, stop: int) -> Setting:
+        opens = not (start or len(self._sequencer.opening))
+        return Setting(opens, stop == self._frames, self._sequencer.is_steered(start, stop), self._request.scale)
+
+    def _track(self, step: Step, frames: int, search: Search) -> Array | None:
+        if step in self._posed:
+            return None
+        alone = replace(step, start_posture="standing", end_posture="standing", in_place=True, turn="", turn_deg=None)
+        alone = replace(alone, lasting=step.lasting or (step.timing == "throughout" and not step.count))
+        is_cycle = self._request.loop and frames == self._frames
+        if not (timing.is_open_ended(alone) or is_cycle):
+            frames = min(frames, round(1.2 * FPS * timing.seconds(alone)))
+        has_stand_in, setting = pose_for(step) is not None, Setting(opens=True)
+        search.frames_left = max(search.frames_left, 2 * frames)
+        sequencer = self._sequencer.cycle(frames) if is_cycle else self._sequencer.bare
+        draws = GESTURE_DRAWS if has_stand_in else MOST_DRAWS
+        made = _performed(Task(sequencer, search, NO_MOTION, Phase(alone), frames, setting, draws))
+        if reason := worst(action_faults(Signals(steadied(made)), alone, setting)):
+            if has_stand_in:
+                return None
+            self._warnings.append(_warning(step, reason))
+        return steadied(made)
+
+    def _free(self) -> dict[str, Array]:
+        constraints = self._request.constraints
+        posed = frames_of(constraints, self._frames, KeyPoses)
+        targets = [each for each in constraints if isinstance(each, JointTarget)]
+        parts = {side: (f"{side}Hand", f"{side}LowerArm", f"{side}UpperArm") for side in SIDES}
+        parts["trunk"] = ("head", "neck", "chest")
+        return {
+            part: ~(posed | frames_of([each for each in targets if each.joint in joints], self._frames))
+            for part, joints in parts.items()
+        }
+
+    def _exact(self, features: Array) -> Array:
+        """The root has made each stated turn and distance. The pelvis, which is what is seen, is now made to."""
+        if self._request.loop or self._sequencer.is_steered(0, self._frames):
+            return features
+        for number, (phase, start, stop, _) in enumerate(self._stretches):
+            step, later = phase.step, self._stretches[number + 1 :]
+            end = self._frames if all(each.phase.step.action in ("idle", "stop") for each in later) else stop
+            turn = np.radians(timing.turn_degrees(step)) * (step.action not in GAITS and not step.lasting)
+            goes = step.distance_m and step.action in (*timing.SPEEDS_M_S, *TRAVELLING) and not step.in_place
+            if stop - start < LEAST_PHASE_FRAMES or not (turn or goes):
+                continue
+            points, headings = Signals(features[start:end]).ground
+            if turn and abs(more := np.copysign(turn, headings[-1] - headings[0]) - (headings[-1] - headings[0])) < 0.6:
+                features[start:stop] = root_motion.turned_by(features[start:stop], more)
+            elif step.distance_m and not timing.turn_degrees(step) and step.path in ("", "straight"):
+                way = np.radians(step.direction_deg or 0)
+                offset = step.distance_m * np.array([np.sin(way), 0, np.cos(way)]) - (points[-1] - points[0])
+                if length(offset) < 0.25 + 0.03 * step.distance_m:
+                    features[start:stop] = root_motion.carried_by(features[start:stop], offset)
+        return features
+
+
+def _performed(task: Task) -> Array:
+    """The take with the phase. A step that ends by itself may take less than its share."""
+    return (steered if task.setting.steered else gait if task.step.action in timing.SPEEDS_M_S else action)(task)
+
+
+def _still(step: Step) -> Step:
+    return idle(step.end_posture if step.end_posture not in ("", "airborne") else "standing")
+
+
+def _captioned(phase: Phase) -> Phase:
+    """A body that only stands takes the stance that its pose calls for."""
+    caption = next((pose.caption for each in phase.layers if (pose := pose_for(each)) and pose.caption), "")
+    is_idle = replace(phase.step, lasting=True, seconds=None) == idle("standing")
+    return replace(phase, step=replace(phase.step, text=caption)) if caption and is_idle else phase
+
+
+def _on_the_level(stairs: Step) -> Step:
+    speed = _STAIRS_M_S * (stairs.pace or 1) ** 2 * (2 if "run" in stairs.text else 1)
+    return replace(
+        stairs, text="walks forward", action="walk", direction_deg=None, speed_m_s=min(speed, 1.6), pace=None
+    )
+
+
+def _warning(step: Step, reason: str, needed_s: float | None = None) -> str:
+    remedy = f"Give the prompt about {needed_s:.0f} s." if needed_s else "Try another seed, or other words."
+    return f"does not show '{step.text}' as asked: {reason}. {remedy}"
+
+
+def _scaled(plan: Plan, scale: float) -> Plan:
+    """In the model's metres."""
+
+    def scaled(value: float | None, most: float) -> float | None:
+        return value and float(np.clip(value / scale, 0.01, most))
+
+    steps = (
+        replace(each, speed_m_s=scaled(each.speed_m_s, 30), distance_m=scaled(each.distance_m, 1e4))
+        for each in plan.steps
+    )
+    return replace(plan, steps=tuple(steps))

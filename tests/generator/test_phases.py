@@ -1,0 +1,65 @@
+import pytest
+from kinetiq_backend.generator.steps.schedule import at_once, next_share
+
+from kinetiq_blender.plan.phases import natural_seconds, phases
+from kinetiq_blender.plan.types import Plan, Step
+
+WALK, SIT = Step("walks", "walk", lasting=True), Step("sits down", "sit_down")
+WAVE, KICK = Step("waves", "wave", track="arms"), Step("kicks", "kick")
+
+
+def of(*steps, posture=""):
+    return phases(Plan("", steps), posture)
+
+
+def actions(found):
+    return [each.step.action for each in found]
+
+
+def test_a_change_of_posture_is_added_where_two_steps_need_one():
+    assert actions(of(SIT, WALK)) == ["sit_down", "stand_up", "walk"]
+    assert actions(of(WALK, posture="lying")) == ["stand_up", "walk"]
+
+
+def test_a_gesture_is_made_seated_by_someone_who_sits():
+    _, waving = of(SIT, WAVE)
+    assert (waving.step.end_posture, waving.layers) == ("sitting", (WAVE,))
+
+
+def test_a_gait_halts_for_an_action_on_the_spot_but_not_for_a_jump():
+    assert of(WALK, KICK)[0].step.to_standstill
+    assert not of(WALK, Step("jumps", "jump"))[0].step.to_standstill
+
+
+def test_a_stance_comes_first_and_its_pose_lasts():
+    guard = Step("in a guard", "idle", timing="stance", pose="guard")
+    stance, kick = of(guard, KICK)
+    assert (stance.asked, stance.layers, kick.layers) == (False, (guard,), (guard,))
+
+
+def test_a_prop_stays_in_the_hands_until_it_is_put_down():
+    carry = Step("holds a box", "hold", track="arms", pose="carry")
+    found = of(carry, WALK, Step("puts it down", "put_down"), WALK)
+    assert [[layer.pose for layer in each.layers] for each in found] == [["carry"], ["carry"], [], []]
+
+
+def test_whoever_walks_back_turns_round_first_unless_they_go_backwards():
+    assert [each.step.turn_deg for each in of(WALK, Step("walks back", "walk"))] == [None, 180, None]
+    assert len(of(WALK, Step("walks back", "walk", direction_deg=180))) == 2
+
+
+def test_a_lasting_step_takes_the_spare_time_and_one_that_ends_leaves_it():
+    assert next_share(of(WALK, SIT), 300, fills=False) == 300 - 75
+    assert (next_share(of(SIT), 300, fills=False), next_share(of(SIT), 300, fills=True)) == (75, 300)
+
+
+def test_steps_can_share_one_caption():
+    assert at_once(of(WALK, SIT)).step.text == "walks and then sits down"
+
+
+def test_the_natural_length_follows_counts_and_distances():
+    def seconds(**figures):
+        return natural_seconds(Plan("", (Step("goes", **figures),)))
+
+    assert seconds(action="jump", count=5) - seconds(action="jump", count=2) == pytest.approx(3)
+    assert seconds(action="walk", distance_m=12, speed_m_s=1.5) == pytest.approx(8.5, abs=0.6)
