@@ -86,7 +86,9 @@ class HeldSource:
         if self.failure:
             raise self.failure
         frames = sum(segment.frames for segment in request.segments)
-        return Takes([swaying_clip(frames, request.seed + take) for take in range(request.takes)], self.warnings(request))
+        return Takes(
+            [swaying_clip(frames, request.seed + take) for take in range(request.takes)], self.warnings(request)
+        )
 
 
 def request_body(frames=30, skeleton=SKELETON, **fields):
