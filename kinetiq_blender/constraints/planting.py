@@ -14,6 +14,7 @@ from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 from ..refine.contacts import as_contacts, find_stances
 from ..refine.foot_planting import plant
+from ..refine.glides import with_glides
 from ..refine.ground import Ground
 from ..refine.ground_query import NEAR_FLOOR_M, GroundQuery, Stances
 from ..refine.limbs import Extremity, figure_for
@@ -31,11 +32,12 @@ _SWING_EASE_S = 0.08
 _SETTLE_S = 0.05
 
 
-def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
+def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget], may_glide: bool) -> Clip:
     """The clip has the contacts that refinement locked, and `posed` flags its key poses."""
     if not any(flags.any() for flags in clip.contacts.values()):
         return clip
     standing, query, pose = query_for(clip, body)
+    query = with_glides(query, pose) if may_glide else query
     figure, stances = query.figure, find_stances(query, pose, clip.contacts, ContactSettings(given=True))
     fixed = {each.role: _fixed(clip.skeleton, each, posed, targets) for each in figure.extremities}
     placed = posed | frames_of([each for each in targets if each.positions is not None], clip.frames)

@@ -13,7 +13,7 @@ from ..motion.resample import crop
 from ..motion.scale import with_scale_offsets, without_scale_offsets
 from ..motion.signals import smoothstep
 from ..motion.surface import Body
-from ..refine.metrics import is_planted, measure, with_contacts
+from ..refine.metrics import footing_to_keep, is_planted, with_contacts
 from ..refine.run import run_passes
 from ..refine.settings import ContactSettings, RefineSettings
 from ..rigs.extras import extra_joints, with_joints_of
@@ -109,7 +109,7 @@ def make_loop(clip: Clip, body: Body | None = None, loop: Loop | None = None, pl
 
 def _planted(cycle: Clip, body: Body | None) -> Clip:
     """The clip's own contacts change it least. They are found anew only if they leave the cycle sliding."""
-    settings = RefineSettings(footing=measure(cycle, body)[0]).only("floor", "drift", "lock")
+    settings = RefineSettings(footing=footing_to_keep(cycle, body)).only("floor", "drift", "lock")
     if cycle.contacts:
         given = replace(settings, floor=None, contacts=ContactSettings(given=True))
         if is_planted(planted := run_passes(cycle, body, given)[0], body, given):

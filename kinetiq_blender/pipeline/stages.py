@@ -30,9 +30,8 @@ def transfer(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> S
 
 
 def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
-    from ..refine.metrics import measure
+    from ..refine.rest import ground_under
     from ..refine.run import run_passes
-    from ..refine.settings import Footing
     from ..rigs.placement import travels
 
     def refined(actor: Actor) -> Actor:
@@ -41,8 +40,8 @@ def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sho
         # stretch instead.
         keeps_path = len(shot) > 1 or (actor.request is not None and travels(clip))
         passes = replace(settings.refine, drift=None) if keeps_path else settings.refine
-        if passes.has_floor and passes.footing is None and measure(clip, actor.body, passes)[0] is Footing.NONE:
-            passes = replace(passes, footing=Footing.FLOOR)
+        is_generated = passes.is_generated or actor.is_generated or actor.request is not None
+        passes = replace(passes, is_generated=is_generated, ground=ground_under(clip, passes.ground))
         result, notes = run_passes(clip, actor.body, passes)
         return actor.playing(result, *notes, unrefined=clip, passes=passes)
 

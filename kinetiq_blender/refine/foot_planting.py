@@ -10,18 +10,23 @@ from ..motion.arrays import Array
 from ..motion.kinematics import Pose
 from .contacts import as_contacts, find_stances, fit_to_fixed
 from .ground import Ground
-from .ground_mode import detect_ground_mode
+from .ground_mode import ground_mode_for
 from .ground_query import GroundQuery, Stances
 from .limbs import Foot
 from .passes.floor import correct_height, lift_arms
-from .passes.foot_lock import Lock
+from .passes.foot_lock import Lock, skims
 from .passes.foot_roll import bend_toes, fit_roll, level_sole, steady_foot
 from .passes.root_drift import find_drift, lacks_root_motion, remove_drift, translate
-from .passes.terrain import fit_to_ground, follows_ground
+from .passes.terrain import fit_climb, fit_to_ground, follows_ground, keep_aloft
 from .scope import Scope
 from .settings import Footing, LockSettings, RefineSettings
+from .sliding import is_clean
 
 _NO_FLOOR = "The clip stands on no floor, so its feet and its height were left alone."
+_RAISED = (
+    "The feet stay {:.0f} cm above the floor and take no steps, as on a stool or in a hover, so the height was kept. "
+    "If that is not meant, set Footing to On the Floor."
+)
 _IN_PLACE = "The clip was made in place, so its feet still move with the floor under it."
 _NO_HIPS = "Height and drift were left alone, as the hips are not chosen."
 _NO_LIMBS = "Nothing was locked, as no bone of an arm or a leg is chosen."
@@ -40,10 +45,13 @@ def put_on_ground(
     terrain = _terrain_to_cross(query, pose, settings)
     query = replace(query, ground=Ground()) if terrain else query
 
-    mode = detect_ground_mode(query, pose, settings.footing)
-    if mode.footing is Footing.NONE and settings.contacts.given and settings.footing is None:
-        mode = detect_ground_mode(query, pose, Footing.FLOOR)
+    mode = ground_mode_for(query, pose, settings)
     if mode.footing is Footing.NONE:
+        if settings.footing is None and mode.level:
+            return contacts, [
+                *notes,
+                _RAISED.format(100 * keep_aloft(terrain or query, pose, settings.floor is not None)),
+            ]
         return contacts, [*notes, _NO_FLOOR]
     query.raise_body(pose, -mode.level)
     belt = np.arange(len(pose.positions))[:, None] / query.fps * mode.belt
@@ -96,18 +104,26 @@ def plant(
 
 
 def _terrain_to_cross(query: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundQuery | None:
-    """The query, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over."""
+    """The query, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over.
+
+    A clip that already climbs with the mesh is fitted to it here, and refined on it.
+    """
     if query.ground.is_level:
         return None
     if not query.ground.covers(pose.positions[:, query.figure.pelvis]).any():
         raise KinetiqError("The character is never over the ground mesh. Move one of them, or choose another mesh.")
-    return query if settings.floor and not follows_ground(query, pose) else None
+    if not settings.floor or fit_climb(query, pose):
+        return None
+    return None if follows_ground(query, pose) else query
 
 
 def _run_passes(
     query: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope, footing: Footing
 ) -> tuple[Stances, Footing, Array]:
     """Returns the stances, the footing, and the root motion (frames, 3) to restore to a clip made in place."""
+    if footing is Footing.FLOOR and not settings.contacts.given and is_clean(query, pose):
+        # Planting it again could only move it from one good answer to another.
+        return find_stances(query, pose, contacts, settings.contacts), footing, np.zeros(3)[None]
     lock = _lock(query, settings, scope)
     feet = [each for each in lock.extremities if isinstance(each, Foot)]
     shapes_feet = lock.holds and query.ground.is_level
@@ -120,6 +136,7 @@ def _run_passes(
         bend_toes(query, foot, pose)
 
     stances = find_stances(query, pose, contacts, settings.contacts)
+    lock = replace(lock, restores_swing=lock.holds and skims(query, pose, soles))
     if settings.floor:
         correct_height(query, pose, stances, settings.floor)
     drift = find_drift(query, pose, stances, settings.drift)

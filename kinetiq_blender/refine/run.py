@@ -10,19 +10,23 @@ from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
 from ..motion.surface import Body
+from ..rigs.dropouts import bridge_dropouts
 from ..rigs.extras import extra_joints, with_unowned
 from ..solve.two_bone_ik import bones
 from .foot_planting import put_on_ground
+from .glides import with_glides
 from .ground_mode import has_loose_feet
 from .ground_query import GroundQuery
-from .limbs import Figure, figure_for
+from .limbs import Figure, check_legs, figure_for
 from .loop_seam import is_cycle, with_context, without_context
 from .metrics import SHORTEST_FRAMES, detect_contacts
+from .notes import notes_on
 from .passes.joint_limits import limit
 from .passes.smooth import smooth
 from .rest import on_own_rest, on_standing_rest
 from .scope import scope_of
 from .settings import RefineSettings
+from .sliding import is_clean
 
 _DEFAULTS = RefineSettings()
 
@@ -31,6 +35,11 @@ def run_passes(clip: Clip, body: Body | None = None, settings: RefineSettings = 
     """The clip, on a mapped skeleton, cleaned and with the contacts that were locked; and notes for the animator."""
     if settings.contacts.given and not clip.contacts:
         raise KinetiqError("The motion has no contacts to lock. Detect contacts first, then correct them.")
+    lost = tuple[str, ...]()
+    if settings.smooth:
+        check_legs(clip.skeleton)
+        bridged, lost = bridge_dropouts(clip)
+        clip = scope_of(clip, settings).blend(clip, bridged) if lost else clip
     standing = on_standing_rest(clip, body)
     pose = world_pose(standing)
     figure = figure_for(standing, body, pose)
@@ -41,9 +50,10 @@ def run_passes(clip: Clip, body: Body | None = None, settings: RefineSettings = 
         refined, notes = _run(figure, long, world_pose(long), replace(settings, frames=None))
         refined = without_context(refined, start, standing, figure)
     else:
-        refined, notes = _run(figure, standing, pose, settings)
+        refined, notes = _run(figure, standing, Pose(*map(np.array, pose)), settings)
+    notes += notes_on(GroundQuery(figure, clip.fps, settings.ground), standing, pose, refined, settings)
     unowned = extra_joints(clip.skeleton) if settings.joints is None else []
-    return with_unowned(on_own_rest(refined, standing, clip), clip, unowned), notes
+    return with_unowned(on_own_rest(refined, standing, clip), clip, unowned), [*lost, *notes]
 
 
 def with_stances(refined: Clip, body: Body | None, settings: RefineSettings) -> Clip:
@@ -61,17 +71,19 @@ def plant_feet(clip: Clip) -> Clip:
 
 
 def _run(figure: Figure, clip: Clip, pose: Pose, settings: RefineSettings) -> tuple[Clip, list[str]]:
-    scope, stage = scope_of(clip, settings), GroundQuery(figure, clip.fps, settings.ground)
+    scope, query = scope_of(clip, settings), GroundQuery(figure, clip.fps, settings.ground)
+    query = with_glides(query, pose) if settings.keeps_doubtful else query
     if settings.smooth:
         # Planting loose feet adds jerk of its own, which smoothing first makes up for.
-        loose = settings.lock is not None and has_loose_feet(stage, pose)
-        if (smoothed := smooth(clip, pose, figure.size, settings.smooth, always=loose)) is not clip:
+        loose = settings.lock is not None and has_loose_feet(query, pose) and not is_clean(query, pose)
+        smoothed = smooth(clip, pose, query, settings.smooth, loose, keep_accents=not settings.is_generated)
+        if smoothed is not clip:
             pose = _rejoined(figure, world_pose(scope.blend(clip, smoothed)), pose)
     if settings.limits:
         limit(figure, pose, settings.limits, scope.joints)
     contacts, notes = dict(clip.contacts), list[str]()
     if settings.floor or settings.drift or settings.lock:
-        contacts, notes = put_on_ground(stage, pose, contacts, settings, scope)
+        contacts, notes = put_on_ground(query, pose, contacts, settings, scope)
     return replace(scope.blend(clip, with_pose(clip, pose), every_joint=True), contacts=contacts), notes
 
 

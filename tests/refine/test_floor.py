@@ -137,3 +137,22 @@ def test_a_big_head_bows_less_rather_than_lift_the_feet_off_the_floor():
     refined = refine(bow, body, FLOOR)[0]
     assert on_ground(refined, body)["depth"] < 2
     assert np.ptp(joint(refined, "hips")[:, 1]) < 0.01
+
+
+@pytest.mark.parametrize(("shift", "rise"), [(0.0, 0.15), (0.1, 0.15), (-0.15, 0.12), (0.05, 0.19)])
+def test_a_clip_that_already_climbs_does_not_climb_twice(shift, rise):
+    climb = replace(refine(WALK, BODY, RefineSettings(ground=STEPS))[0], contacts={})
+    stairs = replace(STEPS, vertices=STEPS.vertices * (1, rise / 0.15, 1) + (0, 0, shift))
+    refined = refine(sloppy(climb, size=0.3), BODY, RefineSettings(ground=stairs))[0]
+    figures = on_ground(refined, ground=stairs.under)
+    assert figures["supported"] > 0.85 and figures["slide"] < 4 and abs(figures["hover"]) < 0.5, figures
+    assert np.ptp(refined.root[:, 1]) == pytest.approx(np.ptp(climb.root[:, 1]) * rise / 0.15, abs=0.12)
+
+
+def test_a_walk_passes_under_a_roof():
+    roof = strip([(1, 2.5), (1.5, 2.5)])
+    vertices, triangles = np.vstack([SLOPE.vertices, roof.vertices]), np.vstack([SLOPE.triangles, roof.triangles + 4])
+    roofed, plain = (
+        refine(WALK, BODY, RefineSettings(ground=each))[0] for each in (Ground(0.0, vertices, triangles), SLOPE)
+    )
+    assert apart(roofed, plain).max() < 1e-6

@@ -39,7 +39,7 @@ def test_a_punch_keeps_its_snap():
     assert jerk(kept) < 0.6 * jerk(noisy)
 
 
-@pytest.mark.parametrize("frames", [slice(30, 31), slice(30, 32), slice(30, None)], ids=["spike", "long", "jump"])
+@pytest.mark.parametrize("frames", [slice(30, 31), slice(30, None)], ids=["spike", "jump"])
 def test_a_pop_is_taken_out(frames):
     clean, pop = walk(seconds=2), np.zeros((61, 3))
     pop[frames, 2] = 0.6

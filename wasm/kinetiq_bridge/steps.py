@@ -96,7 +96,7 @@ def _start(origin: Json) -> Start:
         clip, blended = blend(first, second, character.body, settings)
         return Start(Actor(clip, character.body), character, blended.overlap)
     found = sources.reading(source)
-    actor = Actor(found.clip, found.character.body, notes=found.notes)
+    actor = Actor(found.clip, found.character.body, notes=found.notes, is_generated=source["kind"] == "take")
     if cast != {"kind": "own", "source": source}:
         actor = actor.playing(found.clip, *character.notes, target=Target(character.skeleton, character.body))
     return Start(actor, character)
