@@ -14,8 +14,8 @@ from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.protocol.messages import VERSION, skeleton_to_json
-from kinetiq_blender.protocol.url import LOOPBACK
 from kinetiq_blender.protocol.response import Takes
+from kinetiq_blender.protocol.url import LOOPBACK
 from kinetiq_blender.styles.catalogue import Catalogue
 from kinetiq_blender.styles.header import lineage
 
