@@ -32,11 +32,14 @@ def transfer(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> S
 def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
     from ..refine.rest import ground_under
     from ..refine.run import run_passes
+    from ..rigs.placement import travels
 
     def refined(actor: Actor) -> Actor:
         clip = actor.clip if actor.contacts is None else replace(actor.clip, contacts=actor.contacts)
-        # Removing drift would take partners back to the paths that their own legs make, so the steps stretch instead.
-        passes = replace(settings.refine, drift=None) if len(shot) > 1 else settings.refine
+        # Removing drift would take partners off their paths, and a take off its stated speed or distance. So the steps
+        # stretch instead.
+        keeps_path = len(shot) > 1 or (actor.request is not None and travels(clip))
+        passes = replace(settings.refine, drift=None) if keeps_path else settings.refine
         is_generated = passes.is_generated or actor.is_generated or actor.request is not None
         passes = replace(passes, is_generated=is_generated, ground=ground_under(clip, passes.ground))
         result, notes = run_passes(clip, actor.body, passes)
