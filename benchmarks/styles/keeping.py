@@ -11,7 +11,8 @@ from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
 from ..judging import faults, judge, kinetiq
-from ..prompts.cases import CASES
+from ..prompts.motion import Motion
+from ..prompts.sets import load
 from ..table import Result, at_least, at_most, print_table
 from ..walking import LEAST_TRAVEL_M, PROMPT
 from .showing import styling_of
@@ -20,11 +21,12 @@ MOST_POINTS_LOST = 10
 
 
 def passing_pct(generator: Generator, styling: Styling, takes: int) -> float:
-    passed = 0
-    for seed, case in enumerate(CASES):
+    passed, cases = 0, load("short")
+    for seed, case in enumerate(cases):
         segment = Segment(case.prompt, round(case.seconds * FPS), styling=styling)
-        passed += sum(map(case.passes, generator.generate(Request((segment,), seed, takes))))
-    return 100 * passed / len(CASES) / takes
+        clips = generator.generate(Request((segment,), seed, takes))
+        passed += sum(not case.faults(Motion.of(clip)) for clip in clips)
+    return 100 * passed / len(cases) / takes
 
 
 def measure_prompts(generator: Generator, names: Sequence[str], takes: int) -> list[Result]:
