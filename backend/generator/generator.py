@@ -19,6 +19,7 @@ from .request import Request, Segment
 from .sampler import Sampler
 from .sequence import Sequencer
 from .steps.take import TakeMaker
+from .steps.unchecked import unchecked
 from .weights import BUNDLED, read_weights
 
 
@@ -75,6 +76,10 @@ class Generator:
         else:
             segments = tuple(replace(each, plan=each.plan or self.read(each.prompt)) for each in request.segments)
             warnings += [warning for each in segments if each.plan for warning in each.plan.warnings]
+            steps = (step for each in segments if each.plan for step in each.plan.steps)
+            warnings += filter(
+                None, (unchecked(step) for step in steps if not any(step.text in each for each in warnings))
+            )
             sequencer = Sequencer(self._weights, frames, request.constraints, request.loop)
             for number in range(request.takes):
                 on_frames = partial(progress.head_for, number * frames)

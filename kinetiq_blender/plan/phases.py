@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from .terms import ARM_POSES, GAITS
-from .timing import is_open_ended, seconds
+from .timing import LASTING_S, is_open_ended, seconds
 from .types import Plan, Step
 
 # What the arms or the head can do by themselves, whatever the rest of the body does.
@@ -59,7 +59,7 @@ _BRIEF = ("salute", "drink", "point", "shade_eyes", "arms_down", "hands_on_knees
 _NO_ARMS = ("look", "nod", "shake_head", "lean", "twist", "tap_foot")
 _LETS_GO = ("lower_arm", "put_down", "throw", "fall", "die")
 _BACK = re.compile(r"\b(back|returns?|returning)\b(?! and forth)", re.IGNORECASE)
-_WANDERINGS = {"zigzag": "stagger|drunk", "curve": r"wander|meander|^\w+( \w+ly)? (around|about)$|ly \w+ around$"}
+_HOLDS = re.compile(r"(hold|keep)\w*( (it|them|that|the (aim|pose|position))\b| .*\bthere\b|$)", re.IGNORECASE)
 _MOST_LAPS = 3
 _STANCE_S, _STRIKING_S = 0.6, 0.9
 _SHORTEST_TAKE_S = 2.0
@@ -189,6 +189,7 @@ def _joined(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
             continue
         if before and not others and _holds_on(step, before):
             time = step.seconds and step.seconds + _STRIKING_S
+            time = time or (None if before.pose or before.action == "point" else LASTING_S + _STRIKING_S)
             joined[-1] = (replace(before, seconds=time, lasting=not time), *joined[-1][1:])
             continue
         if _turns_back(step, [each[0] for each in joined]):
@@ -199,7 +200,7 @@ def _joined(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
             step = replace(step, end_posture=step.end_posture or "crouching")
         if before and after and step.action == "turn" and before.action == after.action in ("walk", "run"):
             step = _on_the_move(step, before)
-        joined.append((step, *others))
+        joined.append((step, *(_as_usual(each, is_all=False) for each in others)))
     return joined
 
 
@@ -212,15 +213,29 @@ def _as_usual(step: Step, is_all: bool) -> Step:
     if step.action == "jump" and step.side in ("left", "right") and not step.count and "hop" in step.text.lower():
         return replace(step, lasting=True)
     if step.action in ("walk", "run") and not (step.path or step.turn or step.distance_m or step.in_place):
-        path = next((path for path, words in _WANDERINGS.items() if re.search(words, step.text.lower())), "")
-        return replace(step, path=path, turn_deg=step.turn_deg or (180 if path == "curve" else None))
+        if re.search("stagger|drunk", step.text.lower()):
+            return replace(step, path="zigzag")
+        if re.search(r"wander|meander|^(\w+ly )?\w+ (\w+ly )?(around|about)$", step.text.lower()):
+            return replace(step, turn="either", turn_deg=150)
+    if step.action == "idle" and step.end_posture in _INTO and step.start_posture not in ("", step.end_posture):
+        return replace(step, action=_INTO[step.end_posture][0], lasting=False)
+    if step.action in ("push", "pull") and step.direction_deg is not None and (step.lasting or step.distance_m):
+        return replace(
+            step,
+            action="walk",
+            track="body",
+            pace=0.7,
+            pose=step.pose or ("push" if step.action == "push" else "carry"),
+        )
     return step
 
 
 def _holds_on(step: Step, before: Step) -> bool:
     """As in "salutes, and holds the salute"."""
     is_same = (step.pose or step.action) == (before.pose or before.action) in (*ARM_POSES, "point")
-    return is_same and not (step.count or step.direction_deg) and step.side in ("", before.side)
+    is_arms = before.pose in ARM_POSES or before.action in ("raise_arm", "point", "block", "reach")
+    is_same |= is_arms and step.action in ("hold", "idle") and bool(_HOLDS.match(step.text))
+    return is_same and not (step.count or step.direction_deg) and step.side in ("", "both", before.side)
 
 
 def _turns_back(step: Step, earlier: Sequence[Step]) -> bool:

@@ -145,12 +145,14 @@ def on_a_treadmill(features: Array) -> Array:
 
 
 def off_the_floor(features: Array, step: Step) -> Array:
-    """Jumps that clear the floor well enough to be seen. The model's later ones in a row barely do."""
+    """Jumps that clear the floor well enough to be seen, and no bounces between that might be taken for one."""
     lowest, features = Signals(features).lowest, features.copy()
     least = _HIGH_JUMP_M if (step.size or 1) > 1 else _LEAST_JUMP_M * min(step.size or 1, 1)
-    for start, stop in runs(lowest > OFF_THE_FLOOR_M / 2):
+    for start, stop in runs(lowest > OFF_THE_FLOOR_M / 4):
         top = lowest[start:stop].max()
-        if start and stop < len(lowest) and OFF_THE_FLOOR_M < top < least:
+        if top <= OFF_THE_FLOOR_M:
+            features[start:stop, HEIGHTS] -= lowest[start:stop, None] - OFF_THE_FLOOR_M / 4
+        elif start and stop < len(lowest) and top < least:
             flight = np.sin(np.pi * np.arange(1, stop - start + 3) / (stop - start + 3)) ** 2
             # Gravity limits how high a body gets in so many frames.
             features[start - 1 : stop + 1, HEIGHTS] += (

@@ -8,7 +8,7 @@ import numpy as np
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.signals import blur
-from kinetiq_blender.plan.phases import VAGUE, Phase
+from kinetiq_blender.plan.phases import GESTURES, VAGUE, Phase
 from kinetiq_blender.plan.terms import GAITS
 from kinetiq_blender.plan.timing import SPEEDS_M_S, is_open_ended, speeds, turn_degrees
 from kinetiq_blender.plan.types import Step
@@ -62,7 +62,9 @@ def _postures(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         return held | body.postures["lying"] if step.action in ("crawl", "push_up") else held
 
     start, end = step.start_posture, step.end_posture
-    is_kept = step.action in (*SPEEDS_M_S, "idle", "turn") or (end != "standing" and step.action in (*VAGUE, "sit_up"))
+    is_kept = step.action in (*SPEEDS_M_S, *GESTURES, "idle", "turn") or (
+        end != "standing" and step.action in (*VAGUE, "sit_up")
+    )
     is_kept &= start == end and end in body.postures and step.action != "push_up"
     if is_kept and (share := flags(end)[body.frames // 6 :].mean()) < 0.9:
         yield Fault("posture", f"the body does not stay {_words(end)}", WRONG * (2 - share))
@@ -85,6 +87,8 @@ def _floor(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         yield Fault("air", "it starts in the air", WRONG)
     if body.lowest[-1] > most and step.end_posture != "airborne" and not is_raised:
         yield Fault("air", "it ends in the air" if setting.closes else "", WRONG)
+    if step.action in GESTURES and body.lowest.max() > 0.04:
+        yield Fault("air", "the body leaves the floor", WRONG)
     if body.slide_m_s > 0.12 + 0.045 * body.speed.mean() ** 2 and not is_raised and not step.in_place:
         is_gliding = (
             step.action in SPEEDS_M_S

@@ -12,7 +12,7 @@ from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.rigs.stance import pair
 
-from ..skeleton import SKELETON
+from ..skeleton import FPS, SKELETON
 from .signals import OFF_THE_FLOOR_M, Signals, speed_of
 
 _LEAST_STEP_M = 0.12
@@ -60,7 +60,7 @@ def _flight(body: Signals, _: str) -> Array:
 def _kick(body: Signals, side: str) -> Array:
     foot, lifts = body.at(f"{side}Foot"), body.clearance
     reach = length((foot - body.at(f"{side}UpperLeg"))[:, ::2])
-    is_struck = (widen(speed_of(foot), 12) > 2.2) & (widen(reach, 8) > 0.42)
+    is_struck = (widen(speed_of(foot), 12) > 2.4) & (widen(reach, 6) > 0.52)
     return np.minimum(lifts[SIDES.index(side)] - lifts.min(axis=0), np.where(is_struck, np.inf, 0.2))
 
 
@@ -72,6 +72,12 @@ def _thrust(body: Signals, side: str) -> Array:
 
 def _swing(body: Signals, side: str) -> Array:
     return blur(widen(speed_of(body.at(f"{side}Hand")), 7), 2)
+
+
+def _overarm(body: Signals, side: str) -> Array:
+    arm = body.arm(side)
+    forward = np.gradient(arm[:, 2]) * FPS * (widen(arm[:, 1], 3) > 0.05) * (widen(arm[:, 2], 8) > 0.25)
+    return blur(widen(forward, 7), 2)
 
 
 def _wave(body: Signals, side: str) -> Array:
@@ -95,7 +101,7 @@ def _tilt(body: Signals, _: str) -> Array:
 
 def _shaken(body: Signals, _: str) -> Array:
     head = body.world.positions[:, SKELETON.roles["head"]]
-    return length(head - head[0]) * (widen(speed_of(head), 15) > 0.85)
+    return length(head - head[0]) * (widen(speed_of(head), 15) > 1.1)
 
 
 _UPSIDE_DOWN = Detector(_tilt, 60, 115)
@@ -123,11 +129,11 @@ _DETECTORS = {
     "hit": Detector(_shaken, 0.1, 0.1),
     "dodge": Detector(_shaken, 0.2, 0.22),
     "stumble": Detector(_shaken, 0.2, 0.25),
-    "kick": Detector(_kick, 0.2, 0.3, True),
+    "kick": Detector(_kick, 0.25, 0.38, True),
     "punch": _THRUST,
     "stab": _THRUST,
     "swing": _SWING,
-    "throw": _SWING,
+    "throw": Detector(_overarm, 1.4, 2.0, True, 18),
     "wave": Detector(_wave, 0.06, 0.02, True),
     "clap": Detector(_clap, 0.05, -0.17),
     "raise_arm": Detector(lambda body, side: body.arm(side)[:, 1], 0.28, -0.12, True, 20),
@@ -141,6 +147,8 @@ UNCOUNTED = ("hit", "dodge", "stumble", "handstand")
 
 # Blows that do not go straight out, by their action and a word for them.
 _KINDS = (
+    ("kick", "ball|soccer|low|shin|stone|sweep", Detector(_kick, 0.15, 0.21, True)),
+    ("throw", "under|toss|bowl|frisbee|aside|away|down", _SWING._replace(rise=1.0, least=1.6)),
     ("punch", "upper ?cut", Detector(lambda body, side: body.arm(side)[:, 1], 0.25, 0.1, True)),
     ("punch", "hook|elbow|haymaker|slap", _SWING._replace(rise=1.2, least=2.0)),
     (

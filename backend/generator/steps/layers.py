@@ -1,6 +1,5 @@
 """What the arms, trunk and head do on tracks of their own, laid over the body's motion."""
 
-import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -22,12 +21,12 @@ from kinetiq_blender.rigs.stance import pair
 from ..features import CONTACT_ROLES, CONTACTS, in_pose, pose_of
 from ..skeleton import FPS, SKELETON
 from .arms import ARM_PARTS, arm_rotations, arms_of
-from .poses import Beat, WrittenPose, is_written, leading_side, named_side, pose_for, sign_of
+from .poses import Beat, WrittenPose, is_written, leading_side, named_side, pose_for, sign_of, swings_arms
 from .signals import Signals
 
 EASE_FRAMES = 4.5
 # A pose that is struck or let go is half way there this many frames from the ends of its stretch.
-_LEAD_FRAMES = 11
+_LEAD_FRAMES = 13
 _STRIKES = ("punch", "swing", "stab", "throw", "cast", "catch", "pick_up", "put_down")
 _ONE_ARM = (*_STRIKES, *GESTURES, "sport", "handle", "wipe", "reach", "block")
 _BOTH_ARMS = (
@@ -37,7 +36,6 @@ _BOTH_ARMS = (
 _HEAD_ACTIONS = ("look", "nod", "shake_head")
 _ARMS = {side: [SKELETON.roles[side + part] for part in ARM_PARTS] for side in SIDES}
 _HEAD = [SKELETON.roles["neck"], SKELETON.roles["head"]]
-_SWINGS = re.compile(r"\b(sw[iu]ng|pump)", re.IGNORECASE)
 _HANGING_SHARE = 0.85
 _SWING_RAD = 0.36  # of an upper arm, each way, in a usual walk
 # A held wrist keeps this share of the arm's own movement, and wanders by this much.
@@ -72,7 +70,7 @@ class Layers:
         posed, acted, unseen = [], [], []
         for step, spans in _spans(stretches):
             start, stop = spans[0].start, spans[-1].stop
-            if step.action == "move_arm" and spans[0].phase.step.action in GAITS and _SWINGS.search(step.text):
+            if swings_arms(step) and spans[0].phase.step.action in GAITS:
                 self._swing(step, self._flags(start, stop))
             elif step.action == "lower_arm" and not step.pose:
                 continue
@@ -114,7 +112,9 @@ class Layers:
     def _held(self, step: Step, pose: WrittenPose, spans: Sequence[Stretch]) -> tuple[Array, Array]:
         """Flags for the frames in the pose, and how far its beat and its late beat have gone on each."""
         is_kept = is_open_ended(step) or step.timing in ("throughout", "stance")
-        is_repeated = (step.count or 1) > 1 or (step.lasting and step.action in ("raise_arm", "reach"))
+        is_repeated = (step.count or 1) > 1 or (
+            step.lasting and step.action in ("raise_arm", "reach") and not step.seconds
+        )
         lets_go = (pose.brief or pose.beat or is_repeated or self._loop) and not is_kept
         if lets_go or not (is_kept or step.pose):
             spans = [each for each in spans if each.phase.asked] or spans
@@ -239,6 +239,8 @@ def _beats(beat: Beat, step: Step, frames: Array, span: int) -> Array:
             if beat.sudden
             else np.sin(np.pi * time) ** 2
         )
+        if beat.dropped:
+            share = smoothstep(time % 1, 0, 0.55) * np.clip((0.76 - time % 1) / 0.14, 0, 1)
         curves = np.array([share, 0 * share])
     return curves * (min(step.size or 1, 1.3) if step.action != "clap" else 1)
 

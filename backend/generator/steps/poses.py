@@ -35,6 +35,7 @@ class Beat:
     hz: float
     both_ways: bool = False
     sudden: bool = False
+    dropped: bool = False
     late_wrist: Vector = (0, 0, 0)
     wrist: Vector = (0, 0, 0)
     fingers: Vector = (0, 0, 0)
@@ -74,10 +75,20 @@ def written_poses() -> dict[str, WrittenPose]:
     return {name: read(entry) for name, entry in entries.items()}
 
 
+def swings_arms(step: Step) -> bool:
+    """As a gait does."""
+    return (
+        step.action == "move_arm"
+        and step.timing != "after"
+        and bool(re.search(r"\b(sw[iu]ng|pump)", step.text.lower()))
+    )
+
+
 def is_written(step: Step) -> bool:
     """It is one of the small, exact gestures that the model's draws do not show, and no check could pick out."""
     pose = _pose_by_words(step)
-    return pose is not None and not pose.stand_in
+    is_held = bool(step.seconds) and step.action in ("block", "raise_arm", "point", "reach")
+    return is_held or (pose is not None and not pose.stand_in)
 
 
 def _pose_by_words(step: Step) -> WrittenPose | None:
@@ -88,7 +99,10 @@ def _pose_by_words(step: Step) -> WrittenPose | None:
             hand = _ACTING_HAND.search(text)
             beat = Beat(1.6, both_ways=True, wrist=(0.04, 0, 0.02 * bool(pose.other)), late_wrist=(0, 0.035, 0))
             named = "arm" if hand and hand[1] else pose.named
-            return replace(pose, both=bool(hand and hand[2]), brief=True, named=named, beat=beat if rubs else None)
+            side = hand[1] if hand and hand[1] else "left" if pose.other and "right" in text else pose.side
+            return replace(
+                pose, side=side, both=bool(hand and hand[2]), brief=True, named=named, beat=beat if rubs else None
+            )
     matching = (each for each in poses if step.action in each.actions and re.search(each.words, text))
     return None if step.pose else next(matching, None)
 

@@ -1,5 +1,6 @@
 """One take of a request: its phases one after another, the layers over them, and what it does not show."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -148,7 +149,7 @@ class TakeMaker:
         motion = None if is_written(step) else _performed(task)
         if motion is None or (has_stand_in and worst(task.faults(motion))):
             self._posed.add(step)
-            body, *others = phase.others or [_still(step)]
+            body, *others = phase.others or [_under(step)]
             task = replace(
                 task, phase=_captioned(Phase(body, tuple(others), tuple(dict.fromkeys((*phase.layers, step)))))
             )
@@ -220,6 +221,24 @@ def _performed(task: Task) -> Array:
 
 def _still(step: Step) -> Step:
     return idle(step.end_posture if step.end_posture not in ("", "airborne") else "standing")
+
+
+def _under(step: Step) -> Step:
+    """What the body does while a written pose shows the step. A hard blow or a push drives it back."""
+    is_driven = (step.size or 1) > 1 or re.search("push|shov|stagger|knock|heavy", step.text.lower())
+    if step.action != "hit" or not is_driven or step.end_posture != "standing" or step.in_place:
+        return _still(step)
+    way = step.direction_deg if (step.direction_deg or 0) % 180 else 0 if "behind" in step.text else 180
+    return replace(
+        _still(step),
+        text="steps",
+        action="step",
+        lasting=False,
+        direction_deg=way,
+        distance_m=0.6,
+        from_standstill=True,
+        to_standstill=True,
+    )
 
 
 def _captioned(phase: Phase) -> Phase:
