@@ -108,6 +108,7 @@ def phases(plan: Plan, posture: str = "") -> list[Phase]:
         posture = stance.step.end_posture
     held, kept = [each for each in plan.stances if each.pose], list[Step]()
     for group in _joined(plan.sequence):
+        group = tuple(_armed(each, (*held, *kept)) for each in group)
         kept = [each for each in kept if _is_kept(each, group)]
         phase = _phase((*_in_posture(group, posture if not found else ""), *held), posture, bool(plan.stances))
         lasting = (*kept, *(each for each in phase.layers if each.timing in ("throughout", "stance")))
@@ -133,6 +134,12 @@ def idle(posture: str) -> Step:
 def change_of_posture(start: str, end: str) -> Step:
     action, text = _INTO.get(end, ("stand_up", _OUT_OF.get(start, "gets up from the floor")))
     return Step(text, action, start_posture=start, end_posture=end)
+
+
+def _armed(step: Step, held: Sequence[Step]) -> Step:
+    """A shot is fired with the weapon in hand."""
+    weapon = next((each.pose for each in held if each.pose.startswith("aim") or each.pose == "hold_rifle"), "")
+    return replace(step, pose=weapon.replace("hold", "aim")) if weapon and step.action == "shoot" else step
 
 
 def _is_kept(held: Step, group: Sequence[Step]) -> bool:
@@ -271,7 +278,12 @@ def _phase(group: Sequence[Step], posture: str, has_stance: bool) -> Phase:
         return Phase(replace(still, lasting=lasts, seconds=None if lasts else seconds(lead)), layers=tuple(group))
 
     is_laid = base.action in GAITS or low
-    others = tuple(each for each in whole[1:] if not (is_laid and each.action in _ARM_WORK) and each.action != "idle")
+    others = tuple(
+        each
+        for each in whole[1:]
+        if not (is_laid and (each.action in _ARM_WORK or (each.action in VAGUE and each.side)))
+        and each.action != "idle"
+    )
     layers = tuple(each for each in group if each.pose or not (each is base or each in others or each.action == "idle"))
     for other in group:
         if other is not base and other.timing != "stance" and (other in others or other.action == "idle"):

@@ -199,7 +199,7 @@ def _balance(body: Signals, step: Step) -> Iterator[Fault]:
 
 
 def _lower_arm(body: Signals, step: Step) -> Iterator[Fault]:
-    if min(body.arm(side)[-1, 1] for side in _sides(step)) > -0.35:
+    if min(body.arm(side)[-1, 1] for side in _sides(step)) > -0.42:
         yield Fault("action", "the arm stays up", WRONG)
 
 

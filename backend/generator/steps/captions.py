@@ -59,6 +59,8 @@ _PLAIN: dict[str, tuple[str, ...]] = {
 }
 
 
+# These have one form, which other words only blur.
+_SET_FORMS = ("jumping_jack", "cartwheel", "push_up", "sit_up", "handstand")
 _LOW_GAITS = {"crouching": " in a crouch", "all_fours": " on hands and knees", "lying": " on their belly"}
 
 
@@ -67,7 +69,8 @@ def captions(step: Step, others: Sequence[Step] = ()) -> list[str]:
     own = " and ".join(each.text for each in (step, *others))
     plain = " and ".join(filter(None, map(_plain, (step, *others))))
     wordings = [own, f"{plain}, {own}", own, plain, f"{plain}, {own}", plain] if plain and plain != own else [own]
-    return [f"{SUBJECT} {each}" for each in wordings]
+    first = step.action in _SET_FORMS and len(wordings) > 1
+    return [f"{SUBJECT} {each}" for each in wordings[first:]]
 
 
 def _plain(step: Step) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import LEFT, UP, Array, length
+from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose
 from kinetiq_blender.motion.signals import blur, runs, smoothstep
@@ -21,7 +21,7 @@ from kinetiq_blender.rigs.stance import pair
 from ..features import CONTACT_ROLES, CONTACTS, in_pose, pose_of
 from ..skeleton import FPS, SKELETON
 from .arms import ARM_PARTS, arm_rotations, arms_of
-from .poses import Beat, WrittenPose, is_written, leading_side, named_side, pose_for, sign_of, swings_arms
+from .poses import RECOIL, Beat, WrittenPose, is_written, leading_side, named_side, pose_for, sign_of, swings_arms
 from .signals import Signals
 
 EASE_FRAMES = 4.5
@@ -36,6 +36,8 @@ _BOTH_ARMS = (
 _HEAD_ACTIONS = ("look", "nod", "shake_head")
 _ARMS = {side: [SKELETON.roles[side + part] for part in ARM_PARTS] for side in SIDES}
 _HEAD = [SKELETON.roles["neck"], SKELETON.roles["head"]]
+_TRUNK = [SKELETON.roles[role] for role in ("spine", "chest", "neck", "head")]
+_MOST_AIMING_PITCH_RAD = np.radians([30, 20, 20, 5])
 _HANGING_SHARE = 0.85
 _SWING_RAD = 0.36  # of an upper arm, each way, in a usual walk
 # A held wrist keeps this share of the arm's own movement, and wanders by this much.
@@ -72,7 +74,7 @@ class Layers:
             start, stop = spans[0].start, spans[-1].stop
             if swings_arms(step) and spans[0].phase.step.action in GAITS:
                 self._swing(step, self._flags(start, stop))
-            elif step.action == "lower_arm" and not step.pose:
+            elif step.action == "lower_arm" and spans[0].phase.step.action in GAITS:
                 continue
             elif not (step.pose or is_written(step)) and (source := act(step, stop - start)) is not None:
                 acted.append((step, source, start, stop))
@@ -115,7 +117,8 @@ class Layers:
         is_repeated = (step.count or 1) > 1 or (
             step.lasting and step.action in ("raise_arm", "reach") and not step.seconds
         )
-        lets_go = (pose.brief or pose.beat or is_repeated or self._loop) and not is_kept
+        is_repeated &= pose.beat is None
+        lets_go = (pose.brief or pose.beat not in (None, RECOIL) or is_repeated or self._loop) and not is_kept
         if lets_go or not (is_kept or step.pose):
             spans = [each for each in spans if each.phase.asked] or spans
         start, stop = spans[0].start, spans[-1].stop
@@ -134,6 +137,8 @@ class Layers:
     def _turn(self, step: Step, pose: WrittenPose, flags: Array, beat: Array) -> None:
         side, weight = leading_side(step, pose), self._eased(flags, "trunk")
         mirror = np.radians([1, -sign_of(side), -sign_of(side)])
+        if pose.steady == 1 and not pose.aimed:
+            self._straighten(weight)
         if pose.turn and flags.any():
             weight *= (1 if pose.arm else min(step.size or 1, 1.5)) * self._lacking(pose, mirror, flags)
         beats = pose.beat.turn if pose.beat else {}
@@ -147,6 +152,16 @@ class Layers:
                     self._local[:, legs] = quat.multiply(quat.inverse(turn)[:, None], self._local[:, legs])
                 if lifted := {"Foot": "Toes", "UpperLeg": "Foot"}.get(role):
                     self._features[share > 0.1, CONTACTS.start + CONTACT_ROLES.index(side + lifted)] = 0
+
+    def _straighten(self, weight: Array) -> None:
+        """Nobody takes aim doubled over, unless they lie."""
+        forward = quat.rotate(self._base.rotations[:, _TRUNK], FORWARD)
+        pitch = blur(np.arcsin(-forward[..., 1].clip(-1, 1)), 6)
+        back = (
+            np.maximum(pitch - _MOST_AIMING_PITCH_RAD, 0) * (weight * (self._base.positions[:, 0, 1] > 0.28))[:, None]
+        )
+        back = np.diff(back, axis=1, prepend=0)
+        self._local[:, _TRUNK] = quat.multiply(self._local[:, _TRUNK], quat.from_axis_angle(LEFT, -back))
 
     def _lacking(self, pose: WrittenPose, mirror: Array, flags: Array) -> float:
         """The share of the pose's turn that the body does not have already. Seated, it bends for no arm's sake."""
@@ -170,7 +185,7 @@ class Layers:
             wander = blur(self._random.standard_normal((self._frames, 3)), _WANDER_FRAMES) * (not self._loop)
             shift = _LIFE_SHARE * (wrist - blur(wrist, FPS)) * (sign_of(side), 1, 1)
             shift = (shift + _WANDER_M * 2 * _WANDER_FRAMES**0.5 * wander.clip(-0.3, 0.3)) * (pose.on != "floor")
-            change = pose.beat if pose.beat and not (pose.other and arm is pose.other) else Beat(1)
+            change = pose.beat if pose.beat and (arm is not pose.other or pose.beat is RECOIL) else Beat(1)
             shift += beat.T @ np.array([change.wrist, change.late_wrist])
             wanted = arm_rotations(body, pose, arm, side, shift, beat[0, :, None] * change.fingers)
             self._blend(_ARMS[side], wanted, weight)
@@ -226,7 +241,7 @@ class Layers:
 def _beats(beat: Beat, step: Step, frames: Array, span: int) -> Array:
     """(2, frames), from frame numbers that count from the start of the span."""
     hz = beat.hz * (step.pace or 1)
-    is_single = not (step.lasting or beat.both_ways) and step.action in ("hit", "kick", "lift_leg", "punch")
+    is_single = not (step.lasting or beat.both_ways) and step.action in ("hit", "kick", "lift_leg", "punch", "shoot")
     cycles = step.count or (1 if is_single else max(1, round(span / FPS * hz)))
     time = cycles * np.clip(
         frames / max(min(span - 1, (1 if is_single else 1.4) * cycles / hz * FPS), 1) - 0.15 * is_single, 0, 1

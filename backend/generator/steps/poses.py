@@ -65,6 +65,9 @@ class WrittenPose:
     stand_in: bool = False
 
 
+RECOIL = Beat(2.2, sudden=True, wrist=(0, 0.035, -0.06), turn={"chest": (-5, 0, 0)})
+
+
 @cache
 def written_poses() -> dict[str, WrittenPose]:
     def read(entry: dict[str, Any]) -> WrittenPose:
@@ -88,7 +91,7 @@ def is_written(step: Step) -> bool:
     """It is one of the small, exact gestures that the model's draws do not show, and no check could pick out."""
     pose = _pose_by_words(step)
     is_held = bool(step.seconds) and step.action in ("block", "raise_arm", "point", "reach")
-    return is_held or (pose is not None and not pose.stand_in)
+    return is_held or step.action == "lower_arm" or (pose is not None and not pose.stand_in)
 
 
 def _pose_by_words(step: Step) -> WrittenPose | None:
@@ -119,7 +122,9 @@ def pose_for(step: Step) -> WrittenPose | None:
         name = "look_side"
     elif name == "lean" and (is_aside or not (step.lasting or step.count)):
         name = "lean_side" if is_aside else "lean_back" if way else "lean_forward"
-    pose = written_poses().get(name)
+    pose = written_poses().get("arms_down" if name == "lower_arm" else name)
+    if pose and step.action == "shoot" and name.startswith("aim"):
+        return replace(pose, beat=Beat(0.7, sudden=True, wrist=(0.06, 0, -0.14)) if name == "aim_bow" else RECOIL)
     if pose and pose.beat and name == "hit" and re.search("behind|in the back|rear", step.text):
         turn = {role: (-pitch, yaw, roll) for role, (pitch, yaw, roll) in pose.beat.turn.items()}
         return replace(pose, beat=replace(pose.beat, turn=turn))

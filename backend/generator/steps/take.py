@@ -142,11 +142,10 @@ class TakeMaker:
         task = Task(self._sequencer, search, self._motion, phase, frames, self._setting(start, start + frames))
         if step.action in _STAIRS and not (task.is_fixed or task.setting.steered):
             phase, slope = replace(phase, step=_on_the_level(step)), _STAIRS[step.action]
-        if step.action == "lower_arm" and start and Signals(self._motion[-1:]).heights("Hand").max() < 1.05:
-            phase = replace(phase, step=_still(step))
         has_stand_in = not (step.pose or phase.others) and pose_for(step) is not None
         task = replace(task, phase=_captioned(phase), most_draws=GESTURE_DRAWS if has_stand_in else MOST_DRAWS)
-        motion = None if is_written(step) else _performed(task)
+        # Arms that are lowered first thing have to start raised, which only the model does.
+        motion = None if is_written(step) and (start or step.action != "lower_arm") else _performed(task)
         if motion is None or (has_stand_in and worst(task.faults(motion))):
             self._posed.add(step)
             body, *others = phase.others or [_under(step)]
