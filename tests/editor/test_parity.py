@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from kinetiq_backend import fbx
 from support.editing import avatar_file, clip_in, file_of, skating
+from support.files import pulse, smiling_glb, stepping
 
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.files import folder_in_memory
@@ -14,6 +15,7 @@ from kinetiq_blender.formats.registry import Upload, load_motion, read_character
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.motion.scale import with_scales
 from kinetiq_blender.pipeline.run import refine, retarget
 from kinetiq_blender.pipeline.settings import PASSES, PipelineSettings, only, pipeline_settings
 from kinetiq_blender.rigs.prepare import with_roles
@@ -99,6 +101,20 @@ def test_three_js_reads_an_fbx_character_and_its_motion_as_ufbx_does(editor):
         assert extreme(ours.character.body.vertices, axis=0) == pytest.approx(
             extreme(theirs.character.body.vertices, axis=0), abs=SAME_M
         )
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_scale_keys_and_morph_weights_come_through_refinement(editor, suffix):
+    peak, clip = pulse(24, 12), stepping(frames=24)
+    clip = with_scales(clip, {clip.skeleton.roles["head"]: (1 + peak[:, None, None]) * np.eye(3)})
+    source = load_motion(Upload("face.glb", smiling_glb(clip, peak)))
+    editor.drop({f"face{suffix}": file_of(source.clip, suffix, source.character)})
+    result = clip_in(editor.settle().download())
+    assert gap(source.clip, result) > 10 * SAME_M
+    assert len(result.curves) == 2
+    for key, curve in source.clip.curves.items():
+        (values,) = (each.values for other, each in result.curves.items() if other.kind is key.kind)
+        assert values == pytest.approx(curve.values, abs=1e-3)
 
 
 @pytest.mark.shared

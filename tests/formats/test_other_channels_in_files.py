@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from kinetiq_backend.cli import main
-from support.files import AWKWARD_ARMS, arm_document, pulse, stepping, turned
+from support.files import AWKWARD_ARMS, arm_document, pulse, smiling_glb, stepping, turned
 from support.painted import painted_scene, read_scene
 
 from kinetiq_blender.body.mannequin.build import mannequin
@@ -15,7 +15,6 @@ from kinetiq_blender.formats.gltf import reader
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation, channels_of, read_channels
 from kinetiq_blender.formats.gltf.building import built_rig, with_clothes_on_body
 from kinetiq_blender.formats.gltf.document import parse
-from kinetiq_blender.formats.gltf.writer import animated_document
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.motion.curves import Kind, of_kind
@@ -85,12 +84,7 @@ def test_fbx_keeps_scale_and_morph_weights(tmp_path):
 
 
 def test_refine_keeps_morph_weights(tmp_path):
-    document = animated_document(clip := stepping(frames=31), mannequin(), "Walk")
-    node = next(at for at, each in enumerate(document.json["nodes"]) if "mesh" in each)
-    for primitive in document.json["meshes"][0]["primitives"]:
-        primitive["targets"] = [{"POSITION": primitive["attributes"]["NORMAL"]}]
-    add_animation(document, "Face", [Channel(node, "weights", TIMES, PEAK[:, None])])
-    (tmp_path / "in.glb").write_bytes(document.to_glb())
+    (tmp_path / "in.glb").write_bytes(smiling_glb(clip := stepping(frames=31), PEAK))
     assert main(["refine", str(tmp_path / "in.glb"), "--skeleton-only", "-o", str(tmp_path / "out.glb")]) == 0
     result = load_motion(tmp_path / "out.glb").clip
     assert [each.values for each in of_kind(result.curves, Kind.MORPH).values()] == [pytest.approx(PEAK)]

@@ -9,6 +9,7 @@ from support.rigs import added
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.gltf.animation import Channel, add_animation
 from kinetiq_blender.formats.gltf.document import Document
+from kinetiq_blender.formats.gltf.writer import animated_document
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.curves import Curve, Kind, Property
@@ -128,3 +129,14 @@ def slab_gltf(height):
         "bufferViews": [{"buffer": 0, "byteLength": len(corners)}],
         "buffers": [{"byteLength": len(corners), "uri": f"data:;base64,{base64.b64encode(corners).decode()}"}],
     }
+
+
+def smiling_glb(clip, weights):
+    """The mannequin with one morph target, whose weights are an animation of their own, as Blender writes them."""
+    document = animated_document(clip, mannequin(), "Walk")
+    node = next(at for at, each in enumerate(document.json["nodes"]) if "mesh" in each)
+    for primitive in document.json["meshes"][0]["primitives"]:
+        swelling = 0.01 * document.accessor(primitive["attributes"]["NORMAL"])
+        primitive["targets"] = [{"POSITION": document.add_accessor(swelling, bounds=True)}]
+    add_animation(document, "Face", [Channel(node, "weights", np.arange(len(weights)) / clip.fps, weights[:, None])])
+    return document.to_glb()
