@@ -14,7 +14,7 @@ from ...motion.scale import without_scale_offsets
 from ..rig.read import Rig
 from ..scene.temp_data import draft
 from .assign import action_name, object_holds
-from .bake_controls import astray, rehearsal, rest_targets, solve
+from .bake_controls import constraint_warnings, control_targets, rig_evaluator, solve
 from .channels import bone_channels
 from .fcurves import Channel, FCurves
 from .scale_keys import bone_scales
@@ -30,10 +30,10 @@ def key_clip(
     holds = object_holds(armature, frames)
     yield Progress("Keying")
     moves = yield from rig.to_moves(without_scale_offsets(clip), placement)
-    targets = yield from rest_targets(rig, moves)
-    with rehearsal(context, armature, rig, frames) as rehearse:
-        basis, poses = yield from solve(rig, targets, rig.bones.rest[None], rehearse)
-    warnings = astray(rig, moves, poses) + unkeyed_notes(context.scene, armature, clip.curves)
+    targets = yield from control_targets(rig, moves)
+    with rig_evaluator(context, armature, rig, frames) as evaluate:
+        basis, poses = yield from solve(rig, targets, rig.bones.rest[None], evaluate)
+    warnings = constraint_warnings(rig, moves, poses) + unkeyed_notes(context.scene, armature, clip.curves)
     channels = bone_channels(rig.bones, basis, rig.held, frames, bone_scales(rig, clip))
     return (yield from new_action(context, armature, name, chain(holds, channels), clip.curves, frames)), warnings
 

@@ -14,10 +14,10 @@ from ..rig.bones import Basis, basis_for
 from ..rig.controls import Follow, control_moves, limb_of
 from ..rig.read import Rig
 from ..scene import temp_data
-from ..scene.temp_scene import TempScene, open_stage
+from ..scene.temp_scene import TempScene, temporary_scene
 from ..scene.transforms import apply, invert
 from .channels import bone_channels
-from .chunks import in_parts
+from .chunks import in_chunks
 from .fcurves import ON_A_BONE, FCurves
 from .unkeyed import restore_unkeyed
 
@@ -27,11 +27,11 @@ _USUAL_ROUNDS = 2
 SPOT_CHECK = slice(None, None, 7)
 _SETTLED, _NEARLY_SETTLED = 2e-4, 0.01
 _SQUASH_RANGE = (0.8, 1.2)
-_ASTRAY = 0.03
+_MAX_ERROR = 0.03
 """A joint further from its place than this share of the character's height is not following."""
 
 
-def carried(rig: Rig, moves: Array) -> Steps[Array]:
+def moves_of_controls(rig: Rig, moves: Array) -> Steps[Array]:
     """The joints' moves (frames, joints, 4, 4) as those of the controls."""
     heads, result = rig.bones.heads, np.empty((len(moves), len(rig.controls), 4, 4))
     for column, control in enumerate(rig.controls):
@@ -40,10 +40,10 @@ def carried(rig: Rig, moves: Array) -> Steps[Array]:
     return result
 
 
-def rest_targets(rig: Rig, moves: Array) -> Steps[Array]:
+def control_targets(rig: Rig, moves: Array) -> Steps[Array]:
     """The controls' matrices (frames, controls, 4, 4) when the joints have made these moves from rest."""
-    controls, rest = (yield from carried(rig, moves)), rig.bones.rest[control_bones(rig)]
-    return (yield from in_parts(len(moves), len(rest), lambda part: controls[part] @ rest))
+    controls, rest = (yield from moves_of_controls(rig, moves)), rig.bones.rest[control_bones(rig)]
+    return (yield from in_chunks(len(moves), len(rest), lambda part: controls[part] @ rest))
 
 
 def control_bones(rig: Rig) -> Array:
@@ -68,7 +68,7 @@ def solve(
         before, poses = basis, (yield from play(basis, slice(None)))
         basis = yield from basis_against(rig, targets, poses)
         changes = _changes(rig, before, basis)
-        basis = replace(basis, scales=before.scales * _unsquashing(rig, targets, poses, changes))
+        basis = replace(basis, scales=before.scales * _stretch_correction(rig, targets, poses, changes))
         poses = poses[SPOT_CHECK]
         if changes.max() < _SETTLED:
             break
@@ -89,7 +89,7 @@ def _changes(rig: Rig, before: Basis, after: Basis, frames: slice = slice(None))
 
 def basis_against(rig: Rig, targets: Array, poses: Array) -> Steps[Basis]:
     poses = np.broadcast_to(poses, (len(targets), *poses.shape[1:]))
-    return in_parts(len(targets), len(rig.controls), lambda part: _basis_against(rig, targets[part], poses[part]))
+    return in_chunks(len(targets), len(rig.controls), lambda part: _basis_against(rig, targets[part], poses[part]))
 
 
 def _basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
@@ -111,7 +111,7 @@ def _basis_against(rig: Rig, targets: Array, poses: Array) -> Basis:
     return replace(basis, scales=basis.scales * np.where(is_root, rig.root_scale, 1.0))
 
 
-def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
+def constraint_warnings(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
     """A warning if constraints keep the body from where `moves` would put it."""
     if poses is None:
         return []
@@ -119,17 +119,17 @@ def astray(rig: Rig, moves: Array, poses: Array | None) -> list[str]:
     bones = rig.joints[joints]
     gaps = length(apply(moves[SPOT_CHECK, joints], rig.bones.heads[bones]) - poses[..., :3, 3][:, bones]).max(axis=0)
     gaps = gaps * length(rig.upright[:3, 0])
-    is_astray = gaps > _ASTRAY * rig.height
-    if not is_astray.any():
+    is_off = gaps > _MAX_ERROR * rig.height
+    if not is_off.any():
         return []
-    first = is_astray.argmax()
+    first = is_off.argmax()
     return [
         f"Constraints or drivers hold bone '{rig.bones.names[bones[first]]}' up to {100 * gaps[first]:.0f} cm from "
         "the motion. Turn them off, or point its role at the rig's controls in the Bone Map panel."
     ]
 
 
-def _unsquashing(rig: Rig, targets: Array, poses: Array, changes: Array) -> Array:
+def _stretch_correction(rig: Rig, targets: Array, poses: Array, changes: Array) -> Array:
     """A stretchy IK chain shortens as it bends. Like Rigify's own snapping, make up for that on its first control."""
     factors = np.ones(changes.shape)
     for column, control in enumerate(rig.controls):
@@ -153,7 +153,7 @@ def _with_hips_free(rig: Rig, targets: Array) -> Array:
 
 
 @contextmanager
-def rehearsal(
+def rig_evaluator(
     context: bpy.types.Context,
     armature: bpy.types.Object,
     rig: Rig,
@@ -168,23 +168,23 @@ def rehearsal(
     with ExitStack() as stack:
 
         @cache
-        def cast() -> tuple[TempScene, bpy.types.Object]:
+        def rig_copy() -> tuple[TempScene, bpy.types.Object]:
             rig.check_names(armature)
-            stage = stack.enter_context(open_stage(context.scene))
-            copy = stage.add(armature)
+            temp = stack.enter_context(temporary_scene(context.scene))
+            copy = temp.add(armature)
             _drop_idle_constraints(copy, rig)
             if armature.data.animation_data:  # as on Rigify, whose bendy bones move no joint, and can be straight
                 copy.data.bones.foreach_set("bbone_segments", [1] * len(rig.bones))
-            return stage, copy
+            return temp, copy
 
         def play(basis: Basis, which: slice) -> Steps[Array]:
-            stage, copy = cast()
+            temp, copy = rig_copy()
             yield None
             curves = yield from write(basis) if write else _moving_curves(copy, rig, basis, frames)
             temp_data.hold(curves.action)
             try:
-                yield from stage.give(copy, curves)
-                return (yield from stage.playing(copy, frames[which], "Placing the controls")).poses
+                yield from temp.give(copy, curves)
+                return (yield from temp.playing(copy, frames[which], "Placing the controls")).poses
             finally:
                 temp_data.discard(curves.action)
 
@@ -201,7 +201,7 @@ def _moving_curves(copy: bpy.types.Object, rig: Rig, basis: Basis, frames: Array
         else:
             setattr(copy.pose.bones[channel.group], channel.path.rpartition(".")[2], channel.values[0])
         yield None
-    curves = FCurves.new(".Kinetiq Rehearsal", copy)
+    curves = FCurves.new(".Kinetiq Bake", copy)
     with temp_data.draft(curves.action):
         yield from curves.add(moving)
     copy.animation_data.use_tweak_mode = False

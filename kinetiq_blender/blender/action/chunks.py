@@ -16,15 +16,15 @@ BONE_FRAMES = 12_000
 Framed = TypeVar("Framed", np.ndarray, Basis, Clip)
 
 
-def parts_of(frames: int, bones: int) -> Iterator[slice]:
+def chunks_of(frames: int, bones: int) -> Iterator[slice]:
     size = max(1, BONE_FRAMES // bones)
     return (slice(start, start + size) for start in range(0, frames, size))
 
 
-def in_parts(frames: int, bones: int, work: Callable[[slice], Framed]) -> Steps[Framed]:
+def in_chunks(frames: int, bones: int, work: Callable[[slice], Framed]) -> Steps[Framed]:
     """What `work` gives for all the frames. No frame's result may depend on another's."""
     results = []
-    for part in parts_of(frames, bones):
+    for part in chunks_of(frames, bones):
         results.append(work(part))
         yield None
     whole = results[0] if len(results) == 1 else _joined(results)

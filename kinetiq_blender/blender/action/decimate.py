@@ -19,7 +19,7 @@ from ..scene.temp_scene import Samples
 from ..scene.transforms import apply
 from .assign import action_name, play
 from .channels import bone_path
-from .chunks import in_parts
+from .chunks import in_chunks
 from .fcurves import TRANSFORMS, FCurves
 from .original import check_unchanged, curves_of
 from .read import SampledAction, read_take, record
@@ -83,7 +83,7 @@ def _reduced(
             temp_data.discard(trial.action)
         strays = partial(_strays, take.rig.bones, take.samples, samples)
         frames, bones = samples.poses.shape[:2]
-        return float((yield from in_parts(frames, bones, strays)).max())
+        return float((yield from in_chunks(frames, bones, strays)).max())
 
     trials, error = search(list(tracks.values()), error_m), 0.0
     try:

@@ -22,9 +22,9 @@ from ..scene.temp_data import discard, draft, hold
 from ..scene.temp_scene import Samples
 from ..scene.transforms import invert
 from .assign import action_name, object_holds, play
-from .bake_controls import astray, basis_against, carried, control_bones, rehearsal, solve
+from .bake_controls import basis_against, constraint_warnings, control_bones, moves_of_controls, rig_evaluator, solve
 from .channels import bone_path, rotation_property, rotation_values
-from .chunks import in_parts
+from .chunks import in_chunks
 from .fcurves import OBJECT_TRANSFORMS, Channel, FCurves, group_of
 from .original import check_unchanged, curves_of
 from .read import SampledAction, clip_of, record
@@ -147,9 +147,11 @@ def _keyed(
     rig, frames = take.rig, take.first_frame + np.arange(clip.frames)
     placement, posed = take.to_engine @ samples.worlds, samples.poses[:, control_bones(rig)]
     moves = yield from rig.to_moves(clip, placement)
-    after = with_skew(rig, clip, (yield from carried(rig, moves)))
-    before = with_skew(rig, old, (yield from carried(rig, (yield from rig.to_moves(old, placement)))))
-    targets = yield from in_parts(len(frames), len(rig.controls), lambda at: after[at] @ invert(before[at]) @ posed[at])
+    after = with_skew(rig, clip, (yield from moves_of_controls(rig, moves)))
+    before = with_skew(rig, old, (yield from moves_of_controls(rig, (yield from rig.to_moves(old, placement)))))
+    targets = yield from in_chunks(
+        len(frames), len(rig.controls), lambda at: after[at] @ invert(before[at]) @ posed[at]
+    )
     scales = _even_scales(rig, samples)
     played = replace((yield from basis_against(rig, posed, samples.poses)), scales=scales)
     hidden = is_hidden(length(posed[..., :3, :3].swapaxes(-1, -2)))[..., None]
@@ -165,9 +167,9 @@ def _keyed(
                 curves.cover(frames[0], frames[-1])
         return curves
 
-    with rehearsal(context, armature, rig, frames, write) as rehearse:
-        basis, poses = yield from solve(rig, targets, samples.poses, rehearse, scales)
-    return (yield from write(basis)), astray(rig, moves, poses)
+    with rig_evaluator(context, armature, rig, frames, write) as evaluate:
+        basis, poses = yield from solve(rig, targets, samples.poses, evaluate, scales)
+    return (yield from write(basis)), constraint_warnings(rig, moves, poses)
 
 
 def _key_scale(curves: FCurves, rig: Rig, frames: Array, clip: Clip, samples: Samples) -> Steps[bool]:

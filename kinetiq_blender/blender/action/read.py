@@ -19,7 +19,7 @@ from ..rig.armature import check_readable
 from ..rig.controls import Follow, limb_of
 from ..rig.read import Rig, read_rig
 from ..scene.floor import find_floor, has_surface_at, world_to_engine
-from ..scene.temp_scene import Samples, TempScene, open_stage
+from ..scene.temp_scene import Samples, TempScene, temporary_scene
 from ..scene.timeline import scene_fps
 from .channels import bone_path
 from .fcurves import FCurves
@@ -81,7 +81,7 @@ class SampledAction:
 class Watcher(Protocol):
     """It joins the scene in which frames are played, and is then called with the depsgraph on each."""
 
-    def join(self, stage: TempScene) -> None: ...
+    def join(self, temp: TempScene) -> None: ...
     def __call__(self, graph: bpy.types.Depsgraph) -> None: ...
 
 
@@ -158,15 +158,15 @@ def record(
     `at_rest` is as for `TempScene.give`, and `with_drivers` as for `ShapeRecorder`.
     """
     rig.check_names(armature)
-    with open_stage(scene) as stage:
-        copy, meshes = stage.add(armature), keyed_meshes(scene, armature)
-        shapes = ShapeRecorder(stage, meshes, armature, copy, curves and curves.action, with_drivers)
+    with temporary_scene(scene) as temp:
+        copy, meshes = temp.add(armature), keyed_meshes(scene, armature)
+        shapes = ShapeRecorder(temp, meshes, armature, copy, curves and curves.action, with_drivers)
         layers = StackRecorder(copy, stack, frames) if flatten and (stack := playback(copy)) else None
         if also:
-            also.join(stage)
+            also.join(temp)
         if curves:
-            yield from stage.give(copy, curves, at_rest)
-        samples = yield from stage.playing(copy, frames, watchers=[each for each in (shapes, layers, also) if each])
+            yield from temp.give(copy, curves, at_rest)
+        samples = yield from temp.playing(copy, frames, watchers=[each for each in (shapes, layers, also) if each])
         yield None
         check_numbers(armature, rig, samples, frames)
         yield None

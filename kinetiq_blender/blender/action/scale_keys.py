@@ -15,7 +15,7 @@ from ..rig.controls import Follow
 from ..rig.read import Rig
 from ..scene.temp_scene import Samples
 from ..scene.transforms import compose, invert, rotations_of
-from .chunks import in_parts
+from .chunks import in_chunks
 
 _RIG_STRETCH = 0.02
 """A control rig's constraints stretch its bones a little all the time, which no one means to export."""
@@ -50,8 +50,8 @@ def _decomposed(rig: Rig, clip: Clip, poses: Array, placements: Array, inherits:
     def in_own_axes(part: slice) -> Array:
         return placements[part, None] @ poses[part, rig.joints] @ from_rest
 
-    wanted = yield from in_parts(clip.frames, len(axes), in_own_axes)
-    if (yield from in_parts(clip.frames, len(axes), lambda part: np.abs(_sizes(wanted[part]) - 1))).max() < UNSCALED:
+    wanted = yield from in_chunks(clip.frames, len(axes), in_own_axes)
+    if (yield from in_chunks(clip.frames, len(axes), lambda part: np.abs(_sizes(wanted[part]) - 1))).max() < UNSCALED:
         return clip, sizes
     least = np.where(rig.bones.constrained[rig.joints], _RIG_STRETCH, UNSCALED)
     rotations, spaces = quat.identity(*sizes.shape[:2]), np.tile(np.eye(4), (*sizes.shape[:2], 1, 1))

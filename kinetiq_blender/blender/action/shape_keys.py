@@ -46,12 +46,12 @@ def action_for(action: bpy.types.Action | None, keys: bpy.types.Key, is_active: 
 class ShapeRecorder:
     """Call it with the depsgraph on each frame. Only copies of the shape keys are evaluated, and no mesh.
 
-    `rig` is the stage's copy of the `armature`, and plays `action`. Shape keys that are driven count `with_drivers`.
+    `rig` is the temporary copy of the `armature`, and plays `action`. Shape keys that are driven count `with_drivers`.
     """
 
     def __init__(
         self,
-        stage: TempScene,
+        temp: TempScene,
         meshes: Sequence[bpy.types.Object],
         armature: bpy.types.Object,
         rig: bpy.types.Object,
@@ -66,7 +66,7 @@ class ShapeRecorder:
             own, data = action_for(action, keys, is_active), keys.animation_data
             if not (own or (is_active and unmuted_curves(keys)) or (with_drivers and data and data.drivers)):
                 continue
-            copy = stage.own(mesh.data.copy()).shape_keys
+            copy = temp.own(mesh.data.copy()).shape_keys
             data = copy.animation_data_create()
             if not is_active or own != data.action:
                 data.use_tweak_mode, data.use_nla, data.action = False, data.use_nla and is_active, None
@@ -78,7 +78,7 @@ class ShapeRecorder:
                         target.id = rig if target.id == armature else copy
                 if not with_drivers:
                     data.drivers.remove(driver)
-            stage.evaluate_too(copy, "key_blocks[0].value")
+            temp.evaluate_too(copy, "key_blocks[0].value")
             self._recorded[mesh.name] = copy, []
 
     def __call__(self, graph: bpy.types.Depsgraph) -> None:

@@ -21,7 +21,7 @@ from ...pipeline.settings import PipelineSettings
 from ..action.edited_copy import revised_copy
 from ..action.of_rig import keyed_transforms, named_curves
 from ..action.read import SampledAction, read_take
-from ..io.export_action import read_action, read_subject
+from ..io.export_action import read_action, read_export_input
 from ..metadata import refinement
 from ..rig.armature import check_readable, still_there
 from ..rig.read import read_rig
@@ -44,7 +44,7 @@ def export_jobs(
 ) -> Steps[list[FileJob]]:
     """`outputs` are by the names of the actions, and share a folder and a format."""
     first, uid = next(iter(outputs.values())), armature.session_uid
-    subject = yield from read_subject(context, armature, first.suffix, options)
+    subject = yield from read_export_input(context, armature, first.suffix, options)
     others = yield from keyed_transforms(armature, list(outputs))
     how = first.suffix, options, subject.rig.adjustments
     shared_key = fingerprint(subject.character, how)

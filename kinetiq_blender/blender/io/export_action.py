@@ -25,12 +25,12 @@ from ..rig.armature import check_readable
 from ..rig.clothes import left_behind
 from ..rig.read import Rig
 from ..scene.floor import find_floor, world_to_engine
-from ..scene.temp_scene import Samples, open_stage, sample
+from ..scene.temp_scene import Samples, sample, temporary_scene
 from ..scene.timeline import scene_fps
 from ..scene.transforms import apply, rotations_of
 from ..scene.units import rest_in_file, world_to_file
-from .export_meshes import dressed, read_skins
-from .export_props import Attachment, AttachmentRecorder, exported_meshes, outfit_of
+from .export_meshes import read_skins, with_meshes
+from .export_props import Attachment, AttachmentRecorder, bind_meshes, exported_meshes
 from .source import rig_to_play
 
 _WITH_MESHES = (".glb", ".gltf", ".fbx")
@@ -62,10 +62,10 @@ def export_playing(
     name, *span = on_screen(context, armature)
     frames, stack = whole_frames(armature, *span), playback(armature)
     is_cyclic = bool(stack and stack.is_cyclic)
-    subject = yield from read_subject(context, armature, suffix, options)
-    clip = yield from _played(context, armature, subject, frames, is_cyclic)
-    how = suffix, options, subject.rig.adjustments
-    return (yield from runner("Exporting", export_clip, clip, subject.character, name, subject.notes, *how))
+    given = yield from read_export_input(context, armature, suffix, options)
+    clip = yield from _played(context, armature, given, frames, is_cyclic)
+    how = suffix, options, given.rig.adjustments
+    return (yield from runner("Exporting", export_clip, clip, given.character, name, given.notes, *how))
 
 
 def glb_of(context: bpy.types.Context, armature: bpy.types.Object, runner: Runner) -> Steps[Made]:
@@ -74,14 +74,14 @@ def glb_of(context: bpy.types.Context, armature: bpy.types.Object, runner: Runne
         return (yield from export_playing(context, armature, ".glb", PLAIN, runner))
     check_readable(context, armature)
     name, now = armature.name, sample(armature)
-    subject = yield from read_subject(context, armature, ".glb", PLAIN)
-    check_numbers(armature, subject.own_rig, now, [context.scene.frame_current])
-    (attached := AttachmentRecorder(subject.attachments))(context.evaluated_depsgraph_get())
-    clip = yield from _clip_of(context, subject, now._replace(poses=attached.added_to(now.poses)))
-    return (yield from runner("Exporting", export_clip, clip, subject.character, name, subject.notes, ".glb"))
+    given = yield from read_export_input(context, armature, ".glb", PLAIN)
+    check_numbers(armature, given.own_rig, now, [context.scene.frame_current])
+    (attached := AttachmentRecorder(given.attachments))(context.evaluated_depsgraph_get())
+    clip = yield from _clip_of(context, given, now._replace(poses=attached.added_to(now.poses)))
+    return (yield from runner("Exporting", export_clip, clip, given.character, name, given.notes, ".glb"))
 
 
-def read_subject(
+def read_export_input(
     context: bpy.types.Context, armature: bpy.types.Object, suffix: str, options: ExportOptions
 ) -> Steps[ExportInput]:
     if target_character(suffix, options):
@@ -96,57 +96,57 @@ def read_subject(
     owners = exported_meshes(context, armature) if suffix.lower() in _WITH_MESHES else []
     notes = _mesh_notes(armature, owners) if owners else []
     own.check_names(armature)
-    outfit = outfit_of(context, armature, own.bones, owners)
-    skins = (yield from read_skins(context, owners, outfit.bindings, rest)) if owners else None
-    rig = _placed(replace(own, bones=outfit.bones), rest, skins.bones_used() if skins else ())
+    bound = bind_meshes(context, armature, own.bones, owners)
+    skins = (yield from read_skins(context, owners, bound.bindings, rest)) if owners else None
+    rig = _placed(replace(own, bones=bound.bones), rest, skins.bones_used() if skins else ())
     matrices = rest @ rig.bones.rest[rig.joints]
     tails = apply(rest, rig.bones.tails[rig.joints])
     character = Character(rig.skeleton, name=armature.name, tails=tails, axes=rotations_of(matrices))
     if not skins:
         return ExportInput(own, rig, character, to_file)
     if skins.weights:
-        character = yield from dressed(character, skins, np.maximum(rig.bones.nearest(rig.joints), 0))
+        character = yield from with_meshes(character, skins, np.maximum(rig.bones.nearest(rig.joints), 0))
         rig = _in_order_of(rig, character.skeleton)
     character = replace(character, skeleton=rig.skeleton)
-    return ExportInput(own, rig, character, to_file, (*skins.notes, *notes), outfit.attachments)
+    return ExportInput(own, rig, character, to_file, (*skins.notes, *notes), bound.attachments)
 
 
 def read_action(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    subject: ExportInput,
+    given: ExportInput,
     curves: FCurves,
     others: Collection[str],
 ) -> Steps[Clip]:
     """One action, played alone. `others` are the properties that the rig's other actions key."""
     frames, is_cyclic = whole_frames(armature, *curves.action.frame_range), curves.action.use_cyclic
-    return _played(context, armature, subject, frames, is_cyclic, curves, others)
+    return _played(context, armature, given, frames, is_cyclic, curves, others)
 
 
 def _played(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    subject: ExportInput,
+    given: ExportInput,
     frames: range,
     is_cyclic: bool,
     curves: FCurves | None = None,
     at_rest: Collection[str] = (),
 ) -> Steps[Clip]:
-    attached = AttachmentRecorder(subject.attachments)
+    attached = AttachmentRecorder(given.attachments)
     samples, morphs, _ = yield from record(
-        context.scene, armature, subject.own_rig, frames, curves, at_rest, with_drivers=True, also=attached
+        context.scene, armature, given.own_rig, frames, curves, at_rest, with_drivers=True, also=attached
     )
-    clip = yield from _clip_of(context, subject, samples._replace(poses=attached.added_to(samples.poses)))
+    clip = yield from _clip_of(context, given, samples._replace(poses=attached.added_to(samples.poses)))
     loop = (0, clip.frames - 1) if is_cyclic and clip.frames > 1 else None
     return replace(clip, loop=loop, curves={**clip.curves, **morphs})
 
 
-def _clip_of(context: bpy.types.Context, subject: ExportInput, samples: Samples) -> Steps[Clip]:
-    rig, fps = subject.rig, scene_fps(context.scene)
-    if subject.to_file is None:
+def _clip_of(context: bpy.types.Context, given: ExportInput, samples: Samples) -> Steps[Clip]:
+    rig, fps = given.rig, scene_fps(context.scene)
+    if given.to_file is None:
         to_engine = world_to_engine(samples.worlds[0], find_floor(rig, samples) if rig.skeleton.roles else 0.0)
         return (yield from clip_of(rig, samples, to_engine, fps))
-    placements = subject.to_file @ samples.worlds
+    placements = given.to_file @ samples.worlds
     clip = yield from rig.to_long_clip(samples.poses, placements, fps)
     return (yield from with_played_scale(rig, clip, samples.poses, placements))
 
@@ -154,8 +154,8 @@ def _clip_of(context: bpy.types.Context, subject: ExportInput, samples: Samples)
 def _first_world(context: bpy.types.Context, armature: bpy.types.Object) -> Array:
     """Where the object is as its action starts, so that the playhead has no say in a file."""
     start = stack.first if (stack := playback(armature)) else context.scene.frame_start
-    with open_stage(context.scene) as stage:
-        world = stage.play(stage.add(armature), [start]).worlds[0]
+    with temporary_scene(context.scene) as temp:
+        world = temp.play(temp.add(armature), [start]).worlds[0]
     return world if np.isfinite(world).all() and np.linalg.det(world) else np.array(armature.matrix_world)
 
 

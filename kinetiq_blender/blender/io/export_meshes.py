@@ -19,7 +19,7 @@ from ...jobs.steps import Steps
 from ...motion.arrays import Array
 from ..rig.skinned_mesh import Binding, skin_weights
 from ..scene import temp_data
-from ..scene.temp_scene import TempScene, open_stage
+from ..scene.temp_scene import TempScene, temporary_scene
 from ..scene.transforms import TO_Y_UP, compose, read_array
 from .export_glb import surfaces_glb
 
@@ -55,9 +55,9 @@ def read_skins(
 ) -> Steps[Skins]:
     """`rest` (4, 4) takes the armature's space to the file's."""
     notes, sources = list[str](), {}
-    with open_stage(context.scene) as stage:
+    with temporary_scene(context.scene) as temp:
         for owner, binding in zip(owners, bindings, strict=True):
-            mesh = yield from _shaped_copy(context, stage, owner, notes)
+            mesh = yield from _shaped_copy(context, temp, owner, notes)
             placement = compose(TO_Y_UP.T, np.zeros(3)) @ rest @ binding.placement
             if not mesh.polygons or not np.linalg.det(placement):
                 notes.append(f"Left out '{owner.name}', which has no faces or no size.")
@@ -66,11 +66,11 @@ def read_skins(
             if loose := int((weights[1][:, 0] == 0).sum()):
                 notes.append(f"{loose:,} vertices of '{owner.name}' have no weights, and follow the first bone.")
             _make_plain(mesh, owner, placement)
-            copy = stage.own(bpy.data.objects.new(owner.name, mesh))
-            stage.scene.collection.objects.link(copy)
+            copy = temp.own(bpy.data.objects.new(owner.name, mesh))
+            temp.scene.collection.objects.link(copy)
             sources[copy.name] = owner.name, owner.data.name, weights
             yield None
-        copies = list(stage.scene.collection.objects)
+        copies = list(temp.scene.collection.objects)
         document = parse((yield from surfaces_glb(context, copies))) if copies else Document()
     yield None
     found = {}
@@ -80,7 +80,7 @@ def read_skins(
     return Skins(document, found, tuple(notes))
 
 
-def dressed(character: Character, skins: Skins, joint_of_bone: Array) -> Steps[GltfCharacter]:
+def with_meshes(character: Character, skins: Skins, joint_of_bone: Array) -> Steps[GltfCharacter]:
     """The bare character with these meshes on it."""
     document, bare = skins.document, built_rig(character).document
     meshes = [document.json["nodes"][index] for index in skins.weights]
@@ -122,8 +122,8 @@ def _shaped_copy(
     """The mesh with the modifiers that do not depend on the pose applied to it, and to each of its shape keys."""
     if all(each.type in _POSING_MODIFIERS or not each.show_viewport for each in owner.modifiers):
         return keeper.own(owner.data.copy())
-    with open_stage(context.scene) as stage:
-        copy = stage.add(owner)
+    with temporary_scene(context.scene) as temp:
+        copy = temp.add(owner)
         copy.animation_data_clear()
         for modifier in copy.modifiers:
             modifier.show_viewport &= modifier.type not in _POSING_MODIFIERS
@@ -132,12 +132,12 @@ def _shaped_copy(
 
         def showing(key: int) -> tuple[bpy.types.Object, bpy.types.Depsgraph]:
             copy.show_only_shape_key, copy.active_shape_key_index = True, key
-            graph = stage.evaluate(context.scene.frame_current)
+            graph = temp.evaluate(context.scene.frame_current)
             return copy.evaluated_get(graph), graph
 
         basis, graph = showing(0)
         mesh = keeper.own(bpy.data.meshes.new_from_object(basis, preserve_all_data_layers=True, depsgraph=graph))
-        holder = stage.own(bpy.data.objects.new(owner.name, mesh))
+        holder = temp.own(bpy.data.objects.new(owner.name, mesh))
         keys = owner.data.shape_keys.key_blocks if owner.data.shape_keys else ()
         for index, (name, *slider) in enumerate([(k.name, k.slider_min, k.slider_max, k.value) for k in keys]):
             yield None

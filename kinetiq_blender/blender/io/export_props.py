@@ -5,7 +5,7 @@ A file has one skeleton, so each such object or bone becomes a bone of the chara
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import bpy
 import numpy as np
@@ -48,7 +48,7 @@ class Attachment(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Outfit:
+class BoundMeshes:
     """The `bones` of the character and then of its `attachments`, and how each of some meshes is bound to them."""
 
     bones: Bones
@@ -65,9 +65,9 @@ def exported_meshes(context: bpy.types.Context, armature: bpy.types.Object) -> l
     return shown + [each for each in others if _carrier(deforming_armature(each) or each, armature)]
 
 
-def outfit_of(
+def bind_meshes(
     context: bpy.types.Context, armature: bpy.types.Object, bones: Bones, meshes: Sequence[bpy.types.Object]
-) -> Outfit:
+) -> BoundMeshes:
     graph, attached, bindings = context.evaluated_depsgraph_get(), dict[Part, Attachment](), []
     for mesh in meshes:
         binding, own, part = binding_of(mesh, armature, bones), deforming_armature(mesh), Part(mesh.name)
@@ -84,7 +84,7 @@ def outfit_of(
                 binding = binding._replace(carrier=len(bones) + len(attached))
                 attached[part] = Attachment(part, carrier, placement, carrier, anchor, np.eye(4))
         bindings.append(binding)
-    return Outfit(_extended(bones, list(attached.values())), tuple(attached.values()), tuple(bindings))
+    return BoundMeshes(_extended(bones, list(attached.values())), tuple(attached.values()), tuple(bindings))
 
 
 def _with_own_bones(
@@ -122,9 +122,9 @@ class AttachmentRecorder:
     def __init__(self, attachments: Sequence[Attachment]) -> None:
         self._attachments, self._rows = attachments, list[list[Array]]()
 
-    def join(self, stage: TempScene) -> None:
+    def join(self, temp: TempScene) -> None:
         for part in {part for each in self._attachments for part in (each.part, each.anchor)}:
-            stage.evaluate_too(
+            temp.evaluate_too(
                 _named(part.owner), f"{bone_path(part.bone)}.head[0]" if part.bone else "matrix_world[0][0]"
             )
 
@@ -174,7 +174,7 @@ def _extended(bones: Bones, attachments: Sequence[Attachment]) -> Bones:
     }
     added = {"parents": [each.parent for each in attachments], "rest": [each.rest for each in attachments]}
     blank = np.zeros(len(attachments), bool)
-    longer = {name: np.concatenate([values, added.get(name, blank)]) for name, values in arrays.items()}
+    longer: dict[str, Any] = {name: np.concatenate([values, added.get(name, blank)]) for name, values in arrays.items()}
     return replace(bones, names=names, **longer)
 
 

@@ -20,7 +20,7 @@ from ...motion.skeleton import Skeleton
 from ..action.assign import object_holds, play
 from ..action.bake import key_clip, new_action
 from ..action.channels import bone_channels
-from ..action.chunks import in_parts
+from ..action.chunks import in_chunks
 from ..action.fcurves import FCurves
 from ..action.original import check_same_bones
 from ..action.shape_keys import unkeyed_notes
@@ -84,10 +84,10 @@ def on_same_skeleton(
         rig = read_rig(context, armature, with_body=False)
     except KinetiqError:
         rig = None
-    turns = yield from in_parts(*size, lambda part: quat.angle(clip.rotations[part]).max(axis=0, keepdims=True))
+    turns = yield from in_chunks(*size, lambda part: quat.angle(clip.rotations[part]).max(axis=0, keepdims=True))
     if rig:  # which knows how to key a control rig
         plain, turn = without_scale_offsets(clip), quat.to_matrix(rotations_of(rig.upright @ invert(fit)))
-        on_rig = yield from in_parts(
+        on_rig = yield from in_chunks(
             *size, lambda part: rig.to_clip(_poses(bones, plain, fit, part), rig.upright, clip.fps)
         )
         named, names = {clip.skeleton.names[at]: each for at, each in joint_scales(clip).items()}, rig.skeleton.names
@@ -153,7 +153,7 @@ def _key_bones(
         poses = _poses(bones, clip, fit, part)
         return basis_for(bones, every, poses, poses[:, bones.parents])
 
-    basis = yield from in_parts(clip.frames, max(len(bones), len(clip.skeleton)), basis_on)
+    basis = yield from in_chunks(clip.frames, max(len(bones), len(clip.skeleton)), basis_on)
     channels = chain(holds, bone_channels(bones, basis, every, frames, scales))
     return (yield from new_action(context, armature, name, channels, clip.curves, frames))
 

@@ -19,7 +19,7 @@ from ...rigs.bone_map import BoneMap
 from ...rigs.mapping import check_roles, is_named, with_guessed_roles
 from ...rigs.stance import POSTURE_RAD, ankle_height, body_axis, leg_length, pair, stands_up
 from ...rigs.t_pose import Adjustments
-from ..action.chunks import in_parts
+from ..action.chunks import in_chunks
 from ..scene.transforms import apply, compose, invert, rotations_of, to_engine
 from . import rigify
 from .bone_map import check_names, mapped_controls, saved_map
@@ -82,12 +82,14 @@ class Rig:
 
     def to_long_clip(self, poses: Array, placements: Array, fps: float) -> Steps[Clip]:
         """`to_clip` in steps, with a placement for each frame."""
-        return in_parts(len(poses), len(self.joints), lambda part: self.to_clip(poses[part], placements[part], fps))
+        return in_chunks(len(poses), len(self.joints), lambda part: self.to_clip(poses[part], placements[part], fps))
 
     def to_moves(self, clip: Clip, placement: Array) -> Steps[Array]:
         """Transforms (frames, joints, 4, 4), in the armature's space, that take each joint from rest to the clip."""
         back = np.broadcast_to(invert(placement), (clip.frames, 4, 4))[:, None]
-        return in_parts(clip.frames, len(self.joints), lambda part: back[part] @ joint_moves(clip, part) @ self.upright)
+        return in_chunks(
+            clip.frames, len(self.joints), lambda part: back[part] @ joint_moves(clip, part) @ self.upright
+        )
 
 
 def joint_moves(clip: Clip, frames: slice) -> Array:

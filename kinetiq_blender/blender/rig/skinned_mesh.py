@@ -11,7 +11,7 @@ from ...errors import KinetiqError
 from ...jobs.steps import Progress, Steps, sliced
 from ...motion.arrays import Array
 from ...motion.surface import Body, joined
-from ..scene.temp_scene import TempScene, open_stage
+from ..scene.temp_scene import TempScene, temporary_scene
 from ..scene.transforms import apply, invert, read_array
 from .bones import Bones
 from .bound_meshes import carrying_bone, deforming_armature, shown_meshes
@@ -83,8 +83,8 @@ def read_body(context: bpy.types.Context, armature: bpy.types.Object, bones: Bon
     names, bindings = [o.name for o in shown], [binding_of(o, armature, bones) for o in shown]
     excluded = frozenset(o.name for o in shown if getattr(o, "kinetiq_exclude", False))
     read, notes = [], []
-    with open_stage(context.scene) as stage:
-        meshes = _at_rest(stage, shown, context.scene.frame_current)
+    with temporary_scene(context.scene) as temp:
+        meshes = _at_rest(temp, shown, context.scene.frame_current)
         for name, mesh, binding in zip(names, meshes, bindings, strict=True):
             part, unmoved = yield from _read_part(mesh, binding)
             read += [(name, part)] if part else []
@@ -130,11 +130,11 @@ def skin_weights(mesh: bpy.types.Mesh, binding: Binding) -> Steps[tuple[Array, A
     return joints, np.divide(weights, totals, out=weights, where=totals > 0)
 
 
-def _at_rest(stage: TempScene, owners: Sequence[bpy.types.Object], frame: int) -> list[bpy.types.Mesh]:
+def _at_rest(temp: TempScene, owners: Sequence[bpy.types.Object], frame: int) -> list[bpy.types.Mesh]:
     """Copies, which cost little, as Blender shares their arrays."""
     shaped = [o for o in owners if o.data.shape_keys or any(_shapes(o, modifier) for modifier in o.modifiers)]
-    copies = {o: _without_deformers(stage.add(o)) for o in shaped}
-    graph = stage.evaluate(frame) if copies else None
+    copies = {o: _without_deformers(temp.add(o)) for o in shaped}
+    graph = temp.evaluate(frame) if copies else None
 
     def copied(owner: bpy.types.Object) -> bpy.types.Mesh:
         if owner not in copies:
@@ -143,7 +143,7 @@ def _at_rest(stage: TempScene, owners: Sequence[bpy.types.Object], frame: int) -
         evaluated = copies[owner].evaluated_get(graph)
         return bpy.data.meshes.new_from_object(evaluated, preserve_all_data_layers=True, depsgraph=graph)
 
-    return [stage.own(copied(owner)) for owner in owners]
+    return [temp.own(copied(owner)) for owner in owners]
 
 
 def _shapes(mesh_object: bpy.types.Object, modifier: bpy.types.Modifier) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 
 from ...errors import KinetiqError
 from ...motion.arrays import Array, length
-from .temp_scene import open_stage
+from .temp_scene import temporary_scene
 from .transforms import apply, read_array
 
 _POINTS_A_SEGMENT = 64
@@ -20,10 +20,10 @@ def curve_points(scene: bpy.types.Scene, curve: bpy.types.Object, frame: int) ->
     try:
         line.dimensions, line.bevel_object, line.resolution_u = "3D", None, _POINTS_A_SEGMENT
         line.bevel_depth = line.extrude = line.offset = 0.0
-        with open_stage(scene) as stage:
-            copy = stage.add(curve)
+        with temporary_scene(scene) as temp:
+            copy = temp.add(curve)
             copy.data = line
-            evaluated = copy.evaluated_get(stage.evaluate(frame))
+            evaluated = copy.evaluated_get(temp.evaluate(frame))
             mesh = evaluated.to_mesh()
             is_line = mesh is not None and not mesh.polygons and len(mesh.edges) > 0
             points = apply(np.array(evaluated.matrix_world), read_array(mesh.vertices, "co", 3)) if is_line else None

@@ -17,7 +17,7 @@ from ..action.read import record
 from ..metadata.generation_settings import FROM_ACTIONS, Cue
 from ..rig.read import Rig
 from .cue_paths import curve_points, walk_along
-from .temp_scene import open_stage
+from .temp_scene import temporary_scene
 from .timeline import scene_fps
 from .transforms import read_array, rotations_of
 
@@ -145,10 +145,10 @@ def _headings(cue: Cue, directions: Array) -> Array | None:
 def _matrices(setting: Setting, cue: Cue, frames: Array) -> Steps[Array]:
     """The object on each frame, in the engine's space: it may be animated, or carried by another."""
     original = _object(setting, cue)
-    with open_stage(setting.scene) as stage:
-        copy, worlds = stage.add(original), np.empty((len(frames), 4, 4))
+    with temporary_scene(setting.scene) as temp:
+        copy, worlds = temp.add(original), np.empty((len(frames), 4, 4))
         for done, frame in enumerate(frames.tolist()):
-            worlds[done] = copy.evaluated_get(stage.evaluate(frame)).matrix_world
+            worlds[done] = copy.evaluated_get(temp.evaluate(frame)).matrix_world
             yield None
     if not np.isfinite(worlds).all() or not np.linalg.det(worlds).all():
         raise KinetiqError(f"'{cue.source}' has a scale of zero, or a transform that is not a number. Repair it.")

@@ -17,7 +17,7 @@ from ...rigs.stance import ankle_height, foot_joints, middle, pair
 from ..action.assign import is_animated
 from ..rig.bound_meshes import follows
 from ..rig.read import NEAR_FLOOR, Rig
-from .temp_scene import Samples, open_stage, sample
+from .temp_scene import Samples, sample, temporary_scene
 from .timeline import scene_fps
 from .transforms import BLENDER_UP, apply, invert, to_engine
 
@@ -47,8 +47,8 @@ def present_pose(context: bpy.types.Context, armature: bpy.types.Object, rig: Ri
     nearby, bears = now, None
     if is_animated(armature):
         bears = partial(has_surface_at, context, armature)
-        with open_stage(scene) as stage:
-            around = stage.play(stage.add(armature), scene.frame_current + _AROUND_S * scene_fps(scene))
+        with temporary_scene(scene) as temp:
+            around = temp.play(temp.add(armature), scene.frame_current + _AROUND_S * scene_fps(scene))
         sound = np.isfinite(around.poses).all(axis=(1, 2, 3)) & np.isfinite(around.worlds).all(axis=(1, 2))
         nearby = Samples(*(np.concatenate([first, rest[sound]]) for first, rest in zip(now, around, strict=True)))
     placement = world_to_engine(now.worlds[0], find_floor(rig, nearby, bears)) @ now.worlds[0]
@@ -72,9 +72,9 @@ def carried_away(context: bpy.types.Context, armature: bpy.types.Object, rig: Ri
     """A warning if something other than its own action moves the object in the frames from the playhead on."""
     if not (armature.parent or armature.constraints):
         return []
-    with open_stage(context.scene) as stage:
+    with temporary_scene(context.scene) as temp:
         times = context.scene.frame_current + np.linspace(0, frames - 1, len(_AROUND_S))
-        worlds = stage.play(stage.add(armature), times).worlds
+        worlds = temp.play(temp.add(armature), times).worlds
     if np.ptp(apply(worlds[:, None], rig.bones.heads), axis=0).max() < NEAR_FLOOR * rig.height:
         return []
     return [f"A parent or constraint also moves '{armature.name}', so its feet are planted only relative to that."]

@@ -35,11 +35,11 @@ class TempScene:
     def __init__(self, like: bpy.types.Scene) -> None:
         self._owned: list[bpy.types.ID] = []
         self._driver: bpy.types.Driver | None = None
-        self.scene = self.own(bpy.data.scenes.new(".Kinetiq Stage"))  # the dot keeps it out of Blender's lists
+        self.scene = self.own(bpy.data.scenes.new(".Kinetiq Scene"))  # the dot keeps it out of Blender's lists
         self.scene.render.fps, self.scene.render.fps_base = like.render.fps, like.render.fps_base
 
     def own(self, block: bpy.types.ID) -> bpy.types.ID:
-        """It goes when the stage does."""
+        """It goes when the scene does."""
         self._owned.append(temp_data.hold(block))
         return block
 
@@ -52,12 +52,6 @@ class TempScene:
             copy.data.animation_data_clear()
         self.scene.collection.objects.link(copy)
         copy.hide_viewport = False
-        return copy
-
-    def add_playing(self, armature: bpy.types.Object, curves: FCurves) -> bpy.types.Object:
-        """A copy that plays these curves alone, without its NLA tracks."""
-        copy = self.add(armature)
-        complete(self.give(copy, curves))
         return copy
 
     def evaluate_too(self, block: bpy.types.ID, path: str) -> None:
@@ -140,9 +134,9 @@ def sample(armature: bpy.types.Object) -> Samples:
 
 
 @contextmanager
-def open_stage(like: bpy.types.Scene) -> Iterator[TempScene]:
-    stage = TempScene(like)
+def temporary_scene(like: bpy.types.Scene) -> Iterator[TempScene]:
+    temp = TempScene(like)
     try:
-        yield stage
+        yield temp
     finally:
-        stage.close()
+        temp.close()
