@@ -59,7 +59,9 @@ _BRIEF = ("salute", "drink", "point", "shade_eyes", "arms_down", "hands_on_knees
 _NO_ARMS = ("look", "nod", "shake_head", "lean", "twist", "tap_foot")
 _LETS_GO = ("lower_arm", "put_down", "throw", "fall", "die")
 _BACK = re.compile(r"\b(back|returns?|returning)\b(?! and forth)", re.IGNORECASE)
-_HOLDS = re.compile(r"(hold|keep)\w*( (it|them|that|the (aim|pose|position))\b| .*\bthere\b|$)", re.IGNORECASE)
+_HOLDS = re.compile(
+    r"(hold|keep)\w*( (it|them|that|the (aim|pose|position|(\w+ )?(arm|hand)s?$))\b| .*\bthere\b|$)", re.IGNORECASE
+)
 _MOST_LAPS = 3
 _STANCE_S, _STRIKING_S = 0.6, 0.9
 _SHORTEST_TAKE_S = 2.0
@@ -113,7 +115,8 @@ def phases(plan: Plan, posture: str = "") -> list[Phase]:
         phase = _phase((*_in_posture(group, posture if not found else ""), *held), posture, bool(plan.stances))
         lasting = (*kept, *(each for each in phase.layers if each.timing in ("throughout", "stance")))
         phase = replace(phase, layers=(*kept, *phase.layers))
-        kept += [each for each in group if each.pose in ARM_POSES and each.timing == "after" and not each.count]
+        timings = ("after", "during") if phase.step.action in (*GAITS, "idle") else ("after",)
+        kept += [each for each in group if each.pose in ARM_POSES and each.timing in timings and not each.count]
         found += [*_changes(posture, phase.step.start_posture, lasting), phase]
         posture = "standing" if phase.step.end_posture in ("", "airborne") else phase.step.end_posture
     return _with_stops(found)
@@ -199,6 +202,8 @@ def _joined(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
             time = time or (None if before.pose or before.action == "point" else LASTING_S + _STRIKING_S)
             joined[-1] = (replace(before, seconds=time, lasting=not time), *joined[-1][1:])
             continue
+        if not before and step.action == "lower_arm" and not others:  # so they start raised
+            joined.append((replace(step, action="hold", pose="arms_out", timing="throughout", seconds=_STANCE_S),))
         if _turns_back(step, [each[0] for each in joined]):
             joined.append((Step("turns around", "turn", turn="either", turn_deg=180), *others))
             step = replace(step, direction_deg=None, turn="", turn_deg=None, path="")

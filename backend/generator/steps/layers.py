@@ -65,7 +65,7 @@ class Layers:
         self._free = {part: 1 - smoothstep(blur(1.0 - flags, 3), 0, 0.13) for part, flags in free.items()}
         self._base = pose_of(features)
         self._local = local_rotations(SKELETON, self._base.rotations)
-        self._frames = len(features)
+        self._frames, self._posed_until = len(features), set[int]()
 
     def laid(self, stretches: Sequence[Stretch], act: Act) -> tuple[Array, list[Step]]:
         """The features with every layer, and the steps for which no arm was free."""
@@ -80,6 +80,7 @@ class Layers:
                 acted.append((step, source, start, stop))
             elif pose := pose_for(step):
                 posed.append((step, pose, spans))
+        self._posed_until = {spans[-1].stop for _, pose, spans in posed if pose.arm and not pose.brief}
         for step, pose, spans in posed:
             self._turn(step, pose, *self._held(step, pose, spans))
         self._let_arms_hang()
@@ -124,7 +125,9 @@ class Layers:
         start, stop = spans[0].start, spans[-1].stop
         lead = min(_LEAD_FRAMES, (stop - start) // 4) if not pose.beat or (pose.arm and not pose.caption) else 0
         is_struck = not is_kept and (step.timing == "after" or step.action != "hold")
-        start, stop = start + lead * (start > 0 or is_struck), stop - lead * bool(lets_go)
+        # One pose goes straight into the next, without the arms dropping between them.
+        start += -_LEAD_FRAMES // 2 if start in self._posed_until else lead * (start > 0 or is_struck)
+        stop -= lead * bool(lets_go)
         flags, frames = self._flags(start, stop), np.arange(self._frames)
         if pose.beat is None:
             if is_repeated and step.action != "hold":

@@ -144,8 +144,7 @@ class TakeMaker:
             phase, slope = replace(phase, step=_on_the_level(step)), _STAIRS[step.action]
         has_stand_in = not (step.pose or phase.others) and pose_for(step) is not None
         task = replace(task, phase=_captioned(phase), most_draws=GESTURE_DRAWS if has_stand_in else MOST_DRAWS)
-        # Arms that are lowered first thing have to start raised, which only the model does.
-        motion = None if is_written(step) and (start or step.action != "lower_arm") else _performed(task)
+        motion = None if is_written(step) else _performed(task)
         if motion is None or (has_stand_in and worst(task.faults(motion))):
             self._posed.add(step)
             body, *others = phase.others or [_under(step)]
