@@ -222,6 +222,8 @@ def _as_usual(step: Step, is_all: bool) -> Step:
         return replace(step, count=None, lasting=True, turn_deg=360 * (step.count or 1))
     if step.action == "step" and (step.speed_m_s or step.path or is_all):
         return replace(step, lasting=True)
+    if step.action == "step" and not step.count and re.search(r"\ba\b.*step\b", step.text.lower()):
+        return replace(step, count=1)
     if step.action == "jump" and step.side in ("left", "right") and not step.count and "hop" in step.text.lower():
         return replace(step, lasting=True)
     if step.action in ("walk", "run") and not (step.path or step.turn or step.distance_m or step.in_place):

@@ -226,10 +226,10 @@ def _block(body: Signals, step: Step) -> Iterator[Fault]:
 
 def _climb(body: Signals, _: Step) -> Iterator[Fault]:
     reaches = min(body.arm(side)[:, 1].max() for side in SIDES)
-    steps = sum(len(peaks(body.height(f"{side}LowerLeg") - body.height("hips"), 0.15)) for side in SIDES)
-    if reaches < 0.08 or steps < body.frames // 50:
+    steps = sum(len(peaks(body.height(f"{side}LowerLeg") - body.height("hips"), 0.15, -0.17)) for side in SIDES)
+    if reaches < 0.08 or steps < body.frames // 40:
         yield Fault("action", "the hands and feet do not climb", WRONG - reaches - 0.2 * steps)
-    if (rise := body.height("hips")[-1] - body.height("hips")[0]) < 0.1 * body.frames / FPS:
+    if (rise := abs(body.height("hips")[-1] - body.height("hips")[0])) < 0.1 * body.frames / FPS:
         yield Fault("action", "the body gains no height" if rise < 0.15 else "", OFF - rise)
 
 

@@ -32,7 +32,7 @@ def _leg(side: str) -> Limb:
     return Limb(upper, knee, foot, LEFT, np.array([upper]), np.array([knee]), np.array([foot, toes]))
 
 
-_LEGS = [_leg(side) for side in SIDES]
+LEGS = [_leg(side) for side in SIDES]
 
 
 def on_the_spot(features: Array, step: Step) -> Array:
@@ -46,7 +46,7 @@ def on_the_spot(features: Array, step: Step) -> Array:
     ]
     least = _LIFT_M.get(step.action, _WALKING_LIFT_M) * (step.size or 1)
     for number, swing in enumerate(swings):
-        leg = _LEGS[number]
+        leg = LEGS[number]
         foot = leg.end
         lift = np.maximum(
             least * swing / max(swing.max(), 0.3), np.minimum(body.clearance[number], 2 * least) * (swing > 0)
@@ -67,10 +67,10 @@ def veered(features: Array, radians: Array) -> Array:
     """A gait that goes so far to the left on each frame, and faces as before: orientation warping, as games do it."""
     features, pose = features.copy(), pose_of(features)
     way, centre = quat.from_heading(radians), pose.positions[:, 0] * (1, 0, 1)
-    targets = [centre + quat.rotate(way, pose.positions[:, leg.end] - centre) for leg in _LEGS]
-    legs = np.concatenate([leg.joints for leg in _LEGS])
+    targets = [centre + quat.rotate(way, pose.positions[:, leg.end] - centre) for leg in LEGS]
+    legs = np.concatenate([leg.joints for leg in LEGS])
     turn(pose, np.r_[0, legs], 0, quat.from_heading(_PELVIS_SHARE * radians))
-    for leg, target in zip(_LEGS, targets, strict=True):
+    for leg, target in zip(LEGS, targets, strict=True):
         turn(pose, leg.joints, leg.upper, quat.from_heading(_THIGH_SHARE * radians))
         reach(pose, leg, target)
     # The trunk leans the way that it goes, and the arms swing as they did.
@@ -90,9 +90,9 @@ def crouched(features: Array, hips_m: float) -> Array:
     """The same steps with the hips no higher than this, and the trunk bent to balance."""
     pose = pose_of(features)
     drop = blur(np.maximum(pose.positions[:, 0, 1] - hips_m, 0), 4)
-    feet = [pose.positions[:, leg.end].copy() for leg in _LEGS]
+    feet = [pose.positions[:, leg.end].copy() for leg in LEGS]
     pose.positions[:] -= drop[:, None, None] * (0, 1, _HIPS_BACK_SHARE)
-    for leg, foot in zip(_LEGS, feet, strict=True):
+    for leg, foot in zip(LEGS, feet, strict=True):
         reach(pose, leg, foot)
     bent = [SKELETON.roles[role] for role in ("hips", "spine", "chest")]
     bend = quat.from_axis_angle(LEFT, _BEND_RAD_A_METRE * drop)[:, None]
@@ -112,13 +112,13 @@ def on_slopes(features: Array, slopes: Array) -> Array:
     way, heights = np.r_[way[0] - 1, way, way[-1] + 1], np.r_[0, ground, 0]
     heights[[0, -1]] = ground[[0, -1]] + ends * slopes[[0, -1]]
     steep, targets = blur(np.abs(slopes), 5), []
-    for leg in _LEGS:
+    for leg in LEGS:
         foot = pose.positions[:, leg.end]
         along = way[1:-1] + foot[:, 2]
         swing = smoothstep(blur(np.abs(np.gradient(along)) * FPS, 1.5), 0.2, 1.5)
         targets.append(foot + (np.interp(along, way, heights) + _NOSING_M * steep * swing)[:, None] * UP)
     pose.positions[..., 1] += (ground - _SINK_M * steep)[:, None]
-    for leg, target in zip(_LEGS, targets, strict=True):
+    for leg, target in zip(LEGS, targets, strict=True):
         reach(pose, leg, target)
     features = in_pose(features, pose)
     features[:, HEIGHTS] -= min(float(Signals(features).lowest.min()), 0) * (ground.min() < 0)
@@ -162,7 +162,7 @@ def off_the_floor(features: Array, step: Step) -> Array:
 
 
 def from_the_floor(features: Array, frame: int) -> Array:
-    """Lowered until it is on the floor at a frame: capture of a climb may begin on any rung."""
+    """Moved until it is on the floor at a frame: capture of a climb may begin on any rung."""
     features = features.copy()
-    features[:, HEIGHTS] -= max(Signals(features).lowest[frame], 0)
+    features[:, HEIGHTS] -= Signals(features).lowest[frame]
     return features

@@ -87,6 +87,8 @@ def _plain(step: Step) -> str:
         return f"{verb} {way or 'forward'}{crouched}"
     if step.action not in _PLAIN:
         return ""
+    if step.action == "dodge" and "duck" in step.text.lower():
+        return "ducks down"
     side, wordings = named_side(step), _PLAIN[step.action]
     wording = wordings[1 if side in SIDES and wordings[1:] else 2 if side == "both" and wordings[2:] else 0]
     wording = wording.format(side=side, other=SIDES[side == "left"])

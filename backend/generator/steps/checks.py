@@ -114,7 +114,10 @@ def _course(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         usual, slowest, fastest = speeds(step)
         speed, pace = cruising_speed(body), step.pace or 1
         if not (step.speed_m_s or step.distance_m or step.count or step.action == "step"):
-            low, high = (0.9 * usual if pace > 1 else 0.9 * slowest), (1.15 * usual if pace < 1 else 1.1 * fastest)
+            low, high = (
+                (0.9 * usual if pace > 1 else 0.9 * slowest),
+                (1.15 * usual if pace < 1 else 1.1 * fastest if pace > 1 else 1.35 * usual),
+            )
             if not low <= speed <= high:
                 reason = "it is too slow" if speed < 0.6 * low else "it is too fast" if speed > 1.4 * high else ""
                 yield Fault("speed", reason, OFF + 2 * bool(reason))

@@ -76,14 +76,21 @@ def _swing(body: Signals, side: str) -> Array:
 
 def _overarm(body: Signals, side: str) -> Array:
     arm = body.arm(side)
-    forward = np.gradient(arm[:, 2]) * FPS * (widen(arm[:, 1], 3) > 0.05) * (widen(arm[:, 2], 8) > 0.25)
+    forward = np.gradient(arm[:, 2]) * FPS * (widen(arm[:, 1], 3) > 0.1) * (widen(arm[:, 2], 8) > 0.25)
     return blur(widen(forward, 7), 2)
+
+
+def _uppercut(body: Signals, side: str) -> Array:
+    arm = body.arm(side)
+    return widen(
+        np.gradient(arm[:, 1]) * FPS * (widen(arm[:, 1], 4) > 0.08) * (arm[:, 2] > 0.15) * (length(arm) < 0.45), 4
+    )
 
 
 def _wave(body: Signals, side: str) -> Array:
     arm = body.arm(side)
     across = arm[:, 0] * (1 if side == "left" else -1)
-    return np.where(arm[:, 1] > -0.15, across - blur(across, 6), 0.0)
+    return np.where(arm[:, 1] > -0.05, across - blur(across, 6), 0.0)
 
 
 def _clap(body: Signals, _: str) -> Array:
@@ -133,8 +140,8 @@ _DETECTORS = {
     "punch": _THRUST,
     "stab": _THRUST,
     "swing": _SWING,
-    "throw": Detector(_overarm, 1.4, 2.0, True, 18),
-    "wave": Detector(_wave, 0.06, 0.02, True),
+    "throw": Detector(_overarm, 1.6, 2.6, True, 18),
+    "wave": Detector(_wave, 0.08, 0.025, True),
     "clap": Detector(_clap, 0.05, -0.17),
     "raise_arm": Detector(lambda body, side: body.arm(side)[:, 1], 0.28, -0.12, True, 20),
     "point": Detector(lambda body, side: length(body.arm(side)) * (body.arm(side)[:, 1] > -0.3), 0.15, 0.46, True),
@@ -145,11 +152,12 @@ _DETECTORS = {
 UNCOUNTED = ("hit", "dodge", "stumble", "handstand")
 
 
-# Blows that do not go straight out, by their action and a word for them.
+# Kinds of an action that have a signal of their own, by the words for them.
 _KINDS = (
+    ("dodge", "duck", Detector(lambda body, _: -body.height("head"), 0.25, -1.25)),
     ("kick", "ball|soccer|low|shin|stone|sweep", Detector(_kick, 0.15, 0.21, True)),
     ("throw", "under|toss|bowl|frisbee|aside|away|down", _SWING._replace(rise=1.0, least=1.6)),
-    ("punch", "upper ?cut", Detector(lambda body, side: body.arm(side)[:, 1], 0.25, 0.1, True)),
+    ("punch", "upper ?cut", Detector(_uppercut, 1.4, 2.2, True)),
     ("punch", "hook|elbow|haymaker|slap", _SWING._replace(rise=1.2, least=2.0)),
     (
         "swing",

@@ -100,7 +100,7 @@ class _Attempts:
         along = self._task.draft(_DRAFT_FRAMES, draw)[:, ROOT][:, :2] @ root_motion.course(step)
         speed, pace = float(np.percentile(along, 70)), step.pace or 1
         speed = usual if speed < 0.5 * slowest else float(np.clip(speed, slowest, fastest))
-        return max(speed, usual) if pace > 1 else min(speed, usual) if pace < 1 else speed
+        return max(speed, usual) if pace > 1 else min(speed, usual if pace < 1 else 1.3 * usual)
 
     def _on_root(self, step: Step, frames: int, draw: Draw, speed: float, before: Array | None) -> Array:
         """Beyond the gait's longest stride, as a small character's speeds are, it is made slower and played faster."""

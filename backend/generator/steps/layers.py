@@ -166,15 +166,15 @@ class Layers:
         back = np.diff(back, axis=1, prepend=0)
         self._local[:, _TRUNK] = quat.multiply(self._local[:, _TRUNK], quat.from_axis_angle(LEFT, -back))
 
-    def _lacking(self, pose: WrittenPose, mirror: Array, flags: Array) -> float:
+    def _lacking(self, pose: WrittenPose, mirror: Array, flags: Array) -> Array | float:
         """The share of the pose's turn that the body does not have already. Seated, it bends for no arm's sake."""
         if pose.arm and "hips" in pose.turn and self._base.positions[flags, 0, 1].mean() < 0.7:
             return 0.0
         top = "chest" if "chest" in pose.turn and pose.arm else list(pose.turn)[-1]
         roles = list(pose.turn)[: list(pose.turn).index(top) + 1]
         wanted = np.sum([pose.turn[role] for role in roles], axis=0) * mirror
-        present = quat.to_rotvec(self._base.rotations[flags, SKELETON.roles[top]]).mean(axis=0)
-        return float(np.clip(1 - present @ wanted / (wanted @ wanted), 0, 1.3))
+        present = blur(quat.to_rotvec(self._base.rotations[:, SKELETON.roles[top]]), FPS / 3)
+        return np.clip(1 - present @ wanted / (wanted @ wanted), 0, 1.3)
 
     def _place_arms(self, step: Step, pose: WrittenPose, spans: Sequence[Stretch], body: Pose) -> bool:
         held, beat = self._held(step, pose, spans)
@@ -244,7 +244,14 @@ class Layers:
 def _beats(beat: Beat, step: Step, frames: Array, span: int) -> Array:
     """(2, frames), from frame numbers that count from the start of the span."""
     hz = beat.hz * (step.pace or 1)
-    is_single = not (step.lasting or beat.both_ways) and step.action in ("hit", "kick", "lift_leg", "punch", "shoot")
+    is_single = not (step.lasting or beat.both_ways) and step.action in (
+        "hit",
+        "kick",
+        "lift_leg",
+        "punch",
+        "shoot",
+        "swing",
+    )
     cycles = step.count or (1 if is_single else max(1, round(span / FPS * hz)))
     time = cycles * np.clip(
         frames / max(min(span - 1, (1 if is_single else 1.4) * cycles / hz * FPS), 1) - 0.15 * is_single, 0, 1
@@ -259,7 +266,7 @@ def _beats(beat: Beat, step: Step, frames: Array, span: int) -> Array:
         )
         if beat.dropped:
             share = smoothstep(time % 1, 0, 0.55) * np.clip((0.76 - time % 1) / 0.14, 0, 1)
-        curves = np.array([share, 0 * share])
+        curves = np.array([share, 4 * share * (1 - share)])
     return curves * (min(step.size or 1, 1.3) if step.action != "clap" else 1)
 
 

@@ -63,6 +63,7 @@ class WrittenPose:
     words: str = ""
     place: str = ""
     stand_in: bool = False
+    draws: int = 2
 
 
 RECOIL = Beat(2.2, sudden=True, wrist=(0, 0.035, -0.06), turn={"chest": (-5, 0, 0)})

@@ -27,8 +27,9 @@ from .amend import on_slopes
 from .checks import TRAVELLING
 from .faults import Setting, worst
 from .gaits import gait
+from .ladder import climbing
 from .layers import Layers, Stretch
-from .poses import is_written, pose_for, written_poses
+from .poses import WrittenPose, is_written, pose_for, written_poses
 from .retime import settled
 from .schedule import LEAST_PHASE_FRAMES, at_once, next_share
 from .search import MOST_DRAWS, Search
@@ -37,8 +38,6 @@ from .task import Task
 
 # All the draws for a prompt come to at most this many times its frames, or those of four seconds.
 EFFORT, _USUAL_FRAMES = 7, 4 * FPS
-# An action that a written pose can stand in for gets this many draws.
-GESTURE_DRAWS = 2
 # Rise over tread, and the speed at which a step covers one tread.
 _STAIRS, _STAIRS_M_S = {"stairs_up": 0.5, "stairs_down": -0.5}, 0.55
 _HURRIED = 1.25
@@ -142,10 +141,14 @@ class TakeMaker:
         task = Task(self._sequencer, search, self._motion, phase, frames, self._setting(start, start + frames))
         if step.action in _STAIRS and not (task.is_fixed or task.setting.steered):
             phase, slope = replace(phase, step=_on_the_level(step)), _STAIRS[step.action]
-        has_stand_in = not (step.pose or phase.others) and pose_for(step) is not None
-        task = replace(task, phase=_captioned(phase), most_draws=GESTURE_DRAWS if has_stand_in else MOST_DRAWS)
+        stand_in = _stand_in(step) if not phase.others else None
+        task = replace(task, phase=_captioned(phase), most_draws=stand_in.draws if stand_in else MOST_DRAWS)
         motion = None if is_written(step) else _performed(task)
-        if motion is None or (has_stand_in and worst(task.faults(motion))):
+        is_unmet = motion is None or bool(stand_in and worst(task.faults(motion)))
+        if is_unmet and step.action == "climb":
+            standing = _performed(replace(task, phase=Phase(idle("standing"))))
+            motion = np.concatenate([standing[:start], climbing(standing[start:], step, follows=start > 0)])
+        elif motion is None or is_unmet:
             self._posed.add(step)
             body, *others = phase.others or [_under(step)]
             task = replace(
@@ -168,13 +171,13 @@ class TakeMaker:
         is_cycle = self._request.loop and frames == self._frames
         if not (timing.is_open_ended(alone) or is_cycle):
             frames = min(frames, round(1.2 * FPS * timing.seconds(alone)))
-        has_stand_in, setting = pose_for(step) is not None, Setting(opens=True)
+        stand_in, setting = _stand_in(step), Setting(opens=True)
         search.frames_left = max(search.frames_left, 2 * frames)
         sequencer = self._sequencer.cycle(frames) if is_cycle else self._sequencer.bare
-        draws = GESTURE_DRAWS if has_stand_in else MOST_DRAWS
+        draws = stand_in.draws if stand_in else MOST_DRAWS
         made = _performed(Task(sequencer, search, NO_MOTION, Phase(alone), frames, setting, draws))
         if reason := worst(action_faults(Signals(steadied(made)), alone, setting)):
-            if has_stand_in:
+            if stand_in:
                 return None
             self._warnings.append(_warning(step, reason))
         return steadied(made)
@@ -219,6 +222,12 @@ def _performed(task: Task) -> Array:
 
 def _still(step: Step) -> Step:
     return idle(step.end_posture if step.end_posture not in ("", "airborne") else "standing")
+
+
+def _stand_in(step: Step) -> WrittenPose | None:
+    """A written blow is one arm's, so it cannot stand in for a flurry."""
+    is_flurry = step.action == "punch" and (step.side in ("both", "alternate") or (step.lasting and not step.side))
+    return None if step.pose or is_flurry else pose_for(step)
 
 
 def _under(step: Step) -> Step:
