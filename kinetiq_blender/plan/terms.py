@@ -34,3 +34,7 @@ ACTIONS = (
     "wave", "clap", "point", "raise_arm", "lower_arm", "move_arm", "touch", "gesture",
     "look", "nod", "shake_head", "other",
 )  # fmt: skip
+
+
+def arm_track(side: str) -> str:
+    return f"{side}_arm" if side in ("left", "right") else "arms"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from kinetiq_blender.plan.terms import ARM_POSES, GAITS
+from kinetiq_blender.plan.terms import ARM_POSES, GAITS, arm_track
 from kinetiq_blender.plan.types import Step
 
 _HEAD = ("look", "nod", "shake_head")
@@ -83,7 +83,7 @@ def _track(step: Step, is_busy: bool) -> str:
         or (step.action == "hold" and step.pose in ARM_POSES)
         or (is_busy and step.action in _ARMS_IF_BUSY)
     ):
-        return f"{step.side}_arm" if step.side in ("left", "right") else "arms"
+        return arm_track(step.side)
     return "body"
 
 

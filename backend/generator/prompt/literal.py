@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise
 
-from kinetiq_blender.plan.terms import ARM_POSES, GAITS
+from kinetiq_blender.plan.terms import ARM_POSES, AVOIDED, GAITS
 
 from .labels import AGAIN, IMPOSSIBLE, Span, Tag, Tagged
 from .words import joined
@@ -19,6 +19,8 @@ _MEANWHILE = re.compile(r"\b(?:while|whilst|as|simultaneously|meanwhile)\b")
 _LATER = re.compile(r"\b(?:then|before|after|followed)\b|\.")
 _NO_VERB = re.compile(r"(?:with|his|her|their|both|arms|hands|one|(?:hold|carry|keep|shield|cover|clutch)ing)\b")
 _SUBJECT = re.compile(r"an?|the|he|she|they|it")
+_REFUSAL = re.compile(r"(?:do(?:es)? ?n[o']?t|never|not|without)\b(?! stop)")
+_HAS_OBJECT = re.compile(r"\b(?:flip|roll)\w* (?:the|an?|some\w*)\b")
 _KEEPS = re.compile(r"(?:keeps?|keeping|maintain\w*|never)\b")
 _ADVERBS = re.compile(r"(?:\w+ly\b|very|and|\W)+")
 _UNFINISHED = re.compile(r".*\ban? \w+")
@@ -30,6 +32,7 @@ _OF_ANY_ACTION = ("timing", "side", "size", "pace", "repeat", "counted", "withou
 
 
 def as_written(tagged: Tagged) -> Tagged:
+    tagged = _with_refusals(tagged)
     spans = _without_fragments(tagged)
     checked = []
     for number, span in enumerate(spans):
@@ -52,8 +55,20 @@ def as_written(tagged: Tagged) -> Tagged:
             del labels["timing"]
         if span.certainty < _GUESS_BELOW and "elliptic" not in labels:
             labels = {"action": "other"} | {name: labels[name] for name in _OF_ANY_ACTION if name in labels}
-        checked.append(replace(span, labels=_with_way(text, labels)))
+        checked.append(replace(span, labels=_with_way(text, _with_action(text, labels))))
     return replace(tagged, spans=checked)
+
+
+def _with_refusals(tagged: Tagged) -> Tagged:
+    """A step such as "does not jump" asks for nothing."""
+    tags, spans = list(tagged.tags), []
+    for span in tagged.spans:
+        action = span.labels["action"]
+        if action != "hold" and _REFUSAL.match(joined(tagged.asked(span))):
+            tags[span.words[0] : span.words[-1] + 1] = [Tag.NEGATED] * (span.words[-1] + 1 - span.words[0])
+            span = replace(span, labels={"action": "idle"} | ({"without": f"no_{action}"} if action in AVOIDED else {}))
+        spans.append(span)
+    return replace(tagged, tags=tags, spans=spans)
 
 
 def _between(tagged: Tagged, first: Span, second: Span) -> str:
@@ -81,7 +96,10 @@ def _without_fragments(tagged: Tagged) -> list[Span]:
         if is_opening or _is_fragment(tagged, other):
             whole = other if is_opening else one
             manner = {
-                name: each.labels[name] for each in (one, other) for name in ("size", "pace") if name in each.labels
+                name: each.labels[name]
+                for each in (one, other)
+                for name in ("size", "pace", "without")
+                if name in each.labels
             }
             words = list(range(one.words[0], other.words[-1] + 1))
             spans[first : second + 1] = [replace(whole, words=words, labels=manner | whole.labels)]
@@ -106,7 +124,7 @@ def _with_sides(whole: str, text: str, labels: dict[str, str]) -> dict[str, str]
         if name == "direction" and labels["action"] == "hit" and not _TOWARDS.search(text):
             sides = {OTHER_SIDE[side] for side in sides}  # a blow from the left drives the body to the right
         if len(sides) == 1:
-            labels[name] = labels[name].replace(labelled[0], *sides)
+            labels[name] = labels[name].replace(labelled[0], min(sides))
         elif not sides and name != "direction":
             del labels[name]
     if "turn" not in labels and labels["action"] in ("turn", *GAITS):
@@ -116,15 +134,32 @@ def _with_sides(whole: str, text: str, labels: dict[str, str]) -> dict[str, str]
     return labels
 
 
-def _with_way(text: str, labels: dict[str, str]) -> dict[str, str]:
-    """Where a gait goes."""
-    action, words, sides = labels["action"], set(re.findall("[a-z]+", text)), set(_SIDE.findall(text))
+def _with_action(text: str, labels: dict[str, str]) -> dict[str, str]:
+    action = labels["action"]
     if _HALF_CIRCLE.search(text) and action in ("turn", *GAITS):
         labels |= {"angle": "180deg"} | ({"path": "curve"} if action in GAITS else {})
     elif action == "step" and not re.search("turn|spin|circ|around|pivot", text):
         labels.pop("angle", None)
+    if action in ("flip", "roll") and _HAS_OBJECT.search(text):  # it is not the body that turns over
+        labels["action"] = "handle"
+    if action not in GAITS and action != "hold" and re.search(r"\bdanc(?:e|es|ed|ing)\b", text):
+        labels["action"] = "dance"
+    if action == "idle" and labels.get("end") == "to_lying" and re.match(r"(?:lie|lay|get)s? down", text):
+        labels = {name: label for name, label in labels.items() if name not in ("start", "timing")} | {
+            "action": "lie_down"
+        }
+    if action == "stand_up":
+        labels.pop("end", None)
+    if action == "jump" and "angle" not in labels and re.search(r"\b(?:twist|spin|twirl)", text):
+        labels["angle"] = "360deg"
     if action in ("look", "nod", "shake_head") and labels.get("pose") in ARM_POSES:
         del labels["pose"]
+    return labels
+
+
+def _with_way(text: str, labels: dict[str, str]) -> dict[str, str]:
+    """Where a gait goes."""
+    action, words, sides = labels["action"], set(re.findall("[a-z]+", text)), set(_SIDE.findall(text))
     if action not in GAITS:
         return labels
     if action.startswith("stairs") and ("down" in text) != bool(words & {"up", "upstairs"}):

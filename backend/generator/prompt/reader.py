@@ -21,6 +21,8 @@ from .words import Speller, joined, split, stem
 # The kind of such an action says little, so the model has to know the words themselves.
 _LOOSE_ACTIONS = ("handle", "gesture", "exercise", "sport", "play", "dance", "other")
 _CERTAIN_ABOVE = 0.5
+# A verb and its object come this early in a step. Later words only add to them.
+_NAMING_WORDS = 5
 # "Walks upstairs, then back down" leaves out its verb, and is another action all the same.
 _OPPOSITES = ({"stairs_up", "stairs_down"}, {"raise_arm", "lower_arm"}, {"walk", "stairs_up"})
 _LOOSE_ENDS = re.compile(r"^(?:\W|(?:and|then|while)\b)+|(?:[ ,;.:-]|\b(?:and|then|while|but|as)\b)+$")
@@ -47,10 +49,10 @@ class PlanReader:
             return Plan(prompt)
         tagged = self.tag(prompt)
         if _is_foreign(tagged):
-            return Plan(prompt, (), (Unread(joined(tagged.words), "language"),))
+            return Plan(prompt, (), (Unread(joined(split(prompt)), "language"),))
         plan = plan_of(prompt, tagged)
-        untaught = [Unread(words, "untaught") for span in tagged.spans if (words := self._untaught(tagged, span))]
-        return replace(plan, not_understood=tuple(dict.fromkeys((*plan.not_understood, *untaught))))
+        doubts = filter(None, (self._doubt(tagged, span) for span in tagged.spans))
+        return replace(plan, not_understood=tuple(dict.fromkeys((*plan.not_understood, *doubts))))
 
     def tag(self, prompt: str) -> Tagged:
         words = [word if word.strip() in self._as_typed else self._speller.mended(word) for word in split(prompt)]
@@ -58,12 +60,17 @@ class PlanReader:
             return Tagged([], [], [])
         return as_written(self._tagger.tag(words, self._encoder.encode_words([words])[0]))
 
-    def _untaught(self, tagged: Tagged, span: Span) -> str:
+    def _doubt(self, tagged: Tagged, span: Span) -> Unread | None:
+        """A step that is kept, although its words may mean nothing to the model."""
+        asked = tagged.asked(span)
+        words = [word.strip() for word in asked if word.strip().isalpha()]
+        if 2 * sum(not self._speller.knows(word) and word not in self._as_typed for word in words) > len(words):
+            return Unread(joined(asked))
+        if noise := [word for word in words if self._speller.is_gibberish(word) and word not in self._as_typed]:
+            return Unread(" ".join(noise))
         is_loose = span.labels["action"] in _LOOSE_ACTIONS or span.certainty < _CERTAIN_ABOVE
-        if not self._taught or not is_loose or "elliptic" in span.labels:
-            return ""
-        words = tagged.asked(span)
-        return joined(words) if any(word.strip().isalpha() and stem(word) not in self._taught for word in words) else ""
+        is_new = any(stem(word) not in self._taught and not word.endswith("ly") for word in words[:_NAMING_WORDS])
+        return Unread(joined(asked), "untaught") if self._taught and is_loose and is_new else None
 
 
 def plan_of(prompt: str, tagged: Tagged) -> Plan:
@@ -74,7 +81,7 @@ def plan_of(prompt: str, tagged: Tagged) -> Plan:
     for span in tagged.spans:
         text, labels = _LOOSE_ENDS.sub("", _INNER_SUBJECT.sub("", joined(tagged.asked(span)))), span.labels
         if not any(map(str.isalnum, text)):  # "does not move"
-            text, labels = "stands still", {"action": "idle"}
+            text, labels = "stands still", labels | {"action": "idle"}
         if labels["action"] == AGAIN and steps:
             times = int(min(figures.times(text) or 1, MAX_STEPS))
             steps += [step for step in steps[repeated_from:] if step.timing in ("after", "during")] * max(times - 1, 1)
@@ -100,7 +107,7 @@ def plan_of(prompt: str, tagged: Tagged) -> Plan:
 def _runs(tagged: Tagged, tags: Sequence[Tag]) -> list[str]:
     runs = groupby(zip(tagged.words, tagged.tags, strict=True), lambda each: each[1] in tags)
     found = [joined([word for word, _ in run]).strip(" ,;.") for is_wanted, run in runs if is_wanted]
-    return [words for words in found if words]
+    return [words for words in found if words not in ("", "a", "an", "the")]
 
 
 def _is_foreign(tagged: Tagged) -> bool:

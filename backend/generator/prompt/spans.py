@@ -19,7 +19,7 @@ _LASTING = (
 )
 _VERY = re.compile(r"\b(?:very|extremely|really|super|much|as \w+ as)\b")
 _SLIGHTLY = re.compile(r"\b(?:a little|a bit|somewhat|slightly) \w+er\b")
-_FOOTSTEPS = re.compile(r"(?:step|pace|stride|stair|rung)s?\b")
+_FOOTSTEPS = re.compile(r" (?:\w+ ?)?(?:step|pace|stride|stair|rung)s?\b")
 _LEFT_OVER = re.compile(r"^[ ,]+|[ ,]+(?=,|$)| (?= )| ?\(\)")
 _LEAST_BARE_DEGREES = 20
 
@@ -68,7 +68,7 @@ def _unitless(step: Step, is_counted: bool) -> list[figures.Figure]:
         return [figures.Figure("times", times, step.text)]
     if bare is None:
         return []
-    if bare >= _LEAST_BARE_DEGREES and not is_counted and (step.turn or bare % 90 == 0):
+    if bare >= _LEAST_BARE_DEGREES and (step.action == "turn" or (not is_counted and (step.turn or bare % 90 == 0))):
         return [figures.Figure("degrees", bare, step.text)]
     counts_steps = step.action in GAITS and _FOOTSTEPS.search(step.text)
     if counts_steps or (is_counted and (step.action not in GAITS or step.action == "step" or step.path == "circle")):

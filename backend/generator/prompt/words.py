@@ -46,11 +46,18 @@ class Speller:
     def __init__(self, lexicon: Sequence[str], pieces: Callable[[str], Sequence[int]]) -> None:
         self._ranks, self._pieces = {word: rank for rank, word in enumerate(lexicon)}, pieces
 
+    def knows(self, word: str) -> bool:
+        return word in self._ranks or is_english(word, self._pieces)
+
+    def is_gibberish(self, word: str) -> bool:
+        """Even a rare word is made of longer tokens than keys struck at random are."""
+        return len(word) > _LEAST_MENDED and not self.knows(word) and 2 * len(self._pieces(word)) > len(word)
+
     def mended(self, word: str) -> str:
         bare = word.strip()
-        if len(bare) < _LEAST_MENDED or bare in self._ranks or not (bare.isascii() and bare.isalpha()):
+        if len(bare) < _LEAST_MENDED or not (bare.isascii() and bare.isalpha()):
             return word
-        if len(bare) > 3 * _LEAST_MENDED_TWICE or is_english(bare, self._pieces):
+        if len(bare) > 3 * _LEAST_MENDED_TWICE or self.knows(bare):
             return word
         near = sorted(self._ranks.keys() & _one_slip_from(bare), key=self._ranks.__getitem__)
         if not near and len(bare) >= _LEAST_MENDED_TWICE:

@@ -1,1 +1,1 @@
-"""Training the tagger that reads prompts. `python -m backend.training.planner` rebuilds its weights."""
+"""Training the tagger that reads prompts. `python -m kinetiq_backend.training.planner` rebuilds its weights."""

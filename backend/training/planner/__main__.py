@@ -13,7 +13,7 @@ from .accuracy import accuracy
 from .notation import lines
 from .run import train
 
-parser = argparse.ArgumentParser(prog="python -m backend.training.planner", description=__doc__)
+parser = argparse.ArgumentParser(prog="python -m kinetiq_backend.training.planner", description=__doc__)
 parser.add_argument("-o", "--output", type=Path, default=BUNDLED, help="the weights file (default: the bundled one)")
 parser.add_argument("--measure", action="store_true", help="only measure the weights that are there")
 args = parser.parse_args()

@@ -1,0 +1,130 @@
+import random
+
+import pytest
+from kinetiq_backend.generator.prompt.reader import PlanReader
+from kinetiq_backend.generator.prompt.tagger import Tagger
+from kinetiq_backend.generator.prompt.text_encoder import TextEncoder
+from kinetiq_backend.training.planner.accuracy import accuracy
+from kinetiq_backend.training.planner.notation import lines, plain
+
+from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.plan.serialize import dumps, loads
+
+
+@pytest.fixture(scope="module")
+def encoder():
+    return TextEncoder(threads=1)
+
+
+@pytest.fixture(scope="module")
+def reader(encoder):
+    return PlanReader(encoder)
+
+
+@pytest.mark.parametrize(
+    ("prompt", "steps"),
+    [
+        ("a person walks forward at 1.4 m/s", [{"text": "walks forward", "speed_m_s": 1.4, "direction_deg": 0}]),
+        (
+            "a person walks forward aiming a rifle",
+            [{"action": "walk"}, {"pose": "aim_rifle", "timing": "during", "track": "arms"}],
+        ),
+        ("a person starts running from standing still", [{"action": "run", "from_standstill": True}]),
+        ("a person lands from a jump", [{"action": "land", "start_posture": "airborne", "end_posture": "standing"}]),
+        ("a person gets hit", [{"action": "hit", "end_posture": "standing"}]),
+        ("a person leans with the right hand on a table", [{"pose": "hand_on_table", "side": "right"}]),
+        ("a person slashes with a sword once", [{"action": "swing", "count": 1, "lasting": False}]),
+        ("a person dies", [{"action": "die", "end_posture": "lying"}]),
+        ("a person flips the wok", [{"action": "handle", "text": "flips the wok"}]),
+        (
+            "she waves with her left hand while jogging backwards",
+            [{"action": "run", "direction_deg": 180}, {"action": "wave", "timing": "during", "track": "left_arm"}],
+        ),
+        (
+            "From a boxing stance, he throws two right hooks and returns to the stance.",
+            [{"timing": "stance", "pose": "guard"}, {"action": "punch", "count": 2, "side": "right"}],
+        ),
+        ("he runs without swinging his arms", [{"text": "runs", "without": ("arms",)}]),
+        ("he sits down after turning around", [{"action": "turn", "turn_deg": 180}, {"action": "sit_down"}]),
+        (
+            "a man kicks with his left leg, then with his right",
+            [{"side": "left"}, {"text": "kicks with his right leg", "action": "kick", "side": "right"}],
+        ),
+        ("a woman picks up a ball and throws it", [{"action": "pick_up"}, {"text": "throws a ball"}]),
+        (
+            "a man sits down, claps, and stands up",
+            [{"end_posture": "sitting"}, {"start_posture": "sitting"}, {"start_posture": "sitting"}],
+        ),
+        ("a zombie shuffles along", [{"text": "shuffles along like a zombie"}]),
+        ("don't jump", [{"action": "idle", "without": ("jump",)}]),
+    ],
+)
+def test_a_sentence_is_read_as_its_steps(reader, prompt, steps):
+    plan = reader.read(prompt)
+    assert len(plan.steps) == len(steps), plan
+    assert [{name: getattr(step, name) for name in each} for step, each in zip(plan.steps, steps, strict=True)] == steps
+    assert not plan.not_understood
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["A PERSON WALKS FORWARD, THEN TURNS LEFT!!", "a persn wlaks foward then trns lefft", "WalkForward -> turn_left"],
+)
+def test_capitals_signs_and_slips_change_nothing(reader, prompt):
+    read = [(step.action, step.direction_deg, step.turn) for step in reader.read(prompt).steps]
+    assert read == [("walk", 0, ""), ("turn", None, "left")]
+
+
+@pytest.mark.parametrize("form", ["strafe {}", "a person turns {} quickly", "he sidesteps to his {}", "dodge {}"])
+def test_left_and_right_are_as_written(reader, form):
+    for side, sign in (("left", 1), ("right", -1)):
+        (step,) = reader.read(form.format(side)).steps
+        assert step.turn == side or step.direction_deg == 90 * sign
+
+
+@pytest.mark.parametrize(
+    "prompt", ["una mujer baila y luego se cae", "der Mann läuft nach links", "человек идёт", "人が歩く"]
+)
+def test_another_language_is_named_as_such(reader, prompt):
+    plan = reader.read(prompt)
+    assert not plan.steps
+    assert "Write it in English" in plan.warnings[0]
+
+
+def test_what_is_no_motion_is_listed_and_the_rest_is_kept(reader):
+    plan = reader.read("a person walks forward and qwxzzy, then teleports")
+    assert [step.action for step in plan.steps] == ["walk"]
+    assert [(each.words, each.reason) for each in plan.not_understood] == [
+        ("qwxzzy", "unread"),
+        ("teleports", "untaught"),
+    ]
+
+
+def test_an_action_is_untaught_by_the_words_of_the_model_in_use(encoder):
+    def reasons(*taught):
+        plan = PlanReader(encoder, ("plays", "the", *taught)).read("a person plays the accordion")
+        return [each.reason for each in plan.not_understood]
+
+    assert (reasons("guitar"), reasons("accordion")) == (["untaught"], [])
+
+
+def test_any_text_gives_a_plan_that_can_be_stored(reader):
+    words = [*" ".join(map(plain, lines("animator")[:200])).split(), *"'([{.,;:-/°🙂\u200b\u0301", "1e999", "9" * 400]
+    seeded = random.Random(0)
+    for _ in range(300):
+        plan = reader.read(" ".join(seeded.choices(words, k=seeded.randint(1, 14))))
+        assert plan.steps or plan.not_understood
+        assert loads(dumps([plan])) == (plan,)
+
+
+@pytest.mark.parametrize("name", ["crowd_held_out", "animator_held_out"])
+def test_the_bundled_tagger_agrees_with_sentences_that_it_never_saw(reader, name):
+    found = accuracy(reader, lines(name))
+    assert found.steps_found > 0.9
+    assert min(found.actions, found.labels_precision) > 0.75
+
+
+def test_damaged_weights_are_refused(tmp_path):
+    (tmp_path / "planner.safetensors").write_bytes(b"not weights")
+    with pytest.raises(KinetiqError, match="Install Kinetiq again"):
+        Tagger.read(tmp_path / "planner.safetensors")
