@@ -5,7 +5,7 @@ when the network's source changes, and parameters can be altered with numpy befo
 """
 
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -18,14 +18,12 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.styles.header import MODEL_METADATA_KEY
 
 from .features import FEATURES, LAYOUT, WORLD_LAYOUT
-from .prompt.classifier import InterpreterWeights
-from .prompt.vocabulary import Vocabulary
 from .skeleton import FPS, SKELETON
 
 BUNDLED = Path(__file__).resolve().parents[1] / "weights" / "kinetiq.safetensors"
 FORMAT_VERSION = 1
 MAX_BYTES = 1 << 30
-_NETWORK, _INTERPRETER = "network.", "interpreter."
+_NETWORK = "network."
 _MOTION = {"fps": FPS, "joints": list(SKELETON.names), "features": LAYOUT, "world_hints": WORLD_LAYOUT}
 
 
@@ -33,7 +31,7 @@ _MOTION = {"fps": FPS, "joints": list(SKELETON.names), "features": LAYOUT, "worl
 class Weights:
     """`mean` and `spread` standardise the features. `record` says how the model was trained.
 
-    With no `interpreter`, prompts reach the model as they were typed. `words` are those of its captions, if known.
+    `words` are those of its captions, if known.
     """
 
     architecture: dict[str, int]
@@ -41,7 +39,6 @@ class Weights:
     graph: bytes
     mean: Array
     spread: Array
-    interpreter: InterpreterWeights | None
     record: dict[str, Any]
     words: tuple[str, ...] = ()
 
@@ -50,11 +47,7 @@ def to_bytes(weights: Weights) -> bytes:
     tensors = _stored(_NETWORK, weights.parameters)
     tensors |= {"graph": np.frombuffer(weights.graph, np.uint8), "mean": weights.mean, "spread": weights.spread}
     header = {"version": FORMAT_VERSION, "motion": _MOTION, "architecture": weights.architecture}
-    header |= {"record": weights.record, "words": weights.words, "phrasebook": None}
-    if interpreter := weights.interpreter:
-        tensors |= _stored(_INTERPRETER, interpreter.parameters)
-        tensors["interpreter_graph"] = np.frombuffer(interpreter.graph, np.uint8)
-        header["phrasebook"] = asdict(interpreter.phrasebook)
+    header |= {"record": weights.record, "words": weights.words}
     return save(tensors, {MODEL_METADATA_KEY: json.dumps(header)})
 
 
@@ -83,14 +76,8 @@ def read_weights(path: Path | None = None) -> Weights:
         sizes = [header["architecture"][key] for key in ("patch", "window_frames")]
         if mean.shape != (FEATURES,) or spread.shape != (FEATURES,) or min(sizes) < 1:
             raise ValueError("sizes that fit no model")
-        interpreter = None
-        if header.get("phrasebook"):
-            phrasebook = Vocabulary.from_json(header["phrasebook"])
-            interpreter = InterpreterWeights(
-                phrasebook, _named(_INTERPRETER, tensors), tensors["interpreter_graph"].tobytes()
-            )
         parameters = _named(_NETWORK, tensors)
         words = tuple(map(str, header.get("words", ())))
-        return Weights(header["architecture"], parameters, graph, mean, spread, interpreter, header["record"], words)
+        return Weights(header["architecture"], parameters, graph, mean, spread, header["record"], words)
     except (OSError, SafetensorError, AttributeError, KeyError, TypeError, ValueError) as error:
         raise KinetiqError(f"{path.name} is damaged, or is no Kinetiq model. {remedy}") from error

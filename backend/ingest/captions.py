@@ -11,12 +11,12 @@ import numpy as np
 from kinetiq_blender.motion.clip import Clip
 
 from ..generator.features import encode
-from ..generator.prompt.vocabulary import Vocabulary
 from ..generator.skeleton import FPS
 from ..training.captions.body import Body
 from ..training.captions.describe import describe
 from ..training.captions.events import find_events
 from ..training.captions.labels import all_phrases
+from ..training.captions.phrasebook import Vocabulary
 from ..training.captions.vocabulary import phrasebook_of
 from ..training.captions.wording import gerund, stem
 from ..training.data.corpus import KINEMATICS

@@ -15,30 +15,16 @@ from kinetiq_blender.motion.arrays import Array
 
 from ..generator import denoiser
 from ..generator.features import FEATURES, HINTS
-from ..generator.prompt import classifier
-from ..generator.prompt.classifier import InterpreterWeights
 from ..generator.prompt.text_encoder import WORD_WIDTH
-from ..generator.prompt.vocabulary import Vocabulary
 from ..generator.weights import Weights
 from .network import Architecture, Network
 
 OPSET = 20
 
 
-def to_weights(
-    network: Network, mean: Array, spread: Array, reader: InterpreterWeights | None, record: dict[str, Any]
-) -> Weights:
+def to_weights(network: Network, mean: Array, spread: Array, record: dict[str, Any]) -> Weights:
     network = copy.deepcopy(network).cpu().eval()
-    return Weights(
-        asdict(network.shape), parameters_of(network), _denoiser_graph(network), mean, spread, reader, record
-    )
-
-
-def to_interpreter_weights(network: nn.Module, phrasebook: Vocabulary) -> InterpreterWeights:
-    example = torch.zeros(2, 5, WORD_WIDTH), torch.ones(2, 5, dtype=torch.bool)
-    shape = {0: torch.export.Dim("batch"), 1: torch.export.Dim("words")}
-    graph = _graph(network.eval(), example, classifier.INPUTS, (shape, shape))
-    return InterpreterWeights(phrasebook, parameters_of(network), graph)
+    return Weights(asdict(network.shape), parameters_of(network), _denoiser_graph(network), mean, spread, record)
 
 
 def to_network(weights: Weights, dropout: float = 0.0) -> Network:

@@ -214,9 +214,9 @@ def _write_weights(inputs: _Inputs, trainer: Trainer, dataset: Dataset, cohort: 
     if start:
         # A model that lists no words learnt at least those of the public corpus's labels.
         words |= set(start.words or words_of(f"{all_labels()} {wordings()}"))
-        weights = replace(start, parameters=parameters_of(trainer.network), interpreter=None, record=record)
+        weights = replace(start, parameters=parameters_of(trainer.network), record=record)
     else:
-        weights = to_weights(trainer.network, dataset.mean, dataset.spread, None, record)
+        weights = to_weights(trainer.network, dataset.mean, dataset.spread, record)
     weights = replace(weights, words=tuple(sorted(words)))
     write_files({settings.output: to_bytes(weights)})
     loss = "" if record["validation_loss"] is None else f" Validation loss {record['validation_loss']}"

@@ -59,9 +59,7 @@ def run(corpus, studio, tmp_path_factory):
     """The arguments of a finished five-step run, and its output."""
     folder, weights = tmp_path_factory.mktemp("run"), read_weights()
     torch.manual_seed(0)
-    (folder / "tiny.safetensors").write_bytes(
-        to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, None, {}))
-    )
+    (folder / "tiny.safetensors").write_bytes(to_bytes(to_weights(Network(TINY), weights.mean, weights.spread, {})))
     output = folder / "out.safetensors"
     arguments = ["train", str(corpus), str(studio), "-o", str(output), "--batch", "4"]
     arguments += ["--model", str(folder / "tiny.safetensors")]

@@ -9,9 +9,9 @@ import numpy as np
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.signals import runs
 
-from ...generator.prompt.vocabulary import Clause
 from .body import DIRECTIONS, Body
 from .events import Event
+from .phrasebook import Clause
 
 MAX_CLAUSES = 3
 NOTICED_FRAMES = 20

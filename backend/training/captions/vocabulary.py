@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterable, Sequence
 
-from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary, Wording
 from .labels import Label
+from .phrasebook import WALK, Clause, Vocabulary, Wording
 from .wording import plainest, wordings
 
 _FIGURES = ("seconds", "before", "after", "hips_m", "degrees")

@@ -8,8 +8,8 @@ from pathlib import Path
 from random import Random
 from typing import Any
 
-from ...generator.prompt.vocabulary import Clause
 from .parts import Detail
+from .phrasebook import Clause
 
 DATA = Path(__file__).resolve().parent
 _CHOICE = re.compile(r"\{([^{}]*)\}")

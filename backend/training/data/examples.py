@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary
 from ..captions.labels import Label, all_phrases
+from ..captions.phrasebook import WALK, Clause, Vocabulary
 from ..captions.sentences import without_subject
 from ..captions.vocabulary import meaning_of
 from ..captions.wording import SUBJECT, Writer, wordings

@@ -10,12 +10,12 @@ import numpy as np
 
 from kinetiq_blender.motion.arrays import Array
 
-from ...generator.prompt.vocabulary import Clause
 from ..captions.body import MOVING_M_S, Body
 from ..captions.describe import describe
 from ..captions.events import Event, find_events
 from ..captions.labels import Label
 from ..captions.parts import Detail, Parts
+from ..captions.phrasebook import Clause
 from ..captions.sentences import Sentence
 from ..captions.wording import mirror_text, wordings
 from .recordings import Recording

@@ -13,10 +13,10 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.signals import runs, smoothstep
 
-from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary
 from ...generator.windowing import CONTEXT_FRAMES
 from ..captions.body import MOVING_M_S, Body
 from ..captions.labels import Label
+from ..captions.phrasebook import WALK, Clause, Vocabulary
 from ..captions.wording import mirror_text
 from ..data.augment import mirrored_features, variations
 from ..data.recordings import Recording

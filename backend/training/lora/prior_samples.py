@@ -10,8 +10,8 @@ from kinetiq_blender.rigs.roles import SIDES
 
 from ...generator.features import encode
 from ...generator.generator import Generator
-from ...generator.prompt.vocabulary import WALK, Clause, Vocabulary
 from ...generator.request import Request, Segment
+from ..captions.phrasebook import WALK, Clause, Vocabulary
 from ..captions.wording import wordings
 
 FRAMES = 80

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 SUBJECT = "a person"
 WALK = "walk_forward"
@@ -55,11 +54,6 @@ class Vocabulary:
     kinds: dict[str, Wording]
     turns: dict[str, Wording]
     manners: dict[str, str]
-
-    @classmethod
-    def from_json(cls, stored: dict[str, Any]) -> "Vocabulary":
-        kinds, turns = ({key: Wording(**each) for key, each in stored[name].items()} for name in ("kinds", "turns"))
-        return cls(kinds, turns, dict(stored["manners"]))
 
     def caption(self, clauses: Sequence[Clause]) -> str:
         later = (f"{'and' if each.meanwhile else 'and then'} {self._phrase(each)}" for each in clauses[1:])
