@@ -1,5 +1,6 @@
 """From prompts and cues to actions on the active armature: anew, over a range of an action, or after its end."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import bpy
@@ -14,9 +15,12 @@ from ..kinetiq_blender.constraints.settings import RequestSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
 from ..kinetiq_blender.pipeline.settings import REFINEMENT
+from ..kinetiq_blender.plan.serialize import loads
+from ..kinetiq_blender.plan.types import Plan
 from ..kinetiq_blender.styles.styling import NEUTRAL, Styling
 from .base import JobOperator
 from .cues import cue_of
+from .plans import corrections
 from .prompts import listed_prompts, show_markers
 from .properties import properties_of, property_of
 from .revise import named_after
@@ -51,7 +55,10 @@ def request_properties(**options: Any) -> dict[str, Any]:
 
 def _operator_properties(*left_out: str) -> dict[str, Any]:
     cues = BoolProperty(name="Cues", description="Follow the sidebar's cues", options={"SKIP_SAVE"})
-    properties = request_properties(options={"SKIP_SAVE"}) | {"use_cues": cues} | styling_properties()
+    plan = StringProperty(
+        name="Plan", description="A plan to follow, as JSON, in place of a prompt", options={"SKIP_SAVE"}
+    )
+    properties = request_properties(options={"SKIP_SAVE"}) | {"use_cues": cues, "plan": plan} | styling_properties()
     return {name: each for name, each in properties.items() if name not in left_out}
 
 
@@ -60,6 +67,8 @@ class Generating(JobOperator):
 
     bl_options = {"UNDO"}
     properties: Any
+    prompt: str
+    plan: str
 
     def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         raise NotImplementedError
@@ -71,7 +80,7 @@ class Generating(JobOperator):
         from ..kinetiq_blender.blender.commands import generate, generate_input
         from ..kinetiq_blender.blender.session.processes import link
 
-        armature = active_armature(context)
+        armature, scripted = active_armature(context), self._scripted_plan()
         cues = context.scene.kinetiq.cues if self.given(context, "use_cues") else ()
         recipe = self.recipe(
             context,
@@ -81,6 +90,11 @@ class Generating(JobOperator):
             refinement={name: self.given(context, name) for name in REFINEMENT},
             **{name: self.optional(context, name) for name in ("steps", "guidance")},
         )
+        if scripted:
+            recipe = replace(recipe, plans=(scripted,))
+        elif not self.properties.is_property_set("prompt"):
+            corrected = corrections(context.scene)
+            recipe = replace(recipe, plans=tuple(corrected[text] for text, _ in recipe.prompts if text in corrected))
         uid, backend = armature.session_uid, chosen_backend(context)
         plan = yield from generate_input.plan(context, armature, recipe)
         result = yield from generate.perform(link, backend, plan, self.runner)
@@ -92,6 +106,17 @@ class Generating(JobOperator):
         takes = f"{len(actions)} takes of " if len(actions) > 1 else ""
         self.report({"INFO"}, f"Generated {takes}'{actions[0].name}' on frames {first:.0f} to {last:.0f}")
         self.warn(*_notes_of(result), *warnings)
+
+    def _scripted_plan(self) -> Plan | None:
+        """It brings its own prompt, unless the script gives one."""
+        if not self.plan:
+            return None
+        plan, *others = loads(self.plan)
+        if others:
+            raise KinetiqError(f"The plan is a list of {1 + len(others)}. Give one, and add the next with Extend.")
+        if not self.properties.is_property_set("prompt"):
+            self.prompt = plan.prompt
+        return replace(plan, prompt=self.prompt)
 
     def given(self, context: bpy.types.Context, name: str) -> Any:
         """What the caller leaves out comes from the sidebar."""

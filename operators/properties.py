@@ -51,3 +51,14 @@ def fill_from_sidebar(operator: bpy.types.Operator, context: bpy.types.Context, 
         if not operator.properties.is_property_set(name):
             setattr(operator, name, getattr(context.scene.kinetiq, name))
     return {name: getattr(operator, name) for name in names}
+
+
+def draw_switched(
+    layout: bpy.types.UILayout, holder: bpy.types.PropertyGroup, label: str, switch: str, name: str
+) -> None:
+    """A value beside the checkbox that makes it count."""
+    row = layout.row(align=True, heading=label)
+    row.prop(holder, switch, text="")
+    value = row.row(align=True)
+    value.active = getattr(holder, switch)
+    value.prop(holder, name, text="")

@@ -10,6 +10,7 @@ from ..kinetiq_blender.blender.rig.armature import check_writable
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.pipeline.settings import REFINEMENT
 from .cues import add_entry, cue_of, source_of
+from .plans import set_corrections
 from .revise import ActionOperator
 from .styles import set_mixer
 
@@ -145,6 +146,7 @@ def _restore_prompts(scene: bpy.types.Scene, recipe: GenerationSettings) -> None
         settings.prompt, settings.seconds = recipe.prompts[0]
     if recipe.operator == "generate":
         settings.use_prompts = recipe.is_list
+    set_corrections(scene, [text for text, _ in recipe.prompts], recipe.plans)
 
 
 def _restore_options(scene: bpy.types.Scene, recipe: GenerationSettings) -> None:

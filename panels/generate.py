@@ -7,7 +7,9 @@ from ..kinetiq_blender.blender.metadata.refinement import playing
 from ..kinetiq_blender.blender.rig.armature import find_armature
 from ..kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
 from ..operators.prompts import listed_prompts
+from ..operators.properties import draw_switched
 from ..operators.refine_settings import draw_body
+from .plan import draw_natural_length, draw_plan
 from .sidebar import SidebarPanel
 from .widgets import draw_job_button, draw_paragraph, settings_column
 
@@ -46,9 +48,12 @@ class KINETIQ_PT_generate(SidebarPanel, bpy.types.Panel):
         if not listed:
             row.prop(settings, "prompt", text="", placeholder="Describe a motion…")
             row.menu("KINETIQ_MT_examples", text="", icon="DOWNARROW_HLT")
+            draw_plan(layout, context, settings.prompt)
         column = settings_column(layout)
         if not listed:
-            column.prop(settings, "seconds")
+            row = column.row(align=True)
+            row.prop(settings, "seconds")
+            draw_natural_length(row, context, settings.prompt)
         row = column.row(align=True)
         row.prop(settings, "seed")
         row.operator("kinetiq.new_seed", text="", icon="FILE_REFRESH")
@@ -123,17 +128,6 @@ class KINETIQ_PT_options(GenerateSubpanel, bpy.types.Panel):
             draw_switched(column, settings, label, f"use_{name}", name)
         column.prop(settings, "loop")
         draw_body(column, settings)
-
-
-def draw_switched(
-    layout: bpy.types.UILayout, holder: bpy.types.PropertyGroup, label: str, switch: str, name: str
-) -> None:
-    """A value beside the checkbox that makes it count."""
-    row = layout.row(align=True, heading=label)
-    row.prop(holder, switch, text="")
-    value = row.row(align=True)
-    value.active = getattr(holder, switch)
-    value.prop(holder, name, text="")
 
 
 classes = (KINETIQ_MT_examples, KINETIQ_PT_generate, KINETIQ_PT_options)

@@ -10,8 +10,10 @@ import bpy
 from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS
 from ..kinetiq_blender.constraints import limits
 from ..operators.cues import KIND_HINTS, has_last_frame, source_of
-from .generate import GenerateSubpanel, draw_switched
+from ..operators.properties import draw_switched
+from .generate import GenerateSubpanel
 from .generate_style import draw_mixer
+from .plan import draw_plan
 from .sidebar import shown_action
 from .widgets import draw_job_button, settings_column
 
@@ -62,6 +64,7 @@ class KINETIQ_PT_prompts(GenerateSubpanel, bpy.types.Panel):
         layout.operator("kinetiq.read_markers", icon="MARKER_HLT")
         if 0 <= settings.active_prompt < len(settings.prompts):
             entry = settings.prompts[settings.active_prompt]
+            draw_plan(layout, context, entry.text)
             layout.prop(entry, "use_styling", text=f"Own Style for Prompt {settings.active_prompt + 1}")
             if entry.use_styling:
                 draw_mixer(layout.box(), context, entry.styling)

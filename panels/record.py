@@ -59,6 +59,7 @@ class KINETIQ_PG_note(bpy.types.PropertyGroup):
 
 class KINETIQ_PG_origin(bpy.types.PropertyGroup):
     recipe: StringProperty(description="What was asked of the generator, as JSON with a version of its own")
+    plan: StringProperty(description="The plan that the backend followed, as JSON; a list if there were several")
     source: PointerProperty(type=bpy.types.Action, description="The action that was regenerated in part or extended")
     start: FloatVectorProperty(description="The placement that was asked for: x, z and heading")
     notes: CollectionProperty(type=KINETIQ_PG_note)

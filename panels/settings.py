@@ -138,6 +138,7 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
         "use_prompts": _switch(
             "Use the List", "Play the list in place of one prompt", default=True, update=_move_markers
         ),
+        "corrected_plans": StringProperty(description="As a plan file has them. Each is for the prompt that it names"),
         "prompts": CollectionProperty(type=KINETIQ_PG_prompt),
         "active_prompt": IntProperty(name="Active Prompt", options=set()),
         "styling": PointerProperty(type=KINETIQ_PG_styling),

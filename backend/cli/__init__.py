@@ -15,6 +15,7 @@ from .inputs import joined_axes
 
 COMMANDS = (
     "generate",
+    "explain",
     "refine",
     "retarget",
     "convert",

@@ -1,7 +1,11 @@
 """Make motion from a sentence."""
 
 import argparse
+import sys
+from collections.abc import Sequence
 from dataclasses import replace
+from functools import cache, partial
+from itertools import zip_longest
 from pathlib import Path
 
 from kinetiq_blender.body.character import Character
@@ -9,27 +13,40 @@ from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.constraints import limits
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.settings import RequestSettings
+from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import SUFFIXES, target_character
+from kinetiq_blender.formats.files import read_bytes
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.pipeline.for_output import settings_for
 from kinetiq_blender.pipeline.run import finish
+from kinetiq_blender.plan.describe import describe
+from kinetiq_blender.plan.phases import natural_seconds
+from kinetiq_blender.plan.serialize import loads
+from kinetiq_blender.plan.types import Plan
 
 from ..generator.skeleton import FPS
+from .backend import add_backend_arguments, check_backend, open_backend
 from .characters import read_humanoid
+from .explain import required_plans, warn
 from .outputs import add_export_arguments, check_outputs, export_options, save
 from .settings import add_pipeline_arguments, add_settings, settings_from
-from .styling import add_backend_arguments, add_style_arguments, check_backend, open_backend, stylings
+from .styling import add_style_arguments, stylings
+
+AUTO = "auto"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("prompts", nargs="+", metavar="PROMPT", help="what the character does, in quotes; several play in sequence")
+    add("prompts", nargs="*", metavar="PROMPT", help="what the character does, in quotes; several play in sequence")
     add("-o", "--output", type=Path, required=True, metavar="OUT", help=f"file to write: {', '.join(SUFFIXES)}")
+    add("--plan", type=Path, metavar="FILE", help="a plan to follow, as `kinetiq explain --json` prints it")
     add("--character", type=Path, metavar="FILE", help="rigged character to animate (default: the mannequin)")
     add("--constraints", type=Path, metavar="FILE", help="JSON list of MMCP constraints at 30 fps, or a Kimodo file")
     group = parser.add_argument_group("generating", "Several takes are written as OUT-1, OUT-2 and so on.")
-    add_settings(group, RequestSettings.declared().values())
+    length = f"the whole length, or '{AUTO}' for the plan's natural one (default: {limits.DEFAULT_SECONDS:g})"
+    group.add_argument("--seconds", type=_seconds, metavar="S", help=length)
+    add_settings(group, (each for name, each in RequestSettings.declared().items() if name != "seconds"))
     parser.set_defaults(**vars(RequestSettings()))
     add_pipeline_arguments(parser)
     add_backend_arguments(parser)
@@ -38,33 +55,63 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    timed = limits.timed_prompts(args.prompts, args.seconds, FPS)
+    plans = _read_plans(args.plan, args.prompts) if args.plan else ()
+    texts = [limits.check_prompt(text) for text in args.prompts or [plan.prompt for plan in plans] or [""]]
+    if args.seconds != AUTO:
+        limits.check_seconds(args.seconds, len(texts))
     limits.check_seed(args.seed)
     limits.check_takes(args.takes)
     limits.check_sampling(args.steps, args.guidance)
     check_backend(args)
-    styled = zip(timed, stylings(args, len(timed)), strict=True)
+    styled = stylings(args, len(texts))
     outputs = _take_paths(args.output, args.takes)
     options, fitting = export_options(args, plant_feet=not args.raw), settings_from(args)
-    check_outputs(outputs, [args.character, args.constraints], options)
+    check_outputs(outputs, [args.character, args.constraints, args.plan], options)
     if args.character:
         character = read_humanoid(args.character)
     else:
         character = target_character(args.output.suffix, options) or mannequin()
-    prompts = tuple(Prompt(prompt, frames, styling=styling) for (prompt, frames), styling in styled)
+    backend = cache(partial(open_backend, args))  # bad input is refused before the model loads
+    if args.seconds == AUTO:
+        lengths = [round(natural_seconds(plan) * FPS) for plan in plans or required_plans(backend(), texts)]
+    else:
+        lengths = [frames for _, frames in limits.timed_prompts(texts, args.seconds, FPS)]
+    prompts = tuple(
+        Prompt(text, frames, styling=styling, plan=plan)
+        for text, frames, styling, plan in zip_longest(texts, lengths, styled, plans)
+    )
     settings = {name: getattr(args, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
     direction, notes = GenerationRequest(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
     if args.constraints:
         direction, notes = _constrained(direction, args.constraints, character)
-    takes, advice = open_backend(args)(direction)
+    takes = backend().direct(direction)
     action = ", then ".join(prompt.text for prompt in prompts)
 
     def result(take: Clip) -> Reading:
         clip, report = finish(direction, take, settings_for(character, fitting))
         misses = dict.fromkeys(miss.describe() for miss in report.misses)
-        return Reading(clip, character, (*advice, *character.notes, *notes, *report.notes, *misses), action)
+        return Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
 
     save(outputs, map(result, takes), options)
+    for plan in takes.plans:
+        print(f"Read as: {describe(plan)}", file=sys.stderr)
+    replaced = [text for text, plan in zip(texts, plans, strict=False) if text.split() != plan.prompt.split()]
+    warn([*(f"The plan is for another prompt, so '{text}' was not used." for text in replaced), *takes.warnings])
+
+
+def _seconds(text: str) -> float | str:
+    try:
+        return AUTO if text.lower() == AUTO else float(text)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"'{text}' is neither a number nor '{AUTO}'") from None
+
+
+def _read_plans(path: Path, prompts: Sequence[str]) -> tuple[Plan, ...]:
+    with naming(path):
+        plans = loads(read_bytes(path))
+        if prompts and len(prompts) != len(plans):
+            raise KinetiqError(f"It has {len(plans)} plans, for {len(prompts)} prompts. Leave out the prompts.")
+    return plans
 
 
 def _constrained(direction: GenerationRequest, path: Path, character: Character) -> tuple[GenerationRequest, list[str]]:

@@ -10,11 +10,12 @@ from kinetiq_blender.formats.exporting import SUFFIXES
 from kinetiq_blender.formats.reading import naming
 from kinetiq_blender.pipeline.restyle import check_styling, plan_restyling, restyled
 
+from .backend import add_backend_arguments, check_backend, open_backend
 from .characters import actor_for, with_result
 from .inputs import add_read_arguments, read_options, read_source
 from .outputs import add_export_arguments, check_outputs, export_options, save
 from .settings import add_pipeline_arguments, add_settings, settings_from
-from .styling import add_backend_arguments, add_style_arguments, check_backend, open_backend, stylings
+from .styling import add_style_arguments, stylings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -41,6 +42,6 @@ def run(args: argparse.Namespace) -> None:
     with naming(args.input):
         restyling = plan_restyling(actor_for(source), styling, args.seed, settings)
     backend = open_backend(args)
-    takes = [backend(part)[0][0] for part in restyling.parts]
+    takes = [backend.direct(part)[0] for part in restyling.parts]
     result = with_result(source, restyled(restyling, takes, settings))
     save([args.output], [replace(result, action=source.action or args.input.stem)], options)

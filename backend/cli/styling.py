@@ -1,22 +1,11 @@
-"""The options that choose styles, and the backend that applies them."""
+"""The options that choose styles."""
 
 import argparse
-import os
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
-from kinetiq_blender.constraints.request import GenerationRequest
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.motion.clip import Clip
-from kinetiq_blender.protocol.url import TOKEN_VARIABLE
-from kinetiq_blender.styles.catalogue import user_folder
 from kinetiq_blender.styles.spelling import read_styles
 from kinetiq_blender.styles.styling import MAX_WEIGHT, Styling
-
-from ..generator.request import Request
-
-Backend = Callable[[GenerationRequest], tuple[list[Clip], list[str]]]
-"""Gives raw takes, and advice."""
 
 
 def add_style_arguments(parser: argparse.ArgumentParser, by_prompt: bool) -> None:
@@ -71,43 +60,3 @@ def _gender(values: Sequence[str]) -> float:
         return float(values[0]) if values else 0.0
     except ValueError:
         raise KinetiqError(f"--gender is '{values[0]}'. Give a number from -1 (feminine) to 1 (masculine).") from None
-
-
-def add_backend_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add("--backend", metavar="URL", help=f"MMCP server to ask; its token is read from {TOKEN_VARIABLE}")
-    add("--model", type=Path, metavar="FILE", help="weights to use in place of the bundled ones")
-    add("--text-encoder", type=Path, metavar="FOLDER", help="folder that holds the text encoder")
-
-
-def check_backend(args: argparse.Namespace) -> None:
-    if args.backend is not None and (args.model or args.text_encoder):
-        raise KinetiqError("A server uses its own model. Leave out --backend, or --model and --text-encoder.")
-
-
-def open_backend(args: argparse.Namespace) -> Backend:
-    return _here(args.model, args.text_encoder) if args.backend is None else _server(args.backend)
-
-
-def _here(model: Path | None, encoder: Path | None) -> Backend:
-    from ..generator.generator import Generator
-
-    generator = Generator(model, encoder, style_folders=[user_folder()])
-
-    def generate(direction: GenerationRequest) -> tuple[list[Clip], list[str]]:
-        takes = generator.generate(Request.of(direction))
-        return takes, list(takes.warnings)
-
-    return generate
-
-
-def _server(url: str) -> Backend:
-    from kinetiq_blender.protocol.client import Client
-
-    client = Client(url, os.environ.get(TOKEN_VARIABLE))
-
-    def ask(direction: GenerationRequest) -> tuple[list[Clip], list[str]]:
-        takes = client.direct(direction)
-        return takes, list(takes.warnings)
-
-    return ask

@@ -6,14 +6,16 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
+from threading import Lock
 
 from fastapi import FastAPI, Request, Response
 from fastapi.concurrency import run_in_threadpool
 from fastapi.responses import JSONResponse
 
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.plan.types import Plan
 from kinetiq_blender.protocol.client import NOT_ACCEPTED_YET, Client, Timeouts
-from kinetiq_blender.protocol.messages import Json
+from kinetiq_blender.protocol.messages import PLAN_ROUTE, Json
 from kinetiq_blender.protocol.response import Takes
 from kinetiq_blender.styles.catalogue import Catalogue, user_folder
 from kinetiq_blender.styles.header import lineage
@@ -46,17 +48,24 @@ class _OnFirstUse:
     """The page opens at once, and works on files even if the model cannot be loaded."""
 
     def __init__(self, load: Callable[[], MotionSource], list_styles: Callable[[], Catalogue]) -> None:
-        self._load, self._list_styles = cache(load), list_styles
+        self._load, self._list_styles, self._loading = cache(load), list_styles, Lock()
 
     def styles(self) -> Catalogue:
         return self._list_styles()
 
+    def read(self, prompt: str) -> Plan:
+        return self._source().read(prompt)
+
+    def _source(self) -> MotionSource:
+        with self._loading:  # a plan and a take can be asked for at once
+            return self._load()
+
     def generate(self, request: ModelRequest, on_progress: Callable[[float], None] | None = None) -> Takes:
-        return self._load().generate(request, on_progress)
+        return self._source().generate(request, on_progress)
 
 
 def gateway(url: str, token: str | None = None, ca_file: str = "") -> FastAPI:
-    """MMCP's four calls, passed on to this one server. The page has no say in the address, and never sees the token."""
+    """Our routes, passed on to this one server. The page has no say in the address, and never sees the token."""
     Client(url, token, ca_file=ca_file)  # refuses a bad address now
     app = FastAPI(openapi_url=None, exception_handlers={ProtocolError: _error_response})
 
@@ -76,13 +85,14 @@ def gateway(url: str, token: str | None = None, ca_file: str = "") -> FastAPI:
     def capabilities() -> Response:
         return passed_on("GET", "/capabilities", _TIMEOUTS.answer_s)
 
+    @app.post(PLAN_ROUTE)
     @app.post("/generate")
-    async def generate(request: Request) -> Response:
+    async def post(request: Request) -> Response:
         try:
             body = json.loads(await read_body(request))
         except (RecursionError, ValueError):
             raise ProtocolError("schema_validation", "The request is not JSON. Send an MMCP request.") from None
-        return await run_in_threadpool(passed_on, "POST", "/generate", _TIMEOUTS.job_s, body)
+        return await run_in_threadpool(passed_on, "POST", request.scope["route"].path, _TIMEOUTS.job_s, body)
 
     @app.api_route(JOBS_ROUTE + "/{job_id}", methods=["GET", "DELETE"])
     def job(job_id: str, request: Request) -> Response:

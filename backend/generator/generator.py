@@ -67,14 +67,15 @@ class Generator:
         def sampler_for(segment: Segment) -> Sampler:
             return replace(plain, denoiser=self._denoisers.styled(mixes[segment.styling]))
 
-        takes, warnings = [], list[str]()
+        takes, warnings, plans = [], list[str](), list[Plan]()
         if request.original:
             restyler = Restyler(request, request.original, self._weights, plain)
             for number in range(request.takes):
                 takes.append(restyler.take(number, sampler_for, encode, partial(progress.head_for, number * frames)))
         else:
             segments = tuple(replace(each, plan=each.plan or self.read(each.prompt)) for each in request.segments)
-            warnings += [warning for each in segments if each.plan for warning in each.plan.warnings]
+            plans = [each.plan for each in segments if each.plan and each.prompt]
+            warnings += [warning for plan in plans for warning in plan.warnings]
             sequencer = Sequencer(self._weights, frames, request.constraints, request.loop)
             for number in range(request.takes):
                 on_frames = partial(progress.head_for, number * frames)
@@ -85,7 +86,7 @@ class Generator:
                 takes.append(take)
                 warnings += [f"{f'Take {number + 1}' if request.takes > 1 else 'The take'} {each}" for each in unmet]
         progress.finish()
-        return Takes(takes, dict.fromkeys(warnings))
+        return Takes(takes, dict.fromkeys(warnings), plans)
 
 
 class _Progress:

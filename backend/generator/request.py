@@ -54,7 +54,8 @@ class Request:
         staged = ModelSpace(direction, skeleton).for_model(FPS)
         return cls(
             tuple(
-                Segment(each.text, each.frames, each.seed, styling=staged.styling_of(each)) for each in staged.prompts
+                Segment(each.text, each.frames, each.seed, staged.styling_of(each), each.plan)
+                for each in staged.prompts
             ),
             staged.seed,
             staged.takes,

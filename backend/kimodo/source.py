@@ -18,6 +18,7 @@ from kinetiq_blender.formats.arrays.known import known_skeleton
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.plan.types import Plan
 from kinetiq_blender.protocol.messages import Json
 from kinetiq_blender.protocol.response import Takes
 from kinetiq_blender.rigs.placement import place, placement
@@ -30,7 +31,8 @@ from .entries import entries_for
 
 FPS = 30
 SOMA = known_skeleton("soma30")
-KIMODO = ServedModel("kimodo", SOMA, steps=100, guidance=2.0, restyles=False)  # the settings of its own command
+# The steps and guidance are those of its own command.
+KIMODO = ServedModel("kimodo", SOMA, steps=100, guidance=2.0, restyles=False, plans=False)
 
 LONGEST_FRAMES = 10 * FPS
 # So many frames of the motion so far are shown to the next window, as between Kimodo's own prompts.
@@ -54,6 +56,10 @@ class KimodoSource:
     def styles(self) -> Catalogue:
         """Ours fit only our own model."""
         return Catalogue((), ())
+
+    def read(self, prompt: str) -> Plan:
+        """Kimodo takes a prompt as it is."""
+        return Plan(prompt)
 
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> Takes:
         lengths = [segment.frames for segment in request.segments]

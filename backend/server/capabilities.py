@@ -8,6 +8,7 @@ from kinetiq_blender.protocol.messages import (
     COORDINATE_SYSTEM,
     EXTRA_CONSTRAINTS,
     GENDER,
+    PLANS,
     RESTYLES,
     STYLE_PREFIX,
     UNITS,
@@ -41,6 +42,7 @@ class ServedModel:
     steps: int
     guidance: float
     restyles: bool = True
+    plans: bool = True
     max_seconds: float = limits.MAX_SECONDS
 
 
@@ -96,5 +98,6 @@ def capabilities(served: ServedModel = KINETIQ, styles: Catalogue = NO_STYLES) -
         "models": [model | ({"model_options": options} if options else {})],
         EXTRA_CONSTRAINTS: [WORLD_ROTATION],
         RESTYLES: served.restyles,
+        PLANS: served.plans,
         UNUSABLE_STYLES: styles.unusable,
     }

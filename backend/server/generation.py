@@ -1,14 +1,17 @@
 """From a validated request to the glTF document that answers it."""
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Protocol
 
 from kinetiq_blender.constraints.errors import Miss
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.pipeline.run import finish
 from kinetiq_blender.pipeline.settings import PipelineSettings
-from kinetiq_blender.protocol.messages import Json
+from kinetiq_blender.plan.phases import natural_seconds
+from kinetiq_blender.plan.serialize import to_json
+from kinetiq_blender.plan.types import Plan
+from kinetiq_blender.protocol.messages import PLANS, Json
 from kinetiq_blender.protocol.response import EXTENSION, MISSED, Takes, write_response
 from kinetiq_blender.styles.catalogue import Catalogue
 
@@ -22,7 +25,15 @@ SAMPLING_SHARE = 0.95  # of a job's progress
 class MotionSource(Protocol):
     def styles(self) -> Catalogue: ...
 
+    def read(self, prompt: str) -> Plan: ...
+
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> Takes: ...
+
+
+def plans_for(source: MotionSource, prompts: Sequence[str]) -> Json:
+    with refused_as("invalid_request"):
+        plans = [source.read(prompt) for prompt in prompts]
+    return {"plans": [to_json(plan) for plan in plans], "seconds": [natural_seconds(plan) for plan in plans]}
 
 
 def answer(source: MotionSource, validated: ValidatedRequest, on_progress: Callable[[float], None]) -> bytes:
@@ -42,6 +53,8 @@ def answer(source: MotionSource, validated: ValidatedRequest, on_progress: Calla
         extension["canonical_to_request"] = {
             own.names[own.roles[role]]: skeleton.names[skeleton.roles[role]] for role in shared
         }
+    if takes.plans:
+        extension[PLANS] = [to_json(plan) for plan in takes.plans]
     if notes:
         extension["notes"] = notes
     return json.dumps(document).encode()

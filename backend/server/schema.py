@@ -6,6 +6,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
 MAX_JOINTS = 1024
+MAX_PROMPTS = 100  # more than fit in the longest motion
 MAX_COORDINATE_M = 1e6
 
 
@@ -60,6 +61,7 @@ class TextSegment(Message):
     seed: Whole | None = None
     prompt: str
     language: str = "en"
+    kinetiq_plan: dict[str, Any] | None = None
 
 
 class OtherSegment(Message):
@@ -141,3 +143,7 @@ class GenerateRequest(Message):
     timing: Timing | None = None
     options: Options | None = None
     kinetiq_original: Original | None = None
+
+
+class PlanRequest(Message):
+    prompts: list[str] = Field(min_length=1, max_length=MAX_PROMPTS)

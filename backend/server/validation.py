@@ -2,6 +2,7 @@
 
 import secrets
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 from pydantic import ValidationError
@@ -9,7 +10,8 @@ from pydantic import ValidationError
 from kinetiq_blender.constraints import limits
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion.skeleton import Skeleton
-from kinetiq_blender.protocol.messages import MAX_FPS, ORIGINAL, VERSION, Json, skeleton_from_json
+from kinetiq_blender.plan.serialize import from_json
+from kinetiq_blender.protocol.messages import MAX_FPS, ORIGINAL, PLAN, VERSION, Json, skeleton_from_json
 from kinetiq_blender.rigs.mapping import map_roles
 from kinetiq_blender.styles.catalogue import Catalogue
 
@@ -25,6 +27,7 @@ MAX_JOINT_FRAMES = 1_000_000  # over all takes; holds a job's arrays to a few hu
 MAX_LISTED = 10
 SAME_REST_M = 1e-5
 
+Message = TypeVar("Message", bound=schema.Message)
 Timed = schema.TextSegment | schema.UnconditionedSegment
 
 
@@ -77,9 +80,17 @@ def validate_request(body: bytes, model: ServedModel = KINETIQ, styles: Catalogu
         return ValidatedRequest(model, direction, request, options.post_processing, _notes(message, options))
 
 
-def _parse(body: bytes, model_id: str) -> schema.GenerateRequest:
+def validate_prompts(body: bytes, model: ServedModel) -> list[str]:
+    """Those of a request for plans."""
+    if not model.plans:
+        raise ProtocolError("not_found", "This model has no plans. Send its prompts to /generate as they are.")
+    with refused_as("invalid_options"):
+        return [limits.check_prompt(prompt) for prompt in _message(schema.PlanRequest, body).prompts]
+
+
+def _message(kind: type[Message], body: bytes) -> Message:
     try:
-        message = schema.GenerateRequest.model_validate_json(body)
+        return kind.model_validate_json(body)
     except ValidationError as error:
         faults = [
             {"loc": list(fault["loc"]), "msg": fault["msg"], "type": fault["type"]}
@@ -87,6 +98,10 @@ def _parse(body: bytes, model_id: str) -> schema.GenerateRequest:
         ]
         where = ".".join(map(str, faults[0]["loc"])) or "the body"
         raise ProtocolError("schema_validation", f"Correct {where}: {faults[0]['msg']}.", errors=faults) from error
+
+
+def _parse(body: bytes, model_id: str) -> schema.GenerateRequest:
+    message = _message(schema.GenerateRequest, body)
     major = VERSION.partition(".")[0]
     if message.protocol_version.partition(".")[0] != major:
         raise ProtocolError(
@@ -122,6 +137,8 @@ def _refuse_unadvertised(message: schema.GenerateRequest, options: schema.Option
     asked = {
         "keyframe_budget": options.keyframe_budget is not None,
         ORIGINAL: message.kinetiq_original is not None and not model.restyles,
+        PLAN: any(each.type == "text" and each.kinetiq_plan is not None for each in message.segments)
+        and not model.plans,
     }
     for name, present in asked.items():
         if present:
@@ -142,8 +159,10 @@ def _guidance(guidance: schema.Guidance) -> float:
 
 
 def _prompt(segment: Timed) -> Prompt:
-    text = limits.check_prompt(segment.prompt) if segment.type == "text" else ""
-    return Prompt(text, segment.duration_frames, segment.seed)
+    if segment.type != "text":
+        return Prompt("", segment.duration_frames, segment.seed)
+    plan = None if segment.kinetiq_plan is None else from_json(segment.kinetiq_plan)
+    return Prompt(limits.check_prompt(segment.prompt), segment.duration_frames, segment.seed, plan=plan)
 
 
 def _skeleton(message: schema.Skeleton, own: Skeleton) -> Skeleton:

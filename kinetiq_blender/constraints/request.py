@@ -6,6 +6,7 @@ from ..errors import KinetiqError
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
+from ..plan.types import Plan
 from ..rigs.anatomy import anatomy_of
 from ..rigs.t_pose import Adjustments
 from ..styles.styling import NEUTRAL, Styling
@@ -18,12 +19,16 @@ CONTEXT_S = 0.4
 
 @dataclass(frozen=True)
 class Prompt:
-    """Empty text leaves the action to the model. A `seed` or a `styling` replaces the request's for these frames."""
+    """Empty text leaves the action to the model. A `seed` or a `styling` replaces the request's for these frames.
+
+    A `plan` is followed in place of the backend's own reading of the text.
+    """
 
     text: str
     frames: int
     seed: int | None = None
     styling: Styling | None = None
+    plan: Plan | None = None
 
     def __post_init__(self) -> None:
         if self.text:

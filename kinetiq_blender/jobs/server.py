@@ -40,7 +40,8 @@ class Server:
             if child is self._child:
                 self.close()
             raise self._error(error.detail) if isinstance(error, ChildStoppedError) else error from None
-        self._unfinished = None
+        if self._unfinished is job:
+            self._unfinished = None
         return job.result
 
     def lost(self) -> KinetiqError:

@@ -39,6 +39,8 @@ class Job(Generic[Result]):
 
     def advance(self, seconds: float = 0.0) -> bool:
         """Take a step, and more for this long unless they wait. Returns whether there is more to do."""
+        if hasattr(self, "result"):  # two callers may wait for one job
+            return False
         deadline = time.monotonic() + seconds
         try:
             while True:

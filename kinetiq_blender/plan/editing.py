@@ -5,6 +5,7 @@ from typing import Any
 
 from ..errors import KinetiqError
 from ..settings import Values
+from .terms import arm_track
 from .types import Plan, Step, Unread
 
 
@@ -27,6 +28,8 @@ def with_step(plan: Plan, place: int, values: Values) -> Plan:
         for name, value in values.items()
         if value != shown[name]
     }
+    if "side" in changes and "arm" in step.track:  # the two say the same thing
+        changes.setdefault("track", arm_track(changes["side"]))
     step = replace(step, **changes)
     if not step.text.strip():
         raise KinetiqError("A step needs words for the model. Say what the character does, such as 'waves'.")

@@ -20,6 +20,7 @@ from ..constraints.types import Constraint, KeyPoses, frames_of, seen_from, with
 from ..errors import KinetiqError
 from ..motion.clip import Clip
 from ..motion.resample import crop, sample
+from ..plan.types import Plan
 from ..rigs.placement import place, placement
 from .messages import Json, Model
 from .request import request_for, staged_for
@@ -50,6 +51,7 @@ class ChunkedRequest:
         self._model, self._whole = model, staged_for(model, generation)
         self._runs = list(_runs_of(self._whole))
         self._frames_made, self._frames_in_hand, self._warnings = 0, 0, dict[str, None]()
+        self._plans = dict[Plan, None]()
         self._pieces = self._plan()
         self._piece = next(self._pieces)
         self.request: Json | None = request_for(model, self._piece)
@@ -65,12 +67,13 @@ class ChunkedRequest:
         piece = self._piece
         _check(takes, piece)
         self._warnings |= dict.fromkeys(takes.warnings)
+        self._plans |= dict.fromkeys(takes.plans)
         self._frames_made += self._frames_in_hand
         try:
             self._piece = self._pieces.send([replace(take, skeleton=piece.skeleton) for take in takes])
             self.request = request_for(self._model, self._piece)
         except StopIteration as end:
-            self.request, self.takes, self._frames_in_hand = None, Takes(end.value, self._warnings), 0
+            self.request, self.takes, self._frames_in_hand = None, Takes(end.value, self._warnings, self._plans), 0
 
     def _plan(self) -> Generator[GenerationRequest, list[Clip], list[Clip]]:
         """One request opens all the takes. Each then goes on from its own end."""

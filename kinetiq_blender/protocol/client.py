@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from http import HTTPStatus
@@ -11,10 +11,11 @@ from urllib.parse import urlsplit
 from ..constraints.request import GenerationRequest
 from ..errors import KinetiqError
 from ..jobs import worker
+from ..plan.types import Plan
 from .chunking import ChunkedRequest
 from .local_backend import Remote
-from .messages import BackendLostError, Json, Model, NotListeningError, first_model, quoted, understood
-from .response import Takes, read_response
+from .messages import PLAN_ROUTE, BackendLostError, Json, Model, NotListeningError, first_model, quoted, understood
+from .response import Takes, read_plans, read_response
 from .transport import DEFAULT_RETRY_S, Answer, Transport
 
 Report = Callable[[float], None]
@@ -47,6 +48,13 @@ class Client:
         with understood("list of models"):
             capabilities = json.loads(answer.body)
         return first_model(capabilities)
+
+    def plans(self, prompts: Sequence[str]) -> tuple[Plan, ...]:
+        """How the backend reads each prompt. There are none from one that has no plans."""
+        if not self.model().plans:
+            return ()
+        answer = self.transport.send("POST", PLAN_ROUTE, self._timeouts.busy_s, {"prompts": list(prompts)})
+        return read_plans(self.expect_ok(answer).body, len(prompts))
 
     def direct(self, request: GenerationRequest, on_progress: Report = lambda _: None) -> Takes:
         """Raw takes on the model's own skeleton. An exception raised in `on_progress` cancels the job."""
@@ -140,6 +148,10 @@ class Client:
 
 def fetch_model(server: Remote) -> Model:
     return Client(server.url, server.token, ca_file=server.ca_file).model()
+
+
+def fetch_plans(server: Remote, prompts: Sequence[str]) -> tuple[Plan, ...]:
+    return Client(server.url, server.token, ca_file=server.ca_file).plans(prompts)
 
 
 def fetch_takes(server: Remote, request: GenerationRequest) -> Takes:

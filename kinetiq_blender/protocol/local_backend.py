@@ -9,6 +9,7 @@ from ..constraints.request import GenerationRequest
 from ..jobs.pool import Workers
 from ..jobs.server import Server
 from ..jobs.steps import Job, Steps
+from ..plan.types import Plan
 from .messages import BackendLostError, Model
 from .response import Takes
 
@@ -44,6 +45,9 @@ class Link:
 
     def model(self, target: Local | Remote) -> Steps[Model]:
         return self._call(target, "Connecting", "fetch_model")
+
+    def plans(self, target: Local | Remote, prompts: Sequence[str]) -> Steps[tuple[Plan, ...]]:
+        return self._call(target, "Reading", "fetch_plans", prompts)
 
     def direct(self, target: Local | Remote, request: GenerationRequest) -> Steps[Takes]:
         """Raw takes on the model's own skeleton."""

@@ -31,6 +31,8 @@ USUAL_MAX_CONSTRAINTS = 64
 ORIGINAL, RESTYLES = "kinetiq_original", "kinetiq_restyle"
 STYLE_PREFIX, GENDER = "style_", "gender"  # of the model's options
 UNUSABLE_STYLES = "kinetiq_unusable_styles"
+# MMCP has no plans. A segment can carry one, and a flag says so. An answer lists those that were followed by that name.
+PLAN, PLANS, PLAN_ROUTE = "kinetiq_plan", "kinetiq_plans", "/kinetiq_plan"
 MAX_QUOTED_LENGTH = 400
 
 
@@ -58,6 +60,7 @@ class Model:
     unusable_styles: dict[str, str]  # names, with the reasons
     gender: bool
     restyles: bool
+    plans: bool
 
 
 def quoted(text: str, most: int = MAX_QUOTED_LENGTH) -> str:
@@ -158,6 +161,7 @@ def first_model(capabilities: Json) -> Model:
             {name: quoted(reason) for name, reason in (capabilities.get(UNUSABLE_STYLES) or {}).items()},
             GENDER in numbers,
             bool(capabilities.get(RESTYLES)),
+            bool(capabilities.get(PLANS)),
         )
 
 

@@ -10,9 +10,21 @@ from ..constraints.types import Constraint, GroundPath, JointTarget, KeyPoses
 from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..motion.skeleton import Skeleton
+from ..plan.serialize import to_json
 from ..rigs.mapping import map_roles
 from ..styles.styling import Styling
-from .messages import GENDER, ORIGINAL, STYLE_PREFIX, VERSION, WORLD_ROTATION, Json, Model, packed, skeleton_from_json
+from .messages import (
+    GENDER,
+    ORIGINAL,
+    PLAN,
+    STYLE_PREFIX,
+    VERSION,
+    WORLD_ROTATION,
+    Json,
+    Model,
+    packed,
+    skeleton_from_json,
+)
 
 _DECIMALS = 5
 
@@ -24,6 +36,8 @@ def staged_for(model: Model, generation: GenerationRequest) -> GenerationRequest
         _check_styling(model, styling)
     if generation.original and not model.restyles:
         raise KinetiqError("The backend cannot restyle a motion. Use Kinetiq's own backend and model for this.")
+    if any(prompt.plan for prompt in generation.prompts) and not model.plans:
+        raise KinetiqError("The backend follows no plan. Use Kinetiq's own backend and model, or only a prompt.")
     is_chained = len(stylings) > 1
     if is_chained and not generation.original and "pose_keyframe" not in model.constraints:
         raise KinetiqError("The backend cannot carry on from a pose. Give all the prompts the same style.")
@@ -86,7 +100,8 @@ def _check_styling(model: Model, styling: Styling) -> None:
 
 
 def _segment(prompt: Prompt) -> Json:
-    kind = {"type": "text", "prompt": prompt.text} if prompt.text else {"type": "unconditioned"}
+    kind: Json = {"type": "text", "prompt": prompt.text} if prompt.text else {"type": "unconditioned"}
+    kind |= {PLAN: to_json(prompt.plan)} if prompt.plan and prompt.text else {}
     return kind | {"duration_frames": prompt.frames} | ({} if prompt.seed is None else {"seed": prompt.seed})
 
 

@@ -3,6 +3,7 @@
 Its nodes have no axes of their own, so a channel holds a Clip's values just as they are.
 """
 
+import json
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -15,7 +16,9 @@ from ..motion import quat
 from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
-from .messages import VERSION, Json, quoted, skeleton_from_json, understood
+from ..plan.serialize import from_json
+from ..plan.types import Plan
+from .messages import PLANS, VERSION, Json, quoted, skeleton_from_json, understood
 
 EXTENSION = "MMCP_motion"
 MISSED = "constraint_missed"
@@ -23,11 +26,14 @@ MAX_NOTES, MAX_NOTE_LENGTH = 20, 1500
 
 
 class Takes(list[Clip]):
-    """`warnings` are what the backend says about the request, such as that a prompt is unlike any that it knows."""
+    """`warnings` are what the backend says about the request, such as that a prompt is unlike any that it knows.
 
-    def __init__(self, clips: Iterable[Clip], warnings: Iterable[str] = ()) -> None:
+    `plans` are those that it followed, if it has plans.
+    """
+
+    def __init__(self, clips: Iterable[Clip], warnings: Iterable[str] = (), plans: Iterable[Plan] = ()) -> None:
         super().__init__(clips)
-        self.warnings = tuple(warnings)
+        self.warnings, self.plans = tuple(warnings), tuple(plans)
 
 
 def write_response(takes: Sequence[Clip], model: str) -> Json:
@@ -68,7 +74,16 @@ def read_response(data: bytes) -> Takes:
             _clip(skeleton, float(extension["fps"]), sample, read_channels(document, index))
             for index, sample in enumerate(samples)
         )
-        return Takes(clips, _warnings(extension.get("notes")))
+        return Takes(clips, _warnings(extension.get("notes")), map(from_json, extension.get(PLANS, ())))
+
+
+def read_plans(data: str | bytes, count: int) -> tuple[Plan, ...]:
+    """The answer to a request for so many prompts' plans."""
+    with understood("plan"):
+        plans = tuple(map(from_json, json.loads(data)["plans"]))
+        if len(plans) != count:
+            raise ValueError(f"there are {len(plans)}, not {count}")
+        return plans
 
 
 def _warnings(notes: object) -> list[str]:

@@ -60,7 +60,7 @@ def inspect(capsys, path):
         (["generate", "walk"], "required: -o"),
         (["generate", " ", "-o", "a.glb"], "prompt is empty"),
         (["generate", "walk", "-o", "a.glb", "--seconds", "nan"], "Choose one from"),
-        (["generate", "walk", "-o", "a.glb", "--seconds", "long"], "invalid float"),
+        (["generate", "walk", "-o", "a.glb", "--seconds", "long"], "neither a number nor 'auto'"),
         (["generate", "walk", "-o", "a.glb", "--seed", "-1"], "The seed"),
         (["generate", "walk", "-o", "a.glb", "--takes", "0"], "number of takes"),
         (["generate", "walk", "-o", "a.mp4"], "Use one of: .glb"),

@@ -14,6 +14,7 @@ from kinetiq_backend.editor.app import editor_app
 from kinetiq_backend.editor.backends import gateway
 from kinetiq_backend.editor.site import BUILT, site_folder
 from kinetiq_backend.server.capabilities import capabilities
+from kinetiq_backend.server.generation import plans_for
 from support.editing import clip_in
 from support.servers import HeldSource, running, swaying_clip
 from support.styles import write_style
@@ -39,6 +40,10 @@ def backend(tmp_path_factory):
         if request.headers.get("Authorization") != f"Bearer {TOKEN}":
             return JSONResponse({}, 401)
         return capabilities(styles=HeldSource(folder).styles())
+
+    @app.post("/kinetiq_plan")
+    async def read(request: Request):
+        return plans_for(HeldSource(), (await request.json())["prompts"])
 
     @app.post("/generate")
     async def accept(request: Request):
@@ -105,6 +110,21 @@ def test_the_prompt_length_seed_and_styles_reach_the_backend_and_the_take_opens(
     download = form.download()
     assert download[0] == "a person walks, then she waves (old 0.5, very_proud, gender -0.25).glb"
     assert clip_in(download).frames == 60
+
+
+def test_the_plan_shows_and_a_correction_reaches_the_backend(form, backend):
+    plan = form.page.get_by_role("group", name="Plan")
+    plan.get_by_role("button", name="a person walks").click()
+    plan.get_by_label("Speed").fill("0.9")
+    form.click("Generate")
+    assert backend.requests[-1]["segments"][0]["kinetiq_plan"]["steps"] == [
+        {"text": "a person walks", "speed_m_s": 0.9}
+    ]
+    assert "0.9 m/s" in plan.inner_text()
+    plan.get_by_role("button", name="a person walks").click()
+    form.click("Reset the plan")
+    form.click("Generate")
+    assert "kinetiq_plan" not in backend.requests[-1]["segments"][0]
 
 
 def test_no_model_options_are_sent_without_a_style(form, backend):

@@ -13,6 +13,7 @@ from kinetiq_backend.server.serving import listen, server_for, url_of
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.plan.types import Plan, Step
 from kinetiq_blender.protocol.messages import VERSION, skeleton_to_json
 from kinetiq_blender.protocol.response import Takes
 from kinetiq_blender.protocol.url import LOOPBACK
@@ -71,6 +72,9 @@ class HeldSource:
         self.failure = None
         self.warnings = lambda request: []
 
+    def read(self, prompt):
+        return Plan(prompt, (Step(prompt),))
+
     def styles(self):
         return Catalogue(self.style_folders, lineage(BUNDLED) if self.style_folders else ())
 
@@ -86,8 +90,9 @@ class HeldSource:
         if self.failure:
             raise self.failure
         frames = sum(segment.frames for segment in request.segments)
+        plans = [each.plan or self.read(each.prompt) for each in request.segments if each.prompt]
         return Takes(
-            [swaying_clip(frames, request.seed + take) for take in range(request.takes)], self.warnings(request)
+            [swaying_clip(frames, request.seed + take) for take in range(request.takes)], self.warnings(request), plans
         )
 
 

@@ -11,7 +11,7 @@ from kinetiq_blender.formats.options import UNITS, UP_AXES, AmbiguousError
 from kinetiq_blender.formats.reading import MAX_FILE_BYTES
 from kinetiq_blender.formats.registry import READERS, use_fbx_reader
 
-from . import exports, fbx, generation, reports, settings, sources, views
+from . import exports, fbx, generation, plans, reports, settings, sources, views
 from .host import AbandonedError, Json
 
 use_fbx_reader(reader_with(fbx.parse))
@@ -39,6 +39,8 @@ CALLS: dict[str, Callable[..., Json]] = {
     "report": reports.report,
     "export": exports.export,
     "backend": generation.backend,
+    "plans": plans.read,
+    "correct": plans.correct,
     "request": generation.request,
 }
 

@@ -4,6 +4,7 @@ from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.constraints import limits
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.settings import RequestSettings
+from kinetiq_blender.plan.serialize import from_json
 from kinetiq_blender.protocol.messages import first_model
 from kinetiq_blender.protocol.request import request_for, staged_for
 from kinetiq_blender.styles.spelling import describe
@@ -20,17 +21,25 @@ def backend(capabilities: Json) -> Json:
         "styles": [{"name": name, "help": description} for name, description in model.styles.items()],
         "weights": (0, MAX_WEIGHT),
         "gender": model.gender,
+        "plans": model.plans,
     }
 
 
-def request(capabilities: Json, prompts: list[str], values: Json, styles: dict[str, float], gender: float) -> Json:
-    """The request's body, and a name for its clips. The prompts share one styling, so one request makes them all."""
+def request(
+    capabilities: Json, prompts: list[str], plans: list[Json], values: Json, styles: dict[str, float], gender: float
+) -> Json:
+    """The request's body, and a name for its clips. The prompts share one styling, so one request makes them all.
+
+    `plans` are the corrected ones.
+    """
     model, styling, settings = (
         first_model(capabilities),
         Styling(tuple(styles.items()), gender),
         vars(RequestSettings.of(values)),
     )
-    timed = tuple(Prompt(*each) for each in limits.timed_prompts(prompts, settings.pop("seconds"), model.fps))
+    corrected = {plan.prompt: plan for plan in map(from_json, plans)}
+    shares = limits.timed_prompts(prompts, settings.pop("seconds"), model.fps)
+    timed = tuple(Prompt(text, frames, plan=corrected.get(text)) for text, frames in shares)
     asked = GenerationRequest(mannequin().skeleton, model.fps, timed, styling=styling, **settings)
     name = ", then ".join(prompts) + (f" ({describe(styling)})" if styling else "")
     return {"body": request_for(model, staged_for(model, asked)), "name": name, "takes": asked.takes}

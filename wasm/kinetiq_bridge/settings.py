@@ -13,6 +13,7 @@ from kinetiq_blender.pipeline.settings import (
     ScopeSettings,
     pipeline_settings,
 )
+from kinetiq_blender.plan.types import Step
 from kinetiq_blender.refine.settings import ContactSettings
 from kinetiq_blender.settings import Setting, Settings
 
@@ -25,6 +26,7 @@ _FORMS: dict[str, type[Settings]] = {
     "loop": LoopSettings,
     "blend": BlendSettings,
     "generate": RequestSettings,
+    "step": Step,
     "read": ReadOptions,
 }
 

@@ -11,6 +11,8 @@ from ...motion.clip import Clip
 from ...pipeline.actor import Actor
 from ...pipeline.report import Report
 from ...pipeline.settings import pipeline_settings
+from ...plan.serialize import dumps
+from ...plan.types import Plan
 from ...protocol.local_backend import Link, Local, Remote
 from ...retarget.twist import twist_bones
 from ...rigs.extras import extra_joints
@@ -40,6 +42,7 @@ class FinishedTake:
     clip: Clip
     report: Report
     notes: tuple[generation.Note, ...]
+    plans: tuple[Plan, ...]
 
 
 def perform(link: Link, backend: Local | Remote, plan: GenerateInput, run: Runner) -> Steps[list[FinishedTake]]:
@@ -54,7 +57,7 @@ def perform(link: Link, backend: Local | Remote, plan: GenerateInput, run: Runne
             generation.Note(f"{plan.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
             for miss in report.misses
         ]
-        performances.append(FinishedTake(clip, report, tuple(notes)))
+        performances.append(FinishedTake(clip, report, tuple(notes), takes.plans))
     return performances
 
 
@@ -82,6 +85,7 @@ def write(
             _store_findings(curves.action, performance, plan)
             yield None
             generation.store(curves.action, armature, plan.recipe, None, plan.direction.start, performance.notes)
+            curves.action.kinetiq.origin.plan = dumps(performance.plans, indent=None) if performance.plans else ""
         yield None
         _check_unchanged(context, armature, plan)
     source = plan.kept and kept_original(armature, plan.kept)

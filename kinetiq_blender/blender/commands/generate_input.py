@@ -97,8 +97,10 @@ def _prompts(recipe: GenerationSettings, fps: float) -> tuple[Prompt, ...]:
                 f"Choose {shortest} or more."
             )
     spans = enumerate(zip(texts, pairwise(bounds), strict=True))
+    corrected = {limits.check_prompt(plan.prompt): plan for plan in recipe.plans}
     return tuple(
-        Prompt(text, max(1, stop - start), styling=recipe.styling_of(place)) for place, (text, (start, stop)) in spans
+        Prompt(text, max(1, stop - start), styling=recipe.styling_of(place), plan=corrected.get(text))
+        for place, (text, (start, stop)) in spans
     )
 
 

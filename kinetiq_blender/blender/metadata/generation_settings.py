@@ -5,6 +5,8 @@ from dataclasses import asdict, dataclass, field
 
 from ...errors import KinetiqError
 from ...pipeline.settings import REFINEMENT
+from ...plan import serialize
+from ...plan.types import Plan
 from ...settings import Values
 from ...styles.styling import NEUTRAL, Styling
 
@@ -47,7 +49,8 @@ class GenerationSettings:
 
     The new motion starts on `first_frame`. Only a regenerated range has a `last_frame`, which replaces the seconds.
     `steps` and `guidance` of None are the model's own. `own_stylings` replace `styling` for some of the prompts, each
-    of which is known by its place in the list. `refinement` has the pipeline's settings.
+    of which is known by its place in the list. `refinement` has the pipeline's settings. `plans` are the corrected
+    ones, each for the prompt that it names.
     """
 
     operator: str
@@ -64,12 +67,15 @@ class GenerationSettings:
     refinement: Values = field(default_factory=dict)
     styling: Styling = NEUTRAL
     own_stylings: tuple[tuple[int, Styling], ...] = ()
+    plans: tuple[Plan, ...] = ()
 
     def styling_of(self, place: int) -> Styling:
         return dict(self.own_stylings).get(place, self.styling)
 
     def to_json(self) -> str:
         fields = asdict(self)
+        if fields.pop("plans"):
+            fields["plans"] = [serialize.to_json(plan) for plan in self.plans]
         return json.dumps({"version": VERSION, **fields.pop("refinement"), **fields})
 
     @classmethod
@@ -82,6 +88,7 @@ class GenerationSettings:
             fields["cues"] = tuple(Cue(**cue) for cue in fields["cues"])
             fields["styling"] = Styling(**fields["styling"])
             fields["own_stylings"] = tuple((place, Styling(**each)) for place, each in fields["own_stylings"])
+            fields["plans"] = tuple(map(serialize.from_json, fields.get("plans", ())))
             fields["refinement"] = {name: fields.pop(name) for name in REFINEMENT if name in fields}
             return cls(**fields)
         except (AttributeError, KeyError, TypeError, ValueError):

@@ -40,7 +40,7 @@ export interface Catalogue {
   upAxes: string[];
   skeletons: Record<string, string>;
   groups: Group[];
-  forms: Record<"ground" | "scope" | "loop" | "blend" | "generate" | "read", Field[]>;
+  forms: Record<"ground" | "scope" | "loop" | "blend" | "generate" | "step" | "read", Field[]>;
   targets: Target[];
 }
 
@@ -109,6 +109,22 @@ export interface BackendFacts {
   styles: { name: string; help: string }[];
   weights: readonly [number, number];
   gender: boolean;
+  plans: boolean;
+}
+
+/** `plan` is the engine's own form, which the page only hands back. `seconds` is the natural length. */
+export interface ShownPlan {
+  plan: unknown;
+  steps: { heading: string; summary: string; values: Values }[];
+  warnings: string[];
+  seconds: number;
+}
+
+/** A value that is null goes back to its default. */
+export interface Correction {
+  change: "set" | "remove" | "earlier";
+  place: number;
+  values: Record<string, Value | null>;
 }
 
 export interface Styling {
@@ -118,6 +134,8 @@ export interface Styling {
 
 export interface Order extends Styling {
   prompts: string[];
+  /** The corrected ones. */
+  plans: unknown[];
   values: Values;
 }
 
@@ -132,6 +150,8 @@ export interface Calls {
     notes: string[];
   };
   backend(_: { capabilities: unknown }): BackendFacts;
+  plans(_: { answer: string; count: number }): { plans: ShownPlan[] };
+  correct(_: Correction & { plan: unknown }): ShownPlan;
   request(_: Order & { capabilities: unknown }): { body: unknown; name: string; takes: number };
 }
 

@@ -19,6 +19,13 @@ export async function capabilities(server: Server): Promise<unknown> {
   return response.json().catch(() => ({}));
 }
 
+/** Only Kinetiq's own servers have this route. */
+export async function plans(server: Server, prompts: string[], cancelled: AbortSignal): Promise<string> {
+  const signal = AbortSignal.any([cancelled, AbortSignal.timeout(BUSY_MS)]);
+  const body = JSON.stringify({ prompts });
+  return (await bodyOf(await send(server, "/kinetiq_plan", { method: "POST", body, signal }))).text();
+}
+
 /** Only a request that was turned away is sent again: any other may already be running. */
 export async function generate(
   server: Server,

@@ -1,10 +1,13 @@
 import { signal } from "@preact/signals";
 import type { BackendFacts, Styling, Values } from "../engine/calls.ts";
+import type { Server } from "../engine/mmcp.ts";
 import { catalogue } from "../state/catalogue.ts";
 import { backends, connect, type Connection, connection, generate, generating } from "../state/generation.ts";
+import { correctedPlans, planOf } from "../state/plans.ts";
 import { IconButton } from "../widgets/buttons.tsx";
 import { Choice, NumberInput, Row, Section } from "../widgets/fields.tsx";
 import { SettingRows } from "../widgets/SettingRows.tsx";
+import { PlanView } from "./PlanView.tsx";
 import { StyleMixer } from "./StyleMixer.tsx";
 
 const SEEDS_OFFERED = 100_000;
@@ -32,7 +35,7 @@ export function GeneratePanel() {
       )}
       {now.state === "failed" && <Failure {...now} />}
       {(now.state === "ready" || now.state === "connecting") && (
-        <Form facts={now.state === "ready" ? now.facts : undefined} />
+        <Form {...(now.state === "ready" && { facts: now.facts, server: now.server })} />
       )}
     </Section>
   );
@@ -56,15 +59,16 @@ function Failure({ server, message, needsToken }: Extract<Connection, { state: "
   );
 }
 
-function Form({ facts }: { facts?: BackendFacts }) {
+function Form({ facts, server }: { facts?: BackendFacts; server?: Server }) {
   const { prompt, values, styles, gender } = form.value;
   const [length, seed, ...options] = catalogue.value?.forms.generate ?? [];
   const rows = { values, onChange: (to: Values) => set({ values: to }) };
   const setSeed = (to?: number) => set({ values: { ...values, seed: to } });
+  const prompts = prompt.split("\n").filter((line) => line.trim());
+  const natural = prompts.reduce((sum, each) => sum + (planOf(each)?.seconds ?? Number.NaN), 0);
   const submit = (event: Event) => {
     event.preventDefault();
-    const prompts = prompt.split("\n").filter((line) => line.trim());
-    void generate({ prompts, values, styles, gender });
+    void correctedPlans(prompts).then((plans) => generate({ prompts, plans, values, styles, gender }));
   };
   return (
     <form onSubmit={submit} noValidate>
@@ -78,7 +82,13 @@ function Form({ facts }: { facts?: BackendFacts }) {
         onInput={(event) => set({ prompt: event.currentTarget.value })}
         onKeyDown={(event) => event.key === "Enter" && !event.shiftKey && !event.isComposing && submit(event)}
       />
+      {server && facts?.plans && <PlanView server={server} prompts={prompts} />}
       <SettingRows {...rows} fields={length && [{ ...length, span: facts?.seconds }]} />
+      {natural > 0 && (
+        <button type="button" onClick={() => set({ values: { ...values, seconds: Number(natural.toFixed(1)) } })}>
+          Use the Natural Length, {natural.toFixed(1)} s
+        </button>
+      )}
       {seed && (
         <Row {...seed}>
           <NumberInput label={seed.label} whole value={Number(values.seed ?? seed.default)} onChange={setSeed} />

@@ -23,4 +23,5 @@ export const ICONS = {
   shuffle: "M3 3h10v10H3ZM5.75 5.75h.1M8 8h.1M10.25 10.25h.1",
   skeleton: "m3 13 1-5.5L13 3l-4.5 9ZM4 7.5 8.5 12",
   undo: "M6 3 3 6l3 3M3 6h6.5a3.5 3.5 0 0 1 0 7H7",
+  up: "m4 10 4-4 4 4",
 };
