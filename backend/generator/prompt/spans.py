@@ -90,7 +90,7 @@ def _changes(step: Step, figure: figures.Figure) -> dict[str, Any]:
     if kind == "times" and (step.action == "turn" or (step.action in GAITS and step.path == "circle")):
         return {"turn_deg": step.turn_deg if value == 1 else value * 360}
     if kind == "count" or (kind == "times" and (step.action not in GAITS or step.action == "step")):
-        return {"count": int(value) if value == int(value) else value}
+        return {"count": int(value) if float(value).is_integer() else value}
     if kind == "times" and value == 1:
         return {}
     raise KinetiqError("no field for this figure")
