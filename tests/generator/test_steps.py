@@ -12,6 +12,8 @@ from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.generator.steps.checks import find_faults
 from kinetiq_backend.generator.steps.faults import Setting
 from kinetiq_backend.generator.steps.poses import written_poses
+from kinetiq_backend.generator.steps.unchecked import unchecked
+from kinetiq_backend.server.app import build_app
 
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.types import GroundPath, JointTarget, KeyPoses
@@ -21,7 +23,9 @@ from kinetiq_blender.motion.signals import runs
 from kinetiq_blender.pipeline.run import finish
 from kinetiq_blender.plan import terms
 from kinetiq_blender.plan.types import Plan, Step
+from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.rigs.placement import ground_track
+from tests.support.servers import running
 
 WALK = Step("walks forward", "walk", lasting=True)
 
@@ -172,3 +176,22 @@ def test_any_plan_gives_a_sound_take_of_the_length_asked(generator, seed):
         request = replace(request, constraints=(random.choice([kept, kept, GroundPath([20], [(0, 1)])]),))
     (clip,) = generator.generate(request)
     assert clip.frames == frames and np.isfinite(world_positions(clip)).all()
+
+
+def test_a_server_is_told_the_characters_size(generator):
+    plan = Plan("as planned", (replace(WALK, speed_m_s=1.0),))
+    request = GenerationRequest(replace(SKELETON, rest=0.7 * SKELETON.rest), 30, (Prompt(plan.prompt, 61, plan=plan),))
+    with running(build_app(generator)) as url:
+        (made,) = Client(url).direct(request)
+    assert np.ptp(finish(request, made)[0].root[:, 2]) == pytest.approx(2, rel=0.05)
+
+
+def test_a_ladder_is_climbed_from_the_floor(generator):
+    lowest = world_positions(take(generator, Step("climbs a ladder", "climb")))[..., 1].min(axis=1)
+    assert lowest[0] < 0.05 and lowest[-1] > 0.4
+
+
+def test_what_no_check_can_see_is_said():
+    steps = Step("stirs a pot", "handle"), replace(WALK, text="walks with bent knees"), Step("lifts a knee", "lift_leg")
+    mime, knees = unchecked(Plan("", steps))
+    assert "'stirs a pot'" in mime and "of the knees" in knees

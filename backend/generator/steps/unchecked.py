@@ -3,7 +3,7 @@
 import re
 
 from kinetiq_blender.plan.phases import GESTURES
-from kinetiq_blender.plan.types import Step
+from kinetiq_blender.plan.types import Plan, Step
 
 from .poses import is_written, swings_arms
 
@@ -22,8 +22,13 @@ _PARTS = {
 }
 
 
-def unchecked(step: Step) -> str:
-    """A warning, or nothing."""
+def unchecked(plan: Plan) -> list[str]:
+    """Warnings, for the steps that have none from reading already."""
+    named = {each.words for each in plan.not_understood}
+    return [warning for step in plan.steps if step.text not in named and (warning := _warning(step))]
+
+
+def _warning(step: Step) -> str:
     if is_written(step) or swings_arms(step):
         return ""
     if step.action in _MIME and not step.pose:
