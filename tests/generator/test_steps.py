@@ -14,6 +14,7 @@ from kinetiq_backend.generator.steps.faults import Setting
 from kinetiq_backend.generator.steps.poses import written_poses
 from kinetiq_backend.generator.steps.unchecked import unchecked
 from kinetiq_backend.server.app import build_app
+from support.servers import running
 
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.types import GroundPath, JointTarget, KeyPoses
@@ -25,7 +26,6 @@ from kinetiq_blender.plan import terms
 from kinetiq_blender.plan.types import Plan, Step
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.rigs.placement import ground_track
-from tests.support.servers import running
 
 WALK = Step("walks forward", "walk", lasting=True)
 

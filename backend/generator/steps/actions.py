@@ -157,7 +157,11 @@ def _root(task: Task, motion: Array, frames: int, attempt: Attempt, step: Step, 
     """None leaves it to the model."""
     radians = sense * np.radians(timing.turn_degrees(step))
     stays = step.action in _ON_THE_SPOT and step.start_posture == step.end_posture and not task.phase.others
-    if stays or (step.in_place and step.start_posture == step.end_posture) or {"travel", "legs"} & set(step.without):
+    if (
+        stays
+        or ((step.in_place or "travel" in attempt.seen) and step.start_posture == step.end_posture)
+        or {"travel", "legs"} & set(step.without)
+    ):
         spins = step.lasting and not step.count and abs(radians) >= 2 * np.pi
         radians *= max(1, round(frames / FPS / timing.seconds(step))) if spins else 1
         return root_motion.standing_root(frames, last_velocity(motion), radians, steady=spins)

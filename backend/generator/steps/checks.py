@@ -130,7 +130,7 @@ def _course(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
     elif step.action in (*TRAVELLING, "fall", "die", "hit") and step.direction_deg is not None and not step.in_place:
         yield from _way(body, step)
     elif (
-        step.action in _STAYING
+        step.action in (*_STAYING, "dodge")
         and step.start_posture == step.end_posture
         and (far := length(points - points[0]).max()) > 0.7
     ):

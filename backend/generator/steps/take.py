@@ -24,7 +24,8 @@ from . import root_motion
 from .action_checks import action_faults
 from .actions import action, steered
 from .amend import on_slopes
-from .checks import TRAVELLING
+from .checks import SHORTEST_FRAMES, TRAVELLING
+from .events import UNCOUNTED, find_events
 from .faults import Setting, worst
 from .gaits import gait
 from .ladder import climbing
@@ -40,6 +41,7 @@ from .task import Task
 EFFORT, _USUAL_FRAMES = 7, 4 * FPS
 # Rise over tread, and the speed at which a step covers one tread.
 _STAIRS, _STAIRS_M_S = {"stairs_up": 0.5, "stairs_down": -0.5}, 0.55
+_CALMED_SHARE = 0.2
 _HURRIED = 1.25
 
 
@@ -120,19 +122,23 @@ class TakeMaker:
             if reason and (phase.asked or phase.step.action != "idle"):
                 text = " and ".join(each.text for each in (phase.step, *phase.others))
                 self._warnings.append(_warning(replace(phase.step, text=text), reason, needed_s))
-        if (left := stop - len(self._motion)) > 0:
-            last, posture = self._stretches[-1].phase, self._posture()
-            is_lifeless = posture == "lying" or last.step.action == "climb" or left < 6
-            if is_lifeless and not (fills or self._sequencer.closes_loop(stop)):
-                rest = replace(rest_after(plan, last, posture), step=Step("", "idle"))
-                self._stretches.append(Stretch(rest, len(self._motion), stop))
-                self._motion = np.concatenate([self._motion, settled(self._motion, left)])
-            else:
-                rest = rest_after(plan, last, posture)
-                fought = any(each.action in ("punch", "kick") for each in (last.step, *last.layers))
-                if fought and posture == "standing" and Signals(self._motion[-1:]).heights("Hand").min() > 1.05:
-                    rest = replace(rest, step=replace(rest.step, text=written_poses()["guard"].caption))
-                self._add(rest, left, search)
+        if stop > len(self._motion):
+            self._rest(plan, search, stop, may_settle=not (fills or self._sequencer.closes_loop(stop)))
+
+    def _rest(self, plan: Plan, search: Search, stop: int, may_settle: bool) -> None:
+        (last, begun, start, _), posture = self._stretches[-1], self._posture()
+        rest, still = rest_after(plan, last, posture), settled(self._motion, stop - start)
+        if may_settle and (posture == "lying" or last.step.action == "climb" or stop - start < SHORTEST_FRAMES):
+            self._stretches.append(Stretch(replace(rest, step=Step("", "idle")), start, stop))
+            self._motion = np.concatenate([self._motion, still])
+            return
+        fought = any(each.action in ("punch", "kick") for each in (last.step, *last.layers))
+        if fought and posture == "standing" and Signals(self._motion[-1:]).heights("Hand").min() > 1.05:
+            rest = replace(rest, step=replace(rest.step, text=written_poses()["guard"].caption))
+        self._add(rest, stop - start, search)
+        done, in_all = (len(find_events(Signals(self._motion[begun:end]), last.step) or ()) for end in (start, stop))
+        if may_settle and in_all > done and last.step.action not in UNCOUNTED:  # the model has carried on
+            self._motion[start:] = still + _CALMED_SHARE * (self._motion[start:] - still)
 
     def _add(self, phase: Phase, frames: int, search: Search) -> str:
         """Returns the worst that is still wrong with it, if anything."""
