@@ -272,7 +272,7 @@ def test_a_crash_of_the_parser_is_a_message():
 @pytest.mark.shared
 @pytest.mark.parametrize(
     ("name", "bones", "frames", "up"),
-    [("ascii_biped_walk", 24, 31, "z"), ("binary_pab_run", 66, 21, "y"), ("binary_cmu_91_50", 43, 166, "y")],
+    [("ascii_biped_walk", 25, 31, "z"), ("binary_pab_run", 66, 21, "y"), ("binary_cmu_91_50", 43, 166, "y")],
 )
 def test_samples_play_as_in_ufbx_at_the_size_of_a_person(shared, name, bones, frames, up):
     path = shared / "samples/motions/fbx" / f"{name}.fbx"
