@@ -33,12 +33,12 @@ FRAMES, TAKES = 3 * FPS, 4
 AROUND_THE_JOIN = slice(FRAMES - 18, FRAMES + 6)  # the frames that are cross-faded, and a few on either side
 
 
-def chained(generator: Generator, direction: GenerationRequest) -> list[Clip]:
+def chained(generator: Generator, generation: GenerationRequest) -> list[Clip]:
     styles = generator.styles()
-    chain = ChunkedRequest(first_model(capabilities(styles=styles)), direction)
+    chain = ChunkedRequest(first_model(capabilities(styles=styles)), generation)
     while chain.request:
-        order = validate_request(json.dumps(chain.request).encode(), styles=styles)
-        chain.receive(read_response(answer(generator, order, lambda _: None)))
+        validated = validate_request(json.dumps(chain.request).encode(), styles=styles)
+        chain.receive(read_response(answer(generator, validated, lambda _: None)))
     return chain.takes
 
 
@@ -53,8 +53,8 @@ def main() -> int:
     for number, (first, second) in enumerate(PAIRS):
         name = names[number % len(names)]
         prompts = (Prompt(first, FRAMES), Prompt(second, FRAMES, styling=Styling(((name, 1.0),))))
-        direction = GenerationRequest(SKELETON, FPS, prompts, seed=number, takes=TAKES)
-        ways = generator.generate(Request.of(direction)), chained(generator, direction)
+        generation = GenerationRequest(SKELETON, FPS, prompts, seed=number, takes=TAKES)
+        ways = generator.generate(Request.of(generation)), chained(generator, generation)
         whole, joined = (float(np.mean([jolt(take) for take in takes])) for takes in ways)
         rows.append((first, f"{second} ({name})", whole, joined))
         ratios.append(joined / whole)

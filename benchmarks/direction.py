@@ -115,20 +115,20 @@ def _constraint_results(generator: Generator, character: Character) -> list[Resu
     before, after, turned = (defaultdict[str, list[float]](list) for _ in range(3))
     rows, changed, seams, clean = [], [], [], []
     on_model = defaultdict[str, list[float]](list)
-    for number, (name, direction) in enumerate((*corpus_cases(character), *kimodo_cases(character))):
-        request = Request.of(direction)
+    for number, (name, generation) in enumerate((*corpus_cases(character), *kimodo_cases(character))):
+        request = Request.of(generation)
         take = generator.generate(request)[0]
-        for kind, centimetres, _ in misses_of(take, request.constraints if direction.constraints else ()):
+        for kind, centimetres, _ in misses_of(take, request.constraints if generation.constraints else ()):
             on_model[kind].append(centimetres.mean())
-        raw, done = finish(direction, take, PipelineSettings(raw=True))[0], finish(direction, take)[0]
-        was = [(kind, centimetres.mean()) for kind, centimetres, _ in misses_of(raw, direction.constraints)]
+        raw, done = finish(generation, take, PipelineSettings(raw=True))[0], finish(generation, take)[0]
+        was = [(kind, centimetres.mean()) for kind, centimetres, _ in misses_of(raw, generation.constraints)]
         for kind, mean in was:
             before[kind].append(mean)
-        for kind, centimetres, degrees in misses_of(done, direction.constraints):
+        for kind, centimetres, degrees in misses_of(done, generation.constraints):
             after[kind].append(centimetres.mean() if kind == "paths" else centimetres.max())
             turned[kind].append(degrees.max())
-        if direction.before and direction.after:
-            truth = np.concatenate([world_positions(direction.before), world_positions(direction.after)])
+        if generation.before and generation.after:
+            truth = np.concatenate([world_positions(generation.before), world_positions(generation.after)])
             changed.append(CM * length(np.delete(world_positions(done), np.arange(*RANGE), axis=0) - truth).max())
             seams.append(seam_ratio(done, list(RANGE)))
         if number >= JUDGED_CORPUS_CASES and not name.startswith("Kimodo"):
@@ -136,7 +136,7 @@ def _constraint_results(generator: Generator, character: Character) -> list[Resu
         found = _faults(character, done, raw)
         clean.append(not found)
         error = float(np.mean([mean for _, mean in was])) if was else ""
-        rows.append((name, direction.prompts[0].text[:40], error, ", ".join(found) or "clean"))
+        rows.append((name, generation.prompts[0].text[:40], error, ", ".join(found) or "clean"))
     print_table("Judged cases", ("case", "prompt", "raw error, cm", "the judge"), rows)
     exact = ("key poses", "joints")
     return [
@@ -158,10 +158,10 @@ def _length_results(generator: Generator, character: Character) -> list[Result]:
     results, window_frames = [], read_weights(None).architecture["window_frames"]
     for texts in LONG_PROMPTS:
         prompts, name = tuple(Prompt(text, 45 * FPS // len(texts)) for text in texts), f"45 s, {len(texts)} prompts"
-        direction = GenerationRequest(character.skeleton, FPS, prompts, body=character.body)
+        generation = GenerationRequest(character.skeleton, FPS, prompts, body=character.body)
         began, worked = time.perf_counter(), time.process_time()
-        take = generator.generate(Request.of(direction))[0]
-        done = finish(direction, take, PipelineSettings(skeleton_only=True))[0]
+        take = generator.generate(Request.of(generation))[0]
+        done = finish(generation, take, PipelineSettings(skeleton_only=True))[0]
         seconds, processor = time.perf_counter() - began, time.process_time() - worked
         windows = plan_windows([prompt.frames for prompt in prompts], np.zeros(take.frames, bool), window_frames, False)
         results += [

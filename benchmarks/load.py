@@ -32,7 +32,7 @@ SAME_M = 1e-3
 MB = 1e6
 
 
-def direction_for(number: int, styles: list[str]) -> GenerationRequest:
+def request_for(number: int, styles: list[str]) -> GenerationRequest:
     """Each has a seed and a prompt of its own. Some have a style, at a weight that the backend has not merged yet."""
     text = f"{EXAMPLE_PROMPTS[number % len(EXAMPLE_PROMPTS)]}, take {number}"
     turn, rest = divmod(number, STYLED_EVERY)
@@ -41,7 +41,7 @@ def direction_for(number: int, styles: list[str]) -> GenerationRequest:
     return GenerationRequest(SKELETON, FPS, prompts, seed=number, steps=STEPS, styling=Styling(mix))
 
 
-def served(directions: list[GenerationRequest]) -> tuple[list[Clip | None], list[int], float]:
+def served(generations: list[GenerationRequest]) -> tuple[list[Clip | None], list[int], float]:
     """The takes, the backend's resident size after each answer, and the seconds that all of them took."""
     token, sizes = secrets.token_urlsafe(), []
     command = [sys.executable, "-m", "kinetiq_backend", "serve", "--port", "0"]
@@ -53,17 +53,17 @@ def served(directions: list[GenerationRequest]) -> tuple[list[Clip | None], list
             url = next(word for word in child.stdout.readline().split() if word.startswith("http")).rstrip(".")
             backend, start = psutil.Process(child.pid), time.perf_counter()
 
-            def ask(direction: GenerationRequest) -> Clip | None:
+            def ask(generation: GenerationRequest) -> Clip | None:
                 try:
-                    return Client(url, token).direct(direction)[0]
+                    return Client(url, token).direct(generation)[0]
                 except KinetiqError as error:
-                    print(f"Request {direction.seed}: {error}")
+                    print(f"Request {generation.seed}: {error}")
                     return None
                 finally:
                     sizes.append(backend.memory_info().rss)
 
             with ThreadPoolExecutor(CLIENTS) as clients:
-                return list(clients.map(ask, directions)), sizes, time.perf_counter() - start
+                return list(clients.map(ask, generations)), sizes, time.perf_counter() - start
         finally:
             child.terminate()
 
@@ -75,10 +75,10 @@ def is_same(take: Clip, other: Clip) -> bool:
 def main() -> int:
     generator = Generator()
     styles = [each.name for each in generator.styles().styles]
-    directions = [direction_for(number, styles) for number in range(REQUESTS)]
-    takes, sizes, seconds = served(directions)
-    answered = [(direction, take) for direction, take in zip(directions, takes, strict=True) if take]
-    wrong = sum(not is_same(take, generator.generate(Request.of(direction))[0]) for direction, take in answered)
+    generations = [request_for(number, styles) for number in range(REQUESTS)]
+    takes, sizes, seconds = served(generations)
+    answered = [(generation, take) for generation, take in zip(generations, takes, strict=True) if take]
+    wrong = sum(not is_same(take, generator.generate(Request.of(generation))[0]) for generation, take in answered)
     hundreds = [statistics.median(sizes[start : start + WARMING]) / MB for start in range(0, REQUESTS, WARMING)]
     status = report(
         f"{CLIENTS} clients, {REQUESTS} requests, one backend",

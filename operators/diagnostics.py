@@ -16,7 +16,7 @@ class KINETIQ_OT_copy_diagnostics(bpy.types.Operator):
         from ..kinetiq_blender.blender.session.diagnostics import diagnostics
 
         text = diagnostics(
-            context, OperatorJob.running.progress.stage if OperatorJob.running else "", style_cache.offer(context)
+            context, OperatorJob.running.progress.stage if OperatorJob.running else "", style_cache.available(context)
         )
         if bpy.app.background:  # which has no clipboard
             print(text)

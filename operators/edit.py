@@ -17,9 +17,9 @@ class KINETIQ_OT_in_place(EditOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.edit.root_motion import in_place
 
-        take = yield from self.read(context)
-        clip = yield from self.runner("Taking out the travel", in_place, take.clip)
-        yield from self.write(context, take, clip, named_after(take.action_name, "in place"))
+        sampled = yield from self.read(context)
+        clip = yield from self.runner("Taking out the travel", in_place, sampled.clip)
+        yield from self.write(context, sampled, clip, named_after(sampled.action_name, "in place"))
 
 
 class KINETIQ_OT_root_motion(EditOperator, bpy.types.Operator):
@@ -31,9 +31,9 @@ class KINETIQ_OT_root_motion(EditOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.edit.root_motion import root_motion
 
-        take = yield from self.read(context)
-        clip = yield from self.runner("Finding the travel", root_motion, take.clip, take.rig.body)
-        yield from self.write(context, take, clip, named_after(take.action_name, "root motion"))
+        sampled = yield from self.read(context)
+        clip = yield from self.runner("Finding the travel", root_motion, sampled.clip, sampled.rig.body)
+        yield from self.write(context, sampled, clip, named_after(sampled.action_name, "root motion"))
 
 
 class KINETIQ_OT_mirror(EditOperator, bpy.types.Operator):
@@ -45,9 +45,9 @@ class KINETIQ_OT_mirror(EditOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.commands import tasks
 
-        take = yield from self.read(context)
-        clip, comes_loose = yield from self.runner("Mirroring", tasks.mirrored, take.clip, take.rig.body)
-        yield from self.write(context, take, clip, named_after(take.action_name, "mirrored"))
+        sampled = yield from self.read(context)
+        clip, comes_loose = yield from self.runner("Mirroring", tasks.mirrored, sampled.clip, sampled.rig.body)
+        yield from self.write(context, sampled, clip, named_after(sampled.action_name, "mirrored"))
         # Planting it here would mean that mirroring twice no longer gave the action back.
         if comes_loose:
             self.report({"WARNING"}, "The character's sides differ, so the mirror image slides or sinks. Press Refine.")

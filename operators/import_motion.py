@@ -55,7 +55,7 @@ def _properties() -> dict[str, Any]:
 class _Import(JobOperator):
     bl_options = {"UNDO"}
 
-    def intake(self: Any, context: bpy.types.Context) -> "FileImport":
+    def file_import(self: Any, context: bpy.types.Context) -> "FileImport":
         """By the operator's properties as they are now."""
         from ..kinetiq_blender.blender.io.import_files import FileImport
 
@@ -70,20 +70,20 @@ class _Import(JobOperator):
         return FileImport(target and target.session_uid, options, values, self.all_actions, self.is_interactive())
 
     def has_changed_scene(self) -> bool:
-        return hasattr(self, "_intake") and bool(self._intake.made)
+        return hasattr(self, "_import") and bool(self._import.made)
 
-    def take_in(self, intake: "FileImport", paths: list[Path], waiting: list[Question]) -> Steps[None]:
-        self._intake = intake
-        yield from intake.run(paths, self.runner)
-        failures, questions = intake.failures, list[Question]()
+    def import_files(self, job: "FileImport", paths: list[Path], waiting: list[Question]) -> Steps[None]:
+        self._import = job
+        yield from job.run(paths, self.runner)
+        failures, questions = job.failures, list[Question]()
         if not self.is_interactive():
-            failures += map(_naming_argument, intake.questions.values())
+            failures += map(_naming_argument, job.questions.values())
         elif questions := [*self._questions(), *waiting]:
             bpy.ops.kinetiq.answer_import("INVOKE_DEFAULT", questions=json.dumps(questions), **questions[0]["given"])
-        if failures and not (intake.made or questions):
+        if failures and not (job.made or questions):
             raise KinetiqError("\n".join(failures))
-        self.warn(*intake.notes)
-        for made in intake.made:
+        self.warn(*job.notes)
+        for made in job.made:
             self.report({"INFO"}, f"Imported {made}")
         # An error would cover the dialog; and to a script it is an exception, which would hide what did come in.
         for failure in failures:
@@ -92,9 +92,9 @@ class _Import(JobOperator):
     def _questions(self) -> list[Question]:
         """One answer serves the files that have the same question."""
         given = {name: getattr(self, name) for name in ("raw", "all_actions", *REFINEMENT, *PUBLIC_NAMES.values())}
-        given["new_armature"] = self._intake.target is None
+        given["new_armature"] = self._import.target is None
         questions: dict[tuple[str, ...], Question] = {}
-        for path, error in self._intake.questions.items():
+        for path, error in self._import.questions.items():
             first: Question = {"text": str(error).replace(str(path), path.name), "choices": error.choices, "paths": []}
             first |= {"argument": PUBLIC_NAMES[error.option], "given": given}
             questions.setdefault((error.option, *error.choices), first)["paths"].append(str(path))
@@ -131,7 +131,7 @@ class KINETIQ_OT_import_motion(_Import, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         if not (paths := self._paths()):
             raise KinetiqError("No file was given. Choose a motion file.")
-        return self.take_in(self.intake(context), paths, [])
+        return self.import_files(self.file_import(context), paths, [])
 
     def _paths(self) -> list[Path]:
         paths = [Path(bpy.path.abspath(self.directory), file.name) for file in self.files if file.name]
@@ -203,7 +203,7 @@ class KINETIQ_OT_answer_import(_Import, bpy.types.Operator):
                 setattr(self, argument, float(answer) if argument == "fps" else _spelled(argument, answer))
         except ValueError as error:
             raise KinetiqError(f"'{answer}' is not a number. Import the file again, and give one.") from error
-        return self.take_in(self.intake(context), list(map(Path, question["paths"])), waiting)
+        return self.import_files(self.file_import(context), list(map(Path, question["paths"])), waiting)
 
 
 class KINETIQ_FH_motion(bpy.types.FileHandler):

@@ -19,8 +19,10 @@ if TYPE_CHECKING:
 _SETTINGS = LoopSettings.declared()
 
 
-def _described(take: "SampledAction", loop: "Loop") -> str:
-    return f"frames {take.frames[loop.first]} to {take.frames[loop.last]}, with a seam of {100 * loop.seam_m:.1f} cm"
+def _described(sampled: "SampledAction", loop: "Loop") -> str:
+    return (
+        f"frames {sampled.frames[loop.first]} to {sampled.frames[loop.last]}, with a seam of {100 * loop.seam_m:.1f} cm"
+    )
 
 
 class KINETIQ_OT_find_loop(EditOperator, bpy.types.Operator):
@@ -35,13 +37,13 @@ class KINETIQ_OT_find_loop(EditOperator, bpy.types.Operator):
         from ..kinetiq_blender.blender.action.read import read_take
         from ..kinetiq_blender.edit.loop import find_loop
 
-        take = yield from read_take.sliced(context, active_armature(context))
-        loop = yield from self.runner("Finding the cycle", find_loop, take.clip, self.shortest)
+        sampled = yield from read_take.sliced(context, active_armature(context))
+        loop = yield from self.runner("Finding the cycle", find_loop, sampled.clip, self.shortest)
         scene = context.scene
         scene.use_preview_range = True
         # The last frame stands for the first, and playing both would be a hitch.
-        scene.frame_preview_start, scene.frame_preview_end = map(int, take.frames[[loop.first, loop.last - 1]])
-        self.report({"INFO"}, f"The best cycle is {_described(take, loop)}")
+        scene.frame_preview_start, scene.frame_preview_end = map(int, sampled.frames[[loop.first, loop.last - 1]])
+        self.report({"INFO"}, f"The best cycle is {_described(sampled, loop)}")
 
 
 class KINETIQ_OT_make_loop(EditOperator, bpy.types.Operator):
@@ -59,25 +61,27 @@ class KINETIQ_OT_make_loop(EditOperator, bpy.types.Operator):
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.edit.loop import find_loop, make_loop, measure_loop
 
-        take = yield from self.read(context)
+        sampled = yield from self.read(context)
         given = self.properties.is_property_set
         turn_on_switches(self, dict.fromkeys(("frame_start", "frame_end"), ("use_range", True)))
         if self.use_range:
-            first = self.frame_start - take.first_frame if given("frame_start") else 0
-            last = self.frame_end - take.first_frame if given("frame_end") else take.clip.frames - 1
-            loop = yield from self.runner("Measuring the seam", measure_loop, take.clip, first, last)
+            first = self.frame_start - sampled.first_frame if given("frame_start") else 0
+            last = self.frame_end - sampled.first_frame if given("frame_end") else sampled.clip.frames - 1
+            loop = yield from self.runner("Measuring the seam", measure_loop, sampled.clip, first, last)
         else:
-            loop = yield from self.runner("Finding the cycle", find_loop, take.clip, self.shortest)
+            loop = yield from self.runner("Finding the cycle", find_loop, sampled.clip, self.shortest)
             self.use_range = False  # or a repeat would take the frames below as chosen
-        self.frame_start, self.frame_end = take.frames[[loop.first, loop.last]].tolist()  # shown in the redo panel
-        cycle = yield from self.runner("Closing the cycle", make_loop, take.clip, take.rig.body, loop, self.plant_feet)
-        action = yield from self.write(context, take, cycle, named_after(take.action_name, "loop"))
+        self.frame_start, self.frame_end = sampled.frames[[loop.first, loop.last]].tolist()  # shown in the redo panel
+        cycle = yield from self.runner(
+            "Closing the cycle", make_loop, sampled.clip, sampled.rig.body, loop, self.plant_feet
+        )
+        action = yield from self.write(context, sampled, cycle, named_after(sampled.action_name, "loop"))
         action.use_frame_range, action.use_cyclic = True, True
-        action.frame_range = take.first_frame, take.first_frame + cycle.frames - 1
+        action.frame_range = sampled.first_frame, sampled.first_frame + cycle.frames - 1
         if context.scene.use_preview_range:  # Find Loop left it where the cycle was
-            context.scene.frame_preview_start = take.first_frame
-            context.scene.frame_preview_end = take.first_frame + cycle.frames - 2
-        self.report({"INFO"}, f"Closed the cycle of {_described(take, loop)}")
+            context.scene.frame_preview_start = sampled.first_frame
+            context.scene.frame_preview_end = sampled.first_frame + cycle.frames - 2
+        self.report({"INFO"}, f"Closed the cycle of {_described(sampled, loop)}")
 
     def draw(self, _context: bpy.types.Context) -> None:
         layout = self.layout

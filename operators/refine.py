@@ -11,7 +11,7 @@ from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.rig.armature import active_armature, check_writable, still_there
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
-from ..kinetiq_blender.pipeline.settings import PASSES, REFINEMENT, SWITCHES, only
+from ..kinetiq_blender.pipeline.settings import PASSES, REFINEMENT, SWITCHES, TUNING, only
 from ..kinetiq_blender.refine.settings import ContactSettings
 from ..kinetiq_blender.settings import Setting, Values
 from .base import JobOperator
@@ -72,22 +72,25 @@ class PassOperator(JobOperator):
 
         check_writable(context, armature)
         uid, current = armature.session_uid, refinement.playing(armature)
-        take = yield from read_take.sliced(context, armature, None if source == current else source)
-        clip, settings = take.clip, refine_settings(context, armature, take, {**values, **only(passes)}, bool(source))
-        active = None if take.flattened else (take.action_name, take.checksum)
+        sampled = yield from read_take.sliced(context, armature, None if source == current else source)
+        clip, settings = (
+            sampled.clip,
+            refine_settings(context, armature, sampled, {**values, **only(passes)}, bool(source)),
+        )
+        active = None if sampled.flattened else (sampled.action_name, sampled.checksum)
         if source:
             active = active and (current.name, refinement.checksum(current, armature))
-            clip = replace(clip, contacts=refinement.stored_contacts(current, clip, take.active_frames(armature)))
-        body = needed_body(armature, take.rig.body) if passes == ("penetration",) else take.rig.body
+            clip = replace(clip, contacts=refinement.stored_contacts(current, clip, sampled.active_frames(armature)))
+        body = needed_body(armature, sampled.rig.body) if passes == ("penetration",) else sampled.rig.body
         notes = unweighted_notes(context, armature, body) if settings.penetration and not settings.skeleton_only else ()
         ((refined, report),) = yield from self.runner("Refining", tasks.processed, [[Actor(clip, body)]], settings)
 
         is_whole = settings.refine.frames is None and settings.refine.joints is None
-        recipe = json.dumps([passes, values]) if "lock" in passes and is_whole else ""
+        rerun = json.dumps([passes, values]) if "lock" in passes and is_whole else ""
         armature = still_there(context, uid)
         current = same_action(armature, *active) if active else None
-        name = named_after((current.kinetiq.original or current).name if current else take.action_name, "refined")
-        action, warnings = yield from refine.write(context, armature, take, refined, report, current, name, recipe)
+        name = named_after((current.kinetiq.original or current).name if current else sampled.action_name, "refined")
+        action, warnings = yield from refine.write(context, armature, sampled, refined, report, current, name, rerun)
         self.report({"INFO"}, " ".join([f"Made '{action.name}'.", *report.notes]))
         self.warn(*notes, *warnings)
 
@@ -125,7 +128,8 @@ class KINETIQ_OT_lock_again(PassOperator, bpy.types.Operator):
             # Only the motion from before the locks can set free a foot that was wrongly held.
             passes, values = json.loads(kept.recipe)
             return self.run_passes(context, armature, tuple(passes), values, kept.unlocked)
-        return self.run_passes(context, armature, self.passes, sidebar_floor(context), action)
+        values = sidebar_floor(context) | {name: getattr(context.scene.kinetiq, name) for name in TUNING}
+        return self.run_passes(context, armature, self.passes, values, action)
 
 
 class KINETIQ_OT_flip(ActionOperator, bpy.types.Operator):

@@ -58,20 +58,24 @@ def sidebar_floor(context: bpy.types.Context) -> dict[str, Any]:
 
 
 def refine_settings(
-    context: bpy.types.Context, armature: bpy.types.Object, take: "SampledAction", values: Values, given: bool = False
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    sampled: "SampledAction",
+    values: Values,
+    given: bool = False,
 ) -> PipelineSettings:
     """For an action on its own rig. With `given`, its contacts are used as they are."""
     from ..kinetiq_blender.blender.scene.ground import level_ground, mesh_ground
 
     ground = None
     if values.get("floor") == "MESH":
-        ground = mesh_ground(context, armature, take, values["ground"])
+        ground = mesh_ground(context, armature, sampled, values["ground"])
     elif values.get("floor") == "HEIGHT":
-        ground = level_ground(take, values["floor_height"])
+        ground = level_ground(sampled, values["floor_height"])
     unused = {"floor_height", *(() if values.get("use_range") else ("frame_start", "frame_end"))}
-    joints = _selected_joints(armature, take) if values.get("only_selected") else None
+    joints = _selected_joints(armature, sampled) if values.get("only_selected") else None
     values = {name: value for name, value in values.items() if name not in unused}
-    return pipeline_settings(values, ground, take.first_frame, joints, given, keep_length=True)
+    return pipeline_settings(values, ground, sampled.first_frame, joints, given, keep_length=True)
 
 
 def draw_floor(layout: bpy.types.UILayout, context: bpy.types.Context, holder: Any) -> None:
@@ -100,11 +104,11 @@ def draw_scope(layout: bpy.types.UILayout, holder: Any) -> None:
         frames.prop(holder, "frame_end")
 
 
-def _selected_joints(armature: bpy.types.Object, take: "SampledAction") -> tuple[str, ...]:
+def _selected_joints(armature: bpy.types.Object, sampled: "SampledAction") -> tuple[str, ...]:
     # Blender 5 moved selection from the bone to the pose bone.
     bones = [
         bone.name for bone in armature.pose.bones if getattr(bone, "select", None) or getattr(bone.bone, "select", None)
     ]
-    if not (joints := take.joints_of(bones)):
+    if not (joints := sampled.joints_of(bones)):
         raise KinetiqError("No bone of the body is selected. Select some in Pose Mode, or turn off Selected Bones.")
     return tuple(joints)

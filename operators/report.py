@@ -30,12 +30,12 @@ def _read(context: bpy.types.Context, armature: bpy.types.Object) -> Steps["Samp
     return read_take.sliced(context, armature, action if action and armature.animation_data.use_tweak_mode else None)
 
 
-def _holder(armature: bpy.types.Object, take: "SampledAction") -> bpy.types.Action:
+def _holder(armature: bpy.types.Object, sampled: "SampledAction") -> bpy.types.Action:
     """The action that keeps what is found. For NLA layers it is the active one, whose record the sidebar shows."""
     from ..kinetiq_blender.blender.action.original import check_same_keys
 
-    check_same_keys(armature, take)
-    if action := refinement.playing(armature) if take.flattened else bpy.data.actions[take.action_name]:
+    check_same_keys(armature, sampled)
+    if action := refinement.playing(armature) if sampled.flattened else bpy.data.actions[sampled.action_name]:
         return action
     raise KinetiqError(f"'{armature.name}' has no active action to keep a report with. Press Refine, which makes one.")
 
@@ -51,12 +51,12 @@ class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
         from ..kinetiq_blender.blender.commands import refine, tasks
 
         armature = active_armature(context)
-        uid, take = armature.session_uid, (yield from _read(context, armature))
-        refinement.editable_record(_holder(armature, take))
-        settings = refine_settings(context, armature, take, sidebar_floor(context)).refine
-        quality = yield from self.runner("Measuring", tasks.assessed, take.clip, take.rig.body, settings)
-        action = _holder(still_there(context, uid), take)
-        refine.record_measurement(action, take, quality)
+        uid, sampled = armature.session_uid, (yield from _read(context, armature))
+        refinement.editable_record(_holder(armature, sampled))
+        settings = refine_settings(context, armature, sampled, sidebar_floor(context)).refine
+        quality = yield from self.runner("Measuring", tasks.assessed, sampled.clip, sampled.rig.body, settings)
+        action = _holder(still_there(context, uid), sampled)
+        refine.record_measurement(action, sampled, quality)
 
 
 class KINETIQ_OT_go_to_frame(bpy.types.Operator):
@@ -85,12 +85,14 @@ class KINETIQ_OT_detect_contacts(JobOperator, bpy.types.Operator):
         from ..kinetiq_blender.refine.metrics import detect_contacts
 
         armature = active_armature(context)
-        uid, take = armature.session_uid, (yield from _read(context, armature))
+        uid, sampled = armature.session_uid, (yield from _read(context, armature))
         values = sidebar_floor(context) | fill_from_sidebar(self, context, ContactSettings.declared())
-        settings = refine_settings(context, armature, take, values).refine
-        contacts = yield from self.runner("Detecting contacts", detect_contacts, take.clip, take.rig.body, settings)
-        action = _holder(still_there(context, uid), take)
-        refinement.store_contacts(action, take.clip, contacts, take.first_frame)
+        settings = refine_settings(context, armature, sampled, values).refine
+        contacts = yield from self.runner(
+            "Detecting contacts", detect_contacts, sampled.clip, sampled.rig.body, settings
+        )
+        action = _holder(still_there(context, uid), sampled)
+        refinement.store_contacts(action, sampled.clip, contacts, sampled.first_frame)
         context.scene.kinetiq.show_contacts = True
         self.report({"INFO"}, f"Found {len(action.kinetiq.contacts)} contacts")
 

@@ -38,15 +38,15 @@ class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
         seed, values = self.seed if is_set("seed") else sidebar.seed, fill_from_sidebar(self, context, REFINEMENT)
         check_writable(context, armature)
         backend, uid = restyle.check(context, armature, styling, seed), armature.session_uid
-        take = yield from read_take.sliced(context, armature)
-        settings = refine_settings(context, armature, take, sidebar_floor(context) | values)
-        clip, report = yield from restyle.perform(backend, take, styling, seed, settings, self.runner)
+        sampled = yield from read_take.sliced(context, armature)
+        settings = refine_settings(context, armature, sampled, sidebar_floor(context) | values)
+        clip, report = yield from restyle.perform(backend, sampled, styling, seed, settings, self.runner)
 
-        recipe = GenerationSettings(
-            "restyle", (("", clip.seconds),), take.first_frame, seed=seed, styling=styling, refinement=values
+        asked = GenerationSettings(
+            "restyle", (("", clip.seconds),), sampled.first_frame, seed=seed, styling=styling, refinement=values
         )
-        armature, name = still_there(context, uid), named_after(take.action_name, "restyled")
-        action, warnings = yield from restyle.write(context, armature, take, clip, report, recipe, name)
+        armature, name = still_there(context, uid), named_after(sampled.action_name, "restyled")
+        action, warnings = yield from restyle.write(context, armature, sampled, clip, report, asked, name)
         self.report({"INFO"}, " ".join([f"Made '{action.name}' with {describe(styling)}.", *report.notes]))
         self.warn(*warnings)
 

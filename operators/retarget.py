@@ -45,7 +45,7 @@ def _named_armature(name: str) -> bpy.types.Object:
     return found
 
 
-def _giver(name: str, filepath: str, otherwise: bpy.types.Object | None) -> bpy.types.Object | Path | None:
+def _source(name: str, filepath: str, otherwise: bpy.types.Object | None) -> bpy.types.Object | Path | None:
     """The file or the armature that the caller names, or else the sidebar's."""
     if filepath and name:
         raise KinetiqError("Both a source armature and a file were given. Give one of them.")
@@ -60,8 +60,8 @@ class _Retarget(JobOperator):
     filepath: str
     raw: bool
 
-    def cast(self, context: bpy.types.Context) -> list[Part]:
-        """The first places the take."""
+    def characters(self, context: bpy.types.Context) -> list[Part]:
+        """The first places the shot."""
         raise NotImplementedError
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
@@ -69,21 +69,21 @@ class _Retarget(JobOperator):
         from ..kinetiq_blender.blender.io import source
         from ..kinetiq_blender.pipeline.actor import Actor
 
-        cast, values = self.cast(context), {"raw": self.raw, **fill_from_sidebar(self, context, REFINEMENT)}
-        for armature, _, _ in cast:
+        shot, values = self.characters(context), {"raw": self.raw, **fill_from_sidebar(self, context, REFINEMENT)}
+        for armature, _, _ in shot:
             retarget.check(context, armature)
             yield None
         uids, places = (
-            [armature.session_uid for armature, _, _ in cast],
-            [source.place_of(giver) for _, giver, _ in cast],
+            [armature.session_uid for armature, _, _ in shot],
+            [source.place_of(origin) for _, origin, _ in shot],
         )
         # Armatures first, as reading a file is a wait, which no reference to them outlasts.
         motions: dict[int, SourceMotion] = {}
-        for index, (_, giver, action) in sorted(enumerate(cast), key=lambda each: isinstance(each[1][1], Path)):
-            if isinstance(giver, Path):
-                motions[index] = yield from source.from_file(self.runner, giver, action or None)
+        for index, (_, origin, action) in sorted(enumerate(shot), key=lambda each: isinstance(each[1][1], Path)):
+            if isinstance(origin, Path):
+                motions[index] = yield from source.from_file(self.runner, origin, action or None)
             else:
-                motions[index] = yield from source.from_armature(context, giver, action or None)
+                motions[index] = yield from source.from_armature(context, origin, action or None)
         jobs: list[retarget.RetargetJob] = []
         for index, uid in enumerate(uids):
             motion = source.in_space_of(places[0], places[index], motions[index]) if index else motions[0]
@@ -104,17 +104,17 @@ class KINETIQ_OT_retarget(_Retarget, bpy.types.Operator):
 
     __annotations__ = _shared_properties() | {"source": _name("Source", "The armature to take from")}
 
-    def cast(self, context: bpy.types.Context) -> list[Part]:
+    def characters(self, context: bpy.types.Context) -> list[Part]:
         target = active_armature(context)
         others = [each for each in context.selected_objects if each.type == "ARMATURE" and each != target]
         usual = context.scene.kinetiq_source or (others[0] if len(others) == 1 else None)
-        if (giver := _giver(self.source, self.filepath, usual)) is None:
+        if (origin := _source(self.source, self.filepath, usual)) is None:
             raise KinetiqError(
                 "There is nothing to retarget. Choose a source armature in the Retarget panel, or a file."
             )
-        if giver == target:
+        if origin == target:
             raise KinetiqError(f"'{target.name}' is both source and target. Select the character that is to move.")
-        return [(target, giver, self.action)]
+        return [(target, origin, self.action)]
 
 
 class KINETIQ_OT_retarget_pair(_Retarget, bpy.types.Operator):
@@ -131,11 +131,11 @@ class KINETIQ_OT_retarget_pair(_Retarget, bpy.types.Operator):
         "partner_action": _name("Partner's Animation", "Which of the animations of the partner's source"),
     }
 
-    def cast(self, context: bpy.types.Context) -> list[Part]:
+    def characters(self, context: bpy.types.Context) -> list[Part]:
         scene, lead = context.scene, active_armature(context)
         partner = _named_armature(self.partner) if self.partner else scene.kinetiq_partner
-        first = _giver(self.source, self.filepath, scene.kinetiq_source)
-        second = _giver(self.partner_source, self.partner_filepath, scene.kinetiq_partner_source)
+        first = _source(self.source, self.filepath, scene.kinetiq_source)
+        second = _source(self.partner_source, self.partner_filepath, scene.kinetiq_partner_source)
         if partner is None or first is None or second is None:
             raise KinetiqError("A pair needs a source, a partner and its source. Choose them in the Retarget panel.")
         if partner == lead or {lead, partner} & {first, second}:

@@ -54,12 +54,12 @@ class EditOperator(JobOperator):
         return still_there(context, self._uid)
 
     def write(
-        self, context: bpy.types.Context, take: "SampledAction", clip: "Clip", name: str, *others: "SampledAction"
+        self, context: bpy.types.Context, sampled: "SampledAction", clip: "Clip", name: str, *others: "SampledAction"
     ) -> Steps[bpy.types.Action]:
-        """Play the clip as a new action, and keep the take's own. The clip may mix it with `others`."""
-        from ..kinetiq_blender.blender.action.edited_copy import write_take
+        """Play the clip as a new action, and keep the one that was sampled. The clip may mix it with `others`."""
+        from ..kinetiq_blender.blender.action.edited_copy import write_copy
 
-        action, warnings = yield from write_take.sliced(context, self.armature(context), take, clip, name, others)
+        action, warnings = yield from write_copy.sliced(context, self.armature(context), sampled, clip, name, others)
         self.warn(*warnings)
         return action
 

@@ -1,4 +1,4 @@
-"""The styles on offer, kept for the panels."""
+"""The available styles, kept for the panels."""
 
 import time
 
@@ -17,12 +17,12 @@ class StyleCache:
     """Panels read it, and a timer fills it, so that drawing waits for neither a disk nor a server."""
 
     def __init__(self) -> None:
-        self._offer: AvailableStyles | None = None
+        self._available: AvailableStyles | None = None
         self._settings: tuple = ()
         self.job: TimerJob | None = None
         self._stale_at = 0.0
 
-    def offer(self, context: bpy.types.Context) -> AvailableStyles | None:
+    def available(self, context: bpy.types.Context) -> AvailableStyles | None:
         """None until it is known."""
         chosen = preferences(context)
         settings = chosen.backend, chosen.url, chosen.model, chosen.training_python, bpy.app.online_access
@@ -31,19 +31,19 @@ class StyleCache:
             self._settings = settings
         if time.monotonic() > self._stale_at and not (self.job and self.job.is_running):
             self.job = TimerJob(self._refresh(), TICK_S)
-        return self._offer
+        return self._available
 
     def forget(self) -> None:
         if self.job:
             self.job.close()
-        self._offer, self.job, self._stale_at = None, None, 0.0
+        self._available, self.job, self._stale_at = None, None, 0.0
 
     def _refresh(self) -> Steps[None]:
         if not generates_here(bpy.context):
             yield from load_engine()
-        shown, self._offer = self._offer, (yield from find_styles())
-        self._stale_at = float("inf") if self._offer.is_remote else time.monotonic() + STALE_S
-        if shown != self._offer:
+        shown, self._available = self._available, (yield from find_styles())
+        self._stale_at = float("inf") if self._available.is_remote else time.monotonic() + STALE_S
+        if shown != self._available:
             redraw()
 
 

@@ -81,8 +81,8 @@ class KINETIQ_OT_add_style(bpy.types.Operator):
 
     @classmethod
     def description(cls, context: bpy.types.Context, properties: Any) -> str:
-        offer = style_cache.offer(context)
-        return offer.styles.get(properties.name, "") if offer else ""
+        available = style_cache.available(context)
+        return available.styles.get(properties.name, "") if available else ""
 
     def execute(self, context: bpy.types.Context) -> set[str]:
         if self.name not in (styles := mixer_of(context).styles):

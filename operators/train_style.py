@@ -86,10 +86,10 @@ class KINETIQ_OT_train_style(_TrainingOperator, bpy.types.Operator):
         uid, actions = active_armature(context).session_uid, self._actions(context)
         model, python = styles.local_model(context), trainer.chosen_python(context)
         yield from trainer.check_python(python)
-        lesson = trainer.StyleInput(name, about, minutes, model, (yield from self._as_files(context, uid, actions)))
+        style = trainer.StyleInput(name, about, minutes, model, (yield from self._as_files(context, uid, actions)))
 
         def train() -> Steps[Outcome]:
-            notes = yield from trainer.train(python, lesson)
+            notes = yield from trainer.train(python, style)
             style_cache.forget()
             return Outcome(f"Trained the style '{name}'. Add it under Generate > Style.", tuple(notes))
 
@@ -138,8 +138,8 @@ class KINETIQ_OT_train_style(_TrainingOperator, bpy.types.Operator):
             stage = f"Reading {len(files) + 1} of {len(actions)}"
             yield Progress(stage, len(files) / len(actions))
             armature = still_there(context, uid)
-            take = yield from read_take.sliced(context, armature, named_curves(armature, name).action)
-            arguments = take.clip, take.rig.body, take.rig.adjustments, name
+            sampled = yield from read_take.sliced(context, armature, named_curves(armature, name).action)
+            arguments = sampled.clip, sampled.rig.body, sampled.rig.adjustments, name
             files[name] = yield from self.runner(stage, tasks.example_file, *arguments)
         return files
 

@@ -25,35 +25,35 @@ class KINETIQ_MT_add_style(bpy.types.Menu):
     bl_label = "Add Style"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, offer, mixed = self.layout, style_cache.offer(context) or _UNKNOWN, mixer_of(context).styles
-        for name in offer.styles:
-            row, icon = layout.row(), "USER" if name in offer.own and not offer.is_remote else "BLANK1"
+        layout, available, mixed = self.layout, style_cache.available(context) or _UNKNOWN, mixer_of(context).styles
+        for name in available.styles:
+            row, icon = layout.row(), "USER" if name in available.own and not available.is_remote else "BLANK1"
             row.enabled = name not in mixed
             row.operator("kinetiq.add_style", text=title_of(name), icon=icon, translate=False).name = name
-        if not offer.styles:
-            layout.label(text=_UNKNOWN.problem if offer is _UNKNOWN else "No styles are on offer")
-        if offer.is_remote:
+        if not available.styles:
+            layout.label(text=_UNKNOWN.problem if available is _UNKNOWN else "No styles are on offer")
+        if available.is_remote:
             layout.separator()
             layout.operator("kinetiq.list_styles", icon="FILE_REFRESH")
 
 
 def draw_mixer(layout: bpy.types.UILayout, context: bpy.types.Context, mixer: Any) -> None:
-    offer, layout = style_cache.offer(context) or _UNKNOWN, layout.column()
+    available, layout = style_cache.available(context) or _UNKNOWN, layout.column()
     layout.context_pointer_set(MIXER, mixer)
     sliders = layout.column(align=True)
     for index, entry in enumerate(mixer.styles):
         row = sliders.row(align=True)
-        row.alert = bool(offer.why_unusable(entry.name))
+        row.alert = bool(available.why_unusable(entry.name))
         row.prop(entry, "weight", text=title_of(entry.name), slider=True, translate=False)
         row.operator("kinetiq.drop_style", text="", icon="X").index = index
     row = layout.row()
     row.enabled = len(mixer.styles) < MAX_MIXED
     row.menu("KINETIQ_MT_add_style", icon="ADD")
-    row, lacks_gender = layout.row(), not (offer.gender or offer.problem)
+    row, lacks_gender = layout.row(), not (available.gender or available.problem)
     row.active, row.alert = not lacks_gender or bool(mixer.gender), lacks_gender and bool(mixer.gender)
     leaning = "Feminine" if mixer.gender < 0 else "Masculine" if mixer.gender > 0 else "Neutral"
     row.prop(mixer, "gender", text=f"Gender: {leaning}", slider=True)
-    for why_unusable in filter(None, (offer.why_unusable(entry.name) for entry in mixer.styles)):
+    for why_unusable in filter(None, (available.why_unusable(entry.name) for entry in mixer.styles)):
         draw_paragraph(layout, context, why_unusable, "ERROR")
     if lacks_gender and mixer.gender:
         draw_paragraph(layout, context, "This model has no control for gender. Set it to 0.", "ERROR")
@@ -67,9 +67,9 @@ class KINETIQ_PT_style(GenerateSubpanel, bpy.types.Panel):
     def draw(self, context: bpy.types.Context) -> None:
         layout, mixer = self.layout, context.scene.kinetiq.styling
         draw_mixer(layout, context, mixer)
-        if (offer := style_cache.offer(context)) and offer.problem:
+        if (available := style_cache.available(context)) and available.problem:
             box = layout.box()
-            draw_paragraph(box, context, offer.problem, "ERROR")
+            draw_paragraph(box, context, available.problem, "ERROR")
             box.operator("kinetiq.list_styles", text="Try Again", icon="FILE_REFRESH")
         if shown_action(context) and (mixer.styles or mixer.gender):
             draw_job_button(layout, "kinetiq.restyle", "BRUSH_DATA")

@@ -33,20 +33,20 @@ class KINETIQ_PT_own_styles(SidebarPanel, bpy.types.Panel):
         return installed().local_generation
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, offer = self.layout, style_cache.offer(context)
-        if offer and offer.own:
+        layout, available = self.layout, style_cache.available(context)
+        if available and available.own:
             column = layout.box().column(align=True)
-            for name in offer.own:
+            for name in available.own:
                 row = column.row()
                 row.label(text=title_of(name), icon="USER", translate=False)
                 row.operator("kinetiq.remove_style", text="", icon="TRASH", emboss=False).name = name
-                if not offer.is_remote and name in offer.unusable:
-                    draw_paragraph(column, context, offer.unusable[name], "ERROR")
-            if offer.is_remote:
+                if not available.is_remote and name in available.unusable:
+                    draw_paragraph(column, context, available.unusable[name], "ERROR")
+            if available.is_remote:
                 draw_paragraph(layout, context, "These are for the local backend. A server has its own.", "INFO")
         row = layout.row(align=True)
         row.operator("kinetiq.install_style", icon="IMPORT")
-        if offer and offer.own:
+        if available and available.own:
             row.operator("wm.path_open", text="", icon="FILE_FOLDER").filepath = str(user_folder())
 
 
@@ -55,7 +55,7 @@ class KINETIQ_UL_examples(bpy.types.UIList):
         self,
         context: bpy.types.Context,
         layout: bpy.types.UILayout,
-        _lesson: Any,
+        _settings: Any,
         entry: Any,
         _icon: int,
         _holder: Any,
@@ -88,23 +88,23 @@ class KINETIQ_PT_train_style(SidebarPanel, bpy.types.Panel):
     bl_parent_id = "KINETIQ_PT_own_styles"
 
     def draw(self, context: bpy.types.Context) -> None:
-        layout, lesson, offer = self.layout, context.scene.kinetiq.lesson, style_cache.offer(context)
-        if offer and not offer.can_train:
+        layout, settings, available = self.layout, context.scene.kinetiq.lesson, style_cache.available(context)
+        if available and not available.can_train:
             draw_paragraph(layout, context, "Training needs a Python with torch, which is set up once.", "INFO")
             draw_training(layout, context, "kinetiq.set_up_training", "IMPORT")
             return
-        if lesson.examples:
+        if settings.examples:
             layout.template_list(
-                "KINETIQ_UL_examples", "", lesson, "examples", lesson, "active_example", rows=LIST_ROWS
+                "KINETIQ_UL_examples", "", settings, "examples", settings, "active_example", rows=LIST_ROWS
             )
         row = layout.row()
         row.menu("KINETIQ_MT_add_example", icon="ADD")
-        if total_s := sum(_seconds(entry.action, context.scene) for entry in lesson.examples):
+        if total_s := sum(_seconds(entry.action, context.scene) for entry in settings.examples):
             row.label(text=f"{total_s:.0f} s in all")
         column = settings_column(layout)
-        column.prop(lesson, "name")
-        column.prop(lesson, "about")
-        draw_switched(column, lesson, "Minutes", "use_minutes", "minutes")
+        column.prop(settings, "name")
+        column.prop(settings, "about")
+        draw_switched(column, settings, "Minutes", "use_minutes", "minutes")
         if OperatorJob.running and not training.job:
             draw_job_button(layout, "kinetiq.train_style", "PLAY")
         else:

@@ -22,10 +22,10 @@ from kinetiq_blender.jobs.child import OWN_PYTHON
 from kinetiq_blender.jobs.pool import Pool, Workers
 from kinetiq_blender.jobs.steps import Steps, complete
 
-from .folders import DEFAULT_FORMAT, FileList, plan
+from .file_settings import FileSettings, make
+from .folders import DEFAULT_FORMAT, FileList, list_files
 from .inputs import add_read_arguments
 from .outputs import add_export_arguments, check_not_read, check_outputs, publish
-from .recipe import FileSettings, make
 from .signals import terminated_as_interrupted
 
 
@@ -56,55 +56,55 @@ def add_file_arguments(parser: argparse.ArgumentParser) -> None:
     add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster at this address")
 
 
-def process(args: argparse.Namespace, recipe: FileSettings, character: Path | None = None) -> None:
+def process(args: argparse.Namespace, settings: FileSettings, character: Path | None = None) -> None:
     if args.jobs is not None and (args.jobs < 1 or args.scheduler):
         raise KinetiqError("--jobs is the number of processes on this computer. Give at least 1, and no --scheduler.")
-    files = plan(args.inputs, args.output, args.format, [character] if character else [])
+    files = list_files(args.inputs, args.output, args.format, [character] if character else [])
     if files.folder:
         check_report(files.folder / REPORT_NAME, args.force)
-        check_options(files.outputs[0].suffix, recipe.write)
+        check_options(files.outputs[0].suffix, settings.write)
         check_not_read(files.outputs, [*files.sources, character])
     else:
-        check_outputs(files.outputs, [*files.sources, character], recipe.write)
+        check_outputs(files.outputs, [*files.sources, character], settings.write)
     if character:
         upload = _upload(character)
-        recipe = replace(recipe, character=upload if args.scheduler else character, character_key=_content(upload))
-        recipe.load_character()
+        settings = replace(settings, character=upload if args.scheduler else character, character_key=_content(upload))
+        settings.load_character()
     if files.folder:
-        _run_batch(args, recipe, files, files.folder)
+        _run_batch(args, settings, files, files.folder)
     else:
-        _run_one(args, recipe, files.sources[0], files.outputs[0])
+        _run_one(args, settings, files.sources[0], files.outputs[0])
 
 
-def _run_one(args: argparse.Namespace, recipe: FileSettings, source: Path, output: Path) -> None:
+def _run_one(args: argparse.Namespace, settings: FileSettings, source: Path, output: Path) -> None:
     if args.scheduler:
         from .cluster import Cluster
 
         with closing(Cluster(args.scheduler)) as cluster:
-            made = complete(cluster.run(str(source), make, recipe, _upload(source), output))
+            made = complete(cluster.run(str(source), make, settings, _upload(source), output))
     else:
-        made = make(recipe, source, output)
+        made = make(settings, source, output)
     notes = (f"Read with {made.detected}.",) * bool(made.detected) + made.notes
     publish({output: Exported(made.data, tuple(f"{source}: {note}" for note in notes))})
 
 
-def _run_batch(args: argparse.Namespace, recipe: FileSettings, files: FileList, folder: Path) -> None:
+def _run_batch(args: argparse.Namespace, settings: FileSettings, files: FileList, folder: Path) -> None:
     from tqdm import tqdm
 
     ledger = Ledger(folder, lambda origin: os.path.isfile(folder.resolve() / origin))  # noqa: PTH113 (it never raises)
-    settings, needed_by = replace(recipe, character=None), Companions()
+    shared, needed_by = replace(settings, character=None), Companions()
 
     def work(source: Path, output: Path) -> Steps[Work]:
         upload = _upload(source, needed_by)
         yield None
-        key = fingerprint(settings, source.name, _content(upload))
-        return Work(key, make, (recipe, upload if args.scheduler else source, output, True))
+        key = fingerprint(shared, source.name, _content(upload))
+        return Work(key, make, (settings, upload if args.scheduler else source, output, True))
 
     jobs = [
         FileJob(str(source), output, partial(work, source, output), ledger, args.force, _relative(source, folder))
         for source, output in zip(files.sources, files.outputs, strict=True)
     ]
-    batch, report = Batch(jobs, _pool(args, recipe)), folder / REPORT_NAME
+    batch, report = Batch(jobs, _pool(args, settings)), folder / REPORT_NAME
     for note in files.notes:
         print(f"note: {note}", file=sys.stderr)
     tqdm.monitor_interval = 0
@@ -129,11 +129,11 @@ def _relative(source: Path, folder: Path) -> str:
         return os.path.realpath(source)
 
 
-def _pool(args: argparse.Namespace, recipe: FileSettings) -> Pool:
+def _pool(args: argparse.Namespace, settings: FileSettings) -> Pool:
     if args.scheduler:
         from .cluster import Cluster
 
-        return Cluster(args.scheduler, recipe)
+        return Cluster(args.scheduler, settings)
     return Workers(OWN_PYTHON, args.jobs)
 
 

@@ -3,9 +3,9 @@
 import argparse
 
 from .batch import add_file_arguments, process
+from .file_settings import FileSettings
 from .inputs import read_options
 from .outputs import export_options
-from .recipe import FileSettings
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

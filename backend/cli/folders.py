@@ -23,7 +23,9 @@ class FileList(NamedTuple):
     notes: tuple[str, ...] = ()
 
 
-def plan(inputs: list[Path], output: str, chosen_format: str | None, characters: Collection[Path] = ()) -> FileList:
+def list_files(
+    inputs: list[Path], output: str, chosen_format: str | None, characters: Collection[Path] = ()
+) -> FileList:
     path, is_batch = Path(output), len(inputs) > 1 or os.path.isdir(inputs[0])  # noqa: PTH112 (it never raises)
     is_folder = os.path.isdir(path) or output.endswith(("/", "\\"))  # noqa: PTH112
     names_file = not is_folder and (path.suffix.lower() in SUFFIXES or os.path.isfile(path))  # noqa: PTH113

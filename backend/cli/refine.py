@@ -4,9 +4,9 @@ import argparse
 from pathlib import Path
 
 from .batch import add_file_arguments, process
+from .file_settings import FileSettings
 from .inputs import read_options
 from .outputs import export_options
-from .recipe import FileSettings
 from .settings import add_loop_arguments, add_pipeline_arguments, settings_from
 
 
@@ -20,5 +20,5 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> None:
-    recipe = FileSettings(read_options(args), export_options(args, plant_feet=True), settings_from(args, args.loop))
-    process(args, recipe, args.character)
+    settings = FileSettings(read_options(args), export_options(args, plant_feet=True), settings_from(args, args.loop))
+    process(args, settings, args.character)

@@ -7,14 +7,13 @@ from pathlib import Path
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import target_character
 from kinetiq_blender.pipeline import run as pipeline
-from kinetiq_blender.pipeline.settings import PipelineSettings
 
 from .batch import add_file_arguments, process
 from .characters import actor_for, read_humanoid, with_result
-from .folders import plan
+from .file_settings import FileSettings
+from .folders import list_files
 from .inputs import read_options, read_source
 from .outputs import about, check_outputs, export_options, save
-from .recipe import FileSettings
 from .settings import add_loop_arguments, add_pipeline_arguments, flag, settings_from
 
 _NOT_TOGETHER = ("loop", "in_place", "scheduler", "jobs")
@@ -36,30 +35,32 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     if not (args.character or args.skeleton):
         raise KinetiqError("There is nothing to put the motion on. Give --character FILE, or --skeleton NAME.")
-    settings = settings_from(args, args.loop)
-    recipe = FileSettings(read_options(args), export_options(args, plant_feet=not args.raw), settings)
+    settings = FileSettings(
+        read_options(args), export_options(args, plant_feet=not args.raw), settings_from(args, args.loop)
+    )
     if args.together:
-        _together(args, recipe, settings)
+        _together(args, settings)
     elif len(args.character) > 1:
         raise KinetiqError("Two characters are for two inputs of one take. Add --together, or give one --character.")
     else:
-        process(args, recipe, *args.character)
+        process(args, settings, *args.character)
 
 
-def _together(args: argparse.Namespace, recipe: FileSettings, settings: PipelineSettings) -> None:
+def _together(args: argparse.Namespace, settings: FileSettings) -> None:
+    assert settings.pipeline
     if unfit := [name for name in _NOT_TOGETHER if getattr(args, name)]:
         raise KinetiqError(f"{flag(unfit[0])} treats each input by itself. Leave it out.")
-    files = plan(args.inputs, args.output, args.format, args.character)
+    files = list_files(args.inputs, args.output, args.format, args.character)
     if len(files.sources) != 2 or len(args.character) > 2:
         raise KinetiqError("--together is for two characters. Give two different inputs, and one or two --character.")
-    check_outputs(files.outputs, [*files.sources, *args.character], recipe.write)
+    check_outputs(files.outputs, [*files.sources, *args.character], settings.write)
     cast = [read_humanoid(path) for path in args.character]
-    if not cast and (platform := target_character(files.outputs[0].suffix, recipe.write)):
+    if not cast and (platform := target_character(files.outputs[0].suffix, settings.write)):
         cast = [platform]
-    pairs = list(zip((cast[0], cast[-1]), (read_source(path, recipe.read) for path in files.sources), strict=True))
-    made = pipeline.process([actor_for(source, character) for character, source in pairs], settings)
+    pairs = list(zip((cast[0], cast[-1]), (read_source(path, settings.read) for path in files.sources), strict=True))
+    made = pipeline.process([actor_for(source, character) for character, source in pairs], settings.pipeline)
     results = (
         about(path, with_result(replace(source, action=source.action or path.stem), result, character))
         for path, (character, source), result in zip(files.sources, pairs, made, strict=True)
     )
-    save(files.outputs, results, recipe.write)
+    save(files.outputs, results, settings.write)

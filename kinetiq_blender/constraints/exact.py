@@ -91,8 +91,10 @@ def _met(
     keys = [replace(each, poses=reparented.apply(each.poses)) for each in keys]
 
     def bent(clip: Clip, ease_s: float, release_s: float) -> Clip:
-        hung = reach_targets(through_poses(reparented.apply(clip), keys, ease_s), constraints, release_s)
-        return reparented.restore(through_poses(hung, [_seam(hung, constrained)], ease_s) if loops else hung)
+        anatomical = reach_targets(through_poses(reparented.apply(clip), keys, ease_s), constraints, release_s)
+        return reparented.restore(
+            through_poses(anatomical, [_seam(anatomical, constrained)], ease_s) if loops else anatomical
+        )
 
     clip = bent(clip, *_FIRST_ROUND_S)
     if not plant_feet:

@@ -43,7 +43,7 @@ _ROLES = (*SPINE, *(role for side in SIDES for role in sided(side, ARM + LEG[:3]
 
 
 class ReducedRig:
-    """`clip` has only the main joints, hung as a body's are. Each of the rig's joints rides on its `carriers` entry.
+    """`clip` has only the main joints, parented as a body's. Each joint of the rig rides on its `carriers` entry.
 
     `pose` is the rig's, and `main` that of the main joints, which are the rig's `joints`.
     """

@@ -13,9 +13,9 @@ from ..motion.surface import Body
 from ..refine.settings import PenetrationSettings, RefineSettings
 from .descriptors import PosedSurface
 from .problem import SurfaceInput
-from .solve import Progress, fix_penetration, share_of, solve_contacts
+from .solve import ProgressCallback, fix_penetration, share_of, solve_contacts
 
-_LEFT = "Penetration was left where the bones that may move cannot mend it. The quality report says where."
+_LEFT = "Penetration was left where the bones that may move cannot fix it. The quality report says where."
 
 
 class Source(NamedTuple):
@@ -24,7 +24,7 @@ class Source(NamedTuple):
     clip: Clip
     body: Body | None = None
 
-    def performance(self) -> tuple[PosedSurface, tuple[str, ...]]:
+    def surface(self) -> tuple[PosedSurface, tuple[str, ...]]:
         """On the mannequin, fitted to the skeleton, where there is no mesh that will do."""
         character, reason = prepared(self.clip, self.body)
         notes = () if reason is None else (f"The source's contacts were read from the mannequin. {reason}",)
@@ -55,16 +55,16 @@ def prepared(clip: Clip, body: Body | None) -> tuple[Prepared | None, str | None
 
 
 def fit_surfaces(
-    subjects: Sequence[Subject], settings: PenetrationSettings, progress: Progress | None = None
+    subjects: Sequence[Subject], settings: PenetrationSettings, progress: ProgressCallback | None = None
 ) -> list[tuple[Clip, tuple[str, ...]]]:
-    """Each clip with its limbs outside its body and its contacts kept, and notes. Several subjects are one take."""
+    """Each clip with its limbs outside its body and its contacts kept, and notes. Several subjects are one shot."""
     jobs, notes = dict[int, SurfaceInput](), [list[str]() for _ in subjects]
     for number, subject in enumerate(subjects):
         character, reason = prepared(subject.clip, subject.body)
         if reason:
             notes[number].append(f"Only the skeleton was used, so limbs may pass through the body. {reason}")
         if character:
-            source, source_notes = subject.source.performance() if subject.source else (None, ())
+            source, source_notes = subject.source.surface() if subject.source else (None, ())
             notes[number] += [*character.notes, *source_notes]
             jobs[number] = SurfaceInput(
                 subject.clip, character, subject.settings, settings, source, subject.still, subject.pinned

@@ -14,20 +14,20 @@ from .reduced_rig import turns_of
 from .schedule import WITH_SOURCE, WITHOUT_SOURCE
 from .time_warp import samples_of
 
-Progress = Callable[[float], None]
+ProgressCallback = Callable[[float], None]
 
 # Long clips are solved in overlapping windows, so that memory does not grow with their length.
 WINDOW_S, CONTEXT_S = 8.0, 0.6
 MOST_ATTEMPTS = 3
 
 
-def solve_contacts(all_inputs: Sequence[SurfaceInput], progress: Progress | None = None) -> list[Clip]:
-    """Clips with sources. Several are the characters of one take, with the same frames."""
+def solve_contacts(all_inputs: Sequence[SurfaceInput], progress: ProgressCallback | None = None) -> list[Clip]:
+    """Clips with sources. Several are the characters of one shot, with the same frames."""
     problems = [SurfaceProblem(inputs) for inputs in all_inputs]
     return [problem.applied(turns) for problem, turns in zip(problems, _turns(problems, progress), strict=True)]
 
 
-def fix_penetration(inputs: SurfaceInput, progress: Progress | None = None) -> tuple[Clip, bool]:
+def fix_penetration(inputs: SurfaceInput, progress: ProgressCallback | None = None) -> tuple[Clip, bool]:
     """A clip with no source, and whether penetration is left. It goes on while it gains, so a second call does not."""
     for attempt in range(MOST_ATTEMPTS):
         problem = SurfaceProblem(inputs)
@@ -40,7 +40,7 @@ def fix_penetration(inputs: SurfaceInput, progress: Progress | None = None) -> t
     return inputs.clip, bool(SurfaceProblem(inputs).needed.any())
 
 
-def _turns(problems: Sequence[SurfaceProblem], progress: Progress | None) -> list[Array]:
+def _turns(problems: Sequence[SurfaceProblem], progress: ProgressCallback | None) -> list[Array]:
     frames, fps = problems[0].inputs.clip.frames, problems[0].inputs.clip.fps
     margin, wraps = round(CONTEXT_S * fps), all(problem.is_cycle for problem in problems)
     needed = np.any([problem.needed for problem in problems], axis=0)
@@ -63,7 +63,7 @@ def _turns(problems: Sequence[SurfaceProblem], progress: Progress | None) -> lis
     return turns
 
 
-def share_of(progress: Progress | None, number: int, count: int) -> Progress:
+def share_of(progress: ProgressCallback | None, number: int, count: int) -> ProgressCallback:
     """For one of `count` equal parts of the work."""
     return lambda share: progress((number + share) / count) if progress else None
 
@@ -72,7 +72,7 @@ def _windows(start: int, stop: int, longest: int) -> list[tuple[int, int]]:
     return list(pairwise(np.linspace(start, stop, -(-(stop - start) // longest) + 1).round().astype(int).tolist()))
 
 
-def _solved(problems: Sequence[SurfaceProblem], frames: Array, progress: Progress) -> list[Array]:
+def _solved(problems: Sequence[SurfaceProblem], frames: Array, progress: ProgressCallback) -> list[Array]:
     """Each character's turns on these frames. Characters take their steps in turn, each against the others' last."""
     samples = samples_of([problem.rig for problem in problems], frames)
     characters = [problem.goals(frames, samples, problems) for problem in problems]

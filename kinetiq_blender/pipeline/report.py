@@ -94,10 +94,10 @@ def _measure_surface(clip: Clip, body: Body | None, source: Source | None) -> Ar
     lost = 0.0
     inside, apart = tuple[Mark, ...](), tuple[Mark, ...]()
     if character := prepared(clip, body)[0]:
-        performance = PosedSurface(character, world_pose(clip))
-        inside = penetration(performance, clip.fps).marks(tolerances(_SHALLOW_M))
+        surface = PosedSurface(character, world_pose(clip))
+        inside = penetration(surface, clip.fps).marks(tolerances(_SHALLOW_M))
         if source:
-            survey, lost = lost_contacts(source.performance()[0], performance, clip.fps)
+            survey, lost = lost_contacts(source.surface()[0], surface, clip.fps)
             apart = survey.marks(TOUCHING_M)
     depth = inside[0].size_cm if inside else 0.0
     return (

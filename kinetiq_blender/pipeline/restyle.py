@@ -131,10 +131,10 @@ def restyled(
     changes = []
     for part, take in zip(restyling.parts, map(with_roles, takes), strict=True):
         # The original goes to the model's skeleton and back too, so that what is lost on the way is no change.
-        staging = ModelSpace(part, take.skeleton)
-        original = staging.for_model(take.fps).original
+        space = ModelSpace(part, take.skeleton)
+        original = space.for_model(take.fps).original
         assert original
-        before, after = (on_character(staging.on_character(each)) for each in (original, take))
+        before, after = (on_character(space.on_character(each)) for each in (original, take))
         changes.append(_change(reparented, before, after))
     change = _joined(changes, restyling.starts)
     if restyling.lead:
@@ -190,11 +190,11 @@ def _change(reparented: Reparented, before: Clip, after: Clip) -> Array:
 
 
 def _changed(reparented: Reparented, clip: Clip, change: Array) -> Clip:
-    hung, headings = reparented.apply(clip), ground_track(clip.skeleton, world_pose(clip))[1]
-    places = places_of(hung)
+    anatomical, headings = reparented.apply(clip), ground_track(clip.skeleton, world_pose(clip))[1]
+    places = places_of(anatomical)
     places[:, 0] += quat.rotate(quat.from_heading(headings), change[:, -1])
-    rotations = quat.multiply(hung.rotations, quat.from_rotvec(change[:, :-1]))
-    return reparented.restore(from_places(hung, rotations, places))
+    rotations = quat.multiply(anatomical.rotations, quat.from_rotvec(change[:, :-1]))
+    return reparented.restore(from_places(anatomical, rotations, places))
 
 
 def _faded(first: Array, second: Array) -> Array:

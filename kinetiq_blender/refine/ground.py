@@ -86,39 +86,39 @@ class _Grid:
     """Triangles (F, 3, 3) sorted into the square cells of the plan that they touch."""
 
     def __init__(self, corners: Array) -> None:
-        plan = corners[..., ::2]
-        self._corners, self._origin = corners, plan.min(axis=(0, 1))
-        self._to_shares = np.linalg.inv(plan[:, 1:] - plan[:, :1])
+        xz = corners[..., ::2]
+        self._corners, self._origin = corners, xz.min(axis=(0, 1))
+        self._to_shares = np.linalg.inv(xz[:, 1:] - xz[:, :1])
         self._across = 2 * min(_MOST_CELLS_ACROSS, int(2 * np.sqrt(len(corners))))
         spans = np.full((1, 2), _MOST_ENTRIES)
         while spans.prod(axis=1).sum() > _MOST_ENTRIES and self._across > 1:
             self._across //= 2
-            self._cell = (plan.max(axis=(0, 1)) - self._origin) / self._across
-            first = self._cells(plan.min(axis=1))
-            spans = self._cells(plan.max(axis=1)) - first + 1
+            self._cell = (xz.max(axis=(0, 1)) - self._origin) / self._across
+            first = self._cells(xz.min(axis=1))
+            spans = self._cells(xz.max(axis=1)) - first + 1
         triangles, nth = _expand(spans.prod(axis=1))
         cells = (first[triangles] + np.stack(np.divmod(nth, spans[triangles, 1]), axis=-1)) @ (self._across, 1)
         order = np.argsort(cells)
         self._triangles, self._starts = triangles[order], np.searchsorted(cells[order], np.arange(self._across**2 + 1))
 
-    def heights(self, plan: Array) -> Array:
+    def heights(self, xz: Array) -> Array:
         """The top triangle's height at each point (n, 2), or minus infinity where there is none."""
-        heights = np.full(len(plan), -np.inf)
-        np.maximum.at(heights, *self.hits(plan))
+        heights = np.full(len(xz), -np.inf)
+        np.maximum.at(heights, *self.hits(xz))
         return heights
 
-    def hits(self, plan: Array) -> tuple[Array, Array]:
+    def hits(self, xz: Array) -> tuple[Array, Array]:
         """For each triangle over or under one of the points (n, 2), in their order: that point, and the height."""
-        cells = self._cells(plan) @ (self._across, 1)
+        cells = self._cells(xz) @ (self._across, 1)
         points, nth = _expand(self._starts[cells + 1] - self._starts[cells])
         triangles = self._triangles[self._starts[cells][points] + nth]
-        shares = np.einsum("ni,nij->nj", plan[points] - self._corners[triangles, 0, ::2], self._to_shares[triangles])
+        shares = np.einsum("ni,nij->nj", xz[points] - self._corners[triangles, 0, ::2], self._to_shares[triangles])
         shares = np.column_stack([1 - shares.sum(axis=1), shares])
         hit = (shares > -_ON_EDGE).all(axis=1)
         return points[hit], (shares[hit] * self._corners[triangles[hit], :, 1]).sum(axis=1)
 
-    def _cells(self, plan: Array) -> Array:
-        return np.clip((plan - self._origin) / self._cell, 0, self._across - 1).astype(int)
+    def _cells(self, xz: Array) -> Array:
+        return np.clip((xz - self._origin) / self._cell, 0, self._across - 1).astype(int)
 
 
 def _expand(counts: Array) -> tuple[Array, Array]:

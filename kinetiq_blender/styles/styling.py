@@ -1,4 +1,4 @@
-"""The manner that is asked for: a mix of styles, and a gender expression."""
+"""A mix of styles, and a gender expression."""
 
 import re
 from dataclasses import dataclass

@@ -6,7 +6,7 @@ import pytest
 from support.files import stepping
 from support.scenes import census, heads, keys
 
-from kinetiq_blender.blender.action.edited_copy import write_take
+from kinetiq_blender.blender.action.edited_copy import write_copy
 from kinetiq_blender.blender.action.nla import push_down
 from kinetiq_blender.blender.action.read import read_take
 from kinetiq_blender.blender.commands.retarget import animate
@@ -231,10 +231,10 @@ def test_another_try_at_a_take_after_the_strips_replaces_the_last(mannequin_rig)
 
 def test_a_layer_that_is_edited_meanwhile_stops_the_edit(mannequin_rig):
     stacked(mannequin_rig, combined)
-    take, before = read_take(bpy.context, mannequin_rig), census()
+    sampled, before = read_take(bpy.context, mannequin_rig), census()
     mannequin_rig.animation_data.nla_tracks[0].strips[0].scale = 2
     with pytest.raises(KinetiqError, match="NLA layers"):
-        write_take(bpy.context, mannequin_rig, take, take.clip, "Copy")
+        write_copy(bpy.context, mannequin_rig, sampled, sampled.clip, "Copy")
     assert census() == before
 
 

@@ -149,6 +149,17 @@ def test_corrected_contacts_are_locked_and_a_removed_one_is_set_free(walker):
     assert slip(walker, "leftToes", 40, 46) == pytest.approx(free, rel=0.2)
 
 
+def test_listed_contacts_are_locked_with_the_sidebars_settings(walker):
+    original, paths = playing(walker), []
+    bpy.ops.kinetiq.detect_contacts()
+    list_contacts(walker, ("leftFoot", 38, 48))
+    for fade_s in (0.05, 0.5):
+        walker.animation_data.action, bpy.context.scene.kinetiq.fade = original, fade_s
+        bpy.ops.kinetiq.lock_again()
+        paths.append(heads(walker, PLAYED, [bone("leftToes")]))
+    assert np.abs(paths[0] - paths[1]).max() > 0.01
+
+
 def test_locking_again_keeps_keys_that_were_edited_by_hand(walker):
     bpy.ops.kinetiq.refine()
     add_jitter(walker, "leftUpperArm")

@@ -67,16 +67,16 @@ def own(extension, tmp_path, monkeypatch):
 
 
 @pytest.fixture
-def offer(extension):
+def available(extension):
     """What the panels would show, once the timer has run."""
     cache = importlib.import_module(f"{extension.__name__}.operators.style_cache").style_cache
 
     def shown():
         cache.forget()
-        assert cache.offer(bpy.context) is None
+        assert cache.available(bpy.context) is None
         while cache.job.timer():
             pass
-        return cache.offer(bpy.context)
+        return cache.available(bpy.context)
 
     return shown
 
@@ -156,20 +156,20 @@ def test_each_prompts_styling_outlasts_saving_is_kept_by_revisions_and_can_be_re
     assert asked() == {"walk": PROUD, "run": MIXED}
 
 
-def test_the_panels_offer_a_servers_styles_and_say_what_is_missing(asked, offer, preferences):
-    shown = offer()
+def test_the_panels_offer_a_servers_styles_and_say_what_is_missing(asked, available, preferences):
+    shown = available()
     assert (list(shown.styles), shown.gender) == (["proud", "weary"], True)
     assert (shown.why_unusable("proud"), "not on the server" in shown.why_unusable("gone")) == ("", True)
     preferences.url = closed_address()
-    assert "cannot be reached" in offer().problem
+    assert "cannot be reached" in available().problem
 
 
-def test_a_colleagues_style_is_installed_under_its_own_name_and_removed(own, offer, styles, tmp_path):
+def test_a_colleagues_style_is_installed_under_its_own_name_and_removed(own, available, styles, tmp_path):
     sent = shutil.copy(styles / "proud.safetensors", tmp_path / "Pröud (1).SAFETENSORS")
-    assert "not installed" in offer().why_unusable("proud")
+    assert "not installed" in available().why_unusable("proud")
     for _ in range(2):
         bpy.ops.kinetiq.install_style(filepath=str(sent))
-    assert (offer().styles["proud"], offer().own) == ("Made up for a test", ("proud",))
+    assert (available().styles["proud"], available().own) == ("Made up for a test", ("proud",))
 
     other, antique = write_style(tmp_path, "proud", seed=9), write_style(tmp_path, "antique", base="0" * 64)
     (torn := tmp_path / "torn.safetensors").write_bytes(other.read_bytes()[:-9])
@@ -178,9 +178,9 @@ def test_a_colleagues_style_is_installed_under_its_own_name_and_removed(own, off
     assert [path.read_bytes() for path in own.iterdir()] == [sent.read_bytes()]
 
     shutil.copy(torn, own)
-    assert "damaged" in offer().why_unusable("torn")
+    assert "damaged" in available().why_unusable("torn")
     refused("Choose from proud, torn", bpy.ops.kinetiq.remove_style, name="../proud")
-    for name in offer().own:
+    for name in available().own:
         bpy.ops.kinetiq.remove_style(name=name)
     assert not list(own.iterdir())
 

@@ -82,8 +82,8 @@ def index(tmp_path, monkeypatch):
     system.use_online_access = before
 
 
-def add_walk(tmp_path, name, seconds, **manner):
-    write_motion(tmp_path / "walk.glb", transfer(strides(seconds, **manner), mannequin().skeleton))
+def add_walk(tmp_path, name, seconds, **gait):
+    write_motion(tmp_path / "walk.glb", transfer(strides(seconds, **gait), mannequin().skeleton))
     bpy.ops.kinetiq.retarget(filepath=str(tmp_path / "walk.glb"), raw=True)
     bpy.context.object.animation_data.action.name = name
 
@@ -108,10 +108,10 @@ def test_chosen_actions_become_a_style_that_changes_a_take(own, preferences, rig
     add_walk(tmp_path, "Swagger: left/right?", 5.5, arms=1.0, turn_rate=0.6, cycle_s=0.8)
     add_walk(tmp_path, "Swagger", 5.5, arms=0.9)
     add_walk(tmp_path, "Not chosen", 1.0)
-    lesson, preferences.training_python = bpy.context.scene.kinetiq.lesson, WITH_TORCH
+    settings, preferences.training_python = bpy.context.scene.kinetiq.lesson, WITH_TORCH
     bpy.ops.kinetiq.add_examples()
-    bpy.ops.kinetiq.drop_example(index=[each.action.name for each in lesson.examples].index("Not chosen"))
-    lesson.name, lesson.about, lesson.use_minutes, lesson.minutes = "Big Arms", "Wide swings", True, 0.001
+    bpy.ops.kinetiq.drop_example(index=[each.action.name for each in settings.examples].index("Not chosen"))
+    settings.name, settings.about, settings.use_minutes, settings.minutes = "Big Arms", "Wide swings", True, 0.001
     bpy.ops.kinetiq.train_style()
     assert read_header(own / "big_arms.safetensors").description == "Wide swings"
     assert not module("kinetiq_blender.blender.commands.train_style").work_folder("big_arms").exists()

@@ -136,7 +136,7 @@ def test_a_crouch_with_no_height_given_stands_on_the_floor():
     Path("c.json").write_text(json.dumps([crouch()]))
     figure = mannequin()
     constraints = read_constraint_file(Path("c.json"), figure, 60)[0]
-    direction = GenerationRequest(figure.skeleton, 30, (Prompt("", 60),), constraints, body=figure.body)
-    clip, report = finish(direction, other_take(direction), PipelineSettings(skeleton_only=True))
+    generation = GenerationRequest(figure.skeleton, 30, (Prompt("", 60),), constraints, body=figure.body)
+    clip, report = finish(generation, other_take(generation), PipelineSettings(skeleton_only=True))
     assert points(clip)[30, :, 1].min() == pytest.approx(0, abs=0.005)
     assert not report.misses

@@ -97,7 +97,7 @@ def test_a_style_that_cannot_be_used_is_explained_here_and_by_a_server(capsys, s
         assert explanation in refusal(capsys, "generate", "a person walks", "--style", name, *where)
 
 
-def test_apply_changes_the_manner_and_keeps_the_frames_and_the_path(capsys):
+def test_apply_changes_the_style_and_keeps_the_frames_and_the_path(capsys):
     write_motion("walk.bvh", strides(2.0, turn_rate=0.4, fps=24.0))
     assert "No style is chosen" in refusal(capsys, "style", "apply", "walk.bvh")
     assert main(["style", "apply", "walk.bvh", "-o", "proud.bvh", "--style", "proud"]) == 0

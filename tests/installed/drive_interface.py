@@ -263,7 +263,7 @@ def disabling_during_a_job_leaves_no_process_or_timer():
     yield from start_and_reach("Generating", seconds=45)
     cache = module("operators.style_cache").style_cache
     cache.forget()
-    cache.offer(bpy.context)
+    cache.available(bpy.context)
     timer = cache.job.timer
     assert children() and bpy.app.timers.is_registered(timer)
     bpy.ops.preferences.addon_disable(module=EXTENSION)

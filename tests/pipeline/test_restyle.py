@@ -37,14 +37,14 @@ def wandering(original, part):
     return shifted(twisted(original, "spine", angles[:, None] * LEFT), ramp(original, (0.5, 0, 0)))
 
 
-def planned(clip, styling=STYLING):
+def prepared(clip, styling=STYLING):
     return plan_restyling(Actor(clip), styling, 0, RAW)
 
 
 def restyle(clip, change=bowing, settings=RAW):
-    plan = planned(clip)
-    originals = [ModelSpace(part, SKELETON).for_model(FPS).original for part in plan.parts]
-    return restyled(plan, [change(each, part) for part, each in enumerate(originals)], settings=settings)[0]
+    restyling = prepared(clip)
+    originals = [ModelSpace(part, SKELETON).for_model(FPS).original for part in restyling.parts]
+    return restyled(restyling, [change(each, part) for part, each in enumerate(originals)], settings=settings)[0]
 
 
 def bow_of(result, clip):
@@ -83,7 +83,7 @@ def test_fingers_tails_and_the_root_bone_keep_their_motion():
 
 def test_a_long_motion_keeps_its_path_and_has_no_jump_between_its_parts():
     clip = strides(26.0, turn_rate=0.1)
-    assert len(planned(clip).parts) == 3
+    assert len(prepared(clip).parts) == 3
     result = restyle(clip, wandering)
     assert length(joint(result, "hips") - joint(clip, "hips")).max() < 0.01
     assert np.median(bow_of(result, clip)) > 0.1
@@ -135,6 +135,6 @@ def test_feet_that_the_style_loosens_are_planted_again_on_the_same_path():
 
 def test_no_style_and_too_long_a_motion_are_refused():
     with pytest.raises(KinetiqError, match="No style is chosen"):
-        planned(strides(1.0), NEUTRAL)
+        prepared(strides(1.0), NEUTRAL)
     with pytest.raises(KinetiqError, match="at most 600 s"):
-        planned(rest_clip(figure(), fps=1.0, frames=700), STYLING)
+        prepared(rest_clip(figure(), fps=1.0, frames=700), STYLING)

@@ -55,14 +55,14 @@ def error_of(capsys, *options):
 
 def test_a_client_directs_its_own_character_through_kimodo(source):
     figure = mannequin()
-    walk, direction = wanted_walk(figure.skeleton, figure.body)
+    walk, generation = wanted_walk(figure.skeleton, figure.body)
     constraints = (KeyPoses.of(walk, [30]), target_on(walk, "leftHand", [60]))
-    direction = replace(direction, constraints=constraints)
+    generation = replace(generation, constraints=constraints)
     with running(build_app(source, model=KIMODO)) as url:
         assert Client(url).model().id == "kimodo"
-        (take,) = Client(url).direct(direction)
+        (take,) = Client(url).direct(generation)
     assert take.skeleton.names == SOMA.names
-    assert not finish(direction, take)[1].misses
+    assert not finish(generation, take)[1].misses
     last = source.model.calls[-1]
     assert (last.steps, last.weights) == (100, [2.0, 2.0])
     assert {entry["type"] for entry in last.entries} == {"fullbody", "end-effector"}

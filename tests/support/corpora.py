@@ -12,7 +12,7 @@ from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.motion import quat
 
 
-def performance(seed, frames=60, skeleton=SKELETON, shift=(0, 0, 0)):
+def capture(seed, frames=60, skeleton=SKELETON, shift=(0, 0, 0)):
     """A walk with gestures that no other seed has."""
     clip, random = stepping(skeleton, frames), np.random.default_rng(seed)
     arms = [skeleton.roles[side + part] for side in ("left", "right") for part in ("UpperArm", "LowerArm")]
@@ -24,14 +24,14 @@ def performance(seed, frames=60, skeleton=SKELETON, shift=(0, 0, 0)):
 
 
 def deliver(folder, files):
-    """`files` holds a clip, the seed of a performance, or text, for each path."""
+    """`files` holds a clip, the seed of a capture, or text, for each path."""
     for name, content in files.items():
         path = folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         if isinstance(content, str):
             path.write_text(content, encoding="utf-8")
         else:
-            write_motion(path, performance(content) if isinstance(content, int) else content)
+            write_motion(path, capture(content) if isinstance(content, int) else content)
     return folder
 
 

@@ -19,16 +19,16 @@ from kinetiq_blender.rigs.placement import placement
 
 
 def wanted_walk(skeleton, body=None, fps=30.0, start=(4.0, -3.0, 2.0), seconds=3.0):
-    """The walk, and a direction of its length that starts where it does."""
+    """The walk, and a request of its length that starts where it does."""
     source = strides(seconds, turn_rate=0.15, fps=fps)
     walk = retarget(source, skeleton, body, PipelineSettings(start=start))[0]
     prompts = (Prompt("a person walks forward", walk.frames),)
     return walk, GenerationRequest(walk.skeleton, fps, prompts, start=placement(walk), body=body)
 
 
-def other_take(direction):
+def other_take(generation):
     """Slower, straight, and with less swing of the arms."""
-    frames = sum(segment.frames for segment in Request.of(direction).segments)
+    frames = sum(segment.frames for segment in Request.of(generation).segments)
     return crop(transfer(strides(frames / FPS + 1, cycle_s=1.15, speed=0.6, arms=0.15), SKELETON), 0, frames)
 
 

@@ -46,23 +46,23 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
     """Play a copy of the animation with as few keys as the error allows, and keep the original."""
     check_error(error_m)
     check_writable(context, armature)
-    take = yield from read_take.sliced(context, armature)
-    check_unchanged(context, armature, take)
+    sampled = yield from read_take.sliced(context, armature)
+    check_unchanged(context, armature, sampled)
     with ExitStack() as scratch:
-        source = yield from curves_of(armature, take, scratch)
-        return (yield from _reduced(context, armature, take, source, error_m, name))
+        source = yield from curves_of(armature, sampled, scratch)
+        return (yield from _reduced(context, armature, sampled, source, error_m, name))
 
 
 def _reduced(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    take: SampledAction,
+    sampled: SampledAction,
     source: FCurves,
     error_m: float,
     name: str,
 ) -> Steps[Reduced]:
     yield Progress("Reducing")
-    tracks, left = yield from _tracks(source, take)
+    tracks, left = yield from _tracks(source, sampled)
 
     def rekeyed(keys: Sequence[Keys]) -> Steps[FCurves]:
         copy, by_path = source.copy(action_name(name)), dict(zip(tracks, keys, strict=True))
@@ -70,7 +70,7 @@ def _reduced(
             refinement.forget(copy.action)
             for path, curves in copy.by_path().items():
                 if path in by_path:
-                    _rekey(list(curves.values()), by_path[path], take.first_frame)
+                    _rekey(list(curves.values()), by_path[path], sampled.first_frame)
                     yield None
         return copy
 
@@ -78,10 +78,10 @@ def _reduced(
         trial = yield from rekeyed(keys)
         temp_data.hold(trial.action)
         try:
-            samples = (yield from record(context.scene, armature, take.rig, take.frames.tolist(), trial)).samples
+            samples = (yield from record(context.scene, armature, sampled.rig, sampled.frames.tolist(), trial)).samples
         finally:
             temp_data.discard(trial.action)
-        strays = partial(_strays, take.rig.bones, take.samples, samples)
+        strays = partial(_strays, sampled.rig.bones, sampled.samples, samples)
         frames, bones = samples.poses.shape[:2]
         return float((yield from in_chunks(frames, bones, strays)).max())
 
@@ -96,7 +96,7 @@ def _reduced(
         reduction: Reduction = end.value
     reduced = yield from rekeyed(reduction.keys)
     with temp_data.draft(reduced.action):
-        check_unchanged(context, armature, take)
+        check_unchanged(context, armature, sampled)
     reduced.cover(*source.action.frame_range)  # every curve may have become one key
     warnings = play(armature, reduced)
     if left:
@@ -106,16 +106,18 @@ def _reduced(
     return Reduced(reduced.action, _count(source), _count(reduced), reduction.error_m, tuple(warnings))
 
 
-def _tracks(source: FCurves, take: SampledAction) -> Steps[tuple[dict[str, Track], int]]:
+def _tracks(source: FCurves, sampled: SampledAction) -> Steps[tuple[dict[str, Track], int]]:
     """The properties that can be keyed anew, by path, and the number of those that cannot."""
     copy, tracks, left = source.copy(".Kinetiq Reduction"), {}, 0
     temp_data.hold(copy.action)
     try:
         yield None
         keyed = {path: list(curves.values()) for path, curves in copy.by_path().items()}
-        for path, lever in _levers(take):
-            if path in keyed and all(_can_rekey(curve, take) for curve in keyed[path]):
-                tracks[path] = Track(np.column_stack([values_at(curve, take.frames) for curve in keyed[path]]), lever)
+        for path, lever in _levers(sampled):
+            if path in keyed and all(_can_rekey(curve, sampled) for curve in keyed[path]):
+                tracks[path] = Track(
+                    np.column_stack([values_at(curve, sampled.frames) for curve in keyed[path]]), lever
+                )
                 yield None
             else:
                 left += path in keyed
@@ -124,17 +126,17 @@ def _tracks(source: FCurves, take: SampledAction) -> Steps[tuple[dict[str, Track
     return tracks, left
 
 
-def _levers(take: SampledAction) -> Iterator[tuple[str, float]]:
+def _levers(sampled: SampledAction) -> Iterator[tuple[str, float]]:
     """Each transform property's path, and how far a change of 1 in it can move the body, in metres."""
-    bones = take.rig.bones
-    scale = float(length(take.samples.worlds[0, :3, :3].T).max())
+    bones = sampled.rig.bones
+    scale = float(length(sampled.samples.worlds[0, :3, :3].T).max())
     reach = bones.lengths.copy()
     for bone in range(len(bones)):
         for above in bones.ancestors(bone):
             reach[above] = max(reach[above], length(bones.tails[bone] - bones.heads[above]))
     # A control moves bones that are not its children, such as the limb that copies it.
-    reach = np.where(bones.deforms, reach * scale, np.maximum(reach * scale, take.rig.height / 4))
-    owners = [("", take.rig.height, 1.0)] + [
+    reach = np.where(bones.deforms, reach * scale, np.maximum(reach * scale, sampled.rig.height / 4))
+    owners = [("", sampled.rig.height, 1.0)] + [
         (f"{bone_path(name)}.", bone_reach, scale) for name, bone_reach in zip(bones.names, reach, strict=True)
     ]
     for prefix, lever, unit in owners:
@@ -142,9 +144,9 @@ def _levers(take: SampledAction) -> Iterator[tuple[str, float]]:
             yield prefix + attribute, {"location": unit, "rotation_quaternion": 2 * lever}.get(attribute, lever)
 
 
-def _can_rekey(curve: bpy.types.FCurve, take: SampledAction) -> bool:
+def _can_rekey(curve: bpy.types.FCurve, sampled: SampledAction) -> bool:
     first, last = curve.range()
-    return is_plain(curve) and take.frames[0] <= round(first) and round(last) <= take.frames[-1]
+    return is_plain(curve) and sampled.frames[0] <= round(first) and round(last) <= sampled.frames[-1]
 
 
 def _rekey(curves: list[bpy.types.FCurve], keys: Keys, first_frame: int) -> None:

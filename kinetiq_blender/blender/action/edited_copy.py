@@ -28,7 +28,7 @@ from .chunks import in_chunks
 from .fcurves import OBJECT_TRANSFORMS, Channel, FCurves, group_of
 from .original import check_unchanged, curves_of
 from .read import SampledAction, clip_of, record
-from .retime import Source, is_unmoved, retime
+from .retime import TimedCurves, is_unmoved, retime
 from .scale_keys import bone_scales, is_hidden, keyed_scale, with_skew
 from .shape_keys import forget_replaced, key_shapes, keyed_meshes
 from .splice import cycle_of, is_plain, patch, set_cycle, values_at
@@ -42,55 +42,55 @@ _NEW_PATH = 0.1
 
 
 @sliced
-def write_take(
+def write_copy(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    take: SampledAction,
+    sampled: SampledAction,
     clip: Clip,
     name: str,
     others: Sequence[SampledAction] = (),
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
     """Play a `revised_copy`, and keep the original. Returns it, and any warnings."""
-    curves, warnings = yield from revised_copy(context, armature, take, clip, name, others)
+    curves, warnings = yield from revised_copy(context, armature, sampled, clip, name, others)
     return curves.action, warnings + play(armature, curves)
 
 
 def revised_copy(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    take: SampledAction,
+    sampled: SampledAction,
     clip: Clip,
     name: str,
     others: Sequence[SampledAction] = (),
     unowned: Sequence[int] | None = None,
 ) -> Steps[tuple[FCurves, list[str]]]:
-    """A copy of the take's action that has this clip in it and a blank record, and any warnings.
+    """A copy of the sampled action that has this clip in it and a blank record, and any warnings.
 
     First all the curves and markers go where the clip's time curves say that their frames went, mixed with those of
     the `others`. Then the bones are keyed on only those frames where that plays otherwise than the clip.
 
     A clip with generated frames comes with the joints that it leaves `unowned`. These play on, as do all scale keys.
     """
-    check_unchanged(context, armature, take)
-    rig, frames = take.rig, take.first_frame + np.arange(clip.frames)
+    check_unchanged(context, armature, sampled)
+    rig, frames = sampled.rig, sampled.first_frame + np.arange(clip.frames)
     times = source_frames(clip.curves) if unowned is None else {}
     yield Progress("Keying")
     with ExitStack() as scratch:
         unmoved = frames, np.full(len(frames), float(not times))
-        sources = [Source((yield from curves_of(armature, take, scratch)), *times.get(take.source, unmoved))]
+        sources = [TimedCurves((yield from curves_of(armature, sampled, scratch)), *times.get(sampled.source, unmoved))]
         for other in (each for each in others if each.source in times):
-            sources.append(Source((yield from curves_of(armature, other, scratch)), *times[other.source]))
+            sources.append(TimedCurves((yield from curves_of(armature, other, scratch)), *times[other.source]))
         base = sources[0].curves.copy(".Kinetiq Edit")
         scratch.callback(discard, hold(base.action))
         forget_replaced(keyed_meshes(context.scene, armature), base.action)
-        samples, old = yield from _prepared(context.scene, armature, (take, *others), clip, sources, base)
+        samples, old = yield from _prepared(context.scene, armature, (sampled, *others), clip, sources, base)
         if times and (yield from _key_scale(base, rig, frames, clip, samples)):
-            samples, old = yield from _played(context.scene, armature, take, frames, base)
+            samples, old = yield from _played(context.scene, armature, sampled, frames, base)
         clip = clip if unowned is None else with_unowned(clip, old, unowned)
-        revised, warnings = yield from _keyed(context, armature, take, base, samples, old, clip, action_name(name))
+        revised, warnings = yield from _keyed(context, armature, sampled, base, samples, old, clip, action_name(name))
         with draft(revised.action):
             yield None
-            check_unchanged(context, armature, take)
+            check_unchanged(context, armature, sampled)
             remember_unkeyed(armature, sources[0].curves, revised)
             # Otherwise the shape keys' own action goes on playing at the right time.
             if round(sources[0].frames[0]) != frames[0] or any(
@@ -103,40 +103,40 @@ def revised_copy(
 def _prepared(
     scene: bpy.types.Scene,
     armature: bpy.types.Object,
-    takes: Sequence[SampledAction],
+    sampled_actions: Sequence[SampledAction],
     clip: Clip,
-    sources: Sequence[Source],
+    sources: Sequence[TimedCurves],
     base: FCurves,
 ) -> Steps[tuple[Samples, Clip]]:
-    """Give a copy of the first take's curves the clip's timing. Returns what it then plays."""
-    take = takes[0]
-    frames, is_as_long = take.first_frame + np.arange(clip.frames), clip.frames == take.clip.frames
+    """Give a copy of the first action's curves the clip's timing. Returns what it then plays."""
+    sampled = sampled_actions[0]
+    frames, is_as_long = sampled.first_frame + np.arange(clip.frames), clip.frames == sampled.clip.frames
     if is_moved := not is_unmoved(frames, sources):
         yield from retime(base, armature, frames, sources)
     # A new path replaces travel that was keyed on the object, as bones that cancel it would be no use in a game.
-    is_same_path = is_as_long and length(clip.root - take.clip.root).max() < _NEW_PATH * take.rig.height
-    worlds = np.concatenate([each.samples.worlds for each in takes])
+    is_same_path = is_as_long and length(clip.root - sampled.clip.root).max() < _NEW_PATH * sampled.rig.height
+    worlds = np.concatenate([each.samples.worlds for each in sampled_actions])
     if is_held := not is_same_path and np.ptp(worlds, axis=0).max() > _UNCHANGED:
         travel = {path for path in base.by_path() if path in OBJECT_TRANSFORMS and not path.endswith("scale")}
         for curve in (curve for curve in base.all() if curve.data_path in travel):
             base.remove(curve)
         yield from base.add(object_holds(armature, frames, travel))
     if is_as_long and not is_moved and not is_held:
-        return take.samples, take.clip
-    return (yield from _played(scene, armature, take, frames, base))
+        return sampled.samples, sampled.clip
+    return (yield from _played(scene, armature, sampled, frames, base))
 
 
 def _played(
-    scene: bpy.types.Scene, armature: bpy.types.Object, take: SampledAction, frames: Array, curves: FCurves
+    scene: bpy.types.Scene, armature: bpy.types.Object, sampled: SampledAction, frames: Array, curves: FCurves
 ) -> Steps[tuple[Samples, Clip]]:
-    samples = (yield from record(scene, armature, take.rig, frames.tolist(), curves)).samples
-    return samples, (yield from clip_of(take.rig, samples, take.to_engine, take.clip.fps))
+    samples = (yield from record(scene, armature, sampled.rig, frames.tolist(), curves)).samples
+    return samples, (yield from clip_of(sampled.rig, samples, sampled.to_engine, sampled.clip.fps))
 
 
 def _keyed(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    take: SampledAction,
+    sampled: SampledAction,
     base: FCurves,
     samples: Samples,
     old: Clip,
@@ -144,8 +144,8 @@ def _keyed(
     name: str,
 ) -> Steps[tuple[FCurves, list[str]]]:
     """A copy of curves that play these samples, which are the `old` clip, with each control moved as its joint is."""
-    rig, frames = take.rig, take.first_frame + np.arange(clip.frames)
-    placement, posed = take.to_engine @ samples.worlds, samples.poses[:, control_bones(rig)]
+    rig, frames = sampled.rig, sampled.first_frame + np.arange(clip.frames)
+    placement, posed = sampled.to_engine @ samples.worlds, samples.poses[:, control_bones(rig)]
     moves = yield from rig.to_moves(clip, placement)
     after = with_skew(rig, clip, (yield from moves_of_controls(rig, moves)))
     before = with_skew(rig, old, (yield from moves_of_controls(rig, (yield from rig.to_moves(old, placement)))))
@@ -162,8 +162,8 @@ def _keyed(
         with draft(curves.action):
             refinement.forget(curves.action)
             yield Progress("Keying", 1.0)
-            yield from _patch_bones(rig, frames, played, curves, basis, repeats=clip.frames == take.clip.frames)
-            if samples is not take.samples:
+            yield from _patch_bones(rig, frames, played, curves, basis, repeats=clip.frames == sampled.clip.frames)
+            if samples is not sampled.samples:
                 curves.cover(frames[0], frames[-1])
         return curves
 

@@ -1,4 +1,4 @@
-"""The action that a take was read from, which the animator may edit or delete while a job runs."""
+"""The action that was sampled, which the animator may edit or delete while a job runs."""
 
 from contextlib import ExitStack
 
@@ -23,15 +23,15 @@ def check_same_bones(context: bpy.types.Context, armature: bpy.types.Object, the
         raise KinetiqError(f"The bones of '{armature.name}' changed meanwhile. Try again.")
 
 
-def check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, take: SampledAction) -> None:
-    check_same_bones(context, armature, take.rig.bones)
-    check_same_keys(armature, take)
+def check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, sampled: SampledAction) -> None:
+    check_same_bones(context, armature, sampled.rig.bones)
+    check_same_keys(armature, sampled)
 
 
-def check_same_keys(armature: bpy.types.Object, take: SampledAction) -> None:
-    if not take.flattened:
-        same_action(armature, take.action_name, take.checksum)
-    elif stack_checksum(armature) != take.checksum:
+def check_same_keys(armature: bpy.types.Object, sampled: SampledAction) -> None:
+    if not sampled.flattened:
+        same_action(armature, sampled.action_name, sampled.checksum)
+    elif stack_checksum(armature) != sampled.checksum:
         raise KinetiqError(f"The NLA layers of '{armature.name}' changed meanwhile. Try again.")
 
 
@@ -43,19 +43,19 @@ def same_action(armature: bpy.types.Object, name: str, checksum: str) -> bpy.typ
     return action
 
 
-def curves_of(armature: bpy.types.Object, take: SampledAction, scratch: ExitStack) -> Steps[FCurves]:
-    """The take's own curves, not to be changed. Those of an NLA stack last until `scratch` closes."""
-    if not take.flattened:
-        return FCurves.of(same_action(armature, take.action_name, take.checksum), armature)
-    curves = yield from take.flattened.as_action(armature, ".Kinetiq Layers")
+def curves_of(armature: bpy.types.Object, sampled: SampledAction, scratch: ExitStack) -> Steps[FCurves]:
+    """The curves that were sampled, not to be changed. Those of an NLA stack last until `scratch` closes."""
+    if not sampled.flattened:
+        return FCurves.of(same_action(armature, sampled.action_name, sampled.checksum), armature)
+    curves = yield from sampled.flattened.as_action(armature, ".Kinetiq Layers")
     scratch.callback(temp_data.discard, temp_data.hold(curves.action))
     return curves
 
 
-def kept_original(armature: bpy.types.Object, take: SampledAction) -> bpy.types.Action:
+def kept_original(armature: bpy.types.Object, sampled: SampledAction) -> bpy.types.Action:
     """An action to compare a result with. For an NLA stack it is new, so call this once nothing more can fail."""
-    if not take.flattened:
-        return same_action(armature, take.action_name, take.checksum)
-    action = complete(take.flattened.as_action(armature, f"{take.action_name} (baked)")).action
+    if not sampled.flattened:
+        return same_action(armature, sampled.action_name, sampled.checksum)
+    action = complete(sampled.flattened.as_action(armature, f"{sampled.action_name} (baked)")).action
     action.use_fake_user = True
     return action

@@ -102,7 +102,7 @@ def read_take(
 ) -> Steps[SampledAction]:
     """What the armature plays, NLA included, or else one action alone.
 
-    With `like`, it is on that take's rig and floor, to be mixed with it.
+    With `like`, it is on that one's rig and floor, to be mixed with it.
     """
     check_readable(context, armature)
     stack = None if action else playback(armature)

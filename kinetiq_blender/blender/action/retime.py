@@ -18,7 +18,7 @@ _SAME_FRAME = 1e-3
 _NEAREST_FRAME = 0.75  # a blend may play an action half again as fast
 
 
-class Source(NamedTuple):
+class TimedCurves(NamedTuple):
     """For each new frame, the frame of these curves that it shows, and their weight in it."""
 
     curves: FCurves
@@ -26,13 +26,13 @@ class Source(NamedTuple):
     weights: Array
 
 
-def is_unmoved(frames: Array, sources: Sequence[Source]) -> bool:
+def is_unmoved(frames: Array, sources: Sequence[TimedCurves]) -> bool:
     first, *others = sources
     is_whole = frames[-1] >= round(first.curves.action.frame_range[1])
     return not others and is_whole and np.abs(first.frames - frames).max() < _SAME_FRAME
 
 
-def retime(copy: FCurves, owner: bpy.types.Object, frames: Array, sources: Sequence[Source]) -> Steps[None]:
+def retime(copy: FCurves, owner: bpy.types.Object, frames: Array, sources: Sequence[TimedCurves]) -> Steps[None]:
     """Have a copy of the first source play the mix of them all. Its keys stay wherever a shift is enough."""
     offset, own = round(frames[0] - sources[0].frames[0]), copy.by_path()
     keyed = [source.curves.by_path() for source in sources]
@@ -57,7 +57,7 @@ def retime(copy: FCurves, owner: bpy.types.Object, frames: Array, sources: Seque
 
 
 def _mixed(
-    owner: bpy.types.Object, path: str, sources: Sequence[Source], keyed: Sequence[dict[int, bpy.types.FCurve]]
+    owner: bpy.types.Object, path: str, sources: Sequence[TimedCurves], keyed: Sequence[dict[int, bpy.types.FCurve]]
 ) -> dict[int, Array]:
     """The values of each component that is keyed.
 
@@ -90,10 +90,10 @@ def _mixed(
     return dict(zip(indices, result.T, strict=True))
 
 
-def _move_markers(action: bpy.types.Action, frames: Array, sources: Sequence[Source]) -> None:
+def _move_markers(action: bpy.types.Action, frames: Array, sources: Sequence[TimedCurves]) -> None:
     """One on a frame that was cut goes with it."""
 
-    def moved(marker: bpy.types.TimelineMarker, source: Source) -> int | None:
+    def moved(marker: bpy.types.TimelineMarker, source: TimedCurves) -> int | None:
         at = np.abs(source.frames - marker.frame).argmin()
         is_shown = (
             abs(source.frames[at] - marker.frame) <= _NEAREST_FRAME and source.weights[max(at - 1, 0) : at + 2].any()

@@ -87,30 +87,30 @@ class Refinement:
         if not self.force and (done := next((each for each in copies if each.get(_MADE_FROM) == _stamp(key)), None)):
             return self.row(Status.SKIPPED, done.name)
         yield None
-        take = yield from read_take.sliced(context, armature, action)
-        shots, settings = [[Actor(take.clip, take.rig.body)]], self.settings_for(armature, take)
+        sampled = yield from read_take.sliced(context, armature, action)
+        shots, settings = [[Actor(sampled.clip, sampled.rig.body)]], self.settings_for(armature, sampled)
         ((clip, report),) = yield from runner(self.name, tasks.processed, shots, settings)
         armature = still_there(context, self.armature_uid)
-        curves, warnings = yield from revised_copy(context, armature, take, clip, self.copy_name)
+        curves, warnings = yield from revised_copy(context, armature, sampled, clip, self.copy_name)
         with draft(action := curves.action):
             yield None
-            record_refinement(action, named_curves(armature, self.name).action, take, clip, report)
+            record_refinement(action, named_curves(armature, self.name).action, sampled, clip, report)
         action[_MADE_FROM], action.use_fake_user = _stamp(key), True
         message = " ".join((*report.notes, *warnings))
         facts = {"frames": clip.frames, "fps": clip.fps, "artefacts": visible_artefacts(report.after)}
         return self.row(Status.DONE, action.name, message=message, **facts)
 
 
-def setting_key(context: bpy.types.Context, armature: bpy.types.Object, choices: Mapping[str, Any]) -> Steps[str]:
+def setting_key(context: bpy.types.Context, armature: bpy.types.Object, values: Mapping[str, Any]) -> Steps[str]:
     """Of all but the action that a refinement depends on, and that the playhead has no say in."""
     rig = yield from read_rig.sliced(context, armature)
-    ground, terrain = context.scene.objects.get(choices["ground"]), None
-    if choices["floor"] == "MESH" and ground and ground.type == "MESH":
+    ground, terrain = context.scene.objects.get(values["ground"]), None
+    if values["floor"] == "MESH" and ground and ground.type == "MESH":
         terrain = read_array(ground.data.vertices, "co", 3), [*map(tuple, ground.matrix_world)]
     yield None
     # Where a prop rests is worked out from the pose, and its last digits differ from frame to frame.
     body = rig.body and replace(rig.body, vertices=np.ptp(rig.body.vertices, axis=0).round(_BODY_DECIMALS)[None])
-    return fingerprint(rig.skeleton, body, choices, terrain, scene_fps(context.scene))
+    return fingerprint(rig.skeleton, body, values, terrain, scene_fps(context.scene))
 
 
 def _stamp(key: str) -> str:

@@ -1,4 +1,4 @@
-"""From a take and a styling to a restyled copy of its action."""
+"""From an action and a styling to a restyled copy."""
 
 import bpy
 
@@ -38,36 +38,43 @@ def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styli
 
 
 def perform(
-    backend: Local | Remote, take: SampledAction, styling: Styling, seed: int, settings: PipelineSettings, run: Runner
+    backend: Local | Remote,
+    sampled: SampledAction,
+    styling: Styling,
+    seed: int,
+    settings: PipelineSettings,
+    run: Runner,
 ) -> Steps[Result]:
     """It touches none of Blender's data."""
-    actor = Actor(take.clip, take.rig.body, adjustments=take.rig.adjustments, spread_twist=take.rig.keys_own_limbs)
-    plan = yield from run("Preparing", plan_restyling, actor, styling, seed, settings)
+    actor = Actor(
+        sampled.clip, sampled.rig.body, adjustments=sampled.rig.adjustments, spread_twist=sampled.rig.keys_own_limbs
+    )
+    restyling = yield from run("Preparing", plan_restyling, actor, styling, seed, settings)
     takes: list[Clip] = []
-    for part in plan.parts:
-        share, span = len(takes) / len(plan.parts), 1 / len(plan.parts)
+    for part in restyling.parts:
+        share, span = len(takes) / len(restyling.parts), 1 / len(restyling.parts)
         takes += yield from shown_as("Restyling", share, link.direct(backend, part), span)
-    return (yield from run("Refining", tasks.restyled_and_measured, plan, takes, settings))
+    return (yield from run("Refining", tasks.restyled_and_measured, restyling, takes, settings))
 
 
 def write(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    take: SampledAction,
+    sampled: SampledAction,
     clip: Clip,
     report: Report,
-    recipe: GenerationSettings,
+    settings: GenerationSettings,
     name: str,
 ) -> Steps[tuple[bpy.types.Action, list[str]]]:
     """Play the clip as a new action that remembers how it came about. Returns it, and any warnings."""
-    curves, warnings = yield from revised_copy(context, armature, take, clip, name)
+    curves, warnings = yield from revised_copy(context, armature, sampled, clip, name)
     with draft(action := curves.action):
         yield None
-        refinement.store_quality(action, report.after, take.first_frame, {})
-        store_marks(action, report.after, take.first_frame, take.rig, clip)
-        refinement.store_contacts(action, clip, clip.contacts, take.first_frame)
+        refinement.store_quality(action, report.after, sampled.first_frame, {})
+        store_marks(action, report.after, sampled.first_frame, sampled.rig, clip)
+        refinement.store_contacts(action, clip, clip.contacts, sampled.first_frame)
         yield None
-        check_unchanged(context, armature, take)
-        generation.store(action, armature, recipe, kept_original(armature, take), None, ())
+        check_unchanged(context, armature, sampled)
+        generation.store(action, armature, settings, kept_original(armature, sampled), None, ())
     action.use_fake_user = True
     return action, warnings + play(armature, curves)

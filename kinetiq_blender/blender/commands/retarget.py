@@ -1,4 +1,4 @@
-"""Any motion onto an armature, as a new action: planned and keyed in Blender, and solved wherever the caller likes."""
+"""Any motion onto an armature, as a new action: read and keyed in Blender, and solved wherever the caller likes."""
 
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -35,7 +35,7 @@ Solved = list[tuple[Clip, Report]]
 
 
 @dataclass(frozen=True)
-class Result:
+class Retargeted:
     action: bpy.types.Action
     clip: Clip
     report: Report
@@ -60,7 +60,7 @@ class RetargetJob:
     notes: tuple[str, ...]
 
     def beside(self, lead: "RetargetJob") -> "RetargetJob":
-        """In the other's space, where the motion puts it as it stands in the take."""
+        """In the other's space, where the motion puts it as it stands in the shot."""
         return replace(self, first_frame=lead.first_frame, placement=lead.placement @ invert(lead.world) @ self.world)
 
 
@@ -91,7 +91,7 @@ def solve(run: Runner, jobs: Sequence[RetargetJob]) -> Steps[Solved]:
     return run("Retargeting", tasks.processed, [[each.actor for each in jobs]], jobs[0].settings)
 
 
-def deliver(context: bpy.types.Context, jobs: Sequence[RetargetJob], solved: Solved) -> Steps[list[Result]]:
+def deliver(context: bpy.types.Context, jobs: Sequence[RetargetJob], solved: Solved) -> Steps[list[Retargeted]]:
     """Play each clip as a new action, with its quality report. On failure nothing has changed."""
     armatures = [still_there(context, each.session_uid) for each in jobs]
     keyed: list[tuple[FCurves, list[str]]] = []
@@ -114,11 +114,13 @@ def deliver(context: bpy.types.Context, jobs: Sequence[RetargetJob], solved: Sol
     results = []
     for armature, each, (clip, report), (curves, warnings) in zip(armatures, jobs, solved, keyed, strict=True):
         warnings += play(armature, curves) + bring_into_playback(context.scene, curves.action)
-        results.append(Result(curves.action, clip, report, (*each.notes, *report.notes, *warnings)))
+        results.append(Retargeted(curves.action, clip, report, (*each.notes, *report.notes, *warnings)))
     return results
 
 
-def animate(context: bpy.types.Context, armature: bpy.types.Object, source: Clip, name: str, **values: Any) -> Result:
+def animate(
+    context: bpy.types.Context, armature: bpy.types.Object, source: Clip, name: str, **values: Any
+) -> Retargeted:
     """All three steps at once, in this process."""
     jobs = [complete(read_job(context, armature, Actor(source), name, values))]
     return complete(deliver(context, jobs, complete(solve(here, jobs))))[0]

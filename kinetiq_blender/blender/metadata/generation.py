@@ -1,4 +1,4 @@
-"""How a generated action came about: its recipe, what was said about it, and the takes that were made with it.
+"""How a generated action came about: its settings, what was said about it, and the takes that were made with it.
 
 `panels/record.py` declares the properties.
 """
@@ -23,14 +23,14 @@ class Note(NamedTuple):
 def store(
     action: bpy.types.Action,
     armature: bpy.types.Object,
-    recipe: GenerationSettings,
+    settings: GenerationSettings,
     source: bpy.types.Action | None,
     start: tuple[float, float, float] | None,
     notes: Sequence[Note],
 ) -> None:
     """`source` is the action that was regenerated in part or extended, and `start` the placement that was asked for."""
     origin = action.kinetiq.origin
-    origin.recipe, origin.source = recipe.to_json(), source
+    origin.recipe, origin.source = settings.to_json(), source
     origin.checksum, origin.name = refinement.checksum(action, armature), action.name
     if start:
         origin.start = start
@@ -43,11 +43,11 @@ def new_batch(takes: int) -> str:
     return os.urandom(16).hex() if takes > 1 else ""
 
 
-def repeated_start(armature: bpy.types.Object, recipe: GenerationSettings) -> tuple[float, float, float] | None:
+def repeated_start(armature: bpy.types.Object, settings: GenerationSettings) -> tuple[float, float, float] | None:
     """The start that the playing action was asked for, if it is being made again. Cues shift its first pose."""
     action = refinement.playing(armature)
     origin = action.kinetiq.origin if action else None
-    if origin and origin.recipe == recipe.to_json() and origin.checksum == refinement.checksum(action, armature):
+    if origin and origin.recipe == settings.to_json() and origin.checksum == refinement.checksum(action, armature):
         return tuple(origin.start)
     return None
 
@@ -73,16 +73,16 @@ def styling_at(action: bpy.types.Action | None, frame: int, fps: float) -> Styli
         seen.add(action)
         origin = action.kinetiq.origin
         try:
-            recipe = GenerationSettings.from_json(origin.recipe)
+            settings = GenerationSettings.from_json(origin.recipe)
         except KinetiqError:
             action = action.kinetiq.original
             continue
-        is_new = recipe.first_frame <= frame <= (frame if recipe.last_frame is None else recipe.last_frame)
+        is_new = settings.first_frame <= frame <= (frame if settings.last_frame is None else settings.last_frame)
         if is_new or not origin.source:
-            end_s, at_s = 0.0, (frame + 0.5 - recipe.first_frame) / fps
-            for place, (_, seconds) in enumerate(recipe.prompts):
+            end_s, at_s = 0.0, (frame + 0.5 - settings.first_frame) / fps
+            for place, (_, seconds) in enumerate(settings.prompts):
                 if at_s < (end_s := end_s + seconds):
-                    return recipe.styling_of(place)
-            return recipe.styling_of(len(recipe.prompts) - 1)
+                    return settings.styling_of(place)
+            return settings.styling_of(len(settings.prompts) - 1)
         action = origin.source
     return NEUTRAL

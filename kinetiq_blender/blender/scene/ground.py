@@ -1,4 +1,4 @@
-"""The scene's floor or ground mesh, in the space of a take."""
+"""The scene's floor or ground mesh, in the space of a sampled action."""
 
 import bpy
 import numpy as np
@@ -10,12 +10,12 @@ from ..rig.bound_meshes import deforming_armature
 from .transforms import apply, read_array
 
 
-def level_ground(take: SampledAction, height: float) -> Ground:
+def level_ground(sampled: SampledAction, height: float) -> Ground:
     """A floor at this height in Blender's world."""
-    return Ground(float(apply(take.to_engine, np.array([0.0, 0.0, height]))[1]))
+    return Ground(float(apply(sampled.to_engine, np.array([0.0, 0.0, height]))[1]))
 
 
-def mesh_ground(context: bpy.types.Context, armature: bpy.types.Object, take: SampledAction, name: str) -> Ground:
+def mesh_ground(context: bpy.types.Context, armature: bpy.types.Object, sampled: SampledAction, name: str) -> Ground:
     """The named object's surface, with its modifiers, where it is at the playhead."""
     owner = context.scene.objects.get(name)
     if owner is None or owner.type != "MESH":
@@ -27,7 +27,7 @@ def mesh_ground(context: bpy.types.Context, armature: bpy.types.Object, take: Sa
     triangles = read_array(evaluated.data.loop_triangles, "vertices", 3, dtype=np.int32)
     if not len(triangles):
         raise KinetiqError(f"'{name}' has no faces to stand on. Choose another ground mesh.")
-    to_engine = take.to_engine @ np.array(evaluated.matrix_world)
+    to_engine = sampled.to_engine @ np.array(evaluated.matrix_world)
     if np.linalg.det(to_engine) < 0:  # a mirror would turn the top faces down
         triangles = triangles[:, ::-1]
     return Ground(0.0, apply(to_engine, read_array(evaluated.data.vertices, "co", 3)), triangles)

@@ -16,7 +16,7 @@ from ..timing import find_rate
 from .fitting import measured_skeleton
 from .known import known_skeleton
 from .placing import placed
-from .values import Entries, Stated, Take, check_takes, finite, first_key, numbers
+from .values import Entries, MotionReader, Stated, check_takes, finite, first_key, numbers
 
 _FPS = 30.0
 _SKELETONS = {22: "smplx22", 30: "soma30", 77: "soma77"}
@@ -25,7 +25,7 @@ _CONTACT_COLUMNS = {4: [0, 1, 2, 3], 6: [0, 1, 3, 4]}
 _CONTACT_ROLES = ("leftFoot", "leftToes", "rightFoot", "rightToes")
 
 
-def kimodo_takes(entries: Entries, stated: Stated) -> list[Take]:
+def kimodo_takes(entries: Entries, stated: Stated) -> list[MotionReader]:
     """None if the entries are not Kimodo's."""
     key = first_key(entries, _ROTATIONS)
     if key is None or "posed_joints" not in entries:

@@ -17,7 +17,7 @@ from .kimodo import kimodo_takes
 from .loading import load
 from .positions import is_body, position_takes, read_positions
 from .smpl import Parameters, read_parameters
-from .values import Entries, Stated, Take, check_takes, first_key, numbers
+from .values import Entries, MotionReader, Stated, check_takes, first_key, numbers
 
 _MOTION_KEYS = ("motion", "joints", "positions", "joints3d", "posed_joints", "features", "arr_0")
 _DEEPEST = 4
@@ -46,13 +46,13 @@ def list_actions(data: bytes, _: Folder) -> tuple[str, ...]:
 READER = Reader(read_motion, actions=list_actions)
 
 
-def _takes(data: bytes) -> dict[str, Take]:
+def _takes(data: bytes) -> dict[str, MotionReader]:
     """Those that lie least deep in the file's dictionaries, named by the keys that lead to them."""
     content = load(data)
     level: list[tuple[tuple[str, ...], Any, Stated]] = [((), content, Stated())]
     with refusing_damage("a file of motion"):
         for _ in range(_DEEPEST):
-            takes: dict[str, Take] = {}
+            takes: dict[str, MotionReader] = {}
             below = []
             for path, node, around in level:
                 stated = around.within(node) if isinstance(node, Mapping) else around
@@ -77,7 +77,7 @@ def _children(node: Any) -> Mapping[str, Any]:
     return (smpl_layouts.tracked_people(node) or node) if isinstance(node, Mapping) else {}
 
 
-def _in_node(node: Any, stated: Stated) -> list[Take]:
+def _in_node(node: Any, stated: Stated) -> list[MotionReader]:
     if isinstance(node, np.ndarray):
         return _in_array(numbers(node, "array"), None, stated)
     if isinstance(node, list | tuple) and smpl_layouts.are_frames(node):
@@ -96,7 +96,7 @@ def _in_node(node: Any, stated: Stated) -> list[Take]:
     return _in_array(numbers(node[key], key), node, stated)
 
 
-def _in_array(values: Array, entries: Entries | None, stated: Stated) -> list[Take]:
+def _in_array(values: Array, entries: Entries | None, stated: Stated) -> list[MotionReader]:
     if (features := feature_takes(values)) is not None:
         return [partial(read_features, take, stated) for take in _unpadded(features, entries)]
     positions = position_takes(values)

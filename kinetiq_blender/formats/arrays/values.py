@@ -11,7 +11,7 @@ from ...motion.arrays import Array
 from ..options import UP_AXES, ReadOptions
 from ..reading import MAX_JOINT_FRAMES, Folder, Reading, first_unusable
 
-Take = Callable[[ReadOptions, Folder], Reading]
+MotionReader = Callable[[ReadOptions, Folder], Reading]
 """One of a file's motions, which costs nothing until it is called."""
 Entries = Mapping[str, Any]
 

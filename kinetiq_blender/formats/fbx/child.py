@@ -23,7 +23,7 @@ def parser_in_child(command: Sequence[str]) -> Parser:
     """`command` starts a Child that can import ufbx."""
 
     def parse(data: bytes) -> Scene:
-        return scene_from_plain(_dump(command, data, None), lambda take: _dump(command, data, take))
+        return scene_from_plain(_dump(command, data, None), lambda stack: _dump(command, data, stack))
 
     return parse
 
@@ -34,10 +34,10 @@ def with_ufbx(command: Sequence[str], task: Callable[..., Result], *arguments: A
     return task(*arguments)
 
 
-def _dump(command: Sequence[str], data: bytes, take: int | None) -> Any:
+def _dump(command: Sequence[str], data: bytes, stack: int | None) -> Any:
     try:
         with closing(Child([*command, _MODULE])) as child:
-            plain = complete(child.call("Reading", "dump", data, take, timeout_s=_TIMEOUT_S))
+            plain = complete(child.call("Reading", "dump", data, stack, timeout_s=_TIMEOUT_S))
     except ChildStoppedError as error:
         raise KinetiqError(
             f"It is damaged, or too large: the FBX reader stopped{error.detail}. Export it again."

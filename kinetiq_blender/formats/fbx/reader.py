@@ -83,17 +83,17 @@ def read_character(
 def read_motion(parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, load: Loader | None = None) -> Reading:
     with following("FBX"):
         opened = _open(_parsed(parser, data), options, _ACTOR_HEIGHTS_M)
-        takes = _takes(opened.scene, opened.rig)
-        if not takes:
+        stacks = _anim_stacks(opened.scene, opened.rig)
+        if not stacks:
             raise NotAnimatedError("It has no animation of its skeleton. Export it with its actions.")
-        choice, notes = pick_action(list(takes), options.action)
-        name, take = list(takes.items())[choice]
-        tracks = [track for track in take.tracks() if track.path in _TRACK_WIDTHS]
+        choice, notes = pick_action(list(stacks), options.action)
+        name, stack = list(stacks.items())[choice]
+        tracks = [track for track in stack.tracks() if track.path in _TRACK_WIDTHS]
         channels = [_channel(track, opened.basis) for track in tracks]
         rig = with_bones(opened.rig, _moving_props(opened.scene, opened.rig, channels))
-        clip, fps, times, rig = play(rig, channels, opened.scene.fps, take.loop, options.fps)
+        clip, fps, times, rig = play(rig, channels, opened.scene.fps, stack.loop, options.fps)
         moved = {*rig.chain, *(node for clothes in rig.clothes for node in clothes.copies)}
-        if others := [opened.scene.nodes[node].name for node in take.nodes if node not in moved]:
+        if others := [opened.scene.nodes[node].name for node in stack.nodes if node not in moved]:
             notes += (f"Left out the animation of what moves no bone: {listed(others)}.",)
         clip = replace(clip, curves={**clip.curves, **_morph_curves(opened.scene, tracks, channels, times)})
         character = _character(replace(opened, rig=rig), load)
@@ -104,7 +104,7 @@ def read_motion(parser: Parser, data: bytes, options: ReadOptions = AS_FOUND, lo
 def list_actions(parser: Parser, data: bytes, _: Loader | None = None) -> tuple[str, ...]:
     with following("FBX"):
         scene = _parsed(parser, data)
-        return tuple(_takes(scene, read_rig(_document(scene, _AS_STORED))))
+        return tuple(_anim_stacks(scene, read_rig(_document(scene, _AS_STORED))))
 
 
 def _parsed(parser: Parser, data: bytes) -> Scene:
@@ -162,7 +162,7 @@ def _up(scene: Scene, stored: Rig, given: str | None) -> tuple[Taken[str], Array
 
 
 def _document(scene: Scene, basis: Basis) -> Document:
-    """The scene's nodes and skins, and which nodes its takes move. It holds no vertices and no keys."""
+    """The scene's nodes and skins, and which nodes its animation stacks move. It holds no vertices and no keys."""
     document, count = Document(), len(scene.nodes)
     transforms = {
         path: basis.values(path, rows([getattr(node, path) for node in scene.nodes], width)).tolist()
@@ -194,7 +194,7 @@ def _document(scene: Scene, basis: Basis) -> Document:
         else:
             stated = [np.zeros((4, 4)) if bind is None else inverses(matrices_of(bind))[0] for bind in binds]
             add_skin(bones_of_one_root, np.array(stated))
-    moved = indices([node for take in scene.takes for node in take.nodes], count)
+    moved = indices([node for stack in scene.takes for node in stack.nodes], count)
     targets = [{"target": {"node": node, "path": "rotation"}} for node in np.unique(moved).tolist()]
     document.json["animations"] = [{"channels": targets}]
     return document
@@ -211,9 +211,9 @@ def _bones_by_root(scene: Scene, nodes: list[Json]) -> Iterator[list[int]]:
     return iter(groups.values())
 
 
-def _takes(scene: Scene, rig: Rig) -> dict[str, FbxAnimStack]:
-    names = unique_names(take.name or f"Take_{index}" for index, take in enumerate(scene.takes))
-    return {name: take for name, take in zip(names, scene.takes, strict=True) if set(take.nodes) & set(rig.chain)}
+def _anim_stacks(scene: Scene, rig: Rig) -> dict[str, FbxAnimStack]:
+    names = unique_names(stack.name or f"Take_{index}" for index, stack in enumerate(scene.takes))
+    return {name: stack for name, stack in zip(names, scene.takes, strict=True) if set(stack.nodes) & set(rig.chain)}
 
 
 def _channel(track: Track, basis: Basis) -> Channel:

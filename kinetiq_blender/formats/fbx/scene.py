@@ -112,7 +112,7 @@ class Track:
 
 @dataclass(frozen=True, eq=False)
 class FbxAnimStack:
-    """An animation of `nodes`. `tracks` is called only for the take that is chosen.
+    """An animation of `nodes`. `tracks` is called only for the stack that is chosen.
 
     `loop` is the first and last frame of the cycle that Kinetiq marked in it, if any.
     """
@@ -147,7 +147,7 @@ Plain = Mapping[str, Any]
 def scene_from_plain(plain: Plain, tracks: Callable[[int], Sequence[Plain]] | None = None) -> Scene:
     """From dictionaries and lists with the same field names.
 
-    Each take holds its own list of "tracks", unless `tracks` fetches them by the take's index.
+    Each stack holds its own list of "tracks", unless `tracks` fetches them by its index.
     """
 
     def mesh(each: Plain) -> Mesh:
@@ -157,7 +157,7 @@ def scene_from_plain(plain: Plain, tracks: Callable[[int], Sequence[Plain]] | No
     def surface(each: Plain) -> Surface:
         return Surface(**{**each, "textures": [Texture(**texture) for texture in each.get("textures", ())]})
 
-    def take(index: int, each: Plain) -> FbxAnimStack:
+    def stack(index: int, each: Plain) -> FbxAnimStack:
         def fetch() -> list[Track]:
             return [Track(**track) for track in (tracks(index) if tracks else each["tracks"])]
 
@@ -168,6 +168,6 @@ def scene_from_plain(plain: Plain, tracks: Callable[[int], Sequence[Plain]] | No
         "nodes": [Node(**node) for node in plain["nodes"]],
         "meshes": [mesh(each) for each in plain.get("meshes", ())],
         "materials": [surface(each) for each in plain.get("materials", ())],
-        "takes": [take(index, each) for index, each in enumerate(plain.get("takes", ()))],
+        "takes": [stack(index, each) for index, each in enumerate(plain.get("takes", ()))],
     }
     return Scene(**{**plain, **parts})

@@ -96,11 +96,11 @@ def _position_keys(places: Array, tolerance_m: float) -> tuple[Codes, Array]:
     return np.c_[times, codes], _lines(at, _decoded(codes, FURTHEST_M)[:, _OURS], len(places))
 
 
-def _thinned(values: Array, tolerance: float, mend: Callable[[Array], Array]) -> Array:
+def _thinned(values: Array, tolerance: float, normalise: Callable[[Array], Array]) -> Array:
     """Frames to key. Each stretch between two is split where it strays most, until none strays."""
     frames = np.unique([0, len(values) - 1])
     while len(frames) < len(values):
-        errors = length(mend(_lines(frames, values[frames], len(values))) - values)[:-1]
+        errors = length(normalise(_lines(frames, values[frames], len(values))) - values)[:-1]
         errors[frames[:-1]] = 0.0
         worst = np.repeat(np.maximum.reduceat(errors, frames[:-1]), np.diff(frames))
         splits = np.flatnonzero((errors == worst) & (worst > tolerance))

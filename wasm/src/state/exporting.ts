@@ -65,8 +65,8 @@ export function exportAll(): void {
 }
 
 function exported(clip: Clip, within: Work, to: Target, cancelled: AbortSignal) {
-  const order = { recipe: recipeOf(clip, within), name: clip.name, target: to.id, options: options.value[to.id] ?? {} };
-  return call("export", order, cancelled);
+  const request = { recipe: recipeOf(clip, within), name: clip.name, target: to.id, options: options.value[to.id] ?? {} };
+  return call("export", request, cancelled);
 }
 
 /** One that every file system takes, and that stays inside its zip. */

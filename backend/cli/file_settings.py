@@ -22,11 +22,11 @@ _last_character: dict[str, Character] = {}
 
 @dataclass(frozen=True)
 class FileSettings:
-    """With no `settings` the motion is only converted. `character_key` tells one character's content from another's."""
+    """With no `pipeline` the motion is only converted. `character_key` tells one character's content from another's."""
 
     read: ReadOptions
     write: ExportOptions
-    settings: PipelineSettings | None = None
+    pipeline: PipelineSettings | None = None
     character: File | None = field(default=None, repr=False)
     character_key: str = ""
 
@@ -41,27 +41,27 @@ class FileSettings:
         return character
 
 
-def make(recipe: FileSettings, file: File, output: Path, measure: bool = False) -> Made:
+def make(settings: FileSettings, file: File, output: Path, measure: bool = False) -> Made:
     """`measure` lists the artefacts that refinement has left, which takes time."""
-    source = read_source(file, recipe.read)
+    source = read_source(file, settings.read)
     with naming(path_of(file)):
         result, report = source, None
-        if recipe.settings:
-            character, (clip, report) = _processed(recipe, recipe.settings, source, output.suffix)
+        if settings.pipeline:
+            character, (clip, report) = _processed(settings, settings.pipeline, source, output.suffix)
             result = with_result(source, (clip, report), character)
-        data, notes = exported(replace(result, action=result.action or path_of(file).stem), output, recipe.write)
+        data, notes = exported(replace(result, action=result.action or path_of(file).stem), output, settings.write)
         artefacts = visible_artefacts(report.after) if measure and report and report.is_refined else ""
     return Made(data, result.clip.frames, result.clip.fps, notes, str(source.conventions or ""), artefacts)
 
 
 def _processed(
-    recipe: FileSettings, settings: PipelineSettings, source: Reading, suffix: str
+    settings: FileSettings, pipeline: PipelineSettings, source: Reading, suffix: str
 ) -> tuple[Character | None, Result]:
     """Also gives the character that the result is on, unless that is the source's own."""
-    if character := recipe.load_character():
-        return character, process([actor_for(source, character)], settings)[0]
+    if character := settings.load_character():
+        return character, process([actor_for(source, character)], pipeline)[0]
     # Feet stay planted only on the legs that they were refined on, so that is done on the output's skeleton.
-    target = target_character(suffix, recipe.write, source.clip)
-    if not target or (not recipe.write.skeleton and target.skeleton.names == source.clip.skeleton.names):
-        return None, process([actor_for(source)], settings)[0]
-    return target, onto_target(actor_for(source), suffix, recipe.write, settings)
+    target = target_character(suffix, settings.write, source.clip)
+    if not target or (not settings.write.skeleton and target.skeleton.names == source.clip.skeleton.names):
+        return None, process([actor_for(source)], pipeline)[0]
+    return target, onto_target(actor_for(source), suffix, settings.write, pipeline)
