@@ -51,6 +51,15 @@ def world_positions(clip: Clip) -> Array:
     return world_pose(clip).positions
 
 
+def joint_path(clip: Clip, joint: int) -> Array:
+    """(frames, 3) one joint's world positions, for far less work than the whole pose."""
+    skeleton, path = clip.skeleton, np.zeros((clip.frames, 3))
+    for each in (joint, *skeleton.ancestors(joint)):
+        offset = skeleton.offsets[each] + (0.0 if clip.translations is None else clip.translations[:, each])
+        path = quat.rotate(clip.rotations[:, each], path) + (offset if each else clip.root)
+    return path
+
+
 def transforms_of(pose: Pose, joints: Array | slice = slice(None)) -> Array:
     """(frames, joints, 3, 4) from a joint's offsets at rest to the world."""
     return np.concatenate([quat.to_matrix(pose.rotations[:, joints]), pose.positions[:, joints, :, None]], axis=-1)

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..motion.arrays import LEVEL, Array, dot, length, unit
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, world_pose
+from ..motion.kinematics import Pose, joint_path, world_pose
 from ..motion.signals import blur, runs
 from .glides import with_glides
 from .ground_query import GroundQuery
@@ -25,12 +25,11 @@ _CAPTURE_RATES = np.array([24, 30, 60, 100, 120, 200, 240])
 
 def notes_on(query: GroundQuery, before: Clip, pose: Pose, after: Clip, settings: RefineSettings) -> Iterator[str]:
     """`pose` is that of `before`."""
-    result = world_pose(after)
-    yield from _root_notes(query, pose, result, settings)
+    yield from _root_notes(query, pose, joint_path(after, query.figure.pelvis), settings)
     if settings.is_generated:
         return
     if settings.smooth and (pops := pop_sizes(before, pose, query.figure.size) > _LARGE_POP).any():
-        kept = pops & (pop_sizes(after, result, query.figure.size) > _LARGE_POP)
+        kept = pops & (pop_sizes(after, world_pose(after), query.figure.size) > _LARGE_POP)
         if kept.any():
             yield f"Sudden moves were kept as accents, the first {_when(kept, query)}. Keep Snap 0 smooths them."
         if (pops & ~kept).any():
@@ -52,9 +51,9 @@ def notes_on(query: GroundQuery, before: Clip, pose: Pose, after: Clip, settings
         )
 
 
-def _root_notes(query: GroundQuery, pose: Pose, result: Pose, settings: RefineSettings) -> Iterator[str]:
+def _root_notes(query: GroundQuery, pose: Pose, moved: Array, settings: RefineSettings) -> Iterator[str]:
     figure = query.figure
-    hips, moved = pose.positions[:, figure.pelvis], result.positions[:, figure.pelvis]
+    hips = pose.positions[:, figure.pelvis]
     if settings.keeps_doubtful and (settings.drift or settings.lock):
         steps = length(np.diff(hips * LEVEL, axis=0)) * with_glides(query, pose).gliding
         if steps.any():

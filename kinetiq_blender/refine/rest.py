@@ -7,7 +7,7 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import unit
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, with_pose, world_pose, world_rotations
+from ..motion.kinematics import Pose, joint_path, with_pose, world_pose, world_rotations
 from ..motion.surface import Body
 from ..rigs.stance import is_standing, leg_length, pair, upright
 from ..rigs.standing_rest import rebased, standing_reference
@@ -57,6 +57,4 @@ def ground_under(clip: Clip, ground: Ground) -> Ground:
     if ground.is_level:
         return ground
     check_legs(clip.skeleton)
-    return ground.without_overhead(
-        world_pose(clip).positions[:, clip.skeleton.roles["hips"]], leg_length(clip.skeleton)
-    )
+    return ground.without_overhead(joint_path(clip, clip.skeleton.roles["hips"]), leg_length(clip.skeleton))

@@ -5,6 +5,7 @@ the neck, deform bones under mechanisms. Motion is worked out on the anatomical 
 """
 
 from dataclasses import dataclass
+from functools import lru_cache
 
 import numpy as np
 
@@ -51,6 +52,7 @@ def parent_role(skeleton: Skeleton, role: str) -> str | None:
     return above
 
 
+@lru_cache(maxsize=8)
 def anatomy_of(rig: Skeleton) -> Anatomy:
     parents = dict(enumerate(rig.parents))
     hips = rig.roles["hips"]

@@ -7,7 +7,7 @@ import numpy as np
 from ..motion import quat
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, world_pose
+from ..motion.kinematics import joint_path
 from ..motion.signals import accumulate, fill, hysteresis, runs
 from .reparent import from_places, places_of
 from .stance import leg_length
@@ -22,12 +22,12 @@ _LONGEST_S = 0.5
 _POSE_JUMP, _AT_REST = np.radians(7), np.radians(0.5)
 
 
-def bridge_dropouts(clip: Clip, pose: Pose | None = None) -> tuple[Clip, tuple[str, ...]]:
+def bridge_dropouts(clip: Clip) -> tuple[Clip, tuple[str, ...]]:
     """The mapped clip with lost frames interpolated, or held at its ends, and a note. The clip itself if none is."""
     if clip.frames < 4:
         return clip, ()
     rotations = clip.rotations[:, list(clip.skeleton.roles.values())]
-    hips = (pose or world_pose(clip)).positions[:, clip.skeleton.roles["hips"]] / leg_length(clip.skeleton)
+    hips = joint_path(clip, clip.skeleton.roles["hips"]) / leg_length(clip.skeleton)
     lost = _displaced(hips, _LONGEST_S * clip.fps)
     for start, stop in runs(quat.angle(rotations).mean(axis=1) < _AT_REST):
         lost[start:stop] |= stop - start <= _LONGEST_S * clip.fps and _pose_jumps(rotations, start, stop)

@@ -185,3 +185,9 @@ def test_a_walk_that_plays_far_too_slowly_gets_its_likely_rate(true_fps, stamped
 
 def test_a_stroll_is_not_taken_for_a_wrong_rate():
     assert not refine(walk(seconds=8, cycle_s=2.0, speed=0.5))[1].notes
+
+
+def test_a_recoil_from_a_held_pose_keeps_its_snap():
+    clip, frames = rest_clip(MANNEQUIN.skeleton, 24, 40), np.arange(40)
+    clip = turned(clip, "leftUpperArm", np.outer(0.8 * (frames >= 10) * np.exp((10 - frames) / 8), FORWARD))
+    assert apart(refine(clip, BODY)[0], clip).max() < 0.005

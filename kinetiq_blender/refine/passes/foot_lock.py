@@ -221,7 +221,8 @@ def skims(query: GroundQuery, pose: Pose, soles: list[GroundContact]) -> bool:
     """Whether a bare skeleton runs with its feet low and seldom firm. One with a skin has its soles kept clear."""
     speeds = length(np.diff(pose.positions[:, query.figure.pelvis] * LEVEL, axis=0)) * query.fps
     fast = (speeds > _JOGGING_M_S * query.figure.leg_scale) & np.logical_not(query.gliding)
-    if query.figure.has_skin or not soles or fast.sum() < min(_SHORTEST_RUN_S * query.fps, len(fast)):
+    has_toes = all(foot.toes is not None for foot in query.figure.feet)  # an ankle alone says little of the sole
+    if query.figure.has_skin or not (soles and has_toes) or fast.sum() < min(_SHORTEST_RUN_S * query.fps, len(fast)):
         return False
     swing = np.ptp(np.percentile([sole.lowest[1:][fast] for sole in soles], (10, 85))) / query.figure.leg_scale
     return bool(swing < _LOW_SWING_M and np.any([sole.firm for sole in soles], axis=0)[fast].mean() < FIRM_SHARE / 2)

@@ -58,16 +58,17 @@ def smooth(
     amplitude = gaussian(widen(length(detail), max(1, round(_SNAP_S * clip.fps))), _SNAP_S * clip.fps)
     jitter = np.maximum(np.median(amplitude, axis=0), EPSILON)
     usual = np.maximum(jitter, _QUIETEST_JITTER)
-    shares = np.ones(len(jitter))
-    if not always:
+    shares, noise = np.ones(len(jitter)), np.zeros(len(jitter))
+    if not always or pops.any():
         speeds = np.median(length(np.diff(values - detail, axis=0)), axis=0) * clip.fps
         overall, own = _noisiness(detail, jitter, speeds, settings.cutoff_hz / clip.fps)
         # The sharp landings of feet that are well planted are no noise.
         in_legs = np.isin(channels.joints, np.concatenate([foot.limb.joints for foot in query.figure.feet]))
         if own[in_legs].any() and is_clean(query, pose):
             own[in_legs] = 0.0
-        shares = np.maximum(overall, own)
-    accents = _accents(steps, pops, clip.fps) & (jitter < _NOISY_JITTER) & keep_accents & (settings.snap > 0)
+        noise = np.maximum(overall, own)
+        shares = shares if always else noise
+    accents = _accents(steps, pops, clip.fps) & (jitter * noise < _NOISY_JITTER) & (keep_accents and settings.snap > 0)
     if not (pops & ~accents).any() and not shares.any():
         return clip
     snap = settings.snap * smoothstep(amplitude / usual, *_SNAP_OVER_JITTER)
@@ -155,12 +156,12 @@ def _pops(steps: Array) -> Array:
 
 
 def _accents(steps: Array, pops: Array, fps: float) -> Array:
-    """The pops that an animator may have keyed: out and back after two frames or more, or between two held poses."""
+    """The pops that an animator may have keyed: out and back after two frames or more, or from or into a held pose."""
     accents, sizes = np.zeros_like(pops), np.pad(length(steps), ((1, 1), (0, 0)))
     for channel in np.flatnonzero(pops.any(axis=0)):
         at = np.flatnonzero(pops[:, channel])
         apart, undoes = np.abs(at[:, None] - at), steps[at, channel] @ steps[at, channel].T < 0
-        held = np.maximum(sizes[at, channel], sizes[at + 2, channel]) * fps < _HELD_RAD_S
+        held = np.minimum(sizes[at, channel], sizes[at + 2, channel]) * fps < _HELD_RAD_S
         returns = (undoes & (apart <= _LONGEST_ACCENT_S * fps)).any(axis=1)
         accents[at, channel] = (held | returns) & ~(undoes & (apart == 1)).any(axis=1)
     # Among other pops that are as large and as many, as a capture's swapped markers make, it is one more.
