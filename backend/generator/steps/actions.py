@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from kinetiq_blender.motion.arrays import Array, length
+from kinetiq_blender.motion.signals import runs
 from kinetiq_blender.plan import timing
 from kinetiq_blender.plan.phases import GESTURES, idle
 from kinetiq_blender.plan.types import Step
@@ -15,11 +16,11 @@ from ..sequence import BRIDGE_FRAMES, NO_MOTION, steadied
 from ..skeleton import FPS
 from . import amend, root_motion
 from .captions import captions
-from .checks import SHORTEST_FRAMES, TRAVELLING, find_faults
+from .checks import OFF_THE_FLOOR, SHORTEST_FRAMES, TRAVELLING, find_faults
 from .events import UNCOUNTED, detector_for, find_events, pause_between
 from .faults import Fault
 from .search import Attempt, with_postures
-from .signals import HIPS_M, Signals
+from .signals import HIPS_M, OFF_THE_FLOOR_M, Signals
 from .task import MOST_HASTE, Task, last_velocity
 
 LONGEST_RUN_FRAMES = 170
@@ -69,10 +70,22 @@ def _uncounted(task: Task) -> Array:
         if step.start_posture == "airborne" and not (len(task.motion) or task.is_fixed):
             made = amend.dropped(made)
         if task.phase.is_open_ended and len(made) - len(task.motion) == frames:
-            return task.fitted(made, frames / task.frames)
+            return _landed(task, task.fitted(made, frames / task.frames))
         return task.fitted(made, pace)
 
     return task.best(make, frames)
+
+
+def _landed(task: Task, made: Array) -> Array:
+    """What goes on is cut short on the floor, where time would run out in mid-air."""
+    if task.is_fixed or task.step.action in OFF_THE_FLOOR or task.step.end_posture == "airborne":
+        return made
+    body = Signals(made[len(task.motion) :])
+    flights = runs(body.lowest > OFF_THE_FLOOR_M)
+    if not flights or flights[-1][1] < body.frames or flights[-1][0] < body.frames / 2:
+        return made
+    before = np.arange(flights[-2][1] if flights[1:] else body.frames // 2 - 1, flights[-1][0])
+    return made[: len(task.motion) + before[body.energy[before].argmin()] + 1]
 
 
 def _counted(task: Task, count: int) -> Array:
