@@ -17,7 +17,7 @@ from .amend import LEGS, from_the_floor
 from .arms import ARM_PARTS, arm_rotations
 from .poses import written_poses
 
-RUNG_M, RUNG_S = 0.28, 0.7
+RUNG_M, RUNG_S = 0.32, 0.85
 _FEET_AHEAD_M, _CLEAR_OF_RUNG_M, _SINK_M = 0.22, 0.07, 0.05
 
 
@@ -26,14 +26,14 @@ def climbing(standing: Array, step: Step, follows: bool) -> Array:
     frames, sense = np.arange(len(standing)), -1 if "down" in step.text.lower() and not follows else 1
     hold = smoothstep(frames, 0, RUNG_S * FPS) if follows else np.ones(len(frames))
     rungs = sense * np.cumsum(hold) / (RUNG_S * FPS) * (step.pace or 1)
-    # Each limb in turn moves up two rungs, and then waits.
+    # Each limb in turn moves up two rungs, and then waits. The body is pushed up first, and the foot trails.
     turns = [(rungs + number) / 2 for number in range(2)]
-    moves = [smoothstep(turn % 1, 0.05, 0.45) for turn in turns]
+    moves = [(smoothstep(turn % 1, 0.02, 0.26) + smoothstep(turn % 1, 0.26, 0.5)) / 2 for turn in turns]
     heights = [RUNG_M * (2 * (turns[n] // 1 + moves[n]) - n) * hold for n in range(2)]
     clear = [_CLEAR_OF_RUNG_M * 4 * move * (1 - move) for move in moves]
 
     pose = pose_of(standing)
-    pose.positions[..., 1] += (blur(np.minimum(*heights), 4) - _SINK_M * hold)[:, None]
+    pose.positions[..., 1] += (blur(np.minimum(*heights), 2.5) - _SINK_M * hold)[:, None]
     for leg, height, back, rest in zip(
         LEGS, heights, clear, (pose_of(standing).positions[:, leg.end] for leg in LEGS), strict=True
     ):
