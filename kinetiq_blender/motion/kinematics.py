@@ -53,7 +53,8 @@ def world_positions(clip: Clip) -> Array:
 
 def joint_path(clip: Clip, joint: int) -> Array:
     """(frames, 3) one joint's world positions, for far less work than the whole pose."""
-    skeleton, path = clip.skeleton, np.zeros((clip.frames, 3))
+    skeleton = clip.skeleton
+    path: Array = np.zeros((clip.frames, 3))
     for each in (joint, *skeleton.ancestors(joint)):
         offset = skeleton.offsets[each] + (0.0 if clip.translations is None else clip.translations[:, each])
         path = quat.rotate(clip.rotations[:, each], path) + (offset if each else clip.root)
