@@ -20,6 +20,8 @@ from kinetiq_blender.pipeline.settings import (
 from kinetiq_blender.settings import Setting
 
 _METAVARS = {"s": "S", "m": "M", "m/s": "M/S", "Hz": "HZ", "°": "DEGREES"}
+_SCENE = GroundSettings.declared() | ScopeSettings.declared()
+_ONLY_REFINING = ("passes", "skip", *TUNING, *_SCENE)
 
 
 def flag(name: str) -> str:
@@ -62,7 +64,7 @@ def add_pipeline_arguments(parser: argparse.ArgumentParser, raw: bool = True, sc
     add_settings(group, TUNING.values())
     if scene:
         group = parser.add_argument_group("ground and scope", "--ground names a glTF file. Frames count from 1.")
-        add_settings(group, (GroundSettings.declared() | ScopeSettings.declared()).values())
+        add_settings(group, _SCENE.values())
 
 
 def add_loop_arguments(parser: argparse.ArgumentParser) -> None:
@@ -81,13 +83,15 @@ def settings_from(args: argparse.Namespace, loop: bool = False) -> PipelineSetti
         values |= only(args.passes)
     if "ground" in values and "floor_height" in values:
         raise KinetiqError("--ground and --floor-height each give the floor. Leave out one of the two.")
+    if values.get("raw") and (unused := [name for name in _ONLY_REFINING if name in values]):
+        raise KinetiqError(f"--raw leaves out refinement, so {flag(unused[0])} would do nothing. Leave it out.")
     ground = read_ground(Path(values["ground"])) if "ground" in values else None
     if not loop and values.keys() & LoopSettings.declared():
         raise KinetiqError("--shortest and --no-plant-feet are for a loop. Add --loop, or leave them out.")
     cycle = LoopSettings.of({"shortest": None} | values) if loop else None
     settings = pipeline_settings(values, ground, first_frame=1, loop=cycle)
     for name, kind in PASSES.items():
-        is_off = settings.raw or not values.get(f"use_{name}", True) or (name == "penetration" and args.skeleton_only)
+        is_off = not values.get(f"use_{name}", True) or (name == "penetration" and args.skeleton_only)
         if is_off and (unused := [each for each in kind.declared() if each in values]):
             raise KinetiqError(f"The pass '{name}' does not run, so {flag(unused[0])} would do nothing. Leave it out.")
     return settings

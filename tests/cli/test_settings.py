@@ -75,3 +75,9 @@ def test_only_the_range_changes(source, tmp_path):
 def test_a_bad_setting_gets_one_message(source, tmp_path, capsys, flags, message):
     assert main(["refine", str(source), "-o", str(tmp_path / "out.glb"), *flags]) == 2
     assert message in capsys.readouterr().err and not (tmp_path / "out.glb").exists()
+
+
+@pytest.mark.parametrize("flags", [("--floor-height", "1"), ("--passes", "lock"), ("--contact-speed", "1")])
+def test_raw_refuses_the_settings_that_it_would_ignore(source, tmp_path, capsys, flags):
+    assert main(["retarget", str(source), "--skeleton", "ue5", "-o", str(tmp_path / "out.glb"), "--raw", *flags]) == 2
+    assert f"{flags[0]} would do nothing" in capsys.readouterr().err
