@@ -9,7 +9,7 @@ from .revise import EditOperator, named_after
 
 
 class KINETIQ_OT_in_place(EditOperator, bpy.types.Operator):
-    """Take the travel out of the action, for a game that moves the character itself"""
+    """Take the root motion out of the action, for a game that moves the character itself"""
 
     bl_idname = "kinetiq.in_place"
     bl_label = "In Place"
@@ -18,12 +18,12 @@ class KINETIQ_OT_in_place(EditOperator, bpy.types.Operator):
         from ..kinetiq_blender.edit.root_motion import in_place
 
         sampled = yield from self.read(context)
-        clip = yield from self.runner("Taking out the travel", in_place, sampled.clip)
+        clip = yield from self.runner("Taking out the root motion", in_place, sampled.clip)
         yield from self.write(context, sampled, clip, named_after(sampled.action_name, "in place"))
 
 
 class KINETIQ_OT_root_motion(EditOperator, bpy.types.Operator):
-    """Put the travel on the root bone, or give an action made in place the travel of its steps"""
+    """Move the hips' path to the root bone, or give an action made in place the root motion of its steps"""
 
     bl_idname = "kinetiq.root_motion"
     bl_label = "Root Motion"
@@ -32,7 +32,7 @@ class KINETIQ_OT_root_motion(EditOperator, bpy.types.Operator):
         from ..kinetiq_blender.edit.root_motion import root_motion
 
         sampled = yield from self.read(context)
-        clip = yield from self.runner("Finding the travel", root_motion, sampled.clip, sampled.rig.body)
+        clip = yield from self.runner("Finding the root motion", root_motion, sampled.clip, sampled.rig.body)
         yield from self.write(context, sampled, clip, named_after(sampled.action_name, "root motion"))
 
 

@@ -131,7 +131,7 @@ def test_a_found_loop_stays_where_it_is(walk):
 
 def test_a_held_hand_stays_still_in_place(walk):
     walk.tab("Edit")
-    walk.set("Travel", "in place")
+    walk.set("Root motion", "in place")
     pin_hand(walk, 40)
     ((first, last),) = spans(walk, "Left hand pin")
     assert np.ptp(track(clip_in(walk.download()), "leftHand")[first : last + 1], axis=0).max() < 0.02

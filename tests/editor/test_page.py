@@ -182,7 +182,7 @@ def test_loop_markers_are_found_and_dragged(walk):
     drag(walk, middle(lane(walk, "Loop").locator(".last")), at_frame(walk, "Loop", last - 3, WALK.frames))
     assert spans(walk, "Loop") == [(first, last - 3)]
     walk.tab("Edit")
-    walk.set("Travel", "in place")
+    walk.set("Root motion", "in place")
     positions = world_positions(clip_in(walk.download()))
     assert len(positions) == last - 3 - first + 1
     assert np.abs(positions[-1] - positions[0]).max() < 1e-3

@@ -30,7 +30,7 @@ export function ExportPanel({ clip }: { clip: Clip }) {
       {work.value.clips.length > 1 && (
         <Section title="Batch">
           <p class="hint">
-            Give every clip this one's passes and travel. If this one is a loop, each gets its own best loop.
+            Give every clip this one's passes and root motion. If this one is a loop, each gets its own best loop.
           </p>
           <button onClick={() => applyToAll(clip)}>Apply to all clips</button>
         </Section>

@@ -11,7 +11,7 @@ import { SettingRows } from "../widgets/SettingRows.tsx";
 const TRAVELS: [Travel, string][] = [
   ["kept", "As it is"],
   ["in place", "In place"],
-  ["root", "Root motion"],
+  ["root", "On the root bone"],
 ];
 
 export function LoopPanel({ clip }: { clip: Clip }) {
@@ -52,8 +52,8 @@ export function LoopPanel({ clip }: { clip: Clip }) {
         <p class="hint">Or drag in the timeline's Loop lane.</p>
       )}
       <Choice
-        label="Travel"
-        help="Take the travel out, or put it on the root bone"
+        label="Root motion"
+        help="Take it out, or put it on the root bone"
         value={clip.edits.travel}
         options={TRAVELS}
         onChange={(travel) => edit({ travel: travel as Travel })}
