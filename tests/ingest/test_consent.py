@@ -2,7 +2,7 @@
 
 import pytest
 from kinetiq_backend.cli import main
-from support.corpora import contents, deliver, performance, rows_of
+from support.corpora import capture, contents, deliver, rows_of
 
 from kinetiq_blender.formats.exporting import write_motion
 from kinetiq_blender.formats.gltf.animation import add_animation, read_channels
@@ -84,8 +84,8 @@ def test_a_row_may_refuse_the_folder_that_is_ingested(ingest, corpus, capsys):
 
 
 def test_a_refused_animation_is_left_out_of_every_copy_of_its_file(ingest, takes, corpus, capsys):
-    document = animated_document(performance(2), None, "Wave")
-    add_animation(document, "Bow", read_channels(animated_document(performance(3), None, "Bow"), 0))
+    document = animated_document(capture(2), None, "Wave")
+    add_animation(document, "Bow", read_channels(animated_document(capture(3), None, "Bow"), 0))
     for name in ("both.glb", "copy.glb"):
         (takes / name).write_bytes(document.to_glb())
     assert ingest("file,action,consent\nboth,Bwo,refused") == 2 and "no animation named" in capsys.readouterr().err
@@ -96,7 +96,7 @@ def test_a_refused_animation_is_left_out_of_every_copy_of_its_file(ingest, takes
 def test_a_refusal_is_remembered_until_a_row_gives_consent(ingest, takes, corpus, capsys):
     assert ingest(ONE_REFUSED) == ingest("", "--consent", "given") == 0
     assert sources(corpus) == ["Ana"]
-    write_motion(takes / "take3.bvh", performance(2))
+    write_motion(takes / "take3.bvh", capture(2))
     assert ingest("file,source\ntake3,Ben") == 2 and "says that Ben refused" in capsys.readouterr().err
     (takes / "take3.bvh").unlink()
     assert ingest(ONE_REFUSED.replace("refused", "given")) == ingest("") == 0

@@ -12,7 +12,7 @@ from kinetiq_backend.ingest.audit_log import AuditLog, to_lines
 from kinetiq_backend.ingest.motions import read_motions
 from kinetiq_backend.ingest.provenance import provenance_of
 from safetensors.numpy import save_file
-from support.corpora import contents, deliver, performance, rows_of
+from support.corpora import capture, contents, deliver, rows_of
 
 from kinetiq_blender.formats.gltf.writer import animated_document
 from kinetiq_blender.motion.kinematics import world_positions
@@ -71,7 +71,7 @@ def test_a_corpus_gives_back_the_motion_of_its_files_with_their_captions_and_ter
 
 
 def test_no_path_author_or_bone_name_is_kept(tmp_path):
-    document = animated_document(performance(0), None, "Quennell")
+    document = animated_document(capture(0), None, "Quennell")
     document.json["asset"] |= {"copyright": "Quennell", "extras": {"author": "Quennell"}}
     document.json["images"] = [{"uri": "Quennell/face.png"}]
     for node in document.json["nodes"]:
@@ -112,7 +112,7 @@ def test_ingesting_again_adds_only_what_is_new(corpus, files, tmp_path, capsys):
     before = contents(corpus)
     assert kinetiq("ingest", files, "-o", corpus) == 0
     assert contents(corpus) == before
-    more = deliver(tmp_path / "more", {"renamed.bvh": 0, "bow.glb": resample(performance(1), 60), "hop.bvh": 3})
+    more = deliver(tmp_path / "more", {"renamed.bvh": 0, "bow.glb": resample(capture(1), 60), "hop.bvh": 3})
     assert kinetiq("ingest", more, "-o", corpus) == 0
     assert "1 unchanged, 1 added, 1 duplicate" in capsys.readouterr().out
     assert own_captions(corpus) == ["bow", "greets the king", "hop", "limp"]
@@ -190,7 +190,7 @@ def test_a_withdrawn_source_is_gone_and_stays_out_under_any_name_or_format(corpu
     assert kinetiq("corpus", "withdraw", corpus, "Anna") == 0
     assert len(list((corpus / "motion").iterdir())) == 1
     assert b"king" not in b"".join(contents(corpus).values())
-    disguised = deliver(tmp_path / "disguised", {"x.bvh": 0, "y.glb": resample(performance(1), 24)})
+    disguised = deliver(tmp_path / "disguised", {"x.bvh": 0, "y.glb": resample(capture(1), 24)})
     assert kinetiq("ingest", files, "-o", corpus) == kinetiq("ingest", disguised, "-o", corpus) == 0
     assert kinetiq("ingest", deliver(tmp_path / "new", {"z.bvh": 9}), "-o", corpus, "--source", "anna") == 0
     assert kinetiq("corpus", "list", corpus) == kinetiq("corpus", "verify", corpus) == 0

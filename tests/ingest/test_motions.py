@@ -9,7 +9,7 @@ from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_backend.ingest.captions import from_name
 from kinetiq_backend.ingest.motions import read_motions
 from kinetiq_backend.ingest.segment import LONGEST_FRAMES
-from support.corpora import deliver, performance
+from support.corpora import capture, deliver
 from support.files import stepping
 
 from kinetiq_blender.body.mannequin.build import mannequin
@@ -37,10 +37,8 @@ def read(folder, files):
 
 @pytest.mark.parametrize("level", [-0.9, 0.1])
 def test_a_take_of_another_size_rate_and_level_comes_out_on_the_models_skeleton_and_floor(tmp_path, level):
-    walk = performance(0)
-    (motion,) = read(
-        tmp_path, {"a/b/Sly_Walk_03.glb": resample(scaled(performance(0, shift=(0, level, 0)), 0.7), 120)}
-    )[0]
+    walk = capture(0)
+    (motion,) = read(tmp_path, {"a/b/Sly_Walk_03.glb": resample(scaled(capture(0, shift=(0, level, 0)), 0.7), 120)})[0]
     assert (motion.clip.skeleton, motion.clip.fps, motion.entry.captions) == (SKELETON, FPS, ("sly walk",))
     found, made = world_positions(motion.clip), world_positions(walk)
     assert abs(np.percentile(found[:, TOES, 1].min(axis=1), 10)) < 0.02
@@ -48,10 +46,10 @@ def test_a_take_of_another_size_rate_and_level_comes_out_on_the_models_skeleton_
 
 
 def test_every_animation_of_a_file_is_read_under_its_own_name(tmp_path):
-    rig = rig_of(character_for(performance(0), None))
+    rig = rig_of(character_for(capture(0), None))
     document = rig.document.extendable()
     for seed, name in enumerate(("Armature|HappySkip", "Limp_L", "Shrug")):
-        add_animation(document, name, channels_of(rig, performance(seed)))
+        add_animation(document, name, channels_of(rig, capture(seed)))
     (tmp_path / "Knight.glb").write_bytes(document.to_glb())
     motions = read(tmp_path, {"notes.csv": "file,action,caption\nKnight,shrug,no idea"}).motions
     assert {motion.entry.captions for motion in motions} == {("happy skip",), ("limp left",), ("no idea",)}
@@ -72,7 +70,7 @@ def test_a_name_becomes_a_caption_without_its_codes_and_its_source(file, action,
 
 
 def test_the_same_take_is_known_in_any_format_rate_place_and_rig(tmp_path):
-    take = performance(0)
+    take = capture(0)
     copies = {"b.glb": resample(take, 24), "c.bvh": replace(take, fps=50), "d.bvh": place(take, (5, 5, 2))}
     copies |= {"e.glb": transfer(take, mannequin().skeleton), "f.npy": take, "g.bvh": take}
     found = read(tmp_path, {"a.bvh": take, "other.bvh": 1} | copies)
@@ -88,13 +86,13 @@ def test_a_variant_with_the_arms_held_otherwise_is_no_duplicate(tmp_path):
 
 
 def test_each_broken_file_is_named_with_its_cause(tmp_path):
-    take = performance(0)
+    take = capture(0)
     jumps = np.random.default_rng(0).uniform(-1, 1, (take.frames, 3))
     rope = Skeleton(("a", "b", "c"), (-1, 0, 1), np.outer(range(3), (0, 1, 0)))
     swaying = quat.from_heading(np.outer(np.linspace(0, 1, 40), (1, 1, 1)))
     deliver(tmp_path, {"good.bvh": 1, "nan.bvh": 2, "cut.glb": 3, "empty.bvh": "", "page.bvh": "<html>"})
     deliver(tmp_path, {"pops.bvh": replace(take, root=take.root + jumps), "frozen.bvh": sample(take, np.zeros(60))})
-    deliver(tmp_path, {"rope.bvh": Clip(rope, 30, swaying, np.zeros((40, 3))), "brief.bvh": performance(4, 5)})
+    deliver(tmp_path, {"rope.bvh": Clip(rope, 30, swaying, np.zeros((40, 3))), "brief.bvh": capture(4, 5)})
     (tmp_path / "nan.bvh").write_text((tmp_path / "nan.bvh").read_text().rstrip().rpartition(" ")[0] + " nan\n")
     (tmp_path / "cut.glb").write_bytes((tmp_path / "cut.glb").read_bytes()[:900])
     found = read_motions(tmp_path)
@@ -109,11 +107,11 @@ def test_a_folder_with_nothing_usable_says_why(tmp_path):
     with pytest.raises(KinetiqError, match="holds no motion files"):
         read_motions(tmp_path)
     with pytest.raises(KinetiqError, match="frozen"):
-        read(tmp_path, {"pose.bvh": sample(performance(0), np.zeros(60))})
+        read(tmp_path, {"pose.bvh": sample(capture(0), np.zeros(60))})
 
 
 def test_a_pop_is_bridged_and_a_dropout_and_a_t_pose_are_cut_out(tmp_path):
-    take = sample(performance(0, 200), np.r_[np.zeros(30), np.arange(80), np.full(45, 80), np.arange(80, 160)])
+    take = sample(capture(0, 200), np.r_[np.zeros(30), np.arange(80), np.full(45, 80), np.arange(80, 160)])
     rotations = take.rotations.copy()
     rotations[:30] = quat.identity()
     rotations[:30, 1] = quat.from_heading(np.linspace(0, 0.01, 30))
@@ -127,7 +125,7 @@ def test_a_pop_is_bridged_and_a_dropout_and_a_t_pose_are_cut_out(tmp_path):
 def test_a_long_recording_is_cut_where_it_pauses(tmp_path):
     pause = 700
     pace = 1 - 0.95 * np.exp(-(((np.arange(1200) - pause) / 15) ** 2))
-    first, second = read(tmp_path, {"long.glb": sample(performance(0, 1200), np.cumsum(pace))}).motions
+    first, second = read(tmp_path, {"long.glb": sample(capture(0, 1200), np.cumsum(pace))}).motions
     assert abs(first.clip.frames - pause) < 5
     assert first.clip.frames + second.clip.frames == 1200 > LONGEST_FRAMES
 
@@ -145,7 +143,7 @@ def test_a_walk_made_in_place_gets_its_travel_back(tmp_path):
 
 
 def test_partners_of_different_sizes_share_their_cuts_and_keep_their_distance(tmp_path):
-    leader, follower = performance(0, 90, shift=(4, 0, 0)), scaled(performance(1, 90), 0.8)
+    leader, follower = capture(0, 90, shift=(4, 0, 0)), scaled(capture(1, 90), 0.8)
     root = follower.root * (0, 1, 0) + leader.root * (1, 0, 1) + (0.6, 0, 0)
     root[40:52, 0] += np.tile((0.5, -0.5), 6)
     files = {"hug_A.bvh": leader, "hug_B.bvh": replace(follower, root=root), "walk_1.bvh": 2, "walk_2.bvh": 3}
@@ -158,7 +156,7 @@ def test_partners_of_different_sizes_share_their_cuts_and_keep_their_distance(tm
 
 
 def test_partners_in_unison_can_be_named_in_a_sheet(tmp_path):
-    files = {"x.bvh": 0, "crowd/extra.glb": performance(0, 61), "pairs.csv": "file,partner\nx.bvh,crowd/extra.glb"}
+    files = {"x.bvh": 0, "crowd/extra.glb": capture(0, 61), "pairs.csv": "file,partner\nx.bvh,crowd/extra.glb"}
     first, second = read(tmp_path, files).motions
     assert (first.entry.partners, second.entry.partners) == ((second.entry.id,), (first.entry.id,))
 
