@@ -1,5 +1,6 @@
 """What a user may ask of an export, and what a writer gives back."""
 
+import math
 from dataclasses import dataclass, fields
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ MAX_TEXT_BYTES = 200 * 2**20
 
 
 def _seconds(name: str, text: str) -> Any:
-    return setting(None, name.replace("_", " ").title(), text, "s", kind=float, name=name)
+    return setting(None, name.replace("_", " ").title(), text, "s", (0, math.inf), kind=float, name=name)
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,6 @@
 """Each kind of file that Kinetiq writes: its writer, and the options and skeletons that it takes."""
 
 import json
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
@@ -140,10 +139,6 @@ def checked_output(suffix: str, options: ExportOptions) -> Output:
     if options.priority is not None and str(options.priority).lower() not in output.priorities:
         choices = ", ".join(output.priorities)
         raise KinetiqError(f"{output.label} has no priority '{options.priority}'. Choose one of: {choices}.")
-    for option in (*_LOOP_POINTS[1:], *_EASES):
-        seconds = getattr(options, option)
-        if seconds is not None and not (math.isfinite(seconds) and seconds >= 0):
-            raise KinetiqError(f"The {_in_words(option)} is {seconds:g} s. Give a time of zero or more.")
     if options.loop is False and (options.loop_start_s, options.loop_end_s) != (None, None):
         raise KinetiqError("A loop's start or end is given, but looping is off. Turn it on, or leave them out.")
     return output

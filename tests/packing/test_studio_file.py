@@ -98,7 +98,7 @@ def test_secrets_are_refused_and_not_repeated(tmp_path, monkeypatch, settings):
         (PRESET + 'skeleton = "ue6"', "ue6"),
         (PRESET + "ease_in = 1", "does not apply to FBX"),
         (PRESET + "loop_start = 2\nloop_end = 1", "ends before it starts"),
-        (PRESET + "loop_start = nan", "zero or more"),
+        (PRESET + "loop_start = nan", "Loop Start is nan. Set a number of at least 0"),
         (PRESET + 'label = " "', "a line of text"),
         (PRESET + "local_generation = false", "Move it above"),
     ],

@@ -62,7 +62,7 @@ def test_each_skeleton_has_a_preset():
         (".anim", {"skeleton": "unity", "loop_start_s": 0.0}, "loop start option does not apply to Unity humanoid"),
         (".anim", {"skeleton": "sl-bento", "priority": "7"}, "no priority '7'. Choose one of: 0, 1"),
         (".anim", {"skeleton": "sl-bento", "ease_in_s": float("nan")}, "Ease In is nan"),
-        (".anim", {"skeleton": "sl-bento", "ease_out_s": -1.0}, "zero or more"),
+        (".anim", {"skeleton": "sl-bento", "ease_out_s": -1.0}, "Ease Out is -1. Set a number of at least 0"),
         (".bvh", {"skeleton": "sl-classic", "priority": "3"}, "Set it in the upload dialog"),
         (".bvh", {"loop": False, "loop_end_s": 1.0}, "looping is off"),
         (".rbxmx", {"skeleton": "ue5"}, "Choose r15 or r6"),
