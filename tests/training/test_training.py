@@ -102,7 +102,7 @@ def test_prepared_data_trains_without_its_corpus_in_runs_that_stop_and_resume(ru
 
 def test_prepared_motion_is_small_and_comes_back_with_its_feet_planted(tmp_path):
     (take,) = Generator().generate(Request((Segment("a person walks in a circle", 180),), steps=4))
-    before, examples = encode(plant_feet(take)), [Example(1, 5, 60, "é"), Example(0, 0, 90, "")]
+    before, examples = encode(plant_feet(take)), [Example(1, np.int64(5), 60, "é"), Example(0, 0, 90, "")]
     path = tmp_path / "data.zip"
     path.write_bytes(
         prepared.to_bytes(prepared.Prepared(prepared.Split([before], examples), prepared.Split([], [])), {})

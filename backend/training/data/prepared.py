@@ -57,7 +57,8 @@ def to_bytes(prepared: Prepared, origin: dict[str, Any]) -> bytes:
         for name, split in vars(prepared).items():
             examples = sorted(map(astuple, split.examples), key=lambda row: row[::-1])
             frames = [len(features) for features in split.recordings]
-            archive.writestr(f"{name}.json", json.dumps({"frames": frames, "examples": [*zip(*examples, strict=True)]}))
+            stated = {"frames": frames, "examples": [*zip(*examples, strict=True)]}
+            archive.writestr(f"{name}.json", json.dumps(stated, default=int))
             if frames:
                 archive.writestr(f"{name}.motion", _packed(split.recordings))
                 archive.writestr(
