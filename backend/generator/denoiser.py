@@ -45,9 +45,9 @@ class Denoisers:
         key, base = tuple((header.checksum, weight) for header, weight in mix), self._weights.parameters
         denoiser = self._recent.pop(key, None)
         if denoiser is None:
-            parameters = merged(base, [(read_adapter(header, base), weight) for header, weight in mix])
             if len(self._recent) == KEPT_MIXES:
                 del self._recent[next(iter(self._recent))]
+            parameters = merged(base, [(read_adapter(header, base), weight) for header, weight in mix])
             denoiser = Denoiser(replace(self._weights, parameters=parameters), self._threads, self._device)
         self._recent[key] = denoiser
         return denoiser

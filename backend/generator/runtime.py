@@ -44,7 +44,9 @@ def open_session(
     try:
         if quantise:
             graph, parameters = quantised(graph, parameters)
-        values = [onnxruntime.OrtValue.ortvalue_from_numpy(each.astype(np.float32)) for each in parameters.values()]
+        values = [
+            onnxruntime.OrtValue.ortvalue_from_numpy(np.asarray(each, np.float32)) for each in parameters.values()
+        ]
         options.add_external_initializers(list(parameters), values)
         session = onnxruntime.InferenceSession(graph, options, providers)
     except Exception as error:  # the runtime's errors share no base class of their own

@@ -36,16 +36,20 @@ class Attempt:
 
 @dataclass(eq=False)
 class Search:
-    """Its effort is counted in frames rather than seconds, so that a seed gives one take on any machine."""
+    """Its effort is counted in frames rather than seconds, so that a seed gives one take at any speed.
 
-    sampler: Sampler
+    The `sampler` is asked for at each draw, since only a few styled networks are kept in memory.
+    """
+
+    sampler: Callable[[], Sampler]
     encode: Callable[[str], Array]
     random: np.random.Generator
     frames_left: float = 0.0
 
     def draw(self, caption: str, guidance: float = 1.0) -> Draw:
         """`guidance` is a factor on the request's."""
-        sampler = replace(self.sampler, guidance=self.sampler.guidance * (guidance if self.sampler.guidance > 1 else 1))
+        sampler = self.sampler()
+        sampler = replace(sampler, guidance=sampler.guidance * (guidance if sampler.guidance > 1 else 1))
         return Draw(sampler, self.encode(caption), self.random)
 
     def best(

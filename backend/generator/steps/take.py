@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
@@ -60,7 +61,7 @@ class TakeMaker:
         self._request, self._sequencer, self._on_frames = request, sequencer, on_frames
         self._searches = [
             Search(
-                sampler_for(each),
+                partial(sampler_for, each),
                 encode,
                 np.random.default_rng([request.seed if each.seed is None else each.seed, number, index]),
             )
