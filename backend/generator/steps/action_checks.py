@@ -14,7 +14,7 @@ from kinetiq_blender.rigs.stance import pair
 from ..skeleton import FPS, SKELETON
 from .events import UNCOUNTED, Event, detector_for, find_events, footfalls, peaks
 from .faults import BLEMISH, MISSING, OFF, WRONG, Fault, Setting, degrees_apart
-from .poses import named_side
+from .poses import drives_back, named_side
 from .root_motion import course
 from .signals import HIPS_M, Signals, speed_of
 
@@ -52,8 +52,10 @@ def action_faults(body: Signals, step: Step, _setting: Setting) -> Iterator[Faul
         if step.end_posture == step.start_posture or step.action not in ("squat", "hit", "stumble"):
             yield Fault("action", f"no {step.action.replace('_', ' ')} was found in it", MISSING - min(nearness, 2))
     elif events:
-        if step.action == "hit" and any(find_events(body, Step("", each)) for each in ("punch", "kick")):
+        if step.action == "hit" and any(find_events(body, Step("", each), faint=True) for each in ("punch", "kick")):
             yield Fault("action", "it strikes, rather than being struck", WRONG)
+        if drives_back(step) and length(body.ground[0] - body.ground[0][0]).max() < 0.25:
+            yield Fault("action", "the body is not driven back", WRONG)
         yield from _repetitions(body, step, events)
         yield from _limbs(body, step, events)
 

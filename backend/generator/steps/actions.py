@@ -18,8 +18,8 @@ from . import amend, root_motion
 from .captions import captions
 from .checks import OFF_THE_FLOOR, SHORTEST_FRAMES, TRAVELLING, find_faults
 from .events import UNCOUNTED, detector_for, find_events, pause_between
-from .faults import Fault
-from .search import Attempt, with_postures
+from .faults import OFF, Fault
+from .search import CROUCHED_GAIT_M, Attempt, with_postures
 from .signals import HIPS_M, OFF_THE_FLOOR_M, Signals
 from .task import MOST_HASTE, Task, last_velocity
 
@@ -103,11 +103,11 @@ def _counted(task: Task, count: int) -> Array:
         motion, done, first = longer, _events(task, longer), first if done else longer[start:]
         if not done:
             break
-    return task.fitted(motion, pace) if len(motion) > start else _uncounted(task)
+    return _cut(task, task.fitted(motion, pace), start) if len(motion) > start else _uncounted(task)
 
 
-def _events(task: Task, made: Array) -> int:
-    return len(find_events(Signals(steadied(made[len(task.motion) :])), task.step) or ())
+def _events(task: Task, made: Array, faint: bool = False) -> int:
+    return len(find_events(Signals(steadied(made[len(task.motion) :])), task.step, faint) or ())
 
 
 def _cut(task: Task, made: Array, least: int) -> Array:
@@ -126,6 +126,8 @@ def _repeated(task: Task, motion: Array, frames: int, rest: Step, sense: int, mo
     def check(made: Array) -> list[Fault]:
         faults = [each for each in find_faults(steadied(made[len(motion) :]), once, setting) if each.kind != "count"]
         lacking = (task.step.count or 1) - _events(task, made)
+        if doubtful := _events(task, made, faint=True) - _events(task, made):
+            faults.append(Fault("count", "", OFF * abs(doubtful), insists=True))
         return [*faults, Fault("count", "", 0.3 * lacking)] if lacking > 0 and frames < LONGEST_RUN_FRAMES else faults
 
     def make(attempt: Attempt) -> Array:
@@ -149,6 +151,8 @@ def _acted(task: Task, motion: Array, frames: int, attempt: Attempt, step: Step,
     made = task.extended(motion, frames, replace(draw, root=root))
     if step.action == "jump":
         made[len(motion) :] = amend.off_the_floor(made[len(motion) :], step)
+    if step.action in ("idle", "turn") and step.end_posture == "crouching" and "posture" in attempt.seen:
+        made[len(motion) :] = amend.crouched(made[len(motion) :], CROUCHED_GAIT_M)
     if step.action in ("climb", "stairs_up", "stairs_down") and not len(motion):
         made = amend.from_the_floor(made, -1 if step.action == "stairs_down" else 0)
     return made

@@ -4,7 +4,7 @@ import numpy as np
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, Array
-from kinetiq_blender.motion.signals import blur, runs, smoothstep
+from kinetiq_blender.motion.signals import blur, runs, smoothstep, widen
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.solve.two_bone_ik import Limb, reach, turn
@@ -16,7 +16,7 @@ from .signals import OFF_THE_FLOOR_M, Signals, speed_of
 
 # How high the feet are lifted on the spot, and how far forward they come for each metre of that.
 _LIFT_M, _FORWARD_SHARE = {"run": 0.24, "skip": 0.22}, 0.35
-_WALKING_LIFT_M = 0.15
+_WALKING_LIFT_M, _BOUNCE_M = 0.15, 0.024
 _LEAST_JUMP_M, _HIGH_JUMP_M = 0.13, 0.36
 # Of a gait's change of course, the pelvis and then the thighs turn by these shares.
 _PELVIS_SHARE, _THIGH_SHARE = 0.25, 0.25
@@ -45,6 +45,9 @@ def on_the_spot(features: Array, step: Step) -> Array:
         for side in SIDES
     ]
     least = _LIFT_M.get(step.action, _WALKING_LIFT_M) * (step.size or 1)
+    if step.action == "run":  # with no stride to carry it, the body has to bounce
+        bounce = hips[:, 1] - blur(hips[:, 1], 6)
+        pose.positions[..., 1] += (bounce * max(_BOUNCE_M / max(bounce.std(), 0.005) - 1, 0))[:, None]
     for number, swing in enumerate(swings):
         leg = LEGS[number]
         foot = leg.end
@@ -147,6 +150,10 @@ def on_a_treadmill(features: Array) -> Array:
 def off_the_floor(features: Array, step: Step) -> Array:
     """Jumps that clear the floor well enough to be seen, and no bounces between that might be taken for one."""
     lowest, features = Signals(features).lowest, features.copy()
+    # Between jumps the model may hover a little, which would run them together.
+    hover = blur(np.clip(-widen(-lowest, 12), 0, OFF_THE_FLOOR_M), 4)
+    features[:, HEIGHTS] -= hover[:, None]
+    lowest = lowest - hover
     least = _HIGH_JUMP_M if (step.size or 1) > 1 else _LEAST_JUMP_M * min(step.size or 1, 1)
     for start, stop in runs(lowest > OFF_THE_FLOOR_M / 4):
         top = lowest[start:stop].max()

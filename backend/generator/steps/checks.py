@@ -184,7 +184,7 @@ def _avoided(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         "legs": ("the feet move", length(np.ptp(feet, axis=0)).max() > 0.15),
         "knee_bend": ("the knees bend", min(knees) < 0.8),
         "head": ("the head turns", np.ptp(body.yaw("head")) > 25),
-        "stop": ("the body stops", step.action in GAITS and speed_of(points).min() < 0.1),
+        "stop": ("the body stops", step.action in GAITS and speed_of(points)[body.frames // 2 :].min() < 0.1),
     }
     for word in (*step.without, *["travel"] * step.in_place):
         reason, happens = found.get(word, ("", False))

@@ -16,6 +16,7 @@ from ..skeleton import FPS, SKELETON
 from .signals import OFF_THE_FLOOR_M, Signals, speed_of
 
 _LEAST_STEP_M = 0.12
+_FAINT_SHARE = 0.5
 
 
 class Event(NamedTuple):
@@ -54,7 +55,7 @@ def _flight(body: Signals, _: str) -> Array:
     """A running stride leaves the floor too, so at speed the hips have to rise as well."""
     hips = body.height("hips")
     is_stride = (body.speed > 1.8) & (widen(hips, 4) < np.median(hips) + 0.13) & (widen(hips, 4) < 1.05)
-    return np.where(is_stride, 0.0, np.minimum(body.lowest, 0.08) + 0.01 * hips)
+    return np.where(is_stride, 0.0, np.minimum(body.lowest, 0.1) + 0.01 * hips)
 
 
 def _kick(body: Signals, side: str) -> Array:
@@ -172,11 +173,15 @@ def detector_for(step: Step) -> Detector | None:
     return next(kinds, _DETECTORS.get(step.action))
 
 
-def find_events(body: Signals, step: Step) -> list[Event] | None:
-    """In order of time, or None for an action that cannot be told by its joints."""
+def find_events(body: Signals, step: Step, faint: bool = False) -> list[Event] | None:
+    """In order of time, or None for an action that cannot be told by its joints. `faint` adds half-hearted ones."""
     detector = detector_for(step)
     if detector is None:
         return None
+    if faint:
+        detector = detector._replace(
+            rise=_FAINT_SHARE * detector.rise, least=detector.least - _FAINT_SHARE * detector.rise
+        )
     found = []
     for side in SIDES if detector.sided else ("",):
         signal = detector.signal(body, side)

@@ -9,11 +9,14 @@ MISSING, WRONG, OFF, BLEMISH = 10.0, 4.0, 2.0, 0.5
 
 
 class Fault(NamedTuple):
-    """`reason` is for the user. A fault with none only makes another draw preferable."""
+    """`reason` is for the user. A fault with none only makes another draw preferable, though one that `insists`
+    is worth as many draws.
+    """
 
     kind: str
     reason: str
     cost: float
+    insists: bool = False
 
 
 @dataclass(frozen=True)

@@ -174,7 +174,7 @@ class Layers:
         roles = list(pose.turn)[: list(pose.turn).index(top) + 1]
         wanted = np.sum([pose.turn[role] for role in roles], axis=0) * mirror
         present = blur(quat.to_rotvec(self._base.rotations[:, SKELETON.roles[top]]), FPS / 3)
-        return np.clip(1 - present @ wanted / (wanted @ wanted), 0, 1.3)
+        return np.clip(1 - present @ wanted / (wanted @ wanted), 0, 1.6)
 
     def _place_arms(self, step: Step, pose: WrittenPose, spans: Sequence[Stretch], body: Pose) -> bool:
         held, beat = self._held(step, pose, spans)

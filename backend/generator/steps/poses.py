@@ -88,10 +88,17 @@ def swings_arms(step: Step) -> bool:
     )
 
 
+def drives_back(step: Step) -> bool:
+    """A hard blow or a push moves the feet."""
+    is_hard = (step.size or 1) > 1 or bool(re.search("push|shov|stagger|knock|heavy", step.text.lower()))
+    return step.action == "hit" and is_hard and step.end_posture == "standing" and not step.in_place
+
+
 def is_written(step: Step) -> bool:
     """It is one of the small, exact gestures that the model's draws do not show, and no check could pick out."""
     pose = _pose_by_words(step)
     is_held = bool(step.seconds) and step.action in ("block", "raise_arm", "point", "reach")
+    is_held |= step.action == "look" and pose_for(step) is not written_poses()["look"]
     return is_held or step.action == "lower_arm" or (pose is not None and not pose.stand_in)
 
 

@@ -48,7 +48,9 @@ def gait_root(step: Step, frames: int, before: Array | None, speed: float, sense
         if not step.speed_m_s:
             pace *= 1 - min(abs(angle) / np.pi, 1) * 0.6 * rounded / rounded.max()
     if step.path == "back_and_forth" and not corners:
-        pace *= 1 - 2 * smoothstep(time, whole / 2 - 0.4, whole / 2 + 0.4)
+        # It turns back once half the ground is covered, and so ends where it began.
+        middle = time[np.searchsorted(np.cumsum(pace), pace.sum() / 2).clip(0, frames - 1)]
+        pace *= 1 - 2 * smoothstep(time, middle - 0.4, middle + 0.4)
     if step.distance_m:
         left = step.distance_m * FPS - (carried @ course(step)).sum()
         speed = float(np.clip(left / max(np.abs(pace).sum(), 1e-6), 0, fastest))

@@ -1,6 +1,5 @@
 """One take of a request: its phases one after another, the layers over them, and what it does not show."""
 
-import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -31,7 +30,7 @@ from .faults import Setting, worst
 from .gaits import gait
 from .ladder import climbing
 from .layers import Layers, Stretch
-from .poses import WrittenPose, is_written, pose_for, written_poses
+from .poses import WrittenPose, drives_back, is_written, pose_for, written_poses
 from .retime import settled
 from .schedule import LEAST_PHASE_FRAMES, at_once, next_share
 from .search import MOST_DRAWS, Search
@@ -238,9 +237,8 @@ def _stand_in(step: Step) -> WrittenPose | None:
 
 
 def _under(step: Step) -> Step:
-    """What the body does while a written pose shows the step. A hard blow or a push drives it back."""
-    is_driven = (step.size or 1) > 1 or re.search("push|shov|stagger|knock|heavy", step.text.lower())
-    if step.action != "hit" or not is_driven or step.end_posture != "standing" or step.in_place:
+    """What the body does while a written pose shows the step."""
+    if not drives_back(step):
         return _still(step)
     way = step.direction_deg if (step.direction_deg or 0) % 180 else 0 if "behind" in step.text else 180
     return replace(

@@ -13,6 +13,8 @@ _ARMS = (
     "shoot", "cast", "crawl", "climb", "jumping_jack", "handstand", "push_up",
 )  # fmt: skip
 _LEGS = ("kick", "lift_leg", "tap_foot", "balance", "lunge", "jump", "kneel", "squat", "crawl", "crouch", "stand_up")
+# A longer step has details that its action, side and figures do not hold.
+_MOST_WORDS = 8
 # The words for a part of the body, and the actions whose checks look at it.
 _PARTS = {
     r"arms?|hands?": _ARMS,
@@ -37,4 +39,6 @@ def _warning(step: Step) -> str:
         is_seen = step.action in actions or (step.pose and (actions is not _LEGS or step.pose == "hands_on_knees"))
         if not is_seen and (part := re.search(rf"\b({words})\b", step.text, re.IGNORECASE)):
             return f"What '{step.text}' says of the {part[0].lower()} cannot be checked. Look at the take."
+    if len(step.text.split()) > _MOST_WORDS:
+        return f"'{step.text}' says more than can be checked, and the model follows short steps best. Look at the take."
     return ""
