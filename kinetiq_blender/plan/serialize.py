@@ -27,7 +27,7 @@ def _set_fields(step: Step) -> dict[str, Any]:
 
 
 def from_json(stored: Any) -> Plan:
-    if not isinstance(stored, dict) or type(stored.get("version")) is not int:
+    if not isinstance(stored, dict) or type(_plain(stored.get("version"))) is not int:
         raise KinetiqError("A plan is a JSON object with a 'version' and 'steps', as `kinetiq explain --json` prints.")
     if stored["version"] > VERSION:
         raise KinetiqError("This plan was made by a newer Kinetiq. Update Kinetiq to use it.")
@@ -46,11 +46,17 @@ def _entries(stored: dict[str, Any], key: str, kind: type, needed: str) -> tuple
             if not isinstance(entry, dict) or not entry.get(needed):
                 raise KinetiqError(f"It must be an object with '{needed}'.")
             _check_keys(entry, [each.name for each in fields(kind)])
-            given = {name: value for name, value in entry.items() if value is not None}
-            entries.append(kind(**{name: tuple(v) if isinstance(v, list) else v for name, v in given.items()}))
+            entries.append(kind(**{name: _plain(value) for name, value in entry.items() if value is not None}))
         except KinetiqError as error:
             raise KinetiqError(f"Entry {number} of the plan's '{key}': {error}") from error
     return tuple(entries)
+
+
+def _plain(value: Any) -> Any:
+    """JSON has one kind of number, and many writers spell 3 as 3.0."""
+    if isinstance(value, float) and value.is_integer():
+        return int(value)
+    return " ".join(value.split()) if isinstance(value, str) else tuple(value) if isinstance(value, list) else value
 
 
 def _check_keys(stored: dict[str, Any], known: list[str]) -> None:
@@ -64,7 +70,7 @@ def _check_keys(stored: dict[str, Any], known: list[str]) -> None:
 def dumps(plans: Sequence[Plan], indent: int | None = 2) -> str:
     """A plan file: one plan, or a list of them for prompts that play one after another."""
     stored = [to_json(plan) for plan in plans]
-    return json.dumps(stored[0] if len(stored) == 1 else stored, indent=indent, ensure_ascii=False)
+    return json.dumps(stored[0] if len(stored) == 1 else stored, indent=indent)
 
 
 def loads(text: str | bytes) -> tuple[Plan, ...]:

@@ -80,7 +80,7 @@ def _wanted(declared: Setting, value: Any) -> str:
         return "" if sound else f"{'a list of any' if kind is tuple else 'one'} of {', '.join(names)}"
     if kind is bool:
         return "" if isinstance(value, bool) else "true or false"
-    return "" if _is_line(value) else f"text on one line, of at most {MAX_TEXT_LENGTH} characters"
+    return "" if _is_line(value) else f"printable text, of at most {MAX_TEXT_LENGTH} characters"
 
 
 def _is_line(value: Any) -> bool:
@@ -97,7 +97,7 @@ class Unread:
 
     def __post_init__(self) -> None:
         if not _is_line(self.words) or self.reason not in tuple(REASONS):
-            raise KinetiqError(f"'words' must be text on one line, and 'reason' one of {', '.join(REASONS)}.")
+            raise KinetiqError(f"'words' must be printable text, and 'reason' one of {', '.join(REASONS)}.")
 
     @property
     def message(self) -> str:

@@ -56,6 +56,8 @@ def reader(encoder):
             [{"end_posture": "sitting"}, {"start_posture": "sitting"}, {"start_posture": "sitting"}],
         ),
         ("a zombie shuffles along", [{"text": "shuffles along like a zombie"}]),
+        ("he stands still and never folds his arms", [{"text": "stands still", "pose": ""}]),
+        ("hit from the front", [{"action": "hit", "direction_deg": 180}]),
         ("don't jump", [{"action": "idle", "without": ("jump",)}]),
     ],
 )
@@ -98,6 +100,10 @@ def test_what_is_no_motion_is_listed_and_the_rest_is_kept(reader):
         ("qwxzzy", "unread"),
         ("teleports", "untaught"),
     ]
+
+
+def test_gibberish_inside_a_step_is_listed(reader):
+    assert "qwxzzy" in reader.read("she waves twice with her qwxzzy hand").warnings[0]
 
 
 def test_an_action_is_untaught_by_the_words_of_the_model_in_use(encoder):

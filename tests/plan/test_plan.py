@@ -22,6 +22,12 @@ def test_a_plan_survives_json_and_lists_only_what_is_set():
     assert to_json(Plan("", (Step("hops", count=2),)))["steps"] == [{"text": "hops", "count": 2}]
 
 
+def test_numbers_and_spaces_can_be_written_as_other_programs_write_them():
+    stored = {"version": 1.0, "steps": [{"text": " hops\u00a0twice\n", "count": 2.0, "side": None}]}
+    assert from_json(stored).steps == (Step("hops twice", count=2),)
+    assert dumps([Plan("é")]).isascii()  # a shell may redirect it in any code page
+
+
 def test_a_plan_reads_as_one_line():
     assert describe(PLAN) == (
         "walks at 1.4 m/s [walk, 1.4 m/s, forward, without turn]; meanwhile waves twice [wave, left arm, twice]; "
@@ -48,7 +54,7 @@ def test_steps_are_grouped_by_when_they_happen():
         ({"text": "x", "side": "port"}, "one of left, right"),
         ({"text": "x", "without": "arms"}, "a list of any of arms"),
         ({"text": "x", "in_place": "yes"}, "true or false"),
-        ({"text": 3}, "'text' must be text"),
+        ({"text": 3}, "'text' must be printable text"),
         ({"count": 2}, "an object with 'text'"),
     ],
 )

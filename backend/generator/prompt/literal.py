@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 from kinetiq_blender.plan.terms import ARM_POSES, AVOIDED, GAITS
 
@@ -19,7 +19,7 @@ _MEANWHILE = re.compile(r"\b(?:while|whilst|as|simultaneously|meanwhile)\b")
 _LATER = re.compile(r"\b(?:then|before|after|followed)\b|\.")
 _NO_VERB = re.compile(r"(?:with|his|her|their|both|arms|hands|one|(?:hold|carry|keep|shield|cover|clutch)ing)\b")
 _SUBJECT = re.compile(r"an?|the|he|she|they|it")
-_REFUSAL = re.compile(r"(?:do(?:es)? ?n[o']?t|never|not|without)\b(?! stop)")
+_REFUSAL = re.compile(r"(?:do(?:es)? ?n[o']?t|never)\b(?! (?:stop|drop|lower|let))")
 _HAS_OBJECT = re.compile(r"\b(?:flip|roll)\w* (?:the|an?|some\w*)\b")
 _KEEPS = re.compile(r"(?:keeps?|keeping|maintain\w*|never)\b")
 _ADVERBS = re.compile(r"(?:\w+ly\b|very|and|\W)+")
@@ -38,21 +38,10 @@ def as_written(tagged: Tagged) -> Tagged:
     for number, span in enumerate(spans):
         text = joined(tagged.asked(span))
         labels = _with_sides(joined([tagged.words[each] for each in span.words]), text, dict(span.labels))
-        lead = _between(tagged, spans[number - 1], span) if number else ""
-        if "timing" not in labels and number and _MEANWHILE.search(lead) and not _LATER.search(lead):
-            labels["timing"] = "during"
-        elif "timing" not in labels and labels["action"] == "hold" and _KEEPS.match(text) and len(spans) > 1:
-            labels["timing"] = "during" if number else "throughout"
-        elif (
-            "timing" not in labels
-            and labels["action"] == "hold"
-            and _NO_VERB.match(text)
-            and lead
-            and not _LATER.search(lead)
-        ):
-            labels["timing"] = "during"
-        elif labels.get("timing") == "before" and not {"before", "after", "prior"} & {*map(str.strip, tagged.words)}:
-            del labels["timing"]
+        if timing := _timing(tagged, spans, number):
+            labels["timing"] = timing
+        else:
+            labels.pop("timing", None)
         if span.certainty < _GUESS_BELOW and "elliptic" not in labels:
             labels = {"action": "other"} | {name: labels[name] for name in _OF_ANY_ACTION if name in labels}
         checked.append(replace(span, labels=_with_way(text, _with_action(text, labels))))
@@ -60,20 +49,35 @@ def as_written(tagged: Tagged) -> Tagged:
 
 
 def _with_refusals(tagged: Tagged) -> Tagged:
-    """A step such as "does not jump" asks for nothing."""
+    """Words such as "does not jump" ask for nothing, unlike "never drops his guard"."""
     tags, spans = list(tagged.tags), []
     for span in tagged.spans:
-        action = span.labels["action"]
-        if action != "hold" and _REFUSAL.match(joined(tagged.asked(span))):
-            tags[span.words[0] : span.words[-1] + 1] = [Tag.NEGATED] * (span.words[-1] + 1 - span.words[0])
-            span = replace(span, labels={"action": "idle"} | ({"without": f"no_{action}"} if action in AVOIDED else {}))
+        action, asked = span.labels["action"], [each for each in span.words if tags[each] != Tag.NEGATED]
+        rests = (joined([tagged.words[each] for each in asked[start:]]) for start in range(len(asked)))
+        if (start := next((start for start, rest in enumerate(rests) if _REFUSAL.match(rest)), None)) is not None:
+            for position in takewhile(lambda each: tagged.words[each] != ",", asked[start:]):
+                tags[position] = Tag.NEGATED
+            if tags[span.verb] == Tag.NEGATED or "pose" in span.labels:  # the labels may be those of what is refused
+                labels = {"action": "other" if start else "idle"}
+                span = replace(span, labels=labels | ({"without": f"no_{action}"} if action in AVOIDED else {}))
         spans.append(span)
     return replace(tagged, tags=tags, spans=spans)
 
 
-def _between(tagged: Tagged, first: Span, second: Span) -> str:
-    """With the first's last word, which may be a "while" that the tagger left there."""
-    return joined(tagged.words[first.words[-1] : second.words[0]])
+def _timing(tagged: Tagged, spans: list[Span], number: int) -> str:
+    span = spans[number]
+    labelled, text = span.labels.get("timing", ""), joined(tagged.asked(span))
+    if labelled == "before" and not {"before", "after", "prior"} & {*map(str.strip, tagged.words)}:
+        return ""
+    if labelled or len(spans) == 1:
+        return labelled
+    is_held = span.labels["action"] == "hold"
+    if is_held and _KEEPS.match(text):
+        return "during" if number else "throughout"
+    # With the last word of the step before, which may be a "while" that the tagger left there.
+    lead = joined(tagged.words[spans[number - 1].words[-1] : span.words[0]]) if number else "then"
+    is_joined = _MEANWHILE.search(lead) or (is_held and _NO_VERB.match(text))
+    return "during" if is_joined and not _LATER.search(lead) else ""
 
 
 def _without_fragments(tagged: Tagged) -> list[Span]:
@@ -148,6 +152,12 @@ def _with_action(text: str, labels: dict[str, str]) -> dict[str, str]:
         labels = {name: label for name, label in labels.items() if name not in ("start", "timing")} | {
             "action": "lie_down"
         }
+    if action == "hit" and (blow := re.search(r"\b(front)\b|\b(?:behind|rear)\b", text)):
+        labels["direction"] = "back" if blow[1] else "forward"
+    if action == "tap_foot" and re.search(r"\bst[ao]mp", text):
+        labels.setdefault("repeat", "once")
+    if action == "idle" and "side" in labels and not {"pose", "start", "end"} & labels.keys():  # so a limb does move
+        labels |= {"action": "other", "repeat": "once"}
     if action == "stand_up":
         labels.pop("end", None)
     if action == "jump" and "angle" not in labels and re.search(r"\b(?:twist|spin|twirl)", text):

@@ -25,7 +25,7 @@ _CERTAIN_ABOVE = 0.5
 _NAMING_WORDS = 5
 # "Walks upstairs, then back down" leaves out its verb, and is another action all the same.
 _OPPOSITES = ({"stairs_up", "stairs_down"}, {"raise_arm", "lower_arm"}, {"walk", "stairs_up"})
-_LOOSE_ENDS = re.compile(r"^(?:\W|(?:and|then|while)\b)+|(?:[ ,;.:-]|\b(?:and|then|while|but|as)\b)+$")
+_LOOSE_ENDS = re.compile(r"^(?:\W|(?:and|then|while)\b)+|(?:[ ,;.:-]|\b(?:and|then|while|but|as|without)\b)+$")
 _INNER_SUBJECT = re.compile(r"(?<=,) (?:he|she|they|(?:an?|the) (?:person|man|woman|figure|character))\b")
 _SIDE = re.compile(r"\b(?:left|right)\b")
 _IT = re.compile(r"(?<= )(?:it|them)\b")
@@ -148,8 +148,9 @@ def _with_nouns(text: str, earlier: Sequence[str]) -> str:
 
 def _in_role(steps: tuple[Step, ...], roles: Sequence[str]) -> tuple[Step, ...]:
     """Who moves says how: "a zombie walks" becomes "walks like a zombie"."""
+    if not roles:
+        return steps
+    role = roles[0] if re.match("(?:an?|the) ", roles[0]) else f"a {roles[0]}"
     leads = [step for step in steps if step.timing == "after"]
     shown = [step for step in leads if step.action in (*GAITS, "idle")] or leads[:1]
-    return tuple(
-        replace(step, text=f"{step.text} like {roles[0]}") if roles and step in shown else step for step in steps
-    )
+    return tuple(replace(step, text=f"{step.text} like {role}") if step in shown else step for step in steps)
