@@ -85,7 +85,7 @@ class Watcher(Protocol):
     def __call__(self, graph: bpy.types.Depsgraph) -> None: ...
 
 
-class Recording(NamedTuple):
+class Played(NamedTuple):
     """What an armature played, the morph curves of its shape keys, and its NLA stack's keys if these were asked for."""
 
     samples: Samples
@@ -152,7 +152,7 @@ def record(
     flatten: bool = False,
     with_drivers: bool = False,
     also: Watcher | None = None,
-) -> Steps[Recording]:
+) -> Steps[Played]:
     """What the armature does on screen, or with these curves alone. Raises unless it is all numbers.
 
     `at_rest` is as for `TempScene.give`, and `with_drivers` as for `ShapeRecorder`.
@@ -170,7 +170,7 @@ def record(
         yield None
         check_numbers(armature, rig, samples, frames)
         yield None
-        return Recording(samples, shapes.result(), layers.result() if layers else None)
+        return Played(samples, shapes.result(), layers.result() if layers else None)
 
 
 def whole_frames(armature: bpy.types.Object, first: float, last: float) -> range:

@@ -65,7 +65,12 @@ export function exportAll(): void {
 }
 
 function exported(clip: Clip, within: Work, to: Target, cancelled: AbortSignal) {
-  const request = { recipe: recipeOf(clip, within), name: clip.name, target: to.id, options: options.value[to.id] ?? {} };
+  const request = {
+    recipe: recipeOf(clip, within),
+    name: clip.name,
+    target: to.id,
+    options: options.value[to.id] ?? {},
+  };
   return call("export", request, cancelled);
 }
 

@@ -1,4 +1,4 @@
-"""How closely directed motion meets its constraints, before and after refinement, and how long takes join up."""
+"""How closely generated motion meets its constraints, before and after refinement, and how long takes join up."""
 
 import json
 import tempfile
@@ -179,7 +179,7 @@ def _length_results(generator: Generator, character: Character) -> list[Result]:
 def main() -> int:
     require_shared()
     generator, character = Generator(), mannequin()
-    return report("Direction", [*_constraint_results(generator, character), *_length_results(generator, character)])
+    return report("Constraints", [*_constraint_results(generator, character), *_length_results(generator, character)])
 
 
 if __name__ == "__main__":
