@@ -66,6 +66,8 @@ def _repetitions(body: Signals, step: Step, events: list[Event]) -> Iterator[Fau
     if step.count and len(events) != step.count:
         reason = f"it happens {_times(len(events))}, not {_times(step.count)}"
         yield Fault("count", reason, OFF + abs(len(events) - step.count) / step.count)
+    elif step.count and len(find_events(body, step, faint=True) or ()) > step.count > 1:
+        yield Fault("count", "the repetitions are not distinct", OFF)
     repeats = step.lasting or step.side == "alternate" or (step.action in ("wave", "clap") and not step.count)
     is_held = step.action in ("bend", "lift_leg", "raise_arm", "point", "squat", "lunge", "bow", "twist")
     least = min(

@@ -16,6 +16,7 @@ from .signals import OFF_THE_FLOOR_M, Signals, speed_of
 
 # How high the feet are lifted on the spot, and how far forward they come for each metre of that.
 _LIFT_M, _FORWARD_SHARE = {"run": 0.24, "skip": 0.22}, 0.35
+_FALLING_M_S2 = 5.0
 _WALKING_LIFT_M, _BOUNCE_M = 0.15, 0.024
 _LEAST_JUMP_M, _HIGH_JUMP_M = 0.13, 0.36
 # Of a gait's change of course, the pelvis and then the thighs turn by these shares.
@@ -154,6 +155,17 @@ def off_the_floor(features: Array, step: Step) -> Array:
     hover = blur(np.clip(-widen(-lowest, 12), 0, OFF_THE_FLOOR_M), 4)
     features[:, HEIGHTS] -= hover[:, None]
     lowest = lowest - hover
+    # Hips that top out as a thrown body's do are a hop, even if the foot has stayed down.
+    hips = features[:, HEIGHTS.start]
+    falling = np.diff(blur(hips, 1), 2, prepend=hips[0], append=hips[-1]) * FPS**2 < -_FALLING_M_S2
+    for start, stop in runs(falling):
+        is_peak = (
+            stop - start > 3 and 0 < hips[start:stop].argmax() < stop - start - 1 and hips[start:stop].max() > 0.87
+        )
+        if is_peak and lowest[start:stop].max() <= OFF_THE_FLOOR_M:
+            lift = 2 * OFF_THE_FLOOR_M * np.sin(np.pi * np.arange(1, stop - start + 1) / (stop - start + 1)) ** 2
+            features[start:stop, HEIGHTS] += lift[:, None]
+            lowest[start:stop] += lift
     least = _HIGH_JUMP_M if (step.size or 1) > 1 else _LEAST_JUMP_M * min(step.size or 1, 1)
     for start, stop in runs(lowest > OFF_THE_FLOOR_M / 4):
         top = lowest[start:stop].max()

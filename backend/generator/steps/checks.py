@@ -74,7 +74,7 @@ def _postures(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
     if setting.opens and start in body.postures and not flags(start)[0]:
         yield Fault("posture", f"the body does not start {_words(start)}", WRONG)
     if end in body.postures and not flags(end)[-1]:
-        if start != end:
+        if start != end or (end == "standing" and body.height("hips")[-1] < 0.4 and not is_open_ended(step)):
             yield Fault("posture", f"the body does not end {_words(end)}", MISSING)
         elif not is_open_ended(step):
             yield Fault("posture", "", OFF)
@@ -135,6 +135,13 @@ def _course(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         and (far := length(points - points[0]).max()) > 0.7
     ):
         yield Fault("travel", "", BLEMISH * far)
+    elif (
+        step.action in VAGUE
+        and step.direction_deg is None
+        and body.speed[0] < 0.5
+        and length(points[-1] - points[0]) > 2.5
+    ):
+        yield Fault("travel", "", BLEMISH)
     if step.action in (*_STAYING, "jump", "sit_down") and abs(turned) > 60 and not (step.turn or step.turn_deg):
         yield Fault("turn", "", BLEMISH)
 

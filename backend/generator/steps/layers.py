@@ -33,6 +33,8 @@ _BOTH_ARMS = (
     "crawl", "climb", "swim", "cartwheel", "handstand", "push_up", "jumping_jack", "flip", "roll", "fall", "die",
     "lie_down", "stretch",
 )  # fmt: skip
+# With no count, these beat once.
+_SINGLE = ("hit", "kick", "lift_leg", "punch", "shoot", "swing", "throw")
 _HEAD_ACTIONS = ("look", "nod", "shake_head")
 _ARMS = {side: [SKELETON.roles[side + part] for part in ARM_PARTS] for side in SIDES}
 _HEAD = [SKELETON.roles["neck"], SKELETON.roles["head"]]
@@ -244,14 +246,7 @@ class Layers:
 def _beats(beat: Beat, step: Step, frames: Array, span: int) -> Array:
     """(2, frames), from frame numbers that count from the start of the span."""
     hz = beat.hz * (step.pace or 1)
-    is_single = not (step.lasting or beat.both_ways) and step.action in (
-        "hit",
-        "kick",
-        "lift_leg",
-        "punch",
-        "shoot",
-        "swing",
-    )
+    is_single = not (step.lasting or beat.both_ways) and step.action in _SINGLE
     cycles = step.count or (1 if is_single else max(1, round(span / FPS * hz)))
     time = cycles * np.clip(
         frames / max(min(span - 1, (1 if is_single else 1.4) * cycles / hz * FPS), 1) - 0.15 * is_single, 0, 1

@@ -97,9 +97,10 @@ def drives_back(step: Step) -> bool:
 def is_written(step: Step) -> bool:
     """It is one of the small, exact gestures that the model's draws do not show, and no check could pick out."""
     pose = _pose_by_words(step)
-    is_held = bool(step.seconds) and step.action in ("block", "raise_arm", "point", "reach")
-    is_held |= step.action == "look" and pose_for(step) is not written_poses()["look"]
-    return is_held or step.action == "lower_arm" or (pose is not None and not pose.stand_in)
+    is_exact = bool(step.seconds) and step.action in ("block", "raise_arm", "point", "reach")
+    is_exact |= bool(step.count) and step.action in ("nod", "shake_head", "tap_foot")
+    is_exact |= step.action == "look" and pose_for(step) is not written_poses()["look"]
+    return is_exact or step.action == "lower_arm" or (pose is not None and not pose.stand_in)
 
 
 def _pose_by_words(step: Step) -> WrittenPose | None:
