@@ -161,7 +161,7 @@ def _acted(task: Task, motion: Array, frames: int, attempt: Attempt, step: Step,
 def _end_poses(task: Task, motion: Array, frames: int, step: Step, attempt: Attempt) -> dict[int, Array]:
     """The model heeds a whole pose far better than the hips' height. How a body lies is left to the action."""
     ends = {frames - 1: step.end_posture} | ({} if len(motion) else {0: step.start_posture})
-    poses = {}
+    poses: dict[int, Array] = {}
     for frame, posture in ends.items():
         if posture in HIPS_M and posture != "lying":
             words = task.search.encode(captions(idle(posture))[0])
