@@ -68,7 +68,7 @@ def request_for(model: Model, staged: GenerationRequest) -> Json:
         "loop": (staged.loop and model.loops) or None,
         "model_options": weights | ({GENDER: styling.gender} if styling.gender else {}) or None,
     }
-    request = {
+    request: Json = {
         "protocol_version": VERSION,
         "model": model.id,
         "skeleton": model.skeleton,

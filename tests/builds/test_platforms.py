@@ -35,6 +35,7 @@ def test_each_zip_is_valid_small_enough_and_for_its_own_system(zips, name, blend
     assert f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {path.name}\n" in path.with_name("SHA256SUMS").read_text()
     with zipfile.ZipFile(path) as archive:
         assert BUNDLED_STYLES
+        assert "backend/weights/planner.safetensors" in archive.namelist()
         assert all(archive.read(each.relative_to(ROOT).as_posix()) == each.read_bytes() for each in BUNDLED_STYLES)
         compiled = [each for each in archive.namelist() if each.endswith((".so", ".pyd", ".dll", ".dylib"))]
         assert all(archive.open(each).read(4).startswith(MAGIC[platform.system]) for each in compiled)

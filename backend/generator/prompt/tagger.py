@@ -5,7 +5,7 @@ Each word scores every label, and a step takes its words' highest scores. backen
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
@@ -74,7 +74,7 @@ class Tagger:
         says_something = [word.strip().isalnum() and stem(word) not in self.joining for word in words]
         scores[says_something, Tag.JOINING] = -np.inf
         tags = _without_gaps(words, [Tag(each) for each in scores[:, : len(Tag)].argmax(axis=1)])
-        return Tagged(words, tags, [_labelled(span.words, scores[span.words]) for span in spans_of(tags)])
+        return Tagged(words, tags, [_labelled_as_asked(span.words, tags, scores) for span in spans_of(tags)])
 
     def scores(self, numbers: Array, encoded: Array) -> Array:
         """(words, SCORES)"""
@@ -108,6 +108,16 @@ def _without_gaps(words: Sequence[str], tags: list[Tag]) -> list[Tag]:
                 is_negated = tags[position - 1] == Tag.NEGATED and words[position].strip() not in ",;."
                 tags[position] = Tag.NEGATED if is_negated else Tag.FURTHER
     return tags
+
+
+def _labelled_as_asked(words: list[int], tags: list[Tag], scores: Array) -> Span:
+    """An action that was read from negated words is one that must not happen, so the others have to give it."""
+    span, asked = _labelled(words, scores[words]), [each for each in words if tags[each] != Tag.NEGATED]
+    if span.verb in asked or not asked:
+        return span
+    without = {name: label for name, label in span.labels.items() if name == "without"}
+    span = _labelled(asked, scores[asked])
+    return replace(span, words=words, labels=span.labels | without)
 
 
 def _labelled(words: list[int], scores: Array) -> Span:
