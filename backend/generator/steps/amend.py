@@ -4,7 +4,7 @@ import numpy as np
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, Array
-from kinetiq_blender.motion.signals import blur, runs, smoothstep
+from kinetiq_blender.motion.signals import blur, runs, smoothstep, widen
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.solve.two_bone_ik import Limb, reach, turn
@@ -16,7 +16,8 @@ from .signals import OFF_THE_FLOOR_M, Signals, speed_of
 
 # How high the feet are lifted on the spot, and how far forward they come for each metre of that.
 _LIFT_M, _FORWARD_SHARE = {"run": 0.24, "skip": 0.22}, 0.35
-_WALKING_LIFT_M = 0.15
+_FALLING_M_S2 = 5.0
+_WALKING_LIFT_M, _BOUNCE_M = 0.15, 0.024
 _LEAST_JUMP_M, _HIGH_JUMP_M = 0.13, 0.36
 # Of a gait's change of course, the pelvis and then the thighs turn by these shares.
 _PELVIS_SHARE, _THIGH_SHARE = 0.25, 0.25
@@ -45,6 +46,9 @@ def on_the_spot(features: Array, step: Step) -> Array:
         for side in SIDES
     ]
     least = _LIFT_M.get(step.action, _WALKING_LIFT_M) * (step.size or 1)
+    if step.action == "run":  # with no stride to carry it, the body has to bounce
+        bounce = hips[:, 1] - blur(hips[:, 1], 6)
+        pose.positions[..., 1] += (bounce * max(_BOUNCE_M / max(bounce.std(), 0.005) - 1, 0))[:, None]
     for number, swing in enumerate(swings):
         leg = LEGS[number]
         foot = leg.end
@@ -147,6 +151,21 @@ def on_a_treadmill(features: Array) -> Array:
 def off_the_floor(features: Array, step: Step) -> Array:
     """Jumps that clear the floor well enough to be seen, and no bounces between that might be taken for one."""
     lowest, features = Signals(features).lowest, features.copy()
+    # Between jumps the model may hover a little, which would run them together.
+    hover = blur(np.clip(-widen(-lowest, 12), 0, OFF_THE_FLOOR_M), 4)
+    features[:, HEIGHTS] -= hover[:, None]
+    lowest = lowest - hover
+    # Hips that top out as a thrown body's do are a hop, even if the foot has stayed down.
+    hips = features[:, HEIGHTS.start]
+    falling = np.diff(blur(hips, 1), 2, prepend=hips[0], append=hips[-1]) * FPS**2 < -_FALLING_M_S2
+    for start, stop in runs(falling):
+        is_peak = (
+            stop - start > 3 and 0 < hips[start:stop].argmax() < stop - start - 1 and hips[start:stop].max() > 0.87
+        )
+        if is_peak and lowest[start:stop].max() <= OFF_THE_FLOOR_M:
+            lift = 2 * OFF_THE_FLOOR_M * np.sin(np.pi * np.arange(1, stop - start + 1) / (stop - start + 1)) ** 2
+            features[start:stop, HEIGHTS] += lift[:, None]
+            lowest[start:stop] += lift
     least = _HIGH_JUMP_M if (step.size or 1) > 1 else _LEAST_JUMP_M * min(step.size or 1, 1)
     for start, stop in runs(lowest > OFF_THE_FLOOR_M / 4):
         top = lowest[start:stop].max()
