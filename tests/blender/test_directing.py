@@ -60,7 +60,7 @@ def test_options_reach_the_backend_unless_a_script_gives_its_own_prompt(remote, 
     directed, plain = remote.requests
     assert (directed.steps, directed.guidance, directed.takes, directed.loop) == (2, 4, 2, True)
     assert directed.constraints
-    assert plain == type(plain)(plain.segments)
+    assert plain == type(plain)(plain.segments, scale=plain.scale)
 
 
 def test_advice_is_reported_and_kept_with_the_action(remote, settings, mannequin_rig, capfd):
