@@ -25,13 +25,18 @@ def dot(a: Array, b: Array) -> Array:
     return np.einsum("...i,...i->...", a, b)
 
 
+def stacked(*components: Array) -> Array:
+    """As np.stack along a new last axis, which spends longer checking a clip's arrays than copying them."""
+    whole = np.empty((*components[0].shape, len(components)), components[0].dtype)
+    for index, component in enumerate(components):
+        whole[..., index] = component
+    return whole
+
+
 def cross(a: Array, b: Array) -> Array:
     """Several times quicker than np.cross on arrays the size of a clip."""
     ax, ay, az, bx, by, bz = a[..., 0], a[..., 1], a[..., 2], b[..., 0], b[..., 1], b[..., 2]
-    x = ay * bz - az * by
-    product = np.empty((*x.shape, 3), x.dtype)
-    product[..., 0], product[..., 1], product[..., 2] = x, az * bx - ax * bz, ax * by - ay * bx
-    return product
+    return stacked(ay * bz - az * by, az * bx - ax * bz, ax * by - ay * bx)
 
 
 def length(vectors: Array) -> Array:

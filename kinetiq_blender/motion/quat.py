@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .arrays import EPSILON, FORWARD, LEFT, UP, Array, cross, dot, length, unit
+from .arrays import EPSILON, FORWARD, LEFT, UP, Array, cross, dot, length, stacked, unit
 
 
 def identity(*shape: int) -> Array:
@@ -20,14 +20,11 @@ def multiply(a: Array, b: Array) -> Array:
     """The rotation b, followed by a."""
     ax, ay, az, aw = a[..., 0], a[..., 1], a[..., 2], a[..., 3]
     bx, by, bz, bw = b[..., 0], b[..., 1], b[..., 2], b[..., 3]
-    return np.stack(
-        [
-            aw * bx + ax * bw + ay * bz - az * by,
-            aw * by - ax * bz + ay * bw + az * bx,
-            aw * bz + ax * by - ay * bx + az * bw,
-            aw * bw - ax * bx - ay * by - az * bz,
-        ],
-        axis=-1,
+    return stacked(
+        aw * bx + ax * bw + ay * bz - az * by,
+        aw * by - ax * bz + ay * bw + az * bx,
+        aw * bz + ax * by - ay * bx + az * bw,
+        aw * bw - ax * bx - ay * by - az * bz,
     )
 
 
@@ -64,7 +61,7 @@ def to_matrix(q: Array) -> Array:
         *(2 * (x * y + z * w), 1 - 2 * (x * x + z * z), 2 * (y * z - x * w)),
         *(2 * (x * z - y * w), 2 * (y * z + x * w), 1 - 2 * (x * x + y * y)),
     ]
-    return np.stack(rows, axis=-1).reshape(*q.shape[:-1], 3, 3)
+    return stacked(*rows).reshape(*q.shape[:-1], 3, 3)
 
 
 def from_matrix(matrix: Array) -> Array:

@@ -24,13 +24,14 @@ def gaussian(values: Array, sigma_frames: float) -> Array:
 
 def runs(flags: Array) -> list[tuple[int, int]]:
     """The start and stop (one past the end) of each stretch of true flags."""
-    edges = np.flatnonzero(np.diff(np.concatenate([[False], flags, [False]]).astype(np.int8)))
-    return [(int(start), int(stop)) for start, stop in edges.reshape(-1, 2)]
+    padded = np.concatenate([[False], flags, [False]])
+    edges = (padded[1:] != padded[:-1]).nonzero()[0].tolist()
+    return list(zip(edges[::2], edges[1::2], strict=True))
 
 
 def smoothstep(values: Array, start: float, end: float) -> Array:
     """0 up to `start`, 1 from `end`, and level at both."""
-    share = np.clip((values - start) / (end - start), 0.0, 1.0)
+    share = np.minimum(np.maximum((values - start) / (end - start), 0.0), 1.0)
     return share * share * (3 - 2 * share)
 
 
@@ -91,8 +92,7 @@ def bridge(values: Array, known: Array, fade_frames: float) -> Array:
     bridged = np.where(known[:, None], values, 0.0)
     for start, stop in runs(~known):
         span = max(1.0, min(stop - start + 1, fade_frames))
-        t = np.minimum(np.arange(1, stop - start + 1) / span, 1.0)[:, None]
-        hold, coast = (1 - t) ** 2 * (1 + 2 * t), (1 - t) ** 2 * t * span
+        hold, coast = _fade(stop - start, span)
         for edge, inner, direction in ((start - 1, start - 2, 1), (stop, stop + 1, -1)):
             if 0 <= edge < len(values):
                 speed = values[edge] - values[inner] if 0 <= inner < len(values) and known[inner] else 0.0
@@ -165,6 +165,13 @@ def unwrapped(angles: Array, known: Array) -> Array:
     angles = np.where(known, angles, 0.0)
     angles[known] = np.unwrap(np.r_[0.0, angles[known]])[1:]
     return angles
+
+
+@lru_cache(maxsize=64)
+def _fade(frames: int, span: float) -> tuple[Array, Array]:
+    """(frames, 1) the shares of a value and of its speed in a cubic that dies away over `span` frames."""
+    t = np.minimum(np.arange(1, frames + 1) / span, 1.0)[:, None]
+    return (1 - t) ** 2 * (1 + 2 * t), (1 - t) ** 2 * t * span
 
 
 @lru_cache(maxsize=64)

@@ -68,6 +68,15 @@ class Skeleton:
         groups = (np.flatnonzero(depths == depth) for depth in range(1, depths.max() + 1))
         return tuple((joints, parents[joints]) for joints in groups)
 
+    @cached_property
+    def role_carriers(self) -> frozenset[int]:
+        """The joints that have a role, and all above them."""
+        joints = set(self.roles.values())
+        for joint in reversed(range(len(self))):
+            if joint in joints:
+                joints.add(self.parents[joint])
+        return frozenset(joints - {-1})
+
     def ancestors(self, joint: int) -> list[int]:
         """From the joint's parent up to its root."""
         chain = []

@@ -14,7 +14,7 @@ from .ground_mode import ground_mode_for
 from .ground_query import GroundQuery, Stances
 from .limbs import Foot
 from .passes.floor import correct_height, lift_arms
-from .passes.foot_lock import Lock, skims
+from .passes.foot_lock import Lock
 from .passes.foot_roll import bend_toes, fit_roll, level_sole, steady_foot
 from .passes.root_drift import find_drift, lacks_root_motion, remove_drift, translate
 from .passes.terrain import fit_climb, fit_to_ground, follows_ground, keep_aloft
@@ -136,7 +136,6 @@ def _run_passes(
         bend_toes(query, foot, pose)
 
     stances = find_stances(query, pose, contacts, settings.contacts)
-    lock = replace(lock, restores_swing=lock.holds and skims(query, pose, soles))
     if settings.floor:
         correct_height(query, pose, stances, settings.floor)
     drift = find_drift(query, pose, stances, settings.drift)

@@ -1,5 +1,6 @@
 """Recognise what a clip stands on: a floor and its height, a floor that moves, or nothing."""
 
+from enum import Enum, auto
 from typing import NamedTuple
 
 import numpy as np
@@ -145,9 +146,18 @@ def _steady(query: GroundQuery, height: Array) -> Array:
     return np.abs(rising) < _STANDING_SPEED_M_S * query.figure.leg_scale
 
 
-def has_loose_feet(query: GroundQuery, pose: Pose) -> bool:
-    """Whether the clip stands on a floor, and for much of the time has a foot near it but none firmly on it."""
+class Feet(Enum):
+    """How a clip's feet meet the floor. Capture and generation leave them loose; keys and refinement, firm."""
+
+    FIRM = auto()
+    LOOSE = auto()
+    OFF_THE_FLOOR = auto()
+
+
+def feet_of(query: GroundQuery, pose: Pose) -> Feet:
+    """They are firm if, for most of the time that one is near the floor, one is still and on it."""
     soles = [query.contact(foot.points, pose) for foot in query.figure.feet]
     near = np.any([sole.lowest[1:] < NEAR_FLOOR_M * query.figure.size for sole in soles], axis=0)
-    firm = np.any([sole.firm for sole in soles], axis=0)
-    return firm.sum() <= FIRM_SHARE * near.sum() and _detect(query, pose, soles, None).footing is Footing.FLOOR
+    if np.any([sole.firm for sole in soles], axis=0).sum() > FIRM_SHARE * near.sum():
+        return Feet.FIRM
+    return Feet.LOOSE if _detect(query, pose, soles, None).footing is Footing.FLOOR else Feet.OFF_THE_FLOOR

@@ -8,9 +8,7 @@ from ..motion.arrays import LEVEL, Array, dot, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, joint_path, world_pose
 from ..motion.signals import blur, runs
-from .glides import with_glides
 from .ground_query import GroundQuery
-from .passes.joint_limits import excess
 from .passes.smooth import pop_sizes
 from .settings import RefineSettings
 
@@ -24,7 +22,7 @@ _CAPTURE_RATES = np.array([24, 30, 60, 100, 120, 200, 240])
 
 
 def notes_on(query: GroundQuery, before: Clip, pose: Pose, after: Clip, settings: RefineSettings) -> Iterator[str]:
-    """`pose` is that of `before`."""
+    """`pose` is that of `before`, and `query` has its glides."""
     yield from _root_notes(query, pose, joint_path(after, query.figure.pelvis), settings)
     if settings.is_generated:
         return
@@ -34,14 +32,6 @@ def notes_on(query: GroundQuery, before: Clip, pose: Pose, after: Clip, settings
             yield f"Sudden moves were kept as accents, the first {_when(kept, query)}. Keep Snap 0 smooths them."
         if (pops & ~kept).any():
             yield f"Pops were smoothed out, the first {_when(pops & ~kept, query)}."
-    if (
-        settings.limits
-        and (beyond := np.degrees(excess(query.figure, pose)) - settings.limits.slack_deg).max() > _FAR_DEG
-    ):
-        yield (
-            f"A joint was {beyond.max():.0f} degrees past its limit {_when(beyond, query)}, and was turned back. "
-            "If that is meant, raise Slack."
-        )
     if slowness := _slowness(query, pose):
         rates = np.r_[_CAPTURE_RATES[query.fps * 2 <= _CAPTURE_RATES], query.fps * 2]
         rate = rates[np.abs(np.log(rates / (slowness * query.fps))).argmin()]
@@ -51,11 +41,21 @@ def notes_on(query: GroundQuery, before: Clip, pose: Pose, after: Clip, settings
         )
 
 
+def notes_on_limits(query: GroundQuery, beyond: Array, kept: bool) -> list[str]:
+    """`beyond` (frames,) is how far the worst joint was out of range, in radians."""
+    if (most := np.degrees(beyond.max())) <= _FAR_DEG:
+        return []
+    where = f"{most:.0f} degrees past its limit {_when(beyond, query)}"
+    if kept:
+        return [f"A joint goes {where}. That was kept, as the clip is clean. If it is not meant, run Limit Joints."]
+    return [f"A joint was {where}, and was turned back. If that is meant, raise Slack."]
+
+
 def _root_notes(query: GroundQuery, pose: Pose, moved: Array, settings: RefineSettings) -> Iterator[str]:
     figure = query.figure
     hips = pose.positions[:, figure.pelvis]
     if settings.keeps_doubtful and (settings.drift or settings.lock):
-        steps = length(np.diff(hips * LEVEL, axis=0)) * with_glides(query, pose).gliding
+        steps = length(np.diff(hips * LEVEL, axis=0)) * query.gliding
         if steps.any():
             yield (
                 f"The body glides {steps.sum():.1f} m without steps, starting {_when(steps > 0, query)}. "

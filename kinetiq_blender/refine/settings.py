@@ -146,6 +146,11 @@ class RefineSettings:
         return replace(self, **off | {name: getattr(self, name) for name in passes})
 
     @property
+    def only_limits(self) -> bool:
+        """Whether joint limits are all that was asked for, so that no pose beyond them is meant."""
+        return not (self.smooth or self.floor or self.drift or self.lock)
+
+    @property
     def keeps_doubtful(self) -> bool:
         """Whether a glide or a raised support may be meant. Not in a generated take, or where the footing is given."""
         return self.footing is None and not self.is_generated

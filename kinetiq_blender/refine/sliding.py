@@ -10,7 +10,7 @@ from .ground_query import FLOATING_M, NEAR_FLOOR_M, GroundQuery
 _SLIDING_M_S, _MOST_SLIDING_SHARE = 0.1, 0.03
 # A sole that rolls between two frames seems to slip, the more so the faster the body goes.
 _MOST_MEAN_M_S, _ROLLING_SHARE = 0.007, 0.008
-_TOUCHING_M, _MOST_SLIP_M = 0.006, 0.015
+TOUCHING_M, MOST_SLIP_M = 0.006, 0.015
 _LONGEST_FLIGHT_S, _LONGEST_HOVER_S = 0.7, 0.35
 
 
@@ -26,27 +26,36 @@ def support_speeds(query: GroundQuery, pose: Pose, near_m: float = NEAR_FLOOR_M)
     return np.where(near.any(axis=1), moves.min(axis=1, where=counted, initial=np.inf), np.nan)
 
 
+def hovers(lowest: Array, fps: float) -> list[slice]:
+    """From a standard figure's heights (frames,), the times off the ground that are too long to be flights."""
+    found = []
+    for start, stop in runs(lowest > TOUCHING_M):
+        longest = _LONGEST_FLIGHT_S if lowest[start:stop].max() > FLOATING_M else _LONGEST_HOVER_S
+        if stop - start > min(longest * fps, len(lowest) - 1):
+            found.append(slice(start, stop))
+    return found
+
+
 def is_clean(query: GroundQuery, pose: Pose) -> bool:
     """Whether the pose stands on its feet alone, and they neither slide, sink nor float."""
     figure, size = query.figure, query.figure.size
-    soles = [query.contact(foot.points, pose) for foot in figure.feet]
-    lowest = np.min([sole.lowest for sole in soles], axis=0) / size
-    for sole in soles:
-        touching = runs(to_steps(sole.lowest < _TOUCHING_M * size))
-        if any(length(sole.slip[start:stop].sum(axis=0)) > _MOST_SLIP_M * size for start, stop in touching):
+    lowest = np.full(len(pose.positions), np.inf)
+    for foot in figure.feet:
+        sole = query.contact(foot.points, pose)
+        lowest = np.minimum(lowest, sole.lowest / size)
+        touching = runs(to_steps(sole.lowest < TOUCHING_M * size))
+        if any(length(sole.slip[start:stop].sum(axis=0)) > MOST_SLIP_M * size for start, stop in touching):
             return False
-    for start, stop in runs(lowest > _TOUCHING_M):
-        longest = _LONGEST_FLIGHT_S if lowest[start:stop].max() > FLOATING_M else _LONGEST_HOVER_S
-        if stop - start > min(longest * query.fps, len(lowest) - 1):
-            return False
+    if hovers(lowest, query.fps):
+        return False
     others = (figure.torso, *(foot.knee for foot in figure.feet), *(points for points, _ in figure.arm_parts))
-    if lowest.min() < -_TOUCHING_M or any(query.comes_low(points, pose) for points in others):
+    if lowest.min() < -TOUCHING_M or any(query.comes_low(points, pose) for points in others):
         return False
     most = (
         _MOST_MEAN_M_S
         + _ROLLING_SHARE * length(np.diff(pose.positions[:, figure.pelvis], axis=0)).mean() * query.fps / size
     )
-    # A bare skeleton's feet are not lifted in flight, so only those that touch can be held to anything.
-    speeds = support_speeds(query, pose, NEAR_FLOOR_M if figure.has_skin else _TOUCHING_M) / size
+    # Bare joints say little of a sole's height in flight, so only those that touch are held to anything.
+    speeds = support_speeds(query, pose, NEAR_FLOOR_M if figure.has_skin else TOUCHING_M) / size
     speeds = speeds[np.isfinite(speeds)]
     return len(speeds) > 0 and bool(speeds.mean() < most and (speeds > _SLIDING_M_S).mean() <= _MOST_SLIDING_SHARE)

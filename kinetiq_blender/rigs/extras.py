@@ -18,8 +18,7 @@ def extra_joints(rig: Skeleton, with_roots: bool = False) -> list[int]:
     """
     anatomy = anatomy_of(rig)
     body, in_rig = anatomy.skeleton, anatomy.joints
-    owned = {joint for player in rig.roles.values() for joint in (player, *rig.ancestors(player))}
-    owned |= {in_rig[joint] for player in body.roles.values() for joint in body.ancestors(player)}
+    owned = rig.role_carriers | {in_rig[joint] for joint in body.role_carriers}
     owned |= {joint for joint, above in zip(in_rig, body.parents, strict=True) if in_rig[above] != rig.parents[joint]}
     return [
         joint

@@ -23,9 +23,8 @@ def duplicates(rig: Skeleton) -> dict[int, str]:
 
     Both ends of a bone must agree, since a skirt or a corrective may start at a joint and not move with it.
     """
-    players = list(rig.roles.values())
     is_near = length(rig.rest[:, None] - rig.rest) < SAME_PLACE * leg_length(rig)
-    is_near[:, list({joint for player in players for joint in (player, *rig.ancestors(player))})] = False
+    is_near[:, list(rig.role_carriers)] = False
     found: dict[int, str] = {}
     for chain in _CHAINS:
         for upper, lower in pairwise(chain):

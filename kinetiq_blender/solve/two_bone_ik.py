@@ -47,8 +47,11 @@ def turn(pose: Pose, joints: Array, about: int, rotation: Array) -> None:
     pose.rotations[:, joints] = quat.multiply(rotation[:, None], pose.rotations[:, joints])
 
 
-def reach(pose: Pose, limb: Limb, target: Array) -> None:
-    """Bring the limb's end to the target (frames, 3), or as near as it reaches, in place. The end does not turn."""
+def reach(pose: Pose, limb: Limb, target: Array, meant_backward: float = np.inf) -> None:
+    """Bring the limb's end to the target (frames, 3), or as near as it reaches, in place. The end does not turn.
+
+    A joint that is bent backwards by more than `meant_backward` radians stays on that side.
+    """
     upper, lower = bones(pose, limb)
     to_target = target - pose.positions[:, limb.upper]
     axis = _flexion_axis(quat.rotate(pose.rotations[:, limb.upper], limb.hinge), upper, lower)
@@ -58,7 +61,7 @@ def reach(pose: Pose, limb: Limb, target: Array) -> None:
     cosine: Array = dot(upper, lower) - along
     wanted = (dot(to_target, to_target) - dot(upper, upper) - dot(lower, lower)) / 2 - along
     bend = np.arccos(np.clip(wanted / np.maximum(np.hypot(sine, cosine), EPSILON), -1.0, 1.0))
-    bend *= _kept_backward(np.arctan2(sine, cosine), bend)
+    bend *= _kept_backward(np.arctan2(sine, cosine), bend, meant_backward)
     flex = quat.from_axis_angle(axis, bend - np.arctan2(sine, cosine))
     span = upper + quat.rotate(flex, lower)
     swing = quat.between(span, to_target)
@@ -68,11 +71,11 @@ def reach(pose: Pose, limb: Limb, target: Array) -> None:
     turn(pose, np.concatenate([limb.upper_joints, limb.middle_joints]), limb.upper, swing)
 
 
-def _kept_backward(bend: Array, wanted: Array) -> Array:
-    """-1 through each stretch in which a joint is bent backwards and is asked for no change, and 1 elsewhere."""
+def _kept_backward(bend: Array, wanted: Array, meant: float) -> Array:
+    """-1 through each stretch in which a joint is bent backwards, on purpose or with no change asked; 1 elsewhere."""
     signs = np.ones(len(bend))
     for start, stop in runs(bend < 0):
-        if np.abs(wanted + bend)[start:stop].max() < _UNCHANGED_BEND:
+        if np.abs(wanted + bend)[start:stop].max() < _UNCHANGED_BEND or -bend[start:stop].min() > meant:
             signs[start:stop] = -1.0
     return signs
 

@@ -24,6 +24,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import LEFT, UP, length
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
 from kinetiq_blender.refine.ground import Ground
+from kinetiq_blender.refine.rest import query_for
 from kinetiq_blender.refine.settings import Footing, RefineSettings
 
 WALK = walk(seconds=3)
@@ -147,6 +148,15 @@ def test_a_clip_that_already_climbs_does_not_climb_twice(shift, rise):
     figures = on_ground(refined, ground=stairs.under)
     assert figures["supported"] > 0.85 and figures["slide"] < 4 and abs(figures["hover"]) < 0.5, figures
     assert np.ptp(refined.root[:, 1]) == pytest.approx(np.ptp(climb.root[:, 1]) * rise / 0.15, abs=0.12)
+
+
+@pytest.mark.parametrize("tread", [0.2, 0.24])
+def test_a_foot_longer_than_the_tread_overhangs_it_and_does_not_float(tread):
+    climb = replace(refine(WALK, None, RefineSettings(ground=STEPS))[0], contacts={})
+    stairs = strip([(-2, 0.0), *((0.5 + tread * (step + end), 0.1 * step) for step in range(24) for end in (0, 1))])
+    _, query, pose = query_for(refine(climb, None, RefineSettings(ground=stairs))[0], None, stairs)
+    gaps = np.min([query.lowest(foot.points, pose) for foot in query.figure.feet], axis=0)
+    assert np.percentile(gaps, 90) < 0.02
 
 
 def test_a_walk_passes_under_a_roof():

@@ -211,15 +211,45 @@ def test_a_jog_that_skims_the_floor_stops_sliding_and_a_second_run_is_no_worse(f
     raw = skimming_jog(fps)
     once = refine(raw)[0]
     twice = refine(replace(once, contacts={}))[0]
-    before, first, second = (slide_near_floor_cm_s(clip) for clip in (raw, once, twice))
-    assert before > 20 and first < 3 and second < first + 0.2
+    before, after = (slide_near_floor_cm_s(clip) for clip in (raw, once))
+    assert before > 20 and after < 3 and apart(twice, once).max() < 0.001
 
 
 def slide_near_floor_cm_s(clip):
+    """Of the joints that are within 2.5 cm of where the toes stand."""
     positions = world_positions(clip)
-    near = (positions[1:, :, 1] < 0.06) & (positions[:-1, :, 1] < 0.06)
+    low = positions[..., 1] < clip.skeleton.rest[:, 1].min() + 0.025
+    near = low[1:] & low[:-1]
     speeds = np.where(near, length(np.diff(positions[..., ::2], axis=0)), np.inf).min(axis=1)
     return 100 * clip.fps * speeds[near.any(axis=1)].mean()
+
+
+@pytest.mark.parametrize("fps", [20, 30])
+def test_a_low_jog_stays_low(fps):
+    raw = skimming_jog(fps)
+    assert (joint(refine(raw)[0], "leftFoot") - joint(raw, "leftFoot"))[:, 1].max() < 0.045
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_firm_feet_are_not_planted_again_for_nothing(seed):
+    # A hand near the floor keeps the clip from passing for clean at a glance.
+    run = sloppy(strides(seconds=2, cycle_s=0.7, speed=3, fps=30, stance=0.3, lift=0.1), seed)
+    once = replace(refine(run)[0], contacts={})
+    hand = once.skeleton.roles["leftHand"]
+    pose = world_pose(once)
+    pose.positions[:, once.skeleton.subtree(hand), 1] += 0.07 - pose.positions[:, hand, 1].min()
+    low = with_pose(once, pose)
+    again = refine(low, None, RefineSettings(smooth=None, limits=None))[0]
+    assert length(joint(again, "leftFoot") - joint(low, "leftFoot")).max() < 1e-6 and again.contacts["leftToes"].any()
+
+
+def test_one_slip_among_firm_steps_is_mended():
+    firm = replace(refine(walk(seconds=6), BODY)[0], contacts={})
+    slipped = shifted(firm, np.outer(0.04 * smoothstep(np.arange(firm.frames), 90, 96), LEFT))
+    before, after = (
+        on_ground(clip)["slide"] - on_ground(firm)["slide"] for clip in (slipped, refine(slipped, BODY)[0])
+    )
+    assert after < before / 4
 
 
 def test_the_report_of_a_run_gives_the_slide_that_its_skin_shows():

@@ -191,3 +191,45 @@ def test_a_recoil_from_a_held_pose_keeps_its_snap():
     clip, frames = rest_clip(MANNEQUIN.skeleton, 24, 40), np.arange(40)
     clip = turned(clip, "leftUpperArm", np.outer(0.8 * (frames >= 10) * np.exp((10 - frames) / 8), FORWARD))
     assert apart(refine(clip, BODY)[0], clip).max() < 0.005
+
+
+def owl(clip, radians=2.0):
+    return turned(clip, "head", np.outer(radians * smoothstep(np.arange(clip.frames), 10, 40), UP))
+
+
+def head_turn(clip):
+    return quat.angle(clip.rotations[:, clip.skeleton.roles["head"]]).max()
+
+
+@pytest.mark.parametrize("clip", [idle(), walk(seconds=2), shifted(idle(), 2 * UP)], ids=["idle", "walk", "aloft"])
+def test_a_pose_past_a_limit_is_kept_in_a_clean_clip(clip):
+    refined, report = refine(owl(clip), BODY)
+    assert head_turn(refined) > 1.95 and says(report, "kept, as the clip is clean")
+
+
+@pytest.mark.parametrize(
+    ("clip", "settings"),
+    [
+        (owl(idle()), GENERATED),
+        (owl(idle()), RefineSettings().only("limits")),
+        (jittered(owl(idle()), 0.5), None),
+        (jittered(shifted(owl(idle()), 2 * UP), 0.2), None),
+        (shifted(owl(idle()), ramp(idle(), 0.25 * FORWARD)), None),
+        (owl(idle(), 3.0), None),
+    ],
+    ids=["generated", "asked for", "noisy", "noisy aloft", "sliding", "flipped"],
+)
+def test_the_same_pose_is_limited_where_it_is_not_meant(clip, settings):
+    assert head_turn(refine(clip, BODY, settings)[0]) < np.radians(75)
+
+
+def test_planting_keeps_a_knee_that_is_meant_to_bend_backwards():
+    bird = idle()
+    for side in ("left", "right"):
+        for part, angle in (("UpperLeg", 0.5), ("LowerLeg", -1.0), ("Foot", 0.5)):
+            bird = turned(bird, side + part, angle * LEFT)
+    bird = shifted(bird, -on_ground(shifted(bird, -UP))["hover"] / 100 * UP - UP)
+    bird = shifted(bird, np.outer(0.05 * smoothstep(np.arange(bird.frames), 30, 36), LEFT))
+    refined = refine(bird, BODY)[0]
+    assert (joint(refined, "leftLowerLeg") - joint(refined, "leftFoot"))[:, 2].max() < -0.1
+    assert on_ground(refined)["slide"] < on_ground(bird)["slide"] / 4

@@ -13,7 +13,6 @@ from ...motion.signals import (
     bridge,
     envelope,
     gaussian,
-    hysteresis,
     inside,
     runs,
     smoothstep,
@@ -23,7 +22,7 @@ from ...motion.signals import (
 )
 from ...solve.two_bone_ik import Limb, bones, reach, turn
 from ..contact_points import ContactPoints
-from ..ground_query import FIRM_SHARE, FLOATING_M, NEAR_FLOOR_M, GroundContact, GroundQuery, Stances
+from ..ground_query import FLOATING_M, GroundQuery, Stances
 from ..limbs import Extremity, Foot
 from ..settings import LockSettings
 from .foot_roll import lift_heel
@@ -44,17 +43,16 @@ _LANDED_M = 0.002
 _MOST_HOVER_M = 0.015
 _KNEE_EASE_S = 0.04
 _GIVE_M = 0.002
+_MEANT_BACKWARD = np.radians(30)  # the joint limits have had their say by now
 _SWING_GIVE = 2.0
 _LONE_EDGE_DROP_M = 0.055
 _GENTLE_M = 0.008
-_JOGGING_M_S, _RUNNING_M_S = 1.2, 1.9
+_RUNNING_M_S = 1.9
 _ROUND_TOLERANCES = (1.0, 2.0, 2.0)
 _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
-_FLIGHT_CLEARANCE_M = 1.2 * NEAR_FLOOR_M
-# Captured runners' feet are 3 to 10 cm up 50 ms from the floor, and mostly rise well above that.
-_RUN_CLEARANCE_M, _RUN_LIFT_S, _LOW_SWING_M, _SWING_M_S = 0.095, 0.05, 0.14, 0.5
-_SHORTEST_RUN_S = 0.7
+# In three of four captured running flights, the lower sole stays about this far up or more.
+_FLIGHT_CLEARANCE_M = 0.03
 _TAKE_OFF_S = 0.033
 _LIFT_ROUNDS = 4
 _LIFT_EASE_S = 0.04
@@ -66,7 +64,6 @@ class Lock:
     """`holds` is false to correct heights alone, and `moves_pelvis` false to leave all but the `extremities` be.
 
     A stance keeps its place on the frames that `anchored` marks. Without one, it is held amid its slide.
-    With `restores_swing`, feet that skim the floor through a run's flight are lifted as a runner's are.
     """
 
     query: GroundQuery
@@ -75,7 +72,6 @@ class Lock:
     anchored: Array
     holds: bool = True
     moves_pelvis: bool = True
-    restores_swing: bool = False
 
     def apply(self, pose: Pose, stances: Stances) -> None:
         query = self.query
@@ -132,8 +128,9 @@ class Lock:
         offset = -accumulate(part.slip) * self.holds
         offset[:, 1] = -part.lowest
         for start, stop in runs(stance):
-            held, anchors = offset[start:stop], self.anchored[start:stop]
-            held -= LEVEL * (held[anchors] if anchors.any() else held).mean(axis=0)
+            held = offset[start:stop]
+            place = held[anchors] if len(anchors := self.anchored[start:stop].nonzero()[0]) else held
+            held -= LEVEL * (place.sum(axis=0) / len(place))
             held[:, 1] += self._held_heights(part.lowest[start:stop])
         offset = bridge(offset, stance, self.settings.fade_s * self.query.fps)
         return offset, part.lowest + offset[:, 1]
@@ -144,9 +141,9 @@ class Lock:
         if usual > 2 * FLOATING_M * figure.leg_scale:  # a contact that the animator set on a prop
             return np.full(len(heights), usual)
         edge, rise = round(_LANDING_S * self.query.fps), (heights - usual) / figure.size
-        down = np.flatnonzero(rise < _LANDED_M)
+        down = (rise < _LANDED_M).nonzero()[0]
         rise[min(down[0], edge) : max(down[-1] + 1, len(rise) - edge)] = 0.0
-        return np.clip(rise, 0.0, _MOST_HOVER_M) * figure.size
+        return np.minimum(np.maximum(rise, 0.0), _MOST_HOVER_M) * figure.size
 
     def _target(self, pose: Pose, extremity: Extremity, stance: Array, flying: Array | bool = False) -> Array:
         figure, fps = self.query.figure, self.query.fps
@@ -156,10 +153,7 @@ class Lock:
         speed = length(np.gradient(target * LEVEL, axis=0)) * fps / figure.leg_scale
         clearance = self.settings.clearance_m * figure.size * swing * smoothstep(speed, 0.0, _SWING_SPEED_M_S)
         airborne = inside(~stance, max(_TAKE_OFF_S * fps - 1, 0.0)) * flying
-        clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * airborne * figure.has_skin)
-        if self.restores_swing and isinstance(extremity, Foot):
-            leaps = hysteresis(flying & (speed > _SWING_M_S), ~stance)
-            clearance = np.maximum(clearance, _RUN_CLEARANCE_M * figure.size * inside(leaps, _RUN_LIFT_S * fps - 1))
+        clearance = np.maximum(clearance, _FLIGHT_CLEARANCE_M * figure.size * airborne)
         # A foot that needs nothing else may leave the floor as gently as its animator chose.
         gentle = ((height > -_HEIGHT_TOLERANCE_M * figure.size) & (clearance - height < _GENTLE_M * figure.size)).all()
         if not (gentle and self._is_done(offset)):
@@ -215,17 +209,6 @@ class Lock:
                 lift, land = max(start, middle - half + 1), min(stop, middle + half + 1)
                 stance[lift:land] = False
                 waiting += [part for part in ((start, lift), (land, stop)) if part[1] - part[0] > 1]
-
-
-def skims(query: GroundQuery, pose: Pose, soles: list[GroundContact]) -> bool:
-    """Whether a bare skeleton runs with its feet low and seldom firm. One with a skin has its soles kept clear."""
-    speeds = length(np.diff(pose.positions[:, query.figure.pelvis] * LEVEL, axis=0)) * query.fps
-    fast = (speeds > _JOGGING_M_S * query.figure.leg_scale) & np.logical_not(query.gliding)
-    has_toes = all(foot.toes is not None for foot in query.figure.feet)  # an ankle alone says little of the sole
-    if query.figure.has_skin or not (soles and has_toes) or fast.sum() < min(_SHORTEST_RUN_S * query.fps, len(fast)):
-        return False
-    swing = np.ptp(np.percentile([sole.lowest[1:][fast] for sole in soles], (10, 85))) / query.figure.leg_scale
-    return bool(swing < _LOW_SWING_M and np.any([sole.firm for sole in soles], axis=0)[fast].mean() < FIRM_SHARE / 2)
 
 
 def release_overstretched(
@@ -302,7 +285,7 @@ def reach_softly(query: GroundQuery, pose: Pose, limb: Limb, target: Array, span
     eased = np.sqrt(upper**2 + lower**2 + 2 * upper * lower * np.cos(gaussian(bend, _KNEE_EASE_S * query.fps)))
     give = np.where(eased < distance, give * (1 + _SWING_GIVE * _swinging(stance, query.fps)), give)
     distance += give * np.tanh((eased - distance) / np.maximum(give, EPSILON))
-    reach(pose, limb, pose.positions[:, limb.upper] + unit(out) * distance[:, None])
+    reach(pose, limb, pose.positions[:, limb.upper] + unit(out) * distance[:, None], _MEANT_BACKWARD)
 
 
 def _height_to_spare(out: Array, span: Array) -> Array:

@@ -1,6 +1,6 @@
 """Keep joints within what a body can do, with knees and elbows as hinges."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -67,8 +67,8 @@ def _tip_pelvis(figure: Figure, pose: Pose, slack: float) -> None:
     It turns between them. Limiting the spine instead would swing the whole trunk up off the floor.
     """
     spine, thighs = figure.skeleton.roles.get("spine"), [foot.limb.upper for foot in figure.feet]
-    joint, fix = next(_ball_fixes(figure, pose, slack), (None, None))
-    if spine is None or fix is None or joint != spine:
+    _, fix = next(_ball_fixes(figure, pose, slack, ["spine"]), (None, None))
+    if spine is None or fix is None:
         return
     centre = quat.multiply(pose.rotations[:, figure.pelvis], _axis_and_centre(figure, "leftUpperLeg", "hips")[1])
     now, tipped = (
@@ -140,13 +140,15 @@ def _hinge(pose: Pose, limb: Limb, slack: float, may_turn_upper: bool) -> None:
     pose.positions[:, limb.end_joints] += (quat.rotate(back, upper + wanted) - upper - lower)[:, None]
 
 
-def _ball_fixes(figure: Figure, pose: Pose, slack: float) -> Iterator[tuple[int, Array]]:
+def _ball_fixes(
+    figure: Figure, pose: Pose, slack: float, chosen: Iterable[str] = _RANGES
+) -> Iterator[tuple[int, Array]]:
     """Each joint that is ever out of range, parents first, with the world rotation (frames, 4) that brings it in."""
     roles = figure.skeleton.roles
-    for role, span in _RANGES.items():
+    for role in chosen:
         if role not in roles:
             continue
-        parent, ranges = PARENT_ROLE[role], np.radians(span) + slack
+        parent, ranges = PARENT_ROLE[role], np.radians(_RANGES[role]) + slack
         while parent is not None and parent not in roles:
             ranges += np.radians(_RANGES.get(parent, (0, 0)))
             parent = PARENT_ROLE[parent]

@@ -25,6 +25,7 @@ _SNAP_OVER_JITTER = (3.0, 6.0)
 _VISIBLE_JITTER = np.radians([0.06, 0.12])
 _QUIETEST_JITTER = np.radians(0.15)
 _STILL = 1e-6
+_SHORTEST_NOISE_S = 0.5  # a shorter clip may be one quick move throughout
 _NOISE_OVER_CUTOFF = 1.6
 _BODY_NOISE_SHARE = (0.24, 0.3)
 _JOINT_NOISE_SHARE = (0.45, 0.55)
@@ -87,6 +88,18 @@ def _noisiness(detail: Array, jitter: Array, speeds: Array, cutoff_per_frame: fl
     weights = smoothstep(jitter, *_VISIBLE_JITTER) * (1 - smoothstep(speeds, *_FAST_JOINT_RAD_S))
     overall = np.array((shares @ weights) / max(weights.sum(), 1.0))
     return smoothstep(overall, *_BODY_NOISE_SHARE), weights * smoothstep(shares, *_JOINT_NOISE_SHARE)
+
+
+def shakes(clip: Clip, pose: Pose, size: float, by_a_little: bool = False) -> bool:
+    """Whether noise is spread through the clip. It must be enough to see in quiet moments, unless `by_a_little`."""
+    if clip.frames < _SHORTEST_NOISE_S * clip.fps or not (values := _Channels(clip, pose, size).values).size:
+        return False
+    cutoff = SmoothSettings().cutoff_hz / clip.fps
+    detail = values - _least_jerk(values, cutoff)
+    speeds = np.median(length(np.diff(values - detail, axis=0)), axis=0) * clip.fps
+    overall = _noisiness(detail, np.median(length(detail), axis=0), speeds, cutoff)[0]
+    quiet = np.median(np.percentile(length(detail), 25, axis=0))
+    return bool(overall > 1 / 2 and (by_a_little or quiet > _QUIETEST_JITTER))
 
 
 def pop_sizes(clip: Clip, pose: Pose, size: float) -> Array:

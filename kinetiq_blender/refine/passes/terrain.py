@@ -24,6 +24,7 @@ _TIE_M = 0.001
 # A footprint may move along the foot by these shares of its length, nearest first, to get off an edge.
 _SHIFTS = np.array(sorted(np.linspace(-0.6, 0.6, 13), key=abs))
 _PRINT_MARGIN = 1.15
+_ENOUGH_BORNE = 0.7  # of a footprint that overhangs an edge
 _SHORTEST_PRINT_M = 0.2
 
 
@@ -135,6 +136,8 @@ def _footprint(query: GroundQuery, sole: Array, ahead: Array) -> tuple[Array, Ar
     bumps = (heights - planes @ terms.T).max(axis=1)
     best = int(np.maximum(bumps, _EVEN_M * query.figure.size).argmin())
     slope_x, height, slope_z = planes[best]
-    if bumps[best] > 2 * _EVEN_M * query.figure.size:  # no even place is near: stand level on the highest part
-        best, slope_x, height, slope_z = 0, 0.0, heights[0].max(), 0.0
+    if bumps[best] > 2 * _EVEN_M * query.figure.size:  # no even place is near, as on treads shorter than the foot
+        borne = (heights > heights.max(axis=1, keepdims=True) - 2 * _EVEN_M * query.figure.size).mean(axis=1)
+        best = int(np.minimum(borne, _ENOUGH_BORNE).argmax())
+        slope_x, height, slope_z = 0.0, heights[best].max(), 0.0
     return centre, places[best] + height * UP, quat.between(UP, np.array([-slope_x, 1.0, -slope_z]))
