@@ -150,13 +150,17 @@ def test_a_clip_that_already_climbs_does_not_climb_twice(shift, rise):
     assert np.ptp(refined.root[:, 1]) == pytest.approx(np.ptp(climb.root[:, 1]) * rise / 0.15, abs=0.12)
 
 
-@pytest.mark.parametrize("tread", [0.2, 0.24])
-def test_a_foot_longer_than_the_tread_overhangs_it_and_does_not_float(tread):
-    climb = replace(refine(WALK, None, RefineSettings(ground=STEPS))[0], contacts={})
+@pytest.mark.parametrize("tread", [0.17, 0.2])
+def test_a_foot_on_a_short_tread_does_not_float_at_the_next_one(tread):
+    skeleton, rest = WALK.skeleton, WALK.skeleton.rest.copy()
+    for ankle in (skeleton.roles["leftFoot"], skeleton.roles["rightFoot"]):
+        rest[skeleton.subtree(ankle), 2] = (rest[skeleton.subtree(ankle), 2] + rest[ankle, 2]) / 2
+    small_feet = replace(WALK, skeleton=replace(skeleton, rest=rest))
+    climb = replace(refine(small_feet, None, RefineSettings(ground=STEPS))[0], contacts={})
     stairs = strip([(-2, 0.0), *((0.5 + tread * (step + end), 0.1 * step) for step in range(24) for end in (0, 1))])
     _, query, pose = query_for(refine(climb, None, RefineSettings(ground=stairs))[0], None, stairs)
     gaps = np.min([query.lowest(foot.points, pose) for foot in query.figure.feet], axis=0)
-    assert np.percentile(gaps, 90) < 0.02
+    assert gaps.max() < 0.03
 
 
 def test_a_walk_passes_under_a_roof():
