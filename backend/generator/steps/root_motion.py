@@ -3,19 +3,20 @@
 import numpy as np
 
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import Array, length
+from kinetiq_blender.motion.arrays import Array, dot, length, unit
 from kinetiq_blender.motion.signals import blur, smoothstep
 from kinetiq_blender.plan.timing import STANDSTILL_S, ramp_seconds, turn_degrees
 from kinetiq_blender.plan.types import Step
 
-from ..features import ROOT, track_of
-from ..skeleton import FPS
-from .signals import OFF_THE_FLOOR_M, Signals
+from ..features import CONTACT_JOINTS, ROOT, track_of
+from ..skeleton import FPS, SKELETON
+from .signals import HIPS_M, OFF_THE_FLOOR_M, Signals
 
 # A gait that was asked to go straight, and turns by less than this, has only drifted.
 DRIFT_DEGREES = 45.0
 _TURN = ROOT.start + 2
 _CORNER_S_A_RADIAN = 0.45
+_MOST_SLIP_M_S, _FIT_FRAMES = 0.6, 2.5
 _ZIGZAG_RAD, _ZIGZAG_LEG_S = np.radians(45), 1.4
 
 
@@ -98,6 +99,23 @@ def straightened(features: Array, step: Step) -> Array:
     off = (np.radians(step.direction_deg or 0) - np.arctan2(*end) + np.pi) % (2 * np.pi) - np.pi
     if abs(np.degrees(off)) < DRIFT_DEGREES / 3:
         features[:, :2] = velocity @ np.array([[np.cos(off), -np.sin(off)], [np.sin(off), np.cos(off)]])
+    return features
+
+
+def on_its_feet(features: Array, free: Array) -> Array:
+    """With the root's velocity fitted to the planted foot, on the frames that are `free`. A gait keeps its course."""
+    body, features = Signals(features), features.copy()
+    feet = body.world.positions[:, CONTACT_JOINTS]
+    slips = np.diff(feet, axis=0, append=feet[-1:]) * FPS * (1, 0, 1)
+    # The stillest joint on the floor bears the weight.
+    speeds = np.where(feet[..., 1] - SKELETON.rest[CONTACT_JOINTS, 1] < OFF_THE_FLOOR_M, length(slips), np.inf)
+    slip = slips[np.arange(len(slips)), speeds.argmin(axis=1)]
+    slip = quat.rotate(quat.from_heading(-track_of(features).headings), slip)[:, ::2]
+    is_planted = (speeds.min(axis=1) < _MOST_SLIP_M_S) & (body.height("hips") > HIPS_M["lying"] * 2.5)
+    slip = blur(slip * is_planted[:, None], _FIT_FRAMES) / np.maximum(blur(1.0 * is_planted, _FIT_FRAMES), 0.5)[:, None]
+    way = unit(body.velocity) * smoothstep(body.speed, 0.2, 0.5)[:, None]
+    slip += (way * dot(slip, way)[:, None] - slip) * length(way)[:, None]
+    features[:, :2] -= slip * blur(1.0 * free, _FIT_FRAMES)[:, None]
     return features
 
 

@@ -200,9 +200,20 @@ class TakeMaker:
         }
 
     def _exact(self, features: Array) -> Array:
-        """The root has made each stated turn and distance. The pelvis, which is what is seen, is now made to."""
+        """The root has made each stated turn and distance, and the pelvis, which is what is seen, is now made to.
+
+        Where nothing is stated, the root gives way to the feet.
+        """
         if self._request.loop or self._sequencer.is_steered(0, self._frames):
             return features
+        free = np.zeros(self._frames, bool)
+        for phase, start, stop, _ in self._stretches:
+            step = phase.step
+            is_set = (
+                step.speed_m_s or step.distance_m or step.in_place or step.action == "climb" or "travel" in step.without
+            )
+            free[start:stop] = not is_set
+        features = root_motion.on_its_feet(features, free)
         for number, (phase, start, stop, _) in enumerate(self._stretches):
             step, later = phase.step, self._stretches[number + 1 :]
             end = self._frames if all(each.phase.step.action in ("idle", "stop") for each in later) else stop
