@@ -121,6 +121,9 @@ def _course(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
             if not low <= speed <= high:
                 reason = "it is too slow" if speed < 0.6 * low else "it is too fast" if speed > 1.4 * high else ""
                 yield Fault("speed", reason, OFF + 2 * bool(reason))
+            going = (body.speed > 0.4 * speed).mean()
+            if going < 0.75 - 0.3 * (step.from_standstill + step.to_standstill) and not (step.path or step.turn):
+                yield Fault("speed", "the body does not keep going", WRONG)
         if step.path != "back_and_forth":
             off = degrees_apart(np.degrees(np.arctan2(*body.velocity.mean(axis=0))), step.direction_deg or 0)
             if off > TURN_DEGREES:
