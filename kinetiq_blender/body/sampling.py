@@ -110,9 +110,16 @@ def _carried_areas(skeleton: Skeleton, body: Body, parts: Array) -> tuple[Array,
     carried = areas * ((parts != NO_PART) & is_near)[body.triangles].all(axis=1)
     if not carried.any():
         raise UnusableSurfaceError("No mesh is weighted to the bones of the body. Skin the character to its armature.")
-    loose = 1 - carried.sum() / areas.sum()
+    loose = ((areas - carried) * ~_on_free_prop(skeleton, body, parts)[body.triangles[:, 0]]).sum() / areas.sum()
     note = f"{loose:.0%} of the surface does not move with the body, so limbs may pass through it. Check its weights."
     return carried, (note,) if loose > NOTED_SHARE else ()
+
+
+def _on_free_prop(skeleton: Skeleton, body: Body, parts: Array) -> Array:
+    """(V,) true on a mesh that only bones outside the body move. Skin that lacks weights falls to the root bone."""
+    meshes, strongest = _vertex_meshes(body), body.joints[np.arange(len(parts)), body.weights.argmax(axis=1)]
+    on_root = np.isin(strongest, skeleton.ancestors(skeleton.roles["hips"]))
+    return ~np.isin(meshes, meshes[(parts != NO_PART) | on_root | ~body.weights.any(axis=1)])
 
 
 def held_vertices(skeleton: Skeleton, body: Body, parts: Array) -> Array:

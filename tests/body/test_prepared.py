@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support import rigs
+from support.rigs import added
 from support.scenes import wobble
 
 from benchmarks.contacts.cost import densified
@@ -17,6 +18,7 @@ from kinetiq_blender.body.parts import PARTS, TRUNK, vertex_parts
 from kinetiq_blender.body.placing import nearest_spot, spot_position
 from kinetiq_blender.body.prepared import UnusableSurfaceError, prepare
 from kinetiq_blender.body.proxy import PROXY_POINTS
+from kinetiq_blender.body.sampling import sample_surface
 from kinetiq_blender.motion.arrays import cross, dot, length, unit
 from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.motion.surface import Body, joined, skin
@@ -90,6 +92,15 @@ def test_only_the_outer_layer_of_what_is_included_and_carried_counts():
     assert proxy.positions[proxy.held, 2].max() > 0.82, "the sword is there to its tip"
     for name in ("leftPalm", "leftFingertips", "leftThumb"):
         assert length(key(prepared, name)[0] - key(prepare(SKELETON, BODY), name)[0]) < 0.03, name
+
+
+def test_a_prop_on_a_bone_of_its_own_is_no_fault_of_the_weights():
+    rig = added(SKELETON, "ball", None, (0.6, 1, 0))
+    prop = rigid(ball((0.6, 1, 0), 0.2, "y"), "hips")
+    skin = replace(BODY, joints=np.array([rig.names.index(name) for name in SKELETON.names])[BODY.joints])
+    parts = skin, replace(prop, joints=np.full_like(prop.joints, rig.names.index("ball")))
+    assert not sample_surface(rig, joined(list(zip(("Body", "Ball"), parts, strict=True)))).notes
+    assert "Check its weights" in sample_surface(rig, joined([("Body", part) for part in parts])).notes[0]
 
 
 def test_a_sheet_that_hangs_free_is_no_solid():
