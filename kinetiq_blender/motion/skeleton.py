@@ -14,10 +14,11 @@ from .arrays import Array, frozen
 class Skeleton:
     """Joints are listed parents first, and a root's parent is -1. Joint 0 is a root; real rigs may have more.
 
-    `rest` (joints, 3) holds world positions. Joints have no axes of their own, so bone roll never enters the engine.
+    `rest` (joints, 3) holds world positions. Rotations are about the world's axes, so bone roll never enters a clip.
     `roles` gives the joint that plays each humanoid role, and is empty until the rig has been mapped. `unsure`
     are the roles that were guessed, and that another joint would fit about as well. `end_sites` lead from
-    a joint to the far end of its bone at rest, where a capture file states that.
+    a joint to the far end of its bone at rest, where a capture file states that. `axes` turn the world's axes into a
+    character's bones' own at rest, and serve only to take an action pose out of that.
     """
 
     names: tuple[str, ...]
@@ -26,6 +27,7 @@ class Skeleton:
     roles: Mapping[str, int] = field(default_factory=dict)
     unsure: frozenset[str] = frozenset()
     end_sites: Mapping[int, Array] = field(default_factory=dict)
+    axes: Mapping[int, Array] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "names", tuple(self.names))

@@ -1,4 +1,4 @@
-"""Taking the pose out of a trunk and head that were bound in an action pose, by their left-right symmetry.
+"""Taking an action pose out of a trunk, head and toes, by their left-right symmetry and their bones' own axes.
 
 Each function changes `turns`, the world rotations (joints, 4) of an anatomical skeleton, in place.
 """
@@ -13,6 +13,7 @@ from ..motion.clip import Clip
 from ..motion.kinematics import local_rotations, world_positions
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
+from .own_axes import ALONG_AXIS_RAD, SAME_AXES_RAD, rest_axes, squared, turn_to
 from .roles import SPINE
 from .stance import pair, skin_of, upright
 from .tree import coincide, fork, lineage
@@ -25,6 +26,7 @@ CLEARLY_BETTER = 0.5
 FURTHEST_HEAD_TURN = np.cos(np.radians(60))
 MOST_POINTS = 2000
 POINTS_MIRRORED = 200
+BENT_TOES_RAD = np.radians(10)
 
 _MIRROR = np.array([-1.0, 1.0, 1.0])
 
@@ -75,6 +77,20 @@ def straighten_trunk(skeleton: Skeleton, turns: Array, body: Body | None) -> Non
             _face_forward(skeleton, turns, roles["head"], body)
 
 
+def flatten_toes(skeleton: Skeleton, turns: Array, toes: int) -> None:
+    """For a foot that is flat and points along +Z. Riggers lay the toes' bone about level."""
+    if (axes := rest_axes(skeleton)) is None:
+        return
+    signed = np.vstack([np.eye(3), -np.eye(3)])
+    _, rises, reaches = quat.rotate(quat.multiply(turns[toes], axes[toes]), signed).T
+    # Where the foot lies along one of its own axes, the toes lie along the same one of theirs.
+    on_foot = signed @ quat.rotate(quat.inverse(axes[skeleton.parents[toes]]), unit(skeleton.offsets[toes]))
+    is_alike = on_foot.max() > np.cos(ALONG_AXIS_RAD) and reaches[on_foot.argmax()] > np.cos(SAME_AXES_RAD)
+    along = (on_foot if is_alike else reaches).argmax()
+    if abs(bend := np.arctan2(rises[along], reaches[along])) > BENT_TOES_RAD:
+        turn_branch(skeleton, turns, toes, quat.from_axis_angle(LEFT, bend))
+
+
 def _lean(skeleton: Skeleton, turns: Array, top: list[int]) -> float:
     positions = positions_of(skeleton, turns)
     _, y, z = positions[top].mean(axis=0) - positions[pair(skeleton, "UpperLeg")].mean(axis=0)
@@ -94,9 +110,14 @@ def _even_clavicles(skeleton: Skeleton, turns: Array, clavicles: list[int], arms
 
 
 def _level_head(skeleton: Skeleton, turns: Array, head: int) -> None:
-    """Nothing shows how far a head nods, but people keep it level when they lean."""
-    up = quat.rotate(turns[head], quat.rotate(quat.inverse(upright(skeleton)), UP))
-    turn_branch(skeleton, turns, head, quat.between(up, UP))
+    """Its own axes show how far it nods. Without them it is taken to be level, as people keep it when they lean."""
+    if (axes := rest_axes(skeleton)) is not None:
+        chest = skeleton.parents[skeleton.roles.get("neck", head)]
+        own, chests = quat.multiply(turns[[head, chest]], axes[[head, chest]])
+        turn_branch(skeleton, turns, head, turn_to(own, squared(chests)))
+    else:
+        up = quat.rotate(turns[head], quat.rotate(quat.inverse(upright(skeleton)), UP))
+        turn_branch(skeleton, turns, head, quat.between(up, UP))
 
 
 def _face_forward(skeleton: Skeleton, turns: Array, head: int, body: Body) -> None:

@@ -6,7 +6,9 @@ from ..motion import quat
 from ..motion.arrays import FORWARD, LEFT, UP, Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
+from .own_axes import least_turn, rest_axes
 from .roles import LEG, SIDES, SPINE, mirrored, sided
+from .sole import FEWEST_POINTS, Sole, find_sole
 from .tree import chain_length
 
 # A body that leans less than this from an axis stands along it, and the lean is its posture.
@@ -23,15 +25,15 @@ TWISTED_RAD = np.radians(5)
 # A pelvis is tilted if the spine, this many leg lengths above the thighs, leans by more than this.
 WAIST_HEIGHT = 0.25
 TILTED_RAD = np.radians(25)
-# A foot stands on the floor unless another plane under it is nearer to its middle by this share.
-SOLE_MARGIN = 0.1
+# A pelvis this near to level and square was not posed.
+UNPOSED_RAD = np.radians(1)
+# The share of its bone's tilt that is put down to the pose. Riggers tilt that bone more than most poses do.
+HIPS_AXES_TRUST = 0.35
 # Heights above the sole, as shares of the leg's length.
 USUAL_ANKLE_HEIGHT = 0.09
 USUAL_TOE_HEIGHT = 0.02
 HIGHEST_ANKLE = 0.45
 LOWEST_FOOT = -0.03
-
-_SOLE_ROLLS, _SOLE_PITCHES = (np.radians(np.arange(-most, most + 1, 2)) for most in (24, 60))
 
 
 def pair(skeleton: Skeleton, part: str) -> list[int]:
@@ -106,7 +108,11 @@ def pelvis_upright(skeleton: Skeleton) -> Array:
     waist = unit(spine[length(spine) > WAIST_HEIGHT * leg_length(skeleton)][:1])
     if (dot(waist, up) < np.cos(TILTED_RAD)).any():
         up = waist[0]
-    return _frame(left - right, unit(cross(cross(left - right, up), left - right)))
+    frame = _frame(left - right, unit(cross(cross(left - right, up), left - right)))
+    if (axes := rest_axes(skeleton)) is None or quat.angle(quat.multiply(frame, quat.inverse(turn))) < UNPOSED_RAD:
+        return frame
+    tilt = least_turn(quat.multiply(frame, axes[skeleton.roles["hips"]]), quat.identity())
+    return quat.multiply(quat.from_axis_angle(LEFT, quat.to_rotvec(tilt)[0] * HIPS_AXES_TRUST), frame)
 
 
 def _snapped(direction: Array, within_rad: float) -> Array:
@@ -140,17 +146,15 @@ def skin_of(body: Body, joints: list[int]) -> Array:
     return body.vertices[(np.isin(body.joints, joints) * body.weights).sum(axis=1) > 0.5]
 
 
-def sole_normal(skeleton: Skeleton, side: str, skin: Array) -> Array:
-    """Which way is up for a foot in an action pose: away from the face on which its skin would come to rest."""
-    up = quat.rotate(quat.inverse(upright(skeleton)), UP)
-    knee, ankle = skeleton.rest[[skeleton.roles[role] for role in sided(side, LEG[1:3])]]
-    shin = unit(knee - ankle)
-    across = unit(cross(shin, skin.mean(axis=0) - ankle))
-    rolled = quat.rotate(quat.from_axis_angle(cross(across, shin), _SOLE_ROLLS), shin)
-    normals = np.vstack([up, *quat.rotate(quat.from_axis_angle(across, _SOLE_PITCHES)[:, None], rolled)])
-    depths = ((skin.mean(axis=0) - skin[:: 1 + len(skin) // 1000]) @ normals.T).max(axis=0)
-    depths[0] = depths[0] * (1 - SOLE_MARGIN) if dot(shin, up) > np.cos(_SOLE_PITCHES[-1]) else np.inf
-    return normals[depths.argmin()]
+def posed_sole(skeleton: Skeleton, side: str, body: Body) -> Sole | None:
+    """The sole of a foot in an action pose, if it has skin. Its toes may be bent, so they count only if they must."""
+    knee, foot = (skeleton.roles[role] for role in sided(side, LEG[1:3]))
+    joints, toes = skeleton.subtree(foot), skeleton.roles.get(f"{side}Toes")
+    skin = skin_of(body, [joint for joint in joints if toes is None or joint not in skeleton.subtree(toes)])
+    if len(skin) < FEWEST_POINTS and len(skin := skin_of(body, joints)) < FEWEST_POINTS:
+        return None
+    up, left = quat.rotate(quat.inverse(upright(skeleton)), UP), np.subtract(*skeleton.rest[pair(skeleton, "UpperLeg")])
+    return find_sole(skin - skeleton.rest[foot], unit(skeleton.rest[knee] - skeleton.rest[foot]), left, up)
 
 
 def stands_on_origin(skeleton: Skeleton) -> bool:
@@ -164,12 +168,9 @@ def ankle_height(skeleton: Skeleton, body: Body | None = None) -> float:
     up = quat.rotate(quat.inverse(upright(skeleton)), UP)
     ankles = float(dot(middle(skeleton, "Foot"), up))
     if is_posed(skeleton):
-        feet = pair(skeleton, "Foot")
-        ankles = float((skeleton.rest[feet] @ up).min())
-        skins = [] if body is None else [skin_of(body, skeleton.subtree(foot)) for foot in feet]
-        if skins and all(map(len, skins)):
-            soles = zip(SIDES, skeleton.rest[feet], skins, strict=True)
-            return min(float(((ankle - skin) @ sole_normal(skeleton, side, skin)).max()) for side, ankle, skin in soles)
+        ankles = float((skeleton.rest[pair(skeleton, "Foot")] @ up).min())
+        if body is not None and (soles := [sole for side in SIDES if (sole := posed_sole(skeleton, side, body))]):
+            return min(sole.depth for sole in soles)
     elif body is not None and len(skin := skin_of(body, foot_joints(skeleton))):
         return ankles - float((skin @ up).min())
     if stands_on_origin(skeleton):

@@ -1,30 +1,30 @@
 """A standing pose for a skeleton whose rest pose is none, worked out from its motion."""
 
 from dataclasses import replace
-from itertools import pairwise, permutations, product
+from itertools import pairwise
 
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import FORWARD, LEFT, UP, Array, cross, dot, unit
+from ..motion.arrays import FORWARD, UP, Array, cross, dot, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, clip_from_world, local_rotations, with_pose, world_pose, world_rotations
 from ..motion.skeleton import Skeleton
 from .anatomy import anatomy_of
-from .posed_rest import positions_of, square_shoulders, turn_branch
-from .roles import ARM, LEG, SIDES, SPINE, sided
+from .collapsed_rest import align_head_and_hands, is_collapsed
+from .posed_rest import square_shoulders, turn_branch
+from .roles import LEG, SIDES, SPINE, sided
 from .stance import (
     HIGHEST_ANKLE,
     LOWEST_FOOT,
     USUAL_ANKLE_HEIGHT,
     USUAL_TOE_HEIGHT,
-    is_standing,
     leg_length,
     middle,
     pair,
     rest_heading,
 )
-from .t_pose import aim, matching_pose, straighten
+from .t_pose import aim, straighten
 from .tree import fork, lineage, path_below
 
 # A frame counts towards the standing pose less as its trunk and legs lean, by a bell curve of this width.
@@ -35,17 +35,6 @@ STANDING_LEAN_RAD = np.radians(30)
 FLAT_FOOT_WIDTH = 0.03
 # The lower foot is at its standing height on at least this share of the frames.
 STANCE_QUANTILE = 0.15
-# A bone lies along one of its own axes if it is this near to it.
-ALONG_AXIS_RAD = np.radians(3)
-# An upper arm whose axes are further than this from the world's has a roll of the rigger's choosing.
-ALIGNED_ROLL_RAD = np.radians(28)
-# On average, a forearm or hand is held within this of its neutral pose.
-SAME_AXES_RAD = np.radians(65)
-
-_SIGNED_AXES = np.array(
-    [np.array(axes) * signs for axes in permutations(np.eye(3)) for signs in product((1, -1), repeat=3)]
-)
-_QUARTER_TURNS = quat.from_matrix(_SIGNED_AXES[np.linalg.det(_SIGNED_AXES) > 0])
 
 
 def standing_reference(clip: Clip) -> Pose:
@@ -74,8 +63,8 @@ def standing_reference(clip: Clip) -> Pose:
         if leans.min() < STANDING_LEAN_RAD or on_foot:
             _flatten_foot(body, turns, pose, weights, side)
 
-    if _is_collapsed(anatomy.skeleton):
-        _align_head_and_hands(body, turns)
+    if is_collapsed(anatomy.skeleton):
+        align_head_and_hands(body, turns)
 
     stood = world_pose(Clip(body, clip.fps, local_rotations(body, turns)[None], np.zeros((1, 3))))
     reference = Pose(whole.rotations[:1].copy(), whole.positions[:1].copy())
@@ -94,7 +83,7 @@ def rebased(clip: Clip, reference: Pose) -> Clip:
     if not LOWEST_FOOT < height / leg_length(posed) < HIGHEST_ANKLE / 2:
         height = usual * leg_length(posed)
     origin = middle(posed, "UpperLeg") * (1, 0, 1) + (middle(posed, part)[1] - height) * UP
-    skeleton = replace(posed, rest=quat.rotate(turn, posed.rest - origin), end_sites={})
+    skeleton = replace(posed, rest=quat.rotate(turn, posed.rest - origin), end_sites={}, axes={})
     rotations = quat.multiply(pose.rotations, quat.inverse(quat.multiply(turn, reference.rotations)))
     return with_pose(replace(clip, skeleton=skeleton), Pose(rotations, pose.positions))
 
@@ -142,36 +131,6 @@ def _square_shoulders(body: Skeleton, turns: Array) -> None:
         return
     if spine := path_below(body, fork(body, *pair(body, "UpperLeg")), fork(body, *arms) or 0):
         square_shoulders(body, turns, spine, arms)
-
-
-def _is_collapsed(body: Skeleton) -> bool:
-    """Whether the offsets are in each bone's own axes: the limbs lie along those, and do not make a standing figure."""
-    ends = [body.roles[role] for side in SIDES for role in sided(side, ARM[2:] + LEG[1:3]) if role in body.roles]
-    is_aligned = np.median(np.abs(unit(body.offsets[ends])).max(axis=1)) > np.cos(ALONG_AXIS_RAD)
-    return bool(is_aligned) and not is_standing(body)
-
-
-def _align_head_and_hands(body: Skeleton, turns: Array) -> None:
-    """No joint beyond them shows their neutral pose, but their own axes do: in a T-pose those lie along the world's."""
-    matching = matching_pose(replace(body, rest=positions_of(body, turns)))
-
-    def changes(joint: int) -> Array:
-        return quat.multiply(_QUARTER_TURNS, quat.inverse(quat.multiply(matching[joint], turns[joint])))
-
-    def turn(joint: int, change: Array) -> None:
-        at_rest = quat.multiply(quat.inverse(matching[joint]), quat.multiply(change, matching[joint]))
-        turn_branch(body, turns, joint, at_rest)
-
-    if (head := body.roles.get("head")) is not None:
-        turn(head, min(changes(head), key=quat.angle))
-    for side in SIDES:
-        upper, *others = [body.roles[role] for role in sided(side, ARM[1:]) if role in body.roles] or [0]
-        usual = quat.angle(changes(upper)).argmin()
-        for joint in others if quat.angle(changes(upper)[usual]) < ALIGNED_ROLL_RAD else []:
-            # Most rigs keep the same axes down the arm, so those are the first choice.
-            options = changes(joint)
-            change = options[usual] if quat.angle(options[usual]) < SAME_AXES_RAD else min(options, key=quat.angle)
-            turn(joint, quat.swing_twist(change, LEFT)[1] if joint == others[0] else change)
 
 
 def _flatten_foot(body: Skeleton, turns: Array, pose: Pose, weights: Array, side: str) -> None:

@@ -12,9 +12,9 @@ from ..motion import quat
 from ..motion.arrays import FORWARD, LEFT, UP, Array, cross, dot, length, unit
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
-from .posed_rest import straighten_trunk, turn_branch
+from .posed_rest import flatten_toes, straighten_trunk, turn_branch
 from .roles import ARM, FINGERS, LEG, SIDES, sided
-from .stance import is_posed, pelvis_upright, skin_of, sole_normal, upright
+from .stance import is_posed, pelvis_upright, posed_sole, upright
 
 Adjustments = Mapping[str, tuple[float, float, float]]
 
@@ -77,14 +77,17 @@ def _match_leg(skeleton: Skeleton, turns: Array, side: str, body: Body | None) -
         STANDING_LEG_RAD
     )
     straighten(skeleton, turns, thigh, shin, skeleton.rest[foot], -UP, -FORWARD)
-    if body is not None and is_posed(skeleton) and len(skin := skin_of(body, skeleton.subtree(foot))):
-        aim(skeleton, turns, foot, skeleton.rest[foot] + sole_normal(skeleton, side, skin), UP)
+    posed = is_posed(skeleton)
+    if posed and body is not None and (sole := posed_sole(skeleton, side, body)):
+        aim(skeleton, turns, foot, skeleton.rest[foot] + sole.up, UP)
     elif is_stood_on:
         turns[skeleton.subtree(foot)] = flat
     if (toes := skeleton.roles.get(f"{side}Toes")) is not None:
         toe_out = _roll(UP, _toward(skeleton, turns, foot, skeleton.rest[toes]), FORWARD)
         if abs(toe_out) < WIDEST_TOE_OUT_RAD:
             turn_branch(skeleton, turns, foot, quat.from_heading(toe_out))
+        if posed:
+            flatten_toes(skeleton, turns, toes)
 
 
 def _match_arm(skeleton: Skeleton, turns: Array, side: str, body: Body | None) -> None:

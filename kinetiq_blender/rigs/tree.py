@@ -56,6 +56,7 @@ def regrown(skeleton: Skeleton, parents: Mapping[int, int]) -> tuple[Skeleton, l
         tuple(new[parents[joint]] for joint in order),
         skeleton.rest[order],
         {role: new[joint] for role, joint in skeleton.roles.items() if joint in new},
+        axes={new[joint]: axes for joint, axes in skeleton.axes.items() if joint in new},
     )
     return grown, order
 

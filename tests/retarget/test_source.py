@@ -27,12 +27,14 @@ WALK = stepping(FIGURE, frames=31)
 RAW = PipelineSettings(raw=True)
 
 
-def with_bones_along_x(clip):
+def with_bones_along_x(clip, hand_roll=0.0):
     """The same motion from a file in which each bone lies along its own X, so that zero rotations collapse it."""
     skeleton, pose = clip.skeleton, world_pose(clip)
     axes = np.array([skeleton.offsets[children[0]] if children else UP for children in skeleton.children])
     axes[pair(skeleton, "Hand")] = axes[pair(skeleton, "LowerArm")]
     turns, rest = quat.between(axes, LEFT), np.zeros((len(skeleton), 3))
+    for hand, x in zip(pair(skeleton, "Hand"), (1, -1), strict=False):
+        turns[hand] = quat.multiply(quat.from_axis_angle(LEFT, -x * hand_roll), turns[hand])
     for joint, parent in list(enumerate(skeleton.parents))[1:]:
         rest[joint] = rest[parent] + quat.rotate(turns[parent], skeleton.offsets[joint])
     collapsed = replace(skeleton, rest=rest)
@@ -61,13 +63,20 @@ def test_a_collapsed_rest_pose_is_replaced_from_the_motion(named):
     assert bone_errors_deg(clip, WALK).max() < 1
 
 
-def test_a_collapsed_rest_pose_keeps_a_bowed_head_and_bent_wrists():
-    held = turned(turned(turned(WALK, "head", 0.4 * LEFT), "leftHand", 0.5 * UP), "rightLowerArm", 0.5 * LEFT)
+@pytest.mark.parametrize(
+    ("nod", "left", "right", "hand_roll"),
+    [(0.4, 0, 0.5, 0), (0.9, -1.3, -0.4, 0), (0, 0, 0.3, 0.85), (0, 0.4, 0.1, -np.pi / 2)],
+)
+def test_a_collapsed_rest_pose_keeps_a_bowed_head_and_bent_wrists(nod, left, right, hand_roll):
+    held = turned(turned(WALK, "head", nod * LEFT), "leftHand", 0.5 * UP)
+    held = turned(turned(held, "leftLowerArm", left * LEFT / 2), "rightLowerArm", right * LEFT)
+    held = turned(held, "leftHand", left * LEFT / 2)
     rest = FIGURE.rest.copy()  # a rig whose arms are exactly level, so that its bones' axes are known
     for side, x in zip(SIDES, (1, -1), strict=True):
         rest[[FIGURE.roles[role] for role in sided(side, ARM[1:])]] = [(x * out, 1.4, 0) for out in (0.2, 0.5, 0.75)]
     held = replace(held, skeleton=replace(FIGURE, rest=rest))
-    wanted, got = (world_pose(transfer(prepare_source(each)[0], FIGURE)) for each in (held, with_bones_along_x(held)))
+    sources = held, with_bones_along_x(held, hand_roll)
+    wanted, got = (world_pose(transfer(prepare_source(each)[0], FIGURE)) for each in sources)
     ends = [FIGURE.roles[role] for role in ("head", "leftHand", "rightHand")]
     assert np.degrees(quat.angle(quat.multiply(quat.inverse(wanted.rotations), got.rotations))[:, ends]).max() < 3
 

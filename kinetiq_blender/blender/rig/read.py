@@ -145,6 +145,7 @@ def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: 
     root_scale, world_up = _root_scale(armature, bones, joints, skeleton), np.array(armature.matrix_world)[2, :3]
     body = (yield from _read_body(context, armature, bare)) if with_body else None
     upright, skeleton, body = _stood_up(world_up, bones.heads[joints], skeleton, body, root_scale)
+    skeleton = replace(skeleton, axes=dict(enumerate(rotations_of(upright @ bones.rest[joints]))))
     yield None
     bare.check_names(armature)
     body = body and with_saved_keys(armature, skeleton, body, upright)

@@ -137,11 +137,13 @@ def _with_clothes(main: Rig, others: list[Rig]) -> Rig:
 
 def _rig(document: Document, tree: Tree, bones: tuple[int, ...], rest: Transforms, humanoid: dict[str, int]) -> Rig:
     joints = {node: joint for joint, node in enumerate(bones)}
+    at_rest = decompose(tree.to_world(rest.matrices())[list(bones)])
     skeleton = Skeleton(
         unique_names(node_name(document.json["nodes"], node) for node in bones),
         tuple(joints.get(tree.parents[node], -1) for node in bones),
-        tree.to_world(rest.matrices())[list(bones), :3, 3],
+        at_rest.translation,
         {role: joints[node] for role, node in humanoid.items() if node in joints},
+        axes=dict(enumerate(at_rest.rotation)),
     )
     return Rig(document, tree, bones, skeleton, rest)
 
