@@ -17,6 +17,7 @@ from ..action.channels import bone_path
 from ..rig.bones import Bones
 from ..rig.bound_meshes import deforming_armature, shown_meshes
 from ..rig.clothes import as_clothes, constraint_targets
+from ..rig.envelopes import influence_names
 from ..rig.skinned_mesh import Binding, binding_of
 from ..scene.temp_scene import TempScene
 from ..scene.transforms import invert
@@ -112,7 +113,8 @@ def _with_own_bones(
         places[part] = len(bones) + len(attached)
         attached[part] = Attachment(part, parent, to_body @ np.array(bone.bone.matrix_local), carrier, anchor, offset)
     deforming = {bone.name for bone in own.data.bones if bone.use_deform}
-    added = [places.get(Part(own.name, each.name), -1) if each.name in deforming else -1 for each in mesh.vertex_groups]
+    names = influence_names(mesh, binding.envelopes)
+    added = [places.get(Part(own.name, name), -1) if name in deforming else -1 for name in names]
     return binding._replace(groups=np.maximum(np.array(added, int), binding.groups if followed else -1))
 
 

@@ -19,10 +19,13 @@ def shown_meshes(context: bpy.types.Context, armature: bpy.types.Object) -> list
     return [o for o in following if o.visible_get()] or [o for o in following if not o.hide_render]
 
 
+def armature_modifier(mesh_object: bpy.types.Object) -> bpy.types.Modifier | None:
+    return next((each for each in mesh_object.modifiers if each.type == "ARMATURE" and each.object), None)
+
+
 def deforming_armature(mesh_object: bpy.types.Object) -> bpy.types.Object | None:
-    for modifier in mesh_object.modifiers:
-        if modifier.type == "ARMATURE" and modifier.object:
-            return modifier.object
+    if modifier := armature_modifier(mesh_object):
+        return modifier.object
     return mesh_object.parent if mesh_object.parent_type == "ARMATURE" else None
 
 

@@ -16,6 +16,7 @@ from ..scene.transforms import apply, invert, read_array
 from .bones import Bones
 from .bound_meshes import carrying_bone, deforming_armature, shown_meshes
 from .clothes import Clothes, as_clothes
+from .envelopes import Envelopes, envelopes_of, influence_names
 
 MAX_INFLUENCES = 8
 SHAPING_MODIFIERS = {"ARRAY", "MASK", "MIRROR", "SOLIDIFY", "SUBSURF"}
@@ -28,12 +29,14 @@ _VERTICES_A_STEP = 2_000
 class Binding(NamedTuple):
     """How a mesh object follows an armature. `placement` (4, 4) is from its own space to the armature's, at rest.
 
-    `groups` gives the deforming bone of each vertex group, and `carrier` the bone that the object hangs from, or -1.
+    `groups` gives the deforming bone of each vertex group and then of each of `envelopes`, and `carrier` the bone that
+    the object hangs from, or -1.
     """
 
     placement: Array
     groups: Array
     carrier: int
+    envelopes: Envelopes | None = None
 
 
 def binding_of(owner: bpy.types.Object, armature: bpy.types.Object, bones: Bones) -> Binding:
@@ -42,9 +45,10 @@ def binding_of(owner: bpy.types.Object, armature: bpy.types.Object, bones: Bones
         return _worn_binding(owner, own, clothes, armature, bones, placement)
     if carrier := carrying_bone(owner, armature):
         placement = bones.rest[bones.index[carrier]] @ invert(np.array(armature.pose.bones[carrier].matrix)) @ placement
-    named = owner.vertex_groups if own == armature else ()
-    groups = np.array([bones.index.get(group.name, -1) for group in named], int)
-    return Binding(placement, np.where(bones.deforms[groups], groups, -1), bones.index.get(carrier, -1))
+    envelopes = envelopes_of(owner)
+    names = influence_names(owner, envelopes)
+    groups = np.array([bones.index.get(name, -1) if own == armature else -1 for name in names], int)
+    return Binding(placement, np.where(bones.deforms[groups], groups, -1), bones.index.get(carrier, -1), envelopes)
 
 
 def _worn_binding(
@@ -69,7 +73,8 @@ def _worn_binding(
         ours, theirs = (np.array(each.matrix) @ invert(np.array(each.bone.matrix_local)) for each in (leader, top))
         to_body = invert(np.array(armature.matrix_world)) @ np.array(own.matrix_world)
         placement = invert(ours) @ to_body @ theirs @ invert(to_body) @ placement
-    return Binding(placement, np.array([followed(group.name) for group in owner.vertex_groups], int), -1)
+    envelopes = envelopes_of(owner)
+    return Binding(placement, np.array([*map(followed, influence_names(owner, envelopes))], int), -1, envelopes)
 
 
 @sliced
@@ -119,9 +124,9 @@ def skin_weights(mesh: bpy.types.Mesh, binding: Binding) -> Steps[tuple[Array, A
     """
     count = len(mesh.vertices)
     joints, weights = np.zeros((count, MAX_INFLUENCES), int), np.zeros((count, MAX_INFLUENCES))
-    for start in range(0, count if len(binding.groups) else 0, _VERTICES_A_STEP):
+    for start in range(0, count if (binding.groups >= 0).any() else 0, _VERTICES_A_STEP):
         part = slice(start, start + _VERTICES_A_STEP)
-        _fill_weights(mesh.vertices[part], binding.groups, joints[part], weights[part])
+        _fill_weights(mesh.vertices[part], binding, joints[part], weights[part])
         yield Progress("Reading the meshes", start / count)
     if binding.carrier >= 0:
         rigid = weights[:, 0] == 0
@@ -180,12 +185,23 @@ def _read_part(mesh: bpy.types.Mesh, binding: Binding) -> Steps[tuple[Body | Non
     return Body(vertices[kept], triangles, joints[kept, :used], weights[kept, :used]), unmoved
 
 
-def _fill_weights(vertices: Sequence[bpy.types.MeshVertex], groups: Array, joints: Array, weights: Array) -> None:
+def _fill_weights(vertices: Sequence[bpy.types.MeshVertex], binding: Binding, joints: Array, weights: Array) -> None:
     # Blender has no bulk access to vertex groups, so this loop is most of the time that reading a character takes.
     entries = ((v, entry.group, entry.weight) for v, vertex in enumerate(vertices) for entry in vertex.groups)
     table = np.fromiter(entries, [("vertex", int), ("group", int), ("weight", float)])
-    vertex, weight = table["vertex"], table["weight"]
-    bone = np.append(groups, -1)[np.minimum(table["group"], len(groups))]
+    envelopes = binding.envelopes
+    count = len(envelopes.multiplying if envelopes else binding.groups)
+    table = table[np.append(binding.groups[:count], -1)[np.minimum(table["group"], count)] >= 0]
+    vertex, group, weight = table["vertex"], table["group"], table["weight"]
+    if envelopes:
+        factors, multiplying = envelopes.factors(np.array([v.co for v in vertices])), envelopes.multiplying[group]
+        weight = weight * np.where(multiplying >= 0, factors[vertex, multiplying], 1.0)
+        factors *= envelopes.weights
+        factors[vertex] = 0.0  # a vertex in any bone's group follows its groups alone
+        rows, columns = np.nonzero(factors)
+        vertex, group = np.r_[vertex, rows], np.r_[group, count + columns]
+        weight = np.r_[weight, factors[rows, columns]]
+    bone = binding.groups[group]
     order = np.lexsort((-weight, vertex))
     order = order[((bone >= 0) & (weight > 0))[order]]
     rank = np.arange(len(order)) - np.searchsorted(vertex[order], vertex[order])
