@@ -13,6 +13,7 @@ from ...motion.signals import (
     bridge,
     envelope,
     gaussian,
+    hysteresis,
     inside,
     runs,
     smoothstep,
@@ -86,6 +87,8 @@ class Lock:
         ]
         supported = np.any([to_steps(stance) for stance in stances.values()], axis=0)
         flying = to_frames(~supported)
+        if not query.figure.has_skin and flying.any():
+            flying = self._skimming(pose, stances, flying)
         may_drop = _MOST_PELVIS_DROP_M * query.figure.leg_scale
         # Skin near a joint follows both bones, so a further round takes up what the last one's turns disturbed.
         for done, tolerance in enumerate(_ROUND_TOLERANCES):
@@ -117,6 +120,12 @@ class Lock:
             target = self._target(pose, foot, kept[foot.role])
             release_overstretched(self.query, pose, foot.limb, target, kept[foot.role], kept[other.role])
         return kept
+
+    def _skimming(self, pose: Pose, stances: Stances, flying: Array) -> Array:
+        """The flights that never clear the floor. Bare joints say too little of a sole to correct any other."""
+        figure = self.query.figure
+        lower = np.min([self._offset(pose, foot.points, stances[foot.role])[1] for foot in figure.feet], axis=0)
+        return flying & ~hysteresis(lower > _FLIGHT_CLEARANCE_M * figure.size, flying)
 
     def _is_done(self, move: Array) -> bool:
         size, speed = self.query.figure.size, length(np.diff(move * LEVEL, axis=0)) * self.query.fps
