@@ -11,7 +11,7 @@ from .by_name import FOREARM_PER_UPPER_ARM
 from .evidence import Evidence, Guess
 from .names import meaning
 from .roles import ARM, LEG, SIDES
-from .tree import chain_length, coincide, distance, lineage
+from .tree import chain_length, coincide, distance, lineage, path_below
 
 Path = list[int]
 
@@ -28,14 +28,20 @@ FOOT_TURNS = np.cos(np.radians(35))
 SHIN_PER_THIGH = (0.5, 1.8)
 SHORTEST_SHIN = 0.85  # as a share of the thigh, where nothing else shows the ankle
 STRAIGHT_KNEE_COST = 0.3
+SKIRT_LINK_COST = 0.25
 SHIN_IN_LINE = np.cos(np.radians(40))
 
 # An arm is the choice of shoulder, elbow and wrist that costs least. An odd ratio of its bones costs its logarithm.
-SKIPPED_JOINT_COST = 0.15
-UNEVEN_LINKS_COST = 0.1  # a rigger who splits the upper arm splits the forearm too
+SKIPPED_JOINT_COST = 0.4  # a twist bone, at which the arm is straight, costs nothing
+UNEVEN_LINKS_COST = 0.25  # a rigger who splits the upper arm splits the forearm too
 HIDDEN_BEND_COST = 0.6  # for a shoulder or elbow where the arm is straight, if it bends at a joint that has no role
+STRAIGHT_JOINT_COST = 0.15  # the same, if it bends anywhere
+STRAIGHT_SHOULDER_COST = 0.6  # a clavicle is in line with its arm only where both are level
+LEVEL_ARM = np.cos(np.radians(5))
+NO_CLAVICLE_COST = 0.15
+LONG_HAND_COST = 0.15  # for each length of the forearm by which the hand is the longer
 CROOKED_BONE_COST = 3.0
-UNCOVERED_COST = 3.0
+UNCOVERED_COST = 3.3
 USUAL_COVER = 0.55  # the share of a branch from clavicle to fingertip that is arm, at the least
 NARROW_COST = 4.0
 USUAL_WIDTH = 0.25  # the distance between the shoulders as a share of the arm, at the least
@@ -43,6 +49,7 @@ NO_HAND_COST = 0.6
 NO_FINGERS_COST = 0.5
 NO_SKIN_COST = 0.3
 NO_HEAD_COST = 1.5
+HANGING_COST = 1.2  # for arms that hang straight down, as hair does; an A-pose costs a quarter of it
 # Choices are in doubt if their costs differ by less than this, or their fits by less than this share.
 CLOSE_CALL = 0.15
 
@@ -75,6 +82,8 @@ def limbs_by_structure(skeleton: Skeleton, evidence: Evidence) -> Guess:
         up = unit(above.starts.mean(axis=0) - below.starts.mean(axis=0))
         drop = float(dot(below.starts - below.ends, up).mean())
         arm_cost = above.cost + NO_HEAD_COST * (not _has_head(skeleton, twins[upper], up))
+        hang = max(0.0, float(dot(unit(above.starts - above.ends), up).mean()))
+        arm_cost += HANGING_COST * hang**4
         fit = drop * np.exp(-below.cost) + min(above.length, drop) * np.exp(-arm_cost)
         if drop > LEGS_POINT_DOWN * below.length:
             bodies.append((fit, below, above, up))
@@ -84,7 +93,8 @@ def limbs_by_structure(skeleton: Skeleton, evidence: Evidence) -> Guess:
     unsure = {*below.unsure, *above.unsure}
     for fit, other_legs, other_arms, _ in bodies:
         for chosen, other, part in ((below, other_legs, LEG[0]), (above, other_arms, ARM[1])):
-            is_elsewhere = length(chosen.ends.mean(axis=0) - other.ends.mean(axis=0)) > CLOSE_CALL * chosen.length
+            apart = length(np.mean([chosen.starts - other.starts, chosen.ends - other.ends], axis=1)).max()
+            is_elsewhere = apart > CLOSE_CALL * chosen.length
             if is_elsewhere and fit > (1 - CLOSE_CALL) * best:
                 unsure.add(part)
     return Guess(_sided_roles(skeleton, below, above, up), frozenset(side + part for side in SIDES for part in unsure))
@@ -151,7 +161,10 @@ def _legs(skeleton: Skeleton, evidence: Evidence, paths: tuple[Path, Path]) -> _
     thigh, shin = length(knees - hips).mean(), length(ankles - knees).mean()
     if min(thigh, shin) <= 0:
         return None
-    return _Limbs([dict(zip(LEG, leg, strict=False)) for leg in legs], hips, ankles, abs(np.log(shin / thigh)) / 2)
+    cost = abs(np.log(shin / thigh)) / 2
+    if legs[0][1] not in skeleton.ancestors(legs[0][2]):  # a chain of a skirt may point at a loose foot, as a leg does
+        cost += SKIRT_LINK_COST * (len(path_below(skeleton, *legs[0][:2])) - 1)
+    return _Limbs([dict(zip(LEG, leg, strict=False)) for leg in legs], hips, ankles, cost)
 
 
 def _leg(skeleton: Skeleton, evidence: Evidence, path: Path, twin: Path) -> Path:
@@ -208,7 +221,7 @@ def _arms(skeleton: Skeleton, evidence: Evidence, branches: tuple[Path, Path]) -
     paths = [[joint for joint in path if not _only_holds_child(skeleton, joint)] for path in branches]
     if (count := min(map(len, paths))) < 2:
         return None
-    choices = [*combinations(range(count), 3), (count - 2, count - 1)]
+    choices = [*combinations(range(count), 3), *((start, count - 1) for start in range(count - 1))]
     widths = length(skeleton.rest[paths[0][:count]] - skeleton.rest[paths[1][:count]]).tolist()
     costs = np.mean([_arm_costs(skeleton, evidence, path, widths, choices) for path in paths], axis=0)
     if not np.isfinite(costs.min()):
@@ -236,6 +249,8 @@ def _arm_costs(
     gaps = length(points[:, None] - points).tolist()
     along = np.r_[0.0, np.cumsum(length(np.diff(points, axis=0)))].tolist()
     fingered = [sum(bool(skeleton.children[child]) for child in skeleton.children[joint]) > 1 for joint in path]
+    is_level = np.diff(widths) / 2 > LEVEL_ARM * np.diff(along[: len(widths)])
+    reach = along[-1] + _last_bone_length(skeleton, evidence, path[-1])
     costs = []
     for choice in choices:
         bones = [gaps[start][end] for start, end in pairwise(choice)]
@@ -244,18 +259,34 @@ def _arm_costs(
             continue
         links = [end - start for start, end in pairwise(choice)]
         skipped = [index for index in range(1, choice[-1]) if index not in choice]
-        cost = SKIPPED_JOINT_COST * len(skipped) + UNEVEN_LINKS_COST * abs(links[0] - links[-1])
-        straight = sum(index > 0 and not bends[index] for index in choice[:2])
-        cost += HIDDEN_BEND_COST * min(straight, sum(bends[index] for index in skipped))
+        cost = SKIPPED_JOINT_COST * sum(bends[index] or index < choice[0] for index in skipped)
+        cost += UNEVEN_LINKS_COST * abs(links[0] - links[-1]) + NO_CLAVICLE_COST * (choice[0] == 0)
+        straight = [index for index in choice[:2] if index > 0 and not bends[index]]
+        cost += HIDDEN_BEND_COST * min(len(straight), sum(bends[index] for index in skipped))
+        cost += STRAIGHT_JOINT_COST * any(bends) * sum(index < len(path) - 1 for index in straight)
+        cost += STRAIGHT_SHOULDER_COST * (choice[0] in straight and not is_level[choice[0]])
         if len(evidence.poses) > 1:  # at rest a wrist is often straight, but in motion it bends
             cost += HIDDEN_BEND_COST * (not bends[choice[-1]] and any(bends[choice[-1] :]))
         cost += NO_SKIN_COST * (skinned[0] and not skinned[choice[-1]])
         cost += CROOKED_BONE_COST * ((along[choice[-1]] - along[choice[0]]) / sum(bones) - 1)
-        cost += UNCOVERED_COST * max(0.0, USUAL_COVER - sum(bones) / along[-1])
         cost += NARROW_COST * max(0.0, USUAL_WIDTH - widths[choice[0]] / sum(bones))
-        cost += abs(np.log(bones[1] / bones[0] / FOREARM_PER_UPPER_ARM)) if len(bones) == 2 else NO_HAND_COST
+        beyond = reach - along[choice[-1]]
+        if len(bones) == 2:
+            forearm = bones[1]
+            cost += abs(np.log(forearm / bones[0] / FOREARM_PER_UPPER_ARM))
+            cost += LONG_HAND_COST * max(0.0, beyond / forearm - 1)
+        else:
+            forearm = FOREARM_PER_UPPER_ARM * max(beyond, bones[0])
+            cost += NO_HAND_COST
+        cost += UNCOVERED_COST * max(0.0, USUAL_COVER - (bones[0] + forearm) / reach)
         costs.append(cost + NO_FINGERS_COST * (not fingered[choice[-1]]))
     return costs
+
+
+def _last_bone_length(skeleton: Skeleton, evidence: Evidence, last: int) -> float:
+    """Only its skin shows that."""
+    out = dot(evidence.skin(last) - skeleton.rest[last], unit(skeleton.offsets[last]))
+    return 2 * max(0.0, float(np.median(out))) if len(out) else 0.0
 
 
 def _sided_roles(skeleton: Skeleton, legs: _Limbs, arms: _Limbs, up: Array) -> dict[str, int]:

@@ -120,6 +120,28 @@ def test_sleeves_and_pigtails_are_not_arms():
     assert found_blind(rig) == {role: role for role in plain.roles}
 
 
+@pytest.mark.parametrize("share", [0.25, 0.5, 0.7])
+def test_a_twist_bone_is_no_shoulder_on_an_arm_with_no_clavicle(share):
+    plain = a_posed(without(fingerless(figure()), "Shoulder"))
+    assert found_blind(split(plain, "UpperArm", "LowerArm", share)) == {role: role for role in plain.roles}
+
+
+def test_pigtails_beside_an_antenna_are_not_the_arms_of_a_robot_with_no_hands():
+    rig = with_chain(a_posed(without(fingerless(figure()), "Hand", "Shoulder")), "antenna", "head", 0.3 * UP, 0, 1)
+    for side, x in zip(SIDES, (1, -1), strict=True):
+        rig = with_chain(rig, f"{side}Pigtail", "head", (0.1 * x, 0.12, 0), (0.02 * x, -0.15, 0), 4)
+    assert found_blind(rig)["leftUpperArm"] == "leftUpperArm"
+
+
+def test_a_skirt_is_not_the_leg_of_a_foot_that_hangs_from_the_root():
+    rig = reparented(
+        added(without(figure(), "Toes"), "root", None, (0, 0, 0)), hips="root", leftFoot="root", rightFoot="root"
+    )
+    for side, x in zip(SIDES, (1, -1), strict=True):
+        rig = with_chain(rig, f"{side}Skirt", "hips", (0.13 * x, 0.08, 0), (0.01 * x, -0.16, 0), 4)
+    assert found_blind(rig)["leftUpperLeg"] == "leftUpperLeg"
+
+
 def test_a_map_says_when_it_is_unsure_and_motion_settles_it():
     rig = without(fingerless(figure()), "Shoulder")
     rest = rig.rest.copy()
