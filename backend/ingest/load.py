@@ -108,7 +108,8 @@ def read_take(file: Path, digest: str, number: int, action: str | None, metadata
     check_size(round(reading.clip.seconds * FPS), len(reading.clip.skeleton))
     if reading.clip.seconds * FPS < MIN_FRAMES - 1.01:
         raise KinetiqError(f"It lasts {reading.clip.seconds:.2f} s, and the least is {MIN_FRAMES / FPS:g} s.")
-    source, notes = prepare_source(reading.clip, reading.character.body)
+    # Lost frames are cut out later, so that the model learns no motion that was made up.
+    source, notes = prepare_source(reading.clip, reading.character.body, bridge=False)
     if missing := [side for side in SIDES if f"{side}LowerArm" not in source.skeleton.roles]:
         raise KinetiqError(f"No {missing[0]} arm was found, and the model learns whole bodies.")
     calibration_frames, source = reading.clip.frames - source.frames, resample(source, FPS)

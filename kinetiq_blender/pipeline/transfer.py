@@ -53,7 +53,7 @@ def _retargeted(actor: Actor, settings: PipelineSettings) -> Actor:
     assert actor.target
     skeleton, body, adjustments = actor.target
     skeleton = map_roles(skeleton, body)
-    given, notes = prepare_source(actor.clip, actor.body)
+    given, notes = prepare_source(actor.clip, actor.body, bridge=not settings.raw)
     source = given if actor.body is None else _on_bound_rest(given, actor.clip)
     given, source = (each if settings.fps is None else resample(each, settings.fps) for each in (given, source))
     clip = transfer(given, skeleton, body, adjustments, actor.adjustments)

@@ -38,15 +38,18 @@ POSES_TRIED = 5
 POSES_FOR_BENDS = 50
 
 
-def prepare_source(clip: Clip, body: Body | None = None) -> tuple[Clip, tuple[str, ...]]:
-    """The same motion on a mapped skeleton with a standing rest pose, and notes on what was done to get there."""
+def prepare_source(clip: Clip, body: Body | None = None, bridge: bool = True) -> tuple[Clip, tuple[str, ...]]:
+    """The same motion on a mapped skeleton with a standing rest pose, and notes on what was done to get there.
+
+    With `bridge`, frames that the capture lost are filled in.
+    """
     clip = _with_wrists(with_roles(clip, body))
     notes = list(unsure_notes(clip.skeleton, "source"))
     calibration = None
     if has_calibration_frame(clip):
         calibration, clip = world_pose(crop(clip, 0, 1)), _without_first_frame(clip)
         notes.append("The first frame of the source is a calibration pose, and was left out.")
-    clip, lost = bridge_dropouts(clip)
+    clip, lost = bridge_dropouts(clip) if bridge else (clip, ())
     notes += lost
     if calibration and is_standing(replace(clip.skeleton, rest=calibration.positions[0])):
         clip = rebased(clip, calibration)
