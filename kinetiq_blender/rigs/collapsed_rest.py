@@ -17,7 +17,8 @@ from .stance import is_standing
 from .t_pose import matching_pose
 
 # An upper arm whose axes are further than this from the world's has a roll of the rigger's choosing.
-ALIGNED_ROLL_RAD = np.radians(20)
+# Less is put down to the elbow, which shows that roll, and which does not bend exactly on its hinge.
+ALIGNED_ROLL_RAD = np.radians(35)
 # The two hands' average twist over a clip, which is negative for palms up.
 USUAL_TWIST_RAD = np.radians(25)
 WIDEST_TWIST_RAD = np.radians([-60, 32])

@@ -64,13 +64,22 @@ def test_a_collapsed_rest_pose_is_replaced_from_the_motion(named):
 
 
 @pytest.mark.parametrize(
-    ("nod", "left", "right", "hand_roll"),
-    [(0.4, 0, 0.5, 0), (0.9, -1.3, -0.4, 0), (0, 0, 0.3, 0.85), (0, 0.4, 0.1, -np.pi / 2)],
+    ("nod", "left", "right", "hand_roll", "off_hinge"),
+    [
+        (0.4, 0, 0.5, 0, 0),
+        (0.9, -1.3, -0.4, 0, 0),
+        (0, 0, 0.3, 0.85, 0),
+        (0, 0.4, 0.1, -np.pi / 2, 0),
+        (0, 0, 0, 0, 0.5),
+    ],
 )
-def test_a_collapsed_rest_pose_keeps_a_bowed_head_and_bent_wrists(nod, left, right, hand_roll):
+def test_a_collapsed_rest_pose_keeps_a_bowed_head_and_bent_wrists(nod, left, right, hand_roll, off_hinge):
     held = turned(turned(WALK, "head", nod * LEFT), "leftHand", 0.5 * UP)
     held = turned(turned(held, "leftLowerArm", left * LEFT / 2), "rightLowerArm", right * LEFT)
     held = turned(held, "leftHand", left * LEFT / 2)
+    rotations, elbow = held.rotations.copy(), FIGURE.roles["leftLowerArm"]
+    rotations[:, elbow, :3] = quat.rotate(quat.from_axis_angle(LEFT, off_hinge), rotations[:, elbow, :3])
+    held = replace(held, rotations=rotations)
     rest = FIGURE.rest.copy()  # a rig whose arms are exactly level, so that its bones' axes are known
     for side, x in zip(SIDES, (1, -1), strict=True):
         rest[[FIGURE.roles[role] for role in sided(side, ARM[1:])]] = [(x * out, 1.4, 0) for out in (0.2, 0.5, 0.75)]
