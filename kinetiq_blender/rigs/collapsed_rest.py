@@ -16,9 +16,9 @@ from .roles import ARM, SIDES, sided
 from .stance import is_standing
 from .t_pose import matching_pose
 
-# An upper arm whose axes are further than this from the world's has a roll of the rigger's choosing.
-# Less is put down to the elbow, which shows that roll, and which does not bend exactly on its hinge.
-ALIGNED_ROLL_RAD = np.radians(35)
+# An upper arm whose axes are rolled further than this from the world's has a roll of the rigger's choosing.
+# The elbow shows that roll, and in some captures it bends up to 30 degrees above its hinge.
+ALIGNED_ROLL_RAD = np.radians([-12, 35])
 # The two hands' average twist over a clip, which is negative for palms up.
 USUAL_TWIST_RAD = np.radians(25)
 WIDEST_TWIST_RAD = np.radians([-60, 32])
@@ -49,9 +49,10 @@ def align_head_and_hands(body: Skeleton, turns: Array) -> None:
         upper, lower, hand = (body.roles.get(role) for role in sided(side, ARM[1:]))
         if upper is None or lower is None:
             continue
-        is_rolled = quat.angle(least_turn(axes(upper), quat.identity())) > ALIGNED_ROLL_RAD
+        roll = -quat.to_rotvec(least_turn(axes(upper), quat.identity()))[0]
+        is_rolled = not ALIGNED_ROLL_RAD[0] < roll < ALIGNED_ROLL_RAD[1]
         arm = axes(upper) if is_rolled else squared(axes(upper))
-        has_rolls |= bool(is_rolled)
+        has_rolls |= is_rolled
         turn(lower, quat.swing_twist(turn_to(axes(lower), arm), LEFT)[1])
         if hand is not None:
             along = quat.rotate(axes(hand), quat.rotate(quat.inverse(arm), LEFT))

@@ -78,7 +78,7 @@ def test_a_collapsed_rest_pose_keeps_a_bowed_head_and_bent_wrists(nod, left, rig
     held = turned(turned(held, "leftLowerArm", left * LEFT / 2), "rightLowerArm", right * LEFT)
     held = turned(held, "leftHand", left * LEFT / 2)
     rotations, elbow = held.rotations.copy(), FIGURE.roles["leftLowerArm"]
-    rotations[:, elbow, :3] = quat.rotate(quat.from_axis_angle(LEFT, off_hinge), rotations[:, elbow, :3])
+    rotations[:, elbow, :3] = quat.rotate(quat.from_axis_angle(LEFT, -off_hinge), rotations[:, elbow, :3])
     held = replace(held, rotations=rotations)
     rest = FIGURE.rest.copy()  # a rig whose arms are exactly level, so that its bones' axes are known
     for side, x in zip(SIDES, (1, -1), strict=True):
