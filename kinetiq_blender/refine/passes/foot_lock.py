@@ -54,6 +54,7 @@ _HEIGHT_TOLERANCE_M = 0.003
 _SLIP_TOLERANCE_M_S = 0.005
 # In three of four captured running flights, the lower sole stays about this far up or more.
 _FLIGHT_CLEARANCE_M = 0.03
+_LEAPING_M_S = 1.0  # if a foot is slower throughout, the gap between two stances is no flight
 _TAKE_OFF_S = 0.033
 _LIFT_ROUNDS = 4
 _LIFT_EASE_S = 0.04
@@ -125,7 +126,9 @@ class Lock:
         """The flights that never clear the floor. Bare joints say too little of a sole to correct any other."""
         figure = self.query.figure
         lower = np.min([self._offset(pose, foot.points, stances[foot.role])[1] for foot in figure.feet], axis=0)
-        return flying & ~hysteresis(lower > _FLIGHT_CLEARANCE_M * figure.size, flying)
+        moves = np.gradient(pose.positions[:, [foot.limb.end for foot in figure.feet]] * LEVEL, axis=0)
+        leaping = length(moves).min(axis=1) * self.query.fps > _LEAPING_M_S * figure.leg_scale
+        return hysteresis(leaping, flying) & ~hysteresis(lower > _FLIGHT_CLEARANCE_M * figure.size, flying)
 
     def _is_done(self, move: Array) -> bool:
         size, speed = self.query.figure.size, length(np.diff(move * LEVEL, axis=0)) * self.query.fps
