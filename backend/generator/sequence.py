@@ -26,6 +26,8 @@ MIN_WINDOW_FRAMES = 32
 BRIDGE_FRAMES = 10
 # A draft settles only where the body goes and which way it faces, and those are decided in the first steps.
 DRAFT_STEPS = 4
+# Constraints are met more nearly with this many times the steps.
+STEERED_STEPS = 1.5
 # So many key poses in a row at the start are kept motion, which the take carries on from.
 KEPT_FRAMES = range(SHORTEST_FRAMES, 17)
 # The body heads for a joint's target only until it is this near.
@@ -141,6 +143,8 @@ class Sequencer:
         hints = self._known_whole(motion, window, len(noise), closes)
         hint_in_world(hints, constraints)
         is_steered = self._constrained[max(window.start, self._settled) : max(window.reach, new.stop)].any()
+        if is_steered:
+            draw = replace(draw, sampler=replace(draw.sampler, steps=round(STEERED_STEPS * draw.sampler.steps)))
         hints.add(_told(draw, window.first - new.start, len(noise)))
         if is_steered or (closes and draw.root is None):
             draft = self._sampled(draw.rough, hints, noise)[:frames]

@@ -69,7 +69,12 @@ def _postures(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
     if is_kept and (share := flags(end)[body.frames // 6 :].mean()) < 0.9:
         yield Fault("posture", f"the body does not stay {_words(end)}", WRONG * (2 - share))
         return
-    if step.action == "crawl" and end in body.postures and body.postures[end].mean() < 0.7:
+    if (
+        step.action in ("crawl", "walk")
+        and end in body.postures
+        and end != "crouching"
+        and body.postures[end].mean() < 0.7
+    ):
         yield Fault("posture", "", OFF)
     if setting.opens and start in body.postures and not flags(start)[0]:
         yield Fault("posture", f"the body does not start {_words(start)}", WRONG)

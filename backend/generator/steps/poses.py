@@ -125,7 +125,9 @@ def pose_for(step: Step) -> WrittenPose | None:
         return pose
     name, way = step.pose or step.action, step.direction_deg
     is_aside = step.turn in SIDES or step.side in SIDES or 20 < abs(way or 0) < 160
-    if name == "look" and step.height in ("overhead", "floor", "knee", "waist"):
+    if name in ("arms_forward", "arms_out") and step.height == "overhead":
+        name = "arms_up"
+    elif name == "look" and step.height in ("overhead", "floor", "knee", "waist"):
         name = "look_up" if step.height == "overhead" else "look_down"
     elif name == "look" and (is_aside or way):
         name = "look_side"
