@@ -274,7 +274,7 @@ def _captioned(phase: Phase) -> Phase:
 def _on_the_level(stairs: Step) -> Step:
     speed = _STAIRS_M_S * (stairs.pace or 1) ** 2 * (2 if "run" in stairs.text else 1)
     return replace(
-        stairs, text="walks forward", action="walk", direction_deg=None, speed_m_s=min(speed, 1.6), pace=None
+        stairs, text="walks forward", action="walk", direction_deg=None, speed_m_s=min(max(speed, 0.2), 1.6), pace=None
     )
 
 
