@@ -55,7 +55,7 @@ def served(generations: list[GenerationRequest]) -> tuple[list[Clip | None], lis
 
             def ask(generation: GenerationRequest) -> Clip | None:
                 try:
-                    return Client(url, token).direct(generation)[0]
+                    return Client(url, token).generate(generation)[0]
                 except KinetiqError as error:
                     print(f"Request {generation.seed}: {error}")
                     return None

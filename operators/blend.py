@@ -70,7 +70,7 @@ class KINETIQ_OT_blend(EditOperator, bpy.types.Operator):
         return context.window_manager.invoke_props_dialog(self, confirm_text="Blend")
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.action.read import sample_action
         from ..kinetiq_blender.edit.blend import blend
 
         if not (other := bpy.data.actions.get(self.action)):
@@ -78,7 +78,7 @@ class KINETIQ_OT_blend(EditOperator, bpy.types.Operator):
             raise KinetiqError(f"{cause}. Choose one to blend into.")
         turn_on_switches(self, {"weights": ("curve", "CUSTOM"), "frame_start": ("use_start", True)})
         first = yield from self.read(context)
-        second = yield from read_take.sliced(context, self.armature(context), other, like=first)
+        second = yield from sample_action.sliced(context, self.armature(context), other, like=first)
         settings = BlendSettings(
             self.seconds or None,
             _weights(self.curve, tuple(self.weights)),

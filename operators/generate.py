@@ -14,7 +14,7 @@ from ..kinetiq_blender.blender.session.backend import chosen_backend
 from ..kinetiq_blender.constraints.settings import RequestSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
-from ..kinetiq_blender.pipeline.settings import REFINEMENT
+from ..kinetiq_blender.pipeline.settings import OPTIONAL_REFINEMENT
 from ..kinetiq_blender.plan.serialize import loads
 from ..kinetiq_blender.plan.types import Plan
 from ..kinetiq_blender.styles.styling import NEUTRAL, Styling
@@ -49,7 +49,7 @@ def request_properties(**options: Any) -> dict[str, Any]:
         "first_frame": IntProperty(
             name="Start", description="The frame on which the motion starts, in place of the playhead", **options
         ),
-        **properties_of(REFINEMENT, **options),
+        **properties_of(OPTIONAL_REFINEMENT, **options),
     }
 
 
@@ -63,17 +63,17 @@ def _operator_properties(*left_out: str) -> dict[str, Any]:
 
 
 class Generating(JobOperator):
-    """Subclasses say in `recipe` what to make, and in `action_name` what to call it."""
+    """Subclasses say in `asked` what to make, and in `action_name` what to call it."""
 
     bl_options = {"UNDO"}
     properties: Any
     prompt: str
     plan: str
 
-    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
+    def asked(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         raise NotImplementedError
 
-    def action_name(self, plan: "GenerateInput") -> str:
+    def action_name(self, job: "GenerateInput") -> str:
         raise NotImplementedError
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
@@ -82,26 +82,28 @@ class Generating(JobOperator):
 
         armature, scripted = active_armature(context), self._scripted_plan()
         cues = context.scene.kinetiq.cues if self.given(context, "use_cues") else ()
-        recipe = self.recipe(
+        settings = self.asked(
             context,
             armature,
             cues=tuple(sorted(cue_of(entry) for entry in cues if entry.enabled)),  # so their order changes nothing
             **{name: self.given(context, name) for name in ("seed", "takes")},
-            refinement={name: self.given(context, name) for name in REFINEMENT},
+            refinement={name: self.given(context, name) for name in OPTIONAL_REFINEMENT},
             **{name: self.optional(context, name) for name in ("steps", "guidance")},
         )
         if scripted:
-            recipe = replace(recipe, plans=(scripted,))
+            settings = replace(settings, plans=(scripted,))
         elif not self.properties.is_property_set("prompt"):
             corrected = corrections(context.scene)
-            recipe = replace(recipe, plans=tuple(corrected[text] for text, _ in recipe.prompts if text in corrected))
+            settings = replace(
+                settings, plans=tuple(corrected[text] for text, _ in settings.prompts if text in corrected)
+            )
         uid, backend = armature.session_uid, chosen_backend(context)
-        plan = yield from generate_input.plan(context, armature, recipe)
-        result = yield from generate.perform(link, backend, plan, self.runner)
+        job = yield from generate_input.read_input(context, armature, settings)
+        result = yield from generate.generate(link, backend, job, self.runner)
         armature = still_there(context, uid)
-        actions, warnings = yield from generate.write(context, armature, plan, result, self.action_name(plan))
-        if plan.recipe.is_list:
-            show_markers(context.scene, plan.recipe.first_frame)
+        actions, warnings = yield from generate.write(context, armature, job, result, self.action_name(job))
+        if job.settings.is_list:
+            show_markers(context.scene, job.settings.first_frame)
         first, last = actions[0].frame_range
         takes = f"{len(actions)} takes of " if len(actions) > 1 else ""
         self.report({"INFO"}, f"Generated {takes}'{actions[0].name}' on frames {first:.0f} to {last:.0f}")
@@ -155,7 +157,7 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
 
     __annotations__ = _operator_properties()
 
-    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
+    def asked(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         is_single = any(map(self.properties.is_property_set, ("prompt", "seconds")))
         listed = () if is_single else listed_prompts(context.scene)
         first = self.optional(context, "first_frame")
@@ -170,8 +172,8 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
             **common,
         )
 
-    def action_name(self, plan: "GenerateInput") -> str:
-        return ", ".join(prompt.text for prompt in plan.direction.prompts if prompt.text)
+    def action_name(self, job: "GenerateInput") -> str:
+        return ", ".join(prompt.text for prompt in job.request.prompts if prompt.text)
 
 
 class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
@@ -186,7 +188,7 @@ class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
         "frame_end": IntProperty(name="End", description="Last frame to replace", options={"SKIP_SAVE"}),
     }
 
-    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
+    def asked(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         sidebar, is_set = context.scene.kinetiq, self.properties.is_property_set
         first = self.frame_start if is_set("frame_start") else sidebar.regenerate_start
         last = self.frame_end if is_set("frame_end") else sidebar.regenerate_end
@@ -194,9 +196,9 @@ class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
         styling = self.styling(context, refinement.playing(armature), (first + last) // 2)
         return GenerationSettings("regenerate", (prompt,), first, last, styling=styling, **common)
 
-    def action_name(self, plan: "GenerateInput") -> str:
-        assert plan.kept
-        return named_after(plan.kept.action_name, "regenerated")
+    def action_name(self, job: "GenerateInput") -> str:
+        assert job.kept
+        return named_after(job.kept.action_name, "regenerated")
 
 
 class KINETIQ_OT_extend(Generating, bpy.types.Operator):
@@ -207,7 +209,7 @@ class KINETIQ_OT_extend(Generating, bpy.types.Operator):
 
     __annotations__ = _operator_properties("loop", "first_frame")
 
-    def recipe(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
+    def asked(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         from ..kinetiq_blender.blender.action.nla import playback
 
         if not (stack := playback(armature)):
@@ -216,9 +218,9 @@ class KINETIQ_OT_extend(Generating, bpy.types.Operator):
         action = refinement.playing(armature) or stack.layers[0].curves.action
         return GenerationSettings("extend", (prompt,), last + 1, styling=self.styling(context, action, last), **common)
 
-    def action_name(self, plan: "GenerateInput") -> str:
-        assert plan.kept
-        return named_after(plan.kept.action_name, "extended")
+    def action_name(self, job: "GenerateInput") -> str:
+        assert job.kept
+        return named_after(job.kept.action_name, "extended")
 
 
 class KINETIQ_OT_new_seed(bpy.types.Operator):

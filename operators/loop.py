@@ -34,10 +34,10 @@ class KINETIQ_OT_find_loop(EditOperator, bpy.types.Operator):
     shortest: property_of(_SETTINGS["shortest"])
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.action.read import sample_action
         from ..kinetiq_blender.edit.loop import find_loop
 
-        sampled = yield from read_take.sliced(context, active_armature(context))
+        sampled = yield from sample_action.sliced(context, active_armature(context))
         loop = yield from self.runner("Finding the cycle", find_loop, sampled.clip, self.shortest)
         scene = context.scene
         scene.use_preview_range = True

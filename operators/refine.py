@@ -65,14 +65,14 @@ class PassOperator(JobOperator):
     ) -> Steps[None]:
         """On the active action; or on `source`, with the active action's contacts just as they are listed."""
         from ..kinetiq_blender.blender.action.original import same_action
-        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.action.read import sample_action
         from ..kinetiq_blender.blender.commands import refine, tasks
         from ..kinetiq_blender.blender.rig.skinned_mesh import needed_body, unweighted_notes
         from ..kinetiq_blender.pipeline.actor import Actor
 
         check_writable(context, armature)
         uid, current = armature.session_uid, refinement.playing(armature)
-        sampled = yield from read_take.sliced(context, armature, None if source == current else source)
+        sampled = yield from sample_action.sliced(context, armature, None if source == current else source)
         clip, settings = (
             sampled.clip,
             refine_settings(context, armature, sampled, {**values, **only(passes)}, bool(source)),

@@ -7,6 +7,7 @@ from bpy.props import BoolProperty, EnumProperty
 
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.pipeline.settings import (
+    OPTIONAL_REFINEMENT,
     REFINEMENT,
     GroundSettings,
     PipelineSettings,
@@ -34,8 +35,7 @@ SCENE_SWITCHES = {
 
 def refinement_properties(raw: bool = False) -> dict[str, Any]:
     """For an operator that runs the whole pipeline."""
-    own = {"raw": PipelineSettings.declared()["raw"]} if raw else {}
-    return properties_of(own | REFINEMENT, **UNSAVED)
+    return properties_of(OPTIONAL_REFINEMENT if raw else REFINEMENT, **UNSAVED)
 
 
 def floor_properties(**options: Any) -> dict[str, Any]:

@@ -24,10 +24,12 @@ NEW_CONTACT_S = 0.25
 
 def _read(context: bpy.types.Context, armature: bpy.types.Object) -> Steps["SampledAction"]:
     """An action's record counts its own frames, which in Tweak Mode are not the scene's."""
-    from ..kinetiq_blender.blender.action.read import read_take
+    from ..kinetiq_blender.blender.action.read import sample_action
 
     action = refinement.playing(armature)
-    return read_take.sliced(context, armature, action if action and armature.animation_data.use_tweak_mode else None)
+    return sample_action.sliced(
+        context, armature, action if action and armature.animation_data.use_tweak_mode else None
+    )
 
 
 def _holder(armature: bpy.types.Object, sampled: "SampledAction") -> bpy.types.Action:

@@ -5,7 +5,7 @@ import bpy
 from ..kinetiq_blender.blender.rig.armature import active_armature, check_writable, still_there
 from ..kinetiq_blender.constraints.settings import RequestSettings
 from ..kinetiq_blender.jobs.steps import Steps
-from ..kinetiq_blender.pipeline.settings import REFINEMENT
+from ..kinetiq_blender.pipeline.settings import OPTIONAL_REFINEMENT
 from ..kinetiq_blender.styles.spelling import describe
 from ..kinetiq_blender.styles.styling import NEUTRAL
 from .base import JobOperator
@@ -25,22 +25,25 @@ class KINETIQ_OT_restyle(JobOperator, bpy.types.Operator):
     __annotations__ = {
         **styling_properties(),
         "seed": property_of(RequestSettings.declared()["seed"], **UNSAVED),
-        **refinement_properties(),
+        **refinement_properties(raw=True),
     }
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
-        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.action.read import sample_action
         from ..kinetiq_blender.blender.commands import restyle
         from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 
         sidebar, is_set, armature = context.scene.kinetiq, self.properties.is_property_set, active_armature(context)
         styling = asked_styling(self, NEUTRAL if is_set("styles") or is_set("gender") else styling_in(sidebar.styling))
-        seed, values = self.seed if is_set("seed") else sidebar.seed, fill_from_sidebar(self, context, REFINEMENT)
+        seed, values = (
+            self.seed if is_set("seed") else sidebar.seed,
+            fill_from_sidebar(self, context, OPTIONAL_REFINEMENT),
+        )
         check_writable(context, armature)
         backend, uid = restyle.check(context, armature, styling, seed), armature.session_uid
-        sampled = yield from read_take.sliced(context, armature)
+        sampled = yield from sample_action.sliced(context, armature)
         settings = refine_settings(context, armature, sampled, sidebar_floor(context) | values)
-        clip, report = yield from restyle.perform(backend, sampled, styling, seed, settings, self.runner)
+        clip, report = yield from restyle.restyle(backend, sampled, styling, seed, settings, self.runner)
 
         asked = GenerationSettings(
             "restyle", (("", clip.seconds),), sampled.first_frame, seed=seed, styling=styling, refinement=values

@@ -42,12 +42,12 @@ class EditOperator(JobOperator):
     bl_options = {"REGISTER", "UNDO"}
 
     def read(self, context: bpy.types.Context) -> Steps["SampledAction"]:
-        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.action.read import sample_action
 
         armature = active_armature(context)
         check_writable(context, armature)
         self._uid = armature.session_uid
-        return read_take.sliced(context, armature)
+        return sample_action.sliced(context, armature)
 
     def armature(self, context: bpy.types.Context) -> bpy.types.Object:
         """The one that was read."""

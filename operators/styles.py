@@ -4,13 +4,15 @@ from pathlib import Path
 from typing import Any
 
 import bpy
-from bpy.props import FloatProperty, IntProperty, StringProperty
+from bpy.props import IntProperty, StringProperty
 
 from ..kinetiq_blender.blender.session.style_library import install, remove
+from ..kinetiq_blender.constraints.settings import GENDER_EXPRESSION
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.styles.spelling import read_styles
 from ..kinetiq_blender.styles.styling import Styling
 from .base import refuse
+from .properties import property_of
 from .style_cache import style_cache
 
 MIXER = "kinetiq_mixer"
@@ -19,14 +21,7 @@ _DECIMALS = 4  # Blender keeps single precision, and 0.8 must give the take that
 
 
 def gender_property(**options: Any) -> Any:
-    return FloatProperty(
-        name="Gender",
-        description="Gender expression, whatever the character's build: -1 is feminine, 0 neutral and 1 masculine",
-        soft_min=-1,
-        soft_max=1,
-        step=10,
-        **options,
-    )
+    return property_of(GENDER_EXPRESSION, step=10, **options)
 
 
 def styling_properties() -> dict[str, Any]:

@@ -8,7 +8,7 @@ from ..kinetiq_blender.blender.metadata.generation import is_untouched, takes_of
 from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 from ..kinetiq_blender.blender.rig.armature import check_writable
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.pipeline.settings import REFINEMENT
+from ..kinetiq_blender.pipeline.settings import OPTIONAL_REFINEMENT
 from .cues import add_entry, cue_of, source_of
 from .plans import set_corrections
 from .revise import ActionOperator
@@ -94,21 +94,21 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
         action = refinement.playing(armature)
         if not action or not action.kinetiq.origin.recipe:
             raise KinetiqError("This action has no settings to restore. Choose one that was generated.")
-        recipe, source = GenerationSettings.from_json(action.kinetiq.origin.recipe), action.kinetiq.origin.source
-        _restore_manner(context.scene, recipe)
-        if recipe.operator != "restyle":
-            _restore_prompts(context.scene, recipe)
-            _restore_options(context.scene, recipe)
-            self._restore_cues(context.scene, armature, recipe)
+        asked, source = GenerationSettings.from_json(action.kinetiq.origin.recipe), action.kinetiq.origin.source
+        _restore_common(context.scene, asked)
+        if asked.operator != "restyle":
+            _restore_prompts(context.scene, asked)
+            _restore_options(context.scene, asked)
+            self._restore_cues(context.scene, armature, asked)
         if source:
             self.play(armature, source)
-        elif recipe.operator != "generate":
+        elif asked.operator != "generate":
             self.report({"WARNING"}, "The action that this one was made from has been deleted.")
-        self.report({"INFO"}, f"Press {BUTTONS[recipe.operator]} to make '{action.name}' again")
+        self.report({"INFO"}, f"Press {BUTTONS[asked.operator]} to make '{action.name}' again")
 
-    def _restore_cues(self, scene: bpy.types.Scene, armature: bpy.types.Object, recipe: GenerationSettings) -> None:
+    def _restore_cues(self, scene: bpy.types.Scene, armature: bpy.types.Object, asked: GenerationSettings) -> None:
         """Other cues stay in the list, turned off."""
-        settings, missing = scene.kinetiq, list(recipe.cues)
+        settings, missing = scene.kinetiq, list(asked.cues)
         for entry in settings.cues:
             entry.enabled = (cue := cue_of(entry)) in missing
             if entry.enabled:
@@ -118,50 +118,50 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
             entry.character = armature
             if not source_of(entry):
                 self.report({"WARNING"}, f"{cue.label} was renamed or deleted. Choose it again under Cues.")
-        settings.use_cues |= bool(recipe.cues)
+        settings.use_cues |= bool(asked.cues)
 
 
-def _restore_manner(scene: bpy.types.Scene, recipe: GenerationSettings) -> None:
+def _restore_common(scene: bpy.types.Scene, asked: GenerationSettings) -> None:
     settings = scene.kinetiq
-    settings.seed = recipe.seed
-    for name, each in REFINEMENT.items():
-        setattr(settings, name, recipe.refinement.get(name, each.default))
-    set_mixer(settings.styling, recipe.styling)
-    if recipe.operator in {"regenerate", "extend"}:
+    settings.seed = asked.seed
+    for name, each in OPTIONAL_REFINEMENT.items():
+        setattr(settings, name, asked.refinement.get(name, each.default))
+    set_mixer(settings.styling, asked.styling)
+    if asked.operator in {"regenerate", "extend"}:
         settings.keep_style = False  # the Style panel now has what was used
 
 
-def _restore_prompts(scene: bpy.types.Scene, recipe: GenerationSettings) -> None:
+def _restore_prompts(scene: bpy.types.Scene, asked: GenerationSettings) -> None:
     settings = scene.kinetiq
-    if recipe.is_list:
+    if asked.is_list:
         settings.prompts.clear()
-        for text, seconds in recipe.prompts:
+        for text, seconds in asked.prompts:
             entry = settings.prompts.add()
             entry.text, entry.seconds = text, seconds
-        for place, styling in recipe.own_stylings:
+        for place, styling in asked.own_stylings:
             settings.prompts[place].use_styling = True
             set_mixer(settings.prompts[place].styling, styling)
         settings.active_prompt = 0
     else:
-        settings.prompt, settings.seconds = recipe.prompts[0]
-    if recipe.operator == "generate":
-        settings.use_prompts = recipe.is_list
-    set_corrections(scene, [text for text, _ in recipe.prompts], recipe.plans)
+        settings.prompt, settings.seconds = asked.prompts[0]
+    if asked.operator == "generate":
+        settings.use_prompts = asked.is_list
+    set_corrections(scene, [text for text, _ in asked.prompts], asked.plans)
 
 
-def _restore_options(scene: bpy.types.Scene, recipe: GenerationSettings) -> None:
+def _restore_options(scene: bpy.types.Scene, asked: GenerationSettings) -> None:
     settings = scene.kinetiq
-    settings.takes = recipe.takes
+    settings.takes = asked.takes
     for name in ("steps", "guidance"):
-        setattr(settings, f"use_{name}", (value := getattr(recipe, name)) is not None)
+        setattr(settings, f"use_{name}", (value := getattr(asked, name)) is not None)
         if value is not None:
             setattr(settings, name, value)
-    if recipe.operator == "generate":
-        settings.use_first_frame |= recipe.is_list or bool(recipe.cues)
-        settings.loop, settings.first_frame = recipe.loop, recipe.first_frame
-        scene.frame_set(recipe.first_frame)
-    elif recipe.last_frame is not None:
-        settings.regenerate_start, settings.regenerate_end = recipe.first_frame, recipe.last_frame
+    if asked.operator == "generate":
+        settings.use_first_frame |= asked.is_list or bool(asked.cues)
+        settings.loop, settings.first_frame = asked.loop, asked.first_frame
+        scene.frame_set(asked.first_frame)
+    elif asked.last_frame is not None:
+        settings.regenerate_start, settings.regenerate_end = asked.first_frame, asked.last_frame
 
 
 classes = (KINETIQ_OT_next_take, KINETIQ_OT_keep_take, KINETIQ_OT_discard_take, KINETIQ_OT_restore_settings)

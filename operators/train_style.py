@@ -22,7 +22,7 @@ from .style_cache import style_cache
 DEFAULT_MINUTES = 4.0
 
 
-def lesson_properties(**options: Any) -> dict[str, Any]:
+def training_properties(**options: Any) -> dict[str, Any]:
     """For the sidebar and the operator alike."""
     return {
         "name": StringProperty(name="Name", description="Up to 32 of a to z, 0 to 9 and _", **options),
@@ -57,7 +57,7 @@ class KINETIQ_OT_train_style(_TrainingOperator, bpy.types.Operator):
     bl_idname = "kinetiq.train_style"
     bl_label = "Train Style"
 
-    __annotations__ = lesson_properties(options={"SKIP_SAVE", "HIDDEN"}) | {
+    __annotations__ = training_properties(options={"SKIP_SAVE", "HIDDEN"}) | {
         # In Blender 5 a bare PropertyGroup loses the name that a script gives it.
         "actions": CollectionProperty(
             type=bpy.types.OperatorFileListElement, name="Actions", options={"SKIP_SAVE", "HIDDEN"}
@@ -125,7 +125,7 @@ class KINETIQ_OT_train_style(_TrainingOperator, bpy.types.Operator):
 
     def _as_files(self, context: bpy.types.Context, uid: int, actions: Sequence[str]) -> Steps[dict[str, bytes]]:
         from ..kinetiq_blender.blender.action.of_rig import actions_of, named_curves
-        from ..kinetiq_blender.blender.action.read import read_take
+        from ..kinetiq_blender.blender.action.read import sample_action
         from ..kinetiq_blender.blender.commands import tasks
 
         armature = still_there(context, uid)
@@ -138,7 +138,7 @@ class KINETIQ_OT_train_style(_TrainingOperator, bpy.types.Operator):
             stage = f"Reading {len(files) + 1} of {len(actions)}"
             yield Progress(stage, len(files) / len(actions))
             armature = still_there(context, uid)
-            sampled = yield from read_take.sliced(context, armature, named_curves(armature, name).action)
+            sampled = yield from sample_action.sliced(context, armature, named_curves(armature, name).action)
             arguments = sampled.clip, sampled.rig.body, sampled.rig.adjustments, name
             files[name] = yield from self.runner(stage, tasks.example_file, *arguments)
         return files

@@ -84,6 +84,7 @@ def _summary(scene: bpy.types.Scene) -> str:
         f"{cues} cue{'s' * (cues > 1)}": cues,
         f"{settings.takes} takes": settings.takes != 1,
         "loop": settings.loop,
+        "raw": settings.raw,
         "skeleton only": settings.skeleton_only,
         f"guidance {settings.guidance:.1f}": settings.use_guidance,
         f"{settings.steps} steps": settings.use_steps,
@@ -127,6 +128,7 @@ class KINETIQ_PT_options(GenerateSubpanel, bpy.types.Panel):
         for name, label in (("guidance", "Guidance"), ("steps", "Steps"), ("first_frame", "Start")):
             draw_switched(column, settings, label, f"use_{name}", name)
         column.prop(settings, "loop")
+        column.prop(settings, "raw")
         draw_body(column, settings)
 
 

@@ -8,14 +8,15 @@ from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProper
 
 from ..kinetiq_blender.blender.metadata import version
 from ..kinetiq_blender.constraints import limits
+from ..kinetiq_blender.constraints.settings import STYLE_WEIGHT
 from ..kinetiq_blender.errors import KinetiqError
-from ..kinetiq_blender.styles.styling import MAX_WEIGHT
 from ..operators.cues import kind_property, role_property
 from ..operators.generate import request_properties
 from ..operators.prompts import show_markers
+from ..operators.properties import property_of
 from ..operators.refine_settings import floor_properties, scope_properties
 from ..operators.styles import gender_property, set_mixer, styling_in
-from ..operators.train_style import lesson_properties
+from ..operators.train_style import training_properties
 
 FIRST_VERSION = 1
 NEW_PROMPT_S = 3.0
@@ -51,15 +52,7 @@ def _start_from_the_common_styling(prompt: bpy.types.PropertyGroup, _context: bp
 class KINETIQ_PG_style(bpy.types.PropertyGroup):
     """Its name is the style's, so it outlasts any change to the list of those that are installed."""
 
-    weight: FloatProperty(
-        name="Weight",
-        description="How much of this style: 0 is none, 1 is as it was learned, and more exaggerates",
-        default=1,
-        soft_min=0,
-        soft_max=MAX_WEIGHT,
-        step=10,
-        options=set(),
-    )
+    weight: property_of(STYLE_WEIGHT, step=10, options=set())
 
 
 class KINETIQ_PG_styling(bpy.types.PropertyGroup):
@@ -71,9 +64,9 @@ class KINETIQ_PG_example(bpy.types.PropertyGroup):
     action: PointerProperty(type=bpy.types.Action, name="Action")
 
 
-class KINETIQ_PG_lesson(bpy.types.PropertyGroup):
+class KINETIQ_PG_style_training(bpy.types.PropertyGroup):
     __annotations__ = {
-        **lesson_properties(options=set()),
+        **training_properties(options=set()),
         "use_minutes": _switch("Minutes", "Train for a set time, in place of the usual number of steps"),
         "examples": CollectionProperty(type=KINETIQ_PG_example),
         "active_example": IntProperty(name="Active Action", options=set()),
@@ -147,7 +140,7 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
             "Carry on in the style that the action was made in. If it has none, the Style panel's is used",
             default=True,
         ),
-        "lesson": PointerProperty(type=KINETIQ_PG_lesson),
+        "lesson": PointerProperty(type=KINETIQ_PG_style_training),
         "use_cues": _switch("Use Cues", "Follow the cues", default=True),
         "cues": CollectionProperty(type=KINETIQ_PG_cue),
         "active_cue": IntProperty(name="Active Cue", options=set()),
@@ -170,7 +163,7 @@ classes = (
     KINETIQ_PG_style,
     KINETIQ_PG_styling,
     KINETIQ_PG_example,
-    KINETIQ_PG_lesson,
+    KINETIQ_PG_style_training,
     KINETIQ_PG_prompt,
     KINETIQ_PG_cue,
     KINETIQ_PG_settings,

@@ -20,7 +20,7 @@ class Backend(Protocol):
     def plans(self, prompts: Sequence[str]) -> tuple[Plan, ...]:
         """There are none from a backend that has no plans."""
 
-    def direct(self, request: GenerationRequest) -> Takes:
+    def generate(self, request: GenerationRequest) -> Takes:
         """Raw takes on the model's own skeleton."""
 
 
@@ -53,5 +53,5 @@ class _Here:
     def plans(self, prompts: Sequence[str]) -> tuple[Plan, ...]:
         return tuple(map(self._generator.read, prompts))
 
-    def direct(self, request: GenerationRequest) -> Takes:
+    def generate(self, request: GenerationRequest) -> Takes:
         return self._generator.generate(Request.of(request))

@@ -81,14 +81,17 @@ def run(args: argparse.Namespace) -> None:
         for text, frames, styling, plan in zip_longest(texts, lengths, styled, plans)
     )
     settings = {name: getattr(args, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
-    direction, notes = GenerationRequest(character.skeleton, FPS, prompts, body=character.body, **settings), list[str]()
+    generation, notes = (
+        GenerationRequest(character.skeleton, FPS, prompts, body=character.body, **settings),
+        list[str](),
+    )
     if args.constraints:
-        direction, notes = _constrained(direction, args.constraints, character)
-    takes = backend().direct(direction)
+        generation, notes = _constrained(generation, args.constraints, character)
+    takes = backend().generate(generation)
     action = ", then ".join(prompt.text for prompt in prompts)
 
     def result(take: Clip) -> Reading:
-        clip, report = finish(direction, take, settings_for(character, fitting))
+        clip, report = finish(generation, take, settings_for(character, fitting))
         misses = dict.fromkeys(miss.describe() for miss in report.misses)
         return Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
 
@@ -114,12 +117,14 @@ def _read_plans(path: Path, prompts: Sequence[str]) -> tuple[Plan, ...]:
     return plans
 
 
-def _constrained(direction: GenerationRequest, path: Path, character: Character) -> tuple[GenerationRequest, list[str]]:
+def _constrained(
+    generation: GenerationRequest, path: Path, character: Character
+) -> tuple[GenerationRequest, list[str]]:
     from .constraints import read_constraint_file
 
-    constraints, notes = read_constraint_file(path, character, direction.frames)
+    constraints, notes = read_constraint_file(path, character, generation.frames)
     with naming(path):
-        return replace(direction, constraints=constraints), notes
+        return replace(generation, constraints=constraints), notes
 
 
 def _take_paths(output: Path, takes: int) -> list[Path]:

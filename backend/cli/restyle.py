@@ -8,7 +8,7 @@ from kinetiq_blender.constraints import limits
 from kinetiq_blender.constraints.settings import RequestSettings
 from kinetiq_blender.formats.exporting import SUFFIXES
 from kinetiq_blender.formats.reading import naming
-from kinetiq_blender.pipeline.restyle import check_styling, plan_restyling, restyled
+from kinetiq_blender.pipeline.restyle import check_styling, prepare_restyling, restyled
 
 from .backend import add_backend_arguments, check_backend, open_backend
 from .characters import actor_for, with_result
@@ -40,8 +40,8 @@ def run(args: argparse.Namespace) -> None:
     check_outputs([args.output], [args.input], options)
     source = read_source(args.input, read_options(args))
     with naming(args.input):
-        restyling = plan_restyling(actor_for(source), styling, args.seed, settings)
+        restyling = prepare_restyling(actor_for(source), styling, args.seed, settings)
     backend = open_backend(args)
-    takes = [backend.direct(part)[0] for part in restyling.parts]
+    takes = [backend.generate(part)[0] for part in restyling.parts]
     result = with_result(source, restyled(restyling, takes, settings))
     save([args.output], [replace(result, action=source.action or args.input.stem)], options)

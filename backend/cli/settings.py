@@ -28,14 +28,15 @@ def flag(name: str) -> str:
     return f"--{name.replace('_', '-')}"
 
 
+def help_of(setting: Setting) -> str:
+    default = f" (default: {setting.default:g})" if type(setting.default) in (int, float) else ""
+    return setting.help[0].lower() + setting.help[1:] + default
+
+
 def add_settings(group: Any, settings: Iterable[Setting]) -> None:
     """To a parser or a group of its arguments. A flag that is not given is None."""
     for each in settings:
-        text = (
-            each.help[0].lower()
-            + each.help[1:]
-            + (f" (default: {each.default:g})" if type(each.default) in (int, float) else "")
-        )
+        text = help_of(each)
         how: dict[str, Any] = {
             "type": each.kind,
             "metavar": _METAVARS.get(each.unit, "NAME" if each.kind is str else "N"),

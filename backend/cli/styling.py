@@ -3,9 +3,12 @@
 import argparse
 from collections.abc import Sequence
 
+from kinetiq_blender.constraints.settings import GENDER_EXPRESSION
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.styles.spelling import read_styles
 from kinetiq_blender.styles.styling import MAX_WEIGHT, Styling
+
+from .settings import help_of
 
 
 def add_style_arguments(parser: argparse.ArgumentParser, by_prompt: bool) -> None:
@@ -24,7 +27,7 @@ def add_style_arguments(parser: argparse.ArgumentParser, by_prompt: bool) -> Non
         action="append",
         default=[],
         metavar=f"{prefix}X",
-        help="gender expression, from -1 (feminine) to 1 (masculine) (default: 0)",
+        help=help_of(GENDER_EXPRESSION),
     )
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from kinetiq_blender.constraints import limits
+from kinetiq_blender.constraints.settings import GENDER_EXPRESSION
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.protocol.messages import (
     COORDINATE_SYSTEM,
@@ -58,7 +59,7 @@ def model_options(styles: Catalogue) -> list[Json]:
         number(STYLE_PREFIX + each.name, each.name.replace("_", " ").title(), each.description, 0.0, MAX_WEIGHT)
         for each in styles.styles
     ]
-    gender = number(GENDER, "Gender", "Gender expression, from feminine (-1) to masculine (1)", -1.0, 1.0)
+    gender = number(GENDER, GENDER_EXPRESSION.label, GENDER_EXPRESSION.help, -1.0, 1.0)
     return options + [gender] * styles.offers_gender
 
 

@@ -46,7 +46,7 @@ def answer(source: MotionSource, validated: ValidatedRequest, on_progress: Calla
             clip, misses = _as_requested(take, validated)
             clips.append(clip)
             notes += [_note(miss, number) for miss in misses]
-    document, skeleton = write_response(clips, validated.model.id), validated.direction.skeleton
+    document, skeleton = write_response(clips, validated.model.id), validated.generation.skeleton
     extension = document["extensions"][EXTENSION]
     if skeleton is not (own := validated.model.skeleton):
         shared = (role for role in own.roles if role in skeleton.roles)
@@ -61,11 +61,11 @@ def answer(source: MotionSource, validated: ValidatedRequest, on_progress: Calla
 
 
 def _as_requested(take: Clip, validated: ValidatedRequest) -> tuple[Clip, tuple[Miss, ...]]:
-    direction = validated.direction
-    is_plain = direction.skeleton is validated.model.skeleton and direction.fps == take.fps
-    if is_plain and not (validated.refine or direction.loop or direction.constraints or direction.original):
+    generation = validated.generation
+    is_plain = generation.skeleton is validated.model.skeleton and generation.fps == take.fps
+    if is_plain and not (validated.refine or generation.loop or generation.constraints or generation.original):
         return take, ()
-    clip, report = finish(direction, take, PipelineSettings(raw=not validated.refine, keep_length=True))
+    clip, report = finish(generation, take, PipelineSettings(raw=not validated.refine, keep_length=True))
     return clip, report.misses
 
 

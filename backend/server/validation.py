@@ -33,10 +33,10 @@ Timed = schema.TextSegment | schema.UnconditionedSegment
 
 @dataclass(frozen=True)
 class ValidatedRequest:
-    """`direction` is on the client's skeleton and at its rate, and `request` is the same for the model."""
+    """`generation` is on the client's skeleton and at its rate, and `request` is the same for the model."""
 
     model: ServedModel
-    direction: GenerationRequest
+    generation: GenerationRequest
     request: Request
     refine: bool
     notes: list[Json]
@@ -51,7 +51,7 @@ def validate_request(body: bytes, model: ServedModel = KINETIQ, styles: Catalogu
     frames = sum(segment.duration_frames for segment in segments)
     _within("The number of constraints", len(message.constraints), 0, MAX_CONSTRAINTS)
     with refused_as("invalid_options"):
-        direction = GenerationRequest(
+        generation = GenerationRequest(
             model.skeleton,
             fps,
             tuple(map(_prompt, segments)),
@@ -67,7 +67,7 @@ def validate_request(body: bytes, model: ServedModel = KINETIQ, styles: Catalogu
         raise ProtocolError(
             "invalid_options", f"This server makes at most {model.max_seconds:g} s at a time. Choose a shorter length."
         )
-    size = direction.takes * max(frames, frames * FPS / fps) * len(message.skeleton.joints)
+    size = generation.takes * max(frames, frames * FPS / fps) * len(message.skeleton.joints)
     if size > MAX_JOINT_FRAMES:
         raise ProtocolError(
             "invalid_options", f"Samples times frames times joints is {size:.0f}. Keep it to {MAX_JOINT_FRAMES}."
@@ -76,9 +76,9 @@ def validate_request(body: bytes, model: ServedModel = KINETIQ, styles: Catalogu
     with refused_as("invalid_request"):
         constraints = read_constraints(message.constraints, skeleton, frames)
         original = read_original(message.kinetiq_original, skeleton, fps, frames) if message.kinetiq_original else None
-        direction = replace(direction, skeleton=skeleton, constraints=constraints, original=original)
-        request = Request.of(direction, model.skeleton)
-        return ValidatedRequest(model, direction, request, options.post_processing, _notes(message, options))
+        generation = replace(generation, skeleton=skeleton, constraints=constraints, original=original)
+        request = Request.of(generation, model.skeleton)
+        return ValidatedRequest(model, generation, request, options.post_processing, _notes(message, options))
 
 
 def validate_prompts(body: bytes, model: ServedModel) -> list[str]:

@@ -1,4 +1,4 @@
-"""The processes that train one model together, as torchrun starts them. A process that runs alone is a cohort of one.
+"""The processes that train one model together, as torchrun starts them. A process that runs alone is a group of one.
 
 The leader alone reads and writes files, and sends the others what they need, so machines need share no disk.
 """
@@ -103,9 +103,9 @@ def joined(device_name: str) -> Iterator[ProcessGroup]:
         distributed.destroy_process_group()
 
 
-def _device(name: str, cohort: ProcessGroup, local_rank: int) -> torch.device:
+def _device(name: str, group: ProcessGroup, local_rank: int) -> torch.device:
     gpus = torch.cuda.device_count()
-    wants_cpu, wants_gpu, has_none, has_too_few = cohort.greatest(
+    wants_cpu, wants_gpu, has_none, has_too_few = group.greatest(
         name == "cpu", name == "cuda", not gpus, local_rank >= gpus
     )
     if wants_cpu or (has_none and not wants_gpu):

@@ -81,30 +81,30 @@ class _Inputs:
 def train(settings: RunSettings, report: Report) -> None:
     """Under torchrun every process calls this. The leader's settings hold for all, and it alone reports."""
     began = time.monotonic()
-    with joined(settings.device) as cohort:
-        report = report if cohort.leads else lambda _: None
-        inputs = cohort.lead(partial(_checked, settings, report))
-        settings, start, device = inputs.settings, inputs.start, cohort.device
+    with joined(settings.device) as group:
+        report = report if group.leads else lambda _: None
+        inputs = group.lead(partial(_checked, settings, report))
+        settings, start, device = inputs.settings, inputs.start, group.device
         torch.manual_seed(settings.data.seed)
-        recipe = FINE_TUNING if start else FROM_SCRATCH
-        recipe = replace(recipe, rate_scale=settings.rate or recipe.rate_scale)
-        network = to_network(start, recipe.dropout) if start else Network(Architecture(), recipe.dropout)
-        dataset = _shared_dataset(cohort, partial(_prepared_dataset, settings, network.shape.window_frames, report))
+        config = FINE_TUNING if start else FROM_SCRATCH
+        config = replace(config, rate_scale=settings.rate or config.rate_scale)
+        network = to_network(start, config.dropout) if start else Network(Architecture(), config.dropout)
+        dataset = _shared_dataset(group, partial(_prepared_dataset, settings, network.shape.window_frames, report))
         if start:
             dataset = replace(dataset, mean=start.mean, spread=start.spread)
-        trainer = Trainer(network, dataset, device, settings.folder / "checkpoint.pt", cohort)
+        trainer = Trainer(network, dataset, device, settings.folder / "checkpoint.pt", group)
         steps = trainer.progress.steps
         # No two processes may draw the same batches, nor a resumed run those that it has seen.
-        torch.manual_seed(int(np.random.SeedSequence([settings.data.seed, steps, cohort.rank]).generate_state(1)[0]))
-        processes = f" in {cohort.size} processes" * (cohort.size > 1)
+        torch.manual_seed(int(np.random.SeedSequence([settings.data.seed, steps, group.rank]).generate_state(1)[0]))
+        processes = f" in {group.size} processes" * (group.size > 1)
         report(f"Training on {len(dataset.train):,} examples from step {steps}, on {device.type}{processes}")
-        batch = settings.batch or BATCH_SIZES[device.type] * cohort.size
+        batch = settings.batch or BATCH_SIZES[device.type] * group.size
         deadline = began + 60 * (settings.stop_after or math.inf)
-        schedule = TrainingSchedule(settings.steps, settings.minutes, batch, recipe, deadline)
+        schedule = TrainingSchedule(settings.steps, settings.minutes, batch, config, deadline)
         trainer.run(schedule, report)
         if (share := trainer.progress.share_of(schedule)) < 1:
             report(f"Stopped at {share:.0%} of the run. The same command resumes it.")
-        cohort.lead(partial(_write_weights, inputs, trainer, dataset, cohort, report))
+        group.lead(partial(_write_weights, inputs, trainer, dataset, group, report))
 
 
 def write_prepared(settings: RunSettings, report: Report) -> None:
@@ -192,19 +192,19 @@ def _prepared_dataset(settings: RunSettings, window_frames: int, report: Report)
         raise KinetiqError(f"{path} is damaged. Delete it, and it will be prepared again.") from error
 
 
-def _shared_dataset(cohort: ProcessGroup, make: Callable[[], Dataset]) -> Dataset:
+def _shared_dataset(group: ProcessGroup, make: Callable[[], Dataset]) -> Dataset:
     """One array at a time, since each is copied on its way."""
     made: list[Dataset] = []
-    cohort.lead(lambda: made.append(make()))
-    return Dataset(*(cohort.lead(partial(lambda name: getattr(made[0], name), f.name)) for f in fields(Dataset)))
+    group.lead(lambda: made.append(make()))
+    return Dataset(*(group.lead(partial(lambda name: getattr(made[0], name), f.name)) for f in fields(Dataset)))
 
 
-def _write_weights(inputs: _Inputs, trainer: Trainer, dataset: Dataset, cohort: ProcessGroup, report: Report) -> None:
-    settings, start, device = inputs.settings, inputs.start, cohort.device
+def _write_weights(inputs: _Inputs, trainer: Trainer, dataset: Dataset, group: ProcessGroup, report: Report) -> None:
+    settings, start, device = inputs.settings, inputs.start, group.device
     record = inputs.origin | asdict(trainer.progress)
     record |= {
         "hardware": torch.cuda.get_device_name(device) if device.type == "cuda" else "CPU",
-        "processes": cohort.size,
+        "processes": group.size,
         "validation_loss": trainer.validation_loss(),
         "text_encoder": REPOSITORY,
         "held_out": ["val split", "test split", f"CMU subject {HELD_OUT_SUBJECT}"],

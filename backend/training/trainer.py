@@ -31,7 +31,7 @@ REPORT_EVERY_S = 20
 DECAY_SHARE = 0.7
 MAX_GRADIENT_NORM = 1.0
 VALIDATION_BATCHES = 4
-REHEARSALS = 3
+WARM_UP_RUNS = 3
 
 Terms = dict[str, torch.Tensor]
 
@@ -55,13 +55,13 @@ FINE_TUNING = TrainingConfig(rate_scale=0.2, warm_up_steps=25, dropout=0.0, leve
 class TrainingSchedule:
     """A run ends at `steps` or after `minutes` of training, whichever comes first, however often it is resumed.
 
-    `batch` is shared among a cohort's processes. At `deadline`, by `time.monotonic`, it pauses.
+    `batch` is shared among a group's processes. At `deadline`, by `time.monotonic`, it pauses.
     """
 
     steps: int | None
     minutes: float | None
     batch: int
-    recipe: TrainingConfig = FROM_SCRATCH
+    config: TrainingConfig = FROM_SCRATCH
     deadline: float = math.inf
 
 
@@ -71,9 +71,10 @@ class TrainerState:
     windows: int = 0
     seconds: float = 0.0
 
-    def share_of(self, plan: TrainingSchedule) -> float:
+    def share_of(self, schedule: TrainingSchedule) -> float:
         return max(
-            self.steps / plan.steps if plan.steps else 0, self.seconds / 60 / plan.minutes if plan.minutes else 0
+            self.steps / schedule.steps if schedule.steps else 0,
+            self.seconds / 60 / schedule.minutes if schedule.minutes else 0,
         )
 
 
@@ -84,7 +85,7 @@ def fastest_precision(device: torch.device) -> torch.dtype:
 
 
 class Trainer:
-    """Resumes from `checkpoint` if that file exists. In a cohort, each process makes the same calls."""
+    """Resumes from `checkpoint` if that file exists. In a process group, each process makes the same calls."""
 
     def __init__(
         self,
@@ -92,30 +93,30 @@ class Trainer:
         dataset: Dataset,
         device: torch.device,
         checkpoint: Path,
-        cohort: ProcessGroup | None = None,
+        group: ProcessGroup | None = None,
     ) -> None:
         self.network, self.progress = network.to(device), TrainerState()
-        self._device, self._checkpoint, self._cohort = device, checkpoint, cohort or ProcessGroup(device)
-        (lacks_bfloat16,) = self._cohort.greatest(fastest_precision(device) == torch.float32)
+        self._device, self._checkpoint, self._group = device, checkpoint, group or ProcessGroup(device)
+        (lacks_bfloat16,) = self._group.greatest(fastest_precision(device) == torch.float32)
         self._precision = torch.float32 if lacks_bfloat16 else torch.bfloat16
         self._batches = Batches(dataset, network.shape, device)
         self.objective = Loss(dataset.mean, dataset.spread).to(device)
         self._optimisers = optimisers_for(network, self._precision)
         self._terms: Terms = {}
         self._resume()
-        self._cohort.align(network.parameters())
+        self._group.align(network.parameters())
 
-    def run(self, plan: TrainingSchedule, report: Callable[[str], None]) -> None:
+    def run(self, schedule: TrainingSchedule, report: Callable[[str], None]) -> None:
         """Train until the plan is met. A checkpoint is left however the run ends, unless the loss diverged."""
         self.network.train()
         with _stop_requests() as requests:
             try:
-                is_met = self._train(plan, requests, report)
+                is_met = self._train(schedule, requests, report)
             except BaseException:
-                if self._cohort.leads:
+                if self._group.leads:
                     self._save()
                 raise
-            self._cohort.lead(self._save)
+            self._group.lead(self._save)
         if not is_met:
             raise KeyboardInterrupt
 
@@ -132,22 +133,22 @@ class Trainer:
         self.network.train()
         return round(total / VALIDATION_BATCHES, 4)
 
-    def _train(self, plan: TrainingSchedule, stop_requests: list[int], report: Callable[[str], None]) -> bool:
+    def _train(self, schedule: TrainingSchedule, stop_requests: list[int], report: Callable[[str], None]) -> bool:
         """False if it was stopped. All decide by the same clock and the same requests, so they end on the same step."""
-        cohort, progress = self._cohort, self.progress
-        batch = math.ceil(plan.batch / cohort.size)
-        update = self._updater(partial(self._find_gradients, batch, plan.recipe))
+        group, progress = self._group, self.progress
+        batch = math.ceil(schedule.batch / group.size)
+        update = self._updater(partial(self._find_gradients, batch, schedule.config))
         clock, reported, saved = time.monotonic(), progress.seconds, progress.seconds
-        while (share := progress.share_of(plan)) < 1:
-            warmth = (progress.steps + 1) / plan.recipe.warm_up_steps
-            set_rate(self._optimisers, plan.recipe.rate_scale * min(warmth, 1, (1 - share) / DECAY_SHARE))
+        while (share := progress.share_of(schedule)) < 1:
+            warmth = (progress.steps + 1) / schedule.config.warm_up_steps
+            set_rate(self._optimisers, schedule.config.rate_scale * min(warmth, 1, (1 - share) / DECAY_SHARE))
             update()
             before, clock = clock, time.monotonic()
-            seconds, must_stop, is_late = cohort.greatest(
-                (clock - before) * cohort.leads, len(stop_requests), cohort.leads and clock > plan.deadline
+            seconds, must_stop, is_late = group.greatest(
+                (clock - before) * group.leads, len(stop_requests), group.leads and clock > schedule.deadline
             )
             progress.steps += 1
-            progress.windows += batch * cohort.size
+            progress.windows += batch * group.size
             progress.seconds += seconds
             if must_stop or is_late:
                 return not must_stop
@@ -156,21 +157,21 @@ class Trainer:
                 report(f"{share:4.0%}  step {progress.steps}  {losses}")
                 reported = progress.seconds
             if progress.seconds - saved > CHECKPOINT_EVERY_S:
-                cohort.align(self.network.parameters())  # machines of different makes round differently
-                cohort.lead(self._save)
-                loss = cohort.lead(self.validation_loss)
+                group.align(self.network.parameters())  # machines of different makes round differently
+                group.lead(self._save)
+                loss = group.lead(self.validation_loss)
                 report("Checkpoint saved." + f" Validation loss {loss}" * (loss is not None))
                 saved = progress.seconds
         return True
 
-    def _find_gradients(self, batch: int, recipe: TrainingConfig) -> None:
+    def _find_gradients(self, batch: int, config: TrainingConfig) -> None:
         self.network.zero_grad()
-        terms = self.objective(self.network, self._batches.draw(batch), self._precision, recipe.level_mean)
+        terms = self.objective(self.network, self._batches.draw(batch), self._precision, config.level_mean)
         torch.stack(list(terms.values())).sum().backward()
         self._terms = {name: term.detach() for name, term in terms.items()}
 
     def _share_gradients(self) -> None:
-        self._cohort.average(each.grad for each in self.network.parameters() if each.grad is not None)
+        self._group.average(each.grad for each in self.network.parameters() if each.grad is not None)
 
     def _step(self) -> None:
         torch.nn.utils.clip_grad_norm_(self.network.parameters(), MAX_GRADIENT_NORM)
@@ -189,7 +190,7 @@ class Trainer:
         stream, finding, stepping = torch.cuda.Stream(), torch.cuda.CUDAGraph(), torch.cuda.CUDAGraph()
         stream.wait_stream(torch.cuda.current_stream())
         with torch.cuda.stream(stream):
-            for _ in range(REHEARSALS):
+            for _ in range(WARM_UP_RUNS):
                 update()
         torch.cuda.synchronize()
         self.network.zero_grad()
@@ -215,7 +216,7 @@ class Trainer:
 
     def _resume(self) -> None:
         try:
-            if (saved := self._cohort.lead(self._saved)) is None:
+            if (saved := self._group.lead(self._saved)) is None:
                 return
             state: dict[str, Any] = torch.load(io.BytesIO(saved), self._device, weights_only=True)
             if state["version"] > CHECKPOINT_VERSION:

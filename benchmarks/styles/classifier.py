@@ -16,7 +16,7 @@ HIDDEN, DROPOUT, STEPS, WINDOWS_A_CLASS = 128, 0.3, 600, 32
 _CARRIED = [joint for joint, name in enumerate(SKELETON.names) if not name.endswith(("LowerLeg", "Foot", "Toes"))]
 
 
-def carriage(window: Array) -> Array:
+def posture(window: Array) -> Array:
     """The height of the hips, where every joint is from there, and how far trunk and arms move.
 
     It sees the stance, but not the steps or the pace: no clip of a fight is a walk, so they would give away the action.
@@ -39,7 +39,7 @@ def whole_body(window: Array) -> Array:
 class Classifier:
     """`clips` holds each class's features. Classes count equally, and each clip is also seen mirrored."""
 
-    def __init__(self, clips: Mapping[str, Sequence[Array]], describe: Callable[[Array], Array] = carriage) -> None:
+    def __init__(self, clips: Mapping[str, Sequence[Array]], describe: Callable[[Array], Array] = posture) -> None:
         torch.manual_seed(0)
         self.classes, self._describe, windows = list(clips), describe, list[torch.Tensor]()
         for own in clips.values():

@@ -46,7 +46,7 @@ class GenerationRequest:
     `before` is kept motion that ends just before frame 0, and `after` begins just after the last new frame.
     `start` is the placement on frame 0 where nothing else settles it; None is that of the rest pose.
     With `loop`, the last frame repeats the first. `steps` and `guidance` of None are the model's own.
-    An `original`, with one frame for each new one, is restyled: it keeps its timing and path, and changes its manner.
+    An `original`, with one frame for each new one, is restyled: it keeps its timing and path, and changes its style.
     `scale` is above 1 where a prompt's metres are meant for a character that much larger than `skeleton`.
     """
 

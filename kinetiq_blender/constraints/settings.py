@@ -2,8 +2,19 @@
 
 from dataclasses import dataclass
 
-from ..settings import Settings, setting
+from ..settings import Setting, Settings, setting
+from ..styles.styling import MAX_WEIGHT
 from .limits import DEFAULT_SECONDS, MAX_SECONDS, MAX_TAKES, MIN_SECONDS
+
+STYLE_WEIGHT = Setting(
+    1.0,
+    "Weight",
+    "How much of this style: 0 is none, 1 is as it was learned, and more exaggerates",
+    slider=(0, MAX_WEIGHT),
+)
+GENDER_EXPRESSION = Setting(
+    0.0, "Gender", "Gender expression, whatever the build: -1 is feminine, 0 neutral and 1 masculine", slider=(-1, 1)
+)
 
 
 @dataclass(frozen=True)

@@ -78,7 +78,7 @@ def check_length(seconds: float) -> None:
         raise KinetiqError(f"The motion is {seconds:.0f} s long. Restyle at most {MAX_SECONDS:g} s at a time.")
 
 
-def plan_restyling(actor: Actor, styling: Styling, seed: int, settings: PipelineSettings) -> Restyling:
+def prepare_restyling(actor: Actor, styling: Styling, seed: int, settings: PipelineSettings) -> Restyling:
     """For a clip on its own rig."""
     check_styling(styling)
     check_length(actor.clip.seconds)

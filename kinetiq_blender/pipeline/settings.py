@@ -100,6 +100,8 @@ TUNING = {name: each for kind in PASSES.values() for name, each in kind.declared
 REFINEMENT = {"skeleton_only": PipelineSettings.declared()["skeleton_only"]} | TUNING
 REFINEMENT |= {each.name: each for each in SWITCHES.values()}
 """The settings of all that refines, whatever the motion came from."""
+OPTIONAL_REFINEMENT = {"raw": PipelineSettings.declared()["raw"]} | REFINEMENT
+"""For what makes new motion, and can leave it unrefined."""
 
 
 def only(passes: Collection[str]) -> dict[str, bool]:

@@ -23,7 +23,7 @@ from ..motion.resample import crop, sample
 from ..plan.types import Plan
 from ..rigs.placement import place, placement
 from .messages import Json, Model
-from .request import request_for, staged_for
+from .request import in_model_space, request_for
 from .response import Takes
 
 # A constraint this soon after a run is shown to its request too, so that the motion heads for it.
@@ -48,11 +48,11 @@ class ChunkedRequest:
     """
 
     def __init__(self, model: Model, generation: GenerationRequest) -> None:
-        self._model, self._whole = model, staged_for(model, generation)
+        self._model, self._whole = model, in_model_space(model, generation)
         self._runs = list(_runs_of(self._whole))
         self._frames_made, self._frames_in_hand, self._warnings = 0, 0, dict[str, None]()
         self._plans = dict[Plan, None]()
-        self._pieces = self._plan()
+        self._pieces = self._split()
         self._piece = next(self._pieces)
         self.request: Json | None = request_for(model, self._piece)
         self.takes = Takes(())
@@ -75,7 +75,7 @@ class ChunkedRequest:
         except StopIteration as end:
             self.request, self.takes, self._frames_in_hand = None, Takes(end.value, self._warnings, self._plans), 0
 
-    def _plan(self) -> Generator[GenerationRequest, list[Clip], list[Clip]]:
+    def _split(self) -> Generator[GenerationRequest, list[Clip], list[Clip]]:
         """One request opens all the takes. Each then goes on from its own end."""
         whole, (first, *others) = self._whole, self._runs
         self._frames_in_hand = first.stop * whole.takes

@@ -43,7 +43,7 @@ class Client:
         self._backend = f"The backend at {self.transport.url}"
 
     def model(self) -> Model:
-        """The model that `direct` uses. Asking for it tests the connection and the token."""
+        """The model that `generate` uses. Asking for it tests the connection and the token."""
         answer = self.expect_ok(self.transport.send("GET", "/capabilities", self._timeouts.answer_s))
         with understood("list of models"):
             capabilities = json.loads(answer.body)
@@ -56,7 +56,7 @@ class Client:
         answer = self.transport.send("POST", PLAN_ROUTE, self._timeouts.busy_s, {"prompts": list(prompts)})
         return read_plans(self.expect_ok(answer).body, len(prompts))
 
-    def direct(self, request: GenerationRequest, on_progress: Report = lambda _: None) -> Takes:
+    def generate(self, request: GenerationRequest, on_progress: Report = lambda _: None) -> Takes:
         """Raw takes on the model's own skeleton. An exception raised in `on_progress` cancels the job."""
         chunks = ChunkedRequest(self.model(), request)
         while chunks.request:
@@ -156,7 +156,7 @@ def fetch_plans(server: Remote, prompts: Sequence[str]) -> tuple[Plan, ...]:
 
 def fetch_takes(server: Remote, request: GenerationRequest) -> Takes:
     """In a child process of `local_backend.Link`."""
-    return Client(server.url, server.token, ca_file=server.ca_file).direct(request, worker.report)
+    return Client(server.url, server.token, ca_file=server.ca_file).generate(request, worker.report)
 
 
 def _pause(seconds: float, report: Report, progress: float) -> None:

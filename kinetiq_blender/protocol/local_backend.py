@@ -49,7 +49,7 @@ class Link:
     def plans(self, target: Local | Remote, prompts: Sequence[str]) -> Steps[tuple[Plan, ...]]:
         return self._call(target, "Reading", "fetch_plans", prompts)
 
-    def direct(self, target: Local | Remote, request: GenerationRequest) -> Steps[Takes]:
+    def generate(self, target: Local | Remote, request: GenerationRequest) -> Steps[Takes]:
         """Raw takes on the model's own skeleton."""
         return self._call(target, "Generating", "fetch_takes", request)
 

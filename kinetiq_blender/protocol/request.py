@@ -30,7 +30,7 @@ from .messages import (
 _DECIMALS = 5
 
 
-def staged_for(model: Model, generation: GenerationRequest) -> GenerationRequest:
+def in_model_space(model: Model, generation: GenerationRequest) -> GenerationRequest:
     """On the model's own skeleton and at its own rate, which every server takes. What this one lacks is refused."""
     stylings = dict.fromkeys(map(generation.styling_of, generation.prompts))
     for styling in stylings:
@@ -44,43 +44,43 @@ def staged_for(model: Model, generation: GenerationRequest) -> GenerationRequest
         raise KinetiqError("The backend cannot carry on from a pose. Give all the prompts the same style.")
     skeleton = skeleton_from_json(model.skeleton)
     skeleton = map_roles(skeleton) if timeline(generation) or generation.original or is_chained else skeleton
-    staged = ModelSpace(generation, skeleton).for_model(model.fps)
-    if any(prompt.seed is not None for prompt in staged.prompts) and not model.takes_segment_seeds:
+    scaled = ModelSpace(generation, skeleton).for_model(model.fps)
+    if any(prompt.seed is not None for prompt in scaled.prompts) and not model.takes_segment_seeds:
         raise KinetiqError("The backend takes no seed for a single prompt. Use one seed for all of them.")
-    if staged.frames > round(model.max_seconds * model.fps):
+    if scaled.frames > round(model.max_seconds * model.fps):
         raise KinetiqError(f"The backend makes at most {model.max_seconds:g} s at a time. Choose a shorter length.")
-    return staged
+    return scaled
 
 
-def request_for(model: Model, staged: GenerationRequest) -> Json:
-    """Ask for the raw motion of a staged request, whose prompts share a styling.
+def request_for(model: Model, scaled: GenerationRequest) -> Json:
+    """Ask for the raw motion of a request in the model's space, whose prompts share a styling.
 
     What a server cannot be told, but `finish` can do alone, is left out: a loop, or a rotation in the world.
     """
-    styling = staged.styling_of(staged.prompts[0])
+    styling = scaled.styling_of(scaled.prompts[0])
     weights = {STYLE_PREFIX + name: weight for name, weight in styling.styles}
     options = {
-        "seed": staged.seed,
-        "num_samples": staged.takes,
+        "seed": scaled.seed,
+        "num_samples": scaled.takes,
         "post_processing": False,
-        "diffusion_steps": staged.steps,
-        "guidance": None if staged.guidance is None else {"type": "regular", "weight": [staged.guidance]},
-        "loop": (staged.loop and model.loops) or None,
+        "diffusion_steps": scaled.steps,
+        "guidance": None if scaled.guidance is None else {"type": "regular", "weight": [scaled.guidance]},
+        "loop": (scaled.loop and model.loops) or None,
         "model_options": weights | ({GENDER: styling.gender} if styling.gender else {}) or None,
     }
     request: Json = {
         "protocol_version": VERSION,
         "model": model.id,
         "skeleton": model.skeleton,
-        "segments": [_segment(prompt) for prompt in staged.prompts],
+        "segments": [_segment(prompt) for prompt in scaled.prompts],
         "options": {name: value for name, value in options.items() if value is not None},
     }
-    if model.plans and staged.scale != 1:
-        request[SCALE] = staged.scale
-    if original := staged.original:
+    if model.plans and scaled.scale != 1:
+        request[SCALE] = scaled.scale
+    if original := scaled.original:
         request[ORIGINAL] = {"rotations": packed(original.rotations), "root_positions": packed(original.root)}
 
-    constraints = [message for each in staged.constraints for message in _messages(each, staged.skeleton)]
+    constraints = [message for each in scaled.constraints for message in _messages(each, scaled.skeleton)]
     constraints = [
         each for each in constraints if each["type"] != WORLD_ROTATION or WORLD_ROTATION in model.constraints
     ]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from support.scenes import census, editing, glide, heads, keys
 
-from kinetiq_blender.blender.action.read import read_take
+from kinetiq_blender.blender.action.read import sample_action
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.rig.read import read_rig
 from kinetiq_blender.motion import quat
@@ -20,7 +20,7 @@ def gaps(armature, source):
     """How far each role's bone ends up from where the engine put it: metres, and radians."""
     rig = read_rig(bpy.context, armature)
     wanted = world_pose(retarget(source, rig.skeleton, rig.body, PipelineSettings(fps=30, raw=True))[0])
-    played = world_pose(read_take(bpy.context, armature).clip)
+    played = world_pose(sample_action(bpy.context, armature).clip)
     roles, hips = list(rig.skeleton.roles.values()), rig.skeleton.roles["hips"]
     apart = played.positions - wanted.positions
     apart[..., [0, 2]] -= apart[0, hips, [0, 2]]

@@ -52,6 +52,19 @@ def test_settings_that_cannot_be_read_are_refused(remote, settings, mannequin_ri
     assert settings.prompt == WALK
 
 
+def test_a_raw_take_is_not_refined_and_is_restored_as_raw(settings, mannequin_rig):
+    bpy.ops.kinetiq.generate(prompt=WALK, steps=2, skeleton_only=True)
+    assert mannequin_rig.animation_data.action.kinetiq.artefacts
+    refined = heads(mannequin_rig, range(1, 31))
+    bpy.ops.kinetiq.generate(prompt=WALK, steps=2, raw=True)
+    assert not mannequin_rig.animation_data.action.kinetiq.artefacts
+    assert not np.allclose(heads(mannequin_rig, range(1, 31)), refined, atol=0.005)
+    bpy.ops.kinetiq.restore_settings()
+    assert settings.raw
+    bpy.ops.kinetiq.restyle(styles="combat")
+    assert not mannequin_rig.animation_data.action.kinetiq.artefacts
+
+
 def test_options_reach_the_backend_unless_a_script_gives_its_own_prompt(remote, settings, mannequin_rig):
     settings.use_guidance, settings.guidance, settings.takes, settings.loop = True, 4, 2, True
     bpy.ops.kinetiq.add_cue(kind="WAYPOINT")
@@ -63,12 +76,12 @@ def test_options_reach_the_backend_unless_a_script_gives_its_own_prompt(remote, 
     assert plain == type(plain)(plain.segments, scale=plain.scale)
 
 
-def test_advice_is_reported_and_kept_with_the_action(remote, settings, mannequin_rig, capfd):
+def test_a_warning_is_reported_and_kept_with_the_action(remote, settings, mannequin_rig, capfd):
     remote.warnings = lambda request: [f"Nothing like '{request.segments[0].prompt}' is known."]
     bpy.ops.kinetiq.generate(prompt="a person juggles")
-    advice = "Nothing like 'a person juggles' is known."
-    assert advice in [note.text for note in mannequin_rig.animation_data.action.kinetiq.origin.notes]
-    assert f"Warning: {advice}" in capfd.readouterr().out
+    warning = "Nothing like 'a person juggles' is known."
+    assert warning in [note.text for note in mannequin_rig.animation_data.action.kinetiq.origin.notes]
+    assert f"Warning: {warning}" in capfd.readouterr().out
 
 
 def test_takes_are_flipped_through_discarded_and_kept(remote, settings, mannequin_rig):

@@ -10,7 +10,7 @@ from support.scenes import glide, heads, keys, watch
 from kinetiq_blender.blender.action.assign import play
 from kinetiq_blender.blender.action.edited_copy import write_copy
 from kinetiq_blender.blender.action.fcurves import FCurves
-from kinetiq_blender.blender.action.read import read_take
+from kinetiq_blender.blender.action.read import sample_action
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.scene.transforms import apply
 from kinetiq_blender.errors import KinetiqError
@@ -62,21 +62,21 @@ def assert_plays(armature, sampled, clip, tolerance=1e-4):
 
 def test_reading_includes_travel_on_the_object_and_leaves_the_scene(artist_rig):
     artist_rig.location.x = 0.5  # not keyed, so moving the playhead would lose it
-    sampled = read_take(bpy.context, artist_rig)
+    sampled = sample_action(bpy.context, artist_rig)
     assert (bpy.context.scene.frame_current, artist_rig.location.x) == (12, 0.5)
     assert (sampled.first_frame, sampled.clip.frames, sampled.clip.fps) == (1, 41, 30)
     assert_plays(artist_rig, sampled, sampled.clip)
 
 
 def test_an_unchanged_clip_gives_the_same_keys(artist_rig):
-    sampled, original = read_take(bpy.context, artist_rig), artist_rig.animation_data.action
+    sampled, original = sample_action(bpy.context, artist_rig), artist_rig.animation_data.action
     copy, _ = write_copy(bpy.context, artist_rig, sampled, sampled.clip, "Copy")
     assert artist_rig.animation_data.action == copy != original
     assert keys(copy) == keys(original) and original.use_fake_user
 
 
 def test_other_frames_and_other_curves_survive(artist_rig):
-    sampled, original = read_take(bpy.context, artist_rig), artist_rig.animation_data.action
+    sampled, original = sample_action(bpy.context, artist_rig), artist_rig.animation_data.action
     before, old_keys = watch(artist_rig, FRAMES), keys(original)
     clip = bent(bent(sampled.clip, "leftUpperArm", 18, 24), "rightLowerArm", 20, 22)
     copy, _ = write_copy(bpy.context, artist_rig, sampled, clip, "Bent")
@@ -98,11 +98,11 @@ def test_other_frames_and_other_curves_survive(artist_rig):
 @pytest.mark.parametrize("frames", [41, 30])
 def test_the_original_plays_as_before_after_a_copy_has_keyed_more_bones(artist_rig, frames):
     artist_rig.pose.bones["Chest"].location.x = 0.05
-    sampled, original = read_take(bpy.context, artist_rig), artist_rig.animation_data.action
+    sampled, original = sample_action(bpy.context, artist_rig), artist_rig.animation_data.action
     before = watch(artist_rig, FRAMES)
     write_copy(bpy.context, artist_rig, sampled, crop(bent(sampled.clip, "chest", 0, 41), 0, frames), "Bent")
     bpy.context.scene.frame_set(20)
-    again = read_take(bpy.context, artist_rig, original, like=sampled)
+    again = sample_action(bpy.context, artist_rig, original, like=sampled)
     assert world_positions(again.clip) == pytest.approx(world_positions(sampled.clip), abs=1e-5)
     play(artist_rig, FCurves.of(original, artist_rig))
     assert watch(artist_rig, FRAMES) == pytest.approx(before, abs=1e-5)
@@ -114,7 +114,7 @@ def test_a_shorter_clip_takes_all_the_curves_along(artist_rig):
         kept = curves['["mood"]'][0], curves['pose.bones["LeftIndexDistal"].scale'][1]
         return [curve.evaluate(frame) for curve in kept for frame in frames]
 
-    sampled, before = read_take(bpy.context, artist_rig), played(range(11, 31))
+    sampled, before = sample_action(bpy.context, artist_rig), played(range(11, 31))
     clip = crop(sampled.clip, 10, 30)
     assert tuple(write_copy(bpy.context, artist_rig, sampled, clip, "Cropped")[0].frame_range) == (1, 20)
     assert_plays(artist_rig, sampled, clip)
@@ -125,7 +125,7 @@ def test_a_curve_with_noise_is_not_noisy_twice(artist_rig):
     for curve in FCurves.used_by(artist_rig.animation_data).all():
         if "LeftUpperArm" in curve.data_path:
             curve.modifiers.new("NOISE").strength = 0.2
-    sampled = read_take(bpy.context, artist_rig)
+    sampled = sample_action(bpy.context, artist_rig)
     clip = bent(sampled.clip, "leftUpperArm", 18, 24)
     write_copy(bpy.context, artist_rig, sampled, clip, "Bent")
     assert_plays(artist_rig, sampled, clip)
@@ -138,14 +138,14 @@ def test_a_key_that_is_not_a_number_is_named(mannequin_rig):
     points[6, 1] = np.nan
     curve.keyframe_points.foreach_set("co", points.ravel())
     with pytest.raises(KinetiqError, match=r"Bone 'Hips'.* at frame 7"):
-        read_take(bpy.context, mannequin_rig)
+        sample_action(bpy.context, mannequin_rig)
 
 
 def test_no_action_and_one_frame(mannequin_rig):
     with pytest.raises(KinetiqError, match="no action"):
-        read_take(bpy.context, mannequin_rig)
+        sample_action(bpy.context, mannequin_rig)
     animate(bpy.context, mannequin_rig, glide(frames=1), "Pose")
-    sampled = read_take(bpy.context, mannequin_rig)
+    sampled = sample_action(bpy.context, mannequin_rig)
     clip = bent(sampled.clip, "leftUpperArm", 0, 1)
     write_copy(bpy.context, mannequin_rig, sampled, clip, "Bent")
     assert_plays(mannequin_rig, sampled, clip)
@@ -155,7 +155,7 @@ def test_no_action_and_one_frame(mannequin_rig):
 def test_a_change_reaches_rigifys_deform_bones(rigify_rig, fk):
     rigify_rig.pose.bones["thigh_parent.L"]["IK_FK"] = fk
     animate(bpy.context, rigify_rig, glide(frames=9), "Glide", raw=True)
-    sampled = read_take(bpy.context, rigify_rig)
+    sampled = sample_action(bpy.context, rigify_rig)
     clip = bent(bent(sampled.clip, "leftUpperLeg", 3, 6), "spine", 4, 7)
     assert not write_copy(bpy.context, rigify_rig, sampled, clip, "Bent")[1]
     assert_plays(rigify_rig, sampled, clip, tolerance=0.005)
@@ -163,6 +163,6 @@ def test_a_change_reaches_rigifys_deform_bones(rigify_rig, fk):
 
 def test_selected_controls_stand_for_the_joints_that_they_move(rigify_rig):
     animate(bpy.context, rigify_rig, glide(frames=2), "Glide", raw=True)
-    sampled = read_take(bpy.context, rigify_rig)
+    sampled = sample_action(bpy.context, rigify_rig)
     assert set(sampled.joints_of(["hand_fk.L", "head"])) == {"DEF-spine.006", "DEF-hand.L"}
     assert sampled.joints_of(["foot_ik.R"]) == ("DEF-thigh.R", "DEF-shin.R", "DEF-foot.R")

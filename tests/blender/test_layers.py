@@ -8,7 +8,7 @@ from support.scenes import census, heads, keys
 
 from kinetiq_blender.blender.action.edited_copy import write_copy
 from kinetiq_blender.blender.action.nla import push_down
-from kinetiq_blender.blender.action.read import read_take
+from kinetiq_blender.blender.action.read import sample_action
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.rig.build import add_mannequin
 from kinetiq_blender.blender.scene.transforms import TO_Y_UP
@@ -231,7 +231,7 @@ def test_another_try_at_a_take_after_the_strips_replaces_the_last(mannequin_rig)
 
 def test_a_layer_that_is_edited_meanwhile_stops_the_edit(mannequin_rig):
     stacked(mannequin_rig, combined)
-    sampled, before = read_take(bpy.context, mannequin_rig), census()
+    sampled, before = sample_action(bpy.context, mannequin_rig), census()
     mannequin_rig.animation_data.nla_tracks[0].strips[0].scale = 2
     with pytest.raises(KinetiqError, match="NLA layers"):
         write_copy(bpy.context, mannequin_rig, sampled, sampled.clip, "Copy")

@@ -36,7 +36,7 @@ def test_the_command_serves_the_site_and_generates():
             url = next(word for word in server.stdout.readline().split() if word.startswith("http://127.0.0.1:"))
             assert "Content-Security-Policy" in requests.get(url).text
             (backend,) = requests.get(url + "host.json").json()["backends"]
-            assert Client(url + backend).direct(walking(seconds=1))[0].frames == 30
+            assert Client(url + backend).generate(walking(seconds=1))[0].frames == 30
         finally:
             server.terminate()
 
@@ -78,7 +78,7 @@ def test_a_handover_needs_its_secret_and_is_not_cached(url):
 def test_the_gateway_adds_the_token_and_follows_a_job(page):
     with running(build_app(HeldSource(), "sesame")) as upstream:
         with running(editor_app(page, gateway(upstream, "sesame"))) as url:
-            assert Client(f"{url}/mmcp").direct(walking())[0].frames == 30
+            assert Client(f"{url}/mmcp").generate(walking())[0].frames == 30
         with running(editor_app(page, gateway(upstream))) as url:
             assert "needs a token" in requests.get(f"{url}/mmcp/capabilities").json()["error"]["message"]
 

@@ -182,7 +182,7 @@ def test_a_server_is_told_the_characters_size(generator):
     plan = Plan("as planned", (replace(WALK, speed_m_s=1.0),))
     request = GenerationRequest(replace(SKELETON, rest=0.7 * SKELETON.rest), 30, (Prompt(plan.prompt, 61, plan=plan),))
     with running(build_app(generator)) as url:
-        (made,) = Client(url).direct(request)
+        (made,) = Client(url).generate(request)
     assert np.ptp(finish(request, made)[0].root[:, 2]) == pytest.approx(2, rel=0.05)
 
 

@@ -17,7 +17,7 @@ from kinetiq_blender.motion.arrays import LEFT, length
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.pipeline.actor import Actor
-from kinetiq_blender.pipeline.restyle import plan_restyling, restyled, shown_to_model
+from kinetiq_blender.pipeline.restyle import prepare_restyling, restyled, shown_to_model
 from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
@@ -38,7 +38,7 @@ def wandering(original, part):
 
 
 def prepared(clip, styling=STYLING):
-    return plan_restyling(Actor(clip), styling, 0, RAW)
+    return prepare_restyling(Actor(clip), styling, 0, RAW)
 
 
 def restyle(clip, change=bowing, settings=RAW):

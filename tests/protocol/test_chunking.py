@@ -55,8 +55,8 @@ def model_of(source):
     return first_model(capabilities(styles=source.styles()))
 
 
-def made(source, direction, shares=None):
-    chain, shares = ChunkedRequest(model_of(source), direction), [] if shares is None else shares
+def made(source, generation, shares=None):
+    chain, shares = ChunkedRequest(model_of(source), generation), [] if shares is None else shares
     while chain.request:
         order = validate_request(json.dumps(chain.request).encode(), styles=source.styles())
         chain.receive(read_response(answer(source, order, lambda share: shares.append(chain.progress(share)))))
@@ -83,8 +83,8 @@ def test_the_join_is_as_smooth_as_the_walk_and_waypoints_are_met(generator):
 
 
 def test_a_loop_ends_in_its_opening_pose(generator):
-    direction = sequence(NEUTRAL, FAINT, steps=6)
-    looped, free = (measure_loop(made(generator, replace(direction, loop=each))[0], 0, 89) for each in (True, False))
+    generation = sequence(NEUTRAL, FAINT, steps=6)
+    looped, free = (measure_loop(made(generator, replace(generation, loop=each))[0], 0, 89) for each in (True, False))
     assert looped.seam_m < 0.03 < free.seam_m
 
 
@@ -117,8 +117,8 @@ def test_takes_differ_after_the_join_and_repeat_with_their_seed(styles, own_seed
 def test_any_lengths_give_the_frames_asked_for_with_steady_progress(styles, lengths, fps, loop):
     prompts = tuple(Prompt(WALK, frames, styling=(OLD, NEUTRAL)[n % 2]) for n, frames in enumerate(lengths))
     path = GroundPath(np.array([lengths[0]]), np.array([[0.0, 1.0]]))
-    direction, shares = GenerationRequest(SKELETON, fps, prompts, (path,), loop=loop), []
-    (take,) = made(HeldSource(styles), direction, shares)
+    generation, shares = GenerationRequest(SKELETON, fps, prompts, (path,), loop=loop), []
+    (take,) = made(HeldSource(styles), generation, shares)
     assert take.frames == pytest.approx(sum(lengths) * FPS / fps, abs=1)
     assert shares == sorted(shares)
     assert shares[-1] == 1
@@ -126,11 +126,11 @@ def test_any_lengths_give_the_frames_asked_for_with_steady_progress(styles, leng
 
 @pytest.mark.parametrize("stylings", [(OLD,), (OLD, FAINT)])
 def test_an_original_comes_back_where_and_when_it_was(styles, stylings):
-    walk, direction = wanted_walk(figure(), fps=24.0)
+    walk, generation = wanted_walk(figure(), fps=24.0)
     walk, source = crop(walk, 0, 70), Echo(styles)
     prompts = tuple(Prompt("", 70 // len(stylings), styling=each) for each in stylings)
-    direction = replace(direction, prompts=prompts, original=walk, start=(0.0, 0.0, 0.0))
-    clip, _ = finish(direction, made(source, direction)[0], PipelineSettings(raw=True))
+    generation = replace(generation, prompts=prompts, original=walk, start=(0.0, 0.0, 0.0))
+    clip, _ = finish(generation, made(source, generation)[0], PipelineSettings(raw=True))
     assert len(source.requests) == len(stylings)
     assert np.abs(world_positions(clip) - world_positions(walk)).max() < 0.02
 
@@ -145,13 +145,13 @@ def test_cancelling_stops_the_request_in_hand_and_sends_no_more(styles):
     source.warnings = lambda _: source.go.clear() or []  # holds every job after the first
     with running(build_app(source)) as url:
         with pytest.raises(KeyboardInterrupt):
-            Client(url).direct(sequence(OLD, NEUTRAL, OLD), on_progress)
+            Client(url).generate(sequence(OLD, NEUTRAL, OLD), on_progress)
         eventually(lambda: source.cancelled)
     assert len(source.requests) == 2
 
 
 @pytest.mark.parametrize(
-    ("direction", "lacks", "words"),
+    ("generation", "lacks", "words"),
     [
         (sequence(NEUTRAL, Styling((("odd", 1),))), {}, "no style 'odd'. Choose from old"),
         (sequence(OLD), {"styles": {}}, "offers none"),
@@ -160,6 +160,6 @@ def test_cancelling_stops_the_request_in_hand_and_sends_no_more(styles):
         (sequence(OLD, NEUTRAL), {"constraints": []}, "same style"),
     ],
 )
-def test_what_a_server_lacks_is_named_before_anything_is_sent(styles, direction, lacks, words):
+def test_what_a_server_lacks_is_named_before_anything_is_sent(styles, generation, lacks, words):
     with pytest.raises(KinetiqError, match=words):
-        ChunkedRequest(replace(model_of(HeldSource(styles)), **lacks), direction)
+        ChunkedRequest(replace(model_of(HeldSource(styles)), **lacks), generation)

@@ -32,7 +32,7 @@ def accepted(location="/generate/jobs/1"):
 
 
 def walk(client, takes=1, **options):
-    return client.direct(walking(1, 3, takes), **options)
+    return client.generate(walking(1, 3, takes), **options)
 
 
 def test_takes_arrive_with_progress_on_the_way():
@@ -202,7 +202,7 @@ def test_clients_at_the_same_time_each_get_their_own_motion():
     results = {}
 
     def ask(url, seed):
-        results[seed] = Client(url).direct(walking(1, seed))[0]
+        results[seed] = Client(url).generate(walking(1, seed))[0]
 
     with running(build_app(HeldSource())) as url:
         threads = [threading.Thread(target=ask, args=(url, seed)) for seed in range(8)]

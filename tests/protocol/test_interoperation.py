@@ -56,17 +56,17 @@ def test_the_reference_client_chooses_our_styles(tmp_path):
 def test_the_reference_server_is_asked_for_no_style_or_restyling():
     with running(build_sdk_app(NullBackbone())) as url:
         with pytest.raises(KinetiqError, match="no style 'old'"):
-            Client(url).direct(replace(walking(), styling=Styling((("old", 1),))))
+            Client(url).generate(replace(walking(), styling=Styling((("old", 1),))))
         with pytest.raises(KinetiqError, match="cannot restyle"):
-            Client(url).direct(replace(walking(), original=swaying_clip(30)))
+            Client(url).generate(replace(walking(), original=swaying_clip(30)))
 
 
 def test_our_client_gets_the_reference_servers_motion():
     with running(build_sdk_app(NullBackbone())) as url:
         client = Client(url)
-        model, takes = client.model(), client.direct(walking(2, takes=2))
+        model, takes = client.model(), client.generate(walking(2, takes=2))
         with pytest.raises(KinetiqError, match=f"at most {model.max_seconds:g} s"):
-            client.direct(walking(model.max_seconds + 1))
+            client.generate(walking(model.max_seconds + 1))
     assert [take.frames for take in takes] == [2 * model.fps] * 2
     assert list(takes[0].skeleton.names) == [joint["name"] for joint in model.skeleton["joints"]]
     assert np.allclose(world_positions(takes[0]), takes[0].skeleton.rest, atol=1e-6)

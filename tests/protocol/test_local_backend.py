@@ -48,19 +48,19 @@ def is_gone(process):
 
 
 def test_the_local_backend_is_private_and_restarts_after_dying(link):
-    first = complete(link.direct(Local(), walking(1, 5)))
+    first = complete(link.generate(Local(), walking(1, 5)))
     backend = newest_child(BACKEND_MODULE)
     (listener,) = [each.laddr for each in backend.net_connections() if each.status == psutil.CONN_LISTEN]
     assert listener.ip == "127.0.0.1"
     assert requests.get(f"http://127.0.0.1:{listener.port}/capabilities", proxies={"http": ""}).status_code == 401
     assert backend.cmdline()[1:] == [*COMMAND[1:], BACKEND_MODULE]
 
-    call = link.direct(Local(), walking(45, 5))
+    call = link.generate(Local(), walking(45, 5))
     eventually(lambda: next(call).share > 0)
     backend.kill()
     with pytest.raises(KinetiqError, match="local backend stopped"):
         complete(call)
-    assert np.array_equal(complete(link.direct(Local(), walking(1, 5)))[0].rotations, first[0].rotations)
+    assert np.array_equal(complete(link.generate(Local(), walking(1, 5)))[0].rotations, first[0].rotations)
 
 
 def test_the_local_backend_offers_the_users_styles_and_new_ones_at_once(link, tmp_path, monkeypatch):
@@ -69,7 +69,7 @@ def test_the_local_backend_offers_the_users_styles_and_new_ones_at_once(link, tm
     assert {"mine", "ours"} & complete(link.model(local)).styles.keys() == {"mine"}
     write_style(tmp_path / "studio", "ours")
     prompts = tuple(Prompt("a person waves", 15, styling=Styling(((name, 1),))) for name in ("mine", "ours"))
-    assert complete(link.direct(local, replace(walking(), prompts=prompts, steps=2)))[0].frames == 30
+    assert complete(link.generate(local, replace(walking(), prompts=prompts, steps=2)))[0].frames == 30
 
 
 def test_the_children_exit_when_their_parent_is_killed():
@@ -102,10 +102,10 @@ def test_after_cancelling_only_the_second_result_arrives(link):
     source = HeldSource()
     source.go.clear()
     with running(build_app(source)) as url:
-        first = link.direct(Remote(url), walking(1, 1))
+        first = link.generate(Remote(url), walking(1, 1))
         eventually(lambda: next(first).share > 0)
         first.close()
-        second = link.direct(Remote(url), walking(1, 2))
+        second = link.generate(Remote(url), walking(1, 2))
         next(second)
         eventually(lambda: source.cancelled)
         source.go.set()

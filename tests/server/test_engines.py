@@ -60,7 +60,7 @@ def test_a_client_directs_its_own_character_through_kimodo(source):
     generation = replace(generation, constraints=constraints)
     with running(build_app(source, model=KIMODO)) as url:
         assert Client(url).model().id == "kimodo"
-        (take,) = Client(url).direct(generation)
+        (take,) = Client(url).generate(generation)
     assert take.skeleton.names == SOMA.names
     assert not finish(generation, take)[1].misses
     last = source.model.calls[-1]

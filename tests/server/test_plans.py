@@ -30,7 +30,7 @@ def test_prompts_are_read_and_a_corrected_plan_is_followed_and_comes_back():
     with running(build_app(source, "sesame")) as url:
         client = Client(url, "sesame")
         assert client.plans([" hops ", "bows"]) == (source.read("hops"), source.read("bows"))
-        assert client.direct(planned()).plans == (CORRECTED,)
+        assert client.generate(planned()).plans == (CORRECTED,)
         with pytest.raises(KinetiqError, match="refused the token"):
             Client(url, "other").plans(["hops"])
     assert source.requests[0].segments[0].plan == CORRECTED
@@ -40,9 +40,9 @@ def test_a_server_without_plans_takes_prompts_and_is_never_sent_a_plan():
     source = HeldSource()
     with running(build_app(source, model=WITHOUT_PLANS)) as url:
         assert Client(url).plans(["hops"]) == ()
-        assert len(Client(url).direct(walking())) == 1
+        assert len(Client(url).generate(walking())) == 1
         with pytest.raises(KinetiqError, match="follows no plan"):
-            Client(url).direct(planned())
+            Client(url).generate(planned())
     assert len(source.requests) == 1
 
 

@@ -24,13 +24,13 @@ def watched_draw(batches, size, validation=False):
     return batch
 
 
-def run_twice(trainer, plan, report):
+def run_twice(trainer, schedule, report):
     seen["first_step"] = trainer.progress.steps
     try:
-        run(trainer, type(plan)(10**6, None, plan.batch), report)
+        run(trainer, type(schedule)(10**6, None, schedule.batch), report)
     except KeyboardInterrupt:
         seen["stopped_at"] = trainer.progress.steps
-    run(trainer, type(plan)(None, (trainer.progress.seconds + 0.2) / 60, plan.batch), report)
+    run(trainer, type(schedule)(None, (trainer.progress.seconds + 0.2) / 60, schedule.batch), report)
     torch.save(seen | {"last_step": trainer.progress.steps, "network": trainer.network.state_dict()}, f"rank-{RANK}.pt")
 
 

@@ -53,11 +53,11 @@ def spread_of_hands(features):
     return np.ptp(joint_positions(features)[:, [AT["leftHand"], AT["rightHand"]], 0], axis=1).mean()
 
 
-def test_dressing_lends_idle_arms_and_leaves_busy_ones_and_the_feet(generator):
+def test_augmenting_lends_idle_arms_and_leaves_busy_ones_and_the_feet(generator):
     walk, raising = (take(generator, prompt) for prompt in ("walks forward", "raises their right hand"))
-    raising, wardrobe = encode(raising), StyleAugmenter([encode(walk)])
-    dressed = wardrobe.dressed(raising, encode(with_arms_out(walk)), True, np.ones(80))
-    before, after = joint_positions(raising), joint_positions(dressed)
+    raising, augmenter = encode(raising), StyleAugmenter([encode(walk)])
+    augmented = augmenter.augmented(raising, encode(with_arms_out(walk)), True, np.ones(80))
+    before, after = joint_positions(raising), joint_positions(augmented)
     moved = np.linalg.norm(after - before, axis=-1).mean(axis=0)
     assert moved[AT["leftHand"]] > 0.5 and moved[AT["rightHand"]] < 0.2 and moved[AT["leftFoot"]] < 0.02
 

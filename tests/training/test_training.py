@@ -171,7 +171,7 @@ def test_training_lowers_the_loss(dataset, tmp_path):
     torch.manual_seed(0)
     trainer = Trainer(Network(TINY), dataset, torch.device("cpu"), tmp_path / "checkpoint.pt")
     before = trainer.validation_loss(8)
-    trainer.run(TrainingSchedule(steps=120, minutes=None, batch=8, recipe=TrainingConfig(rate_scale=10)), print)
+    trainer.run(TrainingSchedule(steps=120, minutes=None, batch=8, config=TrainingConfig(rate_scale=10)), print)
     assert trainer.validation_loss(8) < 0.6 * before
 
 

@@ -3,14 +3,15 @@
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.constraints import limits
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
-from kinetiq_blender.constraints.settings import RequestSettings
+from kinetiq_blender.constraints.settings import GENDER_EXPRESSION, STYLE_WEIGHT, RequestSettings
 from kinetiq_blender.plan.serialize import from_json
 from kinetiq_blender.protocol.messages import first_model
-from kinetiq_blender.protocol.request import request_for, staged_for
+from kinetiq_blender.protocol.request import in_model_space, request_for
 from kinetiq_blender.styles.spelling import describe
-from kinetiq_blender.styles.styling import MAX_WEIGHT, Styling
+from kinetiq_blender.styles.styling import Styling
 
 from .host import Json
+from .settings import fields
 
 
 def backend(capabilities: Json) -> Json:
@@ -19,7 +20,8 @@ def backend(capabilities: Json) -> Json:
         "model": model.id,
         "seconds": (limits.MIN_SECONDS, min(model.max_seconds, limits.MAX_SECONDS)),
         "styles": [{"name": name, "help": description} for name, description in model.styles.items()],
-        "weights": (0, MAX_WEIGHT),
+        "weights": STYLE_WEIGHT.slider,
+        "genderField": fields([GENDER_EXPRESSION])[0],
         "gender": model.gender,
         "plans": model.plans,
     }
@@ -42,4 +44,4 @@ def request(
     timed = tuple(Prompt(text, frames, plan=corrected.get(text)) for text, frames in shares)
     asked = GenerationRequest(mannequin().skeleton, model.fps, timed, styling=styling, **settings)
     name = ", then ".join(prompts) + (f" ({describe(styling)})" if styling else "")
-    return {"body": request_for(model, staged_for(model, asked)), "name": name, "takes": asked.takes}
+    return {"body": request_for(model, in_model_space(model, asked)), "name": name, "takes": asked.takes}

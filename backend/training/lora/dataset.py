@@ -1,4 +1,4 @@
-"""What a style is taught from: windows of its own clips, and the base model's takes dressed in its manner."""
+"""What a style is taught from: windows of its own clips, and the base model's takes augmented with its posture."""
 
 import re
 from collections import Counter
@@ -22,7 +22,7 @@ from ..data.augment import mirrored_features, variations
 from ..data.recordings import Recording
 from ..data.windows import windows_of
 from .prior_samples import FRAMES, PriorSample
-from .reference_clips import ReferenceClip, Signature, donors_of
+from .reference_clips import ReferenceClip, Signature, reference_clips_of
 from .style_augment import StyleAugmenter
 
 LONGEST_FRAMES = 100
@@ -44,7 +44,7 @@ EASED_IN, EASE_IN_FRAMES = 0.15, 24
 
 @dataclass(frozen=True, eq=False)
 class StyleClip:
-    """A clip of the style. `weight` is its share of the lessons, whatever its length."""
+    """A clip of the style. `weight` is its share of the examples, whatever its length."""
 
     features: Array
     caption: str
@@ -53,7 +53,7 @@ class StyleClip:
 
 @dataclass(frozen=True, eq=False)
 class Shown:
-    """`plain` is the same window before it was dressed, of which the first `context` frames still are so."""
+    """`plain` is the same window before it was augmented, of which the first `context` frames still are so."""
 
     features: Array
     caption: str
@@ -80,27 +80,29 @@ class StyleDataset:
 
     def __init__(
         self,
-        performances: Sequence[StyleClip],
-        repertoire: Sequence[PriorSample],
+        style_clips: Sequence[StyleClip],
+        prior: Sequence[PriorSample],
         phrasebook: Vocabulary,
         undescribed_weight: float = UNDESCRIBED_WEIGHT,
     ) -> None:
-        kinds = ([take for take in repertoire if take.clause == Clause(kind)] for kind in (WALK, "standing"))
+        kinds = ([take for take in prior if take.clause == Clause(kind)] for kind in (WALK, "standing"))
         plain = [take.features for takes in kinds for take in takes[:PLAIN_TAKES]]
-        self._wardrobe = StyleAugmenter([*plain, *map(mirrored_features, plain)])
-        windows, donors = list[_Window](), list[ReferenceClip]()
-        for performance in performances:
+        self._augmenter = StyleAugmenter([*plain, *map(mirrored_features, plain)])
+        windows, references = list[_Window](), list[ReferenceClip]()
+        for style_clip in style_clips:
             # As a plain recording, every window is described by what it shows.
-            whole = Recording(performance.features, Label(plain=True), performance.caption.lower())
+            whole = Recording(style_clip.features, Label(plain=True), style_clip.caption.lower())
             recordings = variations(whole)
-            windows += _windows(performance, recordings, phrasebook, undescribed_weight)
-            donors += donors_of(recordings, performance.weight)
+            windows += _windows(style_clip, recordings, phrasebook, undescribed_weight)
+            references += reference_clips_of(recordings, style_clip.weight)
         if not windows:
             raise KinetiqError("No clip is a second long. Train on longer ones.")
         self._windows, weights = [each.shown for each in windows], np.array([each.weight for each in windows])
-        self.own_weight = float(weights.sum()) / sum(each.weight for each in performances)
-        self._signatures = {gait: Signature(donors, np.concatenate(plain), gait) for gait in (True, False) if donors}
-        if donors:
+        self.own_weight = float(weights.sum()) / sum(each.weight for each in style_clips)
+        self._signatures = {
+            gait: Signature(references, np.concatenate(plain), gait) for gait in (True, False) if references
+        }
+        if references:
             # A dancer who waits for the music does not show how to stand in that style.
             marked = [
                 max(each.markedness(shown.features) for each in self._signatures.values()) for shown in self._windows
@@ -109,14 +111,14 @@ class StyleDataset:
         self._window_weights, covered = weights.tolist(), Counter[Clause | None]()
         for window, weight in zip(windows, weights, strict=True):
             covered[window.clause] += weight
-        self._takes = [take for take in repertoire if covered[take.clause] < COVERING_SHARE * weights.sum()]
+        self._takes = [take for take in prior if covered[take.clause] < COVERING_SHARE * weights.sum()]
         self._take_weights = [EVERYDAY_WEIGHT if take.clause.kind.startswith(_EVERYDAY) else 1 for take in self._takes]
 
     def own(self, count: int, random: Random) -> list[Shown]:
         """Never mirrored: a performer's limp or guard is on one side."""
         return random.choices(self._windows, self._window_weights, k=count)
 
-    def dressed(self, count: int, random: Random) -> list[Shown]:
+    def augmented(self, count: int, random: Random) -> list[Shown]:
         """With no upright frames to lend, the takes stay as they are, and only hold the model to what it knew."""
         shown = []
         for take in random.choices(self._takes, self._take_weights, k=count):
@@ -124,33 +126,33 @@ class StyleDataset:
             plain, context = _on_either_side(Shown(take.features, caption), random), 0
             features = plain.features
             if self._signatures:
-                donor = self._signatures[not take.clause.kind.startswith(_ON_THE_SPOT)].draw(random)
+                reference = self._signatures[not take.clause.kind.startswith(_ON_THE_SPOT)].draw(random)
                 share = np.ones(FRAMES)
                 if random.random() < EASED_IN:
                     context = CONTEXT_FRAMES
                     share = smoothstep(np.arange(FRAMES), context, context + EASE_IN_FRAMES)
-                features = self._wardrobe.dressed(features, donor.features, donor.is_a_gait, share)
+                features = self._augmenter.augmented(features, reference.features, reference.is_a_gait, share)
             shown.append(Shown(features, plain.caption, plain.features, context))
         return shown
 
 
 def _windows(
-    performance: StyleClip,
+    style_clip: StyleClip,
     recordings: Sequence[Recording],
     phrasebook: Vocabulary,
     undescribed_weight: float,
 ) -> Iterator[_Window]:
     random = Random(0)
-    is_a_gait = _is_a_gait(Body(performance.features, performance.caption.lower()))
+    is_a_gait = _is_a_gait(Body(style_clip.features, style_clip.caption.lower()))
     found = [(each, window) for each in recordings for window in windows_of(each, LONGEST_FRAMES, random)]
     for recording, window in found:
         clauses = [_at_its_own_pace(clause) for clause in window.clauses if clause.kind in phrasebook.kinds]
-        if not is_a_gait and (performance.caption or any(clause.kind.startswith(_GAITS) for clause in clauses)):
+        if not is_a_gait and (style_clip.caption or any(clause.kind.startswith(_GAITS) for clause in clauses)):
             clauses = []
         features = recording.features[window.start : window.start + window.frames]
         yield _Window(
-            Shown(features, phrasebook.caption(clauses) if clauses else performance.caption),
-            performance.weight / len(found) * (1 if clauses else undescribed_weight),
+            Shown(features, phrasebook.caption(clauses) if clauses else style_clip.caption),
+            style_clip.weight / len(found) * (1 if clauses else undescribed_weight),
             clauses[0] if is_a_gait and len(clauses) == 1 else None,
         )
 

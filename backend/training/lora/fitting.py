@@ -1,4 +1,4 @@
-"""The steps that fit an adapter to its lessons."""
+"""The steps that fit an adapter to its dataset."""
 
 from collections.abc import Callable, Sequence
 from functools import cache
@@ -22,18 +22,18 @@ from ..network import Architecture, Network
 from .dataset import Shown, StyleDataset
 from .layers import Adapted
 
-OWN_WINDOWS, DRESSED_WINDOWS = 3, 7
+OWN_WINDOWS, AUGMENTED_WINDOWS = 3, 7
 PEAK_RATE = 5e-3
 WARM_UP_STEPS, DECAY_SHARE = 8, 0.6
 # A manner is settled early in sampling, where the noise is high.
 LEVEL_MEAN = 2.4
 KEPT_HINTS = 0.4
-DRESSED_WEIGHT, DRESSED_STEPS_WEIGHT = 3.0, 4.0
+AUGMENTED_WEIGHT, AUGMENTED_STEPS_WEIGHT = 3.0, 4.0
 MAX_GRADIENT_NORM = 1.0
 
 
 class Fitting:
-    def __init__(self, base: Weights, lessons: StyleDataset, encode: Callable[[str], Array]) -> None:
+    def __init__(self, base: Weights, dataset: StyleDataset, encode: Callable[[str], Array]) -> None:
         torch.manual_seed(0)
         network = Network(Architecture(**base.architecture))
         network.load_state_dict({name: torch.tensor(values).float() for name, values in base.parameters.items()})
@@ -44,7 +44,7 @@ class Fitting:
                     layer.bfloat16()
         self.adapted, self._objective = Adapted(network), Loss(base.mean, base.spread)
         self.optimiser = torch.optim.AdamW(self.adapted.parameters(), betas=(0.9, 0.98), weight_decay=0, fused=True)
-        self._lessons, self._encode = lessons, cache(encode)
+        self._dataset, self._encode = dataset, cache(encode)
 
     def state(self) -> dict[str, Any]:
         return {"factors": [each.detach() for each in self.adapted.parameters()], "adam": self.optimiser.state_dict()}
@@ -62,14 +62,14 @@ class Fitting:
             (number + 1) / WARM_UP_STEPS, 1, (1 - share) / DECAY_SHARE
         )
         self.optimiser.zero_grad()
-        own = self._lessons.own_weight * self._own_loss(self._lessons.own(OWN_WINDOWS, random))
+        own = self._dataset.own_weight * self._own_loss(self._dataset.own(OWN_WINDOWS, random))
         own.backward()
-        dressed = DRESSED_WEIGHT * self._dressed_loss(self._lessons.dressed(DRESSED_WINDOWS, random))
-        dressed.backward()
+        augmented = AUGMENTED_WEIGHT * self._augmented_loss(self._dataset.augmented(AUGMENTED_WINDOWS, random))
+        augmented.backward()
         norm = torch.nn.utils.clip_grad_norm_(self.adapted.parameters(), MAX_GRADIENT_NORM)
         if norm.isfinite():
             self.optimiser.step()
-        return own.item(), dressed.item()
+        return own.item(), augmented.item()
 
     def _own_loss(self, shown: Sequence[Shown]) -> Tensor:
         batch, objective = self._batch(shown), self._objective
@@ -78,8 +78,8 @@ class Fitting:
         estimate = self._estimate(batch, level, noise, known)
         return torch.stack(list(objective.terms(estimate, clean, truth, level, known, batch).values())).sum()
 
-    def _dressed_loss(self, shown: Sequence[Shown]) -> Tensor:
-        """The target is the base model's estimate of the plain take under the same noise, plus what dressing changed.
+    def _augmented_loss(self, shown: Sequence[Shown]) -> Tensor:
+        """The target is the base model's estimate of the plain take under the same noise, plus what augmenting changed.
 
         So where a style changes nothing the adapter is told to do nothing, and no take is learnt by heart.
         """
@@ -91,7 +91,7 @@ class Fitting:
         with self.adapted.switched_off():
             target = self._estimate(batch._replace(features=plain), level, noise, known)
         miss = self._estimate(batch, level, noise, known) - target - (batch.features - plain) / objective.spread
-        errors = miss.square().mean(dim=1) + DRESSED_STEPS_WEIGHT * miss.diff(dim=1).square().mean(dim=1)
+        errors = miss.square().mean(dim=1) + AUGMENTED_STEPS_WEIGHT * miss.diff(dim=1).square().mean(dim=1)
         return (errors * objective.channel_weights).mean()
 
     def _estimate(self, batch: Batch, level: Tensor, noise: Tensor, known: Tensor) -> Tensor:

@@ -51,7 +51,7 @@ def _clauses(phrasebook: Vocabulary) -> list[Clause]:
     return clauses + [Clause(WALK, manner=manner) for manner in manners]
 
 
-def repertoire_of(generator: Generator, phrasebook: Vocabulary) -> list[PriorSample]:
+def prior_samples_of(generator: Generator, phrasebook: Vocabulary) -> list[PriorSample]:
     return [
         PriorSample(each, phrasebook.caption([each]), seed, generator) for seed, each in enumerate(_clauses(phrasebook))
     ]

@@ -1,4 +1,4 @@
-"""The stretches of a style's clips that lend their carriage to other actions."""
+"""The stretches of a style's clips that lend their posture to other actions."""
 
 from collections.abc import Sequence
 from random import Random
@@ -28,7 +28,7 @@ class ReferenceClip(NamedTuple):
     weight: float
 
 
-def donors_of(recordings: Sequence[Recording], weight: float) -> list[ReferenceClip]:
+def reference_clips_of(recordings: Sequence[Recording], weight: float) -> list[ReferenceClip]:
     """Their upright stretches, which share `weight`."""
     found = []
     for recording in recordings:
@@ -40,37 +40,39 @@ def donors_of(recordings: Sequence[Recording], weight: float) -> list[ReferenceC
 
 
 class Signature:
-    """The donors about the commonest carriage of those that are far from `plain`'s. A mean of all would be none.
+    """The clips about the commonest posture of those that are far from `plain`'s. A mean of all would be none.
 
     It is that of the gaits or of the others, as `of_gaits` says, unless there are too few of those.
     """
 
-    def __init__(self, donors: Sequence[ReferenceClip], plain: Array, of_gaits: bool) -> None:
-        alike = [donor for donor in donors if donor.is_a_gait == of_gaits]
-        is_enough = sum(donor.weight for donor in alike) >= OWN_SIGNATURE_SHARE * sum(each.weight for each in donors)
-        self._donors, self._plain = alike if is_enough else donors, _carriage(plain)
-        carriages = np.array([_carriage(donor.features) for donor in self._donors])
-        marked = _gaps(carriages, self._plain)
-        weights = np.array([donor.weight for donor in self._donors]) * np.minimum(
+    def __init__(self, references: Sequence[ReferenceClip], plain: Array, of_gaits: bool) -> None:
+        alike = [reference for reference in references if reference.is_a_gait == of_gaits]
+        is_enough = sum(reference.weight for reference in alike) >= OWN_SIGNATURE_SHARE * sum(
+            each.weight for each in references
+        )
+        self._references, self._plain = alike if is_enough else references, _posture(plain)
+        postures = np.array([_posture(reference.features) for reference in self._references])
+        marked = _gaps(postures, self._plain)
+        weights = np.array([reference.weight for reference in self._references]) * np.minimum(
             marked, np.quantile(marked, 1 - ODD_SHARE)
         )
-        gaps = np.array([_gaps(carriages, each) for each in carriages[:: len(carriages) // MOST_CANDIDATES + 1]])
+        gaps = np.array([_gaps(postures, each) for each in postures[:: len(postures) // MOST_CANDIDATES + 1]])
         nearness = weights * np.exp(-gaps / np.quantile(gaps, NEAR_SHARE))
         self._weights = nearness[nearness.sum(axis=1).argmax()].tolist()
         self._marked = float(np.average(marked, weights=self._weights))
 
     def draw(self, random: Random) -> ReferenceClip:
-        return random.choices(self._donors, self._weights)[0]
+        return random.choices(self._references, self._weights)[0]
 
     def markedness(self, features: Array) -> float:
-        """How far their carriage is from the plain one, where this signature's is 1."""
-        return float(_gaps(_carriage(features), self._plain)) / self._marked
+        """How far their posture is from the plain one, where this signature's is 1."""
+        return float(_gaps(_posture(features), self._plain)) / self._marked
 
 
-def _carriage(features: Array) -> Array:
+def _posture(features: Array) -> Array:
     """Where the trunk and the arms are, on average."""
     return joint_positions(features)[:, _CARRIED].mean(axis=0).ravel()
 
 
-def _gaps(carriages: Array, other: Array) -> Array:
-    return np.square(carriages - other).mean(axis=-1) + 1e-6
+def _gaps(postures: Array, other: Array) -> Array:
+    return np.square(postures - other).mean(axis=-1) + 1e-6

@@ -29,7 +29,7 @@ from ..captions.vocabulary import phrasebook_of
 from ..data.recordings import recording_of
 from .dataset import UNDESCRIBED_WEIGHT, StyleClip, StyleDataset, shared_evenly
 from .fitting import Fitting
-from .prior_samples import repertoire_of
+from .prior_samples import prior_samples_of
 
 DEFAULT_STEPS, DEFAULT_MINUTES = 300, 4.0
 LEAST_SECONDS = 10
@@ -38,7 +38,7 @@ CHECKPOINT_EVERY_S = 10
 READING_SHARE = 0.05
 
 # The share done and a word for the stage. It may raise to stop the run.
-Progress = Callable[[float, str], None]
+ProgressCallback = Callable[[float, str], None]
 
 
 @dataclass(frozen=True)
@@ -67,10 +67,10 @@ class Base:
         self.weights, self.fingerprint = read_weights(model), fingerprint(model or BUNDLED)
         self.generator, self.encoder = Generator(model, encoder), TextEncoder(encoder)
         self.phrasebook = phrasebook_of(all_labels())
-        self.repertoire = repertoire_of(self.generator, self.phrasebook)
+        self.prior = prior_samples_of(self.generator, self.phrasebook)
 
 
-def train_style(run: StyleRun, on_progress: Progress) -> list[str]:
+def train_style(run: StyleRun, on_progress: ProgressCallback) -> list[str]:
     """The notes say which clips were left out."""
     check_run(run)
     base = Base(run.model, run.encoder)
@@ -101,10 +101,10 @@ def check_run(run: StyleRun) -> None:
 
 
 def fit_style(
-    run: StyleRun, base: Base, performances: Sequence[StyleClip], provenance: Provenance, on_progress: Progress
+    run: StyleRun, base: Base, style_clips: Sequence[StyleClip], provenance: Provenance, on_progress: ProgressCallback
 ) -> list[str]:
-    lessons = StyleDataset(performances, base.repertoire, base.phrasebook, run.undescribed_weight)
-    fitting, made_from = Fitting(base.weights, lessons, base.encoder.encode), digest_of(base, performances)
+    dataset = StyleDataset(style_clips, base.prior, base.phrasebook, run.undescribed_weight)
+    fitting, made_from = Fitting(base.weights, dataset, base.encoder.encode), digest_of(base, style_clips)
     checkpoint = _Checkpoint(run.output.with_suffix(".run"), fitting, made_from)
     notes, is_usual = checkpoint.resume(), not (run.steps or run.minutes)
     steps, minutes = (DEFAULT_STEPS, DEFAULT_MINUTES) if is_usual else (run.steps, run.minutes)
@@ -124,7 +124,7 @@ def fit_style(
     if is_usual and checkpoint.steps < DEFAULT_STEPS / 2:
         done = f"{DEFAULT_MINUTES:g} minutes allowed {checkpoint.steps} of the usual {DEFAULT_STEPS} steps"
         notes.append(f"On this computer {done}. If the style is faint, train it for more minutes.")
-    seconds = round(sum(len(each.features) for each in performances) / FPS)
+    seconds = round(sum(len(each.features) for each in style_clips) / FPS)
     record = {KEY: [provenance], "motion_seconds": seconds, "steps": checkpoint.steps, "made_from": made_from}
     record["strength"], adapter = run.strength, fitting.adapted.adapter(run.strength)
     write_files({run.output: to_bytes(adapter, check_name(run.name), run.description, base.fingerprint, record)})
@@ -132,9 +132,9 @@ def fit_style(
     return notes
 
 
-def digest_of(base: Base, performances: Sequence[StyleClip]) -> str:
+def digest_of(base: Base, style_clips: Sequence[StyleClip]) -> str:
     digest = hashlib.sha256(base.fingerprint.encode())
-    for each in performances:
+    for each in style_clips:
         digest.update(each.features.astype("<f2").tobytes() + f"{each.caption} {each.weight:.4f}".encode())
     return digest.hexdigest()
 

@@ -77,13 +77,13 @@ def train_shipped(
             )
     base, provenance = Base(model, encoder), provenance_of(corpus)
     for run in runs:
-        performances = [each for group in styles[run.name].groups(entries) for each in _performances(corpus, group)]
-        wanted = {"made_from": digest_of(base, performances), "steps": run.steps, "strength": run.strength}
+        style_clips = [each for group in styles[run.name].groups(entries) for each in _style_clips(corpus, group)]
+        wanted = {"made_from": digest_of(base, style_clips), "steps": run.steps, "strength": run.strength}
         if not run.output.exists() or not wanted.items() <= read_header(run.output).record.items():
-            fit_style(run, base, performances, provenance, partial(on_progress, run.name))
+            fit_style(run, base, style_clips, provenance, partial(on_progress, run.name))
 
 
-def _performances(corpus: Path, group: list[Entry]) -> list[StyleClip]:
+def _style_clips(corpus: Path, group: list[Entry]) -> list[StyleClip]:
     clips = read_clips(corpus, group)
     return shared_evenly(
         [(recording_of(entry, clip).features, next(iter(entry.captions), "")) for entry, clip in clips]

@@ -1,6 +1,6 @@
-"""A style's carriage, laid over actions that its own clips do not show.
+"""A style's posture, laid over actions that its own clips do not show.
 
-A few minutes of boxing hold no wave and no sitting down. So the model's own takes of such actions are dressed in
+A few minutes of boxing hold no wave and no sitting down. So the model's own takes of such actions are augmented with
 the style: they get a performer's trunk and stance, and that performer's arms wherever their own have nothing to do.
 """
 
@@ -42,7 +42,7 @@ _HANGING = np.array([[0.22, -0.36, 0.03], [-0.22, -0.36, 0.03]])  # from the che
 
 
 def is_upright(body: Body) -> Array:
-    """For each frame, whether it can lend its carriage to others."""
+    """For each frame, whether it can lend its posture to others."""
     return (body.at("hips")[:, 1] > 0.7) & (body.uprightness > 0.7) & ~body.on_a_prop
 
 
@@ -62,26 +62,26 @@ class Gait:
 
 
 class StyleAugmenter:
-    """`plain` is unstyled walking and standing, which a donor's carriage is measured against."""
+    """`plain` is unstyled walking and standing, which a reference clip's posture is measured against."""
 
     def __init__(self, plain: Sequence[Array]) -> None:
         clip = _in_root_frame(np.concatenate(plain))
         self._gait, self._stance_m = Gait(clip), _stance_m(world_pose(clip))
 
-    def dressed(self, features: Array, donor: Array, is_a_gait: bool, share: Array) -> Array:
-        """`features` in the manner of `donor`, which is as long, by `share` (frames,).
+    def augmented(self, features: Array, reference: Array, is_a_gait: bool, share: Array) -> Array:
+        """`features` in the manner of `reference`, which is as long, by `share` (frames,).
 
-        The sway and swing of a donor that is a gait follow the take's own steps, or the two would clash.
+        The sway and swing of a reference clip that is a gait follow the take's own steps, or the two would clash.
         """
-        own, lent = _in_root_frame(features), _in_root_frame(donor)
+        own, lent = _in_root_frame(features), _in_root_frame(reference)
         before, lent_pose = world_pose(own), world_pose(lent)
         plain, plain_height = self._gait.in_step_with(own)
-        carriage, height = Gait(lent).in_step_with(own) if is_a_gait else _blurred(lent)
+        posture, height = Gait(lent).in_step_with(own) if is_a_gait else _blurred(lent)
         trunk = unit(before.positions[:, _AT["neck"]] - own.root)[:, 1]
         share = share * gaussian(smoothstep(trunk, 0.7, 0.9), BLUR_FRAMES).clip(0, 1)
 
         # What the take does beyond plain walking stays, less the slight lean that is its own performer's habit.
-        doing, manner = _relative(plain, own.rotations), _relative(plain, carriage)
+        doing, manner = _relative(plain, own.rotations), _relative(plain, posture)
         doing -= doing.mean(axis=0).clip(-HABIT_RAD, HABIT_RAD)
         # A boxer's head is turned to a target and a dancer's to a partner. Someone who walks looks ahead.
         manner[:, _SPINE, 1] -= manner[:, _SPINE, 1].mean(axis=0)
@@ -89,7 +89,7 @@ class StyleAugmenter:
         shares = np.zeros(own.rotations.shape[:2])
         shares[:, _TRUNK] = share[:, None]
         for arm, busy in zip(_ARMS, _raised(before).max(axis=0), strict=True):
-            wanted[:, arm] = quat.multiply(carriage[:, arm], quat.from_rotvec(KEPT_IN_ARMS * doing[:, arm]))
+            wanted[:, arm] = quat.multiply(posture[:, arm], quat.from_rotvec(KEPT_IN_ARMS * doing[:, arm]))
             shares[:, arm] = (1 - busy) * share[:, None]
         rotations = quat.slerp(own.rotations, wanted, shares)
 

@@ -22,7 +22,7 @@ from .channels import bone_path
 from .chunks import in_chunks
 from .fcurves import TRANSFORMS, FCurves
 from .original import check_unchanged, curves_of
-from .read import SampledAction, read_take, record
+from .read import SampledAction, record, sample_action
 from .splice import is_plain, values_at
 
 _ALIGNED = bpy.types.Keyframe.bl_rna.properties["handle_left_type"].enum_items["ALIGNED"].value
@@ -46,7 +46,7 @@ def reduce_action(context: bpy.types.Context, armature: bpy.types.Object, error_
     """Play a copy of the animation with as few keys as the error allows, and keep the original."""
     check_error(error_m)
     check_writable(context, armature)
-    sampled = yield from read_take.sliced(context, armature)
+    sampled = yield from sample_action.sliced(context, armature)
     check_unchanged(context, armature, sampled)
     with ExitStack() as scratch:
         source = yield from curves_of(armature, sampled, scratch)

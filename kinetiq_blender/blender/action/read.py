@@ -94,7 +94,7 @@ class Played(NamedTuple):
 
 
 @sliced
-def read_take(
+def sample_action(
     context: bpy.types.Context,
     armature: bpy.types.Object,
     action: bpy.types.Action | None = None,

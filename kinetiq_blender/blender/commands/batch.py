@@ -20,7 +20,7 @@ from ...pipeline.actor import Actor
 from ...pipeline.settings import PipelineSettings
 from ..action.edited_copy import revised_copy
 from ..action.of_rig import keyed_transforms, named_curves
-from ..action.read import SampledAction, read_take
+from ..action.read import SampledAction, sample_action
 from ..io.export_action import read_action, read_export_input
 from ..metadata import refinement
 from ..rig.armature import check_readable, still_there
@@ -87,7 +87,7 @@ class Refinement:
         if not self.force and (done := next((each for each in copies if each.get(_MADE_FROM) == _stamp(key)), None)):
             return self.row(Status.SKIPPED, done.name)
         yield None
-        sampled = yield from read_take.sliced(context, armature, action)
+        sampled = yield from sample_action.sliced(context, armature, action)
         shots, settings = [[Actor(sampled.clip, sampled.rig.body)]], self.settings_for(armature, sampled)
         ((clip, report),) = yield from runner(self.name, tasks.processed, shots, settings)
         armature = still_there(context, self.armature_uid)

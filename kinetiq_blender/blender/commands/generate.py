@@ -1,4 +1,4 @@
-"""From a plan to finished takes, and from those to actions."""
+"""From a request to finished takes, and from those to actions."""
 
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -45,52 +45,52 @@ class FinishedTake:
     plans: tuple[Plan, ...]
 
 
-def perform(link: Link, backend: Local | Remote, plan: GenerateInput, run: Runner) -> Steps[list[FinishedTake]]:
+def generate(link: Link, backend: Local | Remote, job: GenerateInput, run: Runner) -> Steps[list[FinishedTake]]:
     """It touches none of Blender's data."""
-    recipe, settings = plan.recipe, pipeline_settings(plan.recipe.refinement)
-    takes = yield from link.direct(backend, plan.direction)
-    shots = [[Actor(take, request=plan.direction, spread_twist=plan.rig.keys_own_limbs)] for take in takes]
-    performances, first = [], recipe.first_frame
+    settings = pipeline_settings(job.settings.refinement)
+    takes = yield from link.generate(backend, job.request)
+    shots = [[Actor(take, request=job.request, spread_twist=job.rig.keys_own_limbs)] for take in takes]
+    finished, first = [], job.settings.first_frame
     for clip, report in (yield from run("Refining", tasks.processed, shots, settings)):
-        notes = [generation.Note(text) for text in (*takes.warnings, *plan.warnings, *report.notes)]
+        notes = [generation.Note(text) for text in (*takes.warnings, *job.warnings, *report.notes)]
         notes += [
-            generation.Note(f"{plan.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
+            generation.Note(f"{job.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
             for miss in report.misses
         ]
-        performances.append(FinishedTake(clip, report, tuple(notes), takes.plans))
-    return performances
+        finished.append(FinishedTake(clip, report, tuple(notes), takes.plans))
+    return finished
 
 
 def write(
     context: bpy.types.Context,
     armature: bpy.types.Object,
-    plan: GenerateInput,
-    performances: list[FinishedTake],
+    job: GenerateInput,
+    finished: list[FinishedTake],
     name: str,
 ) -> Steps[tuple[list[bpy.types.Action], list[str]]]:
     """An action for each, of which the first plays; and warnings about keying them. On failure nothing has changed."""
     written, warnings = list[FCurves](), list[str]()
-    batch = generation.new_batch(len(performances))
-    _check_unchanged(context, armature, plan)
+    batch = generation.new_batch(len(finished))
+    _check_unchanged(context, armature, job)
     with ExitStack() as drafts:
-        for number, performance in enumerate(performances, start=1):
-            steps = _keyed(context, armature, plan, performance.clip, name)
+        for number, take in enumerate(finished, start=1):
+            steps = _keyed(context, armature, job, take.clip, name)
             if batch:
-                steps = shown_as(f"Keying take {number}", (number - 1) / len(performances), steps)
+                steps = shown_as(f"Keying take {number}", (number - 1) / len(finished), steps)
             curves, more = yield from steps
             drafts.enter_context(draft(curves.action))
             written.append(curves)
             warnings += more
             yield None
-            _store_findings(curves.action, performance, plan)
+            _store_findings(curves.action, take, job)
             yield None
-            generation.store(curves.action, armature, plan.recipe, None, plan.direction.start, performance.notes)
-            curves.action.kinetiq.origin.plan = dumps(performance.plans, indent=None) if performance.plans else ""
+            generation.store(curves.action, armature, job.settings, None, job.request.start, take.notes)
+            curves.action.kinetiq.origin.plan = dumps(take.plans, indent=None) if take.plans else ""
         yield None
-        _check_unchanged(context, armature, plan)
-    source = plan.kept and kept_original(armature, plan.kept)
-    if not plan.kept:
-        _remember_unposed(armature, plan, written)
+        _check_unchanged(context, armature, job)
+    source = job.kept and kept_original(armature, job.kept)
+    if not job.kept:
+        _remember_unposed(armature, job, written)
     for number, curves in enumerate(written, start=1):
         curves.action.use_fake_user, curves.action.kinetiq.origin.source = True, source
         curves.action.kinetiq.origin.batch, curves.action.kinetiq.origin.take = batch, number
@@ -98,54 +98,56 @@ def write(
     return [curves.action for curves in written], warnings
 
 
-def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, plan: GenerateInput) -> None:
+def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, job: GenerateInput) -> None:
     """The animator goes on working while the job does."""
-    check_same_bones(context, armature, plan.rig.bones)
-    if plan.kept:
-        check_same_keys(armature, plan.kept)
+    check_same_bones(context, armature, job.rig.bones)
+    if job.kept:
+        check_same_keys(armature, job.kept)
 
 
-def _unowned(plan: GenerateInput) -> list[int]:
+def _unowned(job: GenerateInput) -> list[int]:
     """The joints that the model knows nothing of. A hand keeps its grip, unless key poses give it another."""
-    skeleton = plan.rig.skeleton
+    skeleton = job.rig.skeleton
     joints = set(extra_joints(skeleton, with_roots=True)) - twist_bones(skeleton)
-    if not any(cue.kind in FROM_ACTIONS for cue in plan.recipe.cues):
+    if not any(cue.kind in FROM_ACTIONS for cue in job.settings.cues):
         hands = (skeleton.roles[role] for side in SIDES if (role := f"{side}Hand") in skeleton.roles)
         joints.update(joint for hand in hands for joint in skeleton.subtree(hand)[1:])
     return sorted(joints)
 
 
 def _keyed(
-    context: bpy.types.Context, armature: bpy.types.Object, plan: GenerateInput, clip: Clip, name: str
+    context: bpy.types.Context, armature: bpy.types.Object, job: GenerateInput, clip: Clip, name: str
 ) -> Steps[tuple[FCurves, list[str]]]:
     yield None
-    if plan.kept:
-        return (yield from revised_copy(context, armature, plan.kept, clip, name, unowned=_unowned(plan)))
-    check_same_bones(context, armature, plan.rig.bones)
-    go_to(context.scene, plan.recipe.first_frame)
-    carried = carried_away(context, armature, plan.rig, clip.frames)
-    curves, warnings = yield from key_clip.sliced(context, armature, plan.rig, clip, plan.placement, name)
+    if job.kept:
+        return (yield from revised_copy(context, armature, job.kept, clip, name, unowned=_unowned(job)))
+    check_same_bones(context, armature, job.rig.bones)
+    go_to(context.scene, job.settings.first_frame)
+    carried = carried_away(context, armature, job.rig, clip.frames)
+    curves, warnings = yield from key_clip.sliced(context, armature, job.rig, clip, job.placement, name)
     return curves, warnings + carried
 
 
-def _remember_unposed(armature: bpy.types.Object, plan: GenerateInput, written: list[FCurves]) -> None:
+def _remember_unposed(armature: bpy.types.Object, job: GenerateInput, written: list[FCurves]) -> None:
     """Bones that the key poses leave unkeyed must be as they are now when those poses are read again."""
-    for cue in plan.recipe.cues:
+    for cue in job.settings.cues:
         if cue.kind in FROM_ACTIONS and cue.source in bpy.data.actions and armature.animation_data:
             restore_unkeyed(armature)
             for curves in written:
                 remember_unkeyed(armature, pose_curves(armature, cue), curves)
 
 
-def _store_findings(action: bpy.types.Action, performance: FinishedTake, plan: GenerateInput) -> None:
-    first_frame = plan.kept.first_frame if plan.kept else plan.recipe.first_frame
-    if plan.recipe.loop:
+def _store_findings(action: bpy.types.Action, take: FinishedTake, job: GenerateInput) -> None:
+    first_frame = job.kept.first_frame if job.kept else job.settings.first_frame
+    if job.settings.loop:
         action.use_frame_range, action.use_cyclic = True, True
-        action.frame_range = first_frame, first_frame + performance.clip.frames - 1
-    elif plan.recipe.operator == "extend":
+        action.frame_range = first_frame, first_frame + take.clip.frames - 1
+    elif job.settings.operator == "extend":
         action.use_cyclic = False
+    if not take.report.is_refined:
+        return
     # The figures from before refinement are of the new frames alone.
-    before = {} if plan.kept else record.values_of(performance.report.before)
-    record.store_quality(action, performance.report.after, first_frame, before)
-    store_marks(action, performance.report.after, first_frame, plan.rig, performance.clip)
-    record.store_contacts(action, performance.clip, performance.clip.contacts, first_frame)
+    before = {} if job.kept else record.values_of(take.report.before)
+    record.store_quality(action, take.report.after, first_frame, before)
+    store_marks(action, take.report.after, first_frame, job.rig, take.clip)
+    record.store_contacts(action, take.clip, take.clip.contacts, first_frame)

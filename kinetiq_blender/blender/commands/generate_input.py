@@ -1,4 +1,4 @@
-"""From a recipe and the scene to a direction. Nothing here changes the scene."""
+"""From the settings and the scene to a request. Nothing here changes the scene."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -18,12 +18,12 @@ from ...motion.arrays import Array
 from ...motion.resample import crop
 from ...rigs.placement import placement as place_of
 from ..action.original import check_same_bones
-from ..action.read import SampledAction, read_take
+from ..action.read import SampledAction, sample_action
 from ..metadata.generation import repeated_start
 from ..metadata.generation_settings import Cue, GenerationSettings
 from ..rig.armature import check_writable
 from ..rig.read import Rig, read_rig
-from ..scene.cues import Setting, read_cues
+from ..scene.cues import CueScope, read_cues
 from ..scene.floor import present_start
 from ..scene.timeline import boundaries, go_to, scene_fps
 from ..scene.transforms import invert
@@ -33,12 +33,12 @@ from ..scene.transforms import invert
 class GenerateInput:
     """It holds no reference to Blender's data, so it outlives an undo.
 
-    `placement` (4, 4) is from the armature's space to the direction's. `kept` is the action that is regenerated in
+    `placement` (4, 4) is from the armature's space to the request's. `kept` is the action that is regenerated in
     part or extended.
     """
 
-    recipe: GenerationSettings
-    direction: GenerationRequest
+    settings: GenerationSettings
+    request: GenerationRequest
     rig: Rig
     placement: Array
     cues: dict[Constraint, Cue]
@@ -46,14 +46,16 @@ class GenerateInput:
     kept: SampledAction | None = None
 
 
-def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: GenerationSettings) -> Steps[GenerateInput]:
+def read_input(
+    context: bpy.types.Context, armature: bpy.types.Object, settings: GenerationSettings
+) -> Steps[GenerateInput]:
     """Raises for all that can be known to be wrong before the backend is asked."""
-    scene, first = context.scene, recipe.first_frame
-    prompts = _prompts(recipe, scene_fps(scene))
+    scene, first = context.scene, settings.first_frame
+    prompts = _prompts(settings, scene_fps(scene))
     frames = range(first, first + sum(prompt.frames for prompt in prompts))
     check_writable(context, armature)
     ends: dict[str, Any]
-    if recipe.operator == "generate":
+    if settings.operator == "generate":
         with _playhead_at(scene, first):
             rig = yield from read_rig.sliced(context, armature)
             yield None
@@ -61,52 +63,52 @@ def plan(context: bpy.types.Context, armature: bpy.types.Object, recipe: Generat
             check_same_bones(context, armature, rig.bones)
             world, (start, placement) = np.array(armature.matrix_world), present_start(context, armature, rig)
         yield None
-        kept, to_engine, ends = None, placement @ invert(world), {"start": repeated_start(armature, recipe) or start}
+        kept, to_engine, ends = None, placement @ invert(world), {"start": repeated_start(armature, settings) or start}
     else:
-        kept = yield from read_take.sliced(context, armature)
-        rig, to_engine, ends = kept.rig, kept.to_engine, _kept_ends(recipe, kept, frames)
+        kept = yield from sample_action.sliced(context, armature)
+        rig, to_engine, ends = kept.rig, kept.to_engine, _kept_ends(settings, kept, frames)
         placement = to_engine @ np.array(armature.matrix_world)
-    found, warnings = yield from read_cues(Setting(scene, armature, rig, to_engine, frames), recipe.cues)
-    direction = GenerationRequest(
+    found, warnings = yield from read_cues(CueScope(scene, armature, rig, to_engine, frames), settings.cues)
+    request = GenerationRequest(
         rig.skeleton,
         scene_fps(scene),
         prompts,
         tuple(constraint for _, constraint in found),
-        **{name: getattr(recipe, name) for name in ("loop", "seed", "takes", "steps", "guidance")},
+        **{name: getattr(settings, name) for name in ("loop", "seed", "takes", "steps", "guidance")},
         body=rig.body,
         adjustments=rig.adjustments,
         **ends,
     )
     cues = {constraint: cue for cue, constraint in found}
-    return GenerateInput(recipe, direction, rig, placement, cues, tuple(warnings), kept)
+    return GenerateInput(settings, request, rig, placement, cues, tuple(warnings), kept)
 
 
-def _prompts(recipe: GenerationSettings, fps: float) -> tuple[Prompt, ...]:
+def _prompts(settings: GenerationSettings, fps: float) -> tuple[Prompt, ...]:
     """The words may be left out where something else says what to do."""
-    may_be_empty = bool(recipe.cues) or recipe.operator != "generate"
-    texts = [text.strip() for text, _ in recipe.prompts]
+    may_be_empty = bool(settings.cues) or settings.operator != "generate"
+    texts = [text.strip() for text, _ in settings.prompts]
     texts = [limits.check_prompt(text) if text or not may_be_empty else "" for text in texts]
-    if recipe.last_frame is None:
-        bounds = boundaries([limits.check_seconds(seconds) for _, seconds in recipe.prompts], fps)
+    if settings.last_frame is None:
+        bounds = boundaries([limits.check_seconds(seconds) for _, seconds in settings.prompts], fps)
     else:
-        bounds = [0, recipe.last_frame + 1 - recipe.first_frame]
+        bounds = [0, settings.last_frame + 1 - settings.first_frame]
         shortest = max(1, round(limits.MIN_SECONDS * fps))
         if bounds[1] < shortest:
             raise KinetiqError(
-                f"Frames {recipe.first_frame} to {recipe.last_frame} are too few to regenerate. "
+                f"Frames {settings.first_frame} to {settings.last_frame} are too few to regenerate. "
                 f"Choose {shortest} or more."
             )
     spans = enumerate(zip(texts, pairwise(bounds), strict=True))
-    corrected = {limits.check_prompt(plan.prompt): plan for plan in recipe.plans}
+    corrected = {limits.check_prompt(plan.prompt): plan for plan in settings.plans}
     return tuple(
-        Prompt(text, max(1, stop - start), styling=recipe.styling_of(place), plan=corrected.get(text))
+        Prompt(text, max(1, stop - start), styling=settings.styling_of(place), plan=corrected.get(text))
         for place, (text, (start, stop)) in spans
     )
 
 
-def _kept_ends(recipe: GenerationSettings, kept: SampledAction, frames: range) -> dict[str, Any]:
+def _kept_ends(settings: GenerationSettings, kept: SampledAction, frames: range) -> dict[str, Any]:
     clip, start, stop = kept.clip, frames.start - kept.first_frame, frames.stop - kept.first_frame
-    if recipe.operator == "extend":
+    if settings.operator == "extend":
         return {"before": clip}
     if start < 0 or stop > clip.frames:
         raise KinetiqError(

@@ -8,7 +8,7 @@ from ...jobs.steps import Steps, shown_as
 from ...motion.clip import Clip
 from ...pipeline.actor import Actor
 from ...pipeline.report import Report
-from ...pipeline.restyle import check_length, check_styling, plan_restyling
+from ...pipeline.restyle import check_length, check_styling, prepare_restyling
 from ...pipeline.run import Result
 from ...pipeline.settings import PipelineSettings
 from ...protocol.local_backend import Local, Remote
@@ -37,7 +37,7 @@ def check(context: bpy.types.Context, armature: bpy.types.Object, styling: Styli
     return chosen_backend(context)
 
 
-def perform(
+def restyle(
     backend: Local | Remote,
     sampled: SampledAction,
     styling: Styling,
@@ -49,11 +49,11 @@ def perform(
     actor = Actor(
         sampled.clip, sampled.rig.body, adjustments=sampled.rig.adjustments, spread_twist=sampled.rig.keys_own_limbs
     )
-    restyling = yield from run("Preparing", plan_restyling, actor, styling, seed, settings)
+    restyling = yield from run("Preparing", prepare_restyling, actor, styling, seed, settings)
     takes: list[Clip] = []
     for part in restyling.parts:
         share, span = len(takes) / len(restyling.parts), 1 / len(restyling.parts)
-        takes += yield from shown_as("Restyling", share, link.direct(backend, part), span)
+        takes += yield from shown_as("Restyling", share, link.generate(backend, part), span)
     return (yield from run("Refining", tasks.restyled_and_measured, restyling, takes, settings))
 
 
@@ -70,9 +70,10 @@ def write(
     curves, warnings = yield from revised_copy(context, armature, sampled, clip, name)
     with draft(action := curves.action):
         yield None
-        refinement.store_quality(action, report.after, sampled.first_frame, {})
-        store_marks(action, report.after, sampled.first_frame, sampled.rig, clip)
-        refinement.store_contacts(action, clip, clip.contacts, sampled.first_frame)
+        if report.is_refined:
+            refinement.store_quality(action, report.after, sampled.first_frame, {})
+            store_marks(action, report.after, sampled.first_frame, sampled.rig, clip)
+            refinement.store_contacts(action, clip, clip.contacts, sampled.first_frame)
         yield None
         check_unchanged(context, armature, sampled)
         generation.store(action, armature, settings, kept_original(armature, sampled), None, ())

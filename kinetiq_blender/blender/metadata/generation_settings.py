@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict, dataclass, field
 
 from ...errors import KinetiqError
-from ...pipeline.settings import REFINEMENT
+from ...pipeline.settings import OPTIONAL_REFINEMENT
 from ...plan import serialize
 from ...plan.types import Plan
 from ...settings import Values
@@ -89,7 +89,7 @@ class GenerationSettings:
             fields["styling"] = Styling(**fields["styling"])
             fields["own_stylings"] = tuple((place, Styling(**each)) for place, each in fields["own_stylings"])
             fields["plans"] = tuple(map(serialize.from_json, fields.get("plans", ())))
-            fields["refinement"] = {name: fields.pop(name) for name in REFINEMENT if name in fields}
+            fields["refinement"] = {name: fields.pop(name) for name in OPTIONAL_REFINEMENT if name in fields}
             return cls(**fields)
         except (AttributeError, KeyError, TypeError, ValueError):
             raise KinetiqError("The settings stored with this action are damaged. Enter them by hand.") from None

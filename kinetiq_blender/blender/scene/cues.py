@@ -28,7 +28,7 @@ _LEAST_LEVEL = 0.01
 
 
 @dataclass(frozen=True, eq=False)
-class Setting:
+class CueScope:
     """Where the cues are read: `to_engine` (4, 4) is from Blender's world, and `frames` are those to generate."""
 
     scene: bpy.types.Scene
@@ -38,11 +38,11 @@ class Setting:
     frames: range
 
 
-def read_cues(setting: Setting, cues: Iterable[Cue]) -> Steps[tuple[list[tuple[Cue, Constraint]], list[str]]]:
+def read_cues(scope: CueScope, cues: Iterable[Cue]) -> Steps[tuple[list[tuple[Cue, Constraint]], list[str]]]:
     """Each cue that touches the frames with its constraint, and a warning for all that lies outside them."""
-    found, warnings, span = [], [], setting.frames
+    found, warnings, span = [], [], scope.frames
     for cue in cues:
-        frames = _frames_of(setting, cue)
+        frames = _frames_of(scope, cue)
         is_inside = (frames >= span.start) & (frames < span.stop)
         if not is_inside.all():
             warnings.append(
@@ -51,9 +51,7 @@ def read_cues(setting: Setting, cues: Iterable[Cue]) -> Steps[tuple[list[tuple[C
             )
         if is_inside.any():
             # A path's pace depends on all of its frames.
-            constraint = yield from _READERS[cue.kind](
-                setting, cue, frames if cue.kind == "PATH" else frames[is_inside]
-            )
+            constraint = yield from _READERS[cue.kind](scope, cue, frames if cue.kind == "PATH" else frames[is_inside])
             if part := within(constraint, span.start, span.stop):
                 found.append((cue, part))
     return found, warnings
@@ -76,9 +74,9 @@ def keyed_frames(curves: FCurves) -> Array:
     return np.unique(np.rint(np.concatenate([[], *times])).astype(int))
 
 
-def _frames_of(setting: Setting, cue: Cue) -> Array:
+def _frames_of(scope: CueScope, cue: Cue) -> Array:
     if cue.kind in FROM_ACTIONS:
-        keyed = keyed_frames(pose_curves(setting.armature, cue))
+        keyed = keyed_frames(pose_curves(scope.armature, cue))
         if not len(keyed):
             raise KinetiqError(f"The action '{cue.source}' has no poses. Key some, or remove its cue.")
         return keyed if cue.kind == "KEYS" else np.array([cue.first])
@@ -97,22 +95,22 @@ def _listed(frames: Array) -> str:
     return f"frame{'s' * (len(frames) > 1)} {', '.join(parts[:_MOST_LISTED_FRAMES])}{more}"
 
 
-def _poses(setting: Setting, cue: Cue, frames: Array) -> Steps[KeyPoses]:
-    scene, armature, rig = setting.scene, setting.armature, setting.rig
+def _poses(scope: CueScope, cue: Cue, frames: Array) -> Steps[KeyPoses]:
+    scene, armature, rig = scope.scene, scope.armature, scope.rig
     samples, *_ = yield from record(scene, armature, rig, frames.tolist(), pose_curves(armature, cue))
-    poses = yield from rig.to_long_clip(samples.poses, setting.to_engine @ samples.worlds, scene_fps(scene))
+    poses = yield from rig.to_long_clip(samples.poses, scope.to_engine @ samples.worlds, scene_fps(scene))
     return KeyPoses(frames, poses)
 
 
-def _target(setting: Setting, cue: Cue, frames: Array) -> Steps[JointTarget]:
-    rig = setting.rig
+def _target(scope: CueScope, cue: Cue, frames: Array) -> Steps[JointTarget]:
+    rig = scope.rig
     if (joint := rig.skeleton.roles.get(cue.role)) is None:
         raise KinetiqError(
             f"{cue.label} is for the {role_label(cue.role)}, which this rig lacks. Choose another joint."
         )
     if not (cue.use_position or cue.use_rotation):
         raise KinetiqError(f"{cue.label} asks for nothing. Turn on its Position, its Rotation or both.")
-    matrices = yield from _matrices(setting, cue, frames)
+    matrices = yield from _matrices(scope, cue, frames)
     rest = rotations_of(rig.upright @ rig.bones.rest[rig.joints[joint]])
     return JointTarget(
         rig.skeleton.names[joint],
@@ -122,18 +120,18 @@ def _target(setting: Setting, cue: Cue, frames: Array) -> Steps[JointTarget]:
     )
 
 
-def _waypoint(setting: Setting, cue: Cue, frames: Array) -> Steps[GroundPath]:
-    matrices = yield from _matrices(setting, cue, frames)
+def _waypoint(scope: CueScope, cue: Cue, frames: Array) -> Steps[GroundPath]:
+    matrices = yield from _matrices(scope, cue, frames)
     directions = unit(matrices[:, :3, 1])[:, ::2]
     if cue.use_heading and length(directions).min() < _LEAST_LEVEL:
         raise KinetiqError(f"{cue.label} points straight up or down. Point its Y axis the way to face.")
     return GroundPath(frames, matrices[:, :3:2, 3], _headings(cue, directions))
 
 
-def _path(setting: Setting, cue: Cue, frames: Array) -> Steps[GroundPath]:
-    points = curve_points(setting.scene, _object(setting, cue), cue.first)
+def _path(scope: CueScope, cue: Cue, frames: Array) -> Steps[GroundPath]:
+    points = curve_points(scope.scene, _object(scope, cue), cue.first)
     yield None
-    ground = points @ setting.to_engine[:3:2, :3].T + setting.to_engine[:3:2, 3]
+    ground = points @ scope.to_engine[:3:2, :3].T + scope.to_engine[:3:2, 3]
     places, directions = walk_along(ground, len(frames), cue.source)
     return GroundPath(frames, places, _headings(cue, directions))
 
@@ -142,27 +140,27 @@ def _headings(cue: Cue, directions: Array) -> Array | None:
     return np.unwrap(np.arctan2(*directions.T)) + cue.turn if cue.use_heading else None
 
 
-def _matrices(setting: Setting, cue: Cue, frames: Array) -> Steps[Array]:
+def _matrices(scope: CueScope, cue: Cue, frames: Array) -> Steps[Array]:
     """The object on each frame, in the engine's space: it may be animated, or carried by another."""
-    original = _object(setting, cue)
-    with temporary_scene(setting.scene) as temp:
+    original = _object(scope, cue)
+    with temporary_scene(scope.scene) as temp:
         copy, worlds = temp.add(original), np.empty((len(frames), 4, 4))
         for done, frame in enumerate(frames.tolist()):
             worlds[done] = copy.evaluated_get(temp.evaluate(frame)).matrix_world
             yield None
     if not np.isfinite(worlds).all() or not np.linalg.det(worlds).all():
         raise KinetiqError(f"'{cue.source}' has a scale of zero, or a transform that is not a number. Repair it.")
-    return setting.to_engine @ worlds
+    return scope.to_engine @ worlds
 
 
-def _object(setting: Setting, cue: Cue) -> bpy.types.Object:
-    if not (found := setting.scene.objects.get(cue.source)):
+def _object(scope: CueScope, cue: Cue) -> bpy.types.Object:
+    if not (found := scope.scene.objects.get(cue.source)):
         cause = f"{cue.label} is not in this scene" if cue.source else f"A {cue.kind.lower()} has no object"
         raise KinetiqError(f"{cause}. Choose an object for it under Cues, or remove it.")
     return found
 
 
-_READERS: dict[str, Callable[[Setting, Cue, Array], Steps[Constraint]]] = {
+_READERS: dict[str, Callable[[CueScope, Cue, Array], Steps[Constraint]]] = {
     "KEYS": _poses,
     "POSE": _poses,
     "TARGET": _target,

@@ -109,6 +109,7 @@ export interface BackendFacts {
   styles: { name: string; help: string }[];
   weights: readonly [number, number];
   gender: boolean;
+  genderField: Required<Pick<Field, "label" | "help" | "span">>;
   plans: boolean;
 }
 
@@ -132,7 +133,7 @@ export interface Styling {
   gender: number;
 }
 
-export interface Order extends Styling {
+export interface GenerationForm extends Styling {
   prompts: string[];
   /** The corrected ones. */
   plans: unknown[];
@@ -152,7 +153,7 @@ export interface Calls {
   backend(_: { capabilities: unknown }): BackendFacts;
   plans(_: { answer: string; count: number }): { plans: ShownPlan[] };
   correct(_: Correction & { plan: unknown }): ShownPlan;
-  request(_: Order & { capabilities: unknown }): { body: unknown; name: string; takes: number };
+  request(_: GenerationForm & { capabilities: unknown }): { body: unknown; name: string; takes: number };
 }
 
 /** With an `option`, the file can be read once the user has picked one of the `choices` for it. */

@@ -22,7 +22,7 @@ export function ReportPanel() {
                   {label} <i>{unit.replace("degrees", "°")}</i>
                 </th>
                 <Cell figure={before} />
-                <Cell figure={after} mended={before.shows && !after.shows} />
+                <Cell figure={after} fixed={before.shows && !after.shows} />
               </tr>
             ))}
           </tbody>
@@ -49,10 +49,10 @@ export function NotesPanel() {
 }
 
 /** A figure that has a worst frame goes to it. */
-function Cell({ figure: { value, shows, worstFrames }, mended }: { figure: Figure; mended?: boolean }) {
+function Cell({ figure: { value, shows, worstFrames }, fixed }: { figure: Figure; fixed?: boolean }) {
   const [text, worst] = [value.toFixed(value < 99.95 ? 1 : 0), worstFrames[0]];
   return (
-    <td class={shows ? "shows" : mended ? "mended" : ""}>
+    <td class={shows ? "shows" : fixed ? "fixed" : ""}>
       {worst === undefined ? (
         text
       ) : (

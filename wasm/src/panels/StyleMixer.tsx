@@ -44,9 +44,9 @@ export function StyleMixer({ facts, styling: { styles, gender }, onChange }: Pro
       ))}
       {(facts.gender || gender !== 0) && (
         <NumberRow
-          label="Gender"
-          help="Gender expression: -1 is feminine, 0 neutral and 1 masculine"
-          span={[-1, 1]}
+          label={facts.genderField.label}
+          help={facts.genderField.help}
+          span={facts.genderField.span}
           value={gender}
           onChange={(to) => onChange({ gender: to ?? 0 })}
         />

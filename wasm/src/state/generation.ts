@@ -1,7 +1,7 @@
 /** The backend, if the host names one, and the clips that it makes. */
 
 import { signal } from "@preact/signals";
-import type { BackendFacts, Order } from "../engine/calls.ts";
+import type { BackendFacts, GenerationForm } from "../engine/calls.ts";
 import { call } from "../engine/client.ts";
 import * as mmcp from "../engine/mmcp.ts";
 import { messageOf } from "./notices.ts";
@@ -39,12 +39,12 @@ export async function connect(server: mmcp.Server): Promise<void> {
   }
 }
 
-export async function generate(order: Order): Promise<void> {
+export async function generate(form: GenerationForm): Promise<void> {
   const now = connection.value;
   if (now.state !== "ready" || generating.value) return;
   generating.value = true;
   const job: Parameters<typeof busy>[1] = async (update, cancelled) => {
-    const { body, name, takes } = await call("request", { ...order, capabilities: now.capabilities });
+    const { body, name, takes } = await call("request", { ...form, capabilities: now.capabilities });
     const answer = await mmcp.generate(now.server, body, (share) => update({ share }), cancelled);
     const file = hold(name, answer);
     const clips = Array.from({ length: takes }, async (_, take) =>
