@@ -1,5 +1,7 @@
 """The vertices that a character wears, carries or trails, and cannot rest on: capes, tails, hair and props."""
 
+import math
+
 import numpy as np
 
 from ..motion import quat
@@ -43,7 +45,7 @@ def appendages(skeleton: Skeleton, body: Body) -> Array:
         own, nearest = np.where(owners == start, np.minimum(own, away), own), np.minimum(nearest, away)
 
     _, welded = np.unique(
-        np.rint(body.vertices / (_WELD * height)) @ (1.0, np.e * 1e4, np.pi * 1e8), return_inverse=True
+        np.rint(body.vertices / (_WELD * height)) @ (1.0, math.e * 1e4, math.pi * 1e8), return_inverse=True
     )
     edges = welded[body.triangles[:, [0, 1, 1, 2]].reshape(-1, 2)]
     inside = np.linspace(tree.rest[starts], tree.rest[ends], _POINTS_A_BONE).reshape(-1, 3)
