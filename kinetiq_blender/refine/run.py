@@ -9,9 +9,11 @@ from ..motion import quat
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import sample
+from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 from ..rigs.dropouts import bridge_dropouts
 from ..rigs.extras import extra_joints, with_unowned
+from ..rigs.prepare import with_wrists
 from ..solve.two_bone_ik import bones
 from .contacts import as_contacts, find_stances
 from .faults import faults_of
@@ -39,6 +41,9 @@ def run_passes(clip: Clip, body: Body | None = None, settings: RefineSettings = 
     """The clip, on a mapped skeleton, cleaned and with the contacts that were locked; and notes for the animator."""
     if settings.contacts.given and not clip.contacts:
         raise KinetiqError("The motion has no contacts to lock. Detect contacts first, then correct them.")
+    if (longer := with_wrists(clip)) is not clip:  # so that its elbows are limited too
+        refined, notes = run_passes(longer, body, settings)
+        return _without_wrists(refined, clip.skeleton), notes
     lost = tuple[str, ...]()
     if settings.smooth:
         check_legs(clip.skeleton)
@@ -79,6 +84,18 @@ def plant_feet(clip: Clip) -> Clip:
     planted = run_passes(clip, settings=RefineSettings(smooth=None, limits=None))[0]
     roles = ("leftFoot", "leftToes", "rightFoot", "rightToes")
     return replace(planted, contacts={role: planted.contacts.get(role, np.zeros(clip.frames, bool)) for role in roles})
+
+
+def _without_wrists(clip: Clip, skeleton: Skeleton) -> Clip:
+    own, moves = slice(len(skeleton)), clip.translations
+    contacts = {role: flags for role, flags in clip.contacts.items() if role in skeleton.roles or "Hand" not in role}
+    return replace(
+        clip,
+        skeleton=skeleton,
+        rotations=clip.rotations[:, own],
+        translations=None if moves is None else moves[:, own],
+        contacts=contacts,
+    )
 
 
 def _keeps_poses(query: GroundQuery, clip: Clip, pose: Pose, beyond: float, settings: RefineSettings) -> bool:

@@ -43,7 +43,7 @@ def prepare_source(clip: Clip, body: Body | None = None, bridge: bool = True) ->
 
     With `bridge`, frames that the capture lost are filled in.
     """
-    clip = _with_wrists(with_roles(clip, body))
+    clip = with_wrists(with_roles(clip, body))
     notes = list(unsure_notes(clip.skeleton, "source"))
     calibration = None
     if has_calibration_frame(clip):
@@ -87,7 +87,7 @@ def has_calibration_frame(clip: Clip) -> bool:
     return bool(steps[0] > max(CALIBRATION_JUMP * extent, CALIBRATION_JUMP_RATIO * steps[1:].max()))
 
 
-def _with_wrists(clip: Clip) -> Clip:
+def with_wrists(clip: Clip) -> Clip:
     """A forearm with no hand gets one at its End Site, which alone shows how far the elbow is bent at rest."""
     for side in SIDES:
         skeleton, hand = clip.skeleton, f"{side}Hand"

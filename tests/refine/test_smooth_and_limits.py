@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from support.refining import refine
+from support.rigs import without
 from support.soles import MANNEQUIN, apart, bend, jerk, jittered, joint, turned, walk
 
 from kinetiq_blender.motion import quat
@@ -48,6 +49,18 @@ def test_a_pop_is_taken_out(frames):
     before, after = (length(np.diff(joint(clip, "leftHand"), 2, axis=0)).max() for clip in (popped, smoothed))
     assert after < 0.2 * before
     assert report.before["pops"].worst_frames[0] in (30, 31, 32) and report.after["pops"].value == 0
+
+
+def test_an_elbow_is_limited_where_the_forearm_ends_in_an_end_site():
+    whole = MANNEQUIN.skeleton
+    elbow, hand = whole.roles["leftLowerArm"], whole.roles["leftHand"]
+    short = without(whole, *(whole.names[each] for each in whole.subtree(hand)))
+    elbow_at = short.roles["leftLowerArm"]
+    short = replace(short, end_sites={elbow_at: whole.rest[hand] - whole.rest[elbow]})
+    wrong = turned(rest_clip(short, frames=60), "leftLowerArm", np.outer(np.linspace(0, 0.8, 60), UP))
+    fixed = refine(wrong, None, LIMITS)[0]
+    assert fixed.skeleton.names == short.names and "leftHand" not in short.roles
+    assert quat.to_rotvec(fixed.rotations[:, elbow_at])[:, 1].max() < np.radians(6)
 
 
 def test_a_knee_bent_backwards_is_bent_forwards_and_the_ankle_stays():
