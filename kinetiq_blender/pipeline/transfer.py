@@ -32,13 +32,13 @@ def onto_characters(shot: Sequence[Actor], settings: PipelineSettings) -> list[A
         return [actor.playing(clip, *target_notes(clip.skeleton), body=actor.request.body, source=source)]
     if actor.target:
         return [_retargeted(actor, settings)]
-    clip, notes = without_calibration(with_roles(actor.clip, actor.body), settings)
+    clip, notes = _without_calibration(with_roles(actor.clip, actor.body), settings)
     return [actor.playing(clip, *unsure_notes(clip.skeleton), *notes)]
 
 
-def without_calibration(clip: Clip, settings: PipelineSettings) -> tuple[Clip, tuple[str, ...]]:
-    """The clip, mapped, without the T-pose that captures often begin with. Smoothing would spread it over others."""
-    clip, passes = with_roles(clip), settings.refine
+def _without_calibration(clip: Clip, settings: PipelineSettings) -> tuple[Clip, tuple[str, ...]]:
+    """A mapped clip without the T-pose that captures often begin with. Smoothing would spread it over others."""
+    passes = settings.refine
     is_smoothed = passes.smooth and passes.frames is None and passes.joints is None
     if (settings.keep_length and not is_smoothed) or not has_calibration_frame(clip):
         return clip, ()

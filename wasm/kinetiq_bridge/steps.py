@@ -19,6 +19,7 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.skeleton import Skeleton
 from kinetiq_blender.pipeline.actor import Actor, Target
 from kinetiq_blender.pipeline.for_output import settings_for
+from kinetiq_blender.pipeline.settings import PipelineSettings
 from kinetiq_blender.rigs.stance import leg_length, rest_heading
 
 from . import host, sources
@@ -52,7 +53,8 @@ def on_its_frames(recipe: Json) -> Json:
 def after(last: str, recipe: Json) -> Actor:
     """The clip as the stage of this name leaves it, or would if it ran."""
     recipe = on_its_frames(recipe)
-    settings, actor = settings_of(recipe), start(recipe).actor
+    actor, character, _ = start(recipe)
+    settings = settings_for(character, settings_of(recipe))
 
     def run(name: str) -> Actor:
         edits: Json = (
@@ -62,20 +64,20 @@ def after(last: str, recipe: Json) -> Actor:
             edits["contacts"] = {role: _flags(spans, actor.clip.frames) for role, spans in recipe["contacts"].items()}
         return stages[name]([replace(actor, **edits)], settings, host.progress)[0]
 
-    settings = settings_for(start(recipe).character, settings)
     stages = dict(settings.stages())
-    for name, key in _keys(last, recipe).items():
+    for name, key in _keys(last, recipe, settings).items():
         actor = _results[name].get(key, partial(run, name))
     return actor
 
 
 def is_known(last: str, recipe: Json) -> bool:
-    return all(key in _results[name] for name, key in _keys(last, on_its_frames(recipe)).items())
+    recipe = on_its_frames(recipe)
+    return all(key in _results[name] for name, key in _keys(last, recipe, settings_of(recipe)).items())
 
 
-def _keys(last: str, recipe: Json) -> dict[str, str]:
+def _keys(last: str, recipe: Json, settings: PipelineSettings) -> dict[str, str]:
     """For each stage that runs, all that it and those before it depend on."""
-    settings, keys, key = settings_of(recipe), {}, key_of(_origin(recipe))
+    keys, key = {}, key_of(_origin(recipe))
     for name, _ in settings.stages(last):
         key += key_of([name, repr(getattr(settings, name)), [recipe.get(part) for part in _INPUTS.get(name, ())]])
         keys[name] = key
