@@ -11,6 +11,10 @@ from datetime import timedelta
 from typing import Any, TypeVar
 
 import torch
+
+# Its default arguments hold whatever group exists when it is first imported, as an optimiser would do later on. That
+# group's threads would then outlive the interpreter, and now and then abort the process as it exits.
+import torch.distributed.nn
 from torch import Tensor, distributed
 
 from kinetiq_blender.errors import KinetiqError

@@ -6,6 +6,7 @@ Only the leader is given real paths. Rank 1 is told to stop during its third ste
 import os
 import signal
 import sys
+from pathlib import Path
 
 import torch
 from kinetiq_backend.cli import main
@@ -36,4 +37,7 @@ def run_twice(trainer, schedule, report):
 
 if __name__ == "__main__":  # the trainer's worker processes import this file
     Batches.draw, Trainer.run = watched_draw, run_twice
-    sys.exit(main(["train", "absent", "-o", "absent/out.safetensors", "--device", "cpu"] if RANK else sys.argv[1:]))
+    status = main(["train", "absent", "-o", "absent/out.safetensors", "--device", "cpu"] if RANK else sys.argv[1:])
+    threads = [name.read_text() for name in Path("/proc/self/task").glob("*/comm")]
+    assert not any("gloo" in name for name in threads), "threads that outlive the group can abort the exit"
+    sys.exit(status)
