@@ -20,6 +20,7 @@ from .model_space import kept_poses, start_of
 from .planting import keep_planted, replant
 from .request import GenerationRequest
 from .root_path import displaced, steer
+from .spans import joined_spans, with_spans
 from .types import Constraint, JointTarget, KeyPoses, frames_of
 
 # The time over which a key pose is eased in, and that for which a planted limb with a target is let go. Planting the
@@ -123,7 +124,8 @@ def with_kept_motion(request: GenerationRequest, new: Clip) -> Clip:
     }
     rotations = quat.unroll(np.concatenate([part.rotations for part in parts]))
     places = np.concatenate([places_of(part) for part in parts])
-    return from_places(Clip(new.skeleton, new.fps, rotations, places[:, 0], contacts=contacts), rotations, places)
+    whole = from_places(Clip(new.skeleton, new.fps, rotations, places[:, 0], contacts=contacts), rotations, places)
+    return with_spans(whole, joined_spans(parts))
 
 
 def _with_contacts(clip: Clip, request: GenerationRequest) -> Clip:

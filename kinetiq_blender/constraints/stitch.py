@@ -12,16 +12,18 @@ from ..motion.kinematics import with_pose, world_pose
 from ..motion.resample import crop
 from ..rigs.placement import moved, placement
 from ..rigs.reparent import from_places, places_of
+from .spans import joined_spans, spans_of, with_spans
 
 
 def concatenated(parts: Sequence[Clip]) -> Clip:
-    """Clips on one skeleton, end to end, with the contacts that they all have."""
+    """Clips on one skeleton, end to end, with the contacts that they all have, and the steps of each."""
     first = parts[0]
     roles = (role for role in first.contacts if all(role in part.contacts for part in parts))
     contacts = {role: np.concatenate([part.contacts[role] for part in parts]) for role in roles}
     rotations = np.concatenate([part.rotations for part in parts])
     places = np.concatenate([places_of(part) for part in parts])
-    return from_places(Clip(first.skeleton, first.fps, rotations, places[:, 0], contacts=contacts), rotations, places)
+    whole = from_places(Clip(first.skeleton, first.fps, rotations, places[:, 0], contacts=contacts), rotations, places)
+    return with_spans(whole, joined_spans(parts))
 
 
 def ground_frame(motion: Clip | None, frame: int) -> tuple[Array, float]:
@@ -42,5 +44,6 @@ def carried_on(motion: Clip | None, piece: Clip, repeated: int) -> Clip:
     rotations, root = piece.rotations.copy(), piece.root.copy()
     rotations[:repeated] = quat.slerp(old.rotations, rotations[:repeated], shares)
     root[:repeated] += (1 - shares) * (old.root - root[:repeated])
-    piece = replace(piece, rotations=rotations, root=root)
+    spans = joined_spans([old, crop(piece, repeated, piece.frames)]) if 0 < repeated < piece.frames else spans_of(piece)
+    piece = with_spans(replace(piece, rotations=rotations, root=root), spans)
     return concatenated([crop(motion, 0, start), piece]) if start else piece

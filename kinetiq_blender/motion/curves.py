@@ -18,6 +18,8 @@ class Kind(StrEnum):
     """The translation, rotation or scale of a glTF node that is no bone, such as a prop or a camera."""
     TIME = "time"
     """Which frame of a source each frame shows, so that a host can move its own data along. See `time_curve`."""
+    STEP = "step"
+    """When a step of a generated take's plan happens. See `constraints/spans.py`."""
 
 
 class Property(NamedTuple):
@@ -38,8 +40,8 @@ class Curve(NamedTuple):
 Curves = Mapping[Property, Curve]
 
 
-def of_kind(curves: Curves, kind: Kind) -> dict[Property, Curve]:
-    return {key: curve for key, curve in curves.items() if key.kind is kind}
+def of_kind(curves: Curves, *kinds: Kind) -> dict[Property, Curve]:
+    return {key: curve for key, curve in curves.items() if key.kind in kinds}
 
 
 def mapped(curves: Curves, change: Callable[[Array], Array]) -> Curves:

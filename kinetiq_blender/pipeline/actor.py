@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..constraints.errors import Miss
 from ..constraints.exact import Pin
 from ..constraints.request import GenerationRequest
+from ..constraints.spans import Span, spans_of
 from ..edit.loop import Loop
 from ..mesh_aware.run import Source
 from ..motion.arrays import Array
@@ -52,6 +53,11 @@ class Actor:
     loop: Loop | None = None
     notes: tuple[str, ...] = ()
     misses: tuple[Miss, ...] = ()
+
+    @property
+    def spans(self) -> tuple[Span, ...]:
+        """When each step of a take's plan happens, in the frames that the clip has now."""
+        return spans_of(self.clip)
 
     def playing(self, clip: Clip, *notes: str, **changes: Any) -> "Actor":
         return replace(self, clip=clip, notes=(*self.notes, *notes), **changes)

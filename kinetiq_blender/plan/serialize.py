@@ -16,14 +16,18 @@ def to_json(plan: Plan) -> dict[str, Any]:
     return {
         "version": VERSION,
         "prompt": plan.prompt,
-        "steps": [_set_fields(step) for step in plan.steps],
+        "steps": [step_to_json(step) for step in plan.steps],
         "not_understood": [asdict(each) for each in plan.not_understood],
     }
 
 
-def _set_fields(step: Step) -> dict[str, Any]:
+def step_to_json(step: Step) -> dict[str, Any]:
     values = {each.name: value for each in fields(step) if (value := getattr(step, each.name)) != each.default}
     return {name: list(value) if isinstance(value, tuple) else value for name, value in values.items()}
+
+
+def step_from_json(stored: Any) -> Step:
+    return _entries({"steps": [stored]}, "steps", Step, "text")[0]
 
 
 def from_json(stored: Any) -> Plan:

@@ -8,6 +8,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
+from ..constraints.spans import Event, Span, spans_of, with_spans
 from ..constraints.types import FARTHEST_M
 from ..formats.gltf.animation import Channel, add_animation, read_channels
 from ..formats.gltf.document import Document, parse
@@ -16,9 +17,9 @@ from ..motion import quat
 from ..motion.arrays import length
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
-from ..plan.serialize import from_json
+from ..plan.serialize import from_json, step_from_json, step_to_json
 from ..plan.types import Plan
-from .messages import PLANS, VERSION, Json, quoted, skeleton_from_json, understood
+from .messages import PLANS, SPANS, VERSION, Json, quoted, skeleton_from_json, understood
 
 EXTENSION = "MMCP_motion"
 MISSED = "constraint_missed"
@@ -53,6 +54,8 @@ def write_response(takes: Sequence[Clip], model: str) -> Json:
             skeleton.names[roles[role]]: flags.tolist() for role, flags in clip.contacts.items() if role in roles
         }
         samples.append({"name": name, "num_frames": clip.frames, "chunk_boundaries": [], "foot_contacts": contacts})
+        if spans := spans_of(clip):
+            samples[-1][SPANS] = [span._asdict() | {"step": step_to_json(span.step)} for span in spans]
     document.json["extensionsUsed"] = [EXTENSION]
     document.json["extensions"] = {
         EXTENSION: {"version": VERSION, "model": model, "fps": takes[0].fps, "samples": samples}
@@ -129,4 +132,12 @@ def _clip(skeleton: Skeleton, fps: float, sample: Json, channels: list[Channel])
     flags = sample.get("foot_contacts") or {}
     contacts = {role: flags[role] for role in skeleton.roles if len(flags.get(role, ())) == frames}
     root = values["translation"][:, 0]
-    return Clip(skeleton, fps, values["rotation"], root, translations if translations.any() else None, contacts)
+    clip = Clip(skeleton, fps, values["rotation"], root, translations if translations.any() else None, contacts)
+    spans = sample.get(SPANS, ())
+    check_size(frames * len(spans), 1)
+    return with_spans(clip, map(_span, spans))
+
+
+def _span(stored: Json) -> Span:
+    events = tuple(Event(int(frame), side) for frame, side in stored["events"])
+    return Span(step_from_json(stored["step"]), int(stored["start"]), int(stored["stop"]), events)

@@ -17,17 +17,19 @@ from support.servers import HeldSource, eventually, running
 from support.styles import write_style
 
 from kinetiq_blender.constraints.request import GenerationRequest, Prompt
+from kinetiq_blender.constraints.spans import Event, Span, spans_of, with_spans
 from kinetiq_blender.constraints.types import GroundPath
 from kinetiq_blender.edit.loop import measure_loop
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.motion.kinematics import world_positions
-from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.motion.kinematics import rest_clip, world_positions
+from kinetiq_blender.motion.resample import crop, resample
 from kinetiq_blender.pipeline.run import finish
 from kinetiq_blender.pipeline.settings import PipelineSettings
+from kinetiq_blender.plan.types import Plan, Step
 from kinetiq_blender.protocol.chunking import ChunkedRequest
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.protocol.messages import first_model
-from kinetiq_blender.protocol.response import Takes, read_response
+from kinetiq_blender.protocol.response import Takes, read_response, write_response
 from kinetiq_blender.rigs.placement import placement
 from kinetiq_blender.styles.styling import NEUTRAL, Styling
 
@@ -163,3 +165,22 @@ def test_cancelling_stops_the_request_in_hand_and_sends_no_more(styles):
 def test_what_a_server_lacks_is_named_before_anything_is_sent(styles, generation, lacks, words):
     with pytest.raises(KinetiqError, match=words):
         ChunkedRequest(replace(model_of(HeldSource(styles)), **lacks), generation)
+
+
+def test_the_steps_of_chained_prompts_reach_the_finished_clip_at_its_rate(generator):
+    plans = [Plan(text, (Step(text, action, lasting=True),)) for text, action in (("walks", "walk"), ("waves", "wave"))]
+    prompts = tuple(Prompt(plan.prompt, 48, None, each, plan) for plan, each in zip(plans, (NEUTRAL, OLD), strict=True))
+    generation = GenerationRequest(figure(), 24, prompts, steps=2)
+    clip, _ = finish(generation, made(generator, generation)[0], PipelineSettings(skeleton_only=True))
+    frames = {span.step.action: (span.start, span.stop) for span in spans_of(clip)}
+    assert frames["walk"] == (0, 48)
+    assert frames["wave"] == (48, 96)
+
+
+def test_a_steps_events_keep_their_time_through_an_answer_and_another_rate():
+    span = Span(Step("punches", "punch"), 10, 50, (Event(20, "left"), Event(35, "right")))
+    clip = with_spans(rest_clip(SKELETON, 30, 60), [span])
+    (read,) = read_response(json.dumps(write_response([clip], "model")).encode())
+    assert spans_of(read) == (span,)
+    assert spans_of(resample(read, 12))[0][1:] == (4, 20, ((8, "left"), (14, "right")))
+    assert spans_of(crop(read, 21, 60))[0].events == ((14, "right"),)

@@ -6,6 +6,7 @@ from functools import partial
 
 import numpy as np
 
+from kinetiq_blender.constraints.spans import with_spans
 from kinetiq_blender.constraints.types import JointTarget, KeyPoses, frames_of
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
@@ -35,6 +36,7 @@ from .retime import settled
 from .schedule import LEAST_PHASE_FRAMES, at_once, next_share
 from .search import MOST_DRAWS, Search
 from .signals import Signals
+from .spans import spans_in
 from .task import Task
 
 # All the draws for a prompt come to at most this many times its frames, or those of four seconds.
@@ -90,7 +92,8 @@ class TakeMaker:
         layers = Layers(features, self._free(), self._searches[0].random, self._request.loop)
         features, unseen = layers.laid(self._stretches, lambda step, frames: self._track(step, frames, owners[step]))
         self._warnings += [_warning(step, "the arms are needed for something else") for step in unseen]
-        return self._sequencer.clip(features), list(dict.fromkeys(self._warnings))
+        clip = with_spans(self._sequencer.clip(features), spans_in(features, self._stretches))
+        return clip, list(dict.fromkeys(self._warnings))
 
     def _unplanned(self, prompt: str, search: Search, stop: int) -> None:
         start, draw = len(self._motion), search.draw(prompt)
