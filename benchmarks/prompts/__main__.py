@@ -17,14 +17,13 @@ from .crowd import PROMPTS
 from .sheets import draw_sheets
 from .takes import Take, generate
 
-HALVES = ("tune", "report")
-FEWEST_PASSES = {"tune": 75, "report": 75, "known": 100, "short": 90}
+FEWEST_PASSES = dict.fromkeys(sets.WITH_CROWD, 75) | {"known": 100, "short": 90}
 
 
 def results(name: str, takes: Sequence[Take]) -> list[Result]:
     good = [take for take in takes if not take.faults]
     found = [at_least("takes that do all that was asked", 100 * len(good) / len(takes), FEWEST_PASSES[name], "%")]
-    if name not in HALVES:
+    if name not in sets.WITH_CROWD:
         return found
     silent = sum(not take.warned for take in takes if take.faults)
     found.append(at_most("takes that are wrong with no warning", 100 * silent / len(takes), 10, "%"))
@@ -95,7 +94,7 @@ def main() -> int:
     with nullcontext(args.keep) if args.keep else TemporaryDirectory() as folder:
         Path(folder).mkdir(parents=True, exist_ok=True)
         for name in args.sets:
-            if name in HALVES and not PROMPTS.is_file():
+            if name in sets.WITH_CROWD and not PROMPTS.is_file():
                 print(f"Skipped {name}: needs the corpus in ../shared")
                 continue
             cases = chosen(name, args.only, args.part)
@@ -109,7 +108,7 @@ def main() -> int:
                 print_takes(takes, args.verbose)
             if args.sheets:
                 draw_sheets(takes, args.sheets / name)
-            if name in HALVES:
+            if name in sets.WITH_CROWD:
                 print_parts(name, takes)
             missed |= report(f"{name}: {len(takes)} takes of {len(cases)} prompts", results(name, takes))
     return missed

@@ -54,10 +54,11 @@ def on_takes(cases: Sequence[Case], folder: Path) -> list[float]:
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--takes", type=Path, metavar="FOLDER", help="try other prompts' kept takes, not the corpus")
-    folder = parser.parse_args().takes
+    parser.add_argument("--set", nargs="+", choices=sets.MODULES, default=list(sets.MODULES), dest="sets")
+    args = parser.parse_args()
     require_shared()
-    cases = [case for name in sets.MODULES for case in sets.load(name)]
-    rates = on_takes(cases, folder) if folder else on_recordings(cases)
+    cases = [case for name in args.sets for case in sets.load(name)]
+    rates = on_takes(cases, args.takes) if args.takes else on_recordings(cases)
     highest = at_most(
         f"other motion that a test passes, at most (mean: {np.mean(rates):.1f}%)", max(rates), HIGHEST_PERCENT, "%"
     )

@@ -178,10 +178,10 @@ def test_a_take_must_start_and_end_on_the_floor():
 
 
 @pytest.mark.shared
-@pytest.mark.parametrize("half", ["tune", "report"])
-def test_every_drawn_sentence_is_tested_or_passed_over(half):
-    module = import_module(f"benchmarks.prompts.sets.{half}_crowd")
-    assert sorted([*(each.name for each in module.CASES), *module.PASSED_OVER]) == sorted(crowd.drawn(half))
+@pytest.mark.parametrize("name", sets.WITH_CROWD)
+def test_every_drawn_sentence_is_tested_or_passed_over(name):
+    module = import_module(f"benchmarks.prompts.sets.{name}_crowd")
+    assert sorted([*(each.name for each in module.CASES), *module.PASSED_OVER]) == sorted(crowd.drawn(name))
 
 
 @pytest.mark.shared

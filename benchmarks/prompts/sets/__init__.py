@@ -1,12 +1,14 @@
-"""The sets of prompts. Whoever works on the generator may see `tune`'s prompts, and must not open `report_*`."""
+"""The sets of prompts. Whoever works on the generator must not open `report_*`."""
 
 from importlib import import_module
 
 from ..case import Case
 
+HALVES = ("tune", "report")
+DEVELOPMENT = ("dev1",)
+WITH_CROWD = HALVES + DEVELOPMENT
 MODULES = {
-    "tune": ("tune_crowd", "tune_written"),
-    "report": ("report_crowd", "report_written"),
+    **{name: (f"{name}_crowd", f"{name}_written") for name in WITH_CROWD},
     "known": ("known",),
     "short": ("short",),
 }
