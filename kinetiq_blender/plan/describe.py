@@ -4,6 +4,7 @@ from .terms import GAITS
 from .types import Plan, Step
 
 _LEADS = {"after": "then ", "during": "meanwhile ", "throughout": "throughout: ", "stance": "stance: "}
+_ACTORS = {"second": "by the second character", "both": "by both characters"}
 _DIRECTIONS = {
     0: "forward", 45: "forward left", 90: "to the left", 135: "back left", 180: "backward",
     -45: "forward right", -90: "to the right", -135: "back right", -180: "backward",
@@ -29,6 +30,7 @@ def summary(step: Step) -> str:
     """What was read from a step's words, each in a word or two."""
     said = [
         step.pose if step.action == "hold" and step.pose else step.action,
+        step.unsure and "unsure",
         step.action != "hold" and step.pose,
         step.track != "body" and step.track,
         not step.track.endswith("_arm") and step.side and f"side: {step.side}",
@@ -47,6 +49,10 @@ def summary(step: Step) -> str:
         step.from_standstill and "from standstill",
         step.to_standstill and "to standstill",
         _postures(step.start_posture, step.end_posture),
+        step.prop and f"prop: {step.prop}",
+        ": ".join(filter(None, (step.relation, step.object))),
+        step.interaction and f"with partner: {step.interaction}",
+        _ACTORS.get(step.actor),
     ]
     return ", ".join(each.replace("_", " ") for each in said if isinstance(each, str) and each)
 

@@ -11,8 +11,9 @@ from .types import Plan, Step, Unread
 
 def values_of(step: Step) -> dict[str, Any]:
     """An editor shows only the first of several things that must not happen."""
-    values = {name: getattr(step, name) for name in Step.declared()} | {"without": "".join(step.without[:1])}
-    return {name: "none" if value == "" and name != "text" else value for name, value in values.items()}
+    declared = Step.declared()
+    values = {name: getattr(step, name) for name in declared} | {"without": "".join(step.without[:1])}
+    return {name: "none" if value == "" and declared[name].choices else value for name, value in values.items()}
 
 
 def with_step(plan: Plan, place: int, values: Values) -> Plan:
@@ -30,6 +31,8 @@ def with_step(plan: Plan, place: int, values: Values) -> Plan:
     }
     if "side" in changes and "arm" in step.track:  # the two say the same thing
         changes.setdefault("track", arm_track(changes["side"]))
+    if "action" in changes:
+        changes.setdefault("unsure", False)
     step = replace(step, **changes)
     if not step.text.strip():
         raise KinetiqError("A step needs words for the model. Say what the character does, such as 'waves'.")

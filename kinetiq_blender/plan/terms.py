@@ -11,6 +11,15 @@ HEIGHTS = ("floor", "knee", "waist", "chest", "head", "overhead")
 POSTURES = ("standing", "crouching", "kneeling", "sitting", "sitting_on_floor", "all_fours", "lying", "airborne")
 # What `without` can forbid.
 AVOIDED = ("arms", "left_arm", "right_arm", "head", "legs", "knee_bend", "travel", "turn", "jump", "fall", "stop")
+# What a step does with a thing of the scene. The object of put_down is where the prop goes.
+RELATIONS = (
+    "go_to", "sit_on", "lean_on", "lie_on", "step_onto", "climb", "touch", "pick_up", "put_down", "open", "look_at",
+)  # fmt: skip
+# Of two characters, the first is the one that the prompt names first.
+ACTORS = ("first", "second", "both")
+INTERACTIONS = (
+    "talk", "shake_hands", "high_five", "hug", "hand_over", "walk_together", "couple_dance", "push", "punch",
+)  # fmt: skip
 
 ARM_POSES = (
     "hands_on_hips", "hands_behind_back", "hands_in_pockets", "hands_on_head", "hands_behind_head", "hands_on_knees",

@@ -59,6 +59,12 @@ class Step(Settings):
     to_standstill: bool = setting(False, "To Standstill", "A walk or run that ends at rest")
     start_posture: str = _choice("Starts", "The posture that it starts in", terms.POSTURES)
     end_posture: str = _choice("Ends", "The posture that it ends in", terms.POSTURES)
+    prop: str = setting("", "Prop", "What the hands hold, such as 'sword'")
+    object: str = setting("", "Object", "The thing in the scene that the step is directed at, such as 'the chair'")
+    relation: str = _choice("With Object", "What the step does with its object", terms.RELATIONS)
+    actor: str = _choice("Who", "Which of two characters does it", terms.ACTORS, "first")
+    interaction: str = _choice("With Partner", "What it does with the other character", terms.INTERACTIONS)
+    unsure: bool = setting(False, "Unsure", "The kind of action could not be told from the words")
 
     def __post_init__(self) -> None:
         """Types are checked too, since a step may come from a file or over the network."""

@@ -156,7 +156,7 @@ def test_checks_tell_one_action_from_another(generator):
 def any_step(random):
     values = {}
     for name, about in Step.declared().items():
-        if name == "action" or (name != "text" and random.random() < 0.15):
+        if name == "action" or (name not in ("text", "prop", "object") and random.random() < 0.15):
             if about.kind in (int, float):
                 values[name] = about.kind(np.clip(random.choice([0.1, 1, 2, 3, 90, -90, 1e4]), *about.limits))
             else:

@@ -18,6 +18,20 @@ def test_only_the_values_that_were_changed_change_the_step():
     assert with_step(PLAN, 0, values).steps == (replace(WALK, speed_m_s=None, side="", count=3, pose="salute"), PLAY)
 
 
+def test_an_object_is_set_and_cleared_as_text():
+    plan = with_step(PLAN, 0, {"object": "the chair", "relation": "go_to"})
+    assert (values_of(WALK)["object"], plan.steps[0].object) == ("", "the chair")
+    assert with_step(plan, 0, {"object": "", "relation": "none"}) == PLAN
+
+
+def test_choosing_an_action_ends_the_doubt():
+    plan = Plan("", (Step("yeets it", unsure=True),))
+    assert [with_step(plan, 0, values).steps[0].unsure for values in ({"action": "throw"}, {"count": 2})] == [
+        False,
+        True,
+    ]
+
+
 def test_an_arms_track_follows_its_side():
     plan = Plan("", (Step("waves", "wave", "left_arm", side="left"),))
     assert [with_step(plan, 0, {"side": side}).steps[0].track for side in ("right", "both")] == ["right_arm", "arms"]
