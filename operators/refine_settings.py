@@ -104,6 +104,19 @@ def draw_scope(layout: bpy.types.UILayout, holder: Any) -> None:
         frames.prop(holder, "frame_end")
 
 
+def chosen_parts(
+    armature: bpy.types.Object, sampled: "SampledAction", holder: Any
+) -> tuple[str, tuple[str, ...] | None]:
+    """The parts that the engine knows by name, and the joints that are selected or that named controls move."""
+    from ..kinetiq_blender.rigs.body_parts import PARTS, split_names
+
+    if holder.only_selected:
+        return "", _selected_joints(armature, sampled)
+    names, known = split_names(holder.parts), {*PARTS, *sampled.clip.skeleton.names}
+    controls = [name for name in names if name in armature.pose.bones and name not in known]
+    return ", ".join(name for name in names if name not in controls), sampled.joints_of(controls) if controls else None
+
+
 def _selected_joints(armature: bpy.types.Object, sampled: "SampledAction") -> tuple[str, ...]:
     # Blender 5 moved selection from the bone to the pose bone.
     bones = [

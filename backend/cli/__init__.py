@@ -17,6 +17,7 @@ COMMANDS = (
     "generate",
     "explain",
     "refine",
+    "edit",
     "retarget",
     "convert",
     "inspect",

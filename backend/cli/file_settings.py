@@ -1,4 +1,4 @@
-"""What refine, retarget and convert do to one file. It can be sent to another process, or another machine."""
+"""What refine, edit, retarget and convert do to one file. It can be sent to another process or machine."""
 
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,6 +10,7 @@ from kinetiq_blender.formats.exporting import onto_target, target_character
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import File
+from kinetiq_blender.formats.scene import objects_beside
 from kinetiq_blender.pipeline.run import Result, process
 from kinetiq_blender.pipeline.settings import PipelineSettings
 
@@ -58,6 +59,10 @@ def _processed(
     settings: FileSettings, pipeline: PipelineSettings, source: Reading, suffix: str
 ) -> tuple[Character | None, Result]:
     """Also gives the character that the result is on, unless that is the source's own."""
+    if pipeline.only_edits:
+        names = {name for edit in pipeline.edits for name in edit.object_names} - pipeline.objects.keys()
+        objects = {**pipeline.objects, **objects_beside(source, sorted(names))}
+        return None, process([actor_for(source)], replace(pipeline, objects=objects))[0]
     if character := settings.load_character():
         return character, process([actor_for(source, character)], pipeline)[0]
     # Feet stay planted only on the legs that they were refined on, so that is done on the output's skeleton.

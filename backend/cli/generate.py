@@ -28,6 +28,7 @@ from kinetiq_blender.plan.types import Plan
 from ..generator.skeleton import FPS
 from .backend import add_backend_arguments, check_backend, open_backend
 from .characters import read_humanoid
+from .edits import add_edit_arguments, edits_from, objects_from
 from .explain import required_plans, warn
 from .outputs import add_export_arguments, check_outputs, export_options, save
 from .settings import add_pipeline_arguments, add_settings, settings_from
@@ -49,6 +50,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(group, (each for name, each in RequestSettings.declared().items() if name != "seconds"))
     parser.set_defaults(**vars(RequestSettings()))
     add_pipeline_arguments(parser)
+    add_edit_arguments(parser)
     add_backend_arguments(parser)
     add_style_arguments(parser, by_prompt=True)
     add_export_arguments(parser)
@@ -66,7 +68,9 @@ def run(args: argparse.Namespace) -> None:
     styled = stylings(args, len(texts))
     outputs = _take_paths(args.output, args.takes)
     options, fitting = export_options(args, plant_feet=not args.raw), settings_from(args)
-    check_outputs(outputs, [args.character, args.constraints, args.plan], options)
+    check_outputs(outputs, [args.character, args.constraints, args.plan, args.scene], options)
+    edits = edits_from(args)
+    fitting = replace(fitting, edits=tuple(edits), objects=objects_from(args, edits))
     if args.character:
         character = read_humanoid(args.character)
     else:

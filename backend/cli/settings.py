@@ -17,6 +17,7 @@ from kinetiq_blender.pipeline.settings import (
     only,
     pipeline_settings,
 )
+from kinetiq_blender.refine.ground import Ground
 from kinetiq_blender.settings import Setting
 
 _METAVARS = {"s": "S", "m": "M", "m/s": "M/S", "Hz": "HZ", "°": "DEGREES"}
@@ -33,14 +34,17 @@ def help_of(setting: Setting) -> str:
     return setting.help[0].lower() + setting.help[1:] + default
 
 
+def metavar_of(setting: Setting) -> str:
+    if setting.choices:
+        return f"{{{','.join(setting.choices)}}}"
+    return _METAVARS.get(setting.unit, "NAME" if setting.kind is str else "N")
+
+
 def add_settings(group: Any, settings: Iterable[Setting]) -> None:
     """To a parser or a group of its arguments. A flag that is not given is None."""
     for each in settings:
         text = help_of(each)
-        how: dict[str, Any] = {
-            "type": each.kind,
-            "metavar": _METAVARS.get(each.unit, "NAME" if each.kind is str else "N"),
-        }
+        how: dict[str, Any] = {"type": each.kind, "metavar": metavar_of(each)}
         if each.choices:
             how = {"type": lambda text: text.lower().replace("-", "_"), "choices": list(each.choices)}
         elif each.kind is bool:
@@ -76,17 +80,22 @@ def add_loop_arguments(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def ground_from(args: argparse.Namespace) -> Ground | None:
+    values = given(args)
+    if "ground" in values and "floor_height" in values:
+        raise KinetiqError("--ground and --floor-height each give the floor. Leave out one of the two.")
+    return read_ground(Path(values["ground"])) if "ground" in values else None
+
+
 def settings_from(args: argparse.Namespace, loop: bool = False) -> PipelineSettings:
     values = given(args)
     if args.skip is not None:
         values |= {switch: not is_named for switch, is_named in only(args.skip).items()}
     elif args.passes is not None:
         values |= only(args.passes)
-    if "ground" in values and "floor_height" in values:
-        raise KinetiqError("--ground and --floor-height each give the floor. Leave out one of the two.")
     if values.get("raw") and (unused := [name for name in _ONLY_REFINING if name in values]):
         raise KinetiqError(f"--raw leaves out refinement, so {flag(unused[0])} would do nothing. Leave it out.")
-    ground = read_ground(Path(values["ground"])) if "ground" in values else None
+    ground = ground_from(args)
     if not loop and values.keys() & LoopSettings.declared():
         raise KinetiqError("--shortest and --no-plant-feet are for a loop. Add --loop, or leave them out.")
     cycle = LoopSettings.of({"shortest": None} | values) if loop else None

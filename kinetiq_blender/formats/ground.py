@@ -3,15 +3,13 @@
 import numpy as np
 
 from ..errors import KinetiqError
-from ..motion.skeleton import Skeleton
 from ..refine.ground import Ground
 from .gltf.checks import check_document
 from .gltf.document import parse
 from .gltf.meshes import is_mirrored, placed, placed_primitives
-from .gltf.nodes import read_transforms, read_tree
 from .gltf.reader import READER, following
-from .gltf.rig import Rig
 from .registry import File, opened
+from .scene import scenery
 
 
 def read_ground(file: File) -> Ground:
@@ -20,11 +18,8 @@ def read_ground(file: File) -> Ground:
         if reader is not READER:
             raise KinetiqError("A ground mesh is read from glTF. Export it as .glb.")
         check_document(document := parse(data, folder))
-        nodes, vertices, triangles = document.json.get("nodes", []), np.zeros((0, 3)), np.zeros((0, 3), int)
-        scenery = Rig(
-            document, read_tree(nodes), (), Skeleton(("root",), (-1,), np.zeros((1, 3))), read_transforms(nodes)
-        )
-        for each in placed_primitives(scenery):
+        vertices, triangles = np.zeros((0, 3)), np.zeros((0, 3), int)
+        for each in placed_primitives(scenery(document)):
             faces = each.triangles[:, ::-1] if is_mirrored(each.matrices) else each.triangles
             triangles = np.r_[triangles, faces + len(vertices)]
             vertices = np.r_[vertices, placed(each.matrices, each.positions)]

@@ -1,9 +1,11 @@
 """The stages in their order, with their settings. Every host builds its interface from what is declared here."""
 
-from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, fields
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
+from ..edit.declaration import EditSettings
+from ..edit.direction_settings import LeanSettings
 from ..edit.settings import LoopSettings
 from ..errors import KinetiqError
 from ..refine.settings import ContactSettings, Footing, PenetrationSettings, RefineSettings
@@ -11,7 +13,11 @@ from ..settings import Choice, PassSettings, Setting, Settings, Values, setting
 from . import stages
 
 if TYPE_CHECKING:
+    from ..motion.scene_object import SceneObject
     from ..refine.ground import Ground
+
+EDITS: tuple[type[EditSettings], ...] = (LeanSettings,)
+"""Each has an operator in Blender, and flags on the command line."""
 
 _FOOTINGS = {
     "auto": Choice(None, "Automatic", "Detect it from the motion"),
@@ -49,6 +55,7 @@ class PipelineSettings(Settings):
     With `keep_axis`, a clip that was made along an axis has that axis turned to the start's heading, and not its
     pelvis, which may be in mid-stride. With `keep_length`, no frame is left out: neither a calibration frame, nor
     what follows the best cycle of a generated loop. `root_motion` is "in place" or "root".
+    `objects` are those that the `edits` name. With `only_edits`, nothing else is done to motion on its own rig.
     """
 
     raw: bool = setting(False, "Raw", "Leave out refinement, such as planting the feet")
@@ -59,6 +66,8 @@ class PipelineSettings(Settings):
     start: tuple[float, float, float] | None = None
     keep_axis: bool = False
     keep_length: bool = False
+    objects: Mapping[str, "SceneObject"] = field(default_factory=dict)
+    only_edits: bool = False
 
     transfer: bool = stage(stages.transfer)
     refine: RefineSettings = stage(stages.refine, RefineSettings)
@@ -68,13 +77,15 @@ class PipelineSettings(Settings):
     pins: bool = stage(stages.pins)
     loop: LoopSettings | None = stage(stages.loop, None)
     constraints: bool = stage(stages.constraints)
+    edits: tuple[EditSettings, ...] = stage(stages.edits, ())
     root_motion: str | None = stage(stages.root_motion, None)
 
     def stages(self, last: str = "") -> Iterator[tuple[str, Callable[..., Any]]]:
         """Those that run, up to the one of this name. With `raw`, no pass does."""
         for each in fields(self):
             is_pass = each.name == "refine" or each.name in PASSES
-            if "run" in each.metadata and getattr(self, each.name) and not (self.raw and is_pass):
+            is_left_out = (self.raw and is_pass) or (self.only_edits and each.name not in ("transfer", "edits"))
+            if "run" in each.metadata and getattr(self, each.name) and not is_left_out:
                 yield each.name, each.metadata["run"]
             if each.name == last:
                 return
@@ -109,6 +120,14 @@ def only(passes: Collection[str]) -> dict[str, bool]:
     if unknown := set(passes) - set(PASSES):
         raise KinetiqError(f"There is no pass called '{min(unknown)}'. Use one of: {', '.join(PASSES)}.")
     return {switch.name: name in passes for name, switch in SWITCHES.items()}
+
+
+def editing(
+    settings: PipelineSettings, edits: Sequence[EditSettings], objects: Mapping[str, "SceneObject"]
+) -> PipelineSettings:
+    """For these edits and their clean-up alone."""
+    passes = settings.refine.only()
+    return replace(settings, refine=passes, edits=tuple(edits), objects=objects, only_edits=True, keep_length=True)
 
 
 def pipeline_settings(

@@ -149,6 +149,28 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
     return [met(actor) for actor in shot]
 
 
+def edits(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
+    """Each in turn, with the clean-up that it asks for."""
+    from ..edit.clean_up import clear_body, keep_planted
+    from ..edit.scope import scope_of_edit
+    from ..mesh_aware.solve import share_of
+
+    def edited(actor: Actor) -> Actor:
+        for number, edit in enumerate(settings.edits):
+            before, body = actor.clip, actor.body
+            scope = scope_of_edit(before, edit, settings.objects, replace(settings.refine, frames=None, joints=None))
+            clip, notes = edit.apply(before, body, scope)
+            clip, held = keep_planted(before, clip, body, scope) if edit.keeps_feet else (clip, ())
+            actor = actor.playing(clip, *notes, *held)
+            if edit.clears_body and settings.penetration and not (settings.skeleton_only or settings.raw):
+                share = share_of(progress, number, len(settings.edits))
+                clip, notes = clear_body(before, clip, body, scope, settings.penetration, share)
+                actor = actor.playing(clip, *notes)
+        return actor
+
+    return [edited(actor) for actor in shot]
+
+
 @for_each
 def root_motion(actor: Actor, settings: PipelineSettings) -> Actor:
     from ..edit import root_motion as edits

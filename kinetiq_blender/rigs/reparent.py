@@ -23,13 +23,13 @@ class Reparented:
             joint: rig.parents[joint] if rig.parents[joint] not in parents else -1 for joint in anatomy.grounded
         }
         self.rig = rig
-        self.skeleton, self._joints = regrown(rig, parents)
+        self.skeleton, self.joints = regrown(rig, parents)
 
     def apply(self, clip: Clip) -> Clip:
-        return _reordered(clip, self.skeleton, self._joints)
+        return _reordered(clip, self.skeleton, self.joints)
 
     def restore(self, clip: Clip) -> Clip:
-        return _reordered(clip, self.rig, np.argsort(self._joints).tolist())
+        return _reordered(clip, self.rig, np.argsort(self.joints).tolist())
 
 
 def places_of(clip: Clip) -> Array:

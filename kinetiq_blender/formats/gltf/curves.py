@@ -21,7 +21,7 @@ _IN_WORDS = {Kind.SCALE: "the scale keys of", Kind.MORPH: "the animated morph ta
 
 def curves_of(json: Json, channels: Iterable[Channel], at: Array) -> Curves:
     """The channels at these seconds, but for what stays as the file has it at rest."""
-    names, curves = _node_names(json), {}
+    names, curves = node_names(json), {}
     for channel in channels:
         owner, values = names[channel.node], channel.sample(at)
         if channel.path == "weights":
@@ -40,7 +40,7 @@ def animated(curves: Curves) -> Curves:
 
 
 def curve_channels(json: Json, clip: Clip) -> Iterator[Channel]:
-    times, names = np.arange(clip.frames) / clip.fps, _node_names(json)
+    times, names = np.arange(clip.frames) / clip.fps, node_names(json)
     for node, owner in enumerate(names if clip.curves else ()):
         targets = morph_targets(json, node)
         weights = [morph_curve(clip.curves, owner, name, names) for name, _ in targets]
@@ -71,5 +71,5 @@ def left_out(curves: Curves, holder: str) -> list[str]:
     ]
 
 
-def _node_names(json: Json) -> tuple[str, ...]:
+def node_names(json: Json) -> tuple[str, ...]:
     return unique_names(node_name(json["nodes"], node) for node in range(len(json["nodes"])))

@@ -1,0 +1,66 @@
+"""What an edit may change, and the scene in which it does so."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion.clip import Clip
+from ..motion.scene_object import SceneObject
+from ..motion.signals import inside
+from ..refine.scope import Scope
+from ..refine.settings import RefineSettings
+from ..rigs.body_parts import joints_named, split_names
+from ..rigs.reparent import Reparented
+from .declaration import EditSettings
+
+
+@dataclass(frozen=True, eq=False)
+class EditScope(Scope):
+    """`first` and `last` are the range's frames, counted from 0. `objects` are on the clip's frames.
+
+    `passes` has the ground, the footing and the settings for contacts.
+    """
+
+    first: int
+    last: int
+    objects: Mapping[str, SceneObject]
+    passes: RefineSettings
+
+    def blend(self, before: Clip, after: Clip, every_joint: bool = False) -> Clip:
+        """On the anatomical tree, so that a foot that is parented to the root stays on its leg."""
+        if self.is_whole:
+            return after
+        tree = Reparented(before.skeleton)
+        scope = Scope(self.weights, self.joints[tree.joints])
+        return tree.restore(scope.blend(tree.apply(before), tree.apply(after), every_joint))
+
+
+def scope_of_edit(
+    clip: Clip, edit: EditSettings, objects: Mapping[str, SceneObject], passes: RefineSettings
+) -> EditScope:
+    start, end = edit.first_frame, edit.first_frame + clip.frames - 1
+    first = 0 if edit.frame_start is None else max(edit.frame_start, start) - start
+    last = clip.frames - 1 if edit.frame_end is None else min(edit.frame_end, end) - start
+    if last < first:
+        raise KinetiqError(f"The frame range holds none of the motion's frames. Choose one within {start} to {end}.")
+    frames = np.arange(clip.frames)
+    edges = (first > 0) + (last < clip.frames - 1)
+    weights = inside((frames >= first) & (frames <= last), min(edit.ease_s * clip.fps, (last - first) // max(edges, 1)))
+    if missing := [name for name in edit.object_names if name not in objects]:
+        raise KinetiqError(f"There is no object called '{missing[0]}'. Name one of the scene.")
+    named = {name: objects[name].during(clip) for name in edit.object_names}
+    return EditScope(weights, _joints(clip, edit), first, last, named, passes)
+
+
+def _joints(clip: Clip, edit: EditSettings) -> np.ndarray:
+    """An edit with no parts has them all, and so has one whose parts are left at a default of none."""
+    text, declared = getattr(edit, "parts", ""), edit.own().get("parts")
+    if edit.selected is None and not text and not (declared and declared.default):
+        return np.ones(len(clip.skeleton), bool)
+    joints = joints_named(clip.skeleton, split_names(text)) | np.isin(clip.skeleton.names, edit.selected or ())
+    if not joints.any():
+        cause = f"This rig has no bones for '{text}'" if split_names(text) else "No bones are chosen"
+        raise KinetiqError(f"{cause}, so there is nothing to change. Name parts that it has, such as arms or spine.")
+    return joints

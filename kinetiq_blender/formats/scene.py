@@ -1,0 +1,128 @@
+"""The objects that edits name, from a glTF file."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion import quat
+from ..motion.arrays import Array
+from ..motion.scene_object import SceneObject, placed_object
+from ..motion.skeleton import Skeleton
+from ..rigs.mapping import with_guessed_roles
+from .gltf.animation import Channel, channels_of, frame_rate, key_times, read_channels
+from .gltf.checks import check_document
+from .gltf.curves import curve_channels, node_names
+from .gltf.document import Document, parse
+from .gltf.meshes import placed, placed_primitives
+from .gltf.nodes import Transforms, Tree, inverses, read_transforms, read_tree
+from .gltf.playing import listed
+from .gltf.reader import READER, GltfCharacter, following
+from .gltf.rig import Rig, read_rig
+from .reading import Reading, check_size
+from .registry import File, opened
+
+_STILL_FPS = 30.0
+
+
+def points_among(names: Collection[str]) -> dict[str, SceneObject]:
+    """Those that are no names, but places such as "0,1.5,2"."""
+    found = {}
+    for name in names:
+        try:
+            place = np.array([name.split(",")], float)
+        except ValueError:
+            continue
+        if place.shape == (1, 3) and np.isfinite(place).all():
+            found[name] = SceneObject(name, _STILL_FPS, place, quat.identity(1))
+    return found
+
+
+def read_objects(file: File, names: Collection[str]) -> dict[str, SceneObject]:
+    """From a file of their own, in which each moves as its first animation has it."""
+    with opened(file) as (reader, data, folder), following("glTF"):
+        if reader is not READER:
+            raise KinetiqError("A scene is read from glTF. Export it as .glb.")
+        check_document(document := parse(data, folder))
+        animations = reversed(range(len(document.json.get("animations", ()))))
+        channels = [each for index in animations for each in read_channels(document, index)]
+        times = key_times(channels) if channels else np.zeros(1)
+        fps = frame_rate(times)
+        check_size(frames := round((times[-1] - times[0]) * fps) + 1, 1)
+        return _objects(document, channels, names, times[0] + np.arange(frames) / fps, fps)
+
+
+def objects_beside(source: Reading, names: Collection[str]) -> dict[str, SceneObject]:
+    """From the file that a motion was read from."""
+    if not names:
+        return {}
+    if not isinstance(source.character, GltfCharacter):
+        raise KinetiqError(f"It holds no objects, and so no '{min(names)}'. Give a scene, or a place such as 0,1.5,2.")
+    rig, clip = source.character.rig, source.clip
+    channels = [*channels_of(rig, clip), *curve_channels(rig.document.json, clip)]
+    with following("glTF"):
+        return _objects(rig.document, channels, names, np.arange(clip.frames) / clip.fps, clip.fps)
+
+
+def scenery(document: Document) -> Rig:
+    """The document with no bones."""
+    nodes, nothing = document.json.get("nodes", []), Skeleton(("root",), (-1,), np.zeros((1, 3)))
+    return Rig(document, read_tree(nodes), (), nothing, read_transforms(nodes))
+
+
+def _objects(
+    document: Document, channels: Sequence[Channel], names: Collection[str], times: Array, fps: float
+) -> dict[str, SceneObject]:
+    still, found = scenery(document), {}
+    known = node_names(document.json) if still.tree.parents else ()
+    for name in names:
+        if name not in known:
+            held = [known[node] for node in still.tree.order if len(still.tree.lineage(node)) < 3]
+            raise KinetiqError(f"It has no object called '{name}'. Name one that it has: {listed(held) or 'none'}.")
+        node = known.index(name)
+        head = _head_of(document, still.tree, node)
+        matrices = _played(still, channels, node if head is None else head, times)
+        made = placed_object(name, fps, matrices, *_mesh(still, node if head is None else -1))
+        found[name] = replace(made, is_character=head is not None)
+    return found
+
+
+def _head_of(document: Document, tree: Tree, node: int) -> int | None:
+    """If the node is a character's armature or one of its meshes."""
+    skins, own = document.json.get("skins", []), document.json["nodes"][node].get("skin")
+    if any(node in skin["joints"] for skin in skins):
+        return None
+    held = [skins[own]] if own is not None else [skin for skin in skins if node in tree.lineage(skin["joints"][0])]
+    if not held:
+        return None
+    rig, joints = read_rig(document), set(held[0]["joints"])
+    if joints.isdisjoint(rig.bones):
+        rig = rig.on_bones(tuple(each for each in tree.order if each in joints))
+    head = (rig.skeleton.roles or with_guessed_roles(rig.skeleton).roles).get("head")
+    return None if head is None else rig.bones[head]
+
+
+def _played(still: Rig, channels: Sequence[Channel], node: int, times: Array) -> Array:
+    """(frames, 4, 4) in the world. Of several channels for one property, the last counts."""
+    chain = still.tree.lineage(node)[::-1]
+    local = Transforms(*(np.tile(values[chain], (len(times), 1, 1)) for values in still.rest))
+    for channel in channels:
+        if channel.node in chain and channel.path != "weights":
+            getattr(local, channel.path)[:, chain.index(channel.node)] = channel.sample(times)
+    matrices = still.tree.to_world(local.matrices(), chain)[:, -1]
+    if not np.isfinite(matrices).all():
+        raise ValueError("an object has a key that is not a number")
+    return matrices
+
+
+def _mesh(still: Rig, node: int) -> tuple[Array, Array]:
+    """The vertices and triangles of a node and of all below it, about its own axes."""
+    vertices, triangles = np.zeros((0, 3)), np.zeros((0, 3), int)
+    for each in placed_primitives(still):
+        if node in still.tree.lineage(each.node):
+            own = inverses(still.world[node]) @ still.world[each.node]
+            faces = each.triangles[:, ::-1] if np.linalg.det(own) < 0 else each.triangles
+            triangles = np.r_[triangles, faces + len(vertices)]
+            vertices = np.r_[vertices, placed(np.broadcast_to(own[:3], (len(each.positions), 3, 4)), each.positions)]
+    return vertices, triangles
