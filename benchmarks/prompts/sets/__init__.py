@@ -5,7 +5,7 @@ from importlib import import_module
 from ..case import Case
 
 HALVES = ("tune", "report")
-DEVELOPMENT = ("dev1",)
+DEVELOPMENT = ("dev1", "dev2", "dev3")
 WITH_CROWD = HALVES + DEVELOPMENT
 MODULES = {
     **{name: (f"{name}_crowd", f"{name}_written") for name in WITH_CROWD},
