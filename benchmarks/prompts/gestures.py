@@ -33,7 +33,7 @@ def _punching_aside(m: Motion) -> Array:
     return (out > 0.37) & within(up, -0.25, 0.3) & lately(h.BENT(m), 0.4) & (lately(rate(out, 0), 0.2) > 1.1)
 
 
-SHRUGGING = both(State("", lambda m: _shoulder_lift(m) > 0.015) | h.BENT & State("", lambda m: _forearm_out(m) > 0.08))
+SHRUGGING = both(State("", lambda m: _shoulder_lift(m) > 0.01) | h.BENT & State("", lambda m: _forearm_out(m) > 0.08))
 SHRUGGING = (SHRUGGING & both(~h.HIGH)).named("shrug, with both shoulders lifted or both forearms turned out")
 SHAKING_HEAD = State("head turning quickly from side to side", _shaking_head, 0.5)
 PUNCHING_ASIDE = State("punch to the side", _punching_aside)

@@ -27,9 +27,9 @@ def covers(state: State, metres: float = 1.0) -> Criterion:
     def faults(motion: Motion) -> list[str]:
         done = motion.speed[state(motion)].sum() / FPS
         if done < metres:
-            return [f"only {done:.1f} m: {state.name}"]
+            return [f"only {done:.1f} m, under {metres:g}: {state.name}"]
         share = done / m.path_m(motion)
-        return [] if share >= 0.6 else [f"only {share:.0%} of the way: {state.name}"]
+        return [] if share >= 0.6 else [f"only {share:.0%} of the way, under 60%: {state.name}"]
 
     return faults
 

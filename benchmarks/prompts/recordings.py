@@ -16,6 +16,7 @@ from ..judging import SHARED, require_shared
 from ..table import at_least, print_table, report
 from . import arms as h
 from . import body as b
+from . import gestures as g
 from . import measures as m
 from . import moves as v
 from .criteria import Criterion, all_of, either_side
@@ -101,6 +102,9 @@ CHECKS: dict[str, Criterion] = {
     r"^chicken dance": does(both(h.FLAPPING & h.AT_CHEST)),
     r"^Macarena": does(either(h.POINTING), either(h.AT_CHEST), either(h.AT_HEAD), either(h.ON_HIP | h.AT_BELLY)),
     r"^jumping jacks$|JumpingJacks": v.BOUNCES,
+    r"shrug": does(g.SHRUGGING),
+    r"listen_deny|shak\w+ \w+ head": does(g.SHAKING_HEAD),
+    r"^Pushup|doing push.?ups": does(b.PUSHED_UP),
     r"^Zombie": mostly(both(h.REACHING), 0.5),
     r"^salsa|^\w+ \w+ (is )?(dances|dancing)\.?$": v.DANCES,
     r"^stretch\w*$|idle_stretch": v.STRETCHES,

@@ -75,9 +75,12 @@ def does(*states: State) -> Criterion:
         now, before = 0, ""
         for state in states:
             frames = max(1, round(state.seconds * FPS))
-            spells = [start for start, stop in runs(state(motion)[now:]) if stop - start >= frames]
+            found = list(runs(state(motion)[now:]))
+            spells = [start for start, stop in found if stop - start >= frames]
             if not spells:
-                return [f"{before}never: {state.name}"]
+                longest = max((stop - start for start, stop in found), default=0)
+                brief = f" (it lasts {longest / FPS:.2f} s, and must last {frames / FPS:.2f})" if longest else ""
+                return [f"{before}never: {state.name}{brief}"]
             now, before = now + spells[0] + frames, f"after {state.name}, "
         return []
 
@@ -87,13 +90,17 @@ def does(*states: State) -> Criterion:
 def mostly(state: State, share: float = MOST) -> Criterion:
     def faults(motion: Motion) -> list[str]:
         found = state(motion).mean()
-        return [] if found >= share else [f"only {found:.0%} of the time: {state.name}"]
+        return [] if found >= share else [f"only {found:.0%} of the time, under {share:.0%}: {state.name}"]
 
     return faults
 
 
 def never(state: State) -> Criterion:
-    return lambda motion: [f"unasked: {state.name}"] if state(motion).sum() > state.seconds * FPS else []
+    def faults(motion: Motion) -> list[str]:
+        frames = state(motion).sum()
+        return [f"unasked, for {frames / FPS:.2f} s: {state.name}"] if frames > state.seconds * FPS else []
+
+    return faults
 
 
 def first(state: State) -> Criterion:

@@ -8,7 +8,7 @@ import pytest
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 
 from benchmarks.prompts import __main__ as runner
-from benchmarks.prompts import actions, arms, crowd, moves, sets
+from benchmarks.prompts import actions, arms, body, crowd, gestures, moves, sets
 from benchmarks.prompts.case import case
 from benchmarks.prompts.figures import angle, count, distance, speed
 from benchmarks.prompts.motion import OTHER_SIDE, REFLECTION, Motion, swings
@@ -189,6 +189,26 @@ def test_standing_still_passes_only_the_prompt_that_asks_for_it():
     cases = [each for name in ("tune", "report", "known") for each in sets.load(name)]
     assert len({each.name for each in cases}) == len(cases)
     assert sum(not each.faults(holding()) for each in cases) == 1
+
+
+@pytest.mark.shared
+def test_the_development_sets_repeat_no_prompt():
+    cases = [each for name in sets.DEVELOPMENT for each in sets.load(name)]
+    assert len({each.name for each in cases}) == len({each.prompt for each in cases}) == len(cases)
+
+
+def test_lying_on_one_side_is_told_from_lying_on_the_back():
+    on_side, on_back = (Motion.of(figure((0, -0.2, 0), hips=(axis, -90)))[-5:] for axis in (FORWARD, LEFT))
+    assert gestures.ON_SIDE(on_side).all() and not body.ON_BACK(on_side).any()
+    assert body.ON_BACK(on_back).all() and not gestures.ON_SIDE(on_back).any()
+
+
+def test_a_punch_to_the_side_must_be_fast():
+    def straightening(elbow_deg):
+        return Motion.of(figure(leftUpperArm=(FORWARD, 0), leftLowerArm=(UP, -elbow_deg)))
+
+    assert gestures.PUNCHING_ASIDE(straightening(140 * (1 - PULSE))).any()
+    assert not gestures.PUNCHING_ASIDE(straightening(140 * (1 - RAMP))).any()
 
 
 def test_the_report_half_is_not_shown_by_accident(monkeypatch, capsys):

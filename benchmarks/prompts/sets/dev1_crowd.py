@@ -37,7 +37,7 @@ CASES = (
           does(held(either(h.ACROSS & h.LIFTED | h.OVERHEAD | h.LEVEL | h.BEHIND_BACK | h.CIRCLING))),
           never(either(h.PUNCHING)), mostly(~b.MOVING, 0.8)),
     crowd("011404/0", mirrored(v.CIRCLES_LEFT), v.pace(0.3, 1.4), v.NO_TUMBLE),
-    crowd("002642/2", v.HERE, does(held(either(h.WAVING))), never(either(h.PUNCHING)),
+    crowd("002642/2", v.HERE, does(held(either(h.WAVING), 0.6)), never(either(h.PUNCHING)),
           mostly(either(h.BUSY & h.LIFTED), 0.3)),
     crowd("007176/2", mostly(b.SITTING, 0.9),
           does(h.GRIPPING, held(left(h.RAISED | h.UPPERMOST)), left(~h.RAISED & ~h.UPPERMOST)), v.ONLY_LEFT),

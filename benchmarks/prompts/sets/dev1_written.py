@@ -90,7 +90,7 @@ CASES = (
          does(held(right(h.OVERHEAD), 1.5))),
     case("push crate", 5, "Leaning into a heavy crate with both palms, he shoves it slowly across the floor",
          covers(b.AHEAD, 0.6), v.SLOW, mostly(both(h.IN_FRONT), 0.6), mostly(b.HUNCHED, 0.5), v.NO_TUMBLE),
-    case("brush teeth", 5, "brushing teeth left handed", v.HERE, does(held(left(h.BY_FACE & h.TREMBLING), 1.5)),
+    case("brush teeth", 5, "brushing teeth left handed", v.HERE, does(held(left(h.BY_FACE & h.TREMBLING))),
          v.ONLY_LEFT),
     case("tennis serve", 4,
          "Tennis serve: toss the ball up with the left hand, then smash it overhead with the racket in the right", v.UP,

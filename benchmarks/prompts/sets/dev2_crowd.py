@@ -83,7 +83,7 @@ CASES = (
           at_least(m.reach_m, 0.3)),
     crowd("002633/1", v.UP, first(b.AT_REST), does(b.JOLTED), does(b.AHEAD), between(m.shift_ahead_m, 0.3, 2.5)),
     crowd("003163/0", v.HERE, does(held(left(h.BY_FACE & h.TREMBLING))), v.ONLY_LEFT),
-    crowd("011794/2", v.UP, does(held(both(h.BUSY) & either(h.LIFTED) & b.HALTED), b.WALK)),
+    crowd("011794/2", v.UP, does(held(both(h.BUSY) & either(h.LIFTED) & b.HALTED, 0.7), b.WALK)),
     crowd("013594/0", v.CIRCLES, does(left(b.turned(15))), last(b.ON_FEET)),
     crowd("003434/1", v.HERE, does(left(h.UPPERCUT & h.BENT)), never(right(h.PUNCHING | h.OVERHEAD))),
     crowd("000853/0", v.NEAR, v.NO_TUMBLE, does(either(h.AT_FACE), b.CROUCHED)),

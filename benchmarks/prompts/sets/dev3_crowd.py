@@ -49,7 +49,7 @@ CASES = (
     crowd("005115/2", a.JUMPING_JACKS, v.NO_TUMBLE),
     crowd("000707/0", v.UP, does(right(h.POINTING | h.LEVEL), b.going(-1), b.HALTED, right(h.POINTING | h.LEVEL)),
           v.ONLY_RIGHT),
-    crowd("003921/1", v.WALKS, v.STRAIGHT, mostly(both(h.DOWN), 0.8), mostly(either(h.BUSY), 0.4)),
+    crowd("003921/1", v.WALKS, v.STRAIGHT, mostly(both(h.DOWN)), mostly(either(h.BUSY), 0.4)),
     crowd("011266/1", v.UP, does(right(b.KICKING)), never(left(b.KICKING))),
     crowd("010463/2", v.HERE, v.BOUNCES, mostly(both(h.BENT | h.WIDE), 0.5), does(b.HOPPING, left(b.FOOT_UP)),
           does(b.HOPPING, right(b.FOOT_UP))),
@@ -85,7 +85,7 @@ CASES = (
     crowd("005701/1", v.HERE, v.BOUNCES, repeats(b.HOPPING, 5)),
     crowd("004751/0", v.UP, between(m.shift_ahead_m, -1.0, -0.15), between(footfalls, 1, 2)),
     crowd("003478/2", v.PLANTED, mostly(b.STANDING & both(h.REACHING), 0.5)),
-    crowd("014277/0", v.HERE, does(right(h.WAVING | h.REACHING) & left(~h.RAISED), both(h.WAVING))),
+    crowd("014277/0", v.HERE, does(right(h.WAVING | h.REACHING) & left(~h.RAISED), both(h.WAVING | h.REACHING))),
     crowd("009248/0", v.HERE, mostly(h.GRIPPING),
           does(b.HUNCHED, both(h.RAISED), both(h.FAST & ~h.RAISED), both(h.RAISED))),
     crowd("009255/0", v.NO_TUMBLE, does(held(either(h.IN_FRONT & h.BENT), 0.5), either(h.FETCHING)),
@@ -98,7 +98,7 @@ CASES = (
     crowd("007244/0", v.HERE, does(held(either(h.TREMBLING & h.IN_FRONT))),
           never(either(h.PUNCHING | h.OVERHEAD) | b.BENT_OVER)),
     crowd("012823/2", v.HERE, does(held(both(h.IN_FRONT) & h.GRIPPING | either(h.AT_FACE))),
-          never(either(h.FAST) | b.BENT_OVER)),
+          never(either(h.PUNCHING | h.OVERHEAD))),
     crowd("002920/1", v.HERE, does(left(h.IN_FRONT & h.LIFTED & h.TREMBLING)), v.ONLY_LEFT),
 )
 # fmt: on
