@@ -63,8 +63,9 @@ def refuse(operator: Any, error: KinetiqError) -> set[str]:
 
 
 def _remember(operator: Any, error: Exception) -> None:
-    sidebar = bpy.context.scene.kinetiq
-    prompts = getattr(operator, "prompt", ""), sidebar.prompt, *(entry.text for entry in sidebar.prompts)
+    scene = bpy.context.scene
+    typed = (each.kinetiq.prompt for each in (scene, *(each for each in scene.objects if each.type == "ARMATURE")))
+    prompts = getattr(operator, "prompt", ""), *typed, *(entry.text for entry in scene.kinetiq.prompts)
     error_log.remember(operator.bl_idname, error, tuple(" ".join(prompt.split()) for prompt in prompts))
 
 

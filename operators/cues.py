@@ -9,11 +9,12 @@ from bpy.props import EnumProperty, StringProperty
 from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS, Cue
 from ..kinetiq_blender.blender.rig.armature import active_armature, check_readable, find_armature
+from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings, left_behind
 from ..kinetiq_blender.blender.scene.timeline import scene_fps
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.rigs.roles import ARM, LEG, SIDES, SPINE, role_label, sided
 from .base import refuse
-from .prompts import listed_prompts, pin_start
+from .prompts import pin_start
 
 # Saved files hold each role's place in this list, so new ones go at the end.
 TARGET_ROLES = (*SPINE, *(role for side in SIDES for role in sided(side, ARM + LEG)))
@@ -56,16 +57,16 @@ def cue_of(entry: Any) -> Cue:
     )
 
 
-def add_entry(scene: bpy.types.Scene, cue: Cue) -> Any:
+def add_entry(settings: CharacterSettings, cue: Cue) -> Any:
     """The entry has no action or object if the one that the cue names is gone."""
-    entry = scene.kinetiq.cues.add()
+    entry = settings.add("cues")
     for name in _PLAIN_FIELDS:
         setattr(entry, name, getattr(cue, name))
     entry.last, entry.hold = cue.last, cue.last != cue.first
     if cue.kind in FROM_ACTIONS:
         entry.action = bpy.data.actions.get(cue.source)
     else:
-        entry.object = scene.objects.get(cue.source)
+        entry.object = settings.scene.objects.get(cue.source)
     return entry
 
 
@@ -87,22 +88,23 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
         return KIND_HINTS[properties.kind][1]
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        scene, settings = context.scene, context.scene.kinetiq
+        scene, settings = context.scene, character_settings(context)
         try:
             armature = active_armature(context)
             source = self._action(armature) if self.kind in FROM_ACTIONS else self._object(context, armature)
         except KinetiqError as error:
             return refuse(self, error)
-        pin_start(scene, round(source.frame_range[0]) if self.kind == "KEYS" else scene.frame_start)
-        entry = settings.cues.add()
-        entry.kind, entry.role, entry.character = self.kind, self.role, armature
+        pin_start(settings, round(source.frame_range[0]) if self.kind == "KEYS" else scene.frame_start)
+        entry = settings.add("cues")
+        entry.kind, entry.role = self.kind, self.role
         entry.first = entry.last = scene.frame_current
         setattr(entry, "action" if self.kind in FROM_ACTIONS else "object", source)
         if self.kind == "PATH":
-            seconds = sum(seconds for _, seconds in listed_prompts(scene)) or settings.seconds
-            entry.first, entry.last = settings.first_frame, settings.first_frame + round(seconds * scene_fps(scene)) - 1
+            seconds = sum(seconds for _, seconds in settings.listed_prompts()) or settings.get("seconds")
+            entry.first = settings.get("first_frame")
+            entry.last = entry.first + round(seconds * scene_fps(scene)) - 1
             entry.use_heading = True
-        settings.active_cue, settings.use_cues = len(settings.cues) - 1, True
+        settings.set(use_cues=True)
         return {"FINISHED"}
 
     def _action(self, armature: bpy.types.Object) -> bpy.types.Action:
@@ -147,17 +149,35 @@ class KINETIQ_OT_remove_cue(bpy.types.Operator):
 
     @classmethod
     def poll(cls, context: bpy.types.Context) -> bool:
-        settings = context.scene.kinetiq
-        return 0 <= settings.active_cue < len(settings.cues)
+        return bool(character_settings(context).entries("cues"))
 
     def execute(self, context: bpy.types.Context) -> set[str]:
-        settings, objects = context.scene.kinetiq, context.view_layer.objects
-        is_selected = objects.active and objects.active == settings.cues[settings.active_cue].object
-        if is_selected and (character := find_armature(context)) and character.name in objects:
-            objects.active = character  # for which the object stood until now
-        settings.cues.remove(settings.active_cue)
-        settings.active_cue = max(0, min(settings.active_cue, len(settings.cues) - 1))
+        settings, objects = character_settings(context), context.view_layer.objects
+        is_selected = objects.active and objects.active == settings.active("cues").object
+        if is_selected and settings.armature and settings.armature.name in objects:
+            objects.active = settings.armature  # for which the object stood until now
+        settings.remove("cues", settings.active_place("cues") or 0)
         return {"FINISHED"}
 
 
-classes = (KINETIQ_OT_add_cue, KINETIQ_OT_remove_cue)
+class KINETIQ_OT_take_over(bpy.types.Operator):
+    """Give this character the cues and listed prompts of characters that are no longer in the scene"""
+
+    bl_idname = "kinetiq.take_over"
+    bl_label = "Take Over from Deleted Character"
+    bl_options = {"INTERNAL", "UNDO"}
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        return bool(find_armature(context) and left_behind(context.scene))
+
+    def execute(self, context: bpy.types.Context) -> set[str]:
+        settings = character_settings(context)
+        for entry in left_behind(context.scene):
+            former = entry.character and entry.character.kinetiq
+            pin_start(settings, former.first_frame if former else context.scene.frame_start)
+            entry.character = settings.armature
+        return {"FINISHED"}
+
+
+classes = (KINETIQ_OT_add_cue, KINETIQ_OT_remove_cue, KINETIQ_OT_take_over)

@@ -105,7 +105,7 @@ def export_options(operator: bpy.types.Operator, suffix: str) -> ExportOptions:
 
     is_unchosen = not (operator.properties.is_property_set("preset") or bpy.context.scene.kinetiq_export.preset)
     if is_shown and operator.quick and is_unchosen:
-        raise KinetiqError(f"{_LOST_PRESET}. Choose a platform in the Import and Export panel.")
+        raise KinetiqError(f"{_LOST_PRESET}. Choose a platform in the Export panel.")
     if preset := PRESETS.get(operator.preset):
         if suffix.lower() != preset.suffix:
             raise KinetiqError(f"The preset {preset.label} writes {preset.suffix} files. Give that extension.")
@@ -132,6 +132,10 @@ def _is_same(given: Any, fixed: Any) -> bool:
 
 def draw_export(layout: bpy.types.UILayout, holder: Any) -> None:
     layout.prop(holder, "preset")
+    draw_export_options(layout, holder)
+
+
+def draw_export_options(layout: bpy.types.UILayout, holder: Any) -> None:
     if not holder.preset:
         layout.label(text=_LOST_PRESET, icon="ERROR")
         return

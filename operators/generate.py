@@ -10,6 +10,7 @@ from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.metadata.generation import styling_at
 from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
+from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings
 from ..kinetiq_blender.blender.session.backend import chosen_backend
 from ..kinetiq_blender.constraints.settings import RequestSettings
 from ..kinetiq_blender.errors import KinetiqError
@@ -21,7 +22,7 @@ from ..kinetiq_blender.styles.styling import NEUTRAL, Styling
 from .base import JobOperator
 from .cues import cue_of
 from .plans import corrections
-from .prompts import listed_prompts, show_markers
+from .prompts import show_markers
 from .properties import properties_of, property_of
 from .revise import named_after
 from .styles import asked_styling, own_stylings, styling_in, styling_properties
@@ -81,7 +82,7 @@ class Generating(JobOperator):
         from ..kinetiq_blender.blender.session.processes import link
 
         armature, scripted = active_armature(context), self._scripted_plan()
-        cues = context.scene.kinetiq.cues if self.given(context, "use_cues") else ()
+        cues = character_settings(context).entries("cues") if self.given(context, "use_cues") else ()
         settings = self.asked(
             context,
             armature,
@@ -93,7 +94,7 @@ class Generating(JobOperator):
         if scripted:
             settings = replace(settings, plans=(scripted,))
         elif not self.properties.is_property_set("prompt"):
-            corrected = corrections(context.scene)
+            corrected = corrections(character_settings(context))
             settings = replace(
                 settings, plans=tuple(corrected[text] for text, _ in settings.prompts if text in corrected)
             )
@@ -102,8 +103,11 @@ class Generating(JobOperator):
         result = yield from generate.generate(link, backend, job, self.runner)
         armature = still_there(context, uid)
         actions, warnings = yield from generate.write(context, armature, job, result, self.action_name(job))
+        own = CharacterSettings(context.scene, armature)
+        if not self.properties.is_property_set("prompt"):
+            own.take_over()
         if job.settings.is_list:
-            show_markers(context.scene, job.settings.first_frame)
+            show_markers(own, job.settings.first_frame)
         first, last = actions[0].frame_range
         takes = f"{len(actions)} takes of " if len(actions) > 1 else ""
         self.report({"INFO"}, f"Generated {takes}'{actions[0].name}' on frames {first:.0f} to {last:.0f}")
@@ -122,11 +126,11 @@ class Generating(JobOperator):
 
     def given(self, context: bpy.types.Context, name: str) -> Any:
         """What the caller leaves out comes from the sidebar."""
-        return getattr(context.scene.kinetiq if self._is_from_sidebar(name) else self, name)
+        return character_settings(context).get(name) if self._is_from_sidebar(name) else getattr(self, name)
 
     def optional(self, context: bpy.types.Context, name: str) -> Any:
         """As `given`, for a setting that has a switch in the sidebar. None if it is off."""
-        is_on = self._is_from_sidebar(name) and getattr(context.scene.kinetiq, f"use_{name}")
+        is_on = self._is_from_sidebar(name) and character_settings(context).get(f"use_{name}")
         return self.given(context, name) if is_on or self.properties.is_property_set(name) else None
 
     def styling(self, context: bpy.types.Context, revised: bpy.types.Action | None = None, frame: int = 0) -> Styling:
@@ -159,7 +163,7 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
 
     def asked(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         is_single = any(map(self.properties.is_property_set, ("prompt", "seconds")))
-        listed = () if is_single else listed_prompts(context.scene)
+        listed = () if is_single else character_settings(context).listed_prompts()
         first = self.optional(context, "first_frame")
         return GenerationSettings(
             "generate",
@@ -168,7 +172,7 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
             is_list=bool(listed),
             loop=self.given(context, "loop"),
             styling=self.styling(context),
-            own_stylings=own_stylings(context.scene) if listed else (),
+            own_stylings=own_stylings(character_settings(context)) if listed else (),
             **common,
         )
 
@@ -192,7 +196,7 @@ class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):
         sidebar, is_set = context.scene.kinetiq, self.properties.is_property_set
         first = self.frame_start if is_set("frame_start") else sidebar.regenerate_start
         last = self.frame_end if is_set("frame_end") else sidebar.regenerate_end
-        prompt = self.given(context, "prompt"), sidebar.seconds
+        prompt = self.given(context, "prompt"), character_settings(context).get("seconds")
         styling = self.styling(context, refinement.playing(armature), (first + last) // 2)
         return GenerationSettings("regenerate", (prompt,), first, last, styling=styling, **common)
 

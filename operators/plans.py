@@ -1,4 +1,4 @@
-"""Correcting a prompt's plan. The scene keeps a correction for as long as it has a prompt with those words."""
+"""Correcting a prompt's plan. A character keeps a correction for as long as it has a prompt with those words."""
 
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
@@ -9,6 +9,7 @@ from typing import Any
 import bpy
 from bpy.props import BoolProperty, IntProperty, StringProperty
 
+from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings
 from ..kinetiq_blender.constraints import limits
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import complete
@@ -25,9 +26,9 @@ _FIELDS = Step.declared()
 _OPTIONAL = [name for name, each in _FIELDS.items() if each.default is None]
 
 
-def corrections(scene: bpy.types.Scene) -> dict[str, Plan]:
+def corrections(settings: CharacterSettings) -> dict[str, Plan]:
     """By their prompts, as typed."""
-    return {plan.prompt: plan for plan in _parsed(scene.kinetiq.corrected_plans)}
+    return {plan.prompt: plan for plan in _parsed(settings.get("corrected_plans"))}
 
 
 @lru_cache(maxsize=4)
@@ -35,19 +36,18 @@ def _parsed(stored: str) -> tuple[Plan, ...]:
     return loads(stored) if stored else ()
 
 
-def set_corrections(scene: bpy.types.Scene, prompts: Sequence[str], plans: Iterable[Plan]) -> None:
+def set_corrections(settings: CharacterSettings, prompts: Sequence[str], plans: Iterable[Plan]) -> None:
     """These prompts have these corrections, and no others."""
-    settings = scene.kinetiq
-    others = {settings.prompt, *(entry.text for entry in settings.prompts)} - {*prompts}
+    others = {settings.get("prompt"), *(entry.text for entry in settings.entries("prompts"))} - {*prompts}
     kept = list(plans)
     with suppress(KinetiqError):  # Reset Plan is the way out of corrections that cannot be read
-        kept += [plan for text, plan in corrections(scene).items() if text in others]
-    settings.corrected_plans = dumps(kept, indent=None) if kept else ""
+        kept += [plan for text, plan in corrections(settings).items() if text in others]
+    settings.set(corrected_plans=dumps(kept, indent=None) if kept else "")
 
 
 def _plan_of(context: bpy.types.Context, prompt: str) -> Plan:
     """The panel has it at hand by the time that it shows a button. A script waits for it."""
-    if plan := corrections(context.scene).get(prompt):
+    if plan := corrections(character_settings(context)).get(prompt):
         return plan
     if not isinstance(plan_cache.readings.get(prompt), Plan):
         complete(plan_cache.read(prompt))
@@ -64,7 +64,7 @@ class PlanOperator:
     place: IntProperty(min=0, **UNSAVED)
 
     def run(self, context: bpy.types.Context) -> None:
-        set_corrections(context.scene, [self.prompt], [self.corrected(_plan_of(context, self.prompt))])
+        set_corrections(character_settings(context), [self.prompt], [self.corrected(_plan_of(context, self.prompt))])
 
     def corrected(self, plan: Plan) -> Plan:
         raise NotImplementedError
@@ -164,7 +164,7 @@ class KINETIQ_OT_reset_plan(PlanOperator, bpy.types.Operator):
     bl_label = "Reset Plan"
 
     def run(self, context: bpy.types.Context) -> None:
-        set_corrections(context.scene, [self.prompt], [])
+        set_corrections(character_settings(context), [self.prompt], [])
 
 
 class KINETIQ_OT_natural_length(PlanOperator, bpy.types.Operator):
@@ -174,8 +174,8 @@ class KINETIQ_OT_natural_length(PlanOperator, bpy.types.Operator):
     bl_label = "Natural Length"
 
     def run(self, context: bpy.types.Context) -> None:
-        settings = context.scene.kinetiq
-        settings.seconds = limits.check_seconds(natural_seconds(_plan_of(context, settings.prompt)))
+        settings = character_settings(context)
+        settings.set(seconds=limits.check_seconds(natural_seconds(_plan_of(context, settings.get("prompt")))))
 
 
 classes = (

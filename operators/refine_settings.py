@@ -87,13 +87,6 @@ def draw_floor(layout: bpy.types.UILayout, context: bpy.types.Context, holder: A
     layout.prop(holder, "footing")
 
 
-def draw_body(layout: bpy.types.UILayout, holder: Any) -> None:
-    layout.prop(holder, "skeleton_only")
-    row = layout.row()
-    row.active = not holder.skeleton_only
-    row.prop(holder, "keep_contacts")
-
-
 def draw_scope(layout: bpy.types.UILayout, holder: Any) -> None:
     column = layout.column(heading="Only")
     column.prop(holder, "only_selected")

@@ -6,6 +6,7 @@ from typing import Any
 import bpy
 from bpy.props import IntProperty, StringProperty
 
+from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings
 from ..kinetiq_blender.blender.session.style_library import install, remove
 from ..kinetiq_blender.constraints.settings import GENDER_EXPRESSION
 from ..kinetiq_blender.errors import KinetiqError
@@ -47,9 +48,9 @@ def styling_in(mixer: Any) -> Styling:
     return Styling(styles, round(mixer.gender, _DECIMALS))
 
 
-def own_stylings(scene: bpy.types.Scene) -> tuple[tuple[int, Styling], ...]:
+def own_stylings(settings: CharacterSettings) -> tuple[tuple[int, Styling], ...]:
     """Of the listed prompts that have one, by their places."""
-    prompts = enumerate(scene.kinetiq.prompts)
+    prompts = enumerate(settings.entries("prompts"))
     return tuple((place, styling_in(entry.styling)) for place, entry in prompts if entry.use_styling)
 
 

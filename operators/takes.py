@@ -7,6 +7,7 @@ from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.metadata.generation import is_untouched, takes_of
 from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
 from ..kinetiq_blender.blender.rig.armature import check_writable
+from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.pipeline.settings import OPTIONAL_REFINEMENT
 from .cues import add_entry, cue_of, source_of
@@ -41,7 +42,7 @@ def _takes(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[list
     check_writable(context, armature)
     action = refinement.playing(armature)
     if len(takes := takes_of(action)) < 2:
-        raise KinetiqError("There are no other takes. Set Takes under Options, and generate several at once.")
+        raise KinetiqError("There are no other takes. Raise Takes, and generate several at once.")
     return takes, takes.index(action)
 
 
@@ -95,30 +96,30 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
         if not action or not action.kinetiq.origin.recipe:
             raise KinetiqError("This action has no settings to restore. Choose one that was generated.")
         asked, source = GenerationSettings.from_json(action.kinetiq.origin.recipe), action.kinetiq.origin.source
+        settings = CharacterSettings(context.scene, armature)
         _restore_common(context.scene, asked)
         if asked.operator != "restyle":
-            _restore_prompts(context.scene, asked)
-            _restore_options(context.scene, asked)
-            self._restore_cues(context.scene, armature, asked)
+            _restore_prompts(settings, asked)
+            _restore_options(settings, asked)
+            self._restore_cues(settings, asked)
         if source:
             self.play(armature, source)
         elif asked.operator != "generate":
             self.report({"WARNING"}, "The action that this one was made from has been deleted.")
         self.report({"INFO"}, f"Press {BUTTONS[asked.operator]} to make '{action.name}' again")
 
-    def _restore_cues(self, scene: bpy.types.Scene, armature: bpy.types.Object, asked: GenerationSettings) -> None:
+    def _restore_cues(self, settings: CharacterSettings, asked: GenerationSettings) -> None:
         """Other cues stay in the list, turned off."""
-        settings, missing = scene.kinetiq, list(asked.cues)
-        for entry in settings.cues:
+        missing = list(asked.cues)
+        for entry in settings.entries("cues"):
             entry.enabled = (cue := cue_of(entry)) in missing
             if entry.enabled:
                 missing.remove(cue)
         for cue in missing:
-            entry = add_entry(scene, cue)
-            entry.character = armature
-            if not source_of(entry):
+            if not source_of(add_entry(settings, cue)) and cue.source:
                 self.report({"WARNING"}, f"{cue.label} was renamed or deleted. Choose it again under Cues.")
-        settings.use_cues |= bool(asked.cues)
+        if asked.cues:
+            settings.set(use_cues=True)
 
 
 def _restore_common(scene: bpy.types.Scene, asked: GenerationSettings) -> None:
@@ -131,37 +132,34 @@ def _restore_common(scene: bpy.types.Scene, asked: GenerationSettings) -> None:
         settings.keep_style = False  # the Style panel now has what was used
 
 
-def _restore_prompts(scene: bpy.types.Scene, asked: GenerationSettings) -> None:
-    settings = scene.kinetiq
+def _restore_prompts(settings: CharacterSettings, asked: GenerationSettings) -> None:
     if asked.is_list:
-        settings.prompts.clear()
-        for text, seconds in asked.prompts:
-            entry = settings.prompts.add()
+        for place in reversed(settings.places("prompts")):
+            settings.remove("prompts", place)
+        for place, (text, seconds) in enumerate(asked.prompts):
+            entry = settings.add("prompts")
             entry.text, entry.seconds = text, seconds
-        for place, styling in asked.own_stylings:
-            settings.prompts[place].use_styling = True
-            set_mixer(settings.prompts[place].styling, styling)
-        settings.active_prompt = 0
+            if place in dict(asked.own_stylings):
+                entry.use_styling = True
+                set_mixer(entry.styling, asked.styling_of(place))
     else:
-        settings.prompt, settings.seconds = asked.prompts[0]
+        settings.set(prompt=asked.prompts[0][0], seconds=asked.prompts[0][1])
     if asked.operator == "generate":
-        settings.use_prompts = asked.is_list
-    set_corrections(scene, [text for text, _ in asked.prompts], asked.plans)
+        settings.set(use_prompts=asked.is_list)
+    set_corrections(settings, [text for text, _ in asked.prompts], asked.plans)
 
 
-def _restore_options(scene: bpy.types.Scene, asked: GenerationSettings) -> None:
-    settings = scene.kinetiq
-    settings.takes = asked.takes
+def _restore_options(settings: CharacterSettings, asked: GenerationSettings) -> None:
+    settings.set(takes=asked.takes)
     for name in ("steps", "guidance"):
-        setattr(settings, f"use_{name}", (value := getattr(asked, name)) is not None)
-        if value is not None:
-            setattr(settings, name, value)
+        value = getattr(asked, name)
+        settings.set(**{f"use_{name}": value is not None} | ({} if value is None else {name: value}))
     if asked.operator == "generate":
-        settings.use_first_frame |= asked.is_list or bool(asked.cues)
-        settings.loop, settings.first_frame = asked.loop, asked.first_frame
-        scene.frame_set(asked.first_frame)
+        is_pinned = settings.get("use_first_frame") or asked.is_list or bool(asked.cues)
+        settings.set(use_first_frame=is_pinned, loop=asked.loop, first_frame=asked.first_frame)
+        settings.scene.frame_set(asked.first_frame)
     elif asked.last_frame is not None:
-        settings.regenerate_start, settings.regenerate_end = asked.first_frame, asked.last_frame
+        settings.set(regenerate_start=asked.first_frame, regenerate_end=asked.last_frame)
 
 
 classes = (KINETIQ_OT_next_take, KINETIQ_OT_keep_take, KINETIQ_OT_discard_take, KINETIQ_OT_restore_settings)

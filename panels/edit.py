@@ -1,22 +1,45 @@
-"""The Edit panel."""
+"""The Edit panel: what changes an action, in groups by what it changes."""
 
 import bpy
 
-from .sidebar import ActionPanel
+from ..kinetiq_blender.blender.scene.character_settings import character_settings
+from .sidebar import JOBS, ActionPanel, Subpanel
+from .widgets import draw_buttons, draw_job_button, settings_column
 
-ROWS = (("find_loop", "make_loop"), ("in_place", "root_motion"), ("blend", "mirror"), ("reduce_keys",))
+GROUPS = {
+    "Pose": [("mirror",)],
+    "Timing and Loops": [("find_loop", "make_loop"), ("blend",)],
+    "Root and Keys": [("in_place", "root_motion"), ("reduce_keys",)],
+}
+"""Operators' names, row by row."""
 
 
 class KINETIQ_PT_edit(ActionPanel, bpy.types.Panel):
     bl_label = "Edit"
-    bl_order = 2
+    bl_order = JOBS.index("edit")
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, _context: bpy.types.Context) -> None:
-        for names in ROWS:
-            row = self.layout.row(align=True)
-            for name in names:
-                row.operator(f"kinetiq.{name}")
+        for title, rows in GROUPS.items():
+            column = self.layout.column(align=True)
+            column.label(text=title)
+            draw_buttons(column, rows)
 
 
-classes = (KINETIQ_PT_edit,)
+class KINETIQ_PT_continue(Subpanel, bpy.types.Panel):
+    bl_label = "Regenerate and Extend"
+    bl_parent_id = "KINETIQ_PT_edit"
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings, own = self.layout, context.scene.kinetiq, character_settings(context)
+        layout.prop(own.holder("prompt"), "prompt", text="", placeholder="Describe the new part…")
+        layout.prop(settings, "keep_style")
+        frames = settings_column(layout).column(align=True)
+        frames.prop(settings, "regenerate_start")
+        frames.prop(settings, "regenerate_end")
+        draw_job_button(layout, "kinetiq.regenerate", "FILE_REFRESH")
+        settings_column(layout).prop(own.holder("seconds"), "seconds")
+        draw_job_button(layout, "kinetiq.extend", "FORWARD")
+
+
+classes = (KINETIQ_PT_edit, KINETIQ_PT_continue)

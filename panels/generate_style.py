@@ -8,7 +8,7 @@ from ..kinetiq_blender.blender.session.style_library import AvailableStyles
 from ..kinetiq_blender.styles.styling import MAX_MIXED
 from ..operators.style_cache import style_cache
 from ..operators.styles import MIXER, mixer_of
-from .generate import GenerateSubpanel
+from .generate import SUBPANELS, GenerateSubpanel
 from .sidebar import shown_action
 from .widgets import draw_job_button, draw_paragraph
 
@@ -61,8 +61,7 @@ def draw_mixer(layout: bpy.types.UILayout, context: bpy.types.Context, mixer: An
 
 class KINETIQ_PT_style(GenerateSubpanel, bpy.types.Panel):
     bl_label = "Style"
-    bl_options = set()
-    bl_order = 0
+    bl_order = SUBPANELS.index("style")
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, mixer = self.layout, context.scene.kinetiq.styling

@@ -2,6 +2,7 @@
 
 import bpy
 
+from ..kinetiq_blender.blender.scene.character_settings import character_settings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.plan.describe import heading, summary
 from ..kinetiq_blender.plan.types import Plan
@@ -9,52 +10,62 @@ from ..operators.plan_cache import Reading, plan_cache
 from ..operators.plans import corrections
 from .widgets import draw_paragraph
 
+SHOWN_STEPS = 3
+"""Of a longer plan, one fewer are shown and the others folded away, so that Generate stays on the screen."""
 
-def draw_plan(layout: bpy.types.UILayout, context: bpy.types.Context, prompt: str) -> None:
+
+def draw_plan(layout: bpy.types.UILayout, context: bpy.types.Context, prompt: str) -> Plan | None:
+    """Returns the plan, once there is one. The layout must be a panel's own."""
     if not prompt.strip():
-        return
+        return None
     try:
-        corrected = corrections(context.scene).get(prompt)
+        corrected = corrections(character_settings(context)).get(prompt)
     except KinetiqError as error:
         draw_paragraph(layout.box(), context, str(error), "ERROR")
         layout.operator("kinetiq.reset_plan").prompt = prompt
-        return
+        return None
     reading: Reading | str = corrected
     if not corrected:
         plan_cache.ask(context, prompt)
         reading = plan_cache.readings.get(prompt, "Reading…")
     if isinstance(reading, Plan):
-        _draw_steps(layout.box().column(), context, prompt, reading, bool(corrected))
-    elif reading:
+        _draw_steps(layout, context, prompt, reading, bool(corrected))
+        return reading
+    if reading:
         column = layout.column()
         column.active = False
         draw_paragraph(column, context, str(reading))
-
-
-def draw_natural_length(layout: bpy.types.UILayout, context: bpy.types.Context, prompt: str) -> None:
-    if isinstance(plan_cache.readings.get(prompt), Plan) or context.scene.kinetiq.corrected_plans:
-        layout.operator("kinetiq.natural_length", text="", icon="TIME")
+    return None
 
 
 def _draw_steps(
     layout: bpy.types.UILayout, context: bpy.types.Context, prompt: str, plan: Plan, is_corrected: bool
 ) -> None:
-    row = layout.row(align=True)
+    box, count = layout.box().column(align=True), len(plan.steps)
+    row = box.row(align=True)
     row.label(text="Corrected to" if is_corrected else "Read as")
     if is_corrected:
         row.operator("kinetiq.reset_plan", text="", icon="LOOP_BACK", emboss=False).prompt = prompt
     row.operator("kinetiq.edit_step", text="", icon="ADD", emboss=False).prompt = prompt
-    for place, step in enumerate(plan.steps):
-        column = layout.column(align=True)
-        row = column.row(align=True)
-        buttons = [row.operator("kinetiq.edit_step", text=heading(plan, step), translate=False)]
-        if place:
-            buttons.append(row.operator("kinetiq.move_step", text="", icon="TRIA_UP"))
-        buttons.append(row.operator("kinetiq.remove_step", text="", icon="X"))
-        for button in buttons:
-            button.prompt, button.place = prompt, place
-        details = column.column()
-        details.active, details.scale_y = False, 0.8
-        draw_paragraph(details, context, summary(step))
-    for warning in plan.warnings:
-        draw_paragraph(layout, context, warning, "ERROR")
+    shown = count if count <= SHOWN_STEPS else SHOWN_STEPS - 1
+    for place in range(shown):
+        _draw_step(box, context, prompt, plan, place)
+    if shown < count:
+        header, body = layout.panel("kinetiq_more_steps", default_closed=True)
+        header.label(text=f"{count - shown} More Steps")
+        for place in range(shown, count) if body else ():
+            _draw_step(body, context, prompt, plan, place)
+
+
+def _draw_step(layout: bpy.types.UILayout, context: bpy.types.Context, prompt: str, plan: Plan, place: int) -> None:
+    column, step = layout.column(align=True), plan.steps[place]
+    row = column.row(align=True)
+    buttons = [row.operator("kinetiq.edit_step", text=heading(plan, step), translate=False)]
+    if place:
+        buttons.append(row.operator("kinetiq.move_step", text="", icon="TRIA_UP"))
+    buttons.append(row.operator("kinetiq.remove_step", text="", icon="X"))
+    for button in buttons:
+        button.prompt, button.place = prompt, place
+    details = column.column()
+    details.active = False
+    draw_paragraph(details, context, summary(step))

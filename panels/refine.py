@@ -1,4 +1,4 @@
-"""The Refine panel, its list of contacts, and the Passes panel."""
+"""The Refine panel, and its subpanels for the passes and the contacts."""
 
 from typing import Any
 
@@ -8,32 +8,37 @@ from ..kinetiq_blender.blender.metadata.refinement import counterpart
 from ..kinetiq_blender.pipeline.settings import PASSES, SWITCHES
 from ..kinetiq_blender.refine.settings import ContactSettings
 from ..kinetiq_blender.settings import Settings
-from ..operators.refine_settings import draw_body, draw_floor, draw_scope
-from .sidebar import ActionPanel, SidebarPanel, shown_action
-from .widgets import draw_job_button, settings_column
+from ..operators.refine_settings import draw_floor, draw_scope
+from .sidebar import JOBS, ActionPanel, SidebarPanel, shown_action
+from .widgets import draw_job_button, draw_paragraph, settings_column
 
 
-class KINETIQ_PT_refine(ActionPanel, bpy.types.Panel):
+class KINETIQ_PT_refine(SidebarPanel, bpy.types.Panel):
     bl_label = "Refine"
-    bl_order = 1
+    bl_order = JOBS.index("refine")
+    bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, action = self.layout, shown_action(context)
+        if not action:
+            draw_paragraph(layout, context, "Select a character that has an action, to clean it up.", "INFO")
+            return
         draw_job_button(layout, "kinetiq.refine", "SHADERFX", is_main=True)
         if counterpart(action):
             text = "Show Before" if action.kinetiq.original else "Show After"
             layout.operator("kinetiq.flip", text=text, icon="ARROW_LEFTRIGHT", depress=not action.kinetiq.original)
         column = settings_column(layout)
         draw_floor(column, context, context.scene.kinetiq)
-        draw_body(column, context.scene.kinetiq)
         draw_scope(column, context.scene.kinetiq)
+        layout.prop(context.scene.kinetiq, "skeleton_only")
+        draw_job_button(layout, "kinetiq.refine_all", "DOCUMENTS")
 
 
 class KINETIQ_PT_passes(SidebarPanel, bpy.types.Panel):
     """For Generate, Retarget and Import as well as Refine, so it shows before there is an action."""
 
-    bl_label = "Passes"
-    bl_order = 1
+    bl_label = "Passes: What Gets Fixed"
+    bl_parent_id = "KINETIQ_PT_refine"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, _context: bpy.types.Context) -> None:
@@ -47,7 +52,7 @@ class _PassPanel(SidebarPanel):
     settings: type[Settings]
 
     def draw(self, context: bpy.types.Context) -> None:
-        column = settings_column(self.layout)
+        column = self.layout.column()
         for name in self.settings.declared():
             column.prop(context.scene.kinetiq, name)
 
@@ -99,7 +104,7 @@ class KINETIQ_UL_contacts(bpy.types.UIList):
 
 
 class KINETIQ_PT_contacts(ActionPanel, bpy.types.Panel):
-    bl_label = "Contacts"
+    bl_label = "Planted Feet and Hands"
     bl_parent_id = "KINETIQ_PT_refine"
     bl_options = {"DEFAULT_CLOSED"}
 

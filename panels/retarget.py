@@ -1,22 +1,21 @@
-"""The Retarget panel."""
+"""The panel for motion from elsewhere: another armature, or files."""
 
 import bpy
 
 from ..operators.base import OperatorJob
-from ..operators.refine_settings import draw_body
-from .sidebar import SidebarPanel
+from .sidebar import JOBS, SidebarPanel
 from .widgets import draw_job_button, settings_column
 
 ARMATURES = {
     "kinetiq_source": ("Source", "The armature whose motion Retarget puts on the selected character"),
     "kinetiq_partner": ("Partner", "The other character of a take with two performers"),
-    "kinetiq_partner_source": ("Its Source", "The armature whose motion the partner takes"),
+    "kinetiq_partner_source": ("Partner's Source", "The armature whose motion the partner takes"),
 }
 
 
 class KINETIQ_PT_retarget(SidebarPanel, bpy.types.Panel):
-    bl_label = "Retarget"
-    bl_order = 4
+    bl_label = "Retarget and Import"
+    bl_order = JOBS.index("retarget")
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -25,7 +24,8 @@ class KINETIQ_PT_retarget(SidebarPanel, bpy.types.Panel):
         draw_job_button(row, "kinetiq.retarget", "ARMATURE_DATA")
         if OperatorJob.running is None:
             row.operator("kinetiq.retarget_file", text="From File", icon="FILEBROWSER")
-        draw_body(settings_column(self.layout), context.scene.kinetiq)
+        self.layout.operator("kinetiq.import_motion", text="Import Files", icon="IMPORT")
+        self.layout.prop(context.scene.kinetiq, "skeleton_only")
 
 
 class KINETIQ_PT_partner(SidebarPanel, bpy.types.Panel):

@@ -1,4 +1,4 @@
-"""The sidebar's settings, which are saved with the scene."""
+"""The sidebar's settings, which are saved with the scene and with each character."""
 
 from contextlib import suppress
 from typing import Any
@@ -7,6 +7,12 @@ import bpy
 from bpy.props import BoolProperty, CollectionProperty, FloatProperty, IntProperty, PointerProperty, StringProperty
 
 from ..kinetiq_blender.blender.metadata import version
+from ..kinetiq_blender.blender.scene.character_settings import (
+    OWN,
+    CharacterSettings,
+    character_settings,
+    give_to_characters,
+)
 from ..kinetiq_blender.constraints import limits
 from ..kinetiq_blender.constraints.settings import STYLE_WEIGHT
 from ..kinetiq_blender.errors import KinetiqError
@@ -20,6 +26,7 @@ from ..operators.train_style import training_properties
 
 FIRST_VERSION = 1
 NEW_PROMPT_S = 3.0
+OVERRIDABLE = {"override": {"LIBRARY_OVERRIDABLE"}}
 
 
 def format_version() -> Any:
@@ -35,8 +42,50 @@ def _frame(name: str, description: str, **more: Any) -> Any:
     return IntProperty(name=name, description=description, options=set(), **more)
 
 
-def _move_markers(owner: bpy.types.PropertyGroup, _context: bpy.types.Context) -> None:
-    show_markers(owner.id_data)
+def _move_markers(entry: bpy.types.PropertyGroup, _context: bpy.types.Context) -> None:
+    if entry.character:
+        show_markers(CharacterSettings(entry.id_data, entry.character))
+
+
+def _moving_markers(name: str) -> Any:
+    """While a value is only handed from the scene to a character, markers stay where they were dragged."""
+
+    def update(group: bpy.types.PropertyGroup, context: bpy.types.Context) -> None:
+        is_own = isinstance(group.id_data, bpy.types.Object)
+        settings = CharacterSettings(context.scene, group.id_data) if is_own else character_settings(context)
+        if settings.holder(name) == group:
+            show_markers(settings)
+
+    return update
+
+
+def _character(description: str) -> Any:
+    return PointerProperty(
+        type=bpy.types.Object, name="Character", description=description, poll=lambda _, each: each.type == "ARMATURE"
+    )
+
+
+def _own_properties(**more: Any) -> dict[str, Any]:
+    request = request_properties(options=set(), **more)
+    found = {
+        **{name: request[name] for name in ("prompt", "seconds")},
+        "corrected_plans": StringProperty(description="As a plan file has them. Each names its prompt", **more),
+        "use_cues": _switch("Use Cues", "Follow the cues", default=True, **more),
+        "use_prompts": _switch(
+            "Use the List",
+            "Play the list in place of one prompt",
+            default=True,
+            update=_moving_markers("use_prompts"),
+            **more,
+        ),
+        "use_first_frame": _switch(
+            "Start", "Start on a set frame, not at the playhead", update=_moving_markers("use_first_frame"), **more
+        ),
+        "first_frame": _frame(
+            "Start", "The frame on which the motion starts", default=1, update=_moving_markers("first_frame"), **more
+        ),
+    }
+    return {name: found[name] for name in OWN}
 
 
 def _can_direct(entry: bpy.types.PropertyGroup, candidate: bpy.types.Object) -> bool:
@@ -92,6 +141,7 @@ class KINETIQ_PG_prompt(bpy.types.PropertyGroup):
         "Own Style", "Give this prompt other styles than the Style panel's", update=_start_from_the_common_styling
     )
     styling: PointerProperty(type=KINETIQ_PG_styling)
+    character: _character("The armature whose list this prompt is in")
 
 
 class KINETIQ_PG_cue(bpy.types.PropertyGroup):
@@ -100,7 +150,7 @@ class KINETIQ_PG_cue(bpy.types.PropertyGroup):
     __annotations__ = {
         "enabled": _switch("Enabled", "Follow this cue", default=True),
         "kind": kind_property(options=set()),
-        "character": PointerProperty(type=bpy.types.Object, description="The armature that it was added for"),
+        "character": _character("The armature that follows this cue"),
         "action": PointerProperty(type=bpy.types.Action, name="Action", description="The action that has the poses"),
         "object": PointerProperty(type=bpy.types.Object, name="Object", poll=_can_direct),
         "first": _frame("Frame", "The frame on which the cue is met, or the first of them"),
@@ -120,18 +170,19 @@ class KINETIQ_PG_cue(bpy.types.PropertyGroup):
     }
 
 
+class KINETIQ_PG_character(bpy.types.PropertyGroup):
+    """See `kinetiq_blender/blender/scene/character_settings.py`."""
+
+    __annotations__ = {"version": format_version(), **_own_properties(**OVERRIDABLE)}
+
+
 class KINETIQ_PG_settings(bpy.types.PropertyGroup):
     __annotations__ = {
         "version": format_version(),
         **request_properties(options=set()),
         "use_steps": _switch("Steps", "Choose the number of steps, in place of the model's own"),
         "use_guidance": _switch("Guidance", "Choose the guidance, in place of the model's own"),
-        "use_first_frame": _switch("Start", "Start on a set frame, not at the playhead", update=_move_markers),
-        "first_frame": _frame("Start", "The frame on which the motion starts", default=1, update=_move_markers),
-        "use_prompts": _switch(
-            "Use the List", "Play the list in place of one prompt", default=True, update=_move_markers
-        ),
-        "corrected_plans": StringProperty(description="As a plan file has them. Each is for the prompt that it names"),
+        **_own_properties(),
         "prompts": CollectionProperty(type=KINETIQ_PG_prompt),
         "active_prompt": IntProperty(name="Active Prompt", options=set()),
         "styling": PointerProperty(type=KINETIQ_PG_styling),
@@ -141,7 +192,6 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
             default=True,
         ),
         "lesson": PointerProperty(type=KINETIQ_PG_style_training),
-        "use_cues": _switch("Use Cues", "Follow the cues", default=True),
         "cues": CollectionProperty(type=KINETIQ_PG_cue),
         "active_cue": IntProperty(name="Active Cue", options=set()),
         "regenerate_start": _frame("Start", "First frame to replace", default=1),
@@ -166,6 +216,7 @@ classes = (
     KINETIQ_PG_style_training,
     KINETIQ_PG_prompt,
     KINETIQ_PG_cue,
+    KINETIQ_PG_character,
     KINETIQ_PG_settings,
 )
 
@@ -175,7 +226,15 @@ def _before_save(*_: Any) -> None:
     version.stamp()
 
 
+@bpy.app.handlers.persistent
+def _after_load(*_: Any) -> None:
+    for scene in bpy.data.scenes:
+        give_to_characters(scene)
+
+
 def register() -> None:
+    bpy.app.handlers.load_post.append(_after_load)
+    bpy.types.Object.kinetiq = PointerProperty(type=KINETIQ_PG_character, **OVERRIDABLE)
     bpy.app.handlers.save_pre.append(_before_save)
     bpy.types.Scene.kinetiq = PointerProperty(type=KINETIQ_PG_settings)
     bpy.types.TimelineMarker.kinetiq_place = IntProperty(options={"HIDDEN"})
@@ -185,3 +244,5 @@ def unregister() -> None:
     bpy.app.handlers.save_pre.remove(_before_save)
     del bpy.types.TimelineMarker.kinetiq_place
     del bpy.types.Scene.kinetiq
+    del bpy.types.Object.kinetiq
+    bpy.app.handlers.load_post.remove(_after_load)

@@ -1,15 +1,26 @@
-"""What all panels of the Kinetiq tab share."""
+"""The Kinetiq tab: one panel for each job, and what all its panels share.
+
+Modules register in the order of their names. Each job's panel comes first in the module of the job's name, so a
+subpanel can be in any module whose name starts with that.
+"""
 
 import bpy
 
 from ..kinetiq_blender.blender.metadata.refinement import playing
 from ..kinetiq_blender.blender.rig.armature import find_armature
 
+JOBS = ("generate", "export", "retarget", "refine", "edit", "character")
+"""From the top. Export and Retarget come early so that a long warning does not push them off the screen."""
+
 
 class SidebarPanel:
     bl_space_type = "VIEW_3D"
     bl_region_type = "UI"
     bl_category = "Kinetiq"
+
+
+class Subpanel(SidebarPanel):
+    bl_options = {"DEFAULT_CLOSED"}
 
 
 class ArmaturePanel(SidebarPanel):

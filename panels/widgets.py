@@ -1,13 +1,16 @@
 """Pieces of layout that several panels draw."""
 
 import textwrap
+from collections.abc import Iterable
 
 import bpy
 
 from ..operators.base import OperatorJob
 
-LETTER_PX = 6.5
-MARGIN_PX = 70
+LETTER_PX = 5.8
+MARGIN_PX = 60
+ICON_PX = 22
+LINE_SCALE = 0.8
 MIN_LETTERS = 12
 MAIN_BUTTON_SCALE = 1.4
 
@@ -30,9 +33,23 @@ def draw_job_button(layout: bpy.types.UILayout, operator: str, icon: str, is_mai
         row.operator(operator, icon=icon)
 
 
-def draw_paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str = "NONE") -> None:
-    """Labels do not wrap by themselves."""
-    width_px = context.region.width / (context.preferences.system.ui_scale or 1) - MARGIN_PX
+def draw_buttons(layout: bpy.types.UILayout, rows: Iterable[Iterable[str]]) -> None:
+    """Kinetiq's operators, by their names."""
     column = layout.column(align=True)
-    for index, line in enumerate(textwrap.wrap(text, max(MIN_LETTERS, int(width_px / LETTER_PX)))):
+    for names in rows:
+        row = column.row(align=True)
+        for name in names:
+            row.operator(f"kinetiq.{name}")
+
+
+def wrapped(context: bpy.types.Context, text: str, taken_px: int = 0) -> list[str]:
+    """Labels do not wrap by themselves. `taken_px` is the width of what stands beside the text."""
+    width_px = context.region.width / (context.preferences.system.ui_scale or 1) - MARGIN_PX - taken_px
+    return textwrap.wrap(text, max(MIN_LETTERS, int(width_px / LETTER_PX)))
+
+
+def draw_paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str = "NONE") -> None:
+    column = layout.column(align=True)
+    column.scale_y = LINE_SCALE
+    for index, line in enumerate(wrapped(context, text, ICON_PX * (icon != "NONE"))):
         column.label(text=line, icon="BLANK1" if index and icon != "NONE" else icon)

@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from support.scenes import census, heads, keys, watch
 
+from kinetiq_blender.blender.scene.character_settings import character_settings
+
 WALK = "a person walks forward"
 
 
@@ -49,7 +51,7 @@ def test_settings_that_cannot_be_read_are_refused(remote, settings, mannequin_ri
     origin.recipe = json.dumps(json.loads(origin.recipe) | change)
     with pytest.raises(RuntimeError, match=explanation):
         bpy.ops.kinetiq.restore_settings()
-    assert settings.prompt == WALK
+    assert character_settings(bpy.context).get("prompt") == WALK
 
 
 def test_a_raw_take_is_not_refined_and_is_restored_as_raw(settings, mannequin_rig):

@@ -7,6 +7,7 @@ import pytest
 from support.servers import closed_address, eventually
 
 from kinetiq_blender.plan.serialize import dumps, loads
+from kinetiq_blender.plan.suggestions import suggestions_in
 from kinetiq_blender.plan.types import Plan, Step
 
 PROMPT = "a  person hops"
@@ -88,7 +89,7 @@ def test_the_natural_length_follows_a_correction(sidebar):
     for count in (1, 5):
         bpy.ops.kinetiq.edit_step(prompt=PROMPT, place=0, action="JUMP", count=count)
         bpy.ops.kinetiq.natural_length()
-        lengths.append(sidebar.seconds)
+        lengths.append(bpy.context.object.kinetiq.seconds)
     assert 1 < lengths[0] < lengths[1] - 2
 
 
@@ -98,3 +99,19 @@ def test_a_script_passes_a_plan_in_place_of_a_prompt(sidebar, remote, mannequin_
     assert (followed(remote), mannequin_rig.animation_data.action.name) == (plan.steps, "a bow")
     with pytest.raises(RuntimeError, match="not valid JSON"):
         bpy.ops.kinetiq.generate(plan="{")
+
+
+def test_a_takes_suggestions_are_followed_by_generating_again(extension, mannequin_rig):
+    """With the bundled backend, whose warnings the buttons are read from."""
+
+    def follow(kind):
+        notes = mannequin_rig.animation_data.action.kinetiq.origin.notes
+        found = next(each for note in notes for each in suggestions_in(note.text) if each.kind == kind)
+        bpy.ops.kinetiq.follow_suggestion(**found._asdict(), again=True)
+        return found
+
+    bpy.ops.kinetiq.generate(prompt="a person jumps three times and qzxwvs", seconds=0.5, steps=1, raw=True)
+    follow("without")
+    assert mannequin_rig.animation_data.action.name == "a person jumps three times"
+    seconds = follow("seconds").seconds
+    assert seconds > 1 and mannequin_rig.animation_data.action.frame_range[1] == 30 * seconds

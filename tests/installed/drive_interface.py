@@ -163,7 +163,7 @@ def a_drop_asks_what_a_file_leaves_open_and_one_click_exports():
 
     settings = bpy.context.scene.kinetiq_export
     settings.preset, settings.folder, settings.plant_feet = "sl-bento", str(folder / "out"), False
-    click(bpy.ops.wm.call_panel, name="KINETIQ_PT_export")
+    click(bpy.ops.wm.call_panel, name="KINETIQ_PT_export_options")
     yield from press("ESC")
     assert click(bpy.ops.kinetiq.export_motion, quick=True) == {"RUNNING_MODAL"}
     yield from idle()

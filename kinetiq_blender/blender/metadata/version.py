@@ -1,9 +1,13 @@
-"""The format of the settings and records that scenes and actions keep. What is kept as JSON has its own version."""
+"""The format of the settings and records that scenes, characters and actions keep. What is kept as JSON has its own version."""
 
 import bpy
 
 VERSION = 1
-GROUPS = {"scenes": ("kinetiq", "kinetiq_export", "kinetiq_bone_map_view"), "actions": ("kinetiq",)}
+GROUPS = {
+    "scenes": ("kinetiq", "kinetiq_export", "kinetiq_bone_map_view"),
+    "actions": ("kinetiq",),
+    "objects": ("kinetiq",),
+}
 
 
 def stamp() -> None:

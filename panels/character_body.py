@@ -8,10 +8,13 @@ from ..kinetiq_blender.errors import KinetiqError
 from .sidebar import ArmaturePanel
 from .widgets import draw_job_button, draw_paragraph
 
+KEY_VERTICES = "Key vertices are the spots on the skin whose touches are kept. Find them to see, move and save them."
+
 
 class KINETIQ_PT_body(ArmaturePanel, bpy.types.Panel):
     bl_label = "Body"
-    bl_order = 6
+    bl_parent_id = "KINETIQ_PT_character"
+    bl_order = 1
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:
@@ -35,7 +38,7 @@ def _draw_key_vertices(layout: bpy.types.UILayout, context: bpy.types.Context, a
     row.prop(settings, "show_key_vertices", text="", icon="OVERLAY")
     row.operator("kinetiq.clear_key_vertices", text="", icon="X")
     if not armature.kinetiq_key_vertices:
-        draw_paragraph(layout, context, "Key vertices are found automatically. Find them to see, move and save them.")
+        draw_paragraph(layout, context, KEY_VERTICES)
         return
     from ..kinetiq_blender.blender.rig.key_vertices import saved_keys
 

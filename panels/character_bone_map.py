@@ -97,7 +97,7 @@ class KINETIQ_PG_bone_map(bpy.types.PropertyGroup):
 
 class KINETIQ_PT_bone_map(ArmaturePanel, bpy.types.Panel):
     bl_label = "Bone Map"
-    bl_order = 5
+    bl_parent_id = "KINETIQ_PT_character"
     bl_options = {"DEFAULT_CLOSED"}
 
     def draw(self, context: bpy.types.Context) -> None:

@@ -14,6 +14,7 @@ SHORT_UNITS = {"degrees": "°"}
 
 class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
     bl_label = "Quality"
+    bl_parent_id = "KINETIQ_PT_refine"
     bl_order = 3
     bl_options = {"DEFAULT_CLOSED"}
 
@@ -25,7 +26,7 @@ class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
         if not kept.artefacts:
             return
         column = layout.column(align=True)
-        _draw_row(column, f"Footing: {kept.footing}", "NONE", ["Before", "After"] if kept.has_before else [""])
+        _draw_row(column, f"Ground: {kept.footing}", "NONE", ["Before", "After"] if kept.has_before else [""])
         for row in kept.artefacts:
             values = (row.before, row.after) if kept.has_before else (row.after,)
             label = f"{row.label} ({SHORT_UNITS.get(row.unit, row.unit)})" if row.unit else row.label

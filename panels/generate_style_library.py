@@ -8,8 +8,8 @@ from ..kinetiq_blender.blender.session.studio import installed
 from ..kinetiq_blender.styles.catalogue import user_folder
 from ..operators.background import training
 from ..operators.base import OperatorJob
+from ..operators.properties import draw_switched
 from ..operators.style_cache import style_cache
-from .generate import draw_switched
 from .generate_style import title_of
 from .sidebar import SidebarPanel
 from .trainer import draw_training
@@ -26,7 +26,7 @@ def _seconds(action: bpy.types.Action | None, scene: bpy.types.Scene) -> float:
 class KINETIQ_PT_own_styles(SidebarPanel, bpy.types.Panel):
     bl_label = "Your Styles"
     bl_options = {"DEFAULT_CLOSED"}
-    bl_order = 9
+    bl_parent_id = "KINETIQ_PT_style"
 
     @classmethod
     def poll(cls, _context: bpy.types.Context) -> bool:

@@ -1,0 +1,109 @@
+"""Generate's subpanel for the character's cues."""
+
+from typing import Any
+
+import bpy
+
+from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS
+from ..kinetiq_blender.blender.scene.character_settings import character_settings, left_behind
+from ..operators.cues import KIND_HINTS, has_last_frame, source_of
+from ..operators.properties import draw_switched
+from .generate import SUBPANELS, GenerateSubpanel
+from .widgets import settings_column
+
+LIST_ROWS = 3
+
+
+class KINETIQ_MT_add_target(bpy.types.Menu):
+    bl_label = KINDS["TARGET"]
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        for role in bpy.ops.kinetiq.add_cue.get_rna_type().properties["role"].enum_items:
+            button = self.layout.operator("kinetiq.add_cue", text=role.name)
+            button.kind, button.role = "TARGET", role.identifier
+
+
+class KINETIQ_MT_add_cue(bpy.types.Menu):
+    """Add something that the motion must do"""
+
+    bl_label = "Add Cue"
+
+    def draw(self, _context: bpy.types.Context) -> None:
+        for kind, label in KINDS.items():
+            if kind == "TARGET":
+                self.layout.menu("KINETIQ_MT_add_target", icon=KIND_HINTS[kind][0])
+            else:
+                self.layout.operator("kinetiq.add_cue", text=label, icon=KIND_HINTS[kind][0]).kind = kind
+
+
+class KINETIQ_UL_cues(bpy.types.UIList):
+    def draw_item(
+        self,
+        _context: bpy.types.Context,
+        layout: bpy.types.UILayout,
+        _settings: Any,
+        entry: Any,
+        _icon: int,
+        _holder: Any,
+        _active: str,
+    ) -> None:
+        source, row = source_of(entry), layout.row(align=True)
+        row.alert = source is None
+        row.label(text=source.name if source else "None", icon=KIND_HINTS[entry.kind][0], translate=False)
+        end = row.row(align=True)
+        end.alignment = "RIGHT"
+        if entry.kind != "KEYS":
+            end.label(text=f"{entry.first}-{entry.last}" if has_last_frame(entry) else str(entry.first))
+        end.prop(entry, "enabled", text="")
+
+    def draw_filter(self, _context: bpy.types.Context, _layout: bpy.types.UILayout) -> None:
+        pass
+
+    def filter_items(self, context: bpy.types.Context, holder: Any, _name: str) -> tuple[list[int], list[int]]:
+        settings = character_settings(context)
+        return [self.bitflag_filter_item * settings.owns(entry) for entry in holder.cues], []
+
+
+class KINETIQ_PT_cues(GenerateSubpanel, bpy.types.Panel):
+    bl_label = "Cues: Poses, Targets, Paths"
+    bl_order = SUBPANELS.index("cues")
+
+    def draw_header(self, context: bpy.types.Context) -> None:
+        if (settings := character_settings(context)).entries("cues"):
+            self.layout.prop(settings.holder("use_cues"), "use_cues", text="")
+
+    def draw(self, context: bpy.types.Context) -> None:
+        layout, settings, shared = self.layout, character_settings(context), context.scene.kinetiq
+        if left_behind(context.scene):
+            layout.operator("kinetiq.take_over")
+        row = layout.row(align=True)
+        row.menu("KINETIQ_MT_add_cue", icon="ADD")
+        if not (active := settings.active("cues")):
+            return
+        row.operator("kinetiq.remove_cue", text="", icon="REMOVE")
+        column = layout.column()
+        column.active = settings.get("use_cues")
+        column.template_list("KINETIQ_UL_cues", "", shared, "cues", shared, "active_cue", rows=LIST_ROWS)
+        details = settings_column(column)
+        _draw_cue(details, active)
+        details.prop(active, "character")
+
+
+def _draw_cue(layout: bpy.types.UILayout, entry: Any) -> None:
+    layout.prop(entry, "action" if entry.kind in FROM_ACTIONS else "object")
+    if entry.kind == "PATH":
+        frames = layout.column(align=True)
+        frames.prop(entry, "first", text="Start")
+        frames.prop(entry, "last")
+    elif entry.kind != "KEYS":
+        layout.prop(entry, "first")
+    if entry.kind in {"TARGET", "WAYPOINT"}:
+        draw_switched(layout, entry, "Until", "hold", "last")
+    if entry.kind == "TARGET":
+        for name in ("role", "use_position", "use_rotation"):
+            layout.prop(entry, name)
+    elif entry.kind not in FROM_ACTIONS:
+        draw_switched(layout, entry, "Heading", "use_heading", "turn")
+
+
+classes = (KINETIQ_MT_add_target, KINETIQ_MT_add_cue, KINETIQ_UL_cues, KINETIQ_PT_cues)
