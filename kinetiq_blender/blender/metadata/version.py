@@ -1,4 +1,4 @@
-"""The format of the settings and records that scenes, characters and actions keep. What is kept as JSON has its own version."""
+"""The format of what scenes, characters and actions keep in a .blend. What is kept as JSON has its own version."""
 
 import bpy
 
