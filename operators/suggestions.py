@@ -13,15 +13,23 @@ from .base import refuse
 from .properties import UNSAVED
 
 
-def prompt_fields(settings: CharacterSettings) -> list[tuple[bpy.types.PropertyGroup, str]]:
+def _prompt_fields(settings: CharacterSettings) -> list[tuple[bpy.types.PropertyGroup, str]]:
     """The holder and the name of each prompt that Generate would use."""
     listed = [(entry, "text") for entry in settings.entries("prompts")] if settings.listed_prompts() else []
     return listed or [(settings.holder("prompt"), "prompt")]
 
 
-def is_open_to(settings: CharacterSettings, suggestion: Suggestion) -> bool:
-    """Whether it would change the prompts, and leave some words."""
-    texts = (getattr(*field) for field in prompt_fields(settings))
+def _asked(settings: CharacterSettings) -> GenerationSettings:
+    return GenerationSettings.from_json(playing(settings.armature).kinetiq.origin.recipe)
+
+
+def is_open_to(settings: CharacterSettings, suggestion: Suggestion, is_of_take: bool) -> bool:
+    """Whether it would change the take's or the sidebar's prompts, and leave some words."""
+    try:
+        texts = [text for text, _ in _asked(settings).prompts] if is_of_take else []
+    except KinetiqError:
+        return False
+    texts = texts or [getattr(*field) for field in _prompt_fields(settings)]
     return suggestion.kind != "without" or any(without(text, suggestion.words) not in ("", text) for text in texts)
 
 
@@ -43,7 +51,7 @@ class KINETIQ_OT_follow_suggestion(bpy.types.Operator):
             self._change(settings)
             return {"FINISHED"}
         try:
-            asked = GenerationSettings.from_json(playing(settings.armature).kinetiq.origin.recipe)
+            asked = _asked(settings)
             bpy.ops.kinetiq.restore_settings()
             self._change(settings, asked)
             getattr(bpy.ops.kinetiq, asked.operator)("INVOKE_DEFAULT", True)
@@ -54,7 +62,7 @@ class KINETIQ_OT_follow_suggestion(bpy.types.Operator):
     def _change(self, settings: CharacterSettings, asked: GenerationSettings | None = None) -> None:
         settings.take_over()
         is_single = asked and not asked.is_list
-        fields = [(settings.holder("prompt"), "prompt")] if is_single else prompt_fields(settings)
+        fields = [(settings.holder("prompt"), "prompt")] if is_single else _prompt_fields(settings)
         if self.kind == "seed":
             bpy.ops.kinetiq.new_seed()
         elif self.kind == "without":

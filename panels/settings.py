@@ -82,7 +82,11 @@ def _own_properties(**more: Any) -> dict[str, Any]:
             "Start", "Start on a set frame, not at the playhead", update=_moving_markers("use_first_frame"), **more
         ),
         "first_frame": _frame(
-            "Start", "The frame on which the motion starts", default=1, update=_moving_markers("first_frame"), **more
+            "Start Frame",
+            "The frame on which the motion starts",
+            default=1,
+            update=_moving_markers("first_frame"),
+            **more,
         ),
     }
     return {name: found[name] for name in OWN}
@@ -180,14 +184,14 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
     __annotations__ = {
         "version": format_version(),
         **request_properties(options=set()),
-        "use_steps": _switch("Steps", "Choose the number of steps, in place of the model's own"),
-        "use_guidance": _switch("Guidance", "Choose the guidance, in place of the model's own"),
+        "use_steps": _switch("Sampling Steps", "Choose the number of steps, in place of the model's own"),
+        "use_guidance": _switch("Prompt Strength", "Choose the strength, in place of the model's own"),
         **_own_properties(),
         "prompts": CollectionProperty(type=KINETIQ_PG_prompt),
         "active_prompt": IntProperty(name="Active Prompt", options=set()),
         "styling": PointerProperty(type=KINETIQ_PG_styling),
         "keep_style": _switch(
-            "Keep Style",
+            "Keep the Action's Style",
             "Carry on in the style that the action was made in. If it has none, the Style panel's is used",
             default=True,
         ),

@@ -30,7 +30,7 @@ def _draw_warning(layout: bpy.types.UILayout, context: bpy.types.Context, note: 
     draw_paragraph(layout, context, note.text, "ERROR")
     column = layout.column(align=True)
     for suggestion in suggestions_in(note.text):
-        if is_open_to(character_settings(context), suggestion):
+        if is_open_to(character_settings(context), suggestion, is_of_take):
             button = column.operator("kinetiq.follow_suggestion", text=suggestion.label, translate=False)
             button.kind, button.words, button.seconds = suggestion
             button.again = is_of_take

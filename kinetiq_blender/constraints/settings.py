@@ -24,10 +24,8 @@ class RequestSettings(Settings):
     seconds: float = setting(DEFAULT_SECONDS, "Length", "The whole length", "s", slider=(MIN_SECONDS, MAX_SECONDS))
     seed: int = setting(0, "Seed", "Another seed gives another take")
     takes: int = setting(1, "Takes", "How many versions to make at once, to choose among", slider=(1, MAX_TAKES))
-    steps: int | None = setting(
-        None, "Steps", "Diffusion steps: fewer are quicker and rougher", slider=(1, 50), kind=int
-    )
+    steps: int | None = setting(None, "Sampling Steps", "Fewer are quicker and rougher", slider=(1, 50), kind=int)
     guidance: float | None = setting(
-        None, "Guidance", "Higher follows the prompt more closely, lower varies more", slider=(0, 8), kind=float
+        None, "Prompt Strength", "Higher follows the prompt more closely, lower varies more", slider=(0, 8), kind=float
     )
     loop: bool = setting(False, "Loop", "End in the first pose, so that it repeats")

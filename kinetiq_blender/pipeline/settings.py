@@ -33,7 +33,7 @@ class GroundSettings(Settings):
 
     floor_height: float | None = setting(None, "Floor Height", "The height of a level floor", "m", kind=float)
     ground: str = setting("", "Ground", "The mesh that the character walks on")
-    footing: Footing | None = setting(None, "Footing", "What the motion stands on", choices=_FOOTINGS)
+    footing: Footing | None = setting(None, "Ground Contact", "How the feet meet the ground", choices=_FOOTINGS)
 
 
 @dataclass(frozen=True)
@@ -58,9 +58,9 @@ class PipelineSettings(Settings):
     `objects` are those that the `edits` name. With `only_edits`, nothing else is done to motion on its own rig.
     """
 
-    raw: bool = setting(False, "Raw", "Leave out refinement, such as planting the feet")
+    raw: bool = setting(False, "Skip Refining", "Leave out refinement, such as planting the feet")
     skeleton_only: bool = setting(
-        False, "Skeleton Only", "Ignore the meshes: quicker, but limbs may pass through the body and lose contacts"
+        False, "Ignore Meshes (Faster)", "Use only the bones: limbs may pass through the body and lose contacts"
     )
     fps: float | None = None
     start: tuple[float, float, float] | None = None

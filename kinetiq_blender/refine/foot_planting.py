@@ -25,7 +25,7 @@ from .sliding import is_clean
 _NO_FLOOR = "The clip stands on no floor, so its feet and its height were left alone."
 _RAISED = (
     "The feet stay {:.0f} cm above the floor and take no steps, as on a stool or in a hover, so the height was kept. "
-    "If that is not meant, set Footing to On the Floor."
+    "If that is not meant, set Ground Contact to On the Floor."
 )
 _IN_PLACE = "The clip was made in place, so its feet still move with the floor under it."
 _NO_HIPS = "Height and drift were left alone, as the hips are not chosen."

@@ -29,7 +29,7 @@ def notes_on(query: GroundQuery, before: Clip, pose: Pose, after: Clip, settings
     if settings.smooth and (pops := pop_sizes(before, pose, query.figure.size) > _LARGE_POP).any():
         kept = pops & (pop_sizes(after, world_pose(after), query.figure.size) > _LARGE_POP)
         if kept.any():
-            yield f"Sudden moves were kept as accents, the first {_when(kept, query)}. Keep Snap 0 smooths them."
+            yield f"Sudden moves were kept as accents, the first {_when(kept, query)}. Keep Sharp Moves 0 smooths them."
         if (pops & ~kept).any():
             yield f"Pops were smoothed out, the first {_when(pops & ~kept, query)}."
     if slowness := _slowness(query, pose):
@@ -48,7 +48,7 @@ def notes_on_limits(query: GroundQuery, beyond: Array, kept: bool) -> list[str]:
     where = f"{most:.0f} degrees past its limit {_when(beyond, query)}"
     if kept:
         return [f"A joint goes {where}. That was kept, as the clip is clean. If it is not meant, run Limit Joints."]
-    return [f"A joint was {where}, and was turned back. If that is meant, raise Slack."]
+    return [f"A joint was {where}, and was turned back. If that is meant, raise Widen Joint Range."]
 
 
 def _root_notes(query: GroundQuery, pose: Pose, moved: Array, settings: RefineSettings) -> Iterator[str]:
@@ -59,7 +59,7 @@ def _root_notes(query: GroundQuery, pose: Pose, moved: Array, settings: RefineSe
         if steps.any():
             yield (
                 f"The body glides {steps.sum():.1f} m without steps, starting {_when(steps > 0, query)}. "
-                "That was kept, as it may be meant. If it is not, set Footing to On the Floor."
+                "That was kept, as it may be meant. If it is not, set Ground Contact to On the Floor."
             )
     was, now = (_path_length(each, query.fps) for each in (hips, moved))
     shift = length((moved[-1] - hips[-1]) * LEVEL)

@@ -24,8 +24,12 @@ class SmoothSettings(PassSettings):
     """Remove jitter and pops, and keep the snap of quick moves"""
 
     label, operator = "Smooth", "smooth"
-    cutoff_hz: float = setting(5.0, "Cutoff", "Quicker shaking is removed", "Hz", (0.5, inf), (1, 15), name="cutoff")
-    snap: float = setting(1.0, "Keep Snap", "Share that is kept of sharp moves, such as a punch", "", (0, 1), (0, 1))
+    cutoff_hz: float = setting(
+        5.0, "Jitter Cutoff", "Quicker shaking is removed", "Hz", (0.5, inf), (1, 15), name="cutoff"
+    )
+    snap: float = setting(
+        1.0, "Keep Sharp Moves", "Share that is kept of sharp moves, such as a punch", "", (0, 1), (0, 1)
+    )
 
 
 @dataclass(frozen=True)
@@ -34,7 +38,7 @@ class LimitSettings(PassSettings):
 
     label, operator = "Limit Joints", "limit_joints"
     slack_deg: float = setting(
-        0.0, "Joint Slack", "Widens every joint's range, as for a cartoon", "°", (0, 90), (0, 90), name="slack"
+        0.0, "Widen Joint Range", "Widens every joint's range, as for a cartoon", "°", (0, 90), (0, 90), name="slack"
     )
 
 
@@ -45,7 +49,7 @@ class FloorSettings(PassSettings):
     label, operator = "Fit to Floor", "fit_to_floor"
     ease_s: float = setting(
         0.25,
-        "Floor Ease",
+        "Height Smoothing",
         "The legs take up quicker errors of height",
         "s",
         (0.01, 10),
@@ -61,7 +65,7 @@ class DriftSettings(PassSettings):
     label, operator = "Remove Drift", "remove_drift"
     ease_s: float = setting(
         0.25,
-        "Drift Ease",
+        "Root Smoothing",
         "Longer sliding comes off the root motion",
         "s",
         (0.01, 10),
@@ -76,10 +80,10 @@ class LockSettings(PassSettings):
 
     label, operator = "Lock Feet", "lock_feet"
     fade_s: float = setting(
-        0.3, "Lock Fade", "Time over which a lock takes hold and lets go", "s", (0.01, 10), (0.05, 1), name="fade"
+        0.3, "Lock Fade Time", "Time over which a lock takes hold and lets go", "s", (0.01, 10), (0.05, 1), name="fade"
     )
     clearance_m: float = setting(
-        0.014, "Foot Clearance", "Least height of a swinging foot", "m", (0, 0.5), (0, 0.1), name="clearance"
+        0.014, "Least Step Height", "Least height of a swinging foot", "m", (0, 0.5), (0, 0.1), name="clearance"
     )
 
 
@@ -89,13 +93,18 @@ class PenetrationSettings(PassSettings):
 
     label, operator = "Fix Penetration", "fix_penetration"
     keep_contacts: float = setting(
-        0.75, "Keep Contacts", "Where both cannot be had, 0 keeps the pose and 1 the contacts", "", (0, 1), (0, 1)
+        0.75,
+        "Keep Hands Touching",
+        "Where a hand touches the body, 1 keeps the touch and 0 the pose",
+        "",
+        (0, 1),
+        (0, 1),
     )
     tolerance_m: float = setting(
         0.015, "Allowed Overlap", "A limb that is no deeper inside is left", "m", (0, 0.2), (0, 0.05), name="overlap"
     )
     clearance_m: float = setting(
-        0.005, "Skin Gap", "How far outside a limb is brought", "m", (0, 0.05), (0, 0.02), name="skin_gap"
+        0.005, "Gap to the Skin", "How far outside a limb is brought", "m", (0, 0.05), (0, 0.02), name="skin_gap"
     )
 
 
@@ -104,10 +113,10 @@ class ContactSettings(Settings):
     """The speed limit grows as the body travels faster. With `given`, the clip's contacts are used as they are."""
 
     height_m: float = setting(
-        0.03, "Contact Height", "A planted foot is lower", "m", (0.001, inf), (0.005, 0.2), name="contact_height"
+        0.03, "Planted Below Height", "A planted foot is lower", "m", (0.001, inf), (0.005, 0.2), name="contact_height"
     )
     speed_m_s: float = setting(
-        0.25, "Contact Speed", "A planted foot is slower", "m/s", (0.001, inf), (0.05, 2), name="contact_speed"
+        0.25, "Planted Below Speed", "A planted foot is slower", "m/s", (0.001, inf), (0.05, 2), name="contact_speed"
     )
     given: bool = False
 

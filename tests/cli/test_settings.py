@@ -64,7 +64,7 @@ def test_only_the_range_changes(source, tmp_path):
     [
         (("--passes", "polish"), "no pass called 'polish'"),
         (("--skip", "lock", "--fade", "0.2"), "--fade would do nothing"),
-        (("--floor-ease", "11"), "Floor Ease is 11. Set a number from 0.01 to 10."),
+        (("--floor-ease", "11"), "Height Smoothing is 11. Set a number from 0.01 to 10."),
         (("--floor-height", "nan"), "Floor Height is nan"),
         (("--footing", "ice"), "in_place"),
         (("--shortest", "1"), "Add --loop"),

@@ -96,11 +96,11 @@ def test_edits_after_a_blends_overlap_move_with_their_motion(walk):
 def test_a_refused_value_takes_back_only_itself(walk):
     walk.tab("Refine")
     walk.page.get_by_role("group", name="Smooth").get_by_role("button", name="Settings").click()
-    walk.set("Cutoff", 9)
+    walk.set("Jitter Cutoff", 9)
     walk.press("Control+z")
-    walk.set("Cutoff", -1)
+    walk.set("Jitter Cutoff", -1)
     walk.press("Control+Shift+z")
-    assert walk.field("Cutoff").input_value() == "9"
+    assert walk.field("Jitter Cutoff").input_value() == "9"
 
     # In one go, so that the engine has seen none of them when it refuses the second.
     walk.page.evaluate(
@@ -112,13 +112,17 @@ def test_a_refused_value_takes_back_only_itself(walk):
                 await Promise.resolve();
             }
         }""",
-        [("Keep Snap", 0.5), ("Cutoff", -2), ("Floor Height", 0.25)],
+        [("Keep Sharp Moves", 0.5), ("Jitter Cutoff", -2), ("Floor Height", 0.25)],
     )
     walk.settle()
     assert any("Cutoff is -2" in each for each in walk.errors())
-    assert [walk.field(each).input_value() for each in ("Keep Snap", "Cutoff", "Floor Height")] == ["0.5", "9", "0.25"]
+    assert [walk.field(each).input_value() for each in ("Keep Sharp Moves", "Jitter Cutoff", "Floor Height")] == [
+        "0.5",
+        "9",
+        "0.25",
+    ]
     walk.press("Control+z")
-    assert [walk.field(each).input_value() for each in ("Keep Snap", "Floor Height")] == ["0.5", ""]
+    assert [walk.field(each).input_value() for each in ("Keep Sharp Moves", "Floor Height")] == ["0.5", ""]
 
 
 def test_a_found_loop_stays_where_it_is(walk):

@@ -114,17 +114,17 @@ def test_each_overlay_changes_the_picture(walk, key):
 def test_a_setting_changes_the_result_and_is_undone_and_redone(walk):
     smooth = figures(walk, "Jerk")[1]
     walk.page.get_by_role("group", name="Smooth").get_by_role("button", name="Settings").click()
-    walk.set("Cutoff", 14)
+    walk.set("Jitter Cutoff", 14)
     rough = figures(walk, "Jerk")[1]
     assert rough > 1.2 * smooth
     walk.press("Control+z")
-    assert (figures(walk, "Jerk")[1], walk.field("Cutoff").input_value()) == (smooth, "5")
+    assert (figures(walk, "Jerk")[1], walk.field("Jitter Cutoff").input_value()) == (smooth, "5")
     walk.press("Control+Shift+z")
     assert figures(walk, "Jerk")[1] == rough
 
-    walk.set("Cutoff", -1)
+    walk.set("Jitter Cutoff", -1)
     assert "Cutoff is -1" in walk.errors()[0]
-    assert (figures(walk, "Jerk")[1], walk.field("Cutoff").input_value()) == (rough, "14")
+    assert (figures(walk, "Jerk")[1], walk.field("Jitter Cutoff").input_value()) == (rough, "14")
 
 
 def test_the_floor_is_a_height_or_a_mesh(walk):

@@ -105,7 +105,7 @@ def test_a_leg_bone_of_no_length_is_named():
         (lambda: refine(RAW, BODY, RefineSettings(joints=())), "No bones"),
         (lambda: only(["polish"]), "smooth, limits"),
         (lambda: SmoothSettings(cutoff_hz=0), "Cutoff is 0"),
-        (lambda: LockSettings(fade_s=float("nan")), "Lock Fade is nan"),
+        (lambda: LockSettings(fade_s=float("nan")), "Lock Fade Time is nan"),
     ],
 )
 def test_bad_input_gets_a_message(attempt, message):

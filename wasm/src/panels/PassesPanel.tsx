@@ -25,7 +25,7 @@ export function PassesPanel({ clip: { edits } }: { clip: Clip }) {
         ))}
       </div>
       <SettingRows fields={forms?.ground.filter((field) => field !== mesh)} values={scene} onChange={setScene} />
-      {!scene.footing && report.value && <p class="hint">Footing detected: {report.value.footing}.</p>}
+      {!scene.footing && report.value && <p class="hint">Ground contact detected: {report.value.footing}.</p>}
       {mesh && (
         <Row label={mesh.label} help={`${mesh.help}, as a .glb`}>
           <button onClick={() => chooseFiles("ground")}>{ground?.name ?? "Choose a mesh"}</button>
