@@ -23,12 +23,12 @@ from .windows import Window
 # Within each, a topic with n windows is drawn in proportion to n to the given power.
 SHARES = {
     "one": (0.2, 0.2),
-    "several": (0.03, 0.6),
-    "manner": (0.03, 0.5),
-    "label": (0.13, 0.42),
-    "details": (0.05, 0.25),
-    "sentence": (0.13, 0.5),
-    "action": (0.42, 0.0),
+    "several": (0.02, 0.6),
+    "manner": (0.025, 0.5),
+    "label": (0.125, 0.42),
+    "details": (0.03, 0.25),
+    "sentence": (0.12, 0.5),
+    "action": (0.47, 0.0),
     "none": (0.01, 1.0),
 }
 # Common requests get more than their turn, and so do the kinds that are slowest to be learnt.
@@ -37,13 +37,15 @@ FAVOURED = {
     **dict.fromkeys(("turn_in_place", "about_in_place", "spin_in_place", "punch", "throw"), 3.0),
     **dict.fromkeys(("lie_down", "get_up"), 5.0),
     **dict.fromkeys(("walk_side", "run_side", "run_backward", "wave"), 2.0),
-    **dict.fromkeys(("kick", "hop", "roll", "jump_up"), 2.0),
+    **dict.fromkeys(("kick", "hop", "roll", "jump_up", "kick_ball", "pick_up", "stand_up", "stop"), 2.0),
+    **dict.fromkeys(("crouch_walk_forward", "crouch_walk_backward", "crouch_walk_side", "crawl_forward"), 1.5),
 }
 FAVOURED_TURNS = {("walk_forward", "turn"): 1.5, ("walk_forward", "about"): 3.0, ("walk_forward", "circle"): 1.0}
 FAVOURED_LABELS = re.compile(
     r"danc|box(es|ing)\b|clap|\bbows?\b|cheer|march|skip|limp|sneak|looks around|crouch|tiptoe|drinks"
     r"|shrug|starts |stops|stairs|carr(ies|ying)"
     r"|tired|angr|happ|joy|sad|scared|drunk|hurt|injur|\bold\b|child|zombie|robot|balanc|jumping jack|falls|dies|talks"
+    r"|golf club|baseball|basketball|jump shot|free throw|soccer|swims|plays the|sweeps|types|\beats|knocks|nods|rolls forward"
 )
 FAVOURED_LABEL_WEIGHT = 4.0
 # The activities during which the parts of the body are described, and how much each counts.

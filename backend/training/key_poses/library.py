@@ -7,9 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from ..captions.labels import Label
+from .instructions import instructions
 
 DATA = Path(__file__).resolve().parent
-ACTION_FILES = ("reactions", "weapons", "work", "exercise", "gestures", "game_clips")
+ACTION_FILES = (
+    "reactions",
+    "weapons",
+    "martial_arts",
+    "movement",
+    "work",
+    "exercise",
+    "sports",
+    "gestures",
+    "social",
+    "game_clips",
+)
 
 Key = dict[str, Any]
 
@@ -39,7 +51,8 @@ def named_poses() -> dict[str, Key]:
 
 @cache
 def actions() -> list[Action]:
-    return [_action(name, **table) for file in ACTION_FILES for name, table in _read(file).items()]
+    files = (*map(_read, ACTION_FILES), instructions())
+    return [_action(name, **table) for tables in files for name, table in tables.items()]
 
 
 def _read(name: str) -> dict[str, Any]:

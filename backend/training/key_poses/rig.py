@@ -24,6 +24,8 @@ _USUAL_BEND = {ARM: ((0.45, -0.35, 0.82), (0.45, -0.8, -0.5)), LEG: ((0.0, -0.7,
 _TO_BALL = SKELETON.offsets[JOINT["leftToes"]]
 LONGEST_REACH, LEG_REACH_M = 0.995, 0.866
 LOWEST_JOINT_M = 0.045
+# How near the spine a wrist and an elbow may come.
+WRIST_CLEARANCE_M, ELBOW_CLEARANCE_M = 0.14, 0.17
 # The head keeps so much of its bearing and level as the trunk turns and bends.
 GAZE_YAW, MOST_GAZE_YAW, GAZE_PITCH = 0.8, 65.0, 0.45
 KNEE_FOLLOWS_FOOT, PALM_DOWN_DEGREES = 0.7, 70.0
@@ -68,15 +70,29 @@ def posed(controls: Controls) -> Clip:
     for side in SIDES:
         hand, fixed = f"{side[0]}h", controls[f"{side[0]}h_fixed"]
         wrist = (1 - fixed) * (origin + quat.rotate(chest, controls[hand])) + fixed * controls[f"{hand}_at"]
+        wrist += _out_of_trunk(pose, wrist, WRIST_CLEARANCE_M)
         wrist[:, 1] = np.maximum(wrist[:, 1], LOWEST_JOINT_M)
         pole = _pole(pose, side, ARM, chest, wrist, controls[f"{side[0]}e"][:, 0])
         for _ in range(3):
             reach(pose, side, ARM, wrist, pole)
-            sunk = np.maximum(LOWEST_JOINT_M - pose.positions[:, JOINT[f"{side}LowerArm"], 1], 0)
-            pole = pole + 5 * np.outer(gaussian(sunk, 2), UP)
+            elbow = pose.positions[:, JOINT[f"{side}LowerArm"]]
+            sunk = np.maximum(LOWEST_JOINT_M - elbow[:, 1], 0)
+            inside = length(_out_of_trunk(pose, elbow, ELBOW_CLEARANCE_M))
+            away = quat.rotate(chest, np.array([0.5 * SIGNS[side], 0, 1]))
+            pole = pole + 5 * np.outer(gaussian(sunk, 2), UP) + 8 * inside[:, None] * away
+            # An arm that reaches across has no bend to spare, so its hand gives way too.
+            wrist = wrist + 0.7 * (1 - fixed) * inside[:, None] * quat.rotate(chest, FORWARD)
         pronation = quat.from_axis_angle(LEFT, np.radians(PALM_DOWN_DEGREES) * fixed[:, 0])
         pose.rotations[:, JOINT[f"{side}Hand"]] = quat.multiply(pose.rotations[:, JOINT[f"{side}LowerArm"]], pronation)
     return clip_of(pose)
+
+
+def _out_of_trunk(pose: Pose, points: Array, clearance: float) -> Array:
+    """The shift that takes each frame's point this far from the line between the hips and the chest's top."""
+    hips = pose.positions[:, JOINT["hips"]]
+    spine = chest_frame(pose)[0] - hips
+    offset = points - hips - np.clip(dot(points - hips, spine) / dot(spine, spine), 0, 1)[:, None] * spine
+    return gaussian(unit(offset) * np.maximum(clearance - length(offset), 0)[:, None], 1.5)
 
 
 def clip_of(pose: Pose) -> Clip:

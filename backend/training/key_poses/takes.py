@@ -19,10 +19,15 @@ from ..data.corpus import read_clips, read_index
 from ..data.recordings import Recording
 from .game_clips import corrected_take
 from .inbetween import FRAMES, take_of
-from .library import Action, actions
+from .library import Action, Key, actions
 from .rig import JOINT
 
-TAKES, CLIP_TAKES, GAIT_TAKES = 10, 3, 24
+CLIP_TAKES, GAIT_TAKES = 3, 20
+# An action that is drawn more often gets more takes, shared among its sets of keys.
+TAKES_PER_WEIGHT, FEWEST_TAKES = 7, 4
+# So many takes of a gesture get the legs and hips of someone who was captured standing, within these limits.
+IDLE_SHARE, IDLE_DRIFT_M, IDLE_TURN_RAD, IDLE_UPRIGHTNESS = 0.6, 0.15, 0.3, 0.98
+_GESTURE_CONTROLS = {"t", "chest", "head", "lh", "rh", "lh_aim", "rh_aim", "le", "re"}
 # The gaits that an upper body is laid over: how often, and the words for each.
 GAITS = {
     "walk forward": (8, "{walks|walks forward|walks forward|advances|moves forward|patrols}"),
@@ -41,19 +46,26 @@ _UPPER_BODY = [joint for joint in range(len(SKELETON)) if JOINT["chest"] in (joi
 
 
 def posed_recordings(corpora: Sequence[Path], captured: Sequence[Recording], seed: int) -> list[Recording]:
-    """`captured` lend their gaits. Game clips that the corpora lack are left out."""
+    """`captured` lend their gaits and their standing. Game clips that the corpora lack are left out."""
     random, gaits, clips = np.random.default_rng(seed), _gaits(captured), _game_clips(corpora)
-    recordings = []
+    idles, recordings = _idles(captured), []
     for action in actions():
-        takes = [take_of(action, keys, random) for keys in action.ways for _ in range(TAKES)]
+        count = max(FEWEST_TAKES, round(TAKES_PER_WEIGHT * action.weight / max(len(action.ways), 1)))
+        takes = [take_of(action, keys, random) for keys in action.ways for _ in range(count)]
         takes = [(clip, at) for clip, at in takes if not flips(clip)]
+        held = [clip for clip, _ in takes]
+        if idles and all(map(_is_gesture, action.ways)):
+            takes = [
+                (_over_idle(clip, idles[random.integers(len(idles))]) if random.random() < IDLE_SHARE else clip, at)
+                for clip, at in takes
+            ]
         found = [clips[name] for name in action.clips if name in clips]
         takes += [corrected_take(action, clip, random) for clip in found for _ in range(CLIP_TAKES)]
         recordings += [
             Recording(encode(clip), action.label, action.name, action.weight, action=at) for clip, at in takes
         ]
-        if action.during and gaits and takes:
-            recordings += _during_gaits(action, [clip for clip, _ in takes], gaits, random)
+        if action.during and gaits and held:
+            recordings += _during_gaits(action, held, gaits, random)
     return recordings
 
 
@@ -70,6 +82,35 @@ def _game_clips(corpora: Sequence[Path]) -> dict[str, Clip]:
         whole = [replace(entry, pop_frames=()) for entry in entries]
         clips |= {entry.description: clip for entry, clip in read_clips(corpus, whole)}
     return clips
+
+
+def _idles(captured: Sequence[Recording]) -> list[Clip]:
+    """Quiet, upright standing that is as long as a take."""
+    idles = []
+    for recording in captured:
+        is_neutral = recording.label.plain or any(word in recording.keywords for word in ("breathe", "neutral"))
+        if not is_neutral or len(recording.features) < FRAMES:
+            continue
+        body = Body(recording.features[:FRAMES], recording.keywords)
+        stays = (
+            np.ptp(body.track.positions, axis=0).max() < IDLE_DRIFT_M and np.ptp(body.track.headings) < IDLE_TURN_RAD
+        )
+        if stays and body.uprightness.min() > IDLE_UPRIGHTNESS and (body.activity == "standing").all():
+            idles += [decode(each.features[:FRAMES]) for each in (recording, mirror(recording))]
+    return idles
+
+
+def _is_gesture(keys: Sequence[Key]) -> bool:
+    """It is done standing, and moves nothing below the spine."""
+    return all(key.get("pose", "stand") == "stand" and key.keys() - {"pose"} <= _GESTURE_CONTROLS for key in keys)
+
+
+def _over_idle(take: Clip, idle: Clip) -> Clip:
+    """The take from the spine up, swaying as the captured chest did."""
+    turns, upper = world_pose(idle).rotations, [JOINT["spine"], *_UPPER_BODY]
+    sway = quat.multiply(turns[:, JOINT["chest"]], quat.inverse(turns[0, JOINT["chest"]]))
+    turns[:, upper] = quat.multiply(sway[:, None], world_pose(take).rotations[:, upper])
+    return replace(idle, rotations=quat.unroll(local_rotations(SKELETON, turns)))
 
 
 def _gaits(captured: Sequence[Recording]) -> dict[str, list[Recording]]:
