@@ -2,7 +2,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from kinetiq_backend.generator.features import CONTACT_JOINTS, CONTACT_ROLES, encode, joint_positions
+from kinetiq_backend.generator.features import CONTACT_JOINTS, CONTACT_ROLES, decode, encode, joint_positions
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
@@ -78,3 +78,22 @@ def test_an_upper_body_is_laid_over_a_captured_gait_whose_legs_stay(monkeypatch)
     assert joints[:, [AT["leftHand"], AT["rightHand"]], 1].min() > 1.5
     feet = [np.sort(each[:, CONTACT_JOINTS, 1], axis=1) for each in (joints, joint_positions(walk.features))]
     np.testing.assert_allclose(*feet, atol=0.002)
+
+
+def test_a_gesture_is_also_made_over_captured_standing_whose_legs_stay(monkeypatch):
+    standing = Recording(encode(take("arms_still")[0]), Label(plain=True), "idle")
+    monkeypatch.setattr(takes, "actions", lambda: [ACTIONS["right arm up"]])
+    monkeypatch.setattr(takes, "IDLE_SHARE", 1)
+    feet = np.abs(joint_positions(standing.features)[:, CONTACT_JOINTS, 0]).sum(axis=1)
+    for each in takes.posed_recordings([], [standing], 0):
+        joints = world_positions(decode(each.features))
+        assert joints[-1, AT["rightHand"], 1] > 1.8 > 1.1 > joints[-1, AT["leftHand"], 1]
+        np.testing.assert_allclose(np.abs(joints[:, CONTACT_JOINTS, 0]).sum(axis=1), feet, atol=0.03)
+
+
+@pytest.mark.parametrize("name", ["arms_folded", "draw_sword", "formal_bow", "both arms across"])
+def test_an_arm_that_reaches_across_stays_out_of_the_trunk(name):
+    joints = world_positions(take(name)[0])
+    spine = np.linspace(joints[:, AT["hips"]], joints[:, AT["neck"]], 12)
+    for role in ("leftLowerArm", "rightLowerArm", "leftHand", "rightHand"):
+        assert length(spine - joints[:, AT[role]]).min() > 0.1

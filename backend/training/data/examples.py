@@ -45,7 +45,8 @@ FAVOURED_LABELS = re.compile(
     r"danc|box(es|ing)\b|clap|\bbows?\b|cheer|march|skip|limp|sneak|looks around|crouch|tiptoe|drinks"
     r"|shrug|starts |stops|stairs|carr(ies|ying)"
     r"|tired|angr|happ|joy|sad|scared|drunk|hurt|injur|\bold\b|child|zombie|robot|balanc|jumping jack|falls|dies|talks"
-    r"|golf club|baseball|basketball|jump shot|free throw|soccer|swims|plays the|sweeps|types|\beats|knocks|nods|rolls forward"
+    r"|golf club|baseball|basketball|jump shot|free throw|soccer|swims|plays the"
+    r"|sweeps|types|\beats|knocks|nods|rolls forward"
 )
 FAVOURED_LABEL_WEIGHT = 4.0
 # The activities during which the parts of the body are described, and how much each counts.

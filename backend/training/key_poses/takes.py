@@ -24,7 +24,7 @@ from .rig import JOINT
 
 CLIP_TAKES, GAIT_TAKES = 3, 20
 # An action that is drawn more often gets more takes, shared among its sets of keys.
-TAKES_PER_WEIGHT, FEWEST_TAKES = 7, 4
+TAKES_PER_WEIGHT, FEWEST_TAKES = 6, 4
 # So many takes of a gesture get the legs and hips of someone who was captured standing, within these limits.
 IDLE_SHARE, IDLE_DRIFT_M, IDLE_TURN_RAD, IDLE_UPRIGHTNESS = 0.6, 0.15, 0.3, 0.98
 _GESTURE_CONTROLS = {"t", "chest", "head", "lh", "rh", "lh_aim", "rh_aim", "le", "re"}
