@@ -9,7 +9,7 @@ from typing import Any
 Table = dict[str, Any]
 
 WEIGHT = 0.5
-STAND = {"pose": "stand"}
+STAND: Table = {"pose": "stand"}
 # For each direction: its words, and the right wrist halfway there and at the end.
 _ARM_DIRECTIONS = {
     "forward": (
