@@ -14,10 +14,10 @@ from kinetiq_blender.constraints.errors import errors
 from kinetiq_blender.constraints.root_path import steer
 from kinetiq_blender.constraints.types import Constraint, GroundPath, JointTarget, KeyPoses
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose, world_rotations
-from kinetiq_blender.motion.resample import sample
+from kinetiq_blender.motion.resample import interpolate, sample
 from kinetiq_blender.motion.signals import ease_through
 from kinetiq_blender.refine.metrics import SHORTEST_FRAMES, detect_contacts
 from kinetiq_blender.rigs.placement import ground_track
@@ -52,6 +52,7 @@ _RELEASE_S = 0.6
 _POSE_EASE_FRAMES = 6.0
 # The second pass makes new steps for whatever root it is given, up to a run.
 _MOST_ADDED_M_S = 4.0
+_BETWEEN_KEYS_M, _LEAST_KEY_GAP_FRAMES = 0.07, 5
 
 
 def hint_in_world(hints: Conditioning, constraints: Sequence[Constraint]) -> None:
@@ -97,6 +98,21 @@ def hint_on_track(hints: Conditioning, constraints: Sequence[Constraint], draft:
     hints.add(fresh)
     padded = np.arange(len(hints.known))
     hints.tell(padded, ROOT, _root_features(track)[np.minimum(padded, count - 2)])
+
+
+def hints_of_guide(guide: Array, first: int) -> Conditioning:
+    """Its root, and from frame `first` on the few poses between which straight lines come near to all of it."""
+    joints, frames = joint_positions(guide), np.arange(len(guide))
+    keys = [max(first - 1, 0), len(guide) - 1]
+    while len(keys) < len(guide) / _LEAST_KEY_GAP_FRAMES:
+        gaps = length(joints - interpolate(joints[keys], np.interp(frames, keys, range(len(keys))))).max(axis=1)
+        if gaps[first:].max() < _BETWEEN_KEYS_M:
+            break
+        keys = sorted({*keys, first + int(gaps[first:].argmax())})
+    hints = Conditioning.none(len(guide))
+    hints.tell(frames, ROOT, guide[:, ROOT])
+    hints.tell(np.array(keys), POSE, guide[keys, POSE])
+    return hints
 
 
 def through_known_poses(features: Array, hints: Conditioning) -> Array:

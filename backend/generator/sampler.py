@@ -17,6 +17,8 @@ SCHEDULE_SHIFT = 3.0
 # Below this noise level only detail is left. Guidance there costs a second pass and makes the feet slide.
 GUIDED_ABOVE_LEVEL = 0.6
 DECIDED_BELOW_LEVEL = 0.86
+# A guide is noised to this level. What it does, and when, survives; how each joint gets there is drawn anew.
+GUIDE_LEVEL = 0.76
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,14 +64,19 @@ class Sampler:
         noise: Array,
         amend: Callable[[Array], Array],
         first_hints: Conditioning | None = None,
+        guide: Array | None = None,
     ) -> Array:
         """Standardised features (frames, FEATURES), from standardised hints and standard normal noise.
 
         `amend` corrects each estimate but the last, so that the steps that follow build on the correction.
-        `first_hints` stand in for `hints` while the action is being decided.
+        `first_hints` stand in for `hints` while the action is being decided. With a `guide`, only the later steps are
+        taken, from a noised copy of it (SDEdit, by Meng and others).
         """
-        motion = noise
-        for level, following in pairwise(noise_levels(self.steps)):
+        motion, levels = noise, noise_levels(self.steps)
+        if guide is not None:
+            levels = np.r_[GUIDE_LEVEL, levels[levels < 0.9 * GUIDE_LEVEL]].astype(np.float32)
+            motion = (guide + levels[0] * (noise - guide)).astype(np.float32)
+        for level, following in pairwise(levels):
             told = first_hints if first_hints and level > DECIDED_BELOW_LEVEL else hints
             clean = self.estimate(motion, level, words, told, rough=following > 0)
             if following:

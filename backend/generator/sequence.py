@@ -16,7 +16,7 @@ from kinetiq_blender.refine.metrics import SHORTEST_FRAMES
 from kinetiq_blender.rigs.placement import moved, placement
 
 from .features import FEATURES, HEIGHTS, POSITIONS, ROOT, decode, track_of
-from .inpainting import POSE, encoded_runs, hint_in_world, hint_on_track, through_known_poses
+from .inpainting import POSE, encoded_runs, hint_in_world, hint_on_track, hints_of_guide, through_known_poses
 from .sampler import Conditioning, Sampler
 from .skeleton import FPS, SKELETON
 from .weights import Weights
@@ -46,6 +46,7 @@ class Draw:
 
     The hips sink no lower than `seat_m` by the last frame. The model tends to carry on with the motion so far,
     whatever the words. `afresh`, it is shown that motion, like the poses, only once the action is decided.
+    A `guide` is a rough version of the new frames, whose root and extreme poses the draw keeps.
     """
 
     sampler: Sampler
@@ -56,6 +57,7 @@ class Draw:
     poses: Mapping[int, Array] = field(default_factory=dict)
     seat_m: float | None = None
     afresh: bool = False
+    guide: Array | None = None
 
     @property
     def rough(self) -> "Draw":
@@ -157,6 +159,10 @@ class Sequencer:
         seat_m = draw.seat_m if window.stop == new.stop else None
         hidden = [*range(len(context) * (draw.afresh and window.start == new.start))]
         hidden += [frame + new.start - window.first for frame in draw.poses]
+        if draw.guide is not None:
+            rows = np.minimum(np.arange(len(noise) - len(context)) + window.start - new.start, len(draw.guide) - 1)
+            draw = replace(draw, guide=np.concatenate([context, draw.guide[rows]]))
+            hints.add(hints_of_guide(draw.guide, len(context)))
         made = self._sampled(draw, hints, noise, lambda estimate: _seated(estimate, kept - 1, seat_m), hidden)[:kept]
         return np.concatenate([motion[: window.first], _faded_in(made, context)])
 
@@ -179,7 +185,8 @@ class Sequencer:
         unseen = (
             Conditioning(values, hints.known & ~np.isin(np.arange(len(values)), hidden)[:, None]) if hidden else None
         )
-        features = draw.sampler.sample(draw.words, Conditioning(values, hints.known), noise, amend, unseen)
+        guide = None if draw.guide is None else (draw.guide - self._mean) / self._spread
+        features = draw.sampler.sample(draw.words, Conditioning(values, hints.known), noise, amend, unseen, guide)
         features = features * self._spread + self._mean
         features[:, ROOT] = np.where(hints.known[:, ROOT], hints.values[:, ROOT], features[:, ROOT])
         return features
