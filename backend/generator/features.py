@@ -14,6 +14,7 @@ from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, cross
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose
 from kinetiq_blender.motion.signals import gaussian
+from kinetiq_blender.rigs.roles import mirrored
 
 from .skeleton import FPS, SKELETON
 
@@ -46,6 +47,7 @@ WORLD_UNIT_M = 2.0
 
 ROOT_SMOOTHING_FRAMES = 6.0
 HEADING_SMOOTHING_FRAMES = 4.5
+_OTHER_SIDE = [SKELETON.roles[mirrored(name)] for name in SKELETON.names]
 
 
 class Track(NamedTuple):
@@ -96,6 +98,21 @@ def in_pose(features: Array, pose: Pose) -> Array:
     features = features.copy()
     features[:, POSITIONS] = pose.positions.reshape(len(features), -1)
     features[:, ROTATIONS] = quat.to_six(pose.rotations[:, TURNING_JOINTS]).reshape(len(features), -1)
+    return features
+
+
+def mirrored_features(features: Array) -> Array:
+    features = features.copy()
+    features[:, ROOT] *= (-1, 1, -1)
+    for block, joints, signs in (
+        (POSITIONS, list(range(len(SKELETON))), (-1, 1, 1)),
+        (ROTATIONS, TURNING_JOINTS, (1, -1, -1, -1, 1, 1)),
+        (FOOT_VELOCITIES, CONTACT_JOINTS, (-1, 1, 1)),
+        (CONTACTS, CONTACT_JOINTS, (1,)),
+    ):
+        swapped = [joints.index(_OTHER_SIDE[joint]) for joint in joints]
+        values = features[:, block].reshape(len(features), len(joints), -1)
+        features[:, block] = (values[:, swapped] * signs).reshape(len(features), -1)
     return features
 
 

@@ -4,9 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from kinetiq_backend.generator.features import POSITIONS, encode
+from kinetiq_backend.generator.features import POSITIONS, encode, mirrored_features
 from kinetiq_backend.generator.skeleton import SKELETON
-from kinetiq_backend.training.data.augment import mirrored_features
 from kinetiq_backend.training.data.corpus import read_clips, read_index, select
 
 from kinetiq_blender.motion.arrays import Array

@@ -6,12 +6,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from kinetiq_backend.generator.features import encode
+from kinetiq_backend.generator.features import encode, mirrored_features
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.prompt.text_encoder import TextEncoder
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.training.captions.labels import Label, label_of
-from kinetiq_backend.training.data.augment import mirrored_features
 from kinetiq_backend.training.data.corpus import read_clips, read_index, select
 
 from kinetiq_blender.motion.arrays import Array

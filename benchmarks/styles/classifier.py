@@ -4,9 +4,8 @@ from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 import torch
-from kinetiq_backend.generator.features import ROOT, joint_positions
+from kinetiq_backend.generator.features import ROOT, joint_positions, mirrored_features
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
-from kinetiq_backend.training.data.augment import mirrored_features
 from torch import nn
 
 from kinetiq_blender.motion.arrays import Array, length

@@ -4,6 +4,8 @@ import numpy as np
 import pytest
 from kinetiq_backend.generator.features import CONTACT_JOINTS, CONTACT_ROLES, decode, encode, joint_positions
 from kinetiq_backend.generator.generator import Generator
+from kinetiq_backend.generator.key_poses.inbetween import take_of
+from kinetiq_backend.generator.key_poses.library import actions
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import FPS, SKELETON
 from kinetiq_backend.training.captions.labels import Label
@@ -13,8 +15,6 @@ from kinetiq_backend.training.data.examples import draw_examples
 from kinetiq_backend.training.data.recordings import Recording
 from kinetiq_backend.training.data.windows import windows_of
 from kinetiq_backend.training.key_poses import takes
-from kinetiq_backend.training.key_poses.inbetween import take_of
-from kinetiq_backend.training.key_poses.library import actions
 
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
@@ -60,7 +60,7 @@ def test_a_ladder_is_climbed_from_the_floor_and_a_landing_ends_on_it():
 
 def test_a_left_handed_take_says_so_and_each_window_holds_its_action():
     (clip, frames), random = take("salute"), Random(0)
-    recording = Recording(encode(clip), ACTIONS["salute"].label, "salute", action=frames)
+    recording = Recording(encode(clip), takes.label_of(ACTIONS["salute"]), "salute", action=frames)
     both = [recording, mirror(recording)]
     examples = draw_examples(both, [windows_of(each, 192, random) for each in both], 200, phrasebook_of([]), random)
     assert {each.recording for each in examples} == {0, 1}

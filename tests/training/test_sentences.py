@@ -5,6 +5,8 @@ from random import Random
 import numpy as np
 import pytest
 from kinetiq_backend.generator.features import encode
+from kinetiq_backend.generator.key_poses.inbetween import take_of
+from kinetiq_backend.generator.key_poses.library import Action
 from kinetiq_backend.training.captions.body import Body
 from kinetiq_backend.training.captions.labels import Label
 from kinetiq_backend.training.captions.parts import Detail, Parts
@@ -12,14 +14,12 @@ from kinetiq_backend.training.captions.sentences import Sentence, read_sentences
 from kinetiq_backend.training.data.augment import mirror
 from kinetiq_backend.training.data.recordings import Recording
 from kinetiq_backend.training.data.windows import windows_of
-from kinetiq_backend.training.key_poses.inbetween import take_of
-from kinetiq_backend.training.key_poses.library import Action
 
 from kinetiq_blender.errors import KinetiqError
 
 
 def acted(*keys):
-    return encode(take_of(Action("", Label()), [{"pose": "stand"}, *keys], np.random.default_rng(0))[0])
+    return encode(take_of(Action("", (), ()), [{"pose": "stand"}, *keys], np.random.default_rng(0))[0])
 
 
 RAISES_RIGHT = ({"t": 2.0}, {"t": 0.6, "rh": [-0.2, 0.52, 0.1]}, {"t": 0.5}, {"t": 0.6, "pose": "stand"})

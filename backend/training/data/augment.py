@@ -10,19 +10,14 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.resample import sample
 from kinetiq_blender.motion.signals import gaussian, runs
-from kinetiq_blender.rigs.roles import mirrored
 
 from ...generator.features import (
-    CONTACT_JOINTS,
-    CONTACTS,
     FOOT_VELOCITIES,
     POSITIONS,
     ROOT,
-    ROTATIONS,
-    TURNING_JOINTS,
     decode,
+    mirrored_features,
 )
-from ...generator.skeleton import SKELETON
 from ..captions.body import Body
 from ..captions.describe import QUIET_M_S
 from ..captions.events import find_events
@@ -35,27 +30,11 @@ MAX_SEAM_M = 0.035
 MAX_STRAIGHT_TURN_RAD_S = 0.3
 SHORT_FRAMES = 130
 HOLD_FRAMES = 45
-_OTHER_SIDE = [SKELETON.roles[mirrored(name)] for name in SKELETON.names]
 
 
 def mirror(recording: Recording) -> Recording:
     features, sentences = mirrored_features(recording.features), tuple(each.mirrored() for each in recording.sentences)
     return replace(recording, features=features, label=recording.label.mirrored(), sentences=sentences)
-
-
-def mirrored_features(features: Array) -> Array:
-    features = features.copy()
-    features[:, ROOT] *= (-1, 1, -1)
-    for block, joints, signs in (
-        (POSITIONS, list(range(len(SKELETON))), (-1, 1, 1)),
-        (ROTATIONS, TURNING_JOINTS, (1, -1, -1, -1, 1, 1)),
-        (FOOT_VELOCITIES, CONTACT_JOINTS, (-1, 1, 1)),
-        (CONTACTS, CONTACT_JOINTS, (1,)),
-    ):
-        swapped = [joints.index(_OTHER_SIDE[joint]) for joint in joints]
-        values = features[:, block].reshape(len(features), len(joints), -1)
-        features[:, block] = (values[:, swapped] * signs).reshape(len(features), -1)
-    return features
 
 
 def variations(recording: Recording) -> list[Recording]:

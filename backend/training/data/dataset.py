@@ -17,14 +17,14 @@ from tqdm import tqdm
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 
-from ...generator.features import LAYOUT
+from ...generator.features import LAYOUT, mirrored_features
 from ...generator.prompt.text_encoder import TextEncoder
 from ...generator.runtime import usable_cores
 from ..captions.sentences import Sentence, read_sentences
 from ..captions.vocabulary import phrasebook_of
 from ..captions.wording import words_of
 from ..key_poses.takes import posed_recordings
-from .augment import mirror, mirrored_features, variations
+from .augment import mirror, variations
 from .combine import combinations
 from .corpus import Entry, by_file, read_index, select
 from .examples import Example, draw_examples
@@ -65,7 +65,7 @@ class Dataset:
 
 @dataclass(frozen=True)
 class DataSettings:
-    """`examples` is how many captioned windows to draw. With `key_poses`, the actions of key_poses/ are added."""
+    """`examples` is how many captioned windows to draw. With `key_poses`, the actions of the key poses are added."""
 
     corpora: tuple[Path, ...]
     seed: int = 0

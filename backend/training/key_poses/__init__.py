@@ -1,1 +1,1 @@
-"""Actions that no capture shows: model-labelled key poses, in-betweened and varied, and corrected game clips."""
+"""Recordings of the actions that no capture shows, from the generator's key poses and from game clips."""

@@ -13,9 +13,9 @@ from kinetiq_blender.motion.signals import gaussian
 from kinetiq_blender.refine.run import plant_feet
 from kinetiq_blender.rigs.roles import SIDES
 
-from .inbetween import FRAMES, LEAD_FRAMES
-from .library import Action
-from .rig import ARM, JOINT, chest_frame, clip_of, reach
+from ...generator.key_poses.inbetween import FRAMES, LEAD_FRAMES
+from ...generator.key_poses.library import Action
+from ...generator.key_poses.rig import ARM, JOINT, chest_frame, clip_of, reach
 
 SLOWING, NARROWING = (1.25, 1.6), (0.6, 0.75)
 SMOOTHING_FRAMES = 1.2

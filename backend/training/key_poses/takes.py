@@ -11,6 +11,9 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import local_rotations, world_pose
 
 from ...generator.features import ROOT, decode, encode, track_of
+from ...generator.key_poses.inbetween import FRAMES, take_of
+from ...generator.key_poses.library import Action, Key, actions
+from ...generator.key_poses.rig import JOINT
 from ...generator.skeleton import FPS, SKELETON
 from ..captions.body import Body
 from ..captions.labels import Label
@@ -18,9 +21,6 @@ from ..data.augment import SHORT_FRAMES, mirror
 from ..data.corpus import read_clips, read_index
 from ..data.recordings import Recording
 from .game_clips import corrected_take
-from .inbetween import FRAMES, take_of
-from .library import Action, Key, actions
-from .rig import JOINT
 
 CLIP_TAKES, GAIT_TAKES = 3, 20
 # An action that is drawn more often gets more takes, shared among its sets of keys.
@@ -62,11 +62,15 @@ def posed_recordings(corpora: Sequence[Path], captured: Sequence[Recording], see
         found = [clips[name] for name in action.clips if name in clips]
         takes += [corrected_take(action, clip, random) for clip in found for _ in range(CLIP_TAKES)]
         recordings += [
-            Recording(encode(clip), action.label, action.name, action.weight, action=at) for clip, at in takes
+            Recording(encode(clip), label_of(action), action.name, action.weight, action=at) for clip, at in takes
         ]
         if action.during and gaits and held:
             recordings += _during_gaits(action, held, gaits, random)
     return recordings
+
+
+def label_of(action: Action) -> Label:
+    return Label(action.says, action.names, hand=action.hand)
 
 
 def flips(clip: Clip) -> bool:
@@ -135,7 +139,7 @@ def _during_gaits(
     shares = np.array([GAITS[gait][0] for gait in gaits])
     for gait in random.choice(list(gaits), GAIT_TAKES, p=shares / shares.sum()):
         host, take = gaits[gait][random.integers(len(gaits[gait]))], takes[random.integers(len(takes))]
-        label = Label(tuple(f"{GAITS[gait][1]} {words}" for words in action.during), hand=action.label.hand)
+        label = Label(tuple(f"{GAITS[gait][1]} {words}" for words in action.during), hand=action.hand)
         features = encode(_with_upper_body(host, take))
         yield Recording(features, label, f"{action.name} during a gait", action.weight, action=range(0))
 

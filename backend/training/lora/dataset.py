@@ -13,12 +13,13 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.motion.signals import runs, smoothstep
 
+from ...generator.features import mirrored_features
 from ...generator.windowing import CONTEXT_FRAMES
 from ..captions.body import MOVING_M_S, Body
 from ..captions.labels import Label
 from ..captions.phrasebook import WALK, Clause, Vocabulary
 from ..captions.wording import mirror_text
-from ..data.augment import mirrored_features, variations
+from ..data.augment import variations
 from ..data.recordings import Recording
 from ..data.windows import windows_of
 from .prior_samples import FRAMES, PriorSample

@@ -12,7 +12,7 @@ from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose
 from kinetiq_blender.motion.signals import envelope, gaussian
 from kinetiq_blender.rigs.roles import SIDES
 
-from ...generator.skeleton import FPS, SKELETON
+from ..skeleton import FPS, SKELETON
 
 Controls = dict[str, Array]
 

@@ -13,8 +13,8 @@ from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.motion.signals import gaussian, smoothstep
 
-from ...generator.features import CONTACT_JOINTS, CONTACT_ROLES
-from ...generator.skeleton import FPS, SKELETON
+from ..features import CONTACT_JOINTS, CONTACT_ROLES
+from ..skeleton import FPS, SKELETON
 from .library import Action, Key, named_poses
 from .rig import Controls, chest_frame, posed, trunk_pose
 
@@ -43,18 +43,23 @@ LEAST_STEP_M, STEP_LIFT_M = 0.08, 0.06
 PLANTED_M, PLANTED_M_S = 0.03, 0.15
 
 
-def take_of(action: Action, keys: Sequence[Key], random: np.random.Generator) -> tuple[Clip, range]:
-    """The clip holds its first pose briefly and its last for long. The range is that of the action's own frames."""
+def take_of(
+    action: Action, keys: Sequence[Key], random: np.random.Generator, total: int = FRAMES, cycles: int | None = None
+) -> tuple[Clip, range]:
+    """`total` frames, which hold the first pose briefly and the last for long. The range is the action's own.
+
+    A cycle goes on to the end, unless it is to be done so many `cycles`.
+    """
     poses, seconds = _resolved(keys, random), np.array([key.get("t", 0.0) for key in keys])
     if action.cycle is not None:
-        repeats = ceil(1.6 * FRAMES / FPS / seconds[action.cycle :].sum())
-        cycles = [
+        repeats = cycles - 1 if cycles else ceil(1.6 * total / FPS / seconds[action.cycle :].sum())
+        again = [
             _moved(pose, np.multiply(action.advance, n + 1)) for n in range(repeats) for pose in poses[action.cycle :]
         ]
-        poses, seconds = poses + cycles, np.r_[seconds, np.tile(seconds[action.cycle :], repeats)]
+        poses, seconds = poses + again, np.r_[seconds, np.tile(seconds[action.cycle :], repeats)]
     seconds = seconds * np.exp(random.normal(0, TEMPO_SPREAD) + random.normal(0, TIMING_SPREAD, len(seconds)))
     times = np.cumsum(seconds) * FPS + (0 if action.lasts else LEAD_FRAMES)
-    frames = np.arange(FRAMES, dtype=float)
+    frames = np.arange(total, dtype=float)
     keyed = _with_hands_placed({name: np.array([pose[name] for pose in poses]) for name in poses[0]})
     controls = {name: _curve(times, values, frames - LAG_FRAMES.get(name, 0)) for name, values in keyed.items()}
     for hand in HANDS:  # a hand swings about the shoulders, and does not cut across the arc
@@ -65,16 +70,16 @@ def take_of(action: Action, keys: Sequence[Key], random: np.random.Generator) ->
     for name in LAG_FRAMES:
         controls[name] += FOLLOW_THROUGH * (controls[name] - gaussian(controls[name], FOLLOW_THROUGH_FRAMES))
     for name, spread in SWAY.items():
-        noise = gaussian(random.normal(size=(3 * FRAMES, len(spread))), SWAY_FRAMES)[FRAMES:-FRAMES]
+        noise = gaussian(random.normal(size=(3 * total, len(spread))), SWAY_FRAMES)[total:-total]
         controls[name] = controls[name] + alive[:, None] * noise / noise.std() * spread
     controls = {name: gaussian(values, 0.7) for name, values in controls.items()}
-    stop = times[len(keys) - 1]
+    stop = times[-1 if cycles else len(keys) - 1]
     clip, first = posed(controls), LEAD_FRAMES - 4
     if action.drop:
         falling_s = np.sqrt(2 * action.drop / GRAVITY_M_S2)
         first = round(LEAD_FRAMES - falling_s * FPS)
         fallen = GRAVITY_M_S2 / 2 * np.clip(falling_s + (frames - LEAD_FRAMES) / FPS, 0, falling_s) ** 2
-        clip = crop(replace(clip, root=clip.root + np.outer(action.drop - fallen, UP)), first, FRAMES)
+        clip = crop(replace(clip, root=clip.root + np.outer(action.drop - fallen, UP)), first, total)
         first, stop = 0, stop - first
     return _with_contacts(clip), range(0) if action.lasts else range(first, ceil(stop) + 4)
 

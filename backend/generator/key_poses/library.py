@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-from ..captions.labels import Label
 from .instructions import instructions
 
 DATA = Path(__file__).resolve().parent
@@ -31,7 +30,9 @@ class Action:
     """poses.toml explains the fields."""
 
     name: str
-    label: Label
+    says: tuple[str, ...]
+    names: tuple[str, ...]
+    hand: str = ""
     ways: tuple[list[Key], ...] = ()
     clips: tuple[str, ...] = ()
     cycle: int | None = None
@@ -59,7 +60,7 @@ def _read(name: str) -> dict[str, Any]:
     return tomllib.loads((DATA / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def _action(name: str, says: list[str], names: list[str], hand: str = "", **fields: Any) -> Action:
+def _action(name: str, **fields: Any) -> Action:
     ways = tuple(fields.pop(key) for key in list(fields) if key.startswith("keys"))
     fields = {key: tuple(value) if isinstance(value, list) else value for key, value in fields.items()}
-    return Action(name, Label(tuple(says), tuple(names), hand=hand), ways, **fields)
+    return Action(name, ways=ways, **fields)

@@ -78,8 +78,13 @@ _LEG_DIRECTIONS: dict[str, tuple[str, Table]] = {
     "heel": ("bends {their|the} right knee, lifting the heel behind them", {"rf": [-0.08, 0.36, -0.44, 0, 100]}),
 }
 _LEG_ROUNDS = {
-    f"swings {_RIGHT_LEG} {{back and forth|forward and back}}": (0.55, [(-0.12, 0.3, 0.7), (-0.12, 0.2, -0.44, 0, 60)]),
-    f"{{circles|draws circles with}} {_RIGHT_LEG}": (
+    "leg swings": (
+        f"swings {_RIGHT_LEG} {{back and forth|forward and back}}",
+        0.55,
+        [(-0.12, 0.3, 0.7), (-0.12, 0.2, -0.44, 0, 60)],
+    ),
+    "leg circles": (
+        f"{{circles|draws circles with}} {_RIGHT_LEG}",
         0.3,
         [(-0.06, 0.14, 0.44), (-0.2, 0.28, 0.58), (-0.38, 0.18, 0.42), (-0.22, 0.08, 0.28)],
     ),
@@ -141,9 +146,9 @@ def _legs() -> Iterator[tuple[str, Table]]:
         yield f"leg {direction}", _table([says + "{| and holds it there| and balances}"], keys)
         down = [{"t": 0.3}, {"t": 0.65, "pose": "stand on_left"}, {"t": 0.35, **STAND}]
         yield f"leg {direction} and down", _table([says + " and {lowers it|puts it back down}"], keys + down)
-    for says, (seconds, places) in _LEG_ROUNDS.items():
+    for name, (says, seconds, places) in _LEG_ROUNDS.items():
         keys = [*shifted, *({"t": seconds, "rf": place, **_BALANCING} for place in places)]
-        yield says, _table([says], keys, cycle=len(shifted))
+        yield name, _table([says], keys, cycle=len(shifted))
 
 
 def _head_and_trunk() -> Iterator[tuple[str, Table]]:
