@@ -20,6 +20,9 @@ class Backend(Protocol):
     def plans(self, prompts: Sequence[str]) -> tuple[Plan, ...]:
         """There are none from a backend that has no plans."""
 
+    def similarity(self, phrase: str, names: Sequence[str]) -> Sequence[float]:
+        """How alike in meaning the phrase is to each name."""
+
     def generate(self, request: GenerationRequest) -> Takes:
         """Raw takes on the model's own skeleton."""
 
@@ -52,6 +55,9 @@ class _Here:
 
     def plans(self, prompts: Sequence[str]) -> tuple[Plan, ...]:
         return tuple(map(self._generator.read, prompts))
+
+    def similarity(self, phrase: str, names: Sequence[str]) -> Sequence[float]:
+        return self._generator.similarity(phrase, names)
 
     def generate(self, request: GenerationRequest) -> Takes:
         return self._generator.generate(Request.of(request))

@@ -45,7 +45,7 @@ def add_edit_arguments(parser: argparse.ArgumentParser) -> None:
             if name != edit.main:
                 is_on = each.default is True
                 add(f"no_{name}" if is_on else name, name, each, "do not " * is_on + help_of(each))
-    text = "glTF file with the objects that edits name (default: the input); a place such as 0,1.5,2 will do too"
+    text = "GLB or FBX with the objects that are named (default: the input); to an edit, 0,1.5,2 is a place"
     group.add_argument("--scene", type=Path, metavar="FILE", help=text)
 
 
@@ -66,13 +66,15 @@ def edits_from(args: argparse.Namespace) -> list[EditSettings]:
     return [edit.of(_typed(edit, shared | texts), first_frame=1) for edit, texts in asked]
 
 
-def objects_from(args: argparse.Namespace, edits: list[EditSettings]) -> dict[str, SceneObject]:
-    """Without a scene, names are left for the input to answer."""
+def objects_from(
+    args: argparse.Namespace, edits: list[EditSettings], is_staged: bool = False
+) -> dict[str, SceneObject]:
+    """Without a scene, names are left for the input to answer. `is_staged`: the prompts use the scene too."""
     names = {name for edit in edits for name in edit.object_names}
     points = points_among(names)
-    if args.scene and not names:
+    if args.scene and not (names or is_staged):
         raise KinetiqError("No edit names an object, so --scene would do nothing. Leave it out.")
-    return points | (read_objects(args.scene, sorted(names - points.keys())) if args.scene else {})
+    return points | (read_objects(args.scene, sorted(names - points.keys())) if args.scene and names else {})
 
 
 def _typed(edit: type[EditSettings], texts: Mapping[str, Any]) -> dict[str, Any]:

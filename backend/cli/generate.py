@@ -17,6 +17,7 @@ from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import SUFFIXES, target_character
 from kinetiq_blender.formats.files import read_bytes
 from kinetiq_blender.formats.reading import Reading, naming
+from kinetiq_blender.formats.scenery import read_scenery
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.pipeline.for_output import settings_for
 from kinetiq_blender.pipeline.run import finish
@@ -24,6 +25,7 @@ from kinetiq_blender.plan.describe import describe
 from kinetiq_blender.plan.phases import natural_seconds
 from kinetiq_blender.plan.serialize import loads
 from kinetiq_blender.plan.types import Plan
+from kinetiq_blender.staging.request import staged
 
 from ..generator.skeleton import FPS
 from .backend import add_backend_arguments, check_backend, open_backend
@@ -45,10 +47,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--character", type=Path, metavar="FILE", help="rigged character to animate (default: the mannequin)")
     add("--constraints", type=Path, metavar="FILE", help="JSON list of MMCP constraints at 30 fps, or a Kimodo file")
     group = parser.add_argument_group("generating", "Several takes are written as OUT-1, OUT-2 and so on.")
-    length = f"the whole length, or '{AUTO}' for the plan's natural one (default: {limits.DEFAULT_SECONDS:g})"
+    length = f"the whole length, or '{AUTO}' for the plan's natural one (default: {limits.DEFAULT_SECONDS:g}"
+    length += ", or what it takes to get to the objects of --scene)"
     group.add_argument("--seconds", type=_seconds, metavar="S", help=length)
     add_settings(group, (each for name, each in RequestSettings.declared().items() if name != "seconds"))
-    parser.set_defaults(**vars(RequestSettings()))
+    parser.set_defaults(**vars(RequestSettings()) | {"seconds": None})
     add_pipeline_arguments(parser)
     add_edit_arguments(parser)
     add_backend_arguments(parser)
@@ -59,8 +62,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     plans = _read_plans(args.plan, args.prompts) if args.plan else ()
     texts = [limits.check_prompt(text) for text in args.prompts or [plan.prompt for plan in plans] or [""]]
-    if args.seconds != AUTO:
-        limits.check_seconds(args.seconds, len(texts))
+    seconds = (AUTO if args.scene else limits.DEFAULT_SECONDS) if args.seconds is None else args.seconds
+    if seconds != AUTO:
+        limits.check_seconds(seconds, len(texts))
     limits.check_seed(args.seed)
     limits.check_takes(args.takes)
     limits.check_sampling(args.steps, args.guidance)
@@ -70,16 +74,20 @@ def run(args: argparse.Namespace) -> None:
     options, fitting = export_options(args, plant_feet=not args.raw), settings_from(args)
     check_outputs(outputs, [args.character, args.constraints, args.plan, args.scene], options)
     edits = edits_from(args)
-    fitting = replace(fitting, edits=tuple(edits), objects=objects_from(args, edits))
+    fitting = replace(fitting, edits=tuple(edits), objects=objects_from(args, edits, is_staged=True))
+    scenery = read_scenery(args.scene) if args.scene else None
     if args.character:
         character = read_humanoid(args.character)
     else:
         character = target_character(args.output.suffix, options) or mannequin()
     backend = cache(partial(open_backend, args))  # bad input is refused before the model loads
-    if args.seconds == AUTO:
-        lengths = [round(natural_seconds(plan) * FPS) for plan in plans or required_plans(backend(), texts)]
+    read = plans or (required_plans(backend(), texts) if args.seconds == AUTO else ())
+    read = read or (backend().plans(texts) if scenery else ())
+    if args.seconds == AUTO or (seconds == AUTO and any(step.relation for plan in read for step in plan.steps)):
+        lengths = [round(natural_seconds(plan) * FPS) for plan in read]
     else:
-        lengths = [frames for _, frames in limits.timed_prompts(texts, args.seconds, FPS)]
+        seconds = limits.DEFAULT_SECONDS if seconds == AUTO else seconds
+        lengths = [frames for _, frames in limits.timed_prompts(texts, seconds, FPS)]
     prompts = tuple(
         Prompt(text, frames, styling=styling, plan=plan)
         for text, frames, styling, plan in zip_longest(texts, lengths, styled, plans)
@@ -91,6 +99,9 @@ def run(args: argparse.Namespace) -> None:
     )
     if args.constraints:
         generation, notes = _constrained(generation, args.constraints, character)
+    if scenery:
+        similarity, fit = lambda *asked: backend().similarity(*asked), args.seconds in (None, AUTO)
+        generation = staged(generation, scenery, read or [None] * len(texts), similarity, fit=fit)
     takes = backend().generate(generation)
     action = ", then ".join(prompt.text for prompt in prompts)
 
@@ -100,7 +111,7 @@ def run(args: argparse.Namespace) -> None:
         return Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
 
     save(outputs, map(result, takes), options)
-    for plan in takes.plans:
+    for plan in generation.staging.plans if generation.staging else takes.plans:
         print(f"Read as: {describe(plan)}", file=sys.stderr)
     replaced = [text for text, plan in zip(texts, plans, strict=False) if text.split() != plan.prompt.split()]
     warn([*(f"The plan is for another prompt, so '{text}' was not used." for text in replaced), *takes.warnings])

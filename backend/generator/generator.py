@@ -53,6 +53,9 @@ class Generator:
     def read(self, prompt: str) -> Plan:
         return self._reader.read(prompt)
 
+    def similarity(self, phrase: str, names: Sequence[str]) -> list[float]:
+        return self._encoder.similarity(phrase, names)
+
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> Takes:
         """One clip a take, starting at the origin and facing +Z unless its first frame is constrained.
 

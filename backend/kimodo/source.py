@@ -61,6 +61,9 @@ class KimodoSource:
         """Kimodo takes a prompt as it is."""
         return Plan(prompt)
 
+    def similarity(self, _phrase: str, names: Sequence[str]) -> list[float]:
+        return [0.0] * len(names)
+
     def generate(self, request: Request, on_progress: Callable[[float], None] | None = None) -> Takes:
         lengths = [segment.frames for segment in request.segments]
         windows = plan_windows(lengths, frames_of(request.constraints, sum(lengths)), LONGEST_FRAMES, loop=False)

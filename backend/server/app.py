@@ -1,4 +1,4 @@
-"""The routes: MMCP's, one for plans, and two for whoever runs the server."""
+"""The routes: MMCP's, two for plans, and two for whoever runs the server."""
 
 import asyncio
 import codecs
@@ -12,7 +12,7 @@ from fastapi import FastAPI, Request, Response
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from starlette.requests import ClientDisconnect
 
-from kinetiq_blender.protocol.messages import GLTF_JSON, PLAN_ROUTE
+from kinetiq_blender.protocol.messages import GLTF_JSON, PLAN_ROUTE, SIMILARITY_ROUTE
 from kinetiq_blender.styles.catalogue import Catalogue
 
 from .capabilities import KINETIQ, MAX_REQUEST_BYTES, ServedModel, capabilities
@@ -22,7 +22,7 @@ from .metrics import Metrics
 from .middleware import HEALTH_ROUTE, OWNER, AccessMiddleware
 from .queue import JobQueue, QueuedRequest
 from .settings import QueueSettings
-from .validation import validate_prompts, validate_request
+from .validation import validate_names, validate_prompts, validate_request
 
 JOBS_ROUTE = "/generate/jobs"
 DIRECT_ANSWER_S = 5.0  # a job that ends sooner is answered with 200, unless the client prefers 202
@@ -85,6 +85,11 @@ def build_app(
     async def plan(request: Request) -> Response:
         prompts = validate_prompts(await read_body(request), model)
         return json_response(await asyncio.wrap_future(reader.submit(plans_for, source, prompts)))
+
+    @app.post(SIMILARITY_ROUTE)
+    async def similarity(request: Request) -> Response:
+        asked = validate_names(await read_body(request), model)
+        return json_response({"similarity": await asyncio.wrap_future(reader.submit(source.similarity, *asked))})
 
     @app.get(JOBS_ROUTE + "/{job_id}")
     async def poll(job_id: str, request: Request) -> Response:

@@ -5,6 +5,8 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field
 
+from kinetiq_blender.scene.names import LONGEST_COMPARED, MOST_COMPARED
+
 MAX_JOINTS = 1024
 MAX_PROMPTS = 100  # more than fit in the longest motion
 MAX_COORDINATE_M = 1e6
@@ -144,6 +146,11 @@ class GenerateRequest(Message):
     options: Options | None = None
     kinetiq_original: Original | None = None
     kinetiq_scale: float = Field(default=1.0, gt=0, allow_inf_nan=False)
+
+
+class SimilarityRequest(Message):
+    phrase: str = Field(max_length=LONGEST_COMPARED)
+    names: list[Annotated[str, Field(max_length=LONGEST_COMPARED)]] = Field(max_length=MOST_COMPARED)
 
 
 class PlanRequest(Message):

@@ -89,6 +89,14 @@ def validate_prompts(body: bytes, model: ServedModel) -> list[str]:
         return [limits.check_prompt(prompt) for prompt in _message(schema.PlanRequest, body).prompts]
 
 
+def validate_names(body: bytes, model: ServedModel) -> tuple[str, list[str]]:
+    """The phrase and the names of a request to compare them."""
+    if not model.plans:
+        raise ProtocolError("not_found", "This model cannot compare names. Use the objects' own names.")
+    message = _message(schema.SimilarityRequest, body)
+    return message.phrase, message.names
+
+
 def _message(kind: type[Message], body: bytes) -> Message:
     try:
         return kind.model_validate_json(body)

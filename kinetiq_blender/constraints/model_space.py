@@ -34,6 +34,12 @@ def timeline(request: GenerationRequest) -> tuple[Constraint, ...]:
     return (*shifted, *kept_poses(request))
 
 
+def guided(request: GenerationRequest) -> tuple[Constraint, ...]:
+    """All that the model is shown: a scene's guides, and then the timeline, which overrules them."""
+    guides = request.staging.guides if request.staging else ()
+    return (*(replace(each, frames=each.frames + request.lead) for each in guides), *timeline(request))
+
+
 def kept_poses(request: GenerationRequest) -> tuple[KeyPoses, ...]:
     before, after, lead, tail = request.before, request.after, request.lead, request.tail
     at_start = [KeyPoses(np.arange(lead), crop(before, before.frames - lead, before.frames))] if before else []
@@ -97,7 +103,7 @@ class ModelSpace:
             for prompt, (start, stop) in spans
             if stop > start
         )
-        constraints = (self._constraint(_retimed(each, ratio)) for each in timeline(request))
+        constraints = (self._constraint(_retimed(each, ratio)) for each in guided(request))
         settings = {name: getattr(request, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
         if self._model.roles:
             settings["scale"] = request.scale * self._scale

@@ -11,6 +11,7 @@ from ..rigs.anatomy import anatomy_of
 from ..rigs.t_pose import Adjustments
 from ..styles.styling import NEUTRAL, Styling
 from . import limits
+from .staging import Staging
 from .types import Constraint, JointTarget, KeyPoses
 
 # So much of the kept motion on either side is shown to the model.
@@ -48,6 +49,7 @@ class GenerationRequest:
     With `loop`, the last frame repeats the first. `steps` and `guidance` of None are the model's own.
     An `original`, with one frame for each new one, is restyled: it keeps its timing and path, and changes its style.
     `scale` is above 1 where a prompt's metres are meant for a character that much larger than `skeleton`.
+    `staging` is what it does among the objects of a scene.
     """
 
     skeleton: Skeleton
@@ -67,6 +69,7 @@ class GenerationRequest:
     styling: Styling = NEUTRAL
     original: Clip | None = None
     scale: float = 1.0
+    staging: Staging | None = None
 
     def __post_init__(self) -> None:
         if not self.prompts:

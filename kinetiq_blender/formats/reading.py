@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -59,11 +60,13 @@ class Reader:
     """How to read one format from its bytes.
 
     Without `character`, a file's character is that of its motion. Without `actions`, it holds one motion with no name.
+    `scene` gives its nodes and meshes as a glTF document.
     """
 
     motion: Callable[[bytes, ReadOptions, Folder], Reading]
     character: Callable[[bytes, ReadOptions, Folder], Character] | None = None
     actions: Callable[[bytes, Folder], tuple[str, ...]] | None = None
+    scene: Callable[[bytes, Folder], Any] | None = None
 
 
 def check_size(frames: int, joints: int) -> None:

@@ -1,6 +1,7 @@
-"""The objects that edits name, from a glTF file."""
+"""The objects that edits name, from a glTF or FBX file."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +15,7 @@ from ..rigs.mapping import with_guessed_roles
 from .gltf.animation import Channel, channels_of, frame_rate, key_times, read_channels
 from .gltf.checks import check_document
 from .gltf.curves import curve_channels, node_names
-from .gltf.document import Document, parse
+from .gltf.document import Document
 from .gltf.meshes import placed, placed_primitives
 from .gltf.nodes import Transforms, Tree, inverses, read_transforms, read_tree
 from .gltf.playing import listed
@@ -39,12 +40,18 @@ def points_among(names: Collection[str]) -> dict[str, SceneObject]:
     return found
 
 
+@contextmanager
+def opened_scene(file: File) -> Iterator[Document]:
+    with opened(file) as (reader, data, folder), following("glTF" if reader is READER else "FBX"):
+        if not reader.scene:
+            raise KinetiqError("A scene is read from glTF or FBX. Export it as .glb.")
+        check_document(document := reader.scene(data, folder))
+        yield document
+
+
 def read_objects(file: File, names: Collection[str]) -> dict[str, SceneObject]:
     """From a file of their own, in which each moves as its first animation has it."""
-    with opened(file) as (reader, data, folder), following("glTF"):
-        if reader is not READER:
-            raise KinetiqError("A scene is read from glTF. Export it as .glb.")
-        check_document(document := parse(data, folder))
+    with opened_scene(file) as document:
         animations = reversed(range(len(document.json.get("animations", ()))))
         channels = [each for index in animations for each in read_channels(document, index)]
         times = key_times(channels) if channels else np.zeros(1)
@@ -81,14 +88,14 @@ def _objects(
             held = [known[node] for node in still.tree.order if len(still.tree.lineage(node)) < 3]
             raise KinetiqError(f"It has no object called '{name}'. Name one that it has: {listed(held) or 'none'}.")
         node = known.index(name)
-        head = _head_of(document, still.tree, node)
+        head = head_of(document, still.tree, node)
         matrices = _played(still, channels, node if head is None else head, times)
         made = placed_object(name, fps, matrices, *_mesh(still, node if head is None else -1))
         found[name] = replace(made, is_character=head is not None)
     return found
 
 
-def _head_of(document: Document, tree: Tree, node: int) -> int | None:
+def head_of(document: Document, tree: Tree, node: int) -> int | None:
     """If the node is a character's armature or one of its meshes."""
     skins, own = document.json.get("skins", []), document.json["nodes"][node].get("skin")
     if any(node in skin["joints"] for skin in skins):

@@ -15,6 +15,7 @@ class SceneObject:
     """Its origin's `positions` (frames, 3) and `rotations` (frames, 4) in the clip's space, from the clip's start.
 
     `vertices` (V, 3) are about its own axes, in metres. A character has none, and is placed at its head joint.
+    `parents` are the names of what it is part of, where a whole scene is read.
     """
 
     name: str
@@ -24,6 +25,12 @@ class SceneObject:
     vertices: Array = field(default_factory=lambda: np.zeros((0, 3)))
     triangles: Array = field(default_factory=lambda: np.zeros((0, 3), int))
     is_character: bool = False
+    parents: tuple[str, ...] = ()
+
+    @property
+    def placed(self) -> Array:
+        """Its vertices where it is at first."""
+        return self.vertices @ quat.to_matrix(self.rotations[0]).T + self.positions[0]
 
     def during(self, clip: Clip) -> "SceneObject":
         """On the clip's frames. It stays where it last was."""

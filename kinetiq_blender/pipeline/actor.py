@@ -8,6 +8,7 @@ from ..constraints.errors import Miss
 from ..constraints.exact import Pin
 from ..constraints.request import GenerationRequest
 from ..constraints.spans import Span, spans_of
+from ..constraints.staging import Staging
 from ..edit.loop import Loop
 from ..mesh_aware.run import Source
 from ..motion.arrays import Array
@@ -58,6 +59,11 @@ class Actor:
     def spans(self) -> tuple[Span, ...]:
         """When each step of a take's plan happens, in the frames that the clip has now."""
         return spans_of(self.clip)
+
+    @property
+    def staging(self) -> Staging | None:
+        """What a take does in its scene. Its frames count from the request's first new one."""
+        return self.request.staging if self.request else None
 
     def playing(self, clip: Clip, *notes: str, **changes: Any) -> "Actor":
         return replace(self, clip=clip, notes=(*self.notes, *notes), **changes)

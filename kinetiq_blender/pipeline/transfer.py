@@ -29,7 +29,8 @@ def onto_characters(shot: Sequence[Actor], settings: PipelineSettings) -> list[A
         take = with_roles(actor.clip)
         space = ModelSpace(actor.request, take.skeleton)
         clip, source = space.on_character(take), Source(space.timed(take))
-        return [actor.playing(clip, *target_notes(clip.skeleton), body=actor.request.body, source=source)]
+        notes = (*target_notes(clip.skeleton), *(actor.staging.notes if actor.staging else ()))
+        return [actor.playing(clip, *notes, body=actor.request.body, source=source)]
     if actor.target:
         return [_retargeted(actor, settings)]
     clip, notes = _without_calibration(with_roles(actor.clip, actor.body), settings)

@@ -14,7 +14,17 @@ from ..jobs import worker
 from ..plan.types import Plan
 from .chunking import ChunkedRequest
 from .local_backend import Remote
-from .messages import PLAN_ROUTE, BackendLostError, Json, Model, NotListeningError, first_model, quoted, understood
+from .messages import (
+    PLAN_ROUTE,
+    SIMILARITY_ROUTE,
+    BackendLostError,
+    Json,
+    Model,
+    NotListeningError,
+    first_model,
+    quoted,
+    understood,
+)
 from .response import Takes, read_plans, read_response
 from .transport import DEFAULT_RETRY_S, Answer, Transport
 
@@ -55,6 +65,16 @@ class Client:
             return ()
         answer = self.transport.send("POST", PLAN_ROUTE, self._timeouts.busy_s, {"prompts": list(prompts)})
         return read_plans(self.expect_ok(answer).body, len(prompts))
+
+    def similarity(self, phrase: str, names: Sequence[str]) -> Sequence[float]:
+        """How alike in meaning the phrase is to each name. A backend that cannot tell finds none alike."""
+        body = {"phrase": phrase, "names": list(names)}
+        answer = self.transport.send("POST", SIMILARITY_ROUTE, self._timeouts.busy_s, body)
+        if answer.status == HTTPStatus.NOT_FOUND:
+            return [0.0] * len(names)
+        with understood("comparison of names"):
+            scores = json.loads(self.expect_ok(answer).body)["similarity"]
+            return [float(score) for score, _ in zip(scores, names, strict=True)]
 
     def generate(self, request: GenerationRequest, on_progress: Report = lambda _: None) -> Takes:
         """Raw takes on the model's own skeleton. An exception raised in `on_progress` cancels the job."""
@@ -152,6 +172,10 @@ def fetch_model(server: Remote) -> Model:
 
 def fetch_plans(server: Remote, prompts: Sequence[str]) -> tuple[Plan, ...]:
     return Client(server.url, server.token, ca_file=server.ca_file).plans(prompts)
+
+
+def fetch_similarity(server: Remote, phrase: str, names: Sequence[str]) -> Sequence[float]:
+    return Client(server.url, server.token, ca_file=server.ca_file).similarity(phrase, names)
 
 
 def fetch_takes(server: Remote, request: GenerationRequest) -> Takes:

@@ -49,6 +49,9 @@ class Link:
     def plans(self, target: Local | Remote, prompts: Sequence[str]) -> Steps[tuple[Plan, ...]]:
         return self._call(target, "Reading", "fetch_plans", prompts)
 
+    def similarity(self, target: Local | Remote, phrase: str, names: Sequence[str]) -> Steps[Sequence[float]]:
+        return self._call(target, "Reading", "fetch_similarity", phrase, names)
+
     def generate(self, target: Local | Remote, request: GenerationRequest) -> Steps[Takes]:
         """Raw takes on the model's own skeleton."""
         return self._call(target, "Generating", "fetch_takes", request)

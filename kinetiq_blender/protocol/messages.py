@@ -33,6 +33,7 @@ STYLE_PREFIX, GENDER = "style_", "gender"  # of the model's options
 UNUSABLE_STYLES = "kinetiq_unusable_styles"
 # MMCP has no plans. A segment can carry one, and a flag says so. An answer lists those that were followed by that name.
 PLAN, PLANS, PLAN_ROUTE = "kinetiq_plan", "kinetiq_plans", "/kinetiq_plan"
+SIMILARITY_ROUTE = "/kinetiq_similarity"
 # Each sample of an answer says when its steps happen.
 SPANS = "kinetiq_steps"
 # A request is on the model's skeleton, so a server with plans is told the character's size, for their metres.

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..constraints.model_space import ModelSpace, timeline
+from ..constraints.model_space import ModelSpace, guided
 from ..constraints.request import GenerationRequest, Prompt
 from ..constraints.types import Constraint, GroundPath, JointTarget, KeyPoses
 from ..errors import KinetiqError
@@ -43,7 +43,7 @@ def in_model_space(model: Model, generation: GenerationRequest) -> GenerationReq
     if is_chained and not generation.original and "pose_keyframe" not in model.constraints:
         raise KinetiqError("The backend cannot carry on from a pose. Give all the prompts the same style.")
     skeleton = skeleton_from_json(model.skeleton)
-    skeleton = map_roles(skeleton) if timeline(generation) or generation.original or is_chained else skeleton
+    skeleton = map_roles(skeleton) if guided(generation) or generation.original or is_chained else skeleton
     scaled = ModelSpace(generation, skeleton).for_model(model.fps)
     if any(prompt.seed is not None for prompt in scaled.prompts) and not model.takes_segment_seeds:
         raise KinetiqError("The backend takes no seed for a single prompt. Use one seed for all of them.")

@@ -8,7 +8,7 @@ import onnxruntime
 from tokenizers import Tokenizer
 
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.motion.arrays import Array, unit
 
 from ..runtime import session_options
 
@@ -62,6 +62,11 @@ class TextEncoder:
     def encode(self, text: str) -> Array:
         """(tokens, WORD_WIDTH). Texts go one at a time: in a batch, quantisation would let them alter each other."""
         return self._run([self._ids(text)])[0]
+
+    def similarity(self, phrase: str, others: Sequence[str]) -> list[float]:
+        """The cosines between the mean of its tokens and those of the others."""
+        own, *means = (unit(self.encode(text).mean(axis=0)) for text in (phrase, *others))
+        return [float(own @ each) for each in means]
 
     def encode_for_training(self, texts: Sequence[str]) -> list[Array]:
         """Twice as fast, in batches of one length. What they do to each other is less than training's own noise."""

@@ -11,6 +11,7 @@ from ..gltf.nodes import inverses, node_name
 from ..gltf.rig import Rig
 from ..reading import first_unusable
 from .basis import Basis
+from .polygons import triangulate
 from .scene import Mesh, Skin
 
 _MAX_INFLUENCES = 16
@@ -105,6 +106,13 @@ def part_of(mesh: Mesh, materials: int, rig: Rig, basis: Basis) -> Part | None:
         return part
     joints, weights = distinct_influences(joints[slots], weights)
     return replace(part, joints=joints, weights=weights)
+
+
+def bare_mesh(mesh: Mesh, name: str, materials: int) -> tuple[Array, Array]:
+    """Its vertices about its node, in the file's unit and axes, and its triangles."""
+    part, placement = _as_stored(mesh, name, materials), matrices_of(mesh.placement)[0]
+    corners = triangulate(part.positions[part.corners], part.face_sizes)[0] if len(part.corners) else []
+    return part.positions @ placement[:3, :3].T + placement[:3, 3], part.corners[corners]
 
 
 def strongest(joints: Array, weights: Array, most: int) -> tuple[Array, Array]:

@@ -21,7 +21,7 @@ from ..gltf.building import unscaled_rig, with_new_nodes
 from ..gltf.checks import MAX_NODES, MAX_VERTICES, check_count
 from ..gltf.curves import animated
 from ..gltf.document import Document, Json, Loader
-from ..gltf.meshes import read_body
+from ..gltf.meshes import add_indices, read_body
 from ..gltf.nodes import Transforms, inverses, read_transforms, read_tree
 from ..gltf.playing import listed, play
 from ..gltf.reader import CHARACTER_HEIGHTS_M, GltfCharacter, armature_notes, following, unlikely_height
@@ -30,7 +30,7 @@ from ..options import AS_FOUND, Conventions, Origin, ReadOptions, Taken, unit_na
 from ..reading import NotAnimatedError, Reader, Reading, pick_action, unique_names
 from ..text import decode
 from .basis import Basis
-from .parts import Part, indices, matrices_of, part_of, rows
+from .parts import Part, bare_mesh, indices, matrices_of, part_of, rows
 from .records import BINARY_MAGIC
 from .scene import CREATOR, FbxAnimStack, Parser, Scene, Surface, Track
 from .textures import filled, texture_notes
@@ -70,7 +70,7 @@ class _Opened:
 
 def reader_with(parser: Parser) -> Reader:
     """What a host hands to `registry.use_fbx_reader`."""
-    return Reader(partial(read_motion, parser), partial(read_character, parser), partial(list_actions, parser))
+    return Reader(*(partial(each, parser) for each in (read_motion, read_character, list_actions, read_scene)))
 
 
 def read_character(
@@ -105,6 +105,25 @@ def list_actions(parser: Parser, data: bytes, _: Loader | None = None) -> tuple[
     with following("FBX"):
         scene = _parsed(parser, data)
         return tuple(_anim_stacks(scene, read_rig(_document(scene, _AS_STORED))))
+
+
+def read_scene(parser: Parser, data: bytes, _: Loader | None = None) -> Document:
+    """Its nodes at rest, in its stated unit and axes, with the bare triangles of the meshes that have no skin."""
+    scene = _parsed(parser, data)
+    turn = np.array([direction(axis) for axis in scene.axes]) if scene.axes else np.eye(3)
+    basis = Basis(turn, scene.unit_m if scene.unit_m and 0 < scene.unit_m < np.inf else Space().unit_m)
+    document = _document(scene, basis)
+    del document.json["animations"]
+    for mesh in scene.meshes:
+        node = document.json["nodes"][mesh.node]
+        del node["mesh"]
+        if "skin" not in node and np.size(mesh.positions):
+            positions, triangles = bare_mesh(mesh, node["name"], len(scene.materials))
+            attributes = {"POSITION": document.add_accessor(basis.points(positions), bounds=True)}
+            if len(triangles):
+                primitive = {"attributes": attributes, "indices": add_indices(document, triangles)}
+                node["mesh"] = document.add("meshes", {"primitives": [primitive]})
+    return document
 
 
 def _parsed(parser: Parser, data: bytes) -> Scene:

@@ -70,7 +70,7 @@ def list_actions(data: bytes, load: Loader | None = None) -> tuple[str, ...]:
         return tuple(_animations(read_rig(_document(data, AS_FOUND, load))))
 
 
-READER = Reader(read_motion, read_character, list_actions)
+READER = Reader(read_motion, read_character, list_actions, parse)
 
 
 @contextmanager

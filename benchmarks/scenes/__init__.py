@@ -1,0 +1,1 @@
+"""Characters among furniture, measured in Blender."""

@@ -1,0 +1,87 @@
+"""What a request does in its scene: where each step takes the body, and what the body rests on or holds."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..motion.arrays import Array
+from ..plan.types import Plan, Step
+from ..scene.scenery import Scenery
+from .types import Constraint
+
+
+class Move(NamedTuple):
+    """A step on frames `start` to `stop` - 1. Its `object` is the exact name of what it is directed at, if anything."""
+
+    step: Step
+    start: int
+    stop: int
+
+
+@dataclass(frozen=True, eq=False)
+class Seat:
+    """`point` (3,) is on the surface under the pelvis, `edge_m` behind the front edge, which faces along `heading`.
+
+    `floor_m` is the height of the floor before it. `feet_heading` is the way that the feet of a lying body point.
+    """
+
+    name: str
+    point: Array
+    heading: float
+    edge_m: float
+    floor_m: float
+    feet_heading: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Handhold:
+    """The palm's `points` (n, 3) and the surface's `normals` (n, 3) there, evenly spread over the time that it is held.
+
+    `relation` is the step's. An object that swings turns about the vertical through `hinge` (3,) by `angles` (n,).
+    `parts` are the names of the objects that move.
+    """
+
+    name: str
+    relation: str
+    side: str
+    points: Array
+    normals: Array
+    parts: tuple[str, ...] = ()
+    hinge: Array | None = None
+    angles: Array | None = None
+
+
+class Contact(NamedTuple):
+    """The body heads for it from frame `start`, is on it from `first` to `last`, and is clear of it by `stop`."""
+
+    target: Seat | Handhold
+    start: int
+    first: int
+    last: int
+    stop: int
+
+
+@dataclass(frozen=True, eq=False)
+class Staging:
+    """With no `moves`, the prompts are as they were given.
+
+    The `guides` are shown to the model, which knows only a level floor, so their heights are above the floor at that
+    place. They are not solved for. The `contacts` are in the world. `lengths` are the frames of the given prompts,
+    and `plans` are theirs, with the names of the objects that were matched.
+    """
+
+    scenery: Scenery
+    moves: tuple[Move, ...] = ()
+    guides: tuple[Constraint, ...] = ()
+    contacts: tuple[Contact, ...] = ()
+    lengths: tuple[int, ...] = ()
+    plans: tuple[Plan, ...] = ()
+    notes: tuple[str, ...] = ()
+
+    def supported(self, frames: int) -> Array:
+        """Flags for the frames on which furniture bears some of the body's weight, or is about to."""
+        flags = np.zeros(frames, bool)
+        for target, start, _, _, stop in self.contacts:
+            flags[start:stop] |= isinstance(target, Seat) or target.relation == "lean_on"
+        return flags

@@ -1,0 +1,1 @@
+"""The meshes around a character: their names, queries on their surfaces, and paths among them."""

@@ -1,0 +1,144 @@
+"""From a prompt's words for a thing to the names of the scene's objects. It needs no numpy, so panels can show it."""
+
+import re
+from collections.abc import Callable, Collection, Mapping, Sequence
+
+Similarity = Callable[[str, Sequence[str]], Sequence[float]]
+"""How alike in meaning a phrase and each of some others are, up to 1."""
+
+# Below the first, two phrases mean different things. Within the second of the best, neither is the better.
+LEAST_SIMILARITY, _TIE = 0.58, 0.04
+MOST_COMPARED, LONGEST_COMPARED = 1000, 80
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W\dA-Z_]+|\d+")
+_INDEFINITE = {"a", "an", "any", "some", "something", "one", "nearest", "nearby", "closest", "another"}
+_UNSAID = {*_INDEFINITE, "the", "that", "this", "those", "these", "his", "her", "their", "its", "my", "of", "number"}
+_PREFIXES = {"sm", "sk", "bp", "geo", "grp", "msh", "mesh", "obj", "prop", "env", "lod", "low", "high", "copy", "root"}
+_PLACES = {"edge", "end", "top", "front", "side", "back", "corner", "middle", "foot", "bottom", "flight", "set"}
+# After a noun, these make it another thing: a table lamp is no table.
+_ACCESSORIES = {"lamp", "light", "cloth", "mat", "sign", "stop", "bell", "way", "clock", "fan", "table", "frame"}
+_NO_OBJECTS = {"", "floor", "ground", "air", "spot", "left", "right", "knee", "himself", "herself", "themselve"}
+_PEOPLE = {"him", "her", "them", "man", "woman", "person", "character", "other", "partner", "friend", "someone"}
+_PEOPLE |= {"girl", "boy", "guy", "lady", "somebody", "second", "companion"}
+# The text encoder finds a desk more like a chair than a table, so it is not asked about two of these. Each kind has
+# groups of words for one thing, and another of its kind will do if the scene has none of the group.
+_KINDS = (
+    "seat|chair armchair recliner throne|sofa couch settee loveseat divan|stool pouf pouffe ottoman|bench pew",
+    "table desk counter countertop worktop workbench",
+    "bed cot bunk mattress",
+    "stair staircase stairway step",
+    "door gate",
+    "box crate carton cube",
+    "cup mug",
+    "wall",
+    "bottle flask",
+    "shelf shelve bookshelf bookcase",
+)
+_MEANINGS = {
+    word: (kind, group)
+    for kind, groups in enumerate(_KINDS)
+    for group, words in enumerate(groups.split("|"))
+    for word in words.split()
+}
+
+
+def words_of(name: str) -> list[str]:
+    """ "SM_ArmChair_02.001" is arm, chair, 2 and 1."""
+    words = [str(int(word)) if word.isdecimal() else word.lower() for word in _WORD.findall(name)]
+    return [word for word in words if word not in _PREFIXES] or words
+
+
+def spoken(name: str) -> str:
+    """As the text encoder is given a name."""
+    return " ".join(word for word in words_of(name) if word.isalpha() and len(word) > 1)[:LONGEST_COMPARED]
+
+
+def is_indefinite(phrase: str, text: str = "") -> bool:
+    """Any that fits will do, as in "a chair". `text` is the step's, for a phrase that has lost its article."""
+    before = text.lower().partition(phrase.lower())[0].split()[-1:] if phrase.lower() in text.lower() else []
+    return not _INDEFINITE.isdisjoint([*before, *phrase.lower().split()[:2]])
+
+
+def is_object(phrase: str) -> bool:
+    """The floor and the left are not looked for."""
+    return _head(_nouns(phrase)) not in _NO_OBJECTS or is_person(phrase)
+
+
+def is_person(phrase: str) -> bool:
+    return not _PEOPLE.isdisjoint(words_of(phrase)[-1:])
+
+
+def matches(
+    phrase: str, names: Mapping[str, Collection], similarity: Similarity | None = None, characters: Sequence[str] = ()
+) -> list[str]:
+    """The names that fit best, and equally. `names` gives the objects that each stands for.
+
+    An exact name comes first, then names with the phrase's words, and then names that mean the same.
+    """
+    if phrase in names:
+        return [phrase]
+    nouns = _nouns(phrase)
+    ranks = {name: rank for name in names if (rank := _rank(nouns, words_of(name)))}
+    if not ranks and is_person(phrase):
+        return list(characters)
+    meant, meanings = _meaning(nouns), {name: _meaning(words_of(name)) for name in names}
+    if not ranks and meant:
+        alike = {name: each for name, each in meanings.items() if each and each[0] == meant[0]}
+        ranks = {name: (each == meant,) for name, each in alike.items()}
+    unknown = (spoken(name) for name in names if not (meant and meanings[name]))
+    if not ranks and similarity and (said := list(dict.fromkeys(filter(None, unknown)))[:MOST_COMPARED]):
+        scores = dict(zip(said, similarity(spoken(" ".join(nouns)), said), strict=True))
+        least = max(LEAST_SIMILARITY, max(scores.values()) - _TIE)
+        ranks = {name: (1,) for name in names if scores.get(spoken(name), 0) >= least}
+    best = [name for name, rank in ranks.items() if rank == max(ranks.values())]
+    return _wholes(best, names, is_plural=_head(nouns) != "".join(nouns[-1:]))
+
+
+def is_part(phrase: str, name: str) -> bool:
+    """As "Chair_Leg" may be of a chair: the name has the phrase's noun, and goes on."""
+    words, head = [_stem(word) for word in spoken(name).split()], _head(_nouns(phrase))
+    return any(word.endswith(head) for word in words[:-1]) and words[-1] != head
+
+
+def _nouns(phrase: str) -> list[str]:
+    """ "The edge of the bed" is the bed."""
+    first, _, rest = phrase.lower().partition(" of ")
+    said = rest if rest and first.split()[-1] in _PLACES else first
+    return [word for word in words_of(said) if word not in _UNSAID]
+
+
+def _stem(word: str) -> str:
+    return re.sub(r"(?<=ch|sh|ss)es$|(?<=x)es$|(?<=\w[^s])s$", "", word)
+
+
+def _head(words: Sequence[str]) -> str:
+    return next((_stem(word) for word in reversed(words) if word.isalpha() and len(word) > 1), "")
+
+
+def _meaning(words: Sequence[str]) -> tuple[int, int] | None:
+    """The kind and the group of the last word that has them."""
+    for stem in map(_stem, reversed(words)):
+        if stem in _MEANINGS or stem in _ACCESSORIES:
+            return _MEANINGS.get(stem)
+    return None
+
+
+def _rank(nouns: Sequence[str], words: Sequence[str]) -> tuple[int, ...]:
+    """Higher is better, and nothing where the name lacks the phrase's noun."""
+    head, stems = _head(nouns), [_stem(word) for word in words]
+    found = [at for at, stem in enumerate(stems) if stem == head or (len(head) > 3 and stem.endswith(head))]
+    if not found or not _ACCESSORIES.isdisjoint(stems[found[-1] + 1 :]):
+        return ()
+    return sum(_stem(noun) in stems for noun in nouns if _stem(noun) != head) + 1, _head(words) == head, head in stems
+
+
+def _wholes(best: Sequence[str], names: Mapping[str, Collection], is_plural: bool) -> list[str]:
+    """A parent stands for its parts, but a collection of "Chairs" is not the chair."""
+    held = {name: frozenset(names[name]) for name in best}
+
+    def is_set(name: str) -> bool:
+        return not is_plural and _head(words_of(name)) != "".join(spoken(name).split()[-1:])
+
+    kept = [name for name in best if not (is_set(name) and any(each < held[name] for each in held.values()))]
+    wholes = [name for name in kept if not any(held[name] < held[other] for other in kept)]
+    return list({held[name]: name for name in reversed(wholes)}.values())[::-1]
