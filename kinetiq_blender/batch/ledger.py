@@ -26,7 +26,7 @@ def fingerprint(*values: Any) -> str:
 
 def _feed(digest: Any, value: Any) -> None:
     if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
+        value = (type(value).__name__, {field.name: getattr(value, field.name) for field in fields(value)})
     if isinstance(value, Mapping):
         value = sorted(value.items())
     elif isinstance(value, np.ndarray):
