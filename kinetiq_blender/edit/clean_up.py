@@ -1,5 +1,6 @@
 """What follows an edit: planted feet are put back, and limbs are brought out of the body."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -10,12 +11,11 @@ from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import bridge, envelope
+from ..motion.signals import bridge, envelope, inside, smoothstep
 from ..motion.surface import Body
-from ..refine.ground_query import GroundQuery
+from ..refine.ground_query import GroundQuery, Stances
 from ..refine.limbs import Extremity, Foot
-from ..refine.metrics import detect_contacts
-from ..refine.passes.foot_lock import longest_span, lower_to_reach
+from ..refine.passes.foot_lock import longest_span, lower_to_reach, reach_softly
 from ..refine.rest import on_own_rest, query_for
 from ..refine.settings import PenetrationSettings
 from ..rigs.anatomy import anatomy_of
@@ -26,30 +26,58 @@ from .scope import EditScope
 _UNMOVED = 1e-7
 _RELEASE_S = 0.3
 _LIFT_S = 0.08
+_SWING_M = 0.04
+_GRAZE_M = 0.003
+_ROUNDS, _MARGIN = 3, 1.1
 _HELD = "The {} had to bend to stay planted, though it is not among the parts."
 
 
-def keep_planted(before: Clip, after: Clip, body: Body | None, scope: EditScope) -> Edited:
-    """An edited clip with its hands and feet where they were while planted, and its feet no deeper in the floor."""
+def keep_planted(before: Clip, after: Clip, body: Body | None, scope: EditScope, free: Array | None = None) -> Edited:
+    """An edited clip with its hands and feet where they were while planted, and no part deeper in the floor.
+
+    An arm whose shoulder is among the `free` joints has other work, and lets go.
+    """
     if not moved_joints(before, after).any():
         return after, ()
     standing, query, was = query_for(before, body, scope.passes.ground)
     pose = world_pose(on_own_rest(after, before, standing))
     limbs = [each for each in query.figure.extremities if np.abs(_way_back(pose, was, each)).max() > _UNMOVED]
-    contacts = before.contacts or (detect_contacts(before, body, scope.passes) if limbs else {})
+    limbs = [each for each in limbs if isinstance(each, Foot) or query.comes_low(each.points, was)]
+    contacts = scope.contacts(before, body) if limbs else {}
     stances = {each.role: each.stance(contacts, before.frames) for each in limbs}
-    if not (limbs := [each for each in limbs if isinstance(each, Foot) or stances[each.role].any()]):
-        return after, ()
-    goal = Pose(*map(np.array, pose))
+    limbs = [
+        each
+        for each in limbs
+        if isinstance(each, Foot) or (stances[each.role].any() and (free is None or not free[each.limb.upper]))
+    ]
+    goal = pose.copy()
     for each in limbs:
         known = stances[each.role] | (scope.weights == 0)
         back = bridge(_way_back(pose, was, each), known, _RELEASE_S * before.fps)
         turn(goal, each.limb.end_joints, each.limb.end, quat.from_rotvec(back[:, 3:]))
         goal.positions[:, each.limb.end_joints] += back[:, None, :3]
-    place_ends(query, pose, was, goal, limbs, stances, scope)
+    if limbs:
+        place_ends(query, pose, was, goal, limbs, stances, scope)
+    edited = _above_ground(query, standing, with_pose(replace(after, skeleton=standing.skeleton), pose), scope)
     unchosen = [each for each in limbs if not (scope.joints[each.limb.joints].any() or isinstance(each, Foot))]
-    result = on_own_rest(with_pose(replace(after, skeleton=standing.skeleton), pose), standing, before)
-    return result, [_HELD.format(f"{each.side} arm") for each in unchosen]
+    return on_own_rest(edited, standing, before), [_HELD.format(f"{each.side} arm") for each in unchosen]
+
+
+def _above_ground(query: GroundQuery, before: Clip, after: Clip, scope: EditScope) -> Clip:
+    """The edit gives way wherever it would push the trunk, a knee or an arm into the ground."""
+    figure, was, frames = query.figure, world_pose(before), before.frames
+    parts = (figure.torso, *(foot.knee for foot in figure.feet), *(points for points, _ in figure.arm_parts))
+    for _ in range(_ROUNDS):
+        pose, undone = world_pose(after), np.zeros(frames)
+        for points in (each for each in parts if query.comes_low(each, pose)):
+            then, now = query.lowest(points, was), query.lowest(points, pose)
+            sunk = np.minimum(then, 0.0) - _GRAZE_M * figure.size - now
+            undone = np.maximum(undone, np.maximum(sunk, 0.0) / np.maximum(then - now, _UNMOVED))
+        if not undone.any():
+            break
+        shares = 1 - np.minimum(_MARGIN * envelope(undone, _RELEASE_S * query.fps), 1.0)
+        after = replace(scope, weights=shares).blend(before, after, every_joint=True)
+    return after
 
 
 def place_ends(
@@ -57,25 +85,31 @@ def place_ends(
     pose: Pose,
     was: Pose,
     goal: Pose,
-    limbs: list[Extremity],
-    stances: dict[str, Array],
+    limbs: Sequence[Extremity],
+    stances: Stances,
     scope: EditScope,
 ) -> None:
-    """Bring hands and feet to where `goal` has them, in place. If the hips may move, they come down to let them."""
-    targets, in_range = [goal.positions[:, each.limb.end] for each in limbs], scope.weights > 0
-    if scope.moves_body(query.figure):
-        lowered = Pose(pose.rotations, pose.positions.copy())
-        lower_to_reach(query, lowered, limbs, targets, [longest_span(was, each.limb) for each in limbs], stances)
-        pose.positions[in_range] = lowered.positions[in_range]
-    for each, target in zip(limbs, targets, strict=True):
-        limb = each.limb
-        reach(pose, limb, target)
+    """Bring hands and feet to where `goal` has them, in place. If the hips may move, they come down to let them.
+
+    A planted one is as high above the ground as it `was`, and a swinging one clears the ground as well as it did.
+    """
+    given, figure = pose.copy(), query.figure
+    targets, spans = [goal.positions[:, each.limb.end] for each in limbs], [longest_span(was, e.limb) for e in limbs]
+    if scope.moves_body(figure):
+        lower_to_reach(query, pose, list(limbs), targets, spans, stances)
+        pose.positions[:] += (given.positions - pose.positions) * (1 - smoothstep(scope.weights, 0, 0.3))[:, None, None]
+    for each, target, span in zip(limbs, targets, spans, strict=True):
+        limb, stance = each.limb, stances[each.role]
+        reach_softly(query, pose, limb, target, span, stance)
         spin = quat.multiply(goal.rotations[:, limb.end], quat.inverse(pose.rotations[:, limb.end]))
         turn(pose, limb.end_joints, limb.end, spin)
-        sunk = np.maximum(query.lowest(each.points, was) - query.lowest(each.points, pose), 0.0)
-        if isinstance(each, Foot) and sunk.max() > _UNMOVED:
-            lift = np.where(stances[each.role], sunk, envelope(sunk, _LIFT_S * query.fps)) * in_range
-            reach(pose, limb, pose.positions[:, limb.end] + np.outer(lift, UP))
+        then, now = query.lowest(each.points, was), query.lowest(each.points, pose)
+        lift = bridge((then - now)[:, None], stance, _LIFT_S * query.fps)[:, 0]
+        sunk = np.maximum(np.minimum(then, _SWING_M * figure.size) - now - lift, 0.0)
+        lift += np.maximum(envelope(sunk, _LIFT_S * query.fps) * inside(~stance, _LIFT_S * query.fps), sunk)
+        reach(pose, limb, pose.positions[:, limb.end] + np.outer(lift, UP))
+    outside = scope.weights == 0
+    pose.rotations[outside], pose.positions[outside] = given.at(outside)
 
 
 def clear_body(
@@ -92,7 +126,7 @@ def clear_body(
         return after, ()
     names = tuple(name for name, is_free in zip(after.skeleton.names, free, strict=True) if is_free)
     passes = replace(scope.passes, frames=(scope.first, scope.last), joints=names)
-    planted = replace(after, contacts=after.contacts or detect_contacts(after, body, scope.passes))
+    planted = replace(after, contacts=scope.contacts(after, body))
     ((cleared, notes),) = fit_surfaces([Subject(planted, body, passes)], settings, progress)
     return replace(cleared, contacts=after.contacts), notes
 

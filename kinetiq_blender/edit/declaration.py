@@ -32,7 +32,8 @@ class EditSettings(Settings):
 
     That flag takes the value of the setting that `main` names, if any. `suffix` goes into the new action's name.
     With `keeps_feet`, whatever was planted is put back afterwards; with `clears_body`, the limbs that moved are
-    brought out of the body. `first_frame` is the host's number for the clip's first, and `selected` names joints.
+    brought out of the body. With `wraps_loops`, a whole cycle is edited with laps before and after it, and so stays
+    closed. `first_frame` is the host's number for the clip's first, and `selected` names joints.
     """
 
     label: ClassVar[str]
@@ -41,6 +42,7 @@ class EditSettings(Settings):
     main: ClassVar[str] = ""
     keeps_feet: ClassVar[bool] = True
     clears_body: ClassVar[bool] = True
+    wraps_loops: ClassVar[bool] = False
 
     frame_start: int | None = setting(None, "Start", "First frame that may change", kind=int)
     frame_end: int | None = setting(None, "End", "Last frame that may change", kind=int)

@@ -6,9 +6,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..errors import KinetiqError
+from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.scene_object import SceneObject
 from ..motion.signals import inside
+from ..motion.surface import Body
+from ..refine.loop_seam import is_cycle
+from ..refine.metrics import SHORTEST_FRAMES, detect_contacts
+from ..refine.rest import query_for
 from ..refine.scope import Scope
 from ..refine.settings import RefineSettings
 from ..rigs.body_parts import joints_named, split_names
@@ -27,6 +32,16 @@ class EditScope(Scope):
     last: int
     objects: Mapping[str, SceneObject]
     passes: RefineSettings
+
+    def contacts(self, clip: Clip, body: Body | None) -> Mapping[str, Array]:
+        return clip.contacts or detect_contacts(clip, body, self.passes)
+
+    def is_loop(self, clip: Clip, body: Body | None) -> bool:
+        """Whether the range is the whole of a cycle."""
+        if self.weights.min() < 1 or clip.frames < SHORTEST_FRAMES or not self.passes.ground.is_level:
+            return False
+        standing, query, _ = query_for(clip, body)
+        return is_cycle(query.figure, standing)
 
     def blend(self, before: Clip, after: Clip, every_joint: bool = False) -> Clip:
         """On the anatomical tree, so that a foot that is parented to the root stays on its leg."""
@@ -54,7 +69,7 @@ def scope_of_edit(
     return EditScope(weights, _joints(clip, edit), first, last, named, passes)
 
 
-def _joints(clip: Clip, edit: EditSettings) -> np.ndarray:
+def _joints(clip: Clip, edit: EditSettings) -> Array:
     """An edit with no parts has them all, and so has one whose parts are left at a default of none."""
     text, declared = getattr(edit, "parts", ""), edit.own().get("parts")
     if edit.selected is None and not text and not (declared and declared.default):

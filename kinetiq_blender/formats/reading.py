@@ -13,13 +13,12 @@ import numpy as np
 from ..body.character import Character
 from ..errors import KinetiqError
 from ..motion.arrays import Array
-from ..motion.clip import Clip
+from ..motion.clip import MAX_JOINT_FRAMES, Clip
 from ..motion.skeleton import Skeleton
 from .options import Conventions, ReadOptions
 
 MAX_FILE_BYTES = 512 * 2**20
 MAX_JOINTS = 4096
-MAX_JOINT_FRAMES = 4_000_000
 MAX_VALUE = 1e15  # exporters mark a lost marker with the largest float
 
 _DAMAGE = (ArithmeticError, AttributeError, LookupError, RecursionError, TypeError, ValueError, struct.error)

@@ -10,6 +10,8 @@ from .arrays import Array, frozen
 from .curves import Curves, mapped
 from .skeleton import Skeleton
 
+MAX_JOINT_FRAMES = 4_000_000  # more would not fit in a laptop's memory
+
 
 @dataclass(frozen=True, eq=False)
 class Clip:

@@ -22,6 +22,9 @@ class Pose(NamedTuple):
     def at(self, frames: Array | slice) -> "Pose":
         return Pose(self.rotations[frames], self.positions[frames])
 
+    def copy(self) -> "Pose":
+        return Pose(np.array(self.rotations), np.array(self.positions))
+
 
 def world_rotations(skeleton: Skeleton, local: Array) -> Array:
     """(..., joints, 4) from parent-relative to world."""

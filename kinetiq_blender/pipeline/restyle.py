@@ -19,7 +19,7 @@ from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.kinematics import world_pose
 from ..motion.resample import crop, sample
 from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
@@ -30,7 +30,7 @@ from ..refine.rest import on_own_rest, on_standing_rest
 from ..refine.run import run_passes
 from ..retarget import twist
 from ..retarget.transfer import transfer
-from ..rigs.placement import ground_track
+from ..rigs.placement import ground_track, shifted
 from ..rigs.prepare import with_roles
 from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.stance import leg_length
@@ -107,9 +107,9 @@ def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustment
     (clip, adjustments), repeats = _standing(clip, body, adjustments), False
     if clip.frames >= SHORTEST_FRAMES:
         belt = ground_mode_of(clip, body).belt
-        repeats, clip = _ends_as_it_began(clip), _shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
+        repeats, clip = _ends_as_it_began(clip), shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
     plain = transfer(clip, mannequin().skeleton, source_adjustments=adjustments)
-    plain = replace(_shifted(plain, -_floor_heights(plain)[:, None] * UP), contacts={}, loop=None)
+    plain = replace(shifted(plain, -_floor_heights(plain)[:, None] * UP), contacts={}, loop=None)
     return with_context(plain) if repeats else (plain, 0)
 
 
@@ -156,11 +156,6 @@ def _ends_as_it_began(clip: Clip) -> bool:
     poses = features(clip)[0]
     seam, *steps = length(poses[[-1, 1, -1]] - poses[[0, 0, -2]])
     return bool(seam < _SEAM_FRAMES * np.mean(steps) + _UNSEEN_SEAM * leg_length(clip.skeleton))
-
-
-def _shifted(clip: Clip, shifts: Array) -> Clip:
-    pose = world_pose(clip)
-    return with_pose(clip, Pose(pose.rotations, pose.positions + shifts[:, None])) if shifts.any() else clip
 
 
 def _floor_heights(clip: Clip) -> Array:

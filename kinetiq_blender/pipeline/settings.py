@@ -5,18 +5,26 @@ from dataclasses import dataclass, field, fields, replace
 from typing import TYPE_CHECKING, Any
 
 from ..edit.declaration import EditSettings
-from ..edit.direction_settings import LeanSettings
+from ..edit.direction_settings import ArmSpaceSettings, ExaggerateSettings, LeanSettings, RetimeSettings, StanceSettings
 from ..edit.settings import LoopSettings
 from ..errors import KinetiqError
 from ..refine.settings import ContactSettings, Footing, PenetrationSettings, RefineSettings
 from ..settings import Choice, PassSettings, Setting, Settings, Values, setting
 from . import stages
+from .regenerate_settings import RegenerateSettings
 
 if TYPE_CHECKING:
     from ..motion.scene_object import SceneObject
     from ..refine.ground import Ground
 
-EDITS: tuple[type[EditSettings], ...] = (LeanSettings,)
+EDITS: tuple[type[EditSettings], ...] = (
+    RetimeSettings,
+    ExaggerateSettings,
+    ArmSpaceSettings,
+    StanceSettings,
+    LeanSettings,
+    RegenerateSettings,
+)
 """Each has an operator in Blender, and flags on the command line."""
 
 _FOOTINGS = {

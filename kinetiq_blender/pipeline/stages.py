@@ -151,7 +151,8 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
 
 def edits(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
     """Each in turn, with the clean-up that it asks for."""
-    from ..edit.clean_up import clear_body, keep_planted
+    from ..edit.clean_up import clear_body
+    from ..edit.run import run_edit
     from ..edit.scope import scope_of_edit
     from ..mesh_aware.solve import share_of
 
@@ -159,9 +160,8 @@ def edits(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
         for number, edit in enumerate(settings.edits):
             before, body = actor.clip, actor.body
             scope = scope_of_edit(before, edit, settings.objects, replace(settings.refine, frames=None, joints=None))
-            clip, notes = edit.apply(before, body, scope)
-            clip, held = keep_planted(before, clip, body, scope) if edit.keeps_feet else (clip, ())
-            actor = actor.playing(clip, *notes, *held)
+            clip, notes = run_edit(before, body, edit, scope)
+            actor = actor.playing(clip, *notes)
             if edit.clears_body and settings.penetration and not (settings.skeleton_only or settings.raw):
                 share = share_of(progress, number, len(settings.edits))
                 clip, notes = clear_body(before, clip, body, scope, settings.penetration, share)

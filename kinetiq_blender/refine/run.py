@@ -120,7 +120,7 @@ def _run_whole(figure: Figure, clip: Clip, settings: RefineSettings) -> tuple[Cl
 
 def _run(query: GroundQuery, clip: Clip, given: Pose, settings: RefineSettings) -> tuple[Clip, list[str]]:
     figure, scope = query.figure, scope_of(clip, settings)
-    feet, pose = feet_of(query, given) if settings.lock else None, _copy(given)
+    feet, pose = feet_of(query, given) if settings.lock else None, given.copy()
     if settings.smooth:
         # Planting loose feet adds jerk of its own, which smoothing first makes up for.
         loose = feet is Feet.LOOSE and not is_clean(query, pose)
@@ -132,7 +132,7 @@ def _run(query: GroundQuery, clip: Clip, given: Pose, settings: RefineSettings) 
     contacts, notes = dict(clip.contacts), list[str]()
     if settings.floor or settings.drift or settings.lock:
         replants = feet is Feet.FIRM and scope.is_whole and settings.ground.is_level and not settings.contacts.given
-        tidied = _copy(pose) if replants else None
+        tidied = pose.copy() if replants else None
         contacts, notes = put_on_ground(query, pose, contacts, settings, scope)
         if tidied and (best := _best_planted(query, clip, given, tidied, pose)) is not pose:
             pose, contacts = best, as_contacts(query, best, find_stances(query, best, clip.contacts, settings.contacts))
@@ -150,10 +150,6 @@ def _best_planted(query: GroundQuery, clip: Clip, given: Pose, tidied: Pose, pla
     if not between.is_worse_than(before):
         return planted if after.mends(between) else tidied
     return given if after.is_worse_than(before) and not shakes(clip, given, query.figure.size) else planted
-
-
-def _copy(pose: Pose) -> Pose:
-    return Pose(*map(np.array, pose))
 
 
 def _rejoined(figure: Figure, pose: Pose, before: Pose) -> Pose:

@@ -58,6 +58,12 @@ def moved(pose: Pose, turn: Array, start: Array, end: Array) -> Pose:
     return Pose(quat.multiply(turn, pose.rotations), quat.rotate(turn, pose.positions - start) + end)
 
 
+def shifted(clip: Clip, shifts: Array) -> Clip:
+    """The clip moved by (frames, 3)."""
+    pose = world_pose(clip)
+    return with_pose(clip, Pose(pose.rotations, pose.positions + shifts[:, None])) if shifts.any() else clip
+
+
 def place(clip: Clip, start: tuple[float, float, float], frame: int = 0) -> Clip:
     """The clip turned and moved over the floor so that it has the given placement at a frame."""
     now, (x, z, heading) = placement(clip, frame), start

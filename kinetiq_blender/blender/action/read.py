@@ -9,10 +9,9 @@ import bpy
 import numpy as np
 
 from ...errors import KinetiqError
-from ...formats.reading import MAX_JOINT_FRAMES
 from ...jobs.steps import Steps, sliced
 from ...motion.arrays import Array
-from ...motion.clip import Clip
+from ...motion.clip import MAX_JOINT_FRAMES, Clip
 from ...motion.curves import Curves, time_curve
 from ..metadata import refinement
 from ..rig.armature import check_readable

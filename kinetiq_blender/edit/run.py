@@ -1,0 +1,39 @@
+"""One edit, with its feet kept planted and a loop kept closed."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..motion import quat
+from ..motion.clip import Clip
+from ..motion.resample import crop
+from ..motion.surface import Body
+from ..refine.loop_seam import with_context
+from ..rigs.reparent import from_places, places_of
+from .clean_up import keep_planted
+from .declaration import Edited, EditSettings
+from .scope import EditScope
+
+
+def run_edit(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope) -> Edited:
+    if not (edit.wraps_loops and scope.is_loop(clip, body)):
+        return _planted(clip, body, edit, scope)
+    long, start = with_context(clip)
+    edited, notes = _planted(long, body, edit, replace(scope, weights=np.ones(long.frames), last=long.frames - 1))
+    before, after = (crop(each, start, start + clip.frames) for each in (long, edited))
+    return _changed_alike(clip, before, after), notes
+
+
+def _planted(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope) -> Edited:
+    edited, notes = edit.apply(clip, body, scope)
+    edited, held = keep_planted(clip, edited, body, scope) if edit.keeps_feet else (edited, ())
+    return edited, (*notes, *held)
+
+
+def _changed_alike(cycle: Clip, before: Clip, after: Clip) -> Clip:
+    """The cycle with the change from `before` to `after`. What that leaves of a seam in the body is spread out."""
+    turns = quat.multiply(quat.inverse(before.rotations), after.rotations)
+    gap = quat.to_rotvec(quat.multiply(quat.inverse(turns[-1]), turns[0]))
+    turns = quat.multiply(turns, quat.from_rotvec(np.linspace(0, 1, cycle.frames)[:, None, None] * gap))
+    places = places_of(cycle) + places_of(after) - places_of(before)
+    return from_places(cycle, quat.multiply(cycle.rotations, turns), places)

@@ -1,0 +1,139 @@
+"""New motion for some parts of the body. The model is told what the others do, and only the chosen ones are taken."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from ..constraints.limits import check_prompt
+from ..constraints.request import GenerationRequest, Prompt
+from ..constraints.types import Constraint, GroundPath, JointTarget
+from ..edit.clean_up import keep_planted, place_ends
+from ..edit.declaration import Edited
+from ..edit.scope import EditScope
+from ..errors import KinetiqError
+from ..motion import quat
+from ..motion.arrays import UP, Array
+from ..motion.clip import Clip
+from ..motion.curves import Kind, of_kind
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.resample import crop, sample
+from ..motion.signals import gaussian, smoothstep
+from ..motion.surface import Body
+from ..refine.ground_mode import ground_mode_of
+from ..refine.metrics import SHORTEST_FRAMES
+from ..refine.rest import on_own_rest, query_for
+from ..rigs.body_parts import PARTS, joints_of_roles
+from ..rigs.placement import ground_track, placement, shifted
+from ..rigs.reparent import Reparented, from_places, places_of
+from ..rigs.roles import ROLES, SPINE
+from ..solve.two_bone_ik import turn
+from .regenerate_settings import RegenerateSettings
+from .run import finish
+from .settings import PipelineSettings
+
+_HEADING_S = 0.4
+# A trunk that is tilted further than this from the take's carries the new parts with it, as when it lies.
+_TILTED = np.radians([25, 70])
+_AIMED = (SPINE[1:4], SPINE[4:], ("leftUpperArm",), ("rightUpperArm",))
+_STILL_RAD = 1e-3
+
+
+class Regeneration:
+    """`request` goes to a backend, and its take to `with_take`."""
+
+    def __init__(self, clip: Clip, body: Body | None, settings: RegenerateSettings, scope: EditScope) -> None:
+        self._clip, self._body, self._scope = clip, body, scope
+        self._standing, self._query, _ = query_for(clip, body, scope.passes.ground)
+        figure = self._figure = self._query.figure
+        self._chosen = scope.joints & joints_of_roles(figure.skeleton, ROLES)
+        if not self._chosen.any():
+            raise KinetiqError("The model moves only the body's own bones. Choose parts such as arms, legs or spine.")
+        self._new_feet = [foot for foot in figure.feet if self._chosen[[foot.limb.upper, foot.limb.middle]].any()]
+        self._moves_hips = bool(self._chosen[figure.pelvis])
+        self._is_lower = self._moves_hips or bool(self._new_feet)
+        # The model knows steps that travel, on a floor at zero.
+        belt = ground_mode_of(clip, body).belt if clip.frames >= SHORTEST_FRAMES else np.zeros(3)
+        self._offsets = np.arange(clip.frames)[:, None] / clip.fps * belt + scope.passes.ground.height_m * UP
+        self.request = self._request(replace(shifted(self._standing, -self._offsets), curves={}), settings)
+
+    def _request(self, shown: Clip, settings: RegenerateSettings) -> GenerationRequest:
+        """Legs must join the kept motion step for step. The upper body is faded in, and so is free from the start."""
+        start, stop = self._scope.first, self._scope.last + 1
+        joins = self._is_lower
+        return GenerationRequest(
+            shown.skeleton,
+            shown.fps,
+            (Prompt(check_prompt(settings.prompt), stop - start),),
+            tuple(self._kept(crop(shown, start, stop))) if self._is_lower else (),
+            before=crop(shown, 0, start) if joins and start else None,
+            after=crop(shown, stop, shown.frames) if joins and stop < shown.frames else None,
+            start=placement(shown, start),
+            loop=self._scope.is_loop(self._clip, self._body),
+            seed=settings.seed,
+            body=self._body,
+            adjustments=settings.adjustments if self._standing is self._clip else {},
+        )
+
+    def _kept(self, shown: Clip) -> Iterator[Constraint]:
+        """What the hips and the feet that stay are doing."""
+        skeleton, pose, frames = shown.skeleton, world_pose(shown), np.arange(shown.frames)
+        kept = [foot.limb.end for foot in self._figure.feet if foot not in self._new_feet]
+        if kept or not self._moves_hips:
+            points, headings = ground_track(skeleton, pose)
+            yield GroundPath(frames, points[:, ::2], headings)
+        for joint in kept if self._moves_hips else (*kept, self._figure.pelvis):
+            yield JointTarget(skeleton.names[joint], frames, pose.positions[:, joint], pose.rotations[:, joint])
+
+    def with_take(self, take: Clip) -> Edited:
+        scope, standing, request = self._scope, self._standing, self.request
+        new, report = finish(request, take, PipelineSettings(skeleton_only=True, keep_length=True))
+        if not self._is_lower:
+            new = sample(new, np.arange(standing.frames, dtype=float) - scope.first)
+        new = shifted(new, self._offsets)
+        pose = world_pose(self._grafted(new))
+        if self._is_lower:
+            self._place_feet(pose, new)
+            scope = replace(scope, weights=1.0 * (scope.weights > 0))
+        else:
+            self._aim(pose, world_pose(new))
+        result = on_own_rest(scope.blend(standing, with_pose(standing, pose), every_joint=True), standing, self._clip)
+        if self._is_lower:
+            return replace(result, contacts={}), [*report.notes, *{miss.describe() for miss in report.misses}]
+        result, notes = keep_planted(self._clip, result, self._body, scope, free=self._chosen)
+        return result, notes
+
+    def _grafted(self, new: Clip) -> Clip:
+        """The old clip with the chosen joints moving against their parents as in the new. Still fingers are no news."""
+        tree, chosen = Reparented(new.skeleton), self._chosen.copy()
+        fingers = joints_of_roles(new.skeleton, PARTS["fingers"])
+        if fingers.any() and quat.angle(new.rotations[:, fingers]).max() < _STILL_RAD:
+            chosen[fingers] = False
+        chosen[self._figure.anatomy.grounded] = self._moves_hips and len(self._new_feet) == 2
+        old, new, chosen = tree.apply(self._standing), tree.apply(new), chosen[tree.joints]
+        # A scaled bone's length is in its children's translations.
+        placed = chosen & ((np.array(tree.skeleton.parents) < 0) | (not of_kind(old.curves, Kind.SCALE)))
+        rotations = np.where(chosen[:, None], new.rotations, old.rotations)
+        return tree.restore(from_places(old, rotations, np.where(placed[:, None], places_of(new), places_of(old))))
+
+    def _place_feet(self, pose: Pose, new: Clip) -> None:
+        """New feet go where the take has them, and kept ones stay where they were."""
+        figure, was, made = self._figure, world_pose(self._standing), world_pose(new)
+        for foot in figure.feet:
+            if foot in self._new_feet or self._moves_hips:
+                source, goal = (new, made) if foot in self._new_feet else (self._standing, was)
+                stances = {foot.role: foot.stance(self._scope.contacts(source, self._body), new.frames)}
+                place_ends(self._query, pose, goal, goal, [foot], stances, self._scope)
+
+    def _aim(self, pose: Pose, made: Pose) -> None:
+        """Turn the new parts to point as in the take, from the way that the body faces, however it twists."""
+        figure, roles = self._figure, self._figure.skeleton.roles
+        headings = ground_track(figure.skeleton, pose)[1] - ground_track(figure.skeleton, made)[1]
+        facing = quat.from_heading(gaussian(headings, _HEADING_S * self._clip.fps))
+        for chain in _AIMED:
+            if joints := [roles[role] for role in chain if role in roles and self._chosen[roles[role]]]:
+                wanted = quat.multiply(facing, made.rotations[:, joints[-1]])
+                error = quat.multiply(wanted, quat.inverse(pose.rotations[:, joints[-1]]))
+                step: Array = quat.to_rotvec(error) * (1 - smoothstep(quat.angle(error), *_TILTED))[:, None]
+                for joint in joints:
+                    turn(pose, figure.anatomy.carried(joint), joint, quat.from_rotvec(step / len(joints)))

@@ -1,0 +1,38 @@
+"""The edit that asks the generator for new motion for some parts of the body."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
+
+from ..constraints.limits import MAX_SEED
+from ..edit.declaration import Edited, EditSettings, parts_setting
+from ..settings import setting
+
+if TYPE_CHECKING:
+    from ..constraints.request import GenerationRequest
+    from ..edit.scope import EditScope
+    from ..motion.clip import Clip
+    from ..motion.surface import Body
+
+
+@dataclass(frozen=True)
+class RegenerateSettings(EditSettings):
+    """Generate new motion for some parts of the body from a prompt, and keep all the others"""
+
+    label, operator, suffix, main = "Regenerate Parts", "regenerate_parts", "new parts", "prompt"
+    keeps_feet = False
+    prompt: str = setting("", "Prompt", "What the parts do, such as 'waves with the right hand'")
+    parts: str = parts_setting("arms")
+    seed: int = setting(0, "Seed", "Another seed gives another take", "", (0, MAX_SEED))
+    # The host hands in its backend, which gives a take and its warnings, and the bone map's adjustments.
+    generate: "Callable[[GenerationRequest], tuple[Clip, Sequence[str]]] | None" = None
+    adjustments: Mapping[Any, Any] = field(default_factory=dict)
+
+    def apply(self, clip: "Clip", body: "Body | None", scope: "EditScope") -> Edited:
+        from .regenerate import Regeneration
+
+        assert self.generate
+        regeneration = Regeneration(clip, body, self, scope)
+        take, warnings = self.generate(regeneration.request)
+        edited, notes = regeneration.with_take(take)
+        return edited, (*warnings, *notes)
