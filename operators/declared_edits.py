@@ -1,20 +1,24 @@
 """An operator for each edit that the pipeline declares."""
 
+from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..kinetiq_blender.blender.rig.armature import find_armature
+from ..kinetiq_blender.blender.rig.armature import active_armature, find_armature
 from ..kinetiq_blender.edit.declaration import EditSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
-from ..kinetiq_blender.pipeline.settings import EDITS, REFINEMENT, editing
-from .properties import UNSAVED, properties_of, property_of, turn_on_switches
-from .refine_settings import chosen_parts, refine_settings, scope_properties, sidebar_floor
-from .revise import EditOperator, named_after
+from ..kinetiq_blender.pipeline.regenerate_settings import RegenerateSettings
+from ..kinetiq_blender.pipeline.settings import EDITS, REFINEMENT, PipelineSettings, editing
+from .properties import UNSAVED, fill_from_sidebar, properties_of, property_of, turn_on_switches
+from .refine_settings import chosen_parts, layer_properties, refine_settings, scope_properties, sidebar_floor
+from .revise import EditOperator, add_as_layer, named_after
 
 if TYPE_CHECKING:
     from ..kinetiq_blender.blender.action.read import SampledAction
+    from ..kinetiq_blender.pipeline.actor import Actor
 
 _RANGE = ("frame_start", "frame_end")
 
@@ -23,6 +27,7 @@ class DeclaredEdit(EditOperator):
     edit: ClassVar[type[EditSettings]]
     layout: bpy.types.UILayout
     properties: bpy.types.OperatorProperties
+    as_layer: bool
     use_range: bool
     frame_start: int
     frame_end: int
@@ -30,6 +35,7 @@ class DeclaredEdit(EditOperator):
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         """The dialog starts from the preview range, and from an object that is selected beside the character."""
         scene, given, armature = context.scene, self.properties.is_property_set, find_armature(context)
+        fill_from_sidebar(self, context, ["as_layer"])
         if not any(map(given, _RANGE)):
             self.use_range = scene.use_preview_range
             self.frame_start = scene.frame_preview_start if self.use_range else scene.frame_start
@@ -55,24 +61,46 @@ class DeclaredEdit(EditOperator):
             frames.prop(self, name)
         if self.edit.clears_body:
             layout.prop(self, "skeleton_only")
+        layout.prop(self, "as_layer")
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.action.additive import check_layerable
         from ..kinetiq_blender.blender.commands import tasks
         from ..kinetiq_blender.blender.scene.objects import read_object
         from ..kinetiq_blender.pipeline.actor import Actor
 
         turn_on_switches(self, dict.fromkeys(_RANGE, ("use_range", True)))
+        if fill_from_sidebar(self, context, ["as_layer"])["as_layer"]:
+            check_layerable(active_armature(context))
         sampled = yield from self.read(context)
         edit, objects = self.settings(context, sampled), {}
         for name in edit.object_names:
             objects[name] = yield from read_object(context, self.armature(context), sampled, name)
         values = sidebar_floor(context) | {"skeleton_only": getattr(self, "skeleton_only", False)}
         settings = editing(refine_settings(context, self.armature(context), sampled, values), [edit], objects)
-        shots = [[Actor(sampled.clip, sampled.rig.body)]]
-        ((clip, report),) = yield from self.runner(edit.label, tasks.processed, shots, settings)
-        action = yield from self.write(context, sampled, clip, named_after(sampled.action_name, edit.suffix))
-        self.report({"INFO"}, f"Made '{action.name}'")
+        actor = Actor(sampled.clip, sampled.rig.body, adjustments=sampled.rig.adjustments)
+        if isinstance(edit, RegenerateSettings):
+            settings = yield from self._with_take(context, actor, edit, settings)
+        ((clip, report),) = yield from self.runner(edit.label, tasks.processed, [[actor]], settings)
+        if self.as_layer:
+            yield from add_as_layer(self, self.armature(context), sampled, clip, edit.suffix)
+        else:
+            action = yield from self.write(context, sampled, clip, named_after(sampled.action_name, edit.suffix))
+            self.report({"INFO"}, f"Made '{action.name}'")
         self.warn(*report.notes)
+
+    def _with_take(
+        self, context: bpy.types.Context, actor: "Actor", edit: RegenerateSettings, settings: PipelineSettings
+    ) -> Steps[PipelineSettings]:
+        """The backend is asked from here, where waiting for it holds nothing up."""
+        from ..kinetiq_blender.blender.commands import tasks
+        from ..kinetiq_blender.blender.session.backend import chosen_backend
+        from ..kinetiq_blender.blender.session.processes import link
+
+        backend, edit = chosen_backend(context), replace(edit, adjustments=actor.adjustments)
+        request = yield from self.runner("Preparing", tasks.request_for_parts, actor, replace(settings, edits=(edit,)))
+        takes = yield from link.generate(backend, request)
+        return replace(settings, edits=(replace(edit, generate=partial(tasks.answered, takes)),))
 
     def settings(self, context: bpy.types.Context, sampled: "SampledAction") -> EditSettings:
         """A setting that has no default counts only once it is set."""
@@ -100,7 +128,7 @@ def edit_operator(edit: type[EditSettings], base: type[DeclaredEdit] = DeclaredE
     scope = scope_properties(**UNSAVED)
     if "parts" not in edit.own():
         del scope["only_selected"]
-    annotations = properties_of(edit.declared()) | scope
+    annotations = properties_of(edit.declared()) | scope | layer_properties(**UNSAVED)
     if edit.clears_body:
         annotations["skeleton_only"] = property_of(REFINEMENT["skeleton_only"])
     members = {"bl_idname": f"kinetiq.{edit.operator}", "bl_label": edit.label, "edit": edit}

@@ -21,18 +21,20 @@ from .refine_settings import (
     draw_floor,
     draw_scope,
     floor_properties,
+    layer_properties,
     refine_settings,
     scope_properties,
     sidebar_floor,
 )
-from .revise import ActionOperator, named_after
+from .revise import ActionOperator, add_as_layer, named_after
 
 ON_THE_FLOOR = {"floor", "drift", "lock"}
 
 
 def pass_properties(settings: Mapping[str, Setting]) -> dict[str, Any]:
     """Every pass takes a floor, if only to measure the result against it."""
-    return properties_of(settings, **UNSAVED) | floor_properties(**UNSAVED) | scope_properties(**UNSAVED)
+    in_scene = floor_properties(**UNSAVED) | scope_properties(**UNSAVED) | layer_properties(**UNSAVED)
+    return properties_of(settings, **UNSAVED) | in_scene
 
 
 class PassOperator(JobOperator):
@@ -49,6 +51,7 @@ class PassOperator(JobOperator):
     def draw(self, context: bpy.types.Context) -> None:
         layout = self.layout
         layout.use_property_split, layout.use_property_decorate = True, False
+        layout.prop(self, "as_layer")
         draw_scope(layout, self)
         if ON_THE_FLOOR.intersection(self.passes):
             draw_floor(layout, context, self)
@@ -64,6 +67,7 @@ class PassOperator(JobOperator):
         source: bpy.types.Action | None = None,
     ) -> Steps[None]:
         """On the active action; or on `source`, with the active action's contacts just as they are listed."""
+        from ..kinetiq_blender.blender.action.additive import check_layerable
         from ..kinetiq_blender.blender.action.original import same_action
         from ..kinetiq_blender.blender.action.read import sample_action
         from ..kinetiq_blender.blender.commands import refine, tasks
@@ -71,6 +75,8 @@ class PassOperator(JobOperator):
         from ..kinetiq_blender.pipeline.actor import Actor
 
         check_writable(context, armature)
+        if values.get("as_layer"):
+            check_layerable(armature)
         uid, current = armature.session_uid, refinement.playing(armature)
         sampled = yield from sample_action.sliced(context, armature, None if source == current else source)
         clip, settings = (
@@ -84,6 +90,11 @@ class PassOperator(JobOperator):
         body = needed_body(armature, sampled.rig.body) if passes == ("penetration",) else sampled.rig.body
         notes = unweighted_notes(context, armature, body) if settings.penetration and not settings.skeleton_only else ()
         ((refined, report),) = yield from self.runner("Refining", tasks.processed, [[Actor(clip, body)]], settings)
+
+        if values.get("as_layer"):
+            yield from add_as_layer(self, still_there(context, uid), sampled, refined, "refined")
+            self.warn(*notes, *report.notes)
+            return
 
         is_whole = settings.refine.frames is None and settings.refine.joints is None
         rerun = json.dumps([passes, values]) if "lock" in passes and is_whole else ""

@@ -53,6 +53,11 @@ def scope_properties(**options: Any) -> dict[str, Any]:
     }
 
 
+def layer_properties(**options: Any) -> dict[str, Any]:
+    text = "Keep the action, and add the change above it as an NLA layer with an influence slider"
+    return {"as_layer": BoolProperty(name="Add as Layer", description=text, **options)}
+
+
 def sidebar_floor(context: bpy.types.Context) -> dict[str, Any]:
     return {name: getattr(context.scene.kinetiq, name) for name in floor_properties()}
 

@@ -64,6 +64,18 @@ class EditOperator(JobOperator):
         return action
 
 
+def add_as_layer(
+    operator: Any, armature: bpy.types.Object, sampled: "SampledAction", clip: "Clip", change: str
+) -> Steps[None]:
+    """Have the armature play the clip through a new layer, which is named after the operator."""
+    from ..kinetiq_blender.blender.action.additive import write_layer
+
+    name, label = named_after(sampled.action_name, f"{change} layer"), type(operator).bl_label
+    action, warnings = yield from write_layer(bpy.context, armature, sampled, clip, name, label)
+    operator.report({"INFO"}, f"Added '{action.name}' to the NLA. Its influence is in the Edit panel")
+    operator.warn(*warnings)
+
+
 def named_after(name: str, change: str) -> str:
     """Such as "Walk (mirrored, loop)". Blender cuts a long name, which must not cost it what tells it from others."""
     changes = [change]

@@ -3,23 +3,25 @@
 import bpy
 
 from ..kinetiq_blender.blender.scene.character_settings import character_settings
-from .sidebar import JOBS, ActionPanel, Subpanel
+from .layers import draw_layers
+from .sidebar import JOBS, AnimatedPanel, Subpanel
 from .widgets import draw_buttons, draw_job_button, settings_column
 
 GROUPS = {
-    "Pose": [("mirror",)],
-    "Timing and Loops": [("find_loop", "make_loop"), ("blend",)],
+    "Pose": [("exaggerate", "lean"), ("arm_space", "stance_width"), ("regenerate_parts", "mirror")],
+    "Timing and Loops": [("retime",), ("find_loop", "make_loop"), ("blend",)],
     "Root and Keys": [("in_place", "root_motion"), ("reduce_keys",)],
 }
 """Operators' names, row by row."""
 
 
-class KINETIQ_PT_edit(ActionPanel, bpy.types.Panel):
+class KINETIQ_PT_edit(AnimatedPanel, bpy.types.Panel):
     bl_label = "Edit"
     bl_order = JOBS.index("edit")
     bl_options = {"DEFAULT_CLOSED"}
 
-    def draw(self, _context: bpy.types.Context) -> None:
+    def draw(self, context: bpy.types.Context) -> None:
+        draw_layers(self.layout, context)
         for title, rows in GROUPS.items():
             column = self.layout.column(align=True)
             column.label(text=title)

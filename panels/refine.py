@@ -9,7 +9,7 @@ from ..kinetiq_blender.pipeline.settings import PASSES, SWITCHES
 from ..kinetiq_blender.refine.settings import ContactSettings
 from ..kinetiq_blender.settings import Settings
 from ..operators.refine_settings import draw_floor, draw_scope
-from .sidebar import JOBS, ActionPanel, SidebarPanel, shown_action
+from .sidebar import JOBS, ActionPanel, AnimatedPanel, SidebarPanel, shown_action
 from .widgets import draw_job_button, draw_paragraph, settings_column
 
 
@@ -20,17 +20,18 @@ class KINETIQ_PT_refine(SidebarPanel, bpy.types.Panel):
 
     def draw(self, context: bpy.types.Context) -> None:
         layout, action = self.layout, shown_action(context)
-        if not action:
+        if not AnimatedPanel.poll(context):
             draw_paragraph(layout, context, "Select a character that has an action, to clean it up.", "INFO")
             return
         draw_job_button(layout, "kinetiq.refine", "SHADERFX", is_main=True)
-        if counterpart(action):
+        if action and counterpart(action):
             text = "Show Before" if action.kinetiq.original else "Show After"
             layout.operator("kinetiq.flip", text=text, icon="ARROW_LEFTRIGHT", depress=not action.kinetiq.original)
         column = settings_column(layout)
         draw_floor(column, context, context.scene.kinetiq)
         draw_scope(column, context.scene.kinetiq)
         layout.prop(context.scene.kinetiq, "skeleton_only")
+        layout.prop(context.scene.kinetiq, "as_layer")
         draw_job_button(layout, "kinetiq.refine_all", "DOCUMENTS")
 
 

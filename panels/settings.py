@@ -20,7 +20,7 @@ from ..operators.cues import kind_property, role_property
 from ..operators.generate import request_properties
 from ..operators.prompts import show_markers
 from ..operators.properties import property_of
-from ..operators.refine_settings import floor_properties, scope_properties
+from ..operators.refine_settings import floor_properties, layer_properties, scope_properties
 from ..operators.styles import gender_property, set_mixer, styling_in
 from ..operators.train_style import training_properties
 
@@ -202,6 +202,7 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
         "regenerate_end": _frame("End", "Last frame to replace", default=48),
         **floor_properties(options=set()),
         **scope_properties(options=set()),
+        **layer_properties(options=set()),
         "show_marks": _switch("Show Marks", "Ring penetration and lost contacts in the viewport"),
         "show_key_vertices": _switch("Show Key Vertices", "Draw the saved key vertices on the character"),
         "mirror_key_vertices": _switch("Mirror", "Move a key vertex's twin on the other side too", default=True),

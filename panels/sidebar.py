@@ -39,6 +39,15 @@ class ActionPanel(SidebarPanel):
         return shown_action(context) is not None
 
 
+class AnimatedPanel(SidebarPanel):
+    """Shown when the selected character has an action, or NLA tracks."""
+
+    @classmethod
+    def poll(cls, context: bpy.types.Context) -> bool:
+        data = (armature := find_armature(context)) and armature.animation_data
+        return bool(data and (data.action or data.nla_tracks))
+
+
 def shown_action(context: bpy.types.Context) -> bpy.types.Action:
     """The selected character's action, or None."""
     return playing(find_armature(context))

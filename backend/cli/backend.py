@@ -3,11 +3,14 @@
 import argparse
 import os
 from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Protocol
 
 from kinetiq_blender.constraints.request import GenerationRequest
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.plan.types import Plan
 from kinetiq_blender.protocol.response import Takes
 from kinetiq_blender.protocol.url import TOKEN_VARIABLE
@@ -45,6 +48,24 @@ def open_backend(args: argparse.Namespace) -> Backend:
     from kinetiq_blender.protocol.client import Client
 
     return Client(args.backend, os.environ.get(TOKEN_VARIABLE))
+
+
+@dataclass(frozen=True)
+class LateBackend:
+    """Gives a take and its warnings. It can be sent to a worker, and is opened once in each process that asks it."""
+
+    backend: str | None
+    model: Path | None
+    text_encoder: Path | None
+
+    def __call__(self, request: GenerationRequest) -> tuple[Clip, Sequence[str]]:
+        takes = _opened(self).generate(request)
+        return takes[0], takes.warnings
+
+
+@lru_cache(maxsize=1)
+def _opened(late: LateBackend) -> Backend:
+    return open_backend(argparse.Namespace(**vars(late)))
 
 
 class _Here:

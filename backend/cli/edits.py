@@ -27,7 +27,7 @@ class _InOrder(argparse.Action):
         ]
 
 
-def add_edit_arguments(parser: argparse.ArgumentParser) -> None:
+def add_edit_arguments(parser: argparse.ArgumentParser, without: type[EditSettings] | None = None) -> None:
     group, added = parser.add_argument_group("edits", f"{_ORDER} Frames count from 1."), set[str]()
 
     def add(name: str, const: Any, setting: Setting | None, text: str) -> None:
@@ -36,7 +36,7 @@ def add_edit_arguments(parser: argparse.ArgumentParser) -> None:
             group.add_argument(flag(name), action=_InOrder, dest="edits", const=const, help=text, **how)
         added.add(name)
 
-    for edit in (*EDITS, EditSettings):
+    for edit in (*(each for each in EDITS if each is not without), EditSettings):
         main = edit.own().get(edit.main)
         if edit is not EditSettings:
             text = f"{edit.__doc__}"

@@ -20,6 +20,7 @@ from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.scenery import read_scenery
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.pipeline.for_output import settings_for
+from kinetiq_blender.pipeline.regenerate_settings import RegenerateSettings
 from kinetiq_blender.pipeline.run import finish
 from kinetiq_blender.plan.describe import describe
 from kinetiq_blender.plan.phases import natural_seconds
@@ -53,7 +54,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add_settings(group, (each for name, each in RequestSettings.declared().items() if name != "seconds"))
     parser.set_defaults(**vars(RequestSettings()) | {"seconds": None})
     add_pipeline_arguments(parser)
-    add_edit_arguments(parser)
+    add_edit_arguments(parser, without=RegenerateSettings)  # a prompt can name each part's work itself
     add_backend_arguments(parser)
     add_style_arguments(parser, by_prompt=True)
     add_export_arguments(parser)

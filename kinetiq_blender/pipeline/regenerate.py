@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..constraints.limits import check_prompt
+from ..constraints.errors import Miss
 from ..constraints.request import GenerationRequest, Prompt
 from ..constraints.types import Constraint, GroundPath, JointTarget
 from ..edit.clean_up import keep_planted, place_ends
@@ -64,7 +64,7 @@ class Regeneration:
         return GenerationRequest(
             shown.skeleton,
             shown.fps,
-            (Prompt(check_prompt(settings.prompt), stop - start),),
+            (Prompt(settings.prompt, stop - start),),
             tuple(self._kept(crop(shown, start, stop))) if self._is_lower else (),
             before=crop(shown, 0, start) if joins and start else None,
             after=crop(shown, stop, shown.frames) if joins and stop < shown.frames else None,
@@ -99,9 +99,8 @@ class Regeneration:
             self._aim(pose, world_pose(new))
         result = on_own_rest(scope.blend(standing, with_pose(standing, pose), every_joint=True), standing, self._clip)
         if self._is_lower:
-            return replace(result, contacts={}), [*report.notes, *{miss.describe() for miss in report.misses}]
-        result, notes = keep_planted(self._clip, result, self._body, scope, free=self._chosen)
-        return result, notes
+            return replace(result, contacts={}), [*report.notes, *dict.fromkeys(map(Miss.describe, report.misses))]
+        return keep_planted(self._clip, result, self._body, scope, free=self._chosen)
 
     def _grafted(self, new: Clip) -> Clip:
         """The old clip with the chosen joints moving against their parents as in the new. Still fingers are no news."""

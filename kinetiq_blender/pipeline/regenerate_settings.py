@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
-from ..constraints.limits import MAX_SEED
+from ..constraints.limits import MAX_SEED, check_prompt
 from ..edit.declaration import Edited, EditSettings, parts_setting
 from ..settings import setting
 
@@ -27,6 +27,10 @@ class RegenerateSettings(EditSettings):
     # The host hands in its backend, which gives a take and its warnings, and the bone map's adjustments.
     generate: "Callable[[GenerationRequest], tuple[Clip, Sequence[str]]] | None" = None
     adjustments: Mapping[Any, Any] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        check_prompt(self.prompt)
 
     def apply(self, clip: "Clip", body: "Body | None", scope: "EditScope") -> Edited:
         from .regenerate import Regeneration

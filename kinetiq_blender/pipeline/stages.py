@@ -10,6 +10,8 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from ..edit.declaration import EditSettings
+    from ..edit.scope import EditScope
     from .actor import Actor
     from .settings import PipelineSettings
 
@@ -149,17 +151,22 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
     return [met(actor) for actor in shot]
 
 
+def scope_in(actor: Actor, edit: EditSettings, settings: PipelineSettings) -> EditScope:
+    from ..edit.scope import scope_of_edit
+
+    return scope_of_edit(actor.clip, edit, settings.objects, replace(settings.refine, frames=None, joints=None))
+
+
 def edits(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
     """Each in turn, with the clean-up that it asks for."""
     from ..edit.clean_up import clear_body
     from ..edit.run import run_edit
-    from ..edit.scope import scope_of_edit
     from ..mesh_aware.solve import share_of
 
     def edited(actor: Actor) -> Actor:
         for number, edit in enumerate(settings.edits):
             before, body = actor.clip, actor.body
-            scope = scope_of_edit(before, edit, settings.objects, replace(settings.refine, frames=None, joints=None))
+            scope = scope_in(actor, edit, settings)
             clip, notes = run_edit(before, body, edit, scope)
             actor = actor.playing(clip, *notes)
             if edit.clears_body and settings.penetration and not (settings.skeleton_only or settings.raw):

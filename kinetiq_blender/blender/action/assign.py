@@ -26,11 +26,7 @@ def play(armature: bpy.types.Object, curves: FCurves) -> list[str]:
 
     The character's shape keys, and any clothes that have no constraints to follow it with, change over too.
     """
-    worn = [
-        each
-        for each in armatures_beside(armature)
-        if (found := as_clothes(each, armature)) and not found.is_constrained
-    ]
+    worn = worn_by(armature)
     shapes, warnings = exchanges(keyed_meshes(bpy.context.scene, armature), curves.action), []
     moves_object = not curves.by_path().keys().isdisjoint(OBJECT_TRANSFORMS) if worn else False
     behind = left_behind(armature) + [each for each in worn if moves_object and each.parent == armature]
@@ -45,6 +41,12 @@ def play(armature: bpy.types.Object, curves: FCurves) -> list[str]:
         "bones Copy Transforms constraints, or parent it to the character and try again."
         for each in behind
     ]
+
+
+def worn_by(armature: bpy.types.Object) -> list[bpy.types.Object]:
+    """The armatures of clothes that have no constraints to follow it with."""
+    beside = ((each, as_clothes(each, armature)) for each in armatures_beside(armature))
+    return [each for each, clothes in beside if clothes and not clothes.is_constrained]
 
 
 def _assign(owner: bpy.types.ID, curves: FCurves | None) -> list[str]:

@@ -67,6 +67,19 @@ def channel(path: str, group: str, frames: Array, values: Array) -> Channel:
     return Channel(path, group, frames[:keys], values[:keys])
 
 
+def nearest_equivalent(values: Array, old: Array, mode: str) -> Array:
+    """Of the values that mean the same rotations, those nearest to the old curves, so that old and new keys join."""
+    if mode == "QUATERNION":
+        return values * np.where(dot(values, old) < 0, -1.0, 1.0)[:, None]
+    if mode == "AXIS_ANGLE":
+        twins, angles = -values, np.array([True, False, False, False])
+    else:
+        twins, angles = np.where(np.arange(3) == "XYZ".index(mode[1]), -values, values) + np.pi, np.ones(3, bool)
+    choices = np.stack([values, twins])
+    choices += 2 * np.pi * np.round((old - choices) / (2 * np.pi)) * angles
+    return choices[np.abs(choices - old).sum(axis=-1).argmin(axis=0), np.arange(len(old))]
+
+
 def _axis_angles(rotations: Array) -> Array:
     sine = length(rotations[..., :3])[..., None]
     axes = np.where(sine > STILL, rotations[..., :3] / np.maximum(sine, STILL), _BONE_AXIS)

@@ -9,9 +9,10 @@ import numpy as np
 
 from ...jobs.steps import Progress, Steps, sliced
 from ...motion import quat
-from ...motion.arrays import Array, dot, length
+from ...motion.arrays import Array, length
 from ...motion.clip import Clip
 from ...motion.curves import Kind, of_kind, source_frames
+from ...motion.resample import interpolate
 from ...motion.scale import UNSCALED
 from ...rigs.extras import with_unowned
 from ..metadata import refinement
@@ -23,7 +24,7 @@ from ..scene.temp_scene import Samples
 from ..scene.transforms import invert
 from .assign import action_name, object_holds, play
 from .bake_controls import basis_against, constraint_warnings, control_bones, moves_of_controls, rig_evaluator, solve
-from .channels import bone_path, rotation_property, rotation_values
+from .channels import bone_path, nearest_equivalent, rotation_property, rotation_values
 from .chunks import in_chunks
 from .fcurves import OBJECT_TRANSFORMS, Channel, FCurves, group_of
 from .original import check_unchanged, curves_of
@@ -37,6 +38,7 @@ from .unkeyed import remember_unkeyed
 _UNCHANGED = 2e-5
 """Radians, or a share of the character's height."""
 _RESCALED, _SAME_KEY = 5e-4, 1e-3
+_SAME_TIME = 0.5  # frames
 _NEW_PATH = 0.1
 """Hips that end up further than this share of the height from where they were have been given another path."""
 
@@ -63,6 +65,7 @@ def revised_copy(
     name: str,
     others: Sequence[SampledAction] = (),
     unowned: Sequence[int] | None = None,
+    with_shapes: bool = True,
 ) -> Steps[tuple[FCurves, list[str]]]:
     """A copy of the sampled action that has this clip in it and a blank record, and any warnings.
 
@@ -93,9 +96,8 @@ def revised_copy(
             check_unchanged(context, armature, sampled)
             remember_unkeyed(armature, sources[0].curves, revised)
             # Otherwise the shape keys' own action goes on playing at the right time.
-            if round(sources[0].frames[0]) != frames[0] or any(
-                of_kind(each.clip.curves, Kind.MORPH) for each in others
-            ):
+            is_retimed = np.abs(sources[0].frames - frames).max() > _SAME_TIME
+            if with_shapes and (is_retimed or any(of_kind(each.clip.curves, Kind.MORPH) for each in others)):
                 yield from key_shapes(keyed_meshes(context.scene, armature), clip.curves, frames, revised.action)
     return revised, warnings
 
@@ -114,7 +116,10 @@ def _prepared(
     if is_moved := not is_unmoved(frames, sources):
         yield from retime(base, armature, frames, sources)
     # A new path replaces travel that was keyed on the object, as bones that cancel it would be no use in a game.
-    is_same_path = is_as_long and length(clip.root - sampled.clip.root).max() < _NEW_PATH * sampled.rig.height
+    shown = sources[0].frames - sampled.first_frame
+    is_whole = len(sources) == 1 and np.allclose(shown[[0, -1]], (0, sampled.clip.frames - 1))  # if in another timing
+    path = interpolate(sampled.clip.root, shown) if is_whole else sampled.clip.root
+    is_same_path = (is_whole or is_as_long) and length(clip.root - path).max() < _NEW_PATH * sampled.rig.height
     worlds = np.concatenate([each.samples.worlds for each in sampled_actions])
     if is_held := not is_same_path and np.ptp(worlds, axis=0).max() > _UNCHANGED:
         travel = {path for path in base.by_path() if path in OBJECT_TRANSFORMS and not path.endswith("scale")}
@@ -221,7 +226,7 @@ def _patch_bones(rig: Rig, frames: Array, before: Basis, curves: FCurves, after:
                 if _can_patch(components, values):
                     old = np.column_stack([values_at(components[index], frames) for index in range(len(components))])
                     if turns[:, column].max() < np.pi / 2:
-                        values = _nearest_equivalent(values, old, mode)
+                        values = nearest_equivalent(values, old, mode)
                     else:  # only the new curve is sure to have no jumps
                         changed = changed | (np.abs(values - old).max(axis=1) > _SAME_KEY)
             yield from _key(curves, components, path, frames, values, changed)
@@ -247,16 +252,3 @@ def _key(
         for curve in components.values():
             curves.remove(curve)
         yield from curves.add([Channel(path, group_of(path), frames, values)])
-
-
-def _nearest_equivalent(values: Array, old: Array, mode: str) -> Array:
-    """Of the values that mean the same rotations, those nearest to the old curves, so that old and new keys join."""
-    if mode == "QUATERNION":
-        return values * np.where(dot(values, old) < 0, -1.0, 1.0)[:, None]
-    if mode == "AXIS_ANGLE":
-        twins, angles = -values, np.array([True, False, False, False])
-    else:
-        twins, angles = np.where(np.arange(3) == "XYZ".index(mode[1]), -values, values) + np.pi, np.ones(3, bool)
-    choices = np.stack([values, twins])
-    choices += 2 * np.pi * np.round((old - choices) / (2 * np.pi)) * angles
-    return choices[np.abs(choices - old).sum(axis=-1).argmin(axis=0), np.arange(len(old))]

@@ -14,6 +14,7 @@ from ..scene.temp_data import draft
 from ..scene.transforms import read_array
 from .channels import channel
 from .fcurves import TRANSFORMS, Channel, FCurves, group_of
+from .layers import steady_influence
 from .nla import Playback, all_strips, unmuted_curves
 
 _STRIP_SETTINGS = (
@@ -99,6 +100,7 @@ def stack_checksum(armature: bpy.types.Object) -> str:
         (data.use_tweak_mode, data.action_blend_type, data.action_influence, data.action_extrapolation),
         [refinement.checksum(curves.action, armature) for curves in unmuted_curves(armature)],
         [track.is_solo for track in data.nla_tracks],
+        [steady_influence(strip) for strip in all_strips(data)],
         *([getattr(strip, name) for name in _STRIP_SETTINGS] for strip in all_strips(data)),
     ]
     return f"{zlib.crc32(repr(state).encode()):08x}"

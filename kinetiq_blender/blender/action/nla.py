@@ -9,6 +9,7 @@ import numpy as np
 
 from ...errors import KinetiqError
 from .fcurves import FCurves, is_transform
+from .layers import last_frame_of, steady_influence
 
 
 @dataclass(frozen=True, eq=False)
@@ -73,7 +74,10 @@ def playback(owner: bpy.types.ID) -> Playback | None:
     if not spans:
         return None
     shown = [layer for at, layer in enumerate(layers) if len(_shown(layer, layer.channels, layers[at + 1 :]))]
-    first, last = min(each[0] for each in spans.values()), max(each[-1] for each in spans.values())
+    first, last = min(each[0] for each in spans.values()), -inf
+    for layer, frames in spans.items():
+        end = last_frame_of(layer.strip) if layer.strip else None
+        last = max(last, frames[-1]) if end is None else end
     is_layered = any(layer.strip or not layer.hides or layer is not layers[-1] for layer in shown)
     is_mixed = any(layer.strip or not layer.hides for layer in spans)
     shown.sort(key=lambda layer: -len(spans.get(layer, ())))
@@ -130,7 +134,7 @@ def _layers(data: bpy.types.AnimData) -> Iterator[Layer]:
     for track in tracks:
         for at, top in enumerate(track.strips):
             for strip in () if top.mute else _leaves(top) if top.type == "META" else [top]:
-                if curves := FCurves.used_by(strip):
+                if (curves := FCurves.used_by(strip)) and steady_influence(strip) != 0:
                     hides = _hidden_by(track.strips, at) if strip == top and may_hide else None
                     yield from _layer(curves, strip, strip.frame_start, strip.frame_end, hides)
         may_hide &= not (data.use_tweak_mode and any(strip.action == data.action for strip in track.strips))

@@ -8,6 +8,7 @@ import bpy
 from ...errors import KinetiqError
 from ...jobs.steps import Steps
 from .fcurves import TRANSFORMS, FCurves, rest_value
+from .layers import is_layer
 
 _OWN_SHARE = 0.5
 """Blender does not record whose an action is. It is a rig's if that has more than this share of the bones it keys."""
@@ -19,7 +20,7 @@ def actions_of(armature: bpy.types.Object) -> list[FCurves]:
     for action in bpy.data.actions:
         curves = FCurves.of(action, armature)
         keyed = set(islice(_keyed_on_bones(curves), _ENOUGH_CURVES))
-        if len(keyed & own) > _OWN_SHARE * len(keyed):
+        if len(keyed & own) > _OWN_SHARE * len(keyed) and not is_layer(action):
             found.append(curves)
     if not found:
         raise KinetiqError(f"No action moves the bones of '{armature.name}'. Generate or import one first.")

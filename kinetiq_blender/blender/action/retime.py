@@ -95,9 +95,9 @@ def _move_markers(action: bpy.types.Action, frames: Array, sources: Sequence[Tim
 
     def moved(marker: bpy.types.TimelineMarker, source: TimedCurves) -> int | None:
         at = np.abs(source.frames - marker.frame).argmin()
-        is_shown = (
-            abs(source.frames[at] - marker.frame) <= _NEAREST_FRAME and source.weights[max(at - 1, 0) : at + 2].any()
-        )
+        near = slice(max(at - 1, 0), at + 2)
+        is_passed = source.frames[near].min() < marker.frame < source.frames[near].max()  # when it plays faster
+        is_shown = (is_passed or abs(source.frames[at] - marker.frame) <= _NEAREST_FRAME) and source.weights[near].any()
         return int(frames[at]) if is_shown else None
 
     places = [(each.name, moved(each, source)) for source in sources for each in source.curves.action.pose_markers]

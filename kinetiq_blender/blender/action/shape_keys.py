@@ -34,7 +34,7 @@ def action_for(action: bpy.types.Action | None, keys: bpy.types.Key, is_active: 
     """The shape keys' action that goes with an armature's. Their present one does if that `is_active`."""
     present = keys.animation_data.action if keys.animation_data else None
     is_ours = bool(present and _REPLACES in present)
-    if is_active and present and not is_ours:
+    if is_active and present and not (is_ours and action):
         return present
     if action and (made := action.get(_MADE, {}).get(keys.name)):
         return made

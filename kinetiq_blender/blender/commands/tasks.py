@@ -5,6 +5,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 
 from ...body.character import Character
+from ...constraints.request import GenerationRequest
 from ...edit.mirror import mirror
 from ...formats.exporting import export
 from ...formats.options import ReadOptions
@@ -16,10 +17,15 @@ from ...motion.clip import Clip
 from ...motion.resample import crop, resample
 from ...motion.surface import Body
 from ...pipeline.actor import Actor
+from ...pipeline.regenerate import Regeneration
+from ...pipeline.regenerate_settings import RegenerateSettings
 from ...pipeline.report import Quality, assess
 from ...pipeline.restyle import Restyling, restyled, shown_to_model
 from ...pipeline.run import Result, process
 from ...pipeline.settings import PipelineSettings
+from ...pipeline.stages import scope_in
+from ...pipeline.transfer import onto_characters
+from ...protocol.response import Takes
 from ...refine.metrics import is_planted
 from ...refine.settings import RefineSettings
 from ...rigs.prepare import has_calibration_frame
@@ -54,6 +60,18 @@ def processed(shots: Sequence[Sequence[Actor]], settings: PipelineSettings) -> l
     for _, each in results:
         each.measure_now()
     return results
+
+
+def request_for_parts(actor: Actor, settings: PipelineSettings) -> GenerationRequest:
+    """What the one edit, which regenerates parts, will ask of a backend."""
+    (actor,), (edit,) = onto_characters([actor], settings), settings.edits
+    assert isinstance(edit, RegenerateSettings)
+    return Regeneration(actor.clip, actor.body, edit, scope_in(actor, edit, settings)).request
+
+
+def answered(takes: Takes, _request: GenerationRequest) -> tuple[Clip, Sequence[str]]:
+    """In the place of a backend that has been asked already."""
+    return takes[0], takes.warnings
 
 
 def assessed(clip: Clip, body: Body | None, settings: RefineSettings) -> Quality:
