@@ -6,11 +6,18 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import KinetiqError
-from ..motion.arrays import Array
+from ..motion.arrays import Array, length
 from ..motion.clip import MAX_JOINT_FRAMES, Clip
+from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import interpolate, sample
-from ..motion.signals import accumulate, smoothstep
+from ..motion.signals import accumulate, inside, smoothstep, to_frames, to_steps
 from ..motion.surface import Body
+from ..refine.ground_query import GroundQuery
+from ..refine.metrics import SHORTEST_FRAMES
+from ..refine.passes.foot_lock import Lock
+from ..refine.rest import on_own_rest, query_for
+from ..refine.settings import LockSettings
+from ..refine.sliding import TOUCHING_M, support_speeds
 from .declaration import Edited
 from .direction_settings import RetimeSettings
 from .scope import EditScope
@@ -18,6 +25,8 @@ from .scope import EditScope
 _SUBSTEPS = 16
 _SPEEDS = 0.01, 100
 _BISECTIONS = 50
+_UNSEEN, _SLID, _STILL_M_S = 0.007, 0.03, 0.15  # all in m/s
+_SETTLE_S = 0.05
 _EXAMPLES = "Give speeds, such as '1, 0.3, 1', or old and new frames, such as '20:30, 45:50'."
 
 
@@ -29,7 +38,38 @@ def retime(clip: Clip, body: Body | None, settings: RetimeSettings, scope: EditS
     within = _through_pairs(clip, settings, scope) if ":" in settings.curve else _by_speeds(clip, settings, scope)
     at = np.r_[np.arange(scope.first), scope.first + within, np.arange(scope.last + 1, clip.frames)]
     loop = clip.loop and tuple(int(np.abs(at - frame).argmin()) for frame in clip.loop)
-    return replace(sample(clip, at), loop=loop), ()
+    changed = (at > scope.first - (scope.first == 0)) & (at < scope.last + (scope.last == clip.frames - 1))
+    return _replanted(clip, replace(sample(clip, at), loop=loop), at, changed, body, scope), ()
+
+
+def _replanted(old: Clip, new: Clip, at: Array, changed: Array, body: Body | None, scope: EditScope) -> Clip:
+    """New frames that fall just before a landing show a foot that skims the floor. Feet that slid already are left."""
+    if min(old.frames, changed.sum()) < SHORTEST_FRAMES:
+        return new
+    standing, query, was = query_for(old, body, scope.passes.ground)
+    retimed = new if standing is old else replace(sample(standing, at), loop=new.loop)
+    pose, figure = world_pose(retimed), query.figure
+    if _sliding(query, was) > _SLID or (slide := _sliding(query, pose)) < _UNSEEN:
+        return new
+    stances = {}
+    for role, points in figure.supports.items():
+        part = query.contact(points, was)
+        still = to_steps(part.lowest < TOUCHING_M * figure.size) & (
+            length(part.slip) * old.fps < _STILL_M_S * figure.size
+        )
+        stances[role] = np.interp(at, np.arange(old.frames), to_frames(still)) > 0.5
+    anchored = ~changed
+    anchored[[0, -1]] = True  # so that a loop stays closed
+    Lock(query, LockSettings(), figure.feet, anchored, moves_pelvis=False).apply(pose, stances)
+    weights = inside(~anchored, _SETTLE_S * old.fps)
+    planted = replace(scope, weights=weights).blend(retimed, with_pose(retimed, pose))
+    return on_own_rest(planted, retimed, new) if _sliding(query, world_pose(planted)) < slide else new
+
+
+def _sliding(query: GroundQuery, pose: Pose) -> float:
+    """The mean speed of what the body stands on, for a standard figure."""
+    speeds = support_speeds(query, pose)
+    return float(np.nansum(speeds) / max(np.isfinite(speeds).sum(), 1) / query.figure.size)
 
 
 def _by_speeds(clip: Clip, settings: RetimeSettings, scope: EditScope) -> Array:
