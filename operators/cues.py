@@ -1,4 +1,4 @@
-"""Adding and removing the key poses, targets, waypoints and paths that direct a generation."""
+"""Adding and removing the key poses, targets, waypoints, paths and looks that direct a generation."""
 
 from dataclasses import fields
 from typing import Any
@@ -8,7 +8,7 @@ from bpy.props import EnumProperty, StringProperty
 
 from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS, Cue
-from ..kinetiq_blender.blender.rig.armature import active_armature, check_readable, find_armature
+from ..kinetiq_blender.blender.rig.armature import active_armature, check_readable, find_armature, selected_beside
 from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings, left_behind
 from ..kinetiq_blender.blender.scene.timeline import scene_fps
 from ..kinetiq_blender.errors import KinetiqError
@@ -24,7 +24,9 @@ KIND_HINTS = {
     "TARGET": ("EMPTY_ARROWS", "Bring one joint to an empty, at the playhead"),
     "WAYPOINT": ("TRACKER", "Stand over an empty, at the playhead"),
     "PATH": ("CURVE_BEZCURVE", "Travel along a curve: the selected one, or a new one"),
+    "LOOK": ("HIDE_OFF", "Look at an object or a character, from the playhead on: the selected one, or a new empty"),
 }
+OVER_A_RANGE = ("PATH", "LOOK")
 _PLAIN_FIELDS = [field.name for field in fields(Cue) if field.name not in {"source", "last"}]
 
 
@@ -46,7 +48,7 @@ def source_of(entry: Any) -> bpy.types.ID | None:
 
 
 def has_last_frame(entry: Any) -> bool:
-    return bool(entry.kind == "PATH" or entry.hold)
+    return bool(entry.kind in OVER_A_RANGE or entry.hold)
 
 
 def cue_of(entry: Any) -> Cue:
@@ -99,11 +101,12 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
         entry.kind, entry.role = self.kind, self.role
         entry.first = entry.last = scene.frame_current
         setattr(entry, "action" if self.kind in FROM_ACTIONS else "object", source)
-        if self.kind == "PATH":
+        if self.kind in OVER_A_RANGE:
             seconds = sum(seconds for _, seconds in settings.listed_prompts()) or settings.get("seconds")
-            entry.first = settings.get("first_frame")
-            entry.last = entry.first + round(seconds * scene_fps(scene)) - 1
-            entry.use_heading = True
+            entry.last = settings.get("first_frame") + round(seconds * scene_fps(scene)) - 1
+            if self.kind == "PATH":
+                entry.first, entry.use_heading = settings.get("first_frame"), True
+            entry.last = max(entry.first, entry.last)
         settings.set(use_cues=True)
         return {"FINISHED"}
 
@@ -120,18 +123,23 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
 
         if self.source:
             if not (named := context.scene.objects.get(self.source)):
-                raise KinetiqError(f"This scene has no object named '{self.source}'. Name an empty or a curve.")
+                raise KinetiqError(f"This scene has no object named '{self.source}'. Name one of its objects.")
             return named
-        taken = {entry.object for entry in context.scene.kinetiq.cues}
+        taken = {entry.object for entry in character_settings(context).entries("cues")}
         curves = [each for each in context.selected_objects if each.type == "CURVE" and each not in taken]
         if self.kind == "PATH" and curves:
             return curves[0]
+        if self.kind == "LOOK" and (
+            others := [each for each in selected_beside(context, armature) if each not in taken]
+        ):
+            return others[0]
         check_readable(context, armature)
         rig = read_rig(context, armature, with_body=False)
         if self.kind == "TARGET":
             handle = cue_objects.add_target(context, armature, rig, self.role)
         else:
-            handle = (cue_objects.add_path if self.kind == "PATH" else cue_objects.add_waypoint)(context, armature, rig)
+            adders = {"PATH": cue_objects.add_path, "LOOK": cue_objects.add_look_target}
+            handle = adders.get(self.kind, cue_objects.add_waypoint)(context, armature, rig)
         if context.mode == "OBJECT":  # ready to be moved
             for each in context.selected_objects:
                 each.select_set(False)

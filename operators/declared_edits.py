@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 import bpy
 
-from ..kinetiq_blender.blender.rig.armature import active_armature, find_armature
+from ..kinetiq_blender.blender.rig.armature import active_armature, find_armature, selected_beside
 from ..kinetiq_blender.edit.declaration import EditSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
@@ -40,7 +40,7 @@ class DeclaredEdit(EditOperator):
             self.use_range = scene.use_preview_range
             self.frame_start = scene.frame_preview_start if self.use_range else scene.frame_start
             self.frame_end = scene.frame_preview_end if self.use_range else scene.frame_end
-        others = [each.name for each in context.selected_objects if armature not in (each, each.find_armature())]
+        others = [each.name for each in selected_beside(context, armature)]
         for name in [name for name, each in self.edit.own().items() if each.is_object][: bool(others)]:
             setattr(self, name, others[0])
         return context.window_manager.invoke_props_dialog(self)
@@ -50,7 +50,7 @@ class DeclaredEdit(EditOperator):
         layout.use_property_split, layout.use_property_decorate = True, False
         for name, each in self.edit.own().items():
             if each.is_object:
-                layout.prop_search(self, name, context.scene, "objects")
+                layout.prop_search(self, name, context.scene, "objects", results_are_suggestions=True)
             elif name == "parts":
                 draw_parts(layout, self)
             else:
@@ -75,7 +75,9 @@ class DeclaredEdit(EditOperator):
         sampled = yield from self.read(context)
         edit, objects = self.settings(context, sampled), {}
         for name in edit.object_names:
-            objects[name] = yield from read_object(context, self.armature(context), sampled, name)
+            objects[name] = yield from read_object(
+                context, self.armature(context), name, sampled.frames, sampled.to_engine
+            )
         values = sidebar_floor(context) | {"skeleton_only": getattr(self, "skeleton_only", False)}
         settings = editing(refine_settings(context, self.armature(context), sampled, values), [edit], objects)
         actor = Actor(sampled.clip, sampled.rig.body, adjustments=sampled.rig.adjustments)

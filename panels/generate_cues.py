@@ -6,7 +6,7 @@ import bpy
 
 from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS
 from ..kinetiq_blender.blender.scene.character_settings import character_settings, left_behind
-from ..operators.cues import KIND_HINTS, has_last_frame, source_of
+from ..operators.cues import KIND_HINTS, OVER_A_RANGE, has_last_frame, source_of
 from ..operators.properties import draw_switched
 from .generate import SUBPANELS, GenerateSubpanel
 from .widgets import settings_column
@@ -91,7 +91,7 @@ class KINETIQ_PT_cues(GenerateSubpanel, bpy.types.Panel):
 
 def _draw_cue(layout: bpy.types.UILayout, entry: Any) -> None:
     layout.prop(entry, "action" if entry.kind in FROM_ACTIONS else "object")
-    if entry.kind == "PATH":
+    if entry.kind in OVER_A_RANGE:
         frames = layout.column(align=True)
         frames.prop(entry, "first", text="Start")
         frames.prop(entry, "last")
@@ -102,7 +102,7 @@ def _draw_cue(layout: bpy.types.UILayout, entry: Any) -> None:
     if entry.kind == "TARGET":
         for name in ("role", "use_position", "use_rotation"):
             layout.prop(entry, name)
-    elif entry.kind not in FROM_ACTIONS:
+    elif entry.kind in {"WAYPOINT", "PATH"}:
         draw_switched(layout, entry, "Heading", "use_heading", "turn")
 
 

@@ -10,21 +10,9 @@ BLENDER_MODULES = {"bmesh", "bpy", "bpy_extras", "gpu", "gpu_extras", "mathutils
 EVERYWHERE = {"numpy", *sys.stdlib_module_names}
 # Each imports only those before it.
 LAYERS = (
-    *(
-        "errors",
-        "settings",
-        "defaults",
-        "jobs",
-        "styles",
-        "plan",
-        "motion",
-        "scene",
-        "rigs",
-        "body",
-        "solve",
-        "retarget",
-    ),
-    *("refine", "mesh_aware", "edit", "constraints", "staging", "pipeline", "formats", "protocol", "batch", "blender"),
+    *("errors", "settings", "defaults", "jobs", "styles", "plan", "motion", "scene", "rigs", "body", "solve"),
+    *("retarget", "refine", "mesh_aware", "edit", "constraints", "gaze", "staging"),
+    *("pipeline", "formats", "protocol", "batch", "blender"),
 )
 
 

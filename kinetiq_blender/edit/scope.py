@@ -1,7 +1,7 @@
 """What an edit may change, and the scene in which it does so."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -18,6 +18,7 @@ from ..refine.scope import Scope
 from ..refine.settings import RefineSettings
 from ..rigs.body_parts import joints_named, split_names
 from ..rigs.reparent import Reparented
+from ..rigs.t_pose import Adjustments
 from .declaration import EditSettings
 
 
@@ -25,13 +26,16 @@ from .declaration import EditSettings
 class EditScope(Scope):
     """`first` and `last` are the range's frames, counted from 0. `objects` are on the clip's frames.
 
-    `passes` has the ground, the footing and the settings for contacts.
+    `passes` has the ground, the footing and the settings for contacts. `pinned` has, for each joint that a cue places,
+    flags for the frames on which it does. `adjustments` are those of the bone map.
     """
 
     first: int
     last: int
     objects: Mapping[str, SceneObject]
     passes: RefineSettings
+    pinned: Mapping[int, Array] = field(default_factory=dict)
+    adjustments: Adjustments = field(default_factory=dict)
 
     def contacts(self, clip: Clip, body: Body | None) -> Mapping[str, Array]:
         return clip.contacts or detect_contacts(clip, body, self.passes)

@@ -7,16 +7,17 @@ from dataclasses import replace
 import numpy as np
 
 from ..errors import KinetiqError
+from ..gaze.face import Face
 from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.scene_object import SceneObject, placed_object
 from ..motion.skeleton import Skeleton
-from ..rigs.mapping import with_guessed_roles
+from ..rigs.mapping import map_roles
 from .gltf.animation import Channel, channels_of, frame_rate, key_times, read_channels
 from .gltf.checks import check_document
 from .gltf.curves import curve_channels, node_names
 from .gltf.document import Document
-from .gltf.meshes import placed, placed_primitives
+from .gltf.meshes import placed, placed_primitives, read_body
 from .gltf.nodes import Transforms, Tree, inverses, read_transforms, read_tree
 from .gltf.playing import listed
 from .gltf.reader import READER, GltfCharacter, following
@@ -88,15 +89,15 @@ def _objects(
             held = [known[node] for node in still.tree.order if len(still.tree.lineage(node)) < 3]
             raise KinetiqError(f"It has no object called '{name}'. Name one that it has: {listed(held) or 'none'}.")
         node = known.index(name)
-        head = head_of(document, still.tree, node)
-        matrices = _played(still, channels, node if head is None else head, times)
+        head, on_head = eyes_of(document, still.tree, node) or (None, np.eye(4))
+        matrices = _played(still, channels, node if head is None else head, times) @ on_head
         made = placed_object(name, fps, matrices, *_mesh(still, node if head is None else -1))
         found[name] = replace(made, is_character=head is not None)
     return found
 
 
-def head_of(document: Document, tree: Tree, node: int) -> int | None:
-    """If the node is a character's armature or one of its meshes."""
+def eyes_of(document: Document, tree: Tree, node: int) -> tuple[int, Array] | None:
+    """If the node is a character's armature or one of its meshes: its head, and the eyes' place (4, 4) on that."""
     skins, own = document.json.get("skins", []), document.json["nodes"][node].get("skin")
     if any(node in skin["joints"] for skin in skins):
         return None
@@ -106,8 +107,13 @@ def head_of(document: Document, tree: Tree, node: int) -> int | None:
     rig, joints = read_rig(document), set(held[0]["joints"])
     if joints.isdisjoint(rig.bones):
         rig = rig.on_bones(tuple(each for each in tree.order if each in joints))
-    head = (rig.skeleton.roles or with_guessed_roles(rig.skeleton).roles).get("head")
-    return None if head is None else rig.bones[head]
+    try:
+        face = Face(map_roles(rig.skeleton), read_body(rig))
+    except KinetiqError:  # one that is no humanoid is an object like any other
+        return None
+    head, place = rig.bones[face.head], np.eye(4)
+    place[:, 3] = inverses(rig.world[head]) @ (*face.eyes_at_rest, 1.0)
+    return head, place
 
 
 def _played(still: Rig, channels: Sequence[Channel], node: int, times: Array) -> Array:

@@ -64,6 +64,14 @@ def joint_path(clip: Clip, joint: int) -> Array:
     return path
 
 
+def joint_rotations(clip: Clip, joint: int) -> Array:
+    """(frames, 4) one joint's world rotations, for far less work than the whole pose."""
+    world = clip.rotations[:, joint]
+    for each in clip.skeleton.ancestors(joint):
+        world = quat.multiply(clip.rotations[:, each], world)
+    return world
+
+
 def transforms_of(pose: Pose, joints: Array | slice = slice(None)) -> Array:
     """(frames, joints, 3, 4) from a joint's offsets at rest to the world."""
     return np.concatenate([quat.to_matrix(pose.rotations[:, joints]), pose.positions[:, joints, :, None]], axis=-1)

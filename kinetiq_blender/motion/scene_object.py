@@ -14,7 +14,7 @@ from .resample import interpolate
 class SceneObject:
     """Its origin's `positions` (frames, 3) and `rotations` (frames, 4) in the clip's space, from the clip's start.
 
-    `vertices` (V, 3) are about its own axes, in metres. A character has none, and is placed at its head joint.
+    `vertices` (V, 3) are about its own axes, in metres. A character has none, and is placed between its eyes.
     `parents` are the names of what it is part of, where a whole scene is read.
     """
 

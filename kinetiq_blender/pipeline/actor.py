@@ -5,10 +5,11 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 from ..constraints.errors import Miss
-from ..constraints.exact import Pin
+from ..constraints.exact import Pin, held_by
 from ..constraints.request import GenerationRequest
 from ..constraints.spans import Span, spans_of
 from ..constraints.staging import Staging
+from ..constraints.types import within
 from ..edit.loop import Loop
 from ..mesh_aware.run import Source
 from ..motion.arrays import Array
@@ -34,7 +35,7 @@ class Actor:
     It goes onto the `target`; or it is a backend's take for the `request`, and goes onto that one's character; or it
     stays on its own rig. `spread_twist` is for twist bones that are keyed; a control rig turns its own.
     `contacts` are set by hand, and replace the clip's once it is on its character.
-    `is_generated` marks a backend's take that comes without its request.
+    `is_generated` marks a backend's take that comes without its request, and `style_weight` is then its styles' sum.
     """
 
     clip: Clip
@@ -46,6 +47,7 @@ class Actor:
     contacts: Mapping[str, Array] | None = None
     pins: tuple[Pin, ...] = ()
     is_generated: bool = False
+    style_weight: float = 0.0
 
     # The stages fill these in. `source` is what the clip was retargeted from, and `passes` are those that ran.
     source: Source | None = None
@@ -64,6 +66,22 @@ class Actor:
     def staging(self) -> Staging | None:
         """What a take does in its scene. Its frames count from the request's first new one."""
         return self.request.staging if self.request else None
+
+    @property
+    def own_adjustments(self) -> Adjustments:
+        """Those of the character that it ends up on."""
+        owner = self.request or self.target or self
+        return owner.adjustments or {}
+
+    @property
+    def pinned(self) -> dict[int, Array]:
+        """For each joint that its constraints place, flags for the frames of the finished clip on which they do."""
+        if not (request := self.request) or not request.constraints:
+            return {}
+        kept = request.before.frames if request.before else 0
+        shifted = (within(each, -kept, self.clip.frames - kept) for each in request.constraints)
+        posed, joints = held_by([each for each in shifted if each], self.clip)
+        return {joint: posed | joints.get(joint, False) for joint in {*joints, *self.clip.skeleton.roles.values()}}
 
     def playing(self, clip: Clip, *notes: str, **changes: Any) -> "Actor":
         return replace(self, clip=clip, notes=(*self.notes, *notes), **changes)

@@ -8,6 +8,7 @@ from ..edit.declaration import EditSettings
 from ..edit.direction_settings import ArmSpaceSettings, ExaggerateSettings, LeanSettings, RetimeSettings, StanceSettings
 from ..edit.settings import LoopSettings
 from ..errors import KinetiqError
+from ..gaze.settings import GazeSettings, LookAtSettings
 from ..refine.settings import ContactSettings, Footing, PenetrationSettings, RefineSettings
 from ..settings import Choice, PassSettings, Setting, Settings, Values, setting
 from . import stages
@@ -24,6 +25,7 @@ EDITS: tuple[type[EditSettings], ...] = (
     StanceSettings,
     LeanSettings,
     RegenerateSettings,
+    LookAtSettings,
 )
 """Each has an operator in Blender, and flags on the command line."""
 
@@ -79,6 +81,7 @@ class PipelineSettings(Settings):
 
     transfer: bool = stage(stages.transfer)
     refine: RefineSettings = stage(stages.refine, RefineSettings)
+    gaze: GazeSettings | None = stage(stages.gaze, GazeSettings())
     penetration: PenetrationSettings | None = stage(stages.mesh_aware, PenetrationSettings())
     generated_loop: bool = stage(stages.generated_loop)
     twist: bool = stage(stages.twist)
@@ -155,6 +158,9 @@ def pipeline_settings(
     passes: dict = {
         name: kind.of(values) if values.get(SWITCHES[name].name, True) else None for name, kind in PASSES.items()
     }
+    (first_on, *others_on) = [name for name, each in passes.items() if each] or [""]
+    if not others_on and hasattr(passes.get(first_on), "all_motion"):  # alone, it is meant for whatever is given
+        passes[first_on] = replace(passes[first_on], all_motion=True)
     floor, scope, frames = GroundSettings.of(values), ScopeSettings.of(values), None
     if (scope.frame_start, scope.frame_end) != (None, None):
         first = 0 if scope.frame_start is None else scope.frame_start - first_frame

@@ -50,6 +50,23 @@ def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sho
     return [refined(actor) for actor in shot]
 
 
+@for_each
+def gaze(actor: Actor, settings: PipelineSettings) -> Actor:
+    """Before the stages that keep hands out of the head, close a loop and meet key poses."""
+    from ..gaze.intent import freedom_of
+    from ..gaze.look_ahead import look_ahead
+    from ..refine.scope import scope_of
+
+    assert settings.gaze
+    clip, request = actor.clip, actor.request
+    if not (settings.gaze.all_motion or actor.is_generated or (request and not request.original)):
+        return actor
+    turned = look_ahead(
+        clip, actor.body, settings.gaze, freedom_of(clip, request, actor.style_weight), actor.own_adjustments
+    )
+    return actor.playing(scope_of(clip, settings.refine).blend(clip, turned))
+
+
 def mesh_aware(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
     from ..mesh_aware.run import Subject, fit_surfaces
     from ..mesh_aware.solve import share_of
@@ -154,7 +171,8 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
 def scope_in(actor: Actor, edit: EditSettings, settings: PipelineSettings) -> EditScope:
     from ..edit.scope import scope_of_edit
 
-    return scope_of_edit(actor.clip, edit, settings.objects, replace(settings.refine, frames=None, joints=None))
+    scope = scope_of_edit(actor.clip, edit, settings.objects, replace(settings.refine, frames=None, joints=None))
+    return replace(scope, pinned=actor.pinned, adjustments=actor.own_adjustments)
 
 
 def edits(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:

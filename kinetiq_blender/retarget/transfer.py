@@ -37,7 +37,7 @@ def transfer(
     """
     giver, taker = anatomy_of(clip.skeleton), anatomy_of(target)
     given = giver.pose(world_pose(without_carried_scale(clip, target)))
-    body = None if body is None else _renumbered(body, taker)
+    body = taker.body(body)
     from_match = quat.multiply(given.rotations, quat.inverse(matching_pose(giver.skeleton, None, source_adjustments)))
     turns = _limb_turns(giver.skeleton, given, from_match, taker.skeleton)
     turns |= _column_turns(giver.skeleton, from_match, taker.skeleton)
@@ -50,12 +50,6 @@ def transfer(
         pelvis += middle(target, "UpperLeg") * LEVEL
     moved = clip_from_world(target, clip.fps, _rig_pose(target, taker, rotations, pelvis, clip.fps))
     return with_extras(replace(moved, contacts=clip.contacts, loop=clip.loop), clip)
-
-
-def _renumbered(body: Body, anatomy: Anatomy) -> Body:
-    numbers = np.zeros(len(anatomy.joints) + len(anatomy.grounded), int)
-    numbers[anatomy.joints] = np.arange(len(anatomy.joints))
-    return replace(body, joints=numbers[body.joints])
 
 
 def _limb_turns(source: Skeleton, given: Pose, from_match: Array, target: Skeleton) -> dict[int, Array]:

@@ -4,7 +4,7 @@ Rigs are parented for the convenience of their makers: feet under the root, thig
 the neck, deform bones under mechanisms. Motion is worked out on the anatomical tree, then handed back to the rig's.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
@@ -14,6 +14,7 @@ from ..motion import quat
 from ..motion.arrays import EPSILON, Array, cross, dot, length, unit
 from ..motion.kinematics import Pose
 from ..motion.skeleton import Skeleton
+from ..motion.surface import Body
 from .names import is_twist, meaning
 from .roles import PARENT_ROLE, SIDES, SPINE
 from .stance import leg_length, middle, upright
@@ -42,6 +43,11 @@ class Anatomy:
 
     def pose(self, of_rig: Pose) -> Pose:
         return Pose(of_rig.rotations[:, self.joints], of_rig.positions[:, self.joints])
+
+    def body(self, of_rig: Body | None) -> Body | None:
+        numbers = np.zeros(len(self.joints) + len(self.grounded), int)
+        numbers[self.joints] = np.arange(len(self.joints))
+        return of_rig and replace(of_rig, joints=numbers[of_rig.joints])
 
 
 def parent_role(skeleton: Skeleton, role: str) -> str | None:

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 DEFORM, ORIGINAL = "DEF-", "ORG-"
 
 
-def deform_parents(names: Sequence[str], parents: Sequence[int]) -> dict[int, int]:
-    """For each deform bone, the one that carried it in the metarig, or -1.
+def deform_parents(names: Sequence[str], parents: Sequence[int], of: Sequence[int] | None = None) -> dict[int, int]:
+    """For each deform bone, or each `of` some others, the deform bone that carried it in the metarig, or -1.
 
     Rigify hangs a deform chain from the original bone that its parent was made from.
     """
@@ -21,4 +21,4 @@ def deform_parents(names: Sequence[str], parents: Sequence[int]) -> dict[int, in
                 return deform[names[above].removeprefix(ORIGINAL)]
         return -1
 
-    return {bone: carrier(bone) for bone in deform.values()}
+    return {bone: carrier(bone) for bone in (deform.values() if of is None else of)}

@@ -1,12 +1,14 @@
 """A clip on its rig's anatomical tree, where parent-relative channels can be mixed without tearing a foot off."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
 
+from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.kinematics import Pose, joint_rotations, with_pose, world_pose
 from ..motion.skeleton import Skeleton
 from .anatomy import anatomy_of
 from .tree import regrown
@@ -45,6 +47,27 @@ def from_places(clip: Clip, rotations: Array, places: Array) -> Clip:
     return replace(
         clip, rotations=rotations, root=places[:, 0], translations=translations if translations.any() else None
     )
+
+
+def with_joints_turned(clip: Clip, turns: Mapping[int, Array]) -> Clip:
+    """Joints of one chain, parents first, each turned by world rotations with all that it carries in a real body."""
+    rig, anatomy = clip.skeleton, anatomy_of(clip.skeleton)
+    if any(set(anatomy.carried(joint)) != set(rig.subtree(joint)) for joint in turns):
+        tree = Reparented(rig)
+        rotations = {tree.joints.index(joint): each for joint, each in turns.items()}
+        return tree.restore(_with_branches_turned(tree.apply(clip), rotations))
+    return _with_branches_turned(clip, turns)
+
+
+def _with_branches_turned(clip: Clip, turns: Mapping[int, Array]) -> Clip:
+    rotations, above = clip.rotations.copy(), quat.identity()
+    for joint, turn in turns.items():
+        world = quat.multiply(above, joint_rotations(clip, joint))
+        rotations[:, joint] = quat.multiply(
+            rotations[:, joint], quat.multiply(quat.inverse(world), quat.multiply(turn, world))
+        )
+        above = quat.multiply(turn, above)
+    return replace(clip, rotations=rotations)
 
 
 def _reordered(clip: Clip, skeleton: Skeleton, joints: list[int]) -> Clip:

@@ -38,7 +38,7 @@ def test_an_edit_keeps_to_its_range(walker):
     assert max(moves[:10].max(), moves[30:].max()) < 1e-5
 
 
-def test_objects_are_read_as_they_move_and_a_character_is_its_head(walker):
+def test_objects_are_read_as_they_move_and_a_character_is_its_eyes(walker):
     bpy.ops.mesh.primitive_cube_add(size=1, location=(1, -2, 3))
     cube = bpy.context.object
     cube.scale = 0.1, 0.2, 0.4
@@ -46,11 +46,14 @@ def test_objects_are_read_as_they_move_and_a_character_is_its_head(walker):
     cube.location.x = 2
     cube.keyframe_insert("location", frame=PLAYED[-1])
     other, sampled = add_mannequin(bpy.context), sample_action(bpy.context, walker)
-    box, partner = (complete(read_object(bpy.context, walker, sampled, each.name)) for each in (cube, other))
+    box, partner = (
+        complete(read_object(bpy.context, walker, each.name, sampled.frames, sampled.to_engine))
+        for each in (cube, other)
+    )
     assert box.positions[[0, -1]] == pytest.approx(np.array([(1, 3, 2), (2, 3, 2)]), abs=1e-4)
     assert np.ptp(box.vertices, axis=0) == pytest.approx((0.1, 0.2, 0.4), abs=1e-5)
     assert partner.is_character
-    assert partner.positions[0, 1] == pytest.approx(SKELETON.rest[SKELETON.roles["head"], 1], abs=1e-3)
+    assert partner.positions[0, 1] == pytest.approx(1.638, abs=0.02)
 
 
 @pytest.mark.parametrize("length", [6, 50])

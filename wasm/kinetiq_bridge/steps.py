@@ -98,7 +98,8 @@ def _start(origin: Json) -> Start:
         clip, blended = blend(first, second, character.body, settings)
         return Start(Actor(clip, character.body), character, blended.overlap)
     found = sources.reading(source)
-    actor = Actor(found.clip, found.character.body, notes=found.notes, is_generated=source["kind"] == "take")
+    is_take, styled = source["kind"] == "take", float(source["options"].get("styled", 0))
+    actor = Actor(found.clip, found.character.body, notes=found.notes, is_generated=is_take, style_weight=styled)
     if cast != {"kind": "own", "source": source}:
         actor = actor.playing(found.clip, *character.notes, target=Target(character.skeleton, character.body))
     return Start(actor, character)

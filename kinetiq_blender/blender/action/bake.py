@@ -26,7 +26,7 @@ def key_clip(
     context: bpy.types.Context, armature: bpy.types.Object, rig: Rig, clip: Clip, placement: Array, name: str
 ) -> Steps[tuple[FCurves, list[str]]]:
     """An action, not yet assigned, that plays a clip on the rig's own skeleton from the playhead; and any warnings."""
-    frames = context.scene.frame_current + np.arange(clip.frames)
+    rig, frames = rig.keying(clip), context.scene.frame_current + np.arange(clip.frames)
     holds = object_holds(armature, frames)
     yield Progress("Keying")
     moves = yield from rig.to_moves(without_scale_offsets(clip), placement)

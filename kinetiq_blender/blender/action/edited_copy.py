@@ -149,7 +149,7 @@ def _keyed(
     name: str,
 ) -> Steps[tuple[FCurves, list[str]]]:
     """A copy of curves that play these samples, which are the `old` clip, with each control moved as its joint is."""
-    rig, frames = sampled.rig, sampled.first_frame + np.arange(clip.frames)
+    rig, frames = sampled.rig.keying(clip, old), sampled.first_frame + np.arange(clip.frames)
     placement, posed = sampled.to_engine @ samples.worlds, samples.poses[:, control_bones(rig)]
     moves = yield from rig.to_moves(clip, placement)
     after = with_skew(rig, clip, (yield from moves_of_controls(rig, moves)))

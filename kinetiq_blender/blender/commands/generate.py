@@ -16,6 +16,7 @@ from ...plan.types import Plan
 from ...protocol.local_backend import Link, Local, Remote
 from ...retarget.twist import twist_bones
 from ...rigs.extras import extra_joints
+from ...rigs.eyes import eye_joints
 from ...rigs.roles import SIDES
 from ..action.assign import play
 from ..action.bake import key_clip
@@ -47,7 +48,7 @@ class FinishedTake:
 
 def generate(link: Link, backend: Local | Remote, job: GenerateInput, run: Runner) -> Steps[list[FinishedTake]]:
     """It touches none of Blender's data."""
-    settings = pipeline_settings(job.settings.refinement)
+    settings = pipeline_settings(job.settings.refinement, edits=job.edits, objects=job.objects)
     takes = yield from link.generate(backend, job.request)
     shots = [[Actor(take, request=job.request, spread_twist=job.rig.keys_own_limbs)] for take in takes]
     finished, first = [], job.settings.first_frame
@@ -109,6 +110,8 @@ def _unowned(job: GenerateInput) -> list[int]:
     """The joints that the model knows nothing of. A hand keeps its grip, unless key poses give it another."""
     skeleton = job.rig.skeleton
     joints = set(extra_joints(skeleton, with_roots=True)) - twist_bones(skeleton)
+    if any(cue.kind == "LOOK" for cue in job.settings.cues):
+        joints -= set(eye_joints(skeleton))
     if not any(cue.kind in FROM_ACTIONS for cue in job.settings.cues):
         hands = (skeleton.roles[role] for side in SIDES if (role := f"{side}Hand") in skeleton.roles)
         joints.update(joint for hand in hands for joint in skeleton.subtree(hand)[1:])

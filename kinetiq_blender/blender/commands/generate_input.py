@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
@@ -12,10 +12,12 @@ import numpy as np
 from ...constraints import limits
 from ...constraints.request import GenerationRequest, Prompt
 from ...constraints.types import Constraint
+from ...edit.declaration import EditSettings
 from ...errors import KinetiqError
 from ...jobs.steps import Steps
 from ...motion.arrays import Array
 from ...motion.resample import crop
+from ...motion.scene_object import SceneObject
 from ...rigs.placement import placement as place_of
 from ..action.original import check_same_bones
 from ..action.read import SampledAction, sample_action
@@ -23,6 +25,7 @@ from ..metadata.generation import repeated_start
 from ..metadata.generation_settings import Cue, GenerationSettings
 from ..rig.armature import check_writable
 from ..rig.read import Rig, read_rig
+from ..scene.cue_edits import read_cue_edits
 from ..scene.cues import CueScope, read_cues
 from ..scene.floor import present_start
 from ..scene.timeline import boundaries, go_to, scene_fps
@@ -34,7 +37,7 @@ class GenerateInput:
     """It holds no reference to Blender's data, so it outlives an undo.
 
     `placement` (4, 4) is from the armature's space to the request's. `kept` is the action that is regenerated in
-    part or extended.
+    part or extended. Some cues are `edits`, which name the `objects`.
     """
 
     settings: GenerationSettings
@@ -44,6 +47,8 @@ class GenerateInput:
     cues: dict[Constraint, Cue]
     warnings: tuple[str, ...]
     kept: SampledAction | None = None
+    edits: tuple[EditSettings, ...] = ()
+    objects: dict[str, SceneObject] = field(default_factory=dict)
 
 
 def read_input(
@@ -68,7 +73,10 @@ def read_input(
         kept = yield from sample_action.sliced(context, armature)
         rig, to_engine, ends = kept.rig, kept.to_engine, _kept_ends(settings, kept, frames)
         placement = to_engine @ np.array(armature.matrix_world)
-    found, warnings = yield from read_cues(CueScope(scene, armature, rig, to_engine, frames), settings.cues)
+    scope = CueScope(scene, armature, rig, to_engine, frames)
+    found, warnings = yield from read_cues(scope, settings.cues)
+    whole = range(kept.first_frame, max(frames.stop, kept.first_frame + kept.clip.frames)) if kept else frames
+    edits, objects, more = yield from read_cue_edits(context, scope, settings.cues, whole)
     request = GenerationRequest(
         rig.skeleton,
         scene_fps(scene),
@@ -80,7 +88,7 @@ def read_input(
         **ends,
     )
     cues = {constraint: cue for cue, constraint in found}
-    return GenerateInput(settings, request, rig, placement, cues, tuple(warnings), kept)
+    return GenerateInput(settings, request, rig, placement, cues, (*warnings, *more), kept, edits, objects)
 
 
 def _prompts(settings: GenerationSettings, fps: float) -> tuple[Prompt, ...]:

@@ -161,10 +161,12 @@ def _first_world(context: bpy.types.Context, armature: bpy.types.Object) -> Arra
 
 def _placed(rig: Rig, rest: Array, also: Collection[int]) -> Rig:
     """The rig with its rest pose in the file's space, and with any other bone that a mesh follows."""
-    extra = sorted(set(also) - set(rig.joints.tolist()))
-    joints = np.array([*rig.joints, *extra])
+    stand_ins = {each.joint for each in rig.eye_controls if not rig.bones.deforms[rig.joints[each.joint]]}
+    count = len(rig.joints) - len(stand_ins & {len(rig.joints) - 2, len(rig.joints) - 1})  # Rigify's eyes come last
+    extra = sorted(set(also) - set(rig.joints[:count].tolist()))
+    joints = np.array([*rig.joints[:count], *extra])
     carriers = np.append(rig.bones.nearest(joints), 0)[rig.bones.parents[extra]]
-    parents = (*rig.skeleton.parents, *np.maximum(carriers, 0))
+    parents = (*rig.skeleton.parents[:count], *np.maximum(carriers, 0))
     names = tuple(rig.bones.names[bone] for bone in joints)
     skeleton = Skeleton(names, parents, apply(rest, rig.bones.heads[joints]), rig.skeleton.roles)
     return Rig(rig.bones, joints, skeleton, rest)

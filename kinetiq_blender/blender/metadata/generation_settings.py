@@ -19,7 +19,7 @@ class Cue:
 
     KEYS: the pose on every keyed frame of the action `source`. POSE: its pose on frame `first`.
     TARGET: the joint with this `role` takes the position, the rotation or both of the object `source`.
-    WAYPOINT: the pelvis is over that object. PATH: it travels along that curve.
+    WAYPOINT: the pelvis is over that object. PATH: it travels along that curve. LOOK: the character looks at it.
     With `use_heading` the body faces along the waypoint's Y axis or the path, turned by `turn` radians to its left.
     """
 
@@ -39,7 +39,14 @@ class Cue:
 
 
 # Saved files hold each kind's place in this list, so new ones go at the end.
-KINDS = {"KEYS": "Key Poses", "POSE": "Single Pose", "TARGET": "Joint Target", "WAYPOINT": "Waypoint", "PATH": "Path"}
+KINDS = {
+    "KEYS": "Key Poses",
+    "POSE": "Single Pose",
+    "TARGET": "Joint Target",
+    "WAYPOINT": "Waypoint",
+    "PATH": "Path",
+    "LOOK": "Look At",
+}
 FROM_ACTIONS = ("KEYS", "POSE")
 
 

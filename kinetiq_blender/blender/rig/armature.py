@@ -43,6 +43,11 @@ def active_armature(context: bpy.types.Context) -> bpy.types.Object:
     raise KinetiqError("No armature is selected. Select your character, or press Add Mannequin.")
 
 
+def selected_beside(context: bpy.types.Context, armature: bpy.types.Object) -> list[bpy.types.Object]:
+    """The selected objects that are no part of the character."""
+    return [each for each in context.selected_objects if armature not in (each, each.find_armature())]
+
+
 def check_mode(context: bpy.types.Context, armature: bpy.types.Object | None = None) -> None:
     if context.mode.startswith("EDIT") or (armature and armature.data.is_editmode):
         raise KinetiqError("Kinetiq cannot work in Edit Mode. Press Tab to leave it, and try again.")

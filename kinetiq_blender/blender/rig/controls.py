@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from enum import Enum, auto
+from itertools import takewhile
 from typing import NamedTuple
 
 import bpy
@@ -9,11 +10,13 @@ import numpy as np
 
 from ...motion.arrays import Array, cross, dot, length, unit
 from ...motion.skeleton import Skeleton
+from ...rigs.eyes import eye_joints
 from ...rigs.roles import LIMBS
 from ..scene.transforms import apply, compose, invert
 from .bones import Bones
 
 _COPYING = {"COPY_TRANSFORMS", "COPY_ROTATION", "COPY_LOCATION"}
+_TRACKING = {"DAMPED_TRACK", "TRACK_TO", "IK"}
 _SAME_REST = 1e-4
 _STRAIGHT_SINE = 0.02
 """A limb that bends less than this has no plane of its own."""
@@ -64,6 +67,19 @@ def constraint_controls(armature: bpy.types.Object, bones: Bones, skeleton: Skel
                     yield from behind(source, joint, seen | {source})
 
     return [control for joint in skeleton.roles.values() for control in behind(skeleton.names[joint], joint, set())]
+
+
+def tracked_by_eyes(armature: bpy.types.Object, bones: Bones, skeleton: Skeleton) -> list[Control]:
+    """The bones that the eyes, or those between them and the head, are constrained to point at."""
+    found = {}
+    for eye in eye_joints(skeleton):
+        below_head = takewhile(lambda joint: joint != skeleton.roles["head"], (eye, *skeleton.ancestors(eye)))
+        for constraint in (
+            each for joint in below_head for each in armature.pose.bones[skeleton.names[joint]].constraints
+        ):
+            if constraint.type in _TRACKING and constraint.target == armature and constraint.subtarget in bones.index:
+                found[constraint.subtarget] = eye
+    return [Control(bones.index[name], eye) for name, eye in found.items() if name not in skeleton.names]
 
 
 def control_moves(control: Control, skeleton: Skeleton, heads: Array, pole: Array, moves: Array) -> Array:

@@ -24,12 +24,13 @@ from ..scene.transforms import apply, compose, invert, rotations_of, to_engine
 from . import rigify
 from .bone_map import check_names, mapped_controls, saved_map
 from .bones import Bones, read_bones
-from .controls import Control, constraint_controls, limb_of
+from .controls import Control, constraint_controls, limb_of, tracked_by_eyes
 from .key_vertices import with_saved_keys
 from .skinned_mesh import read_body
 
 _AXES = np.concatenate([np.eye(3), -np.eye(3)])
 _SAME_SCALE = 1e-3
+_STILL_EYES = np.radians(0.1)
 NEAR_FLOOR = 0.05
 """Levels that differ by less than this share of the character's height are the same floor."""
 
@@ -52,6 +53,15 @@ class Rig:
     held: Array = field(default_factory=lambda: np.zeros(0, int))
     adjustments: Adjustments = field(default_factory=dict)
     root_scale: float = 1.0
+    eye_controls: tuple[Control, ...] = ()
+
+    def keying(self, clip: Clip, old: Clip | None = None) -> "Rig":
+        """With the eyes' controls too, if the clip turns the eyes from the `old` one or from rest. They cost time."""
+        eyes = [control.joint for control in self.eye_controls]
+        before = quat.identity() if old is None else old.rotations[:, eyes]
+        if quat.angle(quat.multiply(quat.inverse(before), clip.rotations[:, eyes])).max(initial=0) < _STILL_EYES:
+            return self
+        return replace(self, controls=self.controls + self.eye_controls)
 
     @property
     def keys_own_limbs(self) -> bool:
@@ -152,15 +162,18 @@ def read_rig(context: bpy.types.Context, armature: bpy.types.Object, with_body: 
 
     if rigify.is_rigify(armature, bones):
         controls, held = rigify.rigify_controls(bones, skeleton), rigify.animator_bones(bones)
+        eyes = rigify.eye_controls(bones, skeleton)
     else:
         direct = {joint for joint, bone in enumerate(joints) if not bones.constrained[bone]}
         direct = (direct | set(skeleton.roles.values())) - {skeleton.roles[role] for role in bone_map.fk}
         controls = [Control(joints[joint], joint) for joint in sorted(direct)]
         controls += constraint_controls(armature, bones, skeleton)
-        held = np.arange(len(bones))
+        held, eyes = np.arange(len(bones)), tracked_by_eyes(armature, bones, skeleton)
     controls += mapped_controls(bone_map, bones, skeleton)
     last_for_each_bone = tuple({control.bone: control for control in controls}.values())
-    return Rig(bones, joints, skeleton, upright, body, last_for_each_bone, held, bone_map.adjustments, root_scale)
+    return Rig(
+        bones, joints, skeleton, upright, body, last_for_each_bone, held, bone_map.adjustments, root_scale, tuple(eyes)
+    )
 
 
 def _root_scale(armature: bpy.types.Object, bones: Bones, joints: Array, skeleton: Skeleton) -> float:

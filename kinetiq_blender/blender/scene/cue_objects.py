@@ -32,6 +32,12 @@ def add_waypoint(context: bpy.types.Context, armature: bpy.types.Object, rig: Ri
     return _add_empty(context, "Waypoint", "CONE", rig, _underfoot(context, armature, rig))
 
 
+def add_look_target(context: bpy.types.Context, armature: bpy.types.Object, rig: Rig) -> bpy.types.Object:
+    """Ahead of the character, at the height of its head."""
+    matrix = _underfoot(context, armature, rig) @ Matrix.Translation((0, rig.height, rig.height))
+    return _add_empty(context, "Look Target", "SPHERE", rig, matrix)
+
+
 def add_path(context: bpy.types.Context, armature: bpy.types.Object, rig: Rig) -> bpy.types.Object:
     """A Bezier curve that leads straight ahead."""
     matrix, curve = _underfoot(context, armature, rig), bpy.data.curves.new("Path", "CURVE")

@@ -14,7 +14,7 @@ from ...motion.arrays import Array, length, unit
 from ...rigs.mapping import role_label
 from ..action.fcurves import FCurves, is_transform
 from ..action.read import record
-from ..metadata.generation_settings import FROM_ACTIONS, Cue
+from ..metadata.generation_settings import FROM_ACTIONS, KINDS, Cue
 from ..rig.read import Rig
 from .cue_paths import curve_points, walk_along
 from .temp_scene import temporary_scene
@@ -41,20 +41,24 @@ class CueScope:
 def read_cues(scope: CueScope, cues: Iterable[Cue]) -> Steps[tuple[list[tuple[Cue, Constraint]], list[str]]]:
     """Each cue that touches the frames with its constraint, and a warning for all that lies outside them."""
     found, warnings, span = [], [], scope.frames
-    for cue in cues:
-        frames = _frames_of(scope, cue)
-        is_inside = (frames >= span.start) & (frames < span.stop)
-        if not is_inside.all():
-            warnings.append(
-                f"{cue.label} is left out on {_listed(frames[~is_inside])}, as the new motion has only frames "
-                f"{span[0]} to {span[-1]}."
-            )
+    for cue in (cue for cue in cues if cue.kind in _READERS):
+        frames, is_inside, said = frames_in_scope(scope, cue)
+        warnings += said
         if is_inside.any():
             # A path's pace depends on all of its frames.
             constraint = yield from _READERS[cue.kind](scope, cue, frames if cue.kind == "PATH" else frames[is_inside])
             if part := within(constraint, span.start, span.stop):
                 found.append((cue, part))
     return found, warnings
+
+
+def frames_in_scope(scope: CueScope, cue: Cue) -> tuple[Array, Array, list[str]]:
+    """A cue's frames, flags for those that are generated, and a warning if there are others."""
+    frames, span = _frames_of(scope, cue), scope.frames
+    if (is_inside := (frames >= span.start) & (frames < span.stop)).all():
+        return frames, is_inside, []
+    reason = f"as the new motion has only frames {span[0]} to {span[-1]}"
+    return frames, is_inside, [f"{cue.label} is left out on {_listed(frames[~is_inside])}, {reason}."]
 
 
 def pose_curves(armature: bpy.types.Object, cue: Cue) -> FCurves:
@@ -129,7 +133,7 @@ def _waypoint(scope: CueScope, cue: Cue, frames: Array) -> Steps[GroundPath]:
 
 
 def _path(scope: CueScope, cue: Cue, frames: Array) -> Steps[GroundPath]:
-    points = curve_points(scope.scene, _object(scope, cue), cue.first)
+    points = curve_points(scope.scene, cue_object(scope, cue), cue.first)
     yield None
     ground = points @ scope.to_engine[:3:2, :3].T + scope.to_engine[:3:2, 3]
     places, directions = walk_along(ground, len(frames), cue.source)
@@ -142,7 +146,7 @@ def _headings(cue: Cue, directions: Array) -> Array | None:
 
 def _matrices(scope: CueScope, cue: Cue, frames: Array) -> Steps[Array]:
     """The object on each frame, in the engine's space: it may be animated, or carried by another."""
-    original = _object(scope, cue)
+    original = cue_object(scope, cue)
     with temporary_scene(scope.scene) as temp:
         copy, worlds = temp.add(original), np.empty((len(frames), 4, 4))
         for done, frame in enumerate(frames.tolist()):
@@ -153,9 +157,9 @@ def _matrices(scope: CueScope, cue: Cue, frames: Array) -> Steps[Array]:
     return scope.to_engine @ worlds
 
 
-def _object(scope: CueScope, cue: Cue) -> bpy.types.Object:
+def cue_object(scope: CueScope, cue: Cue) -> bpy.types.Object:
     if not (found := scope.scene.objects.get(cue.source)):
-        cause = f"{cue.label} is not in this scene" if cue.source else f"A {cue.kind.lower()} has no object"
+        cause = f"{cue.label} is not in this scene" if cue.source else f"A {KINDS[cue.kind]} cue has no object"
         raise KinetiqError(f"{cause}. Choose an object for it under Cues, or remove it.")
     return found
 

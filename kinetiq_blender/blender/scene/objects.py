@@ -1,4 +1,4 @@
-"""The objects that edits name, in the space and on the frames of a sampled action."""
+"""The objects that edits name, in the engine's space."""
 
 from contextlib import suppress
 from dataclasses import replace
@@ -7,42 +7,51 @@ import bpy
 import numpy as np
 
 from ...errors import KinetiqError
+from ...formats.scene import points_among
+from ...gaze.face import Face
 from ...jobs.steps import Progress, Steps
 from ...motion.arrays import Array
 from ...motion.scene_object import SceneObject, placed_object
-from ..action.read import SampledAction
 from ..rig.bound_meshes import deforming_armature
 from ..rig.read import read_rig
 from .temp_scene import temporary_scene
+from .timeline import scene_fps
 from .transforms import apply, invert, read_array
 
 _SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 
 def read_object(
-    context: bpy.types.Context, armature: bpy.types.Object, sampled: SampledAction, name: str
+    context: bpy.types.Context, armature: bpy.types.Object, name: str, frames: Array, to_engine: Array
 ) -> Steps[SceneObject]:
-    """Another character stands for its head, and so does any mesh that it deforms."""
+    """On the scene's frames. Another character stands for its eyes, and so does any mesh that it deforms.
+
+    A name that no object has may be a place in Blender's world, such as "0,-2,1.5".
+    """
     if (owner := context.scene.objects.get(name)) is None:
+        if point := points_among([name]).get(name):
+            return replace(point, positions=apply(to_engine, point.positions))
         raise KinetiqError(f"This scene has no object named '{name}'. Choose one of its objects.")
-    owner, head = (owner.type == "MESH" and deforming_armature(owner)) or owner, None
+    owner, head, on_head = (owner.type == "MESH" and deforming_armature(owner)) or owner, None, np.eye(4)
     if owner == armature:
         raise KinetiqError(f"'{name}' is the character itself. Choose another object.")
     if owner.type == "ARMATURE":
         with suppress(KinetiqError):  # one that is no humanoid is an object like any other
             rig = yield from read_rig.sliced(context, owner)
-            head = rig.bones.names[rig.joints[rig.skeleton.roles.get("head", rig.skeleton.roles["hips"])]]
+            face = Face(rig.skeleton, rig.body, rig.adjustments)
+            head = rig.skeleton.names[face.head]
+            on_head[:3, 3] = apply(invert(rig.upright @ rig.bones.rest[rig.joints[face.head]]), face.eyes_at_rest)
     vertices, triangles = _mesh(context, [] if head else [owner, *owner.children_recursive])
-    matrices = np.empty((sampled.clip.frames, 4, 4))
+    matrices = np.empty((len(frames), 4, 4))
     with temporary_scene(context.scene) as temp:
         copy = temp.add(owner)
-        for done, frame in enumerate(sampled.frames.tolist()):
+        for done, frame in enumerate(frames.tolist()):
             yield Progress(f"Reading {name}", done / len(matrices))
             played = copy.evaluated_get(temp.evaluate(frame))
             matrices[done] = played.matrix_world @ played.pose.bones[head].matrix if head else played.matrix_world
     if not (np.isfinite(matrices).all() and np.isfinite(vertices).all()):
         raise KinetiqError(f"'{name}' has a transform or a vertex that is not a number. Repair it and try again.")
-    found = placed_object(name, sampled.clip.fps, sampled.to_engine @ matrices, vertices, triangles)
+    found = placed_object(name, scene_fps(context.scene), to_engine @ matrices @ on_head, vertices, triangles)
     return replace(found, is_character=head is not None)
 
 

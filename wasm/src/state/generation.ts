@@ -47,10 +47,11 @@ export async function generate(form: GenerationForm): Promise<void> {
     const { body, name, takes } = await call("request", { ...form, capabilities: now.capabilities });
     const answer = await mmcp.generate(now.server, body, (share) => update({ share }), cancelled);
     const file = hold(name, answer);
+    const styled = Object.values(form.styles).reduce((sum, weight) => sum + weight, 0);
     const clips = Array.from({ length: takes }, async (_, take) =>
       newClip(
         takes > 1 ? `${name} ${take + 1}` : name,
-        await described({ kind: "take", file, options: { take: `${take}` } }),
+        await described({ kind: "take", file, options: { take: `${take}`, styled: `${styled}` } }),
       ),
     );
     addClips(await Promise.all(clips));
