@@ -12,7 +12,8 @@ from ..motion import quat
 from ..motion.arrays import Array
 from ..motion.scene_object import SceneObject, placed_object
 from ..motion.skeleton import Skeleton
-from ..rigs.mapping import map_roles
+from ..rigs.mapping import with_guessed_roles
+from ..rigs.roles import REQUIRED_ROLES
 from .gltf.animation import Channel, channels_of, frame_rate, key_times, read_channels
 from .gltf.checks import check_document
 from .gltf.curves import curve_channels, node_names
@@ -89,15 +90,15 @@ def _objects(
             held = [known[node] for node in still.tree.order if len(still.tree.lineage(node)) < 3]
             raise KinetiqError(f"It has no object called '{name}'. Name one that it has: {listed(held) or 'none'}.")
         node = known.index(name)
-        head, on_head = eyes_of(document, still.tree, node) or (None, np.eye(4))
+        head, on_head = _eyes_of(document, still.tree, node) or (None, np.eye(4))
         matrices = _played(still, channels, node if head is None else head, times) @ on_head
         made = placed_object(name, fps, matrices, *_mesh(still, node if head is None else -1))
         found[name] = replace(made, is_character=head is not None)
     return found
 
 
-def eyes_of(document: Document, tree: Tree, node: int) -> tuple[int, Array] | None:
-    """If the node is a character's armature or one of its meshes: its head, and the eyes' place (4, 4) on that."""
+def _character_of(document: Document, tree: Tree, node: int) -> Rig | None:
+    """The mapped rig, if the node is a humanoid's armature or one of its meshes."""
     skins, own = document.json.get("skins", []), document.json["nodes"][node].get("skin")
     if any(node in skin["joints"] for skin in skins):
         return None
@@ -107,10 +108,20 @@ def eyes_of(document: Document, tree: Tree, node: int) -> tuple[int, Array] | No
     rig, joints = read_rig(document), set(held[0]["joints"])
     if joints.isdisjoint(rig.bones):
         rig = rig.on_bones(tuple(each for each in tree.order if each in joints))
-    try:
-        face = Face(map_roles(rig.skeleton), read_body(rig))
-    except KinetiqError:  # one that is no humanoid is an object like any other
+    skeleton = rig.skeleton if rig.skeleton.roles else with_guessed_roles(rig.skeleton)
+    return replace(rig, skeleton=skeleton) if {"head", *REQUIRED_ROLES} <= skeleton.roles.keys() else None
+
+
+def head_of(document: Document, tree: Tree, node: int) -> int | None:
+    rig = _character_of(document, tree, node)
+    return rig.bones[rig.skeleton.roles["head"]] if rig else None
+
+
+def _eyes_of(document: Document, tree: Tree, node: int) -> tuple[int, Array] | None:
+    """A character's head, and the eyes' place (4, 4) on that."""
+    if not (rig := _character_of(document, tree, node)):
         return None
+    face = Face(rig.skeleton, read_body(rig))
     head, place = rig.bones[face.head], np.eye(4)
     place[:, 3] = inverses(rig.world[head]) @ (*face.eyes_at_rest, 1.0)
     return head, place

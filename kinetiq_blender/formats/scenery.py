@@ -12,7 +12,7 @@ from .gltf.curves import node_names
 from .gltf.meshes import placed_primitives
 from .reading import first_unusable
 from .registry import File
-from .scene import eyes_of, opened_scene, scenery
+from .scene import head_of, opened_scene, scenery
 
 _NO_MESH = np.zeros((0, 3)), np.zeros((0, 3), int)
 
@@ -34,7 +34,7 @@ def read_scenery(file: File) -> Scenery:
         bones, found = {joint for skin in skins for joint in skin["joints"]}, {}
         for node in still.tree.order:
             if "skin" in nodes[node]:
-                if (head := eyes_of(document, still.tree, node)) is not None and head not in found:
+                if (head := head_of(document, still.tree, node)) is not None and head not in found:
                     found[head] = replace(placed(node, head), is_character=True)
             elif bones.isdisjoint(still.tree.lineage(node)) and (node in meshes or not nodes[node].get("children")):
                 found[node] = placed(node, node)
