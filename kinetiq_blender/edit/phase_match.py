@@ -2,10 +2,14 @@
 
 import numpy as np
 
-from ..motion.arrays import Array
+from ..motion import quat
+from ..motion.arrays import FORWARD, Array, dot
 from ..motion.clip import Clip
+from ..motion.kinematics import world_pose
 from ..motion.resample import crop
-from ..rigs.stance import leg_length
+from ..motion.signals import gaussian
+from ..rigs.placement import ground_track
+from ..rigs.stance import leg_length, pair
 from .pose_distance import distances, features
 
 # Up to this much of each clip may be left out to find the same phase.
@@ -18,6 +22,8 @@ CADENCE_COST = 0.02
 TIMINGS_A_CADENCE = 3
 SAME_PHASE_S = 0.07
 MOST_TIMINGS = 8
+FEWEST_STEPS, MOST_RATE = 3, 2.5
+STRIDE = 0.15  # of the leg's length
 
 
 def timings_in_step(first: Clip, second: Clip, weights: Array, start: int | None) -> list[tuple[Array, Array]]:
@@ -44,6 +50,31 @@ def timings_in_step(first: Clip, second: Clip, weights: Array, start: int | None
         costs = costs[:1] if start is not None else costs + SHIFT_COST * np.arange(rows)[::-1, None] / first.fps
         found += [(cost, earliest + row + ours, column + theirs) for cost, row, column in _dips(costs, first.fps)]
     return [(ours, theirs) for _, ours, theirs in sorted(found, key=lambda timing: timing[0])[:MOST_TIMINGS]]
+
+
+def warp_into_step(leader: Clip, follower: Clip) -> Array:
+    """For each frame, the one of a clip as long that has the same foot ahead. The ends stay as they are."""
+    frames, last = np.arange(leader.frames, dtype=float), leader.frames - 1
+    (ours, we_lead), (theirs, they_lead) = _passings(leader), _passings(follower)
+    if min(len(ours), len(theirs)) < FEWEST_STEPS:
+        return frames
+    middle = len(ours) // 2
+    alike = np.flatnonzero((np.arange(len(theirs)) - middle) % 2 == (we_lead != they_lead))
+    shift = alike[np.abs(theirs[alike] - ours[middle]).argmin()] - middle
+    pairs = np.array([(at, theirs[n + shift]) for n, at in enumerate(ours) if 0 <= n + shift < len(theirs)])
+    rates = np.c_[pairs[:, 1] / pairs[:, 0], (last - pairs[:, 1]) / (last - pairs[:, 0])]
+    pairs = np.r_[[(0, 0)], pairs[(np.abs(np.log(rates)) < np.log(MOST_RATE)).all(axis=1)], [(last, last)]]
+    return gaussian(np.interp(frames, *pairs.T), SAME_PHASE_S * leader.fps)
+
+
+def _passings(clip: Clip) -> tuple[Array, bool]:
+    """The frames on which one foot passes the other in a stride, and whether the left does so first."""
+    pose = world_pose(clip)
+    ahead = quat.rotate(quat.from_heading(ground_track(clip.skeleton, pose)[1]), FORWARD)
+    gaps = dot(np.subtract(*pose.positions[:, pair(clip.skeleton, "Foot")].swapaxes(0, 1)), ahead)
+    apart = np.flatnonzero(np.abs(gaps) > STRIDE * leg_length(clip.skeleton))
+    turns = np.flatnonzero(np.diff(gaps[apart] > 0))
+    return (apart[turns] + apart[turns + 1]) / 2, bool(len(apart) and gaps[apart[0]] < 0)
 
 
 def _progress(weights: Array, cadence: float) -> tuple[Array, Array]:

@@ -12,12 +12,12 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.resample import interpolate, sample
 from ..motion.signals import accumulate, inside, smoothstep, to_frames, to_steps
 from ..motion.surface import Body
-from ..refine.ground_query import GroundQuery
+from ..refine.ground_query import NEAR_FLOOR_M, GroundQuery
 from ..refine.metrics import SHORTEST_FRAMES
 from ..refine.passes.foot_lock import Lock
 from ..refine.rest import on_own_rest, query_for
 from ..refine.settings import LockSettings
-from ..refine.sliding import TOUCHING_M, support_speeds
+from ..refine.sliding import support_speeds
 from .declaration import Edited
 from .direction_settings import RetimeSettings
 from .scope import EditScope
@@ -25,7 +25,7 @@ from .scope import EditScope
 _SUBSTEPS = 16
 _SPEEDS = 0.01, 100
 _BISECTIONS = 50
-_UNSEEN, _SLID, _STILL_M_S = 0.007, 0.03, 0.15  # all in m/s
+_UNSEEN, _SLID, _STILL_M_S = 0.007, 0.03, 0.4  # all in m/s
 _SETTLE_S = 0.05
 _EXAMPLES = "Give speeds, such as '1, 0.3, 1', or old and new frames, such as '20:30, 45:50'."
 
@@ -54,7 +54,7 @@ def _replanted(old: Clip, new: Clip, at: Array, changed: Array, body: Body | Non
     stances = {}
     for role, points in figure.supports.items():
         part = query.contact(points, was)
-        still = to_steps(part.lowest < TOUCHING_M * figure.size) & (
+        still = to_steps(part.lowest < NEAR_FLOOR_M * figure.size) & (
             length(part.slip) * old.fps < _STILL_M_S * figure.size
         )
         stances[role] = np.interp(at, np.arange(old.frames), to_frames(still)) > 0.5

@@ -1,22 +1,27 @@
-"""New motion for some parts of the body. The model is told what the others do, and only the chosen ones are taken."""
+"""New motion for some parts of the body, of which only the chosen joints are taken.
+
+For new legs, the model is told what the kept hips and feet do. The upper body follows its prompt better when it is
+generated freely, and is then turned to face the body's way and brought into step with its legs.
+"""
 
 from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 
-from ..constraints.errors import Miss
 from ..constraints.request import GenerationRequest, Prompt
 from ..constraints.types import Constraint, GroundPath, JointTarget
 from ..edit.clean_up import keep_planted, place_ends
 from ..edit.declaration import Edited
+from ..edit.mirror import mirror
+from ..edit.phase_match import warp_into_step
 from ..edit.scope import EditScope
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import UP, Array
+from ..motion.arrays import UP, Array, length, unit
 from ..motion.clip import Clip
 from ..motion.curves import Kind, of_kind
-from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.kinematics import Pose, joint_path, with_pose, world_pose
 from ..motion.resample import crop, sample
 from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
@@ -26,7 +31,7 @@ from ..refine.rest import on_own_rest, query_for
 from ..rigs.body_parts import PARTS, joints_of_roles
 from ..rigs.placement import ground_track, placement, shifted
 from ..rigs.reparent import Reparented, from_places, places_of
-from ..rigs.roles import ROLES, SPINE
+from ..rigs.roles import ROLES, SIDES, SPINE
 from ..solve.two_bone_ik import turn
 from .regenerate_settings import RegenerateSettings
 from .run import finish
@@ -37,6 +42,9 @@ _HEADING_S = 0.4
 _TILTED = np.radians([25, 70])
 _AIMED = (SPINE[1:4], SPINE[4:], ("leftUpperArm",), ("rightUpperArm",))
 _STILL_RAD = 1e-3
+_BUSIER = 1.4
+_FITS_M = 0.05
+_NEEDS_HIPS = "The new legs do not fit the hips, which stay as they were. Choose the lower body to let them move too."
 
 
 class Regeneration:
@@ -87,9 +95,11 @@ class Regeneration:
 
     def with_take(self, take: Clip) -> Edited:
         scope, standing, request = self._scope, self._standing, self.request
-        new, report = finish(request, take, PipelineSettings(skeleton_only=True, keep_length=True))
+        new, _ = finish(request, take, PipelineSettings(skeleton_only=True, keep_length=True))
         if not self._is_lower:
-            new = sample(new, np.arange(standing.frames, dtype=float) - scope.first)
+            new = self._on_chosen_side(new)
+            at = warp_into_step(crop(standing, scope.first, scope.last + 1), new)
+            new = sample(new, np.pad(at, (scope.first, standing.frames - 1 - scope.last), mode="edge"))
         new = shifted(new, self._offsets)
         pose = world_pose(self._grafted(new))
         if self._is_lower:
@@ -99,8 +109,21 @@ class Regeneration:
             self._aim(pose, world_pose(new))
         result = on_own_rest(scope.blend(standing, with_pose(standing, pose), every_joint=True), standing, self._clip)
         if self._is_lower:
-            return replace(result, contacts={}), [*report.notes, *dict.fromkeys(map(Miss.describe, report.misses))]
+            gap = length(joint_path(result, self._figure.pelvis) - joint_path(new, self._figure.pelvis)).max()
+            return replace(result, contacts={}), [_NEEDS_HIPS] * bool(gap > _FITS_M * self._figure.leg_scale)
         return keep_planted(self._clip, result, self._body, scope, free=self._chosen)
+
+    def _on_chosen_side(self, new: Clip) -> Clip:
+        """A prompt such as "drinks" leaves the hand to the model. If it took the other one, the take is mirrored."""
+        skeleton, pose = new.skeleton, world_pose(new)
+        sides = [side for side in SIDES if not (self._chosen & ~joints_of_roles(skeleton, PARTS[f"{side} arm"])).any()]
+        if not sides or len(self._figure.hands) < 2:
+            return new
+        work = {}
+        for hand in self._figure.hands:
+            reach = unit(pose.positions[:, hand.limb.end] - pose.positions[:, hand.limb.upper])
+            work[hand.side == sides[0]] = length(reach + UP).mean()  # away from hanging
+        return mirror(new) if work[False] > _BUSIER * work[True] else new
 
     def _grafted(self, new: Clip) -> Clip:
         """The old clip with the chosen joints moving against their parents as in the new. Still fingers are no news."""

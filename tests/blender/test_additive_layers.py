@@ -60,10 +60,7 @@ def test_the_slider_goes_from_the_original_to_the_edit(extension, mannequin_rig,
         bone.rotation_mode = mode
     original, wanted = check_layer(walk(mannequin_rig), lean)
     top_strip(mannequin_rig).influence = 0.5
-    off_middle, whole = (
-        np.abs(each)[..., :3, 3].max() for each in (seen(mannequin_rig) - (original + wanted) / 2, wanted - original)
-    )
-    assert off_middle < whole / (3 if mode == "AXIS_ANGLE" else 10)  # Blender blends an axis apart from its angle
+    assert np.abs(seen(mannequin_rig) - (original + wanted) / 2)[..., :3, 3].max() < 0.02
 
 
 def test_a_layer_moves_rigifys_controls(extension, rigify_rig):

@@ -9,7 +9,7 @@ import numpy as np
 from ...errors import KinetiqError
 from ...jobs.steps import Steps, complete
 from ...motion import quat
-from ...motion.arrays import Array, unit
+from ...motion.arrays import Array, length, unit
 from ...motion.clip import Clip
 from ...motion.curves import Kind, of_kind
 from ..scene.temp_data import discard, draft, hold
@@ -24,7 +24,7 @@ from .original import check_unchanged, curves_of
 from .read import SampledAction
 from .splice import values_at
 
-_UNCHANGED = 1e-6
+_UNCHANGED, _NO_TURN = 1e-6, 1e-3
 _SHAPES = "A layer holds no shape keys, so they keep their old timing. Retime without Add as Layer to move them too."
 
 
@@ -121,11 +121,19 @@ def _combining(armature: bpy.types.Object, path: str, old: Array, new: Array) ->
         return np.roll(turn * np.where(turn[:, 3:] < 0, -1, 1), 1, axis=1)
     if attribute in ("scale", "delta_scale"):
         return np.divide(new, old, out=np.ones_like(new), where=(old != 0) & (old * new >= 0))
-    if attribute.endswith(("rotation_euler", "rotation_axis_angle")):
+    if attribute == "rotation_axis_angle":
+        new = _weighted_axes(new, old)
+    elif attribute == "rotation_euler":
         mode = (armature.path_resolve(holder) if holder else armature).rotation_mode
-        if mode != "QUATERNION" and (mode == "AXIS_ANGLE") == (old.shape[1] == 4):
-            new = nearest_equivalent(new, old, mode)
+        new = new if mode in ("QUATERNION", "AXIS_ANGLE") else nearest_equivalent(new, old, mode)
     return _default_of(armature, path, old.shape[1]) + new - old
+
+
+def _weighted_axes(new: Array, old: Array) -> Array:
+    """Blender blends an axis apart from its angle, then normalises it. Its length lets the larger turn count more."""
+    new = nearest_equivalent(*(np.c_[each[:, 0], unit(each[:, 1:])] for each in (new, old)), "AXIS_ANGLE")
+    weights = length(old[:, 1:]) * (np.abs(new[:, 0]) + _NO_TURN) / (np.abs(old[:, 0]) + _NO_TURN)
+    return np.c_[new[:, 0], new[:, 1:] * np.maximum(weights, _NO_TURN)[:, None]]
 
 
 def _default_of(armature: bpy.types.Object, path: str, size: int) -> Array:
