@@ -10,7 +10,7 @@ from kinetiq_blender.pipeline.settings import EDITS, REFINEMENT, GroundSettings,
 
 from .backend import LateBackend, add_backend_arguments, check_backend
 from .batch import add_file_arguments, process
-from .edits import add_edit_arguments, edits_from, objects_from
+from .edits import add_edit_arguments, edits_from, object_files, objects_from
 from .file_settings import FileSettings
 from .inputs import read_options
 from .outputs import check_not_read, export_options
@@ -31,6 +31,6 @@ def run(args: argparse.Namespace) -> None:
     check_backend(args)
     backend = LateBackend(args.backend, args.model, args.text_encoder)
     edits = [replace(each, generate=backend) if isinstance(each, RegenerateSettings) else each for each in edits]
-    check_not_read([Path(args.output)], [args.scene])
+    check_not_read([Path(args.output)], [args.scene, *object_files(edits)])
     settings = editing(pipeline_settings(given(args), ground_from(args)), edits, objects_from(args, edits))
     process(args, FileSettings(read_options(args), export_options(args, plant_feet=True), settings))

@@ -7,7 +7,7 @@ from typing import Any
 
 from kinetiq_blender.edit.declaration import EditSettings
 from kinetiq_blender.errors import KinetiqError
-from kinetiq_blender.formats.scene import points_among, read_objects
+from kinetiq_blender.formats.scene import points_among, read_objects, read_whole
 from kinetiq_blender.motion.scene_object import SceneObject
 from kinetiq_blender.pipeline.settings import EDITS
 from kinetiq_blender.settings import Setting
@@ -45,7 +45,7 @@ def add_edit_arguments(parser: argparse.ArgumentParser, without: type[EditSettin
             if name != edit.main:
                 is_on = each.default is True
                 add(f"no_{name}" if is_on else name, name, each, "do not " * is_on + help_of(each))
-    text = "GLB or FBX with the objects that are named (default: the input); to an edit, 0,1.5,2 is a place"
+    text = "GLB or FBX with the objects that are named (default: the input); an edit can name a file, or 0,1.5,2"
     group.add_argument("--scene", type=Path, metavar="FILE", help=text)
 
 
@@ -71,10 +71,19 @@ def objects_from(
 ) -> dict[str, SceneObject]:
     """Without a scene, names are left for the input to answer. `is_staged`: the prompts use the scene too."""
     names = {name for edit in edits for name in edit.object_names}
-    points = points_among(names)
+    points = points_among(names) | {name: read_whole(Path(name)) for name in sorted(names) if _is_file(name)}
     if args.scene and not (names or is_staged):
         raise KinetiqError("No edit names an object, so --scene would do nothing. Leave it out.")
     return points | (read_objects(args.scene, sorted(names - points.keys())) if args.scene and names else {})
+
+
+def object_files(edits: list[EditSettings]) -> list[Path]:
+    """Those that are named in place of an object."""
+    return [Path(name) for edit in edits for name in edit.object_names if _is_file(name)]
+
+
+def _is_file(name: str) -> bool:
+    return name.lower().endswith((".glb", ".gltf", ".fbx"))
 
 
 def _typed(edit: type[EditSettings], texts: Mapping[str, Any]) -> dict[str, Any]:

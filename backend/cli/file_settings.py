@@ -7,6 +7,7 @@ from kinetiq_blender.batch.running import Made, visible_artefacts
 from kinetiq_blender.body.character import Character
 from kinetiq_blender.formats.export_options import ExportOptions
 from kinetiq_blender.formats.exporting import onto_target, target_character
+from kinetiq_blender.formats.held import with_held_objects
 from kinetiq_blender.formats.options import ReadOptions
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.registry import File
@@ -48,11 +49,18 @@ def make(settings: FileSettings, file: File, output: Path, measure: bool = False
     with naming(path_of(file)):
         result, report = source, None
         if settings.pipeline:
-            character, (clip, report) = _processed(settings, settings.pipeline, source, output.suffix)
+            pipeline = _with_own_objects(settings.pipeline, source)
+            character, (clip, report) = _processed(settings, pipeline, source, output.suffix)
             result = with_result(source, (clip, report), character)
+            result = with_held_objects(result, pipeline.objects, output.suffix, settings.write)
         data, notes = exported(replace(result, action=result.action or path_of(file).stem), output, settings.write)
         artefacts = visible_artefacts(report.after) if measure and report and report.is_refined else ""
     return Made(data, result.clip.frames, result.clip.fps, notes, str(source.conventions or ""), artefacts)
+
+
+def _with_own_objects(pipeline: PipelineSettings, source: Reading) -> PipelineSettings:
+    names = {name for edit in pipeline.edits for name in edit.object_names} - pipeline.objects.keys()
+    return replace(pipeline, objects={**pipeline.objects, **objects_beside(source, sorted(names))})
 
 
 def _processed(
@@ -60,9 +68,7 @@ def _processed(
 ) -> tuple[Character | None, Result]:
     """Also gives the character that the result is on, unless that is the source's own."""
     if pipeline.only_edits:
-        names = {name for edit in pipeline.edits for name in edit.object_names} - pipeline.objects.keys()
-        objects = {**pipeline.objects, **objects_beside(source, sorted(names))}
-        return None, process([actor_for(source)], replace(pipeline, objects=objects))[0]
+        return None, process([actor_for(source)], pipeline)[0]
     if character := settings.load_character():
         return character, process([actor_for(source, character)], pipeline)[0]
     # Feet stay planted only on the legs that they were refined on, so that is done on the output's skeleton.

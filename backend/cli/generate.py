@@ -16,6 +16,7 @@ from kinetiq_blender.constraints.settings import RequestSettings
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.formats.exporting import SUFFIXES, target_character
 from kinetiq_blender.formats.files import read_bytes
+from kinetiq_blender.formats.held import with_held_objects
 from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.scenery import read_scenery
 from kinetiq_blender.motion.clip import Clip
@@ -31,7 +32,7 @@ from kinetiq_blender.staging.request import staged
 from ..generator.skeleton import FPS
 from .backend import add_backend_arguments, check_backend, open_backend
 from .characters import read_humanoid
-from .edits import add_edit_arguments, edits_from, objects_from
+from .edits import add_edit_arguments, edits_from, object_files, objects_from
 from .explain import required_plans, warn
 from .outputs import add_export_arguments, check_outputs, export_options, save
 from .settings import add_pipeline_arguments, add_settings, settings_from
@@ -73,8 +74,8 @@ def run(args: argparse.Namespace) -> None:
     styled = stylings(args, len(texts))
     outputs = _take_paths(args.output, args.takes)
     options, fitting = export_options(args, plant_feet=not args.raw), settings_from(args)
-    check_outputs(outputs, [args.character, args.constraints, args.plan, args.scene], options)
     edits = edits_from(args)
+    check_outputs(outputs, [args.character, args.constraints, args.plan, args.scene, *object_files(edits)], options)
     fitting = replace(fitting, edits=tuple(edits), objects=objects_from(args, edits, is_staged=True))
     scenery = read_scenery(args.scene) if args.scene else None
     if args.character:
@@ -109,7 +110,8 @@ def run(args: argparse.Namespace) -> None:
     def result(take: Clip) -> Reading:
         clip, report = finish(generation, take, settings_for(character, fitting))
         misses = dict.fromkeys(miss.describe() for miss in report.misses)
-        return Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
+        reading = Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
+        return with_held_objects(reading, fitting.objects, args.output.suffix, options)
 
     save(outputs, map(result, takes), options)
     for plan in generation.staging.plans if generation.staging else takes.plans:

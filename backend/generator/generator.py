@@ -13,6 +13,7 @@ from kinetiq_blender.styles.header import lineage
 from . import lora
 from .denoiser import Denoisers
 from .flow_edit import Restyler
+from .prompt.hand_shapes import ShapeReader
 from .prompt.reader import PlanReader
 from .prompt.text_encoder import TextEncoder
 from .request import Request, Segment
@@ -44,6 +45,7 @@ class Generator:
         self._weights = weights
         self._encoder = TextEncoder(encoder, threads)
         self._reader = PlanReader(self._encoder, weights.words)
+        self._shapes = ShapeReader(self._encoder)
         self._no_words = self._encoder.encode("")
 
     def styles(self) -> Catalogue:
@@ -51,7 +53,7 @@ class Generator:
         return Catalogue(self._style_folders, self._lineage)
 
     def read(self, prompt: str) -> Plan:
-        return self._reader.read(prompt)
+        return self._shapes.with_shapes(self._reader.read(prompt))
 
     def similarity(self, phrase: str, names: Sequence[str]) -> list[float]:
         return self._encoder.similarity(phrase, names)

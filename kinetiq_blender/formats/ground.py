@@ -8,8 +8,8 @@ from .gltf.checks import check_document
 from .gltf.document import parse
 from .gltf.meshes import is_mirrored, placed, placed_primitives
 from .gltf.reader import READER, following
+from .gltf.rig import scenery
 from .registry import File, opened
-from .scene import scenery
 
 
 def read_ground(file: File) -> Ground:

@@ -59,13 +59,13 @@ class Reader:
     """How to read one format from its bytes.
 
     Without `character`, a file's character is that of its motion. Without `actions`, it holds one motion with no name.
-    `scene` gives its nodes and meshes as a glTF document.
+    `scene` gives its nodes and meshes as a glTF document; if asked, with their UVs and materials.
     """
 
     motion: Callable[[bytes, ReadOptions, Folder], Reading]
     character: Callable[[bytes, ReadOptions, Folder], Character] | None = None
     actions: Callable[[bytes, Folder], tuple[str, ...]] | None = None
-    scene: Callable[[bytes, Folder], Any] | None = None
+    scene: Callable[[bytes, Folder, bool], Any] | None = None
 
 
 def check_size(frames: int, joints: int) -> None:

@@ -2,7 +2,8 @@
 
 from collections.abc import Collection, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
@@ -10,23 +11,47 @@ from ..errors import KinetiqError
 from ..gaze.face import Face
 from ..motion import quat
 from ..motion.arrays import Array
-from ..motion.scene_object import SceneObject, placed_object
-from ..motion.skeleton import Skeleton
+from ..motion.scene_object import SceneObject, is_grip, placed_object
 from ..rigs.mapping import with_guessed_roles
 from ..rigs.roles import REQUIRED_ROLES
+from .fbx.from_gltf import parts_of, surfaces_of
+from .fbx.parts import Part
+from .fbx.scene import Surface
 from .gltf.animation import Channel, channels_of, frame_rate, key_times, read_channels
 from .gltf.checks import check_document
 from .gltf.curves import curve_channels, node_names
 from .gltf.document import Document
 from .gltf.meshes import placed, placed_primitives, read_body
-from .gltf.nodes import Transforms, Tree, inverses, read_transforms, read_tree
+from .gltf.nodes import Transforms, Tree, inverses, read_tree
 from .gltf.playing import listed
 from .gltf.reader import READER, GltfCharacter, following
-from .gltf.rig import Rig, read_rig
+from .gltf.rig import Rig, read_rig, scenery
 from .reading import Reading, check_size
 from .registry import File, opened
 
 _STILL_FPS = 30.0
+
+
+@dataclass(frozen=True, eq=False)
+class FileObject(SceneObject):
+    """With its meshes about its own axes, for writing it again. It `is_own` if it is in the character's file."""
+
+    parts: tuple[Part, ...] = ()
+    materials: tuple[Surface, ...] = ()
+    is_own: bool = False
+
+
+def read_whole(path: Path) -> SceneObject:
+    """All the meshes of a file as one object, which has the file's name and stays where the file has it."""
+    with opened_scene(path, with_looks=True) as document:
+        tree = read_tree(document.json.setdefault("nodes", []))
+        tops = [node for node, parent in enumerate(tree.parents) if parent < 0]
+        if len(tops) != 1:
+            tops = [document.add("nodes", {"children": tops})]
+        still = scenery(document)
+        return _with_looks(
+            placed_object(path.stem, _STILL_FPS, still.world[tops], *_mesh(still, tops[0])), still, tops[0]
+        )
 
 
 def points_among(names: Collection[str]) -> dict[str, SceneObject]:
@@ -43,17 +68,17 @@ def points_among(names: Collection[str]) -> dict[str, SceneObject]:
 
 
 @contextmanager
-def opened_scene(file: File) -> Iterator[Document]:
+def opened_scene(file: File, with_looks: bool = False) -> Iterator[Document]:
     with opened(file) as (reader, data, folder), following("glTF" if reader is READER else "FBX"):
         if not reader.scene:
             raise KinetiqError("A scene is read from glTF or FBX. Export it as .glb.")
-        check_document(document := reader.scene(data, folder))
+        check_document(document := reader.scene(data, folder, with_looks))
         yield document
 
 
 def read_objects(file: File, names: Collection[str]) -> dict[str, SceneObject]:
     """From a file of their own, in which each moves as its first animation has it."""
-    with opened_scene(file) as document:
+    with opened_scene(file, with_looks=True) as document:
         animations = reversed(range(len(document.json.get("animations", ()))))
         channels = [each for index in animations for each in read_channels(document, index)]
         times = key_times(channels) if channels else np.zeros(1)
@@ -71,13 +96,8 @@ def objects_beside(source: Reading, names: Collection[str]) -> dict[str, SceneOb
     rig, clip = source.character.rig, source.clip
     channels = [*channels_of(rig, clip), *curve_channels(rig.document.json, clip)]
     with following("glTF"):
-        return _objects(rig.document, channels, names, np.arange(clip.frames) / clip.fps, clip.fps)
-
-
-def scenery(document: Document) -> Rig:
-    """The document with no bones."""
-    nodes, nothing = document.json.get("nodes", []), Skeleton(("root",), (-1,), np.zeros((1, 3)))
-    return Rig(document, read_tree(nodes), (), nothing, read_transforms(nodes))
+        found = _objects(rig.document, channels, names, np.arange(clip.frames) / clip.fps, clip.fps)
+    return {name: replace(each, is_own=True) if isinstance(each, FileObject) else each for name, each in found.items()}
 
 
 def _objects(
@@ -93,8 +113,22 @@ def _objects(
         head, on_head = _eyes_of(document, still.tree, node) or (None, np.eye(4))
         matrices = _played(still, channels, node if head is None else head, times) @ on_head
         made = placed_object(name, fps, matrices, *_mesh(still, node if head is None else -1))
-        found[name] = replace(made, is_character=head is not None)
+        found[name] = _with_looks(made, still, node) if head is None else replace(made, is_character=True)
     return found
+
+
+def _with_looks(made: SceneObject, still: Rig, node: int) -> FileObject:
+    below = {each for each in still.tree.order if node in still.tree.lineage(each)}
+    rests = placed_object("", made.fps, still.world[[node]], made.vertices[:0], made.triangles[:0])
+    to_own = inverses(Transforms(rests.positions, rests.rotations, np.ones((1, 3))).matrices())[0]
+    parts = [part.moved(np.broadcast_to(to_own[:3], (len(part.positions), 3, 4))) for part in parts_of(still, below)]
+    used = sorted({slot for part in parts for slot in np.unique(part.face_materials).tolist() if slot >= 0})
+    slots, surfaces = np.array([-1, *used]), surfaces_of(still.document)[0] if used else []
+    parts = [replace(part, face_materials=np.searchsorted(slots, part.face_materials) - 1) for part in parts]
+    names = node_names(still.document.json)
+    marks = [to_own @ still.world[each] for each in sorted(below - {node}) if is_grip(names[each])]
+    grip = (marks[0][:3, 3], marks[0][:3, 1]) if marks else None  # an empty's Z in Blender is its Y here
+    return FileObject(**vars(made) | {"grip": grip}, parts=tuple(parts), materials=tuple(surfaces[at] for at in used))
 
 
 def _character_of(document: Document, tree: Tree, node: int) -> Rig | None:

@@ -10,9 +10,10 @@ from ..motion.scene_object import SceneObject, placed_object
 from ..scene.scenery import Scenery
 from .gltf.curves import node_names
 from .gltf.meshes import placed_primitives
+from .gltf.rig import scenery
 from .reading import first_unusable
 from .registry import File
-from .scene import head_of, opened_scene, scenery
+from .scene import head_of, opened_scene
 
 _NO_MESH = np.zeros((0, 3)), np.zeros((0, 3), int)
 

@@ -18,6 +18,8 @@ class Kind(StrEnum):
     """The translation, rotation or scale of a glTF node that is no bone, such as a prop or a camera."""
     TIME = "time"
     """Which frame of a source each frame shows, so that a host can move its own data along. See `time_curve`."""
+    HELD = "held"
+    """Where an object is that the hands hold. See `hands/held.py`."""
     STEP = "step"
     """When a step of a generated take's plan happens. See `constraints/spans.py`."""
 

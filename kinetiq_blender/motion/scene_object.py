@@ -16,6 +16,7 @@ class SceneObject:
 
     `vertices` (V, 3) are about its own axes, in metres. A character has none, and is placed between its eyes.
     `parents` are the names of what it is part of, where a whole scene is read.
+    `grip` is a point at which a hand is to hold it, and the way of the thumb, where a child called Grip marks them.
     """
 
     name: str
@@ -25,6 +26,7 @@ class SceneObject:
     vertices: Array = field(default_factory=lambda: np.zeros((0, 3)))
     triangles: Array = field(default_factory=lambda: np.zeros((0, 3), int))
     is_character: bool = False
+    grip: tuple[Array, Array] | None = None
     parents: tuple[str, ...] = ()
 
     @property
@@ -37,6 +39,11 @@ class SceneObject:
         at = np.arange(clip.frames) * self.fps / clip.fps
         rotations = unit(interpolate(quat.unroll(self.rotations), at))
         return replace(self, fps=clip.fps, positions=interpolate(self.positions, at), rotations=rotations)
+
+
+def is_grip(name: str) -> bool:
+    """Blender numbers a second one: "Grip.001"."""
+    return name.partition(".")[0].lower() == "grip"
 
 
 def placed_object(name: str, fps: float, matrices: Array, vertices: Array, triangles: Array) -> SceneObject:

@@ -9,6 +9,7 @@ from ..edit.direction_settings import ArmSpaceSettings, ExaggerateSettings, Lean
 from ..edit.settings import LoopSettings
 from ..errors import KinetiqError
 from ..gaze.settings import GazeSettings, LookAtSettings
+from ..hands.settings import HandPoseSettings, HoldSettings
 from ..refine.settings import ContactSettings, Footing, PenetrationSettings, RefineSettings
 from ..settings import Choice, PassSettings, Setting, Settings, Values, setting
 from . import stages
@@ -26,6 +27,8 @@ EDITS: tuple[type[EditSettings], ...] = (
     LeanSettings,
     RegenerateSettings,
     LookAtSettings,
+    HandPoseSettings,
+    HoldSettings,
 )
 """Each has an operator in Blender, and flags on the command line."""
 
@@ -80,6 +83,7 @@ class PipelineSettings(Settings):
     only_edits: bool = False
 
     transfer: bool = stage(stages.transfer)
+    hands: bool = stage(stages.hands)
     refine: RefineSettings = stage(stages.refine, RefineSettings)
     gaze: GazeSettings | None = stage(stages.gaze, GazeSettings())
     penetration: PenetrationSettings | None = stage(stages.mesh_aware, PenetrationSettings())

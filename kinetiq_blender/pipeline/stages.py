@@ -31,6 +31,22 @@ def transfer(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> S
     return onto_characters(shot, settings)
 
 
+@for_each
+def hands(actor: Actor, _settings: PipelineSettings) -> Actor:
+    """Before the passes, so that they keep the fingers' real shapes out of the floor and the body."""
+    from ..hands.posing import with_hands
+    from ..motion.kinematics import world_rotations
+    from ..retarget.hands import animates_fingers
+    from ..rigs.roles import SIDES
+
+    request, source = actor.request, actor.source.clip if actor.source else actor.clip
+    if not (actor.is_generated or request) or (request and request.original):
+        return actor
+    turns = world_rotations(source.skeleton, source.rotations)
+    sides = [side for side in SIDES if not animates_fingers(source.skeleton, turns, side)]
+    return actor.playing(with_hands(actor.clip, actor.body, sides, bool(request and request.loop)))
+
+
 def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
     from ..refine.rest import ground_under
     from ..refine.run import run_passes

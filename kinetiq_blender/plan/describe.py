@@ -1,5 +1,6 @@
 """A plan in words, for people to check."""
 
+from .hand_shapes import shapes_of
 from .terms import GAITS
 from .types import Plan, Step
 
@@ -49,12 +50,19 @@ def summary(step: Step) -> str:
         step.from_standstill and "from standstill",
         step.to_standstill and "to standstill",
         _postures(step.start_posture, step.end_posture),
+        _hands(*shapes_of(step)),
         step.prop and f"prop: {step.prop}",
         ": ".join(filter(None, (step.relation, step.object))),
         step.interaction and f"with partner: {step.interaction}",
         _ACTORS.get(step.actor),
     ]
     return ", ".join(each.replace("_", " ") for each in said if isinstance(each, str) and each)
+
+
+def _hands(acting: str, other: str) -> str:
+    if acting and other in ("", acting):
+        return f"hand{'s' * bool(other)}: {acting}"
+    return other and f"hands: {acting or 'relaxed'} and {other}"
 
 
 def _repeats(step: Step) -> str:

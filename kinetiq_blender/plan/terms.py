@@ -9,6 +9,7 @@ TURNS = ("left", "right", "either")
 PATHS = ("straight", "curve", "circle", "zigzag", "back_and_forth", "square", "figure_eight")
 HEIGHTS = ("floor", "knee", "waist", "chest", "head", "overhead")
 POSTURES = ("standing", "crouching", "kneeling", "sitting", "sitting_on_floor", "all_fours", "lying", "airborne")
+HAND_SHAPES = ("relaxed", "fist", "grip", "trigger", "pinch", "point", "flat", "open", "thumbs_up")
 # What `without` can forbid.
 AVOIDED = ("arms", "left_arm", "right_arm", "head", "legs", "knee_bend", "travel", "turn", "jump", "fall", "stop")
 # What a step does with a thing of the scene. The object of put_down is where the prop goes.

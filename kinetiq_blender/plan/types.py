@@ -59,6 +59,10 @@ class Step(Settings):
     to_standstill: bool = setting(False, "To Standstill", "A walk or run that ends at rest")
     start_posture: str = _choice("Starts", "The posture that it starts in", terms.POSTURES)
     end_posture: str = _choice("Ends", "The posture that it ends in", terms.POSTURES)
+    hand_shape: str = _choice("Hand", "The shape of the hand that acts, if not the usual one", terms.HAND_SHAPES)
+    other_hand_shape: str = _choice(
+        "Other Hand", "The shape of the other hand, if not the usual one", terms.HAND_SHAPES
+    )
     prop: str = setting("", "Prop", "What the hands hold, such as 'sword'")
     object: str = setting("", "Object", "The thing in the scene that the step is directed at, such as 'the chair'")
     relation: str = _choice("With Object", "What the step does with its object", terms.RELATIONS)

@@ -30,8 +30,8 @@ def test_numbers_and_spaces_can_be_written_as_other_programs_write_them():
 
 def test_a_plan_reads_as_one_line():
     assert describe(PLAN) == (
-        "walks at 1.4 m/s [walk, 1.4 m/s, forward, without turn]; meanwhile waves twice [wave, left arm, twice]; "
-        "then sits down [sit down, standing to sitting]"
+        "walks at 1.4 m/s [walk, 1.4 m/s, forward, without turn]; meanwhile waves twice "
+        "[wave, left arm, twice, hand: open]; then sits down [sit down, standing to sitting]"
     )
     assert PLAN.warnings == ["'xqz' was not understood. Say it in other words."]
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from kinetiq_blender.plan.hand_shapes import shapes_of
 from kinetiq_blender.plan.phases import VAGUE, Phase
 from kinetiq_blender.plan.types import Step
 
@@ -50,6 +51,8 @@ def at_once(phases: Sequence[Phase]) -> Phase:
         return asked[0]
     bodies = [each for each in asked if each.step.action != "idle"] or asked
     text = " and then ".join(each.step.text for each in bodies)
-    step = bodies[0].step if len(bodies) == 1 else Step(text, lasting=True)
+    shape, other = max((shapes_of(each.step) for each in bodies), key=any)
+    whole = Step(text, lasting=True, hand_shape=shape, other_hand_shape=other)
+    step = bodies[0].step if len(bodies) == 1 else whole
     layers = tuple(dict.fromkeys(layer for each in asked for layer in each.layers))
     return replace(asked[0], step=step, others=(), layers=layers)

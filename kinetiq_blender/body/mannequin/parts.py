@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...motion import quat
-from ...motion.arrays import LEFT, length
+from ...motion.arrays import LEFT, Array, length
 from ...rigs.roles import ARM, FINGERS, LEG, SPINE, sided
 from .shapes import Section, Shape, ball, loft
 
@@ -16,11 +16,11 @@ SHELL, JOINT = 0, 1
 class Part(NamedTuple):
     """A rigid piece follows one role. A supple one follows a chain, and bends over `blend_m` at each joint.
 
-    Around the tail of each of `sockets`, it follows that bone instead.
+    Around the tail of each of `sockets`, it follows that bone instead. `material` may be one for each triangle.
     """
 
     shape: Shape
-    material: int
+    material: int | Array
     roles: tuple[str, ...]
     blend_m: float = 0.0
     sockets: tuple[str, ...] = ()
@@ -39,6 +39,8 @@ class Digit(NamedTuple):
 
 
 _KNUCKLES = (0.0, 0.44, 0.73, 1.0)
+# A dark band at each knuckle shows how a finger is bent. Both are in shares of its length.
+_BAND, _RINGS = 0.035, (0.0, 0.33, 0.405, 0.475, 0.55, 0.695, 0.765, 0.9)
 _ARM_Y, _ARM_Z, _LEG_X = 1.425, -0.02, 0.092
 _SHOULDER, _ELBOW, _WRIST = ((x, _ARM_Y, _ARM_Z) for x in (0.186, 0.470, 0.722))
 _HIP, _KNEE, _ANKLE = (_LEG_X, 0.915, 0.0), (_LEG_X, 0.495, 0.0), (_LEG_X, 0.078, -0.02)
@@ -76,6 +78,7 @@ def middle_parts() -> list[Part]:
         Part(_chest(), SHELL, ("chest", "upperChest"), 0.2, ("leftShoulder", "rightShoulder")),
         Part(loft("y", _centred(neck), 14, caps=(0.01, 0.02), steps=3), JOINT, SPINE[3:], 0.06),
         *(Part(shape, SHELL, ("head",)) for shape in _head()),
+        *(Part(shape, JOINT, ("head",)) for shape in _face()),
     ]
 
 
@@ -135,6 +138,16 @@ def _head() -> list[Shape]:
     return [skull, loft("y", _centred(nose), 8, caps=(0.006, 0.012), steps=1), left_ear, left_ear.mirrored()]
 
 
+def _face() -> list[Shape]:
+    """Dark eyes and a mouth, which show from afar which way the head is turned."""
+    eye = ball((0, 0, 0), 1.0, "z", 10)
+    turned = quat.rotate(quat.from_heading(0.3), eye.vertices * (0.0135, 0.0095, 0.006))
+    eye = eye._replace(vertices=np.add(turned, (0.032, 1.639, 0.077)))
+    lips = [(x, 1.5705 + lift, 1.5745 + lift, z - 0.006, z) for x, lift, z in ((0, 0, 0.094), (0.02, 0.002, 0.0905))]
+    mouth = loft("x", [(-lips[1][0], *lips[1][1:]), *lips], 4, caps=(0.003, 0.003))
+    return [eye, eye.mirrored(), mouth]
+
+
 def _along_arm(rows: list[Section]) -> list[Section]:
     """From rows of x, then extents below, above, behind and before the line of the arm."""
     return [(x, _ARM_Y - under, _ARM_Y + over, _ARM_Z - back, _ARM_Z + front) for x, under, over, back, front in rows]
@@ -172,12 +185,13 @@ def _hand() -> list[Part]:
     parts = [Part(loft("x", _along_arm(palm), 16, caps=(0.007, 0.011), squareness=2.8), SHELL, ("leftHand",))]
     for roles, digit in zip(FINGERS, DIGITS, strict=True):
         span = np.subtract(digit.tip, digit.base)
-        places = np.array([0.0, 0.33, 0.44, 0.54, 0.65, 0.73, 0.81, 0.9])
-        radii = np.interp(places, (0, 1), digit.radii)
-        sections = [(x, -r, r, -r, r) for x, r in zip(places * length(span), radii, strict=True)]
-        finger = loft("x", sections, 6, caps=(digit.radii[0], 0.1 * float(length(span))), steps=1)
+        radii = np.interp(_RINGS, (0, 1), digit.radii)
+        sections = [(x, -r, r, -r, r) for x, r in zip(np.multiply(_RINGS, length(span)), radii, strict=True)]
+        finger = loft("x", sections, 8, caps=(digit.radii[0], 0.1 * float(length(span))), steps=1)
+        middles = finger.vertices[finger.triangles, 0].mean(axis=1) / length(span)
+        materials = np.where(np.abs(middles[:, None] - _KNUCKLES[1:3]).min(axis=1) < _BAND, JOINT, SHELL)
         finger = finger._replace(vertices=quat.rotate(quat.between(LEFT, span), finger.vertices) + digit.base)
-        parts.append(Part(finger, SHELL, sided("left", roles), 0.016))
+        parts.append(Part(finger, materials, sided("left", roles), 0.012))
     return parts
 
 

@@ -1,7 +1,7 @@
 """A glTF document's meshes and materials, as FBX holds them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import count, groupby, takewhile
 
 import numpy as np
@@ -22,9 +22,10 @@ _SUFFIXES = {"image/png": ".png", "image/jpeg": ".jpg"}
 _MAPS = {"colour": "baseColorTexture", "normal": "normalTexture", "emission": "emissiveTexture"}
 
 
-def parts_of(rig: Rig) -> Iterator[Part]:
+def parts_of(rig: Rig, nodes: Container[int] | None = None) -> Iterator[Part]:
     """One for each mesh node, and another for any of its primitives that the skeleton does not move."""
-    for _, primitives in groupby(placed_primitives(rig), lambda each: (each.node, each.joints is None)):
+    chosen = (each for each in placed_primitives(rig) if nodes is None or each.node in nodes)
+    for _, primitives in groupby(chosen, lambda each: (each.node, each.joints is None)):
         yield _part(rig.document, list(primitives))
 
 

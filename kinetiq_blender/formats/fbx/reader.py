@@ -25,7 +25,7 @@ from ..gltf.meshes import add_indices, read_body
 from ..gltf.nodes import Transforms, inverses, read_transforms, read_tree
 from ..gltf.playing import listed, play
 from ..gltf.reader import CHARACTER_HEIGHTS_M, GltfCharacter, armature_notes, following, unlikely_height
-from ..gltf.rig import Rig, read_rig, with_bones
+from ..gltf.rig import Rig, read_rig, scenery, with_bones
 from ..options import AS_FOUND, Conventions, Origin, ReadOptions, Taken, unit_name
 from ..reading import NotAnimatedError, Reader, Reading, pick_action, unique_names
 from ..text import decode
@@ -107,17 +107,23 @@ def list_actions(parser: Parser, data: bytes, _: Loader | None = None) -> tuple[
         return tuple(_anim_stacks(scene, read_rig(_document(scene, _AS_STORED))))
 
 
-def read_scene(parser: Parser, data: bytes, _: Loader | None = None) -> Document:
-    """Its nodes at rest, in its stated unit and axes, with the bare triangles of the meshes that have no skin."""
+def read_scene(parser: Parser, data: bytes, load: Loader | None = None, with_looks: bool = False) -> Document:
+    """Its nodes at rest, in its stated unit and axes, with the meshes that have no skin."""
     scene = _parsed(parser, data)
     turn = np.array([direction(axis) for axis in scene.axes]) if scene.axes else np.eye(3)
     basis = Basis(turn, scene.unit_m if scene.unit_m and 0 < scene.unit_m < np.inf else Space().unit_m)
     document = _document(scene, basis)
     del document.json["animations"]
+    still, materials = scenery(document), _materials(scene, load) if with_looks else []
     for mesh in scene.meshes:
         node = document.json["nodes"][mesh.node]
         del node["mesh"]
-        if "skin" not in node and np.size(mesh.positions):
+        if "skin" in node or not np.size(mesh.positions):
+            continue
+        if with_looks and (part := part_of(mesh, len(materials), still, basis)) and len(part.corners):
+            own = np.broadcast_to(inverses(still.world[mesh.node])[:3], (len(part.positions), 3, 4))
+            add_parts(document, [replace(part.moved(own), name=f"{part.name} Mesh")], materials, mesh.node)
+        else:
             positions, triangles = bare_mesh(mesh, node["name"], len(scene.materials))
             attributes = {"POSITION": document.add_accessor(basis.points(positions), bounds=True)}
             if len(triangles):
@@ -261,6 +267,10 @@ def _morph_curves(scene: Scene, tracks: Sequence[Track], channels: Sequence[Chan
     return animated(curves)
 
 
+def _materials(scene: Scene, load: Loader | None) -> list[Surface]:
+    return [replace(each, textures=[filled(one, load) for one in each.textures]) for each in scene.materials]
+
+
 def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
     scene, rig = opened.scene, unscaled_rig(opened.rig)
     found = (
@@ -272,7 +282,7 @@ def _character(opened: _Opened, load: Loader | None) -> FbxCharacter:
     taken = [node["name"] for node in rig.document.json["nodes"]]
     names = unique_names([*taken, *(part.name for part in parts)])[len(taken) :]
     parts = [replace(part, name=name) for part, name in zip(parts, names, strict=True)]
-    materials = [replace(each, textures=[filled(one, load) for one in each.textures]) for each in scene.materials]
+    materials = _materials(scene, load)
     add_parts(rig.document, parts, materials)
     rig = with_new_nodes(rig)
     used = sorted({slot for part in parts for slot in np.unique(part.face_materials).tolist() if slot >= 0})

@@ -20,8 +20,10 @@ def fits_gltf(texture: Texture) -> bool:
     return image_type(texture.content) in ("image/png", "image/jpeg")
 
 
-def add_parts(document: Document, parts: Sequence[Part], materials: Sequence[Surface]) -> None:
-    """The document's first skin must have the skeleton's joints, in order."""
+def add_parts(
+    document: Document, parts: Sequence[Part], materials: Sequence[Surface], parent: int | None = None
+) -> None:
+    """To the scene, whose first skin must have the skeleton's joints in order; or unskinned, to a `parent` node."""
     textures: dict[bytes, int] = {}
     added: dict[tuple[int, bool], int] = {}
     for part in parts:
@@ -39,7 +41,11 @@ def add_parts(document: Document, parts: Sequence[Part], materials: Sequence[Sur
         if part.targets:
             mesh["weights"] = [target.weight for target in part.targets]
             mesh["extras"] = {"targetNames": [target.name for target in part.targets]}
-        add_to_scene(document, part.name, document.add("meshes", mesh), skinned=part.joints is not None)
+        if parent is None:
+            add_to_scene(document, part.name, document.add("meshes", mesh), skinned=part.joints is not None)
+        else:
+            node = document.add("nodes", {"name": part.name, "mesh": document.add("meshes", mesh)})
+            document.json["nodes"][parent].setdefault("children", []).append(node)
 
 
 def _primitive(document: Document, part: Part, triangles: Array) -> Json:

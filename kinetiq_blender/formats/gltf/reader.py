@@ -70,7 +70,14 @@ def list_actions(data: bytes, load: Loader | None = None) -> tuple[str, ...]:
         return tuple(_animations(read_rig(_document(data, AS_FOUND, load))))
 
 
-READER = Reader(read_motion, read_character, list_actions, parse)
+def read_scene(data: bytes, load: Loader | None = None, with_looks: bool = False) -> Document:
+    document = parse(data, load)
+    if with_looks:
+        embed_images(document, load)
+    return document
+
+
+READER = Reader(read_motion, read_character, list_actions, read_scene)
 
 
 @contextmanager
@@ -121,7 +128,7 @@ def _hold(json: Json, transform: Json) -> None:
 
 
 def _character(rig: Rig, options: ReadOptions, load: Loader | None) -> GltfCharacter:
-    notes = _embed_images(rig.document, load) + armature_notes(rig)
+    notes = embed_images(rig.document, load) + armature_notes(rig)
     if options.unit_m is None and (height := unlikely_height(rig)):
         notes.append(f"In glTF's metres the figure is about {height:.3g} m tall. If that is wrong, give its unit.")
     return GltfCharacter(rig.skeleton, read_body(rig), rig=without_animations(rig), notes=tuple(notes))
@@ -161,7 +168,7 @@ def _floor_notes(clip: Clip) -> list[str]:
     return [f"In the file the figure never comes within {lowest:.2f} m of the floor. Refining brings it down."]
 
 
-def _embed_images(document: Document, load: Loader | None) -> list[str]:
+def embed_images(document: Document, load: Loader | None) -> list[str]:
     """Bring textures into the document, so that it can be written anywhere. A missing one stays a link."""
     notes: list[str] = []
     found: dict[str, Json | None] = {}

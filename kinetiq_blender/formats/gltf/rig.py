@@ -247,3 +247,9 @@ def _placement(votes: Array, holders: Array) -> Array:
     posed = decompose(votes).rotation
     turns = np.array([quat.angle(quat.multiply(quat.inverse(decompose(s).rotation), posed)).mean() for s in spaces])
     return spaces[int(np.argmax(turns < turns.min() + _SAME_TURN))]
+
+
+def scenery(document: Document) -> Rig:
+    """The document with no bones."""
+    nodes, nothing = document.json.get("nodes", []), Skeleton(("root",), (-1,), np.zeros((1, 3)))
+    return Rig(document, read_tree(nodes), (), nothing, read_transforms(nodes))

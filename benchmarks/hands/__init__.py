@@ -1,0 +1,1 @@
+"""Hand shapes and Hold."""

@@ -1,0 +1,1 @@
+"""Fingers, wrists and what they hold."""
