@@ -17,15 +17,20 @@ from .timeline import angles_along, staggered, timelines
 from .wrists import turn_wrist
 
 
-def with_hands(clip: Clip, body: Body | None, sides: Sequence[str] = SIDES, loop: bool = False) -> Clip:
-    """A take with the shapes and wrists that its steps call for. With no steps, the hands are relaxed."""
+def with_hands(
+    clip: Clip, body: Body | None, sides: Sequence[str] = SIDES, loop: bool = False, weights: Array | None = None
+) -> Clip:
+    """A take with the shapes and wrists that its steps call for. With no steps, the hands are relaxed.
+
+    With `weights` for its frames, only the fingers are posed, and only so far.
+    """
     hands, spans = hands_of(clip.skeleton, body), spans_of(clip)
     if not hands:
         return clip
     pose = world_pose(clip)
     found = timelines(hands, pose, clip.fps, spans)
     chosen = [hand for side, hand in hands.items() if side in sides]
-    if any((found[hand.side].spans >= 0).any() for hand in chosen):
+    if weights is None and any((found[hand.side].spans >= 0).any() for hand in chosen):
         for hand in chosen:
             other = next((each for each in hands.values() if each is not hand), None)
             turn_wrist(pose, hand, other, found[hand.side], spans, clip.fps)
@@ -33,7 +38,8 @@ def with_hands(clip: Clip, body: Body | None, sides: Sequence[str] = SIDES, loop
     for hand in (each for each in chosen if each.digits):
         angles, room = angles_along(hand, found[hand.side].shapes, clip.fps, loop)
         seed = " ".join([hand.side, *(span.step.text for span in spans)])
-        clip = with_fingers(clip, hand, angles + room[:, None, None] * life(clip.frames, clip.fps, seed, loop))
+        angles += room[:, None, None] * life(clip.frames, clip.fps, seed, loop)
+        clip = with_fingers(clip, hand, angles, None if weights is None else staggered(weights))
     return clip
 
 

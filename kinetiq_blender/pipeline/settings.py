@@ -92,6 +92,7 @@ class PipelineSettings(Settings):
     pins: bool = stage(stages.pins)
     loop: LoopSettings | None = stage(stages.loop, None)
     constraints: bool = stage(stages.constraints)
+    free_fingers: bool = stage(stages.free_fingers)
     edits: tuple[EditSettings, ...] = stage(stages.edits, ())
     root_motion: str | None = stage(stages.root_motion, None)
 

@@ -34,17 +34,16 @@ def transfer(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> S
 @for_each
 def hands(actor: Actor, _settings: PipelineSettings) -> Actor:
     """Before the passes, so that they keep the fingers' real shapes out of the floor and the body."""
-    from ..hands.posing import with_hands
-    from ..motion.kinematics import world_rotations
-    from ..retarget.hands import animates_fingers
-    from ..rigs.roles import SIDES
+    from .hands import with_own_hands
 
-    request, source = actor.request, actor.source.clip if actor.source else actor.clip
-    if not (actor.is_generated or request) or (request and request.original):
-        return actor
-    turns = world_rotations(source.skeleton, source.rotations)
-    sides = [side for side in SIDES if not animates_fingers(source.skeleton, turns, side)]
-    return actor.playing(with_hands(actor.clip, actor.body, sides, bool(request and request.loop)))
+    return with_own_hands(actor)
+
+
+@for_each
+def free_fingers(actor: Actor, _settings: PipelineSettings) -> Actor:
+    from .hands import with_free_fingers
+
+    return with_free_fingers(actor)
 
 
 def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:

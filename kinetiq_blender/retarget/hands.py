@@ -19,10 +19,14 @@ UNANIMATED_RAD = np.radians(1)
 
 def animates_fingers(source: Skeleton, world: Array, side: str) -> bool:
     """Whether the source has jointed fingers and poses them. `world` holds its rotations away from rest."""
+    return f"{side}IndexIntermediate" in source.roles and poses_fingers(source, world, side)
+
+
+def poses_fingers(source: Skeleton, world: Array, side: str) -> bool:
     hand = source.roles.get(f"{side}Hand")
-    if hand is None or f"{side}IndexIntermediate" not in source.roles:
-        return False
     joints = [source.roles[role] for parts in FINGERS for role in sided(side, parts) if role in source.roles]
+    if hand is None or not joints:
+        return False
     return bool(quat.angle(quat.multiply(quat.inverse(world[:, [hand]]), world[:, joints])).max() > UNANIMATED_RAD)
 
 

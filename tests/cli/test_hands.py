@@ -1,16 +1,23 @@
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pytest
 from kinetiq_backend.cli import main
 from support.files import stepping
-from support.hands import reach_of
+from support.hands import SKELETON, reach_of
 
 from benchmarks.hands.measures import cylinder
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.formats.exporting import write_motion
+from kinetiq_blender.formats.fbx.parts import Part
+from kinetiq_blender.formats.fbx.scene import Surface
+from kinetiq_blender.formats.fbx.to_gltf import add_parts
+from kinetiq_blender.formats.gltf.building import with_new_nodes
 from kinetiq_blender.formats.gltf.document import Document
 from kinetiq_blender.formats.gltf.meshes import add_indices
+from kinetiq_blender.formats.gltf.reader import GltfCharacter
+from kinetiq_blender.formats.gltf.writer import rig_of
 from kinetiq_blender.formats.registry import load_motion
 from kinetiq_blender.formats.scene import read_objects
 from kinetiq_blender.motion.arrays import length
@@ -65,3 +72,21 @@ def test_a_file_can_be_the_object_and_a_format_with_no_meshes_says_so(capsys):
     assert main(["edit", "walk.glb", "--hold", "rod.glb", "-o", "rod.glb"]) == 2
     assert main(["edit", "walk.glb", "--hold", "lost.fbx", "-o", "no.glb"]) == 2
     assert "lost.fbx" in capsys.readouterr().err
+
+
+def test_an_object_comes_from_an_fbx_file_with_its_material():
+    rod = cylinder(0.015, 0.3, PLACE)
+    part = Part(
+        "Rod",
+        rod.vertices + PLACE,
+        rod.triangles.ravel(),
+        np.full(len(rod.triangles), 3),
+        np.zeros(len(rod.triangles), int),
+    )
+    rig = rig_of(replace(mannequin(), body=None))
+    add_parts(rig.document, [part], [Surface("Red", (1.0, 0.0, 0.0))])
+    write_motion("set.fbx", stepping(frames=2), GltfCharacter(SKELETON, rig=with_new_nodes(rig)))
+    assert main(["edit", "walk.glb", "--hold", "Rod", "--scene", "set.fbx", "-o", "out.glb"]) == 0
+    found = read_objects("out.glb", ["Rod Bone"])["Rod Bone"]
+    assert np.ptp(found.vertices, axis=0) == pytest.approx((0.03, 0.3, 0.03), abs=1e-3)
+    assert [each.name for each in found.materials] == ["Red"]

@@ -108,7 +108,7 @@ def test_one_hand_takes_it_from_the_other_even_with_no_mesh():
     clip, path, _ = holding(first, staff, ("left",), 45, body=None)
     assert np.abs(path.position[:45] - before.position[:45]).max() < 1e-6
     assert np.ptp(about_object(clip, path, "leftHand")[60:], axis=0).max() < 1e-6
-    assert length(np.diff(path.position, axis=0)).max() < 0.08
+    assert length(np.diff(path.position, 2, axis=0)).max() < 0.03
 
 
 def test_a_hand_follows_an_object_that_leads():

@@ -10,14 +10,16 @@ from support.files import stepping
 from support.hands import BODY, SKELETON, reach_of
 from support.rigs import a_posed, bent, figure, fingerless, reparented, turned, without
 
+from kinetiq_blender.constraints.request import GenerationRequest, Prompt
 from kinetiq_blender.constraints.spans import Event, Span, with_spans
+from kinetiq_blender.constraints.types import KeyPoses
 from kinetiq_blender.hands.posing import with_shape
 from kinetiq_blender.hands.settings import HandPoseSettings
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import cross, length, unit
 from kinetiq_blender.motion.kinematics import rest_clip, world_pose, world_positions
 from kinetiq_blender.pipeline.actor import Actor, Target
-from kinetiq_blender.pipeline.run import process
+from kinetiq_blender.pipeline.run import finish, process
 from kinetiq_blender.pipeline.settings import PipelineSettings, editing
 from kinetiq_blender.plan.hand_shapes import shapes_of
 from kinetiq_blender.plan.terms import HAND_SHAPES
@@ -165,3 +167,14 @@ def test_words_give_shapes_by_their_meaning():
     }
     plan = ShapeReader(TextEncoder(threads=1)).with_shapes(Plan("", tuple(wanted)))
     assert [shapes_of(step) for step in plan.steps] == list(wanted.values())
+
+
+@pytest.mark.parametrize("kept", ["key poses", "before"])
+def test_fingers_that_key_poses_leave_at_rest_or_that_follow_kept_motion_take_their_shape(kept):
+    posed = with_shape(stepping(frames=12), None, "point", ["right"], np.ones(12))[0]
+    asked = {"before": posed} if kept == "before" else {"constraints": (KeyPoses(np.arange(12) + 20, posed),)}
+    request = GenerationRequest(SKELETON, 30, (Prompt("punches", 48),), **asked)
+    take = with_spans(stepping(fingerless(SKELETON), 48 + request.lead), [Span(Step("punches", "punch"), 0, 60)])
+    clip = finish(request, take, PipelineSettings(skeleton_only=True))[0]
+    assert reach_of(clip, "Index", "left")[-30:].max() < CLOSED
+    assert (reach_of(clip, "Index") > STRAIGHT).sum() in (range(12, 17) if kept == "before" else [48])
