@@ -9,7 +9,7 @@ from .widgets import draw_buttons, draw_job_button, settings_column
 
 GROUPS = {
     "Pose": [("exaggerate", "lean"), ("arm_space", "stance_width"), ("regenerate_parts", "mirror")],
-    "Hands and Gaze": [("look_at",)],
+    "Hands and Gaze": [("hand_pose", "hold"), ("look_at",)],
     "Timing and Loops": [("retime",), ("find_loop", "make_loop"), ("blend",)],
     "Root and Keys": [("in_place", "root_motion"), ("reduce_keys",)],
 }
