@@ -77,7 +77,7 @@ _LEG_DIRECTIONS: dict[str, tuple[str, Table]] = {
     ),
     "heel": ("bends {their|the} right knee, lifting the heel behind them", {"rf": [-0.08, 0.36, -0.44, 0, 100]}),
 }
-_LEG_ROUNDS = {
+_LEG_ROUNDS: dict[str, tuple[float, list[tuple[float, ...]]]] = {
     "leg swings": (
         f"swings {_RIGHT_LEG} {{back and forth|forward and back}}",
         0.55,
@@ -140,11 +140,11 @@ def _wrists(hands: tuple[str, ...], right: tuple[float, float, float], seconds: 
 
 
 def _legs() -> Iterator[tuple[str, Table]]:
-    shifted = [STAND, {"t": 0.35, "pose": "on_left"}]
+    shifted: list[Table] = [STAND, {"t": 0.35, "pose": "on_left"}]
     for direction, (says, pose) in _LEG_DIRECTIONS.items():
         keys = [*shifted, {"t": 0.65, **_BALANCING, **pose}]
         yield f"leg {direction}", _table([says + "{| and holds it there| and balances}"], keys)
-        down = [{"t": 0.3}, {"t": 0.65, "pose": "stand on_left"}, {"t": 0.35, **STAND}]
+        down: list[Table] = [{"t": 0.3}, {"t": 0.65, "pose": "stand on_left"}, {"t": 0.35, **STAND}]
         yield f"leg {direction} and down", _table([says + " and {lowers it|puts it back down}"], keys + down)
     for name, (says, seconds, places) in _LEG_ROUNDS.items():
         keys = [*shifted, *({"t": seconds, "rf": place, **_BALANCING} for place in places)]
