@@ -20,18 +20,20 @@ _PALM_M = 0.08
 _ON_THE_HEAD_M, _ON_THE_CHEST_M = 0.07, 0.24
 _HANGING = 0.85  # of the arm's length, straight down
 _STRAIGHTEST = 0.995
-_RELEASE_S = 0.15
+_RELEASE_S = 0.3
 
 
 class HeldHand(NamedTuple):
     """Weights (frames,) for how far it stays in the world, and how far on the head. Otherwise the chest carries it.
 
-    Where it is `firm`, the spine gives way sooner than the hand.
+    The elbow bends for it only as far as it `touches` something; a free arm just swings back. Where it is `firm`, the
+    spine gives way sooner than the hand.
     """
 
     limb: Limb
     in_world: Array
     on_head: Array
+    touches: Array
     firm: Array
 
 
@@ -53,6 +55,7 @@ def held_hands(clip: Clip, face: Face, pose: Pose, pinned: Mapping[int, Array]) 
         at_head &= _is_steady(on_head, face, clip.fps) & ~fixed
         steady = (_is_steady(wrist, face, clip.fps) | _is_steady(on_hips, face, clip.fps)) & ~at_head
         at_chest = length(on_chest) < _ON_THE_CHEST_M * face.scale
+        at_chest &= _is_steady(on_chest, face, clip.fps)
         hangs = -(upper + lower)[:, 1] > _HANGING * (length(upper) + length(lower))
         found.append((limb, fixed, steady, at_chest, at_head, hangs))
     # Two hands on one thing stay together, though one of them is at the chest.
@@ -60,8 +63,12 @@ def held_hands(clip: Clip, face: Face, pose: Pose, pinned: Mapping[int, Array]) 
     held = []
     for limb, fixed, steady, at_chest, at_head, hangs in found:
         stays = fixed | (steady & (~at_chest | either_held))
-        in_world, on_head = (envelope(flags.astype(float), _RELEASE_S * clip.fps) for flags in (stays, at_head))
-        held.append(HeldHand(limb, in_world, on_head * (1 - in_world), fixed | (stays & ~hangs)))
+        carried = at_head | (at_chest & ~stays)
+        staying, on_head, on_body = (
+            envelope(flags.astype(float), _RELEASE_S * clip.fps) for flags in (stays, at_head, carried)
+        )
+        in_world, on_head = 1 - on_body * (1 - staying), on_head * (1 - staying)
+        held.append(HeldHand(limb, in_world, on_head, np.maximum(staying, on_head), fixed | (stays & ~hangs)))
     return held
 
 
@@ -78,7 +85,7 @@ def share_in_reach(hand: HeldHand, pose: Pose, shoulder: Array, fps: float) -> A
     along, squared = dot(span, shift), dot(shift, shift) + EPSILON
     share = (along + np.sqrt(along**2 + squared * spare)) / squared
     too_far = np.where(hand.firm, 1 - np.minimum(share, 1.0), 0.0) * smoothstep(length(shift), 0.0, 0.002)
-    return 1 - envelope(too_far, 2 * _RELEASE_S * fps)
+    return 1 - envelope(too_far, _RELEASE_S * fps)
 
 
 def put_back(hand: HeldHand, face: Face, pose: Pose, was: Pose, changed: Array) -> None:
@@ -95,6 +102,8 @@ def put_back(hand: HeldHand, face: Face, pose: Pose, was: Pose, changed: Array) 
         (hand.in_world[frames], was.positions[:, limb.end], was.rotations[:, limb.end]),
     ):
         place, rotation = place + weights[:, None] * (goal - place), quat.slerp(rotation, goal_rotation, weights)
-    reach(now, limb, place)
+    shoulder = now.positions[:, limb.upper]
+    swung = shoulder + unit(place - shoulder) * length(now.positions[:, limb.end] - shoulder)[:, None]
+    reach(now, limb, swung + hand.touches[frames, None] * (place - swung))
     turn(now, limb.end_joints, limb.end, quat.multiply(rotation, quat.inverse(now.rotations[:, limb.end])))
     pose.rotations[frames], pose.positions[frames] = now

@@ -3,7 +3,7 @@
 import numpy as np
 
 from ..motion import quat
-from ..motion.arrays import FORWARD, LEFT, UP, Array, length
+from ..motion.arrays import FORWARD, LEFT, LEVEL, UP, Array, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import joint_path, joint_rotations
 from ..motion.signals import blur, smoothstep
@@ -63,7 +63,7 @@ def look_ahead(
     steer, lift = blur(np.column_stack([steer, lift]) * upright[:, None], _SLOW_S * fps / 2).T
     if max(np.abs(steer).max(), np.abs(lift).max()) < _NEGLIGIBLE:
         return clip
-    across = quat.rotate(quat.from_heading(heading + yaw), LEFT)
+    across = unit(quat.rotate(head, LEFT) * LEVEL)
     whole = quat.to_rotvec(quat.multiply(quat.from_heading(steer), quat.from_axis_angle(across, -lift)))
     shares = {joint: NECK_SHARE / len(face.neck) for joint in face.neck}
     shares[face.head] = 1 - sum(shares.values())

@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.arrays import FORWARD, LEFT, UP, Array, dot, length, stacked, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import gaussian, runs, smoothstep
+from ..motion.signals import envelope, gaussian, runs, smoothstep
 from ..motion.surface import Body
 from ..refine.rest import on_own_rest, on_standing_rest
 from ..rigs.anatomy import anatomy_of
@@ -29,11 +29,12 @@ _MOST_TWIST = np.radians(50)
 """Of the chest on the hips, with what the motion already has."""
 # The spine takes a share of a look beyond the first angle, and all of it beyond the second.
 _SPINE_SHARE, _SPINE_FROM, _NECK_COMFORT = 0.25, np.radians(15), np.radians([60, 40])
+_NECK_STRAINS, _SAME_ENDS = 0.88, np.radians(0.5)
 _SPINE_S, _LIFE_S, _EYE_LEAD_S = 0.2, 0.3, 0.25
 # In a held look the eyes come back nearly to the middle of the head.
 _EYES_KEEP, _EYES_SHARE = np.radians(2), 0.1
 _MOST_ROLL = np.radians(25)
-_NEAREST = 1.5  # times the distance from the head's joint to the eyes
+_NEAREST = 1.2  # times the distance from the head's joint to the eyes
 _DEFAULTS = LookAtSettings()
 
 
@@ -60,6 +61,14 @@ class Looked(NamedTuple):
         ]
 
 
+class _Aim(NamedTuple):
+    """The head's target. The `life` (frames, 2) is added to its yaw and pitch."""
+
+    points: Array
+    life: Array
+    has_eyes: bool
+
+
 def look_at(
     clip: Clip,
     body: Body | None,
@@ -83,14 +92,14 @@ def look_at(
     eyes, has_spine = face.eyes * settings.turn_eyes, bool(face.spine) and settings.turn_spine
     asked = angles_to(chest, points - pivot)
     wanted = in_front(asked, HEAD_RANGE + has_spine * SPINE_RANGE + bool(eyes) * EYE_RANGE, clip.fps)
-    followed = unhurried(wanted, clip.fps)
     distance = np.maximum(length(points - pivot), _NEAREST * length(face.between_eyes))[:, None]
-    seen, faced = (pivot + distance * direction_of(chest, each) for each in (wanted, followed))
+    seen = pivot + distance * direction_of(chest, wanted)
 
     hands = held_hands(standing, face, was, pinned or {})
     if has_spine:
-        _turn_spine(face, pose, followed, weights, hands, clip.fps)
-    _turn_head(face, pose, was, faced, weights, _life(face, was, settings.head_motion, clip.fps), bool(eyes))
+        _turn_spine(face, pose, unhurried(wanted, clip.fps), weights, hands, clip.fps)
+    aim = _Aim(seen, _life(face, was, settings.head_motion, clip.fps), bool(eyes))
+    _turn_head(face, pose, was, aim, weights, clip.fps)
     for eye in eyes:
         _turn_eye(face, pose, was, eye, seen, weights, clip.fps)
     for hand in hands:
@@ -103,10 +112,11 @@ def look_at(
 
 
 def _turn_spine(face: Face, pose: Pose, angles: Array, weights: Array, hands: list[HeldHand], fps: float) -> None:
-    """It follows only the slow part of the look, so the chest keeps its own swing."""
+    """As far as the neck allows it follows only the slow part of the look, so the chest keeps its own swing."""
     chest, slow = face.facing(pose, face.chest), gaussian(angles, _SPINE_S * fps)
     taken = np.maximum(_SPINE_SHARE * (np.abs(slow) - _SPINE_FROM), np.abs(slow) - _NECK_COMFORT).clip(0)
-    twist, bend = gaussian(np.clip(np.sign(slow) * taken, *SPINE_RANGE), _SPINE_S * fps / 2).T
+    taken = gaussian(np.clip(np.sign(slow) * taken, *SPINE_RANGE), _SPINE_S * fps / 2)
+    twist, bend = np.clip(taken + _beyond_the_neck(angles - taken, fps), *SPINE_RANGE).T
     own = quat.heading(quat.multiply(quat.inverse(face.facing(pose, face.skeleton.roles["hips"])), chest))
     twist = np.clip(twist, np.minimum(-_MOST_TWIST - own, 0), np.maximum(_MOST_TWIST - own, 0))
     towards = np.clip(slow[:, 0], -np.pi / 2, np.pi / 2)
@@ -124,6 +134,15 @@ def _turn_spine(face: Face, pose: Pose, angles: Array, weights: Array, hands: li
         _turn(face, pose, joint, quat.from_rotvec(each))
 
 
+def _beyond_the_neck(angles: Array, fps: float) -> Array:
+    """A smooth curve (frames, 2) that covers what the neck cannot reach. For a loop it closes too."""
+    over = np.hstack([angles - _NECK_STRAINS * HEAD_RANGE[1], _NECK_STRAINS * HEAD_RANGE[0] - angles]).clip(0)
+    laps = 3 if np.abs(angles[0] - angles[-1]).max() < _SAME_ENDS else 1
+    around, start = np.vstack([over[:-1]] * laps + [over[-1:]]), laps // 2 * (len(over) - 1)
+    covered = np.column_stack([envelope(each, 2 * _SPINE_S * fps) for each in around.T])[start : start + len(over)]
+    return covered[:, :2] - covered[:, 2:]
+
+
 def _life(face: Face, pose: Pose, most_deg: float, fps: float) -> Array:
     """(frames, 2) the head's own quick moves in the world. They are zero at both ends, which keeps a loop closed."""
     head = face.facing(pose, face.head)
@@ -131,25 +150,33 @@ def _life(face: Face, pose: Pose, most_deg: float, fps: float) -> Array:
     return unit(quick) * np.radians(most_deg) * np.tanh(length(quick) / np.radians(most_deg or 1))[:, None]
 
 
-def _turn_head(face: Face, pose: Pose, was: Pose, point: Array, weights: Array, life: Array, has_eyes: bool) -> None:
+def _turn_head(face: Face, pose: Pose, was: Pose, aim: _Aim, weights: Array, fps: float) -> None:
     """Yaw and pitch on the chest are what is eased, so the head never takes the short way round the back."""
     chest, head = face.facing(pose, face.chest), face.facing(was, face.head)
     own = quat.to_euler(quat.multiply(quat.inverse(face.facing(was, face.chest)), head), "YXZ")
+    (tilt, is_level), (_, above, ahead) = _tilt(head), face.between_eyes
+
+    def axes(euler: Array) -> Array:
+        return quat.multiply(chest, quat.from_euler(euler, "YXZ"))
+
+    def with_roll(angles: Array) -> Array:
+        euler = stacked(angles[:, 0], -angles[:, 1], own[:, 2])
+        new_tilt, stays_level = _tilt(axes(euler))
+        euler[:, 2] += np.clip(tilt - new_tilt, -_MOST_ROLL, _MOST_ROLL) * is_level * stays_level
+        return euler
 
     def still_to_turn() -> Array:
-        towards = point - pose.positions[:, face.head]
-        angles = angles_to(chest, towards)
-        # The eyes are above the joint that the head turns about.
-        angles[:, 1] -= np.arcsin(np.clip(face.between_eyes[1] / length(towards), -1, 1))
-        angles -= has_eyes * _EYES_KEEP * np.tanh(_EYES_SHARE * angles / _EYES_KEEP) - life
-        yaw, pitch = within(angles, HEAD_RANGE).T
-        goal = stacked(yaw, -pitch, own[:, 2])
-        (tilt, is_level), (new_tilt, stays_level) = map(
-            _tilt, (head, quat.multiply(chest, quat.from_euler(goal, "YXZ")))
+        towards = aim.points - pose.positions[:, face.head]
+        # The eyes are above and ahead of the joint that the head turns about, which tells when the target is near.
+        dip = np.arcsin(np.clip(above / length(towards), -1, 1))
+        nearness = np.clip(1 - ahead / length(towards), 0, 1)[:, None]
+        dipped = direction_of(axes(with_roll(angles_to(chest, towards))), stacked(0 * dip, -dip))
+        angles = angles_to(chest, dipped)
+        angles += nearness * (aim.life - aim.has_eyes * _EYES_KEEP * np.tanh(_EYES_SHARE * angles / _EYES_KEEP))
+        goal = with_roll(
+            unhurried(within(in_front(angles, HEAD_RANGE + EYE_RANGE + SPINE_RANGE, fps), HEAD_RANGE), fps)
         )
-        goal[:, 2] += np.clip(tilt - new_tilt, -_MOST_ROLL, _MOST_ROLL) * is_level * stays_level
-        eased = quat.multiply(chest, quat.from_euler(own + weights[:, None] * (goal - own), "YXZ"))
-        return quat.multiply(eased, quat.inverse(face.facing(pose, face.head)))
+        return quat.multiply(axes(own + weights[:, None] * (goal - own)), quat.inverse(face.facing(pose, face.head)))
 
     share = quat.from_rotvec(quat.to_rotvec(still_to_turn()) * NECK_SHARE / max(len(face.neck), 1))
     for joint in face.neck:
