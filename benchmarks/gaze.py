@@ -21,6 +21,8 @@ FRAMES = 3 * FPS
 PLAYED = range(1, FRAMES + 1, 3)
 TARGETS = 3
 EYES = {"rocketbox_male04_biped": ("Bip01 LEye", "Bip01 REye"), "rigify": ("ORG-eye.L", "ORG-eye.R")}
+# Blender gives this one an action pose as its rest. This is where its head bone faces in the file's bind pose.
+FACING_IN_THE_BONE = {"gdquest_mannequiny": (0.0, -0.002, 1.0)}
 ROLES = ("head", "leftUpperLeg", "rightUpperLeg", "leftFoot", "rightFoot")
 RIGIFY = dict(zip(ROLES, ("DEF-spine.006", "DEF-thigh.L", "DEF-thigh.R", "DEF-foot.L", "DEF-foot.R"), strict=True))
 UP = np.array([0.0, 0.0, 1.0])
@@ -33,14 +35,18 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 class Played:
     """Where a rig's bones are on the PLAYED frames, and which way each faces."""
 
-    def __init__(self, rig: bpy.types.Object, bones: dict[str, str], eyes: tuple[str, ...]) -> None:
+    def __init__(self, rig: bpy.types.Object, bones: dict[str, str], name: str) -> None:
+        eyes = EYES.get(name, ())
         names, scene, world = [*bones.values(), *eyes], bpy.context.scene, np.array(rig.matrix_world)
-        rest, posed = world @ np.array([rig.data.bones[name].matrix_local for name in names]), []
+        rest, posed = world @ np.array([rig.data.bones[each].matrix_local for each in names]), []
         for frame in PLAYED:
             scene.frame_set(frame)
-            posed.append([rig.matrix_world @ rig.pose.bones[name].matrix for name in names])
+            posed.append([rig.matrix_world @ rig.pose.bones[each].matrix for each in names])
         moves, self.places = np.array(posed) @ np.linalg.inv(rest), np.array(posed)[..., :3, 3]
-        sights = unit(moves[..., :3, :3] @ np.cross(rest[1, :3, 3] - rest[2, :3, 3], UP))
+        forward = np.cross(rest[1, :3, 3] - rest[2, :3, 3], UP)
+        if name in FACING_IN_THE_BONE:
+            forward = rest[0, :3, :3] @ FACING_IN_THE_BONE[name]
+        sights = unit(moves[..., :3, :3] @ forward)
         self.height = float(rest[0, 2, 3] - rest[3, 2, 3])
         self.ahead = unit(np.cross(self.places[:, 1] - self.places[:, 2], UP))
         self.feet = self.places[:, 3:5]
@@ -78,12 +84,12 @@ def target_path(walk: Played, random: np.random.Generator) -> np.ndarray:
 def in_blender(name: str, bones: dict[str, str], random: np.random.Generator) -> tuple[float, float]:
     """The worst error in degrees, and the furthest that a foot moved in centimetres."""
     rig = max((each for each in bpy.data.objects if each.type == "ARMATURE"), key=lambda each: len(each.data.bones))
-    scene, eyes = bpy.context.scene, EYES.get(name, ())
+    scene = bpy.context.scene
     bpy.context.view_layer.objects.active, scene.render.fps, scene.render.fps_base = rig, FPS, 1.0
     rig.animation_data_clear()
     scene.frame_set(1)
     animate(bpy.context, rig, crop(example("05"), 0, FRAMES), "Walk", raw=True)
-    walk, action, worst = Played(rig, bones, eyes), rig.animation_data.action, []
+    walk, action, worst = Played(rig, bones, name), rig.animation_data.action, []
     for _ in range(TARGETS):
         points, target = target_path(walk, random), bpy.data.objects.new("Target", None)
         scene.collection.objects.link(target)
@@ -91,7 +97,7 @@ def in_blender(name: str, bones: dict[str, str], random: np.random.Generator) ->
             target.keyframe_insert("location", frame=frame)
         rig.animation_data.action = action
         bpy.ops.kinetiq.look_at(target=target.name)
-        looking = Played(rig, bones, eyes)
+        looking = Played(rig, bones, name)
         worst.append((looking.degrees_off(points), 100 * np.linalg.norm(looking.feet - walk.feet, axis=-1).max()))
     return tuple(np.max(worst, axis=0))
 
@@ -103,7 +109,7 @@ def on_the_command_line(path: Path, bones: dict[str, str], random: np.random.Gen
     options = "--character", path, "--seconds", FRAMES / FPS, "--skeleton-only", f"--look-at={x},{y},{z}"
     kinetiq("generate", "a person walks forward", *options, "-o", out)
     rig = load(out)
-    return Played(rig, bones, EYES.get(path.stem, ())).degrees_off(np.array([[x, -z, y]]))
+    return Played(rig, bones, path.stem).degrees_off(np.array([[x, -z, y]]))
 
 
 def load(path: Path) -> bpy.types.Object:
