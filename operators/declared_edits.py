@@ -99,8 +99,8 @@ class DeclaredEdit(EditOperator):
         from ..kinetiq_blender.blender.session.backend import chosen_backend
         from ..kinetiq_blender.blender.session.processes import link
 
-        backend, edit = chosen_backend(context), replace(edit, adjustments=actor.adjustments)
-        request = yield from self.runner("Preparing", tasks.request_for_parts, actor, replace(settings, edits=(edit,)))
+        backend = chosen_backend(context)
+        request = yield from self.runner("Preparing", tasks.request_for_parts, actor, settings)
         takes = yield from link.generate(backend, request)
         return replace(settings, edits=(replace(edit, generate=partial(tasks.answered, takes)),))
 

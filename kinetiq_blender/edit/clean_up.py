@@ -1,6 +1,6 @@
 """What follows an edit: planted feet are put back, and limbs are brought out of the body."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,24 +8,25 @@ import numpy as np
 from ..mesh_aware.run import Subject, fit_surfaces
 from ..mesh_aware.solve import ProgressCallback
 from ..motion import quat
-from ..motion.arrays import UP, Array, length
+from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import bridge, envelope, inside, smoothstep
+from ..motion.signals import bridge, envelope, inside, smoothstep, widen
 from ..motion.surface import Body
-from ..refine.ground_query import GroundQuery, Stances
+from ..refine.ground_query import NEAR_FLOOR_M, GroundQuery, Stances
 from ..refine.limbs import Extremity, Foot
 from ..refine.passes.foot_lock import longest_span, lower_to_reach, reach_softly
 from ..refine.rest import on_own_rest, query_for
 from ..refine.settings import PenetrationSettings
 from ..rigs.anatomy import anatomy_of
+from ..rigs.body_parts import PARTS, joints_of_roles
 from ..solve.two_bone_ik import reach, turn
 from .declaration import Edited
 from .scope import EditScope
 
-_UNMOVED = 1e-7
+_UNMOVED = 1e-5
 _RELEASE_S = 0.3
-_LIFT_S = 0.08
+_LIFT_S, _LANDING_S = 0.08, 0.035
 _SWING_M = 0.04
 _GRAZE_M = 0.003
 _ROUNDS, _MARGIN = 3, 1.1
@@ -43,8 +44,7 @@ def keep_planted(before: Clip, after: Clip, body: Body | None, scope: EditScope,
     pose = world_pose(on_own_rest(after, before, standing))
     limbs = [each for each in query.figure.extremities if np.abs(_way_back(pose, was, each)).max() > _UNMOVED]
     limbs = [each for each in limbs if isinstance(each, Foot) or query.comes_low(each.points, was)]
-    contacts = scope.contacts(before, body) if limbs else {}
-    stances = {each.role: each.stance(contacts, before.frames) for each in limbs}
+    stances = stances_of(query, was, limbs, scope.contacts(before, body) if limbs else {})
     limbs = [
         each
         for each in limbs
@@ -61,6 +61,18 @@ def keep_planted(before: Clip, after: Clip, body: Body | None, scope: EditScope,
     edited = _above_ground(query, standing, with_pose(replace(after, skeleton=standing.skeleton), pose), scope)
     unchosen = [each for each in limbs if not (scope.joints[each.limb.joints].any() or isinstance(each, Foot))]
     return on_own_rest(edited, standing, before), [_HELD.format(f"{each.side} arm") for each in unchosen]
+
+
+def stances_of(query: GroundQuery, pose: Pose, limbs: Sequence[Extremity], contacts: Mapping[str, Array]) -> Stances:
+    """With the frames on which a foot touches the ground as it lands or leaves."""
+    stances, frames = {}, len(pose.positions)
+    for each in limbs:
+        stance, is_low = (
+            each.stance(contacts, frames),
+            query.lowest(each.points, pose) < NEAR_FLOOR_M * query.figure.size,
+        )
+        stances[each.role] = stance | (widen(stance, max(1, round(_LANDING_S * query.fps))) & is_low)
+    return stances
 
 
 def _above_ground(query: GroundQuery, before: Clip, after: Clip, scope: EditScope) -> Clip:
@@ -103,13 +115,24 @@ def place_ends(
         reach_softly(query, pose, limb, target, span, stance)
         spin = quat.multiply(goal.rotations[:, limb.end], quat.inverse(pose.rotations[:, limb.end]))
         turn(pose, limb.end_joints, limb.end, spin)
-        then, now = query.lowest(each.points, was), query.lowest(each.points, pose)
-        lift = bridge((then - now)[:, None], stance, _LIFT_S * query.fps)[:, 0]
-        sunk = np.maximum(np.minimum(then, _SWING_M * figure.size) - now - lift, 0.0)
-        lift += np.maximum(envelope(sunk, _LIFT_S * query.fps) * inside(~stance, _LIFT_S * query.fps), sunk)
-        reach(pose, limb, pose.positions[:, limb.end] + np.outer(lift, UP))
+        move = bridge(_skin_error(query, each, pose, was, target), stance, _LIFT_S * query.fps)
+        least = np.minimum(query.lowest(each.points, was), _SWING_M * figure.size)
+        sunk = np.maximum(least - query.lowest(each.points, pose) - move[:, 1], 0.0)
+        move[:, 1] += np.maximum(envelope(sunk, _LIFT_S * query.fps) * inside(~stance, _LIFT_S * query.fps), sunk)
+        reach(pose, limb, pose.positions[:, limb.end] + move)
     outside = scope.weights == 0
     pose.rotations[outside], pose.positions[outside] = given.at(outside)
+
+
+def _skin_error(query: GroundQuery, extremity: Extremity, pose: Pose, was: Pose, target: Array) -> Array:
+    """(frames, 3) the move that puts the lowest skin where the target would carry it. It may follow the shin."""
+    then, now = extremity.points.place(was), extremity.points.place(pose)
+    heights = query.above_ground(then)
+    weights = np.exp((heights.min(axis=1, keepdims=True) - heights) / (_GRAZE_M * query.figure.size))
+    move = np.einsum("fp,fpi->fi", weights / weights.sum(axis=1, keepdims=True), then - now)
+    move += target - was.positions[:, extremity.limb.end]
+    move[:, 1] = heights.min(axis=1) - query.above_ground(now).min(axis=1)
+    return move
 
 
 def clear_body(
@@ -128,7 +151,12 @@ def clear_body(
     passes = replace(scope.passes, frames=(scope.first, scope.last), joints=names)
     planted = replace(after, contacts=scope.contacts(after, body))
     ((cleared, notes),) = fit_surfaces([Subject(planted, body, passes)], settings, progress)
-    return replace(cleared, contacts=after.contacts), notes
+    if cleared is planted:
+        return after, notes
+    # The solver takes an arm as a whole. So it does a leg, which must stay planted.
+    kept = scope.joints | joints_of_roles(after.skeleton, PARTS["legs"])
+    whole_range = replace(scope, weights=np.ones(after.frames), joints=kept)
+    return whole_range.blend(after, replace(cleared, contacts=after.contacts)), notes
 
 
 def moved_joints(before: Clip, after: Clip) -> Array:

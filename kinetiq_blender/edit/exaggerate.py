@@ -36,6 +36,8 @@ def exaggerate(clip: Clip, body: Body | None, amount: float, scope: EditScope) -
     if amount > 1 and (scope.joints & ~joints_of_roles(figure.skeleton, PARTS["fingers"])).any():
         gains[:, joints_of_roles(figure.skeleton, PARTS["fingers"])] = 0.0  # a fist would close through itself
     gains[:, figure.anatomy.grounded] = 0.0
+    for limb in (foot.limb for foot in figure.feet):  # toes bend as the floor makes them
+        gains[:, np.setdiff1d(limb.end_joints, limb.end)] = 0.0
     gains[:, joints_of_roles(figure.skeleton, PARTS["lower body"])] *= on_feet(query, was)[:, None]
     gains = gains[:, tree.joints]
 

@@ -14,7 +14,7 @@ from ..refine.rest import on_own_rest, query_for
 from ..rigs.placement import ground_track
 from ..rigs.roles import SIDES, SPINE
 from ..solve.two_bone_ik import reach, turn
-from .clean_up import place_ends
+from .clean_up import place_ends, stances_of
 from .declaration import Edited
 from .resting import clear_of_ground, on_feet
 from .scope import EditScope
@@ -78,7 +78,7 @@ def stance_width(clip: Clip, body: Body | None, width_m: float, scope: EditScope
     shares = scope.weights * on_feet(query, was)
     if (shares < scope.weights / 2).any():
         notes.append(_ON_THE_GROUND.format("The stance", "kneels, sits or lies"))
-    stances = {foot.role: foot.stance(contacts, clip.frames) for foot in figure.feet}
+    stances = stances_of(query, was, figure.feet, contacts)
     pose, goal, is_stuck = was.copy(), was.copy(), True
     for foot in figure.feet:
         wanted = _SIGNS[foot.side] * max(width_m, least) * figure.leg_scale / 2 * shares[:, None] * left
@@ -120,8 +120,7 @@ def lean(clip: Clip, body: Body | None, forward_deg: float, left_deg: float, sco
 
     shift = (was.positions[:, top] - pose.positions[:, top]) * (1 - UP) * _COUNTERWEIGHT * free[:, None]
     pose.positions[:, figure.body_joints] += shift[:, None]
-    contacts = scope.contacts(clip, body)
-    stances = {foot.role: foot.stance(contacts, clip.frames) for foot in figure.feet}
+    stances = stances_of(query, was, figure.feet, scope.contacts(clip, body))
     place_ends(query, pose, was, was, figure.feet, stances, scope)
     notes = [_ON_THE_GROUND.format("The lean", "sits or lies")] * bool((upright[scope.weights > 0] < 0.5).any())
     return on_own_rest(with_pose(standing, pose), standing, clip), notes

@@ -80,7 +80,7 @@ class Regeneration:
             loop=self._scope.is_loop(self._clip, self._body),
             seed=settings.seed,
             body=self._body,
-            adjustments=settings.adjustments if self._standing is self._clip else {},
+            adjustments=self._scope.adjustments if self._standing is self._clip else {},
         )
 
     def _kept(self, shown: Clip) -> Iterator[Constraint]:

@@ -1,8 +1,8 @@
 """The edit that asks the generator for new motion for some parts of the body."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from ..constraints.limits import MAX_SEED, check_prompt
 from ..edit.declaration import Edited, EditSettings, parts_setting
@@ -24,9 +24,8 @@ class RegenerateSettings(EditSettings):
     prompt: str = setting("", "Prompt", "What the parts do, such as 'waves with the right hand'")
     parts: str = parts_setting("arms")
     seed: int = setting(0, "Seed", "Another seed gives another take", "", (0, MAX_SEED))
-    # The host hands in its backend, which gives a take and its warnings, and the bone map's adjustments.
+    # The host hands in its backend, which gives a take and its warnings.
     generate: "Callable[[GenerationRequest], tuple[Clip, Sequence[str]]] | None" = None
-    adjustments: Mapping[Any, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         super().__post_init__()
