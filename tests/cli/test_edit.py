@@ -72,7 +72,7 @@ def test_generate_takes_the_same_edits(tmp_path):
         (("--lean", "far"), "--lean is 'far'"),
         (("--lean", "nan"), "Forward is nan"),
         (("--lean", "5", "--parts", "arms"), "--parts is no option of --lean"),
-        (("--factor", "2", "--lean", "5"), "--factor belongs to an edit"),
+        (("--factor", "2", "--lean", "5"), "--factor is an option of an edit"),
         (("--exaggerate", "2", "--parts", ","), "No bones are chosen"),
         (("--regenerate-parts", " "), "prompt is empty"),
         (("--regenerate-parts", "waves", "--frame-end", "5"), "The length is"),

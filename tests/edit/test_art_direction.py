@@ -106,7 +106,7 @@ def test_a_curve_gives_speeds_or_pairs_of_frames():
         ({"curve": "200:300"}, "leaves the range"),
         ({"curve": "20:40, 3"}, "cannot be read"),
         ({"frame_start": 9, "frame_end": 9}, "One frame"),
-        ({"frame_start": 9, "frame_end": 3}, "backwards"),
+        ({"frame_start": 9, "frame_end": 3}, "before its start"),
     ],
 )
 def test_a_retime_that_makes_no_sense_is_refused(settings, message):
