@@ -18,7 +18,9 @@ from kinetiq_blender.formats.exporting import SUFFIXES, target_character
 from kinetiq_blender.formats.files import read_bytes
 from kinetiq_blender.formats.held import with_held_objects
 from kinetiq_blender.formats.reading import Reading, naming
+from kinetiq_blender.formats.scene import read_objects
 from kinetiq_blender.formats.scenery import read_scenery
+from kinetiq_blender.hands.held import held_in
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.pipeline.for_output import settings_for
 from kinetiq_blender.pipeline.regenerate_settings import RegenerateSettings
@@ -111,7 +113,9 @@ def run(args: argparse.Namespace) -> None:
         clip, report = finish(generation, take, settings_for(character, fitting))
         misses = dict.fromkeys(miss.describe() for miss in report.misses)
         reading = Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
-        return with_held_objects(reading, fitting.objects, args.output.suffix, options)
+        moved = sorted(held_in(clip).keys() - {each.name for each in fitting.objects.values()})
+        objects = {**fitting.objects, **(read_objects(args.scene, moved) if moved else {})}
+        return with_held_objects(reading, objects, args.output.suffix, options)
 
     save(outputs, map(result, takes), options)
     for plan in generation.staging.plans if generation.staging else takes.plans:

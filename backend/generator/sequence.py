@@ -6,7 +6,15 @@ from math import ceil
 
 import numpy as np
 
-from kinetiq_blender.constraints.types import Constraint, GroundPath, KeyPoses, frames_of, seen_from, within
+from kinetiq_blender.constraints.types import (
+    Constraint,
+    GroundPath,
+    JointTarget,
+    KeyPoses,
+    frames_of,
+    seen_from,
+    within,
+)
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
@@ -100,6 +108,11 @@ class Sequencer:
     def is_timed(self, start: int, stop: int) -> bool:
         """Kept motion at either end says nothing about when things happen in between."""
         return bool(self._constrained[max(start, self._settled) : max(stop - KEPT_FRAMES[-1], 0)].any())
+
+    def is_posed(self, start: int, stop: int) -> bool:
+        """A path says where the body goes, and nothing of its posture."""
+        flags = frames_of(self._constraints, self._frames, KeyPoses | JointTarget)
+        return bool(flags[max(start, self._settled) : stop].any())
 
     def closes_loop(self, stop: int) -> bool:
         return self._loop and stop >= self._frames

@@ -61,6 +61,15 @@ class Contact(NamedTuple):
     last: int
     stop: int
 
+    def later(self, frames: int) -> "Contact":
+        return Contact(self.target, *(frame + frames for frame in (self.start, self.first, self.last, self.stop)))
+
+    def progress(self) -> Array:
+        """For its own frames: steadily from 0 up to 1, and down again unless it lasts to the end."""
+        frames = np.arange(self.start, self.stop)
+        leaving = 1 - (frames - self.last) / max(self.stop - 1 - self.last, 1)
+        return np.clip(np.minimum(1 + (frames - self.first) / max(self.first - self.start, 1), leaving), 0, 1)
+
 
 @dataclass(frozen=True, eq=False)
 class Staging:

@@ -104,7 +104,7 @@ def hold(clip: Clip, body: Body | None, asked: Hold, floor_m: float = 0.0) -> tu
 
     if earlier and earlier.shares[first].any():  # bending would carry it along
         stops = stops[1:]
-    clip = _bent_to_reach(clip, body, hands, carried.grasps, path, stops)
+    clip = bent_to_reach(clip, body, hands, [(path @ grasp.hand).position for grasp in carried.grasps], stops)
     pose = world_pose(clip)
     reached = within_reach(pose, hands, carried.grasps, path)
     # A hand arrives a moment early, and waits a moment, for its fingers.
@@ -112,7 +112,7 @@ def hold(clip: Clip, body: Body | None, asked: Hold, floor_m: float = 0.0) -> tu
     outside_s = np.maximum(start_s - times, times - end_s)
     on, closed = 1 - smoothstep(outside_s, close_s / 3, asked.reach_s), 1 - smoothstep(outside_s, 0, close_s)
     for hand, grasp in zip(hands, carried.grasps, strict=True):
-        _lay(pose, hand, reached @ grasp.hand, on)
+        lay(pose, hand, reached @ grasp.hand, on)
     clip = with_pose(clip, pose)
     for hand, grasp in zip(hands, carried.grasps, strict=True):
         angles = grasp.ready + staggered(closed)[..., None] * (grasp.angles - grasp.ready)
@@ -223,14 +223,14 @@ def _top_of(support: SceneObject, frame: int, near: Array, margin: float) -> Arr
     return np.array([around[0], nearest[1], around[2]])
 
 
-def _bent_to_reach(
-    clip: Clip, body: Body | None, hands: Sequence[Hand], grasps: Sequence[Grasp], path: Rigid, stops: list[int]
+def bent_to_reach(
+    clip: Clip, body: Body | None, hands: Sequence[Hand], wrists: Sequence[Array], stops: list[int]
 ) -> Clip:
     """The whole body helps on those of the frames where an arm is too short, and its feet stay planted."""
     pose, targets, frames = world_pose(clip), [], np.array(stops, int)
-    for hand, grasp in zip(hands, grasps, strict=True):
+    for hand, wrist in zip(hands, wrists, strict=True):
         shoulders, size = pose.positions[frames, hand.arm.upper], arm_length(pose, hand)[frames]
-        out = (path @ grasp.hand).position[frames] - shoulders
+        out = wrist[frames] - shoulders
         if (is_far := length(out) > MOST_REACH * size).any():
             # It aims a little beyond, so that the elbow need not lock.
             far = np.minimum(length(out) + 0.08 * size, size + _MOST_BEND * leg_length(clip.skeleton))
@@ -245,7 +245,7 @@ def _bent_to_reach(
     return tree.restore(near.blend(tree.apply(clip), tree.apply(meet_targets(clip, body, targets))))
 
 
-def _lay(pose: Pose, hand: Hand, wanted: Rigid, shares: Array) -> None:
+def lay(pose: Pose, hand: Hand, wanted: Rigid, shares: Array) -> None:
     """Bring the hand so far towards its place, in place. Frames with no share stay exactly as they are."""
     arc = -_ARC * hand.palm_m * (4 * shares * (1 - shares))[:, None] * quat.rotate(wanted.rotation, hand.palm)
     goal = Rigid.of_joint(pose, hand.arm.end).towards(wanted, shares).shifted(arc)

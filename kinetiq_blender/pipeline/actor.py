@@ -16,6 +16,7 @@ from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
+from ..refine.metrics import Mark
 from ..refine.settings import RefineSettings
 from ..rigs.t_pose import Adjustments
 
@@ -56,6 +57,7 @@ class Actor:
     loop: Loop | None = None
     notes: tuple[str, ...] = ()
     misses: tuple[Miss, ...] = ()
+    in_scene: tuple[Mark, ...] | None = None  # where it is inside the scene's meshes, if that was looked at
 
     @property
     def spans(self) -> tuple[Span, ...]:

@@ -37,6 +37,14 @@ class Quality:
             self._of_surface = self._of_surface()
         return self._of_motion + self._of_surface
 
+    def in_scene(self, marks: tuple[Mark, ...] | None) -> "Quality":
+        """With one more artefact, for a take among a scene's meshes."""
+        if marks is None:
+            return self
+        depth = marks[0].size_cm if marks else 0.0
+        inside = Artefact("scene", "Inside the scene", "cm", depth, _CM * _SHALLOW_M, _frames_of(marks), marks)
+        return Quality(self.footing, (*self._of_motion, inside), self._of_surface)
+
     def __getitem__(self, name: str) -> Artefact:
         quick = {artefact.name: artefact for artefact in self._of_motion}
         return quick.get(name) or {artefact.name: artefact for artefact in self.artefacts}[name]
@@ -70,7 +78,8 @@ def report_on(actor: Actor, settings: PipelineSettings) -> Report:
     source = actor.source or Source(actor.unrefined, actor.body)
     # Only a result with its source's own frames can be held against it.
     after = partial(measured, actor.clip, source=source if source.clip.frames == actor.clip.frames else None)
-    return Report(actor.notes, actor.misses, partial(measured, actor.unrefined, source=actor.source), after)
+    before = partial(measured, actor.unrefined, source=actor.source)
+    return Report(actor.notes, actor.misses, before, lambda: after().in_scene(actor.in_scene))
 
 
 def assess(

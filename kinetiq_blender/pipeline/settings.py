@@ -12,7 +12,7 @@ from ..gaze.settings import GazeSettings, LookAtSettings
 from ..hands.settings import HandPoseSettings, HoldSettings
 from ..refine.settings import ContactSettings, Footing, PenetrationSettings, RefineSettings
 from ..settings import Choice, PassSettings, Setting, Settings, Values, setting
-from . import stages
+from . import scene_stages, stages
 from .regenerate_settings import RegenerateSettings
 
 if TYPE_CHECKING:
@@ -85,6 +85,7 @@ class PipelineSettings(Settings):
     transfer: bool = stage(stages.transfer)
     hands: bool = stage(stages.hands)
     refine: RefineSettings = stage(stages.refine, RefineSettings)
+    seats: bool = stage(scene_stages.seats)
     gaze: GazeSettings | None = stage(stages.gaze, GazeSettings())
     penetration: PenetrationSettings | None = stage(stages.mesh_aware, PenetrationSettings())
     generated_loop: bool = stage(stages.generated_loop)
@@ -93,6 +94,8 @@ class PipelineSettings(Settings):
     loop: LoopSettings | None = stage(stages.loop, None)
     constraints: bool = stage(stages.constraints)
     free_fingers: bool = stage(stages.free_fingers)
+    handholds: bool = stage(scene_stages.handholds)
+    clearance: bool = stage(scene_stages.clearance)
     edits: tuple[EditSettings, ...] = stage(stages.edits, ())
     root_motion: str | None = stage(stages.root_motion, None)
 

@@ -40,17 +40,28 @@ class BVH:
         boxes, self._levels = boxes[self._order], list[Array]()
         while len(boxes) > 1 or not self._levels:
             empty = np.full((-len(boxes) % _CHILDREN if len(boxes) else _CHILDREN, 6), np.inf, boxes.dtype)
-            self._levels.insert(0, np.vstack([boxes, empty]).reshape(-1, _CHILDREN, 6))
-            boxes = self._levels[0].min(axis=1)
+            self._levels.insert(0, np.vstack([boxes, empty]).reshape(-1, _CHILDREN, 6).swapaxes(1, 2).copy())
+            boxes = self._levels[0].min(axis=2)
 
     def normals(self, triangles: Array) -> Array:
         a, b, c = self.corners[triangles].swapaxes(0, 1).astype(float)
         return unit(cross(b - a, c - a))
 
-    def overlapping(self, lows: Array, highs: Array) -> tuple[Array, Array]:
-        """Each of the boxes (n, 3) with each triangle whose own box it meets."""
-        found = list(self._overlapping(lows, highs))
-        return np.concatenate([boxes for boxes, _ in found]), np.concatenate([triangles for _, triangles in found])
+    def touches(self, lows: Array, highs: Array) -> Array:
+        """(n,) false for the boxes (n, 3) that no triangle meets, but for some that come close."""
+        limits, flags = self._limits(lows, highs), np.zeros(len(lows), bool)
+        smallest = (lows - highs).max(axis=1, initial=-np.inf) / 2
+
+        def is_open(queries: Array, boxes: Array) -> Array:
+            """A node that is smaller than the box settles it, so a dense mesh costs no more than a plain one."""
+            meets = _meet(boxes, limits[queries])
+            is_small = (boxes[:, :3] + boxes[:, 3:]).min(axis=1) > smallest[queries, None]
+            flags[queries[(meets & is_small).any(axis=1)]] = True
+            return meets & ~flags[queries, None]
+
+        for queries, _ in self._descend(len(lows), is_open):
+            flags[queries] = True
+        return flags
 
     def cast(self, starts: Array, ends: Array) -> Hits:
         """Every crossing of the segments (n, 3), from either side. Long ones are quick only along an axis."""
@@ -68,7 +79,7 @@ class BVH:
         bounds, mirrored = np.full(len(points), 1.0) * np.square(within), np.hstack([points, -points])
 
         def may_be_nearest(queries: Array, boxes: Array) -> Array:
-            gaps = boxes - mirrored[queries, None]
+            gaps = boxes.swapaxes(1, 2) - mirrored[queries, None]
             least = np.maximum(np.maximum(gaps[..., :3], gaps[..., 3:]), 0)
             most = np.minimum(gaps[..., :3], gaps[..., 3:])
             if len(firsts := first_of_each(queries)):
@@ -86,8 +97,12 @@ class BVH:
         return result
 
     def _overlapping(self, lows: Array, highs: Array) -> Iterator[tuple[Array, Array]]:
-        limits = np.hstack([highs, -lows])
-        return self._descend(len(lows), lambda queries, boxes: (boxes <= limits[queries, None]).all(axis=2))
+        limits = self._limits(lows, highs)
+        return self._descend(len(lows), lambda queries, boxes: _meet(boxes, limits[queries]))
+
+    def _limits(self, lows: Array, highs: Array) -> Array:
+        """Rounding them to the boxes' own precision loses no overlap, since it keeps the order of numbers."""
+        return np.hstack([highs, -lows]).astype(self.corners.dtype)
 
     def _descend(self, count: int, keeps: Callable[[Array, Array], Array]) -> Iterator[tuple[Array, Array]]:
         """Queries in their order, each with the triangles that `keeps` lets it reach."""
@@ -103,6 +118,12 @@ class BVH:
 def first_of_each(numbers: Array) -> Array:
     """Where each value begins in a sorted array of indices."""
     return np.flatnonzero(np.diff(numbers, prepend=-1))
+
+
+def _meet(boxes: Array, limits: Array) -> Array:
+    """(n, children) from boxes (n, 6, children). A node's eight flags are one integer, which is far quicker to join."""
+    x, y, z, *others = (boxes <= limits[..., None]).view(np.uint64).swapaxes(0, 1)
+    return np.ascontiguousarray(x & y & z & others[0] & others[1] & others[2]).view(bool)
 
 
 def _morton_codes(points: Array) -> Array:

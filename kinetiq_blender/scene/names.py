@@ -2,6 +2,9 @@
 
 import re
 from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+
+from ..plan.types import Plan, Step
 
 Similarity = Callable[[str, Sequence[str]], Sequence[float]]
 """How alike in meaning a phrase and each of some others are, up to 1."""
@@ -17,7 +20,21 @@ _PREFIXES = {"sm", "sk", "bp", "geo", "grp", "msh", "mesh", "obj", "prop", "env"
 _PLACES = {"edge", "end", "top", "front", "side", "back", "corner", "middle", "foot", "bottom", "flight", "set"}
 # After a noun, these make it another thing: a table lamp is no table.
 _ACCESSORIES = {"lamp", "light", "cloth", "mat", "sign", "stop", "bell", "way", "clock", "fan", "table", "frame"}
-_NO_OBJECTS = {"", "floor", "ground", "air", "spot", "left", "right", "knee", "himself", "herself", "themselve"}
+_NO_OBJECTS = {
+    "",
+    "it",
+    "there",
+    "floor",
+    "ground",
+    "air",
+    "spot",
+    "left",
+    "right",
+    "knee",
+    "himself",
+    "herself",
+    "themselve",
+}
 _PEOPLE = {"him", "her", "them", "man", "woman", "person", "character", "other", "partner", "friend", "someone"}
 _PEOPLE |= {"girl", "boy", "guy", "lady", "somebody", "second", "companion"}
 # The text encoder finds a desk more like a chair than a table, so it is not asked about two of these. Each kind has
@@ -40,6 +57,9 @@ _MEANINGS = {
     for group, words in enumerate(groups.split("|"))
     for word in words.split()
 }
+# What these do with the thing that has just been gone to, if it is a seat or a bed.
+_BARE = {"sit_down": ("sit_on", (0, 2)), "lie_down": ("lie_on", (0, 2))}
+_IT = re.compile(r"\b(it|there)\b", re.IGNORECASE)
 
 
 def words_of(name: str) -> list[str]:
@@ -57,6 +77,24 @@ def is_indefinite(phrase: str, text: str = "") -> bool:
     """Any that fits will do, as in "a chair". `text` is the step's, for a phrase that has lost its article."""
     before = text.lower().partition(phrase.lower())[0].split()[-1:] if phrase.lower() in text.lower() else []
     return not _INDEFINITE.isdisjoint([*before, *phrase.lower().split()[:2]])
+
+
+def with_references(plans: Sequence[Plan | None]) -> list[Plan | None]:
+    """Each prompt is read alone, so "sits on it" and a bare "sits down" get the object that the last one went to."""
+    resolved, last = list[Plan | None](), Step()
+    for plan in plans:
+        steps = []
+        for step in plan.steps if plan else ():
+            relation, kinds = _BARE.get(step.action, ("", ()))
+            meant, says_where = _meaning(words_of(last.object)), re.search(r"\b(on|in|onto|into)\b", step.text.lower())
+            if last.object and step.relation and step.object.lower() in ("it", "there", ""):
+                step = replace(step, object=last.object) if step.object or _IT.search(step.text) else step
+            if last.relation == "go_to" and meant and meant[0] in kinds and not (step.object or says_where):
+                step = replace(step, object=last.object, relation=relation)
+            last = step if step.object and step.relation != "look_at" else last
+            steps.append(step)
+        resolved.append(plan and replace(plan, steps=tuple(steps)))
+    return resolved
 
 
 def is_object(phrase: str) -> bool:

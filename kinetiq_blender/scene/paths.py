@@ -20,7 +20,7 @@ class Paths:
     def __init__(self, grid: WalkMap, start: Array, goals: Array) -> None:
         self._grid, self._start, self._goals, radius = grid, start, goals, grid.walker.radius
         room, is_end = grid.room / radius, np.zeros(grid.shape, bool)
-        for point in (start, *goals):
+        for point in np.unique(np.rint(np.vstack([start, goals]) / radius * 2), axis=0) * radius / 2:
             x, z = (slice(low, high + 1) for low, high in grid.cells(point + _END * radius * np.array([[-1], [1]])))
             is_end[x, z] |= length(grid.centres[x, z] - point) < _END * radius
         is_open = (room >= np.where(is_end, _TIGHTEST_AT_ENDS, TIGHTEST)) | (length(grid.centres - start) < radius)

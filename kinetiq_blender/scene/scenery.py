@@ -52,7 +52,10 @@ class Scenery:
 
     @property
     def box(self) -> Array:
-        return np.array([self.boxes[:, 0].min(axis=0), self.boxes[:, 1].max(axis=0)])
+        """Around all the meshes, or else around the points."""
+        boxes = self.boxes[[bool(len(each.vertices)) for each in self.objects]]
+        boxes = boxes if len(boxes) else self.boxes
+        return np.array([boxes[:, 0].min(axis=0), boxes[:, 1].max(axis=0)])
 
     @cached_property
     def bvh(self) -> BVH:
@@ -88,6 +91,16 @@ class Scenery:
         near = np.flatnonzero(((self.boxes[:, 0] <= high) & (self.boxes[:, 1] >= low)).all(axis=1))
         return self if len(near) == len(self.objects) else self._with(near.tolist())
 
+    def around(self, point: Array, distance: Array | float) -> "Scenery":
+        return self.within(point - distance, point + distance)
+
+    def heights_from(self, height: float, points: Array, cell: float) -> Array:
+        """As `heights` from one level, for very many points (..., 3). Those in one square cell share a ray."""
+        keys = np.rint(points[..., ::2].reshape(-1, 2) / cell).astype(np.int32)
+        cells, among = np.unique(np.ascontiguousarray(keys).view(np.int64), return_inverse=True)
+        starts = np.insert(cells.view(np.int32).reshape(-1, 2) * cell, 1, height, axis=1)
+        return self.heights(starts)[among].reshape(points.shape[:-1])
+
     def heights(self, points: Array) -> Array:
         """(...) the height of the first surface under each of the points (..., 3), or minus infinity."""
         starts = points.reshape(-1, 3) + _ASKEW
@@ -107,12 +120,19 @@ class Scenery:
         """
         if not self.objects:
             return np.zeros(0, int), np.zeros(0, int)
-        pairs, count = self._wound(points, UP), len(self.objects)
+        near, count = np.flatnonzero(self._bounds.touches(points, points)), len(self.objects)
+        rows, owners = np.divmod(self._wound(points[near], UP), count)
+        pairs = near[rows] * count + owners
         asked, open_sides = np.unique(pairs // count), np.zeros(len(pairs), int)
         for direction in _DIRECTIONS if len(pairs) else ():
             rows, owners = np.divmod(self._wound(points[asked], direction), count)
             open_sides += ~np.isin(pairs, asked[rows] * count + owners)
         return np.divmod(pairs[open_sides <= _MOST_OPEN_SIDES], count)
+
+    @cached_property
+    def _bounds(self) -> BVH:
+        """Of a flat triangle for each object, whose box is the object's."""
+        return BVH(self.boxes[:, [0, 0, 1]])
 
     def _wound(self, points: Array, direction: Array) -> Array:
         """As point * objects + object, those that a ray from a point leaves more or less often than it enters."""

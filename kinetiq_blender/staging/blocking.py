@@ -9,6 +9,7 @@ import numpy as np
 from ..constraints.staging import Handhold, Seat
 from ..errors import KinetiqError
 from ..motion.arrays import Array, length
+from ..motion.scene_object import SceneObject
 from ..motion.signals import accumulate, smoothstep
 from ..plan import timing
 from ..plan.phases import change_of_posture, idle
@@ -28,6 +29,7 @@ _THERE_M, _FEW_STEPS_M = 0.1, 0.6
 _TURN_UNDER_WAY_RAD, _TURN_UNDER_WAY_S = np.radians(70), 0.9
 _LEAST_TURN_RAD = np.radians(25)
 _RAMP_S = 0.6
+_CHARACTER_RADIUS, _PASSING_S = 0.2, 1.5  # of the height of its eyes
 
 
 class Thing(NamedTuple):
@@ -67,7 +69,8 @@ class Blocking:
     """The character is at `place` (2,), as x and z, on a floor at `floor`, and faces along `heading`.
 
     While it is on something, `staying` holds it there, and `leaving` are the drafts that take it off.
-    `gait` is how it gets about, and `discs` are the other characters.
+    With `is_brief`, those follow at once. It may start `resting` on a seat, and something may be `carried`.
+    `gait` is how it gets about. `discs` are to be kept clear of, as are the scenery's own characters.
     """
 
     def __init__(self, scenery: Scenery, body: Proportions, start: Placement, discs: Sequence[Disc] = ()) -> None:
@@ -75,7 +78,9 @@ class Blocking:
         self.place, self.heading, self.floor, self.posture = np.array(start[:2]), start.heading, 0.0, ""
         self.drafts, self.leaving, self.notes = list[Draft](), list[Draft](), list[str]()
         self.staying: Draft | None = None
-        self.gait = WALK
+        self.resting: Seat | None = None
+        self.carried: tuple[Handhold, Thing] | None = None
+        self.gait, self.is_brief = WALK, False
 
     @property
     def forward(self) -> Array:
@@ -93,7 +98,10 @@ class Blocking:
     def here(self, steps: tuple[Step, ...], seconds: float, **others: object) -> Draft:
         """On the spot, and on whatever the body is on."""
         still = self.staying or Draft((), 0.0, self.place[None], np.array([self.heading]))
-        return replace(still, steps=steps, seconds=seconds, **others)  # type: ignore[arg-type]
+        if self.staying and self.posture == "sitting":  # and so it is while it lies on a bed
+            lying = (each for each in steps if "lying" in (each.start_posture, each.end_posture))
+            steps = (idle("sitting"),) if any(lying) else steps
+        return replace(still, steps=(*steps, *still.steps), seconds=seconds, **others)  # type: ignore[arg-type]
 
     def wait(self, seconds: float) -> Draft:
         return self.here((idle(self.posture or "standing"),), seconds, lasts=True)
@@ -102,7 +110,7 @@ class Blocking:
         """Off whatever it is on, and on its feet."""
         for draft in self.leaving:
             self.add(draft)
-        self.leaving, self.staying = [], None
+        self.leaving, self.staying, self.is_brief = [], None, False
         if self.posture not in ("", "standing", "airborne"):
             rising = change_of_posture(self.posture, "standing")
             self.add(Draft((rising,), timing.seconds(rising)))
@@ -110,14 +118,34 @@ class Blocking:
     def map_around(self, points: Array, margin_m: float = _MARGINS_M[0]) -> WalkMap:
         """Of the floor from here to the points (n, 2)."""
         margin, start = margin_m * max(self.body.scale, self.body.height / 2), np.insert(self.place, 1, self.floor)
-        return WalkMap(self.scenery, self.body.walker, start, points, margin, self.discs)
+        return WalkMap(
+            self.scenery,
+            self.body.walker,
+            start,
+            points,
+            margin,
+            [*self.discs, *map(self._disc, self.scenery.characters)],
+        )
 
-    def route(self, name: str, goals: Array, floors: Array | None = None, costs: Array | float = 0.0) -> "Route":
-        """To the best of the `goals` (n, 2). Each may have a cost of its own, and a floor that it must be on."""
+    def _disc(self, other: SceneObject) -> Disc:
+        """Where another character will be at about the time that this one could be there."""
+        places, now = other.positions[:, ::2], sum(each.seconds for each in self.drafts)
+        late = now + length(places - self.place) / self.speed(self.gait) - np.arange(len(places)) / other.fps
+        late[-1] = min(late[-1], 0)
+        return Disc(places[np.abs(late) < _PASSING_S], _CHARACTER_RADIUS * max(other.positions[0, 1] - self.floor, 0))
+
+    def route(
+        self, name: str, goals: Array, floors: Array | None = None, costs: Array | float = 0.0, room: float = 0.0
+    ) -> "Route":
+        """To the best of the `goals` (n, 2). Each may have a cost of its own, and a floor that it must be on.
+
+        Any with less `room` around it is left out.
+        """
         for margin in _MARGINS_M:
             grid = self.map_around(goals, margin)
-            paths = Paths(grid, self.place, goals)
-            totals = paths.costs + costs
+            is_open = np.isfinite(np.zeros(len(goals)) + costs) & (grid.room_at(goals) >= room)
+            paths = Paths(grid, self.place, np.where(is_open[:, None], goals, self.place))
+            totals = np.where(is_open, paths.costs + costs, np.inf)
             if floors is not None:
                 totals[~(np.abs(grid.floor_at(goals) - floors) <= grid.walker.step)] = np.inf
             if np.isfinite(totals).any():

@@ -14,6 +14,7 @@ from ..constraints.types import Constraint, GroundPath, JointTarget
 from ..motion.arrays import Array
 from ..motion.resample import interpolate
 from ..motion.skeleton import Skeleton
+from ..plan.phases import idle
 from ..plan.types import Plan
 from .blocking import Draft
 
@@ -33,7 +34,8 @@ def frames_for(drafts: Sequence[Draft], frames: int, fps: float) -> list[int]:
     natural, lasts = np.maximum(natural, least), np.array([each.lasts for each in drafts])
     spare = frames / fps - natural.sum()
     gives = natural - least + 1e-9 if spare < 0 else lasts * 1.0 if lasts.any() else natural
-    ends = np.rint(np.cumsum(natural + spare * gives / gives.sum()) * fps).astype(int)
+    seconds = np.maximum(natural + spare * gives / gives.sum(), least)
+    ends = np.rint(np.cumsum(seconds) / seconds.sum() * frames).astype(int)
     return np.diff(ends, prepend=0).tolist()
 
 
@@ -42,17 +44,20 @@ def natural_frames(drafts: Sequence[Draft], fps: float) -> int:
 
 
 def prompt_for(draft: Draft, frames: int, given: Prompt) -> Prompt:
-    """A segment with a plan of one moment, so that the backend has nothing left to time."""
-    lead, *others = draft.steps
-    text = " and ".join(each.text for each in draft.steps if each.text)
+    """A segment with a plan of one moment, so that the backend has nothing left to time. A look is added later."""
+    lead, *others = [each for each in draft.steps if not (each.relation == "look_at" and each.object)] or [
+        idle("standing")
+    ]
+    text = " and ".join(each.text for each in (lead, *others) if each.text)
     steps = (replace(lead, timing="after"), *(replace(each, timing="during") for each in others))
     return replace(given, text=text, frames=frames, plan=Plan(text, steps) if text else None)
 
 
 class Schedule:
-    """Drafts with their frames."""
+    """Drafts with their frames. The body may be `resting` on a seat from the start."""
 
-    def __init__(self, drafts: Sequence[Draft], frames: Sequence[int], fps: float) -> None:
+    def __init__(self, drafts: Sequence[Draft], frames: Sequence[int], fps: float, resting: Seat | None = None) -> None:
+        self._resting = resting
         self._timed, self._fps = list(zip(drafts, pairwise(accumulate(frames, initial=0)), strict=True)), fps
         self._frames = sum(frames)
 
@@ -64,18 +69,18 @@ class Schedule:
     def contacts(self) -> tuple[Contact, ...]:
         ends: dict[Seat | Handhold | None, tuple[int, int]] = {draft.leaves: span for draft, span in self._timed}
         never = self._frames - 1, self._frames
-        entered = ((draft.enters, span) for draft, span in self._timed if draft.enters)
+        entered = [(self._resting, (0, 1))] if self._resting else list[tuple[Seat | Handhold, tuple[int, int]]]()
+        entered += [(draft.enters, span) for draft, span in self._timed if draft.enters]
         return tuple(Contact(each, start, stop - 1, *ends.get(each, never)) for each, (start, stop) in entered)
 
-    def guides(self, skeleton: Skeleton, hips_above: float) -> tuple[Constraint, ...]:
-        """`hips_above` is how far the hips' joint is over the thighs'."""
+    def guides(self, skeleton: Skeleton) -> tuple[Constraint, ...]:
         points, headings = self._joined("points", 2), self._joined("headings", 1)[:, 0]
         known = np.flatnonzero(~np.isnan(headings))
         found: list[Constraint] = [GroundPath(known, points[known], np.unwrap(headings[known]))] if len(known) else []
-        places = {"hips": np.insert(points, 1, self._joined("hips", 1)[:, 0] + hips_above, axis=1)}
+        places = {"hips": np.insert(points, 1, self._joined("hips", 1)[:, 0], axis=1)}
         places |= {f"{side}Hand": self._joined("wrists", 3, side) for side in ("left", "right")}
         for role, values in places.items():
-            if role in skeleton.roles and (frames := list(self._thinned(~np.isnan(values).any(axis=1)))):
+            if role in skeleton.roles and (frames := sorted(self._thinned(~np.isnan(values).any(axis=1)))):
                 found.append(JointTarget(skeleton.names[skeleton.roles[role]], np.array(frames), values[frames]))
         return tuple(found)
 
@@ -91,7 +96,8 @@ class Schedule:
         return whole
 
     def _thinned(self, known: Array) -> Iterator[int]:
-        last = -np.inf
-        for frame in np.flatnonzero(known).tolist():
-            if frame - last >= _GUIDE_GAP_S * self._fps:
+        """From the last, since that is where a reach ends."""
+        last = np.inf
+        for frame in np.flatnonzero(known)[::-1].tolist():
+            if last - frame >= _GUIDE_GAP_S * self._fps:
                 yield (last := frame)

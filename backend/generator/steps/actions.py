@@ -42,12 +42,20 @@ def action(task: Task) -> Array:
 
 
 def steered(task: Task) -> Array:
-    """Constraints settle the course and the postures, and leave little to choose."""
+    """Constraints settle the course, and any but a path the postures too. They leave little to choose."""
+    start = len(task.motion)
+    is_posed = task.is_fixed or task.sequencer.is_posed(start, start + task.frames)
+    kinds = ("action", "side", "count") + ("posture", "air") * (not is_posed)
+
+    def make(attempt: Attempt) -> Array:
+        draw = attempt.draw if is_posed else with_postures(attempt, task.step, task.frames, not start)
+        return task.sequencer.extended(task.motion, task.frames, draw)
+
     return task.search.best(
         captions(task.step, task.phase.others),
         2 * task.frames,
-        lambda attempt: task.sequencer.extended(task.motion, task.frames, attempt.draw),
-        lambda made: [each for each in task.faults(made) if each.reason and each.kind in ("action", "side", "count")],
+        make,
+        lambda made: [each for each in task.faults(made) if each.reason and each.kind in kinds],
         min(task.most_draws, 3),
     )
 

@@ -1,0 +1,184 @@
+"""Fitting a take to its seats: the skin rests on them, the thighs clear their edges, and the feet hang if they must."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from ..body.parts import PARTS, TRUNK
+from ..constraints.staging import Contact, Seat, Staging
+from ..motion import quat
+from ..motion.arrays import LEVEL, UP, Array, cross, dot, length, unit
+from ..motion.clip import Clip
+from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.signals import blur, envelope, smoothstep
+from ..motion.surface import Body
+from ..refine.limbs import Figure, Foot, figure_for
+from ..rigs.stance import pair
+from ..scene.scenery import Scenery
+from ..solve.two_bone_ik import reach, turn
+from .blocking import direction
+from .lying import recline
+from .proportions import Proportions, proportions_of
+from .sitting import LANDING, TAKE_OFF, is_hop
+from .skin import Skin, skin_of
+
+# For a figure 1.7 m tall: how far flesh gives, and how far from its level a surface is still the seat.
+_SINK_M, _UNEVEN_M = 0.004, 0.07
+_MOST_TIPTOE_RAD = np.radians(32)
+_EASE_S = 0.15
+_ROUNDS = 3
+
+
+def on_seats(clip: Clip, body: Body | None, staging: Staging, lead: int) -> Clip:
+    """The clip has `lead` frames before those that the staging counts."""
+    contacts = [each.later(lead) for each in staging.contacts if isinstance(each.target, Seat)]
+    if not contacts:
+        return clip
+    pose, flags = world_pose(clip), {role: each.copy() for role, each in clip.contacts.items()}
+    figure, size, skin = figure_for(clip, body, pose), proportions_of(clip.skeleton, body), skin_of(clip.skeleton, body)
+    for contact in contacts:
+        seat = contact.target
+        assert isinstance(seat, Seat)
+        frames, scenery = slice(contact.start, contact.stop), staging.scenery.around(seat.point, size.height)
+        part, own = pose.at(frames), contact.later(-contact.start)
+        before = part.positions[:, [foot.limb.end for foot in figure.feet]].copy()
+        if seat.feet_heading is None:
+            _Sitter(figure, size, skin, scenery, part, own, seat, clip.fps).fit()
+        else:
+            recline(figure, size, skin, scenery, part, own, seat, clip.fps)
+        for foot, was in zip(figure.feet, before.swapaxes(0, 1), strict=True):
+            rise = length(part.positions[:, foot.limb.end] - was) / size.scale
+            for role, most in ((foot.role, 0.01), (f"{foot.side}Toes", 0.09)):
+                if role in flags:
+                    flags[role][frames] &= rise < most
+    return replace(with_pose(clip, pose), contacts=flags)
+
+
+class _Sitter:
+    """It changes the pose in place, from the contact's start to its stop."""
+
+    def __init__(
+        self,
+        figure: Figure,
+        size: Proportions,
+        skin: Skin,
+        scenery: Scenery,
+        pose: Pose,
+        contact: Contact,
+        seat: Seat,
+        fps: float,
+    ) -> None:
+        self._figure, self._size, self._skin, self._scenery = figure, size, skin, scenery
+        self._pose, self._contact, self._seat, self._fps = pose, contact, seat, fps
+        self._forward, self._progress = np.insert(direction(seat.heading), 1, 0), contact.progress()
+        self._feet = [(pose.positions[:, end].copy(), pose.rotations[:, end].copy()) for end in self._ends]
+
+    def fit(self) -> None:
+        self._move(self._path() - self._pelvis)
+        lifts = [self._knee_lift(foot, ankles) for foot, (ankles, _) in zip(self._figure.feet, self._feet, strict=True)]
+        for number in range(_ROUNDS + 1):
+            for foot, given, lift in zip(self._figure.feet, self._feet, lifts, strict=True):
+                self._place_leg(foot, *given, lift)
+            if number < _ROUNDS:
+                self._rest()
+                lifts = [lift + self._thigh_lift(foot) for foot, lift in zip(self._figure.feet, lifts, strict=True)]
+
+    @property
+    def _ends(self) -> list[int]:
+        return [foot.limb.end for foot in self._figure.feet]
+
+    @property
+    def _pelvis(self) -> Array:
+        return self._pose.positions[:, pair(self._figure.skeleton, "UpperLeg")].mean(axis=1)
+
+    def _move(self, offsets: Array) -> None:
+        self._pose.positions[:, self._figure.body_joints] += offsets[:, None]
+
+    def _path(self) -> Array:
+        """The take's own way down, bent to end on the seat; or a crouch and a hop."""
+        seat, size, pelvis, progress = self._seat, self._size, self._pelvis, self._progress
+        nearest = np.clip(np.arange(len(pelvis)), self._contact.first, self._contact.last)
+        target = seat.point + size.seat * UP
+        path = pelvis + smoothstep(progress, 0.05, 0.9)[:, None] * (target - pelvis[nearest])
+        ends = pelvis[np.where(np.arange(len(pelvis)) < self._contact.first, 0, -1)]
+        if not is_hop(size, seat.point[1] - seat.floor_m):
+            # It never sinks below the seat on the way, as a take that was made for a lower one may.
+            path[:, 1] = np.maximum(path[:, 1], target[1])
+            path[:, 1] += smoothstep(progress, 0.85, 1) * (target[1] - path[:, 1])
+            return path
+        flight = np.clip((progress - TAKE_OFF) / (LANDING - TAKE_OFF), 0, 1)
+        rise = target[1] - ends[:, 1]
+        dip = 0.12 * size.hip * np.sin(np.pi * np.clip(progress / TAKE_OFF, 0, 1) ** 2.2) ** 2
+        arc = 4 * flight * (1 - flight) * (0.05 * size.hip + 0.35 * np.maximum(rise, 0))
+        path = ends + smoothstep(progress, TAKE_OFF + 0.06, LANDING + 0.08)[:, None] * (target - ends) * LEVEL
+        path[:, 1] += blur(flight * rise + arc - dip, 0.03 * self._fps)
+        return pelvis + smoothstep(progress, 0, 0.2)[:, None] * (path - pelvis)
+
+    def _knee_lift(self, foot: Foot, ankles: Array) -> Array:
+        """(frames,) how far the ankle must rise for a round thigh to clear the edge, and for the leg to reach."""
+        size, seat = self._size, self._seat
+        hip = self._pose.positions[:, foot.limb.upper]
+        behind, above = seat.edge_m - dot(hip - seat.point, self._forward), hip[:, 1] - seat.point[1]
+        radius = min(0.7 * size.seat, 0.2 * size.thigh)
+        steepest = np.arccos(np.minimum(radius / np.hypot(behind, above), 1)) - np.arctan2(behind, above)
+        knee = hip[:, 1] - size.thigh * np.sin(np.clip(steepest, 0, np.pi / 2))
+        return blur(np.maximum(knee - size.shin - ankles[:, 1], 0), 0.04 * self._fps) * smoothstep(
+            self._progress, 0, 0.2
+        )
+
+    def _place_leg(self, foot: Foot, ankles: Array, rotations: Array, lift: Array) -> None:
+        """The heel rises first, and then the foot leaves the floor and hangs under the knee."""
+        size, pose, end = self._size, self._pose, foot.limb.end
+        ahead = unit(quat.rotate(rotations, self._figure.forward) * LEVEL)
+        sole = foot.points.rest - self._figure.skeleton.rest[end]
+        toe = ahead * 0.9 * (sole @ self._figure.forward).max() - size.ankle * UP
+        pitch = np.minimum(
+            np.arcsin(np.clip((lift + size.ankle) / length(toe), 0, 1)) - np.arcsin(size.ankle / length(toe)),
+            _MOST_TIPTOE_RAD,
+        )
+        tilt = quat.from_axis_angle(cross(UP, ahead), pitch)
+        target = ankles + toe - quat.rotate(tilt, toe)
+        hanging = smoothstep(ankles[:, 1] + lift - target[:, 1], 0, 0.06 * size.scale)[:, None]
+        target[:, 1] = ankles[:, 1] + lift
+        hip = pose.positions[:, foot.limb.upper]
+        drop = np.clip(hip[:, 1] - target[:, 1] - size.shin, 0, size.thigh)
+        out = unit(self._forward + 0.3 * unit((hip - self._pelvis) * LEVEL))
+        under_knee = hip + out * np.sqrt(size.thigh**2 - drop**2)[:, None]
+        target += blur(hanging, 0.05 * self._fps) * (under_knee - target) * LEVEL
+        reach(pose, foot.limb, target)
+        turn(
+            pose,
+            foot.limb.end_joints,
+            end,
+            quat.multiply(tilt, quat.multiply(rotations, quat.inverse(pose.rotations[:, end]))),
+        )
+
+    def _gaps(self, chosen: Array) -> tuple[Array, Array]:
+        """Some points of the skin, and how far each is above the seat: infinitely, where it is not over that."""
+        places, uneven = self._skin.placed(chosen, self._pose), _UNEVEN_M * self._figure.size
+        level, gaps = self._seat.point[1], np.full(places.shape[:2], np.inf)
+        is_low = places[..., 1] < level + 2 * uneven
+        heights = self._scenery.heights_from(level + uneven, places[is_low], uneven / 7)
+        gaps[is_low] = np.where(heights > level - uneven, places[is_low][:, 1] - heights, np.inf)
+        return places, gaps + _SINK_M * self._figure.size
+
+    def _rest(self) -> None:
+        points, skeleton, size = self._skin.points, self._figure.skeleton, self._size
+        below = (skeleton.rest[pair(skeleton, "UpperLeg")].mean(axis=0) - points.positions) @ self._figure.up
+        thighs = np.isin(points.parts, [PARTS.index(f"{foot.side}UpperLeg") for foot in self._figure.feet])
+        is_rump = ((points.parts == TRUNK) & (below > -0.2 * size.height)) | (thighs & (below < 0.45 * size.thigh))
+        gaps = self._gaps(is_rump)[1].min(axis=1, initial=np.inf)
+        seated = (self._progress == 1) & np.isfinite(gaps)
+        if seated.any():
+            frames = np.arange(len(gaps))
+            lift = blur(np.interp(frames, frames[seated], -gaps[seated]), _EASE_S * self._fps / 2)
+            lift *= smoothstep(self._progress, 0.3, 0.9)
+            early = np.where(~seated & (self._progress > 0.5), np.clip(-gaps - lift, 0, 0.03 * size.height), 0)
+            self._move(np.outer(lift + envelope(early, _EASE_S * self._fps), UP))
+
+    def _thigh_lift(self, foot: Foot) -> Array:
+        places, gaps = self._gaps(self._skin.points.parts == PARTS.index(f"{foot.side}UpperLeg"))
+        out = dot(places - self._pose.positions[:, foot.limb.upper, None], self._forward) / self._size.thigh
+        sunk = np.where(out > 0.3, np.maximum(-gaps - 2 * _SINK_M * self._figure.size, 0) / np.maximum(out, 0.3), 0)
+        lift = np.minimum(sunk.max(axis=1, initial=0), 0.2 * self._size.thigh) * smoothstep(self._progress, 0.5, 0.8)
+        return envelope(lift, 2 * _EASE_S * self._fps) * smoothstep(self._progress, 0, 0.4)

@@ -1,0 +1,90 @@
+"""The level surface of a piece of furniture, such as its seat or its top, found from above."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..errors import KinetiqError
+from ..motion.arrays import Array, length
+from ..scene.scenery import Scenery
+from .blocking import Blocking, Thing, direction, heading_of, wrapped
+
+_MOST_CELLS_ACROSS = 150
+# In body heights: a cell, how far a cushion is from level, and the least height of a surface.
+_CELL, _UNEVEN, _LOWEST = 0.01, 0.03, 0.04
+_ROUND = 0.86  # of its rectangle; a disc fills 0.79
+_MOST_SKEW_RAD = np.radians(15)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """A surface as seen from one side. Grids are (across, back): from the sitter's right, and from the front.
+
+    `is_level` is the surface itself, and `is_higher` what rises above it, such as a back, an arm or a cushion.
+    """
+
+    heading: float
+    cell: float
+    points: Array
+    heights: Array
+    is_level: Array
+    is_higher: Array
+
+
+class Top:
+    """The widest level of a thing, at `height`. `headings` are the ways that its edges face."""
+
+    def __init__(self, blocking: Blocking, thing: Thing) -> None:
+        body, (self._low, self._high) = blocking.body, thing.scenery.box
+        self._own, self._uneven = thing.scenery, _UNEVEN * body.height
+        self._all = blocking.scenery.within(self._low - self._uneven, self._high + self._uneven)
+        self._from = min(self._high[1] + 3 * self._uneven, self._low[1] + body.height)  # under any canopy
+        self._cell = max(_CELL * body.height, float(length((self._high - self._low)[::2])) / _MOST_CELLS_ACROSS)
+        points = self._grid(0.0)
+        heights = self._heights(self._own, points)
+        raised = np.sort(heights[heights > min(self._low[1] + _LOWEST * body.height, self._high[1] - 1e-4)])
+        if len(raised) < 4:
+            raise KinetiqError(f"'{thing.name}' has no level surface. Choose an object with a seat or a top.")
+        counts = np.searchsorted(raised, raised + self._uneven) - np.arange(len(raised))
+        self.height = float(raised[counts.argmax() + counts.max() // 2])
+        level, higher = (
+            points[np.abs(heights - self.height) < self._uneven],
+            points[heights > self.height + self._uneven],
+        )
+        self.headings = self._sides(level, higher)
+
+    def view(self, heading: float) -> View:
+        points = self._grid(heading)
+        own, heights = self._heights(self._own, points), self._heights(self._all, points)
+        is_higher = heights > self.height + self._uneven
+        return View(
+            heading, self._cell, points, own, (np.abs(own - self.height) < self._uneven) & ~is_higher, is_higher
+        )
+
+    def _grid(self, heading: float) -> Array:
+        axes, size = direction(np.array([heading + np.pi / 2, heading + np.pi])), (self._high - self._low)[::2]
+        halves = np.ceil(np.abs(axes) @ size / 2 / self._cell).astype(int) + 2
+        steps = np.stack(np.meshgrid(*(np.arange(-half, half + 1) for half in halves), indexing="ij"), axis=-1)
+        return (self._low + self._high)[::2] / 2 + self._cell * steps @ axes
+
+    def _heights(self, scenery: Scenery, points: Array) -> Array:
+        """With the gaps between slats closed."""
+        heights = scenery.heights(np.insert(points, 1, self._from, axis=-1))
+        for extreme in (np.max, np.min):
+            for axis in (0, 1):
+                heights = extreme([np.roll(heights, shift, axis) for shift in (-1, 0, 1)], axis=0)
+        return heights
+
+    def _sides(self, level: Array, higher: Array) -> list[float]:
+        """Those of the least rectangle around it. A round one has many, and a chair's back corrects them."""
+        angles = np.radians(np.arange(0, 90, 0.5))
+        sizes = np.array([np.ptp(level @ direction(angles + turn).T, axis=0) for turn in (0, np.pi / 2)]) + self._cell
+        best = int(sizes.prod(axis=0).argmin())
+        is_compact = sizes[:, best].max() < 1.5 * sizes[:, best].min()
+        is_round = is_compact and len(level) * self._cell**2 < _ROUND * (sizes[:, best] - self._cell / 2).prod()
+        first, count = float(angles[best]), 12 if is_round else 4
+        if len(higher) and is_compact:
+            away = float(heading_of(level.mean(axis=0) - higher.mean(axis=0)))
+            if is_round or np.radians(3) < abs(wrapped(4 * (away - first))) / 4 < _MOST_SKEW_RAD:
+                first, count = away, 4
+        return [first + 2 * np.pi * each / count for each in range(count)]
