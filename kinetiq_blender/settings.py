@@ -26,7 +26,7 @@ class Setting(NamedTuple):
 
     A value outside `limits` is refused; `slider` is the usual range. `kind` is needed where the default is None.
     Blender saves a choice as its place among the `choices`, so new ones go at the end.
-    With `is_object`, the value is the name of an object of the scene.
+    With `is_object`, the value is the name of an object of the scene, and with `is_file` a path.
     """
 
     default: Any
@@ -40,6 +40,7 @@ class Setting(NamedTuple):
     name: str = ""
     attribute: str = ""
     is_object: bool = False
+    is_file: bool = False
 
     def check(self, value: Any) -> None:
         least, most = self.limits

@@ -106,6 +106,8 @@ class DeclaredEdit(EditOperator):
 
     def settings(self, context: bpy.types.Context, sampled: "SampledAction") -> EditSettings:
         """A setting that has no default counts only once it is set."""
+        from ..kinetiq_blender.formats.gltf.spring_bones import with_spring_bones
+
         given, declared = self.properties.is_property_set, self.edit.declared()
         values = {
             name: getattr(self, name) for name, each in declared.items() if given(name) or each.default is not None
@@ -116,7 +118,8 @@ class DeclaredEdit(EditOperator):
         selected = None
         if "parts" in values:
             values["parts"], selected = chosen_parts(self.armature(context), sampled, self)
-        return self.edit.of(values, first_frame=sampled.first_frame, selected=selected)
+        values |= {name: bpy.path.abspath(values[name]) for name, each in declared.items() if each.is_file}
+        return with_spring_bones(self.edit.of(values, first_frame=sampled.first_frame, selected=selected))
 
 
 def draw_parts(layout: bpy.types.UILayout, holder: Any) -> None:

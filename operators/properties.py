@@ -26,6 +26,8 @@ def property_of(setting: Setting, **options: Any) -> Any:
         return EnumProperty(**described | {"items": items} | options)
     if setting.default is not None:
         described["default"] = setting.default
+    if setting.is_file:
+        described["subtype"] = "FILE_PATH"
     if setting.slider:
         described["soft_min"], described["soft_max"] = setting.slider
     if setting.unit in _UNITS:

@@ -10,6 +10,7 @@ from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
 from ..kinetiq_blender.blender.scene.timeline import scene_fps
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
+from ..kinetiq_blender.physics.settings import PhysicsSettings
 from ..kinetiq_blender.refine.settings import ContactSettings
 from .base import JobOperator
 from .properties import UNSAVED, fill_from_sidebar, properties_of
@@ -56,7 +57,9 @@ class KINETIQ_OT_measure(JobOperator, bpy.types.Operator):
         uid, sampled = armature.session_uid, (yield from _read(context, armature))
         refinement.editable_record(_holder(armature, sampled))
         settings = refine_settings(context, armature, sampled, sidebar_floor(context)).refine
-        quality = yield from self.runner("Measuring", tasks.assessed, sampled.clip, sampled.rig.body, settings)
+        gravity = PhysicsSettings(gravity_m_s2=context.scene.kinetiq.gravity).gravity_m_s2
+        measured = sampled.clip, sampled.rig.body, settings, gravity
+        quality = yield from self.runner("Measuring", tasks.assessed, *measured)
         action = _holder(still_there(context, uid), sampled)
         refine.record_measurement(action, sampled, quality)
 

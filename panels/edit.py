@@ -11,6 +11,7 @@ GROUPS = {
     "Pose": [("exaggerate", "lean"), ("arm_space", "stance_width"), ("regenerate_parts", "mirror")],
     "Hands and Gaze": [("hand_pose", "hold"), ("look_at",)],
     "Timing and Loops": [("retime",), ("find_loop", "make_loop"), ("blend",)],
+    "Weight": [("physics",), ("springs", "spring_bones")],
     "Root and Keys": [("in_place", "root_motion"), ("reduce_keys",)],
 }
 """Operators' names, row by row."""

@@ -32,6 +32,10 @@ def _draw_in_scene() -> None:
         from .drawing.contacts import draw_rings
 
         draw_rings(armature, playing(armature).kinetiq)
+    if bpy.context.scene.kinetiq.show_centre_of_mass and (action := playing(armature)):
+        from .drawing.weight import draw_centre
+
+        draw_centre(armature, action.kinetiq)
     if _shows_matching_pose(bpy.context):
         from .drawing.matching import draw_figure
 

@@ -51,6 +51,17 @@ class KINETIQ_PG_artefact(bpy.types.PropertyGroup):
     marks: CollectionProperty(type=KINETIQ_PG_mark)
 
 
+class KINETIQ_PG_mass(bpy.types.PropertyGroup):
+    """Its name is that of the bone that carries it."""
+
+    share: FloatProperty(description="Of the whole body's mass")
+    position: FloatVectorProperty(description="In the armature's space, with that bone at rest")
+
+
+class KINETIQ_PG_point(bpy.types.PropertyGroup):
+    position: FloatVectorProperty()
+
+
 class KINETIQ_PG_note(bpy.types.PropertyGroup):
     text: StringProperty()
     has_frame: BoolProperty()
@@ -82,6 +93,8 @@ class KINETIQ_PG_record(bpy.types.PropertyGroup):
     footing: StringProperty()
     has_before: BoolProperty()
     artefacts: CollectionProperty(type=KINETIQ_PG_artefact)
+    masses: CollectionProperty(type=KINETIQ_PG_mass)
+    centre_path: CollectionProperty(type=KINETIQ_PG_point)
 
 
 classes = (
@@ -90,6 +103,8 @@ classes = (
     KINETIQ_PG_frame,
     KINETIQ_PG_mark,
     KINETIQ_PG_artefact,
+    KINETIQ_PG_mass,
+    KINETIQ_PG_point,
     KINETIQ_PG_note,
     KINETIQ_PG_origin,
     KINETIQ_PG_record,

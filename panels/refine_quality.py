@@ -25,6 +25,7 @@ class KINETIQ_PT_quality(ActionPanel, bpy.types.Panel):
         top.prop(context.scene.kinetiq, "show_marks", text="", icon="OVERLAY")
         if not kept.artefacts:
             return
+        layout.prop(context.scene.kinetiq, "show_centre_of_mass")
         column = layout.column(align=True)
         _draw_row(column, f"Ground: {kept.footing}", "NONE", ["Before", "After"] if kept.has_before else [""])
         for row in kept.artefacts:

@@ -204,6 +204,7 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
         **scope_properties(options=set()),
         **layer_properties(options=set()),
         "show_marks": _switch("Show Marks", "Ring penetration and lost contacts in the viewport"),
+        "show_centre_of_mass": _switch("Show Centre of Mass", "Draw it and its path, once the action is measured"),
         "show_key_vertices": _switch("Show Key Vertices", "Draw the saved key vertices on the character"),
         "mirror_key_vertices": _switch("Mirror", "Move a key vertex's twin on the other side too", default=True),
         "show_contacts": BoolProperty(

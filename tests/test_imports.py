@@ -11,7 +11,7 @@ EVERYWHERE = {"numpy", *sys.stdlib_module_names}
 # Each imports only those before it.
 LAYERS = (
     *("errors", "settings", "defaults", "jobs", "styles", "plan", "motion", "scene", "rigs", "body", "solve"),
-    *("retarget", "refine", "mesh_aware", "edit", "constraints", "gaze", "hands", "staging"),
+    *("retarget", "refine", "mesh_aware", "edit", "physics", "constraints", "gaze", "hands", "staging"),
     *("pipeline", "formats", "protocol", "batch", "blender"),
 )
 

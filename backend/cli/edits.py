@@ -7,6 +7,7 @@ from typing import Any
 
 from kinetiq_blender.edit.declaration import EditSettings
 from kinetiq_blender.errors import KinetiqError
+from kinetiq_blender.formats.gltf.spring_bones import with_spring_bones
 from kinetiq_blender.formats.scene import points_among, read_objects, read_whole
 from kinetiq_blender.motion.scene_object import SceneObject
 from kinetiq_blender.pipeline.settings import EDITS
@@ -63,7 +64,7 @@ def edits_from(args: argparse.Namespace) -> list[EditSettings]:
         raise KinetiqError(
             f"{flag(unused[0])} is an option of an edit that was not asked for. Add it, or leave this out."
         )
-    return [edit.of(_typed(edit, shared | texts), first_frame=1) for edit, texts in asked]
+    return [with_spring_bones(edit.of(_typed(edit, shared | texts), first_frame=1)) for edit, texts in asked]
 
 
 def objects_from(

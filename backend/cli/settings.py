@@ -20,7 +20,7 @@ from kinetiq_blender.pipeline.settings import (
 from kinetiq_blender.refine.ground import Ground
 from kinetiq_blender.settings import Setting
 
-_METAVARS = {"s": "S", "m": "M", "m/s": "M/S", "Hz": "HZ", "°": "DEGREES"}
+_METAVARS = {"s": "S", "m": "M", "m/s": "M/S", "m/s²": "M/S2", "Hz": "HZ", "°": "DEGREES"}
 _SCENE = GroundSettings.declared() | ScopeSettings.declared()
 _ONLY_REFINING = ("passes", "skip", *TUNING, *_SCENE)
 
@@ -37,7 +37,7 @@ def help_of(setting: Setting) -> str:
 def metavar_of(setting: Setting) -> str:
     if setting.choices:
         return f"{{{','.join(setting.choices)}}}"
-    return _METAVARS.get(setting.unit, "NAME" if setting.kind is str else "N")
+    return "FILE" if setting.is_file else _METAVARS.get(setting.unit, "NAME" if setting.kind is str else "N")
 
 
 def add_settings(group: Any, settings: Iterable[Setting]) -> None:
@@ -92,7 +92,7 @@ def settings_from(args: argparse.Namespace, loop: bool = False) -> PipelineSetti
     if args.skip is not None:
         values |= {switch: not is_named for switch, is_named in only(args.skip).items()}
     elif args.passes is not None:
-        values |= only(args.passes)
+        values |= only(args.passes) | ({"physics": True} if "physics" in args.passes else {})
     if values.get("raw") and (unused := [name for name in _ONLY_REFINING if name in values]):
         raise KinetiqError(f"--raw leaves out refinement, so {flag(unused[0])} would do nothing. Leave it out.")
     ground = ground_from(args)

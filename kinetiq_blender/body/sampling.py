@@ -15,7 +15,7 @@ from ..rigs.tree import chain_length
 from .parts import FEET, HANDS, NO_PART, PARTS, vertex_parts
 
 SAMPLES = 120_000
-CHUNKS = 12  # they are made a few at a time, for a browser has little memory
+CHUNK = 10_000  # they are made a few at a time, for a browser has little memory
 # A piece further from the skeleton than this many times its size is a stray, such as a backdrop.
 STRAY_SIZES = 2.0
 # On a limb with no hand or foot, this share of the forearm or shin stands in for one.
@@ -54,15 +54,15 @@ class Sampling(NamedTuple):
     notes: tuple[str, ...]
 
 
-def sample_surface(skeleton: Skeleton, body: Body) -> Sampling:
+def sample_surface(skeleton: Skeleton, body: Body, count: int = SAMPLES) -> Sampling:
     """Leaves out excluded meshes, and what does not move with the body."""
     parts, meshes = vertex_parts(skeleton, body), _vertex_meshes(body)
     areas, notes = _carried_areas(skeleton, body, parts)
     cumulative = np.cumsum(areas)
-    triangles = np.searchsorted(cumulative, (np.arange(SAMPLES) + 0.5) / SAMPLES * cumulative[-1])
-    positions, normals, shares = (np.empty((SAMPLES, 3)) for _ in range(3))
-    nearest = np.empty(SAMPLES, int)
-    for steps in np.array_split(np.arange(SAMPLES), CHUNKS):
+    triangles = np.searchsorted(cumulative, (np.arange(count) + 0.5) / count * cumulative[-1])
+    positions, normals, shares = (np.empty((count, 3)) for _ in range(3))
+    nearest = np.empty(count, int)
+    for steps in np.array_split(np.arange(count), -(-count // CHUNK)):
         square = (0.5 + steps[:, None] / _PLASTIC_NUMBER ** np.array([1, 2])) % 1
         square = np.where(square.sum(axis=1, keepdims=True) > 1, 1 - square, square)
         shares[steps] = np.column_stack([1 - square.sum(axis=1), square])
@@ -76,7 +76,7 @@ def sample_surface(skeleton: Skeleton, body: Body) -> Sampling:
     own_parts = _with_ends(skeleton, positions, parts[nearest], held)
     samples = Samples(positions, normals, own_parts, held, meshes[nearest], triangles, shares)
     heights = positions @ quat.rotate(quat.inverse(upright(skeleton)), UP)
-    return Sampling(samples, float(cumulative[-1]) / SAMPLES, float(np.ptp(heights[~held | held.all()])), notes)
+    return Sampling(samples, float(cumulative[-1]) / count, float(np.ptp(heights[~held | held.all()])), notes)
 
 
 def _vertex_meshes(body: Body) -> Array:

@@ -14,7 +14,7 @@ from ..motion.surface import Body
 from ..refine.metrics import SHORTEST_FRAMES, detect_contacts, with_contacts
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
-from .effectors import reach_targets
+from .effectors import balance_for, reach_targets
 from .key_poses import through_poses
 from .model_space import kept_poses, start_of
 from .planting import keep_planted, replant
@@ -92,7 +92,10 @@ def _met(
     keys = [replace(each, poses=reparented.apply(each.poses)) for each in keys]
 
     def bent(clip: Clip, ease_s: float, release_s: float) -> Clip:
-        anatomical = reach_targets(through_poses(reparented.apply(clip), keys, ease_s), constraints, release_s)
+        posed = through_poses(reparented.apply(clip), keys, ease_s)
+        if balance := balance_for(reparented.restore(posed) if keys else clip, body, constraints):
+            balance = replace(balance, masses=balance.masses.on(reparented.joints))
+        anatomical = reach_targets(posed, constraints, release_s, balance)
         return reparented.restore(
             through_poses(anatomical, [_seam(anatomical, constrained)], ease_s) if loops else anatomical
         )

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from ..constraints.errors import Miss
 from ..constraints.exact import Pin, held_by
+from ..constraints.intent import intent_of
 from ..constraints.request import GenerationRequest
 from ..constraints.spans import Span, spans_of
 from ..constraints.staging import Staging
@@ -16,6 +17,7 @@ from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
+from ..physics.intent import Intent
 from ..refine.metrics import Mark
 from ..refine.settings import RefineSettings
 from ..rigs.t_pose import Adjustments
@@ -37,6 +39,7 @@ class Actor:
     stays on its own rig. `spread_twist` is for twist bones that are keyed; a control rig turns its own.
     `contacts` are set by hand, and replace the clip's once it is on its character.
     `is_generated` marks a backend's take that comes without its request, and `style_weight` is then its styles' sum.
+    `supports` flag, for a role, where it rests on something other than the ground, in the finished clip.
     """
 
     clip: Clip
@@ -49,6 +52,7 @@ class Actor:
     pins: tuple[Pin, ...] = ()
     is_generated: bool = False
     style_weight: float = 0.0
+    supports: Mapping[str, Array] = field(default_factory=dict)
 
     # The stages fill these in. `source` is what the clip was retargeted from, and `passes` are those that ran.
     source: Source | None = None
@@ -84,6 +88,11 @@ class Actor:
         shifted = (within(each, -kept, self.clip.frames - kept) for each in request.constraints)
         posed, joints = held_by([each for each in shifted if each], self.clip)
         return {joint: posed | joints.get(joint, False) for joint in {*joints, *self.clip.skeleton.roles.values()}}
+
+    @property
+    def intent(self) -> Intent:
+        """What physics must respect, from the end of the constraints' stage until an edit."""
+        return replace(intent_of(self.clip, self.request), supports=self.supports)
 
     def playing(self, clip: Clip, *notes: str, **changes: Any) -> "Actor":
         return replace(self, clip=clip, notes=(*self.notes, *notes), **changes)

@@ -4,12 +4,17 @@ from collections.abc import Callable
 from functools import cached_property, partial
 
 from ..constraints.errors import Miss
+from ..constraints.intent import intent_of
 from ..mesh_aware.descriptors import TOUCHING_M, PosedSurface
 from ..mesh_aware.metrics import lost_contacts, penetration, tolerances
 from ..mesh_aware.run import Source, prepared
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
 from ..motion.surface import Body
+from ..physics.intent import Intent
+from ..physics.metrics import weight_artefacts
+from ..physics.support import Supported
+from ..refine.contacts import GRAVITY_M_S2
 from ..refine.metrics import WORST_FRAMES, Artefact, Artefacts, Mark, measure
 from ..refine.rest import on_standing_rest
 from ..refine.settings import Footing, PenetrationSettings, RefineSettings
@@ -25,11 +30,14 @@ class Quality:
     """Lengths are scaled to a figure 1.7 m tall. Every clip lists the same artefacts, in the same order.
 
     Those of the surface come last. They take far longer than the others, so they are measured when first asked for,
-    and not at all for a skeleton-only result.
+    and not at all for a skeleton-only result. `centre` (frames, 3) is the path of the centre of the `masses`.
     """
 
-    def __init__(self, footing: Footing, of_motion: Artefacts, of_surface: Callable[[], Artefacts] | Artefacts) -> None:
+    def __init__(
+        self, footing: Footing, weight: Supported, of_motion: Artefacts, of_surface: Callable[[], Artefacts] | Artefacts
+    ) -> None:
         self.footing, self._of_motion, self._of_surface = footing, of_motion, of_surface
+        self.masses, self.centre = weight.masses, weight.centre
 
     @property
     def artefacts(self) -> Artefacts:
@@ -74,10 +82,12 @@ def report_on(actor: Actor, settings: PipelineSettings) -> Report:
     if not actor.unrefined:
         return Report(actor.notes, actor.misses)
     skips_surface = settings.skeleton_only and actor.source is not None  # Refine still says what it has left inside
-    measured = partial(assess, body=actor.body, settings=actor.passes, skeleton_only=skips_surface)
+    gravity = settings.physics.gravity_m_s2 if settings.physics else GRAVITY_M_S2
+    measured = partial(assess, body=actor.body, settings=actor.passes, skeleton_only=skips_surface, gravity=gravity)
     source = actor.source or Source(actor.unrefined, actor.body)
     # Only a result with its source's own frames can be held against it.
-    after = partial(measured, actor.clip, source=source if source.clip.frames == actor.clip.frames else None)
+    own_source = source if source.clip.frames == actor.clip.frames else None
+    after = partial(measured, actor.clip, source=own_source, intent=None if settings.edits else actor.intent)
     before = partial(measured, actor.unrefined, source=actor.source)
     return Report(actor.notes, actor.misses, before, lambda: after().in_scene(actor.in_scene))
 
@@ -88,6 +98,8 @@ def assess(
     settings: RefineSettings = _DEFAULTS,
     source: Source | None = None,
     skeleton_only: bool = False,
+    gravity: float = GRAVITY_M_S2,
+    intent: Intent | None = None,
 ) -> Quality:
     """Measure a clip on a skeleton with roles. Of the settings, the ground, footing and contacts count.
 
@@ -96,7 +108,10 @@ def assess(
     """
     clip = on_standing_rest(clip, body)
     footing, artefacts = measure(clip, body, settings)
-    return Quality(footing, artefacts, () if skeleton_only else partial(_measure_surface, clip, body, source))
+    supported = Supported.of(clip, body, settings, intent or intent_of(clip))
+    artefacts += weight_artefacts(supported, gravity)
+    of_surface = () if skeleton_only else partial(_measure_surface, clip, body, source)
+    return Quality(footing, supported, artefacts, of_surface)
 
 
 def _measure_surface(clip: Clip, body: Body | None, source: Source | None) -> Artefacts:

@@ -10,6 +10,8 @@ from ..edit.settings import LoopSettings
 from ..errors import KinetiqError
 from ..gaze.settings import GazeSettings, LookAtSettings
 from ..hands.settings import HandPoseSettings, HoldSettings
+from ..physics.overlap_settings import OverlapSettings, SpringBoneSettings
+from ..physics.settings import PhysicsSettings
 from ..refine.settings import ContactSettings, Footing, PenetrationSettings, RefineSettings
 from ..settings import Choice, PassSettings, Setting, Settings, Values, setting
 from . import scene_stages, stages
@@ -29,6 +31,8 @@ EDITS: tuple[type[EditSettings], ...] = (
     LookAtSettings,
     HandPoseSettings,
     HoldSettings,
+    OverlapSettings,
+    SpringBoneSettings,
 )
 """Each has an operator in Blender, and flags on the command line."""
 
@@ -93,6 +97,7 @@ class PipelineSettings(Settings):
     pins: bool = stage(stages.pins)
     loop: LoopSettings | None = stage(stages.loop, None)
     constraints: bool = stage(stages.constraints)
+    physics: PhysicsSettings | None = stage(stages.physics, PhysicsSettings())
     free_fingers: bool = stage(stages.free_fingers)
     handholds: bool = stage(scene_stages.handholds)
     clearance: bool = stage(scene_stages.clearance)

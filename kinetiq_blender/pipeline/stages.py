@@ -183,6 +183,30 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
     return [met(actor) for actor in shot]
 
 
+def physics(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
+    """Partners may hold each other up, and must keep in time."""
+    from ..motion.resample import sample
+    from ..physics.run import apply_physics
+
+    def weighted(actor: Actor) -> Actor:
+        assert settings.physics
+        if not (settings.physics.all_motion or actor.passes.is_generated):
+            return actor
+        own = replace(settings.physics, keep_timing=True) if len(shot) > 1 else settings.physics
+        intent = actor.intent
+        intent.leans[:] |= len(shot) > 1
+        cut = actor.loop.first if actor.loop and settings.loop and settings.loop.close else 0
+        for pin in actor.pins:
+            intent.fixed[max(pin.first - cut, 0) : max(pin.last + 1 - cut, 0)] = True
+        clip, times, notes = apply_physics(actor.clip, actor.body, own, actor.passes, intent)
+        source = actor.source
+        if times is not None and source and source.clip.frames == clip.frames:
+            source = source._replace(clip=sample(source.clip, times))
+        return actor.playing(clip, *notes, source=source)
+
+    return [weighted(actor) for actor in shot]
+
+
 def scope_in(actor: Actor, edit: EditSettings, settings: PipelineSettings) -> EditScope:
     from ..edit.scope import scope_of_edit
 

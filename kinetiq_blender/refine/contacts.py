@@ -191,8 +191,9 @@ def _add_support(
             feet_both_sides=int((planted[:, start - 1] & planted[:, stop]).sum()) if between else len(planted),
         )
         airborne, flies = heights[:, steps].min(axis=0) >= near_floor, gap.is_off_the_floor(figure.has_skin)
-        if not flies and gap.rise > FLOATING_M and len(leaps := runs(airborne)) > 1:
-            # A sprinter's footfall is too brief to pass for a stance, and hides the fall of the flights around it.
+        leaps = runs(airborne)
+        if not flies and not airborne.all() and gap.rise > (FLOATING_M if len(leaps) > 1 else _LOWEST_FLIGHT_M):
+            # A sprinter's footfall or a jumper's push is too brief for a stance, and hides the fall of a flight by it.
             waiting[:0] = [(start + first, start + last) for first, last in leaps]
             flies = True
         choice = np.where(heights[:, steps] < (near_floor if flies else np.inf), scores[:, steps], np.inf)

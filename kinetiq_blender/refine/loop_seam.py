@@ -29,10 +29,10 @@ def is_cycle(figure: Figure, clip: Clip) -> bool:
     return bool(gaps[figure.body_joints].max() < _SEAM_M * figure.size)
 
 
-def with_context(cycle: Clip) -> tuple[Clip, int]:
+def with_context(cycle: Clip, seconds: float = _CONTEXT_S) -> tuple[Clip, int]:
     """The cycle played on before and after itself, and the frame on which it now starts."""
     pose, steps = world_pose(cycle), cycle.frames - 1
-    margin = round(_CONTEXT_S * cycle.fps)
+    margin = round(seconds * cycle.fps)
     laps, frames = np.divmod(np.arange(-margin, cycle.frames + margin), steps)
     long = pose.at(frames)
     points, headings = ground_track(cycle.skeleton, pose)

@@ -131,13 +131,15 @@ def _measure(clip: Clip, body: Body | None, settings: RefineSettings, every_part
         mean_slide = np.nansum(speeds) / max(np.isfinite(speeds).sum(), 1)
     drifting = np.abs(np.diff(drift, prepend=0.0)) * clip.fps
     artefacts = (
-        Artefact("slide", "Foot slide", "cm/s", float(mean_slide), 2.0, _worst(slide, 10.0)),
-        Artefact("sinking", "Sinking", "cm", float(sunk.max()), 1.0, _worst(sunk, 1.0)),
-        Artefact("floating", "Floating", "cm", float(floating.sum() / supported), 0.5, _worst(floating, 1.0)),
-        Artefact("drift", "Root drift", "cm", float(drift.max()), 3.0, _worst(drifting, 2.0)),
-        Artefact("limits", "Past joint limits", "degrees", float(beyond.max()), 10.0, _worst(beyond, 10.0)),
-        Artefact("pops", "Pops", "", float(len(runs(pops > 0))), 0.0, _worst(pops, 0.0)),
-        Artefact("jerk", "Jerk", "m/s³", float(mean_jerk), None, _worst(jerk, _JERK_SPIKE_OVER_MEAN * mean_jerk + 1)),
+        Artefact("slide", "Foot slide", "cm/s", float(mean_slide), 2.0, worst_frames(slide, 10.0)),
+        Artefact("sinking", "Sinking", "cm", float(sunk.max()), 1.0, worst_frames(sunk, 1.0)),
+        Artefact("floating", "Floating", "cm", float(floating.sum() / supported), 0.5, worst_frames(floating, 1.0)),
+        Artefact("drift", "Root drift", "cm", float(drift.max()), 3.0, worst_frames(drifting, 2.0)),
+        Artefact("limits", "Past joint limits", "degrees", float(beyond.max()), 10.0, worst_frames(beyond, 10.0)),
+        Artefact("pops", "Pops", "", float(len(runs(pops > 0))), 0.0, worst_frames(pops, 0.0)),
+        Artefact(
+            "jerk", "Jerk", "m/s³", float(mean_jerk), None, worst_frames(jerk, _JERK_SPIKE_OVER_MEAN * mean_jerk + 1)
+        ),
     )
     return footing, artefacts
 
@@ -164,6 +166,6 @@ def _stances(
     return query, mode, stances
 
 
-def _worst(series: Array, visible: float) -> tuple[int, ...]:
+def worst_frames(series: Array, visible: float) -> tuple[int, ...]:
     peaks = [start + int(series[start:stop].argmax()) for start, stop in runs(series > visible)]
     return tuple(sorted(peaks, key=lambda frame: -series[frame])[:WORST_FRAMES])

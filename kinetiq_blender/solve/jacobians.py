@@ -70,6 +70,11 @@ class Configuration:
         velocities = self._slides[frames] + cross(self._spins[frames], points[:, None])
         return velocities.swapaxes(1, 2) * self._linkage.moves[joint]
 
+    def mass_jacobian(self, frames: Array, joints: Array, shares: Array, centres: Array) -> Array:
+        """(frames, dofs, 3) for the mean of world points (frames, joints, 3) that the joints carry."""
+        moved = self._linkage.moves[joints].T * shares
+        return self._slides[frames] * moved.sum(axis=1, keepdims=True) + cross(self._spins[frames], moved @ centres)
+
     def twists(self, joints: Array) -> Array:
         """(frames, joints, 6, dofs): the velocity that each joint would give the world's origin, then its spin."""
         both = np.concatenate([self._slides, self._spins], axis=-1).swapaxes(1, 2)

@@ -32,8 +32,8 @@ def test_each_flag_reaches_its_setting(command):
     usual = repr(settings_from(_parser().parse_args([*command, "x", "-o", "y"])))
     assert usual == repr(PipelineSettings())
     for name, each in TUNING.items():
-        value = each.default * 0.9 + 0.001
-        args = _parser().parse_args([*command, "x", "-o", "y", flag(name), repr(value)])
+        value = True if each.kind is bool else each.default * 0.9 + 0.001
+        args = _parser().parse_args([*command, "x", "-o", "y", flag(name), *[repr(value)] * (value is not True)])
         assert f"{each.attribute}={value!r}" in repr(settings_from(args))
 
 

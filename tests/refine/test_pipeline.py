@@ -33,7 +33,7 @@ def test_refining_twice_changes_nothing(body):
 
 
 @pytest.mark.parametrize(
-    "passes", [tuple(PASSES)[:-1], *((name,) for name in ("smooth", "floor", "drift", "lock"))], ids="+".join
+    "passes", [tuple(PASSES)[:5], *((name,) for name in ("smooth", "floor", "drift", "lock"))], ids="+".join
 )
 def test_frames_outside_the_range_never_change(passes):
     refined = refine(RAW, BODY, RefineSettings(frames=(20, 70)).only(*passes))[0]

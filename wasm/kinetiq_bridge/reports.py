@@ -21,7 +21,7 @@ _NEEDS_THE_SOURCE = "lost_contacts"
 
 
 def report(recipe: Json) -> Json:
-    refined, result, first = steps.after("twist", recipe), steps.after("loop", recipe), first_frame(recipe)
+    refined, result, first = steps.after("twist", recipe), steps.after("physics", recipe), first_frame(recipe)
     found = _report(recipe | {"pins": [], "loop": None, "travel": "kept"})
     before, after, edited = found.before, found.after, None
     if result.clip is not refined.clip:

@@ -4,6 +4,7 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 
 import bpy
+import numpy as np
 
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
@@ -28,10 +29,12 @@ from ..metadata import generation
 from ..metadata import refinement as record
 from ..metadata.generation_settings import FROM_ACTIONS
 from ..metadata.marks import store_marks
+from ..metadata.weight import store_weight
 from ..scene.cues import pose_curves
 from ..scene.floor import carried_away
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to
+from ..scene.transforms import invert
 from . import tasks
 from .generate_input import GenerateInput
 
@@ -83,7 +86,7 @@ def write(
             written.append(curves)
             warnings += more
             yield None
-            _store_findings(curves.action, take, job)
+            _store_findings(curves.action, armature, take, job)
             yield None
             generation.store(curves.action, armature, job.settings, None, job.request.start, take.notes)
             curves.action.kinetiq.origin.plan = dumps(take.plans, indent=None) if take.plans else ""
@@ -140,7 +143,9 @@ def _remember_unposed(armature: bpy.types.Object, job: GenerateInput, written: l
                 remember_unkeyed(armature, pose_curves(armature, cue), curves)
 
 
-def _store_findings(action: bpy.types.Action, take: FinishedTake, job: GenerateInput) -> None:
+def _store_findings(
+    action: bpy.types.Action, armature: bpy.types.Object, take: FinishedTake, job: GenerateInput
+) -> None:
     first_frame = job.kept.first_frame if job.kept else job.settings.first_frame
     if job.settings.loop:
         action.use_frame_range, action.use_cyclic = True, True
@@ -153,4 +158,5 @@ def _store_findings(action: bpy.types.Action, take: FinishedTake, job: GenerateI
     before = {} if job.kept else record.values_of(take.report.before)
     record.store_quality(action, take.report.after, first_frame, before)
     store_marks(action, take.report.after, first_frame, job.rig, take.clip)
+    store_weight(action, take.report.after, job.rig, np.array(armature.matrix_world) @ invert(job.placement))
     record.store_contacts(action, take.clip, take.clip.contacts, first_frame)

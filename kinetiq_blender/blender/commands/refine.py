@@ -13,7 +13,9 @@ from ..action.original import check_unchanged, kept_original
 from ..action.read import SampledAction
 from ..metadata import refinement
 from ..metadata.marks import store_marks
+from ..metadata.weight import store_weight
 from ..scene.temp_data import draft
+from ..scene.transforms import invert
 
 
 def write(
@@ -54,6 +56,7 @@ def record_measurement(action: bpy.types.Action, sampled: SampledAction, quality
         action, quality, sampled.first_frame, refinement.stored_before(action), refinement.NEEDS_SOURCE
     )
     store_marks(action, quality, sampled.first_frame, sampled.rig, sampled.clip)
+    store_weight(action, quality, sampled.rig, invert(sampled.to_engine))
 
 
 def record_refinement(
@@ -69,5 +72,6 @@ def record_refinement(
     refinement.mark_latest(action)
     refinement.store_quality(action, report.after, sampled.first_frame, before or refinement.values_of(report.before))
     store_marks(action, report.after, sampled.first_frame, sampled.rig, clip)
+    store_weight(action, report.after, sampled.rig, invert(sampled.to_engine))
     if clip.contacts:
         refinement.store_contacts(action, clip, clip.contacts, sampled.first_frame)

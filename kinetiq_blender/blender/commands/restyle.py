@@ -21,8 +21,10 @@ from ..action.read import SampledAction
 from ..metadata import generation, refinement
 from ..metadata.generation_settings import GenerationSettings
 from ..metadata.marks import store_marks
+from ..metadata.weight import store_weight
 from ..scene.temp_data import draft
 from ..scene.timeline import scene_fps
+from ..scene.transforms import invert
 from ..session.backend import chosen_backend
 from ..session.processes import link
 from . import tasks
@@ -73,6 +75,7 @@ def write(
         if report.is_refined:
             refinement.store_quality(action, report.after, sampled.first_frame, {})
             store_marks(action, report.after, sampled.first_frame, sampled.rig, clip)
+            store_weight(action, report.after, sampled.rig, invert(sampled.to_engine))
             refinement.store_contacts(action, clip, clip.contacts, sampled.first_frame)
         yield None
         check_unchanged(context, armature, sampled)

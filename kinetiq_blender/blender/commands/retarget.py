@@ -22,6 +22,7 @@ from ..action.fcurves import FCurves
 from ..action.original import check_same_bones
 from ..metadata import refinement
 from ..metadata.marks import store_marks
+from ..metadata.weight import store_weight
 from ..rig.armature import check_writable, still_there
 from ..rig.read import Rig, read_rig
 from ..rig.skinned_mesh import unweighted_notes
@@ -108,6 +109,7 @@ def deliver(context: bpy.types.Context, jobs: Sequence[RetargetJob], solved: Sol
                 before, after = refinement.values_of(report.before), report.after
                 refinement.store_quality(curves.action, after, each.first_frame, before)
                 store_marks(curves.action, after, each.first_frame, each.rig, clip)
+                store_weight(curves.action, after, each.rig, each.world @ invert(each.placement))
         yield None
         for armature, each in zip(armatures, jobs, strict=True):
             check_same_bones(context, armature, each.rig.bones)

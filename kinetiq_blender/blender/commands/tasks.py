@@ -74,8 +74,8 @@ def answered(takes: Takes, _request: GenerationRequest) -> tuple[Clip, Sequence[
     return takes[0], takes.warnings
 
 
-def assessed(clip: Clip, body: Body | None, settings: RefineSettings) -> Quality:
-    quality = assess(clip, body, settings)
+def assessed(clip: Clip, body: Body | None, settings: RefineSettings, gravity: float) -> Quality:
+    quality = assess(clip, body, settings, gravity=gravity)
     _ = quality.artefacts
     return quality
 

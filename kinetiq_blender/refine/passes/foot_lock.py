@@ -188,7 +188,7 @@ class Lock:
             thigh = bones(pose, foot.limb)[0]
             steep = smoothstep(-unit(thigh)[:, 1], 0.3, 0.6)
             pressed = stances[foot.knee_role] | (self.query.lowest(foot.knee, pose) < 0)
-            rises.append(-_height_to_spare(pose.positions[:, foot.limb.upper] - knee, length(thigh)) * steep * pressed)
+            rises.append(-height_to_spare(pose.positions[:, foot.limb.upper] - knee, length(thigh)) * steep * pressed)
         self.query.raise_body(pose, envelope(np.max(rises, axis=0), _SWING_EASE_S * self.query.fps))
 
     def _kneel(self, pose: Pose, foot: Foot, knee: Array, stance: Array) -> None:
@@ -227,7 +227,7 @@ def release_overstretched(
     query: GroundQuery, pose: Pose, limb: Limb, target: Array, stance: Array, other: Array
 ) -> None:
     """Shorten a stance, in place, where holding a foot that lands or leaves would drag the pelvis down."""
-    drop = np.maximum(_height_to_spare(pose.positions[:, limb.upper] - target, longest_span(pose, limb)), 0.0)
+    drop = np.maximum(height_to_spare(pose.positions[:, limb.upper] - target, longest_span(pose, limb)), 0.0)
     running = length(np.gradient(pose.positions[:, limb.upper], axis=0) * LEVEL) * query.fps / query.figure.leg_scale
     lone = np.where(running > _RUNNING_M_S, _LONE_EDGE_DROP_M, np.inf)
     for start, stop in runs(stance):
@@ -272,7 +272,7 @@ def lower_to_reach(
 ) -> float:
     """Lower the body smoothly until each planted limb reaches its target within its span. Returns the largest drop."""
     drops = [
-        _height_to_spare(pose.positions[:, each.limb.upper] - target, span) * stances[each.role]
+        height_to_spare(pose.positions[:, each.limb.upper] - target, span) * stances[each.role]
         for each, target, span in zip(extremities, targets, spans, strict=True)
     ]
     drop = np.clip(np.max(drops, axis=0), 0.0, most)
@@ -300,6 +300,6 @@ def reach_softly(query: GroundQuery, pose: Pose, limb: Limb, target: Array, span
     reach(pose, limb, pose.positions[:, limb.upper] + unit(out) * distance[:, None], _MEANT_BACKWARD)
 
 
-def _height_to_spare(out: Array, span: Array) -> Array:
+def height_to_spare(out: Array, span: Array) -> Array:
     """How far a hip at `out` from its target could come down before it is within `span` of it."""
     return out[:, 1] - np.sqrt(np.maximum(span**2 - out[:, 0] ** 2 - out[:, 2] ** 2, 0.0))

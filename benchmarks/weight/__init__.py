@@ -1,0 +1,1 @@
+"""Flight, balance and overlap."""

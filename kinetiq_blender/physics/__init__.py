@@ -1,0 +1,1 @@
+"""Weight: masses, flight, balance and spring motion."""
