@@ -8,7 +8,7 @@ from ..solve.normal_equations import regulariser, solve_banded
 
 _WIDTH = 4
 _BLOCK = 12  # frames that are solved as one, since numpy is slow at many small steps
-_EQUATION, _BOUND = 3e3, 1e4  # each outweighs what comes before it by so much
+_EQUATION, _BOUND = 1e5, 1e3  # each outweighs what comes before it by so much
 _ROUNDS = 5
 _SLACK = 1e-4
 

@@ -28,7 +28,7 @@ from .overlap_settings import OverlapSettings
 from .spring_bones import SpringBones
 from .springs import RATE, Capsules, Spring, simulate
 
-_LOOSE = re.compile(r"hair|tail|braid|cape|cloak|coat|skirt|dress|scarf|ribbon|antenna|(?<![a-z])ear", re.IGNORECASE)
+_LOOSE = re.compile(r"hair|tail|braid|cape|cloak|coat|skirt|dress|scarf|ribbon|antenna", re.IGNORECASE)
 _SHORTEST_M, _GAP_M = 0.005, 0.01
 _STIFFEST = 0.8  # of the radians that a swing may go through in a step
 _SETTLING_S, _CYCLE_SETTLING_S = 1.5, 4.0

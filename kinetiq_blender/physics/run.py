@@ -55,46 +55,53 @@ def apply_physics(
         return Result(clip, notes=(_NO_HIPS,))
     if not given.has_floor:
         return Result(clip, notes=(_NO_FLOOR,) * (not passes.is_generated))
-    flights = _flights(given, settings)
+    flights, chosen = _flights(given, settings), np.zeros(clip.frames, bool)
+    for flight in flights:
+        chosen[flight.inner] = True
     if not settings.keep_timing and scope.joints.all():
         times = flight_times(given, flights, settings.gravity_m_s2)
     if times is not None:
-        intent = replace(intent.at(np.rint(times).astype(int)), fixed=fixed)
+        shown = np.rint(times).astype(int)
+        intent, chosen = replace(intent.at(shown), fixed=fixed), chosen[shown]
         now = Supported.of(replace(sample(given.clip, times), loop=clip.loop), body, passes, intent)
-    elif not flights and Balance(given).outside.max() <= _tolerance_m(given):
+    if passes.ground.is_level and is_cycle(figure, now.clip):
+        pose = _corrected_cycle(now, body, settings, chosen)
+    else:
+        pose = _corrected(now, settings, chosen)
+    if not pose and times is None:
         return Result(clip, notes=_notes(given))
-    loops = passes.ground.is_level and is_cycle(figure, now.clip)
-    result = _as_cycle(now, body, settings) if loops else _corrected(now, settings)
-    return Result(on_own_rest(result, given.clip, clip), times, _notes(now))
+    return Result(on_own_rest(_where_changed(now, pose or now.pose), given.clip, clip), times, _notes(now))
 
 
-def _as_cycle(given: Supported, body: Body | None, settings: PhysicsSettings) -> Clip:
+def _corrected_cycle(given: Supported, body: Body | None, settings: PhysicsSettings, chosen: Array) -> Pose | None:
     cycle, (long, start) = given.clip, with_context(given.clip)
-    fixed = given.intent.fixed.copy()
+    fixed, frames = given.intent.fixed.copy(), (np.arange(long.frames) - start) % (cycle.frames - 1)
     fixed[0] |= fixed[-1]
-    intent = replace(given.intent, fixed=fixed).at((np.arange(long.frames) - start) % (cycle.frames - 1))
-    long = _corrected(Supported.of(long, body, given.settings, intent), settings)
-    closed = without_context(long, start, crop(long, start, start + cycle.frames), given.query.figure)
-    return _where_changed(given, world_pose(closed))
+    intent = replace(given.intent, fixed=fixed).at(frames)
+    if not (pose := _corrected(Supported.of(long, body, given.settings, intent), settings, chosen[frames])):
+        return None
+    long = with_pose(long, pose)
+    return world_pose(without_context(long, start, crop(long, start, start + cycle.frames), given.query.figure))
 
 
-def _corrected(given: Supported, settings: PhysicsSettings) -> Clip:
+def _corrected(given: Supported, settings: PhysicsSettings, chosen: Array) -> Pose | None:
+    """None if nothing needs it. A flight on the `chosen` frames is corrected, however near retiming has brought it."""
     pose = Balance(given).corrected(_tolerance_m(given))
-    if flights := _flights(given, settings):
-        pose = make_ballistic(replace(given, pose=pose) if pose else given, flights, settings.gravity_m_s2)
-    return _where_changed(given, pose) if pose else given.clip
+    if flights := _flights(given, settings, chosen):
+        return make_ballistic(replace(given, pose=pose) if pose else given, flights, settings.gravity_m_s2)
+    return pose
 
 
 def _tolerance_m(body: Supported) -> float:
     return (_SURELY_WITHIN_M if body.settings.is_generated else UNSEEN_IMBALANCE_M) * body.query.figure.size
 
 
-def _flights(body: Supported, settings: PhysicsSettings) -> list[Flight]:
+def _flights(body: Supported, settings: PhysicsSettings, chosen: Array | None = None) -> list[Flight]:
     """Those to correct: all of a generated take's, and of other motion those that are plainly off."""
     gravity, unseen_m = settings.gravity_m_s2, UNSEEN_SAG_M * body.query.figure.leg_scale
 
     def is_off(flight: Flight) -> bool:
-        if body.settings.is_generated:
+        if body.settings.is_generated or (chosen is not None and chosen[flight.inner].any()):
             return True
         part = free_fall(body, flight)
         errors = [each.fall / gravity - 1 for each in (flight, part) if each]

@@ -11,7 +11,11 @@ from kinetiq_blender.blender.action.read import sample_action
 from kinetiq_blender.blender.commands.retarget import animate
 from kinetiq_blender.blender.metadata.weight import centre_now, centre_path
 from kinetiq_blender.formats.exporting import write_motion
+from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.physics.overlap_settings import OverlapSettings
 from kinetiq_blender.pipeline.report import assess
+from kinetiq_blender.pipeline.run import refine
+from kinetiq_blender.pipeline.settings import PipelineSettings, editing
 
 pytestmark = pytest.mark.usefixtures("extension")
 ops = bpy.ops.kinetiq
@@ -71,3 +75,25 @@ def test_overlap_swings_a_bone_that_was_added_to_rigify(rigify_rig):
         axis=0
     )
     assert hand < 1e-4 and tail > 0.02
+
+
+def test_overlap_keys_the_controls_of_a_rigify_tail(rigify_rig):
+    metarig = bpy.context.view_layer.objects.active = bpy.data.objects["metarig"]
+    for bone in metarig.pose.bones:
+        bone.rigify_type = "" if bone.name.startswith(("face", "f_", "thumb", "palm")) else bone.rigify_type
+    bpy.ops.object.mode_set(mode="EDIT")
+    parent = metarig.data.edit_bones["spine"]
+    for link in range(3):
+        bone = metarig.data.edit_bones.new(f"tail.00{link + 1}")
+        bone.head, bone.tail = ((0, 0.2 + 0.15 * at, 1.0) for at in (link, link + 1))
+        bone.parent, bone.use_connect, parent = parent, link > 0, bone
+    bpy.ops.object.mode_set(mode="OBJECT")
+    metarig.pose.bones["tail.001"].rigify_type = "spines.basic_tail"
+    bpy.ops.pose.rigify_generate()
+    animate(bpy.context, rigify_rig, jump(seconds=2.2), "Jump", raw=True)
+    clip = sample_action(bpy.context, rigify_rig).clip
+    wanted = refine(clip, None, editing(PipelineSettings(keep_length=True), [OverlapSettings()], {}))[0]
+    ops.springs()
+    tip, played = clip.skeleton.names.index("DEF-tail.003"), sample_action(bpy.context, rigify_rig).clip
+    rigid, swung, found = (world_positions(each)[:, tip] for each in (clip, wanted, played))
+    assert np.abs(found - swung).max() < 0.005 and np.abs(found - rigid).max() > 0.03

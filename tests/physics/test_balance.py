@@ -38,12 +38,12 @@ def test_a_held_pose_is_brought_over_its_feet(degrees):
 @pytest.mark.parametrize("clip", [tilted(3), sitting()], ids=["balanced", "on an unseen seat"])
 def test_what_needs_no_balancing_is_left(clip):
     result, report = weighted(clip, is_generated=True)
-    assert not moved(clip, result).any() and not report.after["balance"].value
+    assert moved(clip, result).max() < 1e-9 and not report.after["balance"].value
 
 
 def test_a_given_support_bears_weight():
     clip = tilted(20)
-    assert not moved(clip, weighted(clip, supports={"head": np.arange(clip.frames) > 20})[0]).any()
+    assert moved(clip, weighted(clip, supports={"head": np.arange(clip.frames) > 20})[0]).max() < 1e-9
 
 
 def test_a_punch_straightens_the_arm_before_it_tilts_the_body():

@@ -83,7 +83,7 @@ def test_it_runs_on_takes_and_otherwise_only_when_asked():
 
 def test_a_jump_that_is_nearly_right_is_left():
     clip = jump(up_s=0.52)
-    assert not moved(clip, weighted(clip)[0]).any()
+    assert moved(clip, weighted(clip)[0]).max() < 1e-9
 
 
 def test_a_loop_that_starts_in_the_air_stays_closed():
@@ -116,12 +116,12 @@ def test_hovering_is_left_with_a_note():
     up = smoothstep(times, 0.5, 1.5) - smoothstep(times, 3.5, 4.5)
     pose.positions[:] += (np.outer(up, UP) + np.outer(smoothstep(times, 1, 4), (0, 0, 4)))[:, None]
     result, report = weighted(flying := with_pose(clip, pose))
-    assert not moved(flying, result).any() and "without falling freely" in " ".join(report.notes)
+    assert moved(flying, result).max() < 1e-9 and "without falling freely" in " ".join(report.notes)
 
 
 def test_a_step_that_swims_is_left():
     clip = with_spans(jump(), [Span(Step("swims", "swim"), 0, 91)])
-    assert not moved(clip, weighted(clip, is_generated=True)[0]).any()
+    assert moved(clip, weighted(clip, is_generated=True)[0]).max() < 1e-9
 
 
 @pytest.mark.parametrize("frames", [1, 3, 5])

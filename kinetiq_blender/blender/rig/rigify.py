@@ -10,6 +10,7 @@ from ...errors import KinetiqError
 from ...motion.arrays import Array
 from ...motion.skeleton import Skeleton
 from ...rigs.deform import DEFORM, ORIGINAL, deform_parents
+from ...rigs.extras import extra_joints
 from ...rigs.eyes import eye_joints
 from ...rigs.tree import parents_first
 from .bones import Bones
@@ -17,6 +18,7 @@ from .controls import Control, Follow, limb_of
 
 _MECHANISM = (DEFORM, ORIGINAL, "MCH-", "VIS_")
 _ROOT, _TORSO = "root", "torso"
+_SAME_REST = 1e-4
 _EYES = ("eye.L", "eye.R")
 _NAME_AND_ENDING = re.compile(r"^(.*?)((?:[._-][LR])?(?:\.\d+)?)$")
 
@@ -34,9 +36,23 @@ def body_hierarchy(bones: Bones) -> dict[int, int]:
     carriers = deform_parents(bones.names, bones.parents.tolist())
     parents |= {bone: root if carrier < 0 else carrier for bone, carrier in carriers.items()}
     try:
-        return {bone: parents[bone] for bone in parents_first(parents)} | _bare_eyes(bones, parents)
+        body = {bone: parents[bone] for bone in parents_first(parents)}
+        return body | _added_bones(bones, body) | _bare_eyes(bones, parents)
     except ValueError as error:
         raise KinetiqError("The rig's DEF- bones are not nested as its ORG- bones are. Generate it again.") from error
+
+
+def _added_bones(bones: Bones, body: Collection[int]) -> dict[int, int]:
+    """Deform bones that were added to the generated rig, as for hair, each with the bone of the body that it is on."""
+    added: dict[int, int] = {}
+    plain = [bone for bone in animator_bones(bones).tolist() if bones.deforms[bone] and bone not in body]
+    for bone in sorted(plain, key=lambda each: len(bones.ancestors(each))):
+        for above in bones.ancestors(bone):
+            carrier = bones.index.get(DEFORM + bones.names[above].removeprefix(ORIGINAL), above)
+            if carrier in body or carrier in added:
+                added[bone] = int(carrier)
+                break
+    return added
 
 
 def _bare_eyes(bones: Bones, body: Collection[int]) -> dict[int, int]:
@@ -76,7 +92,20 @@ def rigify_controls(bones: Bones, skeleton: Skeleton) -> list[Control]:
             wanted += [(_derived(name, "_ik"), joint, Follow.BEND), (_derived(name, "_ik_target"), joint, Follow.POLE)]
         else:
             wanted += [(_derived(name, "_ik"), joint, Follow.JOINT)]
-    return [Control(bones.index[name], joint, follow) for name, joint, follow in wanted if name in bones.index]
+    controls = [Control(bones.index[name], joint, follow) for name, joint, follow in wanted if name in bones.index]
+    return controls + _chain_controls(bones, skeleton)
+
+
+def _chain_controls(bones: Bones, skeleton: Skeleton) -> list[Control]:
+    """For tails, hair and capes: the FK control that lies along each deform bone, or else the bone if it is free."""
+    controls = []
+    for joint in set(extra_joints(skeleton)) - set(eye_joints(skeleton)):
+        bone = bones.index[skeleton.names[joint]]
+        control = bones.index.get(skeleton.names[joint].removeprefix(DEFORM), bone)
+        lies_along = np.allclose(bones.rest[control, :3, 1::2], bones.rest[bone, :3, 1::2], 0, _SAME_REST)
+        if lies_along and (control != bone or not bones.constrained[bone]):
+            controls.append(Control(control, joint))
+    return sorted(controls, key=lambda each: each.joint)
 
 
 def _derived(name: str, suffix: str) -> str:
