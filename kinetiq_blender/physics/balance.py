@@ -14,6 +14,7 @@ from .polygon import SupportPolygon
 from .support import TRUNK, Supported
 
 _HELD_M_S, _STILL_FOOT_M_S = 0.12, 0.3
+_SLOW_M_S = 0.25  # a generated body that moves no faster must balance too, having no momentum to go on
 # A pose is held for the first time, or for the second while a free foot moves, as it does through a slow step.
 _HELD_S, _HELD_STEP_S = 0.3, 0.8
 _NOISE_S = 0.05
@@ -80,10 +81,11 @@ class Balance:
         body, fps, figure = self.body, self.body.clip.fps, self.body.query.figure
         paths = np.column_stack([body.centre, *(body.pose.positions[:, foot.limb.end] for foot in figure.feet)])
         speeds = length(blur(np.gradient(paths, axis=0), _NOISE_S * fps).reshape(len(paths), -1, 3)).T
-        speeds, bearing = speeds * fps / figure.leg_scale, np.array(list(body.bearing.values()))
+        speeds, bearing = speeds * fps / max(figure.leg_scale, figure.size), np.array(list(body.bearing.values()))
         moving = speeds[1:] > _STILL_FOOT_M_S
         slides = np.any([moves & body.bearing[foot.role] for moves, foot in zip(moving, figure.feet, strict=True)], 0)
-        held = (speeds[0] < _HELD_M_S) & bearing.any(axis=0) & ~slides & body.has_floor
+        slow = speeds[0] < (_SLOW_M_S if body.settings.is_generated else _HELD_M_S)
+        held = slow & bearing.any(axis=0) & ~slides & body.has_floor
         if not held.any():
             return held
         held &= ~(body.intent.leans | body.seated | body.bearing[TRUNK])

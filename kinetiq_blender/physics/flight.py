@@ -21,10 +21,10 @@ _FEWEST_FRAMES = 3
 _SURELY_CLEAR_M, _SLOW_SHARE, _SURE_S = 0.05, 0.4, 0.2
 _EASE_S = 0.06
 _AIRBORNE_WEIGHT = 0.2
-_ROUNDS = 2
+_ROUNDS = 4
 _MOST_SHIFT_M, _ON_PATH_M = 0.2, 0.015
 _MOST_TURN_RAD, _MOST_AIRBORNE_TURN_RAD = np.radians([15, 45])
-_MOST_REMAINDER_M = 0.015
+_MOST_REMAINDER_M, _SETTLED_M = 0.015, 0.002
 
 
 class Flight(NamedTuple):
@@ -106,7 +106,8 @@ def make_ballistic(body: Supported, flights: Sequence[Flight], gravity: float) -
     high = np.where(on_path, _ON_PATH_M, np.where(body.airborne, np.inf, _MOST_SHIFT_M * scale))[:, None] * np.ones(3)
     low, (shifts, turns), pose = -high, np.zeros((2, body.clip.frames, 3)), body.pose
     low[:, 1] = carrier.lowest()
-    for _ in range(_ROUNDS):
+    arcs = [each for each in flights if not fixed[each.inner].any()]
+    for done in range(_ROUNDS):
         factors, torques = _torques(*body.masses.momentum(pose), frames)
         wanted = (factors @ turns[frames[:, None] + (-1, 0, 1)].reshape(-1, 9, 1))[..., 0] - torques
         turns = least_change(frames, factors, wanted, weights, ease, (-widest, widest))
@@ -115,7 +116,13 @@ def make_ballistic(body: Supported, flights: Sequence[Flight], gravity: float) -
         high[:, 1] = np.maximum(carrier.highest(shifts, turns, body.centre), low[:, 1])
         shifts = least_change(frames, second, wanted, weights, ease, (np.where(free, low, 0), np.where(free, high, 0)))
         pose = carrier.moved(shifts, turns, body.centre)
-    _onto_arcs(body, pose, [each for each in flights if not fixed[each.inner].any()], gravity)
+        gaps = _from_arcs(body.masses.centre(pose), arcs, gravity / fps**2)
+        if done and all(length(each).max() < _SETTLED_M * scale for each in gaps):
+            break
+    # The last millimetres are taken out. More remains only where the floor or the legs allow no better.
+    for flight, gap in zip(arcs, gaps, strict=True):
+        if length(gap).max() < _MOST_REMAINDER_M * body.query.figure.size:
+            pose.positions[flight.first : flight.last + 1, body.query.figure.body_joints] += gap[:, None]
     return pose
 
 
@@ -129,11 +136,13 @@ def _torques(momentum: Array, inertia: Array, frames: Array) -> tuple[Array, Arr
     return factors / size, (momentum[frames] - momentum[frames - 1]) / size
 
 
-def _onto_arcs(body: Supported, pose: Pose, flights: Sequence[Flight], gravity: float) -> None:
-    """Take out the last millimetres, in place. More remains only where the floor or the legs allow no better."""
-    centre, figure = body.masses.centre(pose), body.query.figure
+def _from_arcs(centre: Array, flights: Sequence[Flight], fall_a_frame: float) -> list[Array]:
+    """For each flight, from the centre of mass to the ballistic arc between its ends."""
+    gaps = []
     for first, last, *_ in flights:
-        times = np.arange(last + 1 - first) / body.clip.fps
-        arc = np.linspace(centre[first], centre[last], len(times)) + np.outer(times * times[::-1], gravity / 2 * UP)
-        if length(gaps := arc - centre[first : last + 1]).max() < _MOST_REMAINDER_M * figure.size:
-            pose.positions[first : last + 1, figure.body_joints] += gaps[:, None]
+        times = np.arange(last + 1 - first)
+        arc = np.linspace(centre[first], centre[last], len(times)) + np.outer(
+            times * times[::-1], fall_a_frame / 2 * UP
+        )
+        gaps.append(arc - centre[first : last + 1])
+    return gaps

@@ -8,7 +8,7 @@ import numpy as np
 from ..motion.arrays import Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.resample import crop, sample
+from ..motion.resample import crop
 from ..motion.signals import runs
 from ..motion.surface import Body
 from ..refine.loop_seam import is_cycle, with_context, without_context
@@ -23,7 +23,7 @@ from .intent import Intent
 from .metrics import UNSEEN_GRAVITY_ERROR, UNSEEN_IMBALANCE_M, UNSEEN_SAG_M
 from .settings import PhysicsSettings
 from .support import TRUNK, Supported
-from .timing import flight_times
+from .timing import flight_times, retimed
 
 _NO_HIPS = "Physics was left out, as the hips are not chosen."
 _NO_FLOOR = "The clip stands on no floor, so physics left it alone."
@@ -63,7 +63,7 @@ def apply_physics(
     if times is not None:
         shown = np.rint(times).astype(int)
         intent, chosen = replace(intent.at(shown), fixed=fixed), chosen[shown]
-        now = Supported.of(replace(sample(given.clip, times), loop=clip.loop), body, passes, intent)
+        now = Supported.of(retimed(given, times), body, passes, intent)
     if passes.ground.is_level and is_cycle(figure, now.clip):
         pose = _corrected_cycle(now, body, settings, chosen)
     else:

@@ -22,7 +22,7 @@ from .intent import Intent
 from .mass import Masses, masses_of
 
 TRUNK = "hips"
-_TOUCHING_M = 0.006
+_TOUCHING_M, _PLANTED_M = 0.006, 0.009
 _STANCE_EDGE_S = 0.07
 _RESTING_M, _RESTING_S = 0.05, 0.15
 _STILL_M_S, _STILL_S = 0.2, 0.12
@@ -76,6 +76,9 @@ class Supported:
         for role, height in self.heights.items():
             if role not in feet:
                 touching[role] |= without_short(height < _RESTING_M * figure.leg_scale, _RESTING_S * fps)
+                continue
+            if self.settings.is_generated and figure.has_skin:  # its soles have been put on the ground
+                touching[role] |= feet[role] & (height < _PLANTED_M * figure.size)
                 continue
             # A stance may hover a little throughout, and its first and last moments are often in the air.
             touching[role] |= inside(feet[role], _STANCE_EDGE_S * fps) == 1

@@ -1,12 +1,17 @@
 """Give a jump the time that its height needs, and take that from the pauses around it."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
-from ..motion.arrays import Array, length
+from ..motion.arrays import UP, Array, length
+from ..motion.clip import Clip
+from ..motion.kinematics import with_pose, world_pose
+from ..motion.resample import sample
 from ..motion.signals import accumulate, blur, smoothstep
+from ..solve.two_bone_ik import reach
 from .flight import Flight
 from .support import Supported
 
@@ -18,6 +23,7 @@ _PUSH_S, _BLEND_S = 0.15, 0.07
 # The shares by which time elsewhere may change, in motion and at rest.
 _MOVING_GIVE, _RESTING_GIVE = 0.1, 0.6
 _RESTING_M_S = (0.1, 0.5)
+_GRAZE_M = 0.003
 _LEAST_FRAMES = 0.5
 
 
@@ -49,3 +55,16 @@ def flight_times(body: Supported, flights: Sequence[Flight], gravity: float) -> 
         return None
     frames = np.arange(steps + 1.0)
     return np.where(fixed, frames, np.interp(frames, accumulate(1 + extra), frames))
+
+
+def retimed(body: Supported, times: Array) -> Clip:
+    """The clip at those frames. Between two of them a foot that stops short would overshoot into the floor."""
+    clip = replace(sample(body.clip, times), loop=body.clip.loop)
+    pose, query = world_pose(clip), body.query
+    for foot in query.figure.feet:
+        least = np.minimum(np.interp(times, np.arange(clip.frames), body.heights[foot.role]), 0.0)
+        sunk = np.maximum(least + body.mode.level - query.lowest(foot.points, pose), 0.0)
+        if sunk.max() > _GRAZE_M * query.figure.size:
+            reach(pose, foot.limb, pose.positions[:, foot.limb.end] + np.outer(sunk, UP))
+            clip = with_pose(clip, pose)
+    return clip

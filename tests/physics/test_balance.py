@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from support.jumping import sitting, standing, tilted
+from support.jumping import moved, sitting, standing, tilted
 
 from benchmarks.weight.ragdoll import Ragdoll
 from kinetiq_blender.body.mannequin.build import mannequin
@@ -8,7 +8,7 @@ from kinetiq_blender.constraints.errors import find_misses
 from kinetiq_blender.constraints.exact import meet_targets
 from kinetiq_blender.constraints.types import JointTarget
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import LEFT, length, unit
+from kinetiq_blender.motion.arrays import LEFT, unit
 from kinetiq_blender.motion.kinematics import with_pose, world_positions
 from kinetiq_blender.pipeline.actor import Actor
 from kinetiq_blender.pipeline.run import process
@@ -21,10 +21,6 @@ RAGDOLL, ROLES = Ragdoll(FIGURE), FIGURE.skeleton.roles
 
 def weighted(clip, **more):
     return process([Actor(clip, FIGURE.body, **more)], pipeline_settings(only(["physics"]), keep_length=True))[0]
-
-
-def moved(first, second):
-    return length(world_positions(first) - world_positions(second))
 
 
 @pytest.mark.parametrize("degrees", [20, -12])

@@ -2,13 +2,13 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from support.jumping import jump, standing
+from support.jumping import jump, moved, standing
 
 from benchmarks.weight.cast import scaled
 from benchmarks.weight.ragdoll import Ragdoll
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.constraints.spans import Span, with_spans
-from kinetiq_blender.motion.arrays import UP, length
+from kinetiq_blender.motion.arrays import UP
 from kinetiq_blender.motion.kinematics import with_pose, world_positions
 from kinetiq_blender.motion.resample import crop, sample
 from kinetiq_blender.motion.signals import smoothstep
@@ -25,10 +25,6 @@ RAGDOLL = Ragdoll(FIGURE)
 def weighted(clip, body=FIGURE.body, is_generated=False, ground=None, **values):
     settings = pipeline_settings(only(["physics"]) | values | {"skeleton_only": True}, ground, keep_length=True)
     return process([Actor(clip, body, is_generated=is_generated)], settings)[0]
-
-
-def moved(first, second):
-    return length(world_positions(first) - world_positions(second)).max(axis=1)
 
 
 @pytest.mark.parametrize(
@@ -53,7 +49,7 @@ def test_a_flip_keeps_its_angular_momentum_and_its_turn():
     result = weighted(clip, is_generated=True)[0]
     (before,), (after,) = (RAGDOLL.play(each).spin_errors() for each in (clip, result))
     assert after < before / 4 and max(RAGDOLL.play(result).gravity_errors()) < 2
-    assert moved(clip, result)[-1] < 0.002 and RAGDOLL.play(result).skin[..., 1].min() > -0.01
+    assert moved(clip, result)[-1].max() < 0.002 and RAGDOLL.play(result).skin[..., 1].min() > -0.01
 
 
 def test_a_bare_skeleton_has_a_persons_masses():
@@ -83,7 +79,7 @@ def test_it_runs_on_takes_and_otherwise_only_when_asked():
 
 def test_a_jump_that_is_nearly_right_is_left():
     clip = jump(up_s=0.52)
-    assert moved(clip, weighted(clip)[0]).max() < 1e-9
+    assert moved(weighted(clip, use_physics=False)[0], weighted(clip)[0]).max() < 1e-9
 
 
 def test_a_loop_that_starts_in_the_air_stays_closed():
@@ -108,7 +104,7 @@ def test_a_jump_onto_a_ledge_lands_on_it():
     for ground in (ledge, None):
         result, report = weighted(clip, ground=ground)
         assert report.before["gravity"].value > 30 and report.after["gravity"].value < 2
-        assert moved(clip, result)[-1] < 0.002
+        assert moved(clip, result)[-1].max() < 0.002
 
 
 def test_hovering_is_left_with_a_note():
@@ -121,7 +117,7 @@ def test_hovering_is_left_with_a_note():
 
 def test_a_step_that_swims_is_left():
     clip = with_spans(jump(), [Span(Step("swims", "swim"), 0, 91)])
-    assert moved(clip, weighted(clip, is_generated=True)[0]).max() < 1e-9
+    assert moved(weighted(clip, use_physics=False)[0], weighted(clip, is_generated=True)[0]).max() < 1e-9
 
 
 @pytest.mark.parametrize("frames", [1, 3, 5])

@@ -4,11 +4,19 @@ import numpy as np
 
 from kinetiq_blender.body.mannequin.build import mannequin
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP
-from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose
+from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, length
+from kinetiq_blender.motion.kinematics import rest_clip, with_pose, world_pose, world_positions
 from kinetiq_blender.motion.signals import smoothstep
 from kinetiq_blender.refine.limbs import figure_for
 from kinetiq_blender.solve.two_bone_ik import reach, turn
+
+
+def moved(first, second):
+    """(frames, joints) how far apart two clips are. Fingers, which a take is given besides, count for nothing."""
+    skeleton, apart = first.skeleton, length(world_positions(first) - world_positions(second))
+    for side in ("left", "right"):
+        apart[:, skeleton.subtree(skeleton.roles[f"{side}Hand"])[1:]] = 0
+    return apart
 
 
 def standing(character=None, fps=30.0, seconds=3.0):

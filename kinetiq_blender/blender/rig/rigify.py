@@ -7,7 +7,7 @@ import bpy
 import numpy as np
 
 from ...errors import KinetiqError
-from ...motion.arrays import Array
+from ...motion.arrays import Array, length
 from ...motion.skeleton import Skeleton
 from ...rigs.deform import DEFORM, ORIGINAL, deform_parents
 from ...rigs.extras import extra_joints
@@ -19,6 +19,7 @@ from .controls import Control, Follow, limb_of
 _MECHANISM = (DEFORM, ORIGINAL, "MCH-", "VIS_")
 _ROOT, _TORSO = "root", "torso"
 _SAME_REST = 1e-4
+_TWEAK = "tweak_"
 _EYES = ("eye.L", "eye.R")
 _NAME_AND_ENDING = re.compile(r"^(.*?)((?:[._-][LR])?(?:\.\d+)?)$")
 
@@ -46,7 +47,7 @@ def _added_bones(bones: Bones, body: Collection[int]) -> dict[int, int]:
     """Deform bones that were added to the generated rig, as for hair, each with the bone of the body that it is on."""
     added: dict[int, int] = {}
     plain = [bone for bone in animator_bones(bones).tolist() if bones.deforms[bone] and bone not in body]
-    for bone in sorted(plain, key=lambda each: len(bones.ancestors(each))):
+    for bone in sorted(plain, key=lambda each: len(list(bones.ancestors(each)))):
         for above in bones.ancestors(bone):
             carrier = bones.index.get(DEFORM + bones.names[above].removeprefix(ORIGINAL), above)
             if carrier in body or carrier in added:
@@ -97,15 +98,19 @@ def rigify_controls(bones: Bones, skeleton: Skeleton) -> list[Control]:
 
 
 def _chain_controls(bones: Bones, skeleton: Skeleton) -> list[Control]:
-    """For tails, hair and capes: the FK control that lies along each deform bone, or else the bone if it is free."""
-    controls = []
-    for joint in set(extra_joints(skeleton)) - set(eye_joints(skeleton)):
-        bone = bones.index[skeleton.names[joint]]
-        control = bones.index.get(skeleton.names[joint].removeprefix(DEFORM), bone)
-        lies_along = np.allclose(bones.rest[control, :3, 1::2], bones.rest[bone, :3, 1::2], 0, _SAME_REST)
-        if lies_along and (control != bone or not bones.constrained[bone]):
-            controls.append(Control(control, joint))
-    return sorted(controls, key=lambda each: each.joint)
+    """For tails, hair and capes: the FK control that lies along each deform bone, or the bone itself if it was added.
+
+    Where FK controls copy each other's turns, as a tail's do, the tweak control at the bone's tip is keyed instead.
+    """
+    controls, tails = [], bones.tails
+    tweaks = np.flatnonzero([name.startswith(_TWEAK) for name in bones.names])
+    for joint in sorted(set(extra_joints(skeleton)) - set(eye_joints(skeleton))):
+        bone, control = bones.index[skeleton.names[joint]], bones.index.get(skeleton.names[joint].removeprefix(DEFORM))
+        if control is None or not np.allclose(bones.rest[control, :3, 1::2], bones.rest[bone, :3, 1::2], 0, _SAME_REST):
+            continue
+        at_tip = tweaks[length(bones.heads[tweaks] - tails[bone]) < _SAME_REST]
+        controls += [Control(int(each), joint) for each in (at_tip if bones.constrained[control] else [control])]
+    return controls
 
 
 def _derived(name: str, suffix: str) -> str:
