@@ -8,10 +8,12 @@ from ..constraints.intent import intent_of
 from ..mesh_aware.descriptors import TOUCHING_M, PosedSurface
 from ..mesh_aware.metrics import lost_contacts, penetration, tolerances
 from ..mesh_aware.run import Source, prepared
+from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
 from ..motion.surface import Body
 from ..physics.intent import Intent
+from ..physics.mass import Masses
 from ..physics.metrics import weight_artefacts
 from ..physics.support import Supported
 from ..refine.contacts import GRAVITY_M_S2
@@ -34,10 +36,15 @@ class Quality:
     """
 
     def __init__(
-        self, footing: Footing, weight: Supported, of_motion: Artefacts, of_surface: Callable[[], Artefacts] | Artefacts
+        self,
+        footing: Footing,
+        masses: Masses,
+        centre: Array,
+        of_motion: Artefacts,
+        of_surface: Callable[[], Artefacts] | Artefacts,
     ) -> None:
         self.footing, self._of_motion, self._of_surface = footing, of_motion, of_surface
-        self.masses, self.centre = weight.masses, weight.centre
+        self.masses, self.centre = masses, centre
 
     @property
     def artefacts(self) -> Artefacts:
@@ -51,7 +58,7 @@ class Quality:
             return self
         depth = marks[0].size_cm if marks else 0.0
         inside = Artefact("scene", "Inside the scene", "cm", depth, _CM * _SHALLOW_M, _frames_of(marks), marks)
-        return Quality(self.footing, (*self._of_motion, inside), self._of_surface)
+        return Quality(self.footing, self.masses, self.centre, (*self._of_motion, inside), self._of_surface)
 
     def __getitem__(self, name: str) -> Artefact:
         quick = {artefact.name: artefact for artefact in self._of_motion}
@@ -111,7 +118,7 @@ def assess(
     supported = Supported.of(clip, body, settings, intent or intent_of(clip))
     artefacts += weight_artefacts(supported, gravity)
     of_surface = () if skeleton_only else partial(_measure_surface, clip, body, source)
-    return Quality(footing, supported, artefacts, of_surface)
+    return Quality(footing, supported.masses, supported.centre, artefacts, of_surface)
 
 
 def _measure_surface(clip: Clip, body: Body | None, source: Source | None) -> Artefacts:
