@@ -1,11 +1,11 @@
 import random
 
 import pytest
-from kinetiq_backend.generator.prompt.reader import PlanReader
+from kinetiq_backend.generator.prompt.reader import PlanReader, plan_of
 from kinetiq_backend.generator.prompt.tagger import Tagger
 from kinetiq_backend.generator.prompt.text_encoder import TextEncoder
 from kinetiq_backend.training.planner.accuracy import accuracy
-from kinetiq_backend.training.planner.notation import lines, plain
+from kinetiq_backend.training.planner.notation import lines, parse, plain
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.plan.serialize import dumps, loads
@@ -59,6 +59,32 @@ def reader(encoder):
         ("he stands still and never folds his arms", [{"text": "stands still", "pose": ""}]),
         ("hit from the front", [{"action": "hit", "direction_deg": 180}]),
         ("don't jump", [{"action": "idle", "without": ("jump",)}]),
+        ("a soldier walks", [{"text": "walks"}]),
+        ("Late in the evening, the trombonist sits down", [{"text": "sits down", "action": "sit_down"}]),
+        ("Run_Fwd_R", [{"text": "run forward right", "direction_deg": -45}]),
+        ("50s rock and roll dance", [{"action": "dance", "seconds": None}]),
+        ("dances 50s", [{"action": "dance", "seconds": 50}]),
+        (
+            "she walks to the wooden bench and sits on it",
+            [
+                {"object": "the wooden bench", "relation": "go_to"},
+                {"text": "sits on the wooden bench", "object": "the wooden bench", "relation": "sit_on"},
+            ],
+        ),
+        (
+            "he picks up the teapot and puts it on the shelf",
+            [
+                {"object": "the teapot", "relation": "pick_up"},
+                {"prop": "teapot", "object": "the shelf", "relation": "put_down"},
+            ],
+        ),
+        ("he walks to the left", [{"object": "", "relation": ""}]),
+        ("she swings an axe", [{"prop": "axe", "object": ""}]),
+        ("they shake hands", [{"interaction": "shake_hands", "actor": "both"}]),
+        (
+            "Anna punches Bob and he staggers back",
+            [{"interaction": "punch", "actor": "first"}, {"action": "stumble", "actor": "second"}],
+        ),
     ],
 )
 def test_a_sentence_is_read_as_its_steps(reader, prompt, steps):
@@ -114,6 +140,20 @@ def test_an_action_is_untaught_by_the_words_of_the_model_in_use(encoder):
     assert (reasons("guitar"), reasons("accordion")) == (["untaught"], [])
 
 
+@pytest.mark.parametrize(("certainty", "read"), [(0.9, ("fall", "lying", False)), (0.2, ("other", "", True))])
+def test_a_doubtful_action_is_left_to_its_words(certainty, read):
+    tagged = parse("[keels twice|fall x2 fast]")
+    tagged.spans[0].certainty = certainty
+    (step,) = plan_of("", tagged).steps
+    assert (step.action, step.end_posture, step.unsure) == read
+    assert (step.text, step.count, step.pace > 1) == ("keels twice", 2, True)
+
+
+def test_each_character_keeps_its_own_posture():
+    plan = plan_of("", parse("Anna [sits down|sit_down], Bob [waves|wave by_second], and she [nods|nod]"))
+    assert [step.start_posture for step in plan.steps] == ["standing", "standing", "sitting"]
+
+
 def test_any_text_gives_a_plan_that_can_be_stored(reader):
     words = [*" ".join(map(plain, lines("animator")[:200])).split(), *"'([{.,;:-/°🙂\u200b\u0301", "1e999", "9" * 400]
     seeded = random.Random(0)
@@ -123,7 +163,7 @@ def test_any_text_gives_a_plan_that_can_be_stored(reader):
         assert loads(dumps([plan])) == (plan,)
 
 
-@pytest.mark.parametrize("name", ["crowd_held_out", "animator_held_out"])
+@pytest.mark.parametrize("name", ["crowd_held_out", "animator_held_out", "users_held_out"])
 def test_the_bundled_tagger_agrees_with_sentences_that_it_never_saw(reader, name):
     found = accuracy(reader, lines(name))
     assert found.steps_found > 0.9

@@ -3,9 +3,9 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from kinetiq_backend.generator.prompt.labels import Tag
+from kinetiq_backend.generator.prompt.labels import Mention, Tag
 from kinetiq_backend.generator.prompt.tagger import Tagger
-from kinetiq_backend.generator.prompt.text_encoder import WORD_WIDTH
+from kinetiq_backend.generator.prompt.text_encoder import LAYERED_WIDTH
 from kinetiq_backend.generator.prompt.words import joined, split, stem
 from kinetiq_backend.training.planner.accuracy import summary
 from kinetiq_backend.training.planner.augment import Augmenter, mirrored
@@ -24,15 +24,23 @@ def test_the_notation_marks_each_word():
     assert summary(tagged) == [("walk", "leftward", "no_arms"), ("clap", "counted")]
 
 
+def test_the_notation_marks_objects_and_props():
+    tagged = parse("[puts the ~cup~ on *the top shelf*|put_down >put_down]")
+    assert joined(tagged.words) == "puts the cup on the top shelf"
+    assert [tagged.named(tagged.spans[0], kind) for kind in (Mention.OBJECT, Mention.PROP)] == ["the top shelf", "cup"]
+
+
 def test_a_mirrored_sentence_has_its_labels_mirrored():
     line = "[turns clockwise, upright, on the left foot|turn turn_right left]"
     assert mirrored(line) == "[turns counterclockwise, upright, on the right foot|turn turn_left right]"
 
 
 def test_every_sentence_is_sound_and_none_that_is_held_out_is_trained_on():
-    trained, held = lines("crowd") + lines("animator"), lines("crowd_held_out") + lines("animator_held_out")
+    names = ("crowd", "animator", "users")
+    trained, held = ([line for name in names for line in lines(name + ending)] for ending in ("", "_held_out"))
     augmenter = Augmenter(trained, ["noise"], Random(0))
-    made = [write() for write in (augmenter.composed, augmenter.reordered, augmenter.not_motion) for _ in range(100)]
+    writers = (augmenter.composed, augmenter.reordered, augmenter.two_characters, augmenter.not_motion)
+    made = [write() for write in writers for _ in range(100)] + list(map(augmenter.clip_name, augmenter.clips))
     for line in trained + held + made + [augmenter.alone(phrase) for phrase in augmenter.phrases]:
         assert [word.strip() for word in parse(line).words] == [word.strip() for word in split(plain(line))], line
     assert not {*map(plain, trained)} & {*map(plain, held)}
@@ -40,7 +48,7 @@ def test_every_sentence_is_sound_and_none_that_is_held_out_is_trained_on():
 
 def test_numpy_scores_words_as_torch_does():
     torch.manual_seed(0)
-    network, numbers, encoded = Network(5).eval(), torch.tensor([1, 0, 5, 2]), torch.randn(4, WORD_WIDTH)
+    network, numbers, encoded = Network(5).eval(), torch.tensor([1, 0, 5, 2]), torch.randn(4, LAYERED_WIDTH)
     tagger = Tagger({name: values.numpy() for name, values in network.state_dict().items()}, (), ())
     wanted = network(numbers[None], encoded[None])[0].detach().numpy()
     assert tagger.scores(numbers.numpy(), encoded.numpy()) == pytest.approx(wanted, abs=1e-4)
@@ -50,7 +58,7 @@ def test_a_tagger_learns_a_sentence_and_survives_its_file(tmp_path):
     wanted = parse(LINE)
     joining = tuple(stem(word) for word, tag in zip(wanted.words, wanted.tags, strict=True) if tag == Tag.JOINING)
     blank = Tagger({}, tuple(dict.fromkeys(map(stem, wanted.words))), (), joining)
-    encoded = np.random.default_rng(0).normal(size=(len(wanted.words), WORD_WIDTH)).astype(np.float16)
+    encoded = np.random.default_rng(0).normal(size=(len(wanted.words), LAYERED_WIDTH)).astype(np.float16)
     trained = fitted(blank, [Example(wanted, blank.numbers(wanted.words), encoded)], epochs=60, seed=0)
     (tmp_path / "tagger").write_bytes(trained.to_bytes())
     read = Tagger.read(tmp_path / "tagger").tag(wanted.words, encoded)

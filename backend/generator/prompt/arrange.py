@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from kinetiq_blender.plan.terms import ARM_POSES, GAITS, arm_track
+from kinetiq_blender.plan.terms import ACTORS, ARM_POSES, GAITS, arm_track
 from kinetiq_blender.plan.types import Step
 
 _HEAD = ("look", "nod", "shake_head")
@@ -98,11 +98,12 @@ def _with_standstills(steps: list[Step]) -> list[Step]:
 
 
 def _with_postures(steps: list[Step]) -> list[Step]:
-    """Each step starts as the one before ended, unless its words or its action say otherwise."""
+    """Each step starts as its actor's last one ended, unless its words or its action say otherwise."""
     stance = next((step.end_posture for step in steps if step.timing == "stance"), "")
-    posture, placed = stance, []
+    postures, placed = dict.fromkeys(ACTORS, stance), []
     for step in steps:
         if step.timing == "after":
+            posture = postures[step.actor]
             start, end = _POSTURES.get(step.action, ("", ""))
             if stance == "crouching" and step.action in GAITS:
                 start = end = stance
@@ -112,5 +113,6 @@ def _with_postures(steps: list[Step]) -> list[Step]:
                 step.end_posture or end or ("" if step.action in _ANY_POSTURE and not step.start_posture else start)
             )
             step = replace(step, start_posture=start, end_posture=posture)
+            postures |= dict.fromkeys(ACTORS if step.actor == "both" else (step.actor, "both"), posture)
         placed.append(step)
     return placed

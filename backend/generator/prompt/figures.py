@@ -33,6 +33,8 @@ _MEASURES = {
 _NO_TRAVEL = re.compile(r" (?:high|tall|wide|deep|apart|up|above|off|in(?:to)? the air|(?:in )?(?:radius|diameter))\b")
 _NO_TRAVEL_BEFORE = re.compile(r"(?:radius|diameter|height|from)\W*$")
 _OWN_FEET = re.compile(r"(?:one|1)[ -]foot|(?:with|of) (?:two|2) feet")
+# "70s disco" names a time, and "jogs 30s" a length.
+_DECADE, _FINAL = re.compile(r"(?:19|20)?\d0s"), re.compile(r"\W*$")
 _ON = re.compile(r"\b(?:on|on ?to|his|her|their|both) $")
 
 _TIMES = re.compile(rf"{_NUMBER} ?(?:(?:more|\w+ive) )?(?:times?|x|reps?|repetitions?)\b")
@@ -56,6 +58,8 @@ def measures(text: str) -> Iterator[Figure]:
         for found in pattern.finditer(text):
             before, after = text[: found.start()], text[found.end() :]
             if kind == "distance_m" and (_OWN_FEET.search(found[0]) or _ON.search(before)):
+                continue
+            if _DECADE.fullmatch(found[0]) and not _FINAL.match(after):
                 continue
             scale = next(size for unit, size in _UNITS[kind].items() if re.fullmatch(unit, found["unit"]))
             is_height = kind == "distance_m" and bool(_NO_TRAVEL.match(after) or _NO_TRAVEL_BEFORE.search(before))

@@ -2,18 +2,29 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import dropwhile, takewhile
 
 from kinetiq_blender.plan import terms
 
+from .words import joined
+
 
 class Tag(IntEnum):
-    JOINING = 0  # the subject, "then", "while", punctuation
+    JOINING = 0  # the subject, a heading or a setting, "then", "while", punctuation
     FIRST = 1
     FURTHER = 2  # belongs to the step that began last
     NEGATED = 3  # "without moving the arms"
     ROLE = 4  # a subject that says how to move: "a zombie"
     UNREAD = 5
     FOREIGN = 6
+
+
+class Mention(IntEnum):
+    """What a word of a step names."""
+
+    NOTHING = 0
+    OBJECT = 1
+    PROP = 2
 
 
 # Two actions that are no step: one repeats those before it, and no human body can do the other.
@@ -46,17 +57,36 @@ FIELDS: dict[str, tuple[str, ...]] = {
     "without": tuple(f"no_{each}" for each in terms.AVOIDED),
     "start": tuple(f"from_{each}" for each in terms.POSTURES),
     "end": tuple(f"to_{each}" for each in terms.POSTURES),
+    "relation": tuple(f">{each}" for each in terms.RELATIONS),
+    "interaction": tuple(f"+{each}" for each in terms.INTERACTIONS),
+    "actor": ("by_second", "by_both"),
 }
+# Actions that one wording often fits equally, and that are timed and checked much alike.
+ALIKE = (
+    ("walk", "step"), ("idle", "stop"), ("crouch", "squat"), ("fall", "die"), ("hit", "stumble"), ("bend", "lean"),
+    ("swing", "stab"), ("exercise", "stretch", "sport"), ("handle", "wipe", "touch"), ("gesture", "move_arm"),
+    ("raise_arm", "reach"),
+)  # fmt: skip
+# Below this certainty an action is more often wrong than right.
+UNSURE_BELOW = 0.3
 
 
 @dataclass
 class Span:
-    """A step's words, by their positions, and its labels by field. `verb` is the word that most shows its action."""
+    """A step's words, by their positions, and its labels by field. `verb` is the word that most shows its action.
+
+    `certainty` is the probability of its action, or of one that is ALIKE.
+    """
 
     words: list[int]
     labels: dict[str, str] = field(default_factory=dict)
     verb: int = 0
     certainty: float = 1.0
+
+    @property
+    def is_unsure(self) -> bool:
+        """An elliptic step has the action of the one before, whatever the tagger took it for."""
+        return self.certainty < UNSURE_BELOW and "elliptic" not in self.labels
 
 
 @dataclass(frozen=True)
@@ -64,10 +94,20 @@ class Tagged:
     words: list[str]
     tags: list[Tag]
     spans: list[Span]
+    mentions: list[Mention]
 
     def asked(self, span: Span) -> list[str]:
         """The text encoder cannot tell "without waving" from "waving", so the model is not given negated words."""
         return [self.words[position] for position in span.words if self.tags[position] != Tag.NEGATED]
+
+    def named(self, span: Span, kind: Mention) -> str:
+        """The first run of a step's words that is of this kind."""
+        rest = dropwhile(lambda each: self.mentions[each] != kind or self.tags[each] == Tag.NEGATED, span.words)
+        return joined([self.words[each] for each in takewhile(lambda each: self.mentions[each] == kind, rest)])
+
+
+def alike(action: str) -> tuple[str, ...]:
+    return next((actions for actions in ALIKE if action in actions), (action,))
 
 
 def spans_of(tags: list[Tag]) -> list[Span]:

@@ -20,15 +20,12 @@ _LATER = re.compile(r"\b(?:then|before|after|followed)\b|\.")
 _NO_VERB = re.compile(r"(?:with|his|her|their|both|arms|hands|one|(?:hold|carry|keep|shield|cover|clutch)ing)\b")
 _SUBJECT = re.compile(r"an?|the|he|she|they|it")
 _REFUSAL = re.compile(r"(?:do(?:es)? ?n[o']?t|never)\b(?! (?:stop|drop|lower|let))")
-_HAS_OBJECT = re.compile(r"\b(?:flip|roll)\w* (?:the|an?|some\w*)\b")
+_HAS_OBJECT = re.compile(r"\b(?:flip|roll)\w* (?:the|an? (?!few|couple)|some\w*)\b")
 _KEEPS = re.compile(r"(?:keeps?|keeping|maintain\w*|never)\b")
 _ADVERBS = re.compile(r"(?:\w+ly\b|very|and|\W)+")
 _UNFINISHED = re.compile(r".*\ban? \w+")
 # A few words of which the tagger is less sure than this are more often part of a neighbour than an action.
 _FRAGMENT_BELOW, _FRAGMENT_WORDS = 0.4, 3
-# Below this the action is a guess, and the step is better left to its words.
-_GUESS_BELOW = 0.25
-_OF_ANY_ACTION = ("timing", "side", "size", "pace", "repeat", "counted", "without", "in_place")
 
 
 def as_written(tagged: Tagged) -> Tagged:
@@ -42,9 +39,9 @@ def as_written(tagged: Tagged) -> Tagged:
             labels["timing"] = timing
         else:
             labels.pop("timing", None)
-        if span.certainty < _GUESS_BELOW and "elliptic" not in labels:
-            labels = {"action": "other"} | {name: labels[name] for name in _OF_ANY_ACTION if name in labels}
-        checked.append(replace(span, labels=_with_way(text, _with_action(text, labels))))
+        labels = _with_way(text, _with_action(text, labels))
+        certainty = span.certainty if labels["action"] == span.labels["action"] else 1.0
+        checked.append(replace(span, labels=labels, certainty=certainty))
     return replace(tagged, spans=checked)
 
 
@@ -146,8 +143,6 @@ def _with_action(text: str, labels: dict[str, str]) -> dict[str, str]:
         labels.pop("angle", None)
     if action in ("flip", "roll") and _HAS_OBJECT.search(text):  # it is not the body that turns over
         labels["action"] = "handle"
-    if action not in GAITS and action != "hold" and re.search(r"\bdanc(?:e|es|ed|ing)\b", text):
-        labels["action"] = "dance"
     if action == "idle" and labels.get("end") == "to_lying" and re.match(r"(?:lie|lay|get)s? down", text):
         labels = {name: label for name, label in labels.items() if name not in ("start", "timing")} | {
             "action": "lie_down"

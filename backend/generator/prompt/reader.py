@@ -13,9 +13,10 @@ from . import figures
 from .arrange import arranged
 from .labels import AGAIN, IMPOSSIBLE, Span, Tag, Tagged
 from .literal import OTHER_SIDE, as_written
-from .spans import step_of
+from .spans import left_to_its_words, step_of
 from .tagger import Tagger
 from .text_encoder import TextEncoder
+from .things import things_of, with_nouns
 from .words import Speller, joined, split, stem
 
 # The kind of such an action says little, so the model has to know the words themselves.
@@ -28,11 +29,6 @@ _OPPOSITES = ({"stairs_up", "stairs_down"}, {"raise_arm", "lower_arm"}, {"walk",
 _LOOSE_ENDS = re.compile(r"^(?:\W|(?:and|then|while)\b)+|(?:[ ,;.:-]|\b(?:and|then|while|but|as|without)\b)+$")
 _INNER_SUBJECT = re.compile(r"(?<=,) (?:he|she|they|(?:an?|the) (?:person|man|woman|figure|character))\b")
 _SIDE = re.compile(r"\b(?:left|right)\b")
-_IT = re.compile(r"(?<= )(?:it|them)\b")
-_THING = re.compile(
-    r"\bsomething\b|\b(?:an?|the|his|her|their|its|both)(?: (?!(?:up|down|out|off|in|into|on|onto|to|towards?|from"
-    r"|with|at|above|over|overhead|behind|and|of|for|as|back|forward|straight|together|there|again|high|\w+ly)\b)[a-z]+){1,3}"
-)
 
 
 class PlanReader:
@@ -57,7 +53,7 @@ class PlanReader:
     def tag(self, prompt: str) -> Tagged:
         words = [word if word.strip() in self._as_typed else self._speller.mended(word) for word in split(prompt)]
         if not words:
-            return Tagged([], [], [])
+            return Tagged([], [], [], [])
         return as_written(self._tagger.tag(words, self._encoder.encode_words([words])[0]))
 
     def _doubt(self, tagged: Tagged, span: Span) -> Unread | None:
@@ -94,7 +90,10 @@ def plan_of(prompt: str, tagged: Tagged) -> Plan:
             text, labels = _completed(text, labels, tagged, *earlier[-1])
         elif labels["action"] == "lower_arm" and steps and "side" not in labels and steps[-1].side:
             labels = labels | {"side": steps[-1].side}
-        step, unplaced = step_of(_with_nouns(text, [each for _, each in earlier]), labels)
+        things = things_of(tagged, replace(span, labels=labels), steps)
+        step, unplaced = step_of(with_nouns(text, things, [each for _, each in earlier]), labels)
+        step = replace(step, prop=things.prop, object=things.object, relation=things.relation)
+        step = left_to_its_words(step) if span.is_unsure else step
         verb = earlier[-1][0].verb if "elliptic" in labels and earlier else span.verb
         earlier.append((replace(span, labels=labels, verb=verb), step.text))
         steps.insert(len(steps) - (labels.get("timing") == "before" and bool(steps)), step)
@@ -137,20 +136,11 @@ def _completed(
     return (text if stem(verb) in map(stem, split(text)) else f"{verb} {text}"), labels
 
 
-def _with_nouns(text: str, earlier: Sequence[str]) -> str:
-    """The model sees each step alone, so "throws it" becomes "throws the ball"."""
-    pronoun = _IT.search(text)
-    if not pronoun or _THING.search(text, endpos=pronoun.start()):
-        return text
-    thing = next((found[0] for each in reversed(earlier) if (found := _THING.search(each))), "")
-    return _IT.sub(thing, text, count=1) if thing and not _SIDE.search(thing.split()[-1]) else text
-
-
 def _in_role(steps: tuple[Step, ...], roles: Sequence[str]) -> tuple[Step, ...]:
     """Who moves says how: "a zombie walks" becomes "walks like a zombie"."""
     if not roles:
         return steps
     role = roles[0] if re.match("(?:an?|the) ", roles[0]) else f"a {roles[0]}"
-    leads = [step for step in steps if step.timing == "after"]
+    leads = [step for step in steps if step.timing == "after" and step.actor != "second"]
     shown = [step for step in leads if step.action in (*GAITS, "idle")] or leads[:1]
     return tuple(replace(step, text=f"{step.text} like {role}") if step in shown else step for step in steps)

@@ -50,6 +50,8 @@ def step_of(text: str, labels: dict[str, str]) -> tuple[Step, list[Unread]]:
         to_standstill=label("rest") == "to_rest" and action in GAITS,
         start_posture=label("start").removeprefix("from_"),
         end_posture=label("end").removeprefix("to_"),
+        interaction=label("interaction").removeprefix("+"),
+        actor=label("actor").removeprefix("by_") or "first",
     )
     unread = []
     for figure in (*figures.measures(text), *_unitless(step, "counted" in labels)):
@@ -60,6 +62,17 @@ def step_of(text: str, labels: dict[str, str]) -> tuple[Step, list[Unread]]:
     if step.count or step.distance_m:
         step = replace(step, lasting=False)
     return step, unread
+
+
+def left_to_its_words(step: Step) -> Step:
+    """Without a doubtful action, and what follows from it: a wrong one would be checked for, and forced.
+
+    A step that took a speed, a distance or an angle has shown by that what it is.
+    """
+    if step.speed_m_s or step.distance_m or step.turn_deg:
+        return step
+    implied = dict.fromkeys(("turn", "path", "height", "pose", "start_posture", "end_posture"), "")
+    return replace(step, action="other", unsure=True, direction_deg=None, **implied)  # type: ignore[arg-type]
 
 
 def _unitless(step: Step, is_counted: bool) -> list[figures.Figure]:

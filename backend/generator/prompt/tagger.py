@@ -1,6 +1,7 @@
 """The network that finds a prompt's steps and labels them: a bidirectional LSTM over the text encoder's words.
 
-Each word scores every label, and a step takes its words' highest scores. backend/training/planner/ makes the weights.
+Each word scores every label, and a step takes its words' highest scores. Its action is a mean of theirs, weighted
+towards the words that most clearly name one. backend/training/planner/ makes the weights.
 """
 
 import json
@@ -16,26 +17,29 @@ from safetensors.numpy import save
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 
-from .labels import FIELDS, Span, Tag, Tagged, spans_of
+from .labels import FIELDS, Mention, Span, Tag, Tagged, alike, spans_of
 from .words import stem
 
 BUNDLED = Path(__file__).resolve().parents[2] / "weights" / "planner.safetensors"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _METADATA_KEY = "kinetiq_planner"
 _WORD_LISTS = ("stems", "lexicon", "joining")
-_ENDS = np.cumsum([len(Tag), *map(len, FIELDS.values())]).tolist()
-# Where each field's labels lie among a word's scores, which begin with the tags'. Having no label scores 0.
+_ENDS = np.cumsum([len(Tag) + len(Mention), *map(len, FIELDS.values())]).tolist()
+# Where the tags, the mentions and each field's labels lie among a word's scores. Having no label scores 0.
+TAGS, MENTIONS = slice(len(Tag)), slice(len(Tag), _ENDS[0])
 COLUMNS = {name: slice(*_ENDS[number : number + 2]) for number, name in enumerate(FIELDS)}
 SCORES = _ENDS[-1]
 # A wrong label does more harm than a missing one.
 _SURE_ABOVE = 0.55
+# In log odds. To drop a word that says something does more harm than to keep an idle one.
+_PASSING_OVER_COST = 2.0
 
 
 @dataclass(frozen=True, eq=False)
 class Tagger:
     """`stems` have vectors of their own, after the one for any other word. `lexicon` is the speller's.
 
-    Only the stems in `joining` can be passed over, so that no word which says something is dropped in silence.
+    A word whose stem is not in `joining` is passed over only where that is far the likeliest, as a new name is.
     """
 
     parameters: dict[str, Array]
@@ -72,9 +76,10 @@ class Tagger:
     def tag(self, words: list[str], encoded: Array) -> Tagged:
         scores = self.scores(self.numbers(words), encoded.astype(np.float32))
         says_something = [word.strip().isalnum() and stem(word) not in self.joining for word in words]
-        scores[says_something, Tag.JOINING] = -np.inf
-        tags = _without_gaps(words, [Tag(each) for each in scores[:, : len(Tag)].argmax(axis=1)])
-        return Tagged(words, tags, [_labelled_as_asked(span.words, tags, scores) for span in spans_of(tags)])
+        scores[says_something, Tag.JOINING] -= _PASSING_OVER_COST
+        tags = _without_gaps(words, [Tag(each) for each in scores[:, TAGS].argmax(axis=1)])
+        spans = [_labelled_as_asked(span.words, tags, scores) for span in spans_of(tags)]
+        return Tagged(words, tags, spans, [Mention(each) for each in scores[:, MENTIONS].argmax(axis=1)])
 
     def scores(self, numbers: Array, encoded: Array) -> Array:
         """(words, SCORES)"""
@@ -121,15 +126,18 @@ def _labelled_as_asked(words: list[int], tags: list[Tag], scores: Array) -> Span
 
 
 def _labelled(words: list[int], scores: Array) -> Span:
-    highest = scores.max(axis=0)
-    actions = _softmax(highest[COLUMNS["action"]])
+    highest, of_words = scores.max(axis=0), scores[:, COLUMNS["action"]]
+    actions = _softmax(_softmax(np.logaddexp.reduce(of_words, axis=1)) @ of_words)
     action = int(actions.argmax())
     labels = {"action": FIELDS["action"][action]}
+    has_object = Mention.OBJECT in scores[:, MENTIONS].argmax(axis=1)
     for name, choices in list(FIELDS.items())[1:]:
         probabilities = _softmax(np.append(highest[COLUMNS[name]], 0))[:-1]
-        if probabilities.max() > _SURE_ABOVE or (name == "pose" and labels["action"] == "hold"):
+        is_needed = (name == "pose" and labels["action"] == "hold") or (name == "relation" and has_object)
+        if probabilities.max() > _SURE_ABOVE or is_needed:
             labels[name] = choices[probabilities.argmax()]
-    return Span(words, labels, words[scores[:, COLUMNS["action"].start + action].argmax()], float(actions[action]))
+    certainty = sum(actions[FIELDS["action"].index(each)] for each in alike(labels["action"]))
+    return Span(words, labels, words[of_words[:, action].argmax()], float(certainty))
 
 
 def _softmax(scores: Array) -> Array:

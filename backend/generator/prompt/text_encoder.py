@@ -10,6 +10,7 @@ from tokenizers import Tokenizer
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array, unit
 
+from ..protobuf import write
 from ..runtime import session_options
 
 REPOSITORY = "Xenova/all-MiniLM-L6-v2"
@@ -18,6 +19,12 @@ TOKENIZER_FILE = "tokenizer.json"
 BUNDLED = Path(__file__).resolve().parents[2] / "weights" / "text_encoder"
 WORD_WIDTH = 384
 MAX_TOKENS = 512
+_LAST = "last_hidden_state"
+# The last layer blends a sentence's words. Earlier ones keep more of each word, and of its place in the grammar.
+_EARLIER = ("/embeddings/LayerNorm/Add_1_output_0", "/encoder/layer.2/output/LayerNorm/Add_1_output_0")
+LAYERED_WIDTH = WORD_WIDTH * (len(_EARLIER) + 1)
+# Field numbers of onnx.proto.
+_GRAPH, _OUTPUT, _NAME = 7, 12, 1
 
 
 def encoder_files(folder: Path | None = None) -> tuple[Path, Path]:
@@ -51,7 +58,9 @@ class TextEncoder:
         model, vocabulary = encoder_files(folder)
         try:
             tokenizer = Tokenizer.from_file(str(vocabulary))
-            self._session = onnxruntime.InferenceSession(model, session_options(threads), ["CPUExecutionProvider"])
+            outputs = write([(_OUTPUT, write([(_NAME, name.encode())])) for name in _EARLIER])
+            graph = model.read_bytes() + write([(_GRAPH, outputs)])  # protobuf merges what is appended
+            self._session = onnxruntime.InferenceSession(graph, session_options(threads), ["CPUExecutionProvider"])
         except Exception as error:  # both libraries raise plain Exception subclasses of their own
             raise KinetiqError(
                 f"The text encoder in {vocabulary.parent} is damaged. Delete it and install or download it again."
@@ -73,12 +82,12 @@ class TextEncoder:
         return self._in_batches([self._ids(text) for text in texts])
 
     def encode_words(self, sentences: Sequence[Sequence[str]]) -> list[Array]:
-        """(words, WORD_WIDTH) for each sentence: the mean of each word's tokens."""
+        """(words, LAYERED_WIDTH) for each sentence: the mean of each word's tokens, in three layers."""
         first, last = self._ids("")
         pieces = {word: self.pieces(word) or [last] for word in {word for words in sentences for word in words}}
         ids = [_checked([first, *(id_ for word in words for id_ in pieces[word]), last]) for words in sentences]
         encoded = []
-        for words, tokens in zip(sentences, self._in_batches(ids), strict=True):
+        for words, tokens in zip(sentences, self._in_batches(ids, (*_EARLIER, _LAST)), strict=True):
             sizes = np.array([len(pieces[word]) for word in words])
             sums = np.add.reduceat(tokens[1:-1], np.cumsum(sizes) - sizes)
             encoded.append((sums / sizes[:, None]).astype(np.float16))
@@ -91,20 +100,21 @@ class TextEncoder:
     def common_words(self) -> list[str]:
         return sorted(word for word in self._tokenizer.get_vocab() if word.isascii() and word.isalpha())
 
-    def _in_batches(self, ids: Sequence[list[int]]) -> list[Array]:
+    def _in_batches(self, ids: Sequence[list[int]], layers: Sequence[str] = (_LAST,)) -> list[Array]:
         encoded = dict[int, Array]()
         for size in set(map(len, ids)):
             alike = [number for number, each in enumerate(ids) if len(each) == size]
-            encoded.update(zip(alike, self._run([ids[number] for number in alike]).astype(np.float16), strict=True))
+            batch = self._run([ids[number] for number in alike], layers)
+            encoded.update(zip(alike, batch.astype(np.float16), strict=True))
         return [encoded[number] for number in range(len(ids))]
 
     def _ids(self, text: str) -> list[int]:
         return _checked(list(self._tokenizer.encode(" ".join(text.split()).rstrip(".")).ids))
 
-    def _run(self, texts: list[list[int]]) -> Array:
+    def _run(self, texts: list[list[int]], layers: Sequence[str] = (_LAST,)) -> Array:
         ids = np.array(texts, np.int64)
         feed = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-        return self._session.run(["last_hidden_state"], feed)[0]
+        return np.concatenate(self._session.run(list(layers), feed), axis=-1)
 
 
 def _checked(ids: list[int]) -> list[int]:

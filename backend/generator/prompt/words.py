@@ -9,6 +9,9 @@ from string import ascii_lowercase
 # A word keeps the space before it, so that any run of words joins up as it was typed.
 _WORD = re.compile(r" ?(?:\d+(?:[.,]\d+)*|(?<![^ ])\.\d+|[^\W\d_]+(?:'[^\W\d_]+)?|\S)")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
+# As in the names of clips. "An L" is a shape.
+_SHORT = {"l": "left", "r": "right", "fwd": "forward", "bwd": "backward", "cw": "clockwise", "ccw": "anticlockwise"}
+_SHORTENED = re.compile(rf"(?<![^\W\d]|['&])(?<!\ban )(?<!\ba )(?:{'|'.join(_SHORT)})(?![^\W\d]|['&]|\W*shape)")
 _TYPOGRAPHY = str.maketrans({"\u2019": "'", "\u2018": "'", "\u00d7": "x", "\u00ba": "°", "\u2044": "/", "_": " "})
 _ENDING = re.compile(r"(?<=\w{2})(?:ing|ed|es|e|ly|(?<!s)s)$")
 _DOUBLED = re.compile(r"(\w)\1$")
@@ -20,7 +23,8 @@ def split(text: str) -> list[str]:
     """Lower-case words, numbers and signs. Clip names such as "WalkForward" and "walk_left" come apart."""
     text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).translate(_TYPOGRAPHY)
     text = "".join(each for each in " ".join(text.split()) if unicodedata.category(each)[0] != "C")
-    return _WORD.findall(_CAMEL_CASE.sub(" ", text).lower().replace("->", "→"))
+    text = _CAMEL_CASE.sub(" ", text).lower().replace("->", "→")
+    return _WORD.findall(_SHORTENED.sub(lambda found: _SHORT[found[0]], text))
 
 
 def joined(words: Sequence[str]) -> str:

@@ -1,7 +1,7 @@
 """More sentences from the labelled ones: mirrored, mistyped, and with their steps joined in new ways."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from string import ascii_lowercase
 
@@ -24,19 +24,6 @@ KINDS = {
     "single": (*_HAND.split(), *_LEAPS, *_SINGLE.split()),
 }
 _UPPER_BODY = (*_HAND.split(), "clap", "look", "nod", "shake_head", "gesture", "move_arm", "raise_arm", "play", "cast")
-_SUBJECTS = (
-    *("a person ",) * 6,
-    *("", "", "", "the person ", "a man ", "the man ", "a woman ", "someone ", "he ", "she ", "person ", "a figure "),
-    *("the character ", "a character ", "the player ", "the hero ", "an individual ", "the actor ", "a girl "),
-)
-_ROLES = (
-    "a zombie;an old man;a drunk woman;a soldier;the knight;a tired worker;a robot;an injured man;a ninja;a child;"
-    "the warrior;an angry guard;a dancer;a wizard;an elderly lady;a pirate;a scared boy;a monster;an athlete;a cowboy;"
-    "a commuter;a museum guide;the security guard;a factory worker;a young mother;the shop assistant;a tall stranger;"
-    "a bus driver;the old fisherman;a football player;an office clerk;the tour guide;a hotel guest;a street vendor;"
-    "a postman;the detective;a visitor;a pedestrian;a student;the captain;a villager;a customer;the bandit;a lifeguard;"
-    "the archer;a heavy orc;a sneaky thief;a police officer;a sad person;a happy woman;a farmer;a chef;the assassin"
-)
 _ORDERS = ("", "", "", "", "make the character ", "make him ", "please ", "have her ", "i want the person to ")
 _THEN = (", then ", " then ", " and then ", " and ", " and ", ", ", ", ", ", and ", ". then ", ", and finally ", "; ")
 _THEN_WITH_SUBJECT = (
@@ -59,7 +46,8 @@ _NUMBERS = ("2", "3", "4", "5", "8", "10", "two", "three", "four", "five", "six"
 _MIRRORED = re.compile(
     r"(?<![a-z])(?:left|right)(?=wards?\b|\b|_)|(?:(?:counter|anti)[- ]?)?clock[- ]?wise", re.IGNORECASE
 )
-_SUBJECT = re.compile(r"^(?:(?:an?|the|this) )?(?:person|man|woman|figure|character|someone) (?=\[)", re.IGNORECASE)
+_SUBJECT = re.compile(r"^(?:(?:an?|the|this) )?(?:person|man|woman|figure|character|someone|s?he) (?=\[)", re.I)
+_OBJECT = re.compile(r"\*(?!it\*|them\*)[^*]*\*")
 
 
 def mirrored(line: str) -> str:
@@ -80,6 +68,30 @@ def _fields(labels: str) -> dict[str, str]:
     return {"action": UNREAD} if labels == UNREAD else labels_of(labels)
 
 
+def _timing(labels: str) -> str:
+    return UNREAD if labels == UNREAD else _fields(labels).get("timing", "")
+
+
+def _use(labels: str) -> str:
+    """One walks up stairs and climbs a ladder, so objects are swapped only within an action."""
+    return "{action} {relation}".format_map(_fields(labels))
+
+
+def _clash(labels: str, marks: str) -> bool:
+    """A step has one label a field, and is not both counted and endless."""
+    had, added = (
+        {name.replace("counted", "repeat") for name in labels_of(each)} for each in (labels, f"other {marks}")
+    )
+    return had & added != {"action"}
+
+
+def _grouped(phrases: Sequence[Phrase], key: Callable[[str], str]) -> dict[str, list[Phrase]]:
+    groups: dict[str, list[Phrase]] = {}
+    for phrase in phrases:
+        groups.setdefault(key(phrase[1]), []).append(phrase)
+    return groups
+
+
 class Augmenter:
     """`sentences` are labelled lines, and `noise` words that are no part of any of them."""
 
@@ -87,29 +99,25 @@ class Augmenter:
         self._random, self._noise = random, noise
         self.phrases, self._foreign = _table("phrases"), lines("other_languages")
         self._modifiers = [(words, *labels.partition(" ")[::2]) for words, labels in _table("modifiers")]
-        self._written = self._by_timing(self.phrases)
-        cut = [
-            (words, labels) for line in sentences for words, labels in STEP.findall(line) if "elliptic" not in labels
-        ]
-        self._cut = self._by_timing(
-            [each for each in cut if each[0].split()[0].endswith("s") and "again" not in each[1]]
-        )
+        self.clips, self._openings = _table("clips"), _grouped(_table("openings"), lambda kind: kind)
+        self._written = _grouped(self.phrases, _timing)
+        steps = [step for line in sentences for step in STEP.findall(line)]
+        whole = [each for each in steps if not re.search("elliptic|again|by_", each[1])]
+        self._cut = _grouped([each for each in whole if each[0].split()[0].endswith("s")], _timing)
+        objects = [(found[0], labels) for words, labels in (*steps, *self.phrases) if (found := _OBJECT.search(words))]
+        self._objects = _grouped(objects, _use)
+        self._together = [each for each in self._written[""] if "+" in each[1]]
         self._gaits = [each for each in self._written[""] if each[1].split()[0] in ("walk", "run")]
         self._held = [each for each in self._written[""] if each[1].startswith("hold ")]
         self._upper_body = [each for each in self._written[""] if each[1].split()[0] in _UPPER_BODY]
 
-    @staticmethod
-    def _by_timing(phrases: Sequence[Phrase]) -> dict[str, list[Phrase]]:
-        sorted_: dict[str, list[Phrase]] = {}
-        for phrase in phrases:
-            sorted_.setdefault(UNREAD if phrase[1] == UNREAD else _fields(phrase[1]).get("timing", ""), []).append(
-                phrase
-            )
-        return sorted_
-
     def varied(self, line: str) -> str:
         """The same sentence as someone else might type it."""
-        line = _SUBJECT.sub(lambda _: self._subject(), mirrored(line) if self._sometimes(0.5) else line)
+        line = mirrored(line) if self._sometimes(0.5) else line
+        if "by_" not in line:
+            line = _SUBJECT.sub(lambda _: self._subject(), line)
+        if self._sometimes(0.5):
+            line = STEP.sub(lambda step: f"[{self._with_another_object(step[1], step[2])}|{step[2]}]", line)
         if self._sometimes(0.15):
             line = line.replace(",", "")
         if self._sometimes(0.15):
@@ -121,7 +129,49 @@ class Augmenter:
         if labels == UNREAD or "timing" in _fields(labels):
             return self._with(phrase)
         subject, form = self._opening()
-        return self.varied(subject + self._step(self._modified((words, labels)), form))
+        step = self._step(self._modified((words, labels)), form)
+        if self._sometimes(0.05):
+            return self.varied(f"[{self._one('state')}, {self._one('anyone')} {self._step(phrase)[1:]}")
+        return self.varied(subject + step)
+
+    def clip_name(self, clip: Phrase) -> str:
+        """Terse, as in "strafe_left_fast" and "heavy attack, loop"."""
+        parts, (name, labels) = list[str](), clip
+        kinds = ["clip", *(f"clip_{kind}" for kind, actions in KINDS.items() if labels.split()[0] in actions)]
+        for kind in self._random.sample(kinds, min(self._random.choice((0, 1, 1, 2)), len(kinds))):
+            added, marks = self._modifier(kind)
+            if not _clash(labels, marks):
+                parts.append(added)
+                labels = f"{labels} {marks}".strip()
+        parts.insert(bool(parts) and parts[0].isalpha() and self._sometimes(0.3), name)
+        name = self._random.choice((" ", " ", ", ", ", ", " - ")).join(parts)
+        line = f"[{name}|{labels}]"
+        return mirrored(line) if self._sometimes(0.5) else line
+
+    def two_characters(self) -> str:
+        kind = self._random.choice(("name", "name", "subject"))
+        first, second = (words for words, _ in self._random.sample(self._openings[kind], 2))
+        act = self._random.choice(self._together) if self._sometimes(0.6) else self._phrase()
+        act = (re.sub(r"\b(?:him|someone|a friend|her(?= away|$))", second, act[0]), act[1])
+        then = self._random.choice(_THEN[:8])
+        if self._sometimes(0.25):
+            pair = self._one("pair") if self._sometimes(0.6) else f"{first} and {second}"
+            steps = [self._phrase() for _ in range(self._random.randint(1, 2))]
+            return self.varied(f"{pair} {then.join(self._step(each, 'base', 'by_both') for each in steps)}")
+        line = f"{first} {self._step(act)}"
+        if self._sometimes(0.2):  # the same character goes on
+            return self.varied(f"{line}{then}{self._step(self._phrase())}")
+        if self._sometimes(0.2):
+            line += f" while {second} {self._step(self._phrase(), 'third', 'during by_second')}"
+        else:
+            again = self._random.choice(("he", "she")) if second in act[0] and self._sometimes(0.4) else second
+            line += f"{then}{again} {self._step(self._phrase(), 'third', 'by_second')}"
+        if self._sometimes(0.3):
+            who, form, actor = self._random.choice(
+                (("", "third", "by_second"), (f"{first} ", "third", ""), ("they ", "base", "by_both"))
+            )
+            line += f"{self._random.choice(_THEN[:3])}{who}{self._step(self._phrase(), form, actor)}"
+        return self.varied(line)
 
     def composed(self) -> str:
         subject, form = self._opening()
@@ -218,20 +268,10 @@ class Augmenter:
         used = set[str]()
         for _ in range(self._random.choice((0, 1, 1, 2) if kinds else (0, 0, 0, 1))):
             kind = self._random.choice((*kinds, *kinds, "any"))
-            added, _, marks = self._random.choice([each for each in self._modifiers if each[1] == kind])
-            fields = {name.replace("counted", "repeat") for name in labels_of(f"{action} {marks}")} - {"action"}
-            if (
-                kind in used
-                or fields & {name.replace("counted", "repeat") for name in labels_of(labels)}
-                or "{" in words
-            ):
+            added, marks = self._modifier(kind)
+            if kind in used or _clash(labels, marks) or "{" in words:
                 continue
             used.add(kind)
-            is_angle = re.search("deg|°|left N", added)
-            numbers = (
-                ("30", "45", "90", "120", "180", "ninety") if is_angle else (*_NUMBERS, *("1.5", "0.8") * (not marks))
-            )
-            added = added.replace("N", self._random.choice(numbers))
             is_first = added.endswith("ly") and " " not in added and self._sometimes(0.5)
             if not is_first and added[0] not in ",{" and self._sometimes(0.12):
                 added = f", {added}"
@@ -239,14 +279,23 @@ class Augmenter:
             labels = f"{labels} {marks}".strip()
         return words, labels
 
-    def _step(self, phrase: Phrase, form: str = "third", timing: str = "") -> str:
+    def _modifier(self, kind: str) -> Phrase:
+        added, _, marks = self._random.choice([each for each in self._modifiers if each[1] == kind])
+        is_angle = re.search("deg|°|left N", added)
+        numbers = ("30", "45", "90", "120", "180", "ninety") if is_angle else (*_NUMBERS, *("1.5", "0.8") * (not marks))
+        return added.replace("N", self._random.choice(numbers)), marks
+
+    def _with_another_object(self, words: str, labels: str) -> str:
+        return _OBJECT.sub(lambda _: self._random.choice(self._objects[_use(labels)])[0], words)
+
+    def _step(self, phrase: Phrase, form: str = "third", marks: str = "") -> str:
         words = phrase[0].split()
         at = 1 if words[0].endswith("ly") and len(words) > 1 else 0
         if form != "third" and words[at].endswith("s"):
             words[at] = gerund(words[at]) if form == "gerund" else stem(words[at])
         elif words[at].endswith("s") and phrase[1].split()[0] in _UPPER_BODY and self._sometimes(0.06):
             words.insert(0, self._random.choice(_LEADS))
-        return f"[{' '.join(words)}|{f'{phrase[1]} {timing}'.strip()}]"
+        return f"[{' '.join(words)}|{f'{phrase[1]} {marks}'.strip()}]"
 
     def _opening(self) -> tuple[str, str]:
         """A subject, and the form of verb that follows it."""
@@ -259,11 +308,13 @@ class Augmenter:
         ), "gerund"
 
     def _subject(self) -> str:
-        return (
-            f"<{self._random.choice(_ROLES.split(';')).removeprefix('a ' * self._sometimes(0.2))}> "
-            if self._sometimes(0.12)
-            else self._random.choice(_SUBJECTS)
-        )
+        kind = self._random.choices(("", "a person", "anyone", "subject", "role", "name"), (10, 22, 40, 17, 7, 4))[0]
+        subject = self._one(kind).removeprefix("a " * self._sometimes(0.2)) if kind in self._openings else kind
+        setting = f"{self._one('setting')}, " if subject and self._sometimes(0.04) else ""
+        return setting + (f"<{subject}> " if kind == "role" else f"{subject} ".lstrip())
+
+    def _one(self, kind: str) -> str:
+        return self._random.choice(self._openings[kind])[0]
 
     def _mistyped(self, text: str) -> str:
         spots = [found.start() for found in re.finditer(r"(?<=[a-z]{2})[a-z](?=[a-z]{2})", text)]

@@ -12,16 +12,25 @@ from torch.nn import functional
 
 from kinetiq_blender.motion.arrays import Array
 
-from ...generator.prompt.labels import FIELDS, Tag, Tagged
-from ...generator.prompt.tagger import COLUMNS, SCORES
-from ...generator.prompt.text_encoder import WORD_WIDTH
+from ...generator.prompt.labels import FIELDS, Tagged
+from ...generator.prompt.tagger import COLUMNS, MENTIONS, SCORES, TAGS
+from ...generator.prompt.text_encoder import LAYERED_WIDTH
 
 WIDTH = 160
-BATCH = 48
-RATE = 6e-3
+BATCH = 64
+RATE = 4e-3
 DROPOUT = 0.2
 # Hiding a word's own vector makes the network read the text encoder's, which is all that a new word has.
 STEM_DROPOUT = 0.25
+_HAS_BFLOAT16 = torch.cpu._is_avx512_bf16_supported()
+# The columns of each field but the action, then that of having no label, then padding. The last two follow the scores.
+_WIDEST = max(len(choices) for name, choices in FIELDS.items() if name != "action")
+_CHOICES = torch.tensor(
+    [
+        [*range(columns.start, columns.stop), SCORES, *[SCORES + 1] * (_WIDEST - len(FIELDS[name]))]
+        for name, columns in list(COLUMNS.items())[1:]
+    ]
+)
 
 
 class Example(NamedTuple):
@@ -33,7 +42,7 @@ class Example(NamedTuple):
 class Network(nn.Module):
     def __init__(self, stems: int) -> None:
         super().__init__()
-        self.project, self.stems = nn.Linear(WORD_WIDTH, WIDTH), nn.Embedding(stems + 1, WIDTH)
+        self.project, self.stems = nn.Linear(LAYERED_WIDTH, WIDTH), nn.Embedding(stems + 1, WIDTH)
         self.context = nn.LSTM(WIDTH, WIDTH, batch_first=True, bidirectional=True)
         self.score = nn.Linear(3 * WIDTH, SCORES)
         nn.init.normal_(self.stems.weight, std=0.05)
@@ -88,14 +97,19 @@ def _targets(tagged: Tagged) -> tuple[Array, Array]:
 def _loss(network: Network, examples: Sequence[Example], targets: Sequence[tuple[Array, Array]]) -> Tensor:
     numbers = torch.from_numpy(np.stack([each.numbers for each in examples]))
     encoded = torch.from_numpy(np.stack([each.encoded for each in examples])).float()
-    scores = network(numbers * (torch.rand(numbers.shape) > STEM_DROPOUT), encoded)
-    tags = torch.tensor([each.tagged.tags for each in examples])
-    loss = functional.cross_entropy(scores[..., : len(Tag)].flatten(0, 1), tags.flatten(), reduction="sum")
+    with torch.autocast("cpu", torch.bfloat16, enabled=_HAS_BFLOAT16):
+        scores = network(numbers * (torch.rand(numbers.shape) > STEM_DROPOUT), encoded).float()
+    loss = _summed(scores[..., TAGS], torch.tensor([each.tagged.tags for each in examples]))
+    loss += _summed(scores[..., MENTIONS], torch.tensor([each.tagged.mentions for each in examples]))
     members, labels = (torch.from_numpy(np.concatenate(each)) for each in zip(*targets, strict=True))
     owners = torch.tensor([number for number, each in enumerate(examples) for _ in each.tagged.spans], dtype=torch.long)
-    highest = (scores.index_select(0, owners) - 1e4 * ~members[..., None]).max(dim=1).values
-    for number, (name, columns) in enumerate(COLUMNS.items()):
-        choices = highest[:, columns] if name == "action" else functional.pad(highest[:, columns], (0, 1))
-        smoothing = 0.03 if name == "action" else 0
-        loss = loss + functional.cross_entropy(choices, labels[:, number], reduction="sum", label_smoothing=smoothing)
-    return loss
+    scores, outside = scores.index_select(0, owners), -1e4 * ~members[..., None]
+    actions, highest = scores[..., COLUMNS["action"]], (scores + outside).max(dim=1).values
+    weights = (actions.logsumexp(dim=2, keepdim=True) + outside).softmax(dim=1)
+    loss += _summed((weights * actions).sum(dim=1), labels[:, 0], smoothing=0.03)
+    padded = functional.pad(functional.pad(highest, (0, 1)), (0, 1), value=-1e4)
+    return loss + _summed(padded[:, _CHOICES], labels[:, 1:])
+
+
+def _summed(scores: Tensor, wanted: Tensor, smoothing: float = 0) -> Tensor:
+    return functional.cross_entropy(scores.flatten(0, -2), wanted.flatten(), reduction="sum", label_smoothing=smoothing)

@@ -4,12 +4,17 @@
 
 Square brackets hold a step: its words, a bar, its action, and other labels of `labels.FIELDS`. `x2` is a count, and
 the action `unread` marks words that describe no motion. Braces hold negated words, and angle brackets a role.
+Asterisks hold an object and tildes a prop: [puts the ~cup~ on *the shelf*|put_down >put_down].
+
+A step is one action, with any words that only say how or why it is done. Headings, settings and subjects that say
+nothing of the manner stand outside the brackets.
 """
 
 import re
+from collections.abc import Iterator
 from pathlib import Path
 
-from ...generator.prompt.labels import FIELDS, Tag, Tagged, spans_of
+from ...generator.prompt.labels import FIELDS, Mention, Tag, Tagged, spans_of
 from ...generator.prompt.words import split
 
 SENTENCES = Path(__file__).parent / "sentences"
@@ -17,6 +22,7 @@ UNREAD, FOREIGN = "unread", "foreign"
 STEP = re.compile(r"\[([^|\]]*)\|([^\]]*)\]")
 _PARTS = re.compile(r"(\[[^\]]*\]|<[^>]*>)")
 _FIELD_OF = {label: name for name, labels in FIELDS.items() if name != "action" for label in labels}
+_MENTIONS = {"*": Mention.OBJECT, "~": Mention.PROP}
 _WORD_TAGS = {UNREAD: Tag.UNREAD, FOREIGN: Tag.FOREIGN}
 
 
@@ -26,7 +32,7 @@ def lines(name: str) -> list[str]:
 
 
 def plain(line: str) -> str:
-    return re.sub("[{}<>]", "", STEP.sub(r"\1", line))
+    return re.sub("[{}<>*~]", "", STEP.sub(r"\1", line))
 
 
 def labels_of(marks: str) -> dict[str, str]:
@@ -48,16 +54,23 @@ def parse(line: str) -> Tagged:
             labels.append(labels_of(step[2]))
             pieces.append(("", Tag.FIRST))
             pieces += [(text, (Tag.FURTHER, Tag.NEGATED)[n % 2]) for n, text in enumerate(re.split("[{}]", step[1]))]
-    words, tags, before, is_new = list[str](), list[Tag](), "", False
-    for text, tag in pieces:
+    words, tags, mentions, before, is_new = list[str](), list[Tag](), list[Mention](), "", False
+    for text, tag, mention in _with_mentions(pieces):
         is_new |= tag == Tag.FIRST
         for number, word in enumerate(split(text)):
             words.append(" " * (not number and (before.endswith(" ") or text.startswith(" "))) + word)
             starts = is_new and tag == Tag.FURTHER and word.strip() != ","
             tags.append(Tag.FIRST if starts else Tag.JOINING if is_new and tag == Tag.FURTHER else tag)
+            mentions.append(mention)
             is_new &= not starts
         before = text or before
     spans = spans_of(tags)
     for span, each in zip(spans, labels, strict=True):
         span.labels = each
-    return Tagged(words, tags, spans)
+    return Tagged(words, tags, spans, mentions)
+
+
+def _with_mentions(pieces: list[tuple[str, Tag]]) -> Iterator[tuple[str, Tag, Mention]]:
+    for text, tag in pieces:
+        for part in re.split(r"(\*[^*]*\*|~[^~]*~)", text):
+            yield part.strip("*~"), tag, _MENTIONS.get(part[:1], Mention.NOTHING)

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
 from random import Random
 
 import torch
@@ -15,10 +16,11 @@ from .augment import Augmenter
 from .network import Example, Network, fit
 from .notation import lines, parse, plain
 
-EPOCHS = 14
-COMPOSED, REORDERED, NOT_MOTION = 11_000, 1000, 1200
-# Each labelled sentence and phrase is seen in this many forms, besides its own.
-SENTENCE_FORMS, PHRASE_FORMS = 2, 3
+EPOCHS = 10
+COMPOSED, REORDERED, TWO_CHARACTERS, NOT_MOTION = 7000, 700, 1000, 1000
+# Each labelled sentence is seen in this many forms besides its own, and a written one in twice as many.
+SENTENCE_FORMS = 1
+PHRASE_FORMS, CLIP_FORMS = 3, 5
 # A word may be passed over if it only joins steps in this share of its uses.
 _JOINING_SHARE = 0.005
 _AT_ONCE = 400
@@ -38,16 +40,18 @@ def fitted(blank: Tagger, examples: Sequence[Example], epochs: int, seed: int) -
 
 def prepared(encoder: TextEncoder, random: Random) -> tuple[Tagger, list[Example]]:
     """A tagger with its vocabulary and no parameters, and what it is to learn from."""
-    crowd, written = lines("crowd"), lines("animator")
-    lexicon = _lexicon(crowd, [*written, *lines("phrases"), *lines("modifiers")], encoder)
+    crowd, written = lines("crowd"), lines("animator") + lines("users")
+    lexicon = _lexicon(crowd, [*written, *chain(*map(lines, ("phrases", "modifiers", "clips", "openings")))], encoder)
     known = set(map(stem, lexicon))
     noise = [word for word in encoder.common_words() if stem(word) not in known]
     augmenter, sentences = Augmenter(crowd + written, noise, random), crowd + written
-    sentences += [augmenter.varied(line) for line in sentences * SENTENCE_FORMS + written]
+    sentences += [augmenter.varied(line) for line in (sentences + written) * SENTENCE_FORMS]
     sentences += [augmenter.alone(phrase) for phrase in augmenter.phrases * PHRASE_FORMS]
+    sentences += [augmenter.clip_name(clip) for clip in augmenter.clips * CLIP_FORMS]
     for write, count in (
         (augmenter.composed, COMPOSED),
         (augmenter.reordered, REORDERED),
+        (augmenter.two_characters, TWO_CHARACTERS),
         (augmenter.not_motion, NOT_MOTION),
     ):
         sentences += [write() for _ in range(count)]
@@ -55,7 +59,7 @@ def prepared(encoder: TextEncoder, random: Random) -> tuple[Tagger, list[Example
     seen = Counter(
         stem(word) for each in parsed for word, tag in zip(each.words, each.tags, strict=True) if tag < Tag.UNREAD
     )
-    blank = Tagger({}, tuple(sorted(each for each, count in seen.items() if count > SENTENCE_FORMS + 1)), lexicon)
+    blank = Tagger({}, tuple(sorted(each for each, count in seen.items() if count > PHRASE_FORMS - 1)), lexicon)
     blank = replace(blank, joining=_joining(parsed))
     parsed.sort(key=lambda each: len(each.words))
     examples = []
