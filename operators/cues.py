@@ -12,9 +12,11 @@ from ..kinetiq_blender.blender.rig.armature import active_armature, check_readab
 from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings, left_behind
 from ..kinetiq_blender.blender.scene.timeline import scene_fps
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.hands.settings import HandPoseSettings
 from ..kinetiq_blender.rigs.roles import ARM, LEG, SIDES, SPINE, role_label, sided
 from .base import refuse
 from .prompts import pin_start
+from .properties import property_of
 
 # Saved files hold each role's place in this list, so new ones go at the end.
 TARGET_ROLES = (*SPINE, *(role for side in SIDES for role in sided(side, ARM + LEG)))
@@ -25,8 +27,10 @@ KIND_HINTS = {
     "WAYPOINT": ("TRACKER", "Stand over an empty, at the playhead"),
     "PATH": ("CURVE_BEZCURVE", "Travel along a curve: the selected one, or a new one"),
     "LOOK": ("HIDE_OFF", "Look at an object or a character, from the playhead on: the selected one, or a new empty"),
+    "HAND": ("VIEW_PAN", "Give a hand a shape, such as a fist, from the playhead on"),
+    "HOLD": ("CON_CHILDOF", "Hold the selected object, from the playhead on. After the start, it is picked up"),
 }
-OVER_A_RANGE = ("PATH", "LOOK")
+OVER_A_RANGE = ("PATH", "LOOK", "HAND", "HOLD")
 _PLAIN_FIELDS = [field.name for field in fields(Cue) if field.name not in {"source", "last"}]
 
 
@@ -41,6 +45,11 @@ def kind_property(**options: Any) -> Any:
 def role_property(**options: Any) -> Any:
     items = [(role, role_label(role).title(), "") for role in TARGET_ROLES]
     return EnumProperty(name="Joint", items=items, default="rightHand", **options)
+
+
+def hand_property(name: str, **options: Any) -> Any:
+    """A cue's "shape" or "hand"."""
+    return property_of(HandPoseSettings.declared()[name], default=getattr(Cue, name), **options)
 
 
 def source_of(entry: Any) -> bpy.types.ID | None:
@@ -81,6 +90,8 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
 
     kind: kind_property(options={"SKIP_SAVE"})
     role: role_property(options={"SKIP_SAVE"})
+    shape: hand_property(name="shape", options={"SKIP_SAVE"})
+    hand: hand_property(name="hand", options={"SKIP_SAVE"})
     source: StringProperty(
         name="Source", description="The action or object to use, in place of the usual one", options={"SKIP_SAVE"}
     )
@@ -96,9 +107,9 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
             source = self._action(armature) if self.kind in FROM_ACTIONS else self._object(context, armature)
         except KinetiqError as error:
             return refuse(self, error)
-        pin_start(settings, round(source.frame_range[0]) if self.kind == "KEYS" else scene.frame_start)
+        pin_start(settings, round(source.frame_range[0]) if source and self.kind == "KEYS" else scene.frame_start)
         entry = settings.add("cues")
-        entry.kind, entry.role = self.kind, self.role
+        entry.kind, entry.role, entry.shape, entry.hand = self.kind, self.role, self.shape, self.hand
         entry.first = entry.last = scene.frame_current
         setattr(entry, "action" if self.kind in FROM_ACTIONS else "object", source)
         if self.kind in OVER_A_RANGE:
@@ -117,10 +128,12 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
             raise KinetiqError(f"{cause}. Pose the character and insert keys first.")
         return action
 
-    def _object(self, context: bpy.types.Context, armature: bpy.types.Object) -> bpy.types.Object:
+    def _object(self, context: bpy.types.Context, armature: bpy.types.Object) -> bpy.types.Object | None:
         from ..kinetiq_blender.blender.rig.read import read_rig
         from ..kinetiq_blender.blender.scene import cue_objects
 
+        if self.kind == "HAND":
+            return None
         if self.source:
             if not (named := context.scene.objects.get(self.source)):
                 raise KinetiqError(f"This scene has no object named '{self.source}'. Name one of its objects.")
@@ -133,6 +146,10 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
             others := [each for each in selected_beside(context, armature) if each not in taken]
         ):
             return others[0]
+        if self.kind == "HOLD":
+            if not (beside := selected_beside(context, armature)):
+                raise KinetiqError("No object is selected to hold. Select it together with the character.")
+            return beside[0]
         check_readable(context, armature)
         rig = read_rig(context, armature, with_body=False)
         if self.kind == "TARGET":

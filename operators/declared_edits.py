@@ -9,6 +9,7 @@ import bpy
 from ..kinetiq_blender.blender.rig.armature import active_armature, find_armature, selected_beside
 from ..kinetiq_blender.edit.declaration import EditSettings
 from ..kinetiq_blender.errors import KinetiqError
+from ..kinetiq_blender.hands.settings import HoldSettings, sides_of
 from ..kinetiq_blender.jobs.steps import Steps
 from ..kinetiq_blender.pipeline.regenerate_settings import RegenerateSettings
 from ..kinetiq_blender.pipeline.settings import EDITS, REFINEMENT, PipelineSettings, editing
@@ -18,6 +19,7 @@ from .revise import EditOperator, add_as_layer, named_after
 
 if TYPE_CHECKING:
     from ..kinetiq_blender.blender.action.read import SampledAction
+    from ..kinetiq_blender.motion.clip import Clip
     from ..kinetiq_blender.pipeline.actor import Actor
 
 _RANGE = ("frame_start", "frame_end")
@@ -75,9 +77,8 @@ class DeclaredEdit(EditOperator):
         sampled = yield from self.read(context)
         edit, objects = self.settings(context, sampled), {}
         for name in edit.object_names:
-            objects[name] = yield from read_object(
-                context, self.armature(context), name, sampled.frames, sampled.to_engine
-            )
+            armature, without = self.armature(context), self.ignored_constraints(context, edit, sampled, name)
+            objects[name] = yield from read_object(context, armature, name, sampled.frames, sampled.to_engine, without)
         values = sidebar_floor(context) | {"skeleton_only": getattr(self, "skeleton_only", False)}
         settings = editing(refine_settings(context, self.armature(context), sampled, values), [edit], objects)
         actor = Actor(sampled.clip, sampled.rig.body, adjustments=sampled.rig.adjustments)
@@ -89,7 +90,17 @@ class DeclaredEdit(EditOperator):
         else:
             action = yield from self.write(context, sampled, clip, named_after(sampled.action_name, edit.suffix))
             self.report({"INFO"}, f"Made '{action.name}'")
+        self.written(context, edit, sampled, clip)
         self.warn(*report.notes)
+
+    def ignored_constraints(
+        self, context: bpy.types.Context, edit: Any, sampled: "SampledAction", name: str
+    ) -> list[str]:
+        """Those of an object that the edit names, which it is read without."""
+        return []
+
+    def written(self, context: bpy.types.Context, edit: Any, sampled: "SampledAction", clip: "Clip") -> None:
+        """For an edit that changes more than the action."""
 
     def _with_take(
         self, context: bpy.types.Context, actor: "Actor", edit: RegenerateSettings, settings: PipelineSettings
@@ -122,6 +133,30 @@ class DeclaredEdit(EditOperator):
         return with_spring_bones(self.edit.of(values, first_frame=sampled.first_frame, selected=selected))
 
 
+class HoldEdit(DeclaredEdit):
+    """The object is attached too, in place of any hold of it that this one repeats."""
+
+    def ignored_constraints(
+        self, context: bpy.types.Context, edit: Any, sampled: "SampledAction", name: str
+    ) -> list[str]:
+        from ..kinetiq_blender.blender.scene.holds import check_holdable, superseded
+
+        if name != edit.object:
+            return []
+        check_holdable(context.scene, self.armature(context), name)
+        return superseded(context.scene.objects[name], self.armature(context), *self._replaces(edit, sampled))
+
+    def written(self, context: bpy.types.Context, edit: Any, sampled: "SampledAction", clip: "Clip") -> None:
+        from ..kinetiq_blender.blender.scene.holds import attach, holdings_of
+
+        holdings = holdings_of(context.scene, sampled.rig, clip, sampled.to_engine, sampled.first_frame)
+        attach(context.scene, self.armature(context), holdings, *self._replaces(edit, sampled))
+
+    @staticmethod
+    def _replaces(edit: HoldSettings, sampled: "SampledAction") -> tuple[int, str]:
+        return max(edit.frame_start or sampled.first_frame, sampled.first_frame), sides_of(edit.hand)[0]
+
+
 def draw_parts(layout: bpy.types.UILayout, holder: Any) -> None:
     row = layout.row()
     row.active = not holder.only_selected
@@ -141,4 +176,4 @@ def edit_operator(edit: type[EditSettings], base: type[DeclaredEdit] = DeclaredE
     return type(f"KINETIQ_OT_{edit.operator}", (base, bpy.types.Operator), members)
 
 
-classes = tuple(map(edit_operator, EDITS))
+classes = tuple(edit_operator(edit, HoldEdit if edit is HoldSettings else DeclaredEdit) for edit in EDITS)

@@ -6,7 +6,7 @@ import bpy
 
 from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS
 from ..kinetiq_blender.blender.scene.character_settings import character_settings, left_behind
-from ..operators.cues import KIND_HINTS, OVER_A_RANGE, has_last_frame, source_of
+from ..operators.cues import KIND_HINTS, OVER_A_RANGE, cue_of, has_last_frame, source_of
 from ..operators.properties import draw_switched
 from .generate import SUBPANELS, GenerateSubpanel
 from .widgets import settings_column
@@ -48,8 +48,9 @@ class KINETIQ_UL_cues(bpy.types.UIList):
         _active: str,
     ) -> None:
         source, row = source_of(entry), layout.row(align=True)
-        row.alert = source is None
-        row.label(text=source.name if source else "None", icon=KIND_HINTS[entry.kind][0], translate=False)
+        name = cue_of(entry).label if entry.kind == "HAND" else source and source.name
+        row.alert = not name
+        row.label(text=name or "None", icon=KIND_HINTS[entry.kind][0], translate=False)
         end = row.row(align=True)
         end.alignment = "RIGHT"
         if entry.kind != "KEYS":
@@ -90,16 +91,20 @@ class KINETIQ_PT_cues(GenerateSubpanel, bpy.types.Panel):
 
 
 def _draw_cue(layout: bpy.types.UILayout, entry: Any) -> None:
-    layout.prop(entry, "action" if entry.kind in FROM_ACTIONS else "object")
+    layout.prop(entry, "action" if entry.kind in FROM_ACTIONS else "shape" if entry.kind == "HAND" else "object")
+    if entry.kind in {"HAND", "HOLD"}:
+        layout.prop(entry, "hand")
     if entry.kind in OVER_A_RANGE:
         frames = layout.column(align=True)
-        frames.prop(entry, "first", text="Start")
-        frames.prop(entry, "last")
+        frames.prop(entry, "first", text="Pick Up" if entry.kind == "HOLD" else "Start")
+        frames.prop(entry, "last", text="Put Down" if entry.kind == "HOLD" else "End")
     elif entry.kind != "KEYS":
         layout.prop(entry, "first")
     if entry.kind in {"TARGET", "WAYPOINT"}:
         draw_switched(layout, entry, "Until", "hold", "last")
-    if entry.kind == "TARGET":
+    if entry.kind == "HOLD":
+        layout.prop_search(entry, "put_on", entry.id_data, "objects")
+    elif entry.kind == "TARGET":
         for name in ("role", "use_position", "use_rotation"):
             layout.prop(entry, name)
     elif entry.kind in {"WAYPOINT", "PATH"}:

@@ -16,7 +16,8 @@ from ..kinetiq_blender.blender.scene.character_settings import (
 from ..kinetiq_blender.constraints import limits
 from ..kinetiq_blender.constraints.settings import STYLE_WEIGHT
 from ..kinetiq_blender.errors import KinetiqError
-from ..operators.cues import kind_property, role_property
+from ..kinetiq_blender.hands.settings import HoldSettings
+from ..operators.cues import hand_property, kind_property, role_property
 from ..operators.generate import request_properties
 from ..operators.prompts import show_markers
 from ..operators.properties import property_of
@@ -161,6 +162,9 @@ class KINETIQ_PG_cue(bpy.types.PropertyGroup):
         "hold": _switch("Until", "Keep to the object until a later frame, and follow it if it moves"),
         "last": _frame("End", "The last frame on which the cue is met"),
         "role": role_property(options=set()),
+        "shape": hand_property("shape", options=set()),
+        "hand": hand_property("hand", options=set()),
+        "put_on": property_of(HoldSettings.declared()["put_on"], options=set()),
         "use_position": _switch("Position", "Put the head of the bone at the object", default=True),
         "use_rotation": _switch("Rotation", "Give the bone the object's axes"),
         "use_heading": _switch("Heading", "Face along the path, or along the waypoint's Y axis"),

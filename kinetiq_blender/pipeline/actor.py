@@ -40,6 +40,7 @@ class Actor:
     `contacts` are set by hand, and replace the clip's once it is on its character.
     `is_generated` marks a backend's take that comes without its request, and `style_weight` is then its styles' sum.
     `supports` flag, for a role, where it rests on something other than the ground, in the finished clip.
+    `fingers` has keyed ones that the finished take keeps, frame for frame.
     """
 
     clip: Clip
@@ -51,6 +52,7 @@ class Actor:
     contacts: Mapping[str, Array] | None = None
     pins: tuple[Pin, ...] = ()
     is_generated: bool = False
+    fingers: Clip | None = None
     style_weight: float = 0.0
     supports: Mapping[str, Array] = field(default_factory=dict)
 

@@ -3,11 +3,14 @@
 import numpy as np
 
 from ..constraints.types import KeyPoses
+from ..hands.hand import hands_of
 from ..hands.posing import with_hands
 from ..motion.clip import Clip
 from ..motion.kinematics import world_rotations
+from ..motion.resample import sample
 from ..motion.signals import inside
 from ..retarget.hands import poses_fingers
+from ..rigs.extras import with_joints_of
 from ..rigs.roles import SIDES
 from .actor import Actor
 
@@ -23,6 +26,10 @@ def with_own_hands(actor: Actor) -> Actor:
 def with_free_fingers(actor: Actor) -> Actor:
     """Key poses and kept motion have put their own fingers on the whole take, even those that they leave at rest."""
     request, clip = actor.request, actor.clip
+    if actor.fingers:
+        hands = hands_of(clip.skeleton, actor.body).values()
+        kept = sample(actor.fingers, np.arange(clip.frames, dtype=float))
+        return actor.playing(with_joints_of(clip, kept, [joint for hand in hands for joint in hand.bones.joints]))
     if not request or not (request.before or request.after or _key_poses(actor)) or not (sides := _free_sides(actor)):
         return actor
     frames = np.arange(clip.frames) - (request.before.frames if request.before else 0)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import bpy
 import numpy as np
 
+from ...hands.hand import hands_of
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
 from ...motion.clip import Clip
@@ -30,6 +31,8 @@ from ..metadata import refinement as record
 from ..metadata.generation_settings import FROM_ACTIONS
 from ..metadata.marks import store_marks
 from ..metadata.weight import store_weight
+from ..scene import holds
+from ..scene.cue_edits import holds_since
 from ..scene.cues import pose_curves
 from ..scene.floor import carried_away
 from ..scene.temp_data import draft
@@ -53,7 +56,8 @@ def generate(link: Link, backend: Local | Remote, job: GenerateInput, run: Runne
     """It touches none of Blender's data."""
     settings = pipeline_settings(job.settings.refinement, edits=job.edits, objects=job.objects)
     takes = yield from link.generate(backend, job.request)
-    shots = [[Actor(take, request=job.request, spread_twist=job.rig.keys_own_limbs)] for take in takes]
+    fingers = job.kept.clip if job.kept and job.keeps_fingers else None
+    shots = [[Actor(take, request=job.request, spread_twist=job.rig.keys_own_limbs, fingers=fingers)] for take in takes]
     finished, first = [], job.settings.first_frame
     for clip, report in (yield from run("Refining", tasks.processed, shots, settings)):
         notes = [generation.Note(text) for text in (*takes.warnings, *job.warnings, *report.notes)]
@@ -74,7 +78,8 @@ def write(
 ) -> Steps[tuple[list[bpy.types.Action], list[str]]]:
     """An action for each, of which the first plays; and warnings about keying them. On failure nothing has changed."""
     written, warnings = list[FCurves](), list[str]()
-    batch = generation.new_batch(len(finished))
+    batch, held = generation.new_batch(len(finished)), list[list[holds.Holding]]()
+    since = holds_since(job.settings.cues, job.settings.first_frame)
     _check_unchanged(context, armature, job)
     with ExitStack() as drafts:
         for number, take in enumerate(finished, start=1):
@@ -85,6 +90,9 @@ def write(
             drafts.enter_context(draft(curves.action))
             written.append(curves)
             warnings += more
+            held.append(_holdings(context, armature, job, take.clip))
+            if batch and held[-1]:
+                holds.store(curves.action, held[-1], since)
             yield None
             _store_findings(curves.action, armature, take, job)
             yield None
@@ -99,7 +107,17 @@ def write(
         curves.action.use_fake_user, curves.action.kinetiq.origin.source = True, source
         curves.action.kinetiq.origin.batch, curves.action.kinetiq.origin.take = batch, number
     warnings += play(armature, written[0]) + bring_into_playback(context.scene, written[0].action)
+    holds.attach(context.scene, armature, held[0], since)
     return [curves.action for curves in written], warnings
+
+
+def _holdings(
+    context: bpy.types.Context, armature: bpy.types.Object, job: GenerateInput, clip: Clip
+) -> list[holds.Holding]:
+    if job.kept:
+        return holds.holdings_of(context.scene, job.rig, clip, job.kept.to_engine, job.kept.first_frame)
+    to_engine = job.placement @ invert(np.array(armature.matrix_world))
+    return holds.holdings_of(context.scene, job.rig, clip, to_engine, job.settings.first_frame)
 
 
 def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, job: GenerateInput) -> None:
@@ -110,14 +128,16 @@ def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, job
 
 
 def _unowned(job: GenerateInput) -> list[int]:
-    """The joints that the model knows nothing of. A hand keeps its grip, unless key poses give it another."""
+    """The joints that the model knows nothing of. Keyed fingers are among them, unless a cue poses them."""
     skeleton = job.rig.skeleton
     joints = set(extra_joints(skeleton, with_roots=True)) - twist_bones(skeleton)
     if any(cue.kind == "LOOK" for cue in job.settings.cues):
         joints -= set(eye_joints(skeleton))
-    if not any(cue.kind in FROM_ACTIONS for cue in job.settings.cues):
-        hands = (skeleton.roles[role] for side in SIDES if (role := f"{side}Hand") in skeleton.roles)
+    hands = [skeleton.roles[role] for side in SIDES if (role := f"{side}Hand") in skeleton.roles]
+    if job.keeps_fingers and not any(cue.kind in ("HAND", "HOLD") for cue in job.settings.cues):
         joints.update(joint for hand in hands for joint in skeleton.subtree(hand)[1:])
+    else:  # a mitten's bones may have no roles
+        joints -= {joint for hand in hands_of(skeleton, job.rig.body).values() for joint in hand.bones.joints}
     return sorted(joints)
 
 

@@ -21,8 +21,9 @@ from ...motion.scene_object import SceneObject
 from ...rigs.placement import placement as place_of
 from ..action.original import check_same_bones
 from ..action.read import SampledAction, sample_action
-from ..metadata.generation import repeated_start
-from ..metadata.generation_settings import Cue, GenerationSettings
+from ..metadata import refinement
+from ..metadata.generation import has_generated_fingers, repeated_start
+from ..metadata.generation_settings import FROM_ACTIONS, Cue, GenerationSettings
 from ..rig.armature import check_writable
 from ..rig.read import Rig, read_rig
 from ..scene.cue_edits import read_cue_edits
@@ -38,6 +39,7 @@ class GenerateInput:
 
     `placement` (4, 4) is from the armature's space to the request's. `kept` is the action that is regenerated in
     part or extended. Some cues are `edits`, which name the `objects`.
+    With `keeps_fingers`, those of the kept action were captured or keyed, and play on.
     """
 
     settings: GenerationSettings
@@ -49,6 +51,7 @@ class GenerateInput:
     kept: SampledAction | None = None
     edits: tuple[EditSettings, ...] = ()
     objects: dict[str, SceneObject] = field(default_factory=dict)
+    keeps_fingers: bool = False
 
 
 def read_input(
@@ -88,7 +91,11 @@ def read_input(
         **ends,
     )
     cues = {constraint: cue for cue, constraint in found}
-    return GenerateInput(settings, request, rig, placement, cues, (*warnings, *more), kept, edits, objects)
+    is_posed = any(cue.kind in FROM_ACTIONS for cue in settings.cues)
+    keeps_fingers = bool(kept) and not (is_posed or has_generated_fingers(refinement.playing(armature), armature))
+    return GenerateInput(
+        settings, request, rig, placement, cues, (*warnings, *more), kept, edits, objects, keeps_fingers
+    )
 
 
 def _prompts(settings: GenerationSettings, fps: float) -> tuple[Prompt, ...]:

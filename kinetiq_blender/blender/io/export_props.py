@@ -15,7 +15,7 @@ from ...formats.reading import unique_names
 from ...motion.arrays import Array
 from ..action.channels import bone_path
 from ..rig.bones import Bones
-from ..rig.bound_meshes import deforming_armature, shown_meshes
+from ..rig.bound_meshes import carrying_bone, deforming_armature, shown_meshes
 from ..rig.clothes import as_clothes, constraint_targets
 from ..rig.envelopes import influence_names
 from ..rig.skinned_mesh import Binding, binding_of
@@ -148,6 +148,9 @@ def _carrier(child: bpy.types.Object, armature: bpy.types.Object) -> str:
     """The bone that holds an object, by parenting or a constraint, directly or through others; or an empty name."""
     while child and child != armature:
         if held := next((bone for bone, _ in constraint_targets(child, armature)), ""):
+            return held
+        copied = (each.target for each in child.constraints if each.enabled and each.type == "COPY_TRANSFORMS")
+        if held := next(filter(None, (carrying_bone(each, armature) for each in copied if each)), ""):
             return held
         if child.parent and child.parent_type == "BONE" and child.parent.type == "ARMATURE":
             if child.parent == armature and child.parent_bone in armature.pose.bones:

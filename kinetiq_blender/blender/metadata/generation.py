@@ -12,7 +12,7 @@ import bpy
 from ...errors import KinetiqError
 from ...styles.styling import NEUTRAL, Styling
 from . import refinement
-from .generation_settings import GenerationSettings
+from .generation_settings import FROM_ACTIONS, GenerationSettings
 
 
 class Note(NamedTuple):
@@ -64,6 +64,21 @@ def is_untouched(action: bpy.types.Action, armature: bpy.types.Object) -> bool:
     origin = action.kinetiq.origin
     users = action.users - action.use_fake_user - (refinement.playing(armature) == action)
     return not users and action.name == origin.name and refinement.checksum(action, armature) == origin.checksum
+
+
+def has_generated_fingers(action: bpy.types.Action | None, armature: bpy.types.Object) -> bool:
+    """Whether nobody captured or keyed them: it and all that it was made from are as Generate left them."""
+    seen = set()
+    while action and action not in seen and action.kinetiq.origin.checksum == refinement.checksum(action, armature):
+        seen.add(action)
+        try:
+            settings = GenerationSettings.from_json(action.kinetiq.origin.recipe)
+        except KinetiqError:
+            return False
+        if (is_keyed := any(cue.kind in FROM_ACTIONS for cue in settings.cues)) or settings.operator == "generate":
+            return not is_keyed
+        action = action.kinetiq.origin.source
+    return False
 
 
 def styling_at(action: bpy.types.Action | None, frame: int, fps: float) -> Styling:

@@ -21,6 +21,7 @@ class Cue:
     TARGET: the joint with this `role` takes the position, the rotation or both of the object `source`.
     WAYPOINT: the pelvis is over that object. PATH: it travels along that curve. LOOK: the character looks at it.
     With `use_heading` the body faces along the waypoint's Y axis or the path, turned by `turn` radians to its left.
+    HAND: the `hand` takes the `shape`. HOLD: it picks up the object `source`, and puts it down on `put_on`.
     """
 
     kind: str
@@ -32,10 +33,14 @@ class Cue:
     use_rotation: bool
     use_heading: bool
     turn: float
+    shape: str = "FIST"
+    hand: str = "RIGHT"
+    put_on: str = ""
 
     @property
     def label(self) -> str:
-        return f"{KINDS[self.kind]} '{self.source}'"
+        named = self.shape.replace("_", " ").title() if self.kind == "HAND" else self.source
+        return f"{KINDS[self.kind]} '{named}'"
 
 
 # Saved files hold each kind's place in this list, so new ones go at the end.
@@ -46,6 +51,8 @@ KINDS = {
     "WAYPOINT": "Waypoint",
     "PATH": "Path",
     "LOOK": "Look At",
+    "HAND": "Hand Pose",
+    "HOLD": "Hold",
 }
 FROM_ACTIONS = ("KEYS", "POSE")
 

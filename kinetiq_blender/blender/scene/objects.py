@@ -1,5 +1,6 @@
 """The objects that edits name, in the engine's space."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -11,7 +12,7 @@ from ...formats.scene import points_among
 from ...gaze.face import Face
 from ...jobs.steps import Progress, Steps
 from ...motion.arrays import Array
-from ...motion.scene_object import SceneObject, placed_object
+from ...motion.scene_object import SceneObject, is_grip, placed_object
 from ..rig.bound_meshes import deforming_armature
 from ..rig.read import read_rig
 from .temp_scene import temporary_scene
@@ -22,11 +23,17 @@ _SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 
 def read_object(
-    context: bpy.types.Context, armature: bpy.types.Object, name: str, frames: Array, to_engine: Array
+    context: bpy.types.Context,
+    armature: bpy.types.Object,
+    name: str,
+    frames: Array,
+    to_engine: Array,
+    without: Sequence[str] = (),
 ) -> Steps[SceneObject]:
     """On the scene's frames. Another character stands for its eyes, and so does any mesh that it deforms.
 
-    A name that no object has may be a place in Blender's world, such as "0,-2,1.5".
+    A name that no object has may be a place in Blender's world, such as "0,-2,1.5". It is read `without` the
+    constraints of those names.
     """
     if (owner := context.scene.objects.get(name)) is None:
         if point := points_among([name]).get(name):
@@ -45,6 +52,8 @@ def read_object(
     matrices = np.empty((len(frames), 4, 4))
     with temporary_scene(context.scene) as temp:
         copy = temp.add(owner)
+        for constraint in without:
+            copy.constraints[constraint].enabled = False
         for done, frame in enumerate(frames.tolist()):
             yield Progress(f"Reading {name}", done / len(matrices))
             played = copy.evaluated_get(temp.evaluate(frame))
@@ -52,7 +61,19 @@ def read_object(
     if not (np.isfinite(matrices).all() and np.isfinite(vertices).all()):
         raise KinetiqError(f"'{name}' has a transform or a vertex that is not a number. Repair it and try again.")
     found = placed_object(name, scene_fps(context.scene), to_engine @ matrices @ on_head, vertices, triangles)
-    return replace(found, is_character=head is not None)
+    return replace(found, is_character=head is not None, grip=_grip(owner, to_engine))
+
+
+def _grip(owner: bpy.types.Object, to_engine: Array) -> tuple[Array, Array] | None:
+    """The place and the Z axis of a child that marks it, about the object's own axes."""
+    if (mark := next((each for each in owner.children_recursive if is_grip(each.name)), None)) is None:
+        return None
+    own = (invert(np.array(owner.matrix_world)) @ np.array(mark.matrix_world))[:3]
+    ends = np.array([own[:, 3], own[:, 3] + own[:, 2]])
+    point, above = placed_object(
+        "", 1, to_engine @ np.array([owner.matrix_world]), ends, np.zeros((0, 3), int)
+    ).vertices
+    return point, above - point
 
 
 def _mesh(context: bpy.types.Context, owners: list[bpy.types.Object]) -> tuple[Array, Array]:
