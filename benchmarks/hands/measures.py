@@ -61,6 +61,8 @@ def bends(positions: Array, skeleton: Skeleton, side: str) -> dict[str, Array]:
             knuckles = [each[0] for other, each in chains(skeleton, side).items() if other != "Thumb"]
             palm = positions[:, knuckles].mean(axis=1) - positions[:, skeleton.roles[f"{side}Hand"]]
             bones = np.concatenate([palm[:, None], np.diff(positions[:, joints], axis=1)], axis=1)
+            across = (positions[:, knuckles[0]] - positions[:, knuckles[-1]])[:, None]  # spread is no bend
+            bones -= across * (bones * across).sum(-1, keepdims=True) / ((across**2).sum(-1, keepdims=True) + 1e-12)
             bones /= np.linalg.norm(bones, axis=-1, keepdims=True)
             turns = np.degrees(np.arccos((bones[:, 1:] * bones[:, :-1]).sum(axis=-1).clip(-1, 1)))
             found[name] = turns.mean(axis=1)

@@ -21,8 +21,10 @@ _SLANT_RAD = np.radians(10)
 # As shares of the palm's length: where along it a handle and a flat side touch, and how finely surfaces are sampled.
 _HANDLE_AT, _SIDE_AT, _SPACING = 0.88, 0.7, 0.035
 _PRESS_M = 0.0005  # skin gives a little
+_SUNK_M = 0.003  # a thumb that is deeper in than this is laid aside
 _STEPS, _FINER_STEPS = 10, 5
 _ROUGH_POINTS = 110
+_THUMB_OPPOSED = np.radians([(12, 68, 10, 20)])
 _THUMBS_ASIDE = np.radians([(60, 5, 0, 0), (85, 5, -10, -10)])
 _READY_THUMB = np.radians([35, 58, 0, 0])
 _ON_A_SIDE = np.radians([(0, 0, 0, 0), *[(0, 50, 45, 30)] * 4])
@@ -153,7 +155,7 @@ def _distances_along(skin: Skin, cloud: Cloud, angles: Array, change: Array, nea
 
 
 def _thumb(skin: Skin, cloud: Cloud, angles: Array, near: float, usual: Array) -> Array:
-    """It touches with its last bone, stays out of the object and the fingers, and is otherwise as usual."""
+    """Its last bone touches the object or a finger. It stays out of both, and is otherwise as usual."""
     hand, rows = skin.hand, skin.hand.rows(THUMB)
     own = skin.on(rows)
     if not len(own.rest):
@@ -167,14 +169,20 @@ def _thumb(skin: Skin, cloud: Cloud, angles: Array, near: float, usual: Array) -
     def cost(points: Skin, tries: Array) -> Array:
         distances, is_tip = cloud.distances(points.posed(tries), near), points.owners == points.owners.max()
         sunk, gap = np.maximum(-distances.min(axis=1), 0), np.maximum(distances[:, is_tip].min(axis=1), 0)
-        crossed = np.maximum(room - length(thumb.tails(thumb.turns(tries))[:, -1, None] - balls), 0).sum(axis=1)
-        return (8 * sunk + 0.7 * gap + crossed) / hand.palm_m + 0.08 * ((tries[:, THUMB] - usual) ** 2).sum(axis=1)
+        over = length(thumb.tails(thumb.turns(tries))[:, -1, None] - balls) - room
+        gap = np.minimum(gap, np.maximum(over, 0).min(axis=1, initial=np.inf))
+        misses = 8 * sunk + 0.7 * gap + np.maximum(-over, 0).sum(axis=1)
+        return misses / hand.palm_m + 0.12 * ((tries[:, THUMB] - usual) ** 2).sum(axis=1)
 
-    tries = np.repeat(angles[None], 3**4, axis=0)
-    tries[:, THUMB] = THUMB_RANGE[0] + np.array(list(product((0.15, 0.5, 0.85), repeat=4))) * np.ptp(
-        THUMB_RANGE, axis=0
-    )
-    angles = best_angles(tries[cost(few, tries).argmin()], THUMB, partial(cost, few), (0.22, 0.12, 0.07))
-    tries = np.repeat(angles[None], 3, axis=0)
-    tries[1:, THUMB] = _THUMBS_ASIDE
-    return best_angles(tries[cost(own, tries).argmin()], THUMB, partial(cost, own), (0.06, 0.02))
+    def best_of(starts: Array, steps: tuple[float, ...]) -> Array:
+        tries = np.repeat(angles[None], len(starts), axis=0)
+        tries[:, THUMB] = starts
+        rough = best_angles(tries[cost(few, tries).argmin()], THUMB, partial(cost, few), steps)
+        return best_angles(rough, THUMB, partial(cost, own), (0.05, 0.02))
+
+    spread = THUMB_RANGE[0] + np.array(list(product((0.2, 0.5, 0.85), repeat=4))) * np.ptp(THUMB_RANGE, axis=0)
+    # From the side of a handle no small move leads round it, so it is tried from beyond as well.
+    both = np.array([best_of(starts, (0.2, 0.12, 0.07)) for starts in (np.vstack([usual, spread]), _THUMB_OPPOSED)])
+    found = both[cost(own, both).argmin()]
+    is_sunk = cloud.distances(own.posed(found[None]), near).min() < -_SUNK_M
+    return best_of(_THUMBS_ASIDE, (0.1,)) if is_sunk else found
