@@ -286,7 +286,9 @@ def _held(
     left_at = (Rigid.of_joint(pose, hand.arm.end) @ grip).at(last)
     whole = np.zeros((len(shares), 2))
     whole[:, SIDES.index(hand.side)] = shares * (frames <= last)
-    rests = (np.where(frames[:, None] > last, after, before) for before, after in zip(free, left_at, strict=True))
+    # It changes while the hand has it wholly, so that no frame between two others shows that.
+    middle = (int(shares.argmax()) + last) // 2
+    rests = (np.where(frames[:, None] > middle, after, before) for before, after in zip(free, left_at, strict=True))
     columns = [whole, *(np.tile(each, (len(shares), 1)) for each in grip), *rests]
     if earlier:
         for column, old in zip(columns, (earlier.shares, *earlier.grip, *earlier.free), strict=True):
