@@ -20,7 +20,7 @@ from .request import Request, Segment
 from .sampler import Sampler
 from .sequence import Sequencer
 from .steps.take import TakeMaker
-from .steps.unchecked import unchecked
+from .steps.unchecked import doubts
 from .weights import BUNDLED, read_weights
 
 
@@ -81,7 +81,7 @@ class Generator:
         else:
             segments = tuple(replace(each, plan=each.plan or self.read(each.prompt)) for each in request.segments)
             plans = [each.plan for each in segments if each.plan and each.prompt]
-            warnings += [warning for plan in plans for warning in (*plan.warnings, *unchecked(plan))]
+            warnings += [warning for plan in plans for warning in doubts(plan)]
             sequencer = Sequencer(self._weights, frames, request.constraints, request.loop)
             for number in range(request.takes):
                 on_frames = partial(progress.head_for, number * frames)

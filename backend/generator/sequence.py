@@ -201,6 +201,7 @@ class Sequencer:
         guide = None if draw.guide is None else (draw.guide - self._mean) / self._spread
         features = draw.sampler.sample(draw.words, Conditioning(values, hints.known), noise, amend, unseen, guide)
         features = features * self._spread + self._mean
+        features = features if guide is None else through_known_poses(features, hints)
         features[:, ROOT] = np.where(hints.known[:, ROOT], hints.values[:, ROOT], features[:, ROOT])
         return features
 

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from .terms import ARM_POSES, GAITS
-from .timing import LASTING_S, is_open_ended, seconds
+from .terms import ARM_POSES, GAITS, arm_track
+from .timing import LASTING_S, is_open_ended, seconds, turn_degrees
 from .types import Plan, Step
 
 # What the arms or the head can do by themselves, whatever the rest of the body does.
@@ -60,8 +60,13 @@ _NO_ARMS = ("look", "nod", "shake_head", "lean", "twist", "tap_foot")
 _LETS_GO = ("lower_arm", "put_down", "throw", "fall", "die")
 _BACK = re.compile(r"\b(back|returns?|returning)\b(?! and forth)", re.IGNORECASE)
 _HOLDS = re.compile(
-    r"(hold|keep)\w*( (it|them|that|the (aim|pose|position|(\w+ )?(arm|hand)s?$))\b| .*\bthere\b|$)", re.IGNORECASE
+    r"(hold|keep)\w*( (it|them|that|the (aim|pose|position|(\w+ )?(arm|hand)s?$))\b| .*\b(there|steady|still)\b|$)",
+    re.IGNORECASE,
 )
+_ALONG = re.compile(
+    r"across the (floor|ground|room)|\balong\b|cart\b|trolley|barrow|stroller|pram|mower|^drag", re.IGNORECASE
+)
+_SIDEWAYS = re.compile(r"side ?(ways|step)|straf|shuffl|lateral", re.IGNORECASE)
 _MOST_LAPS = 3
 _STANCE_S, _STRIKING_S = 0.6, 0.9
 _SHORTEST_TAKE_S = 2.0
@@ -109,14 +114,17 @@ def phases(plan: Plan, posture: str = "") -> list[Phase]:
         found[-1] = replace(found[-1], step=replace(found[-1].step, seconds=_STANCE_S)) if plan.sequence else found[-1]
         posture = stance.step.end_posture
     held, kept = [each for each in plan.stances if each.pose], list[Step]()
-    for group in _joined(plan.sequence):
-        group = tuple(_armed(each, (*held, *kept)) for each in group)
+    groups = _joined(plan.sequence)
+    for number, group in enumerate(groups):
+        later = [each for following in groups[number + 1 :] for each in following]
+        group = tuple(_until_lowered(_armed(each, (*held, *kept)), later) for each in group)
         kept = [each for each in kept if _is_kept(each, group)]
         phase = _phase((*_in_posture(group, posture if not found else ""), *held), posture, bool(plan.stances))
         lasting = (*kept, *(each for each in phase.layers if each.timing in ("throughout", "stance")))
         phase = replace(phase, layers=(*kept, *phase.layers))
         timings = ("after", "during") if phase.step.action in (*GAITS, "idle") else ("after",)
         kept += [each for each in group if each.pose in ARM_POSES and each.timing in timings and not each.count]
+        kept += _picked_up(group[0], later)
         found += [*_changes(posture, phase.step.start_posture, lasting), phase]
         posture = "standing" if phase.step.end_posture in ("", "airborne") else phase.step.end_posture
     return _with_stops(found)
@@ -124,7 +132,7 @@ def phases(plan: Plan, posture: str = "") -> list[Phase]:
 
 def rest_after(plan: Plan, last: Phase, posture: str) -> Phase:
     """What fills the time once every step is done, in the posture that the body is left in."""
-    layers = tuple(each for each in last.layers if each.pose or each.timing in ("throughout", "stance"))
+    layers = tuple(each for each in last.layers if each.pose or each.lasting or each.timing in ("throughout", "stance"))
     stance = _stance(plan, "").step if plan.stances else None
     step = replace(stance, lasting=True) if stance and stance.end_posture == posture else idle(posture)
     return Phase(step, layers=layers, asked=False)
@@ -145,14 +153,43 @@ def _armed(step: Step, held: Sequence[Step]) -> Step:
     return replace(step, pose=weapon.replace("hold", "aim")) if weapon and step.action == "shoot" else step
 
 
+def _until_lowered(step: Step, later: Sequence[Step]) -> Step:
+    """An arm that a later step lowers is held up until then."""
+    following = next((each for each in later if _uses_arms(each) and not _are_apart(each, step)), None)
+    is_lowered = following is not None and following.action == "lower_arm"
+    return (
+        replace(step, pose="arms_up")
+        if is_lowered and step.action == "raise_arm" and not (step.pose or step.count)
+        else step
+    )
+
+
+def _picked_up(step: Step, later: Sequence[Step]) -> list[Step]:
+    """What is carried until a later step lets it go, or in both hands until the end."""
+    is_both, is_let_go = step.side == "both", any(each.action in ("put_down", "throw") for each in later)
+    if step.action != "pick_up" or step.pose or not later or not (is_both or is_let_go):
+        return []
+    pose = "carry" if is_both else "hold_object"
+    return [Step("holds it", "hold", arm_track(step.side), "during", lasting=True, side=step.side, pose=pose)]
+
+
+def _uses_arms(step: Step) -> bool:
+    return step.pose in ARM_POSES or (step.action in (*GESTURES, *_ARM_WORK, *VAGUE) and step.action not in _NO_ARMS)
+
+
+def _are_apart(one: Step, other: Step) -> bool:
+    """Each has an arm of its own."""
+    return {one.side, other.side} == {"left", "right"}
+
+
 def _is_kept(held: Step, group: Sequence[Step]) -> bool:
-    """A pose lasts through later steps that leave the arms alone, and a prop until it is let go."""
+    """A pose lasts through later steps that leave its arms alone, and a prop until it is let go."""
+    group = [each for each in group if each.action in ("fall", "die") or not _are_apart(each, held)]
     if any(each.pose in ARM_POSES or each.action in _LETS_GO for each in group):
         return False
     if held.pose in _BRIEF:
         return all(each.action in ("idle", "hold", "look", "lift_leg") for each in group)
-    uses_arms = any(each.action in (*GESTURES, *_ARM_WORK, *VAGUE) and each.action not in _NO_ARMS for each in group)
-    return held.pose in _PROPS or not uses_arms
+    return held.pose in _PROPS or not any(map(_uses_arms, group))
 
 
 def _in_posture(group: tuple[Step, ...], posture: str) -> tuple[Step, ...]:
@@ -207,7 +244,12 @@ def _joined(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
         if _turns_back(step, [each[0] for each in joined]):
             joined.append((Step("turns around", "turn", turn="either", turn_deg=180), *others))
             step = replace(step, direction_deg=None, turn="", turn_deg=None, path="")
+        step = _from_the_outset(step, [each[0] for each in joined])
+        if step.action == "other" and len(groups) > 1:  # it may be no action at all, so it takes no time from those
+            step = replace(step, lasting=False)
         step = _as_usual(step, is_all=len(groups) == 1 and bool(others))
+        if before and step.action in ("put_down", "lower_arm") and not step.side and _uses_arms(before):
+            step = replace(step, side=before.side)
         if after and after.action == "stand_up" and step.action in ("squat", "lunge") and not step.count:
             step = replace(step, end_posture=step.end_posture or "crouching")
         if before and after and step.action == "turn" and before.action == after.action in ("walk", "run"):
@@ -220,6 +262,12 @@ def _as_usual(step: Step, is_all: bool) -> Step:
     """What its words commonly mean, where its figures leave that open. `is_all`: it carries the whole plan."""
     if step.action in GAITS and step.path == "circle" and (step.count or 9) <= _MOST_LAPS:
         return replace(step, count=None, lasting=True, turn_deg=360 * (step.count or 1))
+    if step.action in ("wave", "clap") and not step.count and re.match(r"\w+ing\b", step.text):
+        return replace(step, lasting=True)
+    if step.action == "pick_up" and not step.side and 0 < abs(step.direction_deg or 0) < 180:
+        return replace(step, side="left" if (step.direction_deg or 0) > 0 else "right")
+    if step.action in GAITS and not step.path and re.search("side[ -]to[ -]side", step.text) and step.direction_deg:
+        return replace(step, path="back_and_forth", lasting=not step.count)
     if step.action == "step" and (step.speed_m_s or step.path or is_all):
         return replace(step, lasting=True)
     if step.action == "step" and not step.count and re.search(r"\ba\b.*step\b", step.text.lower()):
@@ -233,7 +281,10 @@ def _as_usual(step: Step, is_all: bool) -> Step:
             return replace(step, turn="either", turn_deg=150)
     if step.action == "idle" and step.end_posture in _INTO and step.start_posture not in ("", step.end_posture):
         return replace(step, action=_INTO[step.end_posture][0], lasting=False)
-    if step.action in ("push", "pull") and step.direction_deg is not None and (step.lasting or step.distance_m):
+    goes_along = step.direction_deg is not None and (step.lasting or step.distance_m)
+    if step.action in ("push", "pull") and (goes_along or _ALONG.search(step.text)):
+        is_dragged = step.action == "pull" and step.direction_deg is None
+        step = replace(step, lasting=not step.distance_m, direction_deg=180 if is_dragged else step.direction_deg)
         return replace(
             step,
             action="walk",
@@ -257,6 +308,24 @@ def _turns_back(step: Step, earlier: Sequence[Step]) -> bool:
     since = [each for each in earlier if each.action in GAITS or each.turn or each.turn_deg]
     has_gone = bool(since) and since[-1].action in GAITS and not (since[-1].turn_deg or since[-1].direction_deg)
     return has_gone and step.action in GAITS and not step.direction_deg and bool(_BACK.search(step.text))
+
+
+def _from_the_outset(step: Step, earlier: Sequence[Step]) -> Step:
+    """In "turns left and walks to the left", both are as seen from where it began. A sidestep is the body's own."""
+    turns = [each for each in earlier if each.action == "turn"]
+    is_known = all(each.turn in ("left", "right") or turn_degrees(each) % 180 == 0 for each in turns)
+    if (
+        step.action not in ("walk", "run")
+        or abs(step.direction_deg or 0) != 90
+        or _SIDEWAYS.search(step.text)
+        or not is_known
+    ):
+        return step
+    heading = sum(turn_degrees(each) * (-1 if each.turn == "right" else 1) for each in turns)
+    way = ((step.direction_deg or 0) - heading + 180) % 360 - 180
+    return (
+        replace(step, direction_deg=None if abs(way) < 45 or step.path == "circle" else way) if abs(way) < 135 else step
+    )
 
 
 def _on_the_move(turn: Step, gait: Step) -> Step:

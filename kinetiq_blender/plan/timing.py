@@ -20,15 +20,16 @@ _SECONDS = {
     "flip": 2.5, "roll": 2.6, "cartwheel": 3.0, "handstand": 4.0, "lie_down": 4.0, "fall": 2.6, "die": 2.8,
     "sit_down": 2.5, "squat": 2.4, "lunge": 2.6, "bend": 2.5, "bow": 2.8, "pick_up": 2.8, "put_down": 2.6,
     "balance": 3.0, "stretch": 3.5, "drink": 3.0, "dance": 4.0, "exercise": 4.0, "sport": 3.0, "play": 4.0,
-    "handle": 3.0, "wipe": 3.0, "other": 3.0, "push": 2.8, "pull": 2.8, "gesture": 2.5, "move_arm": 2.5,
+    "handle": 3.0, "wipe": 3.0, "other": 2.2, "push": 2.8, "pull": 2.8, "gesture": 2.5, "move_arm": 2.5,
     "wave": 2.8,
 }  # fmt: skip
 # Each further repetition, where that is quicker than the first.
 _REPEAT_S = {
     "jump": 1.0, "jumping_jack": 1.1, "punch": 0.7, "kick": 1.4, "clap": 0.4, "wave": 0.55, "nod": 0.6, "swing": 1.4,
     "shake_head": 0.7, "tap_foot": 0.5, "shoot": 0.6, "squat": 2.0, "push_up": 1.6, "stab": 1.1, "raise_arm": 1.5,
+    "lift_leg": 1.4, "reach": 1.5, "throw": 1.7,
 }  # fmt: skip
-_FROM_THE_FLOOR_S = 3.8
+_FROM_THE_FLOOR_S, _WITHIN_REACH_S = 3.8, 1.9
 # Usual, slowest and fastest, forward.
 SPEEDS_M_S = {"walk": (1.2, 0.45, 1.9), "run": (3.0, 2.1, 5.5), "step": (0.9, 0.4, 1.4), "skip": (1.8, 1.0, 3.0)}
 SPEEDS_M_S |= {"crawl": (0.4, 0.15, 0.9)}
@@ -84,6 +85,12 @@ def seconds(step: Step) -> float:
         return (1.1 + turn_degrees(step) / 200) / (step.pace or 1)
     if step.action == "stand_up" and step.start_posture in ("lying", "sitting_on_floor", "all_fours"):
         once = _FROM_THE_FLOOR_S
+    if (
+        step.action in ("pick_up", "put_down")
+        and step.height not in ("floor", "knee")
+        and (step.height or step.action == "put_down")
+    ):
+        once = _WITHIN_REACH_S
     if is_open_ended(step):
         return max(LASTING_S, 1.5 * once)
     return (once + ((step.count or 1) - 1) * repeat_seconds(step)) / (step.pace or 1)

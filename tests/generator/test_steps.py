@@ -12,7 +12,7 @@ from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.generator.steps.checks import find_faults
 from kinetiq_backend.generator.steps.faults import Setting
 from kinetiq_backend.generator.steps.poses import written_poses
-from kinetiq_backend.generator.steps.unchecked import unchecked
+from kinetiq_backend.generator.steps.unchecked import doubts
 from kinetiq_backend.server.app import build_app
 from support.servers import running
 
@@ -23,7 +23,7 @@ from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.signals import runs
 from kinetiq_blender.pipeline.run import finish
 from kinetiq_blender.plan import terms
-from kinetiq_blender.plan.types import Plan, Step
+from kinetiq_blender.plan.types import Plan, Step, Unread
 from kinetiq_blender.protocol.client import Client
 from kinetiq_blender.rigs.placement import ground_track
 
@@ -153,6 +153,12 @@ def test_checks_tell_one_action_from_another(generator):
     np.testing.assert_array_equal(passes, np.eye(len(steps), dtype=bool))
 
 
+WORDS = (
+    "a burpee", "jabs", "climbs down", "limps on the left leg", "a hand above the head", "knees bent and legs apart",
+    "digs", "on both knees", "arms up and down", "to the left on the floor", "a front kick", "holds it there",
+)  # fmt: skip
+
+
 def any_step(random):
     values = {}
     for name, about in Step.declared().items():
@@ -161,7 +167,7 @@ def any_step(random):
                 values[name] = about.kind(np.clip(random.choice([0.1, 1, 2, 3, 90, -90, 1e4]), *about.limits))
             else:
                 values[name] = random.choice([each.value for each in about.choices.values()]) if about.choices else True
-    return Step(random.choice(["moves", "rubs the chin", "goes back", "swings the arms", "stomps"]), **values)
+    return Step(random.choice(["moves", "rubs the chin", "goes back", "swings the arms", "stomps", *WORDS]), **values)
 
 
 @pytest.mark.parametrize("seed", range(30))
@@ -192,6 +198,7 @@ def test_a_ladder_is_climbed_from_the_floor(generator):
 
 
 def test_what_no_check_can_see_is_said():
-    steps = Step("stirs a pot", "handle"), replace(WALK, text="walks with bent knees"), Step("lifts a knee", "lift_leg")
-    mime, knees = unchecked(Plan("", steps))
-    assert "'stirs a pot'" in mime and "of the knees" in knees
+    steps = [Step("tunes a harp", "handle"), replace(WALK, text="walks with loose hips")]
+    steps += [Step("stirs a pot", "handle"), replace(WALK, text="walks with bent knees"), Step("a burpee", "exercise")]
+    mime, hips = doubts(Plan("", tuple(steps), (Unread("a burpee", "untaught"),)))
+    assert "'tunes a harp'" in mime and "of the hips" in hips

@@ -20,7 +20,7 @@ JOINT = SKELETON.roles
 SIGNS = dict(zip(SIDES, (1, -1), strict=True))
 ARM, LEG = ("UpperArm", "LowerArm", "Hand"), ("UpperLeg", "LowerLeg", "Foot")
 # For a left limb that reaches in the first direction from the trunk, the elbow or knee points in the second.
-_USUAL_BEND = {ARM: ((0.45, -0.35, 0.82), (0.45, -0.8, -0.5)), LEG: ((0.0, -0.7, 0.7), (0.1, 0.7, 0.7))}
+USUAL_BEND = {ARM: ((0.45, -0.35, 0.82), (0.45, -0.8, -0.5)), LEG: ((0.0, -0.7, 0.7), (0.1, 0.7, 0.7))}
 _TO_BALL = SKELETON.offsets[JOINT["leftToes"]]
 LONGEST_REACH, LEG_REACH_M = 0.995, 0.866
 LOWEST_JOINT_M = 0.045
@@ -123,7 +123,7 @@ def _axes(bone: Array, hinge: Array) -> Array:
 
 def _pole(pose: Pose, side: str, limb: tuple[str, str, str], trunk: Array, target: Array, swivel: Array) -> Array:
     """Where the elbow or knee points: the usual way, carried to where the limb reaches, then turned outward."""
-    usual, pole = (quat.rotate(trunk, unit(np.multiply(each, (SIGNS[side], 1, 1)))) for each in _USUAL_BEND[limb])
+    usual, pole = (quat.rotate(trunk, unit(np.multiply(each, (SIGNS[side], 1, 1)))) for each in USUAL_BEND[limb])
     axis = unit(target - pose.positions[:, JOINT[side + limb[0]]])
     outward = quat.from_axis_angle(axis, np.radians(swivel) * SIGNS[side] * (1 if limb == ARM else -1))
     return quat.rotate(quat.multiply(outward, quat.between(usual, axis)), pole)

@@ -1,10 +1,13 @@
 """Whether a stretch of motion shows its step's action: as often, and with the limb, that was asked."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from kinetiq_blender.motion.arrays import length
+from kinetiq_blender.motion.signals import blur
 from kinetiq_blender.plan.phases import GESTURES, idle
 from kinetiq_blender.plan.timing import SPEEDS_M_S, repeat_seconds
 from kinetiq_blender.plan.types import Step
@@ -12,9 +15,10 @@ from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.rigs.stance import pair
 
 from ..skeleton import FPS, SKELETON
-from .events import UNCOUNTED, Event, detector_for, find_events, footfalls, peaks
+from .events import UNCOUNTED, Event, detector_for, find_events, footfalls, is_thrust, peaks
 from .faults import BLEMISH, MISSING, OFF, WRONG, Fault, Setting, degrees_apart
-from .poses import drives_back, named_side
+from .instructions import pose_for
+from .poses import NOWHERE, WrittenPose, named_side, other_side, sign_of, towards
 from .root_motion import course
 from .signals import HIPS_M, Signals, speed_of
 
@@ -27,6 +31,7 @@ _HAND_HEIGHTS_M = {
     "overhead": (1.72, 3),
 }
 _FOOT_HEIGHTS_M = {"floor": (0, 0.6), "knee": (0.25, 0.8), "waist": (0.65, 1.25), "chest": (1.0, 3), "head": (1.2, 3)}
+_WIND_UP_FRAMES, _BLOW_M_S = 6, 2.6
 # The mean speed in m/s of the busier hand, below which another draw is tried.
 _LIVELY = {
     "move_arm": 0.55,
@@ -40,7 +45,9 @@ _LIVELY = {
 
 
 def action_faults(body: Signals, step: Step, _setting: Setting) -> Iterator[Fault]:
-    events = find_events(body, step)
+    events, pose = find_events(body, step), None if step.pose else pose_for(step)
+    if pose and pose.arm and not any(_shows(body, each, step) for each in _either_side(pose, step)):
+        yield Fault("action", "the hands are not where it needs them", WRONG)
     if step.action in SPEEDS_M_S:
         yield from _gait(body, step)
     elif events is None or (step.pose and step.action in GESTURES):
@@ -53,11 +60,61 @@ def action_faults(body: Signals, step: Step, _setting: Setting) -> Iterator[Faul
             yield Fault("action", f"no {step.action.replace('_', ' ')} was found in it", MISSING - min(nearness, 2))
     elif events:
         if step.action == "hit" and any(find_events(body, Step("", each), faint=True) for each in ("punch", "kick")):
-            yield Fault("action", "it strikes, rather than being struck", WRONG)
-        if drives_back(step) and length(body.ground[0] - body.ground[0][0]).max() < 0.25:
+            yield Fault("action", "", OFF, insists=True)  # it strikes, rather than being struck
+        if _drives_back(step) and length(body.ground[0] - body.ground[0][0]).max() < 0.25:
             yield Fault("action", "the body is not driven back", WRONG)
         yield from _repetitions(body, step, events)
         yield from _limbs(body, step, events)
+        yield from _form(body, step, events)
+
+
+def _either_side(pose: WrittenPose, step: Step) -> list[WrittenPose]:
+    return [pose] if named_side(step) or towards(step) else [pose, replace(pose, side=other_side(pose.side))]
+
+
+def _shows(body: Signals, pose: WrittenPose, step: Step) -> bool:
+    """Each wrist comes to its place. With a beat it stays about there, and the leading one goes to and fro.
+
+    An arm that has no part in it stays down, and nothing is done as fast as a blow.
+    """
+    neck, swing = SKELETON.rest[SKELETON.roles["neck"]], float(length(np.array(pose.beat.wrist))) if pose.beat else 0.0
+    for side in SIDES:
+        wrist = (body.at(f"{side}Hand") - body.at("neck") + neck) * (sign_of(side), 1, 1)
+        if side not in pose.arms:
+            if np.percentile(body.arm(side)[:, 1], 85) > -0.38 and (named_side(step) or step.action in GESTURES):
+                return False
+            continue
+        is_there = length(wrist - pose.arms[side].wrist) < pose.within + swing
+        if is_there.mean() < (0.1 if not pose.beat else 0.7 if step.lasting else 0.5):
+            return False
+        if side == pose.side and length(wrist - blur(wrist, 10))[is_there].mean() < 0.25 * swing:
+            return False
+        if step.action != "block" and (speed_of(wrist) * (body.arm(side)[:, 1] > -0.25)).max() > _BLOW_M_S * (
+            step.pace or 1
+        ):
+            return False
+    return bool(pose.turn.get("hips", NOWHERE)[0] or body.uprightness.min() > 0.9)
+
+
+def _drives_back(step: Step) -> bool:
+    """A hard blow or a push moves the feet."""
+    is_hard = (step.size or 1) > 1 or bool(re.search("push|shov|stagger|knock|heavy", step.text.lower()))
+    return step.action == "hit" and is_hard and step.end_posture == "standing" and not step.in_place
+
+
+def _form(body: Signals, step: Step, events: list[Event]) -> Iterator[Fault]:
+    """What tells an action that is done well from one that only shows in its signal."""
+    if events[0].frame < _WIND_UP_FRAMES and not step.lasting and step.action != "land":
+        yield Fault("action", "", OFF, insists=True)
+    if step.action == "kick" and body.lowest.max() > 0.05 and not re.search("jump|fly|leap|hop|air", step.text.lower()):
+        yield Fault("air", "the standing foot leaves the floor", OFF)
+    speeds = [
+        speed_of(body.at(f"{side}Hand"))[max(frame - 8, 0) : frame + 1].max() for frame, side in events if side in SIDES
+    ]
+    if is_thrust(step) and min(speeds, default=np.inf) < _BLOW_M_S:
+        yield Fault("size", "", OFF, insists=True)
+    if step.action == "wave" and max(body.arm(side)[:, 1].max() for side in SIDES) < 0.08:
+        yield Fault("height", "the hand is not raised", WRONG)
 
 
 def _repetitions(body: Signals, step: Step, events: list[Event]) -> Iterator[Fault]:
@@ -174,6 +231,11 @@ def _idle(body: Signals, step: Step) -> Iterator[Fault]:
         yield Fault("action", "", BLEMISH + body.energy.mean())
     if body.lowest[3:].max() > 0.03 and step.end_posture == "standing":
         yield Fault("air", "", OFF)
+    is_plain = step.end_posture == "standing" and bool(
+        re.fullmatch(r".*\bstand\w*( (still|up|position|straight))?", step.text)
+    )
+    if is_plain and (body.height("hips")[-1] < 0.83 or body.uprightness[-1] < 0.96):
+        yield Fault("posture", "", OFF)
     if step.text == idle("standing").text and max(body.arm(each)[-1, 1] for each in SIDES) > -0.35:
         yield Fault("action", "", BLEMISH)
 
@@ -250,5 +312,7 @@ def _gait(body: Signals, step: Step) -> Iterator[Fault]:
             yield Fault("action", "the feet hardly leave the floor", WRONG - lifts)
     elif step.count and step.action != "crawl" and (steps := len(footfalls(body))) != step.count:
         yield Fault("count", f"it has {steps} steps, not {step.count}", OFF + abs(steps - step.count) / step.count)
+    elif step.count and step.action != "crawl" and len(footfalls(body, faint=True)) != step.count:
+        yield Fault("count", "", OFF, insists=True)
     elif step.count == 1 and step.side in SIDES and footfalls(body)[0].side != step.side:
         yield Fault("side", f"the {step.side} foot does not lead", OFF)

@@ -18,7 +18,7 @@ from . import amend, root_motion
 from .captions import captions
 from .checks import OFF_THE_FLOOR, SHORTEST_FRAMES, TRAVELLING, find_faults
 from .events import UNCOUNTED, detector_for, find_events, pause_between
-from .faults import OFF, Fault
+from .faults import OF_THE_LIMBS, OFF, Fault
 from .search import CROUCHED_GAIT_M, Attempt, with_postures
 from .signals import HIPS_M, OFF_THE_FLOOR_M, Signals
 from .task import MOST_HASTE, Task, last_velocity
@@ -32,6 +32,7 @@ _POSE_DRAFT_FRAMES = 16
 _MOST_COUNTED_HASTE = 1.8
 _PACES = (0.6, 1.5)
 _LEAST_TRAVEL_M = 0.7
+_IMPACT_FRAMES = 6
 
 
 def action(task: Task) -> Array:
@@ -45,7 +46,7 @@ def steered(task: Task) -> Array:
     """Constraints settle the course, and any but a path the postures too. They leave little to choose."""
     start = len(task.motion)
     is_posed = task.is_fixed or task.sequencer.is_posed(start, start + task.frames)
-    kinds = ("action", "side", "count") + ("posture", "air") * (not is_posed)
+    kinds = OF_THE_LIMBS + ("posture", "air") * (not is_posed)
 
     def make(attempt: Attempt) -> Array:
         draw = attempt.draw if is_posed else with_postures(attempt, task.step, task.frames, not start)
@@ -77,11 +78,23 @@ def _uncounted(task: Task) -> Array:
         made = _acted(task, task.motion, frames, attempt, step, sense)
         if step.start_posture == "airborne" and not (len(task.motion) or task.is_fixed):
             made = amend.dropped(made)
+        if step.action in ("fall", "die") and step.end_posture == "lying" and not task.is_fixed:
+            made = _fallen(task, made)
         if task.phase.is_open_ended and len(made) - len(task.motion) == frames:
             return _landed(task, task.fitted(made, frames / task.frames))
         return task.fitted(made, pace)
 
     return task.best(make, frames)
+
+
+def _fallen(task: Task, made: Array) -> Array:
+    """Cut where the body has come to lie flattest, before the model has it stir again."""
+    body = Signals(made[len(task.motion) :])
+    frames = np.flatnonzero(body.postures["lying"])[_IMPACT_FRAMES:]
+    if not len(frames):
+        return made
+    restless = body.energy + 2 * body.pose.positions[..., 1].max(axis=1) + np.arange(body.frames) / (5 * FPS)
+    return made[: len(task.motion) + frames[restless[frames].argmin()] + 1]
 
 
 def _landed(task: Task, made: Array) -> Array:

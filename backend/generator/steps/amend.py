@@ -1,9 +1,11 @@
 """Small changes to a draw, for what the model does poorly or not at all."""
 
+import re
+
 import numpy as np
 
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import LEFT, UP, Array
+from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, length, unit
 from kinetiq_blender.motion.signals import blur, runs, smoothstep, widen
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
@@ -11,6 +13,7 @@ from kinetiq_blender.solve.two_bone_ik import Limb, reach, turn
 
 from ..features import CONTACTS, FOOT_VELOCITIES, HEIGHTS, ROOT, in_pose, pose_of
 from ..skeleton import FPS, SKELETON
+from .events import find_events, is_thrust
 from .retime import stretched
 from .signals import OFF_THE_FLOOR_M, Signals, speed_of
 
@@ -24,6 +27,13 @@ _PELVIS_SHARE, _THIGH_SHARE = 0.25, 0.25
 # For each unit of slope, a swinging foot is lifted and the hips are lowered by this much.
 _NOSING_M, _SINK_M = 0.12, 0.1
 _HIPS_BACK_SHARE, _BEND_RAD_A_METRE = 0.3, 2.0
+_LIMPS = re.compile(
+    r"\blimp(s|ing|ed)?\b|hobbl|drag\w* (\w+ ){0,2}(leg|foot)\b"
+    r"|(injur|hurt|wound|bad|lame|stiff|sprain).*\b(leg|foot|ankle|knee)\b"
+)
+_HIGH_STEPS = re.compile(r"high[ -](knee|step)|knees (up|high)|(lift|rais|pick)\w* (up )?(\w+ )?(knees|feet|legs)")
+_HIGH_STEP_M, _CIRCLING_M, _DRAGGING_SHARE, _TOE_OUT_RAD, _LURCH_RAD = 0.36, 0.1, 0.9, 0.35, 0.13
+_STRAIGHT_SHARE, _BLOW_FRAMES = 0.985, 8
 _DROP_M, _DROP_FRAMES = 0.7, 12
 _ABOVE_THE_HIPS = SKELETON.subtree(SKELETON.roles["spine"])
 
@@ -33,23 +43,64 @@ def _leg(side: str) -> Limb:
     return Limb(upper, knee, foot, LEFT, np.array([upper]), np.array([knee]), np.array([foot, toes]))
 
 
-LEGS = [_leg(side) for side in SIDES]
+def _arm(side: str) -> Limb:
+    upper, elbow, hand = (SKELETON.roles[side + part] for part in ("UpperArm", "LowerArm", "Hand"))
+    return Limb(upper, elbow, hand, UP * (-1 if side == "left" else 1), *np.array([[upper], [elbow], [hand]]))
+
+
+LEGS, ARMS = [_leg(side) for side in SIDES], [_arm(side) for side in SIDES]
+
+
+def _swings(body: Signals) -> list[Array]:
+    """For each foot of a gait, 0 while it is planted and about 1 in mid-swing."""
+    cruise = max(float(body.speed.max()), 0.3)
+    return [smoothstep(blur(speed_of(body.world.positions[:, leg.end, ::2]), 1.5) / cruise, 0.5, 2.4) for leg in LEGS]
+
+
+def changes_stride(step: Step) -> bool:
+    return step.action in ("walk", "run", "step") and any(
+        each.search(step.text.lower()) for each in (_LIMPS, _HIGH_STEPS)
+    )
+
+
+def in_its_stride(features: Array, step: Step) -> Array:
+    """A gait with the knees lifted high, or with one leg kept stiff and its foot dragged, if its words say so."""
+    if not changes_stride(step):
+        return features
+    body, text = Signals(features), step.text.lower()
+    pose, swings = body.pose, [blur(each / max(each.max(), 0.3), 1.5) for each in _swings(body)]
+    if _LIMPS.search(text):
+        hurt = int("left" not in text)
+        leg, swing, outward = LEGS[hurt], swings[hurt], 1 - 2 * hurt
+        target = pose.positions[:, leg.end] + np.outer(swing, _CIRCLING_M * outward * LEFT)
+        target[:, 1] += (SKELETON.rest[leg.end, 1] - target[:, 1]) * _DRAGGING_SHARE
+        flat = quat.from_heading(quat.heading(pose.rotations[:, leg.end]) + outward * _TOE_OUT_RAD * swing)
+        pose.rotations[:, leg.end_joints] = quat.slerp(pose.rotations[:, leg.end], flat, 0 * swing + _DRAGGING_SHARE)[
+            :, None
+        ]
+        reach(pose, leg, target)
+        turn(
+            pose,
+            _ABOVE_THE_HIPS,
+            _ABOVE_THE_HIPS[0],
+            quat.from_axis_angle(FORWARD, outward * _LURCH_RAD * blur(swing, 3)),
+        )
+    else:
+        for leg, swing, lift in zip(LEGS, swings, body.clearance, strict=True):
+            more = max(_HIGH_STEP_M - lift.max(), 0) * swing
+            reach(pose, leg, pose.positions[:, leg.end] + np.outer(more, UP + _FORWARD_SHARE * FORWARD))
+    return in_pose(features, pose)
 
 
 def on_the_spot(features: Array, step: Step) -> Array:
     """A gait whose feet go up and down under the body, in the same rhythm."""
     body, features = Signals(features), features.copy()
     pose, hips = body.pose, body.at("hips")
-    cruise = max(float(body.speed.max()), 0.3)
-    swings = [
-        smoothstep(blur(speed_of(body.world.positions[:, SKELETON.roles[f"{side}Foot"], ::2]), 1.5) / cruise, 0.5, 2.4)
-        for side in SIDES
-    ]
     least = _LIFT_M.get(step.action, _WALKING_LIFT_M) * (step.size or 1)
     if step.action == "run":  # with no stride to carry it, the body has to bounce
         bounce = hips[:, 1] - blur(hips[:, 1], 6)
         pose.positions[..., 1] += (bounce * max(_BOUNCE_M / max(bounce.std(), 0.005) - 1, 0))[:, None]
-    for number, swing in enumerate(swings):
+    for number, swing in enumerate(_swings(body)):
         leg = LEGS[number]
         foot = leg.end
         lift = np.maximum(
@@ -140,6 +191,33 @@ def dropped(features: Array) -> Array:
     wanted = max(_DROP_M, lowest[top]) * (1 - np.linspace(0, 1, len(fall)) ** 2) + lowest[down]
     fall[:, HEIGHTS] += (wanted - Signals(fall).lowest)[:, None]
     return np.concatenate([fall, features[down + 1 :]])
+
+
+def landed_blows(features: Array, step: Step) -> Array:
+    """Kicks and straight punches whose limb straightens as they land, and punches that go the way that was asked."""
+    is_kick = step.action == "kick" and not re.search("knee|st[ao]mp", step.text.lower())
+    if not (is_kick or is_thrust(step)):
+        return features
+    body = Signals(features)
+    pose, frames = pose_of(features), np.arange(body.frames)
+    for frame, side in (each for each in find_events(body, step, faint=is_kick) or () if each.side in SIDES):
+        limb = (LEGS if is_kick else ARMS)[SIDES.index(side)]
+        span = pose.positions[:, limb.end] - pose.positions[:, limb.upper]
+        landing = int((length(span[:, ::2]) * (np.abs(frames - frame) < _BLOW_FRAMES)).argmax())
+        straight, nearness = (
+            _STRAIGHT_SHARE * length(SKELETON.offsets[[limb.middle, limb.end]]).sum(),
+            (frames - landing) / _BLOW_FRAMES,
+        )
+        if length(span[landing, ::2]) < 0.5 * straight:  # a step, or a wind-up
+            continue
+        more = np.clip(straight - length(span[landing]), 0, 0.3 * straight) * np.exp(-((2.3 * nearness) ** 2))
+        reach(pose, limb, pose.positions[:, limb.end] + unit(span) * more[:, None])
+        if not is_kick and 20 < abs(step.direction_deg or 0) < 160:
+            off = np.clip(np.radians(step.direction_deg or 0) - np.arctan2(*span[landing, ::2]), -1.5, 1.5)
+            half = quat.from_heading(off / 2 * np.exp(-((0.8 * nearness) ** 2)))
+            turn(pose, _ABOVE_THE_HIPS, _ABOVE_THE_HIPS[0], half)
+            turn(pose, limb.joints, limb.upper, half)
+    return in_pose(features, pose)
 
 
 def on_a_treadmill(features: Array) -> Array:

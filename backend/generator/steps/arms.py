@@ -1,15 +1,16 @@
 """An arm put into a written pose."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import UP, Array, cross, dot, length, unit
 from kinetiq_blender.motion.kinematics import Pose
-from kinetiq_blender.plan.types import Step
-from kinetiq_blender.rigs.roles import SIDES
 
+from ..key_poses.rig import ARM, USUAL_BEND
 from ..skeleton import SKELETON
-from .poses import Arm, WrittenPose, leading_side, named_side, sign_of, written_poses
+from .poses import Arm, WrittenPose, sign_of
 
 ARM_PARTS = ("Shoulder", "UpperArm", "LowerArm", "Hand")
 _SHOULDER, _ELBOW, _WRIST = (SKELETON.rest[SKELETON.roles[f"left{part}"]] for part in ARM_PARTS[1:])
@@ -18,35 +19,35 @@ _UPPER_M, _LOWER_M = float(length(_ELBOW - _SHOULDER)), float(length(_WRIST - _E
 _REACH_M = 0.99 * (_UPPER_M + _LOWER_M)
 # The collarbone follows a raised or forward arm by this share of its swing.
 _COLLAR_SHARE = 0.16
-ELEVATIONS_DEG = {"floor": -60, "knee": -55, "waist": -35, "chest": -3, "head": 22, "overhead": 80}
+# For a wrist at each height: degrees above level with the arm straight, and degrees and metres with it bent.
+_ELEVATIONS = {
+    "hanging": (-80, -70, 0.5), "floor": (-68, -62, 0.52), "knee": (-56, -56, 0.5), "waist": (-38, -44, 0.47),
+    "chest": (2, -10, 0.38), "head": (26, 28, 0.36), "overhead": (80, 68, 0.48),
+}  # fmt: skip
+# An arm that is raised to the side or behind does not come to the vertical.
+_V_DEG, _BEHIND_DEG = 55, -35
+_PALM, _CLEAR_OF_THE_BODY, _RAISED_M = (-0.5, -1.0, 0.0), 0.1, 0.06
 
 
-def arms_of(step: Step, pose: WrittenPose) -> dict[str, Arm]:
-    if pose.arm is None:
-        return {}
-    side, named = leading_side(step, pose), named_side(step)
-    arms, other = {side: pose.arm}, SIDES[side == "left"]
-    if pose.other and not (pose.one_handed and named in SIDES):
-        arms[other] = pose.other
-    elif not pose.other and (named in ("both", "alternate") or (pose.both and not named)):
-        arms[other] = pose.arm
-    return {each: _aimed(arm, step, each, len(arms) > 1) for each, arm in arms.items()} if pose.aimed else arms
-
-
-def _aimed(arm: Arm, step: Step, side: str, mirrored: bool) -> Arm:
-    if step.direction_deg is None and not step.height:
-        return arm
-    way = step.direction_deg or 0
-    outward, up = (
-        np.radians(abs(way) if mirrored else way * sign_of(side)),
-        np.radians(ELEVATIONS_DEG.get(step.height, 0)),
+def outstretched(outward_deg: float, height: str, is_bent: bool) -> Arm:
+    """An arm that points so far outward from straight ahead, with its wrist at a height."""
+    straight, bent, radius = _ELEVATIONS[height]
+    up = min(bent if is_bent else straight, _BEHIND_DEG if outward_deg > 135 else _V_DEG if outward_deg > 45 else 90)
+    outward, up = np.radians([outward_deg, up])
+    along = unit(
+        np.array([np.sin(outward) * np.cos(up) + _CLEAR_OF_THE_BODY, np.sin(up), np.cos(outward) * np.cos(up)])
     )
-    outward = np.clip(outward, -1.0, 2.2) if abs(way) < 160 else 2.2
-    along = np.array([np.sin(outward) * np.cos(up) + 0.08, np.sin(up), np.cos(outward) * np.cos(up)])
-    if step.height == "overhead":
-        return written_poses()["raise_arm"].arm or arm
-    elbow = (0.6 * np.cos(outward), -1, -0.3 - np.sin(outward))
-    return Arm(tuple(_SHOULDER + _REACH_M * unit(along)), elbow, tuple(along), (-0.3, -1, 0))
+    usual, pole = (unit(np.array(each)) for each in USUAL_BEND[ARM])
+    elbow, palm = quat.rotate(quat.between(usual, along), np.array([pole, _PALM]))
+    wrist = _SHOULDER + along * (radius if is_bent else _REACH_M)
+    return Arm(tuple(wrist), tuple(elbow), tuple(along - 0.6 * is_bent * elbow), tuple(palm))
+
+
+def raised_to(arm: Arm, height: str) -> Arm:
+    """As far out to the side as before, and with the palm as it was."""
+    raised = outstretched(0, height, is_bent=True)
+    _, up, forward = raised.wrist
+    return replace(raised, wrist=(arm.wrist[0], up + _RAISED_M, forward - _RAISED_M), palm=arm.palm)
 
 
 def arm_rotations(body: Pose, pose: WrittenPose, arm: Arm, side: str, shift: Array, tilt: Array) -> Array:

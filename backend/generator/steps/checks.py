@@ -1,5 +1,6 @@
 """What a stretch of motion fails to show of its step."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -28,6 +29,10 @@ FIGURE_SHARE, TURN_DEGREES = 0.05, 5.0
 TRAVELLING = ("jump", "dodge", "stumble", "roll", "cartwheel", "lunge")
 _STAYING = ("kick", "punch", "swing", "stab", "hit", "block", "shoot", "cast", "throw", "pick_up", "put_down", "bend")
 OFF_THE_FLOOR = ("climb", "stairs_up", "stairs_down", "swim")
+_LYING = (
+    (r"\bon(to)? (\w+ )?back\b|face[ -]up|supine", 1, "on its back"),
+    (r"\bon(to)? (\w+ )?(face|stomach|belly|front)\b|face[ -](down|first)|prone", -1, "face down"),
+)
 
 
 def faults_of(features: Array, phase: Phase, setting: Setting) -> list[Fault]:
@@ -41,7 +46,7 @@ def find_faults(features: Array, step: Step, setting: Setting) -> list[Fault]:
     if len(features) < SHORTEST_FRAMES:
         return [Fault("action", "it has too little time", MISSING)]
     body = Signals(features)
-    checks = [_postures, _floor, action_faults, _avoided, _figures, *([] if setting.steered else [_course])]
+    checks = [_postures, _bearing, _floor, action_faults, _avoided, _figures, *([] if setting.steered else [_course])]
     return [fault for check in checks for fault in check(body, step, setting)]
 
 
@@ -83,6 +88,19 @@ def _postures(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
             yield Fault("posture", f"the body does not end {_words(end)}", MISSING)
         elif not is_open_ended(step):
             yield Fault("posture", "", OFF)
+
+
+def _bearing(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
+    """How the body kneels or lies in the end."""
+    if step.end_posture == "kneeling" and step.action in ("kneel", "idle") and body.uprightness[-1] < 0.85:
+        yield Fault("posture", "", OFF, insists=True)
+    if step.end_posture != "lying" or step.action not in ("fall", "die", "lie_down", "idle", "land"):
+        return
+    for words, sense, name in _LYING:
+        if re.search(words, step.text.lower()) and sense * body.forward("chest")[-1, 1] < 0.3:
+            yield Fault("posture", f"the body does not lie {name}", WRONG)
+    if step.action == "die" and body.height("head")[-1] > 0.28:
+        yield Fault("posture", "", OFF, insists=True)
 
 
 def _floor(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
@@ -150,7 +168,11 @@ def _course(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         and length(points[-1] - points[0]) > 2.5
     ):
         yield Fault("travel", "", BLEMISH)
-    if step.action in (*_STAYING, "jump", "sit_down") and abs(turned) > 60 and not (step.turn or step.turn_deg):
+    if (
+        step.action in (*_STAYING, "jump", "sit_down", "stumble", "dodge")
+        and abs(turned) > 35
+        and not (step.turn or step.turn_deg)
+    ):
         yield Fault("turn", "", BLEMISH)
 
 
@@ -185,6 +207,9 @@ def _figures(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         # What is left after the root's turn is made up from the pelvis's, once the take is whole.
         if turned < degrees - 30 or (turned > degrees + 30 and not step.lasting):
             yield Fault("figure", f"it turns by {turned:.0f} degrees", OFF)
+        twisted = np.mean([body.yaw(f"{side}Foot")[-1] - body.yaw(f"{side}Foot")[0] for side in SIDES])
+        if step.action == "turn" and abs(twisted) > min(0.4 * degrees, 30) and not step.lasting:  # the feet stay behind
+            yield Fault("slide", "", abs(twisted) / 20, insists=True)
 
 
 def _avoided(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:

@@ -173,6 +173,10 @@ def detector_for(step: Step) -> Detector | None:
     return next(kinds, _DETECTORS.get(step.action))
 
 
+def is_thrust(step: Step) -> bool:
+    return detector_for(step) is _THRUST
+
+
 def find_events(body: Signals, step: Step, faint: bool = False) -> list[Event] | None:
     """In order of time, or None for an action that cannot be told by its joints. `faint` adds half-hearted ones."""
     detector = detector_for(step)
@@ -205,8 +209,9 @@ def pause_between(body: Signals, step: Step, first: Event, second: Event) -> int
     return span.start + int(np.argmin(signal / detector.rise + 2 * body.energy[span]))
 
 
-def footfalls(body: Signals) -> list[Event]:
-    """The steps of a gait. One that only brings the feet together again is not counted."""
+def footfalls(body: Signals, faint: bool = False) -> list[Event]:
+    """The steps of a gait. One that only brings the feet together again is not counted, unless it is a `faint` step."""
+    least = _LEAST_STEP_M * (_FAINT_SHARE if faint else 1)
     feet, found = body.world.positions[:, pair(SKELETON, "Foot")][..., ::2], []
     for number, side in enumerate(SIDES):
         foot, other = feet[:, number], feet[:, 1 - number]
@@ -214,6 +219,6 @@ def footfalls(body: Signals) -> list[Event]:
         for start, stop in runs(speed > np.maximum(0.3, 0.8 * body.speed)):
             last = min(stop, body.frames - 1)
             stride = foot[last] - foot[max(start - 1, 0)]
-            if (size := length(stride)) > _LEAST_STEP_M and (foot[last] - other[last]) @ stride > _LEAST_STEP_M * size:
+            if (size := length(stride)) > least and (foot[last] - other[last]) @ stride > least * size:
                 found.append(Event(last, side))
     return sorted(found)

@@ -41,9 +41,10 @@ def gait(task: Task) -> Array:
         step = replace(step, to_standstill=False)
     # A gait's words say its manner, which no check sees, so they are given up last.
     own, *plainer = captions(step, task.phase.others)
-    return task.best(
-        _Attempts(task, step), task.frames, [own, *plainer] if step.action == "crawl" else [own, own, *plainer]
-    )
+    wordings = [own, *plainer] if step.action == "crawl" else [own, own, *plainer]
+    made, start = task.best(_Attempts(task, step), task.frames, wordings), len(task.motion)
+    made[start:] = amend.in_its_stride(made[start:], step)
+    return made
 
 
 class _Attempts:

@@ -1,8 +1,7 @@
 """What the arms, trunk and head do on tracks of their own, laid over the body's motion."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,48 +11,40 @@ from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose
 from kinetiq_blender.motion.signals import blur, runs, smoothstep
 from kinetiq_blender.plan.phases import GESTURES, Phase
-from kinetiq_blender.plan.terms import GAITS
-from kinetiq_blender.plan.timing import is_open_ended
+from kinetiq_blender.plan.terms import ARM_POSES, GAITS
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.rigs.stance import pair
+from kinetiq_blender.solve.two_bone_ik import reach
 
 from ..features import CONTACT_ROLES, CONTACTS, in_pose, pose_of
 from ..skeleton import FPS, SKELETON
-from .arms import ARM_PARTS, arm_rotations, arms_of
-from .poses import RECOIL, Beat, WrittenPose, is_written, leading_side, named_side, pose_for, sign_of, swings_arms
-from .signals import Signals
+from .amend import LEGS
+from .arms import ARM_PARTS, arm_rotations
+from .holds import Hold, Holds, Stretch
+from .instructions import details, is_written, pose_for, swings_arms
+from .poses import Beat, Vector, WrittenPose, named_side, sign_of
+from .signals import HIPS_M, Signals
 
 EASE_FRAMES = 4.5
-# A pose that is struck or let go is half way there this many frames from the ends of its stretch.
-_LEAD_FRAMES = 13
 _STRIKES = ("punch", "swing", "stab", "throw", "cast", "catch", "pick_up", "put_down")
-_ONE_ARM = (*_STRIKES, *GESTURES, "sport", "handle", "wipe", "reach", "block")
+_ONE_ARM = (*_STRIKES, *GESTURES, "sport", "handle", "wipe", "reach", "block", "push", "pull", "other")
 _BOTH_ARMS = (
     "crawl", "climb", "swim", "cartwheel", "handstand", "push_up", "jumping_jack", "flip", "roll", "fall", "die",
     "lie_down", "stretch",
 )  # fmt: skip
-# With no count, these beat once.
-_SINGLE = ("hit", "kick", "lift_leg", "punch", "shoot", "swing", "throw")
 _HEAD_ACTIONS = ("look", "nod", "shake_head")
 _ARMS = {side: [SKELETON.roles[side + part] for part in ARM_PARTS] for side in SIDES}
 _HEAD = [SKELETON.roles["neck"], SKELETON.roles["head"]]
 _TRUNK = [SKELETON.roles[role] for role in ("spine", "chest", "neck", "head")]
-_MOST_AIMING_PITCH_RAD = np.radians([30, 20, 20, 5])
-_HANGING_SHARE = 0.85
+_MOST_UPRIGHT_PITCH_RAD = np.radians([30, 20, 20, 5])
+_HANGING_SHARE, _UPPER_ARM_LAG = 0.85, 1.4
 _SWING_RAD = 0.36  # of an upper arm, each way, in a usual walk
 # A held wrist keeps this share of the arm's own movement, and wanders by this much.
 _LIFE_SHARE, _WANDER_M, _WANDER_FRAMES = 0.05, 0.004, 14
-
-
-class Stretch(NamedTuple):
-    """It is made on level ground, which is then raised by `slope` for each metre of the way."""
-
-    phase: Phase
-    start: int
-    stop: int
-    slope: float = 0.0
-
+# Hands that are on no part of the body are placed this differently from take to take.
+_PLACE_SPREAD_M = 0.015
+_ON_ITS_FEET_M, _STEP_LIFT_M = 0.7, 0.06
 
 Act = Callable[[Step, int], Array | None]
 """Gives at most so many frames of a step done standing, or None if a written pose shows it better."""
@@ -65,13 +56,14 @@ class Layers:
     def __init__(self, features: Array, free: dict[str, Array], random: np.random.Generator, loop: bool) -> None:
         self._features, self._random, self._loop = features.copy(), random, loop
         self._free = {part: 1 - smoothstep(blur(1.0 - flags, 3), 0, 0.13) for part, flags in free.items()}
-        self._base = pose_of(features)
+        self._base, self._frames = pose_of(features), len(features)
         self._local = local_rotations(SKELETON, self._base.rotations)
-        self._frames, self._posed_until = len(features), set[int]()
+        self._hips, self._feet = np.zeros((self._frames, 3)), np.zeros((2, self._frames, 3))
+        self._posed = {side: np.zeros(self._frames) for side in SIDES}
 
     def laid(self, stretches: Sequence[Stretch], act: Act) -> tuple[Array, list[Step]]:
         """The features with every layer, and the steps for which no arm was free."""
-        posed, acted, unseen = [], [], []
+        posed, acted = [], []
         for step, spans in _spans(stretches):
             start, stop = spans[0].start, spans[-1].stop
             if swings_arms(step) and spans[0].phase.step.action in GAITS:
@@ -82,22 +74,28 @@ class Layers:
                 acted.append((step, source, start, stop))
             elif pose := pose_for(step):
                 posed.append((step, pose, spans))
-        self._posed_until = {spans[-1].stop for _, pose, spans in posed if pose.arm and not pose.brief}
-        for step, pose, spans in posed:
-            self._turn(step, pose, *self._held(step, pose, spans))
+        ends = {spans[-1].stop for _, pose, spans in posed if pose.arm and not (pose.brief or pose.beat)}
+        timer = Holds(self._frames, ends, self._random, self._loop)
+        holds = [timer.of(*each) for each in posed]
+        for hold in holds:
+            self._move_trunk(hold)
         self._let_arms_hang()
         body = self._pose()
-        for step, pose, spans in posed:
-            unseen += [] if self._place_arms(step, pose, spans, body) else [step]
+        unseen = [hold.step for hold in holds if not self._place_arms(hold, body)]
         for each in acted:
             self._copy(*each)
         return in_pose(self._features, self._pose()), unseen
 
     def _pose(self) -> Pose:
-        """The legs stay where they were, however the pelvis is turned."""
+        """The feet stay where they were, however the pelvis is turned and moved."""
         pose = world_pose(Clip(SKELETON, FPS, self._local, self._base.positions[:, 0]))
-        legs = pair(SKELETON, "UpperLeg")
-        return Pose(pose.rotations, pose.positions + (self._base.positions - pose.positions)[:, legs].mean(1)[:, None])
+        pose.positions[:] += (self._base.positions - pose.positions)[:, pair(SKELETON, "UpperLeg")].mean(1)[:, None]
+        if self._hips.any() or self._feet.any():
+            feet = pose.positions[:, pair(SKELETON, "Foot")].swapaxes(0, 1) + self._feet
+            pose.positions[:] += self._hips[:, None]
+            for leg, foot in zip(LEGS, feet, strict=True):
+                reach(pose, leg, foot)
+        return pose
 
     def _let_arms_hang(self) -> None:
         """They turn with the trunk, but hardly tilt with it."""
@@ -111,91 +109,97 @@ class Layers:
     def _flags(self, start: int, stop: int) -> Array:
         return (np.arange(self._frames) >= start) & (np.arange(self._frames) < stop)
 
-    def _eased(self, flags: Array, part: str) -> Array:
-        return smoothstep(blur(flags.astype(float), EASE_FRAMES), 0.01, 0.99) * self._free[part]
+    def _eased(self, flags: Array, part: str, ease: float = EASE_FRAMES) -> Array:
+        return np.clip((blur(flags.astype(float), ease) - 0.01) / 0.97, 0, 1) * self._free[part]
 
-    def _held(self, step: Step, pose: WrittenPose, spans: Sequence[Stretch]) -> tuple[Array, Array]:
-        """Flags for the frames in the pose, and how far its beat and its late beat have gone on each."""
-        is_kept = is_open_ended(step) or step.timing in ("throughout", "stance")
-        is_repeated = (step.count or 1) > 1 or (
-            step.lasting and step.action in ("raise_arm", "reach") and not step.seconds
-        )
-        is_repeated &= pose.beat is None
-        lets_go = (pose.brief or pose.beat not in (None, RECOIL) or is_repeated or self._loop) and not is_kept
-        if lets_go or not (is_kept or step.pose):
-            spans = [each for each in spans if each.phase.asked] or spans
-        start, stop = spans[0].start, spans[-1].stop
-        lead = min(_LEAD_FRAMES, (stop - start) // 4) if not pose.beat or (pose.arm and not pose.caption) else 0
-        is_struck = not is_kept and (step.timing == "after" or step.action != "hold")
-        # One pose goes straight into the next, without the arms dropping between them.
-        start += -_LEAD_FRAMES // 2 if start in self._posed_until else lead * (start > 0 or is_struck)
-        stop -= lead * bool(lets_go)
-        flags, frames = self._flags(start, stop), np.arange(self._frames)
-        if pose.beat is None:
-            if is_repeated and step.action != "hold":
-                times = step.count or max(2, round((stop - start) / FPS / 1.6))
-                flags &= ((frames - start) / (stop - start) * (2 * times - 1)).astype(int) % 2 == 0
-            return flags, np.zeros((2, self._frames))
-        first, last = start + lead // 2 * (start > 0), stop - lead // 2 * (stop < self._frames)
-        return flags, _beats(pose.beat, step, frames - first, last - first)
-
-    def _turn(self, step: Step, pose: WrittenPose, flags: Array, beat: Array) -> None:
-        side, weight = leading_side(step, pose), self._eased(flags, "trunk")
-        mirror = np.radians([1, -sign_of(side), -sign_of(side)])
-        if pose.steady == 1 and not pose.aimed:
+    def _move_trunk(self, hold: Hold) -> None:
+        step, pose, flags = hold.step, hold.pose, hold.flags.any(axis=0)
+        if not flags.any():
+            return
+        weight, (beat, late) = self._eased(flags, "trunk", hold.ease), hold.beats[0] * self._free["trunk"]
+        if pose.upright or (pose.arm and not pose.turn and step.end_posture in ("kneeling", "sitting")):
             self._straighten(weight)
-        if pose.turn and flags.any():
-            weight *= (1 if pose.arm else min(step.size or 1, 1.5)) * self._lacking(pose, mirror, flags)
-        beats = pose.beat.turn if pose.beat else {}
-        for turns, share in ((pose.turn, weight), (beats, beat[0] * self._free["trunk"])):
-            for role, degrees in turns.items():
-                joint = SKELETON.roles.get(role, SKELETON.roles.get(side + role, 0))
-                turn = quat.from_rotvec(share[:, None] * mirror * degrees)
-                self._local[:, joint] = quat.multiply(self._local[:, joint], turn)
-                if role == "hips":
-                    legs = pair(SKELETON, "UpperLeg")
-                    self._local[:, legs] = quat.multiply(quat.inverse(turn)[:, None], self._local[:, legs])
-                if lifted := {"Foot": "Toes", "UpperLeg": "Foot"}.get(role):
-                    self._features[share > 0.1, CONTACTS.start + CONTACT_ROLES.index(side + lifted)] = 0
+        height, mirror = blur(self._base.positions[:, 0, 1], 10), np.array([sign_of(pose.side), 1, 1])
+        stands = smoothstep(height, _ON_ITS_FEET_M - 0.1, _ON_ITS_FEET_M)
+        if pose.turn:
+            size = 1 if pose.arm else min(step.size or 1, 1.5)
+            self._turn(pose.turn, weight * size * self._lacking(pose, flags), pose.side)
+        if pose.hips[1]:
+            self._hips += np.outer(
+                weight * stands * np.clip(1 - (height - HIPS_M["standing"]) / pose.hips[1], 0, 1), pose.hips
+            )
+        if pose.feet_apart:
+            self._widen(pose.feet_apart, weight * stands)
+        if pose.beat:
+            self._turn(pose.beat.turn, beat, pose.side)
+            self._turn(pose.beat.late_turn, late, pose.side)
+            self._hips += (
+                np.outer(beat * stands, mirror * pose.beat.hips)
+                - np.outer(beat**2 * stands, UP) * abs(pose.beat.hips[0]) / 4
+            )
+
+    def _turn(self, turns: Mapping[str, Vector], share: Array, side: str) -> None:
+        for role, degrees in turns.items():
+            joint = SKELETON.roles.get(role, SKELETON.roles.get(side + role, 0))
+            turn = quat.from_rotvec(np.outer(share, _mirrored(degrees, side)))
+            self._local[:, joint] = quat.multiply(self._local[:, joint], turn)
+            if role == "hips":
+                legs = pair(SKELETON, "UpperLeg")
+                self._local[:, legs] = quat.multiply(quat.inverse(turn)[:, None], self._local[:, legs])
+            if lifted := {"Foot": "Toes", "UpperLeg": "Foot"}.get(role):
+                self._features[share > 0.1, CONTACTS.start + CONTACT_ROLES.index(side + lifted)] = 0
+
+    def _widen(self, metres: float, weight: Array) -> None:
+        """The right foot steps out, and the hips follow half way."""
+        left, right = (blur(self._base.positions[:, foot, 0], FPS) for foot in pair(SKELETON, "Foot"))
+        more, lift = weight * np.maximum(metres - (left - right), 0), _STEP_LIFT_M * 4 * weight * (1 - weight)
+        self._feet[1] += np.outer(lift, UP) - np.outer(more, LEFT)
+        self._hips -= np.outer(more, (0.5, 0.13, 0))
+        self._features[lift > 0.01, CONTACTS.start + 2 : CONTACTS.stop] = 0
 
     def _straighten(self, weight: Array) -> None:
-        """Nobody takes aim doubled over, unless they lie."""
+        """Nobody takes aim or waves doubled over, unless they lie."""
         forward = quat.rotate(self._base.rotations[:, _TRUNK], FORWARD)
         pitch = blur(np.arcsin(-forward[..., 1].clip(-1, 1)), 6)
-        back = (
-            np.maximum(pitch - _MOST_AIMING_PITCH_RAD, 0) * (weight * (self._base.positions[:, 0, 1] > 0.28))[:, None]
-        )
-        back = np.diff(back, axis=1, prepend=0)
+        weight = weight * (self._base.positions[:, 0, 1] > 0.28)
+        back = np.diff(np.maximum(pitch - _MOST_UPRIGHT_PITCH_RAD, 0) * weight[:, None], axis=1, prepend=0)
         self._local[:, _TRUNK] = quat.multiply(self._local[:, _TRUNK], quat.from_axis_angle(LEFT, -back))
 
-    def _lacking(self, pose: WrittenPose, mirror: Array, flags: Array) -> Array | float:
-        """The share of the pose's turn that the body does not have already. Seated, it bends for no arm's sake."""
-        if pose.arm and "hips" in pose.turn and self._base.positions[flags, 0, 1].mean() < 0.7:
+    def _lacking(self, pose: WrittenPose, flags: Array) -> Array | float:
+        """The share of the pose's turn that the body does not have already. Seated, it need not bend to its knees."""
+        if (
+            pose.on in ("floor", "LowerLeg")
+            and not pose.hips[1]
+            and self._base.positions[flags, 0, 1].mean() < _ON_ITS_FEET_M
+        ):
             return 0.0
-        top = "chest" if "chest" in pose.turn and pose.arm else list(pose.turn)[-1]
+        top = "chest" if "chest" in pose.turn and (pose.arm or "hips" in pose.turn) else list(pose.turn)[-1]
         roles = list(pose.turn)[: list(pose.turn).index(top) + 1]
-        wanted = np.sum([pose.turn[role] for role in roles], axis=0) * mirror
+        wanted = _mirrored(np.sum([pose.turn[role] for role in roles], axis=0), pose.side)
         present = blur(quat.to_rotvec(self._base.rotations[:, SKELETON.roles[top]]), FPS / 3)
-        return np.clip(1 - present @ wanted / (wanted @ wanted), 0, 1.6)
+        return np.clip(1 - present @ wanted / max(wanted @ wanted, 0.03), 0, 1.6)
 
-    def _place_arms(self, step: Step, pose: WrittenPose, spans: Sequence[Stretch], body: Pose) -> bool:
-        held, beat = self._held(step, pose, spans)
-        arms, is_seen = arms_of(step, pose), False
-        for side, arm in arms.items():
+    def _place_arms(self, hold: Hold, body: Pose) -> bool:
+        """Returns whether any of them was free."""
+        step, pose, is_seen = hold.step, hold.pose, not hold.pose.arms
+        place = self._random.normal(0, _PLACE_SPREAD_M, 3) * (0, 1, 1) * (pose.steady > 0)
+        for (side, arm), held, beats in zip(pose.arms.items(), hold.flags, hold.beats, strict=False):
             flags = held.copy()
-            for each in spans:
-                is_lent = step.timing in ("throughout", "stance") or each is not spans[0]
+            for each in hold.spans:
+                is_lent = step.timing in ("throughout", "stance") or each is not hold.spans[0]
                 flags[each.start : each.stop] &= side not in self._busy(step, each, is_lent)
-            weight, wrist = self._eased(flags, side), self._base.positions[:, _ARMS[side][-1]]
+            weight, wrist = self._eased(flags, side, hold.ease), self._base.positions[:, _ARMS[side][-1]]
             wander = blur(self._random.standard_normal((self._frames, 3)), _WANDER_FRAMES) * (not self._loop)
             shift = _LIFE_SHARE * (wrist - blur(wrist, FPS)) * (sign_of(side), 1, 1)
             shift = (shift + _WANDER_M * 2 * _WANDER_FRAMES**0.5 * wander.clip(-0.3, 0.3)) * (pose.on != "floor")
-            change = pose.beat if pose.beat and (arm is not pose.other or pose.beat is RECOIL) else Beat(1)
-            shift += beat.T @ np.array([change.wrist, change.late_wrist])
-            wanted = arm_rotations(body, pose, arm, side, shift, beat[0, :, None] * change.fingers)
-            self._blend(_ARMS[side], wanted, weight)
-            is_seen |= bool(weight.max() > 0.8)
-        return is_seen or not arms
+            beat = pose.beat if pose.beat and (side == pose.side or pose.both or pose.beat.sudden) else Beat(1)
+            shift += place + beats.T @ np.array([beat.wrist, beat.late_wrist])
+            self._blend(
+                _ARMS[side], arm_rotations(body, pose, arm, side, shift, np.outer(beats[0], beat.fingers)), weight
+            )
+            self._posed[side] = np.maximum(self._posed[side], weight)
+            is_seen |= bool(weight.max() > 0.7)
+        return is_seen
 
     def _busy(self, step: Step, stretch: Stretch, is_lent: bool) -> Sequence[str]:
         """The arms that the body's own action needs. A pose that `is_lent` comes from outside the phase."""
@@ -206,7 +210,7 @@ class Layers:
         if is_lent and action == "idle" and step in phase.layers:
             later = phase.layers[phase.layers.index(step) + 1 :] if step.timing == "after" else phase.layers
             moving = (each for each in later if each.timing == "after" and each != step)
-            return [side for each in moving if (pose := pose_for(each)) for side in arms_of(each, pose)]
+            return [side for each in moving if (pose := pose_for(each)) and not pose.draws for side in pose.arms]
         if action in (_ONE_ARM if is_lent else _STRIKES) and action not in _HEAD_ACTIONS:
             return active_arms(Signals(self._features[start:stop]), phase.step)
         return ()
@@ -223,8 +227,10 @@ class Layers:
         chest = SKELETON.roles["chest"]
         # A blow or a reach is aimed by the trunk as well.
         self._blend([chest], local[:, [chest]], 0.5 * self._eased(flags, "trunk"))
+        gives_way = not named_side(step) and step.action in ("gesture", "other") and step.timing == "during"
         for side in active_arms(body, step):
-            self._blend(_ARMS[side], local[:, _ARMS[side]], self._eased(flags, side))
+            weight = self._eased(flags, side) * (1 - gives_way * self._posed[side])
+            self._blend(_ARMS[side], local[:, _ARMS[side]], weight)
 
     def _swing(self, step: Step, flags: Array) -> None:
         """Each arm swings against its own side's leg, as far as the step's size says."""
@@ -240,29 +246,18 @@ class Layers:
             self._local[:, upper] = quat.multiply(quat.from_axis_angle(LEFT, change), self._local[:, upper])
 
     def _blend(self, joints: list[int], wanted: Array, weight: Array) -> None:
-        self._local[:, joints] = quat.slerp(self._local[:, joints], wanted, weight[:, None].repeat(len(joints), 1))
+        """An elbow that bends does so before the arm is raised, and straightens after it is lowered."""
+        leads = np.ones(len(joints))
+        if len(joints) == len(ARM_PARTS) and np.median(quat.angle(wanted[:, 2])) > np.median(
+            quat.angle(self._local[:, joints[2]])
+        ):
+            leads[1:3] = _UPPER_ARM_LAG, 1 / _UPPER_ARM_LAG
+        shares = np.where(leads > 1, weight[:, None] ** leads, 1 - (1 - weight[:, None]) ** (1 / leads))
+        self._local[:, joints] = quat.slerp(self._local[:, joints], wanted, shares)
 
 
-def _beats(beat: Beat, step: Step, frames: Array, span: int) -> Array:
-    """(2, frames), from frame numbers that count from the start of the span."""
-    hz = beat.hz * (step.pace or 1)
-    is_single = not (step.lasting or beat.both_ways) and step.action in _SINGLE
-    cycles = step.count or (1 if is_single else max(1, round(span / FPS * hz)))
-    time = cycles * np.clip(
-        frames / max(min(span - 1, (1 if is_single else 1.4) * cycles / hz * FPS), 1) - 0.15 * is_single, 0, 1
-    )
-    if beat.both_ways:
-        curves = blur(np.column_stack([np.sin(2 * np.pi * time), np.cos(2 * np.pi * time)]), 0.06 * FPS / hz).T
-    else:
-        share = (
-            smoothstep(time % 1, 0, 0.17) * (1 - smoothstep(time % 1, 0.2, 1))
-            if beat.sudden
-            else np.sin(np.pi * time) ** 2
-        )
-        if beat.dropped:
-            share = smoothstep(time % 1, 0, 0.55) * np.clip((0.76 - time % 1) / 0.14, 0, 1)
-        curves = np.array([share, 4 * share * (1 - share)])
-    return curves * (min(step.size or 1, 1.3) if step.action != "clap" else 1)
+def _mirrored(degrees: Vector | Array, side: str) -> Array:
+    return np.radians(degrees) * (1, -sign_of(side), -sign_of(side))
 
 
 def active_arms(body: Signals, step: Step) -> Sequence[str]:
@@ -275,13 +270,21 @@ def active_arms(body: Signals, step: Step) -> Sequence[str]:
 
 def _spans(stretches: Sequence[Stretch]) -> Iterator[tuple[Step, Sequence[Stretch]]]:
     """Each layer, with each run of stretches that it goes on through. What is lent to later steps comes first."""
-    layers = [(*each.phase.layers, *_stilled(each.phase.step)) for each in stretches]
+    layers, said = list[tuple[Step, ...]](), tuple[Step, ...]()
+    for phase, *_ in stretches:  # a way of standing lasts for as long as the body only stands
+        said = (*said * (phase.step.action == "idle" and phase.step.end_posture == "standing"), *details(phase))
+        layers.append((*said, *phase.layers, *_stilled(phase)))
+        said *= phase.step.action == "idle"
     steps = dict.fromkeys(step for each in layers for step in each)
     for step in sorted(steps, key=lambda step: step.timing not in ("throughout", "stance")):
         for first, stop in runs(np.array([step in each for each in layers])):
             yield step, stretches[first:stop]
 
 
-def _stilled(step: Step) -> Iterator[Step]:
+def _stilled(phase: Phase) -> Iterator[Step]:
+    """Arms that are not to move hang down, unless they hold a pose."""
+    step = phase.step
+    if any(each.pose in ARM_POSES for each in phase.layers):
+        return
     still = Step(step.text, "hold", timing="during", lasting=True, pose="arms_down")
     yield from (replace(still, track=word) for word in step.without if word in ("arms", "left_arm", "right_arm"))

@@ -33,12 +33,12 @@ def gait_root(step: Step, frames: int, before: Array | None, speed: float, sense
     corners = _corners(step, sense)
     pace: Array = np.ones(frames)
     if step.to_standstill:
-        end = whole - min(STANDSTILL_S, 0.15 * whole)
-        pace = 1 - smoothstep(time, end - min(ramp_seconds(speed), 0.4 * whole), end)
+        end = whole - min(STANDSTILL_S, 0.08 * whole)
+        pace = 1 - smoothstep(time, end - min(ramp_seconds(speed), 0.35 * whole), end)
     carried = np.zeros((frames, 2))
     if start is not None:
         wait = min(STANDSTILL_S, 0.15 * whole) * (step.from_standstill and before is None)
-        ramp = min(ramp_seconds(float(length(speed * course(step) - start))), 0.4 * whole)
+        ramp = min(ramp_seconds(float(length(speed * course(step) - start))), 0.35 * whole)
         share = smoothstep(time, wait, wait + ramp)
         carried, pace = start * (pace * (1 - share))[:, None], pace * share
     turning = np.zeros(frames)

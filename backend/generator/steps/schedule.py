@@ -7,6 +7,7 @@ import numpy as np
 
 from kinetiq_blender.plan.hand_shapes import shapes_of
 from kinetiq_blender.plan.phases import VAGUE, Phase
+from kinetiq_blender.plan.terms import GAITS
 from kinetiq_blender.plan.types import Step
 
 from ..skeleton import FPS
@@ -17,6 +18,7 @@ LEAST_LASTING_S = 1.5
 # An action whose length is only a guess takes up to this much more, sooner than the body stands idle.
 _VAGUE_STRETCH = 2.6
 _LEAST_REST_S = 0.5
+_CLOSING_FRAMES, _LYING_FRAMES = 6, 24
 
 
 def next_share(phases: Sequence[Phase], frames: int, fills: bool) -> int:
@@ -39,9 +41,21 @@ def next_share(phases: Sequence[Phase], frames: int, fills: bool) -> int:
         )
         stated &= not stated.all() and seconds - wanted[stated].sum() > 0.6 * wanted[~stated].sum()
         if not (len(phases) == 1 and phases[0].step.seconds and seconds > wanted[0] and not fills):
+            haste = min((seconds - wanted[stated].sum()) / wanted[~stated].sum(), 1)
+            # An action can be hurried, but a gait that is given less time only goes less far.
+            wanted /= np.where([each.step.action in GAITS for each in phases] & ~stated, haste**0.5, 1)
             wanted[~stated] *= (seconds - wanted[stated].sum()) / wanted[~stated].sum()
     most = frames - LEAST_PHASE_FRAMES * (len(phases) - 1)
     return int(np.clip(round(wanted[0] * FPS), min(LEAST_PHASE_FRAMES, most), most))
+
+
+def closing_frames(phases: Sequence[Phase], frames: int) -> int:
+    """What is kept back at the end, for the body to be seen at rest after an action that ends by itself."""
+    last = phases[-1].step
+    if phases[-1].is_open_ended or last.seconds or last.action in (*GAITS, "idle") or last.end_posture == "airborne":
+        return 0
+    spare = frames - 2 * LEAST_PHASE_FRAMES * len(phases)
+    return int(np.clip(spare, 0, _LYING_FRAMES if last.action in ("fall", "die") else _CLOSING_FRAMES))
 
 
 def at_once(phases: Sequence[Phase]) -> Phase:

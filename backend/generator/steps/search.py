@@ -12,7 +12,7 @@ from ..sampler import Sampler
 from ..sequence import Draw
 from ..windowing import CONTEXT_FRAMES
 from .checks import OFF_THE_FLOOR
-from .faults import Fault, worst
+from .faults import Fault, is_unmet, rank
 from .signals import HIPS_M
 
 LEAST_DRAWS, MOST_DRAWS = 2, 8
@@ -61,19 +61,18 @@ class Search:
         most_draws: int = MOST_DRAWS,
     ) -> Array:
         """The first that has no fault, or else the one with the least."""
-        tried: list[tuple[bool, float, bool, Array]] = []
+        tried: list[tuple[list[Fault], Array]] = []
         seen: frozenset[str] = frozenset()
         for number in range(most_draws):
             draw = self.draw(captions[number % len(captions)], INSISTING_GUIDANCE if number >= 2 else 1)
             made = make(Attempt(draw, number, seen))
             faults = check(made)
             seen |= {each.kind for each in faults}
-            cost, insists = sum(each.cost for each in faults), any(each.reason or each.insists for each in faults)
-            tried.append((bool(worst(faults)), cost, insists, made))
+            tried.append((faults, made))
             self.frames_left -= frames + 2 * CONTEXT_FRAMES
-            _, cost, insists, best = min(tried, key=lambda each: each[:2])
+            faults, best = min(tried, key=lambda each: rank(each[0]))
             is_spent = self.frames_left < frames and number + 1 >= LEAST_DRAWS
-            if not cost or is_spent or (not insists and number + 1 >= BLEMISH_DRAWS):
+            if not faults or is_spent or (not is_unmet(faults) and number + 1 >= BLEMISH_DRAWS):
                 break
         return best
 

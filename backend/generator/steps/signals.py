@@ -10,6 +10,7 @@ from kinetiq_blender.motion.kinematics import Pose
 from kinetiq_blender.motion.signals import blur
 from kinetiq_blender.rigs.placement import ground_track, moved
 from kinetiq_blender.rigs.roles import SIDES
+from kinetiq_blender.rigs.stance import pair
 
 from ..features import CONTACT_JOINTS, ROOT, pose_of, track_of
 from ..skeleton import FPS, SKELETON
@@ -61,6 +62,15 @@ class Signals:
         return ground_track(SKELETON, self.world)
 
     @cached_property
+    def facing(self) -> Array:
+        """The heading of the hips and the shoulders together, in radians."""
+        across = sum(
+            unit(np.subtract(*self.world.positions[:, pair(SKELETON, part)].swapaxes(0, 1)))
+            for part in ("UpperLeg", "UpperArm")
+        )
+        return np.unwrap(np.arctan2(-across[:, 2], across[:, 0]))
+
+    @cached_property
     def uprightness(self) -> Array:
         return unit(self.at("neck") - self.at("hips"))[:, 1]
 
@@ -95,7 +105,11 @@ class Signals:
         return {
             "lying": (hips < 0.3) & (head < 0.45),
             "sitting_on_floor": (hips < 0.27) & (head >= 0.45),
-            "all_fours": (up < 0.65) & (hands < 0.25) & (hips > 0.3) & (hips < 0.7) & (knees < 0.25),
+            "all_fours": (up < 0.65)
+            & (hands < 0.25)
+            & (hips > 0.3)
+            & (hips < 0.7)
+            & ((knees < 0.25) | (feet_ahead < -0.4)),
             "kneeling": (knees < 0.17) & (hips > 0.2) & (hips < 0.68) & (up > 0.4),
             "standing": (hips > 0.72) & (up > 0.6),
             "sitting": (hips > 0.38) & (hips < 0.68) & (feet_ahead > 0.16) & (knees > 0.25) & (up > 0.5),

@@ -9,7 +9,7 @@ from kinetiq_blender.plan.types import Step
 
 from .checks import SHORTEST_FRAMES
 from .events import find_events
-from .layers import Stretch
+from .holds import Stretch
 from .signals import Signals
 
 

@@ -22,18 +22,18 @@ from ..sampler import Sampler
 from ..sequence import NO_MOTION, Sequencer, steadied
 from ..skeleton import FPS
 from . import root_motion
-from .action_checks import action_faults
-from .actions import action, steered
 from .amend import on_slopes
 from .checks import SHORTEST_FRAMES, TRAVELLING
 from .events import UNCOUNTED, find_events
-from .faults import Setting, worst
-from .gaits import gait
-from .ladder import climbing
-from .layers import Layers, Stretch
-from .poses import WrittenPose, drives_back, is_written, pose_for, written_poses
+from .faults import OF_THE_LIMBS, Setting, is_unmet, worst
+from .guides import in_guided_postures, is_done_standing
+from .holds import Stretch
+from .instructions import is_written, pose_for
+from .layers import Layers
+from .perform import performed
+from .poses import written_poses
 from .retime import settled
-from .schedule import LEAST_PHASE_FRAMES, at_once, next_share
+from .schedule import LEAST_PHASE_FRAMES, at_once, closing_frames, next_share
 from .search import MOST_DRAWS, Search
 from .signals import Signals
 from .spans import spans_in
@@ -79,7 +79,7 @@ class TakeMaker:
             if stop <= len(self._motion):
                 continue
             if segment.plan and segment.plan.steps:
-                self._planned(_scaled(segment.plan, self._request.scale), search, stop)
+                self._planned(in_guided_postures(_scaled(segment.plan, self._request.scale)), search, stop)
             else:
                 self._unplanned(segment.prompt, search, stop)
             owners |= {layer: search for each in self._stretches[done:] for layer in each.phase.layers}
@@ -119,9 +119,10 @@ class TakeMaker:
         fills, effort = self._sequencer.is_steered(start, stop), EFFORT * max(stop - start, _USUAL_FRAMES)
         search.frames_left, needed = 0, sum(each.seconds for each in to_do)
         needed_s = needed if needed > _HURRIED * (stop - start) / FPS else None
+        end = stop if fills or self._sequencer.closes_loop(stop) else stop - closing_frames(to_do, stop - start)
         for number, phase in enumerate(to_do):
             search.frames_left += effort / len(to_do)
-            reason = self._add(phase, next_share(to_do[number:], stop - len(self._motion), fills), search)
+            reason = self._add(phase, next_share(to_do[number:], end - len(self._motion), fills), search)
             if reason and (phase.asked or phase.step.action != "idle"):
                 text = " and ".join(each.text for each in (phase.step, *phase.others))
                 self._warnings.append(_warning(replace(phase.step, text=text), reason, needed_s))
@@ -150,23 +151,21 @@ class TakeMaker:
         task = Task(self._sequencer, search, self._motion, phase, frames, self._setting(start, start + frames))
         if step.action in _STAIRS and not (task.is_fixed or task.setting.steered):
             phase, slope = replace(phase, step=_on_the_level(step)), _STAIRS[step.action]
-        stand_in = _stand_in(step) if not phase.others else None
-        task = replace(task, phase=_captioned(phase), most_draws=stand_in.draws if stand_in else MOST_DRAWS)
-        motion = None if is_written(step) else _performed(task)
-        is_unmet = motion is None or bool(stand_in and worst(task.faults(motion)))
-        if is_unmet and step.action == "climb":
-            standing = _performed(replace(task, phase=Phase(idle("standing"))))
-            motion = np.concatenate([standing[:start], climbing(standing[start:], step, follows=start > 0)])
-        elif motion is None or is_unmet:
-            self._posed.add(step)
-            body, *others = phase.others or [_under(step)]
-            task = replace(
-                task, phase=_captioned(Phase(body, tuple(others), tuple(dict.fromkeys((*phase.layers, step)))))
-            )
-            motion = _performed(task)
-        self._motion = motion
-        self._stretches.append(Stretch(task.phase, start, len(motion), slope))
-        return worst(task.faults(motion))
+        is_posed = self._sequencer.is_posed(start, start + frames)  # so a target says where the hand goes
+        pose, made = None if phase.others or step.pose or is_posed else pose_for(step), None
+        is_low = step.start_posture == step.end_posture not in ("", "standing")
+        if is_posed or not (is_written(step) or (is_low and is_done_standing(step))):
+            task = replace(task, phase=_captioned(phase), most_draws=pose.draws if pose else MOST_DRAWS)
+            made = performed(task)
+        if made is None or (pose and is_unmet(made.faults)):
+            self._posed |= {step} if pose else set()
+            body, *others = phase.others or [_still(step)]
+            layers = tuple(dict.fromkeys((*phase.layers, step)))
+            task = replace(task, phase=_captioned(Phase(body, tuple(others), layers)), most_draws=MOST_DRAWS)
+            made = performed(task)
+        self._motion = made.motion
+        self._stretches.append(Stretch(task.phase, start, len(made.motion), slope))
+        return worst(made.faults)
 
     def _setting(self, start: int, stop: int) -> Setting:
         opens = not (start or len(self._sequencer.opening))
@@ -180,13 +179,13 @@ class TakeMaker:
         is_cycle = self._request.loop and frames == self._frames
         if not (timing.is_open_ended(alone) or is_cycle):
             frames = min(frames, round(1.2 * FPS * timing.seconds(alone)))
-        stand_in, setting = _stand_in(step), Setting(opens=True)
+        pose = pose_for(step)
         search.frames_left = max(search.frames_left, 2 * frames)
         sequencer = self._sequencer.cycle(frames) if is_cycle else self._sequencer.bare
-        draws = stand_in.draws if stand_in else MOST_DRAWS
-        made = _performed(Task(sequencer, search, NO_MOTION, Phase(alone), frames, setting, draws))
-        if reason := worst(action_faults(Signals(steadied(made)), alone, setting)):
-            if stand_in:
+        draws = pose.draws if pose else MOST_DRAWS
+        made, faults = performed(Task(sequencer, search, NO_MOTION, Phase(alone), frames, Setting(opens=True), draws))
+        if reason := worst(each for each in faults if each.kind in OF_THE_LIMBS):
+            if pose:
                 return None
             self._warnings.append(_warning(step, reason))
         return steadied(made)
@@ -203,7 +202,7 @@ class TakeMaker:
         }
 
     def _exact(self, features: Array) -> Array:
-        """The root has made each stated turn and distance, and the pelvis, which is what is seen, is now made to.
+        """The root has made each stated turn and distance, and the trunk, which is what is seen, is now made to.
 
         Where nothing is stated, the root gives way to the feet.
         """
@@ -224,7 +223,8 @@ class TakeMaker:
             goes = step.distance_m and step.action in (*timing.SPEEDS_M_S, *TRAVELLING) and not step.in_place
             if stop - start < LEAST_PHASE_FRAMES or not (turn or goes):
                 continue
-            points, headings = Signals(features[start:end]).ground
+            body = Signals(features[start:end])
+            points, headings = body.ground[0], body.facing
             if turn and abs(more := np.copysign(turn, headings[-1] - headings[0]) - (headings[-1] - headings[0])) < 0.6:
                 features[start:stop] = root_motion.turned_by(features[start:stop], more)
             elif step.distance_m and not timing.turn_degrees(step) and step.path in ("", "straight"):
@@ -235,36 +235,8 @@ class TakeMaker:
         return features
 
 
-def _performed(task: Task) -> Array:
-    """The take with the phase. A step that ends by itself may take less than its share."""
-    return (steered if task.setting.steered else gait if task.step.action in timing.SPEEDS_M_S else action)(task)
-
-
 def _still(step: Step) -> Step:
     return idle(step.end_posture if step.end_posture not in ("", "airborne") else "standing")
-
-
-def _stand_in(step: Step) -> WrittenPose | None:
-    """A written blow is one arm's, so it cannot stand in for a flurry."""
-    is_flurry = step.action == "punch" and (step.side in ("both", "alternate") or (step.lasting and not step.side))
-    return None if step.pose or is_flurry else pose_for(step)
-
-
-def _under(step: Step) -> Step:
-    """What the body does while a written pose shows the step."""
-    if not drives_back(step):
-        return _still(step)
-    way = step.direction_deg if (step.direction_deg or 0) % 180 else 0 if "behind" in step.text else 180
-    return replace(
-        _still(step),
-        text="steps",
-        action="step",
-        lasting=False,
-        direction_deg=way,
-        distance_m=0.6,
-        from_standstill=True,
-        to_standstill=True,
-    )
 
 
 def _captioned(phase: Phase) -> Phase:

@@ -1,0 +1,74 @@
+"""One phase made by free draws, or through key poses, whichever shows its step."""
+
+import re
+from dataclasses import replace
+from typing import NamedTuple
+
+from kinetiq_blender.motion.arrays import Array
+from kinetiq_blender.plan.timing import SPEEDS_M_S
+
+from .actions import action, steered
+from .amend import landed_blows
+from .faults import Fault, is_unmet, rank
+from .gaits import gait
+from .guided import guided, held
+from .guides import guide_for
+from .signals import Signals
+from .task import Task
+
+# A step that key poses can show gets no more free draws than this.
+FREE_DRAWS = 3
+_HOLDS_ON = re.compile(r"\b(hold|keep|stay|remain|freez|frozen|there|pose|motionless)")
+# The model's idles drift out of these, and into others.
+_HELD_POSTURES = ("kneeling", "crouching", "all_fours", "sitting_on_floor", "lying")
+
+
+class Performance(NamedTuple):
+    """`motion` is the take with the phase. A step that ends by itself may take less than its share of the time."""
+
+    motion: Array
+    faults: list[Fault]
+
+
+def performed(task: Task) -> Performance:
+    if task.setting.steered:
+        return _checked(task, steered(task))
+    if task.step.action in SPEEDS_M_S:
+        return _checked(task, gait(task))
+    guide = guide_for(task.step)
+    if _holds_on(task) and not (guide and guide.words):
+        return _checked(task, held(task))
+    if guide is None:
+        return _checked(task, action(task))
+
+    def freely() -> Performance:
+        return _checked(task, action(replace(task, most_draws=min(task.most_draws, FREE_DRAWS))))
+
+    def through_key_poses() -> Performance | None:
+        motion = guided(task, guide)
+        return None if motion is None else _checked(task, motion, is_named=bool(guide.words))
+
+    tried = []
+    for attempt in (through_key_poses, freely) if guide.words else (freely, through_key_poses):
+        tried += filter(None, [attempt()])
+        if tried and not is_unmet(tried[-1].faults):
+            return tried[-1]
+    return min(tried, key=lambda each: rank(each.faults))
+
+
+def _checked(task: Task, motion: Array, is_named: bool = False) -> Performance:
+    """Key poses that the words name are the action, as often as they were played, whatever its kind's signal says."""
+    motion[len(task.motion) :] = landed_blows(motion[len(task.motion) :], task.step)
+    moot = ("action", "count", "size", "air", "side") * is_named
+    return Performance(motion, [each for each in task.faults(motion) if each.kind not in moot])
+
+
+def _holds_on(task: Task) -> bool:
+    step = task.step
+    if step.action != "idle" or not len(task.motion) or task.is_fixed or task.phase.others:
+        return False
+    is_there = Signals(task.motion[-1:]).last_posture(step.end_posture) == step.end_posture
+    return is_there and (
+        step.end_posture in _HELD_POSTURES
+        or (bool(_HOLDS_ON.search(step.text.lower())) and task.phase.asked and step.end_posture == "standing")
+    )
