@@ -7,7 +7,7 @@ import bpy
 from bpy.props import EnumProperty, StringProperty
 
 from ..kinetiq_blender.blender.metadata import refinement
-from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS, Cue
+from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, IN_SCENE, KINDS, Cue
 from ..kinetiq_blender.blender.rig.armature import active_armature, check_readable, find_armature, selected_beside
 from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings, left_behind
 from ..kinetiq_blender.blender.scene.timeline import scene_fps
@@ -29,7 +29,17 @@ KIND_HINTS = {
     "LOOK": ("HIDE_OFF", "Look at an object or a character, from the playhead on: the selected one, or a new empty"),
     "HAND": ("VIEW_PAN", "Give a hand a shape, such as a fist, from the playhead on"),
     "HOLD": ("CON_CHILDOF", "Hold the selected object, from the playhead on. After the start, it is picked up"),
+    "GO_TO": ("FORWARD", "Be at the selected object by the playhead"),
+    "SIT_ON": ("TRIA_DOWN_BAR", "Be seated on the selected object by the playhead"),
+    "LEAN_ON": ("TRIA_RIGHT_BAR", "Lean a hand on the selected object by the playhead"),
+    "LIE_ON": ("ALIGN_BOTTOM", "Lie on the selected object by the playhead"),
+    "STEP_ONTO": ("TRIA_UP_BAR", "Stand on the selected object by the playhead"),
+    "TOUCH": ("SNAP_FACE", "Touch the selected object at the playhead"),
+    "PICK_UP": ("EXPORT", "Go to the selected object, and pick it up at the playhead"),
+    "OPEN": ("MOD_BUILD", "Take the selected door's handle at the playhead, and open it"),
 }
+HELD = ("TARGET", "WAYPOINT", "GO_TO", "SIT_ON", "LEAN_ON", "LIE_ON", "STEP_ONTO", "TOUCH")
+"""These can be kept up until a later frame."""
 OVER_A_RANGE = ("PATH", "LOOK", "HAND", "HOLD")
 _PLAIN_FIELDS = [field.name for field in fields(Cue) if field.name not in {"source", "last"}]
 
@@ -57,7 +67,7 @@ def source_of(entry: Any) -> bpy.types.ID | None:
 
 
 def has_last_frame(entry: Any) -> bool:
-    return bool(entry.kind in OVER_A_RANGE or entry.hold)
+    return bool(entry.kind in OVER_A_RANGE or (entry.hold and (entry.kind in HELD or entry.kind not in IN_SCENE)))
 
 
 def cue_of(entry: Any) -> Cue:
@@ -138,6 +148,10 @@ class KINETIQ_OT_add_cue(bpy.types.Operator):
             if not (named := context.scene.objects.get(self.source)):
                 raise KinetiqError(f"This scene has no object named '{self.source}'. Name one of its objects.")
             return named
+        if self.kind in IN_SCENE:
+            if not (beside := selected_beside(context, armature)):
+                raise KinetiqError(f"No object is selected for {KINDS[self.kind]}. Select it with the character.")
+            return beside[0]
         taken = {entry.object for entry in character_settings(context).entries("cues")}
         curves = [each for each in context.selected_objects if each.type == "CURVE" and each not in taken]
         if self.kind == "PATH" and curves:

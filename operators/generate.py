@@ -12,6 +12,7 @@ from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSet
 from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
 from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings
 from ..kinetiq_blender.blender.session.backend import chosen_backend
+from ..kinetiq_blender.constraints.limits import check_prompt
 from ..kinetiq_blender.constraints.settings import RequestSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
@@ -51,6 +52,18 @@ def request_properties(**options: Any) -> dict[str, Any]:
             name="Start", description="The frame on which the motion starts, in place of the playhead", **options
         ),
         **properties_of(OPTIONAL_REFINEMENT, **options),
+        "use_scene": BoolProperty(
+            name="Use the Scene",
+            description="Go to the visible objects that a prompt names, and keep out of the others",
+            default=True,
+            **options,
+        ),
+        "fit_length": BoolProperty(
+            name="Fit Length to Distance",
+            description="A prompt that names an object takes the time that it needs, unless there are cues",
+            default=True,
+            **options,
+        ),
     }
 
 
@@ -87,7 +100,8 @@ class Generating(JobOperator):
             context,
             armature,
             cues=tuple(sorted(cue_of(entry) for entry in cues if entry.enabled)),  # so their order changes nothing
-            **{name: self.given(context, name) for name in ("seed", "takes")},
+            **{name: self.given(context, name) for name in ("seed", "takes", "use_scene")},
+            fit_length=self.given(context, "fit_length") and not self._has_length(),
             refinement={name: self.given(context, name) for name in OPTIONAL_REFINEMENT},
             **{name: self.optional(context, name) for name in ("steps", "guidance")},
         )
@@ -100,6 +114,7 @@ class Generating(JobOperator):
             )
         uid, backend = armature.session_uid, chosen_backend(context)
         job = yield from generate_input.read_input(context, armature, settings)
+        job = yield from generate_input.staged_input(link, backend, job, self.runner)
         result = yield from generate.generate(link, backend, job, self.runner)
         armature = still_there(context, uid)
         actions, warnings = yield from generate.write(context, armature, job, result, self.action_name(job))
@@ -107,11 +122,15 @@ class Generating(JobOperator):
         if not self.properties.is_property_set("prompt"):
             own.take_over()
         if job.settings.is_list:
+            _show_lengths(own, job)
             show_markers(own, job.settings.first_frame)
         first, last = actions[0].frame_range
         takes = f"{len(actions)} takes of " if len(actions) > 1 else ""
         self.report({"INFO"}, f"Generated {takes}'{actions[0].name}' on frames {first:.0f} to {last:.0f}")
         self.warn(*_notes_of(result), *warnings)
+
+    def _has_length(self) -> bool:
+        return not hasattr(self, "seconds") or self.properties.is_property_set("seconds")
 
     def _scripted_plan(self) -> Plan | None:
         """It brings its own prompt, unless the script gives one."""
@@ -146,6 +165,14 @@ class Generating(JobOperator):
         return not is_set(name) and (name in _ALWAYS_FROM_SIDEBAR or not is_set("prompt"))
 
 
+def _show_lengths(settings: CharacterSettings, job: "GenerateInput") -> None:
+    """The list takes the lengths that were fitted to the scene, so that its markers are true."""
+    lengths = job.request.staging.lengths if job.request.staging else ()
+    for entry, frames in zip(settings.entries("prompts"), lengths, strict=False):
+        if abs(entry.seconds * job.request.fps - frames) > 1:
+            entry.seconds = frames / job.request.fps
+
+
 def _notes_of(takes: list["FinishedTake"]) -> list[str]:
     """Those that every take has are said once."""
     common = [note for note in takes[0].notes if all(note in take.notes for take in takes)]
@@ -177,7 +204,7 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
         )
 
     def action_name(self, job: "GenerateInput") -> str:
-        return ", ".join(prompt.text for prompt in job.request.prompts if prompt.text)
+        return ", ".join(check_prompt(text) for text, _ in job.settings.prompts if text.strip())
 
 
 class KINETIQ_OT_regenerate(Generating, bpy.types.Operator):

@@ -1,6 +1,8 @@
 """How the backend reads the sidebar's prompts, kept for the panels."""
 
 import time
+from collections.abc import Sequence
+from contextlib import suppress
 
 import bpy
 
@@ -8,6 +10,7 @@ from ..kinetiq_blender.blender.session.backend import chosen_backend, preference
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.jobs.steps import Steps
 from ..kinetiq_blender.plan.types import Plan
+from ..kinetiq_blender.scene.names import Scores
 from .background import TimerJob
 from .base import TICK_S, OperatorJob, load_engine, redraw
 
@@ -23,6 +26,7 @@ class PlanCache:
 
     def __init__(self) -> None:
         self.readings: dict[str, Reading] = {}
+        self.scores = Scores()
         self.job: TimerJob | None = None
         self._settings: tuple = ()
         self._retry_at = 0.0
@@ -35,14 +39,33 @@ class PlanCache:
             self.forget()
             self._settings = settings
         is_due = isinstance(self.readings.get(prompt), KinetiqError) and time.monotonic() > self._retry_at
-        is_free = not (self.job and self.job.is_running) and not OperatorJob.running
-        if is_free and (is_due or prompt not in self.readings):
+        if self._is_free and (is_due or prompt not in self.readings):
             self.job = TimerJob(self.read(prompt), TICK_S)
+
+    def compare(self) -> None:
+        """Starts to learn the `scores` that are wanted."""
+        if self._is_free and self.scores.wanted:
+            self.job = TimerJob(self._compare(), TICK_S)
+
+    @property
+    def _is_free(self) -> bool:
+        return not (self.job and self.job.is_running) and not OperatorJob.running
+
+    def _compare(self) -> Steps[None]:
+        yield from load_engine()
+        from ..kinetiq_blender.blender.session.processes import link
+
+        phrase, names = next(iter(self.scores.wanted.items()))
+        scores: Sequence[float] = [0.0] * len(names)
+        with suppress(KinetiqError):  # reading the prompt, or Generate, says what is wrong
+            scores = yield from link.similarity(chosen_backend(bpy.context), phrase, names)
+        self.scores.learn(phrase, names, scores)
+        redraw()
 
     def forget(self) -> None:
         if self.job:
             self.job.close()
-        self.readings, self.job = {}, None
+        self.readings, self.scores, self.job = {}, Scores(), None
 
     def read(self, prompt: str) -> Steps[None]:
         yield from load_engine()

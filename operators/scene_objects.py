@@ -52,7 +52,9 @@ class KINETIQ_OT_pick_object(PlanOperator, bpy.types.Operator):
     bl_label = "Choose Object"
     bl_property = "object"
 
-    object: StringProperty(name="Object", description="An object, a collection or a character", search=_search, **UNSAVED)
+    object: StringProperty(
+        name="Object", description="An object, a collection or a character", search=_search, **UNSAVED
+    )
 
     def invoke(self, context: bpy.types.Context, _event: bpy.types.Event) -> set[str]:
         return context.window_manager.invoke_props_dialog(self)

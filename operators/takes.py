@@ -152,7 +152,7 @@ def _restore_prompts(settings: CharacterSettings, asked: GenerationSettings) -> 
 
 
 def _restore_options(settings: CharacterSettings, asked: GenerationSettings) -> None:
-    settings.set(takes=asked.takes)
+    settings.set(takes=asked.takes, use_scene=asked.use_scene, fit_length=asked.fit_length)
     for name in ("steps", "guidance"):
         value = getattr(asked, name)
         settings.set(**{f"use_{name}": value is not None} | ({} if value is None else {name: value}))

@@ -84,6 +84,7 @@ def _summary(settings: CharacterSettings) -> str:
         f"{len(listed)} listed prompt{'s' * (len(listed) > 1)}, {sum(each[1] for each in listed):.1f} s": listed,
         f"{own} in {'their' if own > 1 else 'its'} own style": own,
         f"{cues} cue{'s' * (cues > 1)}": cues,
+        "scene ignored": not shared.use_scene,
         "not refined": shared.raw,
         "meshes ignored": shared.skeleton_only,
         f"prompt strength {shared.guidance:.1f}": shared.use_guidance,
@@ -124,6 +125,8 @@ class KINETIQ_PT_options(GenerateSubpanel, bpy.types.Panel):
             value = row.row(align=True)
             value.active = settings.get(f"use_{name}")
             value.prop(settings.holder(name), name)
+        column.prop(context.scene.kinetiq, "use_scene")
+        column.prop(context.scene.kinetiq, "fit_length")
         column.prop(context.scene.kinetiq, "raw")
         column.prop(context.scene.kinetiq, "skeleton_only")
 

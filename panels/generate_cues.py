@@ -4,9 +4,9 @@ from typing import Any
 
 import bpy
 
-from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, KINDS
+from ..kinetiq_blender.blender.metadata.generation_settings import FROM_ACTIONS, IN_SCENE, KINDS
 from ..kinetiq_blender.blender.scene.character_settings import character_settings, left_behind
-from ..operators.cues import KIND_HINTS, OVER_A_RANGE, cue_of, has_last_frame, source_of
+from ..operators.cues import HELD, KIND_HINTS, OVER_A_RANGE, cue_of, has_last_frame, source_of
 from ..operators.properties import draw_switched
 from .generate import SUBPANELS, GenerateSubpanel
 from .widgets import settings_column
@@ -30,6 +30,8 @@ class KINETIQ_MT_add_cue(bpy.types.Menu):
 
     def draw(self, _context: bpy.types.Context) -> None:
         for kind, label in KINDS.items():
+            if kind == IN_SCENE[0]:
+                self.layout.separator()
             if kind == "TARGET":
                 self.layout.menu("KINETIQ_MT_add_target", icon=KIND_HINTS[kind][0])
             else:
@@ -92,7 +94,7 @@ class KINETIQ_PT_cues(GenerateSubpanel, bpy.types.Panel):
 
 def _draw_cue(layout: bpy.types.UILayout, entry: Any) -> None:
     layout.prop(entry, "action" if entry.kind in FROM_ACTIONS else "shape" if entry.kind == "HAND" else "object")
-    if entry.kind in {"HAND", "HOLD"}:
+    if entry.kind in {"HAND", "HOLD", "LEAN_ON", "TOUCH", "PICK_UP", "OPEN"}:
         layout.prop(entry, "hand")
     if entry.kind in OVER_A_RANGE:
         frames = layout.column(align=True)
@@ -100,7 +102,7 @@ def _draw_cue(layout: bpy.types.UILayout, entry: Any) -> None:
         frames.prop(entry, "last", text="Put Down" if entry.kind == "HOLD" else "End")
     elif entry.kind != "KEYS":
         layout.prop(entry, "first")
-    if entry.kind in {"TARGET", "WAYPOINT"}:
+    if entry.kind in HELD:
         draw_switched(layout, entry, "Until", "hold", "last")
     if entry.kind == "HOLD":
         layout.prop_search(entry, "put_on", entry.id_data, "objects")

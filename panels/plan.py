@@ -6,8 +6,10 @@ from ..kinetiq_blender.blender.scene.character_settings import character_setting
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.plan.describe import heading, summary
 from ..kinetiq_blender.plan.types import Plan
+from ..kinetiq_blender.scene.names import is_indefinite
 from ..operators.plan_cache import Reading, plan_cache
 from ..operators.plans import corrections
+from ..operators.scene_objects import matched
 from .widgets import draw_paragraph
 
 SHOWN_STEPS = 3
@@ -69,3 +71,10 @@ def _draw_step(layout: bpy.types.UILayout, context: bpy.types.Context, prompt: s
     details = column.column()
     details.active = False
     draw_paragraph(details, context, summary(step))
+    if (names := matched(context, step)) is not None:
+        row, is_any = column.row(), is_indefinite(step.object, step.text)
+        row.alert = len(names) != 1 and not is_any
+        several = f"{'The nearest of' if is_any else 'Choose one of'} {len(names)}"
+        label = names[0] if len(names) == 1 else several if names else "Choose an Object"
+        button = row.operator("kinetiq.pick_object", text=label, icon="OBJECT_DATA", translate=False)
+        button.prompt, button.place = prompt, place

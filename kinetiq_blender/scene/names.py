@@ -62,6 +62,22 @@ _BARE = {"sit_down": ("sit_on", (0, 2)), "lie_down": ("lie_on", (0, 2))}
 _IT = re.compile(r"\b(it|there)\b", re.IGNORECASE)
 
 
+class Scores:
+    """A Similarity that answers from what it has learned, and lists what it still `wanted` to know."""
+
+    def __init__(self) -> None:
+        self._known, self.wanted = dict[tuple[str, str], float](), dict[str, Sequence[str]]()
+
+    def __call__(self, phrase: str, names: Sequence[str]) -> list[float]:
+        if any((phrase, name) not in self._known for name in names):
+            self.wanted[phrase] = names
+        return [self._known.get((phrase, name), 0.0) for name in names]
+
+    def learn(self, phrase: str, names: Sequence[str], scores: Sequence[float]) -> None:
+        self._known.update(zip(((phrase, name) for name in names), scores, strict=True))
+        self.wanted = {other: asked for other, asked in self.wanted.items() if other != phrase}
+
+
 def words_of(name: str) -> list[str]:
     """ "SM_ArmChair_02.001" is arm, chair, 2 and 1."""
     words = [str(int(word)) if word.isdecimal() else word.lower() for word in _WORD.findall(name)]

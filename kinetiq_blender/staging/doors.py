@@ -106,7 +106,9 @@ def _door(blocking: Blocking, leaf: Thing) -> _Door:
     gaps = np.abs(ends - largest.positions[0, ::2] @ along)
     if gaps.min() > 0.15 * width and len(handle):
         gaps = -np.abs(ends - (handle[:, ::2] @ along).mean())
-    hinge, along = np.insert(ends[gaps.argmin()] * along + middle * across, 1, low), along * (1 - 2 * gaps.argmin())
+    hinge, along = ends[gaps.argmin()] * along + middle * across, along * (1 - 2 * gaps.argmin())
+    origin = largest.positions[0, ::2]
+    hinge = np.insert(origin if length(origin - hinge) < 0.06 * width else hinge, 1, low)
     handle = handle[(handle - hinge)[:, ::2] @ along > 0.6 * width]
     if not len(handle):
         return _Door(

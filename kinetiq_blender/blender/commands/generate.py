@@ -9,6 +9,7 @@ import numpy as np
 from ...hands.hand import hands_of
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, shown_as
+from ...motion.arrays import Array
 from ...motion.clip import Clip
 from ...pipeline.actor import Actor
 from ...pipeline.report import Report
@@ -35,6 +36,7 @@ from ..scene import holds
 from ..scene.cue_edits import holds_since
 from ..scene.cues import pose_curves
 from ..scene.floor import carried_away
+from ..scene.swings import key_doors
 from ..scene.temp_data import draft
 from ..scene.timeline import bring_into_playback, go_to
 from ..scene.transforms import invert
@@ -58,6 +60,7 @@ def generate(link: Link, backend: Local | Remote, job: GenerateInput, run: Runne
     takes = yield from link.generate(backend, job.request)
     fingers = job.kept.clip if job.kept and job.keeps_fingers else None
     shots = [[Actor(take, request=job.request, spread_twist=job.rig.keys_own_limbs, fingers=fingers)] for take in takes]
+    plans = job.request.staging.plans if job.request.staging else takes.plans
     finished, first = [], job.settings.first_frame
     for clip, report in (yield from run("Refining", tasks.processed, shots, settings)):
         notes = [generation.Note(text) for text in (*takes.warnings, *job.warnings, *report.notes)]
@@ -65,7 +68,7 @@ def generate(link: Link, backend: Local | Remote, job: GenerateInput, run: Runne
             generation.Note(f"{job.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
             for miss in report.misses
         ]
-        finished.append(FinishedTake(clip, report, tuple(notes), takes.plans))
+        finished.append(FinishedTake(clip, report, tuple(notes), plans))
     return finished
 
 
@@ -106,6 +109,8 @@ def write(
     for number, curves in enumerate(written, start=1):
         curves.action.use_fake_user, curves.action.kinetiq.origin.source = True, source
         curves.action.kinetiq.origin.batch, curves.action.kinetiq.origin.take = batch, number
+    if staging := job.request.staging:
+        warnings += key_doors(context.scene, staging, _to_engine(armature, job), job.settings.first_frame)
     warnings += play(armature, written[0]) + bring_into_playback(context.scene, written[0].action)
     holds.attach(context.scene, armature, held[0], since)
     return [curves.action for curves in written], warnings
@@ -114,10 +119,12 @@ def write(
 def _holdings(
     context: bpy.types.Context, armature: bpy.types.Object, job: GenerateInput, clip: Clip
 ) -> list[holds.Holding]:
-    if job.kept:
-        return holds.holdings_of(context.scene, job.rig, clip, job.kept.to_engine, job.kept.first_frame)
-    to_engine = job.placement @ invert(np.array(armature.matrix_world))
-    return holds.holdings_of(context.scene, job.rig, clip, to_engine, job.settings.first_frame)
+    first_frame = job.kept.first_frame if job.kept else job.settings.first_frame
+    return holds.holdings_of(context.scene, job.rig, clip, _to_engine(armature, job), first_frame)
+
+
+def _to_engine(armature: bpy.types.Object, job: GenerateInput) -> Array:
+    return job.kept.to_engine if job.kept else job.placement @ invert(np.array(armature.matrix_world))
 
 
 def _check_unchanged(context: bpy.types.Context, armature: bpy.types.Object, job: GenerateInput) -> None:

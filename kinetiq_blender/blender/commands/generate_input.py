@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from typing import Any
 
@@ -14,11 +14,15 @@ from ...constraints.request import GenerationRequest, Prompt
 from ...constraints.types import Constraint
 from ...edit.declaration import EditSettings
 from ...errors import KinetiqError
+from ...jobs.pool import Runner
 from ...jobs.steps import Steps
 from ...motion.arrays import Array
 from ...motion.resample import crop
 from ...motion.scene_object import SceneObject
+from ...protocol.local_backend import Link, Local, Remote
 from ...rigs.placement import placement as place_of
+from ...scene.scenery import Scenery
+from ...staging.director import SceneCue
 from ..action.original import check_same_bones
 from ..action.read import SampledAction, sample_action
 from ..metadata import refinement
@@ -31,6 +35,7 @@ from ..scene.cues import CueScope, read_cues
 from ..scene.floor import present_start
 from ..scene.timeline import boundaries, go_to, scene_fps
 from ..scene.transforms import invert
+from .staging import in_scene, read_setting
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,6 +57,18 @@ class GenerateInput:
     edits: tuple[EditSettings, ...] = ()
     objects: dict[str, SceneObject] = field(default_factory=dict)
     keeps_fingers: bool = False
+    scenery: Scenery | None = None
+    scene_cues: tuple[SceneCue, ...] = ()
+
+
+def staged_input(link: Link, backend: Local | Remote, job: GenerateInput, run: Runner) -> Steps[GenerateInput]:
+    """With its request in its scene. It touches none of Blender's data."""
+    if not job.scenery:
+        return job
+    fit = job.settings.fit_length and not job.settings.cues and job.settings.last_frame is None
+    return replace(
+        job, request=(yield from in_scene(link, backend, job.request, job.scenery, job.scene_cues, fit, run))
+    )
 
 
 def read_input(
@@ -80,6 +97,8 @@ def read_input(
     found, warnings = yield from read_cues(scope, settings.cues)
     whole = range(kept.first_frame, max(frames.stop, kept.first_frame + kept.clip.frames)) if kept else frames
     edits, objects, more = yield from read_cue_edits(context, scope, settings.cues, whole)
+    with _playhead_at(scene, first):
+        scenery, in_scene = yield from read_setting(context, scope, settings)
     request = GenerationRequest(
         rig.skeleton,
         scene_fps(scene),
@@ -94,7 +113,18 @@ def read_input(
     is_posed = any(cue.kind in FROM_ACTIONS for cue in settings.cues)
     keeps_fingers = bool(kept) and not (is_posed or has_generated_fingers(refinement.playing(armature), armature))
     return GenerateInput(
-        settings, request, rig, placement, cues, (*warnings, *more), kept, edits, objects, keeps_fingers
+        settings,
+        request,
+        rig,
+        placement,
+        cues,
+        (*warnings, *more),
+        kept,
+        edits,
+        objects,
+        keeps_fingers,
+        scenery=scenery,
+        scene_cues=in_scene,
     )
 
 

@@ -42,9 +42,9 @@ def read_setting(
                 "Move it, or make the motion longer."
             )
         relation = cue.kind.lower()
-        action, side = _ACTIONS.get(relation, "other"), cue.hand.lower()
+        action = _ACTIONS.get(relation, "other")
         text = "sits down" if relation == "sit_on" else relation.replace("_", " ")
-        step = Step(text, action, side=side, object=cue.source, relation=relation)
+        step = Step(text, action, side=cue.hand.lower(), object=cue.source, relation=relation)
         cues.append(SceneCue(step, cue.first - span.start, min(max(cue.last, cue.first), span[-1]) - span.start))
     return (None, ()) if scenery.is_floor.all() and not cues else (scenery, tuple(cues))
 
@@ -66,7 +66,7 @@ def in_scene(
         matches(step.object, scenery.names, scores)
     for phrase, names in scores.wanted.items():
         scores.learn(phrase, names, (yield from link.similarity(backend, phrase, names)))
-    staged = yield from run("Finding the way", tasks.staged, request, scenery, plans, scores, cues, fit)
+    staged = yield from run("Finding the way", tasks.in_scene, request, scenery, plans, scores, cues, fit)
     if read or not texts or not (staged.staging and staged.staging.moves):
         return staged
     return replace(staged, prompts=tuple(replace(each, plan=None) for each in staged.prompts))  # it follows no plan

@@ -25,11 +25,16 @@ from ...pipeline.run import Result, process
 from ...pipeline.settings import PipelineSettings
 from ...pipeline.stages import scope_in
 from ...pipeline.transfer import onto_characters
+from ...plan.types import Plan
 from ...protocol.response import Takes
 from ...refine.metrics import is_planted
 from ...refine.settings import RefineSettings
 from ...rigs.prepare import has_calibration_frame
 from ...rigs.t_pose import Adjustments
+from ...scene.names import Scores
+from ...scene.scenery import Scenery
+from ...staging.director import SceneCue
+from ...staging.request import staged
 
 
 def read(path: Path, options: ReadOptions) -> Reading:
@@ -72,6 +77,17 @@ def request_for_parts(actor: Actor, settings: PipelineSettings) -> GenerationReq
 def answered(takes: Takes, _request: GenerationRequest) -> tuple[Clip, Sequence[str]]:
     """In the place of a backend that has been asked already."""
     return takes[0], takes.warnings
+
+
+def in_scene(
+    request: GenerationRequest,
+    scenery: Scenery,
+    plans: Sequence[Plan | None],
+    scores: Scores,
+    cues: Sequence[SceneCue],
+    fit: bool,
+) -> GenerationRequest:
+    return staged(request, scenery, plans, scores, cues, fit)
 
 
 def assessed(clip: Clip, body: Body | None, settings: RefineSettings, gravity: float) -> Quality:

@@ -53,7 +53,17 @@ KINDS = {
     "LOOK": "Look At",
     "HAND": "Hand Pose",
     "HOLD": "Hold",
+    "GO_TO": "Go To",
+    "SIT_ON": "Sit On",
+    "LEAN_ON": "Lean On",
+    "LIE_ON": "Lie On",
+    "STEP_ONTO": "Step Onto",
+    "TOUCH": "Touch",
+    "PICK_UP": "Pick Up",
+    "OPEN": "Open",
 }
+IN_SCENE = ("GO_TO", "SIT_ON", "LEAN_ON", "LIE_ON", "STEP_ONTO", "TOUCH", "PICK_UP", "OPEN")
+"""Each is a plan's relation to the object `source`, which is reached on frame `first`."""
 FROM_ACTIONS = ("KEYS", "POSE")
 
 
@@ -82,6 +92,8 @@ class GenerationSettings:
     styling: Styling = NEUTRAL
     own_stylings: tuple[tuple[int, Styling], ...] = ()
     plans: tuple[Plan, ...] = ()
+    use_scene: bool = False
+    fit_length: bool = False
 
     def styling_of(self, place: int) -> Styling:
         return dict(self.own_stylings).get(place, self.styling)

@@ -15,11 +15,10 @@ from ...motion.arrays import Array
 from ...motion.scene_object import SceneObject, is_grip, placed_object
 from ..rig.bound_meshes import deforming_armature
 from ..rig.read import read_rig
+from .scene_names import SURFACES
 from .temp_scene import temporary_scene
 from .timeline import scene_fps
 from .transforms import apply, invert, read_array
-
-_SURFACES = {"MESH", "CURVE", "SURFACE", "FONT", "META"}
 
 
 def read_object(
@@ -79,7 +78,7 @@ def _grip(owner: bpy.types.Object, to_engine: Array) -> tuple[Array, Array] | No
 def _mesh(context: bpy.types.Context, owners: list[bpy.types.Object]) -> tuple[Array, Array]:
     """Their vertices and triangles with modifiers applied, in the space of the first."""
     graph, vertices, triangles = context.evaluated_depsgraph_get(), np.zeros((0, 3)), np.zeros((0, 3), int)
-    for each in (owner.evaluated_get(graph) for owner in owners if owner.type in _SURFACES):
+    for each in (owner.evaluated_get(graph) for owner in owners if owner.type in SURFACES):
         if mesh := each.to_mesh():
             own = invert(np.array(owners[0].matrix_world)) @ np.array(each.matrix_world)
             faces = read_array(mesh.loop_triangles, "vertices", 3, dtype=np.int32)

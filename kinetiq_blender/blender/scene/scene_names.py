@@ -1,8 +1,9 @@
-"""Which of the scene's objects a character can meet, and what they are called. Panels may ask, as it needs no numpy."""
+"""Which of the scene's objects a character can meet, and their names. It needs no numpy, so panels may ask."""
 
 from collections.abc import Collection
 
 import bpy
+from mathutils import Vector
 
 from ..rig.bound_meshes import deforming_armature
 
@@ -36,6 +37,28 @@ def parents_of(context: bpy.types.Context, owner: bpy.types.Object) -> tuple[str
     instanced = [owner.instance_collection] if owner.instance_type == "COLLECTION" else []
     holders = (each for each in owner.users_collection if each != context.scene.collection)
     return tuple(each.name for each in (*_ancestors(owner), *instanced, *holders) if each)
+
+
+def parents_of_character(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[str, ...]:
+    """Its meshes' names stand for it too."""
+    return (*parents_of(context, armature), *(each.name for each in armature.children if each.type == "MESH"))
+
+
+def names_in(
+    context: bpy.types.Context, armatures: Collection[bpy.types.Object]
+) -> tuple[dict[str, set[str]], list[str]]:
+    """Every name with the objects that it stands for, but for level planes; and the other characters."""
+    names, others = dict[str, set[str]](), other_characters(context, armatures)
+    pieces = (each for each in set_pieces(context, armatures) if each.type == "EMPTY" or _is_raised(each))
+    named = [(each, parents_of(context, each)) for each in pieces]
+    for owner, parents in named + [(each, parents_of_character(context, each)) for each in others]:
+        for name in (owner.name, *parents):
+            names.setdefault(name, set()).add(owner.name)
+    return names, [each.name for each in others]
+
+
+def _is_raised(owner: bpy.types.Object) -> bool:
+    return len({round((owner.matrix_world @ Vector(corner)).z, 4) for corner in owner.bound_box}) > 1
 
 
 def _ancestors(owner: bpy.types.Object) -> list[bpy.types.Object]:

@@ -1,22 +1,25 @@
 """The scene's visible objects, for a character to move among."""
 
 from collections.abc import Collection
-from contextlib import suppress
 from dataclasses import replace
 
 import bpy
 import numpy as np
 
+from ...constraints.limits import MAX_SECONDS
 from ...errors import KinetiqError
 from ...jobs.steps import Progress, Steps
 from ...motion.arrays import Array
 from ...motion.scene_object import SceneObject, placed_object
 from ...scene.scenery import Scenery
-from ..rig.read import read_rig
-from .scene_names import SURFACES, other_characters, parents_of, set_pieces
+from ..action.assign import is_moving
+from .objects import read_object
+from .scene_names import SURFACES, other_characters, parents_of, parents_of_character, set_pieces
 from .timeline import scene_fps
 from .transforms import read_array
 from .units import metres_per_unit
+
+_SAMPLES_A_SECOND = 4.0  # of where another character is
 
 
 def read_scenery(
@@ -43,12 +46,11 @@ def read_scenery(
             world = to_engine @ np.array(owner.matrix_world)
             found.append(replace(_joined(name, fps, world, meshes[name]), parents=parents))
     for other in other_characters(context, armatures):
-        with suppress(KinetiqError):  # it is no humanoid
-            rig = yield from read_rig.sliced(context, other, with_body=False)
-            head = rig.bones.names[rig.joints[rig.skeleton.roles.get("head", rig.skeleton.roles["hips"])]]
-            world = to_engine @ np.array(other.matrix_world @ other.pose.bones[head].matrix)
-            named = (*parents_of(context, other), *(each.name for each in other.children if each.type == "MESH"))
-            found.append(replace(_joined(other.name, fps, world, []), is_character=True, parents=named))
+        times = np.arange(round(MAX_SECONDS * _SAMPLES_A_SECOND) if is_moving(other) else 1) / _SAMPLES_A_SECOND
+        frames = context.scene.frame_current + times * fps
+        eyes = yield from read_object(context, next(iter(armatures)), other.name, frames, to_engine)
+        if eyes.is_character:
+            found.append(replace(eyes, fps=_SAMPLES_A_SECOND, parents=parents_of_character(context, other)))
     return Scenery(tuple(found), metres_per_unit(context.scene))
 
 
