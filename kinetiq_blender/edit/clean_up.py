@@ -16,7 +16,7 @@ from ..motion.surface import Body
 from ..refine.ground_query import NEAR_FLOOR_M, GroundQuery, Stances
 from ..refine.limbs import Extremity, Foot
 from ..refine.passes.foot_lock import longest_span, lower_to_reach, reach_softly
-from ..refine.rest import on_own_rest, query_for
+from ..refine.rest import on_own_rest
 from ..refine.settings import PenetrationSettings
 from ..rigs.anatomy import anatomy_of
 from ..rigs.body_parts import PARTS, joints_of_roles
@@ -40,7 +40,7 @@ def keep_planted(before: Clip, after: Clip, body: Body | None, scope: EditScope,
     """
     if not moved_joints(before, after).any():
         return after, ()
-    standing, query, was = query_for(before, body, scope.passes.ground)
+    standing, query, was = scope.query_for(before, body)
     pose = world_pose(on_own_rest(after, before, standing))
     limbs = [each for each in query.figure.extremities if np.abs(_way_back(pose, was, each)).max() > _UNMOVED]
     limbs = [each for each in limbs if isinstance(each, Foot) or query.comes_low(each.points, was)]

@@ -9,7 +9,7 @@ from ..motion.kinematics import Pose, with_pose, world_pose
 from ..motion.signals import blur, gaussian, smoothstep
 from ..motion.surface import Body
 from ..refine.limbs import Figure
-from ..refine.rest import on_own_rest, query_for
+from ..refine.rest import on_own_rest
 from ..rigs.body_parts import PARTS, joints_of_roles
 from ..rigs.reparent import Reparented, from_places, places_of
 from ..rigs.roles import SPINE
@@ -30,7 +30,7 @@ _SUPPORT_S = 0.3
 
 
 def exaggerate(clip: Clip, body: Body | None, amount: float, scope: EditScope) -> Edited:
-    standing, query, was = query_for(clip, body, scope.passes.ground)
+    standing, query, was = scope.query_for(clip, body)
     figure, tree = query.figure, Reparented(standing.skeleton)
     anatomical, gains = tree.apply(standing), (amount - 1) * scope.weights[:, None] * scope.joints
     if amount > 1 and (scope.joints & ~joints_of_roles(figure.skeleton, PARTS["fingers"])).any():

@@ -9,9 +9,12 @@ from ..motion.kinematics import world_pose
 from ..motion.skeleton import Skeleton
 from ..rigs.placement import ground_track
 from ..rigs.roles import ARM, LEG, ROLES, SIDES, SPINE, sided
+from ..rigs.stance import leg_length
 
 # A difference of velocity counts as the distance that it makes in this time.
 LOOK_AHEAD_S = 0.1
+# Many cycles stop a frame short of their first pose, or are closed by eye to within this share of the leg's length.
+_SEAM_FRAMES, _UNSEEN_SEAM = 2, 0.01
 
 _COMPARED = (*SPINE, *(role for side in SIDES for role in sided(side, ARM[1:] + LEG)))
 
@@ -28,6 +31,12 @@ def features(clip: Clip) -> tuple[Array, Array]:
         for vectors in (positions - points[:, None], ahead)
     )
     return poses, velocities
+
+
+def ends_as_it_began(clip: Clip) -> bool:
+    poses = features(clip)[0]
+    seam, *steps = length(poses[[-1, 1, -1]] - poses[[0, 0, -2]])
+    return bool(seam < _SEAM_FRAMES * np.mean(steps) + _UNSEEN_SEAM * leg_length(clip.skeleton))
 
 
 def distances(a: Array, b: Array) -> Array:

@@ -10,7 +10,7 @@ from ..motion.kinematics import Pose, with_pose
 from ..motion.signals import bridge, gaussian, runs, smoothstep
 from ..motion.surface import Body
 from ..refine.limbs import Figure
-from ..refine.rest import on_own_rest, query_for
+from ..refine.rest import on_own_rest
 from ..rigs.placement import ground_track
 from ..rigs.roles import SIDES, SPINE
 from ..solve.two_bone_ik import reach, turn
@@ -33,7 +33,7 @@ _ON_THE_GROUND = "{} is left as it was while the body {} on the ground."
 
 def arm_space(clip: Clip, body: Body | None, degrees: float, scope: EditScope) -> Edited:
     """An arm that hangs or points ahead turns by the whole angle, and one that is held out to the side not at all."""
-    standing, query, was = query_for(clip, body, scope.passes.ground)
+    standing, query, was = scope.query_for(clip, body)
     figure, roles, pose = query.figure, clip.skeleton.roles, was.copy()
     arms = {side: arm for side, arm in _upper_arms(figure).items() if scope.joints[list(arm)].any()}
     if not arms:
@@ -69,7 +69,7 @@ def _keep_hands_together(figure: Figure, pose: Pose, was: Pose, scope: EditScope
 
 def stance_width(clip: Clip, body: Body | None, width_m: float, scope: EditScope) -> Edited:
     """Each footprint moves to the side as a whole, so a foot gets there only with a step."""
-    standing, query, was = query_for(clip, body, scope.passes.ground)
+    standing, query, was = scope.query_for(clip, body)
     figure, contacts, notes = query.figure, scope.contacts(clip, body), []
     left = quat.rotate(quat.from_heading(gaussian(ground_track(figure.skeleton, was)[1], _HEADING_S * clip.fps)), LEFT)
     gaps = dot(np.subtract(*(was.positions[:, foot.limb.end] for foot in figure.feet)), left) / figure.leg_scale
@@ -96,7 +96,7 @@ def stance_width(clip: Clip, body: Body | None, width_m: float, scope: EditScope
 
 def lean(clip: Clip, body: Body | None, forward_deg: float, left_deg: float, scope: EditScope) -> Edited:
     """The line from the hips to the neck tilts by the angle. The head partly rights itself, and hanging arms hang."""
-    standing, query, was = query_for(clip, body, scope.passes.ground)
+    standing, query, was = scope.query_for(clip, body)
     figure, roles, pose = query.figure, clip.skeleton.roles, was.copy()
     trunk = [roles[role] for role in SPINE[:4] if role in roles]
     top = roles.get("neck", roles.get("head", trunk[-1]))

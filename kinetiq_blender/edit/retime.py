@@ -15,7 +15,7 @@ from ..motion.surface import Body
 from ..refine.ground_query import NEAR_FLOOR_M, GroundQuery
 from ..refine.metrics import SHORTEST_FRAMES
 from ..refine.passes.foot_lock import Lock
-from ..refine.rest import on_own_rest, query_for
+from ..refine.rest import on_own_rest
 from ..refine.settings import LockSettings
 from ..refine.sliding import support_speeds
 from .declaration import Edited
@@ -46,7 +46,7 @@ def _replanted(old: Clip, new: Clip, at: Array, changed: Array, body: Body | Non
     """New frames that fall just before a landing show a foot that skims the floor. Feet that slid already are left."""
     if min(old.frames, changed.sum()) < SHORTEST_FRAMES:
         return new
-    standing, query, was = query_for(old, body, scope.passes.ground)
+    standing, query, was = scope.query_for(old, body)
     retimed = new if standing is old else replace(sample(standing, at), loop=new.loop)
     pose, figure = world_pose(retimed), query.figure
     if _sliding(query, was) > _SLID or (slide := _sliding(query, pose)) < _UNSEEN:

@@ -9,14 +9,15 @@ from ..motion.clip import Clip
 from ..motion.resample import crop
 from ..motion.surface import Body
 from ..refine.loop_seam import with_context
-from ..rigs.reparent import from_places, places_of
+from ..rigs.placement import placement
+from ..rigs.reparent import Reparented, from_places, places_of
 from .clean_up import keep_planted
 from .declaration import Edited, EditSettings
 from .scope import EditScope
 
 
 def run_edit(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope) -> Edited:
-    if not (edit.wraps_loops and scope.is_loop(clip, body)):
+    if not (edit.wraps_loops and scope.is_loop(clip)):
         return _planted(clip, body, edit, scope)
     long, start = with_context(clip)
     edited, notes = _planted(long, body, edit, replace(scope, weights=np.ones(long.frames), last=long.frames - 1))
@@ -31,9 +32,13 @@ def _planted(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope
 
 
 def _changed_alike(cycle: Clip, before: Clip, after: Clip) -> Clip:
-    """The cycle with the change from `before` to `after`. What that leaves of a seam in the body is spread out."""
-    turns = quat.multiply(quat.inverse(before.rotations), after.rotations)
-    gap = quat.to_rotvec(quat.multiply(quat.inverse(turns[-1]), turns[0]))
-    turns = quat.multiply(turns, quat.from_rotvec(np.linspace(0, 1, cycle.frames)[:, None, None] * gap))
-    places = places_of(cycle) + places_of(after) - places_of(before)
-    return from_places(cycle, quat.multiply(cycle.rotations, turns), places)
+    """The cycle with the change from `before` to `after`. What that leaves of a seam is spread over all its frames."""
+    tree, share = Reparented(cycle.skeleton), np.linspace(0, 1, cycle.frames)[:, None, None]
+    lap = quat.from_heading(placement(cycle, -1).heading - placement(cycle).heading)
+    cycle, before, after = map(tree.apply, (cycle, before, after))
+    turns, moves = quat.multiply(quat.inverse(before.rotations), after.rotations), places_of(after) - places_of(before)
+    turns = quat.multiply(
+        turns, quat.from_rotvec(share * quat.to_rotvec(quat.multiply(quat.inverse(turns[-1]), turns[0])))
+    )
+    moves += share * (np.vstack([quat.rotate(lap, moves[0, :1]), moves[0, 1:]]) - moves[-1])
+    return tree.restore(from_places(cycle, quat.multiply(cycle.rotations, turns), places_of(cycle) + moves))

@@ -1,25 +1,31 @@
 """What an edit may change, and the scene in which it does so."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from ..errors import KinetiqError
 from ..motion.arrays import Array
 from ..motion.clip import Clip
+from ..motion.kinematics import Pose
 from ..motion.scene_object import SceneObject
 from ..motion.signals import inside
 from ..motion.surface import Body
-from ..refine.loop_seam import is_cycle
+from ..refine.ground import Ground
+from ..refine.ground_mode import ground_mode_for
+from ..refine.ground_query import FLOATING_M, GroundQuery
 from ..refine.metrics import SHORTEST_FRAMES, detect_contacts
 from ..refine.rest import query_for
 from ..refine.scope import Scope
-from ..refine.settings import RefineSettings
+from ..refine.settings import Footing, RefineSettings
 from ..rigs.body_parts import joints_named, split_names
 from ..rigs.reparent import Reparented
 from ..rigs.t_pose import Adjustments
 from .declaration import EditSettings
+from .pose_distance import ends_as_it_began
+
+_FAR_BELOW_M = 100.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,12 +46,22 @@ class EditScope(Scope):
     def contacts(self, clip: Clip, body: Body | None) -> Mapping[str, Array]:
         return clip.contacts or detect_contacts(clip, body, self.passes)
 
-    def is_loop(self, clip: Clip, body: Body | None) -> bool:
+    def is_loop(self, clip: Clip) -> bool:
         """Whether the range is the whole of a cycle."""
         if self.weights.min() < 1 or clip.frames < SHORTEST_FRAMES or not self.passes.ground.is_level:
             return False
-        standing, query, _ = query_for(clip, body)
-        return is_cycle(query.figure, standing)
+        return ends_as_it_began(clip)
+
+    def query_for(self, clip: Clip, body: Body | None) -> tuple[Clip, GroundQuery, Pose]:
+        """As `rest.query_for`, on the clip's own floor. One that falls or swims through the ground has it far below."""
+        standing, query, pose = query_for(clip, body, self.passes.ground)
+        if query.ground.is_level and clip.frames >= SHORTEST_FRAMES:
+            footing, level, _ = ground_mode_for(query, pose, self.passes)
+            if footing is Footing.NONE:
+                lowest = query.above_ground(pose.positions[:, query.figure.body_joints]).min()
+                level = lowest - _FAR_BELOW_M if lowest < -FLOATING_M * query.figure.size else 0.0
+            query = replace(query, ground=Ground(query.ground.height_m + level))
+        return standing, query, pose
 
     def blend(self, before: Clip, after: Clip, every_joint: bool = False) -> Clip:
         """On the anatomical tree, so that a foot that is parented to the root stays on its leg."""

@@ -25,9 +25,10 @@ from ..motion.kinematics import Pose, joint_path, with_pose, world_pose
 from ..motion.resample import crop, sample
 from ..motion.signals import gaussian, smoothstep
 from ..motion.surface import Body
-from ..refine.ground_mode import ground_mode_of
+from ..refine.ground import Ground
+from ..refine.ground_mode import ground_mode_for
 from ..refine.metrics import SHORTEST_FRAMES
-from ..refine.rest import on_own_rest, query_for
+from ..refine.rest import on_own_rest
 from ..rigs.body_parts import PARTS, joints_of_roles
 from ..rigs.placement import ground_track, placement, shifted
 from ..rigs.reparent import Reparented, from_places, places_of
@@ -52,7 +53,7 @@ class Regeneration:
 
     def __init__(self, clip: Clip, body: Body | None, settings: RegenerateSettings, scope: EditScope) -> None:
         self._clip, self._body, self._scope = clip, body, scope
-        self._standing, self._query, _ = query_for(clip, body, scope.passes.ground)
+        self._standing, self._query, pose = scope.query_for(clip, body)
         figure = self._figure = self._query.figure
         self._chosen = scope.joints & joints_of_roles(figure.skeleton, ROLES)
         if not self._chosen.any():
@@ -61,8 +62,11 @@ class Regeneration:
         self._moves_hips = bool(self._chosen[figure.pelvis])
         self._is_lower = self._moves_hips or bool(self._new_feet)
         # The model knows steps that travel, on a floor at zero.
-        belt = ground_mode_of(clip, body).belt if clip.frames >= SHORTEST_FRAMES else np.zeros(3)
-        self._offsets = np.arange(clip.frames)[:, None] / clip.fps * belt + scope.passes.ground.height_m * UP
+        floor = scope.passes.ground.height_m
+        query = replace(self._query, ground=Ground(floor))
+        mode = ground_mode_for(query, pose, scope.passes) if clip.frames >= SHORTEST_FRAMES else None
+        belt, level = (mode.belt, mode.level) if mode else (np.zeros(3), 0.0)
+        self._offsets = np.arange(clip.frames)[:, None] / clip.fps * belt + (floor + level) * UP
         self.request = self._request(replace(shifted(self._standing, -self._offsets), curves={}), settings)
 
     def _request(self, shown: Clip, settings: RegenerateSettings) -> GenerationRequest:
@@ -77,7 +81,7 @@ class Regeneration:
             before=crop(shown, 0, start) if joins and start else None,
             after=crop(shown, stop, shown.frames) if joins and stop < shown.frames else None,
             start=placement(shown, start),
-            loop=self._scope.is_loop(self._clip, self._body),
+            loop=self._scope.is_loop(self._clip),
             seed=settings.seed,
             body=self._body,
             adjustments=self._scope.adjustments if self._standing is self._clip else {},

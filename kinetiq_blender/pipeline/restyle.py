@@ -14,10 +14,10 @@ import numpy as np
 from ..body.mannequin.build import mannequin
 from ..constraints.model_space import ModelSpace
 from ..constraints.request import GenerationRequest, Prompt
-from ..edit.pose_distance import features
+from ..edit.pose_distance import ends_as_it_began
 from ..errors import KinetiqError
 from ..motion import quat
-from ..motion.arrays import UP, Array, length
+from ..motion.arrays import UP, Array
 from ..motion.clip import Clip
 from ..motion.kinematics import world_pose
 from ..motion.resample import crop, sample
@@ -50,8 +50,6 @@ _SWAY_S = 0.4
 # The model knows only level ground. What stays above or below it for longer than a jump has a floor of its own.
 _LONGEST_FLIGHT_S = 1.5
 _ON_THE_FLOOR = 0.15  # of the leg's length
-# Many cycles stop a frame short of their first pose, or are closed by eye to within this share of the leg's length.
-_SEAM_FRAMES, _UNSEEN_SEAM = 2, 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +105,7 @@ def shown_to_model(clip: Clip, body: Body | None = None, adjustments: Adjustment
     (clip, adjustments), repeats = _standing(clip, body, adjustments), False
     if clip.frames >= SHORTEST_FRAMES:
         belt = ground_mode_of(clip, body).belt
-        repeats, clip = _ends_as_it_began(clip), shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
+        repeats, clip = ends_as_it_began(clip), shifted(clip, -np.arange(clip.frames)[:, None] / clip.fps * belt)
     plain = transfer(clip, mannequin().skeleton, source_adjustments=adjustments)
     plain = replace(shifted(plain, -_floor_heights(plain)[:, None] * UP), contacts={}, loop=None)
     return with_context(plain) if repeats else (plain, 0)
@@ -150,12 +148,6 @@ def _standing(clip: Clip, body: Body | None, adjustments: Adjustments | None) ->
     """A capture's rest pose may have no human shape. Adjustments are to the rest pose that they were made on."""
     standing = on_standing_rest(clip, body)
     return standing, adjustments if standing is clip else None
-
-
-def _ends_as_it_began(clip: Clip) -> bool:
-    poses = features(clip)[0]
-    seam, *steps = length(poses[[-1, 1, -1]] - poses[[0, 0, -2]])
-    return bool(seam < _SEAM_FRAMES * np.mean(steps) + _UNSEEN_SEAM * leg_length(clip.skeleton))
 
 
 def _floor_heights(clip: Clip) -> Array:

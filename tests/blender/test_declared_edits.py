@@ -124,3 +124,14 @@ def test_a_mask_or_a_range_with_nothing_in_it_changes_nothing(walker, options, m
     with pytest.raises(RuntimeError, match=message):
         bpy.ops.kinetiq.exaggerate(**options)
     assert list(bpy.data.actions.keys()) == ["Walk"]
+
+
+def test_an_edit_gives_the_same_in_a_worker_process(extension, walker, monkeypatch):
+    """There it runs when it is started from the interface."""
+    options = {"prompt": "waves", "parts": "right arm", "skeleton_only": True}
+    bpy.ops.kinetiq.regenerate_parts(**options)
+    here, walker.animation_data.action = heads(walker, PLAYED), bpy.data.actions["Walk"]
+    workers = extension.kinetiq_blender.blender.session.processes.workers
+    monkeypatch.setattr(extension.operators.base.JobOperator, "runner", workers.run)
+    bpy.ops.kinetiq.regenerate_parts(**options)
+    assert heads(walker, PLAYED) == pytest.approx(here, abs=1e-5)

@@ -30,6 +30,7 @@ from kinetiq_blender.pipeline.run import refine, retarget
 from kinetiq_blender.pipeline.settings import PipelineSettings, editing
 from kinetiq_blender.rigs.body_parts import joints_named
 from kinetiq_blender.rigs.mapping import map_roles
+from kinetiq_blender.rigs.placement import shifted
 
 SKELETON, BODY = mannequin().skeleton, mannequin().body
 RANGE = {"frame_start": 15, "frame_end": 70}
@@ -168,6 +169,13 @@ def test_lean_and_stance_width_are_as_large_as_asked():
     wide = edited(standing, StanceSettings(width_m=0.2))[0]
     before, after = (path(each, "leftFoot") - path(each, "rightFoot") for each in (standing, wide))
     assert (after - before)[:, 0] == pytest.approx(0.2, abs=0.02)
+
+
+def test_a_body_that_has_no_floor_under_it_is_edited_in_full():
+    falling = shifted(walk(), -np.outer(np.linspace(0.5, 6, 90), (0, 1, 0)))
+    (sunk, notes), (walking, _) = (edited(each, LeanSettings(forward=20)) for each in (falling, walk()))
+    assert not notes
+    assert path(sunk, "head")[:, 2] == pytest.approx(path(walking, "head")[:, 2], abs=0.01)
 
 
 def test_a_stance_says_what_it_cannot_do():
