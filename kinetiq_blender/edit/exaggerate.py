@@ -26,6 +26,7 @@ _ENDS = ("shoulders", "hands", "feet")
 # A joint that is this far from its mean spins, and has no mean to be scaled about.
 _SPINNING = np.radians([120, 175])
 _STRAIGHT, _FOLDED = np.radians([3, 150])
+_NO_HINGE = np.radians([40, 80])
 _SUPPORT_S = 0.3
 
 
@@ -84,15 +85,20 @@ def _supported(clip: Clip, body: Body | None, scope: EditScope) -> Array:
 def _keep_hinges(figure: Figure, pose: Pose, was: Pose, chosen: Array) -> None:
     """Ease knees and elbows into their limits, or into their old bend where that was beyond them."""
     for limb in (each.limb for each in figure.extremities if chosen[each.limb.middle]):
-        (old, _), (new, axis) = (_flexion(each, limb) for each in (was, pose))
-        room = np.maximum(np.where(new < old, old - _STRAIGHT, _FOLDED - old), EPSILON)
-        back = quat.from_axis_angle(axis, old + room * np.tanh((new - old) / room) - new)
-        turn(pose, np.r_[limb.middle_joints, limb.end_joints], limb.middle, back)
+        (old, was_clear, _), (new, is_clear, axis) = (_flexion(each, limb) for each in (was, pose))
+        change = (new - old + np.pi) % (2 * np.pi) - np.pi
+        room = np.maximum(np.where(change < 0, old - _STRAIGHT, _FOLDED - old), EPSILON)
+        back = (room * np.tanh(change / room) - change) * was_clear * is_clear
+        turn(pose, np.r_[limb.middle_joints, limb.end_joints], limb.middle, quat.from_axis_angle(axis, back))
 
 
-def _flexion(pose: Pose, limb: Limb) -> tuple[Array, Array]:
-    """The bend about the hinge, from a quarter turn backwards on, and the hinge's axis."""
+def _flexion(pose: Pose, limb: Limb) -> tuple[Array, Array, Array]:
+    """The bend about the hinge; 0 where the joint is no hinge, being bent sideways or far backwards; and the axis."""
     upper, lower = (unit(bone) for bone in bones(pose, limb))
     ahead = unit(cross(quat.rotate(pose.rotations[:, limb.upper], limb.hinge), upper))
-    bend = np.arctan2(dot(lower, ahead), dot(lower, upper))
-    return (bend + np.pi / 2) % (2 * np.pi) - np.pi / 2, cross(upper, ahead)
+    bend, axis = (
+        (np.arctan2(dot(lower, ahead), dot(lower, upper)) + np.pi / 2) % (2 * np.pi) - np.pi / 2,
+        cross(upper, ahead),
+    )
+    astray = np.maximum(np.arcsin(np.minimum(np.abs(dot(lower, axis)), 1.0)), np.maximum(-bend, bend - np.pi))
+    return bend, 1 - smoothstep(astray, *_NO_HINGE), axis
