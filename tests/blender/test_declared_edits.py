@@ -84,8 +84,11 @@ def test_a_retime_takes_shape_keys_along(walker):
     for frame, smile.value in ((FIRST, 0.0), (21, 1.0), (31, 0.0)):
         smile.keyframe_insert("value", frame=frame)
     bpy.ops.kinetiq.retime(factor=2)
-    bpy.context.scene.frame_set(31)
-    assert smile.value == pytest.approx(1, abs=1e-3)
+    for as_layer in (None, True, False):  # later edits keep that timing
+        if as_layer is not None:
+            bpy.ops.kinetiq.arm_space(as_layer=as_layer, skeleton_only=True)
+        bpy.context.scene.frame_set(31)
+        assert smile.value == pytest.approx(1, abs=1e-3)
 
 
 def test_a_control_of_rigify_names_its_limb(extension, rigify_rig):

@@ -31,7 +31,7 @@ from .original import check_unchanged, curves_of
 from .read import SampledAction, clip_of, record
 from .retime import TimedCurves, is_unmoved, retime
 from .scale_keys import bone_scales, is_hidden, keyed_scale, with_skew
-from .shape_keys import forget_replaced, key_shapes, keyed_meshes
+from .shape_keys import forget_replaced, key_shapes, keyed_meshes, pushed_with_shapes
 from .splice import cycle_of, is_plain, patch, set_cycle, values_at
 from .unkeyed import remember_unkeyed
 
@@ -97,6 +97,7 @@ def revised_copy(
             remember_unkeyed(armature, sources[0].curves, revised)
             # Otherwise the shape keys' own action goes on playing at the right time.
             is_retimed = np.abs(sources[0].frames - frames).max() > _SAME_TIME
+            is_retimed |= bool(sampled.flattened and pushed_with_shapes(armature))
             if with_shapes and (is_retimed or any(of_kind(each.clip.curves, Kind.MORPH) for each in others)):
                 yield from key_shapes(keyed_meshes(context.scene, armature), clip.curves, frames, revised.action)
     return revised, warnings

@@ -34,13 +34,18 @@ def action_for(action: bpy.types.Action | None, keys: bpy.types.Key, is_active: 
     """The shape keys' action that goes with an armature's. Their present one does if that `is_active`."""
     present = keys.animation_data.action if keys.animation_data else None
     is_ours = bool(present and _REPLACES in present)
-    if is_active and present and not (is_ours and action):
+    if is_active and present and not is_ours:
         return present
     if action and (made := action.get(_MADE, {}).get(keys.name)):
         return made
     if action and any(slot.identifier == f"KE{keys.name}" for slot in getattr(action, "slots", ())):
         return action
     return present[_REPLACES].get(keys.name) if present and is_active else None
+
+
+def pushed_with_shapes(armature: bpy.types.Object) -> bpy.types.Action | None:
+    """The top action of the NLA stack that has shape keys' actions stored with it."""
+    return next((each.action for each in reversed(unmuted_curves(armature)) if _MADE in each.action), None)
 
 
 class ShapeRecorder:
@@ -60,7 +65,7 @@ class ShapeRecorder:
     ) -> None:
         self._recorded: dict[str, tuple[bpy.types.Key, list[Array]]] = {}
         is_active = action is None or action == playing(armature)
-        action = action or playing(armature)
+        action = action or playing(armature) or pushed_with_shapes(armature)
         for mesh in meshes:
             keys = mesh.data.shape_keys
             own, data = action_for(action, keys, is_active), keys.animation_data
