@@ -21,7 +21,7 @@ from ..scene.walk_map import Disc, WalkMap
 from .proportions import Proportions
 
 RATE = 30  # of a draft's samples, a second
-WALK = Step("walks", "walk")
+WALK = Step("walks forward", "walk")
 # In legs of the standard figure: the map around a walk, and the wider one that is tried before giving up.
 _MARGINS_M = (3.0, 12.0)
 _THERE_M, _FEW_STEPS_M = 0.1, 0.6

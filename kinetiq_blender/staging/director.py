@@ -1,5 +1,6 @@
 """Taking the prompts in turn: the steps that go to an object, the others, and the time that each gets."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
@@ -35,6 +36,8 @@ RELATIONS: dict[str, Callable[[Blocking, Step, Thing], None]] = {
 """Each adds the drafts that take the character to the thing, and do the step with it."""
 
 _SETTLE_S = 0.6
+_PLAIN = ("go_to", "sit_on")
+_TOWARDS = re.compile(r" (?:(?:over|up|back|across) )?(?:to|towards?|into|at|the|an?|that) ", re.IGNORECASE)
 # What a body that stands against something can do without leaving it.
 _STAYS = ("idle", "stop", "hold", "other", "gesture", "look", "nod", "shake_head", "wave", "point", "drink")
 
@@ -166,6 +169,7 @@ class Director:
         self.notes += self._blocking.notes[said:]
         self.matched |= {given: each for given, (each, thing) in zip(group, pairs, strict=True) if thing}
         self.is_needed |= any(things)
+        pairs = [(replace(s, text=_manner_of(s)) if t and s.relation in _PLAIN else s, t) for s, t in pairs]
         lead = next(((s, t) for s, t in pairs if t and s.relation in RELATIONS), (pairs[0][0], None))
         return _Matched(tuple(each for each, _ in pairs), *lead)
 
@@ -213,6 +217,16 @@ class Director:
                 blocking.drafts[done:] = [
                     replace(each, steps=(*each.steps, *steps[1:])) for each in blocking.drafts[done:]
                 ]
+
+
+def _manner_of(step: Step) -> str:
+    """Its words without its object. Told of a stool or a bench, the model tends to climb onto one."""
+    if step.relation == "sit_on":
+        return " ".join(["sits down on a chair", *re.findall(r"\b\w{3,}ly\b", step.text)])
+    before, *after = _TOWARDS.split(step.text, maxsplit=1)
+    manner = re.findall(r"\b(?:\w{3,}ly\b|(?:like|with) .*)", "".join(after))
+    verb = "walks" if before.lower().startswith(("go", "approach", "head", "come", "return", "move")) else before
+    return " ".join([verb, "forward", *manner])
 
 
 def _is_at(blocking: Blocking, place: Thing, thing: Thing) -> bool:

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..errors import KinetiqError
 from ..motion.arrays import Array, length
+from ..motion.signals import accumulate
 from ..scene.scenery import Scenery
 from .blocking import Blocking, Thing, direction, heading_of, wrapped
 
@@ -42,11 +43,16 @@ class Top:
         self._cell = max(_CELL * body.height, float(length((self._high - self._low)[::2])) / _MOST_CELLS_ACROSS)
         points = self._grid(0.0)
         heights = self._heights(self._own, points)
-        raised = np.sort(heights[heights > min(self._low[1] + _LOWEST * body.height, self._high[1] - 1e-4)])
-        if len(raised) < 4:
+        is_raised = heights > min(self._low[1] + _LOWEST * body.height, self._high[1] - 1e-4)
+        if is_raised.sum() < 4:
             raise KinetiqError(f"'{thing.name}' has no level surface. Choose an object with a seat or a top.")
-        counts = np.searchsorted(raised, raised + self._uneven) - np.arange(len(raised))
-        self.height = float(raised[counts.argmax() + counts.max() // 2])
+        # The middle counts most, since a chair's arms may be wider than its seat.
+        raised, away = heights[is_raised], length(points[is_raised] - points[is_raised].mean(axis=0))
+        order = np.argsort(raised)
+        raised, totals = raised[order], accumulate(np.exp(-2 * away[order] ** 2 / np.mean(away**2)))
+        ends = np.searchsorted(raised, raised + self._uneven)
+        lowest = int((totals[ends] - totals[:-1]).argmax())
+        self.height = float(np.median(raised[lowest : ends[lowest]]))
         level, higher = (
             points[np.abs(heights - self.height) < self._uneven],
             points[heights > self.height + self._uneven],

@@ -1,0 +1,199 @@
+"""The trials, each through the add-on's own operators."""
+
+import argparse
+import time
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import bpy
+import numpy as np
+import psutil
+
+from ..blender_rigs import CHARACTERS, FPS, build_rigify, open_rig, save_scene, skin_rigify
+from ..gaze import enable_extension
+from ..judging import quietly
+from ..table import Result, at_least, at_most, print_table, report
+from . import furniture
+from .furniture import Piece
+from .layouts import layout
+from .measures import depth_in, gap_above, rump_of
+from .picture import draw
+from .sets import TO_Z_UP, add_piece
+
+# Slim, obese, in centimetres, big-headed and facing away, and short-legged with its feet on the root.
+CAST = (
+    "sintel_slim.glb",
+    "makehuman_obese_twist.glb",
+    "rocketbox_male04_biped.fbx",
+    "crimsom.vrm",
+    "quaternius_knight.glb",
+)
+TALLEST_M, WITHIN_M = 1.9, 0.02
+SHOT = (
+    ("enters the room", 1.5),
+    ("walks to the chair and sits on it", 3),
+    ("talks while looking at the other character", 4),
+    ("stands up", 1.7),
+    ("climbs three stairs", 3),
+    ("leans a hand on the table", 3),
+)
+LANDING_M = 0.51
+
+
+def run(args: argparse.Namespace, folder: Path) -> int:
+    enable_extension(folder)
+    preferences = next(each for name, each in bpy.context.preferences.addons.items() if name.endswith(".kinetiq"))
+    preferences.preferences.model = args.model
+    parts = {"seats": partial(seats, args.first_seed, args.rooms), "dense": dense}
+    parts["shot"] = partial(shot, folder, args.picture)
+    results = [result for name in args.parts or parts for result in parts[name]()]
+    bpy.ops.preferences.addon_disable(module=preferences.module)
+    return report("Scenes", results)
+
+
+def seats(first_seed: int, rooms: int) -> list[Result]:
+    rows = []
+    for number, name in enumerate(CAST):
+        for seed in range(first_seed + number * rooms, first_seed + (number + 1) * rooms):
+            (word, height, pieces), armature = layout(seed), imported(CHARACTERS / name)
+            rest = skin(armature)
+            for piece in pieces:
+                add_piece(piece)
+            prompts = (f"walks to the {word} and sits on it", 4), ("sits still", 1.5), ("stands up", 2)
+            try:
+                ends = generate(prompts, seed)
+            except RuntimeError as error:
+                rows.append((name, seed, word, height, np.nan, np.nan, str(error).strip()))
+                continue
+            gap = depth = 0.0
+            for frame in range(1, ends[-1] + 1):
+                points = skin(armature, frame)
+                depth = max(depth, *(depth_in(piece, points) for piece in pieces))
+                if ends[0] < frame <= ends[1]:
+                    gap = max(gap, abs(gap_above(pieces[0], height, points[rump_of(rest)])))
+            rows.append((name, seed, word, height, 100 * gap, 100 * depth, "MISSED" * (max(gap, depth) > WITHIN_M)))
+    print_table("Seats", ("character", "room", "seat", "m high", "off the seat, cm", "inside, cm", ""), rows)
+    share = 100 * np.mean([not row[-1] for row in rows])
+    return [at_least(f"Of {len(rows)} takes, on the seat and outside the scene within 2 cm", share, 90, "%")]
+
+
+def shot(folder: Path, picture: Path | None) -> list[Result]:
+    """The second generation is timed, with the backend running as it is after the first of a session."""
+    with quietly():
+        bare = save_scene(folder / "bare.blend", build_rigify)
+        armature = open_rig(save_scene(folder / "rigify.blend", partial(skin_rigify, bare)))
+        bpy.ops.kinetiq.add_mannequin()
+    other, steps = bpy.context.object, LANDING_M * np.array([1, 2, 3]) / 3
+    other.name, other.location, other.rotation_euler.z = "Guest", (-0.1, -0.9, 0), 0.4
+    bpy.ops.kinetiq.generate(prompt="stands still", seconds=24)
+    treads = [furniture.box((-0.6, 0.6), (0, top), (0.3 * at, 0.9)) for at, top in enumerate(steps)]
+    pieces = [
+        Piece("Chair", furniture.chair(), (-0.3, 0, 2.6), 2.4),
+        Piece("Stairs", treads, (1.4, 0, 1.9), np.pi / 2),
+        Piece("Landing", furniture.crate(LANDING_M, 2.4, 2.4), (3.5, 0, 1.9)),
+        Piece("Table", furniture.table(0.82, 0.7, 1.1), (3.7, LANDING_M, 1.7)),
+        Piece("Floor", furniture.floor()),
+    ]
+    for piece in pieces:
+        add_piece(piece)
+    armature.location, armature.rotation_euler.z = (-2.6, -1.6, 0), 1.4
+    bpy.context.view_layer.objects.active = armature
+    bpy.ops.kinetiq.generate(prompt="stands still", seconds=1)
+    started = time.perf_counter(), cpu_seconds()
+    frames = generate(SHOT, 0)[-1]
+    seconds, cpu = time.perf_counter() - started[0], cpu_seconds() - started[1]
+    depth = max(
+        depth_in(piece, points)
+        for frame in range(1, frames + 1)
+        for points in [skin(armature, frame)]
+        for piece in pieces
+    )
+    print(f"The shot is {frames / FPS:.1f} s long, and took {cpu:.1f} s of CPU time.")
+    for note in armature.animation_data.action.kinetiq.origin.notes:
+        print(f"  {note.text}")
+    if picture:
+        draw(picture, frames)
+    return [
+        at_most("The shot on a Rigify human", seconds, 10, "s"),
+        at_most("Its deepest point in the set", 100 * depth, 2, "cm"),
+    ]
+
+
+def dense() -> list[Result]:
+    """A room whose seat has a quarter of the triangles, and whose floor is rough by a millimetre."""
+    word, height, pieces = layout(1002)
+    bpy.ops.wm.read_homefile(use_empty=True)
+    for piece, cuts in zip(pieces[:3], (72, 72, 50), strict=True):
+        subdivided(add_piece(piece), cuts)
+    bpy.ops.mesh.primitive_grid_add(x_subdivisions=520, y_subdivisions=520, size=14)
+    triangles = sum(len(each.data.loop_triangles) for each in bpy.context.scene.objects)
+    bpy.ops.kinetiq.add_mannequin()
+    bpy.ops.kinetiq.generate(prompt="stands still", seconds=1, use_scene=False)
+    armature, started = bpy.context.object, time.perf_counter()
+    frames = generate([(f"walks to the {word} and sits on it", 4)], 0)[-1]
+    seconds, points = time.perf_counter() - started, skin(armature, frames)
+    return [
+        at_most(f"Sitting down among {triangles:,} triangles", seconds, 20, "s"),
+        at_most("Its gap to the seat", 100 * abs(gap_above(pieces[0], height, points)), 2, "cm"),
+    ]
+
+
+def subdivided(owner: bpy.types.Object, cuts: int) -> None:
+    import bmesh  # only after bpy
+
+    mesh = bmesh.new()
+    mesh.from_mesh(owner.data)
+    bmesh.ops.subdivide_edges(mesh, edges=mesh.edges, cuts=cuts, use_grid_fill=True)
+    mesh.to_mesh(owner.data)
+    mesh.free()
+
+
+def cpu_seconds() -> float:
+    processes = psutil.Process(), *psutil.Process().children(recursive=True)
+    return sum(sum(each.cpu_times()[:2]) for each in processes)
+
+
+def imported(path: Path) -> bpy.types.Object:
+    """At rest and active. One that is larger than a person is scaled down, as a user would do."""
+    bpy.ops.wm.read_homefile(use_empty=True)
+    with quietly():
+        (bpy.ops.import_scene.fbx if path.suffix == ".fbx" else bpy.ops.import_scene.gltf)(filepath=str(path))
+    bpy.context.scene.render.fps, bpy.context.scene.render.fps_base = FPS, 1.0
+    armature = max(
+        (each for each in bpy.data.objects if each.type == "ARMATURE"), key=lambda each: len(each.data.bones)
+    )
+    armature.animation_data_clear()
+    for bone in armature.pose.bones:
+        bone.matrix_basis.identity()
+    if (height := skin(armature)[:, 1].max()) > TALLEST_M:
+        armature.scale *= 1.75 / height
+    bpy.context.view_layer.objects.active = armature
+    return armature
+
+
+def generate(prompts: Sequence[tuple[str, float]], seed: int) -> list[int]:
+    """From a list of prompts and their seconds. Returns the last frame of each, as the list then has them."""
+    settings = bpy.context.scene.kinetiq
+    for text, seconds in prompts:
+        bpy.ops.kinetiq.add_prompt()
+        settings.prompts[-1].text, settings.prompts[-1].seconds = text, seconds
+    with quietly():
+        bpy.ops.kinetiq.generate(seed=seed)
+    return np.rint(FPS * np.cumsum([each.seconds for each in settings.prompts])).astype(int).tolist()
+
+
+def skin(armature: bpy.types.Object, frame: int = 1) -> np.ndarray:
+    """Every vertex of the character's meshes, and the middle of every face, with Y up."""
+    bpy.context.scene.frame_set(frame)
+    graph, found = bpy.context.evaluated_depsgraph_get(), []
+    for owner in (
+        each for each in bpy.context.scene.objects if each.type == "MESH" and each.find_armature() == armature
+    ):
+        played = owner.evaluated_get(graph)
+        for members, name in ((played.data.vertices, "co"), (played.data.polygons, "center")):
+            places = np.empty((len(members), 3), np.float32)
+            members.foreach_get(name, places.ravel())
+            matrix = np.array(played.matrix_world)
+            found.append((places @ matrix[:3, :3].T + matrix[:3, 3]) @ TO_Z_UP)
+    return np.vstack(found)
