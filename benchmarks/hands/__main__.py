@@ -68,7 +68,7 @@ def held(character: Character, clip: Clip, random: Random) -> tuple[bool, float,
     """Whether enough digits of both hands are near; how deep any is; and how far the second hand strays."""
     rig, body = clip.skeleton, character.body
     assert body
-    palm = np.linalg.norm(rig.rest[rig.roles["rightIndexProximal"]] - rig.rest[rig.roles["rightHand"]])
+    palm = float(np.linalg.norm(rig.rest[rig.roles["rightIndexProximal"]] - rig.rest[rig.roles["rightHand"]]))
     radius, height = palm * random.uniform(0.12, 0.35), palm * random.uniform(4, 14)
     clip, _ = hold(clip, body, Hold(cylinder(radius, height), ("right", "left")))
     (turns, places), pose = held_in(clip)["Cylinder"].path(clip), world_pose(clip)

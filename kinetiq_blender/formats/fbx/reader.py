@@ -70,7 +70,8 @@ class _Opened:
 
 def reader_with(parser: Parser) -> Reader:
     """What a host hands to `registry.use_fbx_reader`."""
-    return Reader(*(partial(each, parser) for each in (read_motion, read_character, list_actions, read_scene)))
+    motion, character = partial(read_motion, parser), partial(read_character, parser)
+    return Reader(motion, character, partial(list_actions, parser), partial(read_scene, parser))
 
 
 def read_character(
