@@ -128,7 +128,9 @@ def _with_looks(made: SceneObject, still: Rig, node: int) -> FileObject:
     names = node_names(still.document.json)
     marks = [to_own @ still.world[each] for each in sorted(below - {node}) if is_grip(names[each])]
     grip = (marks[0][:3, 3], marks[0][:3, 1]) if marks else None  # an empty's Z in Blender is its Y here
-    return FileObject(**vars(replace(made, grip=grip)), parts=tuple(parts), materials=tuple(surfaces[at] for at in used))
+    return FileObject(
+        **vars(replace(made, grip=grip)), parts=tuple(parts), materials=tuple(surfaces[at] for at in used)
+    )
 
 
 def _character_of(document: Document, tree: Tree, node: int) -> Rig | None:

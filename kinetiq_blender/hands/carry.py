@@ -17,9 +17,8 @@ from .rigid import Rigid
 from .skin import Skin
 
 MOST_REACH = 0.98
-# In arm's lengths: how far before the shoulders a wrist stays, where it is between them.
-_BEFORE_CHEST = 0.5
-_LOWEST_LOAD = 0.62  # and how far below them, with something bulky
+# In arm's lengths: how far a wrist stays before the shoulders and before the skin, and how far below the shoulders.
+_BEFORE_CHEST, _CLEAR, _LOWEST_LOAD = 0.5, 0.28, 0.62
 _EASY_BEND_RAD = np.radians(55)
 _ROUNDS = 12
 _STEADY_S = 0.25
@@ -34,14 +33,16 @@ class Carry(NamedTuple):
 
 
 class Stance(NamedTuple):
-    """The motion, with the `chest` turned from facing +Z upright. The object is held on the `frames`.
+    """The motion, with the `trunk` turned from facing +Z upright, and reaching `front_m` forward.
 
-    It is taken from `rests` on frame `taken`, or if that is None it is in the hands already.
+    The object is held on the `frames`. It is taken from `rests` on frame `taken`, or if that is None it
+    is in the hands already.
     """
 
     pose: Pose
     fps: float
-    chest: Array
+    trunk: Array
+    front_m: float
     frames: slice
     rests: Rigid
     taken: int | None
@@ -65,7 +66,7 @@ def carry(stance: Stance, skins: Sequence[Skin], prop: Prop, given: Handle | Non
     else:
         grasps = _led(stance, skins, prop, handles)
         path = wrists[0] @ grasps[0].hand.inverse()
-    return Carry(grasps, _shared(stance, hands, grasps, path, not handles) if hands[1:] else path, not handles)
+    return Carry(grasps, _shared(stance, hands, grasps, path) if hands[1:] else path, not handles)
 
 
 def _onward(stance: Stance, hand: Hand, point: Array) -> Array:
@@ -89,7 +90,7 @@ def _led(stance: Stance, skins: Sequence[Skin], prop: Prop, handles: list[Handle
         onward = widest * np.copysign(1, (offsets @ widest).mean())
     else:
         onward = _onward(stance, lead, handles[0].point)
-        thumbs = quat.rotate(back, UP + 0.6 * _inward(stance.chest[stance.taken], lead))
+        thumbs = quat.rotate(back, UP + 0.6 * inward(stance.trunk[stance.taken], lead))
         if not handles[0].has_head and dot(handles[0].axis, thumbs) < 0:
             handles = [each._replace(axis=-each.axis) for each in handles[::-1]]
     if len(skins) == 1:
@@ -100,24 +101,24 @@ def _led(stance: Stance, skins: Sequence[Skin], prop: Prop, handles: list[Handle
     return [round_handle(*each) for each in zip(skins, (prop, prop), handles, ways, strict=True)]
 
 
-def _inward(chest: Array, hand: Hand) -> Array:
-    return quat.rotate(chest, np.array([-1.0 if hand.side == "left" else 1.0, 0, 0]))
+def inward(trunk: Array, hand: Hand) -> Array:
+    return quat.rotate(trunk, np.array([-1.0 if hand.side == "left" else 1.0, 0, 0]))
 
 
 def _between(stance: Stance, skins: Sequence[Skin], prop: Prop, handles: list[Handle]) -> tuple[list[Grasp], Rigid]:
     """It lies along the line from one hand to the other: a staff by its handles, and a box by its sides."""
-    pose, hands, to_chest = stance.pose, [skin.hand for skin in skins], quat.inverse(stance.chest)
+    pose, hands, to_trunk = stance.pose, [skin.hand for skin in skins], quat.inverse(stance.trunk)
     first, second = (pose.positions[:, hand.arm.end] for hand in hands)
-    inward = _inward(quat.identity(), hands[0])
+    level = inward(quat.identity(), hands[0])
     # Hands that meet or cross show no line, and a box stays nearly level.
     lines = unit(
-        unit(blur(quat.rotate(to_chest, second - first), _STEADY_S * stance.fps / 2)) + (0.4 if handles else 4) * inward
+        unit(blur(quat.rotate(to_trunk, second - first), _STEADY_S * stance.fps / 2)) + (0.4 if handles else 4) * level
     )
     usual = unit(lines[stance.frames].mean(axis=0))
     resting = (
         stance.rests.rotation
         if stance.taken is None
-        else quat.multiply(quat.from_heading(-quat.heading(stance.chest[stance.taken])), stance.rests.rotation)
+        else quat.multiply(quat.from_heading(-quat.heading(stance.trunk[stance.taken])), stance.rests.rotation)
     )
     wanted = quat.rotate(quat.inverse(resting), usual)
     if handles:
@@ -127,45 +128,46 @@ def _between(stance: Stance, skins: Sequence[Skin], prop: Prop, handles: list[Ha
     else:
         across = prop.across(wanted)
         # Something deep is held near its back, so that it stays clear of the body.
-        ahead = unit(cross(across, prop.up)) * inward[0]
+        ahead = unit(cross(across, prop.up)) * level[0]
         depth = float(((prop.middle - prop.vertices) @ ahead).max())
         sides = [prop.side(way, -0.75 * max(depth - 1.5 * hands[0].palm_m, 0) * ahead) for way in (-across, across)]
         points = [each.point for each in sides]
     axis, middle = unit(points[1] - points[0]), (points[0] + points[1]) / 2
-    in_chest = quat.multiply(quat.between(quat.rotate(resting, axis), usual), resting)
-    rotations = quat.multiply(stance.chest, quat.multiply(quat.between(usual, lines), in_chest))
+    in_trunk = quat.multiply(quat.between(quat.rotate(resting, axis), usual), resting)
+    rotations = quat.multiply(stance.trunk, quat.multiply(quat.between(usual, lines), in_trunk))
     path = Rigid(rotations, (first + second) / 2 - quat.rotate(rotations, middle))
 
     grasps = []
     for at, skin in enumerate(skins):
-        onward = quat.rotate(quat.inverse(in_chest), np.array([0.0, -0.45, 1.0]))
+        onward = quat.rotate(quat.inverse(in_trunk), np.array([0.0, -0.45, 1.0]))
         onward = unit(onward) if stance.taken is None else unit(unit(onward) + _onward(stance, skin.hand, points[at]))
         if not handles:
             grasps.append(against_side(skin, prop, sides[at], onward))
             continue
         # Thumbs go towards the head or the upper end, and on a level bar towards each other.
-        rise = quat.rotate(in_chest, axis) @ np.array([0.0, 1.0, 0.7])
+        rise = quat.rotate(in_trunk, axis) @ np.array([0.0, 1.0, 0.7])
         way = axis if handles[0].has_head else np.sign(rise) * axis if abs(rise) > 0.5 else (1 - 2 * at) * axis
         handle = handles[at]._replace(axis=handles[at].axis * np.copysign(1, dot(handles[at].axis, way)))
         grasps.append(round_handle(skin, prop, handle, onward))
     return grasps, path
 
 
-def _shared(stance: Stance, hands: Sequence[Hand], grasps: Sequence[Grasp], path: Rigid, is_bulky: bool) -> Rigid:
+def _shared(stance: Stance, hands: Sequence[Hand], grasps: Sequence[Grasp], path: Rigid) -> Rigid:
     """The path moved to between the two wrists, before the body, and within the reach of both arms."""
     pose, sizes = stance.pose, [arm_length(stance.pose, hand) for hand in hands]
     shoulders = np.array([pose.positions[:, hand.arm.upper] for hand in hands])
     wrists = np.array([(path @ grasp.hand).position for grasp in grasps])
     shift = (np.array([pose.positions[:, hand.arm.end] for hand in hands]) - wrists).mean(axis=0)
-    if is_bulky:  # clear of the thighs
-        up = quat.rotate(stance.chest, UP)
-        below = -dot(wrists.mean(axis=0) + shift - shoulders.mean(axis=0), up) - _LOWEST_LOAD * sizes[0]
-        shift += up * blur(np.maximum(below, 0), _STEADY_S * stance.fps / 2)[:, None]
-    ahead, half = quat.rotate(stance.chest, np.eye(3)[2]), length(shoulders[0] - shoulders[1]) / 2
+    up = quat.rotate(stance.trunk, UP)
+    below = -dot(wrists.mean(axis=0) + shift - shoulders.mean(axis=0), up) - _LOWEST_LOAD * sizes[0]
+    shift += up * blur(np.maximum(below, 0), _STEADY_S * stance.fps / 2)[:, None]
+    ahead, half = quat.rotate(stance.trunk, np.eye(3)[2]), length(shoulders[0] - shoulders[1]) / 2
     offsets = wrists + shift - shoulders.mean(axis=0)
-    outside = np.array([-dot(each, _inward(stance.chest, hand)) for each, hand in zip(offsets, hands, strict=True)])
-    lacking = np.maximum(_BEFORE_CHEST * sizes[0] - dot(offsets, ahead), 0)
-    lacking *= 1 - smoothstep(dot(offsets, quat.rotate(stance.chest, UP)) / sizes[0], 0.4, 0.8)
+    outside = np.array([-dot(each, inward(stance.trunk, hand)) for each, hand in zip(offsets, hands, strict=True)])
+    lacking = np.maximum(
+        np.maximum(_BEFORE_CHEST * sizes[0], stance.front_m + _CLEAR * sizes[0]) - dot(offsets, ahead), 0
+    )
+    lacking *= 1 - smoothstep(dot(offsets, quat.rotate(stance.trunk, UP)) / sizes[0], 0.4, 0.8)
     lacking *= 1 - 0.3 * smoothstep(outside / np.maximum(half, 1e-9), 1, 1.5)
     path = path.shifted(shift + ahead * blur(lacking.max(axis=0), _STEADY_S * stance.fps / 2)[:, None])
     for _ in range(2):

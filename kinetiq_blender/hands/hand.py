@@ -232,7 +232,7 @@ def _digit(rig: Skeleton, hand: Hand, digit: int, chain: list[int], skin: _Skin)
     depths = quat.rotate(straight[outer], skin.of(chain[outer]) - heads[outer]) @ pad
     whole = length(spans).sum()
     radius = np.clip(np.ptp(depths) / 2, 0.05 * whole, 0.3 * whole) if len(depths) > 3 else _RADIUS * whole
-    spans[-1] *= max(1 - radius / max(length(spans[-1]), 1e-9), 0.4)
+    spans[-1] *= max(1 - radius / max(float(length(spans[-1])), 1e-9), 0.4)
     return Bones(
         np.array(chain),
         np.full(count, digit),

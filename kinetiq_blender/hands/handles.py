@@ -82,9 +82,7 @@ class Prop:
         """
         along = (self.cloud.points - self.middle) @ self.axis
         low, high = along.min(), along.max()
-        places = np.linspace(
-            *np.sort([min(low + width / 2, (low + high) / 2), max(high - width / 2, (low + high) / 2)]), _PLACES
-        )
+        places = (low + high) / 2 + np.linspace(-0.5, 0.5, _PLACES) * max(high - low - width, 0)
         found = [self._handle(along, place, width) for place in places]
         origin = -self.middle @ self.axis
         liked = origin if low + width / 2 < origin < high - width / 2 else 0.0

@@ -5,22 +5,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..body.parts import TRUNK, vertex_parts
 from ..constraints.exact import meet_targets
 from ..constraints.types import JointTarget
 from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import FORWARD, UP, Array, length, unit
 from ..motion.clip import Clip
-from ..motion.kinematics import Pose, with_pose, world_pose
+from ..motion.kinematics import Pose, rest_clip, with_pose, world_pose
 from ..motion.scene_object import SceneObject
 from ..motion.signals import smoothstep
+from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
 from ..refine.scope import Scope
 from ..rigs.reparent import Reparented
 from ..rigs.roles import SIDES
-from ..rigs.stance import leg_length, upright
+from ..rigs.stance import leg_length, middle, pair, upright
 from ..solve.two_bone_ik import reach
-from .carry import MOST_REACH, Carry, Stance, arm_length, carry, within_reach
+from .carry import MOST_REACH, Carry, Stance, arm_length, carry, inward, within_reach
 from .grasp import Grasp
 from .hand import Hand, hands_of, with_fingers
 from .handles import Handle, Prop
@@ -29,7 +31,7 @@ from .rigid import Rigid
 from .skin import skin_of
 from .surface import Cloud, area_of, facing_out
 from .timeline import staggered
-from .wrists import swivel_elbow, turn_hand
+from .wrists import keep_elbow_out, swivel_elbow, turn_hand
 
 _CLOSE_S, _GLIDE_S = 0.3, 0.4
 _BEND_S = 1.2, 1.6  # from a far reach, between which the motion goes back to exactly what it was
@@ -73,7 +75,8 @@ def hold(clip: Clip, body: Body | None, asked: Hold, floor_m: float = 0.0) -> tu
         raise KinetiqError(f"'{name}' must be picked up before it is put down, within the motion. Change its frames.")
     rests, pose = free.at(first), world_pose(clip)
     prop = _prop(thing, rests)
-    stance = Stance(pose, clip.fps, _chest(clip, pose), slice(first, last + 1), rests, asked.pick_up)
+    trunk, front_m = _trunk(clip.skeleton, pose), _front_of(clip.skeleton, body)
+    stance = Stance(pose, clip.fps, trunk, front_m, slice(first, last + 1), rests, asked.pick_up)
     if asked.leads:
         stance = stance._replace(taken=first)
     carried = carry(
@@ -112,7 +115,7 @@ def hold(clip: Clip, body: Body | None, asked: Hold, floor_m: float = 0.0) -> tu
     outside_s = np.maximum(start_s - times, times - end_s)
     on, closed = 1 - smoothstep(outside_s, close_s / 3, asked.reach_s), 1 - smoothstep(outside_s, 0, close_s)
     for hand, grasp in zip(hands, carried.grasps, strict=True):
-        lay(pose, hand, reached @ grasp.hand, on)
+        lay(pose, hand, reached @ grasp.hand, on, -inward(trunk, hand) if hands[1:] else None)
     clip = with_pose(clip, pose)
     for hand, grasp in zip(hands, carried.grasps, strict=True):
         angles = grasp.ready + staggered(closed)[..., None] * (grasp.angles - grasp.ready)
@@ -155,11 +158,21 @@ def _marked(thing: SceneObject) -> Handle | None:
     return Handle(point, unit(axis), float(length(offsets - np.outer(offsets @ unit(axis), unit(axis))).min()), True)
 
 
-def _chest(clip: Clip, pose: Pose) -> Array:
-    """The rotation of the joint that carries the arms, from upright and facing +Z."""
-    roles = clip.skeleton.roles
-    joint = next(roles[role] for role in ("upperChest", "chest", "spine", "hips") if role in roles)
-    return quat.multiply(pose.rotations[:, joint], quat.inverse(upright(clip.skeleton)))
+def _trunk(rig: Skeleton, pose: Pose) -> Array:
+    """Its rotation from upright and facing +Z, along the line from the hips to the shoulders."""
+    if not (arms := pair(rig, "UpperArm")):
+        return quat.multiply(pose.rotations[:, rig.roles["hips"]], quat.inverse(upright(rig)))
+    left, right = pose.positions[:, arms].swapaxes(0, 1)
+    up = (left + right) / 2 - pose.positions[:, pair(rig, "UpperLeg")].mean(axis=1)
+    return quat.from_six(np.hstack([left - right, up]))
+
+
+def _front_of(rig: Skeleton, body: Body | None) -> float:
+    """How far the chest or the belly stands out before that line."""
+    if body is None or not pair(rig, "UpperArm") or not (is_trunk := vertex_parts(rig, body) == TRUNK).any():
+        return 0.0
+    ahead = quat.rotate(_trunk(rig, world_pose(rest_clip(rig)))[0], FORWARD)
+    return float(np.quantile((body.vertices[is_trunk] - middle(rig, "UpperLeg")) @ ahead, 0.97))
 
 
 def _is_beyond(pose: Pose, hands: Sequence[Hand], prop: Prop, grasps: Sequence[Grasp]) -> bool:
@@ -191,7 +204,7 @@ def _put_down(
     along = quat.rotate((rests @ carried.grasps[0].hand).rotation, lead.along)
     if len(carried.grasps) == 1 and length(along[::2]) > 0.3:  # the hand points away from the shoulder
         away = near.carry(carried.grasps[0].point) - stance.pose.positions[frame, lead.arm.upper]
-        away = unit(away) + quat.rotate(stance.chest[frame], FORWARD) / 2
+        away = unit(away) + quat.rotate(stance.trunk[frame], FORWARD) / 2
         heading = np.arctan2(away[0], away[2]) - np.arctan2(along[0], along[2])
     rotation = quat.multiply(quat.from_heading(heading), rests.rotation)
     under = float(((prop.middle - prop.vertices) @ prop.up).max())
@@ -245,14 +258,19 @@ def bent_to_reach(
     return tree.restore(near.blend(tree.apply(clip), tree.apply(meet_targets(clip, body, targets))))
 
 
-def lay(pose: Pose, hand: Hand, wanted: Rigid, shares: Array) -> None:
-    """Bring the hand so far towards its place, in place. Frames with no share stay exactly as they are."""
+def lay(pose: Pose, hand: Hand, wanted: Rigid, shares: Array, outward: Array | None = None) -> None:
+    """Bring the hand so far towards its place, in place. Frames with no share stay exactly as they are.
+
+    Given the way `outward` on each frame, the elbow keeps clear of the ribs.
+    """
     arc = -_ARC * hand.palm_m * (4 * shares * (1 - shares))[:, None] * quat.rotate(wanted.rotation, hand.palm)
     goal = Rigid.of_joint(pose, hand.arm.end).towards(wanted, shares).shifted(arc)
     frames = np.flatnonzero(shares)
     part = pose.at(frames)
     reach(part, hand.arm, goal.position[frames])
     swivel_elbow(part, hand, goal.rotation[frames], shares[frames])
+    if outward is not None:
+        keep_elbow_out(part, hand, outward[frames], shares[frames])
     turn_hand(part, hand, goal.rotation[frames])
     pose.rotations[frames], pose.positions[frames] = part
 

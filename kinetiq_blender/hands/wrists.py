@@ -20,6 +20,7 @@ _STRAIGHT = {"fist": 0.9, "point": 0.8, "thumbs_up": 0.7, "trigger": 0.7, "open"
 _MOST_ROLL_RAD = np.radians(110)
 _EASE_S = 0.07
 _FOREARM_SHARE = 0.5
+_ELBOW_OUT = 0.2  # of the upper arm
 _SWIVEL, _MOST_SWIVEL_RAD = 1.2, np.radians(40)
 
 
@@ -81,6 +82,20 @@ def swivel_elbow(pose: Pose, hand: Hand, rotations: Array, shares: Array) -> Non
     wanted = dot(cross(lower, along), axis) / np.maximum(length(lower), 1e-9)
     rises = np.sign(wanted) * unit(cross(axis, upper))[:, 1]
     angles = np.clip(_SWIVEL * wanted, -_MOST_SWIVEL_RAD, _MOST_SWIVEL_RAD) * smoothstep(rises, -0.1, 0.5) * shares
+    turn(pose, np.r_[arm.upper_joints, arm.middle_joints], arm.upper, quat.from_axis_angle(axis, angles))
+
+
+def keep_elbow_out(pose: Pose, hand: Hand, outward: Array, shares: Array) -> None:
+    """Swing the elbow, in place, until it is further out than the shoulder, or nearly as far as it goes."""
+    arm = hand.arm
+    upper, lower = bones(pose, arm)
+    axis = unit(upper + lower)
+    centre = axis * dot(upper, axis)[:, None]
+    swing = length(upper - centre) * length(cross(axis, outward))
+    needed = (_ELBOW_OUT * length(upper) - dot(centre, outward)) / np.maximum(swing, 1e-9)
+    away = _roll(axis, upper, outward)
+    angles = np.clip(np.abs(away) - np.arccos(np.clip(needed, -1, 0.85)), 0, 1.5 * _MOST_SWIVEL_RAD) * np.sign(away)
+    angles *= shares * (1 - smoothstep(np.abs(away), 2.4, np.pi)) * smoothstep(swing / length(upper), 0.05, 0.25)
     turn(pose, np.r_[arm.upper_joints, arm.middle_joints], arm.upper, quat.from_axis_angle(axis, angles))
 
 

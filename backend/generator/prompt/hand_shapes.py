@@ -20,20 +20,9 @@ EXAMPLES = Path(__file__).with_name("hand_shapes.toml")
 _LIKE, _SURELY_LIKE = 0.5, 0.68
 _LOOSE = ("handle", "wipe", "gesture", "sport", "play", "exercise", "other")
 _ARM_WORK = (
-    "hold",
-    "idle",
-    "touch",
-    "reach",
-    "move_arm",
-    "raise_arm",
-    "wave",
-    "push",
-    "pull",
-    "swing",
-    "stab",
-    "throw",
-)
-_ARM_WORK += ("catch", "pick_up", "put_down", "drink", "punch", "point", "cast")
+    "hold", "idle", "touch", "reach", "move_arm", "raise_arm", "wave", "push", "pull", "swing", "stab", "throw",
+    "catch", "pick_up", "put_down", "drink", "punch", "point", "cast",
+)  # fmt: skip
 _NAMED = re.compile(
     r"\b(?:(?P<thumbs_up>thumbs?[ -]up)|(?P<fist>fists?)|(?P<open>open (?:hand|palm)s?|(?:hand|palm)s? (?:wide )?open"
     r"|(?:spread|splayed) fingers|fingers (?:spread|splayed))|(?P<flat>flat (?:hand|palm)s?|(?:hand|palm)s? flat)"
