@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.arrays import FORWARD, LEFT, UP, Array, dot, length, stacked, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import envelope, gaussian, runs, smoothstep
+from ..motion.signals import envelope, gaussian, inside, runs, smoothstep
 from ..motion.surface import Body
 from ..refine.rest import on_own_rest, on_standing_rest
 from ..rigs.anatomy import anatomy_of
@@ -33,6 +33,7 @@ _NECK_STRAINS, _SAME_ENDS = 0.88, np.radians(0.5)
 _SPINE_S, _LIFE_S, _EYE_LEAD_S = 0.2, 0.3, 0.25
 # In a held look the eyes come back nearly to the middle of the head.
 _EYES_KEEP, _EYES_SHARE = np.radians(2), 0.1
+_OPEN_SEAM = np.radians(2)
 _MOST_ROLL = np.radians(25)
 _NEAREST = 1.2  # times the distance from the head's joint to the eyes
 _DEFAULTS = LookAtSettings()
@@ -45,10 +46,15 @@ class Looked(NamedTuple):
     errors: Array
     is_behind: Array
     can_turn: bool = True
+    opens_loop: bool = False
 
     def notes(self, target: str, first_frame: int = 0) -> list[str]:
         if not self.can_turn:
             return ["This rig has no head or neck bone to look with. If it has one, choose it in the Bone Map panel."]
+        opened = f"The loop no longer closes, as '{target}' is seen elsewhere at its end. End the look sooner."
+        return self._missed(target, first_frame) + [opened] * self.opens_loop
+
+    def _missed(self, target: str, first_frame: int) -> list[str]:
         if not (missed := runs(self.errors > ON_TARGET)):
             return []
         worst = int(self.errors.argmax())
@@ -108,7 +114,17 @@ def look_at(
     sights = [quat.rotate(face.axes(pose.rotations[:, joint], face.head), FORWARD) for joint in eyes or [face.head]]
     errors = np.arccos(np.clip(dot(unit(np.sum(sights, axis=0)), unit(points - face.eyes_in(pose))), -1, 1))
     looking = on_own_rest(with_pose(standing, pose), standing, clip)
-    return Looked(looking, errors * (weights == 1), np.abs(asked[:, 0]) > np.pi / 2)
+    seam = angles_to(face.facing(pose, face.chest), quat.rotate(face.facing(pose, face.head), FORWARD))[
+        [*(clip.loop or (0, 0))]
+    ]
+    is_open = bool(np.ptp(seam, axis=0).max() > _OPEN_SEAM)
+    return Looked(looking, errors * (weights == 1), np.abs(asked[:, 0]) > np.pi / 2, opens_loop=is_open)
+
+
+def closed(weights: Array, ease_frames: float) -> Array:
+    """For a loop: a look that reaches only one of its ends is eased out before it."""
+    within_ends = np.pad(np.ones(max(len(weights) - 2, 0), bool), 1)[: len(weights)]
+    return weights if weights[0] == weights[-1] else np.minimum(weights, inside(within_ends, ease_frames))
 
 
 def _turn_spine(face: Face, pose: Pose, angles: Array, weights: Array, hands: list[HeldHand], fps: float) -> None:

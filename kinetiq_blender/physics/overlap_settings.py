@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 class OverlapSettings(EditSettings):
     """Let tails, hair and capes swing after the body, and keep them outside it"""
 
-    label, operator, suffix, main = "Overlap", "springs", "with overlap", "parts"
+    label, operator, suffix, main = "Overlap (Springs)", "springs", "with overlap", "parts"
     keeps_feet = clears_body = False
     parts: str = parts_setting("", "The first bone of each chain; if empty, those named as hair, tails or clothes")
     frequency_hz: float = setting(

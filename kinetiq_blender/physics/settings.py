@@ -11,7 +11,10 @@ class PhysicsSettings(PassSettings):
 
     label, operator = "Physics", "physics"
     all_motion: bool = setting(
-        False, "All Motion", "Apply physics to captured and keyed motion too, not only to takes", name="physics"
+        False,
+        "Also Captured and Keyed Motion",
+        "Apply physics to captured and keyed motion too, not only to takes",
+        name="physics",
     )
     gravity_m_s2: float = setting(
         9.81, "Gravity", "How fast a falling body gains speed", "m/s²", (0.1, 100), (1, 30), name="gravity"

@@ -38,11 +38,12 @@ def misses(rig, bone, frames, points, eyes=(0, 0, 0)):
     )
 
 
-def test_rigifys_controls_follow_a_moving_target_with_the_eyes(extension, rigify_rig, tmp_path):
+@pytest.mark.parametrize("as_layer", [False, True])
+def test_rigifys_controls_follow_a_moving_target_with_the_eyes(extension, rigify_rig, tmp_path, as_layer):
     animate(bpy.context, rigify_rig, stepping(frames=30), "Walk", raw=True)
     frames, target = range(1, 31, 3), empty((2, -1, 2.5), (-2, -2, 0.8))
     feet = heads(rigify_rig, frames, ["DEF-foot.L", "DEF-foot.R"])
-    bpy.ops.kinetiq.look_at(target=target.name)
+    bpy.ops.kinetiq.look_at(target=target.name, as_layer=as_layer)
     points = path_of(target, frames)
     assert max(misses(rigify_rig, eye, frames, points).max() for eye in ("ORG-eye.L", "ORG-eye.R")) < 1
     assert misses(rigify_rig, "DEF-spine.006", frames, points, (0, -0.1, 0.1)).max() < 5

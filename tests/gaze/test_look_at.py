@@ -11,7 +11,11 @@ from kinetiq_blender.gaze.settings import LookAtSettings
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import FORWARD, UP, dot, length, unit
 from kinetiq_blender.motion.kinematics import with_pose, world_pose, world_positions
+from kinetiq_blender.motion.scene_object import SceneObject
 from kinetiq_blender.motion.signals import inside
+from kinetiq_blender.pipeline.actor import Actor
+from kinetiq_blender.pipeline.run import process
+from kinetiq_blender.pipeline.settings import PipelineSettings, editing
 from kinetiq_blender.retarget.transfer import transfer
 from kinetiq_blender.rigs.eyes import eye_joints
 from kinetiq_blender.rigs.mapping import map_roles
@@ -141,6 +145,16 @@ def test_a_loop_stays_closed():
     cycle = strides(seconds=1.1, speed=0)
     ends = world_positions(look_at(cycle, None, np.array([3.0, 1.0, 1.0])).clip)[[0, -1]]
     assert length(ends[1] - ends[0]).max() < 1e-4
+
+
+def test_a_loop_that_passes_its_target_says_so_unless_the_look_ends_sooner():
+    cycle = replace(strides(seconds=2.2), loop=(0, 66))
+    tree = {"Tree": SceneObject("Tree", 30, np.array([[2.0, 1.5, 2.0]]), quat.identity(1))}
+    for last, is_open in ((None, True), (40, False)):
+        settings = editing(PipelineSettings(), [LookAtSettings(target="Tree", frame_end=last)], tree)
+        ((clip, report),) = process([Actor(cycle)], settings)
+        assert any("no longer closes" in note for note in report.notes) == is_open
+        assert (degrees(*sight(clip)[[0, -1]]) > 1) == is_open
 
 
 def test_a_head_that_is_tilted_at_rest_is_corrected_by_the_bone_maps_adjustment():

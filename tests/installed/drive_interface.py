@@ -100,6 +100,19 @@ def refine_and_edit_draw_and_each_is_one_undo_step():
     yield from until(lambda: len(bpy.data.actions) == made - 1)
 
 
+def a_warnings_button_generates_again_and_every_panel_draws():
+    start("a person waves and qzxwvs", **QUICK)
+    yield from idle()
+    click(bpy.ops.kinetiq.follow_suggestion, kind="without", words="qzxwvs", again=True)
+    yield from idle()
+    assert rig().animation_data.action.name == "a person waves"
+    click(bpy.ops.kinetiq.add_prompt)
+    click(bpy.ops.kinetiq.add_cue, kind="LOOK")
+    for panel in (name for name in dir(bpy.types) if name.startswith("KINETIQ_PT_")):
+        click(bpy.ops.wm.call_panel, name=panel)
+        yield from press("ESC")
+
+
 def a_key_vertex_is_dragged_and_escape_puts_it_back():
     region = next(region for region in main_area().regions if region.type == "WINDOW")
     view = region.data
@@ -285,6 +298,7 @@ def scenarios():
     for scenario in (
         generate_is_one_undo_step,
         refine_and_edit_draw_and_each_is_one_undo_step,
+        a_warnings_button_generates_again_and_every_panel_draws,
         a_key_vertex_is_dragged_and_escape_puts_it_back,
         escape_cancels_and_only_the_next_result_arrives,
         the_result_follows_a_renamed_rig_and_starts_at_the_old_playhead,
