@@ -63,3 +63,20 @@ def test_the_natural_length_follows_counts_and_distances():
 
     assert seconds(action="jump", count=5) - seconds(action="jump", count=2) == pytest.approx(3)
     assert seconds(action="walk", distance_m=12, speed_m_s=1.5) == pytest.approx(8.5, abs=0.6)
+
+
+def test_what_is_picked_up_is_carried_until_it_is_put_down():
+    found = of(Step("picks it up", "pick_up", side="both"), WALK, Step("puts it down", "put_down"))
+    assert [[layer.pose for layer in each.layers] for each in found] == [[], ["carry"], []]
+
+
+def test_a_pose_of_one_arm_lasts_while_the_other_acts():
+    hip = Step("hand on hip", "hold", "left_arm", side="left", pose="hands_on_hips")
+    for side, is_kept in (("right", True), ("left", False)):
+        assert (hip in of(hip, Step("waves", "wave", f"{side}_arm", side=side))[1].layers) == is_kept
+
+
+def test_a_way_after_a_turn_is_as_seen_from_the_start_unless_it_is_a_sidestep():
+    turn = Step("turns left", "turn", turn="left")
+    for text, way in (("walks to the left", None), ("walks sideways to the left", 90)):
+        assert of(turn, Step(text, "walk", direction_deg=90))[1].step.direction_deg == way

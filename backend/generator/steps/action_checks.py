@@ -15,9 +15,9 @@ from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.rigs.stance import pair
 
 from ..skeleton import FPS, SKELETON
+from .choice import pose_for
 from .events import UNCOUNTED, Event, detector_for, find_events, footfalls, is_thrust, peaks
 from .faults import BLEMISH, MISSING, OFF, WRONG, Fault, Setting, degrees_apart
-from .instructions import pose_for
 from .poses import NOWHERE, WrittenPose, named_side, other_side, sign_of, towards
 from .root_motion import course
 from .signals import HIPS_M, Signals, speed_of

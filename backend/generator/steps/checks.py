@@ -99,7 +99,7 @@ def _bearing(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
     for words, sense, name in _LYING:
         if re.search(words, step.text.lower()) and sense * body.forward("chest")[-1, 1] < 0.3:
             yield Fault("posture", f"the body does not lie {name}", WRONG)
-    if step.action == "die" and body.height("head")[-1] > 0.28:
+    if step.action in ("fall", "die") and max(body.height("head")[-1], *body.heights("Foot")[:, -1]) > 0.28:
         yield Fault("posture", "", OFF, insists=True)
 
 

@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.plan.terms import ACTIONS, GAITS
-from kinetiq_blender.plan.types import Plan, Step
+from kinetiq_blender.plan.types import MAX_STEPS, Plan, Step
 from kinetiq_blender.rigs.roles import SIDES
 
 from ..features import encode
@@ -118,15 +119,24 @@ def example(action: Action) -> Example:
 
 def in_guided_postures(plan: Plan) -> Plan:
     """The words of a plank or of rowing leave the posture unsaid, and their key poses know it."""
+    return replace(plan, steps=tuple(each for step in plan.steps for each in _placed(step))[:MAX_STEPS])
 
-    def placed(step: Step) -> Step:
-        guide = guide_for(step)
-        if not (guide and guide.words and step.action in (*MIME, "idle", "push_up", "sit_up", "balance")):
-            return step
+
+def _placed(step: Step) -> Iterator[Step]:
+    staying = replace(step, action="idle", start_posture=step.end_posture)
+    if step.action in ("sit_down", "lie_down") and step.timing == "after" and is_particular(staying):
+        if step.start_posture == step.end_posture:
+            step = staying
+        elif not is_particular(step):  # its key poses show only how the body then sits or lies
+            *_, placed = _placed(replace(staying, lasting=True))
+            yield from (replace(step, end_posture=placed.end_posture), placed)
+            return
+    guide = guide_for(step)
+    if guide and guide.words and step.action in (*MIME, "idle", "push_up", "sit_up", "balance"):
         _, start, end, *_ = example(guide.actions[0])
         start, end = (end, start) if guide.reversed else (start, end)
-        if start == "standing" and step.start_posture:
-            return step if end == "standing" or step.action == "idle" else replace(step, end_posture=end)
-        return replace(step, start_posture=start, end_posture=end)
-
-    return replace(plan, steps=tuple(map(placed, plan.steps)))
+        if start != "standing" or not step.start_posture:
+            step = replace(step, start_posture=start, end_posture=end)
+        elif end != "standing" and step.action != "idle":
+            step = replace(step, end_posture=end)
+    yield step

@@ -21,8 +21,8 @@ from ..features import CONTACT_ROLES, CONTACTS, in_pose, pose_of
 from ..skeleton import FPS, SKELETON
 from .amend import LEGS
 from .arms import ARM_PARTS, arm_rotations
+from .choice import details, is_written, pose_for, swings_arms
 from .holds import Hold, Holds, Stretch
-from .instructions import details, is_written, pose_for, swings_arms
 from .poses import Beat, Vector, WrittenPose, named_side, sign_of
 from .signals import HIPS_M, Signals
 

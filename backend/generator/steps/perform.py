@@ -12,12 +12,14 @@ from .amend import landed_blows
 from .faults import Fault, is_unmet, rank
 from .gaits import gait
 from .guided import guided, held
-from .guides import guide_for
+from .guides import MIME, guide_for
+from .retime import calmed
 from .signals import Signals
 from .task import Task
 
 # A step that key poses can show gets no more free draws than this.
 FREE_DRAWS = 3
+_SETTLING_FRAMES = 15
 _HOLDS_ON = re.compile(r"\b(hold|keep|stay|remain|freez|frozen|there|pose|motionless)")
 # The model's idles drift out of these, and into others.
 _HELD_POSTURES = ("kneeling", "crouching", "all_fours", "sitting_on_floor", "lying")
@@ -59,7 +61,9 @@ def performed(task: Task) -> Performance:
 def _checked(task: Task, motion: Array, is_named: bool = False) -> Performance:
     """Key poses that the words name are the action, as often as they were played, whatever its kind's signal says."""
     motion[len(task.motion) :] = landed_blows(motion[len(task.motion) :], task.step)
-    moot = ("action", "count", "size", "air", "side") * is_named
+    if task.step.action == "idle" and task.step.end_posture == "lying" and not task.is_fixed:
+        motion[len(task.motion) :] = calmed(motion[len(task.motion) :], _SETTLING_FRAMES * bool(len(task.motion)))
+    moot = ("action", "count", "size", "air", "side", *["posture"] * (task.step.action in MIME)) * is_named
     return Performance(motion, [each for each in task.faults(motion) if each.kind not in moot])
 
 

@@ -13,6 +13,9 @@ from kinetiq_blender.rigs.roles import SIDES
 
 Vector = tuple[float, float, float]
 NOWHERE: Vector = (0, 0, 0)
+# For regular expressions: the words that may come before a part of the body.
+OWN = r"(?:(?:his|her|their|its|the|your|own|an?|either|each|both) )*"
+ARM_WORD = re.compile(r"\b(?:arm|hand|fist|wrist|forearm|palm)(?P<plural>s?)\b")
 _SIDED_ARM = re.compile(r"\b(left|right)[ -](?:hand|arm|wrist|fist|finger)(?! side)")
 
 

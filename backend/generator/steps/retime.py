@@ -14,6 +14,7 @@ _CALM_M_S = (0.1, 0.6)
 # A wait is shortened this many times as much as an action.
 _WAIT_SHARE = 6.0
 _SETTLING_FRAMES = 3.0
+_CALMED_SHARE = 0.2
 
 
 def shortened(features: Array, frames: int) -> Array:
@@ -52,3 +53,11 @@ def settled(before: Array, frames: int) -> Array:
     for rates in (ROOT, FOOT_VELOCITIES):
         made[:, rates] = last[rates] * fading
     return made
+
+
+def calmed(features: Array, first: int) -> Array:
+    """From frame `first` on, only a little is left of the motion."""
+    if len(features) <= first + 1:
+        return features
+    still = settled(features[: first + 1], len(features) - first - 1)
+    return np.concatenate([features[: first + 1], still + _CALMED_SHARE * (features[first + 1 :] - still)])

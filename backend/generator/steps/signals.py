@@ -9,10 +9,10 @@ from kinetiq_blender.motion.arrays import FORWARD, Array, length, unit
 from kinetiq_blender.motion.kinematics import Pose
 from kinetiq_blender.motion.signals import blur
 from kinetiq_blender.rigs.placement import ground_track, moved
-from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.rigs.stance import pair
 
-from ..features import CONTACT_JOINTS, ROOT, pose_of, track_of
+from ..features import pose_of, track_of
+from ..joints import Joints
 from ..skeleton import FPS, SKELETON
 
 OFF_THE_FLOOR_M = 0.035
@@ -22,24 +22,12 @@ HIPS_M = {
 }  # fmt: skip
 
 
-class Signals:
-    """Positions are in the root's frame: to the left, up and forward. They come from the rotations, as a take's do."""
+class Signals(Joints):
+    """Its positions come from the rotations, as a take's do."""
 
     def __init__(self, features: Array) -> None:
-        self.features, self.frames = features, len(features)
         self.pose = pose_of(features)
-        self.velocity = features[:, ROOT][:, :2]
-        self.speed = length(self.velocity)
-
-    def at(self, role: str) -> Array:
-        return self.pose.positions[:, SKELETON.roles[role]]
-
-    def height(self, role: str) -> Array:
-        return self.at(role)[:, 1]
-
-    def heights(self, part: str) -> Array:
-        """(2, frames) for the left and the right one."""
-        return np.array([self.height(side + part) for side in SIDES])
+        super().__init__(features, self.pose.positions)
 
     def arm(self, side: str) -> Array:
         """From the shoulder to the wrist."""
@@ -71,16 +59,6 @@ class Signals:
         return np.unwrap(np.arctan2(-across[:, 2], across[:, 0]))
 
     @cached_property
-    def uprightness(self) -> Array:
-        return unit(self.at("neck") - self.at("hips"))[:, 1]
-
-    @cached_property
-    def clearance(self) -> Array:
-        """(2, frames) height of each sole's lowest point."""
-        lifts = self.pose.positions[:, CONTACT_JOINTS, 1] - SKELETON.rest[CONTACT_JOINTS, 1]
-        return lifts.reshape(-1, 2, 2).min(axis=-1).T
-
-    @cached_property
     def lowest(self) -> Array:
         return np.minimum(self.clearance.min(axis=0), self.pose.positions[..., 1].min(axis=1))
 
@@ -101,7 +79,6 @@ class Signals:
         """Flags for each posture. They overlap, and the more particular ones come first."""
         hips, head, up = self.height("hips"), self.height("head"), self.uprightness
         knees, hands = self.heights("LowerLeg").min(axis=0), self.heights("Hand").min(axis=0)
-        feet_ahead = (self.at("leftFoot") + self.at("rightFoot"))[:, 2] / 2 - self.at("hips")[:, 2]
         return {
             "lying": (hips < 0.3) & (head < 0.45),
             "sitting_on_floor": (hips < 0.27) & (head >= 0.45),
@@ -109,10 +86,10 @@ class Signals:
             & (hands < 0.25)
             & (hips > 0.3)
             & (hips < 0.7)
-            & ((knees < 0.25) | (feet_ahead < -0.4)),
+            & ((knees < 0.25) | (self.feet_ahead < -0.4)),
             "kneeling": (knees < 0.17) & (hips > 0.2) & (hips < 0.68) & (up > 0.4),
             "standing": (hips > 0.72) & (up > 0.6),
-            "sitting": (hips > 0.38) & (hips < 0.68) & (feet_ahead > 0.16) & (knees > 0.25) & (up > 0.5),
+            "sitting": (hips > 0.38) & (hips < 0.68) & (self.feet_ahead > 0.16) & (knees > 0.25) & (up > 0.5),
             "crouching": (hips > 0.2) & (hips < 0.7) & (head > 0.55),
         }
 

@@ -24,15 +24,15 @@ from ..skeleton import FPS
 from . import root_motion
 from .amend import on_slopes
 from .checks import SHORTEST_FRAMES, TRAVELLING
+from .choice import is_written, pose_for
 from .events import UNCOUNTED, find_events
 from .faults import OF_THE_LIMBS, Setting, is_unmet, worst
 from .guides import in_guided_postures, is_done_standing
 from .holds import Stretch
-from .instructions import is_written, pose_for
 from .layers import Layers
 from .perform import performed
 from .poses import written_poses
-from .retime import settled
+from .retime import calmed, settled
 from .schedule import LEAST_PHASE_FRAMES, at_once, closing_frames, next_share
 from .search import MOST_DRAWS, Search
 from .signals import Signals
@@ -43,7 +43,6 @@ from .task import Task
 EFFORT, _USUAL_FRAMES = 7, 4 * FPS
 # Rise over tread, and the speed at which a step covers one tread.
 _STAIRS, _STAIRS_M_S = {"stairs_up": 0.5, "stairs_down": -0.5}, 0.55
-_CALMED_SHARE = 0.2
 _HURRIED = 1.25
 
 
@@ -142,7 +141,7 @@ class TakeMaker:
         self._add(rest, stop - start, search)
         done, in_all = (len(find_events(Signals(self._motion[begun:end]), last.step) or ()) for end in (start, stop))
         if may_settle and in_all > done and last.step.action not in UNCOUNTED:  # the model has carried on
-            self._motion[start:] = still + _CALMED_SHARE * (self._motion[start:] - still)
+            self._motion = calmed(self._motion, start - 1)
 
     def _add(self, phase: Phase, frames: int, search: Search) -> str:
         """Returns the worst that is still wrong with it, if anything."""

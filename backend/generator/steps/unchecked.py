@@ -6,8 +6,8 @@ from kinetiq_blender.plan.phases import GESTURES
 from kinetiq_blender.plan.types import Plan, Step
 
 from .amend import changes_stride
+from .choice import pose_for, swings_arms
 from .guides import is_particular
-from .instructions import pose_for, swings_arms
 from .poses import written_poses
 
 _MIME = ("handle", "other", "gesture", "exercise", "sport", "play")

@@ -4,11 +4,11 @@ from functools import cached_property
 
 import numpy as np
 
-from kinetiq_blender.motion.arrays import Array, cross, length, unit
+from kinetiq_blender.motion.arrays import Array, cross, length
 from kinetiq_blender.motion.signals import gaussian, runs
-from kinetiq_blender.rigs.roles import SIDES
 
-from ...generator.features import CONTACT_JOINTS, ROOT, ROTATIONS, joint_positions, track_of
+from ...generator.features import ROTATIONS, joint_positions, track_of
+from ...generator.joints import Joints
 from ...generator.skeleton import FPS, SKELETON
 
 DIRECTIONS = ("forward", "left", "backward", "right")
@@ -18,23 +18,12 @@ OFF_THE_FLOOR_M = 0.12
 LONGEST_FLIGHT_FRAMES = 28
 
 
-class Body:
+class Body(Joints):
     """Signals of one clip, from its features. `label` is its text in lower case, which settles look-alike poses."""
 
     def __init__(self, features: Array, label: str) -> None:
-        self.features, self.label = features, label
-        self.positions = joint_positions(features)
-        self.track = track_of(features)
-        self.velocity = features[:, ROOT][:, :2]
-        self.speed = length(self.velocity)
-
-    def at(self, role: str) -> Array:
-        """(frames, 3) in the root's frame: to the left, up and forward."""
-        return self.positions[:, SKELETON.roles[role]]
-
-    def heights(self, part: str) -> Array:
-        """(2, frames) for the left and the right one."""
-        return np.array([self.at(side + part)[:, 1] for side in SIDES])
+        super().__init__(features, joint_positions(features))
+        self.label, self.track = label, track_of(features)
 
     def speed_of(self, role: str) -> Array:
         """Relative to the root."""
@@ -49,20 +38,10 @@ class Body:
         return any(word in self.label for word in words)
 
     @cached_property
-    def uprightness(self) -> Array:
-        return unit(self.at("neck") - self.at("hips"))[:, 1]
-
-    @cached_property
     def chest_upward(self) -> Array:
         """1 lying on the back, and -1 face down."""
         six = self.features[:, ROTATIONS].reshape(len(self.features), -1, 2, 3)[:, SKELETON.roles["chest"]]
         return cross(six[:, 0], six[:, 1])[:, 1]
-
-    @cached_property
-    def clearance(self) -> Array:
-        """(2, frames) height of each sole's lowest point."""
-        lifts = self.positions[:, CONTACT_JOINTS, 1] - SKELETON.rest[CONTACT_JOINTS, 1]
-        return lifts.reshape(-1, 2, 2).min(axis=-1).T
 
     @cached_property
     def energy(self) -> Array:
@@ -82,16 +61,15 @@ class Body:
     def posture(self) -> Array:
         hips, head, up = self.at("hips"), self.at("head")[:, 1], self.uprightness
         low, knees, hands = hips[:, 1], self.heights("LowerLeg").min(axis=0), self.heights("Hand").min(axis=0)
-        feet_ahead = (self.at("leftFoot") + self.at("rightFoot"))[:, 2] / 2 - hips[:, 2]
         seated = self.labelled("sit", "chair", "stool", "seat", "driving")
         postures = {
             "inverted": (up < -0.3) & (self.heights("Foot").max(axis=0) > 0.9),
             "lying": (low < 0.33) & (head < 0.45),
             "floor_sitting": (low < 0.15)
-            | ((low < 0.25) & (feet_ahead > 0.3) & (self.heights("LowerLeg").min(axis=0) < 0.42)),
+            | ((low < 0.25) & (self.feet_ahead > 0.3) & (self.heights("LowerLeg").min(axis=0) < 0.42)),
             "all_fours": (up < 0.55) & (hands < 0.22) & (knees < 0.2),
             "kneeling": (knees < 0.14) & (low < 0.62),
-            "sitting": seated & (low < 0.72) & (feet_ahead > 0.12) & (self.speed < 1.5 * MOVING_M_S),
+            "sitting": seated & (low < 0.72) & (self.feet_ahead > 0.12) & (self.speed < 1.5 * MOVING_M_S),
             "crouching": low < 0.64,
             "bent": up < 0.55,
             "standing": (low > 0.78) & (up > 0.8),

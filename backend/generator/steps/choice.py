@@ -1,0 +1,110 @@
+"""Which pose, if any, is laid over the body for a step."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import lru_cache
+
+from kinetiq_blender.plan.phases import Phase
+from kinetiq_blender.plan.types import Step
+from kinetiq_blender.rigs.roles import SIDES
+
+from .arms import raised_to
+from .guides import MIME, is_particular
+from .instructions import KINDS, OUTSTRETCHED, height_in, instructed
+from .poses import Beat, WrittenPose, named_side, other_side, towards, written_poses
+from .touches import touched
+
+_MIME = (*MIME, "move_arm", "touch")
+_RECOIL = Beat(2.2, sudden=True, wrist=(0, 0.035, -0.06), turn={"chest": (-5, 0, 0)})
+_LOOSING = Beat(0.7, sudden=True, wrist=(0.06, 0, -0.14))
+# The heights that words can move a pose to.
+_RAISED = dict.fromkeys(("hold_object", "hold_tray", "carry", "hands_together", "clap"), ("chest", "head", "overhead"))
+_RAISED |= dict.fromkeys(("hands_up", "guard", "wave", "block"), ("overhead",))
+_LOOKS = {"overhead": "look_up", "floor": "look_down", "knee": "look_down", "waist": "look_down"}
+
+
+@lru_cache(maxsize=256)
+def pose_for(step: Step) -> WrittenPose | None:
+    """With its sides settled. A step whose words name a written action has only the pose that the plan gives it."""
+    if is_particular(step) and not step.pose:
+        return None
+    pose = _by_words(step) or touched(step) or instructed(step) or _named(step.pose or _of_its_kind(step), step)
+    if pose and step.action == "shoot" and step.pose.startswith(("aim", "hold_rifle")):
+        return replace(pose, beat=_LOOSING if step.pose == "aim_bow" else _RECOIL)
+    is_exact = step.seconds or (step.count and step.action in ("nod", "shake_head"))
+    return replace(pose, draws=0) if pose and is_exact else pose
+
+
+def is_written(step: Step) -> bool:
+    """Its pose is taken with no draw: it is exact, or too small for the model's draws to show."""
+    return bool((pose := pose_for(step)) and not pose.draws and (not step.pose or step.action in KINDS))
+
+
+def details(phase: Phase) -> Iterator[Step]:
+    """What the words of a phase say in passing of the legs, trunk or head, each as a layer."""
+    text = ". ".join(each.text.lower() for each in (phase.step, *phase.others, *phase.layers))
+    if phase.step.start_posture == phase.step.end_posture == "standing" and not is_particular(phase.step):
+        for pose in (each for each in written_poses().values() if phase.step.action in each.over):
+            if found := re.search(pose.words, text):
+                yield Step(found[0], "idle", timing="during", lasting=True)
+
+
+def swings_arms(step: Step) -> bool:
+    """As a gait does."""
+    swings = re.search(r"^(?!.*(circ|around|side to side|head)).*\b(sw[iu]ng|pump)", step.text.lower())
+    return step.action == "move_arm" and step.timing != "after" and bool(swings)
+
+
+def _by_words(step: Step) -> WrittenPose | None:
+    if step.pose not in ("", *OUTSTRETCHED) and step.action != "hold":
+        return None
+    for pose in (each for each in written_poses().values() if each.words):
+        is_detail = pose.over and step.action == "idle" and step.timing == "during"
+        is_its_kind = step.action in pose.actions or ("mime" in pose.actions and step.action in _MIME)
+        if (is_detail or is_its_kind) and re.search(pose.words, step.text.lower()):
+            return _sided(pose, step)
+    return None
+
+
+def _of_its_kind(step: Step) -> str:
+    text, is_back = step.text.lower(), abs(step.direction_deg or 0) > 160
+    is_aside = bool(towards(step)) or (step.side in SIDES and step.action != "bend")
+    if step.action == "look":
+        if step.height in _LOOKS:
+            return _LOOKS[step.height]
+        if is_back or re.search(r"over (\w+ ){1,2}shoulder", text):
+            return "look_behind"
+        return "look_side" if is_aside and not ("left" in text and "right" in text) else "look"
+    if step.action in ("lean", "bend") and (is_aside or is_back):
+        return "lean_side" if is_aside else "lean_back"
+    if step.action == "lean":
+        return "lean_forward" if step.direction_deg == 0 else "sway" if step.lasting else "lean"
+    if step.action == "lower_arm":
+        return "arms_down"
+    return next((name for name, each in written_poses().items() if step.action in each.actions and not each.words), "")
+
+
+def _named(name: str, step: Step) -> WrittenPose | None:
+    if not name:
+        return None
+    pose, height = written_poses()[name], height_in(step.text.lower()) or step.height
+    if height in _RAISED.get(name, ()):
+        arm, other = (each and raised_to(each, height) for each in (pose.arm, pose.other))
+        pose = replace(pose, arm=arm, other=other, draws=0, caption="")
+    return _sided(replace(pose, brief=True) if step.action == "bend" and not step.pose else pose, step)
+
+
+def _sided(pose: WrittenPose, step: Step) -> WrittenPose:
+    if pose.named == "none":
+        return pose
+    named = named_side(step)
+    sides = (named,) if pose.arm else (towards(step), step.side, *re.findall("left|right", step.text.lower()))
+    side = next((each for each in sides if each in SIDES), "")
+    return replace(
+        pose,
+        side=other_side(side) if side and pose.named == "other" else side or pose.side,
+        other=None if pose.one_handed and named in SIDES else pose.other,
+        both=not pose.other and (named in ("both", "alternate") or (pose.both and not named)),
+        beat=replace(pose.beat, in_turn=True) if pose.beat and named == "alternate" else pose.beat,
+    )
