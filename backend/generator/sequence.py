@@ -174,8 +174,9 @@ class Sequencer:
         hidden += [frame + new.start - window.first for frame in draw.poses]
         if draw.guide is not None:
             rows = np.minimum(np.arange(len(noise) - len(context)) + window.start - new.start, len(draw.guide) - 1)
-            draw = replace(draw, guide=np.concatenate([context, draw.guide[rows]]))
-            hints.add(hints_of_guide(draw.guide, len(context)))
+            guide = np.concatenate([context, draw.guide[rows]])
+            draw = replace(draw, guide=guide)
+            hints.add(hints_of_guide(guide, len(context)))
         made = self._sampled(draw, hints, noise, lambda estimate: _seated(estimate, kept - 1, seat_m), hidden)[:kept]
         return np.concatenate([motion[: window.first], _faded_in(made, context)])
 

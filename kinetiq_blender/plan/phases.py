@@ -54,6 +54,7 @@ _PROPS = (
     "carry",
     "carry_on_shoulder",
     "phone",
+    "guard",
 )
 _BRIEF = ("salute", "drink", "point", "shade_eyes", "arms_down", "hands_on_knees", "hand_on_table", "hand_on_wall")
 _NO_ARMS = ("look", "nod", "shake_head", "lean", "twist", "tap_foot")

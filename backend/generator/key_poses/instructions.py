@@ -77,7 +77,7 @@ _LEG_DIRECTIONS: dict[str, tuple[str, Table]] = {
     ),
     "heel": ("bends {their|the} right knee, lifting the heel behind them", {"rf": [-0.08, 0.36, -0.44, 0, 100]}),
 }
-_LEG_ROUNDS: dict[str, tuple[float, list[tuple[float, ...]]]] = {
+_LEG_ROUNDS: dict[str, tuple[str, float, list[tuple[float, ...]]]] = {
     "leg swings": (
         f"swings {_RIGHT_LEG} {{back and forth|forward and back}}",
         0.55,

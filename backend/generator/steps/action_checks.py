@@ -113,6 +113,9 @@ def _form(body: Signals, step: Step, events: list[Event]) -> Iterator[Fault]:
     ]
     if is_thrust(step) and min(speeds, default=np.inf) < _BLOW_M_S:
         yield Fault("size", "", OFF, insists=True)
+    is_deep = not re.search("half|slight|little|shallow|small", step.text.lower())
+    if step.action == "squat" and is_deep and body.height("hips").min() > 0.6:
+        yield Fault("size", "", OFF, insists=True)
     if step.action == "wave" and max(body.arm(side)[:, 1].max() for side in SIDES) < 0.08:
         yield Fault("height", "the hand is not raised", WRONG)
 

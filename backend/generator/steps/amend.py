@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, length, unit
+from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array
 from kinetiq_blender.motion.signals import blur, runs, smoothstep, widen
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
@@ -13,7 +13,6 @@ from kinetiq_blender.solve.two_bone_ik import Limb, reach, turn
 
 from ..features import CONTACTS, FOOT_VELOCITIES, HEIGHTS, ROOT, in_pose, pose_of
 from ..skeleton import FPS, SKELETON
-from .events import find_events, is_thrust
 from .retime import stretched
 from .signals import OFF_THE_FLOOR_M, Signals, speed_of
 
@@ -33,9 +32,8 @@ _LIMPS = re.compile(
 )
 _HIGH_STEPS = re.compile(r"high[ -](knee|step)|knees (up|high)|(lift|rais|pick)\w* (up )?(\w+ )?(knees|feet|legs)")
 _HIGH_STEP_M, _CIRCLING_M, _DRAGGING_SHARE, _TOE_OUT_RAD, _LURCH_RAD = 0.36, 0.1, 0.9, 0.35, 0.13
-_STRAIGHT_SHARE, _BLOW_FRAMES = 0.985, 8
 _DROP_M, _DROP_FRAMES = 0.7, 12
-_ABOVE_THE_HIPS = SKELETON.subtree(SKELETON.roles["spine"])
+ABOVE_THE_HIPS = np.array(SKELETON.subtree(SKELETON.roles["spine"]))
 
 
 def _leg(side: str) -> Limb:
@@ -43,12 +41,7 @@ def _leg(side: str) -> Limb:
     return Limb(upper, knee, foot, LEFT, np.array([upper]), np.array([knee]), np.array([foot, toes]))
 
 
-def _arm(side: str) -> Limb:
-    upper, elbow, hand = (SKELETON.roles[side + part] for part in ("UpperArm", "LowerArm", "Hand"))
-    return Limb(upper, elbow, hand, UP * (-1 if side == "left" else 1), *np.array([[upper], [elbow], [hand]]))
-
-
-LEGS, ARMS = [_leg(side) for side in SIDES], [_arm(side) for side in SIDES]
+LEGS = [_leg(side) for side in SIDES]
 
 
 def _swings(body: Signals) -> list[Array]:
@@ -81,8 +74,8 @@ def in_its_stride(features: Array, step: Step) -> Array:
         reach(pose, leg, target)
         turn(
             pose,
-            _ABOVE_THE_HIPS,
-            _ABOVE_THE_HIPS[0],
+            ABOVE_THE_HIPS,
+            ABOVE_THE_HIPS[0],
             quat.from_axis_angle(FORWARD, outward * _LURCH_RAD * blur(swing, 3)),
         )
     else:
@@ -130,8 +123,8 @@ def veered(features: Array, radians: Array) -> Array:
         reach(pose, leg, target)
     # The trunk leans the way that it goes, and the arms swing as they did.
     trunk = pose.positions[:, SKELETON.roles["neck"]] - pose.positions[:, 0]
-    pose.rotations[:, _ABOVE_THE_HIPS] = quat.multiply(
-        quat.between(trunk, quat.rotate(way, trunk))[:, None], pose.rotations[:, _ABOVE_THE_HIPS]
+    pose.rotations[:, ABOVE_THE_HIPS] = quat.multiply(
+        quat.between(trunk, quat.rotate(way, trunk))[:, None], pose.rotations[:, ABOVE_THE_HIPS]
     )
     left, forward = features[:, ROOT][:, :2].T
     features[:, :2] = quat.rotate(way, np.column_stack([left, 0 * left, forward]))[:, ::2]
@@ -191,33 +184,6 @@ def dropped(features: Array) -> Array:
     wanted = max(_DROP_M, lowest[top]) * (1 - np.linspace(0, 1, len(fall)) ** 2) + lowest[down]
     fall[:, HEIGHTS] += (wanted - Signals(fall).lowest)[:, None]
     return np.concatenate([fall, features[down + 1 :]])
-
-
-def landed_blows(features: Array, step: Step) -> Array:
-    """Kicks and straight punches whose limb straightens as they land, and punches that go the way that was asked."""
-    is_kick = step.action == "kick" and not re.search("knee|st[ao]mp", step.text.lower())
-    if not (is_kick or is_thrust(step)):
-        return features
-    body = Signals(features)
-    pose, frames = pose_of(features), np.arange(body.frames)
-    for frame, side in (each for each in find_events(body, step, faint=is_kick) or () if each.side in SIDES):
-        limb = (LEGS if is_kick else ARMS)[SIDES.index(side)]
-        span = pose.positions[:, limb.end] - pose.positions[:, limb.upper]
-        landing = int((length(span[:, ::2]) * (np.abs(frames - frame) < _BLOW_FRAMES)).argmax())
-        straight, nearness = (
-            _STRAIGHT_SHARE * length(SKELETON.offsets[[limb.middle, limb.end]]).sum(),
-            (frames - landing) / _BLOW_FRAMES,
-        )
-        if length(span[landing, ::2]) < 0.5 * straight:  # a step, or a wind-up
-            continue
-        more = np.clip(straight - length(span[landing]), 0, 0.3 * straight) * np.exp(-((2.3 * nearness) ** 2))
-        reach(pose, limb, pose.positions[:, limb.end] + unit(span) * more[:, None])
-        if not is_kick and 20 < abs(step.direction_deg or 0) < 160:
-            off = np.clip(np.radians(step.direction_deg or 0) - np.arctan2(*span[landing, ::2]), -1.5, 1.5)
-            half = quat.from_heading(off / 2 * np.exp(-((0.8 * nearness) ** 2)))
-            turn(pose, _ABOVE_THE_HIPS, _ABOVE_THE_HIPS[0], half)
-            turn(pose, limb.joints, limb.upper, half)
-    return in_pose(features, pose)
 
 
 def on_a_treadmill(features: Array) -> Array:

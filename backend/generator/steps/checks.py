@@ -184,7 +184,7 @@ def _way(body: Signals, step: Step) -> Iterator[Fault]:
     went = head[-1] - points[-1] if step.end_posture == "lying" else max(points - points[0], key=length)
     went = quat.rotate(quat.from_heading(-headings[0]), went)[::2]
     if went @ course(step) < max(0.7 * length(went), 0.3):
-        yield Fault("direction", "it goes another way" if step.action != "hit" else "", WRONG)
+        yield Fault("direction", "it goes another way" if step.action != "hit" else "", WRONG, insists=True)
 
 
 def _figures(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:

@@ -19,7 +19,9 @@ _MIME = (*MIME, "move_arm", "touch")
 _RECOIL = Beat(2.2, sudden=True, wrist=(0, 0.035, -0.06), turn={"chest": (-5, 0, 0)})
 _LOOSING = Beat(0.7, sudden=True, wrist=(0.06, 0, -0.14))
 # The heights that words can move a pose to.
-_RAISED = dict.fromkeys(("hold_object", "hold_tray", "carry", "hands_together", "clap"), ("chest", "head", "overhead"))
+_RAISED: dict[str, tuple[str, ...]] = dict.fromkeys(
+    ("hold_object", "hold_tray", "carry", "hands_together", "clap"), ("chest", "head", "overhead")
+)
 _RAISED |= dict.fromkeys(("hands_up", "guard", "wave", "block"), ("overhead",))
 _LOOKS = {"overhead": "look_up", "floor": "look_down", "knee": "look_down", "waist": "look_down"}
 

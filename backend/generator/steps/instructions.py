@@ -29,7 +29,9 @@ _WAYS = {
     0: r"in ?front|forward|ahead",
 }
 _ASIDE = re.compile(rf"\b(?:to|towards?|on|from|at) {OWN}(left|right)\b(?! (?:hand|arm|shoulder))")
-_BENT = re.compile(r"ben[td]\w* (\w+ ){0,3}(elbow|arm)|(elbow|arm)s? (\w+ )?bent|(front of|by) \w+ (face|chest|head)")
+_BENT = re.compile(
+    r"ben[td]\w* (\w+ ){0,3}(elbow|arm)|(elbow|arm)s? (\w+ )?bent|(front of|by) (\w+ )?(face|chest|head)"
+)
 _SUDDEN = re.compile(r"thrust|blast|\bshoot|\bsnap|fling|\bthrow|sudden|\bjerk|swat|slam")
 _AND_BACK = re.compile(r"\b(and|then) (\w+ ){0,2}(lower|drop|down)")
 
@@ -151,7 +153,7 @@ def _action(step: Step) -> str:
         return "" if step.pose not in OUTSTRETCHED else step.action if step.action in ("raise_arm", "point") else "hold"
     if step.action in ("other", "exercise"):
         return "move_arm" * has_arms
-    return step.action * (step.action != "stretch" or has_arms)
+    return step.action * (step.action != "stretch" or (has_arms and not re.search("leg|back|side", step.text)))
 
 
 def _said(step: Step, kind: _Kind) -> Instruction:

@@ -177,7 +177,7 @@ class Layers:
         roles = list(pose.turn)[: list(pose.turn).index(top) + 1]
         wanted = _mirrored(np.sum([pose.turn[role] for role in roles], axis=0), pose.side)
         present = blur(quat.to_rotvec(self._base.rotations[:, SKELETON.roles[top]]), FPS / 3)
-        return np.clip(1 - present @ wanted / max(wanted @ wanted, 0.03), 0, 1.6)
+        return np.clip(1 - present @ wanted / max(float(wanted @ wanted), 0.03), 0, 1.6)
 
     def _place_arms(self, hold: Hold, body: Pose) -> bool:
         """Returns whether any of them was free."""

@@ -8,7 +8,7 @@ from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.plan.timing import SPEEDS_M_S
 
 from .actions import action, steered
-from .amend import landed_blows
+from .blows import landed
 from .faults import Fault, is_unmet, rank
 from .gaits import gait
 from .guided import guided, held
@@ -50,7 +50,7 @@ def performed(task: Task) -> Performance:
         motion = guided(task, guide)
         return None if motion is None else _checked(task, motion, is_named=bool(guide.words))
 
-    tried = []
+    tried = list[Performance]()
     for attempt in (through_key_poses, freely) if guide.words else (freely, through_key_poses):
         tried += filter(None, [attempt()])
         if tried and not is_unmet(tried[-1].faults):
@@ -60,7 +60,7 @@ def performed(task: Task) -> Performance:
 
 def _checked(task: Task, motion: Array, is_named: bool = False) -> Performance:
     """Key poses that the words name are the action, as often as they were played, whatever its kind's signal says."""
-    motion[len(task.motion) :] = landed_blows(motion[len(task.motion) :], task.step)
+    motion[len(task.motion) :] = landed(motion[len(task.motion) :], task.step)
     if task.step.action == "idle" and task.step.end_posture == "lying" and not task.is_fixed:
         motion[len(task.motion) :] = calmed(motion[len(task.motion) :], _SETTLING_FRAMES * bool(len(task.motion)))
     moot = ("action", "count", "size", "air", "side", *["posture"] * (task.step.action in MIME)) * is_named

@@ -52,10 +52,11 @@ class Signals(Joints):
     @cached_property
     def facing(self) -> Array:
         """The heading of the hips and the shoulders together, in radians."""
-        across = sum(
-            unit(np.subtract(*self.world.positions[:, pair(SKELETON, part)].swapaxes(0, 1)))
-            for part in ("UpperLeg", "UpperArm")
+        left, right = (
+            self.world.positions[:, list(each)]
+            for each in zip(pair(SKELETON, "UpperLeg"), pair(SKELETON, "UpperArm"), strict=True)
         )
+        across = unit(left - right).sum(axis=1)
         return np.unwrap(np.arctan2(-across[:, 2], across[:, 0]))
 
     @cached_property
