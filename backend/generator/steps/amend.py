@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array
+from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, length
 from kinetiq_blender.motion.signals import blur, runs, smoothstep, widen
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
@@ -30,8 +30,11 @@ _LIMPS = re.compile(
     r"\blimp(s|ing|ed)?\b|hobbl|drag\w* (\w+ ){0,2}(leg|foot)\b"
     r"|(injur|hurt|wound|bad|lame|stiff|sprain).*\b(leg|foot|ankle|knee)\b"
 )
-_HIGH_STEPS = re.compile(r"high[ -](knee|step)|knees (up|high)|(lift|rais|pick)\w* (up )?(\w+ )?(knees|feet|legs)")
-_HIGH_STEP_M, _CIRCLING_M, _DRAGGING_SHARE, _TOE_OUT_RAD, _LURCH_RAD = 0.36, 0.1, 0.9, 0.35, 0.13
+_HIGH_STEPS = re.compile(
+    r"high[ -](knee|step)|knees (\w+ )?(up|high)|(lift|rais|pick)\w* (up )?(\w+ )?(knees|feet|legs)"
+)
+_HIGH_STEP_M, _STIFF_LEG_M, _CIRCLING_M = 0.36, 0.86, (0.08, 0.2)
+_DRAGGING_SHARE, _TOE_OUT_RAD, _LURCH_RAD = 0.9, 0.35, 0.13
 _DROP_M, _DROP_FRAMES = 0.7, 12
 ABOVE_THE_HIPS = np.array(SKELETON.subtree(SKELETON.roles["spine"]))
 
@@ -65,8 +68,12 @@ def in_its_stride(features: Array, step: Step) -> Array:
     if _LIMPS.search(text):
         hurt = int("left" not in text)
         leg, swing, outward = LEGS[hurt], swings[hurt], 1 - 2 * hurt
-        target = pose.positions[:, leg.end] + np.outer(swing, _CIRCLING_M * outward * LEFT)
+        target = pose.positions[:, leg.end].copy()
         target[:, 1] += (SKELETON.rest[leg.end, 1] - target[:, 1]) * _DRAGGING_SHARE
+        # A leg that does not bend has to swing round the side.
+        under = length((target - pose.positions[:, leg.upper])[:, 1:])
+        clear = np.sqrt(np.maximum(_STIFF_LEG_M**2 - under**2, 0)).clip(*_CIRCLING_M)
+        target[:, 0] += outward * blur(clear * smoothstep(swing, 0, 0.6), 2)
         flat = quat.from_heading(quat.heading(pose.rotations[:, leg.end]) + outward * _TOE_OUT_RAD * swing)
         pose.rotations[:, leg.end_joints] = quat.slerp(pose.rotations[:, leg.end], flat, 0 * swing + _DRAGGING_SHARE)[
             :, None
