@@ -23,7 +23,8 @@ class Move(NamedTuple):
 class Seat:
     """`point` (3,) is on the surface under the pelvis, `edge_m` behind the front edge, which faces along `heading`.
 
-    `floor_m` is the height of the floor before it. `feet_heading` is the way that the feet of a lying body point.
+    `floor_m` is the height of the floor before it. `feet_heading` is the way that the feet of a lying body point,
+    and `edge_m` is then the room that they have.
     """
 
     name: str

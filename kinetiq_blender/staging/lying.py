@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ..body.parts import FEET, HEAD, LIMB_OF, TRUNK
+from ..body.parts import FEET, HEAD, TRUNK
 from ..constraints.staging import Contact, Seat
 from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross, unit
@@ -11,7 +11,7 @@ from ..motion.signals import blur, envelope, smoothstep
 from ..refine.limbs import Figure
 from ..rigs.placement import moved
 from ..rigs.roles import SPINE
-from ..rigs.stance import pair, upright
+from ..rigs.stance import middle, pair, upright
 from ..scene.scenery import Scenery
 from ..solve.two_bone_ik import reach, turn
 from .blocking import direction, wrapped
@@ -60,10 +60,10 @@ def recline(
         )
         turn(pose, figure.anatomy.carried(joint), joint, change)
 
-    def depths(parts: list[int]) -> Array:
-        """(frames,) how far the lowest of their skin is under the surface."""
-        places = skin.placed(np.isin(skin.points.parts, parts), pose)
-        heights = scenery.heights_from(seat.point[1] + 0.1 * size.height, places, 0.012 * size.height)
+    def depths(chosen: Array) -> Array:
+        """(frames,) how far the lowest of some points is under the surface."""
+        places = skin.placed(chosen, pose)
+        heights = scenery.heights_from(seat.point[1] + 0.15 * size.height, places, 0.012 * size.height)
         return np.where(heights > seat.point[1] - 0.05 * size.height, heights - places[..., 1], -1.0).max(
             axis=1, initial=-1.0
         )
@@ -77,20 +77,22 @@ def recline(
             )
     shift = centre - pose.positions[:, pair(skeleton, "UpperLeg")].mean(axis=1)
     pose.positions[:, joints] += shift[:, None]
-    pose.positions[:, joints, 1] += (np.clip(blur(depths([TRUNK]), _EASE_S * fps / 3), -size.seat, None) * lifted)[
-        :, None
-    ]
-    if (neck := skeleton.roles.get("neck", skeleton.roles.get("head"))) is not None:
-        for _ in range(2):
-            nod = envelope(np.maximum(depths([HEAD]), 0), _EASE_S * fps) / max(
-                size.height - size.shoulder, 0.1 * size.height
-            )
-            turn(pose, figure.anatomy.carried(neck), neck, quat.from_axis_angle(left, np.minimum(1.5 * nod, 0.4)))
+    parts, above = skin.points.parts, (skin.points.positions - middle(skeleton, "UpperLeg")) @ figure.up
+    is_upper = above > 0.5 * (size.shoulder - size.hip)
+    rise = np.maximum(blur(depths((parts == TRUNK) & ~is_upper), _EASE_S * fps / 3), -size.seat) * lifted
+    pose.positions[:, joints, 1] += rise[:, None]
+    # A pillow props up the shoulders and the head.
+    for roles, part in ((("spine", "chest"), TRUNK), (("neck", "head"), HEAD)):
+        for joint in [skeleton.roles[role] for role in roles if role in skeleton.roles][:1] * 2:
+            sunken = envelope(np.maximum(depths((parts == part) & is_upper), 0), _EASE_S * fps)
+            nod = quat.from_axis_angle(left, np.minimum(sunken / (0.14 * size.height), 0.4))
+            turn(pose, figure.anatomy.carried(joint), joint, nod)
 
     leg = size.thigh + size.shin
     for number, (foot, ankle, sole) in enumerate(zip(figure.feet, ankles, soles, strict=True)):
         hip, side = pose.positions[:, foot.limb.upper], 1 - 2 * number
-        stretched = hip + leg * (ahead * (0.8 + (0.185 - 0.03 * number) * sunk[:, None]) + 0.06 * side * left)
+        out = np.minimum(leg * (0.8 + (0.185 - 0.03 * number) * sunk), seat.edge_m - size.ankle - size.toes)
+        stretched = hip + out[:, None] * ahead + 0.06 * leg * side * left
         stretched[:, 1] = seat.point[1] + leg * (0.08 + 0.14 * (1 - smoothstep(progress, 0.6, 0.95)))
         target = centre + quat.rotate(yaw, ankle)
         target += (stretched - target) * np.column_stack([lifted**0.5, lifted, lifted**0.5])
@@ -99,10 +101,9 @@ def recline(
         for _ in range(2):
             reach(pose, foot.limb, target)
             turn_to(foot.limb.end, quat.slerp(sole, pitched(55), lifted), np.ones(len(lifted)))
-            parts = np.flatnonzero(LIMB_OF[FEET[number]] == LIMB_OF)[1:].tolist()
-            target[:, 1] += np.clip(blur(depths(parts), _EASE_S * fps / 2), -0.1 * leg, 0.2 * leg) * smoothstep(
-                progress, 0.75, 1
-            )
+            target[:, 1] += np.clip(
+                blur(depths(np.isin(parts, (FEET[number] - 1, FEET[number]))), _EASE_S * fps / 2), -0.1 * leg, 0.2 * leg
+            ) * smoothstep(progress, 0.75, 1)
         reach(pose, foot.limb, target)
 
     for hand in figure.hands:

@@ -1,8 +1,6 @@
 """Sit On and Lie On: the place on the seat, the side to come from, and the way down and up again."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
@@ -12,31 +10,20 @@ from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.kinematics import world_positions
 from ..motion.resample import crop
-from ..motion.signals import runs
 from ..plan.phases import change_of_posture, idle
 from ..plan.types import Step
 from ..rigs.stance import pair
 from .blocking import Blocking, Draft, Thing, direction, eased
+from .places import Place, Side
 from .proportions import Proportions
-from .tops import Top, View
+from .tops import Top
 
 _SIT_S, _RISE_S, _HOP_S, _RECLINE_S = 2.0, 1.6, 1.4, 2.6
 # Up to this slope of the thighs, a sitter perches with the feet on the floor.
 _MOST_SLOPE = np.sin(np.radians(28))
-# In metres of walking: what a side without the back, a short side and each metre off the middle are worth.
-_NO_BACK_COST, _SHORT_SIDE_COST, _OFF_MIDDLE_COST = 30.0, 4.0, 2.0
+_NO_BACK_COST = 30.0  # in metres of walking, for a side of a chair
 # A hop leaves the floor and lands at these shares of its time.
 TAKE_OFF, LANDING = 0.38, 0.72
-
-
-class _Place(NamedTuple):
-    """`edge` (3,) is where the front edge is crossed, and `depth` is the room behind it."""
-
-    view: View
-    edge: Array
-    depth: float
-    has_back: bool
-    cost: float
 
 
 def sit_on(blocking: Blocking, step: Step, thing: Thing) -> None:
@@ -51,15 +38,16 @@ def sit_on(blocking: Blocking, step: Step, thing: Thing) -> None:
 def lie_on(blocking: Blocking, step: Step, thing: Thing) -> None:
     """It sits on the edge, and lies back along it. The model is asked only to stay seated."""
     seat, place = _sit(blocking, replace(step, text="sits down", pace=None, seconds=None), thing, is_bed=True)
-    body, (lanes, rows) = blocking.body, np.nonzero(place.view.is_level)
-    left = direction(seat.heading + np.pi / 2)
-    along = (place.view.points[lanes, rows] - seat.point[::2]) @ left
-    inward = max(min(place.depth / 2, 1.3 * body.half_width), place.depth / 2 - body.half_width) - seat.edge_m
+    body = blocking.body
+    inward = min(place.depth / 2, 2 * body.half_width) - seat.edge_m
     point = seat.point - np.insert(inward * direction(seat.heading), 1, 0)
-    feet_heading = seat.heading + _foot_end(place.view) * np.pi / 2
-    if np.ptp(along) < 0.85 * body.height:
-        blocking.notes.append(f"'{thing.name}' is {blocking.metres(np.ptp(along))} long, so the body overhangs it.")
-    lying, still = replace(seat, point=point, feet_heading=feet_heading), replace(idle("sitting"), object=thing.name)
+    feet_heading = seat.heading + np.copysign(np.pi / 2, place.legroom)
+    if abs(place.legroom) < 0.55 * body.hip:
+        raise KinetiqError(
+            f"'{thing.name}' is too short to lie on. Make it {blocking.metres(0.85 * body.height)} long."
+        )
+    lying = replace(seat, point=point, edge_m=abs(place.legroom), feet_heading=feet_heading)
+    still = replace(idle("sitting"), object=thing.name)
     blocking.add(blocking.here((replace(still, relation="lie_on"),), _RECLINE_S, enters=lying))
     blocking.leaving.insert(0, blocking.here((still,), _RECLINE_S, leaves=lying))
 
@@ -89,22 +77,23 @@ def is_hop(body: Proportions, height: float) -> bool:
     return height + body.seat - body.shin - body.ankle > _MOST_SLOPE * body.thigh + 0.06 * body.scale
 
 
-def _sit(blocking: Blocking, step: Step, thing: Thing, is_bed: bool) -> tuple[Seat, _Place]:
+def _sit(blocking: Blocking, step: Step, thing: Thing, is_bed: bool) -> tuple[Seat, Place]:
     blocking.stand()
     body, top = blocking.body, Top(blocking, thing)
-    places = [place for heading in top.headings for place in _places(body, top.view(heading), is_bed)]
+    sides = (Side(body, top.view(heading)) for heading in top.headings)
+    places = [place for side in sides for place in (side.to_lie() if is_bed else side.to_sit())]
     if not places:
         raise KinetiqError(
             f"'{thing.name}' has no clear place to sit that is {blocking.metres(body.hip_width)} wide. "
             "Make it larger, or clear its seat."
         )
-    has_back = any(each.has_back for each in places) and not is_bed
+    has_back = any(each.has_back for each in places)
     gap = _gap(body)
-    spots = np.array([each.edge[::2] + gap * direction(each.view.heading) for each in places])
+    spots = np.array([each.edge[::2] + gap * direction(each.heading) for each in places])
     costs = np.array([each.cost + _NO_BACK_COST * (has_back and not each.has_back) for each in places])
     route = blocking.route(thing.name, spots, costs=costs * body.scale)
     place, floor = places[route.goal], float(np.nan_to_num(route.grid.floor_at(spots[route.goal]), nan=blocking.floor))
-    heading, height = place.view.heading, float(place.edge[1] - floor)
+    heading, height = place.heading, float(place.edge[1] - floor)
     if height > (most := max(1.1 * body.hip, 0.45 * body.height)):
         raise KinetiqError(
             f"The seat of '{thing.name}' is {blocking.metres(height)} high, and this character can get onto one of "
@@ -140,57 +129,9 @@ def _way(body: Proportions, seat: Seat, spot: Array, facing: Array, step: Step) 
     )
 
 
-def _inset(body: Proportions, place: _Place, height: float) -> float:
+def _inset(body: Proportions, place: Place, height: float) -> float:
     """How far behind the edge the hip joints are: less on a high seat, so that the feet keep to the floor."""
     slope = (height + body.seat - body.shin - body.ankle) / body.thigh
     share = 0.55 if is_hop(body, height) else np.interp(slope, (0.15, _MOST_SLOPE), (0.55, 0.25))
     room = place.depth - (1.15 * body.back if place.has_back else min(body.back, 0.4 * place.depth))
     return float(min(share * body.thigh, room))
-
-
-def _places(body: Proportions, view: View, is_bed: bool) -> Iterator[_Place]:
-    """Along the front, wherever the hips fit between what is higher, and the legs are free."""
-    half, count = int(body.hip_width / 2 / view.cell * 0.92), view.is_level.shape[1]
-    has_seat, fronts = view.is_level.any(axis=1), view.is_level.argmax(axis=1)
-    behind = np.arange(count) >= fronts[:, None]
-    ends, walls = (
-        np.c_[flags, np.ones(len(flags), bool)].argmax(axis=1) for flags in (behind & ~view.is_level, view.is_higher)
-    )
-    depths = np.where(has_seat & (walls > fronts), ends - fronts, 0) * view.cell
-    least = min(0.35 * body.thigh + 0.3 * body.back, 0.8 * depths.max())
-    for start, stop in runs(depths > least):
-        width, middle = (stop - start) * view.cell, (start + stop - 1) / 2
-        if is_bed:  # the head is to end up just short of the head end
-            middle -= (
-                _foot_end(view) * np.clip(0.92 * width / 2 - (body.height - body.hip), -width / 4, width) / view.cell
-            )
-        spare = max(min(middle - start, stop - middle) - 1.5 * half, 0) * (not is_bed)
-        for lane in np.unique(
-            np.rint(
-                middle
-                + np.linspace(-spare, spare, 2 * min(int(spare / max(half, 1)), 3) + 1 if spare > half else 1)
-                * (spare > half)
-            ).astype(int)
-        ):
-            hips, core = (
-                slice(max(lane - half, 0), lane + half + 1),
-                slice(max(lane - half // 2, start), min(lane + half // 2 + 1, stop)),
-            )
-            front, depth = int(np.median(fronts[core])), float(np.median(depths[core]))
-            depth = min(depth, (walls[hips].min() - front) * view.cell)
-            if depth > least and width > 0.4 * body.hip_width:
-                has_back = np.median(walls[core] - ends[core]) <= 3 and depth < 2.5 * body.thigh + body.back
-                point = view.points[lane, front] + view.cell / 2 * direction(view.heading)
-                height = np.median(view.heights[core, front : front + max(1, int(min(depth, body.thigh) / view.cell))])
-                cost = _SHORT_SIDE_COST * (1 + 9 * is_bed) * (width < 0.75 * depths.max())
-                cost += _OFF_MIDDLE_COST * abs(lane - middle) * view.cell / body.scale
-                yield _Place(view, np.insert(point, 1, height), depth, bool(has_back and walls[lane] < count), cost)
-
-
-def _foot_end(view: View) -> int:
-    """1 if it is on the sitter's left. The head goes to the end that is higher, with a headboard or a pillow."""
-    lanes = np.flatnonzero(view.is_level.any(axis=1))
-    rises = (np.where(view.is_higher, np.maximum(view.heights - view.heights[view.is_level].mean(), view.cell), 0)).sum(
-        axis=1
-    )
-    return 1 if rises @ (np.arange(len(rises)) - lanes.mean()) <= 0 else -1

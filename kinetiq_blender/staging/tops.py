@@ -8,13 +8,12 @@ from ..errors import KinetiqError
 from ..motion.arrays import Array, length
 from ..motion.signals import accumulate
 from ..scene.scenery import Scenery
-from .blocking import Blocking, Thing, direction, heading_of, wrapped
+from .blocking import Blocking, Thing, direction, heading_of
 
 _MOST_CELLS_ACROSS = 150
 # In body heights: a cell, how far a cushion is from level, and the least height of a surface.
 _CELL, _UNEVEN, _LOWEST = 0.01, 0.03, 0.04
-_ROUND = 0.86  # of its rectangle; a disc fills 0.79
-_MOST_SKEW_RAD = np.radians(15)
+_ROUND = 0.88  # of its rectangle; a disc fills 0.79
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,11 +52,9 @@ class Top:
         ends = np.searchsorted(raised, raised + self._uneven)
         lowest = int((totals[ends] - totals[:-1]).argmax())
         self.height = float(np.median(raised[lowest : ends[lowest]]))
-        level, higher = (
-            points[np.abs(heights - self.height) < self._uneven],
-            points[heights > self.height + self._uneven],
+        self.headings = self._sides(
+            points[heights > self.height - self._uneven], points[heights > self.height + self._uneven]
         )
-        self.headings = self._sides(level, higher)
 
     def view(self, heading: float) -> View:
         points = self._grid(heading)
@@ -81,16 +78,17 @@ class Top:
                 heights = extreme([np.roll(heights, shift, axis) for shift in (-1, 0, 1)], axis=0)
         return heights
 
-    def _sides(self, level: Array, higher: Array) -> list[float]:
-        """Those of the least rectangle around it. A round one has many, and a chair's back corrects them."""
+    def _sides(self, whole: Array, higher: Array) -> list[float]:
+        """Those of the least rectangle around it. A round one has many. A chair that is neither faces from its back."""
         angles = np.radians(np.arange(0, 90, 0.5))
-        sizes = np.array([np.ptp(level @ direction(angles + turn).T, axis=0) for turn in (0, np.pi / 2)]) + self._cell
+        sizes = (
+            np.array([np.ptp(whole @ direction(angles + turn).T, axis=0) for turn in (0, np.pi / 2)]) + self._cell / 2
+        )
         best = int(sizes.prod(axis=0).argmin())
         is_compact = sizes[:, best].max() < 1.5 * sizes[:, best].min()
-        is_round = is_compact and len(level) * self._cell**2 < _ROUND * (sizes[:, best] - self._cell / 2).prod()
-        first, count = float(angles[best]), 12 if is_round else 4
-        if len(higher) and is_compact:
-            away = float(heading_of(level.mean(axis=0) - higher.mean(axis=0)))
-            if is_round or np.radians(3) < abs(wrapped(4 * (away - first))) / 4 < _MOST_SKEW_RAD:
-                first, count = away, 4
+        is_round = is_compact and len(whole) * self._cell**2 < _ROUND * sizes[:, best].prod()
+        first = float(
+            heading_of(whole.mean(axis=0) - higher.mean(axis=0)) if is_round and len(higher) else angles[best]
+        )
+        count = 12 if is_round and not len(higher) else 4
         return [first + 2 * np.pi * each / count for each in range(count)]
