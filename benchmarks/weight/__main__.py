@@ -3,7 +3,7 @@
 import argparse
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import world_positions
 from kinetiq_blender.motion.resample import crop
+from kinetiq_blender.physics.mass import masses_of
 from kinetiq_blender.physics.overlap_settings import OverlapSettings
 from kinetiq_blender.pipeline.actor import Actor
 from kinetiq_blender.pipeline.run import finish, refine, retarget
@@ -37,7 +38,12 @@ from .ragdoll import Ragdoll
 
 FPS, FRAMES = 30.0, 120
 FLYING = ("a person jumps", "a person runs", "does a backflip", "jumps forward twice", "hops on one foot", "sprints")
-HELD = ("stands on one leg", "bows and holds it", "squats and stays down", "stands with both arms held out in front")
+HELD = (
+    "stands on one leg",
+    "bows and holds it",
+    "does a lunge and holds it",
+    "stands with both arms held out in front",
+)
 REACHES = (("punches with the right hand", 1), ("stands still", 20), ("boxing", 1), ("reaches for something", 20))
 PROPS = ("Axe", "Shield", "Mug", "Cape")
 SUFFIXES = (".fbx", ".glb", ".gltf", ".vrm")
@@ -45,11 +51,11 @@ CAPTURES = 150
 SKELETON_ONLY = PipelineSettings(skeleton_only=True)
 
 
-def characters(quick: bool) -> Iterator[tuple[str, Character]]:
+def characters() -> Iterator[tuple[str, Character]]:
     yield from (("mannequin", mannequin()), ("mannequin, 0.6 m", scaled(0.35)), ("mannequin, 5.3 m", scaled(3)))
     registry.use_fbx_reader(fbx.READER)
     paths = sorted(path for path in (SHARED / "samples/characters").rglob("*") if path.suffix in SUFFIXES)
-    for path in paths[:: 5 if quick else 1]:
+    for path in paths:
         each = registry.read_character(path)
         yield path.stem[:24], replace(each, skeleton=map_roles(each.skeleton, each.body))
 
@@ -59,12 +65,13 @@ def request_for(character: Character, text: str, seed: int, **more: Any) -> Gene
 
 
 def _with_and_without(request: GenerationRequest, take: Clip) -> tuple[Clip, Clip, float]:
-    """The finished take without physics, with it, and the stage's CPU time."""
-    shot, spent = [Actor(take, request=request)], 0.0
+    """The take as it comes to the physics stage, the finished take, and the stage's CPU time."""
+    shot: Sequence[Actor] = [Actor(take, request=request)]
     for name, stage in SKELETON_ONLY.stages():
-        began, shot = time.process_time(), stage(shot, SKELETON_ONLY, None)
-        spent += (time.process_time() - began) * (name == "physics")
-    return finish(request, take, replace(SKELETON_ONLY, physics=None))[0], shot[0].clip, spent
+        given, began, shot = shot[0].clip, time.process_time(), stage(shot, SKELETON_ONLY, None)
+        if name == "physics":
+            before, spent = given, time.process_time() - began
+    return before, shot[0].clip, spent
 
 
 def generated_results(generator: Generator, quick: bool) -> list[Result]:
@@ -72,8 +79,9 @@ def generated_results(generator: Generator, quick: bool) -> list[Result]:
     cases.append(("a person runs", 0, True))
     takes = [generator.generate(Request.of(request_for(mannequin(), *each[:2], loop=each[2])))[0] for each in cases]
     rows, errors, spins, outside, times = [], [], [], [], []
-    for name, character in characters(quick):
+    for name, character in characters():
         ragdoll, gravity, balance = Ragdoll(character, PROPS), (list[float](), list[float]()), ([0.0], [0.0])
+        masses_of(character.skeleton, character.body)  # once a character
         for (text, seed, loop), take in zip(cases, takes, strict=True):
             *clips, spent = _with_and_without(request_for(character, text, seed, loop=loop), take)
             played = [ragdoll.play(clip) for clip in clips]
@@ -83,9 +91,23 @@ def generated_results(generator: Generator, quick: bool) -> list[Result]:
             spins += [[np.mean(each.spin_errors()) for each in played]] if all(p.flights() for p in played) else []
             times.append(spent)
         errors, outside = errors + gravity[1], outside + balance[1][1:]
-        figures = (*map(np.median, gravity), max(gravity[1]), *map(max, balance))
+        figures = (
+            *map(np.median, gravity),
+            max(gravity[1]),
+            100 * np.mean(np.array(gravity[1]) <= 5),
+            *map(max, balance),
+        )
         rows.append((name, len(gravity[1]), *map(float, figures)))
-    header = ("character", "flights", "gravity error %, before", "after", "worst", "off balance cm, before", "after")
+    header = (
+        "character",
+        "flights",
+        "gravity error %, before",
+        "after",
+        "worst",
+        "% within 5",
+        "off balance cm, before",
+        "after",
+    )
     print_table("Generated takes", header, rows)
     before, after = np.median(spins, axis=0)
     return [

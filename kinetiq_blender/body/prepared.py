@@ -17,7 +17,7 @@ from .proxy import Proxy, build_proxy
 from .sampling import UnusableSurfaceError
 from .transport import matched, shape_of, squared_distances, transported
 
-__all__ = ["Prepared", "UnusableSurfaceError", "prepare"]
+__all__ = ["Prepared", "UnusableSurfaceError", "fingerprint", "prepare"]
 
 MOST_VERTICES = 2_000_000
 REMEMBERED = 8
@@ -85,13 +85,19 @@ class _Analysis:
 _analyses: dict[bytes, _Analysis] = {}
 
 
-def _analysis(skeleton: Skeleton, body: Body) -> _Analysis:
+def fingerprint(skeleton: Skeleton, body: Body) -> bytes:
+    """The same for a copy of a character, such as a worker process is sent for each job."""
     digest = hashlib.sha1(usedforsecurity=False)
     digest.update(repr((skeleton.parents, skeleton.roles, body.meshes, sorted(body.excluded))).encode())
     for values in (skeleton.rest, body.vertices, body.triangles, body.joints, body.weights):
         digest.update(np.ascontiguousarray(values).data)
-    analysis = _analyses.pop(digest.digest(), None) or _Analysis(build_proxy(skeleton, body), matched(skeleton, body))
-    _analyses[digest.digest()] = analysis
+    return digest.digest()
+
+
+def _analysis(skeleton: Skeleton, body: Body) -> _Analysis:
+    key = fingerprint(skeleton, body)
+    analysis = _analyses.pop(key, None) or _Analysis(build_proxy(skeleton, body), matched(skeleton, body))
+    _analyses[key] = analysis
     if len(_analyses) > REMEMBERED:
         del _analyses[next(iter(_analyses))]
     return analysis

@@ -12,7 +12,7 @@ from ..solve.two_bone_ik import reach, turn
 from .support import TRUNK, Supported
 
 _RELEASE_S = 0.12
-_CLEARANCE_M = 0.05
+_CLEARANCE_M = 0.027  # a foot that is lower keeps its path, since a change there would read as sliding
 # The shares of their heights that the trunk, knees and hands may lose, and the hips over a planted foot.
 _MOST_DIP, _MOST_CROUCH = 0.8, 0.4
 
@@ -22,8 +22,9 @@ class Carrier:
 
     def __init__(self, body: Supported) -> None:
         self._body, self._fixed = body, body.intent.fixed
+        near = _CLEARANCE_M * body.query.figure.size
         self._limbs = [
-            (each, body.bearing[each.role], longest_span(body.pose, each.limb))
+            (each, body.bearing[each.role] | (body.heights[each.role] < near), longest_span(body.pose, each.limb))
             for each in body.query.figure.extremities
             if isinstance(each, Foot) or body.bearing[each.role].any()
         ]
@@ -42,8 +43,9 @@ class Carrier:
             back = bridge(np.column_stack([place - carried, -turns]), planted | self._fixed, release)
             target = carried + back[:, :3]
             # A limb that comes down with the body draws in, as it nears the floor.
-            height, drop = np.maximum(body.heights[each.role], EPSILON), place[:, 1] - target[:, 1]
-            room = height * height / (height + _CLEARANCE_M * figure.size) + EPSILON
+            near, drop = _CLEARANCE_M * figure.size, place[:, 1] - target[:, 1]
+            spare = np.maximum(body.heights[each.role] - near, 0.0)
+            room = spare * spare / (spare + near) + EPSILON
             target[:, 1] = place[:, 1] - np.where(drop > 0, drop / (1 + (drop / room) ** 4) ** 0.25, drop)
             distance = np.maximum(length(target - hip), EPSILON)
             reach(pose, limb, hip + (target - hip) * np.minimum(span / distance, 1.0)[:, None])

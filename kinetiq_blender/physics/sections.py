@@ -4,13 +4,13 @@ A slice is the convex outline of the surface in it. So holes, loose pieces and w
 count once with the body inside them. Capes, tails, hair and props are left out.
 """
 
-from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from ..body.appendages import appendages
 from ..body.parts import FEET, HANDS, HEAD, PARTS, TRUNK
+from ..body.prepared import REMEMBERED, fingerprint
 from ..body.sampling import UnusableSurfaceError, sample_surface
 from ..motion import quat
 from ..motion.arrays import Array, cross, dot, length, unit
@@ -41,11 +41,21 @@ class Sections(NamedTuple):
     axes: Array
 
 
-@lru_cache(maxsize=2)
+_remembered: dict[bytes, Sections | None] = {}
+
+
 def sections_of(skeleton: Skeleton, body: Body | None) -> Sections | None:
     """At rest. None where the meshes do not show a trunk and two legs."""
     if body is None or not len(body.triangles):
         return None
+    if (key := fingerprint(skeleton, body)) not in _remembered:
+        if len(_remembered) >= REMEMBERED:
+            _remembered.clear()
+        _remembered[key] = _sliced(skeleton, body)
+    return _remembered[key]
+
+
+def _sliced(skeleton: Skeleton, body: Body) -> Sections | None:
     try:
         samples, _, height, _ = sample_surface(skeleton, body, _SAMPLES)
     except UnusableSurfaceError:
