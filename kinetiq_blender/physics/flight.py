@@ -16,10 +16,10 @@ from .support import Supported
 # A body that is up for longer, or that falls more gently than this share of gravity, is meant to fly.
 _LONGEST_S = 2.0
 _LEAST_FALL, _LEAST_OPEN_FALL = 0.12, 0.4
-_LONGEST_STRIDE_S, _SHORT_S = 0.35, 0.25
+_LONGEST_STRIDE_S = 0.35
 _FEWEST_FRAMES = 3
 _SURELY_CLEAR_M, _SLOW_SHARE, _SURE_S = 0.05, 0.4, 0.2
-_EASE_S = 0.06
+_EASE_S = 0.045
 _AIRBORNE_WEIGHT = 0.2
 _ROUNDS = 4
 _MOST_SHIFT_M, _ON_PATH_M = 0.2, 0.015
@@ -98,7 +98,7 @@ def make_ballistic(body: Supported, flights: Sequence[Flight], gravity: float) -
     fps, scale, carrier = body.clip.fps, body.query.figure.leg_scale, Carrier(body)
     fixed, on_path = body.intent.fixed, body.intent.on_path
     # A runner leaves and lands between frames. Counting both in would lengthen the flight by much, and so the bounce.
-    flights = [each.shortened() if each.last - each.first <= _SHORT_S * fps else each for each in flights]
+    flights = [each.shortened() if each.last - each.first <= _LONGEST_STRIDE_S * fps else each for each in flights]
     frames, free = np.concatenate([each.inner for each in flights]), ~fixed[:, None]
     weights, ease = np.where(body.airborne, _AIRBORNE_WEIGHT, 1.0), _EASE_S * fps
     second = np.tile(np.kron([1.0, -2.0, 1.0], np.eye(3)), (len(frames), 1, 1))
