@@ -78,7 +78,7 @@ def generated_results(generator: Generator, quick: bool) -> list[Result]:
     cases = [(text, seed, False) for text in (*FLYING, *HELD) for seed in range(1 if quick else 2)]
     cases.append(("a person runs", 0, True))
     takes = [generator.generate(Request.of(request_for(mannequin(), *each[:2], loop=each[2])))[0] for each in cases]
-    rows, errors, spins, outside, times = [], [], [], [], []
+    rows, errors, spins, outside, times = [], list[float](), [], list[float](), []
     for name, character in characters():
         ragdoll, gravity, balance = Ragdoll(character, PROPS), (list[float](), list[float]()), ([0.0], [0.0])
         masses_of(character.skeleton, character.body)  # once a character
@@ -91,7 +91,7 @@ def generated_results(generator: Generator, quick: bool) -> list[Result]:
             spins += [[np.mean(each.spin_errors()) for each in played]] if all(p.flights() for p in played) else []
             times.append(spent)
         errors, outside = errors + gravity[1], outside + balance[1][1:]
-        figures = (
+        figures: Any = (
             *map(np.median, gravity),
             max(gravity[1]),
             100 * np.mean(np.array(gravity[1]) <= 5),
@@ -165,7 +165,7 @@ def reach_results(generator: Generator, quick: bool) -> list[Result]:
 
 
 def overlap_results(generator: Generator) -> list[Result]:
-    rows, seams = [], []
+    rows, seams = list[tuple[Any, ...]](), []
     for chain in CHAINS:
         character = with_chains(chain)
         for text, loop in (("a person runs", True), ("a person dances", False), ("bows, then jumps", False)):

@@ -1,6 +1,7 @@
 """The vertices that a character wears, carries or trails, and cannot rest on: capes, tails, hair and props."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _USUAL_SHARE = 0.4  # of its area, which a cape may add much to
 _POINTS_A_BONE = 5
 
 
+@lru_cache(maxsize=2)
 def appendages(skeleton: Skeleton, body: Body) -> Array:
     """(V,) flags, by the rig and the shape alone. The rigger's excluded meshes count too."""
     anatomy, parts = anatomy_of(skeleton), vertex_parts(skeleton, body)
@@ -39,10 +41,15 @@ def appendages(skeleton: Skeleton, body: Body) -> Array:
     main = np.unique(bones)
     starts, ends = np.r_[np.array(tree.parents)[main[1:]], main], np.r_[main[1:], main]
     own, nearest = np.full((2, len(parts)), np.inf)
+    places, squares = np.ascontiguousarray(body.vertices.T), dot(body.vertices, body.vertices)
     for start, end in zip(starts, ends, strict=True):
-        out, span = body.vertices - tree.rest[start], tree.rest[end] - tree.rest[start]
-        away = length(out - np.outer(np.clip(out @ span / max(dot(span, span), EPSILON), 0, 1), span))
-        own, nearest = np.where(owners == start, np.minimum(own, away), own), np.minimum(nearest, away)
+        head, span = tree.rest[start], tree.rest[end] - tree.rest[start]
+        along, size = span @ places - span @ head, max(float(span @ span), EPSILON)
+        within = np.clip(along, 0, size)
+        away = squares - 2 * head @ places + head @ head + within * (within - 2 * along) / size
+        np.minimum(own, away, out=own, where=owners == start)
+        np.minimum(nearest, away, out=nearest)
+    own, nearest = np.sqrt(np.maximum([own, nearest], 0.0))
 
     _, welded = np.unique(
         np.rint(body.vertices / (_WELD * height)) @ (1.0, math.e * 1e4, math.pi * 1e8), return_inverse=True
@@ -54,11 +61,12 @@ def appendages(skeleton: Skeleton, body: Body) -> Array:
     misbound, usual = own > nearest + _MISBOUND * height, np.full(len(tree), np.inf)
     a, b, c = body.vertices[body.triangles.T]
     areas = np.bincount(body.triangles.ravel(), length(cross(b - a, c - a)).repeat(3), len(own))
+    is_skin = ~in_chain[joints] & ~misbound
     for bone in main:
-        skin = (owners == bone) & ~in_chain[joints] & ~misbound
-        if areas[skin & loose].sum() > _MOST_LOOSE * areas[skin].sum():
+        skin = np.flatnonzero((owners == bone) & is_skin)
+        if areas[skin[loose[skin]]].sum() > _MOST_LOOSE * areas[skin].sum():
             loose &= owners != bone
-        if (skin := skin & ~loose).any():
+        if len(skin := skin[~loose[skin]]):
             usual[bone] = _quantile(own[skin], areas[skin])
     sticks_out, outer = misbound | (own > _BEGINS * usual[owners]), np.zeros(len(welded), bool)
     outer[welded[sticks_out]] = True

@@ -25,8 +25,8 @@ def intent_of(clip: Clip, request: GenerationRequest | None = None) -> Intent:
         new = slice(first := request.before.frames if request.before else 0, first + request.frames)
         intent.fixed[:first] = intent.fixed[new.stop :] = True
         if request.staging:
-            rests = request.staging.supported(len(intent.fixed[new]))
-            intent.fixed[new], intent.leans[new] = rests, rests | intent.leans[new]
+            borne = request.staging.supported(len(intent.fixed[new]))
+            intent.fixed[new], intent.leans[new] = borne, borne | intent.leans[new]
         if request.constraints:
             intent.fixed[new] |= frames_of(request.constraints, request.frames, KeyPoses | JointTarget)
             intent.on_path[new] = frames_of(request.constraints, request.frames, GroundPath)

@@ -38,7 +38,7 @@ def probes(skin: Array, tail: Array) -> tuple[Array, float]:
     if len(skin) < 3:
         return np.zeros((len(ALONG), 3)), 0.0
     axis = unit(tail)
-    across = skin - np.outer(skin @ axis, axis)
+    across: Array = skin - np.outer(skin @ axis, axis)
     wide = np.linalg.eigh((across - across.mean(axis=0)).T @ (across - across.mean(axis=0)))[1][:, -1]
     frame = np.array([wide, cross(axis, wide)])
     low, high = np.percentile(across @ frame.T, [5, 95], axis=0)

@@ -95,7 +95,7 @@ def bake_spring_bones(clip: Clip, body: Body | None, given: SpringBones, scope: 
 
 def _chains(skeleton: Skeleton, chosen: Array | None) -> list[int]:
     """The chosen bones with all below them."""
-    tops = np.flatnonzero(chosen) if chosen is not None else []
+    tops: list[int] = np.flatnonzero(chosen).tolist() if chosen is not None else []
     if chosen is None and not (
         tops := [each for each in extra_joints(skeleton) if _LOOSE.search(skeleton.names[each])]
     ):

@@ -55,7 +55,7 @@ def simulate(clip: Clip, springs: Sequence[Spring], capsules: Capsules, ground: 
     skeleton, sprung = clip.skeleton, {each.joint for each in springs}
     depths = np.array([len(sprung.intersection(skeleton.ancestors(each.joint))) for each in springs])
     for depth in np.unique(depths):
-        level = Spring(*map(np.array, zip(*(springs[at] for at in np.flatnonzero(depths == depth)), strict=True)))
+        level = Spring._make(map(np.array, zip(*(springs[at] for at in np.flatnonzero(depths == depth)), strict=True)))
         pose, rotations = world_pose(clip), clip.rotations.copy()
         world = pose.rotations[:, level.joint]
         swings = quat.between(level.tail, quat.rotate(quat.inverse(world), _swung(level, pose, capsules, ground)))
@@ -66,7 +66,8 @@ def simulate(clip: Clip, springs: Sequence[Spring], capsules: Capsules, ground: 
 
 def distances(points: Array, starts: Array, spans: Array) -> tuple[Array, Array]:
     """(points, capsules) from each point to each capsule's axis, and the share of the way along that is nearest."""
-    squares, along = dot(spans, spans), points @ spans.T - dot(starts, spans)
+    squares = dot(spans, spans)
+    along: Array = points @ spans.T - dot(starts, spans)
     shares = np.clip(along / np.maximum(squares, EPSILON), 0.0, 1.0)
     apart = dot(points, points)[:, None] - 2 * points @ starts.T + dot(starts, starts)
     return np.sqrt(np.maximum(apart + shares * (shares * squares - 2 * along), 0.0)), shares

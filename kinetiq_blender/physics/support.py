@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.arrays import LEVEL, Array, length
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose
-from ..motion.signals import blur, inside, runs, widen, without_short
+from ..motion.signals import blur, hysteresis, inside, runs, to_frames, widen, without_short
 from ..motion.surface import Body
 from ..refine.contact_points import ContactPoints
 from ..refine.contacts import GRAVITY_M_S2, find_stances
@@ -98,7 +98,9 @@ class Supported:
         for flags in slow.T:
             for start, stop in runs(flags):
                 flags[start:stop] = stop - start >= _STILL_S * fps and fall[start:stop].mean() < _LEAST_FALL
-        return dict(zip(joints, slow.T, strict=True))
+        # Blurring has taken the first and last frames off each rest.
+        steps = length(np.diff(paths, axis=0) * fps - self.mode.belt) < _STILL_M_S * figure.leg_scale
+        return {role: hysteresis(a, a | to_frames(b)) for role, a, b in zip(joints, slow.T, steps.T, strict=True)}
 
     @cached_property
     def bearing(self) -> dict[str, Array]:
