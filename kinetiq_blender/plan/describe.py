@@ -52,11 +52,12 @@ def summary(step: Step) -> str:
         _postures(step.start_posture, step.end_posture),
         _hands(*shapes_of(step)),
         step.prop and f"prop: {step.prop}",
-        ": ".join(filter(None, (step.relation, step.object))),
+        ": ".join(filter(None, (step.relation.replace("_", " "), step.object))),
         step.interaction and f"with partner: {step.interaction}",
         _ACTORS.get(step.actor),
     ]
-    return ", ".join(each.replace("_", " ") for each in said if isinstance(each, str) and each)
+    words = (each for each in said if isinstance(each, str) and each)
+    return ", ".join(each if step.object and each.endswith(step.object) else each.replace("_", " ") for each in words)
 
 
 def _hands(acting: str, other: str) -> str:

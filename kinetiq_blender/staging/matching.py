@@ -32,7 +32,8 @@ def thing_for(blocking: Blocking, step: Step, similarity: Similarity | None) -> 
             f"'{phrase}' could be {_listed([each.name for each in found], 'or')}. "
             "Use its name in the prompt, or choose it in the plan."
         )
-    if may_choose or step.relation == "look_at" or not scenery.is_furnished:
+    is_own = phrase.lower().startswith(("his ", "her ", "their "))
+    if may_choose or is_own or step.relation == "look_at" or not scenery.is_furnished:
         blocking.notes += [
             f"Nothing in the scene is like '{phrase}', so '{step.text}' is mimed."
         ] * scenery.is_furnished

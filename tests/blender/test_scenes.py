@@ -12,6 +12,9 @@ from benchmarks.scenes import furniture
 from benchmarks.scenes.furniture import Piece
 from benchmarks.scenes.sets import add_piece
 from kinetiq_blender.blender.scene.character_settings import character_settings
+from kinetiq_blender.formats.registry import use_fbx_reader
+from kinetiq_blender.formats.scenery import read_scenery
+from kinetiq_backend.fbx import READER
 
 SIT = {"text": "sits down", "action": "sit_down", "object": "the chair", "relation": "sit_on"}
 
@@ -122,3 +125,26 @@ def test_a_door_swings_with_the_hand_and_again_from_shut(extension, mannequin_ri
         assert gap_to(mannequin_rig, door, frame) < 0.02
     assert abs(np.degrees(door.rotation_euler.z)) == pytest.approx(85, abs=1)
     assert np.allclose(door.location, (-0.4, -1.5, 0), atol=1e-5)
+
+
+@pytest.mark.parametrize("suffix", [".glb", ".fbx"])
+def test_an_exported_scene_is_read_as_blender_has_it(mannequin_rig, tmp_path, suffix):
+    chair = add_piece(Piece("Chair", furniture.crate(0.5, 1, 2), (3, 0, 1), np.pi / 2))
+    chair.scale.z, mannequin_rig.location.x = 2, -2
+    export = bpy.ops.export_scene.fbx if suffix == ".fbx" else bpy.ops.export_scene.gltf
+    export(filepath=str(tmp_path / f"room{suffix}"))
+    use_fbx_reader(READER)
+    scenery = read_scenery(tmp_path / f"room{suffix}")
+    assert scenery.only("Chair").box == pytest.approx(np.array([(2, 0, 0.5), (4, 1, 1.5)]), abs=1e-4)
+    assert scenery.characters[0].positions[0] == pytest.approx((-2, 1.55, 0), abs=0.1)
+
+
+def test_extending_a_seated_action_stands_up_from_its_seat(extension, mannequin_rig):
+    bench = add_piece(Piece("Bench", furniture.bench(0.5), (0, 0, 1.2)))
+    bpy.ops.kinetiq.generate(plan=plan(SIT | {"object": "Bench"}), skeleton_only=True)
+    seated = last_frame(mannequin_rig)
+    steps = {"text": "waves", "action": "wave", "seconds": 1.5}, {"text": "stands up", "action": "stand_up"}
+    bpy.ops.kinetiq.extend(plan=plan(*steps), seconds=3.5, skeleton_only=True)
+    assert gap_to(mannequin_rig, bench, seated + 25) < 0.02 and pelvis(mannequin_rig, seated + 25)[2] < 0.7
+    _, y, z = pelvis(mannequin_rig, last_frame(mannequin_rig))
+    assert z > 0.8 and abs(y + 1.2) > 0.3
