@@ -118,10 +118,12 @@ def run(args: argparse.Namespace) -> None:
         return with_held_objects(reading, objects, args.output.suffix, options)
 
     save(outputs, map(result, takes), options)
-    for plan in generation.staging.plans if generation.staging else takes.plans:
+    staging = generation.staging
+    for plan in staging.plans if staging else takes.plans:
         print(f"Read as: {describe(plan)}", file=sys.stderr)
     replaced = [text for text, plan in zip(texts, plans, strict=False) if text.split() != plan.prompt.split()]
-    warn([*(f"The plan is for another prompt, so '{text}' was not used." for text in replaced), *takes.warnings])
+    said = staging.warnings(takes.warnings) if staging else takes.warnings
+    warn([*(f"The plan is for another prompt, so '{text}' was not used." for text in replaced), *said])
 
 
 def _seconds(text: str) -> float | str:

@@ -1,5 +1,6 @@
 """What a request does in its scene: where each step takes the body, and what the body rests on or holds."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -88,6 +89,12 @@ class Staging:
     lengths: tuple[int, ...] = ()
     plans: tuple[Plan, ...] = ()
     notes: tuple[str, ...] = ()
+
+    def warnings(self, backends: Sequence[str]) -> list[str]:
+        """The plans' own, and a backend's but for those about moves that no prompt asked for, which are fitted anyway."""
+        added = {each.step.text for each in self.moves} - {step.text for plan in self.plans for step in plan.steps}
+        kept = (each for each in backends if not any(f"'{text}'" in each for text in added))
+        return list(dict.fromkeys([*(each for plan in self.plans for each in plan.warnings), *kept]))
 
     def supported(self, frames: int) -> Array:
         """Flags for the frames on which furniture bears some of the body's weight, or is about to."""

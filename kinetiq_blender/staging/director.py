@@ -35,7 +35,7 @@ RELATIONS: dict[str, Callable[[Blocking, Step, Thing], None]] = {
 }
 """Each adds the drafts that take the character to the thing, and do the step with it."""
 
-_SETTLE_S = 0.6
+_SETTLE_S = 0.8
 _PLAIN = ("go_to", "sit_on")
 _TOWARDS = re.compile(r" (?:(?:over|up|back|across) )?(?:to|towards?|into|at|the|an?|that) ", re.IGNORECASE)
 # What a body that stands against something can do without leaving it.
@@ -126,9 +126,9 @@ class Director:
         frames = prompt.frames - held
         if self._fit and names:
             lasts = any(each.lasts for each in blocking.drafts[done:])
-            frames = max(
-                natural_frames(blocking.drafts[done:], fps) + round(_SETTLE_S * fps) * (not following), frames * lasts
-            )
+            if not (following or lasts):
+                blocking.add(replace(blocking.wait(_SETTLE_S), lasts=False))
+            frames = max(natural_frames(blocking.drafts[done:], fps), frames * lasts)
         frames = self._with_time(done, frames, waits, bool(names))
         self.frames += frames_for(blocking.drafts[done:], frames, fps)
         if held:

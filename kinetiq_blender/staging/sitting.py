@@ -62,7 +62,7 @@ def stay_seated(blocking: Blocking, before: Clip) -> bool:
         return False
     steps = np.linspace(0, 2 * body.thigh, 40)
     ahead = blocking.scenery.heights(pelvis + np.outer(steps, np.insert(blocking.forward, 1, 0)))
-    edge = float(steps[(ahead < height - body.seat).argmax()])
+    edge = float(steps[np.abs(ahead - height) < body.seat].max(initial=0))
     seat = Seat("", np.array([pelvis[0], height, pelvis[2]]), blocking.heading, edge, blocking.floor)
     spot, facing = blocking.place + (edge + _gap(body)) * blocking.forward, np.array([blocking.heading])
     blocking.posture, blocking.staying = "sitting", Draft((), 0.0, blocking.place[None], facing)

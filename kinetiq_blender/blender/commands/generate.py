@@ -60,10 +60,11 @@ def generate(link: Link, backend: Local | Remote, job: GenerateInput, run: Runne
     takes = yield from link.generate(backend, job.request)
     fingers = job.kept.clip if job.kept and job.keeps_fingers else None
     shots = [[Actor(take, request=job.request, spread_twist=job.rig.keys_own_limbs, fingers=fingers)] for take in takes]
-    plans = job.request.staging.plans if job.request.staging else takes.plans
+    staging = job.request.staging
+    plans, said = (staging.plans, staging.warnings(takes.warnings)) if staging else (takes.plans, takes.warnings)
     finished, first = [], job.settings.first_frame
     for clip, report in (yield from run("Refining", tasks.processed, shots, settings)):
-        notes = [generation.Note(text) for text in (*takes.warnings, *job.warnings, *report.notes)]
+        notes = [generation.Note(text) for text in (*said, *job.warnings, *report.notes)]
         notes += [
             generation.Note(f"{job.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
             for miss in report.misses
