@@ -91,7 +91,7 @@ class Staging:
     notes: tuple[str, ...] = ()
 
     def warnings(self, backends: Sequence[str]) -> list[str]:
-        """The plans' own, and a backend's but for those about moves that no prompt asked for, which are fitted anyway."""
+        """The plans' own, and a backend's, but for those about moves that no prompt asked for."""
         added = {each.step.text for each in self.moves} - {step.text for plan in self.plans for step in plan.steps}
         kept = (each for each in backends if not any(f"'{text}'" in each for text in added))
         return list(dict.fromkeys([*(each for plan in self.plans for each in plan.warnings), *kept]))

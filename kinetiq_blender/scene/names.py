@@ -36,8 +36,35 @@ _NO_OBJECTS = {
     "themselve",
 }
 _NO_OBJECTS |= {"head", "face", "chin", "nose", "ear", "eye", "mouth", "hair", "neck", "shoulder", "chest", "stomach"}
-_NO_OBJECTS |= {"forehead", "cheek", "arm", "elbow", "hand", "hip", "leg", "thigh", "ankle", "foot", "feet", "toe", "back"}
-_NO_OBJECTS |= {"sky", "distance", "camera", "room", "side", "front", "end", "start", "position", "place", "centre", "center"}
+_NO_OBJECTS |= {
+    "forehead",
+    "cheek",
+    "arm",
+    "elbow",
+    "hand",
+    "hip",
+    "leg",
+    "thigh",
+    "ankle",
+    "foot",
+    "feet",
+    "toe",
+    "back",
+}
+_NO_OBJECTS |= {
+    "sky",
+    "distance",
+    "camera",
+    "room",
+    "side",
+    "front",
+    "end",
+    "start",
+    "position",
+    "place",
+    "centre",
+    "center",
+}
 _PEOPLE = {"him", "her", "them", "man", "woman", "person", "character", "other", "partner", "friend", "someone"}
 _PEOPLE |= {"girl", "boy", "guy", "lady", "somebody", "second", "companion"}
 # The text encoder finds a desk more like a chair than a table, so it is not asked about two of these. Each kind has

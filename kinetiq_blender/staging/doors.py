@@ -53,13 +53,15 @@ def open_door(blocking: Blocking, step: Step, thing: Thing) -> None:
     ahead = door.handle[0] * np.sin(sense * angles)
     room, gap = (
         1.15 * body.walker.radius,
-        max(body.front + 0.55 * body.arm, body.toes + 0.55 * body.arm) + door.protrudes,
+        max(body.front + 0.35 * body.arm, body.toes + 0.3 * body.arm) + door.protrudes,
     )
     if sense * swing > 0:  # into the doorway
-        lateral = np.full(len(angles), max(door.width - room, door.width / 2))
+        lateral = np.interp(
+            angles / swing, (0, 0.25, 1), np.maximum([door.handle[0], door.width - room, 0], 0.58 * door.width)
+        )
         places = np.column_stack([lateral, ahead - gap + 0.15 * body.arm * angles / swing])
     else:  # back, and clear of its edge
-        lateral = np.full(len(angles), door.width + 0.4 * room)
+        lateral = np.full(len(angles), door.width + 0.3 * room)
         places = np.column_stack([lateral, np.minimum(0.6 * ahead - gap, -gap)])
     points, heading = door.hinge[::2] + places @ (door.along, through), float(heading_of(through))
     blocking.walk(blocking.route(thing.name, points[:1]), heading, thing.name)

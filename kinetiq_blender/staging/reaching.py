@@ -13,6 +13,7 @@ from .blocking import Blocking, Draft, Thing, direction
 from .going import spots_around
 
 _REACH_S, _STOOP_S, _RETURN_S = 1.0, 1.5, 0.8
+_LOW = 0.55  # of the hips' height
 _MOST_PLACES, _HEADINGS = 32, 16
 # In arms: how far from the pelvis a hand is at ease, and the further places to stand that are tried.
 _AT_EASE, _FURTHER = 0.85, np.array([0.0, 0.25, 0.5, 0.8])
@@ -86,19 +87,19 @@ def side_of(step: Step) -> str:
 
 
 def reaching(blocking: Blocking, step: Step, hold: Handhold) -> Draft:
-    """The way of the hand to a hold's first point. The model is shown where the wrist ends."""
-    body, point = blocking.body, hold.points[0] - blocking.floor * UP
-    is_low, hands = point[1] < 0.6 * body.hip, "both hands" if hold.side == "both" else f"their {hold.side} hand"
-    text = f"squats down and picks something up with {hands}" if is_low else "stands still"
-    said = Step(text, "other", side=hold.side, relation=hold.relation, object=hold.name, unsure=True)
-    seconds = (_STOOP_S if is_low else _REACH_S) / (step.pace or 1)
+    """The way of the hand to a hold's first point, which IK makes. The model is asked only for a stoop to a low one."""
+    body, point, pace = blocking.body, hold.points[0] - blocking.floor * UP, step.pace or 1
+    said = replace(idle("standing"), relation=hold.relation, object=hold.name)
+    if point[1] > _LOW * body.hip:
+        return blocking.here((said,), _REACH_S / pace, enters=hold)
+    hands = "both hands" if hold.side == "both" else f"their {hold.side} hand"
+    said = replace(said, text=f"squats down and picks something up with {hands}", action="other", end_posture="")
     forward, left = (np.insert(direction(blocking.heading + turn), 1, 0) for turn in (0, np.pi / 2))
     apart = {"left": left, "right": -left} if hold.side == "both" else {hold.side: 0 * left}
     wrists = {side: np.full((10, 3), np.nan) for side in apart}
     for side, way in apart.items():
         wrists[side][-1] = point + body.arm * (0.3 * way - 0.12 * forward + 0.1 * UP)
-    draft = blocking.here((said,), seconds, enters=hold, wrists=wrists)
-    return replace(draft, points=None, headings=None) if is_low else draft
+    return Draft((said,), _STOOP_S / pace, wrists=wrists, enters=hold)
 
 
 def _reach(blocking: Blocking, step: Step, hold: Handhold) -> None:

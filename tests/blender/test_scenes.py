@@ -5,6 +5,7 @@ import json
 import bpy
 import numpy as np
 import pytest
+from kinetiq_backend.fbx import READER
 from mathutils.bvhtree import BVHTree
 from support.scenes import census, heads, skin_points
 
@@ -14,7 +15,6 @@ from benchmarks.scenes.sets import add_piece
 from kinetiq_blender.blender.scene.character_settings import character_settings
 from kinetiq_blender.formats.registry import use_fbx_reader
 from kinetiq_blender.formats.scenery import read_scenery
-from kinetiq_backend.fbx import READER
 
 SIT = {"text": "sits down", "action": "sit_down", "object": "the chair", "relation": "sit_on"}
 
@@ -49,7 +49,7 @@ def test_a_moved_and_turned_character_sits_on_a_scaled_chair_of_parts(extension,
     x, y, z = pelvis(mannequin_rig, last_frame(mannequin_rig))
     assert np.hypot(x - 2, y + 1.5) < 0.2 and 0.5 < z < 0.68
     assert gap_to(mannequin_rig, bpy.data.objects["Cube.0"], last_frame(mannequin_rig)) < 0.02
-    assert mannequin_rig.animation_data.action.kinetiq.artefacts["scene"].value < 3
+    assert mannequin_rig.animation_data.action.kinetiq.artefacts["scene"].after < 3
 
 
 @pytest.mark.parametrize(

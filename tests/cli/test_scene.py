@@ -9,6 +9,7 @@ from kinetiq_backend.cli import main
 from benchmarks.scenes import furniture
 from benchmarks.scenes.furniture import Piece
 from kinetiq_blender.formats.registry import read_motion
+from kinetiq_blender.formats.scene import read_objects
 from kinetiq_blender.motion.kinematics import world_positions
 
 ROOM = [
@@ -52,9 +53,9 @@ def test_a_name_is_matched_by_meaning_and_the_hand_rests_on_it(generate):
     assert np.ptp(wrists, axis=0).max() < 0.005
 
 
-def test_what_is_picked_up_is_written_with_the_character(generate):
+def test_what_is_picked_up_is_written_with_the_character(generate, tmp_path):
     clip = generate(step("pick_up", "the cup"), step("go_to", "the fridge"))
-    mug = path(clip, "Mug Bone")
+    mug = read_objects(tmp_path / "out.glb", ["Mug"])["Mug"].during(clip).positions
     assert mug[0] == pytest.approx((0.2, 0.76, -1.8), abs=1e-3)
     assert np.linalg.norm(mug[-1] - path(clip, "RightHand")[-1]) < 0.2 and mug[-1, 0] < -0.7
 
