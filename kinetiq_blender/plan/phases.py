@@ -68,6 +68,12 @@ _ALONG = re.compile(
     r"across the (floor|ground|room)|\balong\b|cart\b|trolley|barrow|stroller|pram|mower|^drag", re.IGNORECASE
 )
 _SIDEWAYS = re.compile(r"side ?(ways|step)|straf|shuffl|lateral", re.IGNORECASE)
+_HOLDS_ON_TO = re.compile(r"(hold|hang|keep|cling|rest)", re.IGNORECASE)
+_SLOW_GAIT = re.compile(
+    r"trudg|plod|creep|sneak|tip[ -]?to|\blimp|hobbl|\bstroll|\bambl|saunter|\bwad(e|ing)|shambl|careful|cautious"
+    r"|\bold\b|elderly|tired|exhaust|weary|\bsad|injur|wounded|zombie|heavy|tightrope|\bice\b",
+    re.IGNORECASE,
+)
 _MOST_LAPS = 3
 _STANCE_S, _STRIKING_S = 0.6, 0.9
 _SHORTEST_TAKE_S = 2.0
@@ -261,14 +267,18 @@ def _joined(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
 
 def _as_usual(step: Step, is_all: bool) -> Step:
     """What its words commonly mean, where its figures leave that open. `is_all`: it carries the whole plan."""
+    if step.action == "walk" and not (step.pace or step.speed_m_s) and _SLOW_GAIT.search(step.text):
+        step = replace(step, pace=0.75)
     if step.action in GAITS and step.path == "circle" and (step.count or 9) <= _MOST_LAPS:
         return replace(step, count=None, lasting=True, turn_deg=360 * (step.count or 1))
     if step.action in ("wave", "clap") and not step.count and re.match(r"\w+ing\b", step.text):
         return replace(step, lasting=True)
     if step.action == "pick_up" and not step.side and 0 < abs(step.direction_deg or 0) < 180:
         return replace(step, side="left" if (step.direction_deg or 0) > 0 else "right")
-    if step.action in GAITS and not step.path and re.search("side[ -]to[ -]side", step.text) and step.direction_deg:
-        return replace(step, path="back_and_forth", lasting=not step.count)
+    if step.action in ("walk", "run", "step") and not step.path and re.search("side[ -]to[ -]side", step.text):
+        return replace(step, path="back_and_forth", direction_deg=step.direction_deg or 90, lasting=not step.count)
+    if step.action in ("reach", "touch") and not (step.pose or step.count) and _HOLDS_ON_TO.match(step.text):
+        return replace(step, action="hold", lasting=True)
     if step.action == "step" and (step.speed_m_s or step.path or is_all):
         return replace(step, lasting=True)
     if step.action == "step" and not step.count and re.search(r"\ba\b.*step\b", step.text.lower()):

@@ -6,11 +6,11 @@ from dataclasses import replace
 from functools import lru_cache
 
 from kinetiq_blender.plan.phases import Phase
-from kinetiq_blender.plan.types import Step
+from kinetiq_blender.plan.types import MAX_STEPS, Plan, Step
 from kinetiq_blender.rigs.roles import SIDES
 
 from .arms import raised_to
-from .guides import MIME, is_particular
+from .guides import MIME, guide_for, in_guided_postures, is_particular
 from .instructions import KINDS, OUTSTRETCHED, height_in, instructed
 from .poses import Beat, WrittenPose, named_side, other_side, towards, written_poses
 from .touches import touched
@@ -41,6 +41,19 @@ def pose_for(step: Step) -> WrittenPose | None:
 def is_written(step: Step) -> bool:
     """Its pose is taken with no draw: it is exact, or too small for the model's draws to show."""
     return bool((pose := pose_for(step)) and not pose.draws and (not step.pose or step.action in KINDS))
+
+
+def as_performed(plan: Plan) -> Plan:
+    """With what key poses and gestures know of its steps: their postures, and that some go on by their nature."""
+
+    def goes_on(step: Step) -> bool:
+        pose, guide = pose_for(step), guide_for(step)
+        has_rhythm = pose and pose.words and pose.beat and pose.beat.both_ways and not pose.brief
+        is_named = guide and guide.words and guide.actions[0].lasts
+        return bool(has_rhythm or is_named) and not (step.count or step.seconds) and step.timing == "after"
+
+    steps = (replace(step, lasting=True) if goes_on(step) else step for step in plan.steps)
+    return replace(plan, steps=tuple(each for step in steps for each in in_guided_postures(step))[:MAX_STEPS])
 
 
 def details(phase: Phase) -> Iterator[Step]:

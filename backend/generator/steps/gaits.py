@@ -29,6 +29,7 @@ _DRAFT_FRAMES = 60
 # To cover a distance in time, a gait may be this much faster than it is otherwise allowed.
 _MOST_HURRY = 1.3
 _MOST_RATE = 3.0
+_LEAST_RADIUS_M = 0.8
 _IN_PLACE = re.compile(r" ?\b(in (one |the same )?place|on (the|one) spot|on (a|the) treadmill)\b", re.IGNORECASE)
 _TREADMILL = re.compile(r"treadmill|cycle", re.IGNORECASE)
 
@@ -69,6 +70,7 @@ class _Attempts:
             stride = speed / timing.steps_a_second(step) * (0.9 if step.action == "run" else 1.1)
             step = replace(step, distance_m=(step.count or 2) * stride * self._reach)
         is_aslant = (step.direction_deg or 0) % 180 and step.action != "crawl" and not (task.is_fixed and start)
+        is_aslant = is_aslant and step.path != "back_and_forth"  # made straight ahead, that would turn round
         is_lowered = step.end_posture == "crouching" and bool({"posture", "slide"} & attempt.seen)
         if is_lowered:
             step = replace(step, start_posture="standing", end_posture="standing")
@@ -98,6 +100,9 @@ class _Attempts:
         usual, slowest, fastest = timing.speeds(step)
         if step.speed_m_s or step.distance_m or self._counts:
             return step.speed_m_s or usual
+        if step.path == "circle":
+            around = np.radians(timing.turn_degrees(step)) * _LEAST_RADIUS_M / (self._task.frames / FPS)
+            slowest = min(max(slowest, around), usual)
         along = self._task.draft(_DRAFT_FRAMES, draw)[:, ROOT][:, :2] @ root_motion.course(step)
         speed, pace = float(np.percentile(along, 70)), step.pace or 1
         speed = usual if speed < 0.5 * slowest else float(np.clip(speed, slowest, fastest))

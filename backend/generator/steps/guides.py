@@ -14,7 +14,7 @@ from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.kinematics import world_pose
 from kinetiq_blender.plan.terms import ACTIONS, GAITS
-from kinetiq_blender.plan.types import MAX_STEPS, Plan, Step
+from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
 
 from ..features import encode
@@ -117,18 +117,14 @@ def example(action: Action) -> Example:
     return Example(features, start.last_posture(), end.last_posture(), yaw, bool(returns))
 
 
-def in_guided_postures(plan: Plan) -> Plan:
+def in_guided_postures(step: Step) -> Iterator[Step]:
     """The words of a plank or of rowing leave the posture unsaid, and their key poses know it."""
-    return replace(plan, steps=tuple(each for step in plan.steps for each in _placed(step))[:MAX_STEPS])
-
-
-def _placed(step: Step) -> Iterator[Step]:
     staying = replace(step, action="idle", start_posture=step.end_posture)
     if step.action in ("sit_down", "lie_down") and step.timing == "after" and is_particular(staying):
         if step.start_posture == step.end_posture:
             step = staying
         elif not is_particular(step):  # its key poses show only how the body then sits or lies
-            *_, placed = _placed(replace(staying, lasting=True))
+            *_, placed = in_guided_postures(replace(staying, lasting=True))
             yield from (replace(step, end_posture=placed.end_posture), placed)
             return
     guide = guide_for(step)

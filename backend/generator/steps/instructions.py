@@ -14,12 +14,12 @@ from .poses import ARM_WORD, NOWHERE, OWN, Beat, Vector, WrittenPose, named_side
 
 _LEVEL = r"[ -](height|level|high)"
 _HEIGHTS = {
-    "overhead": rf"(above|over) {OWN}heads?|overhead|in(to)? the air|\bsky|ceiling|straight up|high (in|up)|upward",
+    "overhead": rf"(above|over) {OWN}heads?|overhead|in(to)? the air|\bsky|ceiling|(straight|way|high) up|upward",
     "head": rf"(head|eye|face){_LEVEL}|(front of|before|by|around) {OWN}(face|eyes|head)|above .*shoulder|ward and up",
     "chest": rf"(shoulder|chest){_LEVEL}|horizontal$|parallel|front of {OWN}chest|shelf|\bwall|window|mirror",
-    "waist": rf"(waist|hip|stomach){_LEVEL}|table|counter\b(?![ -]clock)|desk|bench|drawer|\bsink\b|surface",
-    "knee": rf"knee{_LEVEL}|\blow\b|(reach|bend|lean)\w* (down|over)",
     "floor": r"floor|ground",
+    "knee": rf"knee{_LEVEL}|\blow\b|(reach|bend|lean)\w* (down|over)(?!.*(table|counter|desk))",
+    "waist": rf"(waist|hip|stomach){_LEVEL}|table|counter\b(?![ -]clock)|desk|bench|drawer|\bsink\b|surface",
 }
 # By degrees outward from straight ahead.
 _WAYS = {

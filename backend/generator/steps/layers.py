@@ -81,6 +81,7 @@ class Layers:
             self._move_trunk(hold)
         self._let_arms_hang()
         body = self._pose()
+        holds.sort(key=lambda each: named_side(each.step) in SIDES and each.step.timing != "after")  # a named arm wins
         unseen = [hold.step for hold in holds if not self._place_arms(hold, body)]
         for each in acted:
             self._copy(*each)

@@ -24,10 +24,10 @@ from ..skeleton import FPS
 from . import root_motion
 from .amend import on_slopes
 from .checks import SHORTEST_FRAMES, TRAVELLING
-from .choice import is_written, pose_for
+from .choice import as_performed, is_written, pose_for
 from .events import UNCOUNTED, find_events
 from .faults import OF_THE_LIMBS, Setting, is_unmet, worst
-from .guides import in_guided_postures, is_done_standing
+from .guides import is_done_standing
 from .holds import Stretch
 from .layers import Layers
 from .perform import performed
@@ -43,7 +43,8 @@ from .task import Task
 EFFORT, _USUAL_FRAMES = 7, 4 * FPS
 # Rise over tread, and the speed at which a step covers one tread.
 _STAIRS, _STAIRS_M_S = {"stairs_up": 0.5, "stairs_down": -0.5}, 0.55
-_HURRIED = 1.25
+# Of the time that there is, steps that need this much may fail for it, and from the second on, half of the takes do.
+_HURRIED, _VISIBLY_HURRIED = 1.25, 1.4
 
 
 class TakeMaker:
@@ -78,7 +79,7 @@ class TakeMaker:
             if stop <= len(self._motion):
                 continue
             if segment.plan and segment.plan.steps:
-                self._planned(in_guided_postures(_scaled(segment.plan, self._request.scale)), search, stop)
+                self._planned(as_performed(_scaled(segment.plan, self._request.scale)), search, stop)
             else:
                 self._unplanned(segment.prompt, search, stop)
             owners |= {layer: search for each in self._stretches[done:] for layer in each.phase.layers}
@@ -90,7 +91,7 @@ class TakeMaker:
             features = on_slopes(features, slopes)
         layers = Layers(features, self._free(), self._searches[0].random, self._request.loop)
         features, unseen = layers.laid(self._stretches, lambda step, frames: self._track(step, frames, owners[step]))
-        self._warnings += [_warning(step, "the arms are needed for something else") for step in unseen]
+        self._warnings += [_warning(step, "the arms are needed for something else") for step in unseen if not step.prop]
         clip = with_spans(self._sequencer.clip(features), spans_in(features, self._stretches))
         return clip, list(dict.fromkeys(self._warnings))
 
@@ -119,12 +120,16 @@ class TakeMaker:
         search.frames_left, needed = 0, sum(each.seconds for each in to_do)
         needed_s = needed if needed > _HURRIED * (stop - start) / FPS else None
         end = stop if fills or self._sequencer.closes_loop(stop) else stop - closing_frames(to_do, stop - start)
+        warned = len(self._warnings)
         for number, phase in enumerate(to_do):
             search.frames_left += effort / len(to_do)
             reason = self._add(phase, next_share(to_do[number:], end - len(self._motion), fills), search)
             if reason and (phase.asked or phase.step.action != "idle"):
                 text = " and ".join(each.text for each in (phase.step, *phase.others))
                 self._warnings.append(_warning(replace(phase.step, text=text), reason, needed_s))
+        if needed > _VISIBLY_HURRIED * (stop - start) / FPS and len(self._warnings) == warned and len(to_do) > 1:
+            longest = max((each for each in to_do if each.asked), key=lambda each: each.seconds, default=to_do[0])
+            self._warnings.append(_warning(longest.step, "it is hurried, like the other steps", needed))
         if stop > len(self._motion):
             self._rest(plan, search, stop, may_settle=not (fills or self._sequencer.closes_loop(stop)))
 

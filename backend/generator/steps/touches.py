@@ -9,9 +9,7 @@ from kinetiq_blender.rigs.roles import SIDES
 from .instructions import KINDS, OUTSTRETCHED
 from .poses import ARM_WORD, OWN, Beat, WrittenPose, named_side, other_side, written_poses
 
-_RUBBING = (
-    r"(?:rub|scratch|pat|wash|wip|massag|strok|brush|scrub|tap|dust|beat|pound|thump|adjust|button|straighten)\w*"
-)
+_RUBBING = r"(?:rub|scratch|pat|wash|wip|massag|strok|brush|scrub|tap|dust|adjust|button|straighten)\w*"
 _TOUCHING = (
     rf"{_RUBBING}|(?:touch|hold|clutch|grab|grasp|grip|cover|slap|feel|tip)\w*|(?:roll|zip|put|tak)\w* (?:up|on|off)"
 )
