@@ -44,6 +44,18 @@ ACTIONS = (
     "wave", "clap", "point", "raise_arm", "lower_arm", "move_arm", "touch", "gesture",
     "look", "nod", "shake_head", "other",
 )  # fmt: skip
+# What the arms or the head can do by themselves, whatever the rest of the body does.
+GESTURES = (
+    "wave", "clap", "point", "raise_arm", "lower_arm", "move_arm", "touch", "gesture", "drink", "look", "nod",
+    "shake_head",
+)  # fmt: skip
+# These can be added to a gait, or done seated.
+ARM_WORK = (
+    "punch", "swing", "stab", "shoot", "cast", "throw", "catch", "block", "reach", "handle", "wipe", "play", "push",
+    "pull", "stretch", "put_down", "pick_up", "lean", "twist", "tap_foot",
+)  # fmt: skip
+# Their words may imply any posture, so none is assumed.
+VAGUE = ("other", "exercise", "sport", "play", "handle", "wipe", "dance", "stretch", "swim", "push_up")
 
 
 def arm_track(side: str) -> str:

@@ -12,7 +12,7 @@ from ..motion.arrays import Array, length
 from ..motion.scene_object import SceneObject
 from ..motion.signals import accumulate, smoothstep
 from ..plan import timing
-from ..plan.phases import change_of_posture, idle
+from ..plan.postures import change_of_posture, idle
 from ..plan.types import Step
 from ..rigs.placement import Placement
 from ..scene.paths import Paths, distances_along, points_along

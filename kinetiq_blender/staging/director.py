@@ -12,7 +12,8 @@ from ..constraints.limits import MIN_SECONDS
 from ..constraints.request import Prompt
 from ..errors import KinetiqError
 from ..plan import timing
-from ..plan.phases import Phase, idle, phases
+from ..plan.phases import Phase, phases
+from ..plan.postures import idle
 from ..plan.types import Plan, Step
 from ..scene.names import Similarity
 from .blocking import WALK, Blocking, Draft, Thing, eased

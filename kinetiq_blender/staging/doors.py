@@ -10,7 +10,7 @@ from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import UP, Array, length
 from ..motion.scene_object import SceneObject
-from ..plan.phases import idle
+from ..plan.postures import idle
 from ..plan.types import Step
 from ..scene.names import words_of
 from .blocking import Blocking, Draft, Thing, direction, eased, heading_of

@@ -7,7 +7,7 @@ import numpy as np
 from ..constraints.staging import Handhold
 from ..errors import KinetiqError
 from ..motion.arrays import UP, Array, dot, length, unit
-from ..plan.phases import idle
+from ..plan.postures import idle
 from ..plan.types import Step
 from .blocking import Blocking, Draft, Thing, direction
 from .going import spots_around

@@ -14,7 +14,7 @@ from ..constraints.types import Constraint, GroundPath, JointTarget
 from ..motion.arrays import Array
 from ..motion.resample import interpolate
 from ..motion.skeleton import Skeleton
-from ..plan.phases import idle
+from ..plan.postures import idle
 from ..plan.types import Plan
 from .blocking import Draft
 

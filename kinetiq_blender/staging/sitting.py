@@ -10,7 +10,7 @@ from ..motion.arrays import Array
 from ..motion.clip import Clip
 from ..motion.kinematics import world_positions
 from ..motion.resample import crop
-from ..plan.phases import change_of_posture, idle
+from ..plan.postures import change_of_posture, idle
 from ..plan.types import Step
 from ..rigs.stance import pair
 from .blocking import Blocking, Draft, Thing, direction, eased

@@ -8,7 +8,8 @@ import numpy as np
 
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.signals import blur
-from kinetiq_blender.plan.phases import GESTURES, idle
+from kinetiq_blender.plan.postures import idle
+from kinetiq_blender.plan.terms import GESTURES
 from kinetiq_blender.plan.timing import SPEEDS_M_S, repeat_seconds
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES

@@ -7,7 +7,8 @@ import numpy as np
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.signals import runs
 from kinetiq_blender.plan import timing
-from kinetiq_blender.plan.phases import GESTURES, idle
+from kinetiq_blender.plan.postures import idle
+from kinetiq_blender.plan.terms import GESTURES
 from kinetiq_blender.plan.types import Step
 
 from ..features import ROOT, track_of

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from kinetiq_blender.plan.phases import change_of_posture, idle
+from kinetiq_blender.plan.postures import change_of_posture, idle
 from kinetiq_blender.plan.terms import GAITS
 from kinetiq_blender.plan.timing import turn_degrees
 from kinetiq_blender.plan.types import Step

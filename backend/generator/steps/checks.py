@@ -9,8 +9,8 @@ import numpy as np
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.signals import blur
-from kinetiq_blender.plan.phases import GESTURES, VAGUE, Phase
-from kinetiq_blender.plan.terms import GAITS
+from kinetiq_blender.plan.phases import Phase
+from kinetiq_blender.plan.terms import GAITS, GESTURES, VAGUE
 from kinetiq_blender.plan.timing import SPEEDS_M_S, is_open_ended, speeds, turn_degrees
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES

@@ -10,8 +10,8 @@ from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose
 from kinetiq_blender.motion.signals import blur, runs, smoothstep
-from kinetiq_blender.plan.phases import GESTURES, Phase
-from kinetiq_blender.plan.terms import ARM_POSES, GAITS
+from kinetiq_blender.plan.phases import Phase
+from kinetiq_blender.plan.terms import ARM_POSES, GAITS, GESTURES
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.rigs.stance import pair

@@ -6,8 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from kinetiq_blender.plan.hand_shapes import shapes_of
-from kinetiq_blender.plan.phases import VAGUE, Phase
-from kinetiq_blender.plan.terms import GAITS
+from kinetiq_blender.plan.phases import Phase
+from kinetiq_blender.plan.terms import GAITS, VAGUE
 from kinetiq_blender.plan.types import Step
 
 from ..skeleton import FPS

@@ -11,7 +11,8 @@ from kinetiq_blender.constraints.types import JointTarget, KeyPoses, frames_of
 from kinetiq_blender.motion.arrays import Array, length
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.plan import timing
-from kinetiq_blender.plan.phases import Phase, idle, phases, rest_after
+from kinetiq_blender.plan.phases import Phase, phases, rest_after
+from kinetiq_blender.plan.postures import idle
 from kinetiq_blender.plan.terms import GAITS
 from kinetiq_blender.plan.types import Plan, Step
 from kinetiq_blender.rigs.roles import SIDES

@@ -2,7 +2,7 @@
 
 import re
 
-from kinetiq_blender.plan.phases import GESTURES
+from kinetiq_blender.plan.terms import GESTURES
 from kinetiq_blender.plan.types import Plan, Step
 
 from .amend import changes_stride
