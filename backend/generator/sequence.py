@@ -155,28 +155,30 @@ class Sequencer:
         constraints = [seen_from(each, place, heading) for each in near if each]
         constraints += self._look_ahead(window, new.stop, place, heading)
 
+        told = _told(draw, window.first - new.start, len(noise))
+        if draw.guide is not None:
+            rows = np.minimum(np.arange(len(noise) - len(context)) + window.start - new.start, len(draw.guide) - 1)
+            guide = np.concatenate([context, draw.guide[rows]])
+            draw = replace(draw, guide=guide)
+            told.add(hints_of_guide(guide, len(context)))
+
         hints = self._known_whole(motion, window, len(noise), closes)
         hint_in_world(hints, constraints)
         is_steered = self._constrained[max(window.start, self._settled) : max(window.reach, new.stop)].any()
         if is_steered:
             draw = replace(draw, sampler=replace(draw.sampler, steps=round(STEERED_STEPS * draw.sampler.steps)))
-        hints.add(_told(draw, window.first - new.start, len(noise)))
+        hints.add(told)
         if is_steered or (closes and draw.root is None):
             draft = self._sampled(draw.rough, hints, noise)[:frames]
             draft[: len(context)] = context
             hints = self._known_whole(motion, window, len(noise), closes)
-            hints.add(_told(draw, window.first - new.start, len(noise)))
+            hints.add(told)
             if closes and not self._constraints:
                 constraints = [seen_from(self._homecoming(motion, draft, window), place, heading)]
             hint_on_track(hints, constraints, draft, len(context))
         seat_m = draw.seat_m if window.stop == new.stop else None
         hidden = [*range(len(context) * (draw.afresh and window.start == new.start))]
         hidden += [frame + new.start - window.first for frame in draw.poses]
-        if draw.guide is not None:
-            rows = np.minimum(np.arange(len(noise) - len(context)) + window.start - new.start, len(draw.guide) - 1)
-            guide = np.concatenate([context, draw.guide[rows]])
-            draw = replace(draw, guide=guide)
-            hints.add(hints_of_guide(guide, len(context)))
         made = self._sampled(draw, hints, noise, lambda estimate: _seated(estimate, kept - 1, seat_m), hidden)[:kept]
         return np.concatenate([motion[: window.first], _faded_in(made, context)])
 

@@ -24,8 +24,10 @@ WALK = Step("walks forward", "walk", lasting=True)
 def make():
     generator = Generator()
 
-    def make(*steps, seconds=3, seed=0):
-        takes = generator.generate(Request((Segment("planned", 30 * seconds, plan=Plan("planned", steps)),), seed))
+    def make(*steps, seconds=3, **settings):
+        takes = generator.generate(
+            Request((Segment("planned", 30 * seconds, plan=Plan("planned", steps)),), **settings)
+        )
         assert takes.warnings == ()
         return dict(zip(SKELETON.names, world_positions(takes[0]).swapaxes(0, 1), strict=True))
 
@@ -72,6 +74,12 @@ def test_a_technique_is_mirrored_for_its_side_and_lands_with_a_straight_limb(mak
 def test_takes_through_the_same_key_poses_differ_by_seed(make):
     first, second = (make(Step("swings a golf club", "swing"), seed=seed)["rightHand"] for seed in (0, 1))
     assert min(first[:, 1].max(), second[:, 1].max()) > 1.4 and length(first - second).mean() > 0.04
+
+
+def test_a_loop_through_key_poses_ends_as_it_began(make):
+    joints = make(Step("digs with a shovel", "handle", lasting=True), seconds=4, loop=True)
+    assert np.ptp(joints["rightHand"], axis=0).max() > 0.25
+    assert max(length(each[-1] - each[0]) for each in joints.values()) < 0.12
 
 
 def test_key_poses_carry_on_from_the_motion_before_without_a_jump(make):
