@@ -53,7 +53,7 @@ def main(names: list[str]) -> int:
     require_shared()
     generator = Generator(threads=1)
     takes = {prompt: generator.generate(Request((Segment(prompt, FRAMES),)))[0] for prompt in PROMPTS}
-    rows = []
+    rows = list[tuple]()
     for name, character in characters(names):
         if not rows:
             added_ms(character, PROMPTS[2], takes[PROMPTS[2]])  # the stages import their code as they first run

@@ -75,7 +75,8 @@ def _middle_of_face(rig: bpy.types.Object, head: str) -> np.ndarray:
 
 def target_path(walk: Played, random: np.random.Generator) -> np.ndarray:
     """It drifts between two bearings from the pelvis, to 80 degrees aside, 35 down and 30 up, at 1.5 to 3 heights."""
-    yaw, pitch, far = np.linspace(*random.uniform((-80, -35, 1.5), (80, 30, 3), (2, 3)), len(PLAYED)).T[..., None]
+    start, end = random.uniform((-80, -35, 1.5), (80, 30, 3), (2, 3))
+    yaw, pitch, far = np.linspace(start, end, len(PLAYED)).T[..., None]
     yaw, pitch, ahead = np.radians(yaw), np.radians(pitch), unit(walk.ahead.mean(axis=0))
     level = np.cos(yaw) * ahead + np.sin(yaw) * np.cross(UP, ahead)
     return walk.places[:, 0] + far * walk.height * (np.cos(pitch) * level + np.sin(pitch) * UP)

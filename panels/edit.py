@@ -7,7 +7,7 @@ from .layers import draw_layers
 from .sidebar import JOBS, AnimatedPanel, Subpanel
 from .widgets import draw_buttons, draw_job_button, settings_column
 
-GROUPS = {
+GROUPS: dict[str, list[tuple[str, ...]]] = {
     "Pose": [("exaggerate", "lean"), ("arm_space", "stance_width"), ("regenerate_parts", "mirror")],
     "Hands and Gaze": [("hand_pose", "hold"), ("look_at",)],
     "Timing and Loops": [("retime",), ("find_loop", "make_loop"), ("blend",)],
