@@ -131,7 +131,7 @@ def _combining(armature: bpy.types.Object, path: str, old: Array, new: Array) ->
 
 def _weighted_axes(new: Array, old: Array) -> Array:
     """Blender blends an axis apart from its angle, then normalises it. Its length lets the larger turn count more."""
-    new = nearest_equivalent(*(np.c_[each[:, 0], unit(each[:, 1:])] for each in (new, old)), "AXIS_ANGLE")
+    new = nearest_equivalent(np.c_[new[:, 0], unit(new[:, 1:])], np.c_[old[:, 0], unit(old[:, 1:])], "AXIS_ANGLE")
     weights = length(old[:, 1:]) * (np.abs(new[:, 0]) + _NO_TURN) / (np.abs(old[:, 0]) + _NO_TURN)
     return np.c_[new[:, 0], new[:, 1:] * np.maximum(weights, _NO_TURN)[:, None]]
 
