@@ -37,7 +37,9 @@ def add_edit_arguments(parser: argparse.ArgumentParser, without: type[EditSettin
             group.add_argument(flag(name), action=_InOrder, dest="edits", const=const, help=text, **how)
         added.add(name)
 
-    for edit in (*(each for each in EDITS if each is not without), EditSettings):
+    offered = [each for each in EDITS if each is not without]
+    offered.append(EditSettings)  # for the range
+    for edit in offered:
         main = edit.own().get(edit.main)
         if edit is not EditSettings:
             text = f"{edit.__doc__}"
