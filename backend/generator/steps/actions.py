@@ -29,6 +29,7 @@ LONGEST_RUN_FRAMES = 170
 _BRIDGED = (2, 4, 5, 7)
 _FROM_A_RUN = ("jump", "roll", "flip", "fall", "die", "stumble", "cartwheel", "dodge")
 _ON_THE_SPOT = (*GESTURES, "idle", "stop", "turn", "tap_foot", "twist", "lean", "squat", "bow", "balance", "lift_leg")
+_ON_THE_FLOOR = ("walk", "step", "turn", "idle", "stumble")
 _POSE_DRAFT_FRAMES = 16
 _MOST_COUNTED_HASTE = 1.8
 _PACES = (0.6, 1.5)
@@ -53,12 +54,14 @@ def steered(task: Task) -> Array:
         draw = attempt.draw if is_posed else with_postures(attempt, task.step, task.frames, not start)
         return task.sequencer.extended(task.motion, task.frames, draw)
 
+    def check(made: Array) -> list[Fault]:
+        """A short path that slows is now and then taken for a step up onto something."""
+        rise = float(Signals(made[start:]).lowest.max()) * (not is_posed and task.step.action in _ON_THE_FLOOR)
+        risen = [Fault("air", "", 10 * rise, insists=True)] * (rise > 2 * OFF_THE_FLOOR_M)
+        return risen + [each for each in task.faults(made) if each.reason and each.kind in kinds]
+
     return task.search.best(
-        captions(task.step, task.phase.others),
-        2 * task.frames,
-        make,
-        lambda made: [each for each in task.faults(made) if each.reason and each.kind in kinds],
-        min(task.most_draws, 3),
+        captions(task.step, task.phase.others), 2 * task.frames, make, check, min(task.most_draws, 3)
     )
 
 
