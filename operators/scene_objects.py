@@ -11,7 +11,7 @@ from ..kinetiq_blender.blender.scene.scene_names import names_in
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.plan.editing import with_step
 from ..kinetiq_blender.plan.types import Plan, Step
-from ..kinetiq_blender.scene.names import is_object, matches
+from ..kinetiq_blender.scene.names import is_object, matches, with_references
 from .plan_cache import plan_cache
 from .plans import PlanOperator
 from .properties import UNSAVED
@@ -27,6 +27,13 @@ def _names(context: bpy.types.Context) -> tuple[dict[str, set[str]], list[str]]:
         _known.clear()
         _known[key] = names_in(context, [armature] if armature else [])
     return _known[key]
+
+
+def step_meant(plan: Plan, place: int) -> Step:
+    """With any object that an earlier step names for it."""
+    if place >= len(plan.steps):
+        raise KinetiqError("The plan has changed meanwhile. Choose the step again.")
+    return (with_references([plan])[0] or plan).steps[place]
 
 
 def matched(context: bpy.types.Context, step: Step) -> list[str] | None:
@@ -66,7 +73,9 @@ class KINETIQ_OT_pick_object(PlanOperator, bpy.types.Operator):
         _known.clear()
         if self.object not in _names(bpy.context)[0]:
             raise KinetiqError(f"No visible object is named '{self.object}'. Choose one from the list.")
-        return with_step(plan, self.place, {"object": self.object})
+        return with_step(
+            plan, self.place, {"object": self.object, "relation": step_meant(plan, self.place).relation or "go_to"}
+        )
 
 
 classes = (KINETIQ_OT_pick_object,)

@@ -9,7 +9,7 @@ from ..kinetiq_blender.plan.types import Plan
 from ..kinetiq_blender.scene.names import is_indefinite
 from ..operators.plan_cache import Reading, plan_cache
 from ..operators.plans import corrections
-from ..operators.scene_objects import matched
+from ..operators.scene_objects import matched, step_meant
 from .widgets import draw_paragraph
 
 SHOWN_STEPS = 3
@@ -71,6 +71,7 @@ def _draw_step(layout: bpy.types.UILayout, context: bpy.types.Context, prompt: s
     details = column.column()
     details.active = False
     draw_paragraph(details, context, summary(step))
+    step = step_meant(plan, place)
     if (names := matched(context, step)) is not None:
         row, is_any = column.row(), is_indefinite(step.object, step.text)
         row.alert = len(names) != 1 and not is_any

@@ -87,8 +87,10 @@ _MEANINGS = {
     for group, words in enumerate(groups.split("|"))
     for word in words.split()
 }
-# What these do with the thing that has just been gone to, if it is a seat or a bed.
-_BARE = {"sit_down": ("sit_on", (0, 2)), "lie_down": ("lie_on", (0, 2))}
+_SEATS = {_MEANINGS["chair"][0], _MEANINGS["bed"][0]}
+_RELATIONS = {"sit_down": "sit_on", "lie_down": "lie_on", "lean": "lean_on", "pick_up": "pick_up", "look": "look_at"}
+_SAYS_WHERE = re.compile(r"\b(on|in|onto|into)\b", re.IGNORECASE)
+_LOOKED_AT = re.compile(r"\bat (\S+(?: \S+){0,2})", re.IGNORECASE)
 _IT = re.compile(r"\b(it|there)\b", re.IGNORECASE)
 
 
@@ -126,21 +128,28 @@ def is_indefinite(phrase: str, text: str = "") -> bool:
 
 
 def with_references(plans: Sequence[Plan | None]) -> list[Plan | None]:
-    """Each prompt is read alone, so "sits on it" and a bare "sits down" get the object that the last one went to."""
+    """With the objects that the steps leave unsaid, or that only an earlier prompt names."""
     resolved, last = list[Plan | None](), Step()
     for plan in plans:
         steps = []
         for step in plan.steps if plan else ():
-            relation, kinds = _BARE.get(step.action, ("", ()))
-            meant, says_where = _meaning(words_of(last.object)), re.search(r"\b(on|in|onto|into)\b", step.text.lower())
-            if last.object and step.relation and step.object.lower() in ("it", "there", ""):
-                step = replace(step, object=last.object) if step.object or _IT.search(step.text) else step
-            if last.relation == "go_to" and meant and meant[0] in kinds and not (step.object or says_where):
-                step = replace(step, object=last.object, relation=relation)
+            steps.append(step := _referring(step, last))
             last = step if step.object and step.relation != "look_at" else last
-            steps.append(step)
         resolved.append(plan and replace(plan, steps=tuple(steps)))
     return resolved
+
+
+def _referring(step: Step, last: Step) -> Step:
+    """As in "sits on it", a bare "sits down" after a walk to a seat, and "looks at her"."""
+    if step.object and step.object.lower() not in ("it", "there"):
+        return step
+    relation, meant = step.relation or _RELATIONS.get(step.action, ""), _meaning(words_of(last.object))
+    is_at_seat = last.relation == "go_to" and meant and meant[0] in _SEATS and not _SAYS_WHERE.search(step.text)
+    if last.object and relation and (_IT.search(step.text) or (is_at_seat and relation in ("sit_on", "lie_on"))):
+        return replace(step, object=last.object, relation=relation)
+    if step.action == "look" and (target := _LOOKED_AT.search(step.text)):
+        return replace(step, object=target[1], relation="look_at")
+    return step
 
 
 def is_object(phrase: str) -> bool:
@@ -159,8 +168,8 @@ def matches(
 
     An exact name comes first, then names with the phrase's words, and then names that mean the same.
     """
-    if phrase in names:
-        return [phrase]
+    if exact := [phrase] * (phrase in names) or [name for name in names if name.casefold() == phrase.casefold()]:
+        return exact
     nouns = _nouns(phrase)
     ranks = {name: rank for name in names if (rank := _rank(nouns, words_of(name)))}
     if not ranks and is_person(phrase):

@@ -45,9 +45,7 @@ def natural_frames(drafts: Sequence[Draft], fps: float) -> int:
 
 def prompt_for(draft: Draft, frames: int, given: Prompt) -> Prompt:
     """A segment with a plan of one moment, so that the backend has nothing left to time. A look is added later."""
-    lead, *others = [each for each in draft.steps if not (each.relation == "look_at" and each.object)] or [
-        idle("standing")
-    ]
+    lead, *others = [each for each in draft.steps if not (each.action == "look" and each.object)] or [idle("standing")]
     text = " and ".join(each.text for each in (lead, *others) if each.text)
     steps = (replace(lead, timing="after"), *(replace(each, timing="during") for each in others))
     return replace(given, text=text, frames=frames, plan=Plan(text, steps) if text else None)
