@@ -12,6 +12,7 @@ MAX_TEXT_LENGTH = 2000
 REASONS = {
     "unread": "'{words}' was not understood. Say it in other words.",
     "untaught": "The model was not taught '{words}', so the take may not show it.",
+    "unsure": "'{words}' may have been misread. Check its step in the plan, or say it more plainly.",
     "figure": "The figure in '{words}' cannot be set, so the take may differ from it.",
     "language": "'{words}' does not look like English, and the model knows no other language. Write it in English.",
 }

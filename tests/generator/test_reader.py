@@ -1,6 +1,7 @@
 import random
 
 import pytest
+from kinetiq_backend.generator.prompt.literal import as_written
 from kinetiq_backend.generator.prompt.reader import PlanReader, plan_of
 from kinetiq_backend.generator.prompt.tagger import Tagger
 from kinetiq_backend.generator.prompt.text_encoder import TextEncoder
@@ -9,6 +10,7 @@ from kinetiq_backend.training.planner.notation import lines, parse, plain
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.plan.serialize import dumps, loads
+from kinetiq_blender.plan.types import Unread
 
 
 @pytest.fixture(scope="module")
@@ -59,6 +61,8 @@ def reader(encoder):
         ("he stands still and never folds his arms", [{"text": "stands still", "pose": ""}]),
         ("hit from the front", [{"action": "hit", "direction_deg": 180}]),
         ("don't jump", [{"action": "idle", "without": ("jump",)}]),
+        ("he walks back a few paces", [{"count": 3, "lasting": False}]),
+        ("she jogs diagonally backwards", [{"direction_deg": -135}]),
         ("a soldier walks", [{"text": "walks"}]),
         ("Late in the evening, the trombonist sits down", [{"text": "sits down", "action": "sit_down"}]),
         ("Run_Fwd_R", [{"text": "run forward right", "direction_deg": -45}]),
@@ -152,6 +156,23 @@ def test_a_doubtful_action_is_left_to_its_words(certainty, read):
 def test_each_character_keeps_its_own_posture():
     plan = plan_of("", parse("Anna [sits down|sit_down], Bob [waves|wave by_second], and she [nods|nod]"))
     assert [step.start_posture for step in plan.steps] == ["standing", "standing", "sitting"]
+
+
+def test_a_speed_makes_a_gait_of_what_would_stay_still():
+    (step,) = plan_of("", as_written(parse("[keeps to 12 km/h|idle]"))).steps
+    assert (step.action, step.speed_m_s) == ("run", pytest.approx(3.33, abs=0.01))
+
+
+def test_a_step_that_may_be_misread_is_named(reader, monkeypatch):
+    tagged = parse("[waves|wave] and [bows|bow]")
+    tagged.spans[1].certainty = 0.5
+    monkeypatch.setattr(reader, "tag", lambda _: tagged)
+    assert reader.read("waves and bows").not_understood == (Unread("bows", "unsure"),)
+
+
+def test_a_step_with_a_noun_of_its_own_keeps_it():
+    plan = plan_of("", parse("[throws a right cross|punch right] and [a left hook|punch elliptic left]"))
+    assert [step.text for step in plan.steps] == ["throws a right cross", "a left hook"]
 
 
 def test_any_text_gives_a_plan_that_can_be_stored(reader):

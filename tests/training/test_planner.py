@@ -3,13 +3,13 @@ from random import Random
 import numpy as np
 import pytest
 import torch
-from kinetiq_backend.generator.prompt.labels import Mention, Tag
-from kinetiq_backend.generator.prompt.tagger import Tagger
+from kinetiq_backend.generator.prompt.labels import FIELDS, Mention, Tag
+from kinetiq_backend.generator.prompt.tagger import POOLED_WIDTH, Tagger, pooled
 from kinetiq_backend.generator.prompt.text_encoder import LAYERED_WIDTH
 from kinetiq_backend.generator.prompt.words import joined, split, stem
 from kinetiq_backend.training.planner.accuracy import summary
 from kinetiq_backend.training.planner.augment import Augmenter, mirrored
-from kinetiq_backend.training.planner.network import Example, Network
+from kinetiq_backend.training.planner.network import Example, Network, Phrases
 from kinetiq_backend.training.planner.notation import lines, parse, plain
 from kinetiq_backend.training.planner.run import fitted
 
@@ -52,14 +52,23 @@ def test_numpy_scores_words_as_torch_does():
     tagger = Tagger({name: values.numpy() for name, values in network.state_dict().items()}, (), ())
     wanted = network(numbers[None], encoded[None])[0].detach().numpy()
     assert tagger.scores(numbers.numpy(), encoded.numpy()) == pytest.approx(wanted, abs=1e-4)
+    phrase = torch.randn(POOLED_WIDTH)
+    assert tagger.phrase_scores(phrase.numpy()) == pytest.approx(network.phrase(phrase).detach().numpy(), abs=1e-4)
 
 
 def test_a_tagger_learns_a_sentence_and_survives_its_file(tmp_path):
     wanted = parse(LINE)
     joining = tuple(stem(word) for word, tag in zip(wanted.words, wanted.tags, strict=True) if tag == Tag.JOINING)
     blank = Tagger({}, tuple(dict.fromkeys(map(stem, wanted.words))), (), joining)
-    encoded = np.random.default_rng(0).normal(size=(len(wanted.words), LAYERED_WIDTH)).astype(np.float16)
-    trained = fitted(blank, [Example(wanted, blank.numbers(wanted.words), encoded)], epochs=60, seed=0)
+    vectors = dict(zip(wanted.words, np.random.default_rng(0).normal(size=(99, LAYERED_WIDTH)), strict=False))
+
+    def encode(texts):
+        return [np.array([vectors[word] for word in words], np.float16) for words in texts]
+
+    example = Example(wanted, blank.numbers(wanted.words), encode([wanted.words])[0])
+    steps = np.array([pooled(each) for each in encode(map(wanted.asked, wanted.spans))])
+    actions = np.array([FIELDS["action"].index(span.labels["action"]) for span in wanted.spans])
+    trained = fitted(blank, [example], Phrases(steps, actions), epochs=60, seed=0)
     (tmp_path / "tagger").write_bytes(trained.to_bytes())
-    read = Tagger.read(tmp_path / "tagger").tag(wanted.words, encoded)
+    read = Tagger.read(tmp_path / "tagger").tag(wanted.words, encode)
     assert (read.tags, summary(read)) == (wanted.tags, summary(wanted))

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from kinetiq_blender.plan.terms import ACTORS, ARM_POSES, GAITS, arm_track
+from kinetiq_blender.plan.terms import ACTORS, ARM_POSES, GAITS, TRUNK_POSES, arm_track
 from kinetiq_blender.plan.types import Step
 
 _HEAD = ("look", "nod", "shake_head")
@@ -80,7 +80,7 @@ def _track(step: Step, is_busy: bool) -> str:
         return "head"
     if (
         step.action in _ARMS
-        or (step.action == "hold" and step.pose in ARM_POSES)
+        or (step.action == "hold" and step.pose not in TRUNK_POSES)
         or (is_busy and step.action in _ARMS_IF_BUSY)
     ):
         return arm_track(step.side)

@@ -40,7 +40,8 @@ _ON = re.compile(r"\b(?:on|on ?to|his|her|their|both) $")
 _TIMES = re.compile(rf"{_NUMBER} ?(?:(?:more|\w+ive) )?(?:times?|x|reps?|repetitions?)\b")
 _TIMES_AFTER = re.compile(rf"\bx ?{_NUMBER}")
 _ADVERBS = {"once(?! (?:more|again))": 1, "twice": 2, "thrice": 3}
-_ADJECTIVES = {"single": 1, "double": 2, "triple": 3}
+_ADJECTIVES = {"single": 1, "double": 2, "triple": 3, "a couple(?= (?:of )?(?:\\w+ )?(?:step|pace|time)s)": 2}
+_ADJECTIVES |= {"a few(?= (?:\\w+ )?(?:step|pace)s)": 3}
 _ANY_NUMBER = re.compile(rf"{_NUMBER}(?![\d:]|(?:st|nd|rd|th)\b)")
 _PARTS = re.compile(r"[ -](?:hand|arm|leg|foot|feet|knee|finger|side(?![ -]?step)|o'clock)")
 

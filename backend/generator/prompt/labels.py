@@ -67,8 +67,23 @@ ALIKE = (
     ("swing", "stab"), ("exercise", "stretch", "sport"), ("handle", "wipe", "touch"), ("gesture", "move_arm"),
     ("raise_arm", "reach"),
 )  # fmt: skip
-# Below this certainty an action is more often wrong than right.
-UNSURE_BELOW = 0.3
+# Below the first certainty an action is more often wrong than right. Below the second it is worth a warning.
+UNSURE_BELOW, DOUBTED_BELOW = 0.4, 0.7
+# The actions that can have each relation to an object.
+_HANDLING = ("touch", "push", "pull", "handle", "reach")
+RELATED = {
+    ">go_to": (*terms.GAITS, "stop"),
+    ">sit_on": ("sit_down", "idle"),
+    ">lean_on": ("lean", "bend", "idle", "hold"),
+    ">lie_on": ("lie_down", "idle", "fall"),
+    ">step_onto": ("step", "jump", "lift_leg", "climb", "stairs_up"),
+    ">climb": ("stairs_up", "stairs_down", "climb", "walk"),
+    ">touch": (*_HANDLING, "punch", "wipe", "hold"),
+    ">pick_up": ("pick_up", "reach"),
+    ">put_down": ("put_down",),
+    ">open": _HANDLING,
+    ">look_at": ("look", "point", "turn", "hold"),
+}
 
 
 @dataclass
@@ -83,10 +98,9 @@ class Span:
     verb: int = 0
     certainty: float = 1.0
 
-    @property
-    def is_unsure(self) -> bool:
+    def is_below(self, certainty: float) -> bool:
         """An elliptic step has the action of the one before, whatever the tagger took it for."""
-        return self.certainty < UNSURE_BELOW and "elliptic" not in self.labels
+        return self.certainty < certainty and "elliptic" not in self.labels
 
 
 @dataclass(frozen=True)

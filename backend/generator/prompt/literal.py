@@ -5,10 +5,13 @@ from dataclasses import replace
 from itertools import pairwise, takewhile
 
 from kinetiq_blender.plan.terms import ARM_POSES, AVOIDED, GAITS
+from kinetiq_blender.plan.timing import SPEEDS_M_S
 
-from .labels import AGAIN, IMPOSSIBLE, Span, Tag, Tagged
-from .words import joined
+from .figures import measures
+from .labels import AGAIN, IMPOSSIBLE, UNSURE_BELOW, Span, Tag, Tagged
+from .words import joined, stem
 
+_STILL = ("idle", "hold", "stop", "crouch", "block", "gesture", "exercise", "other")
 OTHER_SIDE = {"left": "right", "right": "left"}
 _SIDE = re.compile(r"\b(left|right)(?:wards?)?\b")
 _CLOCKWISE = re.compile(r"(counter|anti|ant)?[ -]?clock[ -]?wise")
@@ -39,7 +42,7 @@ def as_written(tagged: Tagged) -> Tagged:
             labels["timing"] = timing
         else:
             labels.pop("timing", None)
-        labels = _with_way(text, _with_action(text, labels))
+        labels = _with_way(text, _with_action(text, labels, span.is_below(UNSURE_BELOW)))
         certainty = span.certainty if labels["action"] == span.labels["action"] else 1.0
         checked.append(replace(span, labels=labels, certainty=certainty))
     return replace(tagged, spans=checked)
@@ -57,6 +60,9 @@ def _with_refusals(tagged: Tagged) -> Tagged:
             if tags[span.verb] == Tag.NEGATED or "pose" in span.labels:  # the labels may be those of what is refused
                 labels = {"action": "other" if start else "idle"}
                 span = replace(span, labels=labels | ({"without": f"no_{action}"} if action in AVOIDED else {}))
+        elif not asked:
+            refused = [f"no_{word}" for each in span.words if (word := stem(tagged.words[each])) in AVOIDED]
+            span = replace(span, labels={"action": "idle"} | ({"without": refused[0]} if refused else {}), certainty=1)
         spans.append(span)
     return replace(tagged, tags=tags, spans=spans)
 
@@ -135,13 +141,13 @@ def _with_sides(whole: str, text: str, labels: dict[str, str]) -> dict[str, str]
     return labels
 
 
-def _with_action(text: str, labels: dict[str, str]) -> dict[str, str]:
+def _with_action(text: str, labels: dict[str, str], is_guess: bool) -> dict[str, str]:
     action = labels["action"]
     if _HALF_CIRCLE.search(text) and action in ("turn", *GAITS):
         labels |= {"angle": "180deg"} | ({"path": "curve"} if action in GAITS else {})
     elif action == "step" and not re.search("turn|spin|circ|around|pivot", text):
         labels.pop("angle", None)
-    if action in ("flip", "roll") and _HAS_OBJECT.search(text):  # it is not the body that turns over
+    if (is_guess or action in ("flip", "roll")) and _HAS_OBJECT.search(text):  # it is not the body that turns over
         labels["action"] = "handle"
     if action == "idle" and labels.get("end") == "to_lying" and re.match(r"(?:lie|lay|get)s? down", text):
         labels = {name: label for name, label in labels.items() if name not in ("start", "timing")} | {
@@ -153,6 +159,10 @@ def _with_action(text: str, labels: dict[str, str]) -> dict[str, str]:
         labels.setdefault("repeat", "once")
     if action == "idle" and "side" in labels and not {"pose", "start", "end"} & labels.keys():  # so a limb does move
         labels |= {"action": "other", "repeat": "once"}
+    speed = next((each.value for each in measures(text) if each.kind == "speed_m_s"), None)
+    if speed and action in _STILL:  # "covers ground at 3 mph"
+        labels = {name: labels[name] for name in ("timing", "actor", "direction") if name in labels}
+        labels["action"] = "run" if speed > SPEEDS_M_S["walk"][2] else "walk"
     if action == "stand_up":
         labels.pop("end", None)
     if action == "jump" and "angle" not in labels and re.search(r"\b(?:twist|spin|twirl)", text):
@@ -175,6 +185,8 @@ def _with_way(text: str, labels: dict[str, str]) -> dict[str, str]:
         labels["turn"], direction = f"turn_{min(sides)}", "forward" * is_forward
     elif len(sides) == 1 and "diagonal" in text:
         direction = f"{'back' if is_back or 'back' in direction else 'forward'}_{min(sides)}"
+    elif "diagonal" in text and direction in ("", "forward", "back") and "path" not in labels:
+        direction = "back_right" if is_back or direction == "back" else "forward_right"
     if is_back and not is_forward and "back" not in direction and labels.get("path") != "back_and_forth":
         direction = "back"
     return {name: label for name, label in (labels | {"direction": direction}).items() if label}

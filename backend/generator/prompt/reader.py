@@ -11,7 +11,7 @@ from kinetiq_blender.plan.types import MAX_STEPS, Plan, Step, Unread
 
 from . import figures
 from .arrange import arranged
-from .labels import AGAIN, IMPOSSIBLE, Span, Tag, Tagged
+from .labels import AGAIN, DOUBTED_BELOW, IMPOSSIBLE, UNSURE_BELOW, Span, Tag, Tagged
 from .literal import OTHER_SIDE, as_written
 from .spans import left_to_its_words, step_of
 from .tagger import Tagger
@@ -21,13 +21,13 @@ from .words import Speller, joined, split, stem
 
 # The kind of such an action says little, so the model has to know the words themselves.
 _LOOSE_ACTIONS = ("handle", "gesture", "exercise", "sport", "play", "dance", "other")
-_CERTAIN_ABOVE = 0.5
 # A verb and its object come this early in a step. Later words only add to them.
 _NAMING_WORDS = 5
 # "Walks upstairs, then back down" leaves out its verb, and is another action all the same.
 _OPPOSITES = ({"stairs_up", "stairs_down"}, {"raise_arm", "lower_arm"}, {"walk", "stairs_up"})
 _LOOSE_ENDS = re.compile(r"^(?:\W|(?:and|then|while)\b)+|(?:[ ,;.:-]|\b(?:and|then|while|but|as|without)\b)+$")
 _INNER_SUBJECT = re.compile(r"(?<=,) (?:he|she|they|(?:an?|the) (?:person|man|woman|figure|character))\b")
+_NAMES_ITSELF = re.compile(r"an? (?:left|right) (?!one\b)\w")  # "a left hook"
 _SIDE = re.compile(r"\b(?:left|right)\b")
 
 
@@ -54,19 +54,22 @@ class PlanReader:
         words = [word if word.strip() in self._as_typed else self._speller.mended(word) for word in split(prompt)]
         if not words:
             return Tagged([], [], [], [])
-        return as_written(self._tagger.tag(words, self._encoder.encode_words([words])[0]))
+        return as_written(self._tagger.tag(words, self._encoder.encode_words))
 
     def _doubt(self, tagged: Tagged, span: Span) -> Unread | None:
-        """A step that is kept, although its words may mean nothing to the model."""
+        """A step that is kept, although its words may mean nothing to the model, or have been misread."""
         asked = tagged.asked(span)
         words = [word.strip() for word in asked if word.strip().isalpha()]
         if 2 * sum(not self._speller.knows(word) and word not in self._as_typed for word in words) > len(words):
             return Unread(joined(asked))
         if noise := [word for word in words if self._speller.is_gibberish(word) and word not in self._as_typed]:
             return Unread(" ".join(noise))
-        is_loose = span.labels["action"] in _LOOSE_ACTIONS or span.certainty < _CERTAIN_ABOVE
+        is_doubted = bool(words) and span.is_below(DOUBTED_BELOW) and span.labels["action"] not in (AGAIN, IMPOSSIBLE)
+        is_loose = span.labels["action"] in _LOOSE_ACTIONS or is_doubted
         is_new = any(stem(word) not in self._taught and not word.endswith("ly") for word in words[:_NAMING_WORDS])
-        return Unread(joined(asked), "untaught") if self._taught and is_loose and is_new else None
+        if self._taught and is_loose and is_new:
+            return Unread(joined(asked), "untaught")
+        return Unread(joined(asked), "unsure") if is_doubted else None
 
 
 def plan_of(prompt: str, tagged: Tagged) -> Plan:
@@ -91,9 +94,12 @@ def plan_of(prompt: str, tagged: Tagged) -> Plan:
         elif labels["action"] == "lower_arm" and steps and "side" not in labels and steps[-1].side:
             labels = labels | {"side": steps[-1].side}
         things = things_of(tagged, replace(span, labels=labels), steps)
-        step, unplaced = step_of(with_nouns(text, things, [each for _, each in earlier]), labels)
+        if labels["action"] != "hold" or "pose" in labels:  # "holds it there" is of the step before
+            text = with_nouns(text, things, [each for _, each in earlier])
+        step, unplaced = step_of(text, labels)
         step = replace(step, prop=things.prop, object=things.object, relation=things.relation)
-        step = left_to_its_words(step) if span.is_unsure else step
+        if span.is_below(UNSURE_BELOW):
+            step = left_to_its_words(step)
         verb = earlier[-1][0].verb if "elliptic" in labels and earlier else span.verb
         earlier.append((replace(span, labels=labels, verb=verb), step.text))
         steps.insert(len(steps) - (labels.get("timing") == "before" and bool(steps)), step)
@@ -128,6 +134,8 @@ def _completed(
         return f"{text_before.split()[0]} {text}", labels
     kept = ("action", "pose", "start", "end", "in_place", *(("side",) if "direction" in labels else ()))
     labels = labels | {name: before.labels[name] for name in kept if name in before.labels}
+    if _NAMES_ITSELF.match(text):
+        return text, labels
     sides, sides_before = _SIDE.findall(text), _SIDE.findall(text_before)
     has_figures = any(figures.bare_number(each) or figures.times(each) for each in (text, text_before))
     if len(sides_before) == 1 and sides == [OTHER_SIDE[sides_before[0]]] and not has_figures:

@@ -1,11 +1,13 @@
 """The network that finds a prompt's steps and labels them: a bidirectional LSTM over the text encoder's words.
 
 Each word scores every label, and a step takes its words' highest scores. Its action is a mean of theirs, weighted
-towards the words that most clearly name one. backend/training/planner/ makes the weights.
+towards the words that most clearly name one. A small second network reads the step's words by themselves, and has an
+equal say in its action: the two make different mistakes, and where they disagree the action is in doubt.
+backend/training/planner/ makes the weights.
 """
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -17,11 +19,12 @@ from safetensors.numpy import save
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion.arrays import Array
 
-from .labels import FIELDS, Mention, Span, Tag, Tagged, alike, spans_of
+from .labels import FIELDS, RELATED, Mention, Span, Tag, Tagged, alike, spans_of
+from .text_encoder import LAYERED_WIDTH, WORD_WIDTH
 from .words import stem
 
 BUNDLED = Path(__file__).resolve().parents[2] / "weights" / "planner.safetensors"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 _METADATA_KEY = "kinetiq_planner"
 _WORD_LISTS = ("stems", "lexicon", "joining")
 _ENDS = np.cumsum([len(Tag) + len(Mention), *map(len, FIELDS.values())]).tolist()
@@ -29,8 +32,9 @@ _ENDS = np.cumsum([len(Tag) + len(Mention), *map(len, FIELDS.values())]).tolist(
 TAGS, MENTIONS = slice(len(Tag)), slice(len(Tag), _ENDS[0])
 COLUMNS = {name: slice(*_ENDS[number : number + 2]) for number, name in enumerate(FIELDS)}
 SCORES = _ENDS[-1]
+POOLED_WIDTH = LAYERED_WIDTH + WORD_WIDTH
 # A wrong label does more harm than a missing one.
-_SURE_ABOVE = 0.55
+_SURE_ABOVE = 0.5
 # In log odds. To drop a word that says something does more harm than to keep an idle one.
 _PASSING_OVER_COST = 2.0
 
@@ -73,13 +77,23 @@ class Tagger:
     def numbers(self, words: Sequence[str]) -> Array:
         return np.array([self._numbers.get(stem(word), 0) for word in words])
 
-    def tag(self, words: list[str], encoded: Array) -> Tagged:
-        scores = self.scores(self.numbers(words), encoded.astype(np.float32))
+    def tag(self, words: list[str], encode: Callable[[Sequence[Sequence[str]]], list[Array]]) -> Tagged:
+        scores = self.scores(self.numbers(words), encode([words])[0].astype(np.float32))
         says_something = [word.strip().isalnum() and stem(word) not in self.joining for word in words]
         scores[says_something, Tag.JOINING] -= _PASSING_OVER_COST
         tags = _without_gaps(words, [Tag(each) for each in scores[:, TAGS].argmax(axis=1)])
-        spans = [_labelled_as_asked(span.words, tags, scores) for span in spans_of(tags)]
-        return Tagged(words, tags, spans, [Mention(each) for each in scores[:, MENTIONS].argmax(axis=1)])
+        tagged = Tagged(words, tags, spans_of(tags), [Mention(each) for each in scores[:, MENTIONS].argmax(axis=1)])
+        phrases = encode([tagged.asked(span) or words for span in tagged.spans])
+        spans = [
+            _labelled_as_asked(span.words, tags, scores, self.phrase_scores(pooled(phrase)))
+            for span, phrase in zip(tagged.spans, phrases, strict=True)
+        ]
+        return replace(tagged, spans=spans)
+
+    def phrase_scores(self, phrase: Array) -> Array:
+        """Of each action, from a step's `pooled` words."""
+        hidden = np.maximum(self._linear("phrase.hidden", phrase - self.parameters["phrase.centre"]), 0)
+        return self._linear("phrase.score", hidden)
 
     def scores(self, numbers: Array, encoded: Array) -> Array:
         """(words, SCORES)"""
@@ -104,6 +118,11 @@ class Tagger:
         return np.array(states)
 
 
+def pooled(encoded: Array) -> Array:
+    """(POOLED_WIDTH,) for the words of a step: their mean, and the largest values of the first layer."""
+    return np.concatenate((encoded.mean(axis=0), encoded[:, :WORD_WIDTH].max(axis=0) / 2), dtype=np.float32)
+
+
 def _without_gaps(words: Sequence[str], tags: list[Tag]) -> list[Tag]:
     """A step keeps the small words inside it, and a negation lasts to the end of its clause."""
     for span in spans_of(tags):
@@ -115,26 +134,27 @@ def _without_gaps(words: Sequence[str], tags: list[Tag]) -> list[Tag]:
     return tags
 
 
-def _labelled_as_asked(words: list[int], tags: list[Tag], scores: Array) -> Span:
-    """An action that was read from negated words is one that must not happen, so the others have to give it."""
-    span, asked = _labelled(words, scores[words]), [each for each in words if tags[each] != Tag.NEGATED]
-    if span.verb in asked or not asked:
+def _labelled_as_asked(words: list[int], tags: list[Tag], scores: Array, phrase: Array) -> Span:
+    """What is read from negated words must not happen, so they give no label but that."""
+    span, asked = _labelled(words, scores[words], phrase), [each for each in words if tags[each] != Tag.NEGATED]
+    if asked == words or not asked:
         return span
     without = {name: label for name, label in span.labels.items() if name == "without"}
-    span = _labelled(asked, scores[asked])
+    span = _labelled(asked, scores[asked], phrase)
     return replace(span, words=words, labels=span.labels | without)
 
 
-def _labelled(words: list[int], scores: Array) -> Span:
+def _labelled(words: list[int], scores: Array, phrase: Array) -> Span:
     highest, of_words = scores.max(axis=0), scores[:, COLUMNS["action"]]
-    actions = _softmax(_softmax(np.logaddexp.reduce(of_words, axis=1)) @ of_words)
+    actions = _softmax((_softmax(np.logaddexp.reduce(of_words, axis=1)) @ of_words + phrase) / 2)
     action = int(actions.argmax())
     labels = {"action": FIELDS["action"][action]}
     has_object = Mention.OBJECT in scores[:, MENTIONS].argmax(axis=1)
     for name, choices in list(FIELDS.items())[1:]:
         probabilities = _softmax(np.append(highest[COLUMNS[name]], 0))[:-1]
-        is_needed = (name == "pose" and labels["action"] == "hold") or (name == "relation" and has_object)
-        if probabilities.max() > _SURE_ABOVE or is_needed:
+        if name == "relation":
+            probabilities *= [has_object and labels["action"] in RELATED[each] for each in choices]
+        if probabilities.max() > (0 if name == "relation" else _SURE_ABOVE):
             labels[name] = choices[probabilities.argmax()]
     certainty = sum(actions[FIELDS["action"].index(each)] for each in alike(labels["action"]))
     return Span(words, labels, words[of_words[:, action].argmax()], float(certainty))

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from kinetiq_blender.plan.types import Step
 
 from .labels import Mention, Span, Tagged
+from .words import joined
 
 _PRONOUNS = ("it", "them")
 _DETERMINER = re.compile(r"^(?:an?|the|some|his|her|their|its) ")
@@ -28,11 +29,14 @@ class Things(NamedTuple):
 
 def things_of(tagged: Tagged, span: Span, earlier: Sequence[Step]) -> Things:
     thing, prop, meant = tagged.named(span, Mention.OBJECT), tagged.named(span, Mention.PROP), ""
+    if _DETERMINER.fullmatch(f"{thing} "):  # the tagger missed a noun that it does not know
+        phrases = _THING.findall(joined(tagged.asked(span)))
+        thing = next((each for each in reversed(phrases) if each.startswith(thing)), "")
     relation = span.labels.get("relation", "").removeprefix(">")
     held = next(filter(None, map(_held, reversed(earlier))), "")
     if thing in _PRONOUNS:
         placed = (each.object for each in reversed(earlier) if each.relation != "pick_up" or relation != "put_down")
-        thing = meant = (relation == "pick_up" and held) or next(filter(None, placed), "")
+        thing = meant = held if relation == "pick_up" and held else next(filter(None, placed), "")
     if prop in _PRONOUNS:
         prop, meant = _DETERMINER.sub("", held), held
     return Things(thing, relation, prop, meant) if thing and relation else Things("", "", prop, meant)

@@ -40,7 +40,8 @@ def stem(word: str) -> str:
 def is_english(word: str, pieces: Callable[[str], Sequence[int]]) -> bool:
     """The text encoder has the word, or the one that it is a form of, as a single token."""
     base = _ENDING.sub("", word, count=1)
-    forms = {word, base, base + "e", _DOUBLED.sub(r"\1", base), base.removesuffix("i") + "y"}
+    doing = re.sub(r"(?<=\w{4})er$", "", base)  # of "thrower"
+    forms = {word, doing, base, base + "e", _DOUBLED.sub(r"\1", base), base.removesuffix("i") + "y"}
     return any(len(pieces(form)) == 1 for form in forms if form == word or len(form) > 2)
 
 

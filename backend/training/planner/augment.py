@@ -299,8 +299,11 @@ class Augmenter:
 
     def _opening(self) -> tuple[str, str]:
         """A subject, and the form of verb that follows it."""
-        if self._sometimes(0.62):
-            return self._subject(), "third"
+        if self._sometimes(0.04):
+            lead = f"{self._one('heading')}: " if self._sometimes(0.6) else self._one("cry") + self._random.choice(",!")
+            return f"{lead.strip()} ", self._random.choice(("base", "gerund", "third"))
+        if self._sometimes(0.68):
+            return self._subject(), "third" if self._sometimes(0.88) else "gerund"
         if self._sometimes(0.5):
             return self._random.choice(_ORDERS), "base"
         return self._random.choice(
@@ -308,8 +311,12 @@ class Augmenter:
         ), "gerund"
 
     def _subject(self) -> str:
-        kind = self._random.choices(("", "a person", "anyone", "subject", "role", "name"), (10, 22, 40, 17, 7, 4))[0]
-        subject = self._one(kind).removeprefix("a " * self._sometimes(0.2)) if kind in self._openings else kind
+        kind = self._random.choices(("", "a person", "anyone", "subject", "role", "name"), (10, 18, 34, 27, 7, 4))[0]
+        subject = self._one(kind) if kind in self._openings else kind
+        if kind == "subject" and self._sometimes(0.2):  # so that a subject is known by its place
+            subject = f"{self._random.choice(('a', 'the'))} {self._random.choice(self._noise)}"
+        if " " in subject and self._sometimes(0.3):
+            subject = re.sub("^(?:an?|the) ", "", subject)
         setting = f"{self._one('setting')}, " if subject and self._sometimes(0.04) else ""
         return setting + (f"<{subject}> " if kind == "role" else f"{subject} ".lstrip())
 
