@@ -38,7 +38,7 @@ def characters(names: list[str]) -> Iterator[tuple[str, Character]]:
 
 
 def added_ms(character: Character, prompt: str, take: Clip) -> list[float]:
-    """On a copy of the character, of which nothing is cached, as in a worker that has just been sent it."""
+    """On a copy of the character, as in a worker that has just been sent it. Only its mass is kept between takes."""
     skeleton, body = copy.deepcopy((character.skeleton, character.body))
     request = GenerationRequest(skeleton, FPS, (Prompt(prompt, FRAMES),), body=body)
     shot, settings, spent = [Actor(take, request=request)], PipelineSettings(skeleton_only=True), Counter[str]()
