@@ -9,6 +9,7 @@ import numpy as np
 from ..motion.arrays import Array
 from ..plan.types import Plan, Step
 from ..scene.scenery import Scenery
+from .meetings import Pairing
 from .types import Constraint
 
 
@@ -79,7 +80,7 @@ class Staging:
 
     The `guides` are shown to the model, which knows only a level floor, so their heights are above the floor at that
     place. They are not solved for. The `contacts` are in the world. `lengths` are the frames of the given prompts,
-    and `plans` are theirs, with the names of the objects that were matched.
+    and `plans` are theirs, with the names of the objects that were matched. The `pairing` is what it does with a partner.
     """
 
     scenery: Scenery
@@ -89,6 +90,7 @@ class Staging:
     lengths: tuple[int, ...] = ()
     plans: tuple[Plan, ...] = ()
     notes: tuple[str, ...] = ()
+    pairing: Pairing | None = None
 
     def warnings(self, backends: Sequence[str]) -> list[str]:
         """The plans' own, and a backend's, but for those about moves that no prompt asked for."""

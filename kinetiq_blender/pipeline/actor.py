@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 from ..constraints.errors import Miss
 from ..constraints.exact import Pin, held_by
 from ..constraints.intent import intent_of
+from ..constraints.meetings import Pairing
 from ..constraints.request import GenerationRequest
 from ..constraints.spans import Span, spans_of
 from ..constraints.staging import Staging
@@ -74,6 +75,11 @@ class Actor:
     def staging(self) -> Staging | None:
         """What a take does in its scene. Its frames count from the request's first new one."""
         return self.request.staging if self.request else None
+
+    @property
+    def pairing(self) -> Pairing | None:
+        """What a take does with a partner."""
+        return self.staging.pairing if self.staging else None
 
     @property
     def own_adjustments(self) -> Adjustments:

@@ -101,6 +101,7 @@ class PipelineSettings(Settings):
     free_fingers: bool = stage(stages.free_fingers)
     handholds: bool = stage(scene_stages.handholds)
     clearance: bool = stage(scene_stages.clearance)
+    partners: bool = stage(stages.partners)
     edits: tuple[EditSettings, ...] = stage(stages.edits, ())
     root_motion: str | None = stage(stages.root_motion, None)
 

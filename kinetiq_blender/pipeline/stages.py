@@ -55,7 +55,7 @@ def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sho
         clip = actor.clip if actor.contacts is None else replace(actor.clip, contacts=actor.contacts)
         # Removing drift would take partners off their paths, and a take off its stated speed or distance. So the steps
         # stretch instead.
-        keeps_path = len(shot) > 1 or (actor.request is not None and travels(clip))
+        keeps_path = len(shot) > 1 or actor.pairing or (actor.request is not None and travels(clip))
         passes = replace(settings.refine, drift=None) if keeps_path else settings.refine
         is_generated = passes.is_generated or actor.is_generated or actor.request is not None
         passes = replace(passes, is_generated=is_generated, ground=ground_under(clip, passes.ground))
@@ -89,6 +89,8 @@ def mesh_aware(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> 
 
     if settings.skeleton_only or not settings.penetration:
         return shot
+    if len(shot) > 1 and shot[0].request:  # each take was made alone, so it has no contacts with the other to keep
+        return [mesh_aware([each], settings, share_of(progress, n, len(shot)))[0] for n, each in enumerate(shot)]
     subjects = [
         Subject(with_stances(each.clip, each.body, each.passes), each.body, each.passes, each.source) for each in shot
     ]
@@ -192,7 +194,7 @@ def physics(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sh
         assert settings.physics
         if not (settings.physics.all_motion or actor.passes.is_generated):
             return actor
-        own = replace(settings.physics, keep_timing=True) if len(shot) > 1 else settings.physics
+        own = replace(settings.physics, keep_timing=True) if len(shot) > 1 or actor.pairing else settings.physics
         intent = actor.intent
         intent.leans[:] |= len(shot) > 1
         cut = actor.loop.first if actor.loop and settings.loop and settings.loop.close else 0
@@ -205,6 +207,15 @@ def physics(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sh
         return actor.playing(clip, *notes, source=source)
 
     return [weighted(actor) for actor in shot]
+
+
+def partners(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
+    """Without it there is no interaction, so only keeping the bodies apart counts as refinement."""
+    if not shot[0].pairing:
+        return shot
+    from .partners import met
+
+    return met(shot, bool(settings.penetration) and not settings.raw, not settings.skeleton_only)
 
 
 def scope_in(actor: Actor, edit: EditSettings, settings: PipelineSettings) -> EditScope:

@@ -21,6 +21,8 @@ from .settings import PipelineSettings
 
 def onto_characters(shot: Sequence[Actor], settings: PipelineSettings) -> list[Actor]:
     """Several clips are in one world and start together, and so do the results. The first gives the rate."""
+    if len(shot) > 1 and shot[0].request:  # takes were staged on their own characters
+        return [onto_characters([actor], settings)[0] for actor in shot]
     if len(shot) > 1:
         alone = replace(settings, fps=settings.fps or shot[0].clip.fps, start=None)
         return _together([_retargeted(actor, alone) for actor in shot], settings)

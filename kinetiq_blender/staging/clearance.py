@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.parts import FEET, LIMB_OF, PARTS, spoken
+from ..body.points import Points
 from ..edit.full_body_ik import dofs_for, hold, ranges
 from ..motion.arrays import LEVEL, UP, Array, dot, length, unit
 from ..motion.clip import Clip
@@ -21,7 +22,7 @@ from ..scene.scenery import Scenery
 from ..solve.gauss_newton import SolveSettings, solve
 from ..solve.goals.joints import FixedFrames, Goal, HingeLimit, PositionGoal, RotationGoal, flexion_of
 from ..solve.goals.surface import SurfaceGoal, Terms
-from ..solve.jacobians import Configuration, KinematicTree
+from ..solve.jacobians import Configuration, Dof, KinematicTree
 from ..solve.two_bone_ik import reach
 from .skin import MOST_SKIPPED, Depths, Skin, skin_of
 
@@ -50,7 +51,7 @@ def keep_clear(
     if not (found.depths > _GRAZE_M * figure.size).any():
         return clip, ()
     for _ in range(2):
-        if _move_footprints(figure, clip, pose, skin, found, still):
+        if move_footprints(figure, clip, pose, skin.points.parts, found, still):
             found = _inside(skin, scenery, pose, figure)
     tree = Reparented(clip.skeleton)
     moved, order = tree.apply(with_pose(clip, pose)), np.argsort(tree.joints)
@@ -112,11 +113,11 @@ def _inside(skin: Skin, scenery: Scenery, pose: Pose, figure: Figure) -> Depths:
     return found.take(~(is_sole & (found.depths < SHOWN_M * figure.size)))
 
 
-def _move_footprints(figure: Figure, clip: Clip, pose: Pose, skin: Skin, found: Depths, still: Array) -> bool:
+def move_footprints(figure: Figure, clip: Clip, pose: Pose, parts: Array, found: Depths, still: Array) -> bool:
     """A planted foot that is in something moves out as a whole, in place. Returns whether any did."""
     has_moved = False
     for foot, part in zip(figure.feet, FEET, strict=True):
-        own = found.take(np.isin(skin.points.parts[found.points], (part, part - 1)) & (found.normals[:, 1] < 0.7))
+        own = found.take(np.isin(parts[found.points], (part, part - 1)) & (found.normals[:, 1] < 0.7))
         stance, shifts = foot.stance(clip.contacts, clip.frames), np.zeros((clip.frames, 3))
         for start, stop in runs(stance):
             rows = own.take((own.frames >= start) & (own.frames < stop) & (own.depths > _GRAZE_M * figure.size))
@@ -149,6 +150,37 @@ class _Outside:
         return self.rows.jacobian(config) * (self.residuals(config) < 0)[..., None]
 
 
+def outside(points: Points, order: Array, frames: Array, normals: Array, least: Array, tolerance: float) -> _Outside:
+    """On its frame, each point is at `least` so far along its normal. `order` has the clip's joint for the rig's."""
+    numbers = np.arange(len(points)).repeat(points.joints.shape[1])
+    offsets = (points.offsets * points.weights[..., None]).reshape(-1, 3)
+    terms = Terms(numbers, order[points.joints].ravel(), points.weights.ravel(), offsets)
+    return _Outside(SurfaceGoal(frames, normals / tolerance, terms), least / tolerance)
+
+
+def standing_goals(
+    clip: Clip, size: float, still: Array, pinned: Mapping[int, Array], seated: Array
+) -> tuple[list[Dof], list[Goal]]:
+    """The whole body may move, but for planted feet and what `keep_clear` leaves. The clip is a reparented one."""
+    own, frames, pose = figure_for(clip, None), np.arange(clip.frames), world_pose(clip)
+    head, firm = clip.skeleton.roles.get("head", 0), _PINNED_M * size
+    dofs = dofs_for(own, {head, *(each.limb.end for each in own.extremities)})
+    now = Configuration(KinematicTree(clip, dofs), np.zeros((clip.frames, len(dofs))))
+    goals: list[Goal] = [FixedFrames(frames[still])]
+    for joint in pair(clip.skeleton, "UpperLeg"):
+        goals.append(PositionGoal(joint, frames[seated], pose.positions[seated, joint], firm, axes=(1,)))
+    for joint, flags in pinned.items():
+        goals.append(PositionGoal(joint, frames[flags], pose.positions[flags, joint], firm))
+        goals.append(RotationGoal(joint, frames[flags], pose.rotations[flags, joint], 0.05))
+    for foot in own.feet:
+        is_down = foot.stance(clip.contacts, clip.frames)
+        goals += hold(own, clip, foot, np.where(is_down, 8.0, 0.3))
+    for limb in (each.limb for each in own.extremities):
+        bend = flexion_of(now, limb)[0]
+        goals.append(HingeLimit(limb, frames, np.minimum(bend, 0.07), np.maximum(bend, 2.6), 0.035))
+    return dofs, goals
+
+
 class _Solver:
     """Each round adds the planes that the skin is still behind. `order` has the clip's joint for each of the rig's."""
 
@@ -164,22 +196,7 @@ class _Solver:
         seated: Array,
     ) -> None:
         self._clip, self._order, self._skin, self._scenery, self._figure = clip, order, skin, scenery, figure
-        own, frames, pose = figure_for(clip, None), np.arange(clip.frames), world_pose(clip)
-        head, firm = clip.skeleton.roles.get("head", 0), _PINNED_M * figure.size
-        self._dofs = dofs_for(own, {head, *(each.limb.end for each in own.extremities)})
-        now = Configuration(KinematicTree(clip, self._dofs), np.zeros((clip.frames, len(self._dofs))))
-        self._goals: list[Goal] = [FixedFrames(frames[still])]
-        for joint in pair(clip.skeleton, "UpperLeg"):
-            self._goals.append(PositionGoal(joint, frames[seated], pose.positions[seated, joint], firm, axes=(1,)))
-        for joint, flags in pinned.items():
-            self._goals.append(PositionGoal(joint, frames[flags], pose.positions[flags, joint], firm))
-            self._goals.append(RotationGoal(joint, frames[flags], pose.rotations[flags, joint], 0.05))
-        for foot in own.feet:
-            is_down = foot.stance(clip.contacts, clip.frames)
-            self._goals += hold(own, clip, foot, np.where(is_down, 8.0, 0.3))
-        for limb in (each.limb for each in own.extremities):
-            bend = flexion_of(now, limb)[0]
-            self._goals.append(HingeLimit(limb, frames, np.minimum(bend, 0.07), np.maximum(bend, 2.6), 0.035))
+        self._dofs, self._goals = standing_goals(clip, figure.size, still, pinned, seated)
 
     def solved(self, found: Depths) -> tuple[Clip, Depths]:
         clip, size, rows = self._clip, self._figure.size, found.take(slice(0))  # type: ignore[arg-type]
@@ -216,12 +233,9 @@ class _Solver:
     def _goal(self, rows: Depths) -> _Outside:
         """What was only grazing, as a body on its seat is, may go on doing so."""
         points, size = self._skin.points.take(rows.points), self._figure.size
-        numbers = np.arange(len(points)).repeat(points.joints.shape[1])
-        offsets = (points.offsets * points.weights[..., None]).reshape(-1, 3)
-        terms = Terms(numbers, self._order[points.joints].ravel(), points.weights.ravel(), offsets)
         is_arm, tolerance = np.isin(LIMB_OF[points.parts], _ARMS), _TOLERANCE_M * size
         least = dot(rows.places, rows.normals) + rows.depths + np.where(is_arm, _GAP_M, -_GRAZE_M / 2) * size
-        return _Outside(SurfaceGoal(rows.frames, rows.normals / tolerance, terms), least / tolerance)
+        return outside(points, self._order, rows.frames, rows.normals, least, tolerance)
 
 
 def _badness(found: Depths, size: float) -> float:

@@ -92,7 +92,7 @@ class Director:
         )
         self.prompts, self.frames, self.notes, self.matched = (
             list[Prompt](),
-            list[int](),
+            [0] * len(blocking.drafts),
             list[str](),
             dict[Step, Step](),
         )

@@ -21,7 +21,7 @@ _HIGHEST_STEP = 0.35  # of a leg
 
 @dataclass(frozen=True)
 class Proportions:
-    """Heights are above the soles. `back`, `front`, `toes` and `half_width` are how far the skin is from the pelvis.
+    """Heights are above the soles. `back`, `front`, `face`, `toes` and `half_width` are from the pelvis to the skin.
 
     `seat` is how far it is under the hip joints of a seated body. `arm` is from the shoulder to the wrist.
     """
@@ -37,6 +37,7 @@ class Proportions:
     hip_width: float
     back: float
     front: float
+    face: float
     toes: float
     seat: float
 
@@ -90,6 +91,7 @@ def proportions_of(skeleton: Skeleton, body: Body | None) -> Proportions:
         hip_width=2 * furthest(np.abs(x), at_hips, 0.15),
         back=furthest(-z, at_hips, 0.1),
         front=furthest(z, trunk, 0.1),
+        face=furthest(z, parts == HEAD, 0.1),
         toes=furthest(z, np.isin(parts, FEET), 0.15),
         seat=furthest(-z, np.isin(parts, _THIGHS), 0.09),
     )

@@ -39,7 +39,7 @@ def staged(
     start = placement(request.before, -1) if request.before else start_of(request)
     blocking = Blocking(scenery, body, start)
     if not (request.before and stay_seated(blocking, request.before)):
-        blocking.scenery = scenery = _around(scenery, start, body)
+        blocking.scenery = scenery = around(scenery, start, body)
     if request.original or not scenery.objects:
         return request
     is_steered = any(isinstance(each, GroundPath | KeyPoses) for each in request.constraints)
@@ -70,7 +70,7 @@ def staged(
     return replace(request, prompts=tuple(director.prompts), staging=staging)
 
 
-def _around(scenery: Scenery, start: Placement, body: Proportions) -> Scenery:
+def around(scenery: Scenery, start: Placement, body: Proportions) -> Scenery:
     """Without a solid that the character starts in, such as Blender's first cube. A room is no solid."""
     middle_of_body = np.array([[start.x, body.hip / 2, start.z]])
     near = scenery.within(middle_of_body[0], middle_of_body[0])

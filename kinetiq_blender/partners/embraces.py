@@ -1,0 +1,176 @@
+"""Arms round a partner: the hug, and the dancers' closed hold."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.parts import HEAD, LIMB_OF, PARTS, TRUNK
+from ..constraints.meetings import Meeting
+from ..hands.rigid import Rigid
+from ..hands.shapes import shape_of
+from ..hands.surface import Cloud
+from ..mesh_aware.collision import IS_ARM, IS_LEG
+from ..motion import quat
+from ..motion.arrays import LEVEL, UP, Array, cross, dot, length, unit
+from ..motion.signals import blur
+from ..rigs.roles import SIDES
+from ..solve.two_bone_ik import bones
+from .clasps import PALM_MIDDLE, Grip, Pair, joined
+from .performer import ALL_PARTS, Key, Performer, facing, free_travel, outward
+from .spacing import HABITS, meeting_height
+
+CORE = tuple(np.flatnonzero(~IS_ARM).tolist())
+_THIGHS = tuple(PARTS.index(f"{side}UpperLeg") for side in SIDES)
+_LEAN_RAD, _MOST_LEAN_RAD, _SWAY_RAD = np.radians([4, 20, 2.5])
+_SPOTS, _SWIVELS = 48, np.radians(np.arange(-10, 111, 20))
+_ALONG_BONES = np.linspace(0.25, 1, 4)
+
+
+class Wrap(NamedTuple):
+    """In the world on one frame: the wrist, the elbow, and the way out of the skin that the palm lies on."""
+
+    wrist: Rigid
+    elbow: Array
+    normal: Array
+
+
+def step_in(pair: Pair, meeting: Meeting) -> None:
+    """Each steps up to the other, a little to its own left, and leans in with its head aside until the two touch."""
+    (start, first, last, stop), fps = meeting.frames, pair[0].fps
+    frame, free = (first + last) // 2, [each for each in pair if not each.is_kept]
+    lands, leaves = first - 0.35 * (first - start), last + 0.25 * fps
+    weights = pair[0].bump(start + 0.2 * (first - start), first, last, stop - 1 - 0.1 * fps)
+    way = unit((pair[1].pelvis - pair[0].pelvis)[frame] * LEVEL)
+    ways = {pair[0]: way, pair[1]: -way}
+    heads = [each.skin(frame, [HEAD]).points for each in pair]
+    widths = [float(np.ptp(each @ cross(UP, way))) if len(each) else 0.0 for each in heads]
+    shoulders = [each.size.shoulder for each in pair]
+    are_level = max(shoulders) < min(each.size.height for each in pair)
+    aside = (0.24 if are_level else 0.1) * sum(widths) / len(free)
+    for each, other in zip(pair, pair[::-1], strict=True):
+        ahead, is_shorter = ways[each], each.size.shoulder < other.size.shoulder
+        each.stoop(each.size.shoulder - other.size.shoulder - 0.6 * each.size.arm, weights)
+        sway = np.sin(2 * np.pi * 0.5 * (each.frames - first) / fps) * each.bump(first, first + 0.4 * fps, last - 0.4 * fps, last)
+        spine = np.outer(weights, _LEAN_RAD * (cross(UP, ahead) - 1.2 * ahead)) + np.outer(_SWAY_RAD * sway, way)
+        turned = np.radians(65 if is_shorter and not are_level else 22)
+        each.bend(spine, np.outer(each.bump(start, lands, leaves, stop - 1), turned * UP - np.radians(8) * ahead))
+
+    def gap(parts: Sequence[int]) -> float:
+        own, others = (each.skin(frame, parts).points[::2] + aside * cross(UP, ways[each]) * (each in free) for each in pair)
+        return min(free_travel(own, others, way, 1.2 * max(each.patches.spacing_m for each in pair)), 2 * pair[0].size.arm)
+
+    upper = gap((TRUNK, HEAD))
+    nearer = min(upper, gap(CORE) - 0.015 * min(each.size.height for each in pair))
+    for each in free:
+        shift, left = ways[each] * nearer / len(free) + aside * cross(UP, ways[each]), (upper - nearer) / len(free)
+        ankles = {"left": each.stepped("left", shift, lands - 0.15 * fps, leaves + 0.3 * fps)}
+        ankles["right"] = each.stepped("right", shift, lands + 0.25 * fps, leaves - 0.1 * fps)
+        lean = min(0.75 * left / (each.size.shoulder - each.size.hip), _MOST_LEAN_RAD)
+        each.move_hips(np.outer(weights, shift + 0.3 * left * ways[each]), np.outer(weights, 0.5 * lean * cross(UP, ways[each])), ankles)
+        each.bend(np.outer(weights, 0.6 * lean * cross(UP, ways[each])))
+
+
+def hug(pair: Pair, meeting: Meeting) -> None:
+    """The shorter's arms go round the waist, and the taller's over them."""
+    under, over = sorted(pair, key=lambda each: (not each.is_kept, each.size.shoulder))
+    for each, other, drop in ((under, over, 0.58), (over, under, 0.22)):
+        for side, stagger in zip(SIDES, (0.1, -0.08), strict=True) if not each.is_kept else ():
+            wrap(each, side, other, meeting, drop + stagger)
+
+
+def closed_hold(pair: Pair, meeting: Meeting) -> None:
+    """The leader's left hand holds the other's right out to the side, and its right lies on the other's back."""
+    leader, follower = pair[meeting.leader], pair[1 - meeting.leader]
+    shoulders = [blur(each.shoulder(side), 0.1 * each.fps) for each, side in zip(pair, meeting.sides, strict=True)]
+    arms, way = [each.size.arm for each in pair], unit((pair[1].pelvis - pair[0].pelvis) * LEVEL)
+    height = meeting_height(HABITS["couple_dance"], [each[meeting.first, 1] for each in shoulders], arms)
+    out = outward(way, meeting.sides[0])
+    centre = np.average(shoulders, axis=0, weights=arms[::-1]) + 0.55 * min(arms) * out
+    centre[:, 1] += height + 0.1 * min(arms) - centre[meeting.first, 1]
+    grips = [
+        Grip(facing(each.hands[side], 0.8 * UP + out * (1.0 if each is leader else 0.1), ahead), 0.5 * out - UP - 0.3 * ahead)
+        for each, side, ahead in zip(pair, meeting.sides, (way, -way), strict=True)
+    ]
+    joined(pair, meeting, grips, centre, closes=True)
+    if not leader.is_kept:
+        wrap(leader, "right", follower, meeting, 0.45, 0.55)
+    if not follower.is_kept:
+        wrap(follower, "left", leader, meeting, -0.05, 1.1, on_top=True)
+
+
+def wrap(
+    each: Performer, side: str, other: Performer, meeting: Meeting, drop: float, aside: float = 0.3, on_top: bool = False
+) -> None:
+    """The hand goes round to the partner's back, or `on_top` of a shoulder.
+
+    It makes for a spot that is `drop` arm's lengths under the shoulders, and `aside` of the way to the nearer one.
+    """
+    (start, first, last, stop), fps, hand = meeting.frames, each.fps, each.hands[side]
+    frame, span = first if meeting.step.interaction == "couple_dance" else (first + last) // 2, first - start
+    ahead = unit((other.pelvis - each.pelvis) * LEVEL)
+    out, flat = outward(ahead, side), 0.5 * (shape_of(hand, "flat") + shape_of(hand, "relaxed"))
+    each.shape_hand(side, flat, each.bump(start, start + span / 2, last + span / 2, stop - 1))
+    spot = other.pelvis[frame] + ahead[frame] * other.size.back * (not on_top) + out[frame] * aside * other.size.shoulder_width / 2
+    spot[1] = np.mean([other.shoulder(own)[frame, 1] for own in other.hands]) - drop * other.size.arm
+    found = _best_wrap(each, side, other, frame, spot, out[frame], ahead[frame])
+
+    carried = other.chest @ other.chest.at(frame).inverse()
+    held = np.clip(each.frames, first, last)
+    wrist, elbow = (carried @ found.wrist).at(held), carried.carry(found.elbow)[held]
+    # Before and after, the arm keeps its place at its own shoulder.
+    shoulder = each.shoulder(side)
+    moved, forearm = shoulder - shoulder[held], float(length(found.wrist.position - found.elbow))
+    opened = elbow + moved + forearm * unit(unit(elbow - shoulder[held]) + 0.5 * out + 0.5 * ahead)
+    off = wrist.position + moved + 0.25 * forearm * (quat.rotate(carried.rotation, found.normal)[held] + out * (not on_top))
+    keys = [Key(opened, start, start + 0.6 * span), Key(off, first - 0.42 * span, first - 0.08 * span)]
+    keys += [Key(wrist.position, first - 0.22 * span, first), Key(off, last, last + 0.2 * fps)]
+    keys += [Key(opened, last + 0.05 * fps, last + 0.45 * fps), Key(None, last + 0.35 * fps, stop - 1)]
+    pole = elbow - (shoulder[held] + wrist.position) / 2
+    each.move_arm(side, keys, wrist.rotation, pole, each.bump(start + 0.25 * span, first, last, last + 0.7 * fps))
+    each.rests.append((side, first, last))
+
+
+def _best_wrap(each: Performer, side: str, other: Performer, frame: int, spot: Array, out: Array, ahead: Array) -> Wrap:
+    """Of many places on the partner's skin, each with many ways of the elbow, the nearest that leaves the arm clear."""
+    hand, shoulder = each.hands[side], each.shoulder(side)[frame]
+    upper_m, lower_m = (float(length(bone[frame])) for bone in bones(each.pose, hand.arm))
+    arm, thickness = upper_m + lower_m, float(np.quantile(each.hand_skin(side, frame).points @ hand.palm, 0.8))
+    near_arm = PARTS.index("rightUpperArm" if side == "left" else "leftUpperArm")
+    points, normals, _ = other.skin(frame, (TRUNK, near_arm, *_THIGHS))
+    beyond = np.maximum(length(points - shoulder) - arm - 0.4 * hand.palm_m, 0)
+    chosen = np.flatnonzero((normals @ ahead > -0.5) & ((points - other.pelvis[frame]) @ out > -0.1 * arm))
+    chosen = chosen if len(chosen) else np.arange(len(points))
+    chosen = chosen[np.argsort((length(points - spot) + 4 * beyond)[chosen])[: 6 * _SPOTS : 6]]
+    points, normals = points[chosen, None], normals[chosen, None]
+
+    wrists, elbows = np.repeat(points + thickness * normals, len(_SWIVELS), axis=1), shoulder + arm * out / 2
+    for _ in range(2):
+        onward = points - elbows
+        alongs = unit(onward - dot(onward, normals)[..., None] * normals)
+        wrists = points + thickness * normals - PALM_MIDDLE * hand.palm_m * alongs
+        axes, far = unit(wrists - shoulder), np.clip(length(wrists - shoulder), 0.3 * arm, 0.99 * arm)
+        foot = (far**2 + upper_m**2 - lower_m**2) / (2 * far)
+        poles = np.outer(np.sin(_SWIVELS), out) - np.outer(np.cos(_SWIVELS), UP)
+        poles = unit(poles - dot(poles, axes)[..., None] * axes)
+        elbows = shoulder + foot[..., None] * axes + np.sqrt(np.maximum(upper_m**2 - foot**2, 0))[..., None] * poles
+
+    others, depths = other.skin(frame, ALL_PARTS), np.zeros(far.shape)
+    others = Cloud(others.points[::2], others.normals[::2], 1.4 * others.spacing)
+    for part, head, tail in (("UpperArm", shoulder, elbows), ("LowerArm", elbows, wrists)):
+        samples = head + _ALONG_BONES[:, None, None, None] * (tail - head)
+        radius = _radius(each, side, part, frame)
+        depths += (np.maximum(radius - others.distances(samples, 2 * radius), 0) ** 2).sum(axis=0)
+    bent = np.arccos(np.clip(dot(unit(wrists - elbows), alongs), -1, 1))
+    costs = (length(points - spot) ** 2 + 60 * depths + 40 * np.maximum(length(wrists - shoulder) - 0.97 * arm, 0) ** 2) / arm**2
+    costs += 0.25 * np.maximum(bent - 0.6, 0) ** 2 + 0.02 * (_SWIVELS - 0.8) ** 2
+    row, column = np.unravel_index(costs.argmin(), costs.shape)
+    turns = facing(hand, alongs[row, column], -normals[row, 0])
+    return Wrap(Rigid(turns, wrists[row, column]), elbows[row, column], normals[row, 0])
+
+
+def _radius(each: Performer, side: str, part: str, frame: int) -> float:
+    arm = each.hands[side].arm
+    head, tail = each.pose.positions[frame, [arm.upper, arm.middle] if part == "UpperArm" else [arm.middle, arm.end]]
+    points = each.skin(frame, [PARTS.index(side + part)]).points
+    return float(np.median(length(cross(points - head, unit(tail - head))))) if len(points) else 0.07 * each.size.arm

@@ -1,0 +1,193 @@
+"""Keeping two bodies out of each other, while the hands that meet go on touching."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..body.parts import FEET, HANDS, LIMB_OF, PARTS
+from ..edit.full_body_ik import ranges
+from ..mesh_aware.collision import FRAMES_AT_ONCE, IS_ARM, IS_LEG, CollisionDetector, own_detector
+from ..mesh_aware.patches import Posed
+from ..motion.arrays import Array, dot, length
+from ..motion.kinematics import transforms_of, with_pose
+from ..motion.resample import crop
+from ..motion.signals import widen
+from ..rigs.reparent import Reparented, from_places, places_of
+from ..solve.gauss_newton import SolveSettings, solve
+from ..solve.goals.joints import Goal, PositionGoal, RotationGoal
+from ..staging.clearance import move_footprints, outside, standing_goals
+from ..staging.skin import Depths
+from .clasps import Pair
+from .performer import Performer
+
+# For a figure 1.7 m tall: how near parts are noticed, how deep they may lie, and how near a hand counts as resting.
+_NEAR_M, _GRAZE_M, _ENOUGH_M, _RESTING_M = 0.02, 0.002, 0.009, 0.008
+_OWN_DEPTH_M = 0.025
+_TOLERANCE_M, _PINNED_M, _PINNED_RAD = 0.005, 0.001, 0.03
+_ROWS_A_PAIR, _INFLUENCE_S, _QUICK_M_S = 3, 0.5, 0.5
+_SETTINGS = SolveSettings(ease_s=0.15, most_steps=3, least_gain=0.03, halvings=2, damping=0.0)
+
+
+class Gaps(NamedTuple):
+    """On each of the `frames`, one of the `points` (n, 2) of each skin, with its `parts` (n, 2).
+
+    The first skin's moves along its row of `ways` to widen the gap, which is negative where they cross.
+    """
+
+    frames: Array
+    points: Array
+    parts: Array
+    gaps: Array
+    ways: Array
+
+    def take(self, chosen: Array) -> "Gaps":
+        return Gaps(*(column[chosen] for column in self))
+
+    def swapped(self) -> "Gaps":
+        return Gaps(self.frames, self.points[:, ::-1], self.parts[:, ::-1], self.gaps, -self.ways)
+
+    def least(self, groups: Array, count: int = 1) -> "Gaps":
+        """The narrowest few of each group."""
+        order = np.lexsort((self.gaps, groups))
+        return self.take(order[np.arange(len(order)) - np.searchsorted(groups[order], groups[order]) < count])
+
+
+class Separation:
+    """With `arms` false, only the trunks, heads and legs are looked at."""
+
+    def __init__(self, pair: Pair, arms: bool = True) -> None:
+        self._pair, self._arms = pair, arms
+        self._size = float(np.mean([each.patches.size for each in pair]))
+        tested = np.outer(~IS_ARM | arms, ~IS_ARM | arms)
+        self._detectors = [CollisionDetector(a.patches, b.patches, tested, False) for a, b in (pair, pair[::-1])]
+        self._resting, self._clasped = np.zeros((2, 2, len(pair[0].frames), len(PARTS)), bool)
+        for number, each in enumerate(pair if arms else ()):
+            for side, first, last in each.rests:
+                self._resting[number, first : last + 1, PARTS.index(f"{side}Hand")] = True
+            for side, frames, _ in each.pins:
+                self._clasped[number, frames, PARTS.index(f"{side}Hand")] = True
+
+    def run(self, rounds: int) -> Gaps:
+        """Each round looks again where the last one found a fault. Gives the gaps that are left."""
+        found = self.gaps(self._close_frames())
+        for number in range(rounds):
+            wrong = self._faults(found)
+            if not number:
+                wrong |= np.any([each.misses_pins(3 * _PINNED_M * self._size) for each in self._pair], axis=0)
+            if not wrong.any():
+                break
+            changed = widen(wrong, round(_INFLUENCE_S * self._pair[0].fps))
+            for each, rows, other in zip(self._pair, (found, found.swapped()), self._pair[::-1], strict=True):
+                if not each.is_kept:
+                    self._correct(each, other, rows, changed)
+            again = self.gaps(self._close_frames() & changed)
+            found = Gaps(*map(np.concatenate, zip(found.take(~changed[found.frames]), again, strict=True)))
+        return found
+
+    def gaps(self, flags: Array) -> Gaps:
+        """On the flagged frames. Each resting hand has a row at any distance."""
+        empty = Gaps(np.zeros(0, int), *np.zeros((2, 0, 2), int), np.zeros(0), np.zeros((0, 3)))
+        frames, found = np.flatnonzero(flags), [empty]
+        for at in np.array_split(frames, -(-len(frames) // FRAMES_AT_ONCE)) if len(frames) else ():
+            posed = [_posed(each, at) for each in self._pair]
+            for number, detector in enumerate(self._detectors):
+                sought = self._resting[number, at, :, None] & ~IS_LEG
+                near = detector.closest_points(posed[number], posed[1 - number], _NEAR_M * self._size, sought)
+                points, parts = np.column_stack([near.points, near.others]), np.column_stack(detector.parts_of(near))
+                rows = Gaps(at[near.frames], points, parts, near.gaps, near.directions)
+                found.append(rows.swapped() if number else rows)
+        rows = Gaps(*map(np.concatenate, zip(*found, strict=True)))
+        return rows.least((rows.frames * len(PARTS) + rows.parts[:, 0]) * len(PARTS) + rows.parts[:, 1], _ROWS_A_PAIR)
+
+    def resting(self, rows: Gaps, number: int) -> Gaps:
+        """For each frame of each of this character's resting hands, its narrowest gap."""
+        rows = rows.take(self._resting[number, rows.frames, rows.parts[:, number]])
+        return rows.least(rows.frames * len(PARTS) + rows.parts[:, number])
+
+    def apart(self, rows: Gaps) -> Gaps:
+        """Without those between clasped hands, which are already as close as they are meant to be."""
+        clasps = widen(self._clasped.swapaxes(0, 1), 3)
+        held = [clasps[rows.frames, number, rows.parts[:, number]] for number in (0, 1)]
+        return rows.take(~(held[0] & held[1]))
+
+    def _close_frames(self) -> Array:
+        """Those on which some joints are near the other's. Every other one is enough where little moves."""
+        first, second = (each.pose.positions[:, list(each.clip.skeleton.roles.values())] for each in self._pair)
+        thickness = sum(max(each.size.front, each.size.face, each.size.half_width) for each in self._pair)
+        is_close = length(first[:, ::2, None] - second[:, None, ::2]).min(axis=(1, 2)) < 1.5 * thickness
+        speeds = np.max([length(np.gradient(each, axis=0)).max(axis=1) for each in (first, second)], axis=0)
+        is_due = (speeds * self._pair[0].fps > _QUICK_M_S * self._size) | (np.arange(len(speeds)) % 2 == 0)
+        return (is_close & is_due) | (self._resting.any(axis=(0, 2)) & is_due)
+
+    def _faults(self, rows: Gaps) -> Array:
+        wrong, apart = np.zeros(len(self._pair[0].frames), bool), self.apart(rows)
+        wrong[apart.frames[apart.gaps < -_ENOUGH_M * self._size]] = True
+        for rests in (self.resting(rows, number) for number in (0, 1)):
+            wrong[rests.frames[rests.gaps > _RESTING_M * self._size]] = True
+        return wrong
+
+    def _correct(self, each: Performer, other: Performer, rows: Gaps, changed: Array) -> None:
+        """The rows are as this character sees them. An arm gives way to a body, and like parts share the work."""
+        number, size = self._pair.index(each), self._size
+        rows = rows.take(changed[rows.frames])
+        given = rows.swapped() if number else rows
+        apart = self.apart(given).swapped() if number else self.apart(given)
+        rests = self.resting(given, number).swapped() if number else self.resting(given, number)
+        own, others = (self._give(who, apart.frames, apart.parts[:, n]) for n, who in enumerate((each, other)))
+        needed = -(apart.gaps + _GRAZE_M * size) * own / (own + others)
+        rests = rests.take(rests.gaps > _GRAZE_M * size)
+        frames, points = np.r_[apart.frames, rests.frames], np.r_[apart.points[:, 0], rests.points[:, 0]]
+        ways, needed = np.vstack([apart.ways, -rests.ways]), np.r_[needed, np.minimum(rests.gaps, 0.12 * size)]
+        if self._arms:
+            inside = self._in_itself(each, np.unique(rows.frames[IS_ARM[rows.parts[:, 0]]])[::2])
+            frames, points, ways, needed = map(np.concatenate, zip((frames, points, ways, needed), inside, strict=True))
+        planes = Depths(frames, points, each.skin_points(frames, points), ways, needed, frames)
+        pose = each.pose.copy()
+        if move_footprints(each.figure, each.clip, pose, each.patches.points.parts, planes, each.still):
+            each.play(with_pose(each.clip, pose))
+        _solve(each, planes, changed, _TOLERANCE_M * size)
+
+    def _give(self, each: Performer, frames: Array, parts: Array) -> Array:
+        is_free = IS_ARM[parts] & ~self._clasped[self._pair.index(each), frames, parts]
+        return np.where(is_free, 1.0, np.where(np.isin(parts, FEET), 0.3, 0.08)) * (not each.is_kept)
+
+    def _in_itself(self, each: Performer, frames: Array) -> tuple[Array, ...]:
+        """Frames, points, ways and depths where an arm has been put into its own body."""
+        detector, found = own_detector(each.patches).only(IS_ARM), [(frames[:0], frames[:0], np.zeros((0, 3)), np.zeros(0))]
+        for at in np.array_split(frames, -(-len(frames) // FRAMES_AT_ONCE)) if len(frames) else ():
+            posed = _posed(each, at)
+            near = detector.closest_points(posed, posed, 0.0)
+            parts, others = detector.parts_of(near)
+            near = near.take((LIMB_OF[parts] != LIMB_OF[others]) & ~np.isin(others, HANDS))
+            found.append((at[near.frames], near.points, near.directions, -near.gaps - _OWN_DEPTH_M * self._size))
+        return tuple(map(np.concatenate, zip(*found, strict=True)))
+
+
+def _posed(each: Performer, frames: Array) -> Posed:
+    return each.patches.posed(transforms_of(each.pose.at(frames)))
+
+
+def _solve(each: Performer, planes: Depths, changed: Array, tolerance: float) -> None:
+    """Each of the points goes at least its depth along its normal."""
+    tree, size = Reparented(each.clip.skeleton), each.patches.size
+    clip, order = tree.apply(each.clip), np.argsort(tree.joints)
+    rotations, places = clip.rotations.copy(), places_of(clip)
+    for start, stop, still in ranges(changed, each.still):
+        part = crop(clip, start, stop)
+        pinned = {int(order[joint]): flags[start:stop] for joint, flags in each.pinned.items()}
+        dofs, goals = standing_goals(part, each.figure.size, still, pinned, each.seated[start:stop])
+        for side, frames, wanted in each.pins:
+            within, joint = (frames >= start) & (frames < stop), int(order[each.hands[side].arm.end])
+            held: Sequence[Goal] = (
+                PositionGoal(joint, frames[within] - start, wanted.position[within], _PINNED_M * size, 12.0),
+                RotationGoal(joint, frames[within] - start, wanted.rotation[within], _PINNED_RAD, 4.0),
+            )
+            goals += held if within.any() else ()
+        own = planes.take((planes.frames >= start) & (planes.frames < stop))
+        if len(own.frames):
+            least, points = dot(own.places, own.normals) + own.depths, each.patches.points.take(own.points)
+            goals.append(outside(points, order, own.frames - start, own.normals, least, tolerance))
+        solved = solve(part, dofs, goals, _SETTINGS)
+        rotations[start:stop], places[start:stop] = solved.rotations, places_of(solved)
+    each.play(tree.restore(from_places(clip, rotations, places)))
