@@ -135,4 +135,4 @@ def _jolt(victim: Performer, meeting: Meeting, way: Array, height: float) -> Non
         victim.bend(np.outer(response(_FOLD_S), -_FOLD_RAD * tips))
     else:
         victim.bend(np.outer(response(_SPINE_S), _SPINE_RAD * tips), np.outer(response(_HEAD_S), -0.6 * _HEAD_RAD * tips))
-    victim.swing_arms(np.outer(response(0.3) * victim.ramp(meeting.first, meeting.last + 0.25 * victim.fps), np.radians(18) * tips))
+    victim.swing_arms(np.outer(response(0.3) * victim.ramp(meeting.first, meeting.last + 0.25 * victim.fps), np.radians(10) * tips))

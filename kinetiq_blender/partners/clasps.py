@@ -8,12 +8,11 @@ import numpy as np
 from ..constraints.meetings import Meeting
 from ..hands.rigid import Rigid
 from ..hands.shapes import shape_of
-from ..hands.skin import skin_of
 from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross, length, unit
 from ..motion.signals import blur
 from .performer import Key, Performer, facing, free_travel, outward
-from .spacing import HABITS, LOWEST, meeting_height, reach_at
+from .spacing import HABITS, HIGHEST, LOWEST, meeting_height
 
 Pair = Sequence[Performer]
 
@@ -33,13 +32,18 @@ class Grip(NamedTuple):
 
 
 def lower_for(pair: Pair, meeting: Meeting) -> None:
-    """One that is much the taller stoops."""
+    """One that is much the taller stoops, and both turn a shoulder forward as far as their arms are too short."""
     height, weights = _height(pair, meeting), pair[0].bump(meeting.start, meeting.first, meeting.last, meeting.stop - 1)
     for each, side in zip(pair, meeting.sides, strict=True):
-        each.stoop(each.shoulder(side)[meeting.first, 1] + (LOWEST - 0.08) * each.size.arm - height, weights)
+        each.stoop(each.shoulder(side)[meeting.first, 1] + LOWEST * each.size.arm - height, weights)
+    ends = [each.shoulder(side)[meeting.first] for each, side in zip(pair, meeting.sides, strict=True)]
+    lacking = length((ends[0] - ends[1]) * LEVEL) - sum(_easy_reach(*each, height) for each in zip(pair, meeting.sides, strict=True))
     for each, other, side in zip(pair, pair[::-1], meeting.sides, strict=True):
         ahead, sign = unit((other.pelvis - each.pelvis) * LEVEL), 1 if side == "right" else -1
-        each.bend(weights[:, None] * (np.radians(5) * cross(UP, ahead) + np.radians(9) * sign * UP))
+        strain = np.clip(lacking / (each.size.shoulder_width + other.size.shoulder_width) * 2, 0, 1)
+        twist = np.outer(weights, np.radians(8 + 36 * strain) * sign * UP)
+        each.move_hips(0 * twist, 0.35 * twist)
+        each.bend(0.65 * twist + np.radians(3 + 4 * strain) * weights[:, None] * cross(UP, ahead))
 
 
 def shake_hands(pair: Pair, meeting: Meeting) -> None:
@@ -126,8 +130,11 @@ def joined(
             weights = each.bump(start, first - near_s / 2, stop - 0.6 * fps, stop + 0.2 * fps)
         each.move_arm(side, keys, wrist.rotation, grip.elbow, weights)
         each.pin(side, wrist, first, last)
-    for number in (0, 1) if closes else ():
-        _close(pair[number], meeting.sides[number], wrists[number], pair[1 - number], meeting.sides[1 - number], wrists[1 - number], meeting)
+    frame, span = (first + last) // 2, _CLOSE_S * fps
+    for own, other in ((0, 1), (1, 0)) if closes else ():
+        skin = pair[other].hand_skin(meeting.sides[other], frame)
+        closed = pair[own].closed_on(meeting.sides[own], wrists[other].at(frame).inverse() @ wrists[own].at(frame), skin)
+        pair[own].shape_hand(meeting.sides[own], closed, pair[own].bump(first - span / 4, first + span, last - span, last + span / 4))
 
 
 def before_chest(each: Performer, side: str) -> Array:
@@ -158,24 +165,6 @@ def _wrists(pair: Pair, meeting: Meeting, grips: Sequence[Grip], centre: Array) 
     return wrists
 
 
-def _close(each: Performer, side: str, wrist: Rigid, other: Performer, other_side: str, others: Rigid, meeting: Meeting) -> None:
-    """Each finger curls until it meets the other hand."""
-    hand, frame, span = each.hands[side], (meeting.first + meeting.last) // 2, _CLOSE_S * each.fps
-    if not hand.digits:
-        return
-    flat, skin = shape_of(hand, "flat"), skin_of(hand, each.clip.skeleton, each.body)
-    skin = skin.where(np.arange(len(skin.rest)) % 5 == 0)
-    poses = flat + np.linspace(0, 1, 9)[:, None, None] * (shape_of(hand, "grip") - flat)
-    points = (others.at(frame).inverse() @ wrist.at(frame)).carry(skin.posed(poses))
-    gaps, closed = other.hand_skin(other_side, frame).distances(points, hand.palm_m), flat.copy()
-    for digit in hand.digits:
-        depths = -gaps[:, np.isin(skin.owners, hand.rows(digit))].min(axis=1, initial=np.inf)
-        is_clear = np.minimum.accumulate(depths <= max(depths[0], 0) + 1.5 * _SQUEEZE * hand.palm_m)
-        closed[digit] = poses[is_clear.sum() - 1, digit]
-    first, last = meeting.first, meeting.last
-    each.shape_hand(side, closed, each.bump(first - span / 4, first + span, last - span, last + span / 4))
-
-
 def _height(pair: Pair, meeting: Meeting) -> float:
     for each, side in zip(pair, meeting.sides, strict=True):
         if each.is_kept:
@@ -186,11 +175,17 @@ def _height(pair: Pair, meeting: Meeting) -> float:
 
 def between(pair: Pair, meeting: Meeting) -> tuple[Array, Array]:
     """(frames, 3) where the hands meet, and the level way from the first's shoulder to the second's."""
-    habit, height = HABITS[meeting.step.interaction], _height(pair, meeting)
+    height = _height(pair, meeting)
     first, second = (blur(each.shoulder(side), _STEADY_S * each.fps) for each, side in zip(pair, meeting.sides, strict=True))
-    reaches = [reach_at(habit, each.size, height) for each in pair]
+    reaches = [_easy_reach(each, side, height) for each, side in zip(pair, meeting.sides, strict=True)]
     centre = (first + (second - first) * reaches[0] / sum(reaches)) * LEVEL + height * UP
     return centre, unit((second - first) * LEVEL)
+
+
+def _easy_reach(each: Performer, side: str, height: float) -> float:
+    """From the shoulder to the palm, over the floor."""
+    rise = np.clip((height - each.size.shoulder) / each.size.arm, LOWEST, HIGHEST)
+    return float(np.sqrt(0.92**2 - rise**2) * each.size.arm + PALM_MIDDLE * each.hands[side].palm_m)
 
 
 def hanging(ahead: Array, side: str) -> Array:

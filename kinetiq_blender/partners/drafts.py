@@ -35,11 +35,11 @@ def conversation(pair: Sequence[Blocking], step: Step, own: Sequence[Sequence[St
     """They take turns, if both speak."""
     speakers = actors_of(step)
     turns = max(2, round(seconds / _SPEECH_S)) if len(speakers) > 1 and seconds > _SPEECH_S else 1
-    words = f"{step.text} and explains with hand gestures"
+    words = f"{step.text} and explains with gestures"
     for turn in range(turns):
         for number, blocking in enumerate(pair):
             posture = blocking.posture or "standing"
-            speech = Step(words, lasting=True, start_posture=posture, end_posture=posture)
+            speech = Step(words, "idle", lasting=True, start_posture=posture, end_posture=posture)
             if number != speakers[turn % len(speakers)]:
                 steady(blocking, seconds / turns, own[number] or (_NODDING,))
             elif posture == "standing":
@@ -56,7 +56,7 @@ def dance(pair: Sequence[Blocking], step: Step, leader: int, seconds: float) -> 
     shares = np.clip((np.linspace(0, whole, round(whole * RATE)) - habit.reach_s) / seconds, 0, 1)
     for blocking, own in zip(pair, prints, strict=True):
         path = pelvis_path(own, shares)
-        blocking.add(Draft((Step("dances a slow waltz", lasting=True),), whole, path[:, :2], path[:, 2], haste=1.0))
+        blocking.add(Draft((Step("takes small steps", "step", lasting=True),), whole, path[:, :2], path[:, 2], haste=1.0))
 
 
 def beside(draft: Draft, offset: float, steps: Sequence[Step]) -> Draft:
@@ -76,7 +76,7 @@ def struck(blocking: Blocking, step: Step, heading: float, reaction: Step | None
     if reaction and reaction.action in EVASIONS:
         steady(blocking, seconds := 1.1, [_GUARD] * (reaction.action == "block"))
         return seconds
-    reel = Step(f"is hit and {_REELS[round(turn / (np.pi / 2)) % 4]}", lasting=True)
+    reel = Step(f"is hit and {_REELS[round(turn / (np.pi / 2)) % 4]}", "stumble")
     if reaction and reaction.action not in ("hit", "stumble"):
         phase = phases(Plan("", (replace(reaction, actor="first", timing="after"),)), "standing")[-1].step
         way = "forward" if abs(turn) < np.pi / 2 else "backward"

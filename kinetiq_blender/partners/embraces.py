@@ -16,13 +16,14 @@ from ..motion.arrays import LEVEL, UP, Array, cross, dot, length, unit
 from ..motion.signals import blur
 from ..rigs.roles import SIDES
 from ..solve.two_bone_ik import bones
+from ..staging.blocking import heading_of
 from .clasps import PALM_MIDDLE, Grip, Pair, joined
 from .performer import ALL_PARTS, Key, Performer, facing, free_travel, outward
 from .spacing import HABITS, meeting_height
 
 CORE = tuple(np.flatnonzero(~IS_ARM).tolist())
 _THIGHS = tuple(PARTS.index(f"{side}UpperLeg") for side in SIDES)
-_LEAN_RAD, _MOST_LEAN_RAD, _SWAY_RAD = np.radians([4, 20, 2.5])
+_LEAN_RAD, _MOST_LEAN_RAD, _SWAY_RAD = np.radians([8, 20, 2.5])
 _SPOTS, _SWIVELS = 48, np.radians(np.arange(-10, 111, 20))
 _ALONG_BONES = np.linspace(0.25, 1, 4)
 
@@ -43,16 +44,18 @@ def step_in(pair: Pair, meeting: Meeting) -> None:
     weights = pair[0].bump(start + 0.2 * (first - start), first, last, stop - 1 - 0.1 * fps)
     way = unit((pair[1].pelvis - pair[0].pelvis)[frame] * LEVEL)
     ways = {pair[0]: way, pair[1]: -way}
+    for each, other in zip(pair, pair[::-1], strict=True):
+        each.straighten(np.full(len(weights), heading_of(ways[each][::2])), 0.7 * weights)
+        each.stoop(each.size.shoulder - other.size.shoulder - 0.75 * each.size.arm, weights)
     heads = [each.skin(frame, [HEAD]).points for each in pair]
     widths = [float(np.ptp(each @ cross(UP, way))) if len(each) else 0.0 for each in heads]
-    shoulders = [each.size.shoulder for each in pair]
-    are_level = max(shoulders) < min(each.size.height for each in pair)
-    aside = (0.24 if are_level else 0.1) * sum(widths) / len(free)
+    # Each head goes over the other's shoulder, or else the shorter's lies against the middle of the other's chest.
+    are_level = all(len(h) and h[:, 1].mean() > other.shoulder("left")[frame, 1] for h, other in zip(heads, pair[::-1], strict=True))
+    aside = are_level * 0.33 * sum(widths) / len(free)
     for each, other in zip(pair, pair[::-1], strict=True):
         ahead, is_shorter = ways[each], each.size.shoulder < other.size.shoulder
-        each.stoop(each.size.shoulder - other.size.shoulder - 0.6 * each.size.arm, weights)
         sway = np.sin(2 * np.pi * 0.5 * (each.frames - first) / fps) * each.bump(first, first + 0.4 * fps, last - 0.4 * fps, last)
-        spine = np.outer(weights, _LEAN_RAD * (cross(UP, ahead) - 1.2 * ahead)) + np.outer(_SWAY_RAD * sway, way)
+        spine = np.outer(weights, _LEAN_RAD * (cross(UP, ahead) - 0.6 * are_level * ahead)) + np.outer(_SWAY_RAD * sway, way)
         turned = np.radians(65 if is_shorter and not are_level else 22)
         each.bend(spine, np.outer(each.bump(start, lands, leaves, stop - 1), turned * UP - np.radians(8) * ahead))
 
@@ -109,8 +112,9 @@ def wrap(
     (start, first, last, stop), fps, hand = meeting.frames, each.fps, each.hands[side]
     frame, span = first if meeting.step.interaction == "couple_dance" else (first + last) // 2, first - start
     ahead = unit((other.pelvis - each.pelvis) * LEVEL)
-    out, flat = outward(ahead, side), 0.5 * (shape_of(hand, "flat") + shape_of(hand, "relaxed"))
-    each.shape_hand(side, flat, each.bump(start, start + span / 2, last + span / 2, stop - 1))
+    out, opens = outward(ahead, side), each.bump(start, start + 0.7 * span, last + 0.3 * span, stop - 1)
+    each.shape_hand(side, shape_of(hand, "flat"), opens)
+    each.shrug(side, np.radians(16) * opens[:, None] * cross(out, ahead))
     spot = other.pelvis[frame] + ahead[frame] * other.size.back * (not on_top) + out[frame] * aside * other.size.shoulder_width / 2
     spot[1] = np.mean([other.shoulder(own)[frame, 1] for own in other.hands]) - drop * other.size.arm
     found = _best_wrap(each, side, other, frame, spot, out[frame], ahead[frame])
@@ -128,6 +132,8 @@ def wrap(
     keys += [Key(opened, last + 0.05 * fps, last + 0.45 * fps), Key(None, last + 0.35 * fps, stop - 1)]
     pole = elbow - (shoulder[held] + wrist.position) / 2
     each.move_arm(side, keys, wrist.rotation, pole, each.bump(start + 0.25 * span, first, last, last + 0.7 * fps))
+    closed = each.closed_on(side, found.wrist, other.skin(frame))
+    each.shape_hand(side, closed, 0.85 * each.bump(first - 0.15 * span, first + 0.15 * span, last - 0.1 * fps, last + 0.1 * fps))
     each.rests.append((side, first, last))
 
 
@@ -141,7 +147,7 @@ def _best_wrap(each: Performer, side: str, other: Performer, frame: int, spot: A
     beyond = np.maximum(length(points - shoulder) - arm - 0.4 * hand.palm_m, 0)
     chosen = np.flatnonzero((normals @ ahead > -0.5) & ((points - other.pelvis[frame]) @ out > -0.1 * arm))
     chosen = chosen if len(chosen) else np.arange(len(points))
-    chosen = chosen[np.argsort((length(points - spot) + 4 * beyond)[chosen])[: 6 * _SPOTS : 6]]
+    chosen = chosen[np.argsort((length(points - spot) + 4 * beyond)[chosen])[: 4 * _SPOTS : 4]]
     points, normals = points[chosen, None], normals[chosen, None]
 
     wrists, elbows = np.repeat(points + thickness * normals, len(_SWIVELS), axis=1), shoulder + arm * out / 2
@@ -159,11 +165,11 @@ def _best_wrap(each: Performer, side: str, other: Performer, frame: int, spot: A
     others = Cloud(others.points[::2], others.normals[::2], 1.4 * others.spacing)
     for part, head, tail in (("UpperArm", shoulder, elbows), ("LowerArm", elbows, wrists)):
         samples = head + _ALONG_BONES[:, None, None, None] * (tail - head)
-        radius = _radius(each, side, part, frame)
+        radius = 0.85 * _radius(each, side, part, frame)
         depths += (np.maximum(radius - others.distances(samples, 2 * radius), 0) ** 2).sum(axis=0)
     bent = np.arccos(np.clip(dot(unit(wrists - elbows), alongs), -1, 1))
-    costs = (length(points - spot) ** 2 + 60 * depths + 40 * np.maximum(length(wrists - shoulder) - 0.97 * arm, 0) ** 2) / arm**2
-    costs += 0.25 * np.maximum(bent - 0.6, 0) ** 2 + 0.02 * (_SWIVELS - 0.8) ** 2
+    costs = (3 * length(points - spot) ** 2 + 60 * depths + 40 * np.maximum(length(wrists - shoulder) - 0.97 * arm, 0) ** 2) / arm**2
+    costs += 0.25 * np.maximum(bent - 0.8, 0) ** 2 + 0.02 * (_SWIVELS - 0.8) ** 2
     row, column = np.unravel_index(costs.argmin(), costs.shape)
     turns = facing(hand, alongs[row, column], -normals[row, 0])
     return Wrap(Rigid(turns, wrists[row, column]), elbows[row, column], normals[row, 0])

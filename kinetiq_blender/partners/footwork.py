@@ -7,7 +7,6 @@ from ..hands.rigid import Rigid
 from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross
 from ..motion.signals import blur, smoothstep
-from ..rigs.placement import ground_track
 from ..rigs.stance import middle, upright
 from ..staging.blocking import direction
 from .box_step import beats_in, footprints, pelvis_path
@@ -17,6 +16,7 @@ from .performer import Performer
 # Of a beat, when a foot leaves the floor and when it lands; and shares of the leg.
 _LEAVES, _LANDS = 0.12, 0.88
 _LIFT, _SINK, _SWAY = 0.035, 0.035, 0.035
+_POISE = 0.8  # the share of the trunk's own motion that the hold takes out
 _TOE_OUT_RAD, _HEEL_RAD = np.radians([8, 12])
 
 
@@ -36,6 +36,7 @@ def _dance(each: Performer, meeting: Meeting, prints: Array, leads: str) -> None
     weights = each.bump(start, first, last, stop - 1)
     path = blur(pelvis_path(prints, np.clip(beats / count, 0, 1)), 0.12 * each.fps)
     ankles, own = {}, each.ankles()
+    each.straighten(path[:, 2], _POISE * weights)
     for foot in each.figure.feet:
         sign, moves_first = 1 if foot.side == "left" else -1, foot.side == leads
         width = abs(quat.rotate(upright(skeleton), skeleton.rest[foot.limb.upper] - middle(skeleton, "UpperLeg"))[0])
@@ -57,12 +58,10 @@ def _dance(each: Performer, meeting: Meeting, prints: Array, leads: str) -> None
         ankles[foot.side] = ankle.towards(own[foot.side], (each.frames >= stop - 1) * 1.0)
         each.set_contacts(foot.side, (each.frames >= start) & (each.frames < stop), arcs < 1e-6)
 
-    points, headings = ground_track(skeleton, each.pose)
-    turn = (path[:, 2] - headings + np.pi) % (2 * np.pi) - np.pi
     within = each.bump(first - 0.2 * each.fps, first + 0.2 * each.fps, last - 0.3 * each.fps, last)
     # The weight is over the foot that stays, and the body sinks into the first beat of a bar and rises on the others.
     sway = -np.sin(np.pi * beats) * (1 if leads == "left" else -1) * _SWAY * leg * within
     sink = _SINK * leg * (1 + 0.6 * within * np.cos(2 * np.pi * (beats - 0.7) / 3))
     wanted = np.insert(path[:, :2] + sway[:, None] * direction(path[:, 2] + np.pi / 2), 1, 0.0, axis=1)
     height = each.floor_at(start) + each.size.hip - sink - each.pelvis[:, 1]
-    each.move_hips(weights[:, None] * ((wanted - points) * LEVEL + np.outer(height, UP)), np.outer(weights * turn, UP), ankles)
+    each.move_hips(weights[:, None] * ((wanted - each.pelvis) * LEVEL + np.outer(height, UP)), None, ankles)

@@ -15,6 +15,8 @@ from ..body.transport import squared_distances
 from ..constraints.spans import Span, spans_of
 from ..hands.hand import Hand, hands_of, with_fingers
 from ..hands.rigid import Rigid
+from ..hands.shapes import shape_of
+from ..hands.skin import skin_of
 from ..hands.surface import Cloud
 from ..hands.timeline import staggered
 from ..hands.wrists import turn_hand
@@ -29,13 +31,15 @@ from ..motion.surface import Body
 from ..refine.limbs import figure_for
 from ..rigs.placement import ground_track
 from ..rigs.roles import SPINE
-from ..rigs.stance import pair
+from ..rigs.stance import pair, upright
 from ..solve.two_bone_ik import bones, reach, turn
 from ..staging.proportions import proportions_of
+from .spacing import bow_for
 
 ALL_PARTS = tuple(range(len(PARTS)))
 _STEP_S, _STEP_LIFT = 0.36, 0.055  # the lift is a share of the leg
 _STRAIGHTEST = 0.993
+_PRESS = 0.06  # of the palm's length, by which a finger sinks in
 
 
 class Key(NamedTuple):
@@ -157,6 +161,20 @@ class Performer:
                 for joint in joints if turns is not None else ():
                     turn(pose, self.figure.anatomy.carried(joint), joint, quat.from_rotvec(turns / len(joints)))
 
+    def straighten(self, headings: Array, weights: Array) -> None:
+        """The trunk and the head come upright, and face along the headings. The feet stay."""
+        wanted = quat.multiply(quat.from_heading(headings), upright(self.clip.skeleton))
+
+        def lacking(joint: int) -> Array:
+            return quat.to_rotvec(quat.multiply(goals[joint], quat.inverse(self.pose.rotations[:, joint])))
+
+        above = [*self._spine, *self._neck]
+        goals = {joint: quat.slerp(self.pose.rotations[:, joint], wanted, weights) for joint in (self.figure.pelvis, *above)}
+        self.move_hips(np.zeros((len(weights), 3)), lacking(self.figure.pelvis))
+        for joint in above:
+            with self._posing() as pose:
+                turn(pose, self.figure.anatomy.carried(joint), joint, quat.from_rotvec(lacking(joint)))
+
     def swing_arms(self, turns: Array) -> None:
         with self._posing() as pose:
             for arm in (each.limb for each in self.figure.hands):
@@ -211,11 +229,11 @@ class Performer:
         if drop <= 0:
             return
         leg, back, ahead = self.size.thigh + self.size.shin, self.size.shoulder - self.size.hip, self.forward
-        bow = min(0.9 * drop / back, 0.7)
+        bow = bow_for(self.size, drop)
         knees = min(drop - back * (1 - np.cos(bow)), 0.45 * leg)
         tilt = cross(UP, ahead) * (bow * weights)[:, None]
-        self.move_hips(-weights[:, None] * (knees * UP + 0.45 * back * np.sin(bow) * ahead), 0.6 * tilt)
-        self.bend(0.6 * tilt)
+        self.move_hips(-weights[:, None] * (knees * UP + 0.45 * back * np.sin(bow) * ahead), 0.55 * tilt)
+        self.bend(0.55 * tilt)
 
     def move_arm(self, side: str, keys: Sequence[Key], hand_turns: Array, elbow: Array, weights: Array) -> None:
         """The wrist goes through the keys. As far as `weights` say, the hand has its turns and the elbow points its way."""
@@ -253,6 +271,25 @@ class Performer:
         if not self.is_kept:
             angles = np.broadcast_to(angles, (len(self.frames), 5, 4))
             self.play(with_fingers(self.clip, self.hands[side], angles, staggered(weights)))
+
+    def closed_on(self, side: str, wrist: Rigid, surface: Cloud) -> Array:
+        """(5, 4) the pose in which each finger of a flat hand has curled until it meets a surface."""
+        hand = self.hands[side]
+        flat, skin = shape_of(hand, "flat"), skin_of(hand, self.clip.skeleton, self.body)
+        skin, closed = skin.where(np.arange(len(skin.rest)) % 5 == 0), flat.copy()
+        poses = flat + np.linspace(0, 1, 9)[:, None, None] * (shape_of(hand, "grip") - flat)
+        gaps = surface.distances(wrist.carry(skin.posed(poses)), hand.palm_m)
+        for digit in hand.digits:
+            depths = -gaps[:, np.isin(skin.owners, hand.rows(digit))].min(axis=1, initial=np.inf)
+            is_clear = np.minimum.accumulate(depths <= max(depths[0], 0) + _PRESS * hand.palm_m)
+            closed[digit] = poses[is_clear.sum() - 1, digit]
+        return closed
+
+    def shrug(self, side: str, turns: Array) -> None:
+        """Turn a clavicle, if there is one."""
+        if (joint := self.clip.skeleton.roles.get(f"{side}Shoulder")) is not None:
+            with self._posing() as pose:
+                turn(pose, self.figure.anatomy.carried(joint), joint, quat.from_rotvec(turns))
 
     def hand_skin(self, side: str, frame: int) -> Cloud:
         """About the wrist, along the axes that the hand has at rest."""

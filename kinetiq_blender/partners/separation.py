@@ -180,7 +180,7 @@ def _solve(each: Performer, planes: Depths, changed: Array, tolerance: float) ->
         for side, frames, wanted in each.pins:
             within, joint = (frames >= start) & (frames < stop), int(order[each.hands[side].arm.end])
             held: Sequence[Goal] = (
-                PositionGoal(joint, frames[within] - start, wanted.position[within], _PINNED_M * size, 12.0),
+                PositionGoal(joint, frames[within] - start, wanted.position[within], _PINNED_M * size, 5.0),
                 RotationGoal(joint, frames[within] - start, wanted.rotation[within], _PINNED_RAD, 4.0),
             )
             goals += held if within.any() else ()

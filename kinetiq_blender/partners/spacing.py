@@ -10,7 +10,7 @@ from ..staging.proportions import Proportions
 
 
 class Habit(NamedTuple):
-    """`distance` is between the pelvises, and `height` that of the wrists over the shoulders, in arm's lengths.
+    """`distance` is between the pelvises as they first touch, and `height` that of the wrists over the shoulders, in arm's lengths.
 
     It takes `reach_s` to make contact, which is held for `hold_s`, and `release_s` to be done.
     """
@@ -26,9 +26,9 @@ class Habit(NamedTuple):
 # capture of the last three, whose figures are model-labelled, and whose distance is the one that they begin from.
 HABITS = {
     "talk": Habit(2.0),
-    "shake_hands": Habit(1.45, -0.67, 0.65, 1.3, 0.65),
-    "high_five": Habit(1.5, 0.48, 0.75, 0.1, 0.8),
-    "hand_over": Habit(1.9, -0.4, 0.8, 0.45, 1.1),
+    "shake_hands": Habit(1.7, -0.67, 0.65, 1.3, 0.65),
+    "high_five": Habit(1.8, 0.48, 0.75, 0.1, 0.8),
+    "hand_over": Habit(2.1, -0.4, 0.8, 0.45, 1.1),
     "walk_together": Habit(1.33, -0.9, 0.6, 0.0, 0.6),
     "couple_dance": Habit(1.0, -0.1, 1.0, 0.0, 1.0),
     "hug": Habit(1.35, 0.0, 1.3, 1.6, 1.2),
@@ -46,14 +46,20 @@ def meeting_height(habit: Habit, shoulders: Sequence[float], arms: Sequence[floa
     """Each gives way as far as its arm is long. The shorter never has to stretch, and the taller may have to stoop."""
     own = [shoulder + habit.height * arm for shoulder, arm in zip(shoulders, arms, strict=True)]
     most = min(shoulder + min(HIGHEST, habit.height + 0.9) * arm for shoulder, arm in zip(shoulders, arms, strict=True))
-    return min(float(np.average(own, weights=arms[::-1])), most)
+    least = max(shoulder + LOWEST * arm for shoulder, arm in zip(shoulders, arms, strict=True))
+    return min(max(float(np.average(own, weights=arms[::-1])), least), most)
 
 
 def reach_at(habit: Habit, body: Proportions, height: float) -> float:
     """From the pelvis to where the hands meet, over the floor."""
     rise = np.clip((height - body.shoulder) / body.arm, LOWEST, HIGHEST)
     share = np.sqrt((1 - rise**2) / (1 - max(habit.height, LOWEST) ** 2))
-    return max(body.arm * min(habit.distance / 2 * share, 0.98), depth_of(body) + _ROOM * body.arm / 2)
+    return body.arm * min(habit.distance / 2 * share, 1.05)
+
+
+def bow_for(body: Proportions, drop: float) -> float:
+    """The radians by which the back bends to bring the shoulders so far down. The knees do the rest."""
+    return float(np.clip(0.9 * drop / (body.shoulder - body.hip), 0, 0.5))
 
 
 def depth_of(body: Proportions, turn: float = 0.0) -> float:
@@ -79,9 +85,10 @@ def distance_for(step: Step, leader: Proportions, other: Proportions) -> float:
     least = max(depth_of(leader) + depth_of(other), leader.toes + other.toes)
     if kind in CLASPS:
         height = meeting_height(habit, [each.shoulder for each in bodies], [each.arm for each in bodies])
-        return max(sum(reach_at(habit, each, height) for each in bodies), least + _ROOM * arm)
+        bows = sum((b.height - b.hip) / 2 * np.sin(bow_for(b, b.shoulder + LOWEST * b.arm - height)) for b in bodies)
+        return max(sum(reach_at(habit, each, height) for each in bodies), least + _ROOM * arm) + bows
     if kind in BLOWS:
         return max(habit.distance * leader.arm + depth_of(other), least + 2 * _ROOM * arm)
     if kind == "couple_dance":
-        return max(0.85 * habit.distance * min(leader.arm, other.arm), least + _ROOM * arm / 3)
+        return max(0.9 * habit.distance * min(leader.arm, other.arm), least + _ROOM * arm / 3)
     return max(habit.distance * arm, least + (habit.distance - 0.75) * arm)

@@ -70,6 +70,9 @@ class Stager:
         for blocking, gait in zip(self.pair, turn.gaits, strict=True):
             approach.with_gait(blocking, gait)
         if step.interaction == "walk_together":
+            manners = dict.fromkeys(each.text for own in turn.own for each in own if _HAND_IN_HAND.search(each.text))
+            step = replace(step, text=" ".join([step.text, *manners]))
+            turn = replace(turn, own=tuple(tuple(each for each in own if each.text not in manners) for own in turn.own))
             self._walk(turn, step)
         else:
             self._meet(turn, step)
@@ -179,7 +182,7 @@ class Stager:
         gait = step if step.action in timing.SPEEDS_M_S else replace(step, action="walk")
         text = {"walk": WALK.text, "run": "jogs", "skip": "skips"}.get(gait.action, gait.text)
         text = gait.text if "march" in gait.text else text
-        return replace(gait, text=text, interaction="", actor="first", relation="", object="", pace=gait.pace or 0.9)
+        return replace(gait, text=text, interaction="", actor="first", relation="", object="", pose="", side="", pace=gait.pace or 0.9)
 
     def side_by_side(self, meeting: Meeting, first_is_left: bool) -> Meeting:
         sides = ("right", "left") if first_is_left else ("left", "right")

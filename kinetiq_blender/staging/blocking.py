@@ -175,7 +175,7 @@ class Blocking:
             return
         side, seconds = "left" if angle > 0 else "right", 0.6 + max(abs(angle) / 2.6, distance / 0.6)
         step = Step("turns around" if abs(angle) > 1.7 else f"turns {side}", "turn", turn=side)
-        step = Step("takes a small step", "other") if abs(angle) < _LEAST_TURN_RAD else step
+        step = Step("takes a small step", "idle") if abs(angle) < _LEAST_TURN_RAD else step
         step = replace(step, turn_deg=max(1.0, float(np.degrees(abs(angle))))) if step.turn else step
         shares = eased(seconds, 0.0, 0.92)
         self.add(Draft((step,), seconds, self.place + np.outer(shares, way), self.heading + shares * angle))

@@ -52,7 +52,10 @@ def steered(task: Task) -> Array:
 
     def make(attempt: Attempt) -> Array:
         draw = attempt.draw if is_posed else with_postures(attempt, task.step, task.frames, not start)
-        return task.sequencer.extended(task.motion, task.frames, draw)
+        made = task.sequencer.extended(task.motion, task.frames, draw)
+        if not is_posed and task.step.action in ("walk", "step", "turn", "idle", "stumble"):
+            made[start:] = amend.on_the_floor(made[start:])
+        return made
 
     def check(made: Array) -> list[Fault]:
         """A short path that slows is now and then taken for a step up onto something."""

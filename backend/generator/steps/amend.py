@@ -193,6 +193,13 @@ def dropped(features: Array) -> Array:
     return np.concatenate([fall, features[down + 1 :]])
 
 
+def on_the_floor(features: Array) -> Array:
+    """Lowered wherever both feet stay up, as they do when a path that slows is taken for a climb."""
+    lowered, least = features.copy(), -widen(-Signals(features).lowest, 2)
+    lowered[:, HEIGHTS] -= blur(np.maximum(least, 0), 1.5)[:, None]
+    return lowered
+
+
 def on_a_treadmill(features: Array) -> Array:
     features = features.copy()
     features[:, ROOT][:, :2] = 0
