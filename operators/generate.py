@@ -4,12 +4,12 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import bpy
-from bpy.props import BoolProperty, IntProperty, StringProperty
+from bpy.props import BoolProperty, EnumProperty, IntProperty, StringProperty
 
 from ..kinetiq_blender.blender.metadata import refinement
 from ..kinetiq_blender.blender.metadata.generation import styling_at
-from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
-from ..kinetiq_blender.blender.rig.armature import active_armature, still_there
+from ..kinetiq_blender.blender.metadata.generation_settings import Cue, GenerationSettings
+from ..kinetiq_blender.blender.rig.armature import active_armature, selected_partner, still_there
 from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings
 from ..kinetiq_blender.blender.session.backend import chosen_backend
 from ..kinetiq_blender.constraints.limits import check_prompt
@@ -60,11 +60,24 @@ def request_properties(**options: Any) -> dict[str, Any]:
         ),
         "fit_length": BoolProperty(
             name="Fit Length to Distance",
-            description="A prompt that names an object takes the time that it needs, unless there are cues",
+            description="A prompt that names an object or a partner takes the time that it needs, unless there are cues",
             default=True,
             **options,
         ),
     }
+
+
+def keep_property(**options: Any) -> Any:
+    items = (
+        ("NONE", "Neither", "Generate both characters"),
+        (
+            "ACTIVE",
+            "The Active One's",
+            "The active character keeps its action, and its partner is generated to meet it",
+        ),
+        ("PARTNER", "The Partner's", "The other selected character keeps its action, and the active one meets it"),
+    )
+    return EnumProperty(name="Keep Action", description="Whose action stays as it is", items=items, **options)
 
 
 def _operator_properties(*left_out: str) -> dict[str, Any]:
@@ -90,16 +103,22 @@ class Generating(JobOperator):
     def action_name(self, job: "GenerateInput") -> str:
         raise NotImplementedError
 
+    def for_two(
+        self, context: bpy.types.Context, armature: bpy.types.Object, settings: GenerationSettings
+    ) -> "Steps[dict[int, GenerateInput]]":
+        """The staged input of each generated character, by its session_uid, if there is a partner."""
+        yield from ()
+        return {}
+
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.commands import generate, generate_input
         from ..kinetiq_blender.blender.session.processes import link
 
         armature, scripted = active_armature(context), self._scripted_plan()
-        cues = character_settings(context).entries("cues") if self.given(context, "use_cues") else ()
         settings = self.asked(
             context,
             armature,
-            cues=tuple(sorted(cue_of(entry) for entry in cues if entry.enabled)),  # so their order changes nothing
+            cues=_cues_of(character_settings(context)) if self.given(context, "use_cues") else (),
             **{name: self.given(context, name) for name in ("seed", "takes", "use_scene")},
             fit_length=self.given(context, "fit_length") and not self._has_length(),
             refinement={name: self.given(context, name) for name in OPTIONAL_REFINEMENT},
@@ -113,11 +132,16 @@ class Generating(JobOperator):
                 settings, plans=tuple(corrected[text] for text, _ in settings.prompts if text in corrected)
             )
         uid, backend = armature.session_uid, chosen_backend(context)
-        job = yield from generate_input.read_input(context, armature, settings)
-        job = yield from generate_input.staged_input(link, backend, job, self.runner)
-        result = yield from generate.generate(link, backend, job, self.runner)
-        armature = still_there(context, uid)
-        actions, warnings = yield from generate.write(context, armature, job, result, self.action_name(job))
+        if not (jobs := (yield from self.for_two(context, armature, settings))):
+            job = yield from generate_input.read_input(context, still_there(context, uid), settings)
+            jobs = {uid: (yield from generate_input.staged_input(link, backend, job, self.runner))}
+        results = yield from generate.generate(link, backend, list(jobs.values()), self.runner)
+        armature, job, parts = still_there(context, uid), next(iter(jobs.values())), list[generate.Part]()
+        for (each, own_job), takes in zip(jobs.items(), results, strict=True):
+            owner = still_there(context, each)
+            name = f"{owner.name}: " * bool(own_job.settings.cast) + self.action_name(own_job)
+            parts.append(generate.Part(owner, own_job, takes, name))
+        actions, warnings = yield from generate.write(context, parts)
         own = CharacterSettings(context.scene, armature)
         if not self.properties.is_property_set("prompt"):
             own.take_over()
@@ -125,9 +149,9 @@ class Generating(JobOperator):
             _show_lengths(own, job)
             show_markers(own, job.settings.first_frame)
         first, last = actions[0].frame_range
-        takes = f"{len(actions)} takes of " if len(actions) > 1 else ""
-        self.report({"INFO"}, f"Generated {takes}'{actions[0].name}' on frames {first:.0f} to {last:.0f}")
-        self.warn(*_notes_of(result), *warnings)
+        count, more = f"{len(actions)} takes of " * (len(actions) > 1), " and its partner's" * (len(parts) > 1)
+        self.report({"INFO"}, f"Generated {count}'{actions[0].name}'{more} on frames {first:.0f} to {last:.0f}")
+        self.warn(*dict.fromkeys(note for takes in results for note in _notes_of(takes)), *warnings)
 
     def _has_length(self) -> bool:
         return not hasattr(self, "seconds") or self.properties.is_property_set("seconds")
@@ -165,6 +189,11 @@ class Generating(JobOperator):
         return not is_set(name) and (name in _ALWAYS_FROM_SIDEBAR or not is_set("prompt"))
 
 
+def _cues_of(settings: CharacterSettings) -> tuple[Cue, ...]:
+    """Sorted, so that their order changes nothing."""
+    return tuple(sorted(cue_of(entry) for entry in settings.entries("cues") if entry.enabled))
+
+
 def _show_lengths(settings: CharacterSettings, job: "GenerateInput") -> None:
     """The list takes the lengths that were fitted to the scene, so that its markers are true."""
     lengths = job.request.staging.lengths if job.request.staging else ()
@@ -186,7 +215,38 @@ class KINETIQ_OT_generate(Generating, bpy.types.Operator):
     bl_idname = "kinetiq.generate"
     bl_label = "Generate"
 
-    __annotations__ = _operator_properties()
+    __annotations__ = {
+        **_operator_properties(),
+        "partner": StringProperty(
+            name="Partner",
+            description="The second character's armature, in place of the selected one. Empty means none",
+            options={"SKIP_SAVE"},
+        ),
+        "keep": keep_property(options={"SKIP_SAVE"}),
+    }
+
+    def for_two(
+        self, context: bpy.types.Context, armature: bpy.types.Object, settings: GenerationSettings
+    ) -> "Steps[dict[int, GenerateInput]]":
+        """A second character that is only selected joins in if the prompt has a part for it."""
+        from ..kinetiq_blender.blender.commands.partners import plans_for_two, staged_pair
+        from ..kinetiq_blender.blender.session.processes import link
+
+        is_named, backend = self.properties.is_property_set("partner"), chosen_backend(context)
+        partner = context.scene.objects.get(self.partner) if is_named else selected_partner(context, armature)
+        if is_named and self.partner and not (partner and partner.type == "ARMATURE" and partner != armature):
+            raise KinetiqError(f"This scene has no other armature named '{self.partner}'. Name the second character's.")
+        if not partner:
+            return {}
+        own = replace(settings, cast=(armature.name, partner.name), keep=self.given(context, "keep"))
+        others = CharacterSettings(context.scene, partner)
+        uses_cues = others.get("use_cues") if self._is_from_sidebar("use_cues") else self.use_cues
+        cast = (
+            (armature.session_uid, own),
+            (partner.session_uid, replace(own, cues=_cues_of(others) if uses_cues else ())),
+        )
+        plans = yield from plans_for_two(link, backend, own, is_named)
+        return (yield from staged_pair(context, link, backend, cast, plans, self.runner)) if plans else {}
 
     def asked(self, context: bpy.types.Context, armature: bpy.types.Object, **common: Any) -> GenerationSettings:
         is_single = any(map(self.properties.is_property_set, ("prompt", "seconds")))

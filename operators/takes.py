@@ -4,9 +4,9 @@ import bpy
 from bpy.props import IntProperty
 
 from ..kinetiq_blender.blender.metadata import refinement
-from ..kinetiq_blender.blender.metadata.generation import is_untouched, takes_of
+from ..kinetiq_blender.blender.metadata.generation import is_untouched, partners_batch, takes_of
 from ..kinetiq_blender.blender.metadata.generation_settings import GenerationSettings
-from ..kinetiq_blender.blender.rig.armature import check_writable
+from ..kinetiq_blender.blender.rig.armature import check_writable, is_editable
 from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.pipeline.settings import OPTIONAL_REFINEMENT
@@ -48,6 +48,19 @@ def _takes(context: bpy.types.Context, armature: bpy.types.Object) -> tuple[list
     return takes, takes.index(action)
 
 
+def _with_partner(
+    context: bpy.types.Context, armature: bpy.types.Object
+) -> list[tuple[bpy.types.Object, list[bpy.types.Action], int]]:
+    """A partner that plays its half of the same take has its own takes chosen alike."""
+    found, origin = [(armature, *_takes(context, armature))], refinement.playing(armature).kinetiq.origin
+    for other in (each for each in context.scene.objects if each.type == "ARMATURE" and is_editable(each)):
+        action = refinement.playing(other)
+        twin = action and (action.kinetiq.origin.batch, action.kinetiq.origin.take)
+        if twin == (partners_batch(origin.batch), origin.take) and len(takes := takes_of(action)) > 1:
+            return [*found, (other, takes, takes.index(action))]
+    return found
+
+
 class KINETIQ_OT_next_take(TakeOperator, bpy.types.Operator):
     """Play another take"""
 
@@ -57,8 +70,8 @@ class KINETIQ_OT_next_take(TakeOperator, bpy.types.Operator):
     step: IntProperty(name="Step", description="-1 goes to the one before", default=1, options={"SKIP_SAVE"})
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        takes, place = _takes(context, armature)
-        self.play(armature, takes[(place + self.step) % len(takes)])
+        for owner, takes, place in _with_partner(context, armature):
+            self.play(owner, takes[(place + self.step) % len(takes)])
 
 
 class KINETIQ_OT_keep_take(TakeOperator, bpy.types.Operator):
@@ -68,10 +81,10 @@ class KINETIQ_OT_keep_take(TakeOperator, bpy.types.Operator):
     bl_label = "Keep"
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        takes, place = _takes(context, armature)
-        takes.pop(place).kinetiq.origin.batch = ""
-        for take in takes:
-            self.drop(armature, take)
+        for owner, takes, place in _with_partner(context, armature):
+            takes.pop(place).kinetiq.origin.batch = ""
+            for take in takes:
+                self.drop(owner, take)
 
 
 class KINETIQ_OT_discard_take(TakeOperator, bpy.types.Operator):
@@ -81,9 +94,9 @@ class KINETIQ_OT_discard_take(TakeOperator, bpy.types.Operator):
     bl_label = "Discard"
 
     def run(self, context: bpy.types.Context, armature: bpy.types.Object) -> None:
-        takes, place = _takes(context, armature)
-        self.play(armature, takes[(place + 1) % len(takes)])
-        self.drop(armature, takes[place])
+        for owner, takes, place in _with_partner(context, armature):
+            self.play(owner, takes[(place + 1) % len(takes)])
+            self.drop(owner, takes[place])
 
 
 class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
@@ -101,14 +114,27 @@ class KINETIQ_OT_restore_settings(TakeOperator, bpy.types.Operator):
         settings = CharacterSettings(context.scene, armature)
         _restore_common(context.scene, asked)
         if asked.operator != "restyle":
-            _restore_prompts(settings, asked)
-            _restore_options(settings, asked)
+            leader = CharacterSettings(context.scene, self._select_cast(context, asked) or armature)
+            _restore_prompts(leader, asked)
+            _restore_options(leader, asked)
             self._restore_cues(settings, asked)
         if source:
             self.play(armature, source)
         elif asked.operator != "generate":
             self.report({"WARNING"}, "The action that this one was made from has been deleted.")
         self.report({"INFO"}, f"Press {BUTTONS[asked.operator]} to make '{action.name}' again")
+
+    def _select_cast(self, context: bpy.types.Context, asked: GenerationSettings) -> bpy.types.Object | None:
+        """Both characters of a shot for two. Gives the one that had the prompt."""
+        cast = [context.view_layer.objects.get(name) for name in asked.cast]
+        if not (cast and all(cast)):
+            if cast:
+                self.report({"WARNING"}, "One of the two characters was renamed or deleted. Select both again.")
+            return None
+        for each in context.view_layer.objects:
+            each.select_set(each in cast)
+        context.view_layer.objects.active, context.scene.kinetiq.keep = cast[0], asked.keep
+        return cast[0]
 
     def _restore_cues(self, settings: CharacterSettings, asked: GenerationSettings) -> None:
         """Other cues stay in the list, turned off."""

@@ -4,6 +4,7 @@ import bpy
 
 from ..kinetiq_blender.blender.metadata.generation import Note, takes_of
 from ..kinetiq_blender.blender.metadata.refinement import playing
+from ..kinetiq_blender.blender.rig.armature import selected_partner
 from ..kinetiq_blender.blender.scene.character_settings import CharacterSettings, character_settings
 from ..kinetiq_blender.protocol.examples import EXAMPLE_PROMPTS
 from .plan import draw_plan
@@ -61,6 +62,9 @@ class KINETIQ_PT_generate(SidebarPanel, bpy.types.Panel):
         row = column.row()
         row.prop(shared, "takes")
         row.prop(shared, "loop")
+        if partner := selected_partner(context, settings.armature):
+            column.label(text=f"With {partner.name}", icon="COMMUNITY", translate=False)
+            column.prop(shared, "keep")
         if summary := _summary(settings):
             draw_paragraph(column, context, summary)
         draw_job_button(layout, "kinetiq.generate", "PLAY", is_main=True)

@@ -18,7 +18,7 @@ from ..kinetiq_blender.constraints.settings import STYLE_WEIGHT
 from ..kinetiq_blender.errors import KinetiqError
 from ..kinetiq_blender.hands.settings import HoldSettings
 from ..operators.cues import hand_property, kind_property, role_property
-from ..operators.generate import request_properties
+from ..operators.generate import keep_property, request_properties
 from ..operators.prompts import show_markers
 from ..operators.properties import property_of
 from ..operators.refine_settings import floor_properties, layer_properties, scope_properties
@@ -188,6 +188,7 @@ class KINETIQ_PG_settings(bpy.types.PropertyGroup):
     __annotations__ = {
         "version": format_version(),
         **request_properties(options=set()),
+        "keep": keep_property(options=set()),
         "use_steps": _switch("Sampling Steps", "Choose the number of steps, in place of the model's own"),
         "use_guidance": _switch("Prompt Strength", "Choose the strength, in place of the model's own"),
         **_own_properties(),

@@ -21,14 +21,16 @@ from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.scene import read_objects
 from kinetiq_blender.formats.scenery import read_scenery
 from kinetiq_blender.hands.held import held_in
-from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.partners.request import together
+from kinetiq_blender.pipeline.actor import Actor
 from kinetiq_blender.pipeline.for_output import settings_for
 from kinetiq_blender.pipeline.regenerate_settings import RegenerateSettings
-from kinetiq_blender.pipeline.run import finish
+from kinetiq_blender.pipeline.run import Result, process
 from kinetiq_blender.plan.describe import describe
 from kinetiq_blender.plan.phases import natural_seconds
 from kinetiq_blender.plan.serialize import loads
 from kinetiq_blender.plan.types import Plan
+from kinetiq_blender.scene.scenery import Scenery
 from kinetiq_blender.staging.request import staged
 
 from ..generator.skeleton import FPS
@@ -37,6 +39,7 @@ from .characters import read_humanoid
 from .edits import add_edit_arguments, edits_from, object_files, objects_from
 from .explain import required_plans, warn
 from .outputs import add_export_arguments, check_outputs, export_options, save
+from .partners import add_partner_arguments, check_partner_arguments, held_once, names_of, read_kept
 from .settings import add_pipeline_arguments, add_settings, settings_from
 from .styling import add_style_arguments, stylings
 
@@ -48,14 +51,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("prompts", nargs="*", metavar="PROMPT", help="what the character does, in quotes; several play in sequence")
     add("-o", "--output", type=Path, required=True, metavar="OUT", help=f"file to write: {', '.join(SUFFIXES)}")
     add("--plan", type=Path, metavar="FILE", help="a plan to follow, as `kinetiq explain --json` prints it")
-    add("--character", type=Path, metavar="FILE", help="rigged character to animate (default: the mannequin)")
+    about = "rigged character to animate (default: the mannequin)"
+    add("--character", type=Path, action="append", default=[], metavar="FILE", help=about)
     add("--constraints", type=Path, metavar="FILE", help="JSON list of MMCP constraints at 30 fps, or a Kimodo file")
     group = parser.add_argument_group("generating", "Several takes are written as OUT-1, OUT-2 and so on.")
     length = f"the whole length, or '{AUTO}' for the plan's natural one (default: {limits.DEFAULT_SECONDS:g}"
-    length += ", or what it takes to get to the objects of --scene)"
+    length += ", or what it takes to get to the objects of --scene or to a partner)"
     group.add_argument("--seconds", type=_seconds, metavar="S", help=length)
     add_settings(group, (each for name, each in RequestSettings.declared().items() if name != "seconds"))
     parser.set_defaults(**vars(RequestSettings()) | {"seconds": None})
+    add_partner_arguments(parser)
     add_pipeline_arguments(parser)
     add_edit_arguments(parser, without=RegenerateSettings)  # a prompt can name each part's work itself
     add_backend_arguments(parser)
@@ -66,7 +71,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     plans = _read_plans(args.plan, args.prompts) if args.plan else ()
     texts = [limits.check_prompt(text) for text in args.prompts or [plan.prompt for plan in plans] or [""]]
-    seconds = (AUTO if args.scene else limits.DEFAULT_SECONDS) if args.seconds is None else args.seconds
+    seconds = (
+        (AUTO if args.scene or args.together else limits.DEFAULT_SECONDS) if args.seconds is None else args.seconds
+    )
     if seconds != AUTO:
         limits.check_seconds(seconds, len(texts))
     limits.check_seed(args.seed)
@@ -74,18 +81,22 @@ def run(args: argparse.Namespace) -> None:
     limits.check_sampling(args.steps, args.guidance)
     check_backend(args)
     styled = stylings(args, len(texts))
-    outputs = _take_paths(args.output, args.takes)
+    names = names_of(args.character)
+    files = [args.output / f"{name}.glb" for name in names] if args.together else [args.output]
     options, fitting = export_options(args, plant_feet=not args.raw), settings_from(args)
     edits = edits_from(args)
-    check_outputs(outputs, [args.character, args.constraints, args.plan, args.scene, *object_files(edits)], options)
+    check_partner_arguments(args, bool(edits))
+    kept_number, kept_reading, kept = read_kept(args) if args.keep else (None, None, None)
+    paths = [_take_paths(each, 1 if number == kept_number else args.takes) for number, each in enumerate(files)]
+    outputs = [path for own in paths for path in own]
+    check_outputs(outputs, [*args.character, args.constraints, args.plan, args.scene, *object_files(edits)], options)
     fitting = replace(fitting, edits=tuple(edits), objects=objects_from(args, edits, is_staged=True))
     scenery = read_scenery(args.scene) if args.scene else None
-    if args.character:
-        character = read_humanoid(args.character)
-    else:
-        character = target_character(args.output.suffix, options) or mannequin()
+    given = [read_humanoid(path) for path in args.character]
+    given = given or [target_character(files[0].suffix, options) or mannequin()]
+    cast = [given[0], given[-1]][: len(files)]
     backend = cache(partial(open_backend, args))  # bad input is refused before the model loads
-    read = plans or (required_plans(backend(), texts) if args.seconds == AUTO else ())
+    read = plans or (required_plans(backend(), texts) if args.seconds == AUTO or args.together else ())
     read = read or (backend().plans(texts) if scenery else ())
     if args.seconds == AUTO or (seconds == AUTO and any(step.relation for plan in read for step in plan.steps)):
         lengths = [round(natural_seconds(plan) * FPS) for plan in read]
@@ -97,33 +108,45 @@ def run(args: argparse.Namespace) -> None:
         for text, frames, styling, plan in zip_longest(texts, lengths, styled, plans)
     )
     settings = {name: getattr(args, name) for name in ("loop", "seed", "takes", "steps", "guidance")}
-    generation, notes = (
-        GenerationRequest(character.skeleton, FPS, prompts, body=character.body, **settings),
-        list[str](),
-    )
+    requests = [
+        GenerationRequest(each.skeleton, FPS, prompts, start=start, body=each.body, **settings)
+        for each, start in zip(cast, args.start or (None, None), strict=False)
+    ]
+    notes, similarity, fit = list[str](), lambda *asked: backend().similarity(*asked), args.seconds in (None, AUTO)
     if args.constraints:
-        generation, notes = _constrained(generation, args.constraints, character)
-    if scenery:
-        similarity, fit = lambda *asked: backend().similarity(*asked), args.seconds in (None, AUTO)
-        generation = staged(generation, scenery, read or [None] * len(texts), similarity, fit=fit)
-    takes = backend().generate(generation)
+        requests[0], notes = _constrained(requests[0], args.constraints, cast[0])
+    if args.together:
+        partners = [kept if kept and number == kept_number else each for number, each in enumerate(requests)]
+        requests = together(partners, names, read, scenery or Scenery(), similarity, fit, are_placed=bool(args.start))
+        cast = [each for number, each in enumerate(cast) if number != kept_number]
+    elif scenery:
+        requests = [staged(requests[0], scenery, read or [None] * len(texts), similarity, fit=fit)]
+    takes = [backend().generate(each) for each in requests]
     action = ", then ".join(prompt.text for prompt in prompts)
 
-    def result(take: Clip) -> Reading:
-        clip, report = finish(generation, take, settings_for(character, fitting))
+    def reading(result: Result, character: Character) -> Reading:
+        clip, report = result
         misses = dict.fromkeys(miss.describe() for miss in report.misses)
         reading = Reading(clip, character, (*character.notes, *notes, *report.notes, *misses), action)
         moved = sorted(held_in(clip).keys() - {each.name for each in fitting.objects.values()})
         objects = {**fitting.objects, **(read_objects(args.scene, moved) if moved else {})}
-        return with_held_objects(reading, objects, args.output.suffix, options)
+        return with_held_objects(reading, objects, files[0].suffix, options)
 
-    save(outputs, map(result, takes), options)
-    staging = generation.staging
-    for plan in staging.plans if staging else takes.plans:
+    shots = (
+        [Actor(take, request=each) for take, each in zip(shot, requests, strict=True)]
+        for shot in zip(*takes, strict=True)
+    )
+    results = [held_once(process(shot, settings_for(cast[0], fitting))) for shot in shots]
+    readings = [[reading(shot[number], character) for shot in results] for number, character in enumerate(cast)]
+    if kept_reading:
+        readings.insert(kept_number or 0, [kept_reading])
+    save(outputs, (each for own in readings for each in own), options)
+    for plan in requests[0].staging.plans if requests[0].staging else takes[0].plans:
         print(f"Read as: {describe(plan)}", file=sys.stderr)
+    answers = zip((each.staging for each in requests), takes, strict=True)
+    said = [text for staging, own in answers for text in (staging.warnings(own.warnings) if staging else own.warnings)]
     replaced = [text for text, plan in zip(texts, plans, strict=False) if text.split() != plan.prompt.split()]
-    said = staging.warnings(takes.warnings) if staging else takes.warnings
-    warn([*(f"The plan is for another prompt, so '{text}' was not used." for text in replaced), *said])
+    warn([*(f"The plan is for another prompt, so '{text}' was not used." for text in replaced), *dict.fromkeys(said)])
 
 
 def _seconds(text: str) -> float | str:

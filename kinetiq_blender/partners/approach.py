@@ -28,7 +28,9 @@ def avoiding(blocking: Blocking, other: Blocking, within: float = np.inf) -> Ite
         blocking.discs = discs
 
 
-def go(blocking: Blocking, other: Blocking, name: str, spots: Array, headings: Array, costs: Array | float = 0.0) -> int:
+def go(
+    blocking: Blocking, other: Blocking, name: str, spots: Array, headings: Array, costs: Array | float = 0.0
+) -> int:
     """To the best of the spots (n, 2) near the other, facing along its heading. Returns which."""
     blocking.stand()
     with avoiding(blocking, other, float(length(spots - other.place).min())):
@@ -97,15 +99,24 @@ def line_up(pair: Sequence[Blocking], names: Sequence[str], distance: float, goa
         if length(second.place - first.place) > 2 * distance:
             across = _midway(first, second, names[1], distance)
         ways = across + np.array([1, -1]) * np.pi / 2
-        ahead = first.place + distance * direction(across) / 2 + np.arange(1, 13)[:, None, None] * direction(ways) * distance / 2
+        ahead = (
+            first.place
+            + distance * direction(across) / 2
+            + np.arange(1, 13)[:, None, None] * direction(ways) * distance / 2
+        )
         room = np.nan_to_num(first.map_around(ahead.reshape(-1, 2)).room_at(ahead))
-        scores = np.minimum.accumulate(room).sum(axis=0) / distance + 0.1 * direction(ways) @ (first.forward + second.forward)
+        scores = np.minimum.accumulate(room).sum(axis=0) / distance + 0.1 * direction(ways) @ (
+            first.forward + second.forward
+        )
         heading = float(ways[(scores if goal is None else direction(ways) @ (goal - first.place)).argmax()])
     face(first, heading)
     sides = first.place + distance * direction(heading + np.array([1, -1]) * np.pi / 2)
     go(second, first, names[0], sides, np.full(2, heading))
 
-    small, radius = min((each.body for each in pair), key=lambda body: body.scale), max(b.body.walker.radius for b in pair)
+    small, radius = (
+        min((each.body for each in pair), key=lambda body: body.scale),
+        max(b.body.walker.radius for b in pair),
+    )
     body = replace(small, half_width=distance / 2 + radius, height=max(each.body.height for each in pair))
     both = Blocking(first.scenery, body, Placement(*(first.place + second.place) / 2, heading), first.discs)
     both.floor = first.floor

@@ -59,13 +59,23 @@ def _aimed(
         weights = attacker.bump(start, first - _STRIKE_S * fps, last + 0.4 * fps, last + 0.9 * fps)
         attacker.shape_hand(side, shape_of(hand, "flat" if is_push else "fist"), weights)
         across = level @ out
-        aside = (across.max() + across.min()) / 2 + is_push * min(0.25 * np.ptp(across), attacker.size.shoulder_width / 2)
+        aside = (across.max() + across.min()) / 2 + is_push * min(
+            0.25 * np.ptp(across), attacker.size.shoulder_width / 2
+        )
         spot = level.mean(axis=0) * LEVEL + (aside - level.mean(axis=0) @ out) * out + height * UP
         rise = (height - attacker.shoulder(side)[first, 1]) / attacker.size.arm
         along = unit(way + np.clip(rise, -0.7, 0.7) * UP - 0.15 * out)
-        turns = facing(hand, UP + 0.35 * way + 0.2 * out, way - 0.35 * UP) if is_push else facing(hand, along, unit(cross(along, cross(along, UP)) - 0.2 * out))
-        wrist = Rigid(turns, spot - quat.rotate(turns, 0.7 * (hand.knuckles - hand.wrist)) - 2 * attacker.size.arm * way)
-        gap = free_travel(wrist.carry(attacker.hand_skin(side, first).points), whole, way, 0.7 * victim.patches.spacing_m)
+        turns = (
+            facing(hand, UP + 0.35 * way + 0.2 * out, way - 0.35 * UP)
+            if is_push
+            else facing(hand, along, unit(cross(along, cross(along, UP)) - 0.2 * out))
+        )
+        wrist = Rigid(
+            turns, spot - quat.rotate(turns, 0.7 * (hand.knuckles - hand.wrist)) - 2 * attacker.size.arm * way
+        )
+        gap = free_travel(
+            wrist.carry(attacker.hand_skin(side, first).points), whole, way, 0.7 * victim.patches.spacing_m
+        )
         wrists[side] = wrist.shifted(way * (min(gap, 2 * attacker.size.arm) + _PRESS * victim.size.height))
     return wrists, height
 
@@ -77,15 +87,22 @@ def _lunge(attacker: Performer, wrists: dict[str, Rigid], meeting: Meeting, way:
     ends = min(last + 1.0 * fps, stop - 1)
     wound = attacker.bump(start, swing - 0.05 * fps, swing - 0.05 * fps, first)
     thrown = attacker.bump(swing - 0.12 * fps, first + 0.06 * fps, last + 0.2 * fps, ends)
-    attacker.stoop(attacker.shoulder(side)[first, 1] - 0.55 * size.arm - wrists[side].position[1], attacker.bump(start, swing, last + 0.2 * fps, ends))
-    twist = np.outer(np.radians(34) * thrown - np.radians(24) * wound, UP * (1 if side == "right" else -1)) * (not is_push)
+    attacker.stoop(
+        attacker.shoulder(side)[first, 1] - 0.55 * size.arm - wrists[side].position[1],
+        attacker.bump(start, swing, last + 0.2 * fps, ends),
+    )
+    twist = np.outer(np.radians(34) * thrown - np.radians(24) * wound, UP * (1 if side == "right" else -1)) * (
+        not is_push
+    )
     lean = np.outer(np.radians(13 if is_push else 8) * thrown - np.radians(4) * wound, cross(UP, way))
     attacker.bend(0.6 * twist + lean, -0.85 * twist - 0.6 * lean)
     attacker.move_hips(np.outer(wound, -0.03 * size.hip * (way + UP)), 0.45 * twist)
     out = wrists[side].position - attacker.shoulder(side)[first]
     extended = (0.72 if is_push else _EXTENDED) * size.arm
     beside = length(out - (out @ way) * way)
-    lacking = np.clip(out @ way - np.sqrt(max(extended**2 - beside**2, 0.1 * extended**2)), -0.15 * size.hip, 0.6 * size.hip)
+    lacking = np.clip(
+        out @ way - np.sqrt(max(extended**2 - beside**2, 0.1 * extended**2)), -0.15 * size.hip, 0.6 * size.hip
+    )
     front = "left" if side == "right" else "right"
     ankle = attacker.stepped(front, way * max(1.5 * lacking, 0.1 * size.hip), first - 0.03 * fps, ends - 0.4 * fps)
     going = attacker.bump(swing - 0.22 * fps, first + 0.1 * fps, last + 0.25 * fps, ends)
@@ -98,10 +115,17 @@ def _strike(attacker: Performer, side: str, wrist: Rigid, meeting: Meeting, way:
     is_push, swing, out = meeting.step.interaction == "push", first - _STRIKE_S * fps, outward(way, side)
     shoulder = attacker.shoulder(side)
     cocked = shoulder + way * (0.3 * arm + 0.6 * attacker.size.front) + arm * (0.1 * out - 0.2 * UP)
-    landed = wrist.shifted(np.outer(np.minimum(given, 0.3 * arm if is_push else 0.1 * arm) * (attacker.frames > first), way))
+    landed = wrist.shifted(
+        np.outer(np.minimum(given, 0.3 * arm if is_push else 0.1 * arm) * (attacker.frames > first), way)
+    )
     keys = [Key(cocked, start, swing), Key(landed.position, swing, first, True)]
-    keys += [Key(cocked, last + 0.12 * fps, last + 0.55 * fps), Key(None, last + 0.35 * fps, min(last + 1.0 * fps, stop - 1))]
-    weights = attacker.bump(start if is_push else swing - 0.1 * fps, first - 1, last + 0.15 * fps, min(last + 0.7 * fps, stop - 1))
+    keys += [
+        Key(cocked, last + 0.12 * fps, last + 0.55 * fps),
+        Key(None, last + 0.35 * fps, min(last + 1.0 * fps, stop - 1)),
+    ]
+    weights = attacker.bump(
+        start if is_push else swing - 0.1 * fps, first - 1, last + 0.15 * fps, min(last + 0.7 * fps, stop - 1)
+    )
     attacker.move_arm(side, keys, wrist.rotation, (0.6 if is_push else 1.0) * out - UP, weights)
 
 
@@ -120,7 +144,10 @@ def _jolt(victim: Performer, meeting: Meeting, way: Array, height: float) -> Non
     """Each part answers as a critically damped spring does to an impulse. Those that were not hit lag behind."""
     size, times = victim.size, np.maximum(victim.frames - meeting.first, 0) / victim.fps
     force = min(meeting.step.size or 1.0, 1.5) * (0.4 if meeting.reaction and meeting.reaction.action == "block" else 1)
-    over, fades = height - (victim.pelvis[meeting.first, 1] - size.hip), 1 - victim.ramp(meeting.stop - 0.4 * victim.fps, meeting.stop)
+    over, fades = (
+        height - (victim.pelvis[meeting.first, 1] - size.hip),
+        1 - victim.ramp(meeting.stop - 0.4 * victim.fps, meeting.stop),
+    )
 
     def response(peak_s: float) -> Array:
         return force * fades * times / peak_s * np.exp(1 - times / peak_s)
@@ -129,10 +156,17 @@ def _jolt(victim: Performer, meeting: Meeting, way: Array, height: float) -> Non
     victim.move_hips(np.outer(response(_SPINE_S), 0.05 * size.hip * (way - 0.4 * UP)))
     if over > size.shoulder + 0.05 * size.arm:
         spun = 0.8 * UP * (1 if meeting.sides[meeting.leader] == "right" else -1)
-        victim.bend(np.outer(response(_SPINE_S), _SPINE_RAD * (tips + spun)), np.outer(response(_HEAD_S), _HEAD_RAD * (0.8 * tips + spun)))
+        victim.bend(
+            np.outer(response(_SPINE_S), _SPINE_RAD * (tips + spun)),
+            np.outer(response(_HEAD_S), _HEAD_RAD * (0.8 * tips + spun)),
+        )
     elif over < size.shoulder - 0.5 * size.arm and victim.forward[meeting.first] @ way < -0.5:
         victim.move_hips(np.outer(response(_SPINE_S), 0.12 * size.hip * way))
         victim.bend(np.outer(response(_FOLD_S), -_FOLD_RAD * tips))
     else:
-        victim.bend(np.outer(response(_SPINE_S), _SPINE_RAD * tips), np.outer(response(_HEAD_S), -0.6 * _HEAD_RAD * tips))
-    victim.swing_arms(np.outer(response(0.3) * victim.ramp(meeting.first, meeting.last + 0.25 * victim.fps), np.radians(10) * tips))
+        victim.bend(
+            np.outer(response(_SPINE_S), _SPINE_RAD * tips), np.outer(response(_HEAD_S), -0.6 * _HEAD_RAD * tips)
+        )
+    victim.swing_arms(
+        np.outer(response(0.3) * victim.ramp(meeting.first, meeting.last + 0.25 * victim.fps), np.radians(10) * tips)
+    )

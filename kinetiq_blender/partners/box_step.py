@@ -18,10 +18,13 @@ def beats_in(step: Step, seconds: float) -> int:
     return 3 * max(1, round(seconds * (step.pace or 1) / (3 * _BEAT_S)))
 
 
-def footprints(places: tuple[Placement, ...], leader: int, beats: int, scale: float) -> Array:
+def footprints(
+    places: tuple[Placement, ...], leader: int, beats: int, scale: float, apart: float | None = None
+) -> Array:
     """(2, beats + 2, 3) the x, z and heading that each dancer would stand at with its feet where one has just landed.
 
     The first two are where the feet begin. The leader's left foot and the other's right move first.
+    They dance as far `apart` as that, or else as they stand.
     """
     starts = np.array(places)
     middle, facing = starts[:, :2].mean(axis=0), float(heading_of(starts[1 - leader, :2] - starts[leader, :2]))
@@ -31,7 +34,7 @@ def footprints(places: tuple[Placement, ...], leader: int, beats: int, scale: fl
     moves = np.diff(corners, axis=0, prepend=corners[:1])
     ways = moves[:, :1] * direction(facing + turns + np.pi / 2) + moves[:, 1:] * direction(facing + turns)
     centres, away = middle + np.cumsum(ways, axis=0), starts[:, :2] - middle
-    arms = np.linalg.norm(away, axis=1)[:, None, None] * direction(heading_of(away)[:, None] + turns)
+    arms = (apart / 2 if apart else np.linalg.norm(away[0])) * direction(heading_of(away)[:, None] + turns)
     return np.dstack([centres + arms, starts[:, 2:] + turns])
 
 

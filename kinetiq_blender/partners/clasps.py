@@ -37,7 +37,9 @@ def lower_for(pair: Pair, meeting: Meeting) -> None:
     for each, side in zip(pair, meeting.sides, strict=True):
         each.stoop(each.shoulder(side)[meeting.first, 1] + LOWEST * each.size.arm - height, weights)
     ends = [each.shoulder(side)[meeting.first] for each, side in zip(pair, meeting.sides, strict=True)]
-    lacking = length((ends[0] - ends[1]) * LEVEL) - sum(_easy_reach(*each, height) for each in zip(pair, meeting.sides, strict=True))
+    lacking = length((ends[0] - ends[1]) * LEVEL) - sum(
+        _easy_reach(*each, height) for each in zip(pair, meeting.sides, strict=True)
+    )
     for each, other, side in zip(pair, pair[::-1], meeting.sides, strict=True):
         ahead, sign = unit((other.pelvis - each.pelvis) * LEVEL), 1 if side == "right" else -1
         strain = np.clip(lacking / (each.size.shoulder_width + other.size.shoulder_width) * 2, 0, 1)
@@ -63,7 +65,9 @@ def shake_hands(pair: Pair, meeting: Meeting) -> None:
 def high_five(pair: Pair, meeting: Meeting) -> None:
     (start, first, last, stop), fps = meeting.frames, pair[0].fps
     centre, way = between(pair, meeting)
-    centre = centre + UP * np.mean([each.hands[side].palm_m for each, side in zip(pair, meeting.sides, strict=True)]) / 2
+    centre = (
+        centre + UP * np.mean([each.hands[side].palm_m for each, side in zip(pair, meeting.sides, strict=True)]) / 2
+    )
     grips = []
     for each, side, ahead in zip(pair, meeting.sides, (way, -way), strict=True):
         along = UP - 0.2 * outward(ahead, side)
@@ -114,7 +118,12 @@ def hold_hands(pair: Pair, meeting: Meeting) -> None:
 
 
 def joined(
-    pair: Pair, meeting: Meeting, grips: Sequence[Grip], centre: Array, closes: bool = False, drawn_in: int | None = None
+    pair: Pair,
+    meeting: Meeting,
+    grips: Sequence[Grip],
+    centre: Array,
+    closes: bool = False,
+    drawn_in: int | None = None,
 ) -> None:
     """Both hands go to the `centre` (frames, 3) and back. Each comes in from its own side, so that they do not cross."""
     (start, first, last, stop), fps = meeting.frames, pair[0].fps
@@ -126,15 +135,22 @@ def joined(
         keys += [Key(near, last, last + near_s), Key(None, last + near_s / 2, stop - 1)]
         weights = each.bump(start, first - near_s / 2, last + near_s / 2, stop - 1)
         if number == drawn_in:
-            keys[-1:] = [Key(before_chest(each, side), last + 0.05 * fps, last + 0.55 * fps), Key(None, stop - 0.5 * fps, stop + 0.2 * fps)]
+            keys[-1:] = [
+                Key(before_chest(each, side), last + 0.05 * fps, last + 0.55 * fps),
+                Key(None, stop - 0.5 * fps, stop + 0.2 * fps),
+            ]
             weights = each.bump(start, first - near_s / 2, stop - 0.6 * fps, stop + 0.2 * fps)
         each.move_arm(side, keys, wrist.rotation, grip.elbow, weights)
         each.pin(side, wrist, first, last)
     frame, span = (first + last) // 2, _CLOSE_S * fps
     for own, other in ((0, 1), (1, 0)) if closes else ():
         skin = pair[other].hand_skin(meeting.sides[other], frame)
-        closed = pair[own].closed_on(meeting.sides[own], wrists[other].at(frame).inverse() @ wrists[own].at(frame), skin)
-        pair[own].shape_hand(meeting.sides[own], closed, pair[own].bump(first - span / 4, first + span, last - span, last + span / 4))
+        closed = pair[own].closed_on(
+            meeting.sides[own], wrists[other].at(frame).inverse() @ wrists[own].at(frame), skin
+        )
+        pair[own].shape_hand(
+            meeting.sides[own], closed, pair[own].bump(first - span / 4, first + span, last - span, last + span / 4)
+        )
 
 
 def before_chest(each: Performer, side: str) -> Array:
@@ -176,7 +192,9 @@ def _height(pair: Pair, meeting: Meeting) -> float:
 def between(pair: Pair, meeting: Meeting) -> tuple[Array, Array]:
     """(frames, 3) where the hands meet, and the level way from the first's shoulder to the second's."""
     height = _height(pair, meeting)
-    first, second = (blur(each.shoulder(side), _STEADY_S * each.fps) for each, side in zip(pair, meeting.sides, strict=True))
+    first, second = (
+        blur(each.shoulder(side), _STEADY_S * each.fps) for each, side in zip(pair, meeting.sides, strict=True)
+    )
     reaches = [_easy_reach(each, side, height) for each, side in zip(pair, meeting.sides, strict=True)]
     centre = (first + (second - first) * reaches[0] / sum(reaches)) * LEVEL + height * UP
     return centre, unit((second - first) * LEVEL)

@@ -56,7 +56,9 @@ def dance(pair: Sequence[Blocking], step: Step, leader: int, seconds: float) -> 
     shares = np.clip((np.linspace(0, whole, round(whole * RATE)) - habit.reach_s) / seconds, 0, 1)
     for blocking, own in zip(pair, prints, strict=True):
         path = pelvis_path(own, shares)
-        blocking.add(Draft((Step("takes small steps", "step", lasting=True),), whole, path[:, :2], path[:, 2], haste=1.0))
+        blocking.add(
+            Draft((Step("takes small steps", "step", lasting=True),), whole, path[:, :2], path[:, 2], haste=1.0)
+        )
 
 
 def beside(draft: Draft, offset: float, steps: Sequence[Step]) -> Draft:
@@ -84,7 +86,9 @@ def struck(blocking: Blocking, step: Step, heading: float, reaction: Step | None
         seconds = timing.seconds(reel)
     far = _SENT_M[step.interaction] * blocking.body.scale * (step.size or 1) * (0.35 if has_more else 1)
     times = np.linspace(0, seconds, round(seconds * RATE))
-    gone = _free_way(blocking, heading, far) * (1 - (1 - np.clip((times - _LAG_S) / min(_SENT_S, 0.8 * seconds), 0, 1)) ** 2)
+    gone = _free_way(blocking, heading, far) * (
+        1 - (1 - np.clip((times - _LAG_S) / min(_SENT_S, 0.8 * seconds), 0, 1)) ** 2
+    )
     points, headings = blocking.place + np.outer(gone, direction(heading)), np.full(len(times), blocking.heading)
     blocking.add(Draft((reel,), seconds, points.copy(), headings.copy(), haste=1.0))
     if blocking.posture != "standing":  # where it comes to lie is left to the model

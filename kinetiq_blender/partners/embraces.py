@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ..body.parts import HEAD, LIMB_OF, PARTS, TRUNK
+from ..body.parts import HEAD, PARTS, TRUNK
 from ..constraints.meetings import Meeting
 from ..hands.rigid import Rigid
 from ..hands.shapes import shape_of
 from ..hands.surface import Cloud
-from ..mesh_aware.collision import IS_ARM, IS_LEG
+from ..mesh_aware.collision import IS_ARM
 from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross, dot, length, unit
 from ..motion.signals import blur
@@ -50,18 +50,28 @@ def step_in(pair: Pair, meeting: Meeting) -> None:
     heads = [each.skin(frame, [HEAD]).points for each in pair]
     widths = [float(np.ptp(each @ cross(UP, way))) if len(each) else 0.0 for each in heads]
     # Each head goes over the other's shoulder, or else the shorter's lies against the middle of the other's chest.
-    are_level = all(len(h) and h[:, 1].mean() > other.shoulder("left")[frame, 1] for h, other in zip(heads, pair[::-1], strict=True))
-    aside = are_level * 0.33 * sum(widths) / len(free)
+    are_level = all(
+        len(h) and h[:, 1].mean() > other.shoulder("left")[frame, 1] for h, other in zip(heads, pair[::-1], strict=True)
+    )
+    aside = are_level * 0.28 * sum(widths) / len(free)
     for each, other in zip(pair, pair[::-1], strict=True):
         ahead, is_shorter = ways[each], each.size.shoulder < other.size.shoulder
-        sway = np.sin(2 * np.pi * 0.5 * (each.frames - first) / fps) * each.bump(first, first + 0.4 * fps, last - 0.4 * fps, last)
-        spine = np.outer(weights, _LEAN_RAD * (cross(UP, ahead) - 0.6 * are_level * ahead)) + np.outer(_SWAY_RAD * sway, way)
+        sway = np.sin(2 * np.pi * 0.5 * (each.frames - first) / fps) * each.bump(
+            first, first + 0.4 * fps, last - 0.4 * fps, last
+        )
+        spine = np.outer(weights, _LEAN_RAD * (cross(UP, ahead) - 0.6 * are_level * ahead)) + np.outer(
+            _SWAY_RAD * sway, way
+        )
         turned = np.radians(65 if is_shorter and not are_level else 22)
         each.bend(spine, np.outer(each.bump(start, lands, leaves, stop - 1), turned * UP - np.radians(8) * ahead))
 
     def gap(parts: Sequence[int]) -> float:
-        own, others = (each.skin(frame, parts).points[::2] + aside * cross(UP, ways[each]) * (each in free) for each in pair)
-        return min(free_travel(own, others, way, 1.2 * max(each.patches.spacing_m for each in pair)), 2 * pair[0].size.arm)
+        own, others = (
+            each.skin(frame, parts).points[::2] + aside * cross(UP, ways[each]) * (each in free) for each in pair
+        )
+        return min(
+            free_travel(own, others, way, 1.2 * max(each.patches.spacing_m for each in pair)), 2 * pair[0].size.arm
+        )
 
     upper = gap((TRUNK, HEAD))
     nearer = min(upper, gap(CORE) - 0.015 * min(each.size.height for each in pair))
@@ -70,7 +80,11 @@ def step_in(pair: Pair, meeting: Meeting) -> None:
         ankles = {"left": each.stepped("left", shift, lands - 0.15 * fps, leaves + 0.3 * fps)}
         ankles["right"] = each.stepped("right", shift, lands + 0.25 * fps, leaves - 0.1 * fps)
         lean = min(0.75 * left / (each.size.shoulder - each.size.hip), _MOST_LEAN_RAD)
-        each.move_hips(np.outer(weights, shift + 0.3 * left * ways[each]), np.outer(weights, 0.5 * lean * cross(UP, ways[each])), ankles)
+        each.move_hips(
+            np.outer(weights, shift + 0.3 * left * ways[each]),
+            np.outer(weights, 0.5 * lean * cross(UP, ways[each])),
+            ankles,
+        )
         each.bend(np.outer(weights, 0.6 * lean * cross(UP, ways[each])))
 
 
@@ -79,7 +93,7 @@ def hug(pair: Pair, meeting: Meeting) -> None:
     under, over = sorted(pair, key=lambda each: (not each.is_kept, each.size.shoulder))
     for each, other, drop in ((under, over, 0.58), (over, under, 0.22)):
         for side, stagger in zip(SIDES, (0.1, -0.08), strict=True) if not each.is_kept else ():
-            wrap(each, side, other, meeting, drop + stagger)
+            wrap(each, side, other, meeting, drop + stagger, is_under=each is under)
 
 
 def closed_hold(pair: Pair, meeting: Meeting) -> None:
@@ -92,22 +106,33 @@ def closed_hold(pair: Pair, meeting: Meeting) -> None:
     centre = np.average(shoulders, axis=0, weights=arms[::-1]) + 0.55 * min(arms) * out
     centre[:, 1] += height + 0.1 * min(arms) - centre[meeting.first, 1]
     grips = [
-        Grip(facing(each.hands[side], 0.8 * UP + out * (1.0 if each is leader else 0.1), ahead), 0.5 * out - UP - 0.3 * ahead)
+        Grip(
+            facing(each.hands[side], 0.8 * UP + out * (1.0 if each is leader else 0.1), ahead),
+            0.5 * out - UP - 0.3 * ahead,
+        )
         for each, side, ahead in zip(pair, meeting.sides, (way, -way), strict=True)
     ]
     joined(pair, meeting, grips, centre, closes=True)
     if not leader.is_kept:
-        wrap(leader, "right", follower, meeting, 0.45, 0.55)
+        wrap(leader, "right", follower, meeting, 0.5, 0.55, is_under=True)
     if not follower.is_kept:
         wrap(follower, "left", leader, meeting, -0.05, 1.1, on_top=True)
 
 
 def wrap(
-    each: Performer, side: str, other: Performer, meeting: Meeting, drop: float, aside: float = 0.3, on_top: bool = False
+    each: Performer,
+    side: str,
+    other: Performer,
+    meeting: Meeting,
+    drop: float,
+    aside: float = 0.3,
+    on_top: bool = False,
+    is_under: bool = False,
 ) -> None:
     """The hand goes round to the partner's back, or `on_top` of a shoulder.
 
     It makes for a spot that is `drop` arm's lengths under the shoulders, and `aside` of the way to the nearer one.
+    An arm that `is_under` takes no heed of the partner's, which are laid over it afterwards.
     """
     (start, first, last, stop), fps, hand = meeting.frames, each.fps, each.hands[side]
     frame, span = first if meeting.step.interaction == "couple_dance" else (first + last) // 2, first - start
@@ -115,9 +140,15 @@ def wrap(
     out, opens = outward(ahead, side), each.bump(start, start + 0.7 * span, last + 0.3 * span, stop - 1)
     each.shape_hand(side, shape_of(hand, "flat"), opens)
     each.shrug(side, np.radians(16) * opens[:, None] * cross(out, ahead))
-    spot = other.pelvis[frame] + ahead[frame] * other.size.back * (not on_top) + out[frame] * aside * other.size.shoulder_width / 2
+    spot = (
+        other.pelvis[frame]
+        + ahead[frame] * other.size.back * (not on_top)
+        + out[frame] * aside * other.size.shoulder_width / 2
+    )
     spot[1] = np.mean([other.shoulder(own)[frame, 1] for own in other.hands]) - drop * other.size.arm
-    found = _best_wrap(each, side, other, frame, spot, out[frame], ahead[frame])
+    found = _best_wrap(
+        each, side, other, frame, spot, out[frame], CORE if is_under and not other.is_kept else ALL_PARTS
+    )
 
     carried = other.chest @ other.chest.at(frame).inverse()
     held = np.clip(each.frames, first, last)
@@ -126,24 +157,32 @@ def wrap(
     shoulder = each.shoulder(side)
     moved, forearm = shoulder - shoulder[held], float(length(found.wrist.position - found.elbow))
     opened = elbow + moved + forearm * unit(unit(elbow - shoulder[held]) + 0.5 * out + 0.5 * ahead)
-    off = wrist.position + moved + 0.25 * forearm * (quat.rotate(carried.rotation, found.normal)[held] + out * (not on_top))
+    off = (
+        wrist.position
+        + moved
+        + 0.25 * forearm * (quat.rotate(carried.rotation, found.normal)[held] + out * (not on_top))
+    )
     keys = [Key(opened, start, start + 0.6 * span), Key(off, first - 0.42 * span, first - 0.08 * span)]
     keys += [Key(wrist.position, first - 0.22 * span, first), Key(off, last, last + 0.2 * fps)]
     keys += [Key(opened, last + 0.05 * fps, last + 0.45 * fps), Key(None, last + 0.35 * fps, stop - 1)]
     pole = elbow - (shoulder[held] + wrist.position) / 2
     each.move_arm(side, keys, wrist.rotation, pole, each.bump(start + 0.25 * span, first, last, last + 0.7 * fps))
     closed = each.closed_on(side, found.wrist, other.skin(frame))
-    each.shape_hand(side, closed, 0.85 * each.bump(first - 0.15 * span, first + 0.15 * span, last - 0.1 * fps, last + 0.1 * fps))
+    each.shape_hand(
+        side, closed, 0.85 * each.bump(first - 0.15 * span, first + 0.15 * span, last - 0.1 * fps, last + 0.1 * fps)
+    )
     each.rests.append((side, first, last))
 
 
-def _best_wrap(each: Performer, side: str, other: Performer, frame: int, spot: Array, out: Array, ahead: Array) -> Wrap:
+def _best_wrap(
+    each: Performer, side: str, other: Performer, frame: int, spot: Array, out: Array, parts: Sequence[int]
+) -> Wrap:
     """Of many places on the partner's skin, each with many ways of the elbow, the nearest that leaves the arm clear."""
     hand, shoulder = each.hands[side], each.shoulder(side)[frame]
     upper_m, lower_m = (float(length(bone[frame])) for bone in bones(each.pose, hand.arm))
     arm, thickness = upper_m + lower_m, float(np.quantile(each.hand_skin(side, frame).points @ hand.palm, 0.8))
-    near_arm = PARTS.index("rightUpperArm" if side == "left" else "leftUpperArm")
-    points, normals, _ = other.skin(frame, (TRUNK, near_arm, *_THIGHS))
+    near_arm, ahead = PARTS.index("rightUpperArm" if side == "left" else "leftUpperArm"), outward(-out, side)
+    points, normals, _ = other.skin(frame, {TRUNK, near_arm, *_THIGHS} & set(parts))
     beyond = np.maximum(length(points - shoulder) - arm - 0.4 * hand.palm_m, 0)
     chosen = np.flatnonzero((normals @ ahead > -0.5) & ((points - other.pelvis[frame]) @ out > -0.1 * arm))
     chosen = chosen if len(chosen) else np.arange(len(points))
@@ -161,14 +200,16 @@ def _best_wrap(each: Performer, side: str, other: Performer, frame: int, spot: A
         poles = unit(poles - dot(poles, axes)[..., None] * axes)
         elbows = shoulder + foot[..., None] * axes + np.sqrt(np.maximum(upper_m**2 - foot**2, 0))[..., None] * poles
 
-    others, depths = other.skin(frame, ALL_PARTS), np.zeros(far.shape)
+    others, depths = other.skin(frame, parts), np.zeros(far.shape)
     others = Cloud(others.points[::2], others.normals[::2], 1.4 * others.spacing)
     for part, head, tail in (("UpperArm", shoulder, elbows), ("LowerArm", elbows, wrists)):
         samples = head + _ALONG_BONES[:, None, None, None] * (tail - head)
         radius = 0.85 * _radius(each, side, part, frame)
         depths += (np.maximum(radius - others.distances(samples, 2 * radius), 0) ** 2).sum(axis=0)
     bent = np.arccos(np.clip(dot(unit(wrists - elbows), alongs), -1, 1))
-    costs = (3 * length(points - spot) ** 2 + 60 * depths + 40 * np.maximum(length(wrists - shoulder) - 0.97 * arm, 0) ** 2) / arm**2
+    costs = (
+        3 * length(points - spot) ** 2 + 60 * depths + 40 * np.maximum(length(wrists - shoulder) - 0.97 * arm, 0) ** 2
+    ) / arm**2
     costs += 0.25 * np.maximum(bent - 0.8, 0) ** 2 + 0.02 * (_SWIVELS - 0.8) ** 2
     row, column = np.unravel_index(costs.argmin(), costs.shape)
     turns = facing(hand, alongs[row, column], -normals[row, 0])

@@ -16,7 +16,7 @@ from ..staging.blocking import Blocking, Draft, direction, heading_of
 from . import approach, drafts
 from .kept import Moment, Track
 from .script import Turn
-from .spacing import BLOWS, CLASPS, HABITS, depth_of, distance_for, reach_at
+from .spacing import BLOWS, CLASPS, HABITS, depth_of, distance_for, hold_distance, reach_at
 from .stager import Booked, Stager
 
 _NEEDS = {"high_five": "raises a hand", "punch": "strikes", "push": "strikes"}
@@ -130,7 +130,9 @@ class Joiner(Stager):
         """It joins the kept character as soon as it can, and then keeps beside it, or before it in a dance."""
         own, track, timeline, is_dance = self._own, self._track, self.timeline, step.interaction == "couple_dance"
         sets_off, since = timeline.mark, timeline.now + timeline.natural_frames
-        distance = distance_for(step, own.body, self._other.body)
+        distance = (
+            hold_distance(own.body, self._other.body) if is_dance else distance_for(step, own.body, self._other.body)
+        )
         points, headings = blur(track.points, 0.2 * self.fps), blur(track.headings, 0.3 * self.fps)
         speeds = length(np.gradient(points, axis=0)) * self.fps
         if not is_dance and not (speeds[since:] > _WALKING_M_S * self._other.body.scale).any():
@@ -143,7 +145,9 @@ class Joiner(Stager):
         path = points + distance * (1.6 if is_dance and not holds else 1) * direction(headings + bearing)
         headings = headings + np.pi * is_dance
         ends = len(track) - ceil(1.5 * self.fps)
-        joins = next((at for at in range(since, ends) if since + self._frames_to(path[at], 0, _CATCHING_UP) <= at), None)
+        joins = next(
+            (at for at in range(since, ends) if since + self._frames_to(path[at], 0, _CATCHING_UP) <= at), None
+        )
         if joins is None:
             raise KinetiqError(
                 f"'{self.names[1 - self._kept]}' is too far from '{self._name}' to join it before the action that it "
@@ -171,7 +175,9 @@ class Joiner(Stager):
         timeline.settle(timeline.natural_frames)
         if is_dance:
             meeting = meeting._replace(touches=holds)
-            own.notes += [f"'{self._name}' holds no hand up in the action that it keeps, so they dance apart."] * (not holds)
+            own.notes += [f"'{self._name}' holds no hand up in the action that it keeps, so they dance apart."] * (
+                not holds
+            )
         else:
             meeting = self.side_by_side(meeting, to_left == (self._kept == 1))
         habit = HABITS[step.interaction]

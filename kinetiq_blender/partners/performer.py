@@ -169,7 +169,9 @@ class Performer:
             return quat.to_rotvec(quat.multiply(goals[joint], quat.inverse(self.pose.rotations[:, joint])))
 
         above = [*self._spine, *self._neck]
-        goals = {joint: quat.slerp(self.pose.rotations[:, joint], wanted, weights) for joint in (self.figure.pelvis, *above)}
+        goals = {
+            joint: quat.slerp(self.pose.rotations[:, joint], wanted, weights) for joint in (self.figure.pelvis, *above)
+        }
         self.move_hips(np.zeros((len(weights), 3)), lacking(self.figure.pelvis))
         for joint in above:
             with self._posing() as pose:
@@ -185,7 +187,9 @@ class Performer:
 
     def floor_at(self, frame: int) -> float:
         """The height of what it stands on."""
-        return min(float(foot.points.place(self.pose.at(slice(frame, frame + 1)))[..., 1].min()) for foot in self.figure.feet)
+        return min(
+            float(foot.points.place(self.pose.at(slice(frame, frame + 1)))[..., 1].min()) for foot in self.figure.feet
+        )
 
     def move_hips(self, shifts: Array, turns: Array | None = None, ankles: Mapping[str, Rigid] | None = None) -> None:
         """The feet stay, or go to the `ankles`, and the hips sink as far as the legs then need."""
@@ -205,7 +209,9 @@ class Performer:
             for foot in figure.feet:
                 ankle, end = ankles[foot.side], foot.limb.end
                 reach(pose, foot.limb, ankle.position)
-                turn(pose, foot.limb.end_joints, end, quat.multiply(ankle.rotation, quat.inverse(pose.rotations[:, end])))
+                turn(
+                    pose, foot.limb.end_joints, end, quat.multiply(ankle.rotation, quat.inverse(pose.rotations[:, end]))
+                )
 
     def stepped(self, side: str, shift: Array, lands: float, leaves: float | None) -> Rigid:
         """An ankle that steps by `shift` (3,), and back again from frame `leaves`. Its contacts are lifted meanwhile."""
@@ -251,7 +257,9 @@ class Performer:
             reach(part, arm, path[at])
             upper, lower = bones(part, arm)
             axis, wanted = unit(upper + lower), np.broadcast_to(elbow, path.shape)[at]
-            angles = np.unwrap(np.arctan2(dot(cross(upper, wanted), axis), dot(cross(axis, upper), cross(axis, wanted))))
+            angles = np.unwrap(
+                np.arctan2(dot(cross(upper, wanted), axis), dot(cross(axis, upper), cross(axis, wanted)))
+            )
             angles -= 2 * np.pi * np.round(angles[shares.argmax()] / (2 * np.pi))
             swivel = quat.from_axis_angle(axis, np.clip(angles, -2, 2) * shares)
             turn(part, np.r_[arm.upper_joints, arm.middle_joints], arm.upper, swivel)

@@ -7,20 +7,19 @@ import numpy as np
 from ..constraints.meetings import Meeting
 from ..hands.grasp import width_of
 from ..hands.handles import Handle
-from ..hands.held import Held, held_in, with_held
+from ..hands.held import held_in
 from ..hands.hold import Hold, hold
 from ..hands.rigid import Rigid
 from ..hands.skin import skin_of
 from ..motion import quat
 from ..motion.arrays import UP, Array, length
-from ..motion.curves import Kind, Property
 from ..motion.scene_object import SceneObject
 from .clasps import Pair, before_chest, between, hanging
 from .performer import Key, Performer, facing, outward
 
 
 def pass_on(pair: Pair, meeting: Meeting) -> None:
-    """Only the taker's clip has the object afterwards, with its whole path, so that it is written once."""
+    """Both clips hold the object in their turn, and the taker's has its whole path."""
     (start, first, last, stop), fps, thing = meeting.frames, pair[0].fps, meeting.prop
     assert thing
     giver, taker, (centre, way) = pair[meeting.leader], pair[1 - meeting.leader], between(pair, meeting)
@@ -28,15 +27,13 @@ def pass_on(pair: Pair, meeting: Meeting) -> None:
     for each, side, ahead in zip((giver, taker), sides, (way, -way), strict=True):
         hand = each.hands[side]
         turns = facing(hand, ahead, -outward(ahead, side))
-        keys, ends = [Key(centre[first] - 1.1 * hand.palm_m * ahead[first], start, first - 0.1 * fps)], stop - 1.0
+        keys = [Key(centre[first] - 1.1 * hand.palm_m * ahead[first], start, first - 0.1 * fps)]
+        weights, ends = each.ramp(start, first - 0.2 * fps), last + 0.9 * fps if each is giver else stop + 0.5 * fps
         if each is taker:
             keys.append(Key(before_chest(each, side), last + 0.15 * fps, last + 0.65 * fps))
-            ends = np.inf
-        else:
-            keys.append(Key(None, last + 0.15 * fps, last + 0.9 * fps))
-        if each is taker and stop < len(each.frames) - fps:
-            keys.append(Key(None, stop - 0.3 * fps, (ends := stop + 0.5 * fps)))
-        weights = each.ramp(start, first - 0.2 * fps) * (1 - each.ramp(min(ends, 1e9) - 0.8 * fps, min(ends, 1e9)))
+        if each is giver or stop < len(each.frames) - fps:
+            keys.append(Key(None, ends - 0.75 * fps, ends))
+            weights *= 1 - each.ramp(ends - 0.75 * fps, ends)
         each.move_arm(side, keys, turns, hanging(ahead, side), weights)
 
     handed, earlier = (first + last) // 2, thing.name in held_in(giver.clip)
@@ -49,17 +46,12 @@ def pass_on(pair: Pair, meeting: Meeting) -> None:
     if thing.name not in held_in(clip):
         return
     given = held_in(clip)[thing.name].path(clip)
-    if not giver.is_kept:
-        giver.play(replace(clip, curves={k: v for k, v in clip.curves.items() if k != Property(Kind.HELD, thing.name)}))
+    giver.play(clip)
     moving = replace(thing, fps=fps, positions=given.position, rotations=given.rotation)
     handle = _free_handle(moving, given.at(handed), giver, sides[0], taker, sides[1], handed)
     clip, notes = hold(taker.clip, taker.body, Hold(moving, sides[1:], handed, handle=handle, reach_s=0.5))
     taker.notes += notes
-    if thing.name in held_in(clip) and taker.is_kept:  # it cannot be written there, so the giver's take carries the path
-        whole = held_in(clip)[thing.name].path(clip)
-        giver.play(with_held(giver.clip, thing.name, Held(np.zeros((clip.frames, 2)), whole, whole)))
-    elif not taker.is_kept:
-        taker.play(clip)
+    taker.play(clip)
     for each, side in zip((giver, taker), sides, strict=True):
         each.pin(side, each.wrist(side), first, last)
 

@@ -24,7 +24,7 @@ from ..staging.request import around
 from ..staging.schedule import Schedule, prompt_for
 from .joining import Joiner
 from .kept import Track
-from .script import is_for_two, turns_of
+from .script import cast_by_name, is_for_two, turns_of
 from .spacing import BLOWS, depth_of
 from .stager import Stager
 
@@ -42,21 +42,22 @@ def together(
     scenery: Scenery,
     similarity: Similarity | None = None,
     fit: bool = False,
+    are_placed: bool = True,
 ) -> list[GenerationRequest]:
     """Both are in one world, and have the same prompts, whose `plans` these are. One of them may be kept.
 
     With `fit`, each prompt takes the time that it needs, and the whole is as long as a kept action.
+    Unless they `are_placed` by the user, it goes without saying that they are moved apart.
     """
     requests = {number: each for number, each in enumerate(partners) if isinstance(each, GenerationRequest)}
     kept, model = next((each for each in partners if isinstance(each, Kept)), None), requests[min(requests)]
     if model.loop:
         raise KinetiqError("Two characters cannot be generated as a loop. Turn looping off, or generate one alone.")
-    if not plans:
-        raise KinetiqError("This backend reads no plans, so it cannot stage two characters. Use the bundled one.")
     plans = [each for each in with_references(plans) if each]
     rigs = [(each.clip.skeleton if isinstance(each, Kept) else each.skeleton, each.body) for each in partners]
     bodies = [proportions_of(*rig) for rig in rigs]
     starts, notes = _starts(partners, bodies, names)
+    notes *= are_placed
     for start, body in zip(starts, bodies, strict=True):
         scenery = around(scenery, start, body)
 
@@ -84,7 +85,7 @@ def together(
                     f"'{names[number]}' has no {min(missing)} hand bone for '{meeting.step.text}'. "
                     "Set it in the bone map, or use another character."
                 )
-    if not is_for_two(plans):
+    if not is_for_two([cast_by_name(each, names) for each in plans]):
         notes.append(f"The prompt gives '{names[1]}' nothing to do. Say what they do together, as in 'they talk'.")
     if kept:
         kept = kept._replace(clip=sample(kept.clip, np.minimum(np.arange(sum(lengths)), kept.clip.frames - 1.0)))
@@ -125,7 +126,9 @@ def _starts(
     stays, distance = starts[1 - moved], _APART * np.mean([each.height for each in bodies])
     way = unit(direction(stays.heading))
     starts[moved] = Placement(*(stays[:2] + distance * way), float(heading_of(-way)))
-    return starts, [f"'{names[0]}' and '{names[1]}' stood in the same place, so '{names[moved]}' starts a few steps ahead."]
+    return starts, [
+        f"'{names[0]}' and '{names[1]}' stood in the same place, so '{names[moved]}' starts a few steps ahead."
+    ]
 
 
 def _through(
@@ -138,7 +141,7 @@ def _through(
     timeline, fps, lengths, found = stager.timeline, stager.fps, list[int](), list[float]()
     for number, (prompt, plan) in enumerate(zip(prompts, plans, strict=True)):
         plan = plan if plan.steps else replace(plan, steps=(Step(prompt.text, lasting=True, actor="both"),))
-        turns, begun = turns_of(plan, stager.is_in_scene), timeline.now
+        turns, begun = turns_of(cast_by_name(plan, stager.names), stager.is_in_scene), timeline.now
         stager.spare_s = spares[number] if spares else 0.0
         for turn in turns:
             stager.add(turn)

@@ -65,13 +65,17 @@ def _attention(pair: Pair, number: int, meetings: Sequence[Meeting]) -> Array:
         stop = len(weights) + ease if is_last else stop
         own = each.bump(meeting.sets_off - ease, meeting.sets_off + ease * bool(meeting.sets_off), stop, stop + ease)
         if kind == "hug":
-            own *= 1 - each.bump(start + 0.2 * (first - start), first - 0.3 * (first - start), last + ease, last + 2 * ease)
+            own *= 1 - each.bump(
+                start + 0.2 * (first - start), first - 0.3 * (first - start), last + ease, last + 2 * ease
+            )
         elif kind == "walk_together":
             turns = np.sin(2 * np.pi * ((each.frames - start) / each.fps / _GLANCE_EVERY_S - 0.22 - 0.08 * number))
             own *= np.where(each.frames < start, 0, 0.75 * smoothstep(turns, 0.0, 0.8))
         elif kind in BLOWS and number != meeting.leader and meeting.touches:
             is_down = meeting.reaction and meeting.reaction.action in ("fall", "die", "bend")
-            own *= 1 - each.ramp(first, first + ease) * (1 - (not is_down) * each.ramp(first + 1.5 * ease, first + 3 * ease))
+            own *= 1 - each.ramp(first, first + ease) * (
+                1 - (not is_down) * each.ramp(first + 1.5 * ease, first + 3 * ease)
+            )
         weights = np.maximum(weights, own)
     ahead = dot(each.forward, unit((pair[1 - number].pelvis - each.pelvis) * LEVEL))
     return weights * blur(smoothstep(ahead, -0.45, -0.15), ease / 2)
@@ -84,14 +88,19 @@ def _separated(pair: Pair) -> list[str]:
     apart, notes = separation.apart(found), list[str]()
     if len(apart.gaps) and apart.gaps.min() < -_NOTED_M * size:
         row = int(apart.gaps.argmin())
-        first, second = (f"the {spoken(part)} of '{each.name}'" for part, each in zip(apart.parts[row], pair, strict=True))
+        first, second = (
+            f"the {spoken(part)} of '{each.name}'" for part, each in zip(apart.parts[row], pair, strict=True)
+        )
         notes.append(
             f"After {apart.frames[row] / fps:.1f} s {first} is {-100 * apart.gaps[row]:.0f} cm inside {second}. "
             "Try another seed."
         )
     for number, each in enumerate(pair):
         rests = separation.resting(found, number)
-        misses = [(gap, frame, part) for gap, frame, part in zip(rests.gaps, rests.frames, rests.parts[:, number], strict=True)]
+        misses = [
+            (gap, frame, part)
+            for gap, frame, part in zip(rests.gaps, rests.frames, rests.parts[:, number], strict=True)
+        ]
         for side, frames, wanted in each.pins:
             gaps = np.linalg.norm(each.wrist(side).position[frames] - wanted.position, axis=1)
             misses.append((gaps.max(), frames[gaps.argmax()], PARTS.index(f"{side}Hand")))

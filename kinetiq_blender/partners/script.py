@@ -42,10 +42,19 @@ def is_for_two(plans: Sequence[Plan]) -> bool:
     return any(step.interaction or step.actor != "first" for plan in plans for step in plan.steps)
 
 
-def named_first(prompt: str, names: Sequence[str]) -> int:
-    """Which of two characters a prompt names first, where it has both their names; otherwise 0."""
-    found = [re.search(rf"(?<!\w){re.escape(name)}(?!\.?\w)", prompt, re.IGNORECASE) for name in names]
-    return int(found[1].start() < found[0].start()) if found[0] and found[1] else 0
+def cast_by_name(plan: Plan, names: Sequence[str]) -> Plan:
+    """The first character is the one that the prompt names first. Where it has their names, they settle which that is."""
+    found = [
+        re.search(rf"(?<!\w){re.escape(name)}(?!\.?\w)", plan.prompt, re.IGNORECASE * (len(name) > 2)) for name in names
+    ]
+    # One that goes unnamed comes after a name that opens the prompt, and before any other.
+    first, second = (match.start() if match else len("The ") + 0.5 for match in found)
+    swapped = {"first": "second", "second": "first", "both": "both"}
+    return (
+        replace(plan, steps=tuple(replace(each, actor=swapped[each.actor]) for each in plan.steps))
+        if second < first
+        else plan
+    )
 
 
 def turns_of(plan: Plan, is_in_scene: Callable[[str], bool]) -> list[Turn]:
@@ -90,7 +99,12 @@ def _shared(steps: Sequence[Step]) -> tuple[tuple[Step, ...], ...]:
     own = ([each for each in steps if number in actors_of(each)] for number in (0, 1))
     return tuple(
         tuple(
-            replace(each, actor="first", interaction="", timing="after" if each.timing == "during" and not at else each.timing)
+            replace(
+                each,
+                actor="first",
+                interaction="",
+                timing="after" if each.timing == "during" and not at else each.timing,
+            )
             for at, each in enumerate(steps)
         )
         for steps in own
@@ -100,7 +114,9 @@ def _shared(steps: Sequence[Step]) -> tuple[tuple[Step, ...], ...]:
 def _without_partner(step: Step, leads_on: bool, is_in_scene: Callable[[str], bool]) -> Step:
     """One that goes to the other character keeps its relation, with no object."""
     words = step.object
-    is_partner = bool(words) and (is_person(words) or _THE_OTHER.match(words) or words.istitle() or (leads_on and step.relation == "go_to"))
+    is_partner = bool(words) and (
+        is_person(words) or _THE_OTHER.match(words) or words.istitle() or (leads_on and step.relation == "go_to")
+    )
     if not is_partner or is_in_scene(words):
         return replace(step, relation="") if not words else step
     return replace(step, object="", relation="go_to" * (step.relation == "go_to"))

@@ -154,7 +154,10 @@ class Separation:
 
     def _in_itself(self, each: Performer, frames: Array) -> tuple[Array, ...]:
         """Frames, points, ways and depths where an arm has been put into its own body."""
-        detector, found = own_detector(each.patches).only(IS_ARM), [(frames[:0], frames[:0], np.zeros((0, 3)), np.zeros(0))]
+        detector, found = (
+            own_detector(each.patches).only(IS_ARM),
+            [(frames[:0], frames[:0], np.zeros((0, 3)), np.zeros(0))],
+        )
         for at in np.array_split(frames, -(-len(frames) // FRAMES_AT_ONCE)) if len(frames) else ():
             posed = _posed(each, at)
             near = detector.closest_points(posed, posed, 0.0)

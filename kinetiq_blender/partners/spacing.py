@@ -30,7 +30,7 @@ HABITS = {
     "high_five": Habit(1.8, 0.48, 0.75, 0.1, 0.8),
     "hand_over": Habit(2.1, -0.4, 0.8, 0.45, 1.1),
     "walk_together": Habit(1.33, -0.9, 0.6, 0.0, 0.6),
-    "couple_dance": Habit(1.0, -0.1, 1.0, 0.0, 1.0),
+    "couple_dance": Habit(1.0, 0.0, 1.0, 0.0, 1.0),
     "hug": Habit(1.35, 0.0, 1.3, 1.6, 1.2),
     "push": Habit(1.4, -0.2, 0.7, 0.1, 1.9),
     "punch": Habit(1.65, 0.1, 0.7, 0.0, 1.7),
@@ -76,6 +76,13 @@ def blow_height(step: Step, attacker: Proportions, victim: Proportions) -> float
     return min(wanted, attacker.shoulder + 0.6 * attacker.arm)
 
 
+def hold_distance(first: Proportions, second: Proportions) -> float:
+    """Between two dancers in a closed hold."""
+    arm = min(first.arm, second.arm)
+    least = max(depth_of(first) + depth_of(second), first.toes + second.toes)
+    return max(0.9 * HABITS["couple_dance"].distance * arm, least + _ROOM * arm / 3)
+
+
 def distance_for(step: Step, leader: Proportions, other: Proportions) -> float:
     """At which the two begin, face to face or side by side."""
     kind, bodies = step.interaction or "talk", (leader, other)
@@ -89,6 +96,6 @@ def distance_for(step: Step, leader: Proportions, other: Proportions) -> float:
         return max(sum(reach_at(habit, each, height) for each in bodies), least + _ROOM * arm) + bows
     if kind in BLOWS:
         return max(habit.distance * leader.arm + depth_of(other), least + 2 * _ROOM * arm)
-    if kind == "couple_dance":
-        return max(0.9 * habit.distance * min(leader.arm, other.arm), least + _ROOM * arm / 3)
+    if kind == "couple_dance":  # they step in from there
+        return hold_distance(leader, other) + 0.5 * arm
     return max(habit.distance * arm, least + (habit.distance - 0.75) * arm)

@@ -19,9 +19,9 @@ from ..plan.types import Plan, Step
 from ..rigs.placement import Placement
 from ..scene.names import Similarity, matches
 from ..staging.blocking import WALK, Blocking, direction, heading_of, wrapped
+from ..staging.director import RELATIONS, Director, Part
 from ..staging.going import is_travel, roam
 from ..staging.matching import thing_for
-from ..staging.director import RELATIONS, Director, Part
 from . import approach, drafts
 from .script import EVASIONS, Turn
 from .spacing import BLOWS, HABITS, distance_for
@@ -118,6 +118,11 @@ class Stager:
         """What is handed over is mimed, unless the scene has it."""
         if step.interaction != "hand_over" or not step.prop:
             return None
+        if self.kept is not None:
+            self.pair[1 - self.kept].notes.append(
+                f"Handing over the {step.prop} is mimed, as one action is kept. Add it with Hold."
+            )
+            return None
         named = Step(f"a {step.prop}", object=step.prop, relation="pick_up")
         thing = thing_for(self.pair[step.actor == "second"], named, self._similarity)
         return max(thing.scenery.objects, key=lambda each: len(each.triangles)) if thing else None
@@ -139,7 +144,9 @@ class Stager:
         guest, host = pair[goes], pair[1 - goes]
         if not any(is_settled):
             host.stand()
-        approach.come_up(guest, host, self.names[1 - goes], distance + any(is_settled) * host.body.thigh / 2, any(is_settled))
+        approach.come_up(
+            guest, host, self.names[1 - goes], distance + any(is_settled) * host.body.thigh / 2, any(is_settled)
+        )
         towards = float(heading_of(guest.place - host.place))
         is_unaware = kind in BLOWS and goes == turn.leader and abs(wrapped(towards - host.heading)) > np.radians(60)
         is_ready = step.actor == "both" or (turn.reaction and turn.reaction.action in EVASIONS)
@@ -182,7 +189,17 @@ class Stager:
         gait = step if step.action in timing.SPEEDS_M_S else replace(step, action="walk")
         text = {"walk": WALK.text, "run": "jogs", "skip": "skips"}.get(gait.action, gait.text)
         text = gait.text if "march" in gait.text else text
-        return replace(gait, text=text, interaction="", actor="first", relation="", object="", pose="", side="", pace=gait.pace or 0.9)
+        return replace(
+            gait,
+            text=text,
+            interaction="",
+            actor="first",
+            relation="",
+            object="",
+            pose="",
+            side="",
+            pace=gait.pace or 0.9,
+        )
 
     def side_by_side(self, meeting: Meeting, first_is_left: bool) -> Meeting:
         sides = ("right", "left") if first_is_left else ("left", "right")
@@ -201,7 +218,9 @@ class Stager:
             plan = Plan(lead.text, tuple(replace(each, to_standstill=is_travel(each)) for each in steps))
             seconds = sum(each.seconds for each in phases(plan, blocking.posture)) + self.spare_s * turn.lasts
             with approach.avoiding(blocking, other):
-                Director(blocking, self.fps, self._similarity, True, True).add(Part(Prompt("", round(max(seconds, 1.0) * self.fps)), plan), None)
+                Director(blocking, self.fps, self._similarity, True, True).add(
+                    Part(Prompt("", round(max(seconds, 1.0) * self.fps)), plan), None
+                )
         self.timeline.close()
 
     def is_in_scene(self, words: str) -> bool:

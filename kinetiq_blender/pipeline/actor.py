@@ -12,6 +12,7 @@ from ..constraints.request import GenerationRequest
 from ..constraints.spans import Span, spans_of
 from ..constraints.staging import Staging
 from ..constraints.types import within
+from ..edit.declaration import EditSettings
 from ..edit.loop import Loop
 from ..mesh_aware.run import Source
 from ..motion.arrays import Array
@@ -42,6 +43,7 @@ class Actor:
     `is_generated` marks a backend's take that comes without its request, and `style_weight` is then its styles' sum.
     `supports` flag, for a role, where it rests on something other than the ground, in the finished clip.
     `fingers` has keyed ones that the finished take keeps, frame for frame.
+    `edits` are those of the shot's that are for this character, if not all.
     """
 
     clip: Clip
@@ -56,6 +58,7 @@ class Actor:
     fingers: Clip | None = None
     style_weight: float = 0.0
     supports: Mapping[str, Array] = field(default_factory=dict)
+    edits: tuple[EditSettings, ...] | None = None
 
     # The stages fill these in. `source` is what the clip was retargeted from, and `passes` are those that ran.
     source: Source | None = None

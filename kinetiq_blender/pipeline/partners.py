@@ -14,9 +14,13 @@ def met(shot: Sequence[Actor], separates: bool, uses_meshes: bool) -> list[Actor
     for actor in shot:
         assert actor.pairing and actor.staging
         number, seated = actor.pairing.number, actor.staging.supported(actor.clip.frames)
-        pair[number] = Performer(pairing.names[number], actor.clip, actor.body if uses_meshes else None, False, actor.pinned, seated)
+        pair[number] = Performer(
+            pairing.names[number], actor.clip, actor.body if uses_meshes else None, False, actor.pinned, seated
+        )
     if kept := pairing.kept:
-        pair[1 - pairing.number] = Performer(pairing.names[1 - pairing.number], kept.clip, kept.body if uses_meshes else None, True)
+        pair[1 - pairing.number] = Performer(
+            pairing.names[1 - pairing.number], kept.clip, kept.body if uses_meshes else None, True
+        )
     perform((pair[0], pair[1]), pairing.meetings, separates)
     done = (each for _, each in sorted(pair.items()) if not each.is_kept)
     return [actor.playing(each.clip, *dict.fromkeys(each.notes)) for actor, each in zip(shot, done, strict=True)]

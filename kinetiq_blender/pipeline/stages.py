@@ -232,7 +232,7 @@ def edits(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
     from ..mesh_aware.solve import share_of
 
     def edited(actor: Actor) -> Actor:
-        for number, edit in enumerate(settings.edits):
+        for number, edit in enumerate(settings.edits if actor.edits is None else actor.edits):
             before, body = actor.clip, actor.body
             scope = scope_in(actor, edit, settings)
             clip, notes = run_edit(before, body, edit, scope)

@@ -1,7 +1,9 @@
 """From a request to finished takes, and from those to actions."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import bpy
 import numpy as np
@@ -17,6 +19,7 @@ from ...pipeline.settings import pipeline_settings
 from ...plan.serialize import dumps
 from ...plan.types import Plan
 from ...protocol.local_backend import Link, Local, Remote
+from ...protocol.response import Takes
 from ...retarget.twist import twist_bones
 from ...rigs.extras import extra_joints
 from ...rigs.eyes import eye_joints
@@ -54,57 +57,92 @@ class FinishedTake:
     plans: tuple[Plan, ...]
 
 
-def generate(link: Link, backend: Local | Remote, job: GenerateInput, run: Runner) -> Steps[list[FinishedTake]]:
-    """It touches none of Blender's data."""
-    settings = pipeline_settings(job.settings.refinement, edits=job.edits, objects=job.objects)
-    takes = yield from link.generate(backend, job.request)
+def generate(
+    link: Link, backend: Local | Remote, jobs: Sequence[GenerateInput], run: Runner
+) -> Steps[list[list[FinishedTake]]]:
+    """The takes of each of the jobs, which are one shot. It touches none of Blender's data."""
+    edits, objects = (
+        tuple(each for job in jobs for each in job.edits),
+        {k: v for j in jobs for k, v in j.objects.items()},
+    )
+    settings, answers = pipeline_settings(jobs[0].settings.refinement, edits=edits, objects=objects), list[Takes]()
+    for job in jobs:
+        answers.append((yield from link.generate(backend, job.request)))
+    shots = [list(map(_actor, takes, jobs)) for takes in zip(*answers, strict=True)]
+    results = yield from run("Refining", tasks.processed, shots, settings)
+    return [
+        [_finished(*result, job, answer) for result in results[number :: len(jobs)]]
+        for number, (job, answer) in enumerate(zip(jobs, answers, strict=True))
+    ]
+
+
+def _actor(take: Clip, job: GenerateInput) -> Actor:
     fingers = job.kept.clip if job.kept and job.keeps_fingers else None
-    shots = [[Actor(take, request=job.request, spread_twist=job.rig.keys_own_limbs, fingers=fingers)] for take in takes]
-    staging = job.request.staging
-    plans, said = (staging.plans, staging.warnings(takes.warnings)) if staging else (takes.plans, takes.warnings)
-    finished, first = [], job.settings.first_frame
-    for clip, report in (yield from run("Refining", tasks.processed, shots, settings)):
-        notes = [generation.Note(text) for text in (*said, *job.warnings, *report.notes)]
-        notes += [
-            generation.Note(f"{job.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
-            for miss in report.misses
-        ]
-        finished.append(FinishedTake(clip, report, tuple(notes), plans))
-    return finished
+    return Actor(take, request=job.request, spread_twist=job.rig.keys_own_limbs, fingers=fingers, edits=job.edits)
 
 
-def write(
-    context: bpy.types.Context,
-    armature: bpy.types.Object,
-    job: GenerateInput,
-    finished: list[FinishedTake],
-    name: str,
-) -> Steps[tuple[list[bpy.types.Action], list[str]]]:
-    """An action for each, of which the first plays; and warnings about keying them. On failure nothing has changed."""
-    written, warnings = list[FCurves](), list[str]()
-    batch, held = generation.new_batch(len(finished)), list[list[holds.Holding]]()
-    since = holds_since(job.settings.cues, job.settings.first_frame)
-    _check_unchanged(context, armature, job)
+def _finished(clip: Clip, report: Report, job: GenerateInput, takes: Takes) -> FinishedTake:
+    staging, first = job.request.staging, job.settings.first_frame
+    said = staging.warnings(takes.warnings) if staging else takes.warnings
+    notes = [generation.Note(text) for text in (*said, *job.warnings, *report.notes)]
+    notes += [
+        generation.Note(f"{job.cues[miss.constraint].label}: {miss.describe(first)}", first + miss.frame)
+        for miss in report.misses
+    ]
+    return FinishedTake(clip, report, tuple(notes), staging.plans if staging else takes.plans)
+
+
+class Part(NamedTuple):
+    """One character's takes, and what to call their actions."""
+
+    armature: bpy.types.Object
+    job: GenerateInput
+    finished: list[FinishedTake]
+    name: str
+
+
+def write(context: bpy.types.Context, parts: Sequence[Part]) -> Steps[tuple[list[bpy.types.Action], list[str]]]:
+    """An action for each take, of which each character's first plays. On failure nothing has changed.
+
+    Gives the first character's actions, and warnings about keying.
+    """
+    batches, warnings = generation.new_batches(len(parts[0].finished)), list[str]()
+    written, held = [list[FCurves]() for _ in parts], [list[list[holds.Holding]]() for _ in parts]
+    sinces = [holds_since(job.settings.cues, job.settings.first_frame) for _, job, _, _ in parts]
     with ExitStack() as drafts:
-        for number, take in enumerate(finished, start=1):
-            steps = _keyed(context, armature, job, take.clip, name)
-            if batch:
-                steps = shown_as(f"Keying take {number}", (number - 1) / len(finished), steps)
-            curves, more = yield from steps
-            drafts.enter_context(draft(curves.action))
-            written.append(curves)
-            warnings += more
-            held.append(_holdings(context, armature, job, take.clip))
-            if batch and held[-1]:
-                holds.store(curves.action, held[-1], since)
-            yield None
-            _store_findings(curves.action, armature, take, job)
-            yield None
-            generation.store(curves.action, armature, job.settings, None, job.request.start, take.notes)
-            curves.action.kinetiq.origin.plan = dumps(take.plans, indent=None) if take.plans else ""
+        for at, (armature, job, finished, name) in enumerate(parts):
+            _check_unchanged(context, armature, job)
+            for number, take in enumerate(finished, start=1):
+                steps = _keyed(context, armature, job, take.clip, name)
+                if batches[at]:
+                    steps = shown_as(f"Keying take {number}", (at + (number - 1) / len(finished)) / len(parts), steps)
+                curves, more = yield from steps
+                drafts.enter_context(draft(curves.action))
+                written[at].append(curves)
+                warnings += more
+                held[at].append(_holdings(context, armature, job, take.clip))
+                if batches[at] and held[at][-1]:
+                    holds.store(curves.action, held[at][-1], sinces[at])
+                yield None
+                _store_findings(curves.action, armature, take, job)
+                yield None
+                generation.store(curves.action, armature, job.settings, None, job.request.start, take.notes)
+                curves.action.kinetiq.origin.plan = dumps(take.plans, indent=None) if take.plans else ""
         yield None
-        _check_unchanged(context, armature, job)
-    source = job.kept and kept_original(armature, job.kept)
+        for armature, job, _, _ in parts:
+            _check_unchanged(context, armature, job)
+    for (armature, job, _, _), own, batch in zip(parts, written, batches, strict=False):
+        warnings += _put_in_place(context, armature, job, own, batch)
+    # Of two that hold one object, the later one's constraint must come last.
+    for at in sorted(range(len(parts)), key=lambda at: max((each.first for each in held[at][0]), default=0)):
+        holds.attach(context.scene, parts[at].armature, held[at][0], sinces[at])
+    return [curves.action for curves in written[0]], warnings
+
+
+def _put_in_place(
+    context: bpy.types.Context, armature: bpy.types.Object, job: GenerateInput, written: list[FCurves], batch: str
+) -> list[str]:
+    source, warnings = job.kept and kept_original(armature, job.kept), list[str]()
     if not job.kept:
         _remember_unposed(armature, job, written)
     for number, curves in enumerate(written, start=1):
@@ -112,9 +150,7 @@ def write(
         curves.action.kinetiq.origin.batch, curves.action.kinetiq.origin.take = batch, number
     if staging := job.request.staging:
         warnings += key_doors(context.scene, staging, _to_engine(armature, job), job.settings.first_frame)
-    warnings += play(armature, written[0]) + bring_into_playback(context.scene, written[0].action)
-    holds.attach(context.scene, armature, held[0], since)
-    return [curves.action for curves in written], warnings
+    return warnings + play(armature, written[0]) + bring_into_playback(context.scene, written[0].action)
 
 
 def _holdings(

@@ -16,10 +16,12 @@ from ...edit.declaration import EditSettings
 from ...errors import KinetiqError
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps
+from ...motion import quat
 from ...motion.arrays import Array
 from ...motion.resample import crop
 from ...motion.scene_object import SceneObject
 from ...protocol.local_backend import Link, Local, Remote
+from ...rigs.placement import Placement
 from ...rigs.placement import placement as place_of
 from ...scene.scenery import Scenery
 from ...staging.director import SceneCue
@@ -32,7 +34,7 @@ from ..rig.armature import check_writable
 from ..rig.read import Rig, read_rig
 from ..scene.cue_edits import read_cue_edits
 from ..scene.cues import CueScope, read_cues
-from ..scene.floor import present_start
+from ..scene.floor import present_start, shared_floor
 from ..scene.timeline import boundaries, go_to, scene_fps
 from ..scene.transforms import invert
 from .staging import in_scene, read_setting
@@ -72,11 +74,14 @@ def staged_input(link: Link, backend: Local | Remote, job: GenerateInput, run: R
 
 
 def read_input(
-    context: bpy.types.Context, armature: bpy.types.Object, settings: GenerationSettings
+    context: bpy.types.Context, armature: bpy.types.Object, settings: GenerationSettings, space: Array | None = None
 ) -> Steps[GenerateInput]:
-    """Raises for all that can be known to be wrong before the backend is asked."""
+    """Raises for all that can be known to be wrong before the backend is asked.
+
+    A `space` (4, 4) is from Blender's world to that of a partner's request, which this one is to share.
+    """
     scene, first = context.scene, settings.first_frame
-    prompts = _prompts(settings, scene_fps(scene))
+    prompts = prompts_of(settings, scene_fps(scene))
     frames = range(first, first + sum(prompt.frames for prompt in prompts))
     check_writable(context, armature)
     ends: dict[str, Any]
@@ -88,6 +93,10 @@ def read_input(
             check_same_bones(context, armature, rig.bones)
             world, (start, placement) = np.array(armature.matrix_world), present_start(context, armature, rig)
         yield None
+        if space is not None:
+            shift, heading = shared_floor(armature.name, rig, placement @ invert(world), space)
+            x, _, z = shift + quat.rotate(quat.from_heading(heading), np.array([start.x, 0.0, start.z]))
+            start, placement = Placement(float(x), float(z), start.heading + heading), space @ world
         kept, to_engine, ends = None, placement @ invert(world), {"start": repeated_start(armature, settings) or start}
     else:
         kept = yield from sample_action.sliced(context, armature)
@@ -128,7 +137,7 @@ def read_input(
     )
 
 
-def _prompts(settings: GenerationSettings, fps: float) -> tuple[Prompt, ...]:
+def prompts_of(settings: GenerationSettings, fps: float) -> tuple[Prompt, ...]:
     """The words may be left out where something else says what to do."""
     may_be_empty = bool(settings.cues) or settings.operator != "generate"
     texts = [text.strip() for text, _ in settings.prompts]

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import bpy
 
-from ...constraints.request import GenerationRequest
+from ...constraints.request import GenerationRequest, Prompt
 from ...errors import KinetiqError
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps
@@ -49,6 +49,23 @@ def read_setting(
     return (None, ()) if scenery.is_floor.all() and not cues else (scenery, tuple(cues))
 
 
+def read_plans(link: Link, backend: Local | Remote, prompts: Sequence[Prompt]) -> Steps[list[Plan | None]]:
+    """None for a prompt with no words, and from a backend that has no plans."""
+    texts = list(dict.fromkeys(each.text for each in prompts if each.text and not each.plan))
+    read: dict[str, Plan] = dict(zip(texts, (yield from link.plans(backend, texts)) if texts else (), strict=False))
+    return [each.plan or read.get(each.text) for each in prompts]
+
+
+def scores_for(link: Link, backend: Local | Remote, plans: Sequence[Plan | None], scenery: Scenery) -> Steps[Scores]:
+    scores = Scores()
+    for step in (step for plan in plans if plan for step in plan.steps if scenery.objects):
+        for phrase in filter(None, (step.object * bool(step.relation), step.prop * (step.interaction == "hand_over"))):
+            matches(phrase, scenery.names, scores)
+    for phrase, names in scores.wanted.items():
+        scores.learn(phrase, names, (yield from link.similarity(backend, phrase, names)))
+    return scores
+
+
 def in_scene(
     link: Link,
     backend: Local | Remote,
@@ -59,14 +76,11 @@ def in_scene(
     run: Runner,
 ) -> Steps[GenerationRequest]:
     """The backend reads the prompts, and compares the words that no name has. It touches none of Blender's data."""
-    texts = list(dict.fromkeys(each.text for each in request.prompts if each.text and not each.plan))
-    read: dict[str, Plan] = dict(zip(texts, (yield from link.plans(backend, texts)) if texts else (), strict=False))
-    plans, scores = [each.plan or read.get(each.text) for each in request.prompts], Scores()
-    for step in (step for plan in plans if plan for step in plan.steps if step.object and step.relation):
-        matches(step.object, scenery.names, scores)
-    for phrase, names in scores.wanted.items():
-        scores.learn(phrase, names, (yield from link.similarity(backend, phrase, names)))
+    plans = yield from read_plans(link, backend, request.prompts)
+    scores = yield from scores_for(link, backend, plans, scenery)
     staged = yield from run("Finding the way", tasks.in_scene, request, scenery, plans, scores, cues, fit)
-    if read or not texts or not (staged.staging and staged.staging.moves):
+    if all(plan or not each.text for plan, each in zip(plans, request.prompts, strict=True)) or not (
+        staged.staging and staged.staging.moves
+    ):
         return staged
     return replace(staged, prompts=tuple(replace(each, plan=None) for each in staged.prompts))  # it follows no plan

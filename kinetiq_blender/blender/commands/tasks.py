@@ -16,6 +16,7 @@ from ...mesh_aware.solve import share_of
 from ...motion.clip import Clip
 from ...motion.resample import crop, resample
 from ...motion.surface import Body
+from ...partners.request import Partner, together
 from ...pipeline.actor import Actor
 from ...pipeline.regenerate import Regeneration
 from ...pipeline.regenerate_settings import RegenerateSettings
@@ -77,6 +78,17 @@ def request_for_parts(actor: Actor, settings: PipelineSettings) -> GenerationReq
 def answered(takes: Takes, _request: GenerationRequest) -> tuple[Clip, Sequence[str]]:
     """In the place of a backend that has been asked already."""
     return takes[0], takes.warnings
+
+
+def with_partner(
+    partners: Sequence[Partner],
+    names: Sequence[str],
+    plans: Sequence[Plan],
+    scenery: Scenery,
+    scores: Scores,
+    fit: bool,
+) -> list[GenerationRequest]:
+    return together(partners, names, plans, scenery, scores, fit)
 
 
 def in_scene(

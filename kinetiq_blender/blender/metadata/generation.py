@@ -39,8 +39,14 @@ def store(
         note.text, note.has_frame, note.frame = text, frame is not None, frame or 0
 
 
-def new_batch(takes: int) -> str:
-    return os.urandom(16).hex() if takes > 1 else ""
+def new_batches(takes: int) -> tuple[str, str]:
+    """For a character, and for its partner."""
+    batch = os.urandom(16).hex() if takes > 1 else ""
+    return batch, partners_batch(batch)
+
+
+def partners_batch(batch: str) -> str:
+    return batch and (batch.removesuffix("+") if batch.endswith("+") else f"{batch}+")
 
 
 def repeated_start(armature: bpy.types.Object, settings: GenerationSettings) -> tuple[float, float, float] | None:

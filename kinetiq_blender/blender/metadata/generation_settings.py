@@ -75,6 +75,7 @@ class GenerationSettings:
     `steps` and `guidance` of None are the model's own. `own_stylings` replace `styling` for some of the prompts, each
     of which is known by its place in the list. `refinement` has the pipeline's settings. `plans` are the corrected
     ones, each for the prompt that it names.
+    The `cast` of a shot for two are the active character and its partner, either of which may `keep` its action.
     """
 
     operator: str
@@ -93,6 +94,8 @@ class GenerationSettings:
     own_stylings: tuple[tuple[int, Styling], ...] = ()
     plans: tuple[Plan, ...] = ()
     use_scene: bool = False
+    cast: tuple[str, ...] = ()
+    keep: str = "NONE"
     fit_length: bool = False
 
     def styling_of(self, place: int) -> Styling:
@@ -111,6 +114,7 @@ class GenerationSettings:
             if fields.pop("version") > VERSION:
                 raise KinetiqError("A newer Kinetiq made this action. Update Kinetiq to restore its settings.")
             fields["prompts"] = tuple((text, seconds) for text, seconds in fields["prompts"])
+            fields["cast"] = tuple(fields.get("cast", ()))
             fields["cues"] = tuple(Cue(**cue) for cue in fields["cues"])
             fields["styling"] = Styling(**fields["styling"])
             fields["own_stylings"] = tuple((place, Styling(**each)) for place, each in fields["own_stylings"])

@@ -48,6 +48,18 @@ def selected_beside(context: bpy.types.Context, armature: bpy.types.Object) -> l
     return [each for each in context.selected_objects if armature not in (each, each.find_armature())]
 
 
+def selected_partner(context: bpy.types.Context, armature: bpy.types.Object | None) -> bpy.types.Object | None:
+    """The one other character that is selected, by its armature or by a mesh."""
+    selected = context.view_layer.objects.selected
+    others = {deforming_armature(each) if each.type == "MESH" else each for each in selected} - {None, armature}
+    others = {
+        each
+        for each in others
+        if each.type == "ARMATURE" and armature and armature not in (each.parent, *each.children)
+    }
+    return others.pop() if len(others) == 1 else None
+
+
 def check_mode(context: bpy.types.Context, armature: bpy.types.Object | None = None) -> None:
     if context.mode.startswith("EDIT") or (armature and armature.data.is_editmode):
         raise KinetiqError("Kinetiq cannot work in Edit Mode. Press Tab to leave it, and try again.")
