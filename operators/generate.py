@@ -60,7 +60,7 @@ def request_properties(**options: Any) -> dict[str, Any]:
         ),
         "fit_length": BoolProperty(
             name="Fit Length to Distance",
-            description="A prompt that names an object or a partner takes the time that it needs, unless there are cues",
+            description="A prompt with an object or a partner takes the time that it needs, unless there are cues",
             default=True,
             **options,
         ),

@@ -50,7 +50,7 @@ def _aimed(
     attacker: Performer, victim: Performer, sides: tuple[str, ...], meeting: Meeting, way: Array
 ) -> tuple[dict[str, Rigid], float]:
     """Each wrist as its hand lands, and the height at which it does."""
-    (start, first, last, stop), is_push, fps = meeting.frames, len(sides) > 1, attacker.fps
+    (start, first, last, _), is_push, fps = meeting.frames, len(sides) > 1, attacker.fps
     height = blow_height(meeting.step, attacker.size, victim.size) + victim.pelvis[first, 1] - victim.size.hip
     core, whole, wrists = victim.skin(first, (TRUNK, HEAD)).points, victim.skin(first).points, {}
     level = core[np.argsort(np.abs(core[:, 1] - height))[: len(core) // 10]]

@@ -49,7 +49,7 @@ def lower_for(pair: Pair, meeting: Meeting) -> None:
 
 
 def shake_hands(pair: Pair, meeting: Meeting) -> None:
-    (start, first, last, stop), fps = meeting.frames, pair[0].fps
+    first, last, fps = meeting.first, meeting.last, pair[0].fps
     centre, way = between(pair, meeting)
     beats = 2 * np.pi * _PUMPS_A_S * (pair[0].frames - first) / fps
     pump = np.sin(beats) * pair[0].bump(first + 0.1 * fps, first + 0.3 * fps, last - 0.45 * fps, last - 0.1 * fps)
@@ -88,7 +88,7 @@ def high_five(pair: Pair, meeting: Meeting) -> None:
 
 def hand_over(pair: Pair, meeting: Meeting) -> None:
     """With nothing in it, the giver's fingers come down on the other's open palm, which closes and is drawn in."""
-    (start, first, last, stop), fps = meeting.frames, pair[0].fps
+    last, fps = meeting.last, pair[0].fps
     centre, way = between(pair, meeting)
     grips = []
     for number, (each, side, ahead) in enumerate(zip(pair, meeting.sides, (way, -way), strict=True)):
@@ -125,7 +125,7 @@ def joined(
     closes: bool = False,
     drawn_in: int | None = None,
 ) -> None:
-    """Both hands go to the `centre` (frames, 3) and back. Each comes in from its own side, so that they do not cross."""
+    """Both hands go to the `centre` (frames, 3) and back. Each comes in from its own side, lest they cross."""
     (start, first, last, stop), fps = meeting.frames, pair[0].fps
     wrists = _wrists(pair, meeting, grips, centre)
     for number, (each, side, grip, wrist) in enumerate(zip(pair, meeting.sides, grips, wrists, strict=True)):

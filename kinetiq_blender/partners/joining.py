@@ -137,7 +137,8 @@ class Joiner(Stager):
         speeds = length(np.gradient(points, axis=0)) * self.fps
         if not is_dance and not (speeds[since:] > _WALKING_M_S * self._other.body.scale).any():
             raise KinetiqError(
-                f"'{self._name}' goes nowhere in the action that it keeps. Give it a walk with root motion, or generate both."
+                f"'{self._name}' goes nowhere in the action that it keeps. "
+                "Give it a walk with root motion, or generate both."
             )
         to_left = float((own.place - self._other.place) @ direction(self._other.heading + np.pi / 2)) > 0
         bearing = 0.0 if is_dance else np.pi / 2 if to_left else -np.pi / 2

@@ -20,7 +20,7 @@ _JOLT_M_S2 = 5.0  # of the standard figure's head
 
 
 class Moment(NamedTuple):
-    """Frames `first` to `last`, with the `point` (3,) of the wrist on that `side`, and the `heading` that it goes in."""
+    """Frames `first` to `last`, with the `point` (3,) of the wrist on that `side`, and its `heading`."""
 
     first: int
     last: int

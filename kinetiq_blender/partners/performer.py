@@ -214,7 +214,7 @@ class Performer:
                 )
 
     def stepped(self, side: str, shift: Array, lands: float, leaves: float | None) -> Rigid:
-        """An ankle that steps by `shift` (3,), and back again from frame `leaves`. Its contacts are lifted meanwhile."""
+        """An ankle that steps by `shift` (3,), and back again from frame `leaves`. Meanwhile it has no contact."""
         span = _STEP_S * self.fps
         out = np.clip((self.frames - lands) / span + 1, 0, 1)
         back = np.zeros(len(out)) if leaves is None else np.clip((self.frames - leaves) / span, 0, 1)
@@ -242,7 +242,7 @@ class Performer:
         self.bend(0.55 * tilt)
 
     def move_arm(self, side: str, keys: Sequence[Key], hand_turns: Array, elbow: Array, weights: Array) -> None:
-        """The wrist goes through the keys. As far as `weights` say, the hand has its turns and the elbow points its way."""
+        """The wrist goes through the keys. By `weights`, the hand has its turns and the elbow points its way."""
         hand, own = self.hands[side], self.wrist(side).position
         path, arm = own, hand.arm
         for points, start, end, strikes in keys:
@@ -317,7 +317,7 @@ def outward(forward: Array, side: str) -> Array:
 
 
 def free_travel(moving: Array, still: Array, way: Array, width: float) -> float:
-    """How far points (n, 3) go along `way` before one comes within `width` of another's line; negative if they are past."""
+    """How far points (n, 3) go along `way` to meet any within `width` of their lines; negative if they are past."""
     if not (len(moving) and len(still)):
         return np.inf
     origin = moving.mean(axis=0)

@@ -106,7 +106,7 @@ def _separated(pair: Pair) -> list[str]:
             misses.append((gaps.max(), frames[gaps.argmax()], PARTS.index(f"{side}Hand")))
         if misses and (worst := max(misses))[0] > _NOTED_M * size:
             notes.append(
-                f"After {worst[1] / fps:.1f} s the {spoken(worst[2])} of '{each.name}' is {100 * worst[0]:.0f} cm short of "
-                f"'{pair[1 - number].name}'. Their sizes or the kept action may not allow it."
+                f"After {worst[1] / fps:.1f} s the {spoken(worst[2])} of '{each.name}' is {100 * worst[0]:.0f} cm "
+                f"short of '{pair[1 - number].name}'. Their sizes or the kept action may not allow it."
             )
     return notes

@@ -43,7 +43,7 @@ def is_for_two(plans: Sequence[Plan]) -> bool:
 
 
 def cast_by_name(plan: Plan, names: Sequence[str]) -> Plan:
-    """The first character is the one that the prompt names first. Where it has their names, they settle which that is."""
+    """A plan's first character is the one that its prompt names first. Their own names settle which that is."""
     found = [
         re.search(rf"(?<!\w){re.escape(name)}(?!\.?\w)", plan.prompt, re.IGNORECASE * (len(name) > 2)) for name in names
     ]

@@ -10,9 +10,9 @@ from ..staging.proportions import Proportions
 
 
 class Habit(NamedTuple):
-    """`distance` is between the pelvises as they first touch, and `height` that of the wrists over the shoulders, in arm's lengths.
+    """`distance` is between the pelvises as they first touch, and `height` that of the wrists over the shoulders.
 
-    It takes `reach_s` to make contact, which is held for `hold_s`, and `release_s` to be done.
+    Both are in arm's lengths. It takes `reach_s` to make contact, held for `hold_s`, and `release_s` to be done.
     """
 
     distance: float

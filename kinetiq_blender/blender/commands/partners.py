@@ -53,7 +53,7 @@ def staged_pair(
     plans: Sequence[Plan],
     run: Runner,
 ) -> Steps[dict[int, GenerateInput]]:
-    """By its armature's session_uid, the input of each character that is not kept. The first of the `cast` is active."""
+    """By its armature's session_uid, the input of each that is not kept. The first of the `cast` is active."""
     names, settings = [still_there(context, uid).name for uid, _ in cast], cast[0][1]
     kept, jobs, space = {"ACTIVE": 0, "PARTNER": 1}.get(settings.keep), dict[int, GenerateInput](), None
     for uid, own in (each for number, each in enumerate(cast) if number != kept):
@@ -72,9 +72,8 @@ def staged_pair(
     scenery = next(iter(jobs.values())).scenery or Scenery(unit_m=metres_per_unit(context.scene))
     scenery = scenery.without(names)
     scores = yield from scores_for(link, backend, plans, scenery)
-    requests = yield from run(
-        "Staging", tasks.with_partner, partners, names, plans, scenery, scores, settings.fit_length
-    )
+    fit = settings.fit_length and not any(job.settings.cues for job in jobs.values())
+    requests = yield from run("Staging", tasks.with_partner, partners, names, plans, scenery, scores, fit)
     return {uid: replace(job, request=request) for (uid, job), request in zip(jobs.items(), requests, strict=True)}
 
 

@@ -76,7 +76,7 @@ def shared_floor(name: str, rig: Rig, own: Array, space: Array) -> tuple[Array, 
     turn = quat.from_matrix(between[:3, :3])
     if np.abs(quat.to_matrix(quat.from_heading(quat.heading(turn))) - between[:3, :3]).max() > _SAME_SPACE:
         raise KinetiqError(
-            f"'{name}' or its partner is mirrored, or scaled unevenly. Give each armature one positive scale on all axes."
+            f"'{name}' or its partner is mirrored, or scaled unevenly. Give each one positive scale on all axes."
         )
     if abs(between[1, 3]) > _SAME_FLOOR * rig.height:
         raise KinetiqError(f"'{name}' stands on another level than its partner. Put both on one floor.")

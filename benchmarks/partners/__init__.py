@@ -1,0 +1,1 @@
+"""Two characters from one prompt."""
