@@ -43,7 +43,7 @@ PAIRS = ((OBESE, SLIM), (MAN, CHILD), (SLIM, GIANT), (CHILD, OBESE), (GIANT, MAN
 
 
 class Trial(NamedTuple):
-    """The `gap` between the two skins that should be closed, for `seconds` on end. Every `stride`th frame is looked at."""
+    """The `gap` between the skins is to be closed for `seconds` on end. Every `stride`th frame is looked at."""
 
     prompt: str
     gap: Callable[[Skin, Skin], float] | None = None

@@ -60,7 +60,7 @@ class Joiner(Stager):
             self._put_other(moment.first)
             self._go_to(moment, step, distance, leads)
             self.timeline.close()
-            reach_s, hold_s = self._arrive(moment, reach_s, step), (moment.last - moment.first) / self.fps
+            reach_s, hold_s = self._arrive(moment, reach_s, step), (moment.last + 1 - moment.first) / self.fps
         else:
             self._put_other(self.timeline.now + self.timeline.natural_frames + self._frames_to(other.place, distance))
             approach.come_up(own, other, self._name, distance, kind not in BLOWS)
