@@ -77,11 +77,12 @@ def step_in(pair: Pair, meeting: Meeting) -> None:
     nearer = min(upper, gap(CORE) - 0.015 * min(each.size.height for each in pair))
     for each in free:
         shift, left = ways[each] * nearer / len(free) + aside * cross(UP, ways[each]), (upper - nearer) / len(free)
-        ankles = {"left": each.stepped("left", shift, lands - 0.15 * fps, leaves + 0.3 * fps)}
-        ankles["right"] = each.stepped("right", shift, lands + 0.25 * fps, leaves - 0.1 * fps)
+        ankles = {"left": each.stepped("left", shift, lands - 0.15 * fps, leaves + 0.35 * fps)}
+        ankles["right"] = each.stepped("right", shift, lands + 0.22 * fps, leaves)
+        between = np.mean([ankles[side].position - own.position for side, own in each.ankles().items()], axis=0) * LEVEL
         lean = min(0.75 * left / (each.size.shoulder - each.size.hip), _MOST_LEAN_RAD)
         each.move_hips(
-            np.outer(weights, shift + 0.3 * left * ways[each]),
+            blur(between, 0.09 * fps) + np.outer(weights, 0.3 * left * ways[each]),
             np.outer(weights, 0.5 * lean * cross(UP, ways[each])),
             ankles,
         )
@@ -162,9 +163,12 @@ def wrap(
         + moved
         + 0.25 * forearm * (quat.rotate(carried.rotation, found.normal)[held] + out * (not on_top))
     )
-    keys = [Key(opened, start, start + 0.6 * span), Key(off, first - 0.42 * span, first - 0.08 * span)]
+    # The arm above is up before the one under it sets out, and stays up until that is gone.
+    opened = opened + forearm * UP * (-0.25 if is_under else 0.35)
+    sets_out, drops = start + is_under * 0.2 * span, last + (0.3 if is_under else 0.52) * (stop - last)
+    keys = [Key(opened, sets_out, sets_out + 0.45 * span), Key(off, first - 0.4 * span, first - 0.08 * span)]
     keys += [Key(wrist.position, first - 0.22 * span, first), Key(off, last, last + 0.2 * fps)]
-    keys += [Key(opened, last + 0.05 * fps, last + 0.45 * fps), Key(None, last + 0.35 * fps, stop - 1)]
+    keys += [Key(opened, last + 0.05 * fps, last + 0.45 * fps), Key(None, drops, drops + 0.45 * (stop - last))]
     pole = elbow - (shoulder[held] + wrist.position) / 2
     each.move_arm(side, keys, wrist.rotation, pole, each.bump(start + 0.25 * span, first, last, last + 0.7 * fps))
     closed = each.closed_on(side, found.wrist, other.skin(frame))
@@ -206,6 +210,8 @@ def _best_wrap(
         samples = head + _ALONG_BONES[:, None, None, None] * (tail - head)
         radius = 0.85 * _radius(each, side, part, frame)
         depths += (np.maximum(radius - others.distances(samples, 2 * radius), 0) ** 2).sum(axis=0)
+    palms = wrists + np.array([0.2, 1.0, 1.5])[:, None, None, None] * hand.palm_m * alongs
+    depths += 2 * (np.maximum(0.6 * thickness - others.distances(palms, 3 * thickness), 0) ** 2).sum(axis=0)
     bent = np.arccos(np.clip(dot(unit(wrists - elbows), alongs), -1, 1))
     costs = (
         3 * length(points - spot) ** 2 + 60 * depths + 40 * np.maximum(length(wrists - shoulder) - 0.97 * arm, 0) ** 2

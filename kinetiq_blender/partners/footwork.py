@@ -43,7 +43,7 @@ def _dance(each: Performer, meeting: Meeting, prints: Array, leads: str) -> None
     weights = each.bump(start, first, last, stop - 1)
     path = blur(pelvis_path(prints, np.clip(beats / count, 0, 1)), 0.12 * each.fps)
     ankles, own = {}, each.ankles()
-    each.straighten(path[:, 2], _POISE * weights)
+    each.straighten(path[:, 2], _POISE * each.bump(start, (2 * start + first) / 3, (last + 2 * stop) / 3, stop - 1))
     for foot in each.figure.feet:
         sign, moves_first = 1 if foot.side == "left" else -1, foot.side == leads
         width = abs(quat.rotate(upright(skeleton), skeleton.rest[foot.limb.upper] - middle(skeleton, "UpperLeg"))[0])

@@ -10,7 +10,8 @@ from ..scene.names import is_person
 from .spacing import BLOWS
 
 EVASIONS = ("dodge", "block")
-_REACTIONS = ("hit", "stumble", "fall", "die", "bend", *EVASIONS)
+_OF_VICTIMS = ("hit", "stumble", "fall", "die")
+_REACTIONS = (*_OF_VICTIMS, "bend", *EVASIONS)
 _THE_OTHER = re.compile(r"(each other|one another|the (other|first|second)\b.*|[ab])$", re.IGNORECASE)
 _EXCHANGES = 2  # in a fight whose blows are not counted
 
@@ -129,7 +130,9 @@ def _is_approach(step: Step, leads_on: bool) -> bool:
 
 
 def _is_reaction(step: Step, attacker: int) -> bool:
-    return step.action in _REACTIONS and actors_of(step) == (1 - attacker,) and not step.interaction
+    """In "he hits him and he falls", the words do not say who does."""
+    is_victims = actors_of(step) == (1 - attacker,) or step.action in _OF_VICTIMS
+    return step.action in _REACTIONS and is_victims and not step.interaction
 
 
 def _repeated(turn: Turn) -> Iterator[Turn]:

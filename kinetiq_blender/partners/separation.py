@@ -23,7 +23,7 @@ from .performer import Performer
 
 # For a figure 1.7 m tall: how near parts are noticed, how deep they may lie, and how near a hand counts as resting.
 _NEAR_M, _GRAZE_M, _ENOUGH_M, _RESTING_M = 0.02, 0.002, 0.009, 0.008
-_OWN_DEPTH_M = 0.025
+_OWN_DEPTH_M, _POISE_M = 0.025, 0.012  # and how readily the neck leaves its place, lest an arm drag the trunk along
 _TOLERANCE_M, _PINNED_M, _PINNED_RAD = 0.005, 0.001, 0.03
 _ROWS_A_PAIR, _INFLUENCE_S, _QUICK_M_S = 3, 0.5, 0.5
 _SETTINGS = SolveSettings(ease_s=0.15, most_steps=3, least_gain=0.03, halvings=2, damping=0.0)
@@ -69,8 +69,9 @@ class Separation:
                 self._clasped[number, frames, PARTS.index(f"{side}Hand")] = True
 
     def run(self, rounds: int) -> Gaps:
-        """Each round looks again where the last one found a fault. Gives the gaps that are left."""
+        """Each round looks again where the last one found a fault. The best is kept, and its gaps are given."""
         found = self.gaps(self._close_frames())
+        best = np.inf, found, [each.clip for each in self._pair]
         for number in range(rounds):
             wrong = self._faults(found)
             if not number:
@@ -83,7 +84,16 @@ class Separation:
                     self._correct(each, other, rows, changed)
             again = self.gaps(self._close_frames() & changed)
             found = Gaps(*map(np.concatenate, zip(found.take(~changed[found.frames]), again, strict=True)))
-        return found
+            if (badness := self._badness(found)) < best[0]:
+                best = badness, found, [each.clip for each in self._pair]
+        if best[1] is not found:
+            for each, clip in zip(self._pair, best[2], strict=True):
+                each.play(clip)
+        return best[1]
+
+    def _badness(self, rows: Gaps) -> float:
+        misses = [-self.apart(rows).gaps, *(self.resting(rows, number).gaps for number in (0, 1))]
+        return float((np.maximum(np.concatenate(misses), 0) ** 4).sum())
 
     def gaps(self, flags: Array) -> Gaps:
         """On the flagged frames. Each resting hand has a row at any distance."""
@@ -180,6 +190,11 @@ def _solve(each: Performer, planes: Depths, changed: Array, tolerance: float) ->
         part = crop(clip, start, stop)
         pinned = {int(order[joint]): flags[start:stop] for joint, flags in each.pinned.items()}
         dofs, goals = standing_goals(part, each.figure.size, still, pinned, each.seated[start:stop])
+        chest, at = (
+            each.clip.skeleton.roles.get("neck", each.clip.skeleton.roles.get("head", 0)),
+            np.arange(start, stop),
+        )
+        goals.append(PositionGoal(int(order[chest]), at - start, each.pose.positions[at, chest], _POISE_M * size))
         for side, frames, wanted in each.pins:
             within, joint = (frames >= start) & (frames < stop), int(order[each.hands[side].arm.end])
             held: Sequence[Goal] = (

@@ -49,15 +49,15 @@ def selected_beside(context: bpy.types.Context, armature: bpy.types.Object) -> l
 
 
 def selected_partner(context: bpy.types.Context, armature: bpy.types.Object | None) -> bpy.types.Object | None:
-    """The one other character that is selected, by its armature or by a mesh."""
-    selected = context.view_layer.objects.selected
-    others = {deforming_armature(each) if each.type == "MESH" else each for each in selected} - {None, armature}
-    others = {
-        each
-        for each in others
-        if each.type == "ARMATURE" and armature and armature not in (each.parent, *each.children)
+    """The other of two characters that are selected, each by its armature or by a mesh."""
+    selected = {
+        deforming_armature(each) if each.type == "MESH" else each for each in context.view_layer.objects.selected
     }
-    return others.pop() if len(others) == 1 else None
+    if not armature or armature not in selected:
+        return None
+    own = armature, armature.parent, *armature.children
+    others = [each for each in selected if each and each.type == "ARMATURE" and each not in own]
+    return others[0] if len(others) == 1 else None
 
 
 def check_mode(context: bpy.types.Context, armature: bpy.types.Object | None = None) -> None:
