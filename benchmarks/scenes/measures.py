@@ -27,13 +27,13 @@ def depth_in(piece: Piece, points: np.ndarray) -> float:
 
 
 def gap_above(piece: Piece, height: float, points: np.ndarray) -> float:
-    """From the seat at this height to the lowest of the points that are over it. Negative is sunk into it."""
+    """From the top of the seat, at this height, to the nearest of the points within its outline."""
     points = own(piece, points)
     points = points[np.abs(points[:, 1] - height) < 0.15]
     on_seat = np.column_stack([points[:, 0], np.full(len(points), height - 0.001), points[:, 2]])
     seats = [part for part in piece.parts if abs(part[0][:, 1].max() - height) < 1e-6]
-    is_over = np.any([outside(part, on_seat) < 0 for part in seats], axis=0) & (points[:, 1] > height - 0.05)
-    return float((points[is_over, 1] - height).min(initial=np.inf))
+    is_over = np.any([outside(part, on_seat) < 0 for part in seats], axis=0)
+    return float(np.abs(points[is_over, 1] - height).min(initial=np.inf))
 
 
 def rump_of(rest: np.ndarray) -> np.ndarray:

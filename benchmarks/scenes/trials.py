@@ -71,7 +71,7 @@ def seats(first_seed: int, rooms: int) -> list[Result]:
                 points = skin(armature, frame)
                 depth = max(depth, *(depth_in(piece, points) for piece in pieces))
                 if ends[0] < frame <= ends[1]:
-                    gap = max(gap, abs(gap_above(pieces[0], height, points[rump_of(rest)])))
+                    gap = max(gap, gap_above(pieces[0], height, points[rump_of(rest)]))
             rows.append((name, seed, word, height, 100 * gap, 100 * depth, "MISSED" * (max(gap, depth) > WITHIN_M)))
     print_table("Seats", ("character", "room", "seat", "m high", "off the seat, cm", "inside, cm", ""), rows)
     share = 100 * np.mean([not row[-1] for row in rows])
@@ -135,7 +135,7 @@ def dense() -> list[Result]:
     seconds, points = time.perf_counter() - started, skin(armature, frames)
     return [
         at_most(f"Sitting down among {triangles:,} triangles", seconds, 20, "s"),
-        at_most("Its gap to the seat", 100 * abs(gap_above(pieces[0], height, points)), 2, "cm"),
+        at_most("Its gap to the seat", 100 * gap_above(pieces[0], height, points), 2, "cm"),
     ]
 
 

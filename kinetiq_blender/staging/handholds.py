@@ -66,7 +66,7 @@ def _laid(clip: Clip, body: Body | None, contact: Contact, target: Handhold) -> 
         apart = (pose.positions[contact.first, hand.arm.upper] - shoulders.mean(axis=0)) * 1.3 * (len(hands) > 1)
         centre = point + apart - dot(apart, normal) * normal
         along = unit((centre - pose.positions[contact.first, hand.arm.upper]) * (1, 0, 1)) + 2 * UP
-        rotation = _turned(hand, unit(along - dot(along, normal) * normal), -normal)
+        rotation = turned(hand, unit(along - dot(along, normal) * normal), -normal)
         own = skin.placed(
             skin.points.parts == PARTS.index(hand.role), pose.at(slice(contact.first, contact.first + 1))
         )[0]
@@ -88,9 +88,10 @@ def _laid(clip: Clip, body: Body | None, contact: Contact, target: Handhold) -> 
     ] * bool(is_short)
 
 
-def _turned(hand: Hand, along: Array, palm: Array) -> Array:
-    own, wanted = (np.array([a, p, cross(a, p)]) for a, p in ((hand.along, hand.palm), (along, palm)))
-    return quat.from_matrix(wanted.T @ own)
+def turned(hand: Hand, along: Array, palm: Array) -> Array:
+    """The wrist's rotation that points the fingers and the palm these ways, each (..., 3)."""
+    own, wanted = (np.stack([a, p, cross(a, p)], axis=-1) for a, p in ((hand.along, hand.palm), (along, palm)))
+    return quat.from_matrix(wanted @ own.T)
 
 
 def _carried(

@@ -1,11 +1,15 @@
 """Fitting a take to its seats: the skin rests on them, the thighs clear their edges, and the feet hang if they must."""
 
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from ..body.parts import PARTS, TRUNK
 from ..constraints.staging import Contact, Seat, Staging
+from ..hands.hand import Hand, hands_of
+from ..hands.hold import lay
+from ..hands.rigid import Rigid
 from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross, dot, length, unit
 from ..motion.clip import Clip
@@ -17,6 +21,7 @@ from ..rigs.stance import pair
 from ..scene.scenery import Scenery
 from ..solve.two_bone_ik import reach, turn
 from .blocking import direction
+from .handholds import turned
 from .lying import recline
 from .proportions import Proportions, proportions_of
 from .sitting import LANDING, TAKE_OFF, is_hop
@@ -25,7 +30,8 @@ from .skin import Skin, skin_of
 # For a figure 1.7 m tall: how far flesh gives, and how far from its level a surface is still the seat.
 _SINK_M, _UNEVEN_M = 0.004, 0.07
 _MOST_TIPTOE_RAD = np.radians(32)
-_EASE_S = 0.15
+_UPRIGHT_RAD = np.radians(12)
+_EASE_S, _LAP_S = 0.15, 0.3
 _ROUNDS = 3
 
 
@@ -43,7 +49,9 @@ def on_seats(clip: Clip, body: Body | None, staging: Staging, lead: int) -> Clip
         part, own = pose.at(frames), contact.later(-contact.start)
         before = part.positions[:, [foot.limb.end for foot in figure.feet]].copy()
         if seat.feet_heading is None:
-            _Sitter(figure, size, skin, scenery, part, own, seat, clip.fps).fit()
+            sitter = _Sitter(figure, size, skin, scenery, part, own, seat, clip.fps)
+            sitter.fit()
+            sitter.hands_to_lap(hands_of(clip.skeleton, body).values())
         else:
             recline(figure, size, skin, scenery, part, own, seat, clip.fps)
         for foot, was in zip(figure.feet, before.swapaxes(0, 1), strict=True):
@@ -74,6 +82,7 @@ class _Sitter:
         self._feet = [(pose.positions[:, end].copy(), pose.rotations[:, end].copy()) for end in self._ends]
 
     def fit(self) -> None:
+        self._bow_less()
         self._move(self._path() - self._pelvis)
         lifts = [self._knee_lift(foot, ankles) for foot, (ankles, _) in zip(self._figure.feet, self._feet, strict=True)]
         for number in range(_ROUNDS + 1):
@@ -93,6 +102,32 @@ class _Sitter:
 
     def _move(self, offsets: Array) -> None:
         self._pose.positions[:, self._figure.body_joints] += offsets[:, None]
+
+    def hands_to_lap(self, hands: Iterable[Hand]) -> None:
+        """The model often leaves them behind the hips, on a seat that is not this one."""
+        pose, size, roles = self._pose, self._size, self._figure.skeleton.roles
+        for hand in hands:
+            hip, knee = (pose.positions[:, roles[hand.side + part]] for part in ("UpperLeg", "LowerLeg"))
+            away, along = pose.positions[:, hand.arm.end] - hip, unit(knee - hip)
+            is_behind = (dot(away, self._forward) < 0.2 * size.thigh) & (away[:, 1] < 0.6 * (size.shoulder - size.hip))
+            shares = smoothstep(blur(1.0 * is_behind, _LAP_S * self._fps), 0.1, 0.6) * smoothstep(
+                self._progress, 0.55, 1
+            )
+            if shares.any():
+                up = unit(UP - along[:, 1:2] * along)
+                wrists = hip + 0.45 * (knee - hip) + (0.9 * size.seat + 0.4 * hand.palm_m) * up
+                lay(pose, hand, Rigid(turned(hand, along, -up), wrists), shares)
+
+    def _bow_less(self) -> None:
+        """The higher the seat, the less the trunk needs to bow."""
+        pose, size, figure, pelvis = self._pose, self._size, self._figure, self._pelvis
+        if shoulders := pair(figure.skeleton, "UpperArm"):
+            trunk = pose.positions[:, shoulders].mean(axis=1) - pelvis
+            bow = np.maximum(np.arctan2(dot(trunk, self._forward), trunk[:, 1]) - _UPRIGHT_RAD, 0)
+            spare = np.interp((self._seat.point[1] - self._seat.floor_m) / size.hip, (0.45, 0.7), (0.15, 0.6))
+            angles = blur(spare * bow, 0.1 * self._fps) * smoothstep(self._progress, 0, 0.25)
+            turn(pose, figure.body_joints, figure.pelvis, quat.from_axis_angle(cross(self._forward, UP), angles))
+            self._move(pelvis - self._pelvis)
 
     def _path(self) -> Array:
         """The take's own way down, bent to end on the seat; or a crouch and a hop."""
