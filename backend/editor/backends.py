@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from http import HTTPStatus
 from pathlib import Path
@@ -55,6 +55,9 @@ class _OnFirstUse:
 
     def read(self, prompt: str) -> Plan:
         return self._source().read(prompt)
+
+    def similarity(self, phrase: str, names: Sequence[str]) -> list[float]:
+        return self._source().similarity(phrase, names)
 
     def _source(self) -> MotionSource:
         with self._loading:  # a plan and a take can be asked for at once

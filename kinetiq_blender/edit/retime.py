@@ -37,7 +37,7 @@ def retime(clip: Clip, body: Body | None, settings: RetimeSettings, scope: EditS
         raise KinetiqError("Factor and Length each give the new length. Set only one of the two.")
     within = _through_pairs(clip, settings, scope) if ":" in settings.curve else _by_speeds(clip, settings, scope)
     at = np.r_[np.arange(scope.first), scope.first + within, np.arange(scope.last + 1, clip.frames)]
-    loop = clip.loop and tuple(int(np.abs(at - frame).argmin()) for frame in clip.loop)
+    loop = clip.loop and (int(np.abs(at - clip.loop[0]).argmin()), int(np.abs(at - clip.loop[1]).argmin()))
     changed = (at > scope.first - (scope.first == 0)) & (at < scope.last + (scope.last == clip.frames - 1))
     return _replanted(clip, replace(sample(clip, at), loop=loop), at, changed, body, scope), ()
 

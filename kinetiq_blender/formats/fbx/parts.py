@@ -111,7 +111,7 @@ def part_of(mesh: Mesh, materials: int, rig: Rig, basis: Basis) -> Part | None:
 def bare_mesh(mesh: Mesh, name: str, materials: int) -> tuple[Array, Array]:
     """Its vertices about its node, in the file's unit and axes, and its triangles."""
     part, placement = _as_stored(mesh, name, materials), matrices_of(mesh.placement)[0]
-    corners = triangulate(part.positions[part.corners], part.face_sizes)[0] if len(part.corners) else []
+    corners = triangulate(part.positions[part.corners], part.face_sizes)[0] if len(part.corners) else np.zeros(0, int)
     return part.positions @ placement[:3, :3].T + placement[:3, 3], part.corners[corners]
 
 
