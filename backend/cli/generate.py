@@ -21,6 +21,7 @@ from kinetiq_blender.formats.reading import Reading, naming
 from kinetiq_blender.formats.scene import read_objects
 from kinetiq_blender.formats.scenery import read_scenery
 from kinetiq_blender.hands.held import held_in
+from kinetiq_blender.hands.settings import HoldSettings
 from kinetiq_blender.partners.request import together
 from kinetiq_blender.pipeline.actor import Actor
 from kinetiq_blender.pipeline.for_output import settings_for
@@ -71,10 +72,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> None:
     plans = _read_plans(args.plan, args.prompts) if args.plan else ()
     texts = [limits.check_prompt(text) for text in args.prompts or [plan.prompt for plan in plans] or [""]]
-    seconds = (
-        (AUTO if args.scene or args.together else limits.DEFAULT_SECONDS) if args.seconds is None else args.seconds
-    )
-    if seconds != AUTO:
+    seconds: float = limits.DEFAULT_SECONDS if args.seconds in (None, AUTO) else args.seconds
+    if args.seconds != AUTO and not (args.seconds is None and (args.scene or args.together)):
         limits.check_seconds(seconds, len(texts))
     limits.check_seed(args.seed)
     limits.check_takes(args.takes)
@@ -91,17 +90,19 @@ def run(args: argparse.Namespace) -> None:
     outputs = [path for own in paths for path in own]
     check_outputs(outputs, [*args.character, args.constraints, args.plan, args.scene, *object_files(edits)], options)
     fitting = replace(fitting, edits=tuple(edits), objects=objects_from(args, edits, is_staged=True))
-    scenery = read_scenery(args.scene) if args.scene else None
+    held = [each.object for each in edits if isinstance(each, HoldSettings)]
+    scenery = read_scenery(args.scene).without(held) if args.scene else None
     given = [read_humanoid(path) for path in args.character]
     given = given or [target_character(files[0].suffix, options) or mannequin()]
     cast = [given[0], given[-1]][: len(files)]
     backend = cache(partial(open_backend, args))  # bad input is refused before the model loads
     read = plans or (required_plans(backend(), texts) if args.seconds == AUTO or args.together else ())
     read = read or (backend().plans(texts) if scenery else ())
-    if args.seconds == AUTO or (seconds == AUTO and any(step.relation for plan in read for step in plan.steps)):
+    has_company = args.together or (scenery and not scenery.is_floor.all())
+    is_directed = has_company and any(step.relation for plan in read for step in plan.steps)
+    if args.seconds == AUTO or (args.seconds is None and is_directed):
         lengths = [round(natural_seconds(plan) * FPS) for plan in read]
     else:
-        seconds = limits.DEFAULT_SECONDS if seconds == AUTO else seconds
         lengths = [frames for _, frames in limits.timed_prompts(texts, seconds, FPS)]
     prompts = tuple(
         Prompt(text, frames, styling=styling, plan=plan)

@@ -19,7 +19,10 @@ def outside(part: tuple[np.ndarray, np.ndarray], points: np.ndarray) -> np.ndarr
 
 def depth_in(piece: Piece, points: np.ndarray) -> float:
     """Of the deepest point, or 0."""
-    points, depths = own(piece, points), [0.0]
+    corners, depths = piece.mesh[0] @ piece.matrix[:3, :3].T + piece.place, [0.0]
+    for axis in (0, 2, 1):
+        points = points[(points[:, axis] > corners[:, axis].min()) & (points[:, axis] < corners[:, axis].max())]
+    points = own(piece, points)
     for part in piece.parts:
         near = points[((points > part[0].min(axis=0)) & (points < part[0].max(axis=0))).all(axis=1)]
         depths.append(-outside(part, near).min(initial=0.0))

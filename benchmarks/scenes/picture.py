@@ -9,7 +9,7 @@ from PIL import Image
 
 from ..judging import quietly
 
-SIZE, EVERY = (640, 280), 3
+SIZE, EVERY = (640, 280), 4
 EYE, LOOKS_AT = Vector((1.9, -10.5, 3.6)), Vector((0.9, -1.8, 1.0))
 COLOURS = {"Floor": (0.75, 0.75, 0.73), "Stairs": (0.42, 0.47, 0.55), "Landing": (0.42, 0.47, 0.55)}
 WOOD = (0.35, 0.18, 0.08)

@@ -2,7 +2,7 @@
 
 import argparse
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -45,36 +45,41 @@ def run(args: argparse.Namespace, folder: Path) -> int:
     enable_extension(folder)
     preferences = next(each for name, each in bpy.context.preferences.addons.items() if name.endswith(".kinetiq"))
     preferences.preferences.model = args.model
-    parts = {"seats": partial(seats, args.first_seed, args.rooms), "dense": dense}
+    parts: dict[str, Callable[[], list[Result]]] = {
+        "seats": partial(seats, args.first_seed, args.rooms),
+        "dense": dense,
+    }
     parts["shot"] = partial(shot, folder, args.picture)
     results = [result for name in args.parts or parts for result in parts[name]()]
     bpy.ops.preferences.addon_disable(module=preferences.module)
     return report("Scenes", results)
 
 
+def seat(name: str, seed: int) -> tuple:
+    """A row of the table."""
+    (word, height, pieces), armature = layout(seed), imported(CHARACTERS / name)
+    rump = rump_of(skin(armature))
+    for piece in pieces:
+        add_piece(piece)
+    try:
+        ends = generate([(f"walks to the {word} and sits on it", 4), ("sits still", 1.5), ("stands up", 2)], seed)
+    except RuntimeError as error:
+        return name, seed, word, height, np.nan, np.nan, str(error).strip()
+    gap = depth = 0.0
+    for frame in range(1, ends[-1] + 1):
+        points = skin(armature, frame)
+        depth = max(depth, *(depth_in(piece, points) for piece in pieces))
+        if ends[0] < frame <= ends[1]:
+            gap = max(gap, gap_above(pieces[0], height, points[rump]))
+    return name, seed, word, height, 100 * gap, 100 * depth, "MISSED" * (max(gap, depth) > WITHIN_M)
+
+
 def seats(first_seed: int, rooms: int) -> list[Result]:
-    rows = []
-    for number, name in enumerate(CAST):
-        for seed in range(first_seed + number * rooms, first_seed + (number + 1) * rooms):
-            (word, height, pieces), armature = layout(seed), imported(CHARACTERS / name)
-            rest = skin(armature)
-            for piece in pieces:
-                add_piece(piece)
-            prompts = (f"walks to the {word} and sits on it", 4), ("sits still", 1.5), ("stands up", 2)
-            try:
-                ends = generate(prompts, seed)
-            except RuntimeError as error:
-                rows.append((name, seed, word, height, np.nan, np.nan, str(error).strip()))
-                continue
-            gap = depth = 0.0
-            for frame in range(1, ends[-1] + 1):
-                points = skin(armature, frame)
-                depth = max(depth, *(depth_in(piece, points) for piece in pieces))
-                if ends[0] < frame <= ends[1]:
-                    gap = max(gap, gap_above(pieces[0], height, points[rump_of(rest)]))
-            rows.append((name, seed, word, height, 100 * gap, 100 * depth, "MISSED" * (max(gap, depth) > WITHIN_M)))
+    """In five rooms each, every character meets every kind of seat."""
+    count = len(CAST)
+    rows = [seat(CAST[(at + at // count) % count], first_seed + at) for at in range(rooms * count)]
     print_table("Seats", ("character", "room", "seat", "m high", "off the seat, cm", "inside, cm", ""), rows)
-    share = 100 * np.mean([not row[-1] for row in rows])
+    share = 100 * sum(not row[-1] for row in rows) / len(rows)
     return [at_least(f"Of {len(rows)} takes, on the seat and outside the scene within 2 cm", share, 90, "%")]
 
 

@@ -36,7 +36,7 @@ def go_to(blocking: Blocking, _step: Step, thing: Thing) -> None:
 
 def spots_around(blocking: Blocking, thing: Thing, gap: float) -> tuple[Array, Array]:
     """Places (n, 2) that are a gap from an object's outline, and the headings (n,) that face it from them."""
-    outline = np.vstack([each.placed[:, ::2] for each in thing.scenery.objects if len(each.vertices)] or [[]])
+    outline = np.vstack([each.placed[:, ::2] for each in thing.scenery.objects])
     if not outline.size:
         raise KinetiqError(f"'{thing.name}' has no faces. Choose a mesh.")
     outward = direction(np.linspace(0, 2 * np.pi, _AROUND, endpoint=False))

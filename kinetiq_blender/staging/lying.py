@@ -109,8 +109,8 @@ def recline(
     for hand in figure.hands:
         side, wrist = (1 if hand.side == "left" else -1), pose.positions[:, hand.limb.end]
         beside = pose.positions[:, hand.limb.upper] * LEVEL + (seat.point[1] + 0.12 * size.arm) * UP
-        out = max(size.hip_width / 2 - size.shoulder_width / 2, 0) + 0.2 * size.arm
-        beside += unit(ahead * 0.9 * size.arm + side * out * left) * 0.93 * size.arm
+        aside = max(size.hip_width / 2 - size.shoulder_width / 2, 0) + 0.2 * size.arm
+        beside += unit(ahead * 0.9 * size.arm + side * aside * left) * 0.93 * size.arm
         target = wrist + (1 - _KEPT) * sunk[:, None] * (beside - wrist)
         forearm = unit(wrist - pose.positions[:, hand.limb.middle])
         reach(pose, hand.limb, target)

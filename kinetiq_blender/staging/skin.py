@@ -78,7 +78,7 @@ class Skin:
         among, rows = np.nonzero(is_due[used][:, self.patches[members]])
         frames, points = used[among], members[rows]
         if not len(frames):
-            return Depths(frames, points, *np.zeros((2, 0, 3)), np.zeros(0), frames)
+            return Depths(frames, points, np.zeros((0, 3)), np.zeros((0, 3)), np.zeros(0), frames)
         places, joints = self.placed(members, pose.at(used))[among, rows].astype(float), self.points.joints[points, 0]
         cores = quat.rotate(pose.rotations[frames, joints], self.cores[points] - self.skeleton.rest[joints])
         cores += pose.positions[frames, joints]
