@@ -32,6 +32,7 @@ _HAND_HEIGHTS_M = {
     "overhead": (1.72, 3),
 }
 _FOOT_HEIGHTS_M = {"floor": (0, 0.6), "knee": (0.25, 0.8), "waist": (0.65, 1.25), "chest": (1.0, 3), "head": (1.2, 3)}
+_ONE_ARMED = ("wave", "point", "raise_arm")
 _WIND_UP_FRAMES, _BLOW_M_S = 6, 2.6
 # The mean speed in m/s of the busier hand, below which another draw is tried.
 _LIVELY = {
@@ -82,7 +83,7 @@ def _shows(body: Signals, pose: WrittenPose, step: Step) -> bool:
     for side in SIDES:
         wrist = (body.at(f"{side}Hand") - body.at("neck") + neck) * (sign_of(side), 1, 1)
         if side not in pose.arms:
-            if np.percentile(body.arm(side)[:, 1], 85) > -0.38 and (named_side(step) or step.action in GESTURES):
+            if np.percentile(body.arm(side)[:, 1], 85) > -0.38 and (named_side(step) or step.action in _ONE_ARMED):
                 return False
             continue
         is_there = length(wrist - pose.arms[side].wrist) < pose.within + swing
