@@ -25,6 +25,7 @@ _SLOW_GAIT = re.compile(
     r"|\bold\b|elderly|tired|exhaust|weary|\bsad|injur|wounded|zombie|heavy|tightrope|\bice\b",
     re.IGNORECASE,
 )
+_PLURAL = re.compile(r"\b(do|does|doing|did|perform\w*|some|several) (\w+ )?(squat|lunge|punche|kick|jump|hop)s\b")
 _MOST_LAPS = 3
 STANCE_S, _STRIKING_S = 0.6, 0.9
 
@@ -61,7 +62,12 @@ def with_implied(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
         step = _as_usual(step, is_all=len(groups) == 1 and bool(others))
         if before and step.action in ("put_down", "lower_arm") and not step.side and uses_arms(before):
             step = replace(step, side=before.side)
-        if after and after.action == "stand_up" and step.action in ("squat", "lunge") and not step.count:
+        if (
+            after
+            and after.action == "stand_up"
+            and step.action in ("squat", "lunge")
+            and not (step.count or step.lasting)
+        ):
             step = replace(step, end_posture=step.end_posture or "crouching")
         if before and after and step.action == "turn" and before.action == after.action in ("walk", "run"):
             step = _on_the_move(step, before)
@@ -71,6 +77,10 @@ def with_implied(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
 
 def _as_usual(step: Step, is_all: bool) -> Step:
     """What its words commonly mean, where its figures leave that open. `is_all`: it carries the whole plan."""
+    if step.action == "walk" and re.search("all fours|hands and knees", step.text):
+        return replace(step, action="crawl", start_posture="all_fours", end_posture="all_fours")
+    if not step.count and _PLURAL.search(step.text) and step.action in ("squat", "lunge", "punch", "kick", "jump"):
+        return replace(step, lasting=True)
     if step.action == "walk" and not (step.pace or step.speed_m_s) and _SLOW_GAIT.search(step.text):
         step = replace(step, pace=0.75)
     if step.action in GAITS and step.path == "circle" and (step.count or 9) <= _MOST_LAPS:
@@ -105,7 +115,7 @@ def _as_usual(step: Step, is_all: bool) -> Step:
             action="walk",
             track="body",
             pace=0.7,
-            pose=step.pose or ("push" if step.action == "push" else "carry"),
+            pose=step.pose or ("push" if step.action == "push" and "barrow" not in step.text else "carry"),
         )
     return step
 

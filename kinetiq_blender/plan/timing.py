@@ -29,7 +29,7 @@ _REPEAT_S = {
     "shake_head": 0.7, "tap_foot": 0.5, "shoot": 0.6, "squat": 2.0, "push_up": 1.6, "stab": 1.1, "raise_arm": 1.5,
     "lift_leg": 1.4, "reach": 1.5, "throw": 1.7,
 }  # fmt: skip
-_FROM_THE_FLOOR_S, _WITHIN_REACH_S = 3.8, 1.9
+_FROM_THE_FLOOR_S, _WITHIN_REACH_S, _ALREADY_LOW_S = 3.8, 1.9, 1.2
 # Usual, slowest and fastest, forward.
 SPEEDS_M_S = {"walk": (1.2, 0.45, 1.9), "run": (3.0, 2.1, 5.5), "step": (0.9, 0.4, 1.4), "skip": (1.8, 1.0, 3.0)}
 SPEEDS_M_S |= {"crawl": (0.4, 0.15, 0.9)}
@@ -91,6 +91,8 @@ def seconds(step: Step) -> float:
         and (step.height or step.action == "put_down")
     ):
         once = _WITHIN_REACH_S
+    if step.action == "kneel" and step.start_posture in ("crouching", "kneeling"):
+        once = _ALREADY_LOW_S
     if is_open_ended(step):
         return max(LASTING_S, 1.5 * once)
     return (once + ((step.count or 1) - 1) * repeat_seconds(step)) / (step.pace or 1)

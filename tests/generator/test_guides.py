@@ -82,6 +82,11 @@ def test_a_loop_through_key_poses_ends_as_it_began(make):
     assert max(length(each[-1] - each[0]) for each in joints.values()) < 0.12
 
 
+def test_key_poses_go_on_through_a_take_of_several_windows(make):
+    hand = make(Step("waits", "idle", seconds=1), Step("chops wood", "swing", lasting=True), seconds=15)["rightHand"]
+    assert all(np.ptp(hand[start : start + 75, 1]) > 0.5 for start in range(60, 375, 60))
+
+
 def test_key_poses_carry_on_from_the_motion_before_without_a_jump(make):
     joints = make(WALK, Step("kneels on the left knee", "kneel", side="left"), seconds=5)
     assert joints["leftLowerLeg"][-1, 1] < 0.15 < 0.35 < joints["rightLowerLeg"][-1, 1]
@@ -135,6 +140,11 @@ def test_a_raised_arm_stays_up_until_a_later_step_lowers_it(make):
     )
     height = arm(make(raising, Step("waits", "idle", seconds=2), lowering, seconds=6), "left")[:, 1]
     assert height[45:100].min() > 0.4 and height[-1] < -0.4
+
+
+def test_whoever_goes_back_ends_where_they_began(make):
+    hips = make(replace(WALK, lasting=False, distance_m=2), Step("walks back to the start", "walk"), seconds=9)["hips"]
+    assert length(hips[:, ::2]).max() > 1.8 and length(hips[-1, ::2] - hips[0, ::2]) < 0.5
 
 
 def test_words_in_passing_set_the_stance_and_the_stride(make):

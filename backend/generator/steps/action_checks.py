@@ -118,6 +118,13 @@ def _form(body: Signals, step: Step, events: list[Event]) -> Iterator[Fault]:
     is_deep = not re.search("half|slight|little|shallow|small", step.text.lower())
     if step.action == "squat" and is_deep and body.height("hips").min() > 0.6:
         yield Fault("size", "", OFF, insists=True)
+    if step.action == "squat" and (body.heights("LowerLeg").min() < 0.2 or body.height("hips").min() < 0.3):
+        yield Fault("size", "", OFF, insists=True)
+    is_bouncing = step.action == "jump" and step.lasting and step.direction_deg is None and step.side not in SIDES
+    if is_bouncing and (
+        len(events) < (step.pace or 1) * body.frames // 40 or np.ptp(body.ground[0], axis=0).max() > 0.7
+    ):
+        yield Fault("count", "", OFF, insists=True)
     if step.action == "wave" and max(body.arm(side)[:, 1].max() for side in SIDES) < 0.08:
         yield Fault("height", "the hand is not raised", WRONG)
 
@@ -311,6 +318,8 @@ _OWN_CHECKS: dict[str, Callable[[Signals, Step], Iterator[Fault]]] = {
 
 
 def _gait(body: Signals, step: Step) -> Iterator[Fault]:
+    if re.search(r"(at|by) (\w+ )?sides?\b", step.text) and max(body.arm(side)[:, 1].mean() for side in SIDES) > -0.42:
+        yield Fault("action", "", OFF, insists=True)
     if step.in_place:
         lifts = np.ptp(body.heights("Foot"), axis=1).min()
         if lifts < (0.14 if step.action == "run" else 0.07):

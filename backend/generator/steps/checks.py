@@ -68,7 +68,7 @@ def _postures(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
 
     start, end = step.start_posture, step.end_posture
     is_kept = step.action in (*SPEEDS_M_S, *GESTURES, "idle", "turn") or (
-        end != "standing" and step.action in (*VAGUE, "sit_up")
+        end != "standing" and step.action in (*VAGUE, "sit_up", "lift_leg", "kick", "bend")
     )
     is_kept &= start == end and end in body.postures and step.action != "push_up"
     if is_kept and (share := flags(end)[body.frames // 6 :].mean()) < 0.9:

@@ -23,6 +23,8 @@ _RAISED: dict[str, tuple[str, ...]] = dict.fromkeys(
     ("hold_object", "hold_tray", "carry", "hands_together", "clap"), ("chest", "head", "overhead")
 )
 _RAISED |= dict.fromkeys(("hands_up", "guard", "wave", "block"), ("overhead",))
+_OVERHEAD_M = 1.7
+_HOLDS_A_THING = re.compile(r"(hold|carr|grip|clutch)\w* (?!it\b|them|that|still|the po)|\bin (\w+ ){1,2}hands?\b")
 _LOOKS = {"overhead": "look_up", "floor": "look_down", "knee": "look_down", "waist": "look_down"}
 
 
@@ -78,7 +80,10 @@ def _by_words(step: Step) -> WrittenPose | None:
         is_detail = pose.over and step.action == "idle" and step.timing == "during"
         is_its_kind = step.action in pose.actions or ("mime" in pose.actions and step.action in _MIME)
         if (is_detail or is_its_kind) and re.search(pose.words, step.text.lower()):
-            return _sided(pose, step)
+            is_lifted = pose.arm and pose.on == "chest" and pose.arm.wrist[1] < _OVERHEAD_M and not pose.other
+            return _sided(
+                _raised(pose, "overhead") if is_lifted and height_in(step.text.lower()) == "overhead" else pose, step
+            )
     return None
 
 
@@ -95,6 +100,8 @@ def _of_its_kind(step: Step) -> str:
         return "lean_side" if is_aside else "lean_back"
     if step.action == "lean":
         return "lean_forward" if step.direction_deg == 0 else "sway" if step.lasting else "lean"
+    if step.action == "hold" and _HOLDS_A_THING.search(text):
+        return "carry" if step.side == "both" or re.search("both|hands|arms", text) else "hold_object"
     if step.action == "lower_arm":
         return "arms_down"
     return next((name for name, each in written_poses().items() if step.action in each.actions and not each.words), "")
@@ -104,10 +111,13 @@ def _named(name: str, step: Step) -> WrittenPose | None:
     if not name:
         return None
     pose, height = written_poses()[name], height_in(step.text.lower()) or step.height
-    if height in _RAISED.get(name, ()):
-        arm, other = (each and raised_to(each, height) for each in (pose.arm, pose.other))
-        pose = replace(pose, arm=arm, other=other, draws=0, caption="")
+    pose = _raised(pose, height) if height in _RAISED.get(name, ()) else pose
     return _sided(replace(pose, brief=True) if step.action == "bend" and not step.pose else pose, step)
+
+
+def _raised(pose: WrittenPose, height: str) -> WrittenPose:
+    arm, other = (each and raised_to(each, height) for each in (pose.arm, pose.other))
+    return replace(pose, arm=arm, other=other, draws=0, caption="")
 
 
 def _sided(pose: WrittenPose, step: Step) -> WrittenPose:

@@ -133,6 +133,8 @@ def in_guided_postures(step: Step) -> Iterator[Step]:
         start, end = (end, start) if guide.reversed else (start, end)
         if start != "standing" or not step.start_posture:
             step = replace(step, start_posture=start, end_posture=end)
+            whole = replace(step, action="other", track="body")  # no longer something for the arms of any body
+            step = whole if start != "standing" and step.action in MIME and guide_for(whole) is guide else step
         elif end != "standing" and step.action != "idle":
             step = replace(step, end_posture=end)
     yield step

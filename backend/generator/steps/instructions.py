@@ -14,8 +14,9 @@ from .poses import ARM_WORD, NOWHERE, OWN, Beat, Vector, WrittenPose, named_side
 
 _LEVEL = r"[ -](height|level|high)"
 _HEIGHTS = {
-    "overhead": rf"(above|over) {OWN}heads?|overhead|in(to)? the air|\bsky|ceiling|(straight|way|high) up|upward",
-    "head": rf"(head|eye|face){_LEVEL}|(front of|before|by|around) {OWN}(face|eyes|head)|above .*shoulder|ward and up",
+    "overhead": rf"(above|over) {OWN}heads?|overhead|in(to)? the air|\bsky|ceiling|upward|aloft"
+    r"|(straight|way|high|reach\w*|stretch\w*) up\b|(held|holds?|holding|raised|up) (\w+ ){0,2}high\b",
+    "head": rf"(head|eye|face){_LEVEL}|(front of|by|beside|around) {OWN}(face|eyes|head)|above .*shoulder|ward and up",
     "chest": rf"(shoulder|chest){_LEVEL}|horizontal$|parallel|front of {OWN}chest|shelf|\bwall|window|mirror",
     "floor": r"floor|ground",
     "knee": rf"knee{_LEVEL}|\blow\b|(reach|bend|lean)\w* (down|over)(?!.*(table|counter|desk))",
@@ -50,7 +51,7 @@ def _swing(hz: float, wrist: Vector, late_wrist: Vector = NOWHERE, in_turn: bool
 
 _MOTIONS = {
     r"trembl|\bshak|shiver|wiggl|\bwag|jiggl|quiver": _Motion(_swing(3.4, (0.045, 0.02, 0))),
-    r"circ|clockwise|\bspin|rotat": _Motion(_swing(1, (0, 0.12, 0), (0.12, 0, 0))),
+    r"circ|clockwise|\bspin|rotat|[tw][hw]irl|round and round": _Motion(_swing(1, (0, 0.12, 0), (0.12, 0, 0))),
     r"up and down|down and up|\bpump|bounc|(rais|lift)\w* and low": _Motion(_swing(0.8, (0, 0.3, 0)), True, "chest"),
     r"side to side|(left|right) (and|to) (left|right)|\bsway": _Motion(_swing(0.8, (0.22, 0, 0), in_turn=True)),
     r"\bsw[iu]ng|\bmov.* (by|at) \w+ sides": _Motion(_swing(0.75, (0, 0, 0.42)), True, "hanging"),
@@ -138,7 +139,7 @@ def instructed(step: Step) -> WrittenPose | None:
         said = _as_posed(said, step.pose)
     if action == "pick_up" and not is_told and re.search(r"pick\w* .*up|pickup", text):
         said = said._replace(height="floor")
-    motion = said.motion or (kind.motion if kind.reaches or action == "play" or not is_told else None)
+    motion = said.motion or (kind.motion if kind.reaches or action == "play" or step.lasting or not is_told else None)
     usual = "chest" if said.way is not None and kind.height == "overhead" else kind.height
     own = motion.height if motion and not (kind.reaches or said.way) else ""
     pose = _posed(step, kind, said._replace(height=said.height or own or usual, motion=motion))
@@ -164,8 +165,8 @@ def _said(step: Step, kind: _Kind) -> Instruction:
         way = 45 if re.search("forward|diagonal", text) else 90
     elif way is None and stated is not None and "side to side" not in text:
         way, aside = min(abs(stated), max(_WAYS)), towards(step)
-    elif way is None and step.action == "raise_arm" and re.search(r"\bout\b|extend|outstretch", text):
-        way = 0 if step.side in SIDES else 90
+    elif way is None and step.action in ("raise_arm", "hold") and re.search(r"\bout\b|extend|outstretch", text):
+        way = None if step.pose else 0 if step.side in SIDES else 90
     height = step.height or height_in(text) or "chest" * (step.action == "raise_arm" and (step.size or 1) < 1)
     motion = next((motion for words, motion in _MOTIONS.items() if re.search(words, text)), None)
     is_too_large = motion is not None and kind.reaches and motion.height == "hanging"

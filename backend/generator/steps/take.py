@@ -30,6 +30,7 @@ from .events import UNCOUNTED, find_events
 from .faults import OF_THE_LIMBS, Setting, is_unmet, worst
 from .guides import is_done_standing
 from .holds import Stretch
+from .homeward import going_back
 from .layers import Layers
 from .perform import performed
 from .poses import written_poses
@@ -45,7 +46,8 @@ EFFORT, _USUAL_FRAMES = 7, 4 * FPS
 # Rise over tread, and the speed at which a step covers one tread.
 _STAIRS, _STAIRS_M_S = {"stairs_up": 0.5, "stairs_down": -0.5}, 0.55
 # Of the time that there is, steps that need this much may fail for it, and from the second on, half of the takes do.
-_HURRIED, _VISIBLY_HURRIED = 1.25, 1.4
+_HURRIED, _VISIBLY_HURRIED = 1.25, 1.6
+_LEISURELY = 1.3
 
 
 class TakeMaker:
@@ -124,7 +126,11 @@ class TakeMaker:
         warned = len(self._warnings)
         for number, phase in enumerate(to_do):
             search.frames_left += effort / len(to_do)
-            reason = self._add(phase, next_share(to_do[number:], end - len(self._motion), fills), search)
+            frames = next_share(to_do[number:], end - len(self._motion), fills)
+            if not (fills or self._request.loop) and (homeward := going_back(phase.step, self._motion[start:])):
+                phase = replace(phase, step=homeward)
+                frames = min(frames, max(round(_LEISURELY * FPS * timing.seconds(homeward)), LEAST_PHASE_FRAMES))
+            reason = self._add(phase, frames, search)
             if reason and (phase.asked or phase.step.action != "idle"):
                 text = " and ".join(each.text for each in (phase.step, *phase.others))
                 self._warnings.append(_warning(replace(phase.step, text=text), reason, needed_s))

@@ -3,7 +3,7 @@
 import re
 
 from kinetiq_blender.plan.terms import GESTURES
-from kinetiq_blender.plan.types import Plan, Step
+from kinetiq_blender.plan.types import Plan, Step, Unread
 
 from .amend import changes_stride
 from .choice import pose_for, swings_arms
@@ -13,11 +13,11 @@ from .poses import written_poses
 _MIME = ("handle", "other", "gesture", "exercise", "sport", "play")
 _ARMS = (
     *GESTURES, "punch", "swing", "stab", "throw", "catch", "block", "reach", "push", "pull", "pick_up", "put_down",
-    "shoot", "cast", "crawl", "climb", "jumping_jack", "handstand", "push_up", "wipe",
+    "shoot", "cast", "crawl", "climb", "jumping_jack", "handstand", "push_up", "wipe", "stretch",
 )  # fmt: skip
 _LEGS = (
     "kick", "lift_leg", "tap_foot", "balance", "lunge", "jump", "kneel", "squat", "crawl", "crouch", "stand_up", "step",
-    "land",
+    "land", "turn", "fall", "die", "stumble",
 )  # fmt: skip
 # The words for a part of the body, and the actions whose checks look at it.
 _PARTS = {
@@ -35,11 +35,24 @@ def is_made_true(step: Step) -> bool:
 
 
 def doubts(plan: Plan) -> list[str]:
-    """The plan's own warnings, less those for words that need no teaching, and then one for each unchecked step."""
-    shown = {step.text for step in plan.steps if is_made_true(step)}
-    unread = [each for each in plan.not_understood if not (each.reason == "untaught" and each.words in shown)]
-    steps = (step for step in plan.steps if step.text not in {each.words for each in unread})
+    """The plan's own warnings, less those for words that name what is done, and then one for each unchecked step."""
+    unread = [each for each in plan.not_understood if not any(_is_settled(each, step) for step in plan.steps)]
+    steps = (step for step in plan.steps if not any(_is_about(each, step) for each in unread))
     return [*(each.message for each in unread), *filter(None, map(_warning, steps))]
+
+
+def _is_about(doubt: Unread, step: Step) -> bool:
+    """A step's text may have gained a noun or a role, or lost a figure."""
+    doubted, said = (set(re.findall(r"\w+", each.lower())) - {"it", "them"} for each in (doubt.words, step.text))
+    return len(doubted & said) > 0.75 * len(doubted)
+
+
+def _is_settled(doubt: Unread, step: Step) -> bool:
+    """The step's very words name what is done for it, so it matters little how they were labelled or taught."""
+    pose = pose_for(step)
+    is_named = is_particular(step) or bool(pose and (pose.words or (pose.place and not step.pose)))
+    is_named |= step.action in ("raise_arm", "lower_arm") and is_made_true(step)
+    return _is_about(doubt, step) and {"untaught": is_made_true(step), "unsure": is_named}.get(doubt.reason, False)
 
 
 def _warning(step: Step) -> str:
