@@ -25,7 +25,9 @@ _SLOW_GAIT = re.compile(
     r"|\bold\b|elderly|tired|exhaust|weary|\bsad|injur|wounded|zombie|heavy|tightrope|\bice\b",
     re.IGNORECASE,
 )
-_PLURAL = re.compile(r"\b(do|does|doing|did|perform\w*|some|several) (\w+ )?(squat|lunge|punche|kick|jump|hop)s\b")
+_PLURAL = re.compile(
+    r"\b(do|does|doing|did|perform\w*|some|several) (\w+ )?(squat|lunge|punche|kick|jump|hop)s\b|up and down"
+)
 _MOST_LAPS = 3
 STANCE_S, _STRIKING_S = 0.6, 0.9
 
@@ -58,6 +60,8 @@ def with_implied(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
             step = replace(step, direction_deg=None, turn="", turn_deg=None, path="")
         step = _from_the_outset(step, [each[0] for each in joined])
         if step.action == "other" and len(groups) > 1:  # it may be no action at all, so it takes no time from those
+            step = replace(step, lasting=False)
+        if step.action == "hold" and after and after.action in GAITS and not others:  # it is kept on the way
             step = replace(step, lasting=False)
         step = _as_usual(step, is_all=len(groups) == 1 and bool(others))
         if before and step.action in ("put_down", "lower_arm") and not step.side and uses_arms(before):

@@ -11,7 +11,7 @@ from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.solve.two_bone_ik import Limb, reach, turn
 
-from ..features import CONTACTS, FOOT_VELOCITIES, HEIGHTS, ROOT, in_pose, pose_of
+from ..features import CONTACTS, FOOT_VELOCITIES, HEIGHTS, ROOT, in_pose, mirrored_features, pose_of
 from ..skeleton import FPS, SKELETON
 from .retime import stretched
 from .signals import OFF_THE_FLOOR_M, Signals, speed_of
@@ -59,14 +59,21 @@ def changes_stride(step: Step) -> bool:
     )
 
 
-def in_its_stride(features: Array, step: Step) -> Array:
+def in_its_stride(features: Array, step: Step, may_mirror: bool) -> Array:
     """A gait with the knees lifted high, or with one leg kept stiff and its foot dragged, if its words say so."""
     if not changes_stride(step):
         return features
     body, text = Signals(features), step.text.lower()
+    # The model may have made one leg stiff already.
+    stiffer = int(np.argmin([np.ptp(length(body.at(f"{side}Foot") - body.at(f"{side}UpperLeg"))) for side in SIDES]))
+    hurt = next(
+        (number for number, side in enumerate(SIDES) if re.search(rf"{side} (leg|foot|ankle|knee)", text)), stiffer
+    )
+    if hurt != stiffer and may_mirror:
+        features = mirrored_features(features)
+        body = Signals(features)
     pose, swings = body.pose, [blur(each / max(each.max(), 0.3), 1.5) for each in _swings(body)]
     if _LIMPS.search(text):
-        hurt = int("left" not in text)
         leg, swing, outward = LEGS[hurt], swings[hurt], 1 - 2 * hurt
         target = pose.positions[:, leg.end].copy()
         target[:, 1] += (SKELETON.rest[leg.end, 1] - target[:, 1]) * _DRAGGING_SHARE

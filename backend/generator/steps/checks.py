@@ -174,6 +174,9 @@ def _course(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         and not (step.turn or step.turn_deg)
     ):
         yield Fault("turn", "", BLEMISH)
+    is_from_rest = body.speed[0] < 0.8 and not step.distance_m
+    if step.action in ("hit", "stumble") and is_from_rest and length(points[-1] - points[0]) > 1.4:
+        yield Fault("travel", "", OFF, insists=True)
 
 
 def _way(body: Signals, step: Step) -> Iterator[Fault]:

@@ -102,7 +102,9 @@ def _of_its_kind(step: Step) -> str:
         return "lean_forward" if step.direction_deg == 0 else "sway" if step.lasting else "lean"
     if step.action == "hold" and _HOLDS_A_THING.search(text):
         return "carry" if step.side == "both" or re.search("both|hands|arms", text) else "hold_object"
-    if step.action == "lower_arm":
+    if step.action == "hold" and re.search(r"\b(up|raised)\b", text):
+        return "hands_up"
+    if step.action == "lower_arm" or (step.action == "hold" and re.search(r"hang|\bdown\b|(at|by) \w+ sides?", text)):
         return "arms_down"
     return next((name for name, each in written_poses().items() if step.action in each.actions and not each.words), "")
 
@@ -130,6 +132,6 @@ def _sided(pose: WrittenPose, step: Step) -> WrittenPose:
         pose,
         side=other_side(side) if side and pose.named == "other" else side or pose.side,
         other=None if pose.one_handed and named in SIDES else pose.other,
-        both=not pose.other and (named in ("both", "alternate") or (pose.both and not named)),
+        both=not pose.other and (named in ("both", "alternate") or (not named and (pose.both or "both" in step.text))),
         beat=replace(pose.beat, in_turn=True) if pose.beat and named == "alternate" else pose.beat,
     )

@@ -44,7 +44,9 @@ def gait(task: Task) -> Array:
     own, *plainer = captions(step, task.phase.others)
     wordings = [own, *plainer] if step.action == "crawl" else [own, own, *plainer]
     made, start = task.best(_Attempts(task, step), task.frames, wordings), len(task.motion)
-    made[start:] = amend.in_its_stride(made[start:], step)
+    made[start:] = amend.in_its_stride(
+        made[start:], step, may_mirror=not (start or step.turn or (step.direction_deg or 0) % 180)
+    )
     return made
 
 

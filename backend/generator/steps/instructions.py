@@ -15,7 +15,7 @@ from .poses import ARM_WORD, NOWHERE, OWN, Beat, Vector, WrittenPose, named_side
 _LEVEL = r"[ -](height|level|high)"
 _HEIGHTS = {
     "overhead": rf"(above|over) {OWN}heads?|overhead|in(to)? the air|\bsky|ceiling|upward|aloft"
-    r"|(straight|way|high|reach\w*|stretch\w*) up\b|(held|holds?|holding|raised|up) (\w+ ){0,2}high\b",
+    r"|(straight|way|high|reach\w*|stretch\w*) up\b|(h[eo]ld\w*|raised|up) .*high\b(?! (guard|stance))",
     "head": rf"(head|eye|face){_LEVEL}|(front of|by|beside|around) {OWN}(face|eyes|head)|above .*shoulder|ward and up",
     "chest": rf"(shoulder|chest){_LEVEL}|horizontal$|parallel|front of {OWN}chest|shelf|\bwall|window|mirror",
     "floor": r"floor|ground",
@@ -139,7 +139,9 @@ def instructed(step: Step) -> WrittenPose | None:
         said = _as_posed(said, step.pose)
     if action == "pick_up" and not is_told and re.search(r"pick\w* .*up|pickup", text):
         said = said._replace(height="floor")
-    motion = said.motion or (kind.motion if kind.reaches or action == "play" or step.lasting or not is_told else None)
+    motion = said.motion or (
+        kind.motion if kind.reaches or action in ("play", "gesture") or step.lasting or not is_told else None
+    )
     usual = "chest" if said.way is not None and kind.height == "overhead" else kind.height
     own = motion.height if motion and not (kind.reaches or said.way) else ""
     pose = _posed(step, kind, said._replace(height=said.height or own or usual, motion=motion))

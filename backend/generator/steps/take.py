@@ -123,9 +123,9 @@ class TakeMaker:
         search.frames_left, needed = 0, sum(each.seconds for each in to_do)
         needed_s = needed if needed > _HURRIED * (stop - start) / FPS else None
         end = stop if fills or self._sequencer.closes_loop(stop) else stop - closing_frames(to_do, stop - start)
-        warned = len(self._warnings)
+        warned, shares = len(self._warnings), [0.3 if each.step.action in ("idle", "stop") else 1 for each in to_do]
         for number, phase in enumerate(to_do):
-            search.frames_left += effort / len(to_do)
+            search.frames_left += effort * shares[number] / sum(shares)
             frames = next_share(to_do[number:], end - len(self._motion), fills)
             if not (fills or self._request.loop) and (homeward := going_back(phase.step, self._motion[start:])):
                 phase = replace(phase, step=homeward)
