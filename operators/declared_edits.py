@@ -67,6 +67,7 @@ class DeclaredEdit(EditOperator):
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
         from ..kinetiq_blender.blender.action.additive import check_layerable
+        from ..kinetiq_blender.blender.action.nla import playback
         from ..kinetiq_blender.blender.commands import tasks
         from ..kinetiq_blender.blender.scene.objects import read_object
         from ..kinetiq_blender.pipeline.actor import Actor
@@ -81,16 +82,18 @@ class DeclaredEdit(EditOperator):
             objects[name] = yield from read_object(context, armature, name, sampled.frames, sampled.to_engine, without)
         values = sidebar_floor(context) | {"skeleton_only": getattr(self, "skeleton_only", False)}
         settings = editing(refine_settings(context, self.armature(context), sampled, values), [edit], objects)
-        actor = Actor(sampled.clip, sampled.rig.body, adjustments=sampled.rig.adjustments)
+        stack = playback(self.armature(context))
+        loop = (0, sampled.clip.frames - 1) if stack and stack.is_cyclic and sampled.clip.frames > 1 else None
+        actor = Actor(replace(sampled.clip, loop=loop), sampled.rig.body, adjustments=sampled.rig.adjustments)
         if isinstance(edit, RegenerateSettings):
             settings = yield from self._with_take(context, actor, edit, settings)
         ((clip, report),) = yield from self.runner(edit.label, tasks.processed, [[actor]], settings)
         if self.as_layer:
-            yield from add_as_layer(self, self.armature(context), sampled, clip, edit.suffix)
+            action = yield from add_as_layer(self, self.armature(context), sampled, clip, edit.suffix)
         else:
             action = yield from self.write(context, sampled, clip, named_after(sampled.action_name, edit.suffix))
             self.report({"INFO"}, f"Made '{action.name}'")
-        self.written(context, edit, sampled, clip)
+        self.written(context, edit, sampled, clip, action)
         self.warn(*report.notes)
 
     def ignored_constraints(
@@ -99,7 +102,9 @@ class DeclaredEdit(EditOperator):
         """Those of an object that the edit names, which it is read without."""
         return []
 
-    def written(self, context: bpy.types.Context, edit: Any, sampled: "SampledAction", clip: "Clip") -> None:
+    def written(
+        self, context: bpy.types.Context, edit: Any, sampled: "SampledAction", clip: "Clip", action: bpy.types.Action
+    ) -> None:
         """For an edit that changes more than the action."""
 
     def _with_take(
@@ -146,11 +151,15 @@ class HoldEdit(DeclaredEdit):
         check_holdable(context.scene, self.armature(context), name)
         return superseded(context.scene.objects[name], self.armature(context), *self._replaces(edit, sampled))
 
-    def written(self, context: bpy.types.Context, edit: Any, sampled: "SampledAction", clip: "Clip") -> None:
-        from ..kinetiq_blender.blender.scene.holds import attach, holdings_of
+    def written(
+        self, context: bpy.types.Context, edit: Any, sampled: "SampledAction", clip: "Clip", action: bpy.types.Action
+    ) -> None:
+        from ..kinetiq_blender.blender.action.stored_holds import merged, show_holds, store, stored
+        from ..kinetiq_blender.blender.scene.holds import holdings_of
 
         holdings = holdings_of(context.scene, sampled.rig, clip, sampled.to_engine, sampled.first_frame)
-        attach(context.scene, self.armature(context), holdings, *self._replaces(edit, sampled))
+        store(action, merged(stored(action), holdings, *self._replaces(edit, sampled)))
+        show_holds(context.scene, self.armature(context), action)
 
     @staticmethod
     def _replaces(edit: HoldSettings, sampled: "SampledAction") -> tuple[int, str]:

@@ -66,7 +66,7 @@ class EditOperator(JobOperator):
 
 def add_as_layer(
     operator: Any, armature: bpy.types.Object, sampled: "SampledAction", clip: "Clip", change: str
-) -> Steps[None]:
+) -> Steps[bpy.types.Action]:
     """Have the armature play the clip through a new layer, which is named after the operator."""
     from ..kinetiq_blender.blender.action.additive import write_layer
 
@@ -74,6 +74,7 @@ def add_as_layer(
     action, warnings = yield from write_layer(bpy.context, armature, sampled, clip, name, label)
     operator.report({"INFO"}, f"Added '{action.name}' to the NLA. Its influence is in the Edit panel")
     operator.warn(*warnings)
+    return action
 
 
 def named_after(name: str, change: str) -> str:

@@ -24,11 +24,9 @@ class TakeOperator(ActionOperator):
     def play(self, armature: bpy.types.Object, action: bpy.types.Action) -> None:
         from ..kinetiq_blender.blender.action.assign import play
         from ..kinetiq_blender.blender.action.fcurves import FCurves
-        from ..kinetiq_blender.blender.scene.holds import attach_stored
 
         for warning in play(armature, FCurves.of(action, armature)):
             self.report({"WARNING"}, warning)
-        attach_stored(bpy.context.scene, armature, action)
 
     def drop(self, armature: bpy.types.Object, take: bpy.types.Action) -> None:
         """A take in which the animator has put work only leaves the choice."""

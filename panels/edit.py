@@ -9,7 +9,7 @@ from .widgets import draw_buttons, draw_job_button, settings_column
 
 GROUPS: dict[str, list[tuple[str, ...]]] = {
     "Pose": [("exaggerate", "lean"), ("arm_space", "stance_width"), ("regenerate_parts", "mirror")],
-    "Hands and Gaze": [("hand_pose", "hold"), ("look_at",)],
+    "Hands and Gaze": [("hand_pose", "hold"), ("look_at", "update_holds")],
     "Timing and Loops": [("retime",), ("find_loop", "make_loop"), ("blend",)],
     "Weight": [("physics",), ("springs", "spring_bones")],
     "Root and Keys": [("in_place", "root_motion"), ("reduce_keys",)],

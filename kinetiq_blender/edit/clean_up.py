@@ -148,9 +148,11 @@ def clear_body(
     if body is None or not free[anatomy_of(after.skeleton).joints].any():
         return after, ()
     names = tuple(name for name, is_free in zip(after.skeleton.names, free, strict=True) if is_free)
-    passes = replace(scope.passes, frames=(scope.first, scope.last), joints=names)
+    # An edit may reach beyond its range, as an arm does for what it picks up.
+    changed = np.r_[scope.first, scope.last, np.flatnonzero(_moves(before, after).max(axis=1) > _UNMOVED)]
+    passes = replace(scope.passes, frames=(int(changed.min()), int(changed.max())), joints=names)
     planted = replace(after, contacts=scope.contacts(after, body))
-    ((cleared, notes),) = fit_surfaces([Subject(planted, body, passes)], settings, progress)
+    ((cleared, notes),) = fit_surfaces([Subject(planted, body, passes, pinned=scope.pinned)], settings, progress)
     if cleared is planted:
         return after, notes
     # The solver takes an arm as a whole. So it does a leg, which must stay planted.
@@ -161,9 +163,13 @@ def clear_body(
 
 def moved_joints(before: Clip, after: Clip) -> Array:
     """Flags (joints,) for those that are ever turned or placed otherwise in the world."""
+    return _moves(before, after).max(axis=0) > _UNMOVED
+
+
+def _moves(before: Clip, after: Clip) -> Array:
     was, now = world_pose(before), world_pose(after)
     turns = quat.angle(quat.multiply(now.rotations, quat.inverse(was.rotations)))
-    return np.maximum(turns, length(now.positions - was.positions)).max(axis=0) > _UNMOVED
+    return np.maximum(turns, length(now.positions - was.positions))
 
 
 def _way_back(pose: Pose, was: Pose, extremity: Extremity) -> Array:

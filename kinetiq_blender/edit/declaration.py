@@ -8,6 +8,7 @@ from ..errors import KinetiqError
 from ..settings import Setting, Settings, setting
 
 if TYPE_CHECKING:
+    from ..motion.arrays import Array
     from ..motion.clip import Clip
     from ..motion.surface import Body
     from .scope import EditScope
@@ -33,7 +34,8 @@ class EditSettings(Settings):
     That flag takes the value of the setting that `main` names, if any. `suffix` goes into the new action's name.
     With `keeps_feet`, whatever was planted is put back afterwards; with `clears_body`, the limbs that moved are
     brought out of the body. With `wraps_loops`, a whole cycle is edited with laps before and after it, and so stays
-    closed. `first_frame` is the host's number for the clip's first, and `selected` names joints.
+    closed; one that `fades` by its weights alone does so before a loop's seam too.
+    `first_frame` is the host's number for the clip's first, and `selected` names joints.
     """
 
     label: ClassVar[str]
@@ -43,6 +45,7 @@ class EditSettings(Settings):
     keeps_feet: ClassVar[bool] = True
     clears_body: ClassVar[bool] = True
     wraps_loops: ClassVar[bool] = False
+    fades: ClassVar[bool] = True
 
     frame_start: int | None = setting(None, "Start", "First frame that may change", kind=int)
     frame_end: int | None = setting(None, "End", "Last frame that may change", kind=int)
@@ -62,6 +65,10 @@ class EditSettings(Settings):
     def apply(self, clip: "Clip", body: "Body | None", scope: "EditScope") -> Edited:
         """On a mapped rig. It imports its code only now, and itself keeps to the scope, as `scope.blend` does."""
         raise NotImplementedError
+
+    def pins(self, clip: "Clip", scope: "EditScope") -> dict[int, "Array"]:
+        """For each joint that the clean-up must leave where the edit has put it, flags for the frames."""
+        return {}
 
     @classmethod
     def own(cls) -> dict[str, Setting]:

@@ -81,8 +81,10 @@ def scope_of_edit(
     if last < first:
         raise KinetiqError(f"The frame range holds none of the motion's frames. Choose one within {start} to {end}.")
     frames = np.arange(clip.frames)
-    edges = (first > 0) + (last < clip.frames - 1)
-    weights = inside((frames >= first) & (frames <= last), min(edit.ease_s * clip.fps, (last - first) // max(edges, 1)))
+    is_in, edges = (frames >= first) & (frames <= last), (first > 0) + (last < clip.frames - 1)
+    if clip.loop and edit.fades and edges == 1 and last > first:  # it must be gone by the seam, or the loop would open
+        is_in[[0, -1]], edges = False, 2
+    weights = inside(is_in, min(edit.ease_s * clip.fps, (last - first) // max(edges, 1)))
     if missing := [name for name in edit.object_names if name not in objects]:
         raise KinetiqError(f"There is no object called '{missing[0]}'. Name one of the scene.")
     named = {name: objects[name].during(clip) for name in edit.object_names}

@@ -9,7 +9,7 @@ from ..motion import quat
 from ..motion.arrays import FORWARD, LEFT, UP, Array, dot, length, stacked, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import envelope, gaussian, inside, runs, smoothstep
+from ..motion.signals import envelope, gaussian, runs, smoothstep
 from ..motion.surface import Body
 from ..refine.rest import on_own_rest, on_standing_rest
 from ..rigs.anatomy import anatomy_of
@@ -119,12 +119,6 @@ def look_at(
     ]
     is_open = bool(np.ptp(seam, axis=0).max() > _OPEN_SEAM)
     return Looked(looking, errors * (weights == 1), np.abs(asked[:, 0]) > np.pi / 2, opens_loop=is_open)
-
-
-def closed(weights: Array, ease_frames: float) -> Array:
-    """For a loop: a look that reaches only one of its ends is eased out before it."""
-    within_ends = np.pad(np.ones(max(len(weights) - 2, 0), bool), 1)[: len(weights)]
-    return weights if weights[0] == weights[-1] else np.minimum(weights, inside(within_ends, ease_frames))
 
 
 def _turn_spine(face: Face, pose: Pose, angles: Array, weights: Array, hands: list[HeldHand], fps: float) -> None:

@@ -44,11 +44,10 @@ class LookAtSettings(EditSettings):
     )
 
     def apply(self, clip: "Clip", body: "Body | None", scope: "EditScope") -> Edited:
-        from .look_at import closed, look_at
+        from .look_at import look_at
 
         if not self.target:
             raise KinetiqError("Look At has no target. Name an object, a character or a place.")
         points = scope.objects[self.target].positions
-        weights = closed(scope.weights, self.ease_s * clip.fps) if clip.loop else scope.weights
-        looked = look_at(clip, body, points, weights, self, scope.pinned, scope.adjustments)
+        looked = look_at(clip, body, points, scope.weights, self, scope.pinned, scope.adjustments)
         return looked.clip, looked.notes(self.target, self.first_frame)

@@ -19,7 +19,7 @@ from .skin import Skin
 MOST_REACH = 0.98
 # In arm's lengths: how far a wrist stays before the shoulders and before the skin, and how far below the shoulders.
 _BEFORE_CHEST, _CLEAR, _LOWEST_LOAD = 0.5, 0.28, 0.62
-_EASY_BEND_RAD = np.radians(55)
+EASY_BEND_RAD = np.radians(55)
 _ROUNDS = 12
 _STEADY_S = 0.25
 
@@ -182,7 +182,7 @@ def _easy_on_wrists(stance: Stance, hands: Sequence[Hand], grasps: Sequence[Gras
         wrist = path @ grasp.hand
         reach(pose, hand.arm, wrist.position)
         bend = quat.to_rotvec(quat.between(quat.rotate(wrist.rotation, hand.along), bones(pose, hand.arm)[1]))
-        turns += unit(bend) * np.maximum(length(bend) - _EASY_BEND_RAD, 0)[:, None] / len(hands)
+        turns += unit(bend) * np.maximum(length(bend) - EASY_BEND_RAD, 0)[:, None] / len(hands)
     turn = quat.from_rotvec(1.5 * blur(turns, _STEADY_S * stance.fps / 4))
     grip = np.mean([each.point for each in grasps], axis=0)
     rotations = quat.multiply(turn, path.rotation)

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..body.parts import TRUNK, vertex_parts
-from ..constraints.exact import meet_targets
-from ..constraints.types import JointTarget
 from ..errors import KinetiqError
 from ..motion import quat
 from ..motion.arrays import FORWARD, UP, Array, length, unit
@@ -17,29 +15,23 @@ from ..motion.scene_object import SceneObject
 from ..motion.signals import smoothstep
 from ..motion.skeleton import Skeleton
 from ..motion.surface import Body
-from ..refine.scope import Scope
-from ..rigs.reparent import Reparented
 from ..rigs.roles import SIDES
 from ..rigs.stance import leg_length, middle, pair, upright
-from ..solve.two_bone_ik import reach
-from .carry import MOST_REACH, Carry, Stance, arm_length, carry, inward, within_reach
+from .carry import Carry, Stance, arm_length, carry, inward, within_reach
 from .grasp import Grasp
 from .hand import Hand, hands_of, with_fingers
 from .handles import Handle, Prop
 from .held import Held, held_in, with_held
+from .reaching import bent_for_wrists, bent_to_reach, lay, with_soft_elbow
 from .rigid import Rigid
 from .skin import skin_of
 from .surface import Cloud, area_of, facing_out
 from .timeline import staggered
-from .wrists import keep_elbow_out, swivel_elbow, turn_hand
 
 _CLOSE_S, _GLIDE_S = 0.3, 0.4
-_BEND_S = 1.2, 1.6  # from a far reach, between which the motion goes back to exactly what it was
 _MISS_M, _GLIDE_M_S = 0.01, 1.2
-# In leg's lengths: how far the body bends for a thing, and how far from a surface a thing is still put down on it.
-_MOST_BEND, _NEAR_SURFACE = 1.0, 0.6
+_NEAR_SURFACE = 0.6  # in leg's lengths: how far from a surface a thing is still put down on it
 _WIDEST = 1.5  # in arm's lengths, beyond the shoulders
-_ARC = 0.7  # of the palm's length, by which a hand comes in from the side of its back
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +99,10 @@ def hold(clip: Clip, body: Body | None, asked: Hold, floor_m: float = 0.0) -> tu
 
     if earlier and earlier.shares[first].any():  # bending would carry it along
         stops = stops[1:]
-    clip = bent_to_reach(clip, body, hands, [(path @ grasp.hand).position for grasp in carried.grasps], stops)
+    places = [path @ grasp.hand for grasp in carried.grasps]
+    clip = bent_to_reach(clip, body, hands, [each.position for each in places], stops)
+    if not asked.leads:
+        clip = bent_for_wrists(clip, body, hands, places, stops)
     pose = world_pose(clip)
     reached = within_reach(pose, hands, carried.grasps, path)
     # A hand arrives a moment early, and waits a moment, for its fingers.
@@ -115,7 +110,8 @@ def hold(clip: Clip, body: Body | None, asked: Hold, floor_m: float = 0.0) -> tu
     outside_s = np.maximum(start_s - times, times - end_s)
     on, closed = 1 - smoothstep(outside_s, close_s / 3, asked.reach_s), 1 - smoothstep(outside_s, 0, close_s)
     for hand, grasp in zip(hands, carried.grasps, strict=True):
-        lay(pose, hand, reached @ grasp.hand, on, -inward(trunk, hand) if hands[1:] else None)
+        place = with_soft_elbow(pose, hand, reached @ grasp.hand, outside_s, clip.fps)
+        lay(pose, hand, place, on, -inward(trunk, hand) if hands[1:] else None)
     clip = with_pose(clip, pose)
     for hand, grasp in zip(hands, carried.grasps, strict=True):
         angles = grasp.ready + staggered(closed)[..., None] * (grasp.angles - grasp.ready)
@@ -129,6 +125,14 @@ def hold(clip: Clip, body: Body | None, asked: Hold, floor_m: float = 0.0) -> tu
     glide_s = glide_s if asked.pick_up is not None and short[first] > _MISS_M / 10 else 0.0
     shares = smoothstep(times, start_s, start_s + glide_s) if glide_s else (times >= start_s).astype(float)
     return with_held(clip, name, _held(earlier, free, pose, hands[0], carried.grasps[0], shares, first, last)), notes
+
+
+def pinned_hands(clip: Clip, asked: Hold) -> dict[int, Array]:
+    """Where the wrists must stay: one hand while the object rests, and two throughout, lest they come apart."""
+    frames, roles = np.arange(clip.frames), clip.skeleton.roles
+    first, last = (-np.inf if asked.pick_up is None else asked.pick_up), asked.put_down or np.inf
+    flags = (np.minimum(frames - first, last - frames) <= _CLOSE_S * clip.fps) | (len(asked.sides) > 1)
+    return {roles[role]: flags for side in asked.sides if (role := f"{side}Hand") in roles}
 
 
 def _hands(clip: Clip, body: Body | None, asked: Hold) -> tuple[list[Hand], list[str]]:
@@ -234,45 +238,6 @@ def _top_of(support: SceneObject, frame: int, near: Array, margin: float) -> Arr
     level = points[np.abs(points[:, 1] - nearest[1]) < spacing / 4]
     around = level[length(level - nearest) < 3 * margin + 2 * spacing].mean(axis=0)
     return np.array([around[0], nearest[1], around[2]])
-
-
-def bent_to_reach(
-    clip: Clip, body: Body | None, hands: Sequence[Hand], wrists: Sequence[Array], stops: list[int]
-) -> Clip:
-    """The whole body helps on those of the frames where an arm is too short, and its feet stay planted."""
-    pose, targets, frames = world_pose(clip), [], np.array(stops, int)
-    for hand, wrist in zip(hands, wrists, strict=True):
-        shoulders, size = pose.positions[frames, hand.arm.upper], arm_length(pose, hand)[frames]
-        out = wrist[frames] - shoulders
-        if (is_far := length(out) > MOST_REACH * size).any():
-            # It aims a little beyond, so that the elbow need not lock.
-            far = np.minimum(length(out) + 0.08 * size, size + _MOST_BEND * leg_length(clip.skeleton))
-            places = shoulders + unit(out) * far[:, None]
-            targets.append(JointTarget(clip.skeleton.names[hand.arm.end], frames[is_far], places[is_far]))
-    if not targets:
-        return clip
-    away_s = (
-        np.abs(np.arange(clip.frames)[:, None] - np.concatenate([each.frames for each in targets])).min(1) / clip.fps
-    )
-    tree, near = Reparented(clip.skeleton), Scope(1 - smoothstep(away_s, *_BEND_S), np.ones(len(clip.skeleton), bool))
-    return tree.restore(near.blend(tree.apply(clip), tree.apply(meet_targets(clip, body, targets))))
-
-
-def lay(pose: Pose, hand: Hand, wanted: Rigid, shares: Array, outward: Array | None = None) -> None:
-    """Bring the hand so far towards its place, in place. Frames with no share stay exactly as they are.
-
-    Given the way `outward` on each frame, the elbow keeps clear of the ribs.
-    """
-    arc = -_ARC * hand.palm_m * (4 * shares * (1 - shares))[:, None] * quat.rotate(wanted.rotation, hand.palm)
-    goal = Rigid.of_joint(pose, hand.arm.end).towards(wanted, shares).shifted(arc)
-    frames = np.flatnonzero(shares)
-    part = pose.at(frames)
-    reach(part, hand.arm, goal.position[frames])
-    swivel_elbow(part, hand, goal.rotation[frames], shares[frames])
-    if outward is not None:
-        keep_elbow_out(part, hand, outward[frames], shares[frames])
-    turn_hand(part, hand, goal.rotation[frames])
-    pose.rotations[frames], pose.positions[frames] = part
 
 
 def _misses(

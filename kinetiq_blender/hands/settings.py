@@ -10,6 +10,7 @@ from ..settings import Choice, setting
 
 if TYPE_CHECKING:
     from ..edit.scope import EditScope
+    from ..motion.arrays import Array
     from ..motion.clip import Clip
     from ..motion.surface import Body
 
@@ -46,7 +47,7 @@ class HoldSettings(EditSettings):
     """Hold an object in one hand or both. With a range, pick it up on its first frame and put it down on its last"""
 
     label, operator, suffix, main = "Hold", "hold", "holding", "object"
-    keeps_feet = clears_body = False
+    keeps_feet = False
     frame_start: int | None = setting(None, "Pick Up", "Frame on which it is taken from where it is", kind=int)
     frame_end: int | None = setting(None, "Put Down", "Frame on which it is let go", kind=int)
     ease_s: float = setting(
@@ -61,7 +62,16 @@ class HoldSettings(EditSettings):
 
         if not self.object:
             raise KinetiqError("No object is named for Hold. Name the one that the hands take.")
-        pick_up, put_down = scope.first or None, scope.last if scope.last < clip.frames - 1 else None
         support = scope.objects[self.put_on] if self.put_on else None
-        asked = Hold(scope.objects[self.object], sides_of(self.hand), pick_up, put_down, support, reach_s=self.ease_s)
+        asked = Hold(scope.objects[self.object], sides_of(self.hand), *_ends(clip, scope), support, reach_s=self.ease_s)
         return hold(clip, body, asked, scope.passes.ground.height_m)
+
+    def pins(self, clip: "Clip", scope: "EditScope") -> dict[int, "Array"]:
+        from .hold import Hold, pinned_hands
+
+        return pinned_hands(clip, Hold(scope.objects[self.object], sides_of(self.hand), *_ends(clip, scope)))
+
+
+def _ends(clip: "Clip", scope: "EditScope") -> tuple[int | None, int | None]:
+    """The frames on which an object is picked up and put down, if it is."""
+    return scope.first or None, scope.last if scope.last < clip.frames - 1 else None

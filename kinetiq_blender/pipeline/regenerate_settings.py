@@ -20,7 +20,7 @@ class RegenerateSettings(EditSettings):
     """Generate new motion for some parts of the body from a prompt, and keep all the others"""
 
     label, operator, suffix, main = "Regenerate Parts", "regenerate_parts", "new parts", "prompt"
-    keeps_feet = False
+    keeps_feet = fades = False
     prompt: str = setting("", "Prompt", "What the parts do, such as 'waves with the right hand'")
     parts: str = parts_setting("arms")
     seed: int = setting(0, "Seed", "Another seed gives another take", "", (0, MAX_SEED))

@@ -239,6 +239,8 @@ def edits(shot: Shot, settings: PipelineSettings, progress: OnProgress) -> Shot:
             actor = actor.playing(clip, *notes)
             if edit.clears_body and settings.penetration and not (settings.skeleton_only or settings.raw):
                 share = share_of(progress, number, len(settings.edits))
+                own = {joint: flags | scope.pinned.get(joint, False) for joint, flags in edit.pins(clip, scope).items()}
+                scope = replace(scope, pinned={**scope.pinned, **own})
                 clip, notes = clear_body(before, clip, body, scope, settings.penetration, share)
                 actor = actor.playing(clip, *notes)
         return actor

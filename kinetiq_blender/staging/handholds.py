@@ -10,8 +10,9 @@ from ..constraints.staging import Contact, Handhold, Staging
 from ..hands.hand import Hand, hands_of
 from ..hands.handles import Handle
 from ..hands.held import Held, held_in, with_held
-from ..hands.hold import Hold, bent_to_reach, hold, lay
+from ..hands.hold import Hold, hold
 from ..hands.posing import with_shape
+from ..hands.reaching import bent_to_reach, lay
 from ..hands.rigid import Rigid
 from ..hands.settings import sides_of
 from ..motion import quat

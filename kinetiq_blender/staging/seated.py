@@ -8,7 +8,7 @@ import numpy as np
 from ..body.parts import PARTS, TRUNK
 from ..constraints.staging import Contact, Seat, Staging
 from ..hands.hand import Hand, hands_of
-from ..hands.hold import lay
+from ..hands.reaching import lay
 from ..hands.rigid import Rigid
 from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross, dot, length, unit

@@ -108,6 +108,20 @@ def test_a_retime_as_a_layer_has_its_own_length_at_full_influence(extension, man
     assert playback(rig).last == FRAMES
 
 
+def test_cycles_modifiers_go_on_repeating_under_layers_and_the_motion_keeps_its_length(extension, mannequin_rig):
+    rig = walk(mannequin_rig)
+    kinetiq.make_loop()
+    action = rig.animation_data.action
+    for curve in (each for each in action.fcurves if not each.modifiers):
+        curve.modifiers.new("CYCLES").mode_after = "REPEAT_OFFSET"
+    bpy.context.scene.frame_end, last = 100, playback(rig).last
+    check_layer(rig, lean, range(1, 100, 9))
+    check_layer(rig, lambda **options: kinetiq.hand_pose(**options), range(1, round(last), 9))
+    top_strip(rig).influence = 0.5
+    assert playback(rig).last == last
+    assert top_strip(rig).frame_end == 100
+
+
 def test_a_layer_that_could_not_play_is_refused_and_nothing_is_left(extension, mannequin_rig):
     rig = walk(mannequin_rig)
     before = census()

@@ -85,6 +85,54 @@ def test_an_object_is_picked_up_carried_and_put_down_and_the_export_plays_the_sa
     assert np.linalg.norm(written[:, 0] - written[:, 1], axis=1) == pytest.approx(seen, abs=1e-3)
 
 
+@pytest.mark.parametrize("as_layer", [False, True])
+def test_a_hold_is_retimed_with_its_action_and_keeps_the_animators_grip(rig, as_layer):
+    walking(rig)
+    rod = add_rod(rig)
+    bpy.ops.kinetiq.hold(object="Rod", frame_start=21, frame_end=45, as_layer=as_layer, skeleton_only=True)
+    bpy.data.objects["Rod in Hand"].location.x += 0.01
+    slow = played(rod)
+    assert abs(gap(rig, rod, 32)) < 0.02
+    bpy.ops.kinetiq.retime(curve="21:11, 45:23", as_layer=as_layer)
+    assert np.abs(played(rod)[[9, 10, 22, 30]] - slow[[19, 20, 44, 52]]).max() < 0.01
+    assert len(rod.constraints) == 2
+
+
+def test_holds_change_over_with_the_action(rig):
+    walking(rig)
+    rod = add_rod(rig)
+    resting = np.array(rod.matrix_world)
+    bpy.ops.kinetiq.hold(object="Rod", frame_start=20, frame_end=45, skeleton_only=True)
+    bpy.data.objects["Rod Put Down"].location.z += 0.1
+    holding, path = rig.animation_data.action, played(rod)
+    walking(rig)
+    assert np.abs(played(rod) - resting).max() < 1e-4
+    rig.animation_data.action = holding
+    bpy.ops.kinetiq.update_holds()
+    assert np.abs(played(rod) - path).max() < 1e-4
+    bpy.ops.kinetiq.push_to_nla()
+    bpy.context.scene.frame_set(70)
+    animate(bpy.context, rig, stepping(frames=10), "Later", raw=True)
+    assert np.abs(played(rod) - path).max() < 1e-4
+
+
+def test_a_hand_pose_as_a_layer_closes_the_fingers_by_its_influence(rig):
+    walking(rig)
+    bpy.ops.kinetiq.hand_pose(shape="FIST", as_layer=True)
+    assert reach(rig).max() < 0.7
+    rig.animation_data.nla_tracks[-1].strips[0].influence = 0
+    assert reach(rig).min() > 0.85
+
+
+def test_an_edit_of_the_start_of_a_cyclic_action_leaves_it_closed(rig):
+    walking(rig)
+    rig.animation_data.action.use_cyclic = True
+    before = reach(rig)
+    bpy.ops.kinetiq.hand_pose(shape="FIST", frame_start=1, frame_end=30)
+    assert reach(rig)[[0, -1]] == pytest.approx(before[[0, -1]], abs=1e-4)
+    assert reach(rig)[15] < 0.7
+
+
 def test_a_child_called_grip_marks_the_place(rig):
     walking(rig)
     rod, grip = add_rod(rig), bpy.data.objects.new("Grip", None)

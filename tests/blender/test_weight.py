@@ -51,7 +51,7 @@ def test_overlap_and_spring_bones_key_only_the_chain(tmp_path):
     bpy.ops.import_scene.gltf(filepath=str(tmp_path / "jump.glb"), disable_bone_shape=True)
     armature = bpy.context.view_layer.objects.active = next(o for o in bpy.data.objects if o.type == "ARMATURE")
     original, before = armature.animation_data.action, heads(armature, range(25, 70), ["Head", "Hair4"])
-    for run in (ops.springs, lambda: ops.spring_bones(vrm=str(tmp_path / "hair.vrm"))):
+    for run in (ops.springs, lambda: ops.spring_bones(vrm=str(tmp_path / "hair.vrm"), as_layer=True)):
         armature.animation_data.action = original
         run()
         head, hair = np.linalg.norm(heads(armature, range(25, 70), ["Head", "Hair4"]) - before, axis=-1).max(axis=0)

@@ -6,14 +6,20 @@ from support.hands import BODY, SKELETON, box, joined
 from support.strides import strides
 
 from benchmarks.hands.measures import cylinder, digit_triangles, gaps
+from kinetiq_blender.body.prepared import prepare
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.hands.held import held_in
 from kinetiq_blender.hands.hold import Hold, hold
+from kinetiq_blender.hands.settings import HoldSettings
+from kinetiq_blender.mesh_aware.descriptors import PosedSurface
+from kinetiq_blender.mesh_aware.metrics import penetration
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import UP, length
+from kinetiq_blender.motion.arrays import UP, length, unit
 from kinetiq_blender.motion.kinematics import world_pose, world_positions
 from kinetiq_blender.motion.resample import sample
 from kinetiq_blender.motion.surface import skin
+from kinetiq_blender.pipeline.run import refine
+from kinetiq_blender.pipeline.settings import PipelineSettings, editing
 from kinetiq_blender.retarget.transfer import transfer
 
 BOTH = ("right", "left")
@@ -86,6 +92,28 @@ def test_the_body_bends_for_what_is_low_and_says_what_is_out_of_reach():
     _, path, notes = holding(STILL, cylinder(0.03, 0.16, np.add(AHEAD, (0, 1, 2))), pick_up=45)
     assert "out of reach" in notes[0]
     assert length(np.diff(path.position, axis=0)).max() < 0.3
+
+
+@pytest.mark.parametrize("height", [0.1, 0.55])
+def test_what_stands_low_is_taken_without_a_broken_wrist_or_a_snapping_elbow(height):
+    clip, _, notes = holding(STILL, cylinder(0.03, 0.16, AHEAD + height * UP), pick_up=45)
+    places = world_positions(clip)
+    elbow, wrist, knuckle = (places[:, SKELETON.roles[f"right{at}"]] for at in ("LowerArm", "Hand", "MiddleProximal"))
+    assert (unit(wrist - elbow) * unit(knuckle - wrist)).sum(axis=1).min() > np.cos(np.radians(80))
+    assert length(np.diff(elbow, 2, axis=0)).max() < 0.04
+    assert not notes
+
+
+def test_an_arm_that_reaches_across_is_brought_out_of_the_body_and_still_meets_the_object():
+    cup, depths = cylinder(0.03, 0.16, np.add(AHEAD, (0.4, 0.8, -0.2))), []
+    for skeleton_only in (True, False):
+        edit = HoldSettings(object="Cup", frame_start=45)
+        clip, _ = refine(STILL, BODY, editing(PipelineSettings(skeleton_only=skeleton_only), [edit], {"Cup": cup}))
+        assert np.abs(held_in(clip)[cup.name].path(clip).position[45] - cup.positions).max() < 0.001
+        depths.append(
+            penetration(PosedSurface(prepare(SKELETON, BODY), world_pose(clip)), 30, 1).on_every_frame().sum()
+        )
+    assert depths[1] < 0.6 * depths[0]
 
 
 def test_a_box_is_held_between_the_palms_and_a_crate_not_at_all():

@@ -18,11 +18,12 @@ from .channels import channel, nearest_equivalent
 from .edited_copy import revised_copy
 from .fcurves import Channel, FCurves, group_of, rest_value
 from .flatten import value_of
-from .layers import add_layer, mark_layer
-from .nla import all_strips, push_down
+from .layers import add_layer, mark_layer, repeat_until
+from .nla import all_strips, push_down, unmuted_curves
 from .original import check_unchanged, curves_of
 from .read import SampledAction
-from .splice import values_at
+from .splice import cycle_of, set_cycle, values_at
+from .stored_holds import show_holds, store, stored
 
 _UNCHANGED, _NO_TURN = 1e-6, 1e-3
 _SHAPES = "A layer holds no shape keys, so they keep their old timing. Retime without Add as Layer to move them too."
@@ -60,27 +61,41 @@ def write_layer(
             yield from layer.add(changes)
             layer.cover(frames[0], frames[-1])
             layer.action.use_cyclic = original.action.use_cyclic
-            mark_layer(layer.action, int(frames[clip.frames - 1]) if clip.frames < sampled.clip.frames else None)
+            repeats = clip.frames == sampled.clip.frames and any(map(_cycles, unmuted_curves(armature)))
+            for curve in layer.all() if repeats else ():
+                set_cycle(curve, None)
+            last = int(frames[clip.frames - 1]) if clip.frames < sampled.clip.frames else None
+            mark_layer(layer.action, last, repeats)
+            store(layer.action, stored(edited.action))
             check_unchanged(context, armature, sampled)
             check_layerable(armature)
-    _stack(armature, layer, holds, label)
+    _stack(armature, layer, holds, label, context.scene.frame_end if repeats else None)
+    show_holds(context.scene, armature, layer.action)
     morphs = of_kind(sampled.clip.curves, Kind.MORPH).items()
     is_retimed = any(not np.array_equal(clip.curves.get(key, old).values, old.values) for key, old in morphs)
     return layer.action, warnings + [_SHAPES] * is_retimed
 
 
-def _stack(armature: bpy.types.Object, layer: FCurves, holds: list[Channel], label: str) -> None:
-    """Clothes that play the character's action get the same layers."""
+def _cycles(curves: FCurves) -> bool:
+    return any(map(cycle_of, curves.all()))
+
+
+def _stack(armature: bpy.types.Object, layer: FCurves, holds: list[Channel], label: str, until: int | None) -> None:
+    """Clothes that play the character's action get the same layers. Cycles modifiers go on `until` that frame."""
     base = FCurves.new(f"{layer.action.name} unkeyed", armature) if holds else None
     if base:
         complete(base.add(holds))
         mark_layer(base.action)
     for owner in (armature, *(each for each in worn_by(armature) if each.animation_data)):
         if (active := FCurves.used_by(owner.animation_data)) and active.all():
-            push_down(owner)
+            pushed = push_down(owner)
+            if until and _cycles(active):
+                repeat_until(pushed, until)
         if base:
             add_layer(owner, base, "Unkeyed Pose", "REPLACE")
-        add_layer(owner, layer, label, "COMBINE")
+        strip = add_layer(owner, layer, label, "COMBINE")
+        if until:
+            repeat_until(strip, until)
 
 
 def _differences(

@@ -19,6 +19,7 @@ from ..metadata import refinement
 from ..rig.bones import Basis
 from ..rig.controls import Follow
 from ..rig.read import Rig
+from ..scene.holds import shown
 from ..scene.temp_data import discard, draft, hold
 from ..scene.temp_scene import Samples
 from ..scene.transforms import invert
@@ -33,6 +34,7 @@ from .retime import TimedCurves, is_unmoved, retime
 from .scale_keys import bone_scales, is_hidden, keyed_scale, with_skew
 from .shape_keys import forget_replaced, key_shapes, keyed_meshes, pushed_with_shapes
 from .splice import cycle_of, is_plain, patch, set_cycle, values_at
+from .stored_holds import retimed, store
 from .unkeyed import remember_unkeyed
 
 _UNCHANGED = 2e-5
@@ -95,9 +97,11 @@ def revised_copy(
             yield None
             check_unchanged(context, armature, sampled)
             remember_unkeyed(armature, sources[0].curves, revised)
-            # Otherwise the shape keys' own action goes on playing at the right time.
             is_retimed = np.abs(sources[0].frames - frames).max() > _SAME_TIME
+            held = shown(context.scene, armature)
+            store(revised.action, retimed(held, frames, sources[0].frames) if is_retimed else held)
             is_retimed |= bool(sampled.flattened and pushed_with_shapes(armature))
+            # Otherwise the shape keys' own action goes on playing at the right time.
             if with_shapes and (is_retimed or any(of_kind(each.clip.curves, Kind.MORPH) for each in others)):
                 yield from key_shapes(keyed_meshes(context.scene, armature), clip.curves, frames, revised.action)
     return revised, warnings
@@ -117,9 +121,9 @@ def _prepared(
     if is_moved := not is_unmoved(frames, sources):
         yield from retime(base, armature, frames, sources)
     # A new path replaces travel that was keyed on the object, as bones that cancel it would be no use in a game.
-    shown = sources[0].frames - sampled.first_frame
-    is_whole = len(sources) == 1 and np.allclose(shown[[0, -1]], (0, sampled.clip.frames - 1))  # if in another timing
-    path = interpolate(sampled.clip.root, shown) if is_whole else sampled.clip.root
+    old = sources[0].frames - sampled.first_frame
+    is_whole = len(sources) == 1 and np.allclose(old[[0, -1]], (0, sampled.clip.frames - 1))  # if in another timing
+    path = interpolate(sampled.clip.root, old) if is_whole else sampled.clip.root
     is_same_path = (is_whole or is_as_long) and length(clip.root - path).max() < _NEW_PATH * sampled.rig.height
     worlds = np.concatenate([each.samples.worlds for each in sampled_actions])
     if is_held := not is_same_path and np.ptp(worlds, axis=0).max() > _UNCHANGED:

@@ -10,9 +10,23 @@ if TYPE_CHECKING:
 _KEY, _VERSION = "kinetiq_layer", 1
 
 
-def mark_layer(action: bpy.types.Action, last_frame: int | None = None) -> None:
-    """It is no motion by itself. A `last_frame` is that of the motion which it makes, if it shortens the original."""
-    action[_KEY] = {"version": _VERSION} | ({} if last_frame is None else {"last_frame": last_frame})
+def mark_layer(action: bpy.types.Action, last_frame: int | None = None, repeats: bool = False) -> None:
+    """It is no motion by itself. A `last_frame` is that of the motion which it makes, if it shortens the original.
+
+    It `repeats` with an original that has Cycles modifiers.
+    """
+    action[_KEY] = {"version": _VERSION, "repeats": repeats} | (
+        {} if last_frame is None else {"last_frame": last_frame}
+    )
+
+
+def is_repeating(strip: bpy.types.NlaStrip) -> bool:
+    return bool(strip.action and strip.action.get(_KEY, {}).get("repeats"))
+
+
+def repeat_until(strip: bpy.types.NlaStrip, frame: int) -> None:
+    """A strip holds its last frame, so Cycles modifiers play only as far as it goes."""
+    strip.use_sync_length, strip.action_frame_end = False, max(strip.action_frame_end, frame)
 
 
 def is_layer(action: bpy.types.Action) -> bool:
@@ -38,7 +52,7 @@ def additive_strips(owner: bpy.types.ID) -> list[tuple[bpy.types.NlaTrack, bpy.t
     return [(track, strip) for track, strip in found if strip.blend_type != "REPLACE" and strip.use_animated_influence]
 
 
-def add_layer(owner: bpy.types.ID, curves: "FCurves", label: str, blend_type: str) -> None:
+def add_layer(owner: bpy.types.ID, curves: "FCurves", label: str, blend_type: str) -> bpy.types.NlaStrip:
     """On a new track above the others."""
     data = owner.animation_data
     track, start = data.nla_tracks.new(), curves.action.frame_range[0]
@@ -52,3 +66,4 @@ def add_layer(owner: bpy.types.ID, curves: "FCurves", label: str, blend_type: st
         strip.fcurves.find("influence").keyframe_points.clear()
         strip.influence = 1.0
     owner.update_tag(refresh={"TIME"})
+    return strip

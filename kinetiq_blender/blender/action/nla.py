@@ -9,7 +9,7 @@ import numpy as np
 
 from ...errors import KinetiqError
 from .fcurves import FCurves, is_transform
-from .layers import last_frame_of, steady_influence
+from .layers import is_repeating, last_frame_of, steady_influence
 
 
 @dataclass(frozen=True, eq=False)
@@ -131,18 +131,25 @@ def _layers(data: bpy.types.AnimData) -> Iterator[Layer]:
     tracks = list(data.nla_tracks) if data.use_nla else []
     solo = [track for track in tracks if track.is_solo]
     tracks, may_hide = solo or [track for track in tracks if not track.mute], True
+    repeats = any(map(is_repeating, all_strips(data)))
     for track in tracks:
         for at, top in enumerate(track.strips):
             for strip in () if top.mute else _leaves(top) if top.type == "META" else [top]:
                 if (curves := FCurves.used_by(strip)) and steady_influence(strip) != 0:
                     hides = _hidden_by(track.strips, at) if strip == top and may_hide else None
-                    yield from _layer(curves, strip, strip.frame_start, strip.frame_end, hides)
+                    last = _first_lap_end(strip) if repeats else strip.frame_end
+                    yield from _layer(curves, strip, strip.frame_start, last, hides)
         may_hide &= not (data.use_tweak_mode and any(strip.action == data.action for strip in track.strips))
     if (curves := _top_action(data)) and not solo:
         (first, last), has_strips = curves.action.frame_range, any(len(track.strips) for track in tracks)
         replaces = may_hide and data.action_blend_type == "REPLACE" and data.action_influence == 1
         held = _held(data.action_extrapolation, first, last, -inf, inf) if replaces else None
         yield from _layer(curves, None, first, last, held if has_strips else (-inf, inf))
+
+
+def _first_lap_end(strip: bpy.types.NlaStrip) -> float:
+    """Under a layer, a strip is longer only for its Cycles modifiers, which do not lengthen the motion."""
+    return strip.frame_end - max(strip.action_frame_end - strip.action.frame_range[1], 0) * strip.scale
 
 
 def _layer(

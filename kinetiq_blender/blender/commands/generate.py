@@ -29,6 +29,7 @@ from ..action.bake import key_clip
 from ..action.edited_copy import revised_copy
 from ..action.fcurves import FCurves
 from ..action.original import check_same_bones, check_same_keys, kept_original
+from ..action.stored_holds import merged, store, stored
 from ..action.unkeyed import remember_unkeyed, restore_unkeyed
 from ..metadata import generation
 from ..metadata import refinement as record
@@ -107,8 +108,7 @@ def write(context: bpy.types.Context, parts: Sequence[Part]) -> Steps[tuple[list
     Gives the first character's actions, and warnings about keying.
     """
     batches, warnings = generation.new_batches(len(parts[0].finished)), list[str]()
-    written, held = [list[FCurves]() for _ in parts], [list[list[holds.Holding]]() for _ in parts]
-    sinces = [holds_since(job.settings.cues, job.settings.first_frame) for _, job, _, _ in parts]
+    written = [list[FCurves]() for _ in parts]
     with ExitStack() as drafts:
         for at, (armature, job, finished, name) in enumerate(parts):
             _check_unchanged(context, armature, job)
@@ -120,9 +120,7 @@ def write(context: bpy.types.Context, parts: Sequence[Part]) -> Steps[tuple[list
                 drafts.enter_context(draft(curves.action))
                 written[at].append(curves)
                 warnings += more
-                held[at].append(_holdings(context, armature, job, take.clip))
-                if batches[at] and held[at][-1]:
-                    holds.store(curves.action, held[at][-1], sinces[at])
+                _store_holds(context, curves.action, armature, job, take.clip)
                 yield None
                 _store_findings(curves.action, armature, take, job)
                 yield None
@@ -133,9 +131,6 @@ def write(context: bpy.types.Context, parts: Sequence[Part]) -> Steps[tuple[list
             _check_unchanged(context, armature, job)
     for (armature, job, _, _), own, batch in zip(parts, written, batches, strict=False):
         warnings += _put_in_place(context, armature, job, own, batch)
-    # Of two that hold one object, the later one's constraint must come last.
-    for at in sorted(range(len(parts)), key=lambda at: max((each.first for each in held[at][0]), default=0)):
-        holds.attach(context.scene, parts[at].armature, held[at][0], sinces[at])
     return [curves.action for curves in written[0]], warnings
 
 
@@ -153,11 +148,12 @@ def _put_in_place(
     return warnings + play(armature, written[0]) + bring_into_playback(context.scene, written[0].action)
 
 
-def _holdings(
-    context: bpy.types.Context, armature: bpy.types.Object, job: GenerateInput, clip: Clip
-) -> list[holds.Holding]:
+def _store_holds(
+    context: bpy.types.Context, action: bpy.types.Action, armature: bpy.types.Object, job: GenerateInput, clip: Clip
+) -> None:
     first_frame = job.kept.first_frame if job.kept else job.settings.first_frame
-    return holds.holdings_of(context.scene, job.rig, clip, _to_engine(armature, job), first_frame)
+    new = holds.holdings_of(context.scene, job.rig, clip, _to_engine(armature, job), first_frame)
+    store(action, merged(stored(action), new, holds_since(job.settings.cues, job.settings.first_frame)))
 
 
 def _to_engine(armature: bpy.types.Object, job: GenerateInput) -> Array:

@@ -4,9 +4,9 @@ An object copies the transform of an empty on the hand from the frame on which i
 it is put down. Its own transform and keys stay as they are, and the animator can move either empty.
 """
 
-import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
+from uuid import uuid4
 
 import bpy
 import numpy as np
@@ -24,8 +24,7 @@ from ..action.fcurves import FCurves
 from ..rig.read import Rig
 from .transforms import compose, invert
 
-# On an empty, whose hold it belongs to. On one of several takes, its holds.
-_MARK, _STORED = "kinetiq_hold", "kinetiq_holds"
+_MARK = "kinetiq_hold"  # on an empty: the hold that it belongs to
 _EMPTY_SIZE_M = 0.05
 
 
@@ -33,6 +32,7 @@ class Holding(NamedTuple):
     """An object on a bone, from scene frame `first` to `last`. `influences` are for its first frames.
 
     `grip` is the object's matrix in the bone's space, and `left_at` in the world once it is put down, if it is.
+    Actions that share a hold know it by its `key`.
     """
 
     object: str
@@ -43,6 +43,11 @@ class Holding(NamedTuple):
     influences: list[float]
     grip: list[list[float]]
     left_at: list[list[float]] | None
+    key: str
+
+    def gives_way(self, since: int, side: str = "") -> bool:
+        """To a new hold from that frame. With a `side`, the other hand's stays, so that the object changes hands."""
+        return self.first >= since or (self.last >= since and side in ("", self.side))
 
 
 def check_holdable(scene: bpy.types.Scene, armature: bpy.types.Object, name: str) -> None:
@@ -68,60 +73,83 @@ def holdings_of(scene: bpy.types.Scene, rig: Rig, clip: Clip, to_engine: Array, 
                 grip = invert(rig.upright @ rig.bones.rest[bone]) @ _matrix(at_rest, scale)
                 is_left = stop < clip.frames and not held.shares[stop].any()
                 left_at = (invert(to_engine) @ _matrix(held.free.at(stop), scale)).tolist() if is_left else None
-                influences = [0.0] * (start > 0) + shares[start : start + 1 + shares[start:stop].argmax()].tolist()
-                frames = first_frame + start, first_frame + stop - 1
-                found.append(Holding(name, rig.bones.names[bone], side, *frames, influences, grip.tolist(), left_at))
+                whole = Holding(name, rig.bones.names[bone], side, 0, 0, [], grip.tolist(), left_at, "")
+                found.append(timed(whole, first_frame, start, shares[start:stop]))
     return sorted(found, key=lambda each: each.first)
+
+
+def timed(holding: Holding, first_frame: int, start: int, shares: Array) -> Holding:
+    """A new hold, that has these shares of the object from frame `start` of a motion."""
+    influences = [0.0] * bool(start) + shares[: 1 + shares.argmax()].tolist()
+    first = int(first_frame + start)
+    return holding._replace(first=first, last=first + len(shares) - 1, influences=influences, key=uuid4().hex)
 
 
 def _matrix(place: Rigid, scale: Array) -> Array:
     return compose(quat.to_matrix(place.rotation) @ scale, place.position)
 
 
+def shown(scene: bpy.types.Scene, armature: bpy.types.Object) -> list[Holding]:
+    """The character's holds as the scene has them, with what the animator has done to their empties and keys."""
+    return [holding for owner in scene.objects for holding, _ in _holds_of(owner, armature)]
+
+
 def superseded(owner: bpy.types.Object, armature: bpy.types.Object, since: int, side: str = "") -> list[str]:
-    """The constraints of the character's holds that a new one from that frame replaces.
-
-    With a `side`, one that the other hand began earlier stays, so that the object changes hands.
-    """
-
-    def is_replaced(mark: Mapping) -> bool:
-        overlaps = mark["last"] >= since and side in ("", mark["side"])
-        return mark["armature"] == armature and bool(mark["first"] >= since or overlaps)
-
-    marks = {each.name: each.target.get(_MARK) for each in owner.constraints if getattr(each, "target", None)}
-    return [name for name, mark in marks.items() if mark and is_replaced(mark)]
+    """The constraints of the character's holds that give way to a new one."""
+    return [name for each, names in _holds_of(owner, armature) if each.gives_way(since, side) for name in names]
 
 
-def attach(
-    scene: bpy.types.Scene, armature: bpy.types.Object, holdings: list[Holding], since: int, side: str = ""
-) -> None:
-    """In place of the holds that they supersede."""
-    holdings = [each for each in holdings if each.object in scene.objects and each.bone in armature.data.bones]
-    for owner in {scene.objects[each.object] for each in holdings}:
-        _remove(owner, superseded(owner, armature, since, side))
+def show(scene: bpy.types.Scene, armature: bpy.types.Object, holdings: Sequence[Holding]) -> None:
+    """In place of the character's other holds. One that is there already is not touched."""
+    wanted, present = {each.key for each in holdings}, set[str]()
+    for owner in [each for each in scene.objects if each.constraints and not each.library]:
+        for holding, names in list(_holds_of(owner, armature)):
+            present.add(holding.key)
+            _remove(owner, [] if holding.key in wanted else names)
     for each in holdings:
-        owner = scene.objects[each.object]
-        mark = {"armature": armature, "side": each.side, "first": each.first, "last": each.last}
-        grip = _empty(scene, f"{owner.name} in Hand", mark)
-        grip.parent, grip.parent_type, grip.parent_bone = armature, "BONE", each.bone
-        grip.matrix_parent_inverse = Matrix.Translation((0, -armature.data.bones[each.bone].length, 0))  # from its tail
-        grip.matrix_basis = Matrix(each.grip)
-        _follow(owner, grip, "Hold", enumerate(each.influences, each.first - (each.influences[0] == 0)))
-        if each.left_at:
-            place = _empty(scene, f"{owner.name} Put Down", mark)
-            place.matrix_basis = Matrix(each.left_at)
-            _follow(owner, place, "Put Down", [(each.last, 0.0), (each.last + 1, 1.0)])
+        owner = scene.objects.get(each.object)
+        if owner and not owner.library and each.bone in armature.data.bones and each.key not in present:
+            _attach(scene, armature, owner, each)
 
 
-def store(action: bpy.types.Action, holdings: list[Holding], since: int) -> None:
-    """Each take holds an object in its own way."""
-    action[_STORED] = json.dumps([since, holdings])
+def _marked(owner: bpy.types.Object) -> list[bpy.types.Constraint]:
+    return [each for each in owner.constraints if each.type == "COPY_TRANSFORMS" and _MARK in (each.target or ())]
 
 
-def attach_stored(scene: bpy.types.Scene, armature: bpy.types.Object, action: bpy.types.Action) -> None:
-    if action.kinetiq.origin.batch and _STORED in action:
-        since, holdings = json.loads(action[_STORED])
-        attach(scene, armature, [Holding(*each) for each in holdings], since)
+def _holds_of(owner: bpy.types.Object, armature: bpy.types.Object) -> Iterator[tuple[Holding, list[str]]]:
+    """Each with its constraints' names."""
+    own = [each for each in _marked(owner) if each.target[_MARK].get("armature") == armature]
+    for held in (each for each in own if each.target.parent_bone):
+        grip, mark = held.target, held.target[_MARK]
+        place = next((each for each in own if each != held and each.target[_MARK]["key"] == mark["key"]), None)
+        first, last, influences = mark["first"], mark["last"], [1.0]
+        for curve in _curves_of(owner, held):
+            start, end = map(round, curve.range())
+            influences = [curve.evaluate(frame) for frame in range(start, end + 1)]
+            first = start + (influences[0] == 0)
+        for curve in _curves_of(owner, place) if place else ():
+            last = round(curve.range()[1]) - 1
+        matrix, left_at = (each and np.array(each.target.matrix_basis).tolist() for each in (held, place))
+        found = Holding(
+            owner.name, grip.parent_bone, mark["side"], first, last, influences, matrix, left_at, mark["key"]
+        )
+        yield found, [each.name for each in (held, place) if each]
+
+
+def _attach(scene: bpy.types.Scene, armature: bpy.types.Object, owner: bpy.types.Object, held: Holding) -> None:
+    mark = {"armature": armature, "side": held.side, "first": held.first, "last": held.last, "key": held.key}
+    later = [each for each in _marked(owner) if each.target[_MARK]["first"] > held.first]
+    grip = _empty(scene, f"{owner.name} in Hand", mark)
+    grip.parent, grip.parent_type, grip.parent_bone = armature, "BONE", held.bone
+    grip.matrix_parent_inverse = Matrix.Translation((0, -armature.data.bones[held.bone].length, 0))  # from its tail
+    grip.matrix_basis = Matrix(held.grip)
+    _follow(owner, grip, "Hold", enumerate(held.influences, held.first - (held.influences[0] == 0)))
+    if held.left_at:
+        place = _empty(scene, f"{owner.name} Put Down", mark)
+        place.matrix_basis = Matrix(held.left_at)
+        _follow(owner, place, "Put Down", [(held.last, 0.0), (held.last + 1, 1.0)])
+    for name in [each.name for each in later]:  # the last constraint wins, also where a partner takes the object
+        owner.constraints.move(owner.constraints.find(name), len(owner.constraints) - 1)
 
 
 def _empty(scene: bpy.types.Scene, name: str, mark: dict) -> bpy.types.Object:
