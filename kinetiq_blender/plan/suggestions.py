@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from .types import REASONS
 
-_UNREAD = [re.escape(REASONS[reason]).replace(r"\{words\}", "(.+)") for reason in ("unread", "untaught")]
+_UNREAD = [re.escape(REASONS[reason]).replace(r"\{words\}", "(.+)") for reason in ("unread", "untaught", "unsure")]
 _JOINING = r"(?:[\s,;]|\b(?:and|then|while)\b)*"
 
 

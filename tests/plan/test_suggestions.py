@@ -4,7 +4,7 @@ from kinetiq_blender.plan.suggestions import Suggestion, suggestions_in, without
 from kinetiq_blender.plan.types import Unread
 
 
-@pytest.mark.parametrize("reason", ["unread", "untaught"])
+@pytest.mark.parametrize("reason", ["unread", "untaught", "unsure"])
 def test_words_that_were_not_understood_can_be_left_out(reason):
     assert suggestions_in(Unread("rock 'n' rolls", reason).message) == [Suggestion("without", "rock 'n' rolls")]
 

@@ -93,7 +93,7 @@ def _start(origin: Json) -> Start:
     source, cast = origin["source"], origin["cast"]
     character = sources.character(cast)
     if source["kind"] == "blend":
-        first, second = (after("loop", source[side] | {"cast": cast}).clip for side in ("first", "second"))
+        first, second = (after("physics", source[side] | {"cast": cast}).clip for side in ("first", "second"))
         settings = BlendSettings.of(source["settings"], curve=tuple(source["settings"]["curve"]))
         clip, blended = blend(first, second, character.body, settings)
         return Start(Actor(clip, character.body), character, blended.overlap)
