@@ -110,6 +110,20 @@ def doorway(width: float = 0.9, height: float = 2.06, reach: float = 2.5) -> lis
     return [box(x, (bottom, 2.6), (-0.05, 0.05)) for x, bottom in spans]
 
 
+def stairs(count: int, riser: float, going: float, width: float = 1.2, nosing: float = 0.0) -> list[Mesh]:
+    """A box for each step. They rise along +Z from the origin, and a nosing is a board that juts out over each."""
+    x, steps = (-width / 2, width / 2), [(going * at, going * (at + 1), riser * (at + 1)) for at in range(count)]
+    boards = [box(x, (top - 0.03, top), (front - nosing, back)) for front, back, top in steps if nosing]
+    return [*(box(x, (0, top), (front, back)) for front, back, top in steps), *boards]
+
+
+def ramp(height: float, length: float, width: float = 1.6) -> list[Mesh]:
+    """It rises along +Z from the origin."""
+    vertices, triangles = box((-width / 2, width / 2), (-0.05, 0), (0, length))
+    vertices[4:, 1] = vertices[4:, 2] / length * height
+    return [(vertices, triangles)]
+
+
 def floor(size: float = 20.0) -> list[Mesh]:
     return [box((-size / 2, size / 2), (-0.1, 0), (-size / 2, size / 2))]
 

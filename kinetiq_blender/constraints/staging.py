@@ -82,6 +82,7 @@ class Staging:
     place. They are not solved for. The `contacts` are in the world. `lengths` are the frames of the given prompts,
     and `plans` are theirs, with the names of the objects that were matched.
     The `pairing` is what it does with a partner.
+    and `plans` are theirs, with the names of the objects that were matched. `floor_m` is the height that it starts at.
     """
 
     scenery: Scenery
@@ -92,6 +93,12 @@ class Staging:
     plans: tuple[Plan, ...] = ()
     notes: tuple[str, ...] = ()
     pairing: Pairing | None = None
+    floor_m: float = 0.0
+
+    @property
+    def climbs(self) -> bool:
+        """It was told to, so it may take higher steps than usual."""
+        return any(each.step.relation in ("climb", "step_onto") for each in self.moves)
 
     def warnings(self, backends: Sequence[str]) -> list[str]:
         """The plans' own, and a backend's, but for those about moves that no prompt asked for."""

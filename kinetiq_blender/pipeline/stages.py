@@ -50,6 +50,7 @@ def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sho
     from ..refine.rest import ground_under
     from ..refine.run import run_passes
     from ..rigs.placement import travels
+    from ..staging.terrain import ground_in
 
     def refined(actor: Actor) -> Actor:
         clip = actor.clip if actor.contacts is None else replace(actor.clip, contacts=actor.contacts)
@@ -58,7 +59,10 @@ def refine(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sho
         keeps_path = len(shot) > 1 or actor.pairing or (actor.request is not None and travels(clip))
         passes = replace(settings.refine, drift=None) if keeps_path else settings.refine
         is_generated = passes.is_generated or actor.is_generated or actor.request is not None
-        passes = replace(passes, is_generated=is_generated, ground=ground_under(clip, passes.ground))
+        ground = ground_under(clip, passes.ground)
+        if actor.request and actor.staging and ground.is_level and passes.floor and not actor.request.loop:
+            ground = ground_in(actor.staging, clip, actor.body) or ground
+        passes = replace(passes, is_generated=is_generated, ground=ground)
         result, notes = run_passes(clip, actor.body, passes)
         return actor.playing(result, *notes, unrefined=clip, passes=passes)
 

@@ -38,6 +38,20 @@ class ContactPoints:
         positions[1] -= self.radii
         return positions.transpose(1, 2, 0)
 
+    def filled(self, pairs: Array, spacing: float) -> "ContactPoints":
+        """With more points on the lines between pairs (n, 2) of them."""
+        skeleton, rest, joints, weights = self._skin
+        counts = (length(rest[pairs[:, 0]] - rest[pairs[:, 1]]) // spacing).astype(int)
+        shares = np.concatenate([np.zeros(len(rest)), *(np.arange(1, n + 1) / (n + 1) for n in counts)])[:, None]
+        first, second = np.r_[np.arange(len(rest)).repeat(2).reshape(-1, 2), pairs.repeat(counts, axis=0)].T
+        return ContactPoints(
+            skeleton,
+            rest[first] + shares * (rest[second] - rest[first]),
+            np.hstack([joints[first], joints[second]]),
+            np.hstack([weights[first] * (1 - shares), weights[second] * shares]),
+            self.radii[first] + shares[:, 0] * (self.radii[second] - self.radii[first]),
+        )
+
     def bounds(self, pose: Pose) -> Array:
         """(frames, n, 3) the bottoms of spheres that hold the points, which cost far less to place."""
         bottoms = pose.positions[:, self._leaders]

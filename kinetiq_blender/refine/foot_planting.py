@@ -17,7 +17,7 @@ from .passes.floor import correct_height, lift_arms
 from .passes.foot_lock import Lock
 from .passes.foot_roll import bend_toes, fit_roll, level_sole, steady_foot
 from .passes.root_drift import find_drift, lacks_root_motion, remove_drift, translate
-from .passes.terrain import fit_climb, fit_to_ground, follows_ground, keep_aloft
+from .passes.terrain import fit_climb, fit_to_ground, follows_ground, keep_aloft, with_whole_soles
 from .scope import Scope
 from .settings import Footing, LockSettings, RefineSettings
 from .sliding import is_clean
@@ -36,14 +36,16 @@ def put_on_ground(
     query: GroundQuery, pose: Pose, contacts: dict[str, Array], settings: RefineSettings, scope: Scope
 ) -> tuple[dict[str, Array], list[str]]:
     """Changes the pose, and returns its contacts and notes for the animator."""
-    figure, notes = query.figure, []
+    figure, notes, given = query.figure, [], query
+    query = query if query.ground.is_level else with_whole_soles(query)
     if (settings.floor or settings.drift) and not scope.moves_body(figure):
         notes.append(_NO_HIPS)
         settings = replace(settings, floor=None, drift=None)
     if settings.lock and not scope.limbs(figure):
         notes.append(_NO_LIMBS)
-    terrain = _terrain_to_cross(query, pose, settings)
-    query = replace(query, ground=Ground()) if terrain else query
+    keeps_path = settings.is_generated or not scope.is_whole or bool(settings.lock and not settings.drift)
+    terrain = _terrain_to_cross(query, pose, settings, keeps_path)
+    query = replace(given, ground=Ground()) if terrain else query
 
     mode = ground_mode_for(query, pose, settings)
     if mode.footing is Footing.NONE:
@@ -68,7 +70,7 @@ def put_on_ground(
     if terrain and in_place:
         query.raise_body(pose, terrain.ground.under(pose.positions[0, figure.pelvis]))
     elif terrain:
-        fit_to_ground(terrain, pose, stances)
+        fit_to_ground(terrain, pose, stances, keeps_path)
         _lock(terrain, settings, scope).apply(pose, stances)
     if not settings.contacts.given:
         contacts = as_contacts(terrain or query, pose, stances)
@@ -103,7 +105,7 @@ def plant(
     return stances
 
 
-def _terrain_to_cross(query: GroundQuery, pose: Pose, settings: RefineSettings) -> GroundQuery | None:
+def _terrain_to_cross(query: GroundQuery, pose: Pose, settings: RefineSettings, keeps_path: bool) -> GroundQuery | None:
     """The query, if its ground is a mesh and the clip was made on the level: it is refined there, then carried over.
 
     A clip that already climbs with the mesh is fitted to it here, and refined on it.
@@ -112,7 +114,7 @@ def _terrain_to_cross(query: GroundQuery, pose: Pose, settings: RefineSettings) 
         return None
     if not query.ground.covers(pose.positions[:, query.figure.pelvis]).any():
         raise KinetiqError("The character is never over the ground mesh. Move one of them, or choose another mesh.")
-    if not settings.floor or fit_climb(query, pose):
+    if not settings.floor or fit_climb(query, pose, keeps_path):
         return None
     return None if follows_ground(query, pose) else query
 

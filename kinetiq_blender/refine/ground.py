@@ -21,11 +21,13 @@ class Ground:
     """A floor at `height_m`, or a mesh in the clip's space, with that floor beyond its edges.
 
     `vertices` is (V, 3) and `triangles` (F, 3). Where upward faces lie over each other, the top one counts.
+    One that `is_floor_only` has had its roofs taken out already.
     """
 
     height_m: float = 0.0
     vertices: Array | None = None
     triangles: Array | None = None
+    is_floor_only: bool = False
 
     def __post_init__(self) -> None:
         if not np.isfinite(self.height_m):

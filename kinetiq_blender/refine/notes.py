@@ -65,7 +65,7 @@ def _root_notes(query: GroundQuery, pose: Pose, moved: Array, settings: RefineSe
     shift = length((moved[-1] - hips[-1]) * LEVEL)
     if shift > max(_MUCH_TRAVEL_M * figure.leg_scale, _MUCH_TRAVEL_SHARE * was):
         yield f"Root motion now fits the steps: it covers {now:.2f} m, not {was:.2f}. Its end moved {shift:.2f} m."
-    rise = moved[:, 1] - hips[:, 1]
+    rise = (moved[:, 1] - hips[:, 1]) * (query.ground.is_level or not settings.is_generated)
     if abs(most := rise[np.abs(rise).argmax()]) > _MUCH_HEIGHT_M * figure.leg_scale:
         yield f"The body was {'raised' if most > 0 else 'lowered'} by up to {100 * abs(most):.0f} cm, onto the ground."
 

@@ -54,7 +54,7 @@ def query_for(clip: Clip, body: Body | None, ground: Ground | None = None) -> tu
 
 def ground_under(clip: Clip, ground: Ground) -> Ground:
     """The ground without the roofs, bridges and upper floors that the clip passes under."""
-    if ground.is_level:
+    if ground.is_level or ground.is_floor_only:
         return ground
     check_legs(clip.skeleton)
     return ground.without_overhead(joint_path(clip, clip.skeleton.roles["hips"]), leg_length(clip.skeleton))

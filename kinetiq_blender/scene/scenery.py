@@ -12,7 +12,7 @@ from ..motion.scene_object import SceneObject
 from .bvh import BVH, first_of_each
 
 # Off any grid that a modeller would use, so that no ray runs down the edge between two faces and counts twice.
-_ASKEW = np.array([1.37e-6, 0.71e-6, 2.23e-6])
+ASKEW = np.array([1.37e-6, 0.71e-6, 2.23e-6])
 _DIRECTIONS = np.array([(0, -1, 0), (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
 _MOST_OPEN_SIDES = 2
 _FLAT_SHARE = 0.002  # of its width
@@ -72,7 +72,12 @@ class Scenery:
         """(objects,) flags for those that are only a level plane or slab with its top at y = 0."""
         sizes = np.ptp(self.boxes, axis=1)
         width = sizes[:, ::2].min(axis=1)
-        return (np.abs(self.boxes[:, 1, 1]) < _FLAT_SHARE * np.minimum(width, 2 / self.unit_m)) & (sizes[:, 1] < width)
+        flat = _FLAT_SHARE * np.minimum(width, 2 / self.unit_m)
+        found = (np.abs(self.boxes[:, 1, 1]) < flat) & (sizes[:, 1] < width)
+        for number in np.flatnonzero(found):  # stairs that lead down have their top there too
+            heights = self.objects[number].placed[:, 1]
+            found[number] = (np.minimum(-heights, heights - self.boxes[number, 0, 1]) < flat[number]).all()
+        return found
 
     @property
     def is_furnished(self) -> bool:
@@ -91,6 +96,11 @@ class Scenery:
         near = np.flatnonzero(((self.boxes[:, 0] <= high) & (self.boxes[:, 1] >= low)).all(axis=1))
         return self if len(near) == len(self.objects) else self._with(near.tolist())
 
+    def above(self, points: Array, margin: float = 0.0) -> "Scenery":
+        """The objects over or under the rectangle around some points (n, 2)."""
+        low, high = points.min(axis=0) - margin, points.max(axis=0) + margin
+        return self.within(np.insert(low, 1, -np.inf), np.insert(high, 1, np.inf))
+
     def around(self, point: Array, distance: Array | float) -> "Scenery":
         return self.within(point - distance, point + distance)
 
@@ -103,7 +113,7 @@ class Scenery:
 
     def heights(self, points: Array) -> Array:
         """(...) the height of the first surface under each of the points (..., 3), or minus infinity."""
-        starts = points.reshape(-1, 3) + _ASKEW
+        starts = points.reshape(-1, 3) + ASKEW
         heights = np.full(len(starts), -np.inf)
         if self.objects:
             drops = np.maximum(starts[:, 1] - self.box[0, 1], 0) + 1
@@ -136,7 +146,7 @@ class Scenery:
 
     def _wound(self, points: Array, direction: Array) -> Array:
         """As point * objects + object, those that a ray from a point leaves more or less often than it enters."""
-        starts = points + _ASKEW
+        starts = points + ASKEW
         ends = np.where(direction != 0, self.box[int(direction.sum() > 0)] + direction, starts)
         rays, triangles, _ = self.bvh.cast(starts, ends)
         pairs, among = np.unique(rays * len(self.objects) + self.owners[triangles], return_inverse=True)

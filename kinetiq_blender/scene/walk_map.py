@@ -53,7 +53,7 @@ class WalkMap:
         rises = np.abs([self.heights - np.roll(self.heights, side, (0, 1)) for side in _SIDES]).max(axis=0)
         with np.errstate(invalid="ignore"):
             self.room = self._distances(~(rises <= self._most_rise)) + self.cell / 2 * ~np.isnan(self.heights)
-            self.to_step = self._distances(rises > max(_LEAST_STEP * walker.radius, 0.7 * self.cell))
+            self.to_step = self._distances(rises > self.least_ledge)
         for places, radius in discs:
             for cell in np.unique(np.rint((places - self.origin) / self.cell), axis=0):
                 self.room = np.minimum(self.room, length(self.centres - self.origin - cell * self.cell) - radius)
@@ -68,6 +68,11 @@ class WalkMap:
 
     def room_at(self, points: Array) -> Array:
         return self.room[self.cells(points)]
+
+    @property
+    def least_ledge(self) -> float:
+        """A smaller rise from one cell to the next is a slope."""
+        return max(_LEAST_STEP * self.walker.radius, 0.7 * self.cell)
 
     @property
     def _most_rise(self) -> float:

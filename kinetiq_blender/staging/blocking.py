@@ -15,20 +15,25 @@ from ..plan import timing
 from ..plan.postures import change_of_posture, idle
 from ..plan.types import Step
 from ..rigs.placement import Placement
+from ..scene.floors import floors_along
 from ..scene.paths import Paths, distances_along, points_along
 from ..scene.scenery import Scenery
 from ..scene.walk_map import Disc, WalkMap
+from .footfalls import SPACING_M, Footwork, Profile, footwork
 from .proportions import Proportions
 
 RATE = 30  # of a draft's samples, a second
 WALK = Step("walks forward", "walk")
 # In legs of the standard figure: the map around a walk, and the wider one that is tried before giving up.
-_MARGINS_M = (3.0, 12.0)
+MARGINS_M = (3.0, 12.0)
 _THERE_M, _FEW_STEPS_M = 0.1, 0.6
 # So much of a turn is made within the first or the last steps of a walk.
 _TURN_UNDER_WAY_RAD, _TURN_UNDER_WAY_S = np.radians(70), 0.9
 _LEAST_TURN_RAD = np.radians(25)
 _RAMP_S = 0.6
+# For the gaits that are stepped out on stairs, the share of a step's time in which a foot is in the air.
+_SWINGS = {"walk": 0.88, "step": 0.88, "run": 1.1}
+_STRIDE_NEAR_STAIRS, _FEET_APART_M = 0.85, 0.18
 _CHARACTER_RADIUS, _PASSING_S = 0.2, 1.5  # of the height of its eyes
 
 
@@ -49,8 +54,8 @@ class Draft:
 
     `seconds` is its natural length, which may be cut to `haste` of that. One that `lasts` takes any spare time.
     The pelvis's `points` (n, 2), `headings` (n,) and heights above the floor, `hips` (n,), are spread evenly over its
-    time. None or NaN leaves them to the model, and so it does with the `wrists`, by side, each (n, 3) above the floor.
-    It `enters` a contact by its end, or `leaves` one from its start.
+    time. None or NaN leaves them to the model, and so it does with the `wrists` and the `ankles`, by side, each (n, 3)
+    above the floor. It `enters` a contact by its end, or `leaves` one from its start.
     """
 
     steps: tuple[Step, ...]
@@ -63,6 +68,7 @@ class Draft:
     leaves: Seat | Handhold | None = None
     lasts: bool = False
     haste: float = 0.65
+    ankles: dict[str, Array] = field(default_factory=dict)
 
 
 class Blocking:
@@ -71,6 +77,7 @@ class Blocking:
     While it is on something, `staying` holds it there, and `leaving` are the drafts that take it off.
     With `is_brief`, those follow at once. It may start `resting` on a seat, and something may be `carried`.
     `gait` is how it gets about. `discs` are to be kept clear of, as are the scenery's own characters.
+    `perch` is the height of what it last stepped onto, which it can also step off.
     """
 
     def __init__(self, scenery: Scenery, body: Proportions, start: Placement, discs: Sequence[Disc] = ()) -> None:
@@ -81,6 +88,7 @@ class Blocking:
         self.resting: Seat | None = None
         self.carried: tuple[Handhold, Thing] | None = None
         self.gait, self.is_brief = WALK, False
+        self.perch: float | None = None
 
     @property
     def forward(self) -> Array:
@@ -115,12 +123,13 @@ class Blocking:
             rising = change_of_posture(self.posture, "standing")
             self.add(Draft((rising,), timing.seconds(rising)))
 
-    def map_around(self, points: Array, margin_m: float = _MARGINS_M[0]) -> WalkMap:
-        """Of the floor from here to the points (n, 2)."""
+    def map_around(self, points: Array, margin_m: float = MARGINS_M[0], step: float = 0.0) -> WalkMap:
+        """Of the floor from here to the points (n, 2), with a higher `step` than usual if one is given."""
+        step = max(step, self.body.highest_step if self.floor == self.perch else self.body.walker.step)
         margin, start = margin_m * max(self.body.scale, self.body.height / 2), np.insert(self.place, 1, self.floor)
         return WalkMap(
             self.scenery,
-            self.body.walker,
+            self.body.walker._replace(step=step),
             start,
             points,
             margin,
@@ -141,7 +150,7 @@ class Blocking:
 
         Any with less `room` around it is left out.
         """
-        for margin in _MARGINS_M:
+        for margin in MARGINS_M:
             grid = self.map_around(goals, margin)
             is_open = np.isfinite(np.zeros(len(goals)) + costs) & (grid.room_at(goals) >= room)
             paths = Paths(grid, self.place, np.where(is_open[:, None], goals, self.place))
@@ -156,16 +165,36 @@ class Blocking:
             "or hide what is in the way."
         )
 
-    def walk(self, route: "Route", heading: float | None = None, name: str = "", halts: bool = True) -> None:
-        """Along a route, with the turns that set it off and that leave it facing along `heading`."""
+    def profile(self, route: "Route") -> Profile:
+        whole = float(distances_along(route.points)[-1])
+        along = np.linspace(0, max(whole, SPACING_M), max(2, round(whole / (SPACING_M * self.body.scale))))
+        points = points_along(route.points, along)
+        near = self.scenery.above(points)
+        return Profile(along, floors_along(near, points, self.floor, route.grid.walker.step), self.body)
+
+    def stride(self, gait: Step) -> tuple[float, float]:
+        """The length and the time of a step on the level ground near stairs."""
+        seconds = (self.body.scale * self.scenery.unit_m) ** 0.25 / timing.steps_a_second(gait)
+        return _STRIDE_NEAR_STAIRS * self.speed(gait) * seconds, seconds
+
+    def walk(
+        self, route: "Route", heading: float | None = None, name: str = "", halts: bool = True, climbs: bool = False
+    ) -> None:
+        """Along a route, with the turns that set it off and that leave it facing along `heading`.
+
+        If it `climbs`, it is stepped out, however short it is and however low its ledge.
+        """
         points, scale = route.points, self.body.scale
         distance = float(distances_along(points)[-1])
-        if distance < _FEW_STEPS_M * scale:
+        profile = self.profile(route)
+        profile.has_stairs |= climbs
+        if distance < _FEW_STEPS_M * scale and not profile.has_stairs:
             self.turn(self.heading if heading is None else heading, points[-1])
         else:
-            self._travel(points, heading, replace(self.gait, object=name, relation="go_to" * bool(name)), halts)
+            gait = replace(self.gait, object=name, relation="climb" if climbs else "go_to" * bool(name))
+            self._travel(points, heading, gait, halts, profile)
             self.turn(self.heading if heading is None else heading)
-        self.floor = float(np.nan_to_num(route.grid.floor_at(points[-1]), nan=self.floor))
+        self.floor = float(profile.floors[-1])
 
     def turn(self, heading: float, place: Array | None = None) -> None:
         """On the spot, or with a step or two to a place nearby."""
@@ -187,7 +216,7 @@ class Blocking:
         hurried = min(usual * max(1.0, (scale * unit_m) ** -0.5), max(usual, 0.85 * fastest))
         return gait.speed_m_s / unit_m if gait.speed_m_s else hurried * scale
 
-    def _travel(self, points: Array, heading: float | None, gait: Step, halts: bool) -> None:
+    def _travel(self, points: Array, heading: float | None, gait: Step, halts: bool, profile: Profile) -> None:
         along, sideways = distances_along(points), np.radians(gait.direction_deg or 0)
         courses = np.unwrap(heading_of(np.gradient(points, axis=0))) - sideways
         if abs(angle := wrapped(courses[0] - self.heading)) > _TURN_UNDER_WAY_RAD + _LEAST_TURN_RAD:
@@ -200,6 +229,13 @@ class Blocking:
         speeds = smoothstep(times + _RAMP_S * is_under_way, 0, _RAMP_S)
         gone = accumulate((speeds * smoothstep(times[::-1] + _RAMP_S * (not halts), 0, _RAMP_S))[1:])
         gone *= along[-1] / gone[-1]
+        ankles = {}
+        if profile.slows and gait.action in _SWINGS:
+            work = footwork(
+                profile, self.body, *self.stride(gait), _SWINGS[gait.action], RATE, (not is_under_way, halts)
+            )
+            seconds, gone, times = work.seconds, work.gone, np.linspace(0, work.seconds, len(work.gone))
+            ankles = {} if sideways else self._ankles(work, points, courses)
         headings, easing = np.interp(gone, along, courses), min(_TURN_UNDER_WAY_S, seconds)
         headings += wrapped(self.heading - headings[0]) * (1 - smoothstep(times, 0, easing))
         headings += self.heading - headings[0]
@@ -210,7 +246,14 @@ class Blocking:
             headings += angle * smoothstep(times, seconds - easing, seconds)
         figures: dict = dict.fromkeys(("count", "seconds", "speed_m_s", "distance_m", "turn_deg"))
         step = replace(gait, **figures, turn="", path="", timing="after", lasting=True, to_standstill=halts)
-        self.add(Draft((step,), gait.seconds or seconds, points_along(points, gone), headings))
+        self.add(Draft((step,), gait.seconds or seconds, points_along(points, gone), headings, ankles=ankles))
+
+    def _ankles(self, work: Footwork, points: Array, courses: Array) -> dict[str, Array]:
+        found, along, apart = {}, distances_along(points), _FEET_APART_M * self.body.scale
+        for side, sign, gone, lifts in zip(("right", "left"), (-0.5, 0.5), work.ankles, work.lifts, strict=True):
+            aside = sign * apart * direction(np.interp(gone, along, courses) + np.pi / 2)
+            found[side] = np.insert(points_along(points, gone) + aside, 1, self.body.ankle + lifts, axis=1)
+        return found
 
 
 class Route(NamedTuple):

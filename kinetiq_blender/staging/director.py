@@ -15,8 +15,9 @@ from ..plan import timing
 from ..plan.phases import Phase, phases
 from ..plan.postures import idle
 from ..plan.types import Plan, Step
-from ..scene.names import Similarity
+from ..scene.names import Similarity, matches
 from .blocking import WALK, Blocking, Draft, Thing, eased
+from .climbing import climb, is_climb, stairs_near, step_onto
 from .doors import open_door
 from .going import go_to, is_travel, roam
 from .matching import thing_for
@@ -33,6 +34,8 @@ RELATIONS: dict[str, Callable[[Blocking, Step, Thing], None]] = {
     "pick_up": pick_up,
     "put_down": put_down,
     "open": open_door,
+    "climb": climb,
+    "step_onto": step_onto,
 }
 """Each adds the drafts that take the character to the thing, and do the step with it."""
 
@@ -165,14 +168,22 @@ class Director:
 
     def _matched(self, group: tuple[Step, ...]) -> _Matched:
         said = len(self._blocking.notes)
-        things = [thing_for(self._blocking, each, self._similarity) for each in group]
+        things = [self._thing_for(each) for each in group]
         pairs = [(replace(s, object=t.name if t else ""), t) for s, t in zip(group, things, strict=True)]
+        pairs = [(replace(s, relation="climb") if t and not s.relation else s, t) for s, t in pairs]
         self.notes += self._blocking.notes[said:]
         self.matched |= {given: each for given, (each, thing) in zip(group, pairs, strict=True) if thing}
         self.is_needed |= any(things)
         pairs = [(replace(s, text=_manner_of(s)) if t and s.relation in _PLAIN else s, t) for s, t in pairs]
         lead = next(((s, t) for s, t in pairs if t and s.relation in RELATIONS), (pairs[0][0], None))
         return _Matched(tuple(each for each, _ in pairs), *lead)
+
+    def _thing_for(self, step: Step) -> Thing | None:
+        """Stairs that no name stands for are known by their shape."""
+        blocking = self._blocking
+        if is_climb(step) and not (step.object and matches(step.object, blocking.scenery.names, self._similarity)):
+            return stairs_near(blocking) or thing_for(blocking, step, self._similarity)
+        return thing_for(blocking, step, self._similarity)
 
     def _directed(self, matched: _Matched, following: tuple[Step, ...]) -> None:
         """A walk to a thing that the next step uses ends where that step begins."""

@@ -56,7 +56,10 @@ def is_travel(step: Step) -> bool:
 
 
 def roam(blocking: Blocking, gait: Step, seconds: float, halts: bool) -> bool:
-    """Along the course that a gait's figures give, or round what is on it. Returns whether something was."""
+    """Along the course that a gait's figures give, or round what is on it. Returns whether something was.
+
+    Stairs and steep slopes count, since they change its steps.
+    """
     distance = gait.distance_m / blocking.scenery.unit_m if gait.distance_m else 0.0
     distance = distance or blocking.speed(gait) * max(seconds - 0.3 * (1 + halts), seconds / 2)
     turn = np.radians(timing.turn_degrees(gait)) * (-1 if gait.turn == "right" else 1)
@@ -79,6 +82,12 @@ def roam(blocking: Blocking, gait: Step, seconds: float, halts: bool) -> bool:
                 f"'{gait.text}' stops after {blocking.metres(along[-1])}, as there is no way on. "
                 "Turn the character, or hide what is in the way."
             )
-    blocking.gait = replace(gait, seconds=None)
+    blocking.gait, profile = replace(gait, seconds=None), blocking.profile(Route(0, points, grid))
+    if profile.slows and not gait.distance_m:  # it gets less far in its time
+        stride, step_s = blocking.stride(gait)
+        places = profile.places(stride)
+        count = np.searchsorted(np.cumsum(profile.step_seconds(places, step_s)), seconds - step_s * (0.5 + halts))
+        end = places[np.clip(count, 1, len(places) - 1)] - blocking.body.mid_foot
+        points = points_along(points, np.linspace(0, end, len(points)))
     blocking.walk(Route(0, points, grid), halts=halts)
-    return not is_free.all()
+    return profile.slows or not is_free.all()

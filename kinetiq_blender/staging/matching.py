@@ -23,7 +23,7 @@ def thing_for(blocking: Blocking, step: Step, similarity: Similarity | None) -> 
     }
     if not (step.relation and phrase and names and (phrase in names or is_object(phrase))):
         return None
-    found = _things(scenery, phrase, matches(phrase, names, similarity, [each.name for each in scenery.characters]))
+    found = _things(scenery, step, matches(phrase, names, similarity, [each.name for each in scenery.characters]))
     may_choose = is_indefinite(phrase, step.text)
     if len(found) == 1 or (found and may_choose):
         return min(found, key=lambda each: float(length(each.scenery.box.mean(axis=0)[::2] - blocking.place)))
@@ -44,12 +44,13 @@ def thing_for(blocking: Blocking, step: Step, similarity: Similarity | None) -> 
     )
 
 
-def _things(scenery: Scenery, phrase: str, names: list[str]) -> list[Thing]:
-    """Loose parts that touch, such as "Chair_Leg" and "Chair_Seat", are one thing."""
+def _things(scenery: Scenery, step: Step, names: list[str]) -> list[Thing]:
+    """Loose parts that touch, such as "Chair_Leg" and "Chair_Seat", or the boxes of a staircase, are one thing."""
     things: list[Thing] = []
     for name in names:
         thing = Thing(name, scenery.only(name))
-        for other in [each for each in things if is_part(phrase, name) and _touch(each.scenery, thing.scenery)]:
+        is_loose = step.relation == "climb" or is_part(step.object, name)
+        for other in [each for each in things if is_loose and _touch(each.scenery, thing.scenery)]:
             things.remove(other)
             thing = Thing(other.name, replace(scenery, objects=other.scenery.objects + thing.scenery.objects))
         things.append(thing)

@@ -16,7 +16,9 @@ from ..rigs.stance import ankle_height, middle, pair, upright
 from ..scene.walk_map import Walker
 
 _THIGHS = [PARTS.index(f"{side}UpperLeg") for side in ("left", "right")]
-_HIGHEST_STEP = 0.35  # of a leg
+# Of a leg: a step that is taken in one's stride, and the highest. Short legs take any stair that suits their body.
+_EASY_STEP, _HIGHEST_STEP = 0.35, 0.62
+_STAIR = 0.15  # of the height
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,17 @@ class Proportions:
     @property
     def walker(self) -> Walker:
         radius = max(self.half_width, self.shoulder_width / 2 + 0.08 * self.arm)
-        return Walker(radius, self.height, _HIGHEST_STEP * (self.thigh + self.shin))
+        step = max(_EASY_STEP * (self.thigh + self.shin), _STAIR * self.height)
+        return Walker(radius, self.height, min(step, self.highest_step))
+
+    @property
+    def highest_step(self) -> float:
+        return _HIGHEST_STEP * self.hip
+
+    @property
+    def mid_foot(self) -> float:
+        """How far the middle of a foot is ahead of its ankle."""
+        return self.toes / 3
 
 
 def proportions_of(skeleton: Skeleton, body: Body | None) -> Proportions:

@@ -21,7 +21,7 @@ from .blocking import Draft
 _LEAST_LASTING_S = 0.8
 # Up to this much spare time is spent by going more slowly, and not by waiting.
 MOST_LEISURE = 1.2
-_GUIDE_GAP_S = 0.3
+_GUIDE_GAP_S, _FOOT_GAP_S = 0.3, 0.13
 
 
 def least_seconds(draft: Draft) -> float:
@@ -77,8 +77,10 @@ class Schedule:
         found: list[Constraint] = [GroundPath(known, points[known], np.unwrap(headings[known]))] if len(known) else []
         places = {"hips": np.insert(points, 1, self._joined("hips", 1)[:, 0], axis=1)}
         places |= {f"{side}Hand": self._joined("wrists", 3, side) for side in ("left", "right")}
+        places |= {f"{side}Foot": self._joined("ankles", 3, side) for side in ("left", "right")}
         for role, values in places.items():
-            if role in skeleton.roles and (frames := sorted(self._thinned(~np.isnan(values).any(axis=1)))):
+            gap_s = _FOOT_GAP_S if role.endswith("Foot") else _GUIDE_GAP_S
+            if role in skeleton.roles and (frames := sorted(self._thinned(~np.isnan(values).any(axis=1), gap_s))):
                 found.append(JointTarget(skeleton.names[skeleton.roles[role]], np.array(frames), values[frames]))
         return tuple(found)
 
@@ -89,13 +91,14 @@ class Schedule:
             if (values := getattr(draft, name).get(key) if key else getattr(draft, name)) is not None:
                 values = values.reshape(len(values), width)
                 at = np.linspace(0, len(values) - 1, stop - start + 1)[1:]
-                is_open = np.isnan(values[np.rint(at).astype(int)])
-                whole[start:stop] = values[np.rint(at).astype(int)] if is_open.any() else interpolate(values, at)
+                whole[start:stop] = (
+                    values[np.rint(at).astype(int)] if np.isnan(values).any() else interpolate(values, at)
+                )
         return whole
 
-    def _thinned(self, known: Array) -> Iterator[int]:
+    def _thinned(self, known: Array, gap_s: float) -> Iterator[int]:
         """From the last, since that is where a reach ends."""
         last = np.inf
         for frame in np.flatnonzero(known)[::-1].tolist():
-            if last - frame >= _GUIDE_GAP_S * self._fps:
+            if last - frame >= gap_s * self._fps:
                 yield (last := frame)

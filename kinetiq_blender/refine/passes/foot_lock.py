@@ -84,7 +84,11 @@ class Lock:
         ]
         spans = [longest_span(pose, each.limb) for each in busy]
         kneeling = [
-            each for each in busy if isinstance(each, Foot) and self._meets(pose, each.knee, stances[each.knee_role])
+            each
+            for each in busy
+            if isinstance(each, Foot)
+            and (query.ground.is_level or stances[each.knee_role].any())  # a shin near a stair is not kneeling
+            and self._meets(pose, each.knee, stances[each.knee_role])
         ]
         supported = np.any([to_steps(stance) for stance in stances.values()], axis=0)
         flying = to_frames(~supported)

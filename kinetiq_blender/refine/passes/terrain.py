@@ -1,31 +1,45 @@
-"""Carry a clip that was made on a level floor over slopes and steps."""
+"""Carry a clip over slopes and stairs: its footprints are put on the ground, and its swings and its body follow."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from ...motion import quat
-from ...motion.arrays import LEVEL, UP, Array, dot, length, unit
+from ...motion.arrays import LEVEL, UP, Array, cross, length
 from ...motion.kinematics import Pose
-from ...motion.signals import blur, bridge, envelope, gaussian, inside, runs, to_frames, weighted_blur, without_short
-from ...solve.two_bone_ik import turn
+from ...motion.signals import blur, envelope, gaussian, runs, smoothstep, to_frames, widen, without_short
+from ...solve.two_bone_ik import bones, turn
+from ..footprints import Footprint, footprints_of, nudged, plan_shifts
 from ..ground import Ground
 from ..ground_query import FLOATING_M, NEAR_FLOOR_M, GroundQuery, Stances
 from ..limbs import Extremity, Foot
-from .foot_lock import longest_span, lower_to_reach, reach_softly, release_overstretched
+from ..swings import LONGEST_SWING_S, Swing, clearing, crosses_ledge, lengthened, progress, roll_for_stairs
+from .foot_lock import height_to_spare, longest_span, lower_to_reach, reach_softly
 
 _RESTING_SPEED_M_S = 0.2
 _CLIMBING_REST_M_S, _SHORTEST_REST_S, _BLUR_S = 0.3, 0.1, 0.03
 _SAME_CLIMB = 0.6  # the correlation of the clip's own heights with the mesh's
-_BODY_EASE_S = 0.2
-_CLEAR_EASE_S = 0.13
-_EVEN_M = 0.008
+_BODY_EASE_S, _DROP_EASE_S, _REACHING_S = 0.2, 0.3, 0.07
+_REACH_AT_LEDGE = 0.98  # a straighter knee snaps as its foot leaves or meets a tread
 _TIE_M = 0.001
-# A footprint may move along the foot by these shares of its length, nearest first, to get off an edge.
-_SHIFTS = np.array(sorted(np.linspace(-0.6, 0.6, 13), key=abs))
-_PRINT_MARGIN = 1.15
-_ENOUGH_BORNE = 0.7  # of a footprint that overhangs an edge
-_SHORTEST_PRINT_M = 0.2
+_LYING_M = (0.2, 0.35)  # the height of the pelvis
+_LEAN, _LEANING_M_S, _LEAN_EASE_S = np.radians(11), 0.3, 0.3
+_SOLE_M, _SOLE_SPACING_M = 0.035, 0.015
+
+
+def with_whole_soles(query: GroundQuery) -> GroundQuery:
+    """A sole's outermost points do for a level floor, but an edge can come between them."""
+    figure, feet = query.figure, []
+    for foot in figure.feet:
+        rest = foot.points.rest
+        heights, aside = rest @ figure.up - foot.points.radii, rest @ cross(figure.up, figure.forward)
+        low = np.flatnonzero(heights < heights.min() + _SOLE_M * figure.size)
+        low, middle = low[np.argsort(rest[low] @ figure.forward)], (aside[low].min() + aside[low].max()) / 2
+        sides = (low[aside[low] <= middle], low[aside[low] >= middle]) if figure.has_skin else (low,)
+        pairs = np.array([pair for side in sides for pair in pairwise(side)], int).reshape(-1, 2)
+        feet.append(replace(foot, points=foot.points.filled(pairs, _SOLE_SPACING_M * figure.size)))
+    return replace(query, figure=replace(figure, feet=tuple(feet)))
 
 
 def follows_ground(query: GroundQuery, pose: Pose) -> bool:
@@ -54,7 +68,7 @@ def _under_body(query: GroundQuery, pose: Pose) -> Array:
     return gaussian(query.ground.under(pose.positions[:, query.figure.pelvis]), _BODY_EASE_S * query.fps)
 
 
-def fit_climb(query: GroundQuery, pose: Pose) -> bool:
+def fit_climb(query: GroundQuery, pose: Pose, keeps_path: bool) -> bool:
     """Whether the clip already rises and falls with the mesh. If so, it is moved by what the two still differ by."""
     figure, level = query.figure, replace(query, ground=Ground())
     stances = {each.role: np.zeros(len(pose.positions), bool) for each in figure.extremities}
@@ -70,74 +84,126 @@ def fit_climb(query: GroundQuery, pose: Pose) -> bool:
         return False
     if np.corrcoef(own[down], under[down])[0, 1] < _SAME_CLIMB:
         return False
-    if np.abs(gaps[down]).max() > NEAR_FLOOR_M * figure.size:
-        fit_to_ground(query, pose, stances, weighted_blur(under - own, 1.0 * down, 2 * _BODY_EASE_S * query.fps))
+    hovers = [gap[start:stop].min() for gap, flags in zip(gaps, down, strict=True) for start, stop in runs(flags)]
+    if max(*hovers, -gaps.min()) > NEAR_FLOOR_M * figure.size:
+        fit_to_ground(query, pose, stances, keeps_path, climbs=True)
     return True
 
 
-def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, lift: Array | None = None) -> None:
+def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, keeps_path: bool, climbs: bool = False) -> None:
     """Move a pose from the floor at height 0 to the query's ground. A footprint moves rigidly, so its lock holds.
 
-    For a clip with a climb of its own, `lift` (frames,) is what the body lacks, and the feet keep their tilt.
-    Stances that a climb would overstretch are shortened in place.
+    A clip that `climbs` has heights of its own, and keeps its feet's roll and its lean.
     """
-    figure, climbs = query.figure, lift is not None
-    extremities = [each for each in figure.extremities if isinstance(each, Foot) or stances[each.role].any()]
-    spans = [longest_span(pose, each.limb) for each in extremities]
-    under_body = _under_body(query, pose) if lift is None else lift
-    gliding = to_frames(np.broadcast_to(query.gliding, len(under_body) - 1))
-    targets = [
-        _place_limb(query, pose, each, stances[each.role] & ~gliding, under_body, climbs) for each in extremities
-    ]
-    query.raise_body(pose, under_body)
-    for foot, other, target in zip(figure.feet, figure.feet[::-1], targets, strict=False):
-        release_overstretched(query, pose, foot.limb, target, stances[foot.role], stances[other.role])
-    lower_to_reach(query, pose, extremities, targets, spans, stances)
-    for each, target, span in zip(extremities, targets, spans, strict=True):
+    figure, fps, frames = query.figure, query.fps, len(pose.positions)
+    limbs = [each for each in figure.extremities if isinstance(each, Foot) or stances[each.role].any()]
+    spans, under = [longest_span(pose, each.limb) for each in limbs], _under_body(query, pose) * (not climbs)
+    gliding = to_frames(np.broadcast_to(query.gliding, frames - 1))
+    down = [stances[each.role] & ~gliding for each in limbs]
+    prints = [footprints_of(query, each, pose, stance) for each, stance in zip(limbs, down, strict=True)]
+    shifts = np.split(plan_shifts(query, prints[0] + prints[1], keeps_path), [len(prints[0])])
+    feet = [_Placing(query, pose, limbs[at], down[at], down[1 - at], climbs) for at in (0, 1)]
+    placed = [each.onto(own, moves, under) for each, own, moves in zip(feet, prints, shifts, strict=False)]
+    for foot, stance in zip(figure.feet, down, strict=False):
+        stances[foot.role] &= stance | gliding
+
+    carried = gaussian(np.mean([moves for moves, _ in placed], axis=0), _BODY_EASE_S * fps)
+    upright = np.maximum(smoothstep(pose.positions[:, figure.pelvis, 1] / figure.leg_scale, *_LYING_M), climbs)
+    carried[:, 1] = under + upright * (carried[:, 1] - under)
+    for hand, stance, own in zip(limbs[2:], down[2:], prints[2:], strict=True):
+        with_body = np.array([carried[(each.start + each.stop) // 2, ::2] for each in own])
+        placed.append(_Placing(query, pose, hand, stance, stance, climbs).onto(own, with_body, under, carried))
+    pose.positions[:, figure.body_joints] += carried[:, None]
+    if not climbs and len(limbs) == 2:
+        _lean(query, pose, carried[:, 1])
+
+    targets, drops = [target for _, target in placed], []
+    for foot, target, span, stance, placing in zip(figure.feet, targets, spans, down, feet, strict=False):
+        whole = sum(length(bone) for bone in bones(pose, foot.limb))
+        span = np.where(placing.at_ledges, np.minimum(span, _REACH_AT_LEDGE * whole), span)
+        reaching = widen(stance, round(_REACHING_S * fps)) | placing.at_ledges
+        drops.append(height_to_spare(pose.positions[:, foot.limb.upper] - target, span) * reaching)
+    query.raise_body(pose, -upright * envelope(np.maximum(np.max(drops, axis=0), 0.0), _DROP_EASE_S * fps))
+    lower_to_reach(query, pose, limbs, targets, spans, stances)
+    for each, target, span in zip(limbs, targets, spans, strict=True):
         reach_softly(query, pose, each.limb, target, span, stances[each.role])
 
 
-def _place_limb(
-    query: GroundQuery, pose: Pose, extremity: Extremity, stance: Array, under_body: Array, climbs: bool
-) -> Array:
-    """Tilt the foot to the ground, and return where its ankle (frames, 3) belongs."""
-    ankle, positions = pose.positions[:, extremity.limb.end].copy(), extremity.points.place(pose)
-    tilts, offsets = np.zeros_like(ankle), np.zeros_like(ankle)
-    for start, stop in runs(stance):
-        flattest = start + int(positions[start:stop, :, 1].mean(axis=1).argmin())
-        ahead = quat.rotate(pose.rotations[flattest, extremity.limb.end], query.figure.forward)
-        centre, moved, tilt = _footprint(query, positions[flattest], ahead)
-        if climbs:
-            centre, tilt = centre + np.median(positions[start:stop, :, 1].min(axis=1)) * UP, quat.identity()
-        tilts[start:stop] = quat.to_rotvec(tilt)
-        offsets[start:stop] = moved + quat.rotate(tilt, ankle[start:stop] - centre) - ankle[start:stop]
-    body = under_body[:, None] * UP
-    fade = 3 * _BODY_EASE_S * query.fps
-    offsets = body + bridge(offsets - body, stance, fade)
-    turn(pose, extremity.limb.end_joints, extremity.limb.end, quat.from_rotvec(bridge(tilts, stance, fade)))
-
-    sunk = -query.above_ground(extremity.points.place(pose) + offsets[:, None]).min(axis=1)
-    sunk = np.maximum(sunk + np.minimum(positions[..., 1].min(axis=1), 2 * _EVEN_M * query.figure.size), 0.0) * ~stance
-    swing = inside(~stance, _CLEAR_EASE_S * query.fps)
-    offsets[:, 1] += np.maximum(sunk, envelope(sunk, _CLEAR_EASE_S * query.fps) * swing)
-    return ankle + offsets
+def _lean(query: GroundQuery, pose: Pose, heights: Array) -> None:
+    """Into a climb, from the waist."""
+    figure, sigma = query.figure, _LEAN_EASE_S * query.fps
+    if (spine := figure.skeleton.roles.get("spine")) is None:
+        return
+    velocity = blur(np.gradient(pose.positions[:, figure.pelvis] * LEVEL, axis=0), sigma) * query.fps / figure.leg_scale
+    rising = blur(smoothstep(np.gradient(heights) * query.fps / figure.leg_scale, 0, _LEANING_M_S), sigma)
+    ways = velocity / np.maximum(length(velocity), _RESTING_SPEED_M_S)[:, None]
+    legs = np.concatenate([foot.limb.joints for foot in figure.feet])
+    trunk = np.setdiff1d(figure.anatomy.carried(spine), legs)
+    turn(pose, trunk, spine, quat.from_rotvec(_LEAN * rising[:, None] * cross(UP, ways)))
 
 
-def _footprint(query: GroundQuery, sole: Array, ahead: Array) -> tuple[Array, Array, Array]:
-    """The print's centre on the level floor, its place on the ground, and the ground's tilt there."""
-    centre, ahead = (sole.min(axis=0) + sole.max(axis=0)) / 2 * LEVEL, unit(ahead * LEVEL)
-    extent = max(float(np.ptp(dot(sole, ahead))), _SHORTEST_PRINT_M * query.figure.leg_scale)
-    along, across = np.meshgrid(np.linspace(-0.5, 0.5, 7), (-0.2, 0.2))
-    outline = _PRINT_MARGIN * extent * (along.reshape(-1, 1) * ahead + across.reshape(-1, 1) * ahead[::-1] * (1, 0, -1))
-    places = centre + _SHIFTS[:, None] * extent * ahead
-    heights = query.ground.under(places[:, None] + outline)
-    terms = np.column_stack([outline[:, 0], np.ones(len(outline)), outline[:, 2]])
-    planes = heights @ np.linalg.pinv(terms).T
-    bumps = (heights - planes @ terms.T).max(axis=1)
-    best = int(np.maximum(bumps, _EVEN_M * query.figure.size).argmin())
-    slope_x, height, slope_z = planes[best]
-    if bumps[best] > 2 * _EVEN_M * query.figure.size:  # no even place is near, as on treads shorter than the foot
-        borne = (heights > heights.max(axis=1, keepdims=True) - 2 * _EVEN_M * query.figure.size).mean(axis=1)
-        best = int(np.minimum(borne, _ENOUGH_BORNE).argmax())
-        slope_x, height, slope_z = 0.0, heights[best].max(), 0.0
-    return centre, places[best] + height * UP, quat.between(UP, np.array([-slope_x, 1.0, -slope_z]))
+class _Placing:
+    """One foot or hand, which it turns in place. `at_ledges` flags the frames on which it swings over one."""
+
+    def __init__(
+        self, query: GroundQuery, pose: Pose, limb: Extremity, stance: Array, other: Array, climbs: bool
+    ) -> None:
+        self._query, self._pose, self._limb, self._climbs = query, pose, limb, climbs
+        self._stance, self._other, self.at_ledges = stance, other, np.zeros(len(stance), bool)
+
+    def onto(
+        self, prints: list[Footprint], shifts: Array, under: Array, body: Array | None = None
+    ) -> tuple[Array, Array]:
+        """The move (frames, 3) of the floor that it is on or over, and the place (frames, 3) for its ankle or wrist.
+
+        `under` is the ground's height under the pelvis. A hand that is long in the air goes with the `body`'s move.
+        """
+        query, pose, limb, end = self._query, self._pose, self._limb, self._limb.limb.end
+        own, heights = pose.positions[:, end].copy(), limb.points.place(pose)[..., 1].min(axis=1)
+        if not self._climbs:
+            prints = [each._replace(centre=each.centre * LEVEL) for each in prints]
+        nudges, supports = zip(*(nudged(query, *each) for each in zip(prints, shifts, strict=True)), strict=True)
+        places = [
+            each.centre * LEVEL + np.insert(shift, 1, support.heights)
+            for each, shift, support in zip(prints, nudges, supports, strict=True)
+        ]
+        swings = [
+            Swing(
+                *(a.start, a.stop - 1, b.start, b.stop - 1),
+                rise=float(to[1] - off[1]),
+                over_ledge=crosses_ledge(query, off, to),
+                borne=(float(left.borne), float(met.borne)),
+            )
+            for (a, off, left), (b, to, met) in pairwise(zip(prints, places, supports, strict=True))
+        ]
+        ankles = own.copy()
+        if isinstance(limb, Foot) and not self._climbs:
+            swings = [lengthened(each, self._stance, self._other, query.fps) for each in swings]
+            ankles += roll_for_stairs(query, limb, pose, swings, self._stance)
+
+        # For each frame: the floor's move, the ankle's, and the tilt.
+        moves, bases = np.zeros((len(own), 3, 3)), np.zeros(len(own))
+        for each, place, support in zip(prints, places, supports, strict=True):
+            frames, normal = slice(each.start, each.stop), np.insert(-support.slopes * (not self._climbs), 1, 1.0)
+            tilt, bases[frames] = quat.between(UP, normal), each.centre[1]
+            moves[frames, 0], moves[frames, 2] = place - each.centre, quat.to_rotvec(tilt)
+            moves[frames, 1] = place + quat.rotate(tilt, ankles[frames] - each.centre) - ankles[frames]
+        free = np.outer(under, UP) if body is None else body
+        for swing in swings:
+            first, last, shares = swing.first, swing.last, progress(query, own, swing)
+            moves[swing.inner] = moves[first] + shares[:, None, None] * (moves[last] - moves[first])
+            bases[swing.inner] = min(bases[first], bases[last])
+            if swing.over_ledge and last - first <= LONGEST_SWING_S * query.fps:
+                self.at_ledges[first : last + 1] = True
+                rising = smoothstep(np.arange(first + 1, last), first, last)
+                moves[swing.inner, :2, 1] = moves[first, :2, 1] + np.outer(rising, (moves[last] - moves[first])[:2, 1])
+            if last - first > LONGEST_SWING_S * query.fps:
+                line = free[first] + np.outer(shares, free[last] - free[first])
+                moves[swing.inner, :2] += (free[swing.inner] - line)[:, None]
+        turn(pose, limb.limb.end_joints, end, quat.from_rotvec(moves[:, 2]))
+
+        ankles += moves[:, 1]
+        points = limb.points.place(pose) + (ankles - own)[:, None]
+        for swing in (each for each in swings if each.last > each.first + 1):
+            ankles[swing.inner] += clearing(query, points[swing.inner], ankles, swing, (heights - bases)[swing.inner])
+        return moves[:, 0], ankles
