@@ -11,6 +11,7 @@ from ..motion.clip import Clip
 from ..motion.kinematics import with_pose, world_pose, world_positions
 from ..motion.resample import sample
 from ..motion.surface import Body
+from ..refine.ground import Ground
 from ..refine.metrics import SHORTEST_FRAMES, detect_contacts, with_contacts
 from ..rigs.placement import ground_track, moved
 from ..rigs.reparent import Reparented, from_places, places_of
@@ -62,12 +63,18 @@ def meet_targets(clip: Clip, body: Body | None, targets: Sequence[JointTarget]) 
     return _met(with_contacts(clip, body), body, targets, [], may_glide=True) if targets else clip
 
 
-def meet_request(clip: Clip, request: GenerationRequest, constraints: Sequence[Constraint], plant_feet: bool) -> Clip:
+def meet_request(
+    clip: Clip,
+    request: GenerationRequest,
+    constraints: Sequence[Constraint],
+    plant_feet: bool,
+    ground: Ground | None = None,
+) -> Clip:
     """The clip and the constraints are on the request's whole timeline."""
     start, kept = start_of(request), frames_of(kept_poses(request), clip.frames)
     clip, shortfall = steer(clip, constraints, np.array([start.x, 0.0, start.z]), kept, _MOST_ADDED_M_S)
     keys = [displaced(each, shortfall) for each in constraints if isinstance(each, KeyPoses)]
-    return _met(clip, request.body, constraints, keys, request.loop, plant_feet)
+    return _met(clip, request.body, constraints, keys, request.loop, plant_feet, ground=ground)
 
 
 def held_by(constraints: Sequence[Constraint], clip: Clip) -> tuple[Array, dict[int, Array]]:
@@ -87,6 +94,7 @@ def _met(
     loops: bool = False,
     plant_feet: bool = True,
     may_glide: bool = False,
+    ground: Ground | None = None,
 ) -> Clip:
     reparented, constrained = Reparented(clip.skeleton), frames_of(constraints, clip.frames)
     keys = [replace(each, poses=reparented.apply(each.poses)) for each in keys]
@@ -105,8 +113,8 @@ def _met(
         return clip
     targets, fixed = [each for each in constraints if isinstance(each, JointTarget)], frames_of(keys, clip.frames)
     fixed[[0, -1]] |= loops
-    planted = replant(clip, body, fixed, targets, may_glide)
-    return keep_planted(bent(planted, *_SECOND_ROUND_S), planted, body, fixed, targets)
+    planted = replant(clip, body, fixed, targets, may_glide, ground)
+    return keep_planted(bent(planted, *_SECOND_ROUND_S), planted, body, fixed, targets, ground)
 
 
 def _seam(cycle: Clip, constrained: Array) -> KeyPoses:

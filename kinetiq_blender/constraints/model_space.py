@@ -37,7 +37,14 @@ def timeline(request: GenerationRequest) -> tuple[Constraint, ...]:
 def guided(request: GenerationRequest) -> tuple[Constraint, ...]:
     """All that the model is shown: a scene's guides, and then the timeline, which overrules them."""
     guides = request.staging.guides if request.staging else ()
-    return (*(replace(each, frames=each.frames + request.lead) for each in guides), *timeline(request))
+    floor = request.staging.floor_m * UP if request.staging else 0.0
+    on_level = (
+        replace(each, positions=each.positions - floor)
+        if isinstance(each, JointTarget) and each.positions is not None
+        else each
+        for each in timeline(request)
+    )
+    return (*(replace(each, frames=each.frames + request.lead) for each in guides), *on_level)
 
 
 def kept_poses(request: GenerationRequest) -> tuple[KeyPoses, ...]:
@@ -77,6 +84,7 @@ class ModelSpace:
         self._request, self._model, start = request, model, start_of(request)
         self._frames = request.lead + request.frames + request.tail
         self._origin, self._heading = np.array([start.x, 0.0, start.z]), start.heading
+        self._floor = request.staging.floor_m if request.staging else 0.0
 
     @cached_property
     def _home(self) -> Array:
@@ -153,7 +161,7 @@ class ModelSpace:
         pose = world_pose(poses)
         # Transfer measures a source's floor without its skin.
         sole = ankle_height(skeleton) - ankle_height(skeleton, self._request.body)
-        poses = with_pose(poses, Pose(pose.rotations, pose.positions + sole * UP))
+        poses = with_pose(poses, Pose(pose.rotations, pose.positions + (sole - self._floor) * UP))
         given = transfer(poses, self._model, source_adjustments=self._request.adjustments)
         places = self._ground(ground_track(skeleton, pose)[0])
         return _carried(given, quat.inverse(self._turn), places)

@@ -32,26 +32,40 @@ _SWING_EASE_S = 0.08
 _SETTLE_S = 0.05
 
 
-def replant(clip: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget], may_glide: bool) -> Clip:
+def replant(
+    clip: Clip,
+    body: Body | None,
+    posed: Array,
+    targets: Sequence[JointTarget],
+    may_glide: bool,
+    ground: Ground | None = None,
+) -> Clip:
     """The clip has the contacts that refinement locked, and `posed` flags its key poses."""
     if not any(flags.any() for flags in clip.contacts.values()):
         return clip
-    standing, query, pose = query_for(clip, body)
+    standing, query, pose = query_for(clip, body, ground)
     query = with_glides(query, pose) if may_glide else query
     figure, stances = query.figure, find_stances(query, pose, clip.contacts, ContactSettings(given=True))
     fixed = {each.role: _fixed(clip.skeleton, each, posed, targets) for each in figure.extremities}
     placed = posed | frames_of([each for each in targets if each.positions is not None], clip.frames)
     _keep_on_feet(query, pose, stances, fixed, placed)
     lock = Lock(query, LockSettings(), figure.extremities, posed)
-    firm = {foot: to_steps(fixed[foot.role]) for foot in figure.feet}
+    firm = {foot: to_steps(fixed[foot.role]) for foot in figure.feet if query.ground.is_level}
     stances = plant(lock, pose, stances, firm, _free_joints(query, posed, fixed), fixed)
     return on_own_rest(replace(with_pose(standing, pose), contacts=as_contacts(query, pose, stances)), standing, clip)
 
 
-def keep_planted(clip: Clip, planted: Clip, body: Body | None, posed: Array, targets: Sequence[JointTarget]) -> Clip:
+def keep_planted(
+    clip: Clip,
+    planted: Clip,
+    body: Body | None,
+    posed: Array,
+    targets: Sequence[JointTarget],
+    ground: Ground | None = None,
+) -> Clip:
     """A slightly corrected copy of a planted clip, with its feet put back. A stance on a fixed frame moves as one."""
     pose, was = world_pose(clip), world_pose(planted)
-    query = GroundQuery(figure_for(clip, body), clip.fps, Ground())
+    query = GroundQuery(figure_for(clip, body), clip.fps, ground or Ground())
     for foot in query.figure.feet:
         end, fixed = foot.limb.end, _fixed(clip.skeleton, foot, posed, targets)
         turns = quat.to_rotvec(quat.multiply(pose.rotations[:, end], quat.inverse(was.rotations[:, end])))
@@ -97,21 +111,23 @@ def grounded(poses: Clip, body: Body | None) -> Clip:
     return on_own_rest(with_pose(standing, pose), standing, poses)
 
 
-def depths_of(clip: Clip, body: Body | None) -> tuple[Array, Array]:
+def depths_of(clip: Clip, body: Body | None, ground: Ground | None = None) -> tuple[Array, Array]:
     """(frames,) how far under the floor the lowest part is, or 0 where it only grazes it; and that part's joint."""
-    _, query, pose = query_for(clip, body)
+    _, query, pose = query_for(clip, body, ground)
     figure = query.figure
     parts = (figure.torso, *figure.supports.values(), *(points for points, _ in figure.arm_parts))
-    depths = -np.concatenate([points.place(pose)[..., 1] for points in parts], axis=1)
+    depths = -np.concatenate([query.above_ground(points.place(pose)) for points in parts], axis=1)
     deepest, owners = depths.max(axis=1), np.concatenate([points.owners for points in parts])
     return deepest * (deepest > NEAR_FLOOR_M * figure.size), owners[depths.argmax(axis=1)]
 
 
-def under_floor(clip: Clip, body: Body | None, constraints: Sequence[Constraint]) -> tuple[str, ...]:
+def under_floor(
+    clip: Clip, body: Body | None, constraints: Sequence[Constraint], ground: Ground | None = None
+) -> tuple[str, ...]:
     """A note if the body is under the floor on a frame where it does as a key pose or a target tells it."""
     if not (constrained := frames_of(constraints, clip.frames, KeyPoses | JointTarget)).any():
         return ()
-    depths, joints = depths_of(clip, body)
+    depths, joints = depths_of(clip, body, ground)
     frame = int((depths * constrained).argmax())
     if not depths[frame] * constrained[frame]:
         return ()

@@ -81,8 +81,7 @@ class Staging:
     The `guides` are shown to the model, which knows only a level floor, so their heights are above the floor at that
     place. They are not solved for. The `contacts` are in the world. `lengths` are the frames of the given prompts,
     and `plans` are theirs, with the names of the objects that were matched.
-    The `pairing` is what it does with a partner.
-    and `plans` are theirs, with the names of the objects that were matched. `floor_m` is the height that it starts at.
+    The `pairing` is what it does with a partner. `floor_m` is the height that it starts at.
     """
 
     scenery: Scenery

@@ -174,7 +174,7 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
             return actor
         clip, wanted = actor.clip, kept_poses(request) if settings.raw else timeline(request)
         if wanted:
-            clip = exact.meet_request(clip, request, wanted, plant_feet=not settings.raw)
+            clip = exact.meet_request(clip, request, wanted, not settings.raw, actor.passes.ground)
             if settings.penetration and not (settings.raw or settings.skeleton_only):
                 # That may put a limb back in the body. It is brought out wherever the constraints leave it free.
                 subject = Subject(clip, actor.body, actor.passes, None, *exact.held_by(wanted, clip))
@@ -182,7 +182,7 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
         elif request.start and not request.constraints:
             clip = place(clip, start_of(request))
         new = crop(clip, request.lead, request.lead + request.frames)
-        notes = () if settings.raw else under_floor(new, actor.body, request.constraints)
+        notes = () if settings.raw else under_floor(new, actor.body, request.constraints, actor.passes.ground)
         result = exact.with_kept_motion(request, new) if request.before or request.after else clip
         return actor.playing(result, *notes, misses=find_misses(new, request.constraints))
 

@@ -21,6 +21,7 @@ from .director import Director, Part, SceneCue
 from .proportions import Proportions, proportions_of
 from .schedule import Schedule
 from .sitting import stay_seated
+from .terrain import floor_at_end
 
 
 def staged(
@@ -38,8 +39,10 @@ def staged(
     body = proportions_of(request.skeleton, request.body)
     start = placement(request.before, -1) if request.before else start_of(request)
     blocking = Blocking(scenery, body, start)
+    blocking.floor = floor = floor_at_end(scenery, request.before, body) if request.before else 0.0
+    blocking.perch = floor or None
     if not (request.before and stay_seated(blocking, request.before)):
-        blocking.scenery = scenery = around(scenery, start, body)
+        blocking.scenery = scenery = around(scenery, start, body, floor)
     if request.original or not scenery.objects:
         return request
     is_steered = any(isinstance(each, GroundPath | KeyPoses) for each in request.constraints)
@@ -51,7 +54,9 @@ def staged(
     lengths = [director.add(part, following) for part, following in zip_longest(parts, parts[1:])]
     matched = tuple(replace(p, steps=tuple(director.matched.get(each, each) for each in p.steps)) for p in plans if p)
     if not director.is_needed:
-        return replace(request, staging=Staging(scenery, plans=matched, notes=tuple(dict.fromkeys(director.notes))))
+        return replace(
+            request, staging=Staging(scenery, plans=matched, notes=tuple(dict.fromkeys(director.notes)), floor_m=floor)
+        )
     if request.loop:
         raise KinetiqError(f"A loop cannot go to '{director.last_name}'. Turn looping off, or name no object.")
     if sum(lengths) > limits.MAX_SECONDS * request.fps:
@@ -65,14 +70,21 @@ def staged(
     )
     given = tuple(each.frames for each in request.prompts) if cues else tuple(lengths)
     staging = Staging(
-        scenery, schedule.moves, schedule.guides(request.skeleton), schedule.contacts, given, matched, notes
+        scenery,
+        schedule.moves,
+        schedule.guides(request.skeleton),
+        schedule.contacts,
+        given,
+        matched,
+        notes,
+        floor_m=floor,
     )
     return replace(request, prompts=tuple(director.prompts), staging=staging)
 
 
-def around(scenery: Scenery, start: Placement, body: Proportions) -> Scenery:
+def around(scenery: Scenery, start: Placement, body: Proportions, floor: float = 0.0) -> Scenery:
     """Without a solid that the character starts in, such as Blender's first cube. A room is no solid."""
-    middle_of_body = np.array([[start.x, body.hip / 2, start.z]])
+    middle_of_body = np.array([[start.x, floor + body.hip / 2, start.z]])
     near = scenery.within(middle_of_body[0], middle_of_body[0])
     inside = near.enclosing(middle_of_body)[1]
     sizes = np.ptp(near.boxes[inside], axis=1)[:, ::2].max(axis=1, initial=0)

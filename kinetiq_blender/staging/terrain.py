@@ -3,15 +3,29 @@
 import numpy as np
 
 from ..constraints.staging import Seat, Staging
+from ..motion.arrays import UP
 from ..motion.clip import Clip
-from ..motion.kinematics import joint_path
+from ..motion.kinematics import joint_path, world_positions
+from ..motion.resample import crop
 from ..motion.surface import Body
 from ..refine.ground import Ground
+from ..rigs.stance import pair
 from ..scene.floors import floor_faces, floors_along
-from .proportions import proportions_of
+from ..scene.scenery import Scenery
+from .proportions import Proportions, proportions_of
 
 _LEVEL_M = 0.003
 _REACH = 1.1  # of the hips' height
+
+
+def floor_at_end(scenery: Scenery, clip: Clip, body: Proportions) -> float:
+    """The height of what a clip ends with its lower foot on. It is 0 if that hangs, or if the body lies."""
+    places = world_positions(crop(clip, clip.frames - 1, clip.frames))[0]
+    ankles, knees = (places[pair(clip.skeleton, part)] for part in ("Foot", "LowerLeg"))
+    lower = int(ankles[:, 1].argmin())
+    floor = float(scenery.heights(ankles[lower] + body.ankle * UP))
+    is_on = ankles[lower, 1] - floor < body.ankle + body.toes and knees[lower, 1] - ankles[lower, 1] > body.shin / 2
+    return floor if is_on and abs(floor) > _LEVEL_M * body.scale else 0.0
 
 
 def ground_in(staging: Staging, clip: Clip, body: Body | None) -> Ground | None:
