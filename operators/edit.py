@@ -43,11 +43,16 @@ class KINETIQ_OT_mirror(EditOperator, bpy.types.Operator):
     bl_label = "Mirror"
 
     def run(self, context: bpy.types.Context) -> Steps[None]:
+        from ..kinetiq_blender.blender.action.stored_holds import show_holds, store, stored
         from ..kinetiq_blender.blender.commands import tasks
 
         sampled = yield from self.read(context)
         clip, comes_loose = yield from self.runner("Mirroring", tasks.mirrored, sampled.clip, sampled.rig.body)
-        yield from self.write(context, sampled, clip, named_after(sampled.action_name, "mirrored"))
+        action = yield from self.write(context, sampled, clip, named_after(sampled.action_name, "mirrored"))
+        if held := stored(action):  # the hand that closes on it is now the other one
+            store(action, ())
+            show_holds(context.scene, self.armature(context), action)
+            self.warn(f"The mirror image does not hold '{held[0].object}'. Use Hold on it with the other hand.")
         # Planting it here would mean that mirroring twice no longer gave the action back.
         if comes_loose:
             self.report({"WARNING"}, "The character's sides differ, so the mirror image slides or sinks. Press Refine.")

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..motion import quat
 from ..motion.clip import Clip
+from ..motion.curves import Kind, of_kind
 from ..motion.resample import crop
 from ..motion.surface import Body
 from ..refine.loop_seam import with_context
@@ -22,7 +23,8 @@ def run_edit(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope
     long, start = with_context(clip)
     edited, notes = _planted(long, body, edit, replace(scope, weights=np.ones(long.frames), last=long.frames - 1))
     before, after = (crop(each, start, start + clip.frames) for each in (long, edited))
-    return _changed_alike(clip, before, after), notes
+    held = of_kind(after.curves, Kind.HELD)
+    return replace(_changed_alike(clip, before, after), curves={**clip.curves, **held}), notes
 
 
 def _planted(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope) -> Edited:

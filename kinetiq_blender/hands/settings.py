@@ -47,7 +47,7 @@ class HoldSettings(EditSettings):
     """Hold an object in one hand or both. With a range, pick it up on its first frame and put it down on its last"""
 
     label, operator, suffix, main = "Hold", "hold", "holding", "object"
-    keeps_feet = False
+    keeps_feet, wraps_loops = False, True
     frame_start: int | None = setting(None, "Pick Up", "Frame on which it is taken from where it is", kind=int)
     frame_end: int | None = setting(None, "Put Down", "Frame on which it is let go", kind=int)
     ease_s: float = setting(

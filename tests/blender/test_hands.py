@@ -110,6 +110,10 @@ def test_holds_change_over_with_the_action(rig):
     rig.animation_data.action = holding
     bpy.ops.kinetiq.update_holds()
     assert np.abs(played(rod) - path).max() < 1e-4
+    bpy.ops.kinetiq.mirror()
+    assert not rod.constraints
+    rig.animation_data.action = holding
+    bpy.ops.kinetiq.update_holds()
     bpy.ops.kinetiq.push_to_nla()
     bpy.context.scene.frame_set(70)
     animate(bpy.context, rig, stepping(frames=10), "Later", raw=True)

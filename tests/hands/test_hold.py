@@ -7,6 +7,7 @@ from support.strides import strides
 
 from benchmarks.hands.measures import cylinder, digit_triangles, gaps
 from kinetiq_blender.body.prepared import prepare
+from kinetiq_blender.edit.loop import find_loop, make_loop
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.hands.held import held_in
 from kinetiq_blender.hands.hold import Hold, hold
@@ -114,6 +115,14 @@ def test_an_arm_that_reaches_across_is_brought_out_of_the_body_and_still_meets_t
             penetration(PosedSurface(prepare(SKELETON, BODY), world_pose(clip)), 30, 1).on_every_frame().sum()
         )
     assert depths[1] < 0.6 * depths[0]
+
+
+def test_a_loop_that_is_held_with_both_hands_stays_closed():
+    cycle, rod = make_loop(WALK, BODY, find_loop(WALK, 0.8)), cylinder(0.015, 0.4)
+    settings = editing(PipelineSettings(skeleton_only=True), [HoldSettings(object="Rod", hand="both")], {"Rod": rod})
+    clip, _ = refine(cycle, BODY, settings)
+    assert quat.angle(quat.multiply(clip.rotations[0], quat.inverse(clip.rotations[-1]))).max() < 1e-3
+    assert np.ptp(about_object(clip, held_in(clip)[rod.name].path(clip), "leftHand"), axis=0).max() < 0.002
 
 
 def test_a_box_is_held_between_the_palms_and_a_crate_not_at_all():

@@ -11,16 +11,16 @@ from ...motion.arrays import Array
 from ..scene.holds import Holding, show, shown, timed
 from .nla import all_strips
 
-_STORED = "kinetiq_holds"
+_STORED, _VERSION = "kinetiq_holds", 1
 
 
 def stored(action: bpy.types.Action) -> list[Holding]:
-    return [Holding(*each) for each in json.loads(action.get(_STORED, "[]"))]
+    return [Holding(**each) for each in json.loads(action[_STORED])["holds"]] if _STORED in action else []
 
 
 def store(action: bpy.types.Action, holdings: Iterable[Holding]) -> None:
-    if own := list(holdings):
-        action[_STORED] = json.dumps(own)
+    if own := [each._asdict() for each in holdings]:
+        action[_STORED] = json.dumps({"version": _VERSION, "holds": own})
     else:
         action.pop(_STORED, None)
 
