@@ -42,6 +42,8 @@ def with_postures(step: Step, posture: str, has_stance: bool) -> Step:
     start, end = step.start_posture, step.end_posture
     if step.action == "stand_up" and (posture or start) == "standing":
         return replace(step, action="idle", start_posture="standing", end_posture="standing")
+    if step.action in ("fall", "die") and posture == "lying":  # the step before has brought it down
+        return replace(idle("lying"), lasting=False)
     if step.action in ENDS:
         end = end or ENDS[step.action]
         if step.action == "stand_up":

@@ -96,6 +96,8 @@ def _bearing(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         yield Fault("posture", "", OFF, insists=True)
     if step.end_posture != "lying" or step.action not in ("fall", "die", "lie_down", "idle", "land"):
         return
+    if body.uprightness.min() < -0.6 and not re.search("flip|somersault|tumbl|roll|heels", step.text.lower()):
+        yield Fault("action", "", OFF, insists=True)
     for words, sense, name in _LYING:
         if re.search(words, step.text.lower()) and sense * body.forward("chest")[-1, 1] < 0.3:
             yield Fault("posture", f"the body does not lie {name}", WRONG)

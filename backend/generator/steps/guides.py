@@ -25,7 +25,9 @@ from .poses import named_side, towards
 from .signals import Signals
 
 MIME = ("handle", "wipe", "gesture", "other", "exercise", "sport", "play", "stretch", "push", "pull")
-_ANY = tuple(each for each in ACTIONS if each not in (*GAITS, "hold", "turn", "stop", "look"))
+# These are seldom the label of anything else, whatever other words the step has.
+_CERTAIN = (*GAITS, "hold", "turn", "stop", "look", "bow", "nod", "shake_head", "wave", "stand_up", "fall", "die")
+_ANY = tuple(each for each in ACTIONS if each not in _CERTAIN)
 _COURSES = ("forward", "sideways", "back")
 _SAME_POSE_M = 0.3
 

@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 from kinetiq_blender.motion.arrays import Array
 from kinetiq_blender.plan.timing import SPEEDS_M_S
+from kinetiq_blender.plan.types import Step
 
 from .actions import action, steered
 from .blows import landed
 from .faults import Fault, is_unmet, rank
 from .gaits import gait
 from .guided import guided, held
-from .guides import MIME, guide_for
+from .guides import MIME, Guide, guide_for
 from .retime import calmed
 from .signals import Signals
 from .task import Task
@@ -48,7 +49,7 @@ def performed(task: Task) -> Performance:
 
     def through_key_poses() -> Performance | None:
         motion = guided(task, guide)
-        return None if motion is None else _checked(task, motion, is_named=bool(guide.words))
+        return None if motion is None else _checked(task, motion, guide)
 
     tried = list[Performance]()
     for attempt in (through_key_poses, freely) if guide.words else (freely, through_key_poses):
@@ -58,13 +59,23 @@ def performed(task: Task) -> Performance:
     return min(tried, key=lambda each: rank(each.faults))
 
 
-def _checked(task: Task, motion: Array, is_named: bool = False) -> Performance:
-    """Key poses that the words name are the action, as often as they were played, whatever its kind's signal says."""
-    motion[len(task.motion) :] = landed(motion[len(task.motion) :], task.step)
-    if task.step.action == "idle" and task.step.end_posture == "lying" and not task.is_fixed:
-        motion[len(task.motion) :] = calmed(motion[len(task.motion) :], _SETTLING_FRAMES * bool(len(task.motion)))
-    moot = ("action", "count", "size", "air", "side", *["posture"] * (task.step.action in MIME)) * is_named
+def _checked(task: Task, motion: Array, guide: Guide | None = None) -> Performance:
+    step, start = task.step, len(task.motion)
+    motion[start:] = landed(motion[start:], step)
+    if step.action == "idle" and step.end_posture == "lying" and not task.is_fixed:
+        motion[start:] = calmed(motion[start:], _SETTLING_FRAMES * bool(start))
+    moot = _moot(step, guide) if guide and guide.words else ()
     return Performance(motion, [each for each in task.faults(motion) if each.kind not in moot])
+
+
+def _moot(step: Step, guide: Guide) -> tuple[str, ...]:
+    """Key poses that the words name are the action, as often as they were played, whatever its kind's checks say."""
+    goes_its_own_way = step.action == "jump" and not step.distance_m and guide.actions[0].cycle is not None
+    return (
+        ("action", "count", "size", "air", "side")
+        + ("posture",) * (step.action in MIME)
+        + ("direction",) * goes_its_own_way
+    )
 
 
 def _holds_on(task: Task) -> bool:
@@ -72,7 +83,5 @@ def _holds_on(task: Task) -> bool:
     if step.action != "idle" or not len(task.motion) or task.is_fixed or task.phase.others:
         return False
     is_there = Signals(task.motion[-1:]).last_posture(step.end_posture) == step.end_posture
-    return is_there and (
-        step.end_posture in _HELD_POSTURES
-        or (bool(_HOLDS_ON.search(step.text.lower())) and task.phase.asked and step.end_posture == "standing")
-    )
+    is_told = task.phase.asked and step.end_posture == "standing" and bool(_HOLDS_ON.search(step.text.lower()))
+    return is_there and (is_told or step.end_posture in _HELD_POSTURES)
