@@ -11,8 +11,10 @@ from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.generator.steps.guides import guide_for, guides
 from kinetiq_backend.generator.steps.poses import written_poses
 
+from kinetiq_blender.constraints.types import KeyPoses
 from kinetiq_blender.motion.arrays import length
 from kinetiq_blender.motion.kinematics import world_positions
+from kinetiq_blender.motion.resample import crop
 from kinetiq_blender.motion.signals import runs
 from kinetiq_blender.plan.terms import ACTIONS
 from kinetiq_blender.plan.types import Plan, Step
@@ -85,6 +87,12 @@ def test_a_loop_through_key_poses_ends_as_it_began(make):
 def test_key_poses_go_on_through_a_take_of_several_windows(make):
     hand = make(Step("waits", "idle", seconds=1), Step("chops wood", "swing", lasting=True), seconds=15)["rightHand"]
     assert all(np.ptp(hand[start : start + 75, 1]) > 0.5 for start in range(60, 375, 60))
+
+
+def test_key_poses_start_from_an_opening_pose(make):
+    (posed,) = Generator().generate(Request((Segment("a person stands with both arms out to the sides", 30),)))
+    joints = make(Step("throws an uppercut", "punch"), constraints=(KeyPoses.of(crop(posed, 29, 30), [0]),))
+    assert length(joints["leftHand"][0] - world_positions(posed)[29, SKELETON.roles["leftHand"]]) < 0.15
 
 
 def test_key_poses_carry_on_from_the_motion_before_without_a_jump(make):

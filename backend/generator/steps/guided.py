@@ -41,7 +41,10 @@ _REPEATED = re.compile(r"repeat|again|over and over|several|multiple|times|keeps
 
 def guided(task: Task, guide: Guide) -> Array | None:
     """The take with the step, or None if the action cannot be done so often, or from the body's posture."""
-    is_mirrored, before = guide.is_mirrored_for(task.step), task.motion[-1:]
+    is_mirrored, before = (
+        guide.is_mirrored_for(task.step),
+        (task.motion if len(task.motion) else task.sequencer.opening)[-1:],
+    )
     before = mirrored_features(before) if is_mirrored and len(before) else before
     rough = _rough(task, guide, before)
     if rough is None:
@@ -110,8 +113,9 @@ def _times(task: Task, action: Action, keys: Sequence[Key]) -> int | None:
     step, cycle_s = task.step, sum(key["t"] for key in keys[action.cycle :])
     fitting = (task.frames / FPS - sum(key["t"] for key in keys)) / (cycle_s + _PAUSE_S * (action.cycle is None)) + 1
     can_repeat = action.cycle is not None or (example(action).start == example(action).end and not action.lasts)
-    if step.count:
-        return step.count if step.count == 1 or (can_repeat and step.count < _MOST_HASTE * fitting) else None
+    if step.count:  # each of its cycles has both sides, if the step alternates
+        count = (step.count + 1) // 2 if step.side == "alternate" and step.action == "punch" else step.count
+        return count if count == 1 or (can_repeat and count < _MOST_HASTE * fitting) else None
     is_usual = step.action not in (*MIME, "idle", "balance", "lean") or (
         step.action == "exercise" and example(action).returns
     )

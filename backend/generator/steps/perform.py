@@ -71,11 +71,8 @@ def _checked(task: Task, motion: Array, guide: Guide | None = None) -> Performan
 def _moot(step: Step, guide: Guide) -> tuple[str, ...]:
     """Key poses that the words name are the action, as often as they were played, whatever its kind's checks say."""
     goes_its_own_way = step.action == "jump" and not step.distance_m and guide.actions[0].cycle is not None
-    return (
-        ("action", "count", "size", "air", "side")
-        + ("posture",) * (step.action in MIME)
-        + ("direction",) * goes_its_own_way
-    )
+    moot = ("action", "size", "air") + ("count", "side") * (step.side != "alternate")
+    return moot + ("posture",) * (step.action in MIME) + ("direction",) * goes_its_own_way
 
 
 def _holds_on(task: Task) -> bool:
