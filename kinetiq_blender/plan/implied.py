@@ -53,6 +53,9 @@ def with_implied(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
             time = time or (None if before.pose or before.action == "point" else LASTING_S + _STRIKING_S)
             joined[-1] = (replace(before, seconds=time, lasting=not time), *joined[-1][1:])
             continue
+        if before and before.action == "raise_arm" and before.prop and step.action in ("swing", "throw"):  # its wind-up
+            joined[-1] = (replace(step, text=f"{before.text} and {step.text}", prop=step.prop or before.prop), *others)
+            continue
         if not before and step.action == "lower_arm" and not others:  # so they start raised
             joined.append((replace(step, action="hold", pose="arms_out", timing="throughout", seconds=STANCE_S),))
         if _turns_back(step, [each[0] for each in joined]):

@@ -16,6 +16,7 @@ from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.rigs.stance import pair
 
 from ..skeleton import FPS, SKELETON
+from .captions import only_stands
 from .choice import pose_for
 from .events import UNCOUNTED, Event, detector_for, find_events, footfalls, is_thrust, peaks
 from .faults import BLEMISH, MISSING, OFF, WRONG, Fault, Setting, degrees_apart
@@ -121,6 +122,7 @@ def _form(body: Signals, step: Step, events: list[Event]) -> Iterator[Fault]:
     if step.action == "squat" and (body.heights("LowerLeg").min() < 0.2 or body.height("hips").min() < 0.3):
         yield Fault("size", "", OFF, insists=True)
     is_bouncing = step.action == "jump" and step.lasting and step.direction_deg is None and step.side not in SIDES
+    is_bouncing &= not re.search("over|across|onto|around", step.text.lower())
     if is_bouncing and (
         len(events) < (step.pace or 1) * body.frames // 40 or np.ptp(body.ground[0], axis=0).max() > 0.7
     ):
@@ -243,10 +245,7 @@ def _idle(body: Signals, step: Step) -> Iterator[Fault]:
         yield Fault("action", "", BLEMISH + body.energy.mean())
     if body.lowest[3:].max() > 0.03 and step.end_posture == "standing":
         yield Fault("air", "", OFF)
-    is_plain = step.end_posture == "standing" and bool(
-        re.fullmatch(r".*\bstand\w*( (still|up|position|straight))?", step.text)
-    )
-    if is_plain and (body.height("hips")[-1] < 0.83 or body.uprightness[-1] < 0.96):
+    if only_stands(step) and (body.height("hips")[-1] < 0.83 or body.uprightness[-1] < 0.96):
         yield Fault("posture", "", OFF)
     if step.text == idle("standing").text and max(body.arm(each)[-1, 1] for each in SIDES) > -0.35:
         yield Fault("action", "", BLEMISH)

@@ -1,5 +1,6 @@
 """What the model is told for a step: the user's own words first, and then also a wording that it was trained on."""
 
+import re
 from collections.abc import Sequence
 
 from kinetiq_blender.plan.postures import change_of_posture, idle
@@ -61,6 +62,9 @@ _PLAIN: dict[str, tuple[str, ...]] = {
 
 # These have one form, which other words only blur.
 _SET_FORMS = ("jumping_jack", "cartwheel", "push_up", "sit_up", "handstand")
+_STANDING = re.compile(
+    r"((start|begin|end|return|back|from|in|to|an?|the|is|just)\w* )*stand\w*( (still|up|position|straight|there))*"
+)
 _LOW_GAITS = {"crouching": " in a crouch", "all_fours": " on hands and knees", "lying": " on their belly"}
 
 
@@ -69,8 +73,13 @@ def captions(step: Step, others: Sequence[Step] = ()) -> list[str]:
     own = " and ".join(each.text for each in (step, *others))
     plain = " and ".join(filter(None, map(_plain, (step, *others))))
     wordings = [own, f"{plain}, {own}", own, plain, f"{plain}, {own}", plain] if plain and plain != own else [own]
-    first = step.action in _SET_FORMS and len(wordings) > 1
+    first = len(wordings) - 1 if only_stands(step) and not others else step.action in _SET_FORMS and len(wordings) > 1
     return [f"{SUBJECT} {each}" for each in wordings[first:]]
+
+
+def only_stands(step: Step) -> bool:
+    """Its words say no more than that, and the model would take "starts" or "returns" for something to do."""
+    return step.action == "idle" and step.end_posture == "standing" and bool(_STANDING.fullmatch(step.text.lower()))
 
 
 def _plain(step: Step) -> str:

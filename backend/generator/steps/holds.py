@@ -1,5 +1,6 @@
 """When a pose is taken and let go, and how its beat goes."""
 
+import re
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
@@ -16,6 +17,7 @@ from .poses import Beat, WrittenPose
 
 # A pose that is struck or let go is half way there this many times its ease from the ends of its stretch.
 _LEAD_EASES = 2.2
+_STRIKES_IT = re.compile(r"\b(puts?|places|brings?|crosses|folds|raises|clasps|lifts|spreads|extends)\b")
 _REPETITION_S = 1.8
 # Between takes, a pose's ease and a beat's rate differ by these shares, and within one take, a beat's size.
 _EASE_SPREAD, _RATE_SPREAD, _SIZE_SPREAD = 0.1, 0.07, 0.12
@@ -63,7 +65,8 @@ class Holds:
         ease = pose.ease / (step.pace or 1) * np.exp(self._random.normal(0, _EASE_SPREAD))
         lead = min(round(_LEAD_EASES * ease), (stop - start) // 4) if pose.arm or not pose.beat else 0
         is_struck = not is_kept and (step.timing == "after" or step.action != "hold")
-        is_struck |= step.action == "raise_arm" and not self._loop
+        is_said = step.action == "raise_arm" or (step.timing == "after" and _STRIKES_IT.search(step.text.lower()))
+        is_struck |= bool(is_said) and not self._loop
         # One pose goes straight into the next, without the arms dropping between them.
         start += -lead // 2 if start in self._ends else lead * (start > 0 or is_struck)
         stop -= lead * bool(lets_go)

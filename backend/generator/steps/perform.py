@@ -36,16 +36,14 @@ class Performance(NamedTuple):
 def performed(task: Task) -> Performance:
     if task.setting.steered:
         return _checked(task, steered(task))
-    if task.step.action in SPEEDS_M_S:
-        return _checked(task, gait(task))
-    guide = guide_for(task.step)
+    guide, draw = guide_for(task.step), gait if task.step.action in SPEEDS_M_S else action
     if _holds_on(task) and not (guide and guide.words):
         return _checked(task, held(task))
     if guide is None:
-        return _checked(task, action(task))
+        return _checked(task, draw(task))
 
     def freely() -> Performance:
-        return _checked(task, action(replace(task, most_draws=min(task.most_draws, FREE_DRAWS))))
+        return _checked(task, draw(replace(task, most_draws=min(task.most_draws, FREE_DRAWS))))
 
     def through_key_poses() -> Performance | None:
         motion = guided(task, guide)
