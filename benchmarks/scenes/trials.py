@@ -15,7 +15,9 @@ from ..gaze import enable_extension
 from ..judging import quietly
 from ..table import Result, at_least, at_most, print_table, report
 from . import furniture
+from .footing import feet_of, footing, missteps
 from .furniture import Piece
+from .grounds import course
 from .layouts import layout
 from .measures import depth_in, gap_above, rump_of
 from .picture import draw
@@ -49,6 +51,7 @@ def run(args: argparse.Namespace, folder: Path) -> int:
         "seats": partial(seats, args.first_seed, args.rooms),
         "dense": dense,
     }
+    parts["ground"] = partial(ground, args.first_seed, args.rooms)
     parts["shot"] = partial(shot, folder, args.picture)
     results = [result for name in args.parts or parts for result in parts[name]()]
     bpy.ops.preferences.addon_disable(module=preferences.module)
@@ -81,6 +84,47 @@ def seats(first_seed: int, rooms: int) -> list[Result]:
     print_table("Seats", ("character", "room", "seat", "m high", "off the seat, cm", "inside, cm", ""), rows)
     share = 100 * sum(not row[-1] for row in rows) / len(rows)
     return [at_least(f"Of {len(rows)} takes, on the seat and outside the scene within 2 cm", share, 90, "%")]
+
+
+def crossing(name: str, seed: int) -> tuple:
+    """A row of the table."""
+    armature = imported(CHARACTERS / name)
+    rest = skin(armature)
+    feet = feet_of(rest)
+    # Toes reach further from the legs than heels do.
+    shins = rest[np.abs(rest[:, 1] / rest[:, 1].max() - 0.13) < 0.03]
+    way = course(seed, np.pi * (rest[np.concatenate(feet), 2].mean() < np.median(shins[:, 2])))
+    try:
+        if way.refines:
+            frames = generate([(way.prompt, 6)], seed)[-1]
+            with quietly():
+                bpy.ops.kinetiq.refine(ground=add_piece(way.pieces[0]).name)
+        else:
+            for piece in way.pieces:
+                add_piece(piece)
+            frames = generate([(way.prompt, 7)], seed)[-1]
+    except RuntimeError as error:
+        return name, seed, way.kind, way.size, np.inf, np.inf, np.inf, 1, str(error).strip()
+    points = np.array([skin(armature, frame)[np.concatenate(feet)] for frame in range(1, frames + 1)])
+    gap, slide, depth, floors = footing(way.pieces, np.split(points, [len(feet[0])], axis=1), FPS)
+    wrong = missteps(floors, way.treads, way.height)
+    return name, seed, way.kind, way.size, 100 * gap, 100 * slide, 100 * depth, wrong, ""
+
+
+def ground(first_seed: int, each: int) -> list[Result]:
+    """In nine courses each, every character meets every kind."""
+    rows = [crossing(CAST[at % len(CAST)], first_seed + at) for at in range(each * len(CAST))]
+    columns = "character", "course", "kind", "size", "off the tread, cm", "slide, cm/s", "inside, cm", "missteps", ""
+    print_table("Stairs and slopes", columns, rows)
+    gap, slide, depth, _ = np.max([row[4:8] for row in rows], axis=0)
+    return [
+        at_most(f"Of {len(rows)} takes on stairs and slopes, the planted foot furthest off", gap, 1, "cm"),
+        at_most("The footfall that slides most", slide, 2, "cm/s"),
+        at_most("The foot deepest through an edge", depth, 1, "cm"),
+        at_least(
+            "Takes with one footfall a tread, and the right end", 100 * np.mean([not r[7] for r in rows]), 90, "%"
+        ),
+    ]
 
 
 def shot(folder: Path, picture: Path | None) -> list[Result]:

@@ -15,12 +15,14 @@ from .limbs import Foot
 
 LONGEST_SWING_S = 1.2
 # For the standard figure: the gaps over even ground, over a nosing and before a riser.
-_LEVEL_GAP_M, _NOSING_GAP_M, _RISER_GAP_M = 0.016, 0.025, 0.02
+_LEVEL_GAP_M, _NOSING_GAP_M, _RISER_GAP_M = 0.016, 0.025, 0.015
 _DETOURS_M = np.array([0.0, 0.04, 0.08, 0.13, 0.2])
+_EFFORTS = np.array([1.0, 4.0, 1.0])  # of accelerating along each axis: a sudden rise shows in the knee
 _GAP_EASE_S, _TENSION_S, _LEDGE_SPACING_M = 0.1, 0.08, 0.03
 _HEEL_LIFT, _TOES_FIRST = np.radians(28), np.radians(16)
 _HEEL_LIFT_S, _HEEL_DOWN_S, _TOES_EASE_S = 0.3, 0.17, 0.15
 _STAIR_SWING_S, _MOST_EARLY_S = 0.55, 0.13
+_FORWARD_UP, _FORWARD_DOWN = (0.12, 1.0), (0.0, 0.93)  # the part of a swing in which the foot travels
 _RISES_M = (0.04, 0.3)
 _BALL_BORNE = (0.55, 0.8)
 
@@ -73,6 +75,17 @@ def progress(query: GroundQuery, ankles: Array, swing: Swing) -> Array:
     return gone[1:-1] / gone[-1]
 
 
+def over_ledge(ankles: Array, moves: Array, swing: Swing) -> Array:
+    """What to add (n, 3) to the `moves` (n + 2, 3) of the `ankles`, from one footprint to the next.
+
+    Going up, the foot sets off late, and going down it arrives early. It never swings past, into the next riser.
+    """
+    shares, path = np.linspace(0, 1, len(ankles)), ankles + moves - ankles[0] - moves[0]
+    way, forward = unit(path[-1] * LEVEL), smoothstep(shares, *(_FORWARD_UP if swing.rise > 0 else _FORWARD_DOWN))
+    heights = moves[0, 1] + smoothstep(shares, 0, 1) * (moves[-1, 1] - moves[0, 1])
+    return (np.outer(path[-1] @ way * forward - path @ way, way) + np.outer(heights - moves[:, 1], UP))[1:-1]
+
+
 def roll_for_stairs(query: GroundQuery, foot: Foot, pose: Pose, swings: list[Swing], stance: Array) -> Array:
     """The heel lifts before a step up or down. The foot lands flat on a higher tread, and toes first on a lower one.
 
@@ -86,16 +99,16 @@ def roll_for_stairs(query: GroundQuery, foot: Foot, pose: Pose, swings: list[Swi
         weights = smoothstep(frames, start - 1e-6, peak) * (1 - smoothstep(frames, peak, stop + 1e-6))
         np.maximum(extra, weights * (angle - pitch), out=extra)
 
-    for since, first, last, until, rise, over_ledge, borne in swings:
+    for since, first, last, until, rise, at_ledge, borne in swings:
         size, air = smoothstep(np.array(abs(rise) / figure.leg_scale), *_RISES_M), last - first
-        if not size or air > LONGEST_SWING_S * fps or not (over_ledge or rise > 0):
+        if not size or air > LONGEST_SWING_S * fps or not (at_ledge or rise > 0):
             continue
         # Going down, toes that overhang their tread have nothing to roll on.
         leaving, landing = size * (smoothstep(np.array(borne), *_BALL_BORNE) if rise < 0 else np.ones(2))
         if stance[first]:
             lifts_from = max(first - _HEEL_LIFT_S * fps, (since + first) / 2)
             raise_to(_HEEL_LIFT * leaving, lifts_from, first + 0.1 * air, first + 0.7 * air)
-        if over_ledge and stance[last]:
+        if at_ledge and stance[last]:
             is_down_by = min(last + _HEEL_DOWN_S * fps, (last + until) / 2)
             raise_to(_TOES_FIRST * landing * (rise < 0), first + 0.2 * air, last - 0.1 * air, is_down_by)
 
@@ -128,17 +141,15 @@ def clearing(query: GroundQuery, points: Array, ankles: Array, swing: Swing, hei
     shares, best = np.linspace(0, 1, count + 2)[1:-1], (np.inf, np.zeros((count, 3)))
     early = shares if swing.rise > 0 else 1 - shares
     bump, uphill = early**2 * (1 - early) ** 3 * 5**5 / 108, way * np.sign(swing.rise)
-    margins = np.outer(_RISER_GAP_M * eased, uphill)[:, None] * swing.over_ledge
+    margins = np.outer(_RISER_GAP_M * eased**2 / figure.size, uphill)[:, None] * swing.over_ledge
     path = ankles[np.clip(np.arange(swing.first - 1, swing.last + 2), 0, len(ankles) - 1)]
     for detour in _DETOURS_M * figure.leg_scale if swing.over_ledge else (0.0,):
         moves = -np.outer(detour * bump, uphill)
         moved = points + moves[:, None]
         lowest = np.minimum(query.above_ground(moved), query.above_ground(moved + margins)).min(axis=1)
         moves[:, 1] = _taut_over(gaps - lowest, _TENSION_S * fps)
-        effort = float((np.diff(path + np.pad(moves, [(2, 2), (0, 0)]), 2, axis=0) ** 2).sum())
-        if effort > best[0]:
-            break
-        best = effort, moves
+        effort = float((np.diff(path + np.pad(moves, [(2, 2), (0, 0)]), 2, axis=0) ** 2 @ _EFFORTS).sum())
+        best = (effort, moves) if effort < best[0] else best
     return best[1]
 
 

@@ -44,12 +44,16 @@ def find_drift(query: GroundQuery, pose: Pose, stances: Stances, settings: Drift
 
 
 def remove_drift(query: GroundQuery, pose: Pose, drift: Array) -> None:
-    """A root bone that carries the travel gives up the drift. One that stays behind is left there."""
+    pose.positions[:, travelling_joints(query, pose)] -= drift[:, None]
+
+
+def travelling_joints(query: GroundQuery, pose: Pose) -> Array:
+    """The body's, with a root bone that carries the travel. One that stays behind is left there."""
     figure, joints = query.figure, query.figure.body_joints
     for joint in figure.skeleton.ancestors(figure.pelvis):
         if length(np.ptp(pose.positions[:, joint], axis=0) * LEVEL) > _TRAVELLING_ROOT_M * figure.size:
             joints = np.union1d(joints, figure.skeleton.subtree(joint))
-    pose.positions[:, joints] -= drift[:, None]
+    return joints
 
 
 def lacks_root_motion(query: GroundQuery, pose: Pose, drift: Array) -> bool:

@@ -14,14 +14,15 @@ from ..footprints import Footprint, footprints_of, nudged, plan_shifts
 from ..ground import Ground
 from ..ground_query import FLOATING_M, NEAR_FLOOR_M, GroundQuery, Stances
 from ..limbs import Extremity, Foot
-from ..swings import LONGEST_SWING_S, Swing, clearing, crosses_ledge, lengthened, progress, roll_for_stairs
+from ..swings import LONGEST_SWING_S, Swing, clearing, crosses_ledge, lengthened, over_ledge, progress, roll_for_stairs
 from .foot_lock import height_to_spare, longest_span, lower_to_reach, reach_softly
+from .root_drift import travelling_joints
 
 _RESTING_SPEED_M_S = 0.2
 _CLIMBING_REST_M_S, _SHORTEST_REST_S, _BLUR_S = 0.3, 0.1, 0.03
 _SAME_CLIMB = 0.6  # the correlation of the clip's own heights with the mesh's
 _BODY_EASE_S, _DROP_EASE_S, _REACHING_S = 0.2, 0.3, 0.07
-_REACH_AT_LEDGE = 0.98  # a straighter knee snaps as its foot leaves or meets a tread
+_REACH_AT_LEDGE = 0.975  # a straighter knee snaps as its foot leaves or meets a tread
 _TIE_M = 0.001
 _LYING_M = (0.2, 0.35)  # the height of the pelvis
 _LEAN, _LEANING_M_S, _LEAN_EASE_S = np.radians(11), 0.3, 0.3
@@ -113,7 +114,7 @@ def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, keeps_path: 
     for hand, stance, own in zip(limbs[2:], down[2:], prints[2:], strict=True):
         with_body = np.array([carried[(each.start + each.stop) // 2, ::2] for each in own])
         placed.append(_Placing(query, pose, hand, stance, stance, climbs).onto(own, with_body, under, carried))
-    pose.positions[:, figure.body_joints] += carried[:, None]
+    pose.positions[:, travelling_joints(query, pose)] += carried[:, None]
     if not climbs and len(limbs) == 2:
         _lean(query, pose, carried[:, 1])
 
@@ -195,8 +196,8 @@ class _Placing:
             bases[swing.inner] = min(bases[first], bases[last])
             if swing.over_ledge and last - first <= LONGEST_SWING_S * query.fps:
                 self.at_ledges[first : last + 1] = True
-                rising = smoothstep(np.arange(first + 1, last), first, last)
-                moves[swing.inner, :2, 1] = moves[first, :2, 1] + np.outer(rising, (moves[last] - moves[first])[:2, 1])
+                whole = slice(first, last + 1)
+                moves[swing.inner, 1] += over_ledge(ankles[whole], moves[whole, 1], swing)
             if last - first > LONGEST_SWING_S * query.fps:
                 line = free[first] + np.outer(shares, free[last] - free[first])
                 moves[swing.inner, :2] += (free[swing.inner] - line)[:, None]
