@@ -1,4 +1,4 @@
-"""Sitting on seats of any height and heading in seeded rooms, stairs and slopes, a whole shot, and a set of a million triangles.
+"""Sitting in seeded rooms, stairs and slopes, a whole shot, and a set of a million triangles.
 
 All are made in Blender from prompts, and measured on the meshes that Blender evaluates.
 """

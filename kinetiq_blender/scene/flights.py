@@ -10,6 +10,7 @@ from .walk_map import WalkMap
 # In the walker's radii: the least area and width of a tread, the longest one, and the room kept beside a way.
 _LEAST_AREA, _LEAST_WIDTH, _LONGEST_GOING, _ROOM = 1.0, 1.2, 4.5, 2.5
 _LONGEST_LANDING = 14.0
+_ANY_RISER, _UNEVEN = 1.2, 1.6  # a riser that is higher than the first is at most so many times the next one
 _ACROSS = 2  # cells, so that a rounded nosing does not part two treads
 
 
@@ -65,7 +66,11 @@ class Flights:
         def is_near(other: Ledge) -> bool:
             return bool(length(other.crossing(ledge.middle, 0.0) - ledge.middle) < _LONGEST_GOING * self._radius)
 
-        onward = [each for each in self._ledges if each.off == ledge.onto and each.normal @ ledge.normal > 0.3]
+        def is_alike(other: Ledge) -> bool:
+            low, high = sorted((abs(ledge.rise), abs(other.rise)))
+            return high < max(_UNEVEN * low, _ANY_RISER * self._radius) and other.normal @ ledge.normal > 0.3
+
+        onward = [each for each in self._ledges if each.off == ledge.onto and is_alike(each)]
         return min(filter(is_near, onward), key=lambda each: abs(each.rise), default=None)
 
 

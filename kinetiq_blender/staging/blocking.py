@@ -165,12 +165,13 @@ class Blocking:
             "or hide what is in the way."
         )
 
-    def profile(self, route: "Route") -> Profile:
+    def profile(self, route: "Route", climbs: bool = False) -> Profile:
         whole = float(distances_along(route.points)[-1])
         along = np.linspace(0, max(whole, SPACING_M), max(2, round(whole / (SPACING_M * self.body.scale))))
         points = points_along(route.points, along)
         near = self.scenery.above(points)
-        return Profile(along, floors_along(near, points, self.floor, route.grid.walker.step), self.body)
+        step = self.body.highest_step if climbs else route.grid.walker.step
+        return Profile(along, floors_along(near, points, self.floor, step), self.body)
 
     def stride(self, gait: Step) -> tuple[float, float]:
         """The length and the time of a step on the level ground near stairs."""
@@ -186,7 +187,7 @@ class Blocking:
         """
         points, scale = route.points, self.body.scale
         distance = float(distances_along(points)[-1])
-        profile = self.profile(route)
+        profile = self.profile(route, climbs)
         profile.has_stairs |= climbs
         if distance < _FEW_STEPS_M * scale and not profile.has_stairs:
             self.turn(self.heading if heading is None else heading, points[-1])
