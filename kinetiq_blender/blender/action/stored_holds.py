@@ -36,7 +36,7 @@ def retimed(holdings: Iterable[Holding], frames: Array, old_frames: Array) -> It
     for each in holdings:
         last = each.last if each.left_at else inf
         if len(at := np.flatnonzero((old_frames >= each.first - 0.5) & (old_frames < last + 0.5))):
-            keyed = np.arange(len(each.influences)) + each.first - (each.influences[0] == 0)
+            keyed: Array = np.arange(len(each.influences)) + each.first - (each.influences[0] == 0)
             shares = np.interp(np.maximum(old_frames[at[0] : at[-1] + 1], each.first), keyed, each.influences)
             left_at = each.left_at if at[-1] < len(frames) - 1 else None
             yield timed(each._replace(left_at=left_at), frames[0], at[0], shares)

@@ -129,7 +129,8 @@ def _holds_of(owner: bpy.types.Object, armature: bpy.types.Object) -> Iterator[t
             first = start + (influences[0] == 0)
         for curve in _curves_of(owner, place) if place else ():
             last = round(curve.range()[1]) - 1
-        matrix, left_at = (each and np.array(each.target.matrix_basis).tolist() for each in (held, place))
+        matrix = np.array(grip.matrix_basis).tolist()
+        left_at = np.array(place.target.matrix_basis).tolist() if place else None
         found = Holding(
             owner.name, grip.parent_bone, mark["side"], first, last, influences, matrix, left_at, mark["key"]
         )
