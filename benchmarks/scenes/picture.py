@@ -10,7 +10,7 @@ from PIL import Image
 from ..judging import quietly
 
 SIZE, EVERY = (640, 280), 4
-EYE, LOOKS_AT = Vector((1.9, -10.5, 3.6)), Vector((0.9, -1.8, 1.0))
+EYE, LOOKS_AT = Vector((0.2, -11.5, 3.4)), Vector((0.6, -1.8, 1.05))
 COLOURS = {"Floor": (0.75, 0.75, 0.73), "Stairs": (0.42, 0.47, 0.55), "Landing": (0.42, 0.47, 0.55)}
 WOOD = (0.35, 0.18, 0.08)
 
@@ -27,7 +27,7 @@ def draw(path: Path, frames: int) -> None:
     scene.camera, scene.world = bpy.context.object, bpy.data.worlds.new("Sky")
     scene.camera.data.lens, scene.world.color, scene.view_settings.view_transform = 42, (0.45, 0.45, 0.45), "Standard"
     scene.render.engine, (scene.render.resolution_x, scene.render.resolution_y) = "CYCLES", SIZE
-    scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 6, 0, False
+    scene.cycles.samples, scene.cycles.max_bounces, scene.cycles.use_denoising = 4, 0, False
     scene.render.use_persistent_data, scene.render.dither_intensity, pictures = True, 0, []
     with tempfile.TemporaryDirectory() as folder, quietly():
         for frame in range(1, frames + 1, EVERY):

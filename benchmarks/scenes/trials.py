@@ -10,7 +10,12 @@ import bpy
 import numpy as np
 import psutil
 
-from ..blender_rigs import CHARACTERS, FPS, build_rigify, open_rig, save_scene, skin_rigify
+from kinetiq_blender.blender.rig.build import skin_object
+from kinetiq_blender.blender.rig.read import read_rig
+from kinetiq_blender.body.character import Character, Look, Material
+from kinetiq_blender.body.mannequin.fitting import fitted_mannequin
+
+from ..blender_rigs import CHARACTERS, FPS, build_rigify, open_rig, save_scene
 from ..gaze import enable_extension
 from ..judging import quietly
 from ..table import Result, at_least, at_most, print_table, report
@@ -131,14 +136,14 @@ def shot(folder: Path, picture: Path | None) -> list[Result]:
     """The second generation is timed, with the backend running as it is after the first of a session."""
     with quietly():
         bare = save_scene(folder / "bare.blend", build_rigify)
-        armature = open_rig(save_scene(folder / "rigify.blend", partial(skin_rigify, bare)))
+        armature = open_rig(save_scene(folder / "rigify.blend", partial(skinned, bare)))
         bpy.ops.kinetiq.add_mannequin()
     other, steps = bpy.context.object, LANDING_M * np.array([1, 2, 3]) / 3
-    other.name, other.location, other.rotation_euler.z = "Guest", (-0.1, -0.9, 0), 0.4
+    other.name, other.location, other.rotation_euler.z = "Guest", (0.5, -3.3, 0), -2.2
     bpy.ops.kinetiq.generate(prompt="stands still", seconds=24)
-    treads = [furniture.box((-0.6, 0.6), (0, top), (0.3 * at, 0.9)) for at, top in enumerate(steps)]
+    treads = [furniture.box((-0.6, 0.6), (0, top), (0.3 * at, 0.3 * at + 0.3)) for at, top in enumerate(steps)]
     pieces = [
-        Piece("Chair", furniture.chair(), (-0.3, 0, 2.6), 2.4),
+        Piece("Chair", furniture.chair(), (-0.8, 0, 1.7), 1.0),
         Piece("Stairs", treads, (1.4, 0, 1.9), np.pi / 2),
         Piece("Landing", furniture.crate(LANDING_M, 2.4, 2.4), (3.5, 0, 1.9)),
         Piece("Table", furniture.table(0.82, 0.7, 1.1), (3.7, LANDING_M, 1.7)),
@@ -146,7 +151,7 @@ def shot(folder: Path, picture: Path | None) -> list[Result]:
     ]
     for piece in pieces:
         add_piece(piece)
-    armature.location, armature.rotation_euler.z = (-2.6, -1.6, 0), 1.4
+    armature.location, armature.rotation_euler.z = (-3.0, -2.9, 0), 1.6
     bpy.context.view_layer.objects.active = armature
     bpy.ops.kinetiq.generate(prompt="stands still", seconds=1)
     started = time.perf_counter(), cpu_seconds()
@@ -167,6 +172,15 @@ def shot(folder: Path, picture: Path | None) -> list[Result]:
         at_most("The shot on a Rigify human", seconds, 10, "s"),
         at_most("Its deepest point in the set", 100 * depth, 2, "cm"),
     ]
+
+
+def skinned(bare: Path) -> None:
+    """The Rigify human, with the mannequin fitted to its bones."""
+    armature = open_rig(bare)
+    skeleton = read_rig(bpy.context, armature).skeleton
+    body = fitted_mannequin(skeleton)
+    look = Look((Material("Hero", (0.7, 0.25, 0.1), 0.6),), np.zeros(len(body.triangles), int))
+    bpy.context.scene.collection.objects.link(skin_object(armature, Character(skeleton), body, look))
 
 
 def dense() -> list[Result]:

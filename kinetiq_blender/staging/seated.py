@@ -14,7 +14,7 @@ from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross, dot, length, unit
 from ..motion.clip import Clip
 from ..motion.kinematics import Pose, with_pose, world_pose
-from ..motion.signals import blur, envelope, smoothstep
+from ..motion.signals import blur, bridge, envelope, inside, runs, smoothstep
 from ..motion.surface import Body
 from ..refine.limbs import Figure, Foot, figure_for
 from ..rigs.stance import pair
@@ -46,6 +46,8 @@ def on_seats(clip: Clip, body: Body | None, staging: Staging, lead: int) -> Clip
         seat = contact.target
         assert isinstance(seat, Seat)
         frames, scenery = slice(contact.start, contact.stop), staging.scenery.around(seat.point, size.height)
+        if seat.feet_heading is None:
+            _feet_before(figure, size, clip, pose, seat)
         part, own = pose.at(frames), contact.later(-contact.start)
         before = part.positions[:, [foot.limb.end for foot in figure.feet]].copy()
         if seat.feet_heading is None:
@@ -60,6 +62,24 @@ def on_seats(clip: Clip, body: Body | None, staging: Staging, lead: int) -> Clip
                 if role in flags:
                     flags[role][frames] &= rise < most
     return replace(with_pose(clip, pose), contacts=flags)
+
+
+def _feet_before(figure: Figure, size: Proportions, clip: Clip, pose: Pose, seat: Seat) -> None:
+    """The model may tuck a foot into a solid seat, so the feet stay before the edge while the body is there."""
+    forward = np.insert(direction(seat.heading), 1, 0)
+    away = pose.positions[:, figure.pelvis] - seat.point
+    ahead, aside = dot(away, forward), np.abs(dot(away, cross(UP, forward)))
+    is_at = (ahead > -0.15 * size.scale) & (ahead < seat.edge_m + 0.6 * size.scale) & (aside < 0.25 * size.scale)
+    for foot in figure.feet:
+        behind = seat.edge_m - dot(foot.points.place(pose) - seat.point, forward).min(axis=1)
+        needed, stance = np.clip(behind, 0, 0.4 * size.scale) * is_at, foot.stance(clip.contacts, clip.frames)
+        if needed.any():
+            shifts = envelope(needed, _EASE_S * clip.fps)
+            for start, stop in runs(stance):
+                shifts[start:stop] = needed[start:stop].max()
+            carried = bridge(shifts[:, None], stance, 3 * _EASE_S * clip.fps)[:, 0]
+            shifts = np.maximum(carried, shifts * inside(~stance, _EASE_S * clip.fps / 2))
+            reach(pose, foot.limb, pose.positions[:, foot.limb.end] + np.outer(shifts, forward))
 
 
 class _Sitter:
