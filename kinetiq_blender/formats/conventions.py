@@ -89,9 +89,9 @@ def up_notes(up: Taken[str]) -> tuple[str, ...]:
 
 
 def is_z_up(positions: Array, height: float, rest: Array) -> bool:
-    """Whether joints (frames, joints, 3) stand on z = 0 and stretch along Z more than they do so for Y."""
-    grounded = _grounded(positions, height)
-    vote = _FLOOR_VOTE * (grounded[_Z] - grounded[_Y]) + _STANCE_VOTE * stretch_along_z(positions).mean()
+    """Whether joints (frames, joints, 3) stand on z = 0, stay there and stretch along Z, more than they do for Y."""
+    floors = _FLOOR_VOTE * _grounded(positions, height) + _TRAVEL_VOTE * _travel(positions, height)
+    vote = floors[_Z] - floors[_Y] + _STANCE_VOTE * stretch_along_z(positions).mean()
     return bool(vote + _REST_VOTE * stretch_along_z(rest) > _CUSTOM_VOTE)
 
 
@@ -118,11 +118,10 @@ def find_up(positions: Array, roles: Mapping[str, int], height: float, usual: st
     ankles, toes = (positions[:, [roles[side + part] for side in SIDES]] for part in ("Foot", "Toes"))
     upright = np.maximum(unit(positions[:, roles["neck"]] - ankles.mean(axis=1)) @ axes.T, 0.0) ** 2
     upright *= 1 - smoothstep((unit(ankles - toes) @ axes.T).min(axis=1), *_POINTED_TOES)
-    travel = np.minimum(np.ptp(along.min(axis=1), axis=0) / height, 1.0)
     # A head that happens to be level with a camera rests on nothing.
     supports = [roles["hips"], *(roles[side + part] for side in SIDES for part in _SUPPORTS)]
     grounded = np.minimum(_grounded(along, height), _grounded(along[:, supports], height))
-    votes = _FLOOR_VOTE * grounded + _STANCE_VOTE * upright.mean(axis=0) + _TRAVEL_VOTE * travel
+    votes = _FLOOR_VOTE * grounded + _STANCE_VOTE * upright.mean(axis=0) + _TRAVEL_VOTE * _travel(along, height)
     votes += [_USUAL_VOTE if axis == usual else _RARE_AXES.get(axis, 0.0) for axis in UP_AXES]
     likely = [UP_AXES[at] for at in np.argsort(-votes) if votes[at] > votes.max() - _CLEAR_LEAD]
     if len(likely) > 1:
@@ -139,6 +138,11 @@ def _grounded(heights: Array, height: float) -> Array:
     """For coordinates (frames, joints, axes), the share of frames in which the figure rests on zero of each axis."""
     lowest, middle = heights.min(axis=1) / max(height, EPSILON), heights.mean(axis=1) / max(height, EPSILON)
     return ((lowest > _ON_FLOOR[0]) & (lowest < _ON_FLOOR[1]) & (middle > _LYING)).mean(axis=0)
+
+
+def _travel(heights: Array, height: float) -> Array:
+    """How far the figure's lowest point moves along each axis, in body heights and up to one."""
+    return np.minimum(np.ptp(heights.min(axis=1), axis=0) / max(height, EPSILON), 1.0)
 
 
 def stretch_along_z(positions: Array) -> Array:

@@ -154,6 +154,14 @@ def test_lying_or_floorless_motion_stays_y_up(tilt, root):
     )
 
 
+def test_a_flat_crawl_along_z_stays_y_up():
+    clip = rest_clip(mannequin().skeleton)
+    rotations = np.repeat(clip.rotations, 60, axis=0)
+    rotations[:, 0] = turned("x", 90)
+    crawl = replace(clip, rotations=rotations, root=np.linspace([0, 0.05, 0.9], [0, 0.05, 2.5], 60))
+    assert read_motion(write_motion(crawl)).conventions.up.value == "y"
+
+
 @pytest.mark.parametrize("up", UP_AXES)
 def test_unit_axis_and_rate_can_be_given(up):
     turn = quat.inverse(to_y_up(up))
