@@ -8,12 +8,13 @@ from ..hands.rigid import Rigid
 from ..hands.shapes import shape_of
 from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross, length, unit
+from ..motion.resample import sample
 from .clasps import Pair
+from .embraces import CORE
 from .performer import Key, Performer, facing, free_travel, outward
 from .spacing import blow_height
 
-_STRIKE_S, _WIND_UP_S = 0.17, 0.3
-_EXTENDED = 0.9  # of the arm, as it lands
+_STRIKE_S, _FLINCH_S = 0.17, 0.3
 _PRESS = 0.003  # of the victim's height
 # The peak of each part's jolt, and the time after the blow at which it comes.
 _HEAD_RAD, _HEAD_S = np.radians(32), 0.12
@@ -24,13 +25,14 @@ _FOLD_RAD, _FOLD_S = np.radians(34), 0.35
 def blow(pair: Pair, meeting: Meeting) -> None:
     attacker, victim, first = pair[meeting.leader], pair[1 - meeting.leader], meeting.first
     sides = ("right", "left") if meeting.step.interaction == "push" else (meeting.sides[meeting.leader],)
+    _unawares(victim, meeting)
     way = unit((victim.pelvis - attacker.pelvis)[first] * LEVEL)
     if attacker.is_kept:
         sides = (meeting.sides[meeting.leader],)
         height = _come_to_hand(victim, attacker, sides[0], meeting, way)
     else:
         wrists, height = _aimed(attacker, victim, sides, meeting, way)
-        _lunge(attacker, wrists, meeting, way)
+        _lunge(attacker, victim, wrists, meeting, way)
     before = victim.chest
     if meeting.touches:
         _jolt(victim, meeting, way, height)
@@ -43,7 +45,15 @@ def blow(pair: Pair, meeting: Meeting) -> None:
         for side, wrist in wrists.items():
             _strike(attacker, side, wrist, meeting, way, given)
     for side in sides if meeting.touches else ():
-        attacker.rests.append((side, first, meeting.last))
+        attacker.rests.append((side, first, first))
+
+
+def _unawares(victim: Performer, meeting: Meeting) -> None:
+    """The model flinches before it staggers. Its take is held back until the blow, and then catches up."""
+    if not victim.is_kept and meeting.touches:
+        late, first = min(_FLINCH_S * victim.fps, (meeting.first - meeting.start) / 2), meeting.first
+        delays = np.interp(victim.frames, [first - 1.3 * late, first, first + 0.6 * late], [0, late, 0])
+        victim.play(sample(victim.clip, victim.frames - delays))
 
 
 def _aimed(
@@ -54,15 +64,21 @@ def _aimed(
     height = blow_height(meeting.step, attacker.size, victim.size) + victim.pelvis[first, 1] - victim.size.hip
     core, whole, wrists = victim.skin(first, (TRUNK, HEAD)).points, victim.skin(first).points, {}
     level = core[np.argsort(np.abs(core[:, 1] - height))[: len(core) // 10]]
-    for side in sides:
+    # From the side there is room for two hands only one above the other, on the arm.
+    is_stacked = is_push and abs(victim.forward[first] @ way) < 0.65
+    if is_stacked:
+        band = whole[np.abs(whole[:, 1] - height) < 0.3 * victim.size.arm]
+        level = band[np.argsort(band @ way)[: 1 + len(band) // 8]] if len(band) else level
+    for number, side in enumerate(sides):
         hand, out = attacker.hands[side], outward(way, side)
         weights = attacker.bump(start, first - _STRIKE_S * fps, last + 0.4 * fps, last + 0.9 * fps)
         attacker.shape_hand(side, shape_of(hand, "flat" if is_push else "fist"), weights)
         across = level @ out
-        aside = (across.max() + across.min()) / 2 + is_push * min(
+        aside = (across.max() + across.min()) / 2 + (is_push and not is_stacked) * min(
             0.25 * np.ptp(across), attacker.size.shoulder_width / 2
         )
         spot = level.mean(axis=0) * LEVEL + (aside - level.mean(axis=0) @ out) * out + height * UP
+        spot += is_stacked * hand.palm_m * (0.3 * out + (0.5 - 1.7 * number) * UP)
         rise = (height - attacker.shoulder(side)[first, 1]) / attacker.size.arm
         along = unit(way + np.clip(rise, -0.7, 0.7) * UP - 0.15 * out)
         turns = (
@@ -80,31 +96,42 @@ def _aimed(
     return wrists, height
 
 
-def _lunge(attacker: Performer, wrists: dict[str, Rigid], meeting: Meeting, way: Array) -> None:
+def _lunge(attacker: Performer, victim: Performer, wrists: dict[str, Rigid], meeting: Meeting, way: Array) -> None:
     """It winds up, and steps in as far as brings the hands there with the arms nearly straight."""
     (start, first, last, stop), fps, size = meeting.frames, attacker.fps, attacker.size
-    side, is_push, swing = next(iter(wrists)), len(wrists) > 1, first - _STRIKE_S * fps
+    side = max(wrists, key=lambda each: (wrists[each].position - attacker.shoulder(each)[first]) @ way)
+    is_push, swing = len(wrists) > 1, first - _STRIKE_S * fps
     ends = min(last + 1.0 * fps, stop - 1)
     wound = attacker.bump(start, swing - 0.05 * fps, swing - 0.05 * fps, first)
     thrown = attacker.bump(swing - 0.12 * fps, first + 0.06 * fps, last + 0.2 * fps, ends)
-    attacker.stoop(
-        attacker.shoulder(side)[first, 1] - 0.55 * size.arm - wrists[side].position[1],
-        attacker.bump(start, swing, last + 0.2 * fps, ends),
-    )
+    drop = attacker.shoulder(side)[first, 1] - 0.72 * size.arm - wrists[side].position[1]
+    upright = 1 - np.clip(drop / (0.2 * size.arm), 0, 1)  # one that stoops leans no further, lest its head arrive first
+    attacker.stoop(drop, attacker.bump(start, swing, last + 0.2 * fps, ends))
     twist = np.outer(np.radians(34) * thrown - np.radians(24) * wound, UP * (1 if side == "right" else -1)) * (
         not is_push
     )
-    lean = np.outer(np.radians(13 if is_push else 8) * thrown - np.radians(4) * wound, cross(UP, way))
+    lean = np.outer(upright * np.radians(13 if is_push else 8) * thrown - np.radians(4) * wound, cross(UP, way))
     attacker.bend(0.6 * twist + lean, -0.85 * twist - 0.6 * lean)
+    for each in wrists:
+        attacker.shrug(each, np.outer(thrown, np.radians(14) * cross(outward(way, each), way)))
     attacker.move_hips(np.outer(wound, -0.03 * size.hip * (way + UP)), 0.45 * twist)
     out = wrists[side].position - attacker.shoulder(side)[first]
-    extended = (0.72 if is_push else _EXTENDED) * size.arm
+    extended = (0.97 - upright * (0.13 if is_push else 0.07)) * size.arm
     beside = length(out - (out @ way) * way)
     lacking = np.clip(
         out @ way - np.sqrt(max(extended**2 - beside**2, 0.1 * extended**2)), -0.15 * size.hip, 0.6 * size.hip
     )
+    room = free_travel(attacker.skin(first, CORE).points[::3], victim.skin(first).points[::3], way, 0.03 * size.height)
+    beyond = max(lacking - max(room - 0.03 * size.height, 0.0), 0.0)  # a stout body leans for the rest
+    attacker.bend(np.outer(thrown, upright * min(1.6 * beyond / (size.shoulder - size.hip), 0.4) * cross(UP, way)))
+    lacking -= beyond
     front = "left" if side == "right" else "right"
-    ankle = attacker.stepped(front, way * max(1.5 * lacking, 0.1 * size.hip), first - 0.03 * fps, ends - 0.4 * fps)
+    ankle = attacker.stepped(
+        front,
+        way * min(max(1.4 * lacking, 0.1 * size.hip), max(room - 0.03 * size.height, 0.0)),
+        first - 0.03 * fps,
+        ends - 0.4 * fps,
+    )
     going = attacker.bump(swing - 0.22 * fps, first + 0.1 * fps, last + 0.25 * fps, ends)
     attacker.move_hips(np.outer(going / going[first], lacking * way - 0.03 * size.hip * UP), None, {front: ankle})
 
@@ -126,7 +153,7 @@ def _strike(attacker: Performer, side: str, wrist: Rigid, meeting: Meeting, way:
     weights = attacker.bump(
         start if is_push else swing - 0.1 * fps, first - 1, last + 0.15 * fps, min(last + 0.7 * fps, stop - 1)
     )
-    attacker.move_arm(side, keys, wrist.rotation, (0.6 if is_push else 1.0) * out - UP, weights)
+    attacker.move_arm(side, keys, wrist.rotation, (0.35 if is_push else 1.0) * out - UP, weights)
 
 
 def _come_to_hand(victim: Performer, attacker: Performer, side: str, meeting: Meeting, way: Array) -> float:

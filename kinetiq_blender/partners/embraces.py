@@ -114,10 +114,19 @@ def closed_hold(pair: Pair, meeting: Meeting) -> None:
         for each, side, ahead in zip(pair, meeting.sides, (way, -way), strict=True)
     ]
     joined(pair, meeting, grips, centre, closes=True)
-    if not leader.is_kept:
-        wrap(leader, "right", follower, meeting, 0.5, 0.55, is_under=True)
-    if not follower.is_kept:
-        wrap(follower, "left", leader, meeting, -0.05, 1.1, on_top=True)
+    if leader.size.shoulder - follower.size.shoulder > 0.6 * follower.size.arm:  # a child holds on by the waist
+        arms_round = (
+            (follower, "left", leader, 0.85, 1.0, False, True),
+            (leader, "right", follower, 0.05, 0.9, False, False),
+        )
+    else:
+        arms_round = (
+            (leader, "right", follower, 0.5, 0.55, False, True),
+            (follower, "left", leader, -0.05, 1.1, True, False),
+        )
+    for each, side, other, drop, aside, on_top, is_under in arms_round:
+        if not each.is_kept:
+            wrap(each, side, other, meeting, drop, aside, on_top, is_under)
 
 
 def wrap(

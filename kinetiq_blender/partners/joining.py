@@ -159,7 +159,7 @@ class Joiner(Stager):
             own.stand()
             with approach.avoiding(own, self._other, distance):
                 route = own.route(self._name, path[joins][None])
-            own.walk(route, float(headings[joins]), halts=speeds[joins] < _WALKING_M_S)
+            own.walk(route, float(headings[joins]), halts=bool(speeds[joins] < _WALKING_M_S))
         timeline.close()
         timeline.settle(max(joins - timeline.now, timeline.least_frames))
         start, first = timeline.mark, min(timeline.now, len(track) - 2)

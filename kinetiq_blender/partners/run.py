@@ -31,7 +31,7 @@ _HANDS = {
 _LOOK = LookAtSettings(head_motion=9.0, turn_spine=False)
 _LOOK_S, _GLANCE_EVERY_S = 0.45, 3.2
 _NOTED_M = 0.02  # for a figure 1.7 m tall
-_CORE_ROUNDS, _ROUNDS = 2, 5
+_CORE_ROUNDS, _ROUNDS = 2, 6
 
 
 def perform(pair: Pair, meetings: Sequence[Meeting], separates: bool = True) -> None:

@@ -39,7 +39,7 @@ BLOWS = ("push", "punch")
 CLASPS = ("shake_hands", "high_five", "hand_over")
 # In arm's lengths: as high and as low as a hand goes with ease, and the least room between two bodies.
 HIGHEST, LOWEST, _ROOM = 0.7, -0.75, 0.3
-_OF_BLOWS = {"head": 0.2, "chest": -0.22, "waist": -0.65}
+_OF_BLOWS = {"head": 0.2, "chest": -0.27, "waist": -0.65}
 
 
 def meeting_height(habit: Habit, shoulders: Sequence[float], arms: Sequence[float]) -> float:
@@ -73,6 +73,7 @@ def blow_height(step: Step, attacker: Proportions, victim: Proportions) -> float
     part = step.height if step.height in _OF_BLOWS else "head" if step.interaction == "punch" else "chest"
     neck = victim.height - victim.shoulder
     wanted = victim.shoulder + (0.42 * neck if part == "head" else _OF_BLOWS[part] * victim.arm)
+    wanted = max(wanted, min(victim.shoulder, attacker.shoulder + LOWEST * attacker.arm))
     return min(wanted, attacker.shoulder + 0.6 * attacker.arm)
 
 

@@ -52,10 +52,7 @@ def steered(task: Task) -> Array:
 
     def make(attempt: Attempt) -> Array:
         draw = attempt.draw if is_posed else with_postures(attempt, task.step, task.frames, not start)
-        made = task.sequencer.extended(task.motion, task.frames, draw)
-        if not is_posed and task.step.action in ("walk", "step", "turn", "idle", "stumble"):
-            made[start:] = amend.on_the_floor(made[start:])
-        return made
+        return task.sequencer.extended(task.motion, task.frames, draw)
 
     def check(made: Array) -> list[Fault]:
         """A short path that slows is now and then taken for a step up onto something."""
@@ -63,9 +60,12 @@ def steered(task: Task) -> Array:
         risen = [Fault("air", "", 10 * rise, insists=True)] * (rise > 2 * OFF_THE_FLOOR_M)
         return risen + [each for each in task.faults(made) if each.reason and each.kind in kinds]
 
-    return task.search.best(
+    best = task.search.best(
         captions(task.step, task.phase.others), 2 * task.frames, make, check, min(task.most_draws, 3)
     )
+    if not is_posed and task.step.action in _ON_THE_FLOOR:
+        best[start:] = amend.on_the_floor(best[start:])
+    return best
 
 
 def _pace(task: Task) -> float:
