@@ -52,7 +52,7 @@ def _unawares(victim: Performer, meeting: Meeting) -> None:
     """The model flinches before it staggers. Its take is held back until the blow, and then catches up."""
     if not victim.is_kept and meeting.touches:
         late, first = min(_FLINCH_S * victim.fps, (meeting.first - meeting.start) / 2), meeting.first
-        delays = np.interp(victim.frames, [first - 1.3 * late, first, first + 0.6 * late], [0, late, 0])
+        delays = np.interp(victim.frames, first + late * np.array([-1.3, 0, 0.45, 2.5]), [0, late, 0.3 * late, 0])
         victim.play(sample(victim.clip, victim.frames - delays))
 
 
