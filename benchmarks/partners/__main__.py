@@ -12,7 +12,7 @@ from pathlib import Path
 from ..judging import require_shared
 
 # The layouts before this one were looked at while the feature was built.
-FIRST_SEED = 1000
+FIRST_SEED = 2000
 
 
 def main() -> int:
@@ -20,6 +20,7 @@ def main() -> int:
     parser.add_argument("trials", nargs="*", help="some of talk, shake, five, hug, give, walk, dance, push and punch")
     parser.add_argument("--pairs", type=int, default=5, help="the first three have all five characters")
     parser.add_argument("--layouts", type=int, default=2, help="for each pair and interaction")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="make only every Nth take")
     parser.add_argument("--first-seed", type=int, default=FIRST_SEED)
     parser.add_argument("--model", default="", help="weights to use in place of the bundled ones")
     parser.add_argument("--captures", action="store_true", help="measure the captured pairs instead")

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from itertools import count
 from pathlib import Path
 from typing import NamedTuple
 
@@ -86,6 +87,7 @@ def run(args: argparse.Namespace, folder: Path) -> int:
     enable_extension(folder)
     preferences = next(each for name, each in bpy.context.preferences.addons.items() if name.endswith(".kinetiq"))
     preferences.preferences.model, names, rows = args.model, args.trials or list(TRIALS), []
+    numbers = count()
     for number, players in list(enumerate(PAIRS))[: args.pairs]:
         bpy.ops.wm.read_homefile(use_empty=True)
         bpy.context.scene.render.fps = FPS
@@ -94,6 +96,8 @@ def run(args: argparse.Namespace, folder: Path) -> int:
             Skins(rig, [bone_of(rig, name) for name in each.bones[:2]]) for rig, each in zip(rigs, players, strict=True)
         ]
         for name, layout in ((name, layout) for name in names for layout in range(args.layouts)):
+            if next(numbers) % args.every:
+                continue
             seed = args.first_seed + 100 * layout + 10 * number + list(TRIALS).index(name)
             found = tried(TRIALS[name], seed, rigs, skins, players)
             rows.append((name, *(each.file.split("_")[0].split(".")[0] for each in players), seed, *found))
@@ -103,7 +107,12 @@ def run(args: argparse.Namespace, folder: Path) -> int:
     print_table("Takes", header, rows)
     met = {name: [not row[-1] for row in rows if row[0] == name] for name in names}
     return report(
-        "Partners", [at_least(f"{name}, of {len(own)} takes", 100 * np.mean(own), 90, "%") for name, own in met.items()]
+        "Partners",
+        [
+            at_least(f"{name}, of {len(own)} takes", 100 * sum(own) / len(own), 90, "%")
+            for name, own in met.items()
+            if own
+        ],
     )
 
 
@@ -153,12 +162,12 @@ def tried(trial: Trial, seed: int, rigs: list, skins: list[Skins], players: tupl
 def tracks(bones: list[tuple[bpy.types.Object, str]], frames: range) -> np.ndarray:
     """(bones, frames, 3) in the world. The meshes are not deformed meanwhile."""
     meshes, found = [each for each in bpy.context.scene.objects if each.type == "MESH" and not each.hide_viewport], []
-    bones = [(rig, rig.pose.bones[bone_of(rig, name)]) for rig, name in bones]
+    posed = [(rig, rig.pose.bones[bone_of(rig, name)]) for rig, name in bones]
     for each in meshes:
         each.hide_viewport = True
     for frame in frames:
         bpy.context.scene.frame_set(frame)
-        found.append([np.array(rig.matrix_world @ bone.head) for rig, bone in bones])
+        found.append([np.array(rig.matrix_world @ bone.head) for rig, bone in posed])
     for each in meshes:
         each.hide_viewport = False
     return np.array(found).swapaxes(0, 1)

@@ -57,8 +57,8 @@ def come_up(guest: Blocking, host: Blocking, name: str, distance: float, in_fron
     go(guest, host, name, host.place + distance * direction(bearings), bearings + np.pi, costs)
 
 
-def meet_halfway(pair: Sequence[Blocking], names: Sequence[str], distance: float) -> None:
-    """Face to face, at the roomy place on the way between them that both get to at about the same time."""
+def meet_halfway(pair: Sequence[Blocking], names: Sequence[str], distance: float, space: float = 0.0) -> None:
+    """Face to face, near the way between them, where both arrive at about the same time and have `space` all round."""
     host, guest = pair
     for each in pair:
         each.stand()
@@ -76,6 +76,13 @@ def meet_halfway(pair: Sequence[Blocking], names: Sequence[str], distance: float
         lacking = np.maximum(1.6 * max(each.body.walker.radius for each in pair) - room, 0)
         fair = (along[-1] - distance) * speeds[0] / sum(speeds)
         headings, costs = heading_of(ways), 3 * np.abs(along[chosen] - fair) + 40 * lacking
+    if space and host.scenery.is_furnished:
+        asides = np.arange(-4, 5)[:, None, None] * space / 2 * direction(headings + np.pi / 2)
+        spots, headings = (spots + asides).reshape(-1, 2), np.tile(headings, len(asides))
+        around = np.linspace(0, space, 4)[:, None, None] * direction(np.linspace(0, 2 * np.pi, 12, endpoint=False))
+        floor = (spots + distance / 2 * direction(headings))[:, None] + around.reshape(-1, 2)
+        room = host.map_around(floor.reshape(-1, 2), 1.0).room_at(floor).min(axis=1)
+        costs = (costs + 2 * length(asides)).ravel() + 100 * (room < 1.5 * host.body.walker.radius)
     route = host.route(names[1], spots, costs=costs)
     if length(spots[route.goal] - host.place) > _NEAR_ENOUGH * distance:
         host.walk(route, float(headings[route.goal]))
@@ -118,7 +125,8 @@ def line_up(pair: Sequence[Blocking], names: Sequence[str], distance: float, goa
         max(b.body.walker.radius for b in pair),
     )
     body = replace(small, half_width=distance / 2 + radius, height=max(each.body.height for each in pair))
-    both = Blocking(first.scenery, body, Placement(*(first.place + second.place) / 2, heading), first.discs)
+    x, z = (first.place + second.place) / 2
+    both = Blocking(first.scenery, body, Placement(x, z, heading), first.discs)
     both.floor = first.floor
     return both
 

@@ -7,6 +7,7 @@ from ..plan.types import Step
 from ..rigs.placement import Placement
 from ..staging.blocking import direction, heading_of
 
+DANCE_FLOOR_M = 0.55  # how far the middle of a couple of standard figures gets from where it began
 _BEAT_S = 0.55
 # Where the middle of the couple is for the foot that moves on each beat: to the leader's left, and ahead of it.
 _CORNERS = np.array([(0, 1), (-1, 1), (-1, 1), (-1, 0), (0, 0), (0, 0)])

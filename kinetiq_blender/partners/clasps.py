@@ -144,7 +144,7 @@ def joined(
         each.pin(side, wrist, first, last)
     frame, span = (first + last) // 2, _CLOSE_S * fps
     for own, other in ((0, 1), (1, 0)) if closes else ():
-        skin = pair[other].hand_skin(meeting.sides[other], frame)
+        skin = pair[other].hand_skin(meeting.sides[other], frame, ("Hand", "LowerArm"))
         closed = pair[own].closed_on(
             meeting.sides[own], wrists[other].at(frame).inverse() @ wrists[own].at(frame), skin
         )

@@ -10,7 +10,6 @@ from ..motion.arrays import Array
 from ..plan import timing
 from ..plan.phases import idle, phases
 from ..plan.types import Plan, Step
-from ..rigs.placement import Placement
 from ..staging.blocking import RATE, Blocking, Draft, direction, wrapped
 from .box_step import beats_in, footprints, pelvis_path
 from .script import EVASIONS, actors_of
@@ -50,7 +49,7 @@ def conversation(pair: Sequence[Blocking], step: Step, own: Sequence[Sequence[St
 
 
 def dance(pair: Sequence[Blocking], step: Step, leader: int, seconds: float) -> None:
-    habit, places = HABITS["couple_dance"], tuple(Placement(*each.place, each.heading) for each in pair)
+    habit, places = HABITS["couple_dance"], tuple(each.placement for each in pair)
     prints = footprints(places, leader, beats_in(step, seconds), min(each.body.scale for each in pair))
     whole = habit.reach_s + seconds + habit.release_s
     shares = np.clip((np.linspace(0, whole, round(whole * RATE)) - habit.reach_s) / seconds, 0, 1)

@@ -43,7 +43,8 @@ class Track:
 
     def at(self, frame: int) -> Placement:
         frame = min(frame, len(self) - 1)
-        return Placement(*self.points[frame], float(self.headings[frame]))
+        x, z = self.points[frame]
+        return Placement(x, z, float(self.headings[frame]))
 
     def offer(self, since: int, is_raised: bool) -> Moment | None:
         """The next time that it holds out a hand, or raises one."""

@@ -158,7 +158,9 @@ class Performer:
         """By world rotation vectors (frames, 3), each shared among its joints."""
         with self._posing() as pose:
             for joints, turns in ((self._spine, spine), (self._neck, head)):
-                for joint in joints if turns is not None else ():
+                if turns is None:
+                    continue
+                for joint in joints:
                     turn(pose, self.figure.anatomy.carried(joint), joint, quat.from_rotvec(turns / len(joints)))
 
     def straighten(self, headings: Array, weights: Array) -> None:
@@ -299,9 +301,9 @@ class Performer:
             with self._posing() as pose:
                 turn(pose, self.figure.anatomy.carried(joint), joint, quat.from_rotvec(turns))
 
-    def hand_skin(self, side: str, frame: int) -> Cloud:
+    def hand_skin(self, side: str, frame: int, parts: Sequence[str] = ("Hand",)) -> Cloud:
         """About the wrist, along the axes that the hand has at rest."""
-        points, normals, spacing = self.skin(frame, [PARTS.index(f"{side}Hand")])
+        points, normals, spacing = self.skin(frame, [PARTS.index(side + each) for each in parts])
         back = self.wrist(side).at(frame).inverse()
         return Cloud(back.carry(points), quat.rotate(back.rotation, normals), spacing / 2)
 

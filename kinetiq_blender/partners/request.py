@@ -12,13 +12,13 @@ from ..constraints.request import GenerationRequest, Prompt
 from ..constraints.staging import Staging
 from ..errors import KinetiqError
 from ..hands.hand import hands_of
-from ..motion.arrays import length, unit
+from ..motion.arrays import length
 from ..motion.resample import sample
 from ..plan.types import Plan, Step
 from ..rigs.placement import Placement, placement
 from ..scene.names import Similarity, with_references
 from ..scene.scenery import Scenery
-from ..staging.blocking import Blocking, direction, heading_of
+from ..staging.blocking import Blocking, direction
 from ..staging.proportions import Proportions, proportions_of
 from ..staging.request import around
 from ..staging.schedule import Schedule, prompt_for
@@ -124,8 +124,8 @@ def _starts(
         return starts, []
     moved = int(not isinstance(partners[1], Kept))
     stays, distance = starts[1 - moved], _APART * np.mean([each.height for each in bodies])
-    way = unit(direction(stays.heading))
-    starts[moved] = Placement(*(stays[:2] + distance * way), float(heading_of(-way)))
+    x, z = stays[:2] + distance * direction(stays.heading)
+    starts[moved] = Placement(x, z, stays.heading + np.pi)
     return starts, [
         f"'{names[0]}' and '{names[1]}' stood in the same place, so '{names[moved]}' starts a few steps ahead."
     ]

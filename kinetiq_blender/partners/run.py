@@ -62,8 +62,8 @@ def _attention(pair: Pair, number: int, meetings: Sequence[Meeting]) -> Array:
     for meeting, following in zip(meetings, (*meetings[1:], None), strict=False):
         (start, first, last, stop), kind = meeting.frames, meeting.step.interaction
         is_last = following is None and not any(span.step.action != "idle" for span in each.spans_from(stop))
-        stop = len(weights) + ease if is_last else stop
-        own = each.bump(meeting.sets_off - ease, meeting.sets_off + ease * bool(meeting.sets_off), stop, stop + ease)
+        ends = len(weights) if is_last else stop
+        own = each.bump(meeting.sets_off - ease, meeting.sets_off + ease * bool(meeting.sets_off), ends, ends + ease)
         if kind == "hug":
             own *= 1 - each.bump(
                 start + 0.2 * (first - start), first - 0.3 * (first - start), last + ease, last + 2 * ease

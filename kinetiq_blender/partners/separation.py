@@ -97,7 +97,7 @@ class Separation:
 
     def gaps(self, flags: Array) -> Gaps:
         """On the flagged frames. Each resting hand has a row at any distance."""
-        empty = Gaps(np.zeros(0, int), *np.zeros((2, 0, 2), int), np.zeros(0), np.zeros((0, 3)))
+        empty = Gaps(np.zeros(0, int), np.zeros((0, 2), int), np.zeros((0, 2), int), np.zeros(0), np.zeros((0, 3)))
         frames, found = np.flatnonzero(flags), [empty]
         for at in np.array_split(frames, -(-len(frames) // FRAMES_AT_ONCE)) if len(frames) else ():
             posed = [_posed(each, at) for each in self._pair]

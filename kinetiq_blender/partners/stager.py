@@ -16,13 +16,13 @@ from ..motion.scene_object import SceneObject
 from ..plan import timing
 from ..plan.phases import phases
 from ..plan.types import Plan, Step
-from ..rigs.placement import Placement
 from ..scene.names import Similarity, matches
 from ..staging.blocking import WALK, Blocking, direction, heading_of, wrapped
 from ..staging.director import RELATIONS, Director, Part
 from ..staging.going import is_travel, roam
 from ..staging.matching import thing_for
 from . import approach, drafts
+from .box_step import DANCE_FLOOR_M
 from .script import EVASIONS, Turn
 from .spacing import BLOWS, HABITS, distance_for
 from .timeline import Timeline
@@ -109,7 +109,7 @@ class Stager:
         sides = (side, side)
         if step.interaction == "couple_dance":
             sides = ("left", "right") if turn.leader == 0 else ("right", "left")
-        places = tuple(Placement(*each.place, each.heading) for each in self.pair)
+        places = tuple(each.placement for each in self.pair)
         misses = bool(turn.reaction and turn.reaction.action == "dodge")
         touches = step.interaction not in ("", "talk") and not misses
         return Meeting(step, turn.leader, 0, 0, 0, 0, 0, places, sides, touches, turn.reaction, self._prop(step))
@@ -136,6 +136,10 @@ class Stager:
             return
         if kind == "talk" and 0.7 * distance < apart < 1.4 * distance:
             distance = apart
+        if kind == "couple_dance":
+            floor = DANCE_FLOOR_M * min(each.body.scale for each in pair) + distance / 2
+            approach.meet_halfway(pair, self.names, distance, floor)
+            return
         if all(turn.gaits) and not any(is_settled) and (kind not in BLOWS or apart > 2 * distance):
             approach.meet_halfway(pair, self.names, distance)
             return

@@ -87,6 +87,7 @@ class PipelineSettings(Settings):
     only_edits: bool = False
 
     transfer: bool = stage(stages.transfer)
+    partner_paths: bool = stage(stages.partner_paths)
     hands: bool = stage(stages.hands)
     refine: RefineSettings = stage(stages.refine, RefineSettings)
     seats: bool = stage(scene_stages.seats)
@@ -100,8 +101,8 @@ class PipelineSettings(Settings):
     physics: PhysicsSettings | None = stage(stages.physics, PhysicsSettings())
     free_fingers: bool = stage(stages.free_fingers)
     handholds: bool = stage(scene_stages.handholds)
-    clearance: bool = stage(scene_stages.clearance)
     partners: bool = stage(stages.partners)
+    clearance: bool = stage(scene_stages.clearance)
     edits: tuple[EditSettings, ...] = stage(stages.edits, ())
     root_motion: str | None = stage(stages.root_motion, None)
 

@@ -213,6 +213,16 @@ def physics(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sh
     return [weighted(actor) for actor in shot]
 
 
+@for_each
+def partner_paths(actor: Actor, _settings: PipelineSettings) -> Actor:
+    """Before the feet are planted."""
+    if not actor.pairing:
+        return actor
+    from .partners import on_path
+
+    return on_path(actor)
+
+
 def partners(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:
     """Without it there is no interaction, so only keeping the bodies apart counts as refinement."""
     if not shot[0].pairing:

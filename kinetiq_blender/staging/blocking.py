@@ -91,6 +91,10 @@ class Blocking:
         self.perch: float | None = None
 
     @property
+    def placement(self) -> Placement:
+        return Placement(float(self.place[0]), float(self.place[1]), self.heading)
+
+    @property
     def forward(self) -> Array:
         return direction(self.heading)
 

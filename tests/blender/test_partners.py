@@ -95,6 +95,13 @@ def test_an_object_goes_from_one_hand_to_the_other(pair):
     assert np.linalg.norm(np.diff(places, axis=0), axis=1).max() < 0.1
 
 
+def test_walkers_keep_their_distance_over_a_long_way(pair):
+    walk = {"text": "walk together", "action": "walk", "interaction": "walk_together", "actor": "both"}
+    bpy.ops.kinetiq.generate(plan=plan(walk), seconds=8, skeleton_only=True)
+    first, second = (heads(rig, frames_of(rig)[-120:], ["Hips"])[:, 0, :2] for rig in pair)
+    assert np.linalg.norm(first[-1] - first[0]) > 2.5 and np.ptp(np.linalg.norm(first - second, axis=1)) < 0.17
+
+
 def test_a_prompt_for_one_leaves_the_other_selected_character_alone(pair):
     bpy.ops.kinetiq.generate(prompt="a person waves", seconds=1, raw=True)
     assert pair[0].animation_data.action and not pair[1].animation_data
