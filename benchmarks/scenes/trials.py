@@ -113,7 +113,17 @@ def crossing(name: str, seed: int) -> tuple:
     points = np.array([skin(armature, frame)[np.concatenate(feet)] for frame in range(1, frames + 1)])
     gap, slide, depth, floors = footing(way.pieces, np.split(points, [len(feet[0])], axis=1), FPS)
     wrong = missteps(floors, way.treads, way.height)
-    return name, seed, way.kind, way.size, 100 * gap, 100 * slide, 100 * depth, wrong, ""
+    return (
+        name,
+        seed,
+        way.kind,
+        way.size,
+        100 * gap,
+        100 * slide,
+        100 * depth,
+        wrong,
+        " ".join(f"{each:.2f}" for each in floors if wrong),
+    )
 
 
 def ground(first_seed: int, each: int) -> list[Result]:

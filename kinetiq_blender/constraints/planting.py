@@ -20,6 +20,7 @@ from ..refine.ground_query import NEAR_FLOOR_M, GroundQuery, Stances
 from ..refine.limbs import Extremity, figure_for
 from ..refine.passes.floor import lift_arms
 from ..refine.passes.foot_lock import Lock
+from ..refine.passes.terrain import with_whole_soles
 from ..refine.rest import on_own_rest, query_for
 from ..refine.settings import ContactSettings, LockSettings
 from ..solve.two_bone_ik import reach, turn
@@ -44,7 +45,7 @@ def replant(
     if not any(flags.any() for flags in clip.contacts.values()):
         return clip
     standing, query, pose = query_for(clip, body, ground)
-    query = with_glides(query, pose) if may_glide else query
+    query = with_whole_soles(with_glides(query, pose) if may_glide else query)
     figure, stances = query.figure, find_stances(query, pose, clip.contacts, ContactSettings(given=True))
     fixed = {each.role: _fixed(clip.skeleton, each, posed, targets) for each in figure.extremities}
     placed = posed | frames_of([each for each in targets if each.positions is not None], clip.frames)
@@ -65,7 +66,7 @@ def keep_planted(
 ) -> Clip:
     """A slightly corrected copy of a planted clip, with its feet put back. A stance on a fixed frame moves as one."""
     pose, was = world_pose(clip), world_pose(planted)
-    query = GroundQuery(figure_for(clip, body), clip.fps, ground or Ground())
+    query = with_whole_soles(GroundQuery(figure_for(clip, body), clip.fps, ground or Ground()))
     for foot in query.figure.feet:
         end, fixed = foot.limb.end, _fixed(clip.skeleton, foot, posed, targets)
         turns = quat.to_rotvec(quat.multiply(pose.rotations[:, end], quat.inverse(was.rotations[:, end])))

@@ -37,7 +37,7 @@ def put_on_ground(
 ) -> tuple[dict[str, Array], list[str]]:
     """Changes the pose, and returns its contacts and notes for the animator."""
     figure, notes, given = query.figure, [], query
-    query = query if query.ground.is_level else with_whole_soles(query)
+    query = with_whole_soles(query)
     if (settings.floor or settings.drift) and not scope.moves_body(figure):
         notes.append(_NO_HIPS)
         settings = replace(settings, floor=None, drift=None)

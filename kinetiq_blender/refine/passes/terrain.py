@@ -8,7 +8,7 @@ import numpy as np
 from ...motion import quat
 from ...motion.arrays import LEVEL, UP, Array, cross, length
 from ...motion.kinematics import Pose
-from ...motion.signals import blur, envelope, gaussian, runs, smoothstep, to_frames, widen, without_short
+from ...motion.signals import blur, gaussian, runs, smoothstep, to_frames, widen, without_short
 from ...solve.two_bone_ik import bones, turn
 from ..footprints import Footprint, footprints_of, nudged, plan_shifts
 from ..ground import Ground
@@ -21,17 +21,22 @@ from .root_drift import travelling_joints
 _RESTING_SPEED_M_S = 0.2
 _CLIMBING_REST_M_S, _SHORTEST_REST_S, _BLUR_S = 0.3, 0.1, 0.03
 _SAME_CLIMB = 0.6  # the correlation of the clip's own heights with the mesh's
-_BODY_EASE_S, _DROP_EASE_S, _REACHING_S = 0.2, 0.3, 0.07
+_BODY_EASE_S, _DROP_EASE_S, _REACHING_S = 0.2, 0.23, 0.07
+_DROP_ROUNDS, _DROP_RATE = 150, 1.8
+_SWING_SHARE = 0.15  # of a planted foot's say in the body's height
 _REACH_AT_LEDGE = 0.975  # a straighter knee snaps as its foot leaves or meets a tread
 _TIE_M = 0.001
 _LYING_M = (0.2, 0.35)  # the height of the pelvis
 _LEAN, _LEANING_M_S, _LEAN_EASE_S = np.radians(11), 0.3, 0.3
+_STEEP_STRIDE_M, _HIGH_STEP_M = 0.15, (0.33, 0.45)
 _SOLE_M, _SOLE_SPACING_M = 0.035, 0.015
 
 
 def with_whole_soles(query: GroundQuery) -> GroundQuery:
     """A sole's outermost points do for a level floor, but an edge can come between them."""
     figure, feet = query.figure, []
+    if query.ground.is_level:
+        return query
     for foot in figure.feet:
         rest = foot.points.rest
         heights, aside = rest @ figure.up - foot.points.radii, rest @ cross(figure.up, figure.forward)
@@ -108,7 +113,10 @@ def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, keeps_path: 
     for foot, stance in zip(figure.feet, down, strict=False):
         stances[foot.role] &= stance | gliding
 
-    carried = gaussian(np.mean([moves for moves, _ in placed], axis=0), _BODY_EASE_S * fps)
+    floors, bearing = np.array([moves for moves, _ in placed]), np.array(down[:2]) + _SWING_SHARE
+    carried = floors.mean(axis=0)
+    carried[:, 1] = np.average(floors[..., 1], axis=0, weights=bearing)
+    carried = gaussian(carried, _BODY_EASE_S * fps)
     upright = np.maximum(smoothstep(pose.positions[:, figure.pelvis, 1] / figure.leg_scale, *_LYING_M), climbs)
     carried[:, 1] = under + upright * (carried[:, 1] - under)
     for hand, stance, own in zip(limbs[2:], down[2:], prints[2:], strict=True):
@@ -116,7 +124,7 @@ def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, keeps_path: 
         placed.append(_Placing(query, pose, hand, stance, stance, climbs).onto(own, with_body, under, carried))
     pose.positions[:, travelling_joints(query, pose)] += carried[:, None]
     if not climbs and len(limbs) == 2:
-        _lean(query, pose, carried[:, 1])
+        _lean(query, pose, carried[:, 1], np.ptp(floors[..., 1], axis=0))
 
     targets, drops = [target for _, target in placed], []
     for foot, target, span, stance, placing in zip(figure.feet, targets, spans, down, feet, strict=False):
@@ -124,19 +132,28 @@ def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, keeps_path: 
         span = np.where(placing.at_ledges, np.minimum(span, _REACH_AT_LEDGE * whole), span)
         reaching = widen(stance, round(_REACHING_S * fps)) | placing.at_ledges
         drops.append(height_to_spare(pose.positions[:, foot.limb.upper] - target, span) * reaching)
-    query.raise_body(pose, -upright * envelope(np.maximum(np.max(drops, axis=0), 0.0), _DROP_EASE_S * fps))
+    query.raise_body(pose, -upright * _smooth_over(np.max(drops, axis=0), _DROP_EASE_S * fps))
     lower_to_reach(query, pose, limbs, targets, spans, stances)
     for each, target, span in zip(limbs, targets, spans, strict=True):
         reach_softly(query, pose, each.limb, target, span, stances[each.role])
 
 
-def _lean(query: GroundQuery, pose: Pose, heights: Array) -> None:
-    """Into a climb, from the waist."""
+def _smooth_over(needs: Array, sigma_frames: float) -> Array:
+    """A blur of pushes that just reaches the needs. An envelope would keep the body low long after a high step."""
+    pushes = np.zeros(len(needs))
+    for _ in range(_DROP_ROUNDS):
+        pushes = np.maximum(pushes + _DROP_RATE * (needs - blur(pushes, sigma_frames)), 0.0)
+    return blur(pushes, sigma_frames)
+
+
+def _lean(query: GroundQuery, pose: Pose, heights: Array, apart: Array) -> None:
+    """From the waist: into a climb, and further over a step that puts the feet far `apart` in height."""
     figure, sigma = query.figure, _LEAN_EASE_S * query.fps
     if (spine := figure.skeleton.roles.get("spine")) is None:
         return
     velocity = blur(np.gradient(pose.positions[:, figure.pelvis] * LEVEL, axis=0), sigma) * query.fps / figure.leg_scale
     rising = blur(smoothstep(np.gradient(heights) * query.fps / figure.leg_scale, 0, _LEANING_M_S), sigma)
+    rising += 2 * blur(smoothstep(apart / figure.leg_scale, *_HIGH_STEP_M), sigma)
     ways = velocity / np.maximum(length(velocity), _RESTING_SPEED_M_S)[:, None]
     legs = np.concatenate([foot.limb.joints for foot in figure.feet])
     trunk = np.setdiff1d(figure.anatomy.carried(spine), legs)
@@ -144,7 +161,7 @@ def _lean(query: GroundQuery, pose: Pose, heights: Array) -> None:
 
 
 class _Placing:
-    """One foot or hand, which it turns in place. `at_ledges` flags the frames on which it swings over one."""
+    """One foot or hand, which it turns in place. `at_ledges` flags its swings over one, or up a steep slope."""
 
     def __init__(
         self, query: GroundQuery, pose: Pose, limb: Extremity, stance: Array, other: Array, climbs: bool
@@ -194,11 +211,13 @@ class _Placing:
             first, last, shares = swing.first, swing.last, progress(query, own, swing)
             moves[swing.inner] = moves[first] + shares[:, None, None] * (moves[last] - moves[first])
             bases[swing.inner] = min(bases[first], bases[last])
-            if swing.over_ledge and last - first <= LONGEST_SWING_S * query.fps:
-                self.at_ledges[first : last + 1] = True
-                whole = slice(first, last + 1)
+            whole, is_step = slice(first, last + 1), last - first <= LONGEST_SWING_S * query.fps
+            self.at_ledges[whole] |= is_step and (
+                swing.over_ledge or swing.rise > _STEEP_STRIDE_M * query.figure.leg_scale
+            )
+            if is_step and swing.over_ledge:
                 moves[swing.inner, 1] += over_ledge(ankles[whole], moves[whole, 1], swing)
-            if last - first > LONGEST_SWING_S * query.fps:
+            elif not is_step:
                 line = free[first] + np.outer(shares, free[last] - free[first])
                 moves[swing.inner, :2] += (free[swing.inner] - line)[:, None]
         turn(pose, limb.limb.end_joints, end, quat.from_rotvec(moves[:, 2]))
