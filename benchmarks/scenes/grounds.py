@@ -57,9 +57,11 @@ def course(seed: int, facing: float = 0.0) -> Course:
         return Course(kind, size, "climbs three stairs", [*boxes, *flight[1:]], 3 * riser, treads[:2])
     if kind == "down":
         steps = [_turned(each, np.pi, 0, run) for each in steps]
-        pieces = [("Stairs", steps), ("Upper", [slab(top, -4, 0, 3)]), ("Floor", floor)]
+        named = [("Stairs", steps), ("Upper", [slab(top, -4, 0, 3)]), ("Floor", floor)]
         below = tuple(each - top for each in treads)
-        return Course(kind, size, "walks down the stairs", [placed(*each, -top) for each in pieces], -top, below)
+        return Course(
+            kind, size, "walks down the stairs", [placed(name, own, -top) for name, own in named], -top, below
+        )
     if kind == "landing":
         lower, half = furniture.stairs(3, riser, going, width, nosing), width / 2
         upper = [*lower, slab(3 * riser, 3 * going, 3 * going + 2, half)]
@@ -72,7 +74,7 @@ def course(seed: int, facing: float = 0.0) -> Course:
         pieces = [placed("Ramp", [*furniture.ramp(rise, 2.5), slab(rise, 2.5, 4, 0.8)]), flight[2]]
         return Course(kind, size, "walks up the ramp", pieces, rise)
     if kind == "downhill":
-        parts = [_turned(*furniture.ramp(rise, 2.5, 4), np.pi, 0, 2.5), slab(rise, -4, 0)]
+        parts = [_turned(furniture.ramp(rise, 2.5, 4)[0], np.pi, 0, 2.5), slab(rise, -4, 0)]
         return Course(kind, size, "walks forward", [placed("Hill", parts, -rise), placed("Floor", floor, -rise)], -rise)
     pieces = [placed("Kerb", [slab(0.12, 0, 1.2)]), placed("Field", _rough(random)), flight[2]]
     return Course(kind, "a kerb, then 12 cm", "walks forward", pieces)

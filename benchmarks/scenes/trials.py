@@ -132,13 +132,12 @@ def ground(first_seed: int, each: int) -> list[Result]:
     columns = "character", "course", "kind", "size", "off the tread, cm", "slide, cm/s", "inside, cm", "missteps", ""
     print_table("Stairs and slopes", columns, rows)
     gap, slide, depth, _ = np.max([row[4:8] for row in rows], axis=0)
+    share = 100 * sum(not row[7] for row in rows) / len(rows)
     return [
         at_most(f"Of {len(rows)} takes on stairs and slopes, the planted foot furthest off", gap, 1, "cm"),
         at_most("The footfall that slides most", slide, 2, "cm/s"),
         at_most("The foot deepest through an edge", depth, 1, "cm"),
-        at_least(
-            "Takes with one footfall a tread, and the right end", 100 * np.mean([not r[7] for r in rows]), 90, "%"
-        ),
+        at_least("Takes with one footfall a tread, and the right end", share, 90, "%"),
     ]
 
 

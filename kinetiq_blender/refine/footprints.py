@@ -99,10 +99,11 @@ def support_of(query: GroundQuery, footprint: Footprint, shifts: Array) -> Suppo
     )
 
 
-def plan_shifts(query: GroundQuery, footprints: Sequence[Footprint], keeps_path: bool) -> Array:
+def plan_shifts(query: GroundQuery, footprints: Sequence[Footprint], keeps_path: bool, climbs: bool) -> Array:
     """(n, 2) how far each moves, by dynamic programming over them in the order of their landing.
 
     Steps get shorter or longer, and later ones go with them, unless the walk `keeps_path`.
+    One that `climbs` already keeps its level steps level, and its others rising or falling.
     """
     scale, order = query.figure.leg_scale, sorted(range(len(footprints)), key=lambda at: footprints[at].start)
     shifts, totals, heights, last, trail = np.zeros((1, 2)), np.zeros(1), None, footprints[order[0]], []
@@ -113,9 +114,11 @@ def plan_shifts(query: GroundQuery, footprints: Sequence[Footprint], keeps_path:
         aside = (best - (best @ each.way) * each.way) * (0.5 if keeps_path else 1)
         tried = np.vstack([np.zeros(2), best, aside + np.outer(best @ each.way + along, each.way)])
         support = support_of(query, each, tried)
-        rises = np.abs(support.heights - (support.heights if heights is None else heights[:, None]))
+        rises = (support.heights - (support.heights if heights is None else heights[:, None])) / scale
         stretch = length(tried - shifts[:, None]) / max(stride, _LEAST_STRIDE_M * scale)
-        steps = totals[:, None] + _step_costs(stretch, rises / scale, support.ledges / scale)
+        steps = totals[:, None] + _step_costs(stretch, np.abs(rises), support.ledges / scale)
+        if climbs and heights is not None and min(each.stop - each.start, last.stop - last.start) > 1:
+            steps += _SKIPPED * ((rises - (each.centre - last.centre)[1] / scale) / _EASY_RISE_M) ** 2
         trail.append((tried, steps.argmin(axis=0)))
         away = (length(tried) / (_ON_PATH_M * scale)) ** 2
         if keeps_path or not each.start:

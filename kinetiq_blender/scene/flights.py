@@ -68,7 +68,7 @@ class Flights:
 
         def is_alike(other: Ledge) -> bool:
             low, high = sorted((abs(ledge.rise), abs(other.rise)))
-            return high < max(_UNEVEN * low, _ANY_RISER * self._radius) and other.normal @ ledge.normal > 0.3
+            return high < max(_UNEVEN * low, _ANY_RISER * self._radius) and float(other.normal @ ledge.normal) > 0.3
 
         onward = [each for each in self._ledges if each.off == ledge.onto and is_alike(each)]
         return min(filter(is_near, onward), key=lambda each: abs(each.rise), default=None)
@@ -114,5 +114,6 @@ def _ledges(grid: WalkMap, regions: Array) -> list[Ledge]:
         along = normal[::-1] * (1, -1)
         sides, (floor, top) = places @ along, (float(np.median(heights[each[own]])) for each in (first, second))
         middle = (weights @ places @ normal) * normal + (sides.min() + sides.max()) / 2 * along
-        found.append(Ledge(*divmod(key, len(regions)), middle, normal, float(np.ptp(sides)) / 2, floor, top - floor))
+        off, onto = divmod(key, len(regions))
+        found.append(Ledge(off, onto, middle, normal, float(np.ptp(sides)) / 2, floor, top - floor))
     return found

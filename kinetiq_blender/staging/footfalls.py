@@ -50,7 +50,7 @@ class Profile:
                 continue
             bounds = np.interp([first - ahead, last - ahead], self.along, efforts)
             count = max(1, int(np.ceil(np.ptp(bounds) / stride - 0.1)))
-            places += (np.interp(np.linspace(*bounds, count + 1), efforts, self.along) + ahead).tolist()
+            places += (np.interp(np.linspace(bounds[0], bounds[1], count + 1), efforts, self.along) + ahead).tolist()
         return np.array(places if len(places) > 1 else [start, end])
 
     def step_seconds(self, places: Array, usual: float) -> Array:

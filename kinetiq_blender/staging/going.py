@@ -86,8 +86,8 @@ def roam(blocking: Blocking, gait: Step, seconds: float, halts: bool) -> bool:
     if profile.slows and not gait.distance_m:  # it gets less far in its time
         stride, step_s = blocking.stride(gait)
         places = profile.places(stride)
-        count = np.searchsorted(np.cumsum(profile.step_seconds(places, step_s)), seconds - step_s * (0.5 + halts))
-        end = places[np.clip(count, 1, len(places) - 1)] - blocking.body.mid_foot
+        taken = np.searchsorted(np.cumsum(profile.step_seconds(places, step_s)), seconds - step_s * (0.5 + halts))
+        end = places[np.clip(taken, 1, len(places) - 1)] - blocking.body.mid_foot
         points = points_along(points, np.linspace(0, end, len(points)))
     blocking.walk(Route(0, points, grid), halts=halts)
     return profile.slows or not is_free.all()

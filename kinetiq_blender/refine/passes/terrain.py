@@ -107,7 +107,7 @@ def fit_to_ground(query: GroundQuery, pose: Pose, stances: Stances, keeps_path: 
     gliding = to_frames(np.broadcast_to(query.gliding, frames - 1))
     down = [stances[each.role] & ~gliding for each in limbs]
     prints = [footprints_of(query, each, pose, stance) for each, stance in zip(limbs, down, strict=True)]
-    shifts = np.split(plan_shifts(query, prints[0] + prints[1], keeps_path), [len(prints[0])])
+    shifts = np.split(plan_shifts(query, prints[0] + prints[1], keeps_path, climbs), [len(prints[0])])
     feet = [_Placing(query, pose, limbs[at], down[at], down[1 - at], climbs) for at in (0, 1)]
     placed = [each.onto(own, moves, under) for each, own, moves in zip(feet, prints, shifts, strict=False)]
     for foot, stance in zip(figure.feet, down, strict=False):
@@ -185,6 +185,9 @@ class _Placing:
             each.centre * LEVEL + np.insert(shift, 1, support.heights)
             for each, shift, support in zip(prints, nudges, supports, strict=True)
         ]
+        for edge, inner in ((0, 1), (-1, -2)) if self._climbs and len(prints) > 1 else ():
+            if not self._stance[edge]:  # it is in the air there, and stays so
+                places[edge][1] = max(places[edge][1], (prints[edge].centre + places[inner] - prints[inner].centre)[1])
         swings = [
             Swing(
                 *(a.start, a.stop - 1, b.start, b.stop - 1),
