@@ -53,6 +53,8 @@ def with_implied(groups: Sequence[tuple[Step, ...]]) -> list[tuple[Step, ...]]:
             time = time or (None if before.pose or before.action == "point" else LASTING_S + _STRIKING_S)
             joined[-1] = (replace(before, seconds=time, lasting=not time), *joined[-1][1:])
             continue
+        if before and step.action == "hold" and not step.pose and _HOLDS.match(step.text):  # the whole body's pose
+            step = replace(step, action="idle", track="body", start_posture="", end_posture="")
         if before and before.action == "raise_arm" and before.prop and step.action in ("swing", "throw"):  # its wind-up
             joined[-1] = (replace(step, text=f"{before.text} and {step.text}", prop=step.prop or before.prop), *others)
             continue

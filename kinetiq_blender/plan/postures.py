@@ -46,6 +46,8 @@ def with_postures(step: Step, posture: str, has_stance: bool) -> Step:
         return replace(idle("lying"), lasting=False)
     if step.action in ENDS:
         end = end or ENDS[step.action]
+        if step.action == "lie_down" and start == end and not step.lasting:
+            start = ""
         if step.action == "stand_up":
             start = posture or start or "sitting"
             return replace(step, start_posture=start, end_posture="standing" if end == start else end)

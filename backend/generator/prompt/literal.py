@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from itertools import pairwise, takewhile
 
-from kinetiq_blender.plan.terms import ARM_POSES, AVOIDED, GAITS
+from kinetiq_blender.plan.terms import ARM_POSES, AVOIDED, GAITS, GESTURES
 from kinetiq_blender.plan.timing import SPEEDS_M_S
 
 from .figures import measures
@@ -80,6 +80,11 @@ def _timing(tagged: Tagged, spans: list[Span], number: int) -> str:
     # With the last word of the step before, which may be a "while" that the tagger left there.
     lead = joined(tagged.words[spans[number - 1].words[-1] : span.words[0]]) if number else "then"
     is_joined = _MEANWHILE.search(lead) or (is_held and _NO_VERB.match(text))
+    # "Walks forward swinging the arms"
+    runs_on = (
+        number and span.words[0] == spans[number - 1].words[-1] + 1 and spans[number - 1].labels["action"] in GAITS
+    )
+    is_joined = is_joined or (runs_on and span.labels["action"] in GESTURES and re.match(r"\w+ing\b", text))
     return "during" if is_joined and not _LATER.search(lead) else ""
 
 

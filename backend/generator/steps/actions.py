@@ -16,7 +16,7 @@ from ..pacing import is_moving, root_into
 from ..sequence import BRIDGE_FRAMES, NO_MOTION, steadied
 from ..skeleton import FPS
 from . import amend, root_motion
-from .captions import captions
+from .captions import captions, only_stands
 from .checks import OFF_THE_FLOOR, SHORTEST_FRAMES, TRAVELLING, find_faults
 from .events import UNCOUNTED, detector_for, find_events, pause_between
 from .faults import OF_THE_LIMBS, OFF, Fault
@@ -179,6 +179,10 @@ def _acted(task: Task, motion: Array, frames: int, attempt: Attempt, step: Step,
     made = task.extended(motion, frames, replace(draw, root=root))
     if step.action == "jump":
         made[len(motion) :] = amend.off_the_floor(made[len(motion) :], step)
+    if step.action == "hit" and step.end_posture == "standing":
+        made[len(motion) :] = amend.with_slack_arms(made[len(motion) :])
+    if only_stands(step) and not task.is_fixed:
+        made[len(motion) :] = amend.looking_ahead(made[len(motion) :], follows=bool(len(motion)))
     if step.action in ("idle", "turn") and step.end_posture == "crouching" and "posture" in attempt.seen:
         made[len(motion) :] = amend.crouched(made[len(motion) :], CROUCHED_GAIT_M)
     if step.action in ("climb", "stairs_up", "stairs_down") and not len(motion):

@@ -6,6 +6,8 @@ import numpy as np
 
 from kinetiq_blender.motion import quat
 from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, length
+from kinetiq_blender.motion.clip import Clip
+from kinetiq_blender.motion.kinematics import local_rotations, world_pose
 from kinetiq_blender.motion.signals import blur, runs, smoothstep, widen
 from kinetiq_blender.plan.types import Step
 from kinetiq_blender.rigs.roles import SIDES
@@ -35,6 +37,9 @@ _HIGH_STEPS = re.compile(
 )
 _HIGH_STEP_M, _STIFF_LEG_M, _CIRCLING_M = 0.36, 0.86, (0.08, 0.2)
 _DRAGGING_SHARE, _TOE_OUT_RAD, _LURCH_RAD = 0.9, 0.35, 0.13
+_MOST_IDLE_GAZE_RAD, _SLACK_SHARE, _SLACK_FRAMES = np.radians(18), 0.45, 3
+_NECK_AND_HEAD = [SKELETON.roles["neck"], SKELETON.roles["head"]]
+_ARMS = [SKELETON.roles[side + part] for side in SIDES for part in ("UpperArm", "LowerArm")]
 _DROP_M, _DROP_FRAMES = 0.7, 12
 ABOVE_THE_HIPS = np.array(SKELETON.subtree(SKELETON.roles["spine"]))
 
@@ -205,6 +210,29 @@ def on_the_floor(features: Array) -> Array:
     lowered, least = features.copy(), -widen(-Signals(features).lowest, 2)
     lowered[:, HEIGHTS] -= blur(np.maximum(least, 0), 1.5)[:, None]
     return lowered
+
+
+def _with_local_rotations(features: Array, local: Array) -> Array:
+    return in_pose(features, world_pose(Clip(SKELETON, FPS, local, pose_of(features).positions[:, 0])))
+
+
+def looking_ahead(features: Array, follows: bool) -> Array:
+    """A body that only stands keeps its head near the middle, coming there by degrees if it `follows` other motion."""
+    local = local_rotations(SKELETON, pose_of(features).rotations)
+    turns = quat.to_rotvec(local[:, _NECK_AND_HEAD])
+    most = np.maximum(length(turns.sum(axis=1)) / _MOST_IDLE_GAZE_RAD, 1e-6)
+    given_up = (1 - np.tanh(most) / most) * (smoothstep(np.arange(len(local)), 0, FPS / 2) if follows else 1)
+    local[:, _NECK_AND_HEAD] = quat.from_rotvec(turns * (1 - given_up)[:, None, None])
+    return _with_local_rotations(features, local)
+
+
+def with_slack_arms(features: Array) -> Array:
+    """The arms of a body that is struck trail it. The model flings them out, as if to strike back."""
+    local = local_rotations(SKELETON, pose_of(features).rotations)
+    moves = quat.to_rotvec(quat.multiply(quat.inverse(local[:1, _ARMS]), local[:, _ARMS]))
+    moves = _SLACK_SHARE * blur(moves.reshape(len(local), -1), _SLACK_FRAMES).reshape(moves.shape)
+    local[:, _ARMS] = quat.multiply(local[:1, _ARMS], quat.from_rotvec(moves - moves[:1]))
+    return _with_local_rotations(features, local)
 
 
 def on_a_treadmill(features: Array) -> Array:

@@ -114,6 +114,8 @@ def _floor(body: Signals, step: Step, setting: Setting) -> Iterator[Fault]:
         yield Fault("air", "it ends in the air" if setting.closes else "", WRONG)
     if step.action in GESTURES and body.lowest.max() > 0.04:
         yield Fault("air", "the body leaves the floor", WRONG)
+    if step.action == "turn" and body.lowest.max() > 0.06 and not re.search("jump|hop|leap|air", step.text.lower()):
+        yield Fault("air", "", OFF, insists=True)
     if body.slide_m_s > 0.12 + 0.045 * body.speed.mean() ** 2 and not is_raised and not step.in_place:
         is_gliding = (
             step.action in SPEEDS_M_S

@@ -168,7 +168,7 @@ def _said(step: Step, kind: _Kind) -> Instruction:
     elif way is None and stated is not None and "side to side" not in text:
         way, aside = min(abs(stated), max(_WAYS)), towards(step)
     elif way is None and step.action in ("raise_arm", "hold") and re.search(r"\bout\b|extend|outstretch", text):
-        way = None if step.pose else 0 if step.side in SIDES else 90
+        way = None if step.pose and step.action == "hold" else 0 if step.side in SIDES else 90
     height = step.height or height_in(text) or "chest" * (step.action == "raise_arm" and (step.size or 1) < 1)
     motion = next((motion for words, motion in _MOTIONS.items() if re.search(words, text)), None)
     is_too_large = motion is not None and kind.reaches and motion.height == "hanging"

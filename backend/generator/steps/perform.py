@@ -78,5 +78,5 @@ def _holds_on(task: Task) -> bool:
     if step.action != "idle" or not len(task.motion) or task.is_fixed or task.phase.others:
         return False
     is_there = Signals(task.motion[-1:]).last_posture(step.end_posture) == step.end_posture
-    is_told = task.phase.asked and step.end_posture == "standing" and bool(_HOLDS_ON.search(step.text.lower()))
+    is_told = task.phase.asked and bool(_HOLDS_ON.search(step.text.lower()))
     return is_there and (is_told or step.end_posture in _HELD_POSTURES)

@@ -17,7 +17,7 @@ LEAST_PHASE_FRAMES = 14
 LEAST_LASTING_S = 1.5
 # An action whose length is only a guess takes up to this much more, sooner than the body stands idle.
 _VAGUE_STRETCH = 2.6
-_LEAST_REST_S = 0.5
+_LEAST_REST_S, _LEAST_PAUSE_S = 0.5, 0.8
 _CLOSING_FRAMES, _LYING_FRAMES = 6, 24
 
 
@@ -28,6 +28,7 @@ def next_share(phases: Sequence[Phase], frames: int, fills: bool) -> int:
     spare = seconds - wanted.sum()
     if lasting.any():
         least = np.minimum(np.maximum(LEAST_LASTING_S, 0.6 * wanted), wanted) * lasting
+        least = np.where([_is_a_pause(each) for each in phases], _LEAST_PAUSE_S, least)
         wanted = np.where(lasting, np.maximum(wanted + spare / lasting.sum(), least), wanted)
     elif spare > 0:
         vague = wanted * [
@@ -47,6 +48,15 @@ def next_share(phases: Sequence[Phase], frames: int, fills: bool) -> int:
             wanted[~stated] *= (seconds - wanted[stated].sum()) / wanted[~stated].sum()
     most = frames - LEAST_PHASE_FRAMES * (len(phases) - 1)
     return int(np.clip(round(wanted[0] * FPS), min(LEAST_PHASE_FRAMES, most), most))
+
+
+def needed_seconds(phases: Sequence[Phase]) -> float:
+    """For no action to be hurried."""
+    return sum(_LEAST_PAUSE_S if _is_a_pause(each) else each.seconds for each in phases)
+
+
+def _is_a_pause(phase: Phase) -> bool:
+    return phase.step.action == "idle" and phase.is_open_ended and not phase.layers
 
 
 def closing_frames(phases: Sequence[Phase], frames: int) -> int:

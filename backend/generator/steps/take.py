@@ -35,7 +35,7 @@ from .layers import Layers
 from .perform import performed
 from .poses import written_poses
 from .retime import calmed, settled
-from .schedule import LEAST_PHASE_FRAMES, at_once, closing_frames, next_share
+from .schedule import LEAST_PHASE_FRAMES, at_once, closing_frames, needed_seconds, next_share
 from .search import MOST_DRAWS, Search
 from .signals import Signals
 from .spans import spans_in
@@ -120,7 +120,7 @@ class TakeMaker:
             if not is_timed and len(asked) > 1:
                 self._warnings.append(_warning(asked[-1], "it has too little time", sum(map(timing.seconds, asked))))
         fills, effort = self._sequencer.is_steered(start, stop), EFFORT * max(stop - start, _USUAL_FRAMES)
-        search.frames_left, needed = 0, sum(each.seconds for each in to_do)
+        search.frames_left, needed = 0, needed_seconds(to_do)
         needed_s = needed if needed > _HURRIED * (stop - start) / FPS else None
         end = stop if fills or self._sequencer.closes_loop(stop) else stop - closing_frames(to_do, stop - start)
         warned, shares = len(self._warnings), [0.3 if each.step.action in ("idle", "stop") else 1 for each in to_do]
