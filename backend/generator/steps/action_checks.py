@@ -33,6 +33,7 @@ _HAND_HEIGHTS_M = {
     "overhead": (1.72, 3),
 }
 _FOOT_HEIGHTS_M = {"floor": (0, 0.6), "knee": (0.25, 0.8), "waist": (0.65, 1.25), "chest": (1.0, 3), "head": (1.2, 3)}
+_ARM_SWING_M = 0.16
 _ONE_ARMED = ("wave", "point", "raise_arm")
 _WIND_UP_FRAMES, _BLOW_M_S = 6, 2.6
 # The mean speed in m/s of the busier hand, below which another draw is tried.
@@ -319,6 +320,9 @@ _OWN_CHECKS: dict[str, Callable[[Signals, Step], Iterator[Fault]]] = {
 def _gait(body: Signals, step: Step) -> Iterator[Fault]:
     if re.search(r"(at|by) (\w+ )?sides?\b", step.text) and max(body.arm(side)[:, 1].mean() for side in SIDES) > -0.42:
         yield Fault("action", "", OFF, insists=True)
+    is_plain = re.fullmatch(r"walk\w*( forwards?| straight| ahead)*", step.text) and not (step.pace or step.speed_m_s)
+    if is_plain and body.speed.mean() > 0.8 and min(np.ptp(body.arm(side)[:, 2]) for side in SIDES) < _ARM_SWING_M:
+        yield Fault("manner", "", BLEMISH)
     if step.in_place:
         lifts = np.ptp(body.heights("Foot"), axis=1).min()
         if lifts < (0.14 if step.action == "run" else 0.07):

@@ -122,7 +122,7 @@ def _times(task: Task, action: Action, keys: Sequence[Key]) -> int | None:
     is_meant = step.lasting and (
         is_usual or _REPEATED.search(step.text) or (re.match(r"\w+ing\b", step.text) and example(action).returns)
     )
-    goes_on = action.cycle is not None and (action.lasts or step.action not in ("push_up", "sit_up", "squat"))
+    goes_on = action.cycle is not None and (action.lasts or step.action not in ("push_up", "sit_up", "squat", "jump"))
     return max(1, round(fitting)) if can_repeat and (is_meant or goes_on) else 1
 
 
