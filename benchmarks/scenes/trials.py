@@ -56,7 +56,7 @@ def run(args: argparse.Namespace, folder: Path) -> int:
         "seats": partial(seats, args.first_seed, args.rooms),
         "dense": dense,
     }
-    parts["ground"] = partial(ground, args.first_seed, args.rooms)
+    parts["ground"] = partial(ground, args.first_seed + 1000, args.rooms)
     parts["shot"] = partial(shot, folder, args.picture)
     results = [result for name in args.parts or parts for result in parts[name]()]
     bpy.ops.preferences.addon_disable(module=preferences.module)
@@ -94,11 +94,7 @@ def seats(first_seed: int, rooms: int) -> list[Result]:
 def crossing(name: str, seed: int) -> tuple:
     """A row of the table."""
     armature = imported(CHARACTERS / name)
-    rest = skin(armature)
-    feet = feet_of(rest)
-    # Toes reach further from the legs than heels do.
-    shins = rest[np.abs(rest[:, 1] / rest[:, 1].max() - 0.13) < 0.03]
-    way = course(seed, np.pi * (rest[np.concatenate(feet), 2].mean() < np.median(shins[:, 2])))
+    feet, way = feet_of(skin(armature)), course(seed, np.pi * name.endswith(".vrm"))  # which faces away
     try:
         if way.refines:
             frames = generate([(way.prompt, 6)], seed)[-1]

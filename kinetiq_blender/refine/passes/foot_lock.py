@@ -159,7 +159,8 @@ class Lock:
         edge, rise = round(_LANDING_S * self.query.fps), (heights - usual) / figure.size
         down = (rise < _LANDED_M).nonzero()[0]
         rise[min(down[0], edge) : max(down[-1] + 1, len(rise) - edge)] = 0.0
-        return np.minimum(np.maximum(rise, 0.0), _MOST_HOVER_M) * figure.size
+        most = _MOST_HOVER_M if self.query.ground.is_level else _MOST_HOVER_M / 2  # an edge beside it shows the gap
+        return np.minimum(np.maximum(rise, 0.0), most) * figure.size
 
     def _target(self, pose: Pose, extremity: Extremity, stance: Array, flying: Array | bool = False) -> Array:
         figure, fps = self.query.figure, self.query.fps
