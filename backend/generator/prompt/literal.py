@@ -82,7 +82,7 @@ def _timing(tagged: Tagged, spans: list[Span], number: int) -> str:
     is_joined = _MEANWHILE.search(lead) or (is_held and _NO_VERB.match(text))
     # "Walks forward swinging the arms"
     runs_on = (
-        number and span.words[0] == spans[number - 1].words[-1] + 1 and spans[number - 1].labels["action"] in GAITS
+        number > 0 and span.words[0] == spans[number - 1].words[-1] + 1 and spans[number - 1].labels["action"] in GAITS
     )
     is_joined = is_joined or (runs_on and span.labels["action"] in GESTURES and re.match(r"\w+ing\b", text))
     return "during" if is_joined and not _LATER.search(lead) else ""

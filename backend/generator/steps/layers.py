@@ -131,6 +131,9 @@ class Layers:
             )
         if pose.feet_apart:
             self._widen(pose.feet_apart, weight * stands)
+        if pose.beat and step.action in _HEAD_ACTIONS:  # the body's own nods would be counted with them
+            turns = quat.to_rotvec(self._local[:, _HEAD]).reshape(self._frames, -1)
+            self._blend(_HEAD, quat.from_rotvec(blur(turns, FPS).reshape(self._frames, -1, 3)), weight)
         if pose.beat:
             self._turn(pose.beat.turn, beat, pose.side)
             self._turn(pose.beat.late_turn, late, pose.side)
