@@ -13,7 +13,7 @@ from .actor import Actor
 
 
 def on_path(actor: Actor) -> Actor:
-    """The model only roughly follows a guide, and partners must be where each expects the other."""
+    """The model only roughly follows a guide, and a body must be where its partner or its seat is."""
     assert actor.request and actor.staging
     paths, (x, z, _) = [each for each in actor.staging.guides if isinstance(each, GroundPath)], start_of(actor.request)
     clip, _ = steer(actor.clip, paths, np.array([x, 0.0, z]), np.zeros(actor.clip.frames, bool), np.inf)

@@ -215,8 +215,9 @@ def physics(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Sh
 
 @for_each
 def partner_paths(actor: Actor, _settings: PipelineSettings) -> Actor:
-    """Before the feet are planted."""
-    if not actor.pairing:
+    """Before the feet are planted. A lone take keeps to its guide too, unless constraints or kept motion steer it."""
+    is_guided = actor.request and actor.staging and actor.staging.guides and not actor.request.is_constrained
+    if not (actor.pairing or is_guided):
         return actor
     from .partners import on_path
 
