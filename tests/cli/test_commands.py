@@ -125,7 +125,7 @@ def test_runs_as_a_module_in_any_locale_without_loading_the_model():
 def test_convert_keeps_the_motion_the_mesh_and_the_name():
     assert main(["convert", "walk.glb", "-o", "new/copy.gltf"]) == 0
     copy = load_motion("new/copy.gltf")
-    assert (copy.action, len(copy.character.body.vertices)) == ("Stroll", len(mannequin().body.vertices))
+    assert (copy.action, len(copy.character.body.triangles)) == ("Stroll", len(mannequin().body.triangles))
     np.testing.assert_allclose(world_positions(copy.clip), world_positions(stepping()), atol=1e-5)
 
 

@@ -31,7 +31,7 @@ def test_mannequin_comes_back_as_written(tmp_path, suffix, frames):
     back = load_motion(path)
     assert (back.action, back.notes, back.clip.fps) == ('She "walks" \u2192', (), 30)
     assert back.clip.skeleton.names == clip.skeleton.names
-    assert len(back.character.body.vertices) == len(mannequin().body.vertices)
+    assert len(back.character.body.triangles) == len(mannequin().body.triangles)
     np.testing.assert_allclose(world_positions(back.clip), world_positions(clip), atol=1e-5)
 
 

@@ -321,7 +321,7 @@ def _gait(body: Signals, step: Step) -> Iterator[Fault]:
     if re.search(r"(at|by) (\w+ )?sides?\b", step.text) and max(body.arm(side)[:, 1].mean() for side in SIDES) > -0.42:
         yield Fault("action", "", OFF, insists=True)
     is_plain = re.fullmatch(r"walk\w*( forwards?| straight| ahead)*", step.text) and not (step.pace or step.speed_m_s)
-    if is_plain and body.speed.mean() > 0.8 and min(np.ptp(body.arm(side)[:, 2]) for side in SIDES) < _ARM_SWING_M:
+    if is_plain and body.speed.mean() > 0.5 and min(np.ptp(body.arm(side)[:, 2]) for side in SIDES) < _ARM_SWING_M:
         yield Fault("manner", "", BLEMISH)
     if step.in_place:
         lifts = np.ptp(body.heights("Foot"), axis=1).min()
