@@ -1,8 +1,8 @@
 """Staging one character to the action that the other keeps, which settles when and where they meet."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from math import ceil
+from typing import Any
 
 import numpy as np
 
@@ -11,8 +11,7 @@ from ..errors import KinetiqError
 from ..motion.arrays import Array, length
 from ..motion.signals import blur
 from ..plan.types import Step
-from ..scene.names import Similarity
-from ..staging.blocking import Blocking, Draft, direction, heading_of
+from ..staging.blocking import Draft, direction, heading_of
 from . import approach, drafts
 from .kept import Moment, Track
 from .script import Turn
@@ -25,20 +24,12 @@ _WALKING_M_S, _CATCHING_UP = 0.3, 1.35
 
 
 class Joiner(Stager):
-    """The character that is `kept` moves along the `track`."""
+    """The character that is `kept` moves along the `track`. The `cast` is what a Stager is given."""
 
-    def __init__(
-        self,
-        pair: Sequence[Blocking],
-        names: Sequence[str],
-        fps: float,
-        similarity: Similarity | None,
-        kept: int,
-        track: Track,
-    ) -> None:
-        super().__init__(pair, names, fps, similarity, kept)
+    def __init__(self, track: Track, kept: int, *cast: Any) -> None:
+        super().__init__(*cast, kept=kept)  # type: ignore[misc]
         self._track, self._kept = track, kept
-        self._own, self._other, self._name = pair[1 - self._kept], pair[self._kept], names[self._kept]
+        self._own, self._other, self._name = self.pair[1 - kept], self.pair[kept], self.names[kept]
 
     def add(self, turn: Turn) -> None:
         self._put_other(self.timeline.now + self.timeline.natural_frames)

@@ -65,7 +65,7 @@ def together(
         pair = [Blocking(scenery, body, start) for body, start in zip(bodies, starts, strict=True)]
         number = 1 - min(requests)
         cast = pair, names, model.fps, similarity
-        stager = Joiner(*cast, number, Track(kept, bodies[number])) if kept else Stager(*cast)
+        stager = Joiner(Track(kept, bodies[number]), number, *cast) if kept else Stager(*cast)
         return stager, *_through(stager, model.prompts, plans, spares, fit, kept.clip.frames if kept else 0)
 
     # A walk's length and a dance's bars follow from their time, which is known only once all else is staged.

@@ -22,8 +22,8 @@ class Habit(NamedTuple):
     release_s: float = 0.0
 
 
-# The first six are rounded from CMU's two-person captures, as `benchmarks.partners.captures` measures them. There is no
-# capture of the last three, whose figures are model-labelled, and whose distance is the one that they begin from.
+# The first six follow CMU's two-person captures, as `benchmarks.partners --captures` measures them. There is no capture
+# of the last three, whose figures are model-labelled, and whose distance is the one that they begin from.
 HABITS = {
     "talk": Habit(2.0),
     "shake_hands": Habit(1.7, -0.67, 0.65, 1.3, 0.65),
