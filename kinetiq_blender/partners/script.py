@@ -13,6 +13,7 @@ EVASIONS = ("dodge", "block")
 _OF_VICTIMS = ("hit", "stumble", "fall", "die")
 _REACTIONS = (*_OF_VICTIMS, "bend", *EVASIONS)
 _THE_OTHER = re.compile(r"(each other|one another|the (other|first|second)\b.*|[ab])$", re.IGNORECASE)
+_SECOND = re.compile(r"\b(second|other|B|2)\b")
 _EXCHANGES = 2  # in a fight whose blows are not counted
 
 
@@ -50,6 +51,10 @@ def cast_by_name(plan: Plan, names: Sequence[str]) -> Plan:
     ]
     # One that goes unnamed comes after a name that opens the prompt, and before any other.
     first, second = (match.start() if match else len("The ") + 0.5 for match in found)
+    # After "they", the reader may take the first one who acts alone for the second.
+    opens = next((each.actor for each in plan.steps if each.actor != "both"), "first")
+    if opens == "second" and not any(found) and plan.steps[0].actor == "both" and not _SECOND.search(plan.prompt):
+        second = -1
     swapped = {"first": "second", "second": "first", "both": "both"}
     return (
         replace(plan, steps=tuple(replace(each, actor=swapped[each.actor]) for each in plan.steps))

@@ -97,6 +97,12 @@ def test_a_reaction_belongs_to_its_blow_and_names_settle_who_is_first():
     assert turn.leader == 1 and turn.reaction.action == "fall"
 
 
+def test_the_first_to_act_alone_after_both_is_the_first_unless_the_words_say_otherwise():
+    steps = doing("hug"), doing("push", "second")
+    for prompt, actor in (("they hug, then she pushes him", "first"), ("they hug, then the second pushes", "second")):
+        assert cast_by_name(Plan(prompt, steps), ("Ann", "Bo")).steps[1].actor == actor
+
+
 def test_a_kept_action_settles_when_and_where():
     skeleton = mannequin().skeleton
     clip = rest_clip(skeleton, frames=180)
