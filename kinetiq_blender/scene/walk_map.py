@@ -47,7 +47,7 @@ class WalkMap:
         self.walker, self.origin, extent = walker, covered.min(axis=0) - margin, np.ptp(covered, axis=0) + 2 * margin
         self.cell = max(walker.radius / _CELLS_A_RADIUS, float(np.sqrt(extent.prod() / _MOST_CELLS)))
         self.shape = tuple(np.ceil(extent / self.cell).astype(int).tolist())
-        self.centres = self.origin + (np.stack(np.indices(self.shape), axis=-1) + 0.5) * self.cell
+        self.centres = self.origin + (np.moveaxis(np.indices(self.shape), 0, -1) + 0.5) * self.cell
         low, high = np.insert(self.origin, 1, -np.inf), np.insert(self.origin + extent, 1, np.inf)
         self.heights = self._flooded(self._floors(scenery.within(low, high)), start)
         rises = np.abs([self.heights - np.roll(self.heights, side, (0, 1)) for side in _SIDES]).max(axis=0)

@@ -114,7 +114,7 @@ def two_armatures(rename=str, shift=0.0, hem=0):
 def test_clothes_on_a_second_armature_go_with_the_body(rename, hem):
     document, count = two_armatures(rename, hem=hem)
     character = reader.read_character(document.to_glb())
-    assert (len(character.body.vertices), character.notes) == (2 * len(mannequin().body.vertices), ())
+    assert (len(character.body.triangles), character.notes) == (2 * len(mannequin().body.triangles), ())
     roles = {role: character.skeleton.names.index(name) for role, name in role_names(character.skeleton).items()}
     written = keys_in(export(stepping(replace(character.skeleton, roles=roles)), character, "Walk", ".glb").data)
     body = {key: values for key, values in written.items() if key[0] < count}
