@@ -18,6 +18,7 @@ def main() -> int:
     parser.add_argument("--only", nargs="+", choices=parts, default=parts)
     parser.add_argument("--styles", nargs="+", default=list(shipped_styles()))
     parser.add_argument("--takes", type=int, default=2, help="of each prompt test, and of each style's walk")
+    parser.add_argument("--quick", action="store_true", help="`showing` at full weight only")
     parser.add_argument("--sheets", type=Path, help="a folder in which to keep the contact sheets")
     parser.add_argument("--model", type=Path, help="weights for `showing` and `prompts`, in place of the bundled ones")
     args = parser.parse_args()
@@ -27,7 +28,7 @@ def main() -> int:
         folder = args.sheets or Path(scratch)
         folder.mkdir(exist_ok=True)
         measures = {
-            "showing": lambda: showing.measure(generator, args.styles, args.model),
+            "showing": lambda: showing.measure(generator, args.styles, args.model, args.quick),
             "prompts": lambda: keeping.measure_prompts(generator, args.styles, args.takes),
             "walks": lambda: keeping.measure_walks(args.styles, args.takes, folder),
             "learning": lambda: learning.measure(folder),

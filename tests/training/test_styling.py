@@ -125,6 +125,6 @@ def test_the_bundled_styles_cannot_be_rebuilt_from_another_corpus(clips, tmp_pat
 
 @pytest.mark.shared
 def test_every_bundled_style_finds_its_clips_and_none_is_of_the_held_out_performer(shared):
-    entries = usable_entries(shared / "corpus")
+    entries = usable_entries(shared / "corpus") + usable_entries(shared / "corpus_more")
     for style in shipped_styles().values():
         assert all(group and not any(entry.is_held_out for entry in group) for group in style.groups(entries))

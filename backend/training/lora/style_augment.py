@@ -5,18 +5,19 @@ the style: they get a performer's trunk and stance, and that performer's arms wh
 """
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from kinetiq_blender.motion import quat
-from kinetiq_blender.motion.arrays import LEFT, UP, Array, unit
+from kinetiq_blender.motion.arrays import FORWARD, LEFT, UP, Array, unit
 from kinetiq_blender.motion.clip import Clip
 from kinetiq_blender.motion.kinematics import Pose, local_rotations, world_pose
 from kinetiq_blender.motion.signals import gaussian, smoothstep
 from kinetiq_blender.rigs.roles import SIDES
 from kinetiq_blender.solve.two_bone_ik import Limb, reach
 
-from ...generator.features import POSITIONS, ROTATION_OF_JOINT, ROTATIONS, TURNING_JOINTS, joint_positions
+from ...generator.features import POSITIONS, ROOT, ROTATION_OF_JOINT, ROTATIONS, TURNING_JOINTS, joint_positions
 from ...generator.skeleton import FPS, SKELETON
 from ..captions.body import Body
 
@@ -35,9 +36,13 @@ _LEGS = [
 BLUR_FRAMES = 4.0
 # How far a hand is from where it would hang: as far as a walk swings it, and clearly doing something.
 SWUNG_M, BUSY_M = 0.27, 0.38
+# What a walker does more slowly than this, and not in step, is a sway.
+SWAY_FRAMES = 5.0
 HABIT_RAD = np.radians(10)
 KEPT_IN_ARMS = 0.3
-MAX_DROP_M, MAX_WIDENING_M = 0.1, 0.1
+MAX_DROP_M, MAX_NARROWING_M, MAX_TURN_OUT_RAD = 0.12, 0.1, np.radians(20)
+# A boxer stands half a metre wide. To walk like that would be to waddle.
+MAX_WIDENING_M, MAX_WIDENING_UNDER_WAY_M, UNDER_WAY_M_S = 0.32, 0.2, (0.2, 0.8)
 _HANGING = np.array([[0.22, -0.36, 0.03], [-0.22, -0.36, 0.03]])  # from the chest, in its frame
 
 
@@ -52,13 +57,35 @@ class Gait:
     def __init__(self, clip: Clip) -> None:
         self._mean, strides = _mean(clip.rotations), _strides(clip)
         turns = _relative(self._mean, clip.rotations).reshape(clip.frames, -1)
-        self._most = np.abs(strides).max(axis=0)
-        self._fit = np.linalg.lstsq(strides, np.column_stack([turns, clip.root[:, 1]]), rcond=1e-3)[0]
+        values, self._most = np.column_stack([turns, clip.root[:, 1]]), np.abs(strides).max(axis=0)
+        self._fit = np.linalg.lstsq(strides, values, rcond=1e-3)[0]
+        self._unexplained = values - strides @ self._fit
 
     def in_step_with(self, clip: Clip) -> tuple[Array, Array]:
         """Local rotations, and the height of the hips."""
-        values = _strides(clip).clip(-self._most, self._most) @ self._fit
-        return quat.multiply(self._mean, quat.from_rotvec(values[:, :-1].reshape(clip.frames, -1, 3))), values[:, -1]
+        return self._posed(_strides(clip).clip(-self._most, self._most) @ self._fit)
+
+    def in_place_of(self, plain: "Gait", clip: Clip) -> tuple[Array, Array]:
+        """The same for a clip as long as its own, with its sway. A full stride of `plain` gets its whole swing."""
+        strides = (_strides(clip) / plain._most).clip(-1, 1) * self._most
+        return self._posed(strides @ self._fit + gaussian(self._unexplained, SWAY_FRAMES))
+
+    def _posed(self, values: Array) -> tuple[Array, Array]:
+        turns = quat.from_rotvec(values[:, :-1].reshape(len(values), -1, 3))
+        return quat.multiply(self._mean, turns), values[:, -1]
+
+
+class Stance(NamedTuple):
+    """How far apart the feet are, and how far each points outward."""
+
+    width_m: float
+    turn_out_rad: float
+
+    @classmethod
+    def of(cls, pose: Pose) -> "Stance":
+        pointing = quat.rotate(pose.rotations[:, _FEET], FORWARD)
+        outward = np.arcsin(pointing[..., 0].clip(-1, 1)) @ (0.5, -0.5)
+        return cls(float(np.median(pose.positions[:, _FEET, 0] @ (1, -1))), float(np.median(outward)))
 
 
 class StyleAugmenter:
@@ -66,17 +93,17 @@ class StyleAugmenter:
 
     def __init__(self, plain: Sequence[Array]) -> None:
         clip = _in_root_frame(np.concatenate(plain))
-        self._gait, self._stance_m = Gait(clip), _stance_m(world_pose(clip))
+        self._gait, self._stance = Gait(clip), Stance.of(world_pose(clip))
 
     def augmented(self, features: Array, reference: Array, is_a_gait: bool, share: Array) -> Array:
         """`features` in the manner of `reference`, which is as long, by `share` (frames,).
 
-        The sway and swing of a reference clip that is a gait follow the take's own steps, or the two would clash.
+        The swing of a reference clip that is a gait follows the take's own steps, or the two would clash.
         """
         own, lent = _in_root_frame(features), _in_root_frame(reference)
-        before, lent_pose = world_pose(own), world_pose(lent)
+        before = world_pose(own)
         plain, plain_height = self._gait.in_step_with(own)
-        posture, height = Gait(lent).in_step_with(own) if is_a_gait else _blurred(lent)
+        posture, height = Gait(lent).in_place_of(self._gait, own) if is_a_gait else _blurred(lent)
         trunk = unit(before.positions[:, _AT["neck"]] - own.root)[:, 1]
         share = share * gaussian(smoothstep(trunk, 0.7, 0.9), BLUR_FRAMES).clip(0, 1)
 
@@ -94,12 +121,22 @@ class StyleAugmenter:
         rotations = quat.slerp(own.rotations, wanted, shares)
 
         share = share * smoothstep(own.root[:, 1], 0.72, 0.82)
-        drop = share * np.clip(plain_height - height, 0, MAX_DROP_M)
+        stance = Stance.of(world_pose(lent))
+        widening = share * self._widening_m(stance, Stance.of(before), features) / 2
+        turn_out = share * np.clip(stance.turn_out_rad - self._stance.turn_out_rad, 0, MAX_TURN_OUT_RAD)
+        drop = np.maximum(share * np.clip(plain_height - height, 0, MAX_DROP_M), _drop_to_reach(before, widening))
         after = world_pose(Clip(SKELETON, FPS, rotations, own.root - drop[:, None] * UP))
-        widening = share * np.clip(_stance_m(lent_pose) - self._stance_m, -MAX_WIDENING_M, MAX_WIDENING_M) / 2
-        for leg, outward in zip(_LEGS, (LEFT, -LEFT), strict=True):
-            _put_back(after, before, leg, widening[:, None] * outward)
+        for leg, outward in zip(_LEGS, (1, -1), strict=True):
+            _put_back(after, before, leg, outward * widening, outward * turn_out)
         return features + _pose_features(after, features) - _pose_features(before, features)
+
+    def _widening_m(self, lent: Stance, own: Stance, features: Array) -> Array:
+        """For each frame. A take that already stands wide is widened by that much less."""
+        more = lent.width_m - self._stance.width_m
+        more = min(more, max(lent.width_m - own.width_m, 0))
+        speed = gaussian(np.abs(features[:, ROOT][:, 1]), 2 * BLUR_FRAMES)
+        most = np.interp(speed, UNDER_WAY_M_S, (MAX_WIDENING_M, MAX_WIDENING_UNDER_WAY_M))
+        return np.clip(more, -MAX_NARROWING_M, most)
 
 
 def _in_root_frame(features: Array) -> Clip:
@@ -133,8 +170,11 @@ def _strides(clip: Clip) -> Array:
     return np.column_stack([np.ones(clip.frames), ahead, above, ahead**2])
 
 
-def _stance_m(pose: Pose) -> float:
-    return float(np.median(pose.positions[:, _FEET[0], 0] - pose.positions[:, _FEET[1], 0]))
+def _drop_to_reach(pose: Pose, widening: Array) -> Array:
+    """How far the hips must sink for legs that are no straighter to reach feet that are each `widening` further out."""
+    legs = pose.positions[:, _FEET] - pose.positions[:, [leg.upper for leg in _LEGS]]
+    out, down = (legs[..., 0] @ (0.5, -0.5)), np.abs(legs[..., 1]).max(axis=1)
+    return (down - np.sqrt(np.maximum(down**2 + out**2 - (out + widening) ** 2, 0))).clip(0, MAX_DROP_M)
 
 
 def _raised(pose: Pose) -> Array:
@@ -145,10 +185,10 @@ def _raised(pose: Pose) -> Array:
     return smoothstep(np.linalg.norm(away * (1, 1.5, 0.7), axis=-1), SWUNG_M, BUSY_M)
 
 
-def _put_back(pose: Pose, before: Pose, leg: Limb, shift: Array) -> None:
-    """The leg keeps its direction and its foot, whatever the hips above it now do."""
-    joints = leg.joints
-    pose.rotations[:, joints] = before.rotations[:, joints]
-    moved = pose.positions[:, leg.upper] - before.positions[:, leg.upper]
-    pose.positions[:, joints] = before.positions[:, joints] + moved[:, None]
-    reach(pose, leg, before.positions[:, leg.end] + shift)
+def _put_back(pose: Pose, before: Pose, leg: Limb, leftward: Array, turn: Array) -> None:
+    """Apart from that shift and turn, the leg keeps its direction and its foot, whatever the hips above it now do."""
+    joints, turned = leg.joints, quat.from_heading(turn)[:, None]
+    pose.rotations[:, joints] = quat.multiply(turned, before.rotations[:, joints])
+    from_hip = before.positions[:, joints] - before.positions[:, leg.upper, None]
+    pose.positions[:, joints] = pose.positions[:, leg.upper, None] + quat.rotate(turned, from_hip)
+    reach(pose, leg, before.positions[:, leg.end] + leftward[:, None] * LEFT)
