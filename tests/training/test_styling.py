@@ -5,7 +5,7 @@ import pytest
 import torch
 from kinetiq_backend.cli import main
 from kinetiq_backend.generator.denoiser import Denoiser
-from kinetiq_backend.generator.features import FEATURES, HINTS, encode, joint_positions
+from kinetiq_backend.generator.features import FEATURES, HINTS, encode, joint_positions, pose_of
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.lora import merged
 from kinetiq_backend.generator.prompt.text_encoder import WORD_WIDTH
@@ -13,14 +13,16 @@ from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.generator.weights import read_weights
 from kinetiq_backend.training.export import to_network
+from kinetiq_backend.training.lora import shipped
 from kinetiq_backend.training.lora.layers import Adapted
 from kinetiq_backend.training.lora.run import StyleRun, train_style
-from kinetiq_backend.training.lora.shipped import shipped_styles, usable_entries
-from kinetiq_backend.training.lora.style_augment import StyleAugmenter
+from kinetiq_backend.training.lora.shipped import Shipped, shipped_styles, usable_entries
+from kinetiq_backend.training.lora.style_augment import Stance, StyleAugmenter
 from support.corpora import write_corpus
 
 from kinetiq_blender.errors import KinetiqError
 from kinetiq_blender.motion import quat
+from kinetiq_blender.motion.arrays import FORWARD
 from kinetiq_blender.styles.header import read_header
 from kinetiq_blender.styles.styling import Styling
 
@@ -60,6 +62,31 @@ def test_augmenting_lends_idle_arms_and_leaves_busy_ones_and_the_feet(generator)
     before, after = joint_positions(raising), joint_positions(augmented)
     moved = np.linalg.norm(after - before, axis=-1).mean(axis=0)
     assert moved[AT["leftHand"]] > 0.5 and moved[AT["rightHand"]] < 0.2 and moved[AT["leftFoot"]] < 0.02
+
+
+def turned(clip, angles):
+    """Each named joint, about the forward axis."""
+    rotations = clip.rotations.copy()
+    for role, angle in angles.items():
+        rotations[:, AT[role]] = quat.multiply(quat.from_axis_angle(FORWARD, angle), rotations[:, AT[role]])
+    return replace(clip, rotations=rotations)
+
+
+def test_augmenting_lends_a_wide_stance_and_keeps_the_feet_on_the_floor(generator):
+    standing = take(generator, "stands")
+    plain, wide = encode(standing), encode(turned(standing, {"leftUpperLeg": 0.17, "rightUpperLeg": -0.17}))
+    augmented = StyleAugmenter([plain]).augmented(plain, wide, False, np.ones(80))
+    before, lent, after = (Stance.of(pose_of(each)).width_m for each in (plain, wide, augmented))
+    assert lent > before + 0.2 and after == pytest.approx(lent, abs=0.03)
+    assert np.abs(joint_positions(augmented - plain)[:, [AT["leftFoot"], AT["rightFoot"]], 1]).max() < 0.01
+
+
+def test_augmenting_lends_a_sway_that_is_not_in_step(generator):
+    walk, sway = take(generator, "walks forward"), 0.3 * np.sin(np.linspace(0, 2 * np.pi, 80))
+    plain, swaying = encode(walk), encode(turned(walk, {"spine": sway}))
+    augmented = StyleAugmenter([plain]).augmented(plain, swaying, True, np.ones(80))
+    lent, gained = (joint_positions(each - plain)[:, AT["head"], 0] for each in (swaying, augmented))
+    assert gained @ lent > 0.6 * lent @ lent
 
 
 def test_a_merged_adapter_gives_what_torch_trained():
@@ -120,7 +147,19 @@ def test_a_file_that_is_no_style_is_not_written_over(clips, tmp_path):
 
 def test_the_bundled_styles_cannot_be_rebuilt_from_another_corpus(clips, tmp_path, capsys):
     assert main(["style", "rebuild", str(clips), "-o", str(tmp_path)]) == 2
-    assert "lacks the clips for 'casual'" in capsys.readouterr().err
+    assert "lacks the clips for 'angry'" in capsys.readouterr().err
+
+
+def test_a_rebuild_reads_every_corpus_and_names_the_styles_that_it_leaves_out(generator, tmp_path, capsys, monkeypatch):
+    styles = {name: Shipped("", [name], steps=1) for name in ("near", "far", "absent")}
+    monkeypatch.setattr(shipped, "shipped_styles", lambda: styles)
+    walk = take(generator, "walks forward", 120)
+    near, far = (str(write_corpus(tmp_path / name, [(walk, {"description": name})])) for name in ("near", "far"))
+    assert main(["style", "rebuild", near, "--corpus", far, "-o", str(tmp_path)]) == 0
+    assert "'absent' was left out" in capsys.readouterr().out
+    assert sorted(path.stem for path in tmp_path.glob("*.safetensors")) == ["far", "near"]
+    assert main(["style", "rebuild", near, "far", "-o", str(tmp_path)]) == 2
+    assert "lacks the clips for 'far'" in capsys.readouterr().err
 
 
 @pytest.mark.shared
