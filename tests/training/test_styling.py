@@ -147,7 +147,7 @@ def test_a_file_that_is_no_style_is_not_written_over(clips, tmp_path):
 
 def test_the_bundled_styles_cannot_be_rebuilt_from_another_corpus(clips, tmp_path, capsys):
     assert main(["style", "rebuild", str(clips), "-o", str(tmp_path)]) == 2
-    assert "lacks the clips for 'angry'" in capsys.readouterr().err
+    assert "lacks the clips for 'casual'" in capsys.readouterr().err
 
 
 def test_a_rebuild_reads_every_corpus_and_names_the_styles_that_it_leaves_out(generator, tmp_path, capsys, monkeypatch):
