@@ -15,7 +15,6 @@ export OUTPUT :=
 BLENDERS := 4.2 4.5 5
 TESTS :=
 CORPUS := ../shared/corpus
-FURTHER_CORPUS := ../shared/corpus_more
 
 .PHONY: editor demo test lint test-module test-installed test-builds test-pip test-blenders zip wheel lock styles bench
 .NOTPARALLEL:
@@ -71,7 +70,7 @@ lock: $(RUNTIME)
 	"$(BIN)/python" -m packing --lock
 
 styles: $(DEVELOPMENT)
-	"$(BIN)/kinetiq" style rebuild "$(CORPUS)" --corpus "$(FURTHER_CORPUS)" -o backend/weights/styles
+	"$(BIN)/kinetiq" style rebuild "$(CORPUS)" -o backend/weights/styles
 
 bench: $(DEVELOPMENT) editor
 	.ci/install-programs

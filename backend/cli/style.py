@@ -38,9 +38,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     rebuild = command("rebuild", _rebuild, _rebuild.__doc__)
     rebuild.add_argument("corpus", type=Path, metavar="CORPUS", help="the public corpus that Kinetiq was made from")
     rebuild.add_argument("names", nargs="*", metavar="NAME", help="styles to train (default: all)")
-    rebuild.add_argument(
-        "--corpus", dest="further", type=Path, action="append", default=[], metavar="FOLDER", help="a further corpus"
-    )
     rebuild.add_argument("-o", "--output", type=Path, required=True, metavar="FOLDER", help="where to write them")
 
     for each in (listing, train, rebuild):
@@ -103,11 +100,8 @@ def _rebuild(args: argparse.Namespace) -> None:
             begun.add(name)
             print(f"Training {name}", flush=True)
 
-    corpora = [args.corpus, *args.further]
-    lacking = train_shipped(corpora, args.output, args.names, args.model, args.text_encoder, show)
-    for name in lacking:
-        print(f"'{name}' was left out, since its clips are not there. Add their corpus with --corpus.")
-    print(f"The {'other ' * bool(lacking)}styles in {args.output} are up to date.")
+    train_shipped(args.corpus, args.output, args.names, args.model, args.text_encoder, show)
+    print(f"The styles in {args.output} are up to date.")
 
 
 @contextmanager

@@ -1,6 +1,6 @@
 """Whether a classifier of real clips recognises each style in takes of prompts that ask for none."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from itertools import chain, pairwise
 from pathlib import Path
@@ -10,7 +10,7 @@ from kinetiq_backend.generator.features import encode
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.training.captions.labels import label_of
-from kinetiq_backend.training.data.corpus import Entry, read_clips
+from kinetiq_backend.training.data.corpus import read_clips
 from kinetiq_backend.training.lora.shipped import shipped_styles, usable_entries
 
 from kinetiq_blender.motion.arrays import Array
@@ -20,7 +20,7 @@ from ..judging import SHARED
 from ..table import Result, at_least, print_table
 from .classifier import Classifier, held_out_accuracy, whole_body
 
-CORPUS, FURTHER_CORPUS = SHARED / "corpus", SHARED / "corpus_more"
+CORPUS = SHARED / "corpus"
 PLAIN = "plain"
 NEUTRAL_PROMPTS = (
     "a person walks forward",
@@ -48,18 +48,13 @@ def styling_of(name: str, weight: float = 1.0) -> Styling:
 @cache
 def real_clips() -> dict[str, list[Array]]:
     """The clips that each style was trained on, and the corpus's unstyled walking, running and standing."""
-    entries, further = usable_entries(CORPUS), usable_entries(FURTHER_CORPUS)
+    entries = usable_entries(CORPUS)
     chosen = {name: list(chain(*style.groups(entries))) for name, style in shipped_styles().items()}
     styled = {entry for name, own in chosen.items() if name not in GENDER_ADAPTERS for entry in own}
     chosen[PLAIN] = [entry for entry in entries if label_of(entry).plain and entry not in styled]
-    clips = {name: _encoded(CORPUS, own) for name, own in chosen.items()}
-    for name, style in shipped_styles().items():
-        clips[name] += _encoded(FURTHER_CORPUS, chain(*style.groups(further)))
-    return clips
-
-
-def _encoded(corpus: Path, entries: Iterable[Entry]) -> list[Array]:
-    return [encode(clip) for _, clip in read_clips(corpus, list(dict.fromkeys(entries)))]
+    return {
+        name: [encode(clip) for _, clip in read_clips(CORPUS, list(dict.fromkeys(own)))] for name, own in chosen.items()
+    }
 
 
 def manners() -> dict[str, list[Array]]:

@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 import pytest
 from kinetiq_backend.generator import lora
+from kinetiq_backend.generator.features import encode, joint_positions
 from kinetiq_backend.generator.generator import Generator
 from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
@@ -49,7 +50,7 @@ def hand_heights(clip):
 def test_the_bundled_styles_fit_the_bundled_model_and_are_small():
     catalogue = Catalogue([lora.BUNDLED], lineage(BUNDLED))
     assert not catalogue.unusable, "Run `make styles`"
-    assert {"casual", "combat", "dance", "romance"} <= {header.name for header in catalogue.styles}
+    assert {"casual", "combat", "dance", "injured", "romance"} <= {header.name for header in catalogue.styles}
     assert catalogue.offers_gender
     assert all(path.stat().st_size < 1e6 for path in lora.BUNDLED.iterdir())
 
@@ -62,7 +63,7 @@ def test_weight_zero_is_the_base_model_exactly_even_after_a_style(generator):
 
 def test_the_guard_comes_up_with_the_weight_and_the_walk_goes_on(generator):
     takes = [take(generator, style(combat=weight)) for weight in (0, 0.5, 1)]
-    heights = [hand_heights(each).mean() for each in takes]
+    heights = [hand_heights(each).mean() - each.root[:, 1].mean() for each in takes]  # since the hips sink
     assert heights[0] < heights[1] < heights[2] > heights[0] + 0.2
     assert all(each.root[-1, 2] > 2 for each in takes)
 
@@ -89,7 +90,8 @@ def test_restyling_changes_the_manner_and_keeps_path_and_timing(generator):
     feet = [SKELETON.roles["leftFoot"], SKELETON.roles["rightFoot"]]
     moved = length((world_positions(restyled) - world_positions(original))[..., ::2])
     assert hand_heights(restyled).mean() > hand_heights(original).mean() + 0.2
-    assert moved[:, 0].max() < 0.06 and moved[:, feet].mean() < 0.1
+    strides = joint_positions(encode(restyled) - encode(original))[:, feet, 2]  # sideways, the stance widens
+    assert moved[:, 0].max() < 0.06 and np.abs(strides).mean() < 0.1
     assert take(generator, NEUTRAL, "", 200, original=original) is original
 
 

@@ -13,10 +13,9 @@ from kinetiq_backend.generator.request import Request, Segment
 from kinetiq_backend.generator.skeleton import SKELETON
 from kinetiq_backend.generator.weights import read_weights
 from kinetiq_backend.training.export import to_network
-from kinetiq_backend.training.lora import shipped
 from kinetiq_backend.training.lora.layers import Adapted
 from kinetiq_backend.training.lora.run import StyleRun, train_style
-from kinetiq_backend.training.lora.shipped import Shipped, shipped_styles, usable_entries
+from kinetiq_backend.training.lora.shipped import shipped_styles, usable_entries
 from kinetiq_backend.training.lora.style_augment import Stance, StyleAugmenter
 from support.corpora import write_corpus
 
@@ -150,20 +149,8 @@ def test_the_bundled_styles_cannot_be_rebuilt_from_another_corpus(clips, tmp_pat
     assert "lacks the clips for 'casual'" in capsys.readouterr().err
 
 
-def test_a_rebuild_reads_every_corpus_and_names_the_styles_that_it_leaves_out(generator, tmp_path, capsys, monkeypatch):
-    styles = {name: Shipped("", [name], steps=1) for name in ("near", "far", "absent")}
-    monkeypatch.setattr(shipped, "shipped_styles", lambda: styles)
-    walk = take(generator, "walks forward", 120)
-    near, far = (str(write_corpus(tmp_path / name, [(walk, {"description": name})])) for name in ("near", "far"))
-    assert main(["style", "rebuild", near, "--corpus", far, "-o", str(tmp_path)]) == 0
-    assert "'absent' was left out" in capsys.readouterr().out
-    assert sorted(path.stem for path in tmp_path.glob("*.safetensors")) == ["far", "near"]
-    assert main(["style", "rebuild", near, "far", "-o", str(tmp_path)]) == 2
-    assert "lacks the clips for 'far'" in capsys.readouterr().err
-
-
 @pytest.mark.shared
 def test_every_bundled_style_finds_its_clips_and_none_is_of_the_held_out_performer(shared):
-    entries = usable_entries(shared / "corpus") + usable_entries(shared / "corpus_more")
+    entries = usable_entries(shared / "corpus")
     for style in shipped_styles().values():
         assert all(group and not any(entry.is_held_out for entry in group) for group in style.groups(entries))

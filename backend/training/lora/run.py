@@ -83,7 +83,7 @@ def train_style(run: StyleRun, on_progress: ProgressCallback) -> list[str]:
     for motion in motions:
         on_progress(READING_SHARE, "Reading")
         clips.append((recording_of(motion.entry, motion.clip).features, next(iter(motion.entry.captions), "")))
-    return [*notes, *fit_style(run, base, shared_evenly(clips), [provenance], on_progress)]
+    return [*notes, *fit_style(run, base, shared_evenly(clips), provenance, on_progress)]
 
 
 def check_run(run: StyleRun) -> None:
@@ -101,11 +101,7 @@ def check_run(run: StyleRun) -> None:
 
 
 def fit_style(
-    run: StyleRun,
-    base: Base,
-    style_clips: Sequence[StyleClip],
-    sources: list[Provenance],
-    on_progress: ProgressCallback,
+    run: StyleRun, base: Base, style_clips: Sequence[StyleClip], provenance: Provenance, on_progress: ProgressCallback
 ) -> list[str]:
     dataset = StyleDataset(style_clips, base.prior, base.phrasebook, run.undescribed_weight)
     fitting, made_from = Fitting(base.weights, dataset, base.encoder.encode), digest_of(base, style_clips)
@@ -129,7 +125,7 @@ def fit_style(
         done = f"{DEFAULT_MINUTES:g} minutes allowed {checkpoint.steps} of the usual {DEFAULT_STEPS} steps"
         notes.append(f"On this computer {done}. If the style is faint, train it for more minutes.")
     seconds = round(sum(len(each.features) for each in style_clips) / FPS)
-    record = {KEY: sources, "motion_seconds": seconds, "steps": checkpoint.steps, "made_from": made_from}
+    record = {KEY: [provenance], "motion_seconds": seconds, "steps": checkpoint.steps, "made_from": made_from}
     record["strength"], adapter = run.strength, fitting.adapted.adapter(run.strength)
     write_files({run.output: to_bytes(adapter, check_name(run.name), run.description, base.fingerprint, record)})
     checkpoint.remove()

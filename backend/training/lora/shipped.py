@@ -1,11 +1,10 @@
-"""The bundled styles, trained from the clips of the public corpora that `shipped.toml` picks."""
+"""The bundled styles, trained from the clips of the public corpus that `shipped.toml` picks."""
 
 import re
 import tomllib
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
 from pathlib import Path
 
 from kinetiq_blender.errors import KinetiqError
@@ -58,44 +57,34 @@ def usable_entries(corpus: Path) -> list[Entry]:
 
 
 def train_shipped(
-    corpora: Sequence[Path],
+    corpus: Path,
     output: Path,
     names: Sequence[str],
     model: Path | None,
     encoder: Path | None,
     on_progress: Callable[[str, float, str], None],
-) -> list[str]:
-    """`names` are all whose clips are there if empty, and those that are left out for want of clips are returned.
-
-    A style with this model, these clips and the same steps and strength is kept.
-    """
-    styles, entries = shipped_styles(), {corpus: usable_entries(corpus) for corpus in corpora}
+) -> None:
+    """`names` are all if empty. A style with this model, these clips and the same steps and strength is kept."""
+    styles, entries = shipped_styles(), usable_entries(corpus)
     if unknown := [name for name in names if name not in styles]:
         raise KinetiqError(f"'{unknown[0]}' is no bundled style. Choose from {', '.join(styles)}.")
-    wanted = names or list(styles)
-    lacking = [name for name in wanted if not all(styles[name].groups([*chain(*entries.values())]))]
-    if lacking and (names or lacking == wanted):
-        raise KinetiqError(
-            f"{' with '.join(map(str, corpora))} lacks the clips for '{lacking[0]}'. "
-            "Name the corpus that Kinetiq was made from, and any further one with --corpus."
-        )
-    runs = [styles[name].run(corpora[0], name, output) for name in wanted if name not in lacking]
+    runs = [styles[name].run(corpus, name, output) for name in names or styles]
     for run in runs:
         check_run(run)
-    base = Base(model, encoder)
+        if not all(styles[run.name].groups(entries)):
+            raise KinetiqError(
+                f"{corpus} lacks the clips for '{run.name}'. Name the corpus that Kinetiq was made from."
+            )
+    base, provenance = Base(model, encoder), provenance_of(corpus)
     for run in runs:
-        groups = {corpus: styles[run.name].groups(own) for corpus, own in entries.items()}
-        style_clips = [each for parts in zip(*groups.values(), strict=True) for each in _style_clips(groups, parts)]
-        record = {"made_from": digest_of(base, style_clips), "steps": run.steps, "strength": run.strength}
-        if not run.output.exists() or not record.items() <= read_header(run.output).record.items():
-            sources = [provenance_of(corpus) for corpus, own in groups.items() if any(own)]
-            fit_style(run, base, style_clips, sources, partial(on_progress, run.name))
-    return lacking
+        style_clips = [each for group in styles[run.name].groups(entries) for each in _style_clips(corpus, group)]
+        wanted = {"made_from": digest_of(base, style_clips), "steps": run.steps, "strength": run.strength}
+        if not run.output.exists() or not wanted.items() <= read_header(run.output).record.items():
+            fit_style(run, base, style_clips, provenance, partial(on_progress, run.name))
 
 
-def _style_clips(corpora: Iterable[Path], parts: Sequence[list[Entry]]) -> list[StyleClip]:
-    """One pattern's clips, from its entries in each corpus."""
-    clips = chain(*map(read_clips, corpora, parts))
+def _style_clips(corpus: Path, group: list[Entry]) -> list[StyleClip]:
+    clips = read_clips(corpus, group)
     return shared_evenly(
         [(recording_of(entry, clip).features, next(iter(entry.captions), "")) for entry, clip in clips]
     )
