@@ -3,37 +3,24 @@
 import numpy as np
 
 from ..body.parts import FEET, HEAD, TRUNK
-from ..constraints.staging import Contact, Seat
 from ..motion import quat
 from ..motion.arrays import LEVEL, UP, Array, cross, unit
-from ..motion.kinematics import Pose
 from ..motion.signals import blur, envelope, smoothstep
-from ..refine.limbs import Figure
 from ..rigs.placement import moved
 from ..rigs.roles import SPINE
 from ..rigs.stance import middle, pair, upright
-from ..scene.scenery import Scenery
 from ..solve.two_bone_ik import reach, turn
 from .blocking import direction, wrapped
-from .proportions import Proportions
-from .skin import Skin
+from .on_seat import OnSeat
 
 # How much of the seated take's own movement the trunk and the arms keep.
 _KEPT = 0.15
 _EASE_S = 0.2
 
 
-def recline(
-    figure: Figure,
-    size: Proportions,
-    skin: Skin,
-    scenery: Scenery,
-    pose: Pose,
-    contact: Contact,
-    seat: Seat,
-    fps: float,
-) -> None:
-    """The pose is seated throughout, and is changed in place."""
+def recline(on_seat: OnSeat) -> None:
+    """The pose that it is given is seated throughout."""
+    figure, size, skin, scenery, pose, contact, seat, fps = on_seat
     assert seat.feet_heading is not None
     skeleton, progress, joints = figure.skeleton, contact.progress(), figure.body_joints
     lifted, swung, sunk = (smoothstep(progress, *span) for span in ((0, 0.4), (0.15, 0.7), (0.35, 1)))

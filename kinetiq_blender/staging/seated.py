@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from ..body.parts import PARTS, TRUNK
-from ..constraints.staging import Contact, Seat, Staging
+from ..constraints.staging import Seat, Staging
 from ..hands.hand import Hand, hands_of
 from ..hands.reaching import lay
 from ..hands.rigid import Rigid
@@ -18,14 +18,14 @@ from ..motion.signals import blur, bridge, envelope, inside, runs, smoothstep
 from ..motion.surface import Body
 from ..refine.limbs import Figure, Foot, figure_for
 from ..rigs.stance import pair
-from ..scene.scenery import Scenery
 from ..solve.two_bone_ik import reach, turn
 from .blocking import direction
 from .handholds import turned
 from .lying import recline
+from .on_seat import OnSeat
 from .proportions import Proportions, proportions_of
 from .sitting import LANDING, TAKE_OFF, is_hop
-from .skin import Skin, skin_of
+from .skin import skin_of
 
 # For a figure 1.7 m tall: how far flesh gives, and how far from its level a surface is still the seat.
 _SINK_M, _UNEVEN_M = 0.004, 0.07
@@ -48,14 +48,15 @@ def on_seats(clip: Clip, body: Body | None, staging: Staging, lead: int) -> Clip
         frames, scenery = slice(contact.start, contact.stop), staging.scenery.around(seat.point, size.height)
         if seat.feet_heading is None:
             _feet_before(figure, size, clip, pose, seat)
-        part, own = pose.at(frames), contact.later(-contact.start)
+        part = pose.at(frames)
+        on_seat = OnSeat(figure, size, skin, scenery, part, contact.later(-contact.start), seat, clip.fps)
         before = part.positions[:, [foot.limb.end for foot in figure.feet]].copy()
         if seat.feet_heading is None:
-            sitter = _Sitter(figure, size, skin, scenery, part, own, seat, clip.fps)
+            sitter = _Sitter(on_seat)
             sitter.fit()
             sitter.hands_to_lap(hands_of(clip.skeleton, body).values())
         else:
-            recline(figure, size, skin, scenery, part, own, seat, clip.fps)
+            recline(on_seat)
         for foot, was in zip(figure.feet, before.swapaxes(0, 1), strict=True):
             rise = length(part.positions[:, foot.limb.end] - was) / size.scale
             for role, most in ((foot.role, 0.01), (f"{foot.side}Toes", 0.09)):
@@ -83,19 +84,8 @@ def _feet_before(figure: Figure, size: Proportions, clip: Clip, pose: Pose, seat
 
 
 class _Sitter:
-    """It changes the pose in place, from the contact's start to its stop."""
-
-    def __init__(
-        self,
-        figure: Figure,
-        size: Proportions,
-        skin: Skin,
-        scenery: Scenery,
-        pose: Pose,
-        contact: Contact,
-        seat: Seat,
-        fps: float,
-    ) -> None:
+    def __init__(self, on_seat: OnSeat) -> None:
+        figure, size, skin, scenery, pose, contact, seat, fps = on_seat
         self._figure, self._size, self._skin, self._scenery = figure, size, skin, scenery
         self._pose, self._contact, self._seat, self._fps = pose, contact, seat, fps
         self._forward, self._progress = np.insert(direction(seat.heading), 1, 0), contact.progress()
