@@ -9,9 +9,11 @@ from ..errors import KinetiqError
 from ..motion.arrays import Array, cross, frozen, length, unit
 
 _STEEPEST_COSINE = np.cos(np.radians(80))
-_MOST_CELLS_ACROSS = 256
+_CELLS_ACROSS = 128, 256
 _MOST_ENTRIES = 4_000_000
+_POINTS_AT_ONCE = 8192
 _ON_EDGE = 1e-9
+_LEVEL_M = 1e-6  # meshes come in single precision
 _HIGHEST_STEP = 0.7  # of a leg
 _PATH_SAMPLES = 64
 
@@ -85,39 +87,72 @@ class Ground:
 
 
 class _Grid:
-    """Triangles (F, 3, 3) sorted into the square cells of the plan that they touch."""
+    """Triangles (F, 3, 3) sorted into the square cells of the plan that they touch, within a ring of empty cells."""
 
     def __init__(self, corners: Array) -> None:
         xz = corners[..., ::2]
-        self._corners, self._origin = corners, xz.min(axis=(0, 1))
-        self._to_shares = np.linalg.inv(xz[:, 1:] - xz[:, :1])
-        self._across = 2 * min(_MOST_CELLS_ACROSS, int(2 * np.sqrt(len(corners))))
+        low, high = xz.min(axis=(0, 1)), xz.max(axis=(0, 1))
+        self._corners, self._to_shares = corners, np.linalg.inv(xz[:, 1:] - xz[:, :1])
+        inner = 2 * int(np.clip(2 * np.sqrt(len(corners)), *_CELLS_ACROSS))
         spans = np.full((1, 2), _MOST_ENTRIES)
-        while spans.prod(axis=1).sum() > _MOST_ENTRIES and self._across > 1:
-            self._across //= 2
-            self._cell = (xz.max(axis=(0, 1)) - self._origin) / self._across
+        while spans.prod(axis=1).sum() > _MOST_ENTRIES and inner > 1:
+            inner //= 2
+            self._cell = (high - low) / inner
+            self._origin, self._across = low - 1.5 * self._cell, inner + 3
             first = self._cells(xz.min(axis=1))
             spans = self._cells(xz.max(axis=1)) - first + 1
         triangles, nth = _expand(spans.prod(axis=1))
-        cells = (first[triangles] + np.stack(np.divmod(nth, spans[triangles, 1]), axis=-1)) @ (self._across, 1)
+        places = first[triangles] + np.stack(np.divmod(nth, spans[triangles, 1]), axis=-1)
+        touches, covers = np.ones(len(triangles), bool), np.zeros(len(triangles), bool)
+        large = np.flatnonzero((spans.min(axis=1) > 2)[triangles])
+        touches[large], covers[large] = self._overlaps(triangles[large], places[large])
+        triangles, cells, covers = triangles[touches], (places @ (self._across, 1))[touches], covers[touches]
         order = np.argsort(cells)
         self._triangles, self._starts = triangles[order], np.searchsorted(cells[order], np.arange(self._across**2 + 1))
 
+        # Most ground is level, and a cell that has one height all over needs no triangle tested.
+        self._tops, bottoms = np.full((2, self._across**2), -np.inf)
+        np.maximum.at(self._tops, cells, corners[..., 1].max(axis=1)[triangles])
+        np.maximum.at(bottoms, cells[covers], corners[triangles[covers], :, 1].min(axis=1))
+        self._is_uneven = self._tops > bottoms + _LEVEL_M
+
     def heights(self, xz: Array) -> Array:
         """The top triangle's height at each point (n, 2), or minus infinity where there is none."""
-        heights = np.full(len(xz), -np.inf)
-        np.maximum.at(heights, *self.hits(xz))
+        cells = self._numbers(xz)
+        heights, uneven = self._tops[cells], np.flatnonzero(self._is_uneven[cells])
+        heights[uneven] = -np.inf
+        for start in range(0, len(uneven), _POINTS_AT_ONCE):
+            some = uneven[start : start + _POINTS_AT_ONCE]
+            points, found = self.hits(xz[some])
+            np.maximum.at(heights, some[points], found)
         return heights
 
     def hits(self, xz: Array) -> tuple[Array, Array]:
         """For each triangle over or under one of the points (n, 2), in their order: that point, and the height."""
-        cells = self._cells(xz) @ (self._across, 1)
+        cells = self._numbers(xz)
         points, nth = _expand(self._starts[cells + 1] - self._starts[cells])
         triangles = self._triangles[self._starts[cells][points] + nth]
-        shares = np.einsum("ni,nij->nj", xz[points] - self._corners[triangles, 0, ::2], self._to_shares[triangles])
-        shares = np.column_stack([1 - shares.sum(axis=1), shares])
-        hit = (shares > -_ON_EDGE).all(axis=1)
-        return points[hit], (shares[hit] * self._corners[triangles[hit], :, 1]).sum(axis=1)
+        shares = self._shares(triangles, xz[points])
+        hit = np.flatnonzero(shares.min(axis=0) > -_ON_EDGE)
+        return points[hit], np.einsum("in,ni->n", shares[:, hit], self._corners[triangles[hit], :, 1])
+
+    def _shares(self, triangles: Array, xz: Array) -> Array:
+        """(3, n) the barycentric coordinates of each point in its triangle."""
+        (x, z), matrices = (xz - self._corners[triangles, 0, ::2]).T, self._to_shares.take(triangles, axis=0)
+        second, third = (x * matrices[:, 0, k] + z * matrices[:, 1, k] for k in range(2))
+        return np.array([1 - (second + third), second, third])
+
+    def _overlaps(self, triangles: Array, places: Array) -> tuple[Array, Array]:
+        """Whether each triangle touches its cell (n, 2), and whether it covers it."""
+        least, most = np.full((3, len(triangles)), np.inf), np.full((3, len(triangles)), -np.inf)
+        for corner in np.ndindex(2, 2):
+            shares = self._shares(triangles, self._origin + (places + corner) * self._cell)
+            least, most = np.minimum(least, shares), np.maximum(most, shares)
+        return most.min(axis=0) > -2 * _ON_EDGE, least.min(axis=0) > 0
+
+    def _numbers(self, xz: Array) -> Array:
+        rows, columns = self._cells(xz).T
+        return rows * self._across + columns
 
     def _cells(self, xz: Array) -> Array:
         return np.clip((xz - self._origin) / self._cell, 0, self._across - 1).astype(int)

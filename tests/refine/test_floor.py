@@ -89,6 +89,15 @@ def test_ground_heights_are_those_of_the_top_face_and_the_floor_beyond():
     assert np.allclose(flipped.under(places), (0.05, 0.25, 0.35, -1.0))
 
 
+def test_ground_heights_are_exact_up_to_every_edge_where_a_slope_passes_through_a_level():
+    level, slope = strip([(0, 0.5), (3, 0.5)]), strip([(1, 0.0), (5, 2.0)])
+    both = Ground(-1.0, np.r_[level.vertices, slope.vertices], np.r_[level.triangles, slope.triangles + 4])
+    places = np.r_[np.random.default_rng(0).uniform((-3, 0, -1), (3, 1, 6), (40_000, 3)), both.vertices]
+    x, _, z = places.T
+    expected = np.maximum(np.where((z >= 0) & (z <= 3), 0.5, -1), np.where((z >= 1) & (z <= 5), (z - 1) / 2, -1))
+    assert np.allclose(both.under(places), np.where(np.abs(x) <= 2, expected, -1), 0, 1e-9)
+
+
 @pytest.mark.parametrize(
     ("ground", "message"),
     [(strip([(50, 0), (60, 0)]), "never over"), (strip([(1, 0), (1, 2)]), "no face to stand on")],
