@@ -195,3 +195,9 @@ def test_damaged_weights_are_refused(tmp_path):
     (tmp_path / "planner.safetensors").write_bytes(b"not weights")
     with pytest.raises(KinetiqError, match="Install Kinetiq again"):
         Tagger.read(tmp_path / "planner.safetensors")
+
+
+@pytest.mark.parametrize("name", ["Turn_R45", "turn_right45", "TurnRight45"])
+def test_a_number_that_is_joined_to_a_side_keeps_the_side(reader, name):
+    (step,) = reader.read(name).steps
+    assert (step.turn, step.turn_deg) == ("right", 45)

@@ -9,6 +9,7 @@ from string import ascii_lowercase
 # A word keeps the space before it, so that any run of words joins up as it was typed.
 _WORD = re.compile(r" ?(?:\d+(?:[.,]\d+)*|(?<![^ ])\.\d+|[^\W\d_]+(?:'[^\W\d_]+)?|\S)")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{3})(?=[A-Z][a-z])")
+_NUMBERED = re.compile(r"(?<=[a-z]{3})(?=\d)")
 # As in the names of clips. "An L" is a shape.
 _SHORT = {"l": "left", "r": "right", "fwd": "forward", "bwd": "backward", "cw": "clockwise", "ccw": "anticlockwise"}
 _SHORTENED = re.compile(rf"(?<![^\W\d]|['&])(?<!\ban )(?<!\ba )(?:{'|'.join(_SHORT)})(?![^\W\d]|['&]|\W*shape)")
@@ -24,7 +25,8 @@ def split(text: str) -> list[str]:
     text = unicodedata.normalize("NFKC", text.translate(_TYPOGRAPHY)).translate(_TYPOGRAPHY)
     text = "".join(each for each in " ".join(text.split()) if unicodedata.category(each)[0] != "C")
     text = _CAMEL_CASE.sub(" ", text).lower().replace("->", "→")
-    return _WORD.findall(_SHORTENED.sub(lambda found: _SHORT[found[0]], text))
+    text = _SHORTENED.sub(lambda found: _SHORT[found[0]], text)
+    return _WORD.findall(_NUMBERED.sub(" ", text))
 
 
 def joined(words: Sequence[str]) -> str:
