@@ -24,7 +24,7 @@ def with_own_hands(actor: Actor) -> Actor:
 
 
 def with_free_fingers(actor: Actor) -> Actor:
-    """Key poses and kept motion have put their own fingers on the whole take, even those that they leave at rest."""
+    """Key poses and kept motion have put their own fingers on the whole take. Those at rest are freed away from them."""
     request, clip = actor.request, actor.clip
     if actor.fingers:
         hands = hands_of(clip.skeleton, actor.body).values()
@@ -33,7 +33,8 @@ def with_free_fingers(actor: Actor) -> Actor:
     if not request or not (request.before or request.after or _key_poses(actor)) or not (sides := _free_sides(actor)):
         return actor
     frames = np.arange(clip.frames) - (request.before.frames if request.before else 0)
-    weights = inside((frames >= 0) & (frames < request.frames), _JOIN_S * clip.fps)
+    posed = [frame for each in request.constraints if isinstance(each, KeyPoses) for frame in each.frames]
+    weights = inside((frames >= 0) & (frames < request.frames) & ~np.isin(frames, posed), _JOIN_S * clip.fps)
     return actor.playing(with_hands(clip, actor.body, sides, request.loop, weights))
 
 

@@ -176,5 +176,6 @@ def test_fingers_that_key_poses_leave_at_rest_or_that_follow_kept_motion_take_th
     request = GenerationRequest(SKELETON, 30, (Prompt("punches", 48),), **asked)
     take = with_spans(stepping(fingerless(SKELETON), 48 + request.lead), [Span(Step("punches", "punch"), 0, 60)])
     clip = finish(request, take, PipelineSettings(skeleton_only=True))[0]
-    assert reach_of(clip, "Index", "left")[-30:].max() < CLOSED
+    left = reach_of(clip, "Index", "left")
+    assert left[-5:].max() < CLOSED < STRAIGHT < left[slice(12) if kept == "before" else slice(20, 32)].min()
     assert (reach_of(clip, "Index") > STRAIGHT).sum() in (range(12, 17) if kept == "before" else [48])
