@@ -96,7 +96,11 @@ def report_on(actor: Actor, settings: PipelineSettings) -> Report:
     own_source = source if source.clip.frames == actor.clip.frames else None
     after = partial(measured, actor.clip, source=own_source, intent=None if settings.edits else actor.intent)
     before = partial(measured, actor.unrefined, source=actor.source)
-    return Report(actor.notes, actor.misses, before, lambda: after().in_scene(actor.in_scene))
+    return Report(actor.notes, actor.misses, before, partial(_in_scene, after, actor.in_scene))
+
+
+def _in_scene(assessor: Callable[[], Quality], marks: tuple[Mark, ...] | None) -> Quality:
+    return assessor().in_scene(marks)
 
 
 def assess(
