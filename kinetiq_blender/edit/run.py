@@ -9,7 +9,7 @@ from ..motion.clip import Clip
 from ..motion.curves import Kind, of_kind
 from ..motion.resample import crop
 from ..motion.surface import Body
-from ..refine.loop_seam import with_context
+from ..refine.loop_seam import is_cycle, with_context
 from ..rigs.placement import placement
 from ..rigs.reparent import Reparented, from_places, places_of
 from .clean_up import keep_planted
@@ -24,6 +24,9 @@ def run_edit(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope
     edited, notes = _planted(long, body, edit, replace(scope, weights=np.ones(long.frames), last=long.frames - 1))
     before, after = (crop(each, start, start + clip.frames) for each in (long, edited))
     held = of_kind(after.curves, Kind.HELD)
+    # Where the last pose only nears the first, the same change would take a hand off what it holds.
+    if held and not is_cycle(scope.query_for(clip, body)[1].figure, clip):
+        return _planted(clip, body, edit, scope)
     return replace(_changed_alike(clip, before, after), curves={**clip.curves, **held}), notes
 
 
