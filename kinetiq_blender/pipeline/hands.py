@@ -24,7 +24,7 @@ def with_own_hands(actor: Actor) -> Actor:
 
 
 def with_free_fingers(actor: Actor) -> Actor:
-    """Key poses and kept motion have put their own fingers on the whole take. Those at rest are freed away from them."""
+    """Key poses and kept motion have put their fingers on the whole take. Those at rest are freed between them."""
     request, clip = actor.request, actor.clip
     if actor.fingers:
         hands = hands_of(clip.skeleton, actor.body).values()
