@@ -31,6 +31,7 @@ _HANDS = {
 _LOOK = LookAtSettings(head_motion=9.0, turn_spine=False)
 _LOOK_S, _GLANCE_EVERY_S = 0.45, 3.2
 _NOTED_M = 0.02  # for a figure 1.7 m tall
+_LIFTED_M = 0.015  # less, as a gap between the proxies can be narrower than that between the meshes
 _CORE_ROUNDS, _ROUNDS = 2, 6
 
 
@@ -104,7 +105,7 @@ def _separated(pair: Pair) -> list[str]:
         for side, frames, wanted in each.pins:
             gaps = np.linalg.norm(each.wrist(side).position[frames] - wanted.position, axis=1)
             misses.append((gaps.max(), frames[gaps.argmax()], PARTS.index(f"{side}Hand")))
-        if misses and (worst := max(misses))[0] > _NOTED_M * size:
+        if misses and (worst := max(misses))[0] > _LIFTED_M * size:
             notes.append(
                 f"After {worst[1] / fps:.1f} s the {spoken(worst[2])} of '{each.name}' is {100 * worst[0]:.0f} cm "
                 f"short of '{pair[1 - number].name}'. Their sizes or the kept action may not allow it."

@@ -6,10 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..body.parts import FEET, HANDS, LIMB_OF, PARTS
+from ..body.transport import squared_distances
 from ..edit.full_body_ik import ranges
-from ..mesh_aware.collision import FRAMES_AT_ONCE, IS_ARM, IS_LEG, CollisionDetector, own_detector
+from ..mesh_aware.collision import FRAMES_AT_ONCE, IS_ARM, IS_LEG, ClosestPoints, CollisionDetector, own_detector
 from ..mesh_aware.patches import Posed
-from ..motion.arrays import Array, dot, length
+from ..motion.arrays import Array, dot, length, unit
 from ..motion.kinematics import transforms_of, with_pose
 from ..motion.resample import crop
 from ..motion.signals import widen
@@ -23,6 +24,7 @@ from .performer import Performer
 
 # For a figure 1.7 m tall: how near parts are noticed, how deep they may lie, and how near a hand counts as resting.
 _NEAR_M, _GRAZE_M, _ENOUGH_M, _RESTING_M = 0.02, 0.002, 0.009, 0.008
+_PRESS_M = 0.006  # how far a resting hand may sink in
 _OWN_DEPTH_M, _POISE_M = 0.025, 0.012  # and how readily the neck leaves its place, lest an arm drag the trunk along
 _TOLERANCE_M, _PINNED_M, _PINNED_RAD = 0.005, 0.001, 0.03
 _ROWS_A_PAIR, _INFLUENCE_S, _QUICK_M_S = 3, 0.5, 0.5
@@ -104,6 +106,7 @@ class Separation:
             for number, detector in enumerate(self._detectors):
                 sought = self._resting[number, at, :, None] & ~IS_LEG
                 near = detector.closest_points(posed[number], posed[1 - number], _NEAR_M * self._size, sought)
+                near = _from_whole_skin(near, posed[number], posed[1 - number], detector.other.spacings)
                 points, parts = np.column_stack([near.points, near.others]), np.column_stack(detector.parts_of(near))
                 rows = Gaps(at[near.frames], points, parts, near.gaps, near.directions)
                 found.append(rows.swapped() if number else rows)
@@ -122,13 +125,13 @@ class Separation:
         return rows.take(~(held[0] & held[1]))
 
     def _close_frames(self) -> Array:
-        """Those on which some joints are near the other's. Every other one is enough where little moves."""
+        """Those on which some joints are near the other's. Half will do where little moves and no hand rests."""
         first, second = (each.pose.positions[:, list(each.clip.skeleton.roles.values())] for each in self._pair)
         thickness = sum(max(each.size.front, each.size.face, each.size.half_width) for each in self._pair)
         is_close = length(first[:, ::2, None] - second[:, None, ::2]).min(axis=(1, 2)) < 1.5 * thickness
         speeds = np.max([length(np.gradient(each, axis=0)).max(axis=1) for each in (first, second)], axis=0)
         is_due = (speeds * self._pair[0].fps > _QUICK_M_S * self._size) | (np.arange(len(speeds)) % 2 == 0)
-        return (is_close & is_due) | (self._resting.any(axis=(0, 2)) & is_due)
+        return (is_close & is_due) | self._resting.any(axis=(0, 2))
 
     def _faults(self, rows: Gaps) -> Array:
         wrong, apart = np.zeros(len(self._pair[0].frames), bool), self.apart(rows)
@@ -145,10 +148,12 @@ class Separation:
         apart = self.apart(given).swapped() if number else self.apart(given)
         rests = self.resting(given, number).swapped() if number else self.resting(given, number)
         own, others = (self._give(who, apart.frames, apart.parts[:, n]) for n, who in enumerate((each, other)))
-        needed = -(apart.gaps + _GRAZE_M * size) * own / (own + others)
-        rests = rests.take(rests.gaps > _GRAZE_M * size)
+        is_rest = (self._resting[[number, 1 - number], apart.frames[:, None], apart.parts]).any(axis=1)
+        needed = -(apart.gaps + np.where(is_rest, _PRESS_M, _GRAZE_M) * size) * own / (own + others)
+        # A hand that touches is held there too, or what parts the arms would lift it off.
+        pulls = np.minimum(rests.gaps + _PRESS_M * size / 2, 0.12 * size)
         frames, points = np.r_[apart.frames, rests.frames], np.r_[apart.points[:, 0], rests.points[:, 0]]
-        ways, needed = np.vstack([apart.ways, -rests.ways]), np.r_[needed, np.minimum(rests.gaps, 0.12 * size)]
+        ways, needed = np.vstack([apart.ways, -rests.ways]), np.r_[needed, pulls]
         if self._arms:
             inside = self._in_itself(each, np.unique(rows.frames[IS_ARM[rows.parts[:, 0]]])[::2])
             frames, points, ways, needed = map(np.concatenate, zip((frames, points, ways, needed), inside, strict=True))
@@ -175,6 +180,27 @@ class Separation:
             near = near.take((LIMB_OF[parts] != LIMB_OF[others]) & ~np.isin(others, HANDS))
             found.append((at[near.frames], near.points, near.directions, -near.gaps - _OWN_DEPTH_M * self._size))
         return tuple(map(np.concatenate, zip(*found, strict=True)))
+
+
+def _from_whole_skin(near: ClosestPoints, own: Posed, other: Posed, spacings: Array) -> ClosestPoints:
+    """A point is no deeper than the nearest skin of any part says.
+
+    The detector takes each part alone, so a hand on a shoulder can seem to be under the rim of the neck. That would
+    both push it off and pass for a touch.
+    """
+    near = ClosestPoints(*(column.copy() for column in near))
+    for frame in np.unique(near.frames[near.gaps < 0]):
+        rows = np.flatnonzero((near.frames == frame) & (near.gaps < 0))
+        places, skin = own.positions[frame].T[near.points[rows]], other.positions[frame].T
+        nearest = squared_distances(places - places[0], skin - places[0]).argmin(axis=1)
+        away, normals = places - skin[nearest], unit(other.normals[frame].T[nearest])
+        gaps = dot(away, normals)
+        is_less = (gaps > near.gaps[rows]) & (
+            length(away) + spacings[nearest] / 4 < length(places - skin[near.others[rows]])
+        )
+        rows = rows[is_less]
+        near.others[rows], near.gaps[rows], near.directions[rows] = nearest[is_less], gaps[is_less], normals[is_less]
+    return near
 
 
 def _posed(each: Performer, frames: Array) -> Posed:

@@ -1,0 +1,48 @@
+"""Two finished takes are made to meet. No model is needed."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from kinetiq_blender.body.mannequin.build import mannequin
+from kinetiq_blender.constraints.types import GroundPath
+from kinetiq_blender.mesh_aware.collision import ClosestPoints
+from kinetiq_blender.mesh_aware.patches import Posed
+from kinetiq_blender.motion.kinematics import rest_clip
+from kinetiq_blender.partners.performer import Performer
+from kinetiq_blender.partners.run import perform
+from kinetiq_blender.partners.separation import _from_whole_skin
+from kinetiq_blender.pipeline.partners import turned_onto
+from kinetiq_blender.rigs.placement import place, placement
+
+
+@pytest.mark.parametrize("off", [-0.2, 0.1])
+def test_a_take_that_was_placed_askew_ends_where_its_path_does(off):
+    clip, along = rest_clip(mannequin().skeleton, frames=30), np.linspace(0, 4, 30)
+    clip = place(replace(clip, root=clip.root + np.outer(along, (0, 0, 1))), (1, 2, off))
+    path = GroundPath(np.arange(30), np.column_stack([np.ones(30), 2 + along]))
+    assert placement(turned_onto(clip, path), -1)[:2] == pytest.approx((1, 6), abs=0.01)
+
+
+def test_a_hand_above_the_shoulder_is_not_inside_the_neck():
+    def posed(points, normals):
+        return Posed(np.array(points, float).T[None], np.array(normals, float).T[None])
+
+    shoulder_and_neck = posed([(0, 0, 0), (0.05, 0.08, 0)], [(0, 1, 0), (0, 1, 0)])
+    hand = posed([(0, 0.025, 0), (0.05, 0.06, 0)], [(0, -1, 0), (0, -1, 0)])
+    under_neck = ClosestPoints(
+        np.zeros(2, int), np.arange(2), np.ones(2, int), np.array([-0.055, -0.02]), np.eye(3)[[1, 1]]
+    )
+    found = _from_whole_skin(under_neck, hand, shoulder_and_neck, np.full(2, 0.03))
+    assert found.gaps == pytest.approx([0.025, -0.02])
+
+
+def test_a_resting_hand_that_cannot_reach_is_warned_of():
+    figure = mannequin()
+    clip = rest_clip(figure.skeleton, frames=6)
+    ann = Performer("Ann", clip, figure.body)
+    bo = Performer("Bo", place(clip, (0, 4, np.pi)), figure.body, is_kept=True)
+    ann.rests.append(("left", 3, 3))
+    perform((ann, bo), ())
+    assert "left hand of 'Ann'" in ann.notes[0] and "short of 'Bo'" in ann.notes[0]
