@@ -7,15 +7,9 @@ import numpy as np
 from ..constraints.model_space import start_of
 from ..constraints.root_path import steer
 from ..constraints.types import GroundPath
-from ..motion.arrays import cross, dot
-from ..motion.clip import Clip
-from ..motion.kinematics import world_pose
 from ..partners.performer import Performer
 from ..partners.run import perform
-from ..rigs.placement import ground_track, place, placement
 from .actor import Actor
-
-_SWAY_M = 0.1  # a path much shorter than this has no direction
 
 
 def on_path(actor: Actor) -> Actor:
@@ -26,30 +20,15 @@ def on_path(actor: Actor) -> Actor:
     return actor.playing(clip)
 
 
-def turned_onto(clip: Clip, path: GroundPath) -> Clip:
-    """The clip turned about its start, to where it best follows the path.
-
-    A take is placed by the heading of its first frame, which refining changes by some degrees. A few metres on, that
-    is a step into the partner.
-    """
-    points, (x, z, heading) = ground_track(clip.skeleton, world_pose(clip))[0], placement(clip)
-    own, wanted = points[path.frames] - points[0], path.places - points[0]
-    turn = np.arctan2(cross(own, wanted)[:, 1].mean(), dot(own, wanted).mean() + _SWAY_M**2)
-    return place(clip, (x, z, heading + float(turn)))
-
-
 def met(shot: Sequence[Actor], separates: bool, uses_meshes: bool) -> list[Actor]:
     """The shot has both characters, or the one that is not kept."""
     pair, pairing = dict[int, Performer](), shot[0].pairing
     assert pairing
     for actor in shot:
-        assert actor.pairing and actor.staging and actor.request
-        clip, paths = actor.clip, [each for each in actor.staging.guides if isinstance(each, GroundPath)]
-        if paths and not actor.request.is_constrained:
-            clip = turned_onto(clip, paths[0])
+        assert actor.pairing and actor.staging
         number, seated = actor.pairing.number, actor.staging.supported(actor.clip.frames)
         pair[number] = Performer(
-            pairing.names[number], clip, actor.body if uses_meshes else None, False, actor.pinned, seated
+            pairing.names[number], actor.clip, actor.body if uses_meshes else None, False, actor.pinned, seated
         )
     if kept := pairing.kept:
         pair[1 - pairing.number] = Performer(

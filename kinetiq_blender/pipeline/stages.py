@@ -179,7 +179,7 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
                 # That may put a limb back in the body. It is brought out wherever the constraints leave it free.
                 subject = Subject(clip, actor.body, actor.passes, None, *exact.held_by(wanted, clip))
                 ((clip, _),) = fit_surfaces([subject], settings.penetration, share_of(progress, 1, 2))
-        elif request.start and not request.constraints:
+        elif request.start and not request.constraints and not _is_fitted_to_scene(actor):
             clip = place(clip, start_of(request))
         new = crop(clip, request.lead, request.lead + request.frames)
         notes = () if settings.raw else under_floor(new, actor.body, request.constraints, actor.passes.ground)
@@ -187,6 +187,11 @@ def constraints(shot: Shot, settings: PipelineSettings, progress: OnProgress) ->
         return actor.playing(result, *notes, misses=find_misses(new, request.constraints))
 
     return [met(actor) for actor in shot]
+
+
+def _is_fitted_to_scene(actor: Actor) -> bool:
+    """Refining turns the first frame a little. Turning the take back would take it off its seat, treads or partner."""
+    return bool(actor.staging and actor.staging.guides) or not actor.passes.ground.is_level
 
 
 def physics(shot: Shot, settings: PipelineSettings, _progress: OnProgress) -> Shot:

@@ -29,13 +29,15 @@ def gap(first, second):
 
 
 def with_every_fault():
-    """On the mannequin, with one elbow bent backwards and the other arm inside the body."""
+    """On the mannequin, with one elbow bent backwards, the other arm inside the body, a bowed head and a slow leap."""
     model = mannequin()
-    clip = retarget(skating(1.2), model.skeleton, model.body, PipelineSettings(raw=True))[0]
+    clip = retarget(skating(2.4), model.skeleton, model.body, PipelineSettings(raw=True))[0]
     rotations, roles = clip.rotations.copy(), clip.skeleton.roles
     rotations[:, roles["leftLowerArm"]] = quat.from_rotvec(np.array([0, 0.9, 0]))
     rotations[:, roles["rightUpperArm"]] = quat.from_rotvec(np.array([0, 0, 1.7]))
-    return file_of(replace(clip, rotations=rotations, root=clip.root - (0, 0.03, 0)), ".glb", model)
+    rotations[:, roles["head"]] = quat.from_rotvec(np.array([0.7, 0, 0]))
+    lift = 0.4 * np.maximum(1 - ((np.arange(clip.frames) - 48) / 14) ** 2, 0) - 0.03
+    return file_of(replace(clip, rotations=rotations, root=clip.root + np.outer(lift, (0, 1, 0))), ".glb", model)
 
 
 def test_each_pass_moves_the_joints_as_it_does_natively(editor):

@@ -1,28 +1,16 @@
 """Two finished takes are made to meet. No model is needed."""
 
-from dataclasses import replace
-
 import numpy as np
 import pytest
 
 from kinetiq_blender.body.mannequin.build import mannequin
-from kinetiq_blender.constraints.types import GroundPath
 from kinetiq_blender.mesh_aware.collision import ClosestPoints
 from kinetiq_blender.mesh_aware.patches import Posed
 from kinetiq_blender.motion.kinematics import rest_clip
 from kinetiq_blender.partners.performer import Performer
 from kinetiq_blender.partners.run import perform
 from kinetiq_blender.partners.separation import _from_whole_skin
-from kinetiq_blender.pipeline.partners import turned_onto
-from kinetiq_blender.rigs.placement import place, placement
-
-
-@pytest.mark.parametrize("off", [-0.2, 0.1])
-def test_a_take_that_was_placed_askew_ends_where_its_path_does(off):
-    clip, along = rest_clip(mannequin().skeleton, frames=30), np.linspace(0, 4, 30)
-    clip = place(replace(clip, root=clip.root + np.outer(along, (0, 0, 1))), (1, 2, off))
-    path = GroundPath(np.arange(30), np.column_stack([np.ones(30), 2 + along]))
-    assert placement(turned_onto(clip, path), -1)[:2] == pytest.approx((1, 6), abs=0.01)
+from kinetiq_blender.rigs.placement import place
 
 
 def test_a_hand_above_the_shoulder_is_not_inside_the_neck():
