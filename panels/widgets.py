@@ -10,6 +10,7 @@ from ..operators.base import OperatorJob
 LETTER_PX = 5.8
 MARGIN_PX = 60
 ICON_PX = 22
+POPUP_PX = 240
 LINE_SCALE = 0.8
 MIN_LETTERS = 12
 MAIN_BUTTON_SCALE = 1.4
@@ -44,8 +45,9 @@ def draw_buttons(layout: bpy.types.UILayout, rows: Iterable[Iterable[str]]) -> N
 
 def wrapped(context: bpy.types.Context, text: str, taken_px: int = 0) -> list[str]:
     """Labels do not wrap by themselves. `taken_px` is the width of what stands beside the text."""
-    width_px = context.region.width / (context.preferences.system.ui_scale or 1) - MARGIN_PX - taken_px
-    return textwrap.wrap(text, max(MIN_LETTERS, int(width_px / LETTER_PX)))
+    # A panel that a script opens as a popup has no region.
+    width_px = context.region.width / (context.preferences.system.ui_scale or 1) if context.region else POPUP_PX
+    return textwrap.wrap(text, max(MIN_LETTERS, int((width_px - MARGIN_PX - taken_px) / LETTER_PX)))
 
 
 def draw_paragraph(layout: bpy.types.UILayout, context: bpy.types.Context, text: str, icon: str = "NONE") -> None:
