@@ -58,8 +58,8 @@ def measure(profile: Path) -> int:
     status = report(
         f"Generate on the mannequin, with {os.cpu_count()} cores",
         [
-            at_most(f"Prompt to action, 4 s clip, median of {RUNS}", statistics.median(warm), 2, "s"),
-            at_most(f"Prompt to action, 4 s clip, slowest of {RUNS}", max(warm), 2, "s"),
+            at_most(f"Prompt to action, 4 s clip, median of {RUNS}", statistics.median(warm), 1, "s"),
+            at_most(f"Prompt to action, 4 s clip, slowest of {RUNS}", max(warm), 1, "s"),
             at_most(f"Cold start to the first answer, slowest of {COLD_RUNS}", max(cold), 5, "s"),
             at_most("Peak memory of the backend and its client", memory / MB, 600, "MB"),
         ],
