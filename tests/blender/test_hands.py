@@ -120,6 +120,35 @@ def test_holds_change_over_with_the_action(rig):
     assert np.abs(played(rod) - path).max() < 1e-4
 
 
+@pytest.mark.parametrize(("plays", "frames"), [("holding", {"frame_start": 20, "frame_end": 45}), ("plain", {})])
+def test_an_export_of_all_actions_gives_each_its_own_holds(rig, tmp_path, plays, frames):
+    walking(rig)
+    rod = add_rod(rig)
+    bpy.ops.kinetiq.hold(object="Rod", skeleton_only=True, **frames)
+    seen = np.linalg.norm(played(rod)[:, :3, 3] - heads(rig, FRAMES, ["RightHand"])[:, 0], axis=1)
+    if plays == "plain":
+        walking(rig)
+    before, objects = played(rod), set(bpy.data.objects.keys())
+    bpy.ops.kinetiq.export_all(directory=str(tmp_path), plant_feet=False)
+    (holding,) = tmp_path.glob("*holding*.glb")
+    clip = read_motion(holding)
+    written = world_positions(clip)[:, [clip.skeleton.names.index(name) for name in ("Rod Bone", "RightHand")]]
+    assert np.linalg.norm(written[:, 0] - written[:, 1], axis=1) == pytest.approx(seen, abs=1e-3)
+    assert "Rod Bone" not in read_motion(tmp_path / "Walk.glb").skeleton.names
+    assert set(bpy.data.objects.keys()) == objects
+    assert np.abs(played(rod) - before).max() < 1e-6
+
+
+def test_an_export_of_all_actions_names_a_pick_up_that_is_not_playing(rig, tmp_path):
+    walking(rig)
+    add_rod(rig)
+    bpy.ops.kinetiq.hold(object="Rod", frame_start=20, skeleton_only=True)
+    walking(rig)
+    bpy.ops.kinetiq.export_all(directory=str(tmp_path), plant_feet=False)
+    assert (tmp_path / "Walk.glb").exists() and not list(tmp_path.glob("*holding*.glb"))
+    assert "picks up or puts down 'Rod'" in next(tmp_path.glob("*.csv")).read_text(encoding="utf-8")
+
+
 def test_a_hand_pose_as_a_layer_closes_the_fingers_by_its_influence(rig):
     walking(rig)
     bpy.ops.kinetiq.hand_pose(shape="FIST", as_layer=True)

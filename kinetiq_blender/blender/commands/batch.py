@@ -13,6 +13,7 @@ import numpy as np
 from ...batch.ledger import Ledger, fingerprint
 from ...batch.report import Row, Status
 from ...batch.running import FileJob, Work, export_clip, visible_artefacts
+from ...errors import KinetiqError
 from ...formats.export_options import ExportOptions
 from ...jobs.pool import Runner
 from ...jobs.steps import Steps, refusing_deletion
@@ -21,10 +22,12 @@ from ...pipeline.settings import PipelineSettings
 from ..action.edited_copy import revised_copy
 from ..action.of_rig import keyed_transforms, named_curves
 from ..action.read import SampledAction, sample_action
-from ..io.export_action import read_action, read_export_input
+from ..action.stored_holds import stored
+from ..io.export_action import has_meshes, read_action, read_export_input
 from ..metadata import refinement
 from ..rig.armature import check_readable, still_there
 from ..rig.read import read_rig
+from ..scene.holds import shown_instead
 from ..scene.temp_data import draft
 from ..scene.timeline import scene_fps
 from ..scene.transforms import read_array
@@ -51,10 +54,19 @@ def export_jobs(
 
     def work(name: str) -> Steps[Work]:
         check_readable(context, rig := still_there(context, uid))
-        clip = yield from refusing_deletion(read_action(context, rig, subject, named_curves(rig, name), others))
-        key = fingerprint(shared_key, clip, name)
+        own, own_key, holds = subject, shared_key, stored(action := named_curves(rig, name).action)
+        # A thing is recorded against the hand on screen, which is right for another action only while it is held.
+        resting = [each.object for each in holds if each.left_at or not each.influences[0]]
+        if resting and has_meshes(first.suffix, options) and action != getattr(rig.animation_data, "action", None):
+            raise KinetiqError(f"It picks up or puts down '{resting[0]}'. Play it, press Update Holds, and export it.")
+        with shown_instead(context.scene, rig, holds) as has_other_holds:
+            if has_other_holds:
+                own = yield from refusing_deletion(read_export_input(context, rig, first.suffix, options))
+                own_key, rig = fingerprint(own.character, how), still_there(context, uid)
+            clip = yield from refusing_deletion(read_action(context, rig, own, named_curves(rig, name), others))
+        key = fingerprint(own_key, clip, name)
         yield None
-        return Work(key, export_clip, (clip, subject.character, name, subject.notes, *how))
+        return Work(key, export_clip, (clip, own.character, name, own.notes, *how))
 
     ledger = Ledger(first.parent, lambda name: name in bpy.data.objects)
     return [

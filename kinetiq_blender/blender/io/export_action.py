@@ -81,6 +81,11 @@ def glb_of(context: bpy.types.Context, armature: bpy.types.Object, runner: Runne
     return (yield from runner("Exporting", export_clip, clip, given.character, name, given.notes, ".glb"))
 
 
+def has_meshes(suffix: str, options: ExportOptions) -> bool:
+    """Whether the file gets the rig's own."""
+    return suffix.lower() in _WITH_MESHES and not target_character(suffix, options)
+
+
 def read_export_input(
     context: bpy.types.Context, armature: bpy.types.Object, suffix: str, options: ExportOptions
 ) -> Steps[ExportInput]:
@@ -93,7 +98,7 @@ def read_export_input(
     if suffix.lower() == ".anim":  # Unity plays a clip relative to the object
         to_file[::2, 3] -= apply(to_file, world[:3, 3])[::2]
     rest = rest_in_file(own, to_file @ world)
-    owners = exported_meshes(context, armature) if suffix.lower() in _WITH_MESHES else []
+    owners = exported_meshes(context, armature) if has_meshes(suffix, options) else []
     notes = _mesh_notes(armature, owners) if owners else []
     own.check_names(armature)
     bound = bind_meshes(context, armature, own.bones, owners)

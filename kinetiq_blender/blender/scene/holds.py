@@ -5,6 +5,7 @@ it is put down. Its own transform and keys stay as they are, and the animator ca
 """
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import NamedTuple
 from uuid import uuid4
 
@@ -110,6 +111,35 @@ def show(scene: bpy.types.Scene, armature: bpy.types.Object, holdings: Sequence[
         owner = scene.objects.get(each.object)
         if owner and not owner.library and each.bone in armature.data.bones and each.key not in present:
             _attach(scene, armature, owner, each)
+
+
+@contextmanager
+def shown_instead(scene: bpy.types.Scene, armature: bpy.types.Object, holdings: Sequence[Holding]) -> Iterator[bool]:
+    """Whether they differ from the character's present holds, which are only switched off meanwhile."""
+    before, wanted = shown(scene, armature), {each.key for each in holdings}
+    if wanted == {each.key for each in before}:
+        yield False
+        return
+    scene_name, armature_name = scene.name, armature.name
+    switched = [
+        (owner.name, name)
+        for owner in scene.objects
+        for holding, names in _holds_of(owner, armature)
+        for name in names
+        if holding.key not in wanted and owner.constraints[name].enabled
+    ]
+    try:
+        for owner_name, name in switched:
+            scene.objects[owner_name].constraints[name].enabled = False
+        show(scene, armature, [*before, *holdings])
+        yield True
+    finally:
+        # By name, since an undo meanwhile leaves no reference valid.
+        if (home := bpy.data.scenes.get(scene_name)) and (rig := home.objects.get(armature_name)):
+            show(home, rig, before)
+            for owner_name, name in switched:
+                if (found := home.objects.get(owner_name)) and name in found.constraints:
+                    found.constraints[name].enabled = True
 
 
 def _marked(owner: bpy.types.Object) -> list[bpy.types.Constraint]:
