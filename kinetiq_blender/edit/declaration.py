@@ -34,7 +34,8 @@ class EditSettings(Settings):
     That flag takes the value of the setting that `main` names, if any. `suffix` goes into the new action's name.
     With `keeps_feet`, whatever was planted is put back afterwards; with `clears_body`, the limbs that moved are
     brought out of the body. With `wraps_loops`, a whole cycle is edited with laps before and after it, and so stays
-    closed; one that `fades` by its weights alone does so before a loop's seam too.
+    closed; one that `fades` by its weights alone does so before a loop's seam too. With `needs_closed_loop`, a clip
+    whose last pose only nears its first is not wrapped.
     `first_frame` is the host's number for the clip's first, and `selected` names joints.
     """
 
@@ -45,6 +46,7 @@ class EditSettings(Settings):
     keeps_feet: ClassVar[bool] = True
     clears_body: ClassVar[bool] = True
     wraps_loops: ClassVar[bool] = False
+    needs_closed_loop: ClassVar[bool] = False
     fades: ClassVar[bool] = True
 
     frame_start: int | None = setting(None, "Start", "First frame that may change", kind=int)

@@ -18,16 +18,19 @@ from .scope import EditScope
 
 
 def run_edit(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope) -> Edited:
-    if not (edit.wraps_loops and scope.is_loop(clip)):
+    if not _wraps(clip, body, edit, scope):
         return _planted(clip, body, edit, scope)
     long, start = with_context(clip)
     edited, notes = _planted(long, body, edit, replace(scope, weights=np.ones(long.frames), last=long.frames - 1))
     before, after = (crop(each, start, start + clip.frames) for each in (long, edited))
     held = of_kind(after.curves, Kind.HELD)
-    # Where the last pose only nears the first, the same change would take a hand off what it holds.
-    if held and not is_cycle(scope.query_for(clip, body)[1].figure, clip):
-        return _planted(clip, body, edit, scope)
     return replace(_changed_alike(clip, before, after), curves={**clip.curves, **held}), notes
+
+
+def _wraps(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope) -> bool:
+    if not (edit.wraps_loops and scope.is_loop(clip)):
+        return False
+    return not edit.needs_closed_loop or is_cycle(scope.query_for(clip, body)[1].figure, clip)
 
 
 def _planted(clip: Clip, body: Body | None, edit: EditSettings, scope: EditScope) -> Edited:

@@ -48,6 +48,7 @@ class HoldSettings(EditSettings):
 
     label, operator, suffix, main = "Hold", "hold", "holding", "object"
     keeps_feet, wraps_loops = False, True
+    needs_closed_loop = True  # or the last frame's hand would be off what it holds
     frame_start: int | None = setting(None, "Pick Up", "Frame on which it is taken from where it is", kind=int)
     frame_end: int | None = setting(None, "Put Down", "Frame on which it is let go", kind=int)
     ease_s: float = setting(
